@@ -1,0 +1,43 @@
+"""An autograder for numerical homework. The names in `__all__` are the whole Python API."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._checking.compare import assert_close
+    from ._checking.gradients import GradientCheck, assert_gradient, check_gradient
+    from ._course.assignment import Assignment
+    from ._course.question import Question
+    from ._settings import LatePolicy, Limits
+
+__version__ = "1.0.0"
+
+__all__ = [
+    "Assignment",
+    "GradientCheck",
+    "LatePolicy",
+    "Limits",
+    "Question",
+    "assert_close",
+    "assert_gradient",
+    "check_gradient",
+]
+
+# Loaded on first use, so that `--help` does not wait for NumPy.
+_HOMES = {
+    "Assignment": "_course.assignment",
+    "GradientCheck": "_checking.gradients",
+    "LatePolicy": "_settings",
+    "Limits": "_settings",
+    "Question": "_course.question",
+    "assert_close": "_checking.compare",
+    "assert_gradient": "_checking.gradients",
+    "check_gradient": "_checking.gradients",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'autograder' has no attribute {name!r}")
+        return getattr(_import_module(f".{_HOMES[name]}", __name__), name)

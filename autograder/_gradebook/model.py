@@ -1,0 +1,45 @@
+"""A class's grades: results joined with staff marks and late penalties."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .._results.records import ClassRecord, Result, Student
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One row of marks.csv. It may hold a comment alone."""
+
+    points: float | None
+    comment: str
+    answer_changed: bool
+
+
+@dataclass(frozen=True)
+class Grade:
+    student: Student
+    result: Result | None
+    status: Literal["graded", "needs_review", "missing"]
+    marks: dict[str, Mark]
+    """By question. Points on an autograded question override its score."""
+    points: dict[str, float | None]
+    """What counts for each question. None is unmarked, or not known: never zero."""
+    unmarked: list[str]
+    """The staff-marked questions that still wait for a mark."""
+    raw_score: float | None
+    """The sum of the points so far. None for missing work, and for work that needs review."""
+    days_late: int
+    penalty: float
+    final_score: float | None
+    lateness: str
+    """A sentence for people, such as '2 days late: 20% off.' Empty for work on time."""
+
+
+@dataclass(frozen=True)
+class Gradebook:
+    record: ClassRecord
+    grades: list[Grade]
+
+    @property
+    def max_score(self) -> float:
+        return sum(question["points"] for question in self.record["questions"])

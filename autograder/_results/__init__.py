@@ -1,0 +1,1 @@
+"""What grading stores, and the folder that holds it."""

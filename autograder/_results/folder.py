@@ -1,0 +1,92 @@
+"""The output folder: one writer at a time, and no file ever half written."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .._errors import UserError
+from .records import FORMAT, ClassRecord, Result
+
+_PARTIAL = ".partial"
+
+
+def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> None:
+    """Replace the file in one step, and leave it alone if it is already right.
+
+    `durable` is for what people typed: everything else can be made again after a power cut.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}{_PARTIAL}")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise UserError(
+            f"Could not write {path}: {error.strerror}. Nothing is lost; mend that and run again."
+        ) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, record: Any) -> None:
+    write_whole(path, json.dumps(record, indent=1) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    """A stored record, or None where there is none."""
+    try:
+        record = json.loads(path.read_bytes())
+        is_newer = record["format"] > FORMAT
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged. Delete it and run `autograder grade` again.") from None
+    if is_newer:
+        raise UserError(f"{path} was written by a newer autograder. Upgrade to open it.")
+    return record
+
+
+class ResultsFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (self.path / ".lock").open("w") as lock:
+            try:
+                # Unlike flock's, this lock is not inherited by workers that outlive a kill.
+                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                raise UserError(
+                    f"Another run is using {self.path}. Wait for it to end, then run again."
+                ) from None
+            for pattern in (f".*{_PARTIAL}", f"*/.*{_PARTIAL}"):
+                for leftover in self.path.glob(pattern):
+                    leftover.unlink()
+            yield
+
+    def read_class(self) -> ClassRecord | None:
+        return read_json(self.path / "class.json")
+
+    def write_class(self, record: ClassRecord) -> None:
+        write_json(self.path / "class.json", record)
+
+    def read_result(self, student: str) -> Result | None:
+        return read_json(self.path / "results" / f"{student}.json")
+
+    def write_result(self, result: Result, figures: dict[str, bytes]) -> None:
+        for name, image in figures.items():
+            write_whole(self.path / "figures" / name, image)
+        write_json(self.path / "results" / f"{result['student']}.json", result)

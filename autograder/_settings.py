@@ -1,0 +1,64 @@
+"""An assignment's limits and late policy."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from ._errors import UserError
+
+MEGABYTE = 2**20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What one submission may use. Time spent waiting for a busy processor is not counted."""
+
+    cell_seconds: float = 10
+    call_seconds: float = 5
+    submission_seconds: float = 120
+    memory_mb: float = 1024
+    notebook_mb: float = 100
+    unpacked_mb: float = 500
+    unpacked_entries: int = 10_000
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if not isinstance(value, int | float) or not value > 0:
+                raise UserError(f"The limit {field.name} is {value!r}. Give a positive number.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LatePolicy:
+    """Each started day past the due time costs `percent_per_day` of the raw score.
+
+    Work within `grace_minutes` of the due time is on time.
+    """
+
+    due: str
+    zone: str
+    grace_minutes: float = 0
+    percent_per_day: float = 10
+    cap_percent: float = 100
+
+    def __post_init__(self) -> None:
+        try:
+            ZoneInfo(self.zone)
+        except (KeyError, ValueError, TypeError, OSError):
+            raise UserError(
+                f"The time zone {self.zone!r} is unknown. Give a name such as 'Europe/Berlin'."
+            ) from None
+        try:
+            datetime.strptime(self.due, "%Y-%m-%d %H:%M")
+        except (ValueError, TypeError):
+            raise UserError(
+                f"The due time {self.due!r} is not readable. Write it as '2031-02-03 23:59'."
+            ) from None
+        if min(self.grace_minutes, self.percent_per_day, self.cap_percent) < 0:
+            raise UserError("A late policy's numbers cannot be negative.")
+        if self.cap_percent > 100:
+            raise UserError("A late policy's cap_percent is at most 100.")
+
+    @property
+    def _due_at(self) -> datetime:
+        return datetime.strptime(self.due, "%Y-%m-%d %H:%M").replace(tzinfo=ZoneInfo(self.zone))

@@ -1,0 +1,1 @@
+"""An example course: regularization and logistic regression."""
