@@ -64,7 +64,7 @@ def _html(text: str) -> str:
 
     env = {"formulas": formulas, "closed": {"br", *re.findall(r"</(\w+)>", text)}}
     html = _parser().render(_CODE_OR_FORMULA.sub(lift, text), env)
-    html = html.replace(' style="text-align:', ' align="')
+    html = re.sub(r'<(t[hd]) style="text-align:', r'<\1 align="', html)
     return _SLOTS.sub(lambda slot: escape(formulas[int(slot[1])][0]), html)  # in indented code
 
 
@@ -103,11 +103,13 @@ _REWRITES = [
         (r"\\end\{[pbBvV]matrix\}", r"\g<0>}"),
         (r"\\\\\[[\d.]+[a-z]{2}\]", r"\\\\"),
         (r"\\arg\s*\\(min|max)(?![a-z])", r"\\operatorname*{arg\1}"),
+        (r"\\tag\b", r"\\qquad\\tag"),
         (r"\\bm(?![a-z])", r"\\boldsymbol"),
     ]
 ]
 # A line of these can expand to gigabytes.
 _EXPANDING = re.compile(r"\\(def|newcommand|newenvironment|sideset)(?![a-zA-Z])")
+_MAX_DEPTH = 60
 _ARITY = dict.fromkeys(["mfrac", "mroot", "msub", "msup", "munder", "mover"], 2)
 _ARITY |= {"msubsup": 3, "munderover": 3}
 _SCRIPTS = _ARITY.keys() - {"mfrac", "mroot"}
@@ -118,6 +120,8 @@ _CELL_STYLES = {
 _BOX_STYLE = "border:1px solid;padding:.2em"
 _ORDINARY = {"\N{DOWN TACK}", "\N{NABLA}", "\N{PARTIAL DIFFERENTIAL}", "\N{INFINITY}"}
 _BARS = {"|", "\N{DOUBLE VERTICAL LINE}"}
+_UNSPACED = {"/", ".", "\N{HORIZONTAL ELLIPSIS}", *_BARS}
+_TAKE_LIMITS = {"min", "max", "argmin", "argmax", "lim", "sup", "inf", "∑", "∏"}
 _CLOSING = {")", "]", "}", "!", *_BARS}
 
 
@@ -134,21 +138,21 @@ def _mathml(latex: str, display: bool) -> str | None:
         latex = rf"\begin{{matrix}}{latex}\end{{matrix}}"
     try:
         math = convert_to_element(latex, display="block" if display else "inline")
-        for element in math.iter():
-            _mend(element)
-        for element in list(math.iter()):
-            if element.tag not in _ARITY:
-                _space(element)
+        _mend(math)
         return tostring(math, encoding="unicode", short_empty_elements=False)
     except Exception:  # Its errors share no base class.
         return None
 
 
-def _mend(element: Element) -> None:
+def _mend(element: Element, depth: int = 0, in_script: bool = False) -> None:
     text = unescape(element.text or "")
     is_unknown = element.tag == "mi" and (text == "&" or (text[:1] == "\\" and len(text) > 1))
-    if is_unknown or len(element) != _ARITY.get(element.tag, len(element)):
+    if is_unknown or depth > _MAX_DEPTH or len(element) != _ARITY.get(element.tag, len(element)):
         raise ValueError(text)
+    for index, child in enumerate(element):
+        _mend(child, depth + 1, in_script or (element.tag in _SCRIPTS and index > 0))
+    if element.tag not in _ARITY:
+        _space(element)
     if element.tag == "mtext":
         text = re.sub(r"\\([_%&#$])", r"\1", text)
     if (variant := element.get("mathvariant", "normal")) != "normal":
@@ -162,11 +166,17 @@ def _mend(element: Element) -> None:
         element.tag, element.attrib = "mi", {"mathvariant": "normal"}
     elif element.tag == "mi" and text in (":", ";"):
         element.tag = "mo"
-    elif element.tag == "mo" and (text in _BARS or text in ("/", ".") or _is_word(element)):
-        element.attrib |= {"lspace": "0", "rspace": "0"}
-        element.set("stretchy", element.get("stretchy", "false"))
     elif element.tag == "mo" and text == "^":
         element.text = "\N{MODIFIER LETTER CIRCUMFLEX ACCENT}"
+    elif element.tag == "mo" and (in_script or text in _UNSPACED or _is_word(element)):
+        element.attrib |= {"lspace": "0", "rspace": "0"}
+        if text in _BARS:
+            element.set("stretchy", element.get("stretchy", "false"))
+    elif element.tag == "msub" and element[0].text in _TAKE_LIMITS:
+        element.tag = "munder"
+        element[0].set("movablelimits", "true")
+    elif element.tag == "msup" and element[1].text == "\N{PRIME}":
+        element.tag = "mrow"  # The font has raised it already.
 
 
 def _styled(character: str, variant: str) -> str:
@@ -211,6 +221,7 @@ _TAGS = {
     *("mtable", "mtr", "mtd", *_ARITY),
 }
 _ATTRIBUTES = {
+    "*": set(),
     "a": {"href"},
     "ol": {"start"},
     "th": {"align"},
