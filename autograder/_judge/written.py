@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import cached_property, lru_cache
 
 from .._markup import MAX_CHARACTERS, render_markdown
 from .._notebook import Cell
@@ -38,7 +39,7 @@ def find_written(
     """Each name's answer, and the figure files that the answers list."""
     if not names:
         return {}, {}
-    layout = _Layout(handout, names)
+    layout = _layout(tuple(handout), tuple(names))
     if len(cells) == 1 and cells[0].is_code:
         cells = list(_script_cells(cells[0], layout))
     drafts = {name: _Draft(name in layout.plots) for name in names}
@@ -68,6 +69,8 @@ class _Layout:
             for name, source in self.split(cell.source)[1]:
                 self.name_at[place], self.untouched[name] = name, _words(source)
         self.plots = {name for place, name in self.name_at.items() if handout[place].is_code}
+        self.given = {i: _Traits(cell) for i, cell in enumerate(handout) if i not in self.name_at}
+        self.by_text = {text: i for i in self.given if (text := handout[i].source.strip())}
 
     def split(self, source: str) -> tuple[str, list[tuple[str, str]]]:
         """The text before any marker, then each marker's name and the text after it."""
@@ -80,17 +83,12 @@ class _Layout:
 
     def places(self, cells: dict[int, Cell]) -> dict[int, int]:
         """The place in the handout of each cell that came from it, edited or not."""
-        given = {place: cell for place, cell in enumerate(self.cells) if place not in self.name_at}
-        by_text = {cell.source.strip(): place for place, cell in given.items()}
-        by_text.pop("", None)
-        places = {
-            i: by_text[text] for i, c in cells.items() if (text := c.source.strip()) in by_text
-        }
-        present = {cells[index].source.strip() for index in places}
+        texts = {index: cell.source.strip() for index, cell in cells.items()}
+        places = {i: self.by_text[text] for i, text in texts.items() if text in self.by_text}
+        present = set(texts.values())
         others = {index: _Traits(cell) for index, cell in cells.items() if index not in places}
-        for place, cell in given.items():
-            if others and cell.source.strip() not in present:
-                original = _Traits(cell)
+        for place, original in self.given.items():
+            if others and original.cell.source.strip() not in present:
                 likeness, index = max((it.likeness(original), -i) for i, it in others.items())
                 if likeness >= 0.6:
                     places[-index] = place
@@ -105,13 +103,19 @@ class _Layout:
         return None
 
 
+_layout = lru_cache(maxsize=2)(_Layout)
+
+
 class _Traits:
     def __init__(self, cell: Cell) -> None:
         self.cell = cell
         self.words = set(cell.source[:MAX_CHARACTERS].split())
         self.first_line = cell.source.lstrip().partition("\n")[0].rstrip()
         self.bound = set(_BINDING.findall(cell.source)) if cell.is_code else set()
-        self.defined = set(_DEFINITION.findall(cell.source)) if cell.is_code else set()
+
+    @cached_property
+    def defined(self) -> set[str]:
+        return set(_DEFINITION.findall(self.cell.source))
 
     def likeness(self, original: "_Traits") -> float:
         if self.cell.is_code != original.cell.is_code or not original.words:
@@ -123,7 +127,7 @@ class _Traits:
 
 def _answer_cells(cells: Sequence[Cell], layout: _Layout) -> Iterator[tuple[str, Cell]]:
     """The parts of the notebook that answer each question, less the handout's own words."""
-    split = [layout.split(cell.source) for cell in cells]
+    split = [("", []) if it.source in layout.by_text else layout.split(it.source) for it in cells]
     places = layout.places({i: cell for i, cell in enumerate(cells) if not split[i][1]})
     present = set(places.values())
     marked = {name for _, parts in split for name, _ in parts}

@@ -2,8 +2,9 @@
 
 import base64
 import hashlib
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -12,6 +13,7 @@ from markupsafe import Markup
 from .._gradebook.model import Gradebook
 from .._markup import MATH_CSS, render_markdown
 from .._results.folder import ResultsFolder, write_whole
+from .._results.records import CheckResult, QuestionResult
 from . import attention, summary
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -70,9 +72,14 @@ def _environment() -> Environment:
         number=_number,
         percent=_percent,
         counted=attention.counted,
+        failed_checks=_failed_checks,
+        lost_points_on=summary.lost_points_on,
         inline_code=_inline_code,
         quoted=lambda name: quote(name, safe="", errors="replace"),
     )
+    # A class has few distinct scores, and this macro would take a third of a feedback page's time.
+    macros: Any = environment.get_template("score.html").module
+    environment.filters["with_score"] = lru_cache(maxsize=4096)(macros.with_score)
     return environment
 
 
@@ -90,6 +97,10 @@ def _percent(part: float, whole: float) -> int:
     if part <= 0 or part >= whole:
         return 100 if part > 0 else 0
     return min(max(round(100 * part / whole), 1), 99)
+
+
+def _failed_checks(answer: QuestionResult) -> list[CheckResult]:
+    return [check for check in answer["checks"] if answer["answered"] and not check["passed"]]
 
 
 def _inline_code(message: str) -> Markup:

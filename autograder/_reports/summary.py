@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .._gradebook.model import Grade, Gradebook
-from .._results.records import QuestionInfo, QuestionResult
+from .._results.records import ClassRecord, QuestionInfo, QuestionResult
 
 _BINS = 10
 _EXCEPTION = re.compile(r"([A-Z]\w*) (?:in cell|(?:in|at|on) line) \d|([A-Z]\w*Error)\b")
@@ -81,6 +81,11 @@ def question_rates(gradebook: Gradebook) -> list[Rates]:
             rates.ran[check["name"], check["public"]] += 1
             rates.passed[check["name"], check["public"]] += check["passed"]
     return list(table.values())
+
+
+def lost_points_on(grade: Grade, record: ClassRecord) -> list[str]:
+    scores = ((it, grade.points[it["id"]]) for it in record["questions"])
+    return [it["id"] for it, points in scores if points is not None and points < it["points"]]
 
 
 def diagnosed(gradebook: Gradebook) -> list[Group]:
