@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
+from itertools import islice
 
 from .._markup import MAX_CHARACTERS, render_markdown
 from .._notebook import Cell
@@ -18,6 +19,7 @@ from .._results.records import WrittenAnswer
 
 MAX_FIGURES = 12
 MAX_FIGURE_BYTES = 10_000_000
+_MAX_MARKERS_IN_A_CELL = 50
 
 _STYLE = r"(?:[ \t*_`#>\"']|</?\w[^<>\n]{0,80}>){0,20}"
 _PLACEHOLDER = re.compile(
@@ -74,7 +76,7 @@ class _Layout:
 
     def split(self, source: str) -> tuple[str, list[tuple[str, str]]]:
         """The text before any marker, then each marker's name and the text after it."""
-        markers = list(self.marker.finditer(source)) if "answer" in source.lower() else []
+        markers = list(islice(self.marker.finditer(source), _MAX_MARKERS_IN_A_CELL))
         starts = [*(marker.start() for marker in markers), len(source)]
         return source[: starts[0]], [
             (self.names[(marker.lastindex or 1) - 1], source[marker.end() : end])
@@ -171,14 +173,14 @@ def _added(source: str, original: str) -> str:
     """What was typed into a text. A line that was only touched up is not an answer."""
     given = [line.strip() for line in original.splitlines() if line.strip()]
     added = []
-    for line in source.splitlines():
+    for line in source.splitlines()[:MAX_CHARACTERS]:
         kept = max(
             (known for known in given if line.strip().startswith(known)), key=len, default=""
         )
         if kept and (len(kept) > 10 or kept == line.strip()):
             given.remove(kept)
             added.append(line.strip().removeprefix(kept).strip())
-        elif not get_close_matches(line, given, n=1, cutoff=0.9):
+        elif len(line) > 1000 or not get_close_matches(line, given, n=1, cutoff=0.9):
             added.append(line)
     return "\n".join(added).strip()
 
@@ -188,7 +190,7 @@ def _script_cells(script: Cell, layout: _Layout) -> Iterator[Cell]:
     openings = {_bare(cell.source.lstrip().partition("\n")[0]) for cell in layout.cells} - {""}
     asked = {name for cell in layout.cells for name in _DEFINITION.findall(cell.source)}
     markers = layout.marker.finditer(script.source)
-    for marker, (name, source) in zip(markers, layout.split(script.source)[1], strict=True):
+    for marker, (name, source) in zip(markers, layout.split(script.source)[1], strict=False):
         is_plot = name in layout.plots
         in_comment = marker[0].lstrip().startswith("#")
         first, *rest = source.split("\n")
