@@ -337,7 +337,7 @@ def zeroed_after_fitting(X: Array, y: Array, beta: Array) -> Array:
 
 @refit_selected.mistake("This is least squares on all the columns: the selection has no effect.")
 def selection_ignored(X: Array, y: Array, beta: Array) -> Array:
-    return np.linalg.lstsq(X, y, rcond=None)[0]
+    return linear.refit_selected(X, y, np.ones(len(beta)))
 
 
 @refit_selected.mistake("The intercept is still the one in `beta`. Return the refitted one.")

@@ -248,7 +248,7 @@ def fit_scales_by_d(X: Array, y: Array, lam: float) -> Array:
 
 @ridge_fit.mistake("This is plain least squares: `lam` has no effect.")
 def fit_without_a_penalty(X: Array, y: Array, lam: float) -> Array:
-    return np.linalg.lstsq(X, y, rcond=None)[0]
+    return np.linalg.pinv(X).dot(y)
 
 
 @ridge_fit.mistake(
