@@ -71,6 +71,9 @@ choose_lambda.matches(examples.VALIDATIONS, public=True, name="examples")
 choose_lambda.matches(cases.candidates_in_rising_order, points=3)
 choose_lambda.matches(cases.candidates_in_no_order, points=3)
 choose_lambda.matches(cases.the_best_candidate_first_or_last, points=1)
+choose_lambda.equivalent_mutant(
+    "np.sum((y_val - X_val @ beta) ** 2)", "The sum ranks the candidates as the mean does."
+)
 
 hw.written(
     "written_scaling",
@@ -118,6 +121,7 @@ lasso_fit.minimizes(
     points=2,
     name="reaching the lowest loss",
 )
+lasso_fit.equivalent_mutant("np.ones(d)", "The loss is convex, so every start reaches its minimum.")
 
 
 @lasso_fit.satisfies(on=cases.sparse_solutions, points=4)
