@@ -13,7 +13,9 @@ from pathlib import Path
 
 from ._errors import UserError
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# A spreadsheet that expects semicolons or tabs starts a new cell after one.
+_FORMULA_START = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@])|^(?=[\t\r\n])')
+_DECIMAL = re.compile(r"\s*\d+([.,])\d+\s*")
 
 # Canvas's user 42 is not Moodle's participant 42, nor the student whose number is 42.
 LMS_NUMBERS = ("canvas", "moodle", "brightspace")
@@ -40,9 +42,8 @@ def without_zeros(identifier: str) -> str:
 
 
 def as_text(cell: str) -> str:
-    """The cell, with an apostrophe in front if a spreadsheet might run it."""
-    risky = cell.startswith(_FORMULA_STARTS) or cell.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{cell}" if risky else cell
+    """The cell, with an apostrophe wherever a spreadsheet might start a formula."""
+    return _FORMULA_START.sub("'", cell)
 
 
 def to_number(cell: str) -> float | None:
@@ -88,6 +89,13 @@ class Sheet:
     def newline(self) -> str:
         first = re.search(rb"\r\n|\r|\n", self.data)
         return first[0].decode() if first else "\r\n"
+
+    @cached_property
+    def decimal_mark(self) -> str:
+        """As the sheet's numbers have it, or else as its delimiter suggests."""
+        cells = (cell for row in self.body for cell in self.rows[row])
+        marks = Counter(found[1] for cell in cells if (found := _DECIMAL.fullmatch(cell)))
+        return marks.most_common(1)[0][0] if marks else "," if self.delimiter == ";" else "."
 
     def column(self, *names: str) -> int | None:
         """The column with the first of these headings that the sheet has."""

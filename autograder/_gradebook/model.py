@@ -1,9 +1,12 @@
 """A class's grades: results joined with staff marks and late penalties."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from .._results.records import ClassRecord, Result, Student
+
+TOTAL = "(total)"
+"""In place of a question in marks.csv: its points are the whole submission's raw score."""
 
 
 @dataclass(frozen=True)
@@ -21,18 +24,21 @@ class Grade:
     result: Result | None
     status: Literal["graded", "needs_review", "missing"]
     marks: dict[str, Mark]
-    """By question. Points on an autograded question override its score."""
+    """By question, or `TOTAL`. Points on an autograded question override its score."""
     points: dict[str, float | None]
     """What counts for each question. None is unmarked, or not known: never zero."""
     unmarked: list[str]
     """The staff-marked questions that still wait for a mark."""
     raw_score: float | None
-    """The sum of the points so far. None for missing work, and for work that needs review."""
+    """The sum of the points so far. None for work that is missing or needs review, until staff
+    have given it points."""
     days_late: int
     penalty: float
     final_score: float | None
     lateness: str
     """A sentence for people, such as '2 days late: 20% off.' Empty for work on time."""
+    notes: list[str] = field(default_factory=list)
+    """For staff: overrides, and marks whose answer has changed."""
 
 
 @dataclass(frozen=True)

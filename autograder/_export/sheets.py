@@ -1,0 +1,109 @@
+"""Final scores, filled into the sheet that was downloaded from Canvas or Moodle."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from .._errors import UserError
+from .._gradebook.model import Grade, Gradebook
+from .._results.folder import write_whole
+from .._sheets import Person, Sheet, fold, identifiers, pair_up, read_people, to_number
+from .columns import canvas_column, moodle_column
+
+_WANTED = {"canvas": "Canvas's gradebook export", "moodle": "Moodle's grading worksheet"}
+
+
+def export_sheet(
+    lms: str,
+    gradebook: Gradebook,
+    sheet: Path,
+    out: Path,
+    *,
+    column: str | None,
+    allow_unmarked: bool,
+) -> list[str]:
+    """Write the filled sheet to `out`, and return what to tell the person."""
+    table, kind, people = read_people(sheet)
+    if kind != lms:
+        raise UserError(f"{sheet} is not {_WANTED[lms]}. Give that file as it was downloaded.")
+    if out.exists() and out.samefile(sheet):
+        raise UserError(f"{out} is the downloaded sheet. Give --out another name.")
+    if lms == "canvas":
+        at, maximum = canvas_column(table, gradebook.record, column)
+    else:
+        at, maximum = moodle_column(table, column)
+    grades = gradebook.grades
+    pairs = pair_up(
+        [identifiers(person.aliases) for person in people],
+        [identifiers(grade.student["aliases"], grade.student["id"]) for grade in grades],
+    )
+    if not pairs:
+        raise UserError(
+            f"No student in {sheet} is among those graded. Check that it is this assignment's "
+            "sheet, or grade with a --roster that has both sets of ids."
+        )
+    scale = maximum / gradebook.max_score if maximum and gradebook.max_score else 1.0
+
+    lists: dict[str, list[str]] = defaultdict(list)
+    filled: list[Grade] = []
+    for index, person in enumerate(people):
+        if index not in pairs:
+            who = _who(person.aliases[lms], person.name)
+            lists["In the sheet, but matched with no submission; left as they were"].append(who)
+            continue
+        grade = grades[pairs[index]]
+        if remark := _fill(table, person, at, grade, scale, filled):
+            lists[remark].append(_label(grade))
+    matched = set(pairs.values())
+    for index, grade in enumerate(grades):
+        if index not in matched and (grade.student["handed_in"] or grade.final_score is not None):
+            lists["Not found in the sheet, so not exported"].append(_label(grade))
+    for grade in filled:
+        if grade.unmarked:
+            lists["Exported with unmarked answers, which add nothing"].append(_label(grade))
+        if any(mark.answer_changed for mark in grade.marks.values()):
+            lists["Exported with a mark whose answer has since changed"].append(_label(grade))
+
+    waiting = [f"{_label(g)}: {', '.join(g.unmarked)}" for g in filled if g.unmarked]
+    if waiting and not allow_unmarked:
+        shown = "; ".join(waiting[:5]) + ("; and more" if len(waiting) > 5 else "")
+        raise UserError(
+            f"Answers are unmarked for {len(waiting)} of {len(filled)} students ({shown}). "
+            "Fill in marks.csv, or add --allow-unmarked to export the points so far."
+        )
+    write_whole(out, table.rewritten())
+    lines = [f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students: {out}"]
+    if abs(scale - 1) > 1e-9:
+        lines.append(
+            f"Scores were scaled: the assignment has {gradebook.max_score:g} points, "
+            f"and the sheet's maximum is {maximum:g}."
+        )
+    return lines + [f"{remark} ({len(who)}): {'; '.join(who)}" for remark, who in lists.items()]
+
+
+def _fill(
+    table: Sheet, person: Person, at: int, grade: Grade, scale: float, filled: list[Grade]
+) -> str:
+    """Put in one score, if it should go in. Returns what there is to remark."""
+    old = table.cell(person.row, at)
+    if fold(old) == "ex":
+        return "Excused; left as they were"
+    if fold(table.cell(person.row, table.column("grade can be changed"))) == "no":
+        return "Locked in Moodle; left as they were"
+    if grade.final_score is None:
+        missing = grade.status == "missing"
+        return f"{'Handed in nothing' if missing else 'Need review'}; left as they were"
+    score = round(grade.final_score * scale, 2)
+    text = f"{score:.2f}".replace(".", table.decimal_mark)
+    cells = table.rows[person.row]
+    cells += [""] * (at + 1 - len(cells))
+    cells[at] = text
+    filled.append(grade)
+    return "Had another score, which was replaced" if old and to_number(old) != score else ""
+
+
+def _label(grade: Grade) -> str:
+    return _who(grade.student["id"], grade.student["name"])
+
+
+def _who(id: str, name: str) -> str:
+    return f"{id} ({name})" if name else id

@@ -1,0 +1,1 @@
+"""Results joined with staff marks and late penalties."""

@@ -1,0 +1,108 @@
+"""extensions.csv, and what lateness costs."""
+
+import math
+import re
+from datetime import datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from dateutil import parser
+
+from .._results.folder import ResultsFolder
+from .._results.records import Student
+from .._settings import LatePolicy
+from .._sheets import Sheet, read_sheet, to_number
+from .staff_sheet import StudentCells, create
+
+_HEADER = ("student", "days", "until", "reason")
+_DAY = timedelta(days=1)
+
+
+class Lateness(NamedTuple):
+    days: int = 0
+    percent: float = 0
+    sentence: str = ""
+
+
+def load_extensions(
+    folder: ResultsFolder, students: list[Student], policy: LatePolicy | None
+) -> dict[str, datetime]:
+    """The due time of each student who has their own."""
+    path = folder.path / "extensions.csv"
+    create(path, _HEADER)
+    sheet = read_sheet(
+        path,
+        lambda headings: "student" in headings and bool(headings & {"days", "until"}),
+        "student, and days or until",
+    )
+    cells = StudentCells(students)
+    due: dict[str, datetime] = {}
+    for row in sheet.body:
+        student = cells.student(sheet, row)
+        days, until = (sheet.cell(row, sheet.column(name)) for name in ("days", "until"))
+        if policy is None:
+            raise sheet.error(
+                row,
+                "the assignment has no due time to extend. Give it a LatePolicy, or delete this.",
+            )
+        if student in due:
+            raise sheet.error(row, f"an earlier row gives {student} an extension too. Keep one.")
+        if bool(days) == bool(until):
+            raise sheet.error(row, "fill in either days or until.")
+        if until:
+            due[student] = _read_time(sheet, row, until, ZoneInfo(policy.zone))
+        elif (number := to_number(days)) is not None and 0 <= number <= 366:
+            due[student] = policy._due_at + number * _DAY
+        else:
+            raise sheet.error(row, f"the days {days!r} are not a number from 0 to 366.")
+        if due[student] < policy._due_at:
+            raise sheet.error(row, f"{until} is before the due time, {policy.due}.")
+    return due
+
+
+def _read_time(sheet: Sheet, row: int, text: str, zone: ZoneInfo) -> datetime:
+    def named_zone(name: str | None, offset: int | None) -> tzinfo:
+        # CST is in China and in Chicago, and dateutil reads UTC+1 as an hour behind.
+        if (name and offset is None) or re.search(r"(UTC|GMT)\s*[+-]", text):
+            raise ValueError(name)
+        return zone if offset is None else timezone(timedelta(seconds=offset))
+
+    def read(default: datetime, dayfirst: bool) -> datetime:
+        return parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=named_zone)
+
+    # Dates with dots start with the day, and those that start with the year go on with the month.
+    orders = [False, True]
+    if re.match(r"\d{4}|\d\d?\.\d", text):
+        orders = [not text[:4].isdigit()]
+    fix = "Write it as 2031-02-05 23:59, or give days instead."
+    try:
+        # What the text leaves out comes from the default, so a second default shows it.
+        times = {read(datetime(2000, 1, 1), dayfirst) for dayfirst in orders}
+        other = read(datetime(2004, 3, 2, 23), orders[0])
+    except (ValueError, OverflowError):
+        raise sheet.error(row, f"the time {text!r} is not readable. {fix}") from None
+    if len(times) > 1:
+        raise sheet.error(row, f"{text!r} could start with the day or with the month. {fix}")
+    time = times.pop()
+    if time.date() != other.date():
+        raise sheet.error(row, f"{text!r} is not a whole date. {fix}")
+    if time.hour != other.hour:
+        time = time.replace(hour=23, minute=59, second=59)
+    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+
+
+def lateness(student: Student, policy: LatePolicy | None, extension: datetime | None) -> Lateness:
+    extended = f"Extension until {extension:%Y-%m-%d %H:%M}." if extension else ""
+    if policy is None or student["submitted_at"] is None:
+        flagged = f"Marked late by the LMS; nothing is deducted here. {extended}".strip()
+        return Lateness(sentence=flagged if student["late_flag"] else "")
+    due = extension or policy._due_at
+    time = datetime.fromisoformat(student["submitted_at"])
+    time = time.astimezone(due.tzinfo) if time.tzinfo else time.replace(tzinfo=due.tzinfo)
+    if time.timestamp() - due.timestamp() <= 60 * policy.grace_minutes:
+        return Lateness()
+    # By the wall clock, so that a day ends at the due hour when the clocks have changed too.
+    days = max(1, math.ceil((time.replace(tzinfo=None) - due.replace(tzinfo=None)) / _DAY))
+    percent = min(days * policy.percent_per_day, policy.cap_percent)
+    sentence = f"{days} {'day' if days == 1 else 'days'} late: {percent:g}% off. {extended}"
+    return Lateness(days, percent, sentence.strip())

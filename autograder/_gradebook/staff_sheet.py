@@ -1,0 +1,53 @@
+"""What the sheets that staff edit have in common: their making, and their students' ids."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._results.folder import write_whole
+from .._results.records import Student
+from .._sheets import Sheet, as_text, csv_text, fold, identifiers, without_zeros
+
+# What a spreadsheet would round, or take for a date or for another kind of number.
+_FRAGILE = re.compile(r"'.*|\d{12,}|\d+e\d+|\d+[-., ][-\d., ]+|\d+%", re.I)
+
+
+def create(path: Path, header: Sequence[str]) -> None:
+    if not path.exists():
+        # Without the mark, Excel neither reads nor saves the file as UTF-8.
+        write_whole(path, csv_text([header]).encode("utf-8-sig"), durable=True)
+
+
+class StudentCells:
+    """A student's id as a cell that survives a spreadsheet, and the way back."""
+
+    def __init__(self, students: list[Student]) -> None:
+        self._loosely: dict[str, set[str]] = defaultdict(set)
+        self._by_alias: dict[str, set[str]] = defaultdict(set)
+        for student in students:
+            self._loosely[without_zeros(student["id"])].add(student["id"])
+            for _, alias in identifiers(student["aliases"]):
+                self._by_alias[without_zeros(alias)].add(student["id"])
+        ids = [student["id"] for student in students]
+        self._exactly = {fold(id): id for id in ids} | {fold(self.cell(id)): id for id in ids}
+
+    def cell(self, id: str) -> str:
+        needs_zeros = id.startswith("0") and len(self._loosely[without_zeros(id)]) > 1
+        return as_text(f"'{id}" if needs_zeros or _FRAGILE.fullmatch(id) else id)
+
+    def candidates(self, cell: str) -> set[str]:
+        if fold(cell) in self._exactly:
+            return {self._exactly[fold(cell)]}
+        key = without_zeros(cell.removeprefix("'"))
+        return self._loosely.get(key) or self._by_alias.get(key, set())
+
+    def student(self, sheet: Sheet, row: int) -> str:
+        cell = sheet.cell(row, sheet.column("student"))
+        found = sorted(self.candidates(cell))
+        if not found:
+            raise sheet.error(row, f"there is no student {cell!r}. Use an id from grades.csv.")
+        if len(found) > 1:
+            choices = " or ".join(map(self.cell, found))
+            raise sheet.error(row, f"the student {cell!r} could be {choices}. Write one of these.")
+        return found[0]
