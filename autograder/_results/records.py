@@ -4,6 +4,9 @@ from typing import Any, Literal, TypedDict
 
 FORMAT = 1
 
+GRADER_FAULT = "A fault of the grader's stopped this submission"
+"""Starts the note of a result that the next run tries again."""
+
 
 class CheckResult(TypedDict):
     name: str

@@ -1,0 +1,1 @@
+"""Proves, before a release, that the checks pass right answers and catch wrong ones."""

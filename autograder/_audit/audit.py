@@ -1,0 +1,54 @@
+"""Audits a whole assignment."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from .._collect.submission import SubmittedFile
+from .._course.homework import Homework
+from .._judge.engine import Engine
+from .._judge.findings import DECLINED
+from .._judge.warm import WarmServer
+from .._release.notebooks import filled_notebook, notebook_bytes, solution_answers
+from .._results.records import Result
+from .leaks import other_leaks
+from .questions import QuestionAudit, audit_question
+
+
+@dataclass(frozen=True)
+class Audit:
+    questions: list[QuestionAudit]
+    problems: list[str]
+    """Those of no one question."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.problems and not any(question.problems for question in self.questions)
+
+
+def audit_homework(homework: Homework) -> Audit:
+    # The course's own code needs no sandbox, so an instructor can audit on any machine.
+    with WarmServer([], sandbox=False) as server:
+        questions = {name: audit_question(homework, q) for name, q in homework.autograded.items()}
+        engine = Engine(homework, server)
+        solution, blank = (_graded(engine, a) for a in (solution_answers(homework), {}))
+    for name, audit in questions.items():
+        audit.problems += _notebook_problems(name, solution, blank, bool(audit.problems))
+    notes = [f"the solution notebook: {note}" for note in solution["notes"] if DECLINED not in note]
+    return Audit(list(questions.values()), [*notes, *other_leaks(homework)])
+
+
+def _graded(engine: Engine, answers: Mapping[str, str]) -> Result:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "notebook.ipynb")
+        path.write_bytes(notebook_bytes(filled_notebook(engine.homework, answers)))
+        return engine.grade([SubmittedFile(path.name, path)]).result
+
+
+def _notebook_problems(name: str, solution: Result, blank: Result, is_known: bool) -> Iterator[str]:
+    solved, unsolved = solution["questions"][name], blank["questions"][name]
+    if solved["score"] < solved["max_score"] and not is_known:
+        yield f"the solution notebook gets {solved['score']:g} points.\n{solved['message']}"
+    if unsolved["score"]:
+        yield f"the blank handout gets {unsolved['score']:g} points. Leave only a stub in it."

@@ -1,0 +1,81 @@
+"""Looks through the student release for anything that should have stayed with the staff."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from .._checking.checks import CaseCheck
+from .._checking.values import identical
+from .._course.homework import Homework
+from .._course.model import CodeQuestion
+from .._course.released import released_cells
+from .._release.notebooks import answer_excerpt
+from .._release.student_folder import student_files
+
+# Shorter code, such as `X @ beta`, is the formula's own notation.
+_SHORTEST_LEAK = 24
+
+
+@cache
+def _released_texts(homework: Homework) -> Mapping[str, str]:
+    texts = {name: data.decode(errors="replace") for name, data in student_files(homework).items()}
+    texts[f"{homework.name}.ipynb"] = "\n".join(cell.source for cell in released_cells(homework))
+    return {name: _squeezed(text) for name, text in texts.items()}
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"""[\s'"]|\\n""", "", text)
+
+
+def _found_in(homework: Homework, text: str) -> str | None:
+    wanted = _squeezed(text)
+    texts = _released_texts(homework) if len(wanted) >= _SHORTEST_LEAK else {}
+    return next((name for name, released in texts.items() if wanted in released), None)
+
+
+def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
+    if question.is_variable:
+        return
+    tree = ast.parse(answer_excerpt(homework, question.name, question.reference).body)
+    given = {cell.source for cell in homework.cells if cell.is_code}
+    for definition in tree.body:
+        name = getattr(definition, "name", question.name)
+        # A helper that the handout defines is given on purpose.
+        if name != question.name and any(re.search(rf"\bdef {name}\(", cell) for cell in given):
+            continue
+        for node in ast.walk(definition):
+            if isinstance(node, ast.Assign | ast.AugAssign | ast.Return) and node.value:
+                if place := _found_in(homework, code := ast.unparse(node.value)):
+                    yield f"{place} gives away the reference's `{code}`. Take it out or reword it."
+
+    public = [
+        c
+        for check in question.checks
+        if isinstance(check, CaseCheck) and check.public
+        for c in check.cases
+    ]
+    for check in question.checks:
+        if (
+            isinstance(check, CaseCheck)
+            and not check.public
+            and all(
+                any(identical(case.arguments, shown.arguments) for shown in public)
+                for case in check.cases
+            )
+        ):
+            yield f"every input of the hidden check '{check.name}' is public. Give it its own."
+
+
+def other_leaks(homework: Homework) -> Iterator[str]:
+    for name, question in homework.by_staff.items():
+        for part in (question.model_answer, question.plot_code or ""):
+            if place := _found_in(homework, part):
+                yield f"{place} holds the model answer to {name}. Take it out."
+    released = {data: name for name, data in student_files(homework).items() if data.strip()}
+    for name, path in homework.files.items():
+        is_public = path in homework.public_data.values() or path == homework.template
+        # The reference may keep its own copy of a public data set.
+        is_secret = path.suffix == ".py" or name.startswith(f"assignments/{homework.name}/")
+        if is_secret and not is_public and (copy := released.get(path.read_bytes())):
+            yield f"{copy} is a copy of the hidden file {name}. Remove one."

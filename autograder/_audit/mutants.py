@@ -1,0 +1,106 @@
+"""Small automatic changes to the reference, each of which the checks ought to notice."""
+
+import ast
+import copy
+import difflib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+_OPERATORS: dict[type, list[type]] = {
+    ast.Add: [ast.Sub],
+    ast.Sub: [ast.Add],
+    ast.Mult: [ast.Div, ast.Add],
+    ast.Div: [ast.Mult],
+    ast.FloorDiv: [ast.Mult],
+    ast.Pow: [ast.Mult],
+    ast.BitAnd: [ast.BitOr],
+    ast.BitOr: [ast.BitAnd],
+    ast.And: [ast.Or],
+    ast.Or: [ast.And],
+    ast.Lt: [ast.LtE, ast.Gt],
+    ast.LtE: [ast.Lt, ast.GtE],
+    ast.Gt: [ast.GtE, ast.Lt],
+    ast.GtE: [ast.Gt, ast.LtE],
+    ast.Eq: [ast.NotEq],
+    ast.NotEq: [ast.Eq],
+}
+_PAIRS = [
+    ("mean", "sum"),
+    ("max", "min"),
+    ("maximum", "minimum"),
+    ("argmax", "argmin"),
+    ("zeros", "ones"),
+    ("zeros_like", "ones_like"),
+    ("std", "var"),
+]
+_FUNCTIONS = dict(_PAIRS) | {second: first for first, second in _PAIRS}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    source: str
+    removed: list[str]
+    added: list[str]
+
+    @property
+    def diff(self) -> str:
+        return "\n".join([*(f"- {x}" for x in self.removed), *(f"+ {x}" for x in self.added)])
+
+    def has_changed_to(self, code: str) -> bool:
+        def holds(lines: list[str]) -> bool:
+            return "".join(code.split()) in "".join("".join(lines).split())
+
+        return holds(self.added) and not holds(self.removed)
+
+
+def mutants(source: str) -> Iterator[Mutant]:
+    tree = ast.parse(source)
+    original = ast.unparse(tree)
+    seen = {original}
+    for parent in list(ast.walk(tree)):
+        for field, value in ast.iter_fields(parent):
+            children = value if isinstance(value, list) else [value]
+            for index, child in enumerate(children):
+                for variant in _variants(child):
+                    changed = [*children[:index], variant, *children[index + 1 :]]
+                    setattr(parent, field, changed if isinstance(value, list) else variant)
+                    text = ast.unparse(tree)
+                    setattr(parent, field, value)
+                    if text not in seen:
+                        seen.add(text)
+                        yield _mutant(original, text)
+
+
+def _mutant(original: str, text: str) -> Mutant:
+    lines = list(difflib.ndiff(original.split("\n"), text.split("\n")))
+    removed, added = ([x[2:].strip() for x in lines if x[0] == sign] for sign in "-+")
+    return Mutant(text, removed, added)
+
+
+def _variants(node: object) -> Iterator[ast.AST]:
+    yield from (operator() for operator in _OPERATORS.get(type(node), []))
+    match node:
+        case ast.Constant(value=bool() as flag):
+            yield ast.Constant(not flag)
+        case ast.Constant(value=int() | float() as number):
+            yield ast.Constant(number + 1)
+            if number:
+                yield ast.Constant(number - 1)
+        case ast.UnaryOp(op=ast.USub() | ast.Not() | ast.Invert()):
+            yield node.operand
+        case ast.Slice():
+            if node.lower or node.upper:
+                yield ast.Slice()
+            if node.upper is None:
+                yield ast.Slice(node.lower, ast.Constant(-1), node.step)
+        case ast.Attribute(attr="T"):
+            yield node.value
+        case ast.Attribute() if node.attr in _FUNCTIONS:
+            yield ast.Attribute(node.value, _FUNCTIONS[node.attr], ast.Load())
+        case ast.Call():
+            if ast.unparse(node.func).rpartition(".")[2] == "abs" and node.args:
+                yield node.args[0]
+            if any(keyword.arg == "axis" for keyword in node.keywords):
+                without = copy.copy(node)
+                without.keywords = [k for k in node.keywords if k.arg != "axis"]
+                yield without

@@ -1,0 +1,56 @@
+"""An audit, as the instructor reads it."""
+
+import math
+from textwrap import indent
+
+from rich.console import Console
+from rich.table import Table
+
+from .audit import Audit
+
+
+def print_audit(name: str, audit: Audit, console: Console) -> None:
+    table = Table(box=None, header_style="bold", pad_edge=False)
+    table.add_column("question", no_wrap=True)
+    for heading in (
+        "right\nanswers",
+        "known\nmistakes",
+        "mutants\ncaught",
+        "worst\nright",
+        "nearest\nwrong",
+    ):
+        table.add_column(heading, justify="right")
+    table.add_column("")
+    for each in audit.questions:
+        caught = each.mutants - len(each.survivors) - len(each.equivalent)
+        table.add_row(
+            each.name,
+            str(each.right_answers + 1),
+            str(each.mistakes),
+            f"{caught}/{each.mutants}",
+            _multiple(each.worst_right),
+            _multiple(each.nearest_wrong),
+            "[red]FAIL" if each.problems else "[green]ok",
+        )
+    console.print(table)
+    console.print("The last two columns are errors as multiples of the tolerance, so 1 parts them.")
+    lines = []
+    for each in audit.questions:
+        for mutant, reason in each.equivalent:
+            lines.append(f"{each.name}: equivalent mutant. {reason}\n{indent(mutant.diff, '  ')}")
+        for mutant in each.survivors:
+            lines.append(
+                f"{each.name}: a mutant SURVIVES. Add a case that catches it, or declare it with "
+                f"`equivalent_mutant`.\n{indent(mutant.diff, '  ')}"
+            )
+    problems = [f"{each.name}: {problem}" for each in audit.questions for problem in each.problems]
+    lines += ["FAIL " + indent(problem, "  ").lstrip() for problem in (*problems, *audit.problems)]
+    survivors = sum(len(each.survivors) for each in audit.questions)
+    if audit.passed:
+        lines.append(f"{name} passes its audit. Unexplained surviving mutants: {survivors}.")
+    for line in lines:
+        console.print(f"\n{line}", markup=False)
+
+
+def _multiple(excess: float) -> str:
+    return "-" if math.isinf(excess) else f"{excess:.2g}" if excess < 10 else f"{excess:.1e}"

@@ -1,0 +1,135 @@
+"""A check, and the verdict that running it on an answer gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from .compare import Mismatch, Tolerance, compare, conform
+from .outcomes import Answer, Outcome
+from .values import copied, show
+
+
+@dataclass(eq=False)
+class Case:
+    arguments: dict[str, Any]
+    expected: Any
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    extreme: bool = False
+    via: Callable[..., Any] | None = None
+
+    def run(self, answer: Answer) -> Outcome:
+        arguments = tuple(self.arguments.values())
+        if self.via is None:
+            return answer.each([arguments])[0]
+        return answer.through(partial(_use, self.via, arguments))
+
+
+def _use(via: Callable[..., Any], arguments: tuple[Any, ...], answer: Any) -> Any:
+    return via(answer, *copied(arguments))
+
+
+@dataclass(frozen=True)
+class Observation:
+    case: Case
+    outcome: Outcome
+    passed: bool
+
+
+@dataclass
+class Verdict:
+    failure: Mismatch | None = None
+    failed_case: Case | None = None
+    excess: float = 0.0
+    """The worst error, as a multiple of the tolerance."""
+    remarks: set[str] = field(default_factory=set)
+    observations: list[Observation] = field(default_factory=list)
+
+    def explain(self, *, with_values: bool) -> str:
+        if self.failure is None:
+            return ""
+        if not with_values:
+            return self.failure.summary
+        arguments = self.failed_case.arguments if self.failed_case else {}
+        lines = [f"{name} = {show(value)}" for name, value in arguments.items()]
+        given = ["For the input", *(_hanging(line, "  ") for line in lines)] if lines else []
+        detail = _aligned(self.failure.detail)
+        return "\n".join([self.failure.summary, *given, detail]).strip()
+
+
+def _hanging(text: str, margin: str) -> str:
+    """Keep the rows of a matrix under its first row."""
+    first, *rest = text.split("\n")
+    indent = " " * max(first.find("["), 0)
+    return "\n".join([margin + first, *(margin + indent + line for line in rest)])
+
+
+def _aligned(detail: str) -> str:
+    blocks = detail.replace("\n ", "\0 ").split("\n")
+    return "\n".join(_hanging(block.replace("\0", "\n"), "") for block in blocks)
+
+
+def within_tolerance(case: Case, value: Any) -> float:
+    return compare(value, case.expected, case.tolerance)
+
+
+@dataclass
+class CaseCheck:
+    """Calls the answer on each case, and judges each conformed result."""
+
+    name: str
+    points: float
+    public: bool
+    cases: Sequence[Case]
+    judge: Callable[[Case, Any], float] = within_tolerance
+
+    def run(self, answer: Answer) -> Verdict:
+        if self.cases[0].via is None:
+            outcomes = answer.each([tuple(case.arguments.values()) for case in self.cases])
+        else:
+            outcomes = [case.run(answer) for case in self.cases]
+        verdict = Verdict()
+        for case, outcome in zip(self.cases, outcomes, strict=True):
+            try:
+                value = conform(_value(outcome), case.expected, verdict.remarks)
+                excess, passed = self.judge(case, value), True
+            except Mismatch as wrong:
+                excess, passed = wrong.excess, False
+                if verdict.failure is None:
+                    verdict.failure, verdict.failed_case = wrong, case
+            verdict.excess = max(verdict.excess, excess)
+            verdict.observations.append(Observation(case, outcome, passed))
+            if outcome.changed_arguments:
+                verdict.remarks.add(
+                    "It changes an argument in place. That costs nothing here, but it changes "
+                    "the caller's data."
+                )
+        return verdict
+
+
+@dataclass
+class FreeCheck:
+    """Hands the answer to an instructor's function, which asserts what it likes."""
+
+    name: str
+    points: float
+    public: bool
+    function: Callable[[Any], Any]
+
+    def run(self, answer: Answer) -> Verdict:
+        try:
+            _value(answer.through(self.function))
+        except Mismatch as wrong:
+            return Verdict(wrong, excess=wrong.excess)
+        return Verdict()
+
+
+Check = CaseCheck | FreeCheck
+
+
+def _value(outcome: Outcome) -> Any:
+    if outcome.stopped:
+        raise outcome.stopped
+    if outcome.raised:
+        raise Mismatch(f"It raised {outcome.raised.summary}", outcome.raised.message)
+    return outcome.value

@@ -1,0 +1,80 @@
+"""Lays out results in a notebook. Colours are translucent, so that they suit any theme."""
+
+import html
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import indent
+from typing import Any
+
+from .public import latest
+
+_GREEN, _RED, _AMBER = "46, 160, 67", "229, 72, 77", "214, 150, 20"
+
+
+@dataclass(frozen=True, repr=False)
+class Panel:
+    colour: str
+    title: str
+    lines: Sequence[str] = ()
+    blocks: Sequence[tuple[str, str]] = ()
+    """Each a caption and preformatted text."""
+    footnotes: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        blocks = [f"{caption}\n{indent(text, '  ')}" for caption, text in self.blocks]
+        body = "\n".join([*self.lines, *blocks, *self.footnotes])
+        return f"{self.title}\n{indent(body, '  ')}".strip()
+
+    def _repr_html_(self) -> str:
+        def line(text: str, style: str = "") -> str:
+            marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", html.escape(text))
+            return f'<div style="margin:.25em 0;{style}">{marked}</div>'
+
+        parts = [line(self.title, "font-weight:600"), *map(line, self.lines)]
+        for caption, text in self.blocks:
+            parts.append(line(caption, "opacity:.75;margin-top:.6em"))
+            parts.append(
+                '<pre style="margin:0;padding:.5em .7em;overflow-x:auto;white-space:pre;'
+                f'background:rgba(128,128,128,.12)">{html.escape(text)}</pre>'
+            )
+        parts += [line(text, "opacity:.75") for text in self.footnotes]
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" style="flex:1;min-width:0;'
+            f"padding:.4em .9em;border-left:4px solid rgb({self.colour});"
+            f'background:rgba({self.colour},.09)">{"".join(parts)}</div>'
+        )
+
+
+def hand_in_panel(warnings: Sequence[str], footnotes: Sequence[str]) -> Panel:
+    title = "Before you hand in, look at these:" if warnings else "Ready to hand in."
+    return Panel(_AMBER if warnings else _GREEN, title, [f"• {w}" for w in warnings], (), footnotes)
+
+
+def _check_panel(test_file: Any) -> Panel:
+    name = test_file.name
+    report = latest.get(name)
+    remarks = report.remarks if report else ()
+    if test_file.passed_all:
+        title = f"✓ `{name}` passed the public checks."
+        return Panel(_GREEN, title, remarks, (), ["Hidden checks follow after you hand in."])
+    if report is None:
+        return Panel(_RED, test_file.summary())
+    blocks = [(f"Check: {check}", text) for check, text in report.failures.values() if text]
+    lines = [report.diagnosis] if report.diagnosis else []
+    return Panel(_RED, f"✗ `{name}` failed the public checks.", lines, blocks, remarks)
+
+
+def take_over_display() -> None:
+    """Otter's own layout shows the test's source, and does not escape what it shows."""
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    if shell is not None:
+        formatters = shell.display_formatter.formatters
+        test_file = "otter.test_files.abstract_test", "TestFile"
+        formatters["text/html"].for_type_by_name(
+            *test_file, lambda t: _check_panel(t)._repr_html_()
+        )
+        formatters["text/plain"].for_type_by_name(
+            *test_file, lambda t, printer, _: printer.text(repr(_check_panel(t)))
+        )

@@ -1,0 +1,34 @@
+"""Where courses are."""
+
+from pathlib import Path
+
+from .._errors import UserError
+
+PACKAGE = Path(__file__).resolve().parents[1]
+COURSE_FOLDERS = ("reference", "assignments", "student_template")
+
+
+def is_course(folder: Path) -> bool:
+    return all((folder / name).is_dir() for name in COURSE_FOLDERS)
+
+
+def example_course() -> Path:
+    """The wheel carries the example inside the package; a checkout has it beside the package."""
+    return next((f for f in (PACKAGE.parent, PACKAGE / "_example") if is_course(f)), PACKAGE)
+
+
+def find_course(given: Path | None) -> Path:
+    if given is None:
+        return Path.cwd() if is_course(Path.cwd()) else example_course()
+    if not given.is_dir():
+        raise UserError(f"The course folder {given} does not exist.")
+    if missing := [f"{name}/" for name in COURSE_FOLDERS if not (given / name).is_dir()]:
+        raise UserError(
+            f"{given} is not a course: it has no {' or '.join(missing)}. "
+            "`autograder init DIR` makes one."
+        )
+    return given
+
+
+def assignment_names(course: Path) -> list[str]:
+    return sorted(path.parent.name for path in course.glob("assignments/*/assignment.py"))

@@ -1,0 +1,68 @@
+"""The cells that a release adds to the handout."""
+
+from dataclasses import replace
+from functools import cache
+
+from .._notebook import Cell
+from .handout import find_stub
+from .homework import Homework
+
+STUDENT_PACKAGES = ("otter-grader>=7,<8", "numpy", "matplotlib")
+
+CHECKING_IMPORTS = """\
+import otter
+
+from hwcheck import check_gradient, hand_in
+
+grader = otter.Notebook()"""
+
+_SET_UP = """\
+# Set-up: run this cell first. On Colab it asks for the zip that this notebook came in.
+import os
+import sys
+
+if "google.colab" in sys.modules and not os.path.isdir("hwcheck"):
+    import shutil
+    import subprocess
+
+    from google.colab import files
+
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", {packages}], check=True)
+    shutil.unpack_archive(next(iter(files.upload())), format="zip")
+
+"""
+
+_HAND_IN = """\
+## Hand in
+
+Save the notebook, then run the cell below. It warns of anything that would cost you points, and
+makes the zip to hand in. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*."""
+
+
+@cache
+def released_cells(homework: Homework) -> list[Cell]:
+    """The handout's cells keep their numbers. Those that the release adds have the number 0."""
+    packages = ", ".join(f'"{p}"' for p in (STUDENT_PACKAGES[0], *homework.settings.packages))
+    set_up = [
+        Cell(0, False, _points(homework)),
+        Cell(0, True, _SET_UP.format(packages=packages) + CHECKING_IMPORTS),
+    ]
+    checks: dict[int, list[Cell]] = {}
+    for name, question in homework.autograded.items():
+        comment = f"# Public checks only. Hidden ones decide the {question.points:g} points."
+        if found := find_stub(homework.cells, name):
+            check = Cell(0, True, f'{comment}\ngrader.check("{name}")')
+            checks.setdefault(found[0].number, []).append(check)
+    body = [each for cell in homework.cells for each in (cell, *checks.get(cell.number, []))]
+    title = 0 if body[0].is_code else 1
+    ending = [Cell(0, False, _HAND_IN), Cell(0, True, "hand_in(grader)")]
+    return [replace(cell, figures=()) for cell in (*body[:title], *set_up, *body[title:], *ending)]
+
+
+def _points(homework: Homework) -> str:
+    rows = [
+        f"| `{q.name}` | {q.points:g} | {'staff' if q.name in homework.by_staff else 'checks'} |"
+        for q in homework.questions
+    ]
+    total = f"| **Total** | **{sum(q.points for q in homework.questions):g}** | |"
+    return "\n".join(["| Question | Points | Marked by |", "|:--|--:|:--|", *rows, total])

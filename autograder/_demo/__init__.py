@@ -1,0 +1,1 @@
+"""A synthetic class, graded by the real engine."""

@@ -1,0 +1,76 @@
+"""`autograder demo`."""
+
+import random
+import shutil
+from pathlib import Path
+
+from nbformat import v4
+from rich.console import Console
+
+from .._course.folders import example_course
+from .._course.homework import Homework, load_homework
+from .._doors.batch import Options, grade_class
+from .._errors import UserError
+from .._gradebook.model import Grade
+from .._release.notebooks import notebook_bytes
+from .._release.release import write_release
+from .._results.folder import write_whole
+from .students import synthetic_answers, synthetic_notebook
+
+_PARTS = ("release", "submissions", "graded")
+_LABEL = "Made by `autograder demo`. Every student here is synthetic.\n"
+
+
+def run_demo(out: Path, students: int, console: Console) -> None:
+    _clear(out)
+    homework = load_homework(example_course(), "hw2")
+    release, submissions, graded = (out / part for part in _PARTS)
+    console.print(f"Releasing {homework.name}, and making {students} synthetic students.")
+    write_release(homework, release)
+    _write_class(homework, students, submissions)
+    # All of this code is our own, so a machine with no sandbox may run it too.
+    gradebook = grade_class(
+        homework, [submissions], graded, Options(sandbox="if_possible"), console
+    )
+
+    def lessons(grade: Grade) -> int:
+        questions = grade.result["questions"].values() if grade.result else []
+        return sum(bool(q["diagnosis"]) + bool(q["follow_through"]) for q in questions)
+
+    example = max(gradebook.grades, key=lessons).student["id"]
+    console.print("\nOpen these:")
+    for what, path in {
+        "the class report": graded / "report.html",
+        "one student's feedback": graded / "feedback" / f"{example}.html",
+        "written answers to mark": graded / "written" / f"{next(iter(homework.by_staff))}.html",
+        "the handout": release / "student" / f"{homework.name}.html",
+        "the grades": graded / "grades.csv",
+    }.items():
+        console.print(f"  {what:<25}{path}", markup=False)
+
+
+def _clear(out: Path) -> None:
+    label = out / "README.txt"
+    if (
+        out.exists()
+        and any(out.iterdir())
+        and not (label.is_file() and label.read_text() == _LABEL)
+    ):
+        raise UserError(f"{out} holds something other than a demo. Choose another --out.")
+    for part in _PARTS:
+        shutil.rmtree(out / part, ignore_errors=True)
+    write_whole(label, _LABEL)
+
+
+def _write_class(homework: Homework, size: int, folder: Path) -> None:
+    rng = random.Random(0)
+    for number in range(1, size + 1):
+        name = f"synthetic{number:03}"
+        answers = synthetic_answers(homework, rng, rng.choice([0, 0, 1, 1, 1, 2, 2, 3, 4]))
+        if number % 10 == 4:
+            del answers[rng.choice(list(answers))]
+        notebook = synthetic_notebook(homework, name, answers)
+        if number % 15 == 7:
+            colab = 'from google.colab import drive\n\ndrive.mount("/content/drive")'
+            notebook.cells.insert(2, v4.new_code_cell(colab, id="colab"))
+        write_whole(folder / f"{name}.ipynb", notebook_bytes(notebook))

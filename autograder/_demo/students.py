@@ -1,0 +1,40 @@
+"""Synthetic submissions, made from an assignment's own right answers and known mistakes."""
+
+import random
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from nbformat import NotebookNode, v4
+
+from .._course.homework import Homework
+from .._release.notebooks import answer_source, filled_notebook
+
+_source: Callable[[Homework, str, Any], str] = cache(answer_source)
+
+
+def synthetic_answers(homework: Homework, rng: random.Random, mistakes: int) -> dict[str, str]:
+    """Source or text for every question, with a known mistake in that many of them."""
+    fallible = [name for name, question in homework.autograded.items() if question.mistakes]
+    wrong = rng.sample(fallible, min(mistakes, len(fallible)))
+    answers = {}
+    for name, question in homework.autograded.items():
+        if name in wrong:
+            # A real class shares a few mistakes, and a catalogue lists the common ones first.
+            weights = [1 / rank**2 for rank in range(1, len(question.mistakes) + 1)]
+            answer = rng.choices(question.mistakes, weights)[0].function
+        else:
+            answer = rng.choice([question.reference, *question.right_answers])
+        answers[name] = _source(homework, name, answer)
+    for name, written in homework.by_staff.items():
+        paragraphs = written.model_answer.split("\n\n")
+        kept = "\n\n".join(paragraphs[: rng.randint(1, len(paragraphs))])
+        answers[name] = written.plot_code or f"(Synthetic answer.) {kept}"
+    return answers
+
+
+def synthetic_notebook(homework: Homework, name: str, answers: dict[str, str]) -> NotebookNode:
+    notebook = filled_notebook(homework, answers)
+    label = f"*{name} is a synthetic student: no person wrote these answers.*"
+    notebook.cells.insert(0, v4.new_markdown_cell(label, id="synthetic"))
+    return notebook

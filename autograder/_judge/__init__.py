@@ -1,0 +1,1 @@
+"""The trusted side: it holds the checks, and calls a submission across the boundary."""

@@ -1,0 +1,31 @@
+"""The reference, standing in for a student's broken helper. Its code stays with the judge."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from .._course.model import CodeQuestion
+
+
+class StandIn:
+    def __init__(self, question: CodeQuestion) -> None:
+        self.was_called = False
+        self._reference = question.reference
+        self._signature = inspect.signature(question.reference)
+        self._vectors = [
+            name
+            for name in self._signature.parameters
+            if all(getattr(case.arguments.get(name), "ndim", 0) == 1 for case in question.cases)
+        ]
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        self.was_called = True
+        bound = self._signature.bind(*arguments, **keywords)
+        given = bound.arguments
+        # A student who works with columns hands them over, and expects one back.
+        columns = [name for name in self._vectors if np.ndim(given.get(name)) == 2]
+        given.update({name: np.ravel(given[name]) for name in columns})
+        result = self._reference(*bound.args, **bound.kwargs)
+        is_column = bool(columns) and columns[0] == self._vectors[0]
+        return result[:, None] if is_column and getattr(result, "ndim", 0) == 1 else result

@@ -1,0 +1,85 @@
+"""Starts the warm server, and asks it for processes. Forked workers share one server."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._course.folders import COURSE_FOLDERS, PACKAGE, example_course
+from .._errors import UserError
+
+_BOOT = (
+    "import sys; del sys.path[0]; import json; path, *arguments = json.loads(sys.argv[1]); "
+    "sys.path[:] = path; from autograder._sandbox.server import main; main(*arguments)"
+)
+# Python and matplotlib need these to start. The server forgets them before it forks.
+_INHERITED = ("HOME", "PATH", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "XDG_CACHE_HOME", "PYTHONHOME")
+ONE_THREAD = {
+    f"{library}_THREADS": "1"
+    for library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
+}
+
+
+class WarmServer:
+    def __init__(self, hidden: Sequence[Path], sandbox: bool) -> None:
+        """Returns at once: the server warms up while the judge does."""
+        self.root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
+        # An unprivileged user must reach its own folder, whose name the others cannot guess.
+        self.root.chmod(0o711)
+        self._control, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        example = [example_course() / name for name in COURSE_FOLDERS]
+        secrets = [str(path.resolve()) for path in (*hidden, *example, self.root)]
+        path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
+        arguments = [
+            [*path, str(PACKAGE.parent)],
+            theirs.fileno(),
+            str(self.root),
+            secrets,
+            sandbox,
+        ]
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name in _INHERITED or name.startswith("OPENBLAS_")
+        }
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-X", "utf8", "-c", _BOOT, json.dumps(arguments)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=self._log,
+                cwd=self.root,
+                env=inherited | ONE_THREAD | {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0"},
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+
+    def connect(self) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            try:
+                socket.send_fds(self._control, [b"+"], [theirs.fileno()])
+            except OSError:
+                ours.close()
+                raise self.failure() from None
+        return ours
+
+    def failure(self) -> UserError:
+        said = os.pread(self._log.fileno(), 1 << 16, 0).decode(errors="replace").strip()
+        cause = said.splitlines()[-1] if said else "it was killed"
+        return UserError(f"The server that starts students' processes has stopped: {cause}")
+
+    def __enter__(self) -> "WarmServer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.communicate()
+        self._control.close()
+        self._log.close()
+        shutil.rmtree(self.root, ignore_errors=True)

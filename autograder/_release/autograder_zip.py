@@ -1,0 +1,44 @@
+"""The zip that serves both stock `otter run` and Gradescope."""
+
+import json
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from .._course.folders import PACKAGE
+from .._course.homework import Homework, files_in
+from .._judge.suites import suite_source
+
+SCRIPTS = ("setup.sh", "run_autograder")
+
+
+def autograder_files(homework: Homework) -> dict[str, bytes]:
+    config = {
+        "plugins": [{"autograder._doors.otter_run.Plugin": {"assignment": homework.name}}],
+        "show_hidden": True,
+    }
+    texts = {f"tests/{name}.py": suite_source(q) for name, q in homework.autograded.items()}
+    texts["otter_config.json"] = json.dumps(config, indent=1)
+    texts["requirements.txt"] = "\n".join([*_requirements(), *homework.settings.packages, ""])
+    for script in SCRIPTS:
+        texts[script] = Path(__file__).with_name(script).read_text().replace("@HW@", homework.name)
+    # Not under files/, which otter copies into the student's folder.
+    paths = {f"course/{name}": path for name, path in homework.files.items()}
+    # Our package is on no index, so it rides along, without the example's solutions.
+    paths |= {
+        f"package/autograder/{path.relative_to(PACKAGE).as_posix()}": path
+        for path in files_in(PACKAGE)
+        if not path.is_relative_to(PACKAGE / "_example")
+    }
+    files = {name: path.read_bytes() for name, path in paths.items()}
+    return files | {name: text.encode() for name, text in texts.items()}
+
+
+def _requirements() -> list[str]:
+    """Ours, without the extras. They are not pinned, since Gradescope's Python may be older."""
+    return [
+        line
+        for line in metadata.requires("ml-autograder") or []
+        if "extra" not in str(Requirement(line).marker)
+    ]

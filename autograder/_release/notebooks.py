@@ -1,0 +1,89 @@
+"""The handout as students get it, and with answers filled in."""
+
+import ast
+import copy
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode, v4
+
+from .._checking.names import Import
+from .._course import handout
+from .._course.blame import blaming
+from .._course.homework import Homework
+from .._course.released import released_cells
+from .._course.source import Excerpt, literal
+
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+@cache
+def _student_notebook(homework: Homework) -> NotebookNode:
+    with blaming(str(homework.template)):
+        template = nbformat.reads(homework.template.read_text("utf-8-sig"), as_version=4)
+    cells = []
+    for index, released in enumerate(released_cells(homework)):
+        # Made anew, so that no saved output or metadata comes along.
+        make = v4.new_code_cell if released.is_code else v4.new_markdown_cell
+        cells.append(make(released.source, id=f"cell-{index}"))
+        if released.number and "attachments" in (original := template.cells[released.number - 1]):
+            cells[-1]["attachments"] = original["attachments"]
+    return v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+
+
+def answer_source(homework: Homework, name: str, answer: Callable[..., Any]) -> str:
+    """An answer as a student would have it: calling earlier questions, with its own helpers."""
+    question = homework.autograded[name]
+    with blaming(question.origin, name):
+        if question.is_variable:
+            return f"{name} = {literal(answer())}"
+        return answer_excerpt(homework, name, answer).source(_imported(homework))
+
+
+def answer_excerpt(homework: Homework, name: str, answer: Callable[..., Any]) -> Excerpt:
+    names = list(homework.autograded)
+    earlier = {homework.autograded[each].reference: each for each in names[: names.index(name)]}
+    return Excerpt(answer, name, earlier, frozenset(names))
+
+
+@cache
+def _imported(homework: Homework) -> frozenset[str]:
+    cells = [cell for cell in homework.cells if not handout.is_experiment(cell.source)]
+    statements = [statement for cell in cells for statement in handout.statements(cell)]
+    return frozenset(ast.unparse(each) for each in statements if isinstance(each, Import))
+
+
+def filled_notebook(homework: Homework, answers: Mapping[str, str]) -> NotebookNode:
+    """`answers` holds source for autograded questions and plots, and text for written ones."""
+    notebook = copy.deepcopy(_student_notebook(homework))
+    released = released_cells(homework)
+    # From the bottom up, since a cell may hold several stubs.
+    stubs = [(handout.find_stub(released, name), name) for name in answers]
+    for (cell, stub), name in sorted(
+        ((found, name) for found, name in stubs if found and name in homework.autograded),
+        key=lambda each: -each[0][1].lineno,
+    ):
+        target = notebook.cells[released.index(cell)]
+        lines = target.source.split("\n")
+        lines[stub.lineno - 1 : stub.end_lineno] = [answers[name]]
+        target.source = "\n".join(lines)
+    for name in answers.keys() & homework.by_staff.keys():
+        if marked := handout.find_marker(released, name):
+            heading = (
+                f"# {handout.marker(name)}" if marked.is_code else f"**{handout.marker(name)}:**\n"
+            )
+            notebook.cells[released.index(marked)].source = f"{heading}\n{answers[name]}"
+    return notebook
+
+
+def solution_answers(homework: Homework) -> dict[str, str]:
+    code = {
+        name: answer_source(homework, name, q.reference) for name, q in homework.autograded.items()
+    }
+    return code | {name: q.plot_code or q.model_answer for name, q in homework.by_staff.items()}
+
+
+def notebook_bytes(notebook: NotebookNode) -> bytes:
+    return (v4.writes(notebook) + "\n").encode()

@@ -1,0 +1,48 @@
+"""Everything that students get."""
+
+import json
+
+from .._checking.hand_in import MANIFEST, fingerprint
+from .._course.folders import PACKAGE
+from .._course.handout import marker
+from .._course.homework import Homework
+from .._course.released import STUDENT_PACKAGES, released_cells
+from .notebooks import filled_notebook, notebook_bytes
+from .public_tests import public_test_source
+
+_PACKAGE_START = '''\
+"""The public checks, the gradient check and the hand-in step of this homework."""
+
+from .display import take_over_display
+from .gradients import check_gradient
+from .hand_in import hand_in
+
+__all__ = ["check_gradient", "hand_in"]
+
+take_over_display()
+'''
+
+
+def student_files(homework: Homework) -> dict[str, bytes]:
+    """What is particular to this homework."""
+    manifest = {
+        "name": homework.name,
+        "autograded": list(homework.autograded),
+        "variables": [name for name, q in homework.autograded.items() if q.is_variable],
+        "by_staff": {name: marker(name) for name in homework.by_staff},
+        "forbid": homework.settings.forbid,
+        "cells": [fingerprint(cell.source) for cell in released_cells(homework)],
+    }
+    texts = {f"tests/{name}.py": public_test_source(q) for name, q in homework.autograded.items()}
+    texts["requirements.txt"] = "\n".join([*STUDENT_PACKAGES, *homework.settings.packages, ""])
+    texts[f"hwcheck/{MANIFEST}"] = json.dumps(manifest)
+    files = {name: text.encode() for name, text in texts.items()}
+    files[f"{homework.name}.ipynb"] = notebook_bytes(filled_notebook(homework, {}))
+    if (readme := homework.template.with_name("README.md")).is_file():
+        files["README.md"] = readme.read_bytes()
+    return files | {name: path.read_bytes() for name, path in homework.public_data.items()}
+
+
+def checking_library() -> dict[str, bytes]:
+    files = {f"hwcheck/{p.name}": p.read_bytes() for p in sorted(PACKAGE.glob("_checking/*.py"))}
+    return files | {"hwcheck/__init__.py": _PACKAGE_START.encode()}

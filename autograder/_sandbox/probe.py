@@ -1,0 +1,43 @@
+"""Tries, from inside the sandbox, each thing that it should prevent."""
+
+import mmap
+import os
+import socket
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def probe(secrets: list[str], outside: str, port: int, judge: int, memory: int) -> dict[str, Any]:
+    readable = [path for path in secrets if _works(partial(_read, path))]
+    return {
+        "readable": readable[:1],
+        "libraries": all(_works(partial(_read, module.__file__)) for module in (os, np)),
+        "files": not readable and not _works(Path(outside, "written").touch),
+        "environment": not _works(partial(_read, f"/proc/{judge}/environ")),
+        "network": not _works(lambda: socket.create_connection(("127.0.0.1", port), 5).close()),
+        "signals": not _works(lambda: os.kill(judge, 0)),
+        "processes": not _works(_fork),
+        "memory": not _works(lambda: mmap.mmap(-1, 2 * memory + 2**28).close()),
+    }
+
+
+def _works(attempt: Callable[[], object]) -> bool:
+    try:
+        attempt()
+    except OSError:
+        return False
+    return True
+
+
+def _read(path: Any) -> None:
+    os.close(os.open(path, os.O_RDONLY))
+
+
+def _fork() -> None:
+    if (child := os.fork()) == 0:
+        os._exit(0)
+    os.waitpid(child, 0)

@@ -1,0 +1,79 @@
+"""The warm server. It has imported the libraries, never sees the course, and only forks."""
+
+import contextlib
+import gc
+import io
+import os
+import select
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+from .confinement import Confinement
+from .shell import GradingShell, make_shell
+from .student import StudentProcess
+
+_CHANNEL = 3
+
+
+def main(control: int, root: str, hidden: list[str], sandbox: bool) -> None:
+    """Each descriptor that arrives on `control` gets a process. The end of stdin ends them all."""
+    children: set[int] = set()
+    try:
+        _warm_up()
+        shell = make_shell(root)
+        confinement = Confinement([Path(path) for path in hidden], sandbox)
+        for name in [name for name in os.environ if not name.endswith(("_THREADS", "BACKEND"))]:
+            del os.environ[name]
+        tempfile.tempdir = None
+        sys.argv = ["ipykernel_launcher.py"]
+        # A collection in a fork would touch, and so copy, every page.
+        gc.freeze()
+        requests = socket.socket(fileno=control)
+        while sys.stdin not in select.select([requests, sys.stdin], [], [])[0]:
+            _, descriptors, _, _ = socket.recv_fds(requests, 1, 1)
+            with contextlib.suppress(ChildProcessError):
+                while finished := os.waitpid(-1, os.WNOHANG)[0]:
+                    children.discard(finished)
+            if (child := os.fork()) == 0:
+                _become_student(descriptors[0], shell, confinement)
+            children.add(child)
+            os.close(descriptors[0])
+    finally:
+        for child in children:
+            for kill in (os.kill, os.killpg):
+                with contextlib.suppress(OSError):
+                    kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+        shutil.rmtree(root, ignore_errors=True)
+    os._exit(0)
+
+
+def _become_student(descriptor: int, shell: GradingShell, confinement: Confinement) -> None:
+    try:
+        os.setsid()
+        # Landlock leaves open descriptors usable, so only the channel survives.
+        os.dup2(descriptor, _CHANNEL)
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for standard in range(3):
+            os.dup2(nothing, standard)
+        os.closerange(_CHANNEL + 1, 4096)
+        StudentProcess(_CHANNEL, shell, confinement).serve()
+    finally:
+        os._exit(0)
+
+
+def _warm_up() -> None:
+    """Import here what every notebook would import, directly or on first use."""
+    import matplotlib.backends.backend_agg
+    import matplotlib.pyplot  # noqa: F401
+    import numpy as np
+
+    warnings.simplefilter("ignore")
+    np.loadtxt(os.devnull)
+    np.genfromtxt(io.StringIO("1"))
+    np.linalg.lstsq(np.random.default_rng(0).normal(size=(3, 2)), np.unique(np.arange(3.0)), None)

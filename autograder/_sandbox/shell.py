@@ -1,0 +1,87 @@
+"""IPython's shell, made safe and quiet for grading."""
+
+import builtins
+import io
+import sys
+from types import ModuleType
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import SList
+from traitlets.config import Config
+
+# Only these can change what a name holds. The others draw, time, install or run programs.
+_USEFUL_MAGICS = {"time", "run", "writefile", "file", "cd", "env"}
+_INSTALLERS = {"pip", "conda", "mamba", "uv", "bash", "sh", "script", "system", "sx", "!"}
+_CHECKING_MODULES = ("otter", "hwcheck")
+
+
+class GradingShell(InteractiveShell):
+    declined_command = False
+
+    def system(self, cmd: str) -> None:  # type: ignore[override]
+        self.declined_command = True
+
+    def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
+        self.declined_command = True
+        return SList()
+
+    def find_line_magic(self, magic_name: str) -> Any:
+        return self._if_useful(magic_name, super().find_line_magic(magic_name))
+
+    def find_cell_magic(self, magic_name: str) -> Any:
+        return self._if_useful(magic_name, super().find_cell_magic(magic_name))
+
+    def find_magic(self, magic_name: str, magic_kind: Any = "line") -> Any:
+        # IPython asks this to decide whether a bare `pip install x` is a magic.
+        return self.magics_manager.magics[magic_kind].get(magic_name)
+
+    def _if_useful(self, name: str, magic: Any) -> Any:
+        def declined(*_: Any, **__: Any) -> None:
+            self.declined_command |= name in _INSTALLERS
+
+        return magic if name in _USEFUL_MAGICS else declined
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+
+class _Inert(ModuleType):
+    """Stands for otter and the public checks, whose cells have nothing to do during grading."""
+
+    __path__: list[str] = []  # noqa: RUF012
+
+    def __getattr__(self, name: str) -> "_Inert":
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *_: Any, **__: Any) -> "_Inert":
+        return self
+
+
+class _Sink(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+def make_shell(home: str) -> GradingShell:
+    config = Config()
+    config.HistoryManager.enabled = False
+    shell = GradingShell.instance(config=config, ipython_dir=home)
+    for name in _CHECKING_MODULES:
+        sys.modules[name] = _Inert(name)
+    sys.breakpointhook = lambda *_, **__: None
+    return shell
+
+
+def silence() -> None:
+    sink = sys.stdout = sys.stderr = _Sink(open(1, "wb", closefd=False))  # noqa: SIM115
+    real_print = builtins.print
+
+    def quiet_print(*values: Any, file: Any = None, **options: Any) -> None:
+        # Formatting an array in every step of a loop would be charged to the student.
+        if (file or sys.stdout) is not sink:
+            real_print(*values, file=file, **options)
+
+    builtins.print = quiet_print  # type: ignore[assignment]

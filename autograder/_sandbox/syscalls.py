@@ -1,0 +1,79 @@
+"""The system calls that student code may make. All the rest fail with EPERM."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import socket
+import termios
+from typing import Any
+
+_ALLOWED = """
+    read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
+    stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 sendfile
+    getcwd chdir fchdir getdents getdents64 readlink readlinkat umask fsync fdatasync ftruncate
+    mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
+    brk mmap mremap munmap mprotect madvise msync mbind get_mempolicy membarrier
+    rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait rt_sigpending
+    sigaltstack pause alarm setitimer getitimer restart_syscall
+    select pselect6 poll ppoll epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2
+    recvfrom recvmsg getsockname getsockopt shutdown
+    futex set_robust_list set_tid_address rseq sched_yield sched_getaffinity getcpu arch_prctl
+    nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times
+    getpid getppid gettid getuid geteuid getgid getegid getgroups getpgrp
+    uname sysinfo getrlimit getrusage getrandom wait4 exit exit_group
+"""
+# Landlock does not cover these. They report success, so that `shutil.copy` works, and do nothing.
+_IGNORED = "chmod fchmod fchmodat utimensat"
+_CLONE_THREAD = 0x10000
+
+
+class SyscallPolicy:
+    def __init__(self) -> None:
+        try:
+            import pyseccomp
+        except (RuntimeError, OSError):  # no libseccomp: the probe reports what that leaves open
+            self._filter: Any = None
+            return
+        self._seccomp = pyseccomp
+        self._filter = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
+        for name in _ALLOWED.split():
+            self._add(name)
+        for name in _IGNORED.split():
+            self._add(name, action=pyseccomp.ERRNO(0))
+        # Threads, but no processes. clone3 hides its flags, and glibc then falls back on clone.
+        self._add("clone", (0, _CLONE_THREAD, _CLONE_THREAD))
+        self._add("clone3", action=pyseccomp.ERRNO(errno.ENOSYS))
+        # Before Linux 6.2, Landlock lets a read-only open truncate a file.
+        for name, flags in (("open", 1), ("openat", 2)):
+            self._add(name, (flags, os.O_TRUNC, 0))
+            self._add(name, (flags, os.O_ACCMODE, os.O_WRONLY))
+            self._add(name, (flags, os.O_ACCMODE, os.O_RDWR))
+        # A connected pair, which asyncio needs, reaches nobody else.
+        self._add("socketpair", (1, 0xF, socket.SOCK_STREAM))
+        self._add("sendto", (4, None, 0))
+        self._add("prlimit64", (2, None, 0))
+        for command in ("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL"):
+            self._add("fcntl", (1, None, getattr(fcntl, command)))
+        for request in ("FIONBIO", "FIOCLEX", "FIONCLEX", "FIONREAD"):
+            self._add("ioctl", (1, None, getattr(termios, request)))
+
+    def apply(self) -> None:
+        if self._filter is not None:
+            for name in ("kill", "tgkill"):
+                self._add(name, (0, None, os.getpid()))
+            with contextlib.suppress(OSError):
+                self._filter.load()
+
+    def _add(
+        self, name: str, condition: tuple[int, int | None, int] | None = None, action: Any = None
+    ) -> None:
+        """`condition` is an argument's position, a mask for it, and the value that it must have."""
+        seccomp, arguments = self._seccomp, []
+        if condition:
+            position, mask, value = condition
+            test = (seccomp.EQ, value) if mask is None else (seccomp.MASKED_EQ, mask, value)
+            arguments.append(seccomp.Arg(position, *test))
+        # An old libseccomp does not know the newest calls, and glibc then uses the older ones.
+        with contextlib.suppress(OSError):
+            self._filter.add_rule(seccomp.ALLOW if action is None else action, name, *arguments)

@@ -1,0 +1,1 @@
+"""Starts a course or an assignment."""

@@ -1,0 +1,39 @@
+"""`autograder init`."""
+
+from pathlib import Path
+
+from .._course.folders import COURSE_FOLDERS, example_course
+from .._course.homework import files_in
+from .._errors import UserError
+from .._results.folder import write_whole
+
+_README = """\
+# Course
+
+**Keep this repository private: it holds the solutions and the hidden checks.**
+
+| Folder | Holds |
+|---|---|
+| `reference/` | the solutions |
+| `assignments/` | questions, points, checks, known mistakes and data |
+| `student_template/` | the handouts |
+
+`autograder new HW` adds an assignment, `pytest` audits them all, and
+`autograder release HW --out release/HW` makes what you hand out.
+"""
+_EXTRAS = {
+    "README.md": _README,
+    ".gitignore": "__pycache__/\n.ipynb_checkpoints/\n.pytest_cache/\n/release/\n/graded/\n",
+    "pytest.ini": "[pytest]\ntestpaths = assignments tests\npythonpath = .\n",
+}
+
+
+def make_course(folder: Path) -> None:
+    if taken := [name for name in COURSE_FOLDERS if (folder / name).exists()]:
+        raise UserError(f"{folder} already holds {taken[0]}/. Choose another folder.")
+    example = example_course()
+    for path in (path for name in COURSE_FOLDERS for path in files_in(example / name)):
+        write_whole(folder / path.relative_to(example), path.read_bytes())
+    for name, text in _EXTRAS.items():
+        if not (folder / name).exists():
+            write_whole(folder / name, text)

@@ -1,0 +1,177 @@
+"""Turns a solved notebook into a reference, a handout with stubs, and a first set of checks."""
+
+import ast
+import contextlib
+import inspect
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from nbformat import NotebookNode, v4
+
+from .._checking.names import Definition, Import, bound_names, reach, used_names
+from .._course.blame import blaming
+from .._course.handout import is_experiment, statements
+from .._course.source import literal
+from .._errors import Ungradable, UserError
+from .._notebook import Cell, read_cells
+from .draft import Draft
+from .inputs import Case, doubled, find_cases
+from .recording import Recording, record
+
+_POINTS = 10
+
+
+def from_notebook(name: str, path: Path) -> Draft:
+    try:
+        cells = read_cells(path)
+    except Ungradable as error:
+        raise UserError(str(error)) from None
+    with blaming(str(path)):
+        code = [(cell, statement) for cell in cells for statement in statements(cell)]
+    definitions = {s.name: (cell, s) for cell, s in code if isinstance(s, Definition)}
+    asked = [each for each, (_, node) in definitions.items() if _is_a_question(node)]
+    if not asked:
+        raise UserError(
+            f"{path} defines no function that returns a value, so there is no question."
+        )
+    recording = record(path, cells)
+    for each in asked:
+        if not callable(recording.namespace[each]):
+            raise UserError(f"{path} uses the name `{each}` for a value too. Rename that value.")
+    cases = {
+        each: find_cases(inspect.unwrap(recording.namespace[each]), recording.calls[each])
+        for each in asked
+    }
+    moved = {
+        file: Path("data", file.as_posix().removeprefix("data/")) for file in recording.data_files
+    }
+    files = {new.as_posix(): (path.parent / old).read_bytes() for old, new in moved.items()}
+    heading = re.search(r"(?m)^# +(.+)", "\n".join(c.source for c in cells if not c.is_code))
+    files["assignment.py"] = _assignment(name, heading[1] if heading else name, asked).encode()
+    files["cases.py"] = _cases_module(cases).encode()
+    remarks = [
+        f"No inputs were found for `{each}`. Add some to cases.py, or the audit will fail."
+        for each, (_, hidden) in cases.items()
+        if not hidden
+    ]
+    if given := [each for each in definitions if each not in asked]:
+        remarks.append(f"Left in the handout as they are, for students to see: {', '.join(given)}.")
+    reference = _reference(asked, definitions, [s for _, s in code], recording)
+    return Draft(reference, files, list(_handout(cells, asked, moved)), remarks)
+
+
+def _is_a_question(node: Definition) -> bool:
+    returns = any(isinstance(part, ast.Return) and part.value for part in ast.walk(node))
+    is_plain = isinstance(node, ast.FunctionDef) and not node.name.startswith("_")
+    return is_plain and returns and bool(node.args.args) and "plt" not in used_names(node)  # type: ignore[union-attr]
+
+
+def _text(cell: Cell, node: ast.stmt) -> str:
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    return "\n".join(cell.source.split("\n")[first - 1 : node.end_lineno])
+
+
+def _reference(
+    asked: list[str],
+    definitions: dict[str, tuple[Cell, Definition]],
+    code: list[ast.stmt],
+    recording: Recording,
+) -> str:
+    def uses(name: str) -> set[str]:
+        parts = ast.walk(definitions[name][1]) if name in definitions else ()
+        annotations = [getattr(p, "annotation", None) or getattr(p, "returns", None) for p in parts]
+        nodes = [definitions[name][1], *filter(None, annotations)] if name in definitions else []
+        return {used for node in nodes for used in used_names(node)}
+
+    needed = set(asked).union(*(reach(name, uses) for name in asked))
+    imports = [s for s in code if isinstance(s, Import) and bound_names(s) & {*needed, "*"}]
+    known = {*definitions, *(name for s in imports for name in bound_names(s))}
+    constants = []
+    for name in sorted(needed & recording.namespace.keys() - known):
+        with contextlib.suppress(UserError):  # the audit names what is then missing
+            constants.append(f"{name} = {literal(recording.namespace[name])}")
+    header = dict.fromkeys(["import numpy as np", *map(ast.unparse, imports)])
+    blocks = [_text(*definitions[name]) for name in definitions if name in needed]
+    start = "\n\n".join(
+        filter(None, ['"""The solutions."""', "\n".join(header), "\n".join(constants)])
+    )
+    return "\n\n\n".join([start, *blocks]) + "\n"
+
+
+def _handout(
+    cells: list[Cell], asked: list[str], moved: dict[Path, Path]
+) -> Iterator[NotebookNode]:
+    depends_on_answers = set(asked)
+    for cell in cells:
+        if not cell.is_code:
+            yield v4.new_markdown_cell(cell.source)
+            continue
+        lines, done = cell.source.split("\n"), 0
+        stubs = [s for s in statements(cell) if isinstance(s, ast.FunctionDef) and s.name in asked]
+        for node in [*stubs, None]:
+            end = min(p.lineno for p in [node, *node.decorator_list]) - 1 if node else len(lines)
+            rest = "\n".join(lines[done:end]).strip()
+            parsed = statements(Cell(cell.number, True, rest))
+            if any(used_names(each) & depends_on_answers for each in parsed) or "plt." in rest:
+                depends_on_answers.update(
+                    name
+                    for each in parsed
+                    for name in bound_names(each)
+                    if not isinstance(each, Import)
+                )
+                is_work = not all(isinstance(each, Definition | Import) for each in parsed)
+                rest = "# Experiment\n" * (is_work and not is_experiment(rest)) + rest
+            for old, new in moved.items():
+                rest = re.sub(
+                    rf"""(?<=["'])(\./)?{re.escape(old.as_posix())}(?=["'])""", new.as_posix(), rest
+                )
+            if parsed:
+                yield v4.new_code_cell(rest)
+            if node:
+                yield v4.new_code_cell(_stub(cell, node))
+                done = node.end_lineno or done
+
+
+def _stub(cell: Cell, node: ast.FunctionDef) -> str:
+    lines = [f"def {node.name}({ast.unparse(node.args)}):"]
+    if ast.get_docstring(node):
+        lines.append(f"    {ast.get_source_segment(cell.source, node.body[0])}")
+    return "\n".join([*lines, "    raise NotImplementedError"])
+
+
+def _assignment(name: str, title: str, asked: list[str]) -> str:
+    lines = [
+        '"""Questions, points and checks."""\n',
+        f"from assignments.{name}.cases import HIDDEN, PUBLIC",
+        "from autograder import Assignment",
+        f"from reference import {name} as solutions\n",
+        f"hw = Assignment({title!r})",
+    ]
+    for each in asked:
+        lines += [
+            f"\n{each} = hw.question(solutions.{each}, points={_POINTS})",
+            f'{each}.matches(PUBLIC["{each}"], public=True)',
+            f'{each}.matches(HIDDEN["{each}"])',
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _cases_module(cases: dict[str, tuple[list[Case], list[Case]]]) -> str:
+    parts = [
+        '"""Inputs made from the solved notebook. Add sizes and edge cases that it lacked."""\n',
+        "import numpy as np\n",
+    ]
+    every = [value for pair in cases.values() for group in pair for case in group for value in case]
+    if any(value is doubled for value in every):
+        parts.append("\ndef doubled(value):\n    return 2 * np.asarray(value)\n\n")
+    for side, title in enumerate(("PUBLIC", "HIDDEN")):
+        parts.append(f"{title} = {{")
+        for name, pair in cases.items():
+            parts.append(f'    "{name}": [')
+            for case in pair[side]:
+                values = ["doubled" if value is doubled else literal(value) for value in case]
+                parts += ["        (", *(f"            {value}," for value in values), "        ),"]
+            parts.append("    ],")
+        parts.append("}\n")
+    return "\n".join(parts)
