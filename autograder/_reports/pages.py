@@ -10,7 +10,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from .._gradebook.model import Gradebook
+from .._gradebook.model import TOTAL, Gradebook
 from .._markup import MATH_CSS, render_markdown
 from .._results.folder import ResultsFolder, write_whole
 from .._results.records import CheckResult, QuestionResult
@@ -63,6 +63,7 @@ def _environment() -> Environment:
     )
     script = _asset("lists.js")
     environment.globals.update(
+        TOTAL=TOTAL,
         asset=_asset,
         math_css=Markup(MATH_CSS),
         script=script,

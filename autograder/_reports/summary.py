@@ -10,7 +10,7 @@ from .._gradebook.model import Grade, Gradebook
 from .._results.records import ClassRecord, QuestionInfo, QuestionResult
 
 _BINS = 10
-_EXCEPTION = re.compile(r"([A-Z]\w*) (?:in cell|(?:in|at|on) line) \d|([A-Z]\w*Error)\b")
+_OWN_LINE = re.compile(r" in [^,`]+, line \d+: `.*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,9 @@ def diagnosed(gradebook: Gradebook) -> list[Group]:
     """Commonest first. Exceptions quote the student's own line, so only their kind is compared."""
     labelled = []
     for student, name, answer in _wrong_answers(gradebook):
-        if label := answer["diagnosis"]:
-            if exception := _EXCEPTION.match(label):
-                label = f"Raises {exception[1] or exception[2]}."
+        if answer["diagnosis"]:
+            label = _OWN_LINE.sub("", answer["diagnosis"])
+            label = f"It raises {label}." if label.isidentifier() else label
             labelled.append((name, label, student, answer))
     return _grouped(labelled)
 

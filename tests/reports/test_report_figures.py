@@ -14,7 +14,7 @@ def test_mistakes_are_counted_and_exceptions_grouped_by_kind():
     diagnoses = [MEAN, *(f"IndexError in cell {n}, line 3: `x[{n}]`" for n in (4, 12)), None]
     book = gradebook(*(grade(f"s{n}", nll=answer(0, it)) for n, it in enumerate(diagnoses)))
     assert [(it.label, it.students) for it in summary.diagnosed(book)] == [
-        ("Raises IndexError.", ["s1", "s2"]),
+        ("It raises IndexError.", ["s1", "s2"]),
         (MEAN, ["s0"]),
     ]
 
