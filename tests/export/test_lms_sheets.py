@@ -1,5 +1,6 @@
 """All students are synthetic."""
 
+import re
 import zipfile
 
 import pytest
@@ -52,9 +53,7 @@ IDA = grade("1", 8.5, canvas="1")
     [
         lambda text: text,
         lambda text: "\ufeff" + text.replace("\n", "\r\n").rstrip(),
-        lambda text: (
-            text.replace('"', "").replace(",", ";").replace("; S", ", S").replace(".", ",")
-        ),
+        lambda text: re.sub(",(?! [A-Z])", ";", text).replace('"', "").replace(".", ","),
     ],
 )
 def test_canvas_changes_only_the_scores(export, dialect):
