@@ -40,7 +40,7 @@ def _candidates(gradebook: Gradebook, questions: list[Rates]) -> Iterator[Concer
     by_staff = [it["id"] for it in gradebook.record["questions"] if it["by_staff"]]
 
     items = [
-        _student(grade, " ".join(grade.result["notes"] if grade.result else grade.student["notes"]))
+        _student(grade, " ".join(grade.result["notes"] if grade.result else grade.notes))
         for grade in grades
         if grade.status == "needs_review"
     ]
@@ -59,7 +59,7 @@ def _candidates(gradebook: Gradebook, questions: list[Rates]) -> Iterator[Concer
     ]
     yield Concern(
         f"{counted(len(items), 'mark')} on an answer that has changed",
-        "The mark still counts. Check that it fits the new answer.",
+        "The mark still counts. To confirm it, edit its points or its comment in marks.csv.",
         items,
         is_urgent=True,
     )
@@ -100,6 +100,7 @@ def _candidates(gradebook: Gradebook, questions: list[Rates]) -> Iterator[Concer
         f"{counted(len(items), 'sandbox protection')} did not hold",
         "The grading machine could not enforce these while students' code ran.",
         items,
+        is_urgent="files" in lapsed,
     )
 
     items = [

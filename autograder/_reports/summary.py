@@ -57,7 +57,9 @@ def distribution(gradebook: Gradebook) -> Distribution | None:
     if is_final:
         scores, most = [grade.final_score or 0 for grade in grades], gradebook.max_score
     else:
-        scores = [sum(grade.points[it["id"]] or 0 for it in autograded) for grade in grades]
+        # Staff may have given a total to work that never ran.
+        rows = [[grade.points[it["id"]] for it in autograded] for grade in grades]
+        scores = [sum(filter(None, row)) for row in rows if None not in row]
         most = sum(question["points"] for question in autograded)
     if not scores or not most:
         return None

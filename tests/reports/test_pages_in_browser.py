@@ -2,14 +2,14 @@ import io
 import shutil
 import subprocess
 import sys
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 from synthetic_class import MEAN, MODEL_ANSWER, answer, grade, gradebook, unscored
 
-from autograder._gradebook.model import Mark
+from autograder._gradebook.model import TOTAL, Mark
 from autograder._markup import MATH_CSS, render_markdown
 from autograder._reports.pages import write_pages
 from autograder._results.folder import ResultsFolder, write_whole
@@ -84,6 +84,17 @@ def test_unmarked_and_unreviewed_work_is_not_a_zero(show):
     assert "No score yet" in text
     assert "hw.ipynb is empty." in text
     assert "0 /" not in text
+
+
+def test_a_total_from_staff_stands_for_work_that_never_ran(show):
+    marks = {TOTAL: Mark(18, "Marked from the PDF.", False)}
+    student = replace(
+        unscored("b", "needs_review"), status="graded", marks=marks, raw_score=18, final_score=18
+    )
+    text = show("feedback/b.html", student)
+    assert "18 / 25 Staff set the total to 18" in text
+    assert "Marked from the PDF." in text
+    assert "Median 20 Mean 20" in show("report.html", student, grade("a"))
 
 
 @pytest.mark.parametrize("path", ["feedback/a.html", "written/why.html", "report.html"])
@@ -166,7 +177,7 @@ def test_aligned_equations_line_up(page):
 
 
 def test_the_demos_pages(page, tmp_path):
-    command = [Path(sys.executable).with_name("autograder"), "demo", "--out", tmp_path / "demo"]
+    command = [sys.executable, "-m", "autograder", "demo", "--out", tmp_path / "demo"]
     subprocess.run(command, check=True, capture_output=True, cwd=tmp_path)
     graded = tmp_path / "demo/graded"
     for path in [*graded.glob("written/*.html"), *sorted(graded.glob("feedback/*.html"))[:5]]:
