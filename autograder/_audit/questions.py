@@ -7,7 +7,7 @@ from typing import Any
 
 from .._checking.checks import CaseCheck, Verdict
 from .._checking.compare import Tolerance, alike
-from .._checking.diagnosis import diagnose
+from .._checking.diagnosis import diagnose, telling
 from .._checking.outcomes import LocalAnswer
 from .._course.blame import blaming
 from .._course.homework import Homework
@@ -101,23 +101,21 @@ class _Auditor:
             yield f"{who} gets full marks. Add a hidden case on which it goes wrong."
             return
         seen = [each for verdict in verdicts for each in verdict.observations]
-        if not seen or (given := diagnose(seen, self._question.clues)) != mistake.hint:
-            twins = [
-                f"`{other.function.__name__}`"
-                for other, suspect in zip(
-                    self._question.mistakes, self._question.clues.mistakes, strict=True
-                )
-                if seen
-                and other.hint != mistake.hint
-                and suspect.explains([s for s in seen if not s.case.extreme])
-            ]
-            if twins and any(not s.passed and not s.case.extreme for s in seen):
-                yield f"{who} has the outputs of {twins[0]}. Add a case that parts them, or drop one."
-            else:
-                yield (
-                    f"{who} is not diagnosed as itself, but as: {given if seen else None}\nIts hint "
-                    "is given only for wrong values of its own, on a check that has cases."
-                )
+        clues = self._question.clues
+        if (given := diagnose(seen, clues)) == mistake.hint:
+            return
+        twins = [
+            other.function.__name__
+            for other, suspect in zip(self._question.mistakes, clues.mistakes, strict=True)
+            if seen and other.hint != mistake.hint and suspect.explains(telling(seen))
+        ]
+        if twins:
+            yield f"{who} has the outputs of `{twins[0]}`. Add a case that parts them, or drop one."
+        else:
+            yield (
+                f"{who} is not diagnosed as itself, but as: {given}\n"
+                "A hint needs wrong values, not only exceptions or NaN, on a check that has cases."
+            )
 
     def _gradients(self) -> Iterator[str]:
         for declared, check in zip(self._question.declared, self._question.checks, strict=True):
@@ -146,7 +144,7 @@ class _Auditor:
         others = {name: other.reference for name, other in self._homework.autograded.items()}
         for mutant in mutants(excerpt.source()):
             audit.mutants += 1
-            namespace = {"__name__": "mutant", **others}
+            namespace: dict[str, Any] = {"__name__": "mutant", **others}
             try:
                 exec(mutant.source, namespace)
             except Exception:

@@ -49,7 +49,7 @@ def conform(got: Any, expected: Any, remarks: set[str] | None = None) -> Any:
     if wanted is not None:
         return _conform_numbers(got, wanted, remarks)
     if isinstance(expected, tuple | list):
-        if not (isinstance(got, tuple | list) or np.ndim(got) > 0):
+        if not _is_sequence(got):
             raise _wrong_type(got, expected)
         if len(got) != len(expected):
             raise Mismatch(f"It should return {len(expected)} values.", f"got: {show(got)}")
@@ -61,6 +61,10 @@ def conform(got: Any, expected: Any, remarks: set[str] | None = None) -> Any:
             raise Mismatch("The dict has the wrong keys.", f"expected: {show(list(expected))}")
         return {key: conform(got[key], item, remarks) for key, item in expected.items()}
     return got
+
+
+def _is_sequence(value: Any) -> bool:
+    return isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 def _wrong_type(got: Any, expected: Any) -> Mismatch:
@@ -112,7 +116,7 @@ def compare(got: Any, expected: Any, tolerance: Tolerance) -> float:
     index = _index(excess)
     detail = f"{_entry(index, got, wanted)} (tolerance {allowed[index]:.2g})"
     if got.ndim:
-        detail = f"expected: {show(wanted)}\ngot: {show(got)}\nworst {detail}"
+        detail = f"expected: {show(wanted)}\ngot:      {show(got)}\nworst {detail}"
     raise Mismatch("The values are wrong." if got.ndim else "The value is wrong.", detail, worst)
 
 
@@ -139,7 +143,7 @@ def alike(first: Any, second: Any, tolerance: Tolerance) -> bool:
     """Whether two outputs are the same, even in how they are wrong: NaN equals NaN here."""
     if isinstance(second, tuple):
         return (
-            (isinstance(first, tuple | list) or (isinstance(first, np.ndarray) and first.ndim > 0))
+            _is_sequence(first)
             and len(first) == len(second)
             and all(alike(*pair, tolerance) for pair in zip(first, second, strict=True))
         )

@@ -40,10 +40,14 @@ class Clues:
     terms: Terms = field(default_factory=dict)
 
 
-def diagnose(observations: Sequence[Observation], clues: Clues) -> str | None:
-    # Nearly every wrong formula is unstable too, and that must not hide the formula's fault.
+def telling(observations: Sequence[Observation]) -> Sequence[Observation]:
+    """Nearly every wrong formula is unstable too, and that must not hide the formula's fault."""
     ordinary = [each for each in observations if not each.case.extreme]
-    seen = ordinary if not all(each.passed for each in ordinary) else observations
+    return observations if all(each.passed for each in ordinary) else ordinary
+
+
+def diagnose(observations: Sequence[Observation], clues: Clues) -> str | None:
+    seen = telling(observations)
     if all(each.passed for each in seen):
         return None
     with np.errstate(all="ignore"):

@@ -16,6 +16,11 @@ def parse_cell(source: str) -> list[ast.stmt]:
         return ast.parse(re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", source)).body
 
 
+def first_line(node: ast.stmt) -> int:
+    """A definition's own `lineno` leaves out its decorators."""
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+
+
 def bound_names(node: ast.AST) -> set[str]:
     """The names that a statement binds in the scope where it stands."""
     if isinstance(node, Definition):
@@ -56,7 +61,7 @@ def parameters(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) ->
 
 
 def reach(name: str, uses: Callable[[str], Iterable[str]], stop: Iterable[str] = ()) -> set[str]:
-    """All the names that `name` uses, directly or not, looking no further behind those in `stop`."""
+    """All the names that `name` uses, directly or not, but none from behind those in `stop`."""
     found: set[str] = set()
     closed, pending = {name, *stop}, list(uses(name))
     while pending:

@@ -43,6 +43,8 @@ class Outcome:
     stopped: Mismatch | None = None
     """Why the call gave no value, where that was no exception of the answer's own."""
     changed_arguments: bool = False
+    converted: bool = False
+    """Whether an array came as something else, such as `np.matrix` or a pandas object."""
 
 
 class Answer(Protocol):

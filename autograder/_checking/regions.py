@@ -68,7 +68,7 @@ def _regions(pairs: Sequence[Pair]) -> Iterator[tuple[str, _Region]]:
     yield "some entries are left at zero, and the rest are right", lambda p: p.got == 0
 
 
-def _argument(pair: Pair, name: str) -> Array | None:
+def _argument(pair: Pair, name: str) -> Any:
     value = pair.case.arguments.get(name)
     return value if isinstance(value, np.ndarray) else None
 

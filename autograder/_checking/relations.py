@@ -89,7 +89,7 @@ def holds(pairs: Sequence[Pair], predict: Callable[[Pair], Any]) -> bool:
 
 
 def factor_names(pairs: Sequence[Pair]) -> list[str]:
-    return list(max((pair.factors for pair in pairs if not pair.is_right), key=len, default={}))
+    return list({how: None for pair in pairs if not pair.is_right for how in pair.factors})
 
 
 def factor(pair: Pair, how: str) -> float:

@@ -36,7 +36,8 @@ _HAND_IN = """\
 ## Hand in
 
 Save the notebook, then run the cell below. It warns of anything that would cost you points, and
-makes the zip to hand in. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*."""
+makes the zip to hand in. On Colab, hand in the notebook itself:
+*File > Download > Download .ipynb*."""
 
 
 @cache

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checking.names import Definition, used_names
+from .._checking.names import Definition, first_line, used_names
 from .._errors import UserError
 from .blame import is_course_module
 
@@ -170,7 +170,7 @@ def _spans(text: str) -> dict[str, list[tuple[int, int]]]:
     spans: dict[str, list[tuple[int, int]]] = {}
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, Definition):
-            first = min(part.lineno for part in [node, *node.decorator_list])
+            first = first_line(node)
             spans.setdefault(node.name, []).append((first, node.end_lineno or first))
     return spans
 

@@ -18,6 +18,8 @@ from .._results.folder import write_whole
 from .students import synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")
+# No declared mistake and no rule explains this one, so the report groups it for the instructor.
+_UNDECLARED = "def predict_proba(beta, X):\n    return (1 + np.sin(X @ beta)) / 2"
 _LABEL = "Made by `autograder demo`. Every student here is synthetic.\n"
 
 
@@ -69,6 +71,8 @@ def _write_class(homework: Homework, size: int, folder: Path) -> None:
         answers = synthetic_answers(homework, rng, rng.choice([0, 0, 1, 1, 1, 2, 2, 3, 4]))
         if number % 10 == 4:
             del answers[rng.choice(list(answers))]
+        if number % 12 == 5:
+            answers["predict_proba"] = _UNDECLARED
         notebook = synthetic_notebook(homework, name, answers)
         if number % 15 == 7:
             colab = 'from google.colab import drive\n\ndrive.mount("/content/drive")'

@@ -12,6 +12,14 @@ from .._release.notebooks import answer_source, filled_notebook
 
 _source: Callable[[Homework, str, Any], str] = cache(answer_source)
 
+_WRITTEN = [
+    "(Synthetic.) The error rate is a step function of $\\beta$, so its gradient is zero almost "
+    "everywhere.\n\nThe log turns $\\prod_i p_i$ into $\\sum_i \\log p_i$, which does not underflow.",
+    "(Synthetic.) It is easy to read but has no slope to follow. The logarithm is increasing, so\n\n"
+    "$$\\arg\\max_\\beta L(\\beta) = \\arg\\min_\\beta\\, -\\log L(\\beta).$$",
+    "(Synthetic.) Because it is *not convex*. Logs make the numbers smaller.",
+]
+
 
 def synthetic_answers(homework: Homework, rng: random.Random, mistakes: int) -> dict[str, str]:
     """Source or text for every question, with a known mistake in that many of them."""
@@ -27,9 +35,7 @@ def synthetic_answers(homework: Homework, rng: random.Random, mistakes: int) -> 
             answer = rng.choice([question.reference, *question.right_answers])
         answers[name] = _source(homework, name, answer)
     for name, written in homework.by_staff.items():
-        paragraphs = written.model_answer.split("\n\n")
-        kept = "\n\n".join(paragraphs[: rng.randint(1, len(paragraphs))])
-        answers[name] = written.plot_code or f"(Synthetic answer.) {kept}"
+        answers[name] = written.plot_code or rng.choice(_WRITTEN)
     return answers
 
 

@@ -35,7 +35,7 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
 
     def before_execution(self, submission: Any) -> NotebookNode:
         arguments = f"{str(self._root)!r}, {self.plugin_config['assignment']!r}"
-        source = f"globals().update(__import__('importlib').import_module({__name__!r}).stand_ins({arguments}))"
+        source = f"from {__name__} import stand_ins\nglobals().update(stand_ins({arguments}))"
         return v4.new_notebook(cells=[v4.new_code_cell(source)])
 
     def after_grading(self, results: Any) -> None:

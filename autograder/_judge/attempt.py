@@ -57,7 +57,7 @@ class Attempt:
         if self.follow_through:
             names = " and ".join(f"`{name}`" for name in self.follow_through)
             lines.append(
-                f"Graded with a correct {names} in place of yours, so that one mistake costs once."
+                f"Graded with a correct {names} in place of yours, so nothing there costs points here."
             )
         if not self._veto:
             lines += [_failure(check) for check in checks if not check["passed"]]
@@ -84,6 +84,24 @@ class Attempt:
         if raised == {"NameError"} and self.finding.lacks:
             return self.finding.lacks
         return diagnose(self._observations, self.question.clues) or self._unused_argument
+
+    @property
+    def is_irregular(self) -> bool:
+        """Whether it works in a way that is accepted, but that a caller may not expect."""
+        return any(verdict.remarks for verdict in self._verdicts.values()) or any(
+            each.outcome.converted or _form(each.outcome.value) != _form(each.case.expected)
+            for each in self._observations
+            if each.passed
+        )
+
+    @property
+    def returns_columns(self) -> bool:
+        return any(
+            each.outcome.value.shape == (each.case.expected.size, 1)
+            for each in self._observations
+            if isinstance(each.outcome.value, np.ndarray)
+            and getattr(each.case.expected, "ndim", 0) == 1
+        )
 
     @cached_property
     def _unused_argument(self) -> str | None:
@@ -125,6 +143,10 @@ class Attempt:
         }
 
 
+def _form(value: object) -> object:
+    return value.dtype.kind if isinstance(value, np.ndarray) else isinstance(value, list)
+
+
 def _failure(check: CheckResult) -> str:
     kind = "Public" if check["public"] else "Hidden"
     return f"{kind} check failed ({check['name']}): {check['message']}"
@@ -140,6 +162,6 @@ def _digest(observations: list[Observation]) -> str:
         for part in value if isinstance(value, tuple) else [value]:
             numbers = as_numbers(part)
             # Two ways of writing one mistake round differently.
-            rounded = [] if numbers is None else np.round(numbers.ravel()[:50], 8) + 0.0
+            rounded = np.empty(0) if numbers is None else np.round(numbers.ravel()[:50], 8) + 0.0
             digest.update(" ".join(f"{number:.4g}" for number in rounded).encode())
     return digest.hexdigest()[:12]

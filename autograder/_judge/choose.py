@@ -48,7 +48,8 @@ def choose_work(folder: Path, homework: Homework) -> Work:
             cells = read_cells(path)
             readable[path] = [c for c in cells if c.is_code] if len(candidates) > 1 else cells
         except Ungradable as problem:
-            problems.append(str(problem))
+            if path.name != "__init__.py":
+                problems.append(str(problem))
     if not readable:
         raise Ungradable(
             " ".join(problems[:3]) or "Nothing was handed in: the submission is empty."
@@ -58,7 +59,7 @@ def choose_work(folder: Path, homework: Homework) -> Work:
 
     code = "\n".join(cell.source for cells in readable.values() for cell in cells)
     mains = [path for path in readable if not _is_imported(path, code)] or list(readable)
-    answered = {path: _answered(readable[path], homework) for path in mains}
+    answered = {path: _answered(_with_imports(path, readable), homework) for path in mains}
     best = max(mains, key=lambda path: answered[path])
     if problems and not answered[best]:
         raise Ungradable(" ".join(problems[:3]))
@@ -85,6 +86,12 @@ def _is_imported(path: Path, code: str) -> bool:
     name = re.escape(path.stem)
     using = rf"(?m)^[ \t]*(from|import|%run)[ \t][^#\n]*\b{name}\b"
     return path.suffix == ".py" and re.search(using, code) is not None
+
+
+def _with_imports(path: Path, readable: dict[Path, list[Cell]]) -> list[Cell]:
+    code = "\n".join(cell.source for cell in readable[path])
+    used = [other for other in readable if other == path or _is_imported(other, code)]
+    return [cell for other in used for cell in readable[other]]
 
 
 def _answered(cells: Sequence[Cell], homework: Homework) -> int:

@@ -1,6 +1,7 @@
 """The one engine behind every door: a submission's files in, a result out."""
 
 import errno
+import traceback
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -83,7 +84,10 @@ class Engine:
         except Exception as fault:
             if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise UserError(f"The disk that holds {self._server.root} is full.") from None
-            trouble = f"{GRADER_FAULT}: {type(fault).__name__}."
+            # Not its message, which may quote a hidden input.
+            frame = traceback.extract_tb(fault.__traceback__)[-1]
+            place = f"{Path(frame.filename).name}, line {frame.lineno}"
+            trouble = f"{GRADER_FAULT}: {type(fault).__name__} in {place}."
         held = self.protections.held
         result = make_result(homework, held, trouble, session.notes, marking.results)
         result["written"] |= written

@@ -1,10 +1,10 @@
 """Marks the questions of one open submission, with follow-through."""
 
 import inspect
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .._course.homework import Homework
-from .._course.model import CodeQuestion
 from .._results.records import CheckResult, QuestionResult
 from .attempt import Attempt
 from .session import Session
@@ -25,6 +25,7 @@ class Marking:
     def __init__(self, homework: Homework, session: Session) -> None:
         self.preview = Preview()
         self.results: dict[str, QuestionResult] = {}
+        self._marked: dict[str, Attempt] = {}
         self._homework, self._session = homework, session
 
     def run(self, diagnose_preview: bool) -> None:
@@ -39,43 +40,52 @@ class Marking:
 
         for name, attempt in first.items():
             score = _score(attempt)
-            if score < attempt.question.points - 1e-9 and (regrade := self._regrade(attempt)):
-                score, attempt = max(regrade, (score, attempt), key=lambda pair: pair[0])
-            self.results[name] = attempt.result(score)
-            if attempt.answer.halt:
-                self._session.notes.append(
-                    f"`{name}`{attempt.answer.halt.summary.removeprefix('It')}"
-                )
-            if attempt.finding.forbidden:
-                self._session.notes.append(
-                    f"`{name}` uses the forbidden {attempt.finding.forbidden}."
-                )
+            regrades = self._regrades(attempt)
+            while score < attempt.question.points - 1e-9 and (again := next(regrades, None)):
+                # On a tie, a regrade without a wrong helper shows better what is wrong here.
+                if again[0] > score or (
+                    again[0] == score and all(map(self._has_failed, again[1].follow_through))
+                ):
+                    score, attempt = again
+            self._marked[name], self.results[name] = attempt, attempt.result(score)
+            if halt := attempt.answer.halt:
+                self._session.notes.append(f"`{name}`{halt.summary.removeprefix('It')}")
+            if forbidden := attempt.finding.forbidden:
+                self._session.notes.append(f"`{name}` uses the forbidden {forbidden}.")
 
-    def _regrade(self, first: Attempt) -> tuple[float, Attempt] | None:
-        helpers = {
-            name: StandIn(helper)
-            for name, helper in self._failed_functions().items()
-            if name in first.finding.calls or name in first.question.builds_on
-        }
-        if not (helpers and first.finding.answered and self._homework.settings.follow_through):
-            return None
-        second = Attempt(first.question, self._session, is_regrade=True)
-        second.answer.ask("stand_in", helpers)
-        score = _score(second)
-        second.answer.ask("stand_in", {})
-        second.follow_through = [name for name, helper in helpers.items() if helper.was_called]
-        return (score, second) if second.follow_through else None
+    def _regrades(self, first: Attempt) -> Iterator[tuple[float, Attempt]]:
+        for helpers in self._stand_ins(first):
+            again = Attempt(first.question, self._session, is_regrade=True)
+            again.answer.ask("stand_in", helpers)
+            score = _score(again)
+            again.answer.ask("stand_in", {})
+            again.follow_through = [name for name, helper in helpers.items() if helper.was_called]
+            if again.follow_through:
+                yield score, again
+            if again.answer.halt:
+                return
 
-    def _failed_functions(self) -> dict[str, CodeQuestion]:
+    def _stand_ins(self, attempt: Attempt) -> Iterator[dict[str, StandIn]]:
         """Only questions already marked, so two that merely call each other cannot both pass."""
-        questions = self._homework.autograded
-        return {
-            name: questions[name]
-            for name, result in self.results.items()
-            if result["score"] < result["max_score"]
-            and inspect.isfunction(questions[name].reference)
-            and not questions[name].is_variable
+        if not (attempt.finding.answered and self._homework.settings.follow_through):
+            return
+        helpers = {
+            name: helper
+            for name, helper in self._marked.items()
+            if (name in attempt.finding.calls or name in attempt.question.builds_on)
+            and inspect.isfunction(helper.question.reference)
+            and not helper.question.is_variable
         }
+        failed = list(filter(self._has_failed, helpers))
+        if failed:
+            yield {n: StandIn(helpers[n].question, helpers[n].returns_columns) for n in failed}
+        # A helper may earn full marks by returning a column or a list, and yet trip a caller that
+        # is written for the stated shape.
+        if irregular := [name for name, helper in helpers.items() if helper.is_irregular]:
+            yield {name: StandIn(helpers[name].question, False) for name in failed + irregular}
+
+    def _has_failed(self, name: str) -> bool:
+        return self.results[name]["score"] < self.results[name]["max_score"]
 
 
 def _score(attempt: Attempt) -> float:

@@ -51,8 +51,7 @@ class Planner:
             "forbid": [name for name in self._forbid if name.partition(".")[0] in code],
             # By cell, the first lines of the statements that an earlier process died in.
             "fatal": {},
-            # The cells of which only the definitions may run.
-            "out_of_time": [],
+            "definitions_only": [],
         }
 
 

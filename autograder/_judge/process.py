@@ -76,7 +76,7 @@ class Process:
         try:
             while True:
                 match message := self._channel.receive():
-                    case ["value", _, bool()] | ["raised", str(), str(), str(), int()]:
+                    case ["value", _, bool(), bool()] | ["raised", str(), str(), str(), int()]:
                         return message
                     case ["call", function, tuple() as arguments, dict() as keywords]:
                         self._serve(function, arguments, keywords)

@@ -31,6 +31,7 @@ class RemoteAnswer:
     def through(self, use: Callable[[Any], Any]) -> Outcome:
         if not self.halt:
             with self._running():
+                self._session.is_in_free_check = True
                 return outcome_of_use(lambda: use(self._session.ask("start", self._name)))
         return Outcome(stopped=self.halt)
 
@@ -47,7 +48,9 @@ class RemoteAnswer:
         if self._room < 0:
             raise Lost("nonsense")
         try:
-            return Outcome(self._session.value_of(reply), changed_arguments=reply[2])
+            return Outcome(
+                self._session.value_of(reply), changed_arguments=reply[2], converted=reply[3]
+            )
         except AnswerRaised as error:
             return Outcome(raised=error.raised)
 
@@ -63,3 +66,5 @@ class RemoteAnswer:
             if lost.cause == "total_time":
                 raise Ungradable(f"Grading stopped at `{self._name}`: the code {what}.") from None
             self.halt = Mismatch(f"It {what}.")
+        finally:
+            session.is_in_free_check = False

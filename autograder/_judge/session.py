@@ -47,13 +47,14 @@ class Session:
         limits: Limits,
     ) -> None:
         self.limits = limits
+        self.is_in_free_check = False
         self.notes: list[str] = []
         self.cells: list[Cell] = []
         self.findings: dict[str, Finding] = {}
         self._server, self._homework, self._planner, self._files = server, homework, planner, files
         self._scratch: Path | None = None
         self._process: Process | None = None
-        self._used = 0.0
+        self._used, self._is_short_of_time = 0.0, False
         self._quick: set[str] = set()
 
     def open(self) -> None:
@@ -138,14 +139,17 @@ class Session:
 
     @property
     def _cells_must_end(self) -> float:
-        return self.limits.submission_seconds / (1 if self._plan["out_of_time"] else 2)
+        return self.limits.submission_seconds / (1 if self._is_short_of_time else 2)
 
     def _skip_next_time(self, cause: Cause, place: str, line: int) -> None:
         fatal = self._plan["fatal"]
         what = explain_loss(cause, self.limits, self.limits.cell_seconds)
         if cause == "time" and self._used > self._cells_must_end:
+            self._is_short_of_time = True
             self._quick.discard(place)
-            self._plan["out_of_time"] = [p for p in self._plan["cells"] if p not in self._quick]
+            self._plan["definitions_only"] += [
+                p for p in self._plan["cells"] if p not in self._quick
+            ]
             self.notes.append(
                 f"Half of the submission's {self.limits.submission_seconds:g} s had gone by "
                 f"{place}, so only the definitions of slow and later cells ran."
@@ -159,6 +163,8 @@ class Session:
             raise Ungradable(f"The cells could not be run: the code {what}.")
         else:
             fatal.setdefault(place, []).append(line)
+            if cause in ("disk", "threads"):  # which the lines before may have piled up
+                self._plan["definitions_only"].append(place)
             name = place.replace("cell ", "Cell ")
             self.notes.append(
                 f"{name} {what} and was skipped from line {line}, but for its definitions."
@@ -196,7 +202,8 @@ class Remote:
         return self._session.ask("call", self, *copied((arguments, keywords)))
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        # Elsewhere a look at an attribute, as NumPy takes, must not run a student's code.
+        if name.startswith("_") or not self._session.is_in_free_check:
             raise AttributeError(name)
         return self._session.ask("attribute", self, name)
 

@@ -9,8 +9,8 @@ from .._course.model import CodeQuestion
 
 
 class StandIn:
-    def __init__(self, question: CodeQuestion) -> None:
-        self.was_called = False
+    def __init__(self, question: CodeQuestion, returns_columns: bool) -> None:
+        self.was_called, self._returns_columns = False, returns_columns
         self._reference = question.reference
         self._signature = inspect.signature(question.reference)
         self._vectors = [
@@ -24,8 +24,8 @@ class StandIn:
         bound = self._signature.bind(*arguments, **keywords)
         given = bound.arguments
         # A student who works with columns hands them over, and expects one back.
-        columns = [name for name in self._vectors if np.ndim(given.get(name)) == 2]
+        columns = [name for name in self._vectors if np.ndim(given.get(name, 0)) == 2]
         given.update({name: np.ravel(given[name]) for name in columns})
         result = self._reference(*bound.args, **bound.kwargs)
-        is_column = bool(columns) and columns[0] == self._vectors[0]
+        is_column = self._returns_columns or (columns and columns[0] == self._vectors[0])
         return result[:, None] if is_column and getattr(result, "ndim", 0) == 1 else result

@@ -37,7 +37,8 @@ def public_test_source(question: CodeQuestion) -> str:
             _assigned("mistakes", _visible(question.clues.mistakes, cases)),
             _assigned("variants", _visible(question.clues.variants, cases)),
             _assigned("terms", (_outputs(name, values, cases) for name, values in terms.items())),
-            f"public = PublicChecks(name, checks, {question.is_variable}, mistakes, variants, terms)",
+            f"is_variable = {question.is_variable}",
+            "public = PublicChecks(name, checks, is_variable, mistakes, variants, terms)",
         ]
     for index, check in enumerate(checks):
         parts.append(

@@ -91,7 +91,7 @@ class Notebook:
         self.reset_state()
         self._shell.declined_command = False
         fatal = self.plan["fatal"].get(place, [])
-        has_failed, only_instant = False, place in self.plan["out_of_time"]
+        has_failed, only_instant = False, place in self.plan["definitions_only"]
         for statement in split(place, self.plan["cells"][place], self._shell.transform_cell):
             self._order.append(statement)
             if statement.first in fatal:

@@ -16,7 +16,7 @@ def probe(secrets: list[str], outside: str, port: int, judge: int, memory: int) 
     return {
         "readable": readable[:1],
         "libraries": all(_works(partial(_read, module.__file__)) for module in (os, np)),
-        "files": not readable and not _works(Path(outside, "written").touch),
+        "files": not readable and not _works(lambda: Path(outside, "written").write_text("")),
         "environment": not _works(partial(_read, f"/proc/{judge}/environ")),
         "network": not _works(lambda: socket.create_connection(("127.0.0.1", port), 5).close()),
         "signals": not _works(lambda: os.kill(judge, 0)),

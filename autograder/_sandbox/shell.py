@@ -26,21 +26,17 @@ class GradingShell(InteractiveShell):
         self.declined_command = True
         return SList()
 
-    def find_line_magic(self, magic_name: str) -> Any:
-        return self._if_useful(magic_name, super().find_line_magic(magic_name))
+    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
+        if self._admits(magic_name):
+            return super().run_line_magic(magic_name, line, _stack_depth + 1)
+        return None
 
-    def find_cell_magic(self, magic_name: str) -> Any:
-        return self._if_useful(magic_name, super().find_cell_magic(magic_name))
+    def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
+        return super().run_cell_magic(magic_name, line, cell) if self._admits(magic_name) else None
 
-    def find_magic(self, magic_name: str, magic_kind: Any = "line") -> Any:
-        # IPython asks this to decide whether a bare `pip install x` is a magic.
-        return self.magics_manager.magics[magic_kind].get(magic_name)
-
-    def _if_useful(self, name: str, magic: Any) -> Any:
-        def declined(*_: Any, **__: Any) -> None:
-            self.declined_command |= name in _INSTALLERS
-
-        return magic if name in _USEFUL_MAGICS else declined
+    def _admits(self, magic: str) -> bool:
+        self.declined_command |= magic in _INSTALLERS
+        return magic in _USEFUL_MAGICS
 
     def ask_exit(self) -> None:
         raise SystemExit

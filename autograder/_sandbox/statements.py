@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import pairwise
 from types import CodeType
 
-from .._checking.names import Definition, Import, bound_names
+from .._checking.names import Definition, Import, bound_names, first_line
 
 _WRAPPING_MAGIC = re.compile(r"(?m)^[ \t]*%%(time|timeit|capture|prun)\b.*$")
 _STARTS_STATEMENT = re.compile(r"(?![\s#)\]}]|$|(else|elif|except|finally)\b)")
@@ -94,7 +94,7 @@ def _parsed(place: str, source: str, transform: Transform, offset: int) -> list[
     if offset:
         ast.increment_lineno(tree, offset)
     return [
-        Statement(place, _first_line(node), node.end_lineno or node.lineno, node, bound_names(node))
+        Statement(place, first_line(node), node.end_lineno or node.lineno, node, bound_names(node))
         for node in tree.body
     ]
 
@@ -104,10 +104,6 @@ def _tree(source: str) -> ast.Module:
         return ast.parse(source)
     except (ValueError, RecursionError, MemoryError) as error:
         raise SyntaxError(str(error) or "too complex to read") from None
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
 def _salvaged(place: str, lines: list[str], transform: Transform) -> Iterator[Statement]:

@@ -9,6 +9,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from .._checking.values import copied, identical
 from .cells import Notebook
 from .confinement import Confinement
@@ -50,8 +52,9 @@ class StudentProcess:
     def _reply(self, compute: Callable[[], Any], given: Any = None) -> None:
         before = copied(given)
         try:
-            value = copied(compute())
-            data = self._channel.encode("value", value, not identical(given, before))
+            value = copied(result := compute())
+            converted = type(value) is np.ndarray and type(result) is not np.ndarray
+            data = self._channel.encode("value", value, not identical(given, before), converted)
             length, body = PREFIX.unpack_from(data)
             if weight(data[PREFIX.size : PREFIX.size + length], body) > LARGEST_MESSAGE:
                 data = self._channel.encode("raised", "oversized", "", "", 0)

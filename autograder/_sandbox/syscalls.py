@@ -24,7 +24,7 @@ _ALLOWED = """
     uname sysinfo getrlimit getrusage getrandom wait4 exit exit_group
 """
 # Landlock does not cover these. They report success, so that `shutil.copy` works, and do nothing.
-_IGNORED = "chmod fchmod fchmodat utimensat"
+_IGNORED = "chmod fchmod fchmodat"
 _CLONE_THREAD = 0x10000
 
 
@@ -41,6 +41,10 @@ class SyscallPolicy:
             self._add(name)
         for name in _IGNORED.split():
             self._add(name, action=pyseccomp.ERRNO(0))
+        self._add("listxattr", action=pyseccomp.ERRNO(errno.ENOTSUP))
+        # With no times it is `Path.touch`, which must see it fail to go on and make the file.
+        keeps_times = pyseccomp.Arg(2, pyseccomp.NE, 0)
+        self._filter.add_rule(pyseccomp.ERRNO(0), "utimensat", keeps_times)
         # Threads, but no processes. clone3 hides its flags, and glibc then falls back on clone.
         self._add("clone", (0, _CLONE_THREAD, _CLONE_THREAD))
         self._add("clone3", action=pyseccomp.ERRNO(errno.ENOSYS))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
-from .._checking.names import Definition, Import, bound_names, reach, used_names
+from .._checking.names import Definition, Import, bound_names, first_line, reach, used_names
 from .._course.blame import blaming
 from .._course.handout import is_experiment, statements
 from .._course.source import literal
@@ -68,8 +68,7 @@ def _is_a_question(node: Definition) -> bool:
 
 
 def _text(cell: Cell, node: ast.stmt) -> str:
-    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-    return "\n".join(cell.source.split("\n")[first - 1 : node.end_lineno])
+    return "\n".join(cell.source.split("\n")[first_line(node) - 1 : node.end_lineno])
 
 
 def _reference(
@@ -110,7 +109,7 @@ def _handout(
         lines, done = cell.source.split("\n"), 0
         stubs = [s for s in statements(cell) if isinstance(s, ast.FunctionDef) and s.name in asked]
         for node in [*stubs, None]:
-            end = min(p.lineno for p in [node, *node.decorator_list]) - 1 if node else len(lines)
+            end = first_line(node) - 1 if node else len(lines)
             rest = "\n".join(lines[done:end]).strip()
             parsed = statements(Cell(cell.number, True, rest))
             if any(used_names(each) & depends_on_answers for each in parsed) or "plt." in rest:
