@@ -14,7 +14,7 @@ from .._release.notebooks import answer_excerpt
 from .._release.student_folder import student_files
 
 # Shorter code, such as `X @ beta`, is the formula's own notation.
-_SHORTEST_LEAK = 24
+_SHORTEST_LEAK = 20
 
 
 @cache

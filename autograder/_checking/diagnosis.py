@@ -77,6 +77,9 @@ def _causes(seen: Sequence[Observation], clues: Clues) -> Iterator[str | None]:
         yield f"The formula is right on ordinary inputs, but {fault} on extreme ones."
     if len(errors) == 1:
         yield errors.pop()
+    asserted = {o.stopped.summary if o.stopped and not o.stopped.detail else None for o in outcomes}
+    if len(asserted) == 1:
+        yield asserted.pop()
     if overflowed:
         yield (
             "The result holds NaN or infinity: something overflows, is divided by zero, or takes "

@@ -1,5 +1,6 @@
 """Turns a fault in a course file into a message that names the file and the question."""
 
+import inspect
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ def last_course_line(frames: list[tuple[FrameType, int]]) -> str:
 
 
 def calling_line() -> str:
-    return last_course_line(list(traceback.walk_stack(None))[::-1])
+    return last_course_line(list(traceback.walk_stack(inspect.currentframe()))[::-1])
 
 
 @contextmanager

@@ -150,22 +150,25 @@ class Notebook:
         question = self.plan["questions"].get(name)
         if question is None:
             return callable(value) or isinstance(value, ModuleType)
-        if name in self._tools and self.is_blank(name, statement):
+        if name in self._tools and self._is_blank(name, statement):
             return False
         if question["is_variable"]:
             return True
         # A library's function of the same name, imported to compare with, replaces no answer.
-        if isinstance(statement.node, Import) and self.is_answered(name):
+        makers = self._tools[name][1] if name in self._tools else []
+        if isinstance(statement.node, Import) and not all(self._is_blank(name, m) for m in makers):
             code = getattr(value, "__code__", None)
             return code is not None and code.co_filename.startswith(self.folder)
         return callable(value)
 
-    def is_blank(self, name: str, statement: Statement) -> bool:
+    def _is_blank(self, name: str, statement: Statement) -> bool:
         node, scaffold = statement.node, self.plan["questions"][name]["scaffold"]
         return node is not None and (is_stub(node) or bool(scaffold and ast.dump(node) == scaffold))
 
     def is_answered(self, name: str) -> bool:
-        return name in self._tools and not all(self.is_blank(name, s) for s in self._tools[name][1])
+        """Unchanged scaffolding counts here, so that the audit sees it if it earns points."""
+        makers = self._tools[name][1] if name in self._tools else []
+        return not all(maker.node and is_stub(maker.node) for maker in makers)
 
     def _wake(self, name: str) -> bool:
         """Run the skipped experiment that binds a name which turns out to be needed."""
@@ -181,7 +184,7 @@ class Notebook:
         for statement, fault in list(self.failures.items()):
             superseded = any(
                 position[later] > position[statement]
-                and not (name in self.plan["questions"] and self.is_blank(name, later))
+                and not (name in self.plan["questions"] and self._is_blank(name, later))
                 for name in statement.binds
                 for later in self.binders.get(name, [])
             )
