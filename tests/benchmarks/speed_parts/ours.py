@@ -1,0 +1,99 @@
+"""Times the `autograder` command, and holds the others' verdicts against its results."""
+
+import json
+import os
+import shutil
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+from autograder._course.homework import Homework
+from autograder._results.records import Result
+
+from .commands import BIN, Run, Verdicts, run
+
+
+def grade(homework: Homework, folder: Path, out: Path, jobs: int) -> Run:
+    options = ["--out", out, "--jobs", str(jobs), "--course", homework.course]
+    return run([BIN / "autograder", "grade", homework.name, folder, *options], out.parent)
+
+
+def grade_cold(homework: Homework, folder: Path, out: Path, jobs: int) -> Run:
+    shutil.rmtree(out, ignore_errors=True)
+    # Otherwise this run would pay for writing the last one's files to the disk.
+    os.sync()
+    return grade(homework, folder, out, jobs)
+
+
+def time_help(cwd: Path) -> tuple[float, float]:
+    """The median seconds of `--help`, and of importing click, taken in turns."""
+    commands = [BIN / "autograder", "--help"], [sys.executable, "-c", "import click"]
+    rounds = [[run(command, cwd).seconds for command in commands] for _ in range(21)]
+    helping, importing = map(median, zip(*rounds[1:], strict=True))
+    return helping, importing
+
+
+def describe_report(out: Path) -> str:
+    """The class report's size, and how long it takes to open, if there is a browser."""
+    report = out / "report.html"
+    size = f"{report.stat().st_size / 1e6:.2f} MB"
+    try:
+        from playwright.sync_api import Error, sync_playwright
+    except ImportError:
+        return f"{size}; not opened, for want of Playwright"
+    with sync_playwright() as playwright:
+        try:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        except Error:
+            return f"{size}; not opened, for want of Chromium"
+        page = browser.new_page()
+        start = time.perf_counter()
+        page.goto(report.as_uri(), timeout=0)
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        return f"{size}; opens in {time.perf_counter() - start:.2f} s"
+
+
+def read_results(out: Path) -> dict[str, Result]:
+    return {path.stem: json.loads(path.read_bytes()) for path in (out / "results").glob("*.json")}
+
+
+def scores(out: Path) -> dict[str, list[float]]:
+    return {
+        student: [question["score"] for question in result["questions"].values()]
+        for student, result in read_results(out).items()
+    }
+
+
+@dataclass
+class Agreement:
+    right: int = 0
+    wrong: int = 0
+    follow_through: int = 0
+    """Answers that are right for us alone, since we put a correct helper under them."""
+    disputes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.right} right and {self.wrong} wrong for both; {self.follow_through} right "
+            f"only with our follow-through; {len(self.disputes)} in dispute"
+        )
+
+
+def agreement(results: dict[str, Result], verdicts: Verdicts) -> Agreement:
+    found = Agreement()
+    words = {True: "right", False: "wrong", None: "not graded"}
+    for student, answers in verdicts.items():
+        for name, question in results[student]["questions"].items():
+            ours, theirs = question["score"] == question["max_score"], answers.get(name)
+            if ours == theirs:
+                found.right += ours
+                found.wrong += not ours
+            elif theirs is False and question["follow_through"]:
+                found.follow_through += 1
+            else:
+                found.disputes.append(
+                    f"{student}'s {name} is {words[ours]} for us, and {words[theirs]} there"
+                )
+    return found

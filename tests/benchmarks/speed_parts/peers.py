@@ -1,0 +1,172 @@
+"""Stock otter and nbgrader, set up as a course of their own would have them."""
+
+import json
+import pickle
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from importlib import metadata
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode, v4
+
+from autograder._course.homework import Homework
+from autograder._release.notebooks import filled_notebook
+
+from .commands import BIN, Batch, Verdicts, run, run_all
+from .submissions import skipped_sources
+
+_SAME_VERSIONS = ("numpy", "matplotlib", "pandas", "ipython", "ipykernel")
+
+_OTTER_FILE = """\
+from otter.test_files import test_case
+
+import peer_checks
+
+OK_FORMAT = False
+name = "{name}"
+"""
+_OTTER_CASE = """
+
+@test_case(points={points}, hidden={hidden})
+def test_{index}({name}):
+    peer_checks.check({name}, "{name}", {index})
+"""
+_NBGRADER_SCORES = """
+SELECT submitted_assignment.student_id, base_cell.name, auto_score >= max_score - 1e-6 FROM grade
+JOIN base_cell ON base_cell.id = grade.cell_id
+JOIN grade_cells ON grade_cells.id = grade.cell_id
+JOIN submitted_notebook ON submitted_notebook.id = grade.notebook_id
+JOIN submitted_assignment ON submitted_assignment.id = submitted_notebook.assignment_id
+"""
+
+
+def time_otter(homework: Homework, sample: list[Path], cores: int, folder: Path) -> Batch:
+    """One `otter run` a submission, as many at once as there are cores."""
+    support = _write_support(homework, folder)
+    (folder / "tests").mkdir()
+    for name, question in homework.autograded.items():
+        cases = [
+            _OTTER_CASE.format(name=name, index=i, points=check.points, hidden=not check.public)
+            for i, check in enumerate(question.checks)
+        ]
+        text = _OTTER_FILE.format(name=name) + "".join(cases)
+        (folder / "tests" / f"{name}.py").write_text(text)
+    run([BIN / "otter", "generate", *support], folder)
+
+    commands = []
+    for path in sample:
+        _write(_skipping(homework, path, "otter_ignore"), folder / path.stem / path.name)
+        command = [BIN / "otter", "run", "-a", folder / "autograder.zip", path.name]
+        commands.append((command, folder / path.stem))
+    run(*commands[0])
+    seconds = run_all(commands, cores)
+
+    verdicts = {}
+    for path in sample:
+        tests = json.loads((folder / path.stem / "results.json").read_text())["tests"]
+        verdicts[path.stem] = {
+            test["name"]: test["score"] >= test["max_score"] - 1e-6
+            for test in tests
+            if test["name"] in homework.autograded
+        }
+    return Batch(seconds, verdicts)
+
+
+def install_nbgrader(environment: Path) -> str:
+    """Makes its virtualenv, or completes the one that is there, and gives its version."""
+    python = environment / "bin" / "python"
+    if not python.exists():
+        run([sys.executable, "-m", "venv", environment], environment.parent)
+    pins = [f"{name}=={metadata.version(name)}" for name in _SAME_VERSIONS]
+    run([python, "-m", "pip", "install", "--quiet", "nbgrader", *pins], environment)
+    asking = "from importlib.metadata import version; print(version('nbgrader'))"
+    return run([python, "-c", asking], environment).output.strip()
+
+
+def time_nbgrader(
+    homework: Homework, sample: list[Path], cores: int, folder: Path, environment: Path
+) -> Batch:
+    """One batch a core. Each has its own course, so that none waits for another's database."""
+    nbgrader = environment / "bin" / "nbgrader"
+    autograde = [nbgrader, "autograde", homework.name]
+    _write_course(homework, sample[:1], folder / "warm-up", nbgrader)
+    run(autograde, folder / "warm-up")
+
+    courses = [folder / f"batch{index}" for index in range(min(cores, len(sample)))]
+    for index, course in enumerate(courses):
+        _write_course(homework, sample[index :: len(courses)], course, nbgrader)
+    commands = [(autograde, course) for course in courses]
+    seconds = run_all(commands, cores)
+    # A second run finds everything graded, so it only starts up.
+    start_up = run_all(commands, cores)
+
+    verdicts: Verdicts = {path.stem: {} for path in sample}
+    for course in courses:
+        with closing(sqlite3.connect(course / "gradebook.db")) as database:
+            for student, question, right in database.execute(_NBGRADER_SCORES):
+                verdicts[student][question] = bool(right)
+    return Batch(seconds, verdicts, start_up)
+
+
+def _write_course(homework: Homework, sample: list[Path], course: Path, nbgrader: Path) -> None:
+    notebook = Path(homework.name, f"{homework.name}.ipynb")
+    source = filled_notebook(homework, {})
+    # One cell a question, with partial credit, is quicker for nbgrader than one a check.
+    for name, question in homework.autograded.items():
+        cell = v4.new_code_cell(f'import peer_checks\n\npeer_checks.points({name}, "{name}")')
+        cell.metadata["nbgrader"] = {
+            "schema_version": 3,
+            "grade_id": name,
+            "points": question.points,
+            "grade": True,
+            "locked": True,
+            "solution": False,
+        }
+        source.cells.append(cell)
+    _write(source, course / "source" / notebook)
+    _write_support(homework, course / "source" / homework.name)
+    (course / "nbgrader_config.py").write_text('c.CourseDirectory.course_id = "benchmark"\n')
+    run([nbgrader, "generate_assignment", homework.name], course)
+
+    released = nbformat.read(course / "release" / notebook, as_version=4)
+    for path in sample:
+        submitted = _skipping(homework, path, "skip-execution")
+        submitted.cells += [cell for cell in released.cells if "nbgrader" in cell.metadata]
+        _write(submitted, course / "submitted" / path.stem / notebook)
+
+
+def _write_support(homework: Homework, folder: Path) -> list[str]:
+    """The data, and our inputs with the reference's values: gradients too are just compared."""
+    checks = {
+        name: [
+            (
+                check.points,
+                [
+                    (tuple(c.arguments.values()), c.expected, c.tolerance.rtol, c.tolerance.atol)
+                    for c in check.cases
+                ],
+            )
+            for check in question.checks
+        ]
+        for name, question in homework.autograded.items()
+    }
+    shutil.copytree(homework.course / "assignments" / homework.name / "data", folder / "data")
+    shutil.copy(Path(__file__).with_name("peer_checks.py"), folder)
+    (folder / "peer_checks.pickle").write_bytes(pickle.dumps(checks))
+    return ["data", "peer_checks.py", "peer_checks.pickle"]
+
+
+def _skipping(homework: Homework, path: Path, tag: str) -> NotebookNode:
+    notebook, skipped = nbformat.read(path, as_version=4), skipped_sources(homework)
+    for cell in notebook.cells:
+        if cell.source in skipped:
+            cell.metadata["tags"] = [tag]
+    return notebook
+
+
+def _write(notebook: NotebookNode, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(notebook, path)
