@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from .compare import Mismatch, Tolerance, compare, conform
-from .outcomes import Answer, Outcome
+from .outcomes import Answer, Calls, Outcome
 from .values import copied, show
 
 
@@ -18,10 +18,17 @@ class Case:
     extreme: bool = False
     via: Callable[..., Any] | None = None
 
+    @cached_property
+    def shown(self) -> list[str]:
+        lines = [
+            _hanging(f"{name} = {show(value)}", "  ") for name, value in self.arguments.items()
+        ]
+        return ["For the input", *lines] if lines else []
+
     def run(self, answer: Answer) -> Outcome:
         arguments = tuple(self.arguments.values())
         if self.via is None:
-            return answer.each([arguments])[0]
+            return answer.each(Calls([arguments]))[0]
         return answer.through(partial(_use, self.via, arguments))
 
 
@@ -50,9 +57,7 @@ class Verdict:
             return ""
         if not with_values:
             return self.failure.summary
-        arguments = self.failed_case.arguments if self.failed_case else {}
-        lines = [f"{name} = {show(value)}" for name, value in arguments.items()]
-        given = ["For the input", *(_hanging(line, "  ") for line in lines)] if lines else []
+        given = self.failed_case.shown if self.failed_case else []
         detail = _aligned(self.failure.detail)
         return "\n".join([self.failure.summary, *given, detail]).strip()
 
@@ -83,9 +88,13 @@ class CaseCheck:
     cases: Sequence[Case]
     judge: Callable[[Case, Any], float] = within_tolerance
 
+    @cached_property
+    def _calls(self) -> Calls:
+        return Calls([tuple(case.arguments.values()) for case in self.cases])
+
     def run(self, answer: Answer) -> Verdict:
         if self.cases[0].via is None:
-            outcomes = answer.each([tuple(case.arguments.values()) for case in self.cases])
+            outcomes = answer.each(self._calls)
         else:
             outcomes = [case.run(answer) for case in self.cases]
         verdict = Verdict()

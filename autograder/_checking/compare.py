@@ -1,5 +1,6 @@
 """Compares a value with the expected one: missing, type, shape, finiteness, then values."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -89,8 +90,11 @@ def _conform_numbers(got: Any, expected: Array, remarks: set[str] | None) -> Any
                 "nothing here, but it can broadcast by surprise."
             )
         array = array.reshape(expected.shape)
-    not_finite = ~np.isfinite(array) & (array != expected)
-    if not_finite.any():
+    finite = np.isfinite(array)
+    if (
+        np.count_nonzero(finite) < array.size
+        and (not_finite := ~finite & (array != expected)).any()
+    ):
         worst = _index(not_finite)
         raise Mismatch("The result holds NaN or infinity.", _entry(worst, array, expected))
     return array if array.ndim else float(array)
@@ -109,8 +113,11 @@ def compare(got: Any, expected: Any, tolerance: Tolerance) -> float:
     got, wanted = np.asarray(got), np.asarray(expected, dtype=float)
     allowed = tolerance.around(wanted)
     with np.errstate(all="ignore"):
-        excess = np.where(got == wanted, 0.0, np.abs(got - wanted) / allowed)
+        excess = np.abs(got - wanted) / allowed
     worst = float(excess.max(initial=0.0))
+    if math.isnan(worst):  # as with two equal infinities, or no error and no tolerance
+        excess = np.where(got == wanted, 0.0, excess)
+        worst = float(excess.max())
     if worst <= 1:
         return worst
     index = _index(excess)

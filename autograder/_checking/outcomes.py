@@ -5,7 +5,7 @@ import io
 import linecache
 import traceback
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -47,8 +47,15 @@ class Outcome:
     """Whether an array came as something else, such as `np.matrix` or a pandas object."""
 
 
+@dataclass(eq=False)
+class Calls:
+    """Tuples of arguments that stay the same for a whole class, so they need encoding only once."""
+
+    arguments: list[tuple[Any, ...]]
+
+
 class Answer(Protocol):
-    def each(self, calls: Sequence[tuple[Any, ...]]) -> list[Outcome]:
+    def each(self, calls: Calls) -> list[Outcome]:
         """Call it on a fresh copy of each tuple of arguments."""
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
@@ -83,8 +90,8 @@ class LocalAnswer:
     def __init__(self, answer: Any) -> None:
         self._answer = answer
 
-    def each(self, calls: Sequence[tuple[Any, ...]]) -> list[Outcome]:
-        return [self._call(arguments) for arguments in calls]
+    def each(self, calls: Calls) -> list[Outcome]:
+        return [self._call(arguments) for arguments in calls.arguments]
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
         return outcome_of_use(lambda: use(_Local(self._answer)))

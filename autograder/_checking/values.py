@@ -20,12 +20,16 @@ def plain(value: Any, other: Callable[[Any], Any]) -> Any:
     kind = type(value)
     if value is None or kind in (float, int, bool, str):
         return value
+    if kind is np.ndarray and value.dtype.char in "dl":
+        return value.copy("K")
+    if kind is tuple:
+        return tuple([plain(item, other) for item in value])
     if isinstance(value, np.ndarray | np.generic):
         return _plain_array(value, other)
     if isinstance(value, list | range):
         return [plain(item, other) for item in value]
     if isinstance(value, tuple):
-        return tuple(plain(item, other) for item in value)
+        return plain(tuple(value), other)
     if isinstance(value, dict):
         return {plain(key, other): plain(item, other) for key, item in value.items()}
     if isinstance(value, numbers.Real | Decimal):
@@ -56,6 +60,8 @@ def copied(value: Any) -> Any:
 
 def as_numbers(value: Any) -> Array | None:
     """A plain value as an array of floats, or None if it is anything but real numbers."""
+    if isinstance(value, np.ndarray):
+        return np.asarray(value, dtype=float) if value.dtype.kind in "biuf" else None
     if isinstance(value, list | tuple):
         if all(type(item) is float for item in value):
             return np.array(value)
@@ -69,8 +75,6 @@ def as_numbers(value: Any) -> Array | None:
             return np.array(items if same_shape else parts)
         except ValueError:  # more axes than NumPy has
             return None
-    if isinstance(value, np.ndarray):
-        return np.asarray(value, dtype=float) if value.dtype.kind in "biuf" else None
     if isinstance(value, int | float):
         try:
             return np.array(float(value))

@@ -73,6 +73,7 @@ def _in_pool(engine: "Engine", jobs: int, pending: dict[int, Files]) -> Iterator
 def _start_worker(engine: "Engine", lifeline: int, parents_end: int) -> None:
     global _engine
     _engine = engine
+    gc.set_threshold(20_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # LAPACK prints a complaint of its own when a student hands a stand-in NaN.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -47,7 +47,7 @@ class Process:
         self.on_progress: Callable[[Any, Any], None] | None = None
         self._scratch, self._limits = scratch, limits
         self._socket = server.connect()
-        self._channel = Channel(self._read, self._write, proxy)
+        self._channel = Channel(self._read, self.write, proxy)
         self._watched: psutil.Process | None = None
         try:
             # No student code has run yet, so this much can be believed.
@@ -112,7 +112,7 @@ class Process:
     def _read(self) -> bytes:
         return self._patiently(self._socket.recv, 1 << 16)
 
-    def _write(self, data: bytes) -> None:
+    def write(self, data: bytes) -> None:
         left = memoryview(data)
         while left:
             left = left[self._patiently(self._socket.send, left) :]

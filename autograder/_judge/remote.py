@@ -1,15 +1,29 @@
 """An answer that lives in the student's process."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from .._checking.compare import Mismatch
-from .._checking.outcomes import AnswerRaised, Outcome, outcome_of_use
+from .._checking.outcomes import AnswerRaised, Calls, Outcome, outcome_of_use
 from .._errors import Ungradable
-from .._sandbox.wire import LARGEST_MESSAGE
+from .._sandbox.wire import LARGEST_MESSAGE, Reference, encode
 from .process import Lost, Process
 from .session import Session, explain_loss
+
+
+@lru_cache(maxsize=1024)
+def _request(name: str, calls: Calls) -> bytes | None:
+    """None where an argument is a function, which each process knows by a number of its own."""
+    functions: list[Any] = []
+
+    def refer(function: Any) -> Reference:
+        functions.append(function)
+        return True, 0
+
+    request = encode(["each", name, calls.arguments], refer)
+    return None if functions else request
 
 
 class RemoteAnswer:
@@ -20,13 +34,17 @@ class RemoteAnswer:
         self._session, self._name = session, name
         self._room = 2 * LARGEST_MESSAGE
 
-    def each(self, calls: Sequence[tuple[Any, ...]]) -> list[Outcome]:
+    def each(self, calls: Calls) -> list[Outcome]:
         outcomes: list[Outcome] = []
         if not self.halt:
             with self._running() as process:
-                process.send("each", self._name, list(calls))
-                outcomes.extend(self._next_outcome(process) for _ in calls)
-        return outcomes + [Outcome(stopped=self.halt)] * (len(calls) - len(outcomes))
+                if request := _request(self._name, calls):
+                    process.write(request)
+                else:
+                    process.send("each", self._name, calls.arguments)
+                for _ in calls.arguments:
+                    outcomes.append(self._next_outcome(process))
+        return outcomes + [Outcome(stopped=self.halt)] * (len(calls.arguments) - len(outcomes))
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
         if not self.halt:

@@ -1,5 +1,6 @@
 """Otter's test files, and the one place that imports otter's internals to run them."""
 
+import inspect
 import re
 from functools import cache
 
@@ -26,7 +27,11 @@ def suite_source(question: CodeQuestion) -> str:
 
 @cache
 def _suite(question: CodeQuestion) -> ExceptionTestFile:
-    return ExceptionTestFile.from_string(suite_source(question), f"tests/{question.name}.py")
+    suite = ExceptionTestFile.from_string(suite_source(question), f"tests/{question.name}.py")
+    for case in suite.test_cases:
+        # Otter asks for the signature at every call.
+        case.body.test_func.__signature__ = inspect.signature(case.body.test_func)
+    return suite
 
 
 class _Witness:

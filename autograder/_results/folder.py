@@ -40,7 +40,8 @@ def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> N
 
 
 def write_json(path: Path, record: Any) -> None:
-    write_whole(path, json.dumps(record, indent=1) + "\n")
+    # With an indent, `json` leaves its C encoder and takes several times as long.
+    write_whole(path, json.dumps(record) + "\n")
 
 
 def read_json(path: Path) -> Any:

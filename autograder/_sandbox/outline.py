@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from .._checking.names import Definition, Import, parameters, reach, used_names
+from .._checking.names import Definition, Import, bound_names, parameters, reach, used_names
 from .cells import Notebook
 from .statements import Statement, split
 
@@ -130,5 +130,14 @@ def unused_parameters(statements: list[Statement]) -> list[str]:
     node = statements[-1].node if statements else None
     if not isinstance(node, ast.FunctionDef):
         return []
-    read = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-    return [name for name in parameters(node) if name not in read]
+    return [name for name in parameters(node) if not _is_read(name, node.body)]
+
+
+def _is_read(parameter: str, body: list[ast.stmt]) -> bool:
+    """Whether its value is read before an assignment or a loop takes over its name."""
+    for statement in body:
+        if isinstance(statement, ast.For) and parameter in bound_names(statement.target):
+            return parameter in used_names(statement.iter)
+        if any(isinstance(part, ast.Name) and part.id == parameter for part in ast.walk(statement)):
+            return not isinstance(statement, ast.Assign) or parameter in used_names(statement)
+    return False

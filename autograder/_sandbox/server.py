@@ -33,6 +33,7 @@ def main(control: int, root: str, hidden: list[str], sandbox: bool) -> None:
         sys.argv = ["ipykernel_launcher.py"]
         # A collection in a fork would touch, and so copy, every page.
         gc.freeze()
+        gc.set_threshold(20_000)
         requests = socket.socket(fileno=control)
         while sys.stdin not in select.select([requests, sys.stdin], [], [])[0]:
             _, descriptors, _, _ = socket.recv_fds(requests, 1, 1)

@@ -18,7 +18,7 @@ from .helpers import standing_in, takes_differences
 from .outline import Outline, unused_parameters
 from .probe import probe
 from .shell import GradingShell, silence
-from .wire import LARGEST_MESSAGE, PREFIX, Channel, weight
+from .wire import Channel, is_too_heavy
 
 
 class StudentProcess:
@@ -43,8 +43,8 @@ class StudentProcess:
     def _handle(self, request: str, *arguments: Any) -> None:
         if request == "each":
             name, calls = arguments
+            self._notebook.reset_state()
             for call in calls:
-                self._notebook.reset_state()
                 self._reply(partial(self._call_answer, name, call), call)
         else:
             self._reply(partial(getattr(self, f"_do_{request}"), *arguments))
@@ -55,8 +55,7 @@ class StudentProcess:
             value = copied(result := compute())
             converted = type(value) is np.ndarray and type(result) is not np.ndarray
             data = self._channel.encode("value", value, not identical(given, before), converted)
-            length, body = PREFIX.unpack_from(data)
-            if weight(data[PREFIX.size : PREFIX.size + length], body) > LARGEST_MESSAGE:
+            if is_too_heavy(data):
                 data = self._channel.encode("raised", "oversized", "", "", 0)
         except BaseException as error:
             data = self._channel.encode("raised", *self._notebook.fault(error))

@@ -8,6 +8,7 @@ import math
 import re
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ PREFIX = struct.Struct("<II")
 """The lengths of the JSON and of the array bytes."""
 LARGEST_MESSAGE = 32 * 2**20
 _DEEPEST = 24
+_MOST_AXES = 8
 _DTYPE = re.compile(r"[<>|](b1|[iu][1248]|f[248]|c8|c16)")
 
 Reference = tuple[bool, int]
@@ -37,7 +39,7 @@ def encode(message: Any, refer: Callable[[Any], Reference]) -> bytes:
             return value
         if kind is np.ndarray:
             buffers.append(value.tobytes())
-            return {"array": [value.dtype.str, value.shape]}
+            return {"array": [value.dtype.str, *value.shape]}
         if kind is list:
             return [pack(item) for item in value]
         if kind is tuple:
@@ -53,53 +55,65 @@ def encode(message: Any, refer: Callable[[Any], Reference]) -> bytes:
 _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def weight(header: bytes, body_length: int) -> int:
+def _weight(header: bytes, body_length: int) -> int:
     """About the memory that a message takes once decoded, since `[],` grows twentyfold."""
     containers = header.count(b"[") + header.count(b"{")
     return body_length + len(header) + 64 * containers + 32 * header.count(b",")
 
 
-def decode(header: bytes, body: bytes, resolve: Callable[[Reference], Any]) -> Any:
-    offset = 0
+def is_too_heavy(data: bytes) -> bool:
+    """Whether the judge would refuse this encoded message."""
+    length, body = PREFIX.unpack_from(data)
+    return _weight(data[PREFIX.size : PREFIX.size + length], body) > LARGEST_MESSAGE
 
-    def unpack(tagged: dict[str, Any]) -> Any:
-        nonlocal offset
+
+class _Decoder:
+    def __init__(self, resolve: Callable[[Reference], Any]) -> None:
+        self._resolve, self._parse = resolve, json.JSONDecoder(object_hook=self._unpack).decode
+        self._body, self._offset = b"", 0
+
+    def decode(self, header: bytes, body: bytes) -> Any:
+        self._body, self._offset = body, 0
+        try:
+            message = self._parse(header.decode("ascii"))
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+            raise BadMessage(type(error).__name__) from None
+        finally:
+            self._body = b""
+        if self._offset != len(body):
+            raise BadMessage("bytes are left over")
+        if header.count(b"[") > _DEEPEST:
+            _check_depth(message)
+        return message
+
+    def _unpack(self, tagged: dict[str, Any]) -> Any:
         ((tag, content),) = tagged.items()
         if type(content) is not list:
             raise BadMessage("a tag holds no list")
-        if tag == "array":
-            array = _array(content, body, offset)
-            offset += array.nbytes
+        if tag == "array" and len(content) <= 1 + _MOST_AXES:
+            shape, dtype = _layout(*content)
+            array: Array = np.ndarray(shape, dtype, self._body, self._offset).copy()
+            self._offset += array.nbytes
             return array
         if tag == "tuple":
             return tuple(content)
         if tag == "dict":
             return dict(content)
         if tag == "object" and [type(part) for part in content] == [bool, int]:
-            return resolve((content[0], content[1]))
-        raise BadMessage("an unknown tag")
-
-    try:
-        message = json.loads(header.decode("ascii"), object_hook=unpack)
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
-        raise BadMessage(type(error).__name__) from None
-    if offset != len(body):
-        raise BadMessage("bytes are left over")
-    if header.count(b"[") > _DEEPEST:
-        _check_depth(message)
-    return message
+            return self._resolve((content[0], content[1]))
+        raise BadMessage("an unknown tag, or too many axes")
 
 
-def _array(content: list[Any], body: bytes, offset: int) -> Array:
-    dtype, shape = content
-    if not _DTYPE.fullmatch(dtype) or type(shape) is not list or len(shape) > 8:
+@lru_cache(maxsize=1024, typed=True)
+def _layout(dtype: str, *shape: int) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    if not _DTYPE.fullmatch(dtype):
         raise BadMessage("not an array of numbers")
     if not all(type(length) is int and length >= 0 for length in shape):
         raise BadMessage("not a shape")
     # An empty array of shape (10**9, 0) takes no bytes, and for ever to loop over.
     if math.prod(filter(None, shape)) > LARGEST_MESSAGE:
         raise BadMessage("too large a shape")
-    return np.frombuffer(body, dtype, math.prod(shape), offset).reshape(shape).copy()
+    return shape, np.dtype(dtype)
 
 
 def _check_depth(message: Any) -> None:
@@ -127,7 +141,7 @@ class Channel:
         heaviest: float = LARGEST_MESSAGE,
     ) -> None:
         self._read, self._write, self._proxy, self._heaviest = read, write, proxy, heaviest
-        self._buffer = bytearray()
+        self._buffer, self._decoder = bytearray(), _Decoder(self._resolve)
         self._own: dict[int, Any] = {}
         self._proxies: dict[int, Any] = {}
         self._numbers: dict[int, Reference] = {}
@@ -144,10 +158,10 @@ class Channel:
         if header_length + body_length > self._heaviest:
             raise BadMessage("too large")
         header = self._take(header_length)
-        self.last_weight = weight(header, body_length)
+        self.last_weight = _weight(header, body_length)
         if self.last_weight > self._heaviest:
             raise BadMessage("too large")
-        message = decode(header, self._take(body_length), self._resolve)
+        message = self._decoder.decode(header, self._take(body_length))
         if type(message) is not list or not message or type(message[0]) is not str:
             raise BadMessage("not a message")
         return message

@@ -35,7 +35,7 @@ hostile_json = st.recursive(
         st.lists(inner, max_size=3)
         | st.dictionaries(st.sampled_from(["array", "tuple", "dict", "object", "x"]), inner)
         | st.builds(
-            lambda kind, shape: {"array": [kind, shape]}, inner, st.lists(inner, max_size=2)
+            lambda kind, shape: {"array": [kind, *shape]}, inner, st.lists(inner, max_size=2)
         )
     ),
     max_leaves=10,
@@ -115,8 +115,8 @@ def test_a_good_message_with_one_byte_changed(value, position, byte):
         framed(b'["value",' + b"[]," * 600_000 + b"0]"),
         framed(b'["value",' + b"[" * 100 + b"]" * 101),
         framed(b"[" * 100_000),
-        framed(b'["value",{"array":["|O",[1]]}]', bytes(8)),
-        framed(b'["value",{"array":["<f8",[1000000000,0]]}]'),
+        framed(b'["value",{"array":["|O",1]}]', bytes(8)),
+        framed(b'["value",{"array":["<f8",1000000000,0]}]'),
         framed(b'["value",{"object":[false,0]}]'),
     ],
     ids=["long", "heavy", "deep", "deeper", "objects", "empty but vast", "an object never sent"],

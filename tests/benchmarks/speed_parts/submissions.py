@@ -21,7 +21,7 @@ from autograder._course.released import released_cells
 from autograder._demo.students import synthetic_answers, synthetic_notebook
 from autograder._release.notebooks import filled_notebook, notebook_bytes, solution_answers
 
-_PLOT_DPI = 60  # This brings a notebook to about 250 KB.
+_PLOT_DPI = 68  # This brings a notebook to about 250 KB.
 
 
 def load() -> Homework:
