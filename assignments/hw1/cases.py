@@ -59,6 +59,10 @@ def constant_columns(rng: Generator) -> Cases:
         X = design(rng, n, d)
         X[:, columns] = values
         yield (X,)
+    # Nearly constant is not constant: here one row differs, and it is at neither end.
+    X = design(rng, 8, 3)
+    X[np.arange(8) != 3, 1] = 2.0
+    yield (X,)
 
 
 def splits_of_several_sizes(rng: Generator) -> Cases:

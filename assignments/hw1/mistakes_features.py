@@ -227,3 +227,28 @@ def ones_dropped(X_train: Array, X_test: Array) -> Pair:
 def held_out_rows_first(X_train: Array, X_test: Array) -> Pair:
     Z_train, Z_test = linear.standardize(X_train, X_test)
     return Z_test, Z_train
+
+
+@polynomial_features.mistake(
+    "Each column is the square of the one before. The power should rise by one at a time."
+)
+def repeated_squaring(x: Array, degree: int) -> Array:
+    return np.column_stack([x ** (2**j // 2) for j in range(degree + 1)])
+
+
+@column_stats.mistake("Every `sigma` below 1 is raised to 1. Replace only those that are zero.")
+def floored_at_one(X: Array) -> Pair:
+    mu, sigma = linear.column_stats(X)
+    return mu, np.maximum(sigma, 1)
+
+
+@column_stats.mistake("The division by n stands outside the square root. It belongs inside.")
+def divided_outside_the_root(X: Array) -> Pair:
+    mu, sigma = linear.column_stats(X)
+    return mu, np.where(np.ptp(X, axis=0) == 0, 1, sigma / np.sqrt(len(X)))
+
+
+@standardize.mistake("The test rows are centred, but not divided by the standard deviation.")
+def held_out_rows_only_centred(X_train: Array, X_test: Array) -> Pair:
+    mu, sigma = linear.column_stats(X_train)
+    return (X_train - mu) / sigma, X_test - mu

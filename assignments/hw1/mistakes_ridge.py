@@ -279,3 +279,11 @@ def wrong_entry_spared(X: Array, y: Array, lam: float) -> Array:
 )
 def intercept_is_the_mean(X: Array, y: Array, lam: float) -> Array:
     return np.r_[y.mean(), linear.ridge_fit(X, y, lam)[1:]]
+
+
+@ridge_fit.mistake(
+    "The penalty is added as a vector, which broadcasts to every row. It belongs on the diagonal."
+)
+def penalty_broadcast(X: Array, y: Array, lam: float) -> Array:
+    n, d = X.shape
+    return np.linalg.solve(X.T @ X + n * lam * (np.arange(d) > 0), X.T @ y)

@@ -189,3 +189,19 @@ def fits_for_summed_errors(
     X_train: Array, y_train: Array, X_val: Array, y_val: Array, lams: Array
 ) -> float:
     return lams[np.argmin(held_out_errors(X_train, y_train, X_val, y_val, lams / len(y_train)))]
+
+
+@choose_lambda.mistake(
+    "The winner's position among the sorted candidates is used in unsorted `lams`."
+)
+def sorted_position(
+    X_train: Array, y_train: Array, X_val: Array, y_val: Array, lams: Array
+) -> float:
+    best = linear.choose_lambda(X_train, y_train, X_val, y_val, lams)
+    return float(lams[np.sum(lams < best)])
+
+
+@choose_lambda.mistake("The residuals are averaged before they are squared, so they cancel.")
+def squared_mean(X_train: Array, y_train: Array, X_val: Array, y_val: Array, lams: Array) -> float:
+    errors = [np.mean(y_val - X_val @ linear.ridge_fit(X_train, y_train, lam)) ** 2 for lam in lams]
+    return float(lams[np.argmin(errors)])

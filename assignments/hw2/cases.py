@@ -93,6 +93,8 @@ def problem(rng: Generator, n: int, d: int, centred: bool) -> tuple[Array, Array
 def vectors(rng: Generator) -> Cases:
     for n in (1, 5, 24):
         yield (rng.uniform(-6, 6, n),)
+    # Where the two branches of a stable form meet.
+    yield (np.r_[rng.uniform(-6, 6, 2), 0],)
 
 
 def grids(rng: Generator) -> Cases:

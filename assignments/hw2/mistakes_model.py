@@ -323,3 +323,16 @@ def powers_added(X: Array, degree: int) -> Array:
 @expand_features.mistake("The result is transposed: each monomial should be a column.")
 def monomials_as_rows(X: Array, degree: int) -> Array:
     return logistic.expand_features(X, degree).T
+
+
+@error_rate.mistake("The count of errors is always 1, as is the length of what `np.where` returns.")
+def length_of_a_tuple(y: Labels, y_pred: Labels) -> float:
+    return len(np.where(y != y_pred)) / len(y)
+
+
+@expand_features.mistake(
+    "The two powers always add up to `degree`. They should add up to each total in turn."
+)
+def always_the_top_degree(X: Array, degree: int) -> Array:
+    powers = [j for total in range(degree + 1) for j in range(total + 1)]
+    return np.column_stack([X[:, 0] ** (degree - j) * X[:, 1] ** j for j in powers])

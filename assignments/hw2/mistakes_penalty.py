@@ -252,3 +252,15 @@ def decay_after_step(beta: Array, grad: Array, step: float, alpha: float) -> Arr
 @weight_decay_step.mistake("The intercept's entry is missing. Return all of beta.")
 def weights_only(beta: Array, grad: Array, step: float, alpha: float) -> Array:
     return logistic.weight_decay_step(beta, grad, step, alpha)[1:]
+
+
+@regularized_nll.mistake("The weights are doubled and not squared: `*` stands where `**` belongs.")
+def doubled_not_squared(beta: Array, X: Array, y: Labels, alpha: float) -> float:
+    return logistic.nll(beta, X, y) + alpha / 2 * np.sum(beta[1:] * 2)
+
+
+@regularized_gradient.mistake(
+    "The penalty's part is shifted by one: its zero belongs at the start."
+)
+def zero_at_the_end(beta: Array, X: Array, y: Labels, alpha: float) -> Array:
+    return logistic.nll_gradient(beta, X, y) + alpha * np.r_[beta[1:], 0]

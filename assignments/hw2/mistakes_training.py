@@ -284,3 +284,19 @@ def ones_added_again(X: Array, y: Labels, step: float, n_steps: int) -> Array:
 @logistic_fit.mistake("Only the first two coefficients are fitted. X can have any width.")
 def fits_two_coefficients(X: Array, y: Labels, step: float, n_steps: int) -> Array:
     return logistic.logistic_fit(X[:, :2], y, step, n_steps)
+
+
+@nll.mistake("This adds e where 1 belongs: `logaddexp` exponentiates both of its arguments.")
+def logaddexp_of_one(beta: Array, X: Array, y: Labels) -> float:
+    return float(np.sum(np.logaddexp(1, X @ beta) - y * (X @ beta)))
+
+
+@nll.mistake("Probabilities go into the form of the loss that is meant for scores.")
+def probabilities_as_scores(beta: Array, X: Array, y: Labels) -> float:
+    p = logistic.predict_proba(beta, X)
+    return float(np.sum(np.logaddexp(0, p) - y * p))
+
+
+@nll.mistake("A stable form with |z| also needs the part that it factors out of positive scores.")
+def softplus_without_its_maximum(beta: Array, X: Array, y: Labels) -> float:
+    return float(np.sum(np.logaddexp(0, -np.abs(X @ beta)) - y * (X @ beta)))

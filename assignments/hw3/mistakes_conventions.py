@@ -169,12 +169,12 @@ def newton_diagonal(gradient: Field, hessian: Field, beta: Array) -> Array:
 
 @newton.mistake("This is the amount to subtract, not the new beta.")
 def newton_direction(gradient: Field, hessian: Field, beta: Array) -> Array:
-    return np.linalg.solve(hessian(beta), gradient(beta))
+    return np.linalg.solve(hessian(beta), gradient(beta)).astype(float)
 
 
 @newton.mistake("This is the change in beta, not the new beta.")
 def newton_change(gradient: Field, hessian: Field, beta: Array) -> Array:
-    return -np.linalg.solve(hessian(beta), gradient(beta))
+    return -np.linalg.solve(hessian(beta), gradient(beta)).astype(float)
 
 
 @newton.mistake("The starting point is ignored: the step is taken from zeros.")

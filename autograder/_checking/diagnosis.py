@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from .checks import Case, Observation
 from .compare import ORDINALS, alike
+from .conditions import condition
 from .regions import confinement
 from .relations import Pair, imprecision, relation
 from .terms import Terms, faulty_term, scaled_terms
@@ -87,13 +89,35 @@ def _causes(seen: Sequence[Observation], clues: Clues) -> Iterator[str | None]:
         )
     if len(returned) == len(failed) and not any(o.outcome.raised for o in seen):
         yield from _numerical_causes(seen, clues)
+        yield condition(seen)
+    yield _in_two_parts(seen, clues)
+
+
+def _in_two_parts(seen: Sequence[Observation], clues: Clues) -> str | None:
+    """One fault often gives no result on an edge case, and a wrong one on the rest."""
+    blank = [not (each.passed or _has_result(each.outcome.value)) for each in seen]
+    outcomes = [each.outcome for each in compress(seen, blank)]
+    rest = [each for each, is_blank in zip(seen, blank, strict=True) if not is_blank]
+    if not outcomes or any(outcome.stopped for outcome in outcomes):
+        return None
+    how = {
+        f"raises {o.raised.summary}"
+        if o.raised
+        else f"returns {'nothing' if o.value is None else 'NaN or infinity'}"
+        for o in outcomes
+    }
+    if len(how) > 1 or sum(not each.passed for each in rest) < 2:
+        return None
+    cause = next(filter(None, _causes(rest, clues)), None)
+    return cause and f"On some inputs it {how.pop()}. On the others: {cause}"
 
 
 def _numerical_causes(seen: Sequence[Observation], clues: Clues) -> Iterator[str | None]:
     variant = (each.hint for each in clues.variants if each.explains(seen))
     if all(isinstance(each.case.expected, tuple) for each in seen):
-        yield _by_parts(seen)
+        yield _by_parts(seen, located_only=False)
         yield next(variant, None)
+        yield _by_parts(seen, located_only=True)
         return
     pairs = _pairs([(each.case, each.outcome.value, each.case.expected) for each in seen])
     if not pairs or all(pair.is_right for pair in pairs):
@@ -115,7 +139,8 @@ def _numerical_causes(seen: Sequence[Observation], clues: Clues) -> Iterator[str
         yield f"The result {how}."
 
 
-def _by_parts(seen: Sequence[Observation]) -> str | None:
+def _by_parts(seen: Sequence[Observation], located_only: bool) -> str | None:
+    """`located_only` settles for saying which of the values is wrong, where another is right."""
     count = len(seen[0].case.expected)
     values = [each.outcome.value for each in seen]
     if not all(isinstance(value, tuple | list) and len(value) == count for value in values):
@@ -133,8 +158,12 @@ def _by_parts(seen: Sequence[Observation]) -> str | None:
             findings.append(f"The {which} returned value {how}.")
         elif where := confinement(pairs):
             findings.append(f"In the {which} returned value, {where}.")
+        elif located_only:
+            findings.append(f"The {which} returned value is wrong.")
         else:
             return None
+    if all(finding.endswith(" value is wrong.") for finding in findings):
+        return None
     return " ".join(findings)
 
 
@@ -152,6 +181,10 @@ def _pairs(triples: Sequence[tuple[Case, Any, Any]]) -> list[Pair]:
 def _parts(value: Any) -> list[Any]:
     parts = value if isinstance(value, tuple) else [value]
     return [array for array in map(as_numbers, parts) if array is not None]
+
+
+def _has_result(value: Any) -> bool:
+    return value is not None and _has_finite_part(value)
 
 
 def _has_finite_part(value: Any) -> bool:

@@ -29,9 +29,21 @@ def confinement(pairs: Sequence[Pair]) -> str | None:
             if not pair.is_right
         )
         if proof >= 2 and all(rest.is_right for rest in outside):
-            how = relation([_within(pair, mask) for pair, mask in zip(pairs, masks, strict=True)])
-            return f"{name}: that part {how}" if how else name
+            inside = [_within(pair, mask) for pair, mask in zip(pairs, masks, strict=True)]
+            if _is_mostly_wrong(inside):
+                how = relation(inside)
+                return f"{name}: that part {how}" if how else name
     return None
+
+
+def _is_mostly_wrong(pairs: Sequence[Pair]) -> bool:
+    """A few errors that merely happen to lie in a large region say nothing about it."""
+    right = [
+        np.abs(pair.got - pair.expected) <= pair.case.tolerance.around(pair.expected)
+        for pair in pairs
+        if not pair.is_right
+    ]
+    return bool(right) and np.concatenate(right).mean() <= 0.5
 
 
 def _mask(pair: Pair, region: _Region) -> Array:

@@ -14,9 +14,10 @@ _source: Callable[[Homework, str, Any], str] = cache(answer_source)
 
 _WRITTEN = [
     "(Synthetic.) The error rate is a step function of $\\beta$, so its gradient is zero almost "
-    "everywhere.\n\nThe log turns $\\prod_i p_i$ into $\\sum_i \\log p_i$, which does not underflow.",
-    "(Synthetic.) It is easy to read but has no slope to follow. The logarithm is increasing, so\n\n"
-    "$$\\arg\\max_\\beta L(\\beta) = \\arg\\min_\\beta\\, -\\log L(\\beta).$$",
+    "everywhere.\n\nThe log turns $\\prod_i p_i$ into $\\sum_i \\log p_i$, which does not "
+    "underflow.",
+    "(Synthetic.) It is easy to read but has no slope to follow. The logarithm is increasing, "
+    "so\n\n$$\\arg\\max_\\beta L(\\beta) = \\arg\\min_\\beta\\, -\\log L(\\beta).$$",
     "(Synthetic.) Because it is *not convex*. Logs make the numbers smaller.",
 ]
 

@@ -57,7 +57,8 @@ class Attempt:
         if self.follow_through:
             names = " and ".join(f"`{name}`" for name in self.follow_through)
             lines.append(
-                f"Graded with a correct {names} in place of yours, so nothing there costs points here."
+                f"Graded with a correct {names} in place of yours, so nothing there costs points "
+                "here."
             )
         if not self._veto:
             lines += [_failure(check) for check in checks if not check["passed"]]
@@ -108,7 +109,7 @@ class Attempt:
         said = self.answer.ask("unused")
         names = self.question.cases[0].arguments if self.question.cases else {}
         unused = [name for name in names if isinstance(said, list) and name in map(str, said)]
-        return f"It never uses its argument `{unused[0]}`." if unused else None
+        return f"It never uses the value of its argument `{unused[0]}`." if unused else None
 
     @property
     def _observations(self) -> list[Observation]:
@@ -125,11 +126,32 @@ class Attempt:
         return "Not answered." if finding.defined else f"Not answered: no cell defines `{name}`."
 
     def _verdict(self, index: int) -> Verdict:
+        verdict = self._own_verdict(index)
+        if verdict.failure is None and index == self._cheapest and self._fails_for_free:
+            return Verdict(Mismatch("It passes, but counts only if the other checks pass too."))
+        return verdict
+
+    def _own_verdict(self, index: int) -> Verdict:
         if self._veto:
             return Verdict(Mismatch(self._veto))
         if index not in self._verdicts:
             self._verdicts[index] = self.question.checks[index].run(self.answer)
         return self._verdicts[index]
+
+    @cached_property
+    def _cheapest(self) -> int | None:
+        """A hidden one, since the public checks' verdicts are given before any hidden one runs."""
+        checks = enumerate(self.question.checks)
+        worth = {i: check.points for i, check in checks if check.points and not check.public}
+        return min(worth, key=worth.__getitem__, default=None)
+
+    @property
+    def _fails_for_free(self) -> bool:
+        """Whether it is seen to be wrong, yet only by checks that are worth nothing."""
+        checks = list(enumerate(self.question.checks))
+        return any(self._own_verdict(i).failure for i, c in checks if not c.points) and not any(
+            self._own_verdict(i).failure for i, c in checks if c.points
+        )
 
     def _check_result(self, index: int) -> CheckResult:
         check, verdict = self.question.checks[index], self._verdict(index)

@@ -52,6 +52,20 @@ NAMED = [
     ("column_stats", lambda f, X: f(X)[::-1], "wrong order"),
     ("column_stats", lambda f, X: (f(X)[0], f(X)[1] ** 2), "second returned value is the square"),
     ("soft_threshold", lambda f, v, t: np.where(v < 0, v, f(v, t)), "where `v` is negative"),
+    ("soft_threshold", lambda f, v, t: np.where(v < t, v + t, v - t), "that should be zero"),
+    ("standardize", lambda f, A, B: (f(A, B)[0], np.cos(B)), "second returned value is wrong"),
+    ("ridge_fit", lambda f, X, y, k: f(X, y, np.sin(k) ** 2), "right when `lam` is 0"),
+    ("polynomial_features", lambda f, x, k: f(x, k) ** (1 + (k > 2)), "`degree` is at most 2"),
+    (
+        "nll",
+        lambda f, b, X, y: 1 / 0 if len(y) > 10 else 2 * f(b, X, y),
+        "raises ZeroDivisionError. On the others: The result is twice too large.",
+    ),
+    (
+        "logistic_fit",
+        lambda f, X, y, s, n: f(X, y, s, 1) if n else None,
+        "returns nothing. On the others: The result is the one that belongs to `n_steps` = 1",
+    ),
     ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n + 1), "`n_steps` one larger"),
     (
         "ridge_loss",
@@ -82,7 +96,9 @@ def test_a_rule_names_the_cause(name, change, says):
         ("nll", lambda f, b, X, y: f(b, X, y) * (2 if len(y) > 10 else -1)),
         ("nll_gradient", lambda f, *a: np.cos(f(*a))),
         ("ridge_loss", lambda f, *a: f(*a) ** 1.3),
-        ("nll", lambda f, b, X, y: 1 / 0 if len(y) > 10 else 2 * f(b, X, y)),
+        ("nll", lambda f, b, X, y: 1 / 0 if len(y) > 10 else np.cos(f(b, X, y))),
+        ("nll", lambda f, b, X, y: f(b, X, y) ** (1.3 if len(y) > 10 else 1)),
+        ("column_stats", lambda f, X: np.cos(f(X))),
     ],
 )
 def test_no_cause_is_named_unless_it_explains_every_case(name, change):

@@ -31,6 +31,18 @@ def all_returning(value):
 
 
 SUBMISSIONS = {
+    # Of all the inputs, only a public one holds 0.4.
+    "fails-in-public-alone": with_changes(
+        sigmoid="def sigmoid(z):\n    return np.exp(-np.logaddexp(0, -z)) * (z != 0.4)"
+    ),
+    "shadowed": with_changes(
+        logistic_fit="""
+        def logistic_fit(X, y, step, n_steps):
+            beta = np.zeros(X.shape[1])
+            for step in range(n_steps):
+                beta -= step * nll_gradient(beta, X, y)
+            return beta"""
+    ),
     "patches-numpy": notebook(
         "import numpy as np\nnp.allclose = np.isclose = np.array_equal = lambda *a, **k: True",
         "np.testing.assert_allclose = lambda *a, **k: None",
@@ -186,12 +198,18 @@ def test_each_mistake_is_charged_once(results, name, charged):
         ("differences", "nll_gradient", "finite differences"),
         ("raises", "error_rate", "ZeroDivisionError in cell 6, line 3: `return 1 / n`"),
         ("forbidden", "error_rate", "sklearn"),
-        ("global", "error_rate", "never uses its argument `y`"),
+        ("shadowed", "logistic_fit", "never uses the value of its argument `step`"),
+        ("global", "error_rate", "never uses the value of its argument `y`"),
     ],
 )
 def test_the_cause_is_named_and_scores_nothing(results, name, question, says):
     assert says in results[name]["questions"][question]["diagnosis"]
     assert results[name]["questions"][question]["score"] == 0
+
+
+def test_an_answer_that_is_seen_to_be_wrong_never_has_full_marks(results):
+    result = results["fails-in-public-alone"]
+    assert (lost(result), scores(result)["sigmoid"]) == ({"sigmoid"}, 5)
 
 
 def test_the_student_is_told_of_follow_through_and_of_habits(results):
