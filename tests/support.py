@@ -92,7 +92,7 @@ def copy_course(folder, name="hw2", settings=""):
         shutil.copytree(REPOSITORY / part, folder / part)
     if settings:
         path = folder / "assignments" / name / "assignment.py"
-        edit(path, "import Assignment", "import Assignment, Limits")
+        edit(path, "import Assignment", "import Assignment, LatePolicy, Limits")
         edit(path, 'forbid=["sklearn"]', settings)
     return folder
 

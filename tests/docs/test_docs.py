@@ -1,0 +1,152 @@
+"""Runs the commands and the code on each page, as they stand there."""
+
+import contextlib
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from support import REPOSITORY, copy_course, handout, notebook, read_results, write_files
+
+import autograder
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+# These install, or run this very suite. `.ci/run` runs them.
+SET_UP = re.compile(r"(?m)^(make|pip install) .*$")
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", (REPOSITORY / page).read_text())
+
+
+def follow(commands, folder, **variables):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    log = folder / "log"
+    with log.open("w") as output:
+        shell = subprocess.Popen(
+            ["bash", "-e", "-c", SET_UP.sub("", "".join(commands))],
+            cwd=folder,
+            env=os.environ | {"PATH": path} | variables,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    try:
+        assert shell.wait() == 0, log.read_text()
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(shell.pid, signal.SIGKILL)
+    return log.read_text()
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """A TA's folder, with a synthetic Canvas download and the sheets that the pages name."""
+    with zipfile.ZipFile(tmp_path / "submissions.zip", "w") as archive:
+        archive.writestr("sampleida_4217_901_hw2.ipynb", handout())
+        archive.writestr("samplejo_4300_902_hw2.ipynb", "{")
+    sheets = {
+        "roster.csv": blocks("docs/ta.md", "csv")[0],
+        "gradebook.csv": "Student,ID,HW2 (7)\n    Points Possible,,100\nIda,4217,\nJo,4300,\n",
+        "worksheet.csv": "Identifier,Email address,Grade,Maximum grade\n"
+        "Participant 9,ida@example.edu,,100\n",
+    }
+    return write_files(tmp_path, sheets)
+
+
+def test_every_page_with_commands_or_code_has_a_test_here():
+    runnable = {page.stem for page in PAGES if blocks(page, "sh") or blocks(page, "python")}
+    assert runnable == {"README", "instructor", "ta", "performance", "authoring", "student"}
+
+
+def test_readme(desk):
+    follow(blocks("README.md", "sh"), desk)
+    assert read_results(desk / "graded")["4217"]["score"] == 90
+    scripts = "".join(path.read_text() for path in (REPOSITORY / ".ci").iterdir())
+    for target in re.findall(r"(?m)^make \w+", "".join(blocks("README.md", "sh"))):
+        assert target in scripts
+
+
+def test_the_readmes_diagnosis_is_what_a_student_reads(tmp_path):
+    (code,), (shown,) = blocks("README.md", "python"), blocks("README.md", "text")
+    write_files(tmp_path, {"ida.ipynb": handout(nll_gradient=code)})
+    follow(["autograder grade hw2 ida.ipynb --out graded"], tmp_path)
+    message = read_results(tmp_path / "graded")["ida"]["questions"]["nll_gradient"]["message"]
+    assert set(shown.splitlines()) - {"..."} <= set(message.splitlines())
+
+
+def test_instructor(tmp_path):
+    solved = notebook(
+        "import numpy as np",
+        "def centre(X):\n    return X - X.mean(axis=0, keepdims=True)",
+        "print(centre(np.array([[1.0, 2, 4], [3, 7, 5]])))",
+    )
+    write_files(tmp_path, {"solved.ipynb": solved})
+    follow(blocks("docs/instructor.md", "sh"), tmp_path)
+    assert "centre" in (tmp_path / "my-course/reference/hw5.py").read_text()
+    tests = json.loads((tmp_path / "my-course/results.json").read_bytes())["tests"]
+    assert sum(test.get("score", 0) for test in tests) == 8
+
+
+def test_ta(desk):
+    copy_course(desk, settings='late=LatePolicy(due="2031-02-03 23:59", zone="UTC")')
+    first, *rest = blocks("docs/ta.md", "sh")
+    follow([first], desk)
+    _, marks, extensions = blocks("docs/ta.md", "csv")
+    write_files(desk / "graded", {"marks.csv": marks, "extensions.csv": extensions})
+    follow(rest[:1], desk)
+    canvas, moodle = rest[1].splitlines()
+    follow([canvas], desk)
+    assert re.search(r"4217,98\.50?\s+Jo,4300,70", (desk / "upload.csv").read_text())
+    follow([moodle], desk)
+    assert "ida@example.edu,98.5" in (desk / "upload.csv").read_text()
+
+
+def test_cluster(desk):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    follow(blocks("docs/performance.md", "sh"), desk, HOST="127.0.0.1", PORT=str(port))
+    assert read_results(desk / "graded")["4217"]["score"] == 90
+
+
+def test_authoring(tmp_path):
+    copy_course(tmp_path)
+    for path in (tmp_path / "assignments/hw2").glob("*.py"):
+        path.unlink()
+    stub = "def nll_gradient(beta, X, y):\n    raise NotImplementedError"
+    files = {
+        "assignments/hw2/assignment.py": blocks("docs/authoring.md", "python")[0],
+        "student_template/hw2.ipynb": notebook("import numpy as np", stub),
+    }
+    assert "passes" in follow(["autograder audit hw2"], write_files(tmp_path, files))
+
+
+def test_the_authoring_page_names_the_whole_api():
+    page = (REPOSITORY / "docs/authoring.md").read_text()
+    methods = [*vars(autograder.Assignment), *vars(autograder.Question)]
+    public = [*autograder.__all__, *(name for name in methods if not name.startswith("_"))]
+    assert [name for name in public if not re.search(rf"`@?{name}\b", page)] == []
+
+
+def test_student(release):
+    (code,) = blocks("docs/student.md", "python")
+    program = f"from hwcheck.gradients import check_gradient\n{code}"
+    environment = os.environ | {"MPLBACKEND": "Agg", "PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run([sys.executable, "-c", program], cwd=release / "student", env=environment)
+    assert done.returncode == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text().lower())
+            assert anchor in [heading.replace(" ", "-") for heading in headings]
