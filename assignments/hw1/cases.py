@@ -81,7 +81,7 @@ def a_column_that_is_constant_in_training(rng: Generator) -> Cases:
 
 
 def losses_of_several_sizes(rng: Generator) -> Cases:
-    for n, d, lam in [(9, 2, 0.4), (25, 6, 1.7), (4, 7, 0.06)]:
+    for n, d, lam in [(9, 2, 0.4), (25, 6, 1.7), (4, 7, 0.06), (5, 5, 0.9)]:
         yield weights(rng, d), *regression(rng, n, d, centred=n == 25), lam
 
 
@@ -178,6 +178,9 @@ def the_best_candidate_first_or_last(rng: Generator) -> Cases:
         *data, lams = problem = validation(rng, n, m, d, np.geomspace(0.005, 20, 7))
         best = np.flatnonzero(lams == linear.choose_lambda(*problem))[0]
         yield *data, np.roll(lams, position - best)
+    # With no noise, no penalty wins.
+    X, beta = design(rng, 20, 3), weights(rng, 3)
+    yield X[:12], X[:12] @ beta, X[12:], X[12:] @ beta, np.array([0, 0.5, 4])
 
 
 def entries_on_both_sides_of_the_threshold(rng: Generator) -> Cases:

@@ -252,3 +252,10 @@ def divided_outside_the_root(X: Array) -> Pair:
 def held_out_rows_only_centred(X_train: Array, X_test: Array) -> Pair:
     mu, sigma = linear.column_stats(X_train)
     return (X_train - mu) / sigma, X_test - mu
+
+
+@polynomial_features.mistake(
+    "Every column holds the highest power, as when one array is stored and then changed in place."
+)
+def one_array_for_all_powers(x: Array, degree: int) -> Array:
+    return np.column_stack([x**degree] * (degree + 1))

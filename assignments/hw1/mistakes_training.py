@@ -205,3 +205,31 @@ def sorted_position(
 def squared_mean(X_train: Array, y_train: Array, X_val: Array, y_val: Array, lams: Array) -> float:
     errors = [np.mean(y_val - X_val @ linear.ridge_fit(X_train, y_train, lam)) ** 2 for lam in lams]
     return float(lams[np.argmin(errors)])
+
+
+def validation_errors(X: Array, y: Array, X_val: Array, y_val: Array, lams: Array) -> Array:
+    return np.array([y_val - X_val @ linear.ridge_fit(X, y, lam) for lam in lams])
+
+
+@choose_lambda.mistake("The fits are compared by absolute errors. Square the errors.")
+def absolute_errors(
+    X_train: Array, y_train: Array, X_val: Array, y_val: Array, lams: Array
+) -> float:
+    errors = validation_errors(X_train, y_train, X_val, y_val, lams)
+    return float(lams[np.argmin(np.abs(errors).mean(axis=1))])
+
+
+@choose_lambda.mistake("The search stops when the error first rises. Try every candidate.")
+def stops_at_a_rise(
+    X_train: Array, y_train: Array, X_val: Array, y_val: Array, lams: Array
+) -> float:
+    scores = np.mean(validation_errors(X_train, y_train, X_val, y_val, lams) ** 2, axis=1)
+    return float(lams[np.argmax(np.diff(scores, append=np.inf) > 0)])
+
+
+@choose_lambda.mistake("Every candidate is compared with the first. Update the best error too.")
+def best_error_kept(
+    X_train: Array, y_train: Array, X_val: Array, y_val: Array, lams: Array
+) -> float:
+    scores = np.mean(validation_errors(X_train, y_train, X_val, y_val, lams) ** 2, axis=1)
+    return float(lams[scores <= scores[0]][-1])

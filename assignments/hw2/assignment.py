@@ -18,7 +18,7 @@ sigmoid.matches(cases.extreme_scores, points=1, extreme=True, atol=1e-12, name="
 predict_proba = hw.question(logistic.predict_proba, points=6, builds_on=[sigmoid])
 predict_proba.matches(cases.MODEL_EXAMPLES, public=True, name="examples")
 predict_proba.matches(cases.models, points=4, name="data of several sizes")
-predict_proba.matches(cases.models_with_few_rows, points=2, name="fewer rows than columns")
+predict_proba.matches(cases.models_with_few_rows, points=2, name="no more rows than columns")
 
 predict = hw.question(logistic.predict, points=6, builds_on=[predict_proba, sigmoid])
 predict.matches(cases.DECISION_EXAMPLES, public=True, name="examples")

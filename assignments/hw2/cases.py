@@ -113,7 +113,7 @@ def problems(rng: Generator) -> Cases:
 
 
 def few_rows(rng: Generator) -> Cases:
-    for n, d in [(1, 3), (4, 7)]:
+    for n, d in [(1, 3), (4, 7), (5, 5)]:
         yield problem(rng, n, d, centred=False)
 
 
@@ -203,9 +203,21 @@ def descent(rng: Generator, n: int, d: int, centred: bool, n_steps: int) -> tupl
             return X, y, step, n_steps
 
 
+def overshoot(rng: Generator) -> tuple[Any, ...]:
+    """Draw two steps of which the first raises the loss, while the scores stay moderate."""
+    while True:
+        _, X, y = problem(rng, 10, 3, centred=False)
+        step = float(rng.uniform(9, 14) / np.linalg.norm(X, 2) ** 2)
+        path = [logistic.logistic_fit(X, y, step, n_steps) for n_steps in range(3)]
+        rises = logistic.nll(path[1], X, y) > 1.05 * logistic.nll(path[0], X, y)
+        if rises and np.abs(X @ np.transpose(path)).max() < 5:
+            return X, y, step, 2
+
+
 def first_steps(rng: Generator) -> Cases:
     for n, d, centred, n_steps in [(6, 3, False, 0), (9, 4, False, 1), (7, 5, True, 3)]:
         yield descent(rng, n, d, centred, n_steps)
+    yield overshoot(rng)
 
 
 def longer_descents(rng: Generator) -> Cases:
@@ -243,7 +255,7 @@ def decay_steps(rng: Generator) -> Cases:
 
 def one_force_at_a_time(rng: Generator) -> Cases:
     beta, grad = nonzero(rng, 4), nonzero(rng, 4)
-    for gradient, alpha in [(grad, 0.0), (np.zeros(4), 1.7), (grad, 1.7)]:
+    for gradient, alpha in [(grad, 0.0), (np.zeros(4), 1.7), (grad, 1.7), (grad, 4.6)]:
         yield beta, gradient, 0.3, alpha
 
 
@@ -264,3 +276,5 @@ def high_degrees(rng: Generator) -> Cases:
 def zeros_or_one_row(rng: Generator) -> Cases:
     yield nonzero(rng, 8).reshape(4, 2) * [[0, 1], [1, 0], [0, 0], [1, 1]], 3
     yield nonzero(rng, 2).reshape(1, 2), 4
+    # Here different monomials have the same values.
+    yield np.array([[0.0, 1], [1, 1], [1, 0], [0, 0], [1, 1]]), 3

@@ -336,3 +336,13 @@ def length_of_a_tuple(y: Labels, y_pred: Labels) -> float:
 def always_the_top_degree(X: Array, degree: int) -> Array:
     powers = [j for total in range(degree + 1) for j in range(total + 1)]
     return np.column_stack([X[:, 0] ** (degree - j) * X[:, 1] ** j for j in powers])
+
+
+@predict.mistake("Scores just below zero get class 1, as when they are cut to whole numbers first.")
+def truncated_scores(beta: Array, X: Array) -> Labels:
+    return np.where(np.trunc(X @ beta) >= 0, 1, 0)
+
+
+@predict.mistake("A point exactly on the boundary gets 0.5, since the sign of zero is zero.")
+def shifted_sign(beta: Array, X: Array) -> Array:
+    return (np.sign(X @ beta) + 1) / 2

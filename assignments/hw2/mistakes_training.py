@@ -300,3 +300,8 @@ def probabilities_as_scores(beta: Array, X: Array, y: Labels) -> float:
 @nll.mistake("A stable form with |z| also needs the part that it factors out of positive scores.")
 def softplus_without_its_maximum(beta: Array, X: Array, y: Labels) -> float:
     return float(np.sum(np.logaddexp(0, -np.abs(X @ beta)) - y * (X @ beta)))
+
+
+@nll_gradient.mistake("`X` is reshaped where it should be transposed, which scrambles its entries.")
+def reshaped_data(beta: Array, X: Array, y: Labels) -> Array:
+    return X.reshape(X.shape[::-1]) @ (logistic.predict_proba(beta, X) - y)

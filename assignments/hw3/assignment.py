@@ -132,6 +132,7 @@ def refitted(classifier: Any, step: float, n_steps: int, X: Array, y: Labels, X_
     model = classifier(step, n_steps)
     model.fit(X, np.roll(y, 1))
     model.fit(X, y)
+    classifier(step, n_steps).fit(X, np.roll(y, 2))
     return model.predict_proba(X_new)
 
 
@@ -141,7 +142,12 @@ classifier.matches(cases.CLASSIFIER_EXAMPLES[:1], via=chained, public=True, name
 classifier.matches(cases.trainings, via=probabilities, points=5, name="probabilities of new rows")
 classifier.matches(cases.trainings, via=fit_and_predict, points=3, name="labels of new rows")
 classifier.matches(cases.trainings, via=chained, points=2, name="fit returns self")
-classifier.matches(cases.trainings, via=refitted, points=2, name="a second fit starts afresh")
+classifier.matches(
+    cases.trainings,
+    via=refitted,
+    points=2,
+    name="a second fit starts afresh, and a second model changes nothing",
+)
 classifier.equivalent_mutant(
     "np.ones(", "Adding the same column to every class changes no probability."
 )

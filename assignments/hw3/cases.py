@@ -69,6 +69,9 @@ def penalty_sweep(rng: Generator) -> Cases:
 def small_and_large_noise(rng: Generator) -> Cases:
     for n, sigma in [(11, 0.7), (1, 1.6), (8, 20.0)]:
         yield *regression(rng, n, 3, centred=False), sigma
+    # A close fit, whose NLL is negative.
+    beta, X, _ = regression(rng, 9, 3, centred=False)
+    yield beta, X, X @ beta + rng.normal(0, 0.05, 9), 0.06
 
 
 def bowl(curvature: Array, pull: Array, quartic: float) -> tuple[Field, Field]:
@@ -135,6 +138,8 @@ def extreme_scores(rng: Generator) -> Cases:
             size * np.array([[1, 1, -1], [-1, -1, -1], [0, 1, 0], [0, 0, 0]])
             + nonzero(rng, (4, 3)),
         )
+    # Nor does a shift by the row's mean.
+    yield (800 * np.array([[1, -1, -1, -1], [-1, -1, 1, -1]]) + nonzero(rng, (2, 4)),)
 
 
 def problem(rng: Generator, n: int, d: int, c: int, centred: bool) -> tuple[Array, Array, Labels]:

@@ -273,3 +273,8 @@ class HighestProbability(multiclass.SoftmaxClassifier):
 class LabelsFromOne(multiclass.SoftmaxClassifier):
     def predict(self, X: Array) -> Labels:
         return super().predict(X) + 1
+
+
+@loss.mistake("The row's maximum is taken off for stability, but never added back.")
+def maximum_not_restored(W: Array, X: Array, y: Labels) -> float:
+    return multiclass.softmax_nll(W, X, y) - float(np.sum(np.max(X @ W, axis=1)))

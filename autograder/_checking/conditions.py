@@ -10,8 +10,10 @@ from .checks import Observation
 _Trait = Callable[[Any], Any]
 
 _REAL_TRAITS: dict[str, _Trait] = {"is 0": lambda v: v == 0}
-# Nearly any loop is right when it runs no times, so that alone says nothing.
+_NO_TIMES = "equals 0"
+"""Nearly any loop is right when it runs no times, so only being wrong then says something."""
 _WHOLE_TRAITS: dict[str, _Trait] = {
+    _NO_TIMES: lambda v: v == 0,
     "is at most 1": lambda v: v <= 1,
     "is at most 2": lambda v: v <= 2,
 }
@@ -28,13 +30,12 @@ _ARRAY_TRAITS: dict[str, _Trait] = {
 
 def condition(seen: Sequence[Observation]) -> str | None:
     passed = [each.passed for each in seen]
-    # One case that differs from the rest has too many traits of its own.
-    if min(sum(passed), len(passed) - sum(passed)) < 2:
-        return None
+    # One case that differs from the rest has too many traits of its own, unless it has a zero.
+    is_telling = min(sum(passed), len(passed) - sum(passed)) >= 2
     for trait, has in _traits(seen):
-        if has == passed:
+        if has == passed and is_telling and not trait.endswith(_NO_TIMES):
             return f"On the inputs tried, it is right when {trait}, and wrong otherwise."
-        if has == [not each for each in passed]:
+        if has == [not each for each in passed] and (is_telling or trait.endswith(" 0")):
             return f"On the inputs tried, it is wrong only when {trait}."
     return None
 

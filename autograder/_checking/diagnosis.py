@@ -75,7 +75,11 @@ def _causes(seen: Sequence[Observation], clues: Clues) -> Iterator[str | None]:
         for o in outcomes
     )
     if all(each.case.extreme for each in failed) and (overflowed or len(returned) == len(failed)):
-        fault = "overflows" if overflowed else "loses accuracy, as with clipping or an epsilon,"
+        fault = (
+            "overflows or underflows"
+            if overflowed
+            else "loses accuracy, as with clipping or an epsilon,"
+        )
         yield f"The formula is right on ordinary inputs, but {fault} on extreme ones."
     if len(errors) == 1:
         yield errors.pop()

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ def hand_in(grader: Any) -> Panel:
     namespace = sys._getframe(1).f_globals
     assignment = json.loads(Path(__file__).with_name(MANIFEST).read_bytes())
     if "google.colab" in sys.modules:
-        warnings = list(_code_warnings(grader, assignment, namespace, None))
+        warnings = _merged(_code_warnings(grader, assignment, namespace, None))
         return hand_in_panel(warnings, ["Hand in the notebook: File > Download > Download .ipynb."])
     notebook = _saved_notebook(namespace)
     if notebook is None:
@@ -32,14 +32,14 @@ def hand_in(grader: Any) -> Panel:
     cells = json.loads(notebook.read_bytes())["cells"]
     code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     warnings = [
-        *_code_warnings(grader, assignment, namespace, code),
+        *_merged(_code_warnings(grader, assignment, namespace, code)),
         *_blank_answers(assignment, cells),
     ]
     archive = f"{assignment['name']}-submission.zip"
     grader.export(
         notebook.name, archive, pdf=False, files=_own_modules(), ignore_log=True, display_link=False
     )
-    saved = time.strftime("%H:%M:%S", time.localtime(notebook.stat().st_mtime))
+    saved = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(notebook.stat().st_mtime))
     made = f"Hand in `{archive}`, from this folder. It holds `{notebook.name}` as saved at {saved}."
     return hand_in_panel(warnings, [made])
 
@@ -65,6 +65,18 @@ def _code_warnings(
         yield from found
         if not found and not grader.check(name, namespace).passed_all:
             yield f"`{name}` fails its public checks."
+
+
+def _merged(warnings: Iterable[str]) -> list[str]:
+    """Warnings that differ only in their first name stand once."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for warning in warnings:
+        before, name, after = warning.split("`", 2)
+        names.setdefault((before, after), []).append(f"`{name}`")
+    return [
+        f"{before}{first}{after}" + (f" The same goes for {', '.join(more)}." if more else "")
+        for (before, after), (first, *more) in names.items()
+    ]
 
 
 def _blank_answers(assignment: dict[str, Any], cells: list[Any]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from .relations import Pair, relation
 from .values import Array
 
 _Region = Callable[[Pair], Any]
+_LEFT_AT_ZERO = "some entries are left at zero, and the rest are right"
 
 
 def confinement(pairs: Sequence[Pair]) -> str | None:
@@ -30,20 +31,20 @@ def confinement(pairs: Sequence[Pair]) -> str | None:
         )
         if proof >= 2 and all(rest.is_right for rest in outside):
             inside = [_within(pair, mask) for pair, mask in zip(pairs, masks, strict=True)]
-            if _is_mostly_wrong(inside):
-                how = relation(inside)
+            # A few errors that merely happen to lie in a large region say nothing about it.
+            if _share_wrong(inside) >= (0.9 if name.endswith("are not") else 0.5):
+                how = None if name == _LEFT_AT_ZERO else relation(inside)
                 return f"{name}: that part {how}" if how else name
     return None
 
 
-def _is_mostly_wrong(pairs: Sequence[Pair]) -> bool:
-    """A few errors that merely happen to lie in a large region say nothing about it."""
+def _share_wrong(pairs: Sequence[Pair]) -> float:
     right = [
         np.abs(pair.got - pair.expected) <= pair.case.tolerance.around(pair.expected)
         for pair in pairs
         if not pair.is_right
     ]
-    return bool(right) and np.concatenate(right).mean() <= 0.5
+    return 1 - float(np.concatenate(right).mean()) if right else 0.0
 
 
 def _mask(pair: Pair, region: _Region) -> Array:
@@ -77,7 +78,7 @@ def _regions(pairs: Sequence[Pair]) -> Iterator[tuple[str, _Region]]:
     yield "only the entries that should be zero are wrong", lambda p: p.expected == 0
     yield "only the entries that should be negative are wrong", lambda p: p.expected < 0
     yield "only the entries that should be positive are wrong", lambda p: p.expected > 0
-    yield "some entries are left at zero, and the rest are right", lambda p: p.got == 0
+    yield _LEFT_AT_ZERO, lambda p: p.got == 0
 
 
 def _argument(pair: Pair, name: str) -> Any:

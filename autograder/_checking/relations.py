@@ -213,7 +213,7 @@ def _constants(pairs: Sequence[Pair], wrong: list[Pair]) -> Iterator[str]:
             yield "is off by a constant for each row of the data"
     if np.unique(expected).size > 4 and all(map(_reordered, wrong)):
         yield "has the right entries, in the wrong order"
-    if all(p.got.size > 2 and np.unique(p.expected).size > 2 for p in wrong):
+    if all(p.got.any() and np.unique(p.expected).size > 2 for p in wrong):
         if holds(wrong, lambda p: p.expected * np.vdot(p.got, p.expected) / np.sum(p.expected**2)):
             yield "has the right proportions but the wrong scale: check what it is divided by"
         if holds(wrong, lambda p: p.expected + np.mean(p.got - p.expected)):

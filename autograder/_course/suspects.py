@@ -115,8 +115,10 @@ def _alterations(cases: Sequence[Case]) -> Iterator[tuple[str, Callable[[Case], 
     for first, second in combinations(samples, 2):
         if type(samples[first][0]) is type(samples[second][0]):
             yield f"`{first}` and `{second}` exchanged", partial(_exchanged, first, second)
+    # Over all the cases, since in a square one the weights are as many as the rows.
+    by_row = [name for name in samples if all(_has_rows(case, name) for case in cases)]
     for how, rows in _ROW_CHANGES.items():
-        yield how, partial(_with_rows, rows)
+        yield how, partial(_with_rows, by_row, rows)
     for name, values in samples.items():
         if isinstance(values[0], np.ndarray):
             for how, change in _ARRAY_CHANGES.items():
@@ -132,13 +134,12 @@ def _exchanged(first: str, second: str, case: Case) -> dict[str, Any]:
     return {first: case.arguments[second], second: case.arguments[first]}
 
 
-def _with_rows(rows: slice, case: Case) -> dict[str, Any]:
-    count = sizes(case)[0]
-    return {
-        name: value[rows]
-        for name, value in case.arguments.items()
-        if isinstance(value, np.ndarray) and value.shape[:1] == (count,)
-    }
+def _has_rows(case: Case, name: str) -> bool:
+    return getattr(case.arguments.get(name), "shape", ())[:1] == sizes(case)[:1]
+
+
+def _with_rows(names: list[str], rows: slice, case: Case) -> dict[str, Any]:
+    return {name: case.arguments[name][rows] for name in names}
 
 
 def _zeroed(array: Any, where: int | slice) -> Any:

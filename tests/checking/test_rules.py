@@ -66,6 +66,7 @@ NAMED = [
         lambda f, X, y, s, n: f(X, y, s, 1) if n else None,
         "returns nothing. On the others: The result is the one that belongs to `n_steps` = 1",
     ),
+    ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n or 1), "only when `n_steps` equals 0"),
     ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n + 1), "`n_steps` one larger"),
     (
         "ridge_loss",
