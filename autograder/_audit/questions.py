@@ -90,8 +90,9 @@ class _Auditor:
             self._audit.worst_right = max(self._audit.worst_right, verdict.excess)
             if verdict.failure:
                 yield (
-                    f"{who} fails the check '{check.name}'. Mend the answer, or loosen the check.\n"
-                    + verdict.explain(with_values=True)
+                    f"{who} fails the check '{check.name}'. Mend the answer or the check. If the "
+                    "answer draws random numbers, pass them in as an argument.\n"
+                    + verdict.explain()
                 )
 
     def _mistake(self, mistake: Mistake) -> Iterator[str]:

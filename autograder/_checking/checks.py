@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from .compare import Mismatch, Tolerance, compare, conform
-from .outcomes import Answer, Calls, Outcome
+from .outcomes import Answer, Calls, Outcome, asserted
 from .values import copied, show
 
 
@@ -52,13 +52,11 @@ class Verdict:
     remarks: set[str] = field(default_factory=set)
     observations: list[Observation] = field(default_factory=list)
 
-    def explain(self, *, with_values: bool) -> str:
+    def explain(self, *, with_input: bool = True, with_result: bool = True) -> str:
         if self.failure is None:
             return ""
-        if not with_values:
-            return self.failure.summary
-        given = self.failed_case.shown if self.failed_case else []
-        detail = _aligned(self.failure.detail)
+        given = self.failed_case.shown if self.failed_case and with_input else []
+        detail = _aligned(self.failure.detail) if with_result else ""
         return "\n".join([self.failure.summary, *given, detail]).strip()
 
 
@@ -127,7 +125,7 @@ class FreeCheck:
 
     def run(self, answer: Answer) -> Verdict:
         try:
-            _value(answer.through(self.function))
+            _value(asserted(answer.through(self.function)))
         except Mismatch as wrong:
             return Verdict(wrong, excess=wrong.excess)
         return Verdict()

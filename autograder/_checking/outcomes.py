@@ -74,8 +74,34 @@ def outcome_of_use(use: Callable[[], Any]) -> Outcome:
     except AssertionError as error:
         return Outcome(stopped=Mismatch(str(error)[:500] or "An assertion failed."))
     except Exception as error:
+        if "'NoneType' object" in str(error):
+            return Outcome(
+                stopped=Mismatch("It gives None where the check needs a value or an object.")
+            )
         summary = "The check could not use what it returned."
         return Outcome(stopped=Mismatch(summary, f"{type(error).__name__}: {error}"[:500]))
+
+
+def asserted(outcome: Outcome) -> Outcome:
+    """A check that returns its verdict, where it should assert it, must not pass everything."""
+    is_false = outcome.value is False
+    return (
+        Outcome(stopped=Mismatch("The check's condition does not hold.")) if is_false else outcome
+    )
+
+
+class _NoAttribute(Mismatch, AttributeError):
+    """A check may ask `hasattr`."""
+
+
+def attribute(name: str, fetch: Callable[[], Any]) -> Any:
+    """The name is the instructor's, so a hidden check may show it."""
+    try:
+        return fetch()
+    except AnswerRaised as error:
+        if error.raised.kind != "AttributeError" or error.raised.place:
+            raise
+    raise _NoAttribute(f"It has no attribute or method `{name}`.")
 
 
 def builtin_kind(error: BaseException) -> str:
@@ -120,7 +146,7 @@ class _Local:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return _quietly(lambda: getattr(self._target, name))
+        return attribute(name, lambda: _quietly(lambda: getattr(self._target, name)))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Local) and other._target is self._target

@@ -82,7 +82,7 @@ class PublicChecks:
                     "Not answered yet." if is_own else f"It calls `{stub}`, which is still a stub."
                 )
         failures = {
-            index: (check.name, verdict.explain(with_values=True))
+            index: (check.name, verdict.explain())
             for index, (check, verdict) in enumerate(zip(self._checks, verdicts, strict=True))
             if verdict.failure
         }

@@ -33,6 +33,11 @@ class Assignment:
     ) -> None:
         if isinstance(forbid, str) or isinstance(packages, str):
             raise UserError("`forbid` and `packages` are lists. Put the name in square brackets.")
+        for module in forbid:
+            if not all(part.isidentifier() for part in str(module).split(".")):
+                raise UserError(
+                    f"`forbid` holds {module!r}. Give the name that is imported, such as 'sklearn'."
+                )
         if not isinstance(limits, Limits) or not isinstance(late, LatePolicy | None):
             raise UserError("Write `limits=Limits(...)` and `late=LatePolicy(...)`.")
         self._settings = Settings(

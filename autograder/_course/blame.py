@@ -42,7 +42,7 @@ def blaming(origin: str, question: str = "") -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         place = last_course_line(list(traceback.walk_tb(error.__traceback__))) or origin
-        cause = f"{type(error).__name__}: {error}. Mend that line."
+        cause = f"{type(error).__name__}: {str(error).rstrip('.')}. Mend that line."
         if isinstance(error, SyntaxError):
             place, cause = f"{error.filename}, line {error.lineno}", f"SyntaxError: {error.msg}."
         if isinstance(error, UserError):

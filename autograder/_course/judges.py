@@ -9,7 +9,7 @@ import numpy as np
 from .._checking.checks import Case, within_tolerance
 from .._checking.compare import Mismatch
 from .._checking.gradients import Terrain
-from .._checking.outcomes import outcome_of_use
+from .._checking.outcomes import asserted, outcome_of_use
 from .._checking.values import copied
 
 Judge = Callable[[Case, Any], float]
@@ -54,7 +54,8 @@ def minimum_of(objective: Callable[..., Any], rtol: float) -> Judge:
 
 def property_of(function: Callable[..., Any]) -> Judge:
     def judge(case: Case, value: Any) -> float:
-        outcome = outcome_of_use(lambda: function(*copied((value, *case.arguments.values()))))
+        arguments = copied((value, *case.arguments.values()))
+        outcome = asserted(outcome_of_use(lambda: function(*arguments)))
         if outcome.stopped:
             raise outcome.stopped
         return 0.0

@@ -127,7 +127,8 @@ class CodeQuestion:
         # By name, so that adding a check leaves the inputs of the others alone.
         namesakes = sum(earlier.name == declared.name for earlier in self.declared[:index])
         label = f"{self.seed} {self.name} {declared.name} {namesakes}"
-        rng = np.random.default_rng(zlib.crc32(label.encode()))
+        rng = np.random.default_rng(seed := zlib.crc32(label.encode()))
+        np.random.seed(seed)  # for cases that are drawn without `rng`
         source = declared.cases(rng) if callable(declared.cases) else declared.cases
         cases = [self._case(declared, arguments) for arguments in source or ()]
         if not cases:
@@ -150,6 +151,8 @@ class CodeQuestion:
             raise UserError(
                 f"a case of '{declared.name}' does not fit ({', '.join(signature.parameters)}): "
                 f"{error}. Yield those arguments, in that order."
+                + " To use an object of a class, give `via=`."
+                * inspect.isclass(function)
             ) from None
         names = [*signature.parameters, *(f"argument {i + 1}" for i in range(len(given)))]
         expected = plain(function(*copied(given)), _unusable_result)

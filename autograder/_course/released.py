@@ -66,4 +66,7 @@ def _points(homework: Homework) -> str:
         for q in homework.questions
     ]
     total = f"| **Total** | **{sum(q.points for q in homework.questions):g}** | |"
-    return "\n".join(["| Question | Points | Marked by |", "|:--|--:|:--|", *rows, total])
+    lines = ["| Question | Points | Marked by |", "|:--|--:|:--|", *rows, total]
+    if forbidden := ", ".join(f"`{module}`" for module in homework.settings.forbid):
+        lines.append(f"\nAn answer that uses any of these modules gets no points: {forbidden}.")
+    return "\n".join(lines)

@@ -52,8 +52,12 @@ def print_summary(gradebook: Gradebook, ran: int, total: int, out: Path, console
     for what, ids in {
         "Handed in nothing": [g.student["id"] for g in grades if g.status == "missing"],
         "The answer changed after it was marked": [
-            g.student["id"] for g in grades if any(m.answer_changed for m in g.marks.values())
+            f"{g.student['id']} ({question})"
+            for g in grades
+            for question, mark in g.marks.items()
+            if mark.answer_changed
         ],
+        "Late": [g.student["id"] for g in grades if g.lateness],
     }.items():
         if ids:
             more = ", ..." * (len(ids) > _MOST_LISTED)
@@ -61,7 +65,7 @@ def print_summary(gradebook: Gradebook, ran: int, total: int, out: Path, console
     lines += gradebook.record["notes"][:_MOST_LISTED]
     if unmarked := sum(len(grade.unmarked) for grade in grades):
         lines.append(
-            f"{unmarked} answers wait for a mark: read {out / 'written'}, fill in "
+            f"Answers without a mark: {unmarked}. Read {out / 'written'}, fill in "
             f"{out / 'marks.csv'}, and run this again."
         )
     lines.append(f"Open {out / 'report.html'}. The grades are in {out / 'grades.csv'}.")

@@ -161,7 +161,9 @@ class Attempt:
             "points": round(check.points, 4),
             "passed": verdict.failure is None,
             # By a regrade the process has seen hidden inputs, and could return them as its result.
-            "message": verdict.explain(with_values=check.public and not self._is_regrade),
+            "message": verdict.explain(
+                with_input=check.public, with_result=check.public and not self._is_regrade
+            ),
         }
 
 

@@ -35,6 +35,9 @@ class Sources:
     def __init__(self, sources: Mapping[str, str]) -> None:
         self._sources = sources
 
+    def __contains__(self, place: str) -> bool:
+        return place in self._sources
+
     def lines(self, place: str, first: int, last: int) -> str:
         return "\n".join(self._sources.get(place, "").split("\n")[max(first, 1) - 1 : last])
 
@@ -92,12 +95,13 @@ def _finding(said: Any, sources: Sources, plan: dict[str, Any]) -> Finding:
 
 
 def _note(fault: Any, sources: Sources) -> str:
-    kind, _, place, line = fault
-    rest = "Only imports and definitions ran after it in that cell."
+    kind, message, place, line, caller = fault
+    cell = caller if caller != place and caller in sources else "that cell"
+    rest = f"Only imports and definitions ran after it in {cell}."
     causes = {"SystemExit": "The code exits", "EOFError": "The code asks for input"}
     if kind in causes:
         return f"{causes[kind]} {sources.place(place, line)}. That was skipped. {rest}"
-    return f"{sources.fault(*fault)}. {rest}"
+    return f"{sources.fault(kind, message, place, line)}. {rest}"
 
 
 def _text(text: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .._checking.outcomes import AnswerRaised
+from .._checking.outcomes import AnswerRaised, attribute
 from .._checking.values import copied
 from .._collect.submission import SubmittedFile
 from .._collect.unpack import unpack
@@ -205,7 +205,7 @@ class Remote:
         # Elsewhere a look at an attribute, as NumPy takes, must not run a student's code.
         if name.startswith("_") or not self._session.is_in_free_check:
             raise AttributeError(name)
-        return self._session.ask("attribute", self, name)
+        return attribute(name, lambda: self._session.ask("attribute", self, name))
 
     def __repr__(self) -> str:
         return "an object"

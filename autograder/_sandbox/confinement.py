@@ -14,6 +14,7 @@ import psutil
 
 from .syscalls import SyscallPolicy
 
+_OWN_MAP = "/proc/self/maps"
 _SYSTEM_FILES = (
     "/dev/urandom",
     "/dev/zero",
@@ -67,7 +68,10 @@ class Confinement:
         read_write = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
         manage = AccessFS.MAKE_DIR | AccessFS.MAKE_REG | AccessFS.REMOVE_DIR | AccessFS.REMOVE_FILE
         with Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
-            for path in self._readable:
+            with contextlib.suppress(OSError):
+                # scikit-learn finds its thread pools here. A rule in /proc needs it kept open.
+                os.open(_OWN_MAP, os.O_RDONLY)
+            for path in (*self._readable, _OWN_MAP):
                 with contextlib.suppress(OSError):
                     rules.allow_path(path, AccessFS.READ_FILE)
             for folder in filter(Path.is_dir, self._libraries):

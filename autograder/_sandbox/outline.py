@@ -27,7 +27,7 @@ class Outline:
     def report(self) -> dict[str, Any]:
         notebook = self._notebook
         return {
-            "faults": list(notebook.failures.values())[:50],
+            "faults": [[*fault, s.place] for s, fault in notebook.failures.items()][:50],
             "declined": notebook.declined[:50],
             "answers": {name: self._answer(name) for name in self._plan["questions"]},
         }

@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import io
 import itertools
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -120,7 +121,12 @@ def _guesses(function: Callable[..., Any], rng: Any) -> Iterator[Case]:
 
 def _works(function: Callable[..., Any], case: Case) -> bool:
     try:
-        with guarded(1, 1024), np.errstate(all="ignore"), contextlib.redirect_stdout(io.StringIO()):
+        with (
+            guarded(1, 1024),
+            warnings.catch_warnings(),
+            contextlib.redirect_stdout(io.StringIO()),
+        ):
+            warnings.simplefilter("ignore")
             first, second = (copied(function(*copied(case))) for _ in range(2))
         literal((first, [value for value in case if value is not doubled]))
         compare(conform(first, second), second, Tolerance())

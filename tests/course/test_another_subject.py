@@ -56,7 +56,7 @@ ASSIGNMENT = """
 
     @centre.satisfies(on=hidden_file)
     def lies_among_the_points(result, points):
-        assert (result > points.min(axis=0)).all(), "It lies outside the points."
+        return (result > points.min(axis=0)).all()
 
 
     counter = hw.question(clusters.Counter, points=2)
@@ -113,12 +113,19 @@ def test_it_audits_releases_and_grades(tmp_path):
             *STUBS[4:6],
             "total = doubled.sum()",
         ),
+        "outside": notebook(
+            "def centre_of(points):\n    return -points[0]",
+            "class Counter:\n    def __init__(self, start=0): self.sum = start\n"
+            "    def add(self, amount): return self",
+        ),
         "median": notebook("def centre_of(points):\n    return np.median(points, axis=0)"),
     }
     results = grade(tmp_path, "km", submissions, "--course", course)
     assert lost(results["solution"]) == set()
     assert scores(results["mixed"]) == {"assign": 0, "centre_of": 4, "Counter": 0, "total": 1}
     assert "should return self" in results["mixed"]["questions"]["Counter"]["message"]
+    assert scores(results["outside"])["centre_of"] == 0
+    assert "no attribute or method `total`" in results["outside"]["questions"]["Counter"]["message"]
     assert scores(results["median"])["centre_of"] == 2
 
 

@@ -41,6 +41,7 @@ FAULTS = {
     "no stub": (TEMPLATE, "def squared_error(", "def other(", ["squared_error", "Add a stub"]),
     "no marker": (TEMPLATE, "(written_outliers)", "", ["written_outliers", "Add a Markdown cell"]),
     "broken handout": (TEMPLATE, '"cells"', "cells", ["lsq.ipynb", "damaged"]),
+    "pip name": (ASSIGNMENT, 'squares")', 'squares", forbid=["scikit-learn"])', ["'sklearn'"]),
     "zone": (
         ASSIGNMENT,
         'squares")',

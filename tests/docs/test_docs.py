@@ -12,7 +12,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import REPOSITORY, copy_course, handout, notebook, read_results, write_files
+from support import REPOSITORY, copy_course, handout, homework, notebook, read_results, write_files
 
 import autograder
 
@@ -120,9 +120,10 @@ def test_authoring(tmp_path):
     for path in (tmp_path / "assignments/hw2").glob("*.py"):
         path.unlink()
     stub = "def nll_gradient(beta, X, y):\n    raise NotImplementedError"
+    class_stub = next(c.source for c in homework("hw3").cells if c.source.startswith("class "))
     files = {
-        "assignments/hw2/assignment.py": blocks("docs/authoring.md", "python")[0],
-        "student_template/hw2.ipynb": notebook("import numpy as np", stub),
+        "assignments/hw2/assignment.py": "\n".join(blocks("docs/authoring.md", "python")),
+        "student_template/hw2.ipynb": notebook("import numpy as np", stub, class_stub),
     }
     assert "passes" in follow(["autograder audit hw2"], write_files(tmp_path, files))
 

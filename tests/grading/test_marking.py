@@ -267,3 +267,12 @@ def test_scores_depend_on_neither_jobs_nor_order(tmp_path, results):
     for jobs in (1, 2):
         again = grade(tmp_path / str(jobs), "hw2", backwards, "--jobs", jobs)
         assert [scores(again[key]) for key in backwards] == [scores(results[n]) for n in names]
+
+
+def test_other_cells_may_use_a_forbidden_library_and_a_note_names_the_cell_that_stopped(tmp_path):
+    compares = "from sklearn.cluster import KMeans\nKMeans(2).fit(np.eye(3))"
+    code = ["def broken():\n    return 1 / 0", "broken()", *definitions(), compares]
+    result = grade(tmp_path, "hw2", {"a": notebook(*code)})["a"]
+    (note,) = result["notes"]
+    assert re.fullmatch(r"ZeroDivisionError in cell 1, line 2: .* after it in cell 2.", note)
+    assert lost(result) == set()

@@ -1,0 +1,41 @@
+"""What a release stored must open, whole, in every later one. Never edit the stored folders."""
+
+import csv
+import shutil
+
+from support import REPOSITORY, edit, run, write_files
+
+SHEET = "Student,ID,SIS Login ID,HW2 (7)\n    Points Possible,,,100\nOne,1,synthetic1,\n"
+
+
+def export(folder, **options):
+    write_files(folder, {"sheet.csv": SHEET})
+    command = "export canvas graded --sheet sheet.csv --out upload.csv --allow-unmarked"
+    return run(*command.split(), cwd=folder, **options).output
+
+
+def test_format_1(tmp_path):
+    graded = shutil.copytree(REPOSITORY / "tests/data/format1", tmp_path / "graded")
+    export(tmp_path)
+    with (graded / "grades.csv").open(encoding="utf-8-sig") as file:
+        columns = ("status", "score", "raw_score", "days_late", "final_score")
+        rows = {row["student"]: [row[c] for c in columns] for row in csv.DictReader(file)}
+    # 17 autograded, 5 by override and 8 by mark; two days late after a day's extension.
+    assert rows == {
+        "synthetic1": ["graded", "17", "30", "2", "24"],
+        "synthetic2": ["needs_review", "", "", "0", ""],
+        "synthetic3": ["missing", "", "", "0", ""],
+    }
+    assert "synthetic1,24" in (tmp_path / "upload.csv").read_text()
+    page = (graded / "feedback/synthetic1.html").read_text()
+    kept = ["Synthetic One", "This is sigmoid(-z)", "Only the sign.", "Say why."]
+    assert [text for text in kept if text not in page] == []
+    (figure,) = (graded / "figures").iterdir()
+    assert figure.name in (graded / "written/written_loss.html").read_text()
+    assert "changed after" not in (graded / "grades.csv").read_text()
+
+
+def test_a_later_format_is_refused(tmp_path):
+    graded = shutil.copytree(REPOSITORY / "tests/data/format1", tmp_path / "graded")
+    edit(graded / "class.json", '"format": 1', '"format": 99')
+    assert "newer autograder" in export(tmp_path, ok=False)
