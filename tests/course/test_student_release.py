@@ -75,7 +75,8 @@ def test_the_stubs_fail_and_hand_in_warns(kernels, tmp_path):
     outputs = work(kernels, tmp_path, "hw2", handout(**dict.fromkeys(solved())))
     assert ["Not answered yet" in text for text in shown(outputs, "grader.check")] == [True] * 11
     warnings = shown(outputs, "hand_in(grader)")[0]
-    assert warnings.count("still a stub") == 11
+    (stubs,) = [line for line in warnings.splitlines() if "still a stub" in line]
+    assert [name for name in solved() if f"`{name}`" not in stubs] == []
     assert "`written_loss` is blank" in warnings
 
 
@@ -100,9 +101,10 @@ def test_mistakes_are_diagnosed_and_pitfalls_are_warned_of(kernels, tmp_path):
         "`expand_features` reads the notebook's variable `old`",
         "no answer for `logistic_fit`",
         "last `predict_proba` is not the one that you last ran",
-        "`nll` fails its public checks",
     ):
         assert words in warnings
+    (failing,) = [line for line in warnings.splitlines() if "fails its public checks" in line]
+    assert "`nll`" in failing
 
 
 def test_on_a_mock_of_colab_the_notebook_and_the_zip_are_enough(kernels, tmp_path):

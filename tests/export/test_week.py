@@ -13,8 +13,8 @@ import pytest
 REPOSITORY = Path(__file__).parents[2]
 SIGMOID = "def sigmoid(z):\n    return np.exp(-np.logaddexp(0, -np.asarray(z)))"
 ERROR_RATE = "def error_rate(y, y_pred):\n    return np.mean(y != y_pred)"
-# Right on every vector, and so it fails only the 2-point check of arrays with more axes.
-FLAT_SIGMOID = SIGMOID.replace("np.asarray(z)", "(np.ravel(z) if np.ndim(z) > 1 else z)")
+# Right on vectors and matrices, and so it fails only the 2-point check that has more axes.
+FLAT_SIGMOID = SIGMOID.replace("np.asarray(z)", "(np.ravel(z) if np.ndim(z) > 2 else z)")
 POLICY = "LatePolicy(due='2031-02-03 23:59', zone='America/New_York', grace_minutes=5)"
 
 
