@@ -77,9 +77,7 @@ def test_the_stubs_fail_and_hand_in_warns(kernels, tmp_path):
     assert ["Not answered yet" in text for text in shown(outputs, "grader.check")] == [True] * 11
     warnings = shown(outputs, "hand_in(grader)")[0]
     (stubs,) = [line for line in warnings.splitlines() if "still a stub" in line]
-    assert re.findall(r"`(\w+)`", stubs) == [
-        question.name for question in homework("hw2").autograded
-    ]
+    assert re.findall(r"`(\w+)`", stubs) == list(homework("hw2").autograded)
     assert "`written_loss` is blank" in warnings
 
 
