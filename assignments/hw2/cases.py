@@ -150,7 +150,7 @@ def models_with_few_rows(rng: Generator) -> Cases:
 
 def with_scores(rng: Generator, scores: Array, d: int) -> tuple[Array, Array]:
     """Draw `(beta, X)` with these scores. Multiples of 1/64 come out exactly, in any order."""
-    beta = rng.choice([-2, -1, -0.5, 0.5, 1, 2], d)
+    beta = rng.choice(np.array([-2, -1, -0.5, 0.5, 1, 2]), d)
     X = rng.integers(-6, 7, (len(scores), d)) / 4
     X[:, 0] = 1
     X[:, -1] += (rng.permutation(scores) - X @ beta) / beta[-1]

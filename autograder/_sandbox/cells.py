@@ -64,11 +64,8 @@ class Notebook:
         with contextlib.suppress(OSError):
             os.chdir(self.folder)
 
-    def mentioned_by(self, name: str, stop: Any = ()) -> set[str]:
-        def mentions(user: str) -> set[str]:
-            return {used for statement in self.binders.get(user, []) for used in statement.mentions}
-
-        return reach(name, mentions, stop)
+    def _mentions(self, name: str) -> set[str]:
+        return {used for statement in self.binders.get(name, []) for used in statement.mentions}
 
     def fault(self, error: BaseException) -> Fault:
         place, line = "", 0
@@ -206,7 +203,7 @@ class Notebook:
                 del self.binders[name]
 
     def _needed(self) -> set[str]:
-        return {name for asked in self.plan["questions"] for name in self.mentioned_by(asked)}
+        return {name for asked in self.plan["questions"] for name in reach(asked, self._mentions)}
 
     def _is_used(self, name: str, as_tool: bool = False) -> bool:
         """Whether a function reads this global. As a tool: calls it, or takes it for a module."""

@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,8 @@ import numpy as np
 from .._checking.values import copied, identical
 from .cells import Notebook
 from .confinement import Confinement
-from .helpers import standing_in, takes_differences
+from .differences import takes_differences
+from .helpers import standing_in
 from .outline import Outline, unused_parameters
 from .probe import probe
 from .shell import GradingShell, silence
@@ -109,15 +109,7 @@ class StudentProcess:
         return unused_parameters(self._notebook.binders.get(name, []))
 
     def _do_differences(self, name: str, arguments: tuple[Any, ...]) -> bool:
-        namespace = self._notebook.namespace
-        helpers = [
-            helper
-            for helper in self._notebook.mentioned_by(name)
-            if type(namespace.get(helper)) is FunctionType
-        ]
-        return bool(helpers) and takes_differences(
-            namespace, helpers, lambda: self._call_answer(name, copied(arguments)), arguments[0]
-        )
+        return takes_differences(lambda: self._call_answer(name, copied(arguments)), arguments[0])
 
 
 class _Theirs:
