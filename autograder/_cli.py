@@ -132,11 +132,11 @@ def audit(homework: str, course: Path | None) -> None:
 @_course
 def release(homework: str, out: Path, course: Path | None) -> None:
     """Audit HW, then write what students, staff and Gradescope get."""
+    from ._release.release import refuse_foreign, write_release
+
     loaded = _load(course, homework)
+    refuse_foreign(loaded, out)  # before the wait for the audit
     _audit(loaded)
-
-    from ._release.release import write_release
-
     write_release(loaded, out)
     click.echo(
         f"\nFor students:              {out / 'student.zip'} (unpacked in {out / 'student'})"

@@ -29,8 +29,9 @@ def read_cells(path: Path) -> list[Cell]:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
         began_as_json = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-        cause = "is truncated or damaged" if began_as_json else "is not a notebook"
-        raise Ungradable(f"{path.name} {cause}: it is not valid JSON ({error}).") from None
+        damaged = f"is truncated or damaged: it is not valid JSON ({error})"
+        cause = damaged if began_as_json else "is not a notebook"
+        raise Ungradable(f"{path.name} {cause}.") from None
     try:
         return [_cell(number, cell) for number, cell in enumerate(_raw_cells(document), 1)]
     except (AttributeError, KeyError, TypeError):

@@ -62,7 +62,8 @@ ridge_fit.matches(cases.more_columns_than_rows, points=2)
 
 gradient_descent = hw.question(linear.gradient_descent, points=8)
 gradient_descent.matches(examples.DESCENTS, public=True, name="examples")
-gradient_descent.matches(cases.descents_of_several_lengths, points=5)
+gradient_descent.matches(cases.descents_of_several_lengths, points=4)
+gradient_descent.matches(cases.tiny_gradients_and_tiny_steps, points=1)
 gradient_descent.matches(cases.zero_one_and_two_steps, points=2, name="0, 1 and 2 steps")
 gradient_descent.matches(cases.steps_that_overshoot_the_minimum, points=1)
 

@@ -136,6 +136,12 @@ def descents_of_several_lengths(rng: Generator) -> Cases:
         yield random_bowl(rng, d), weights(rng, d), step, n_steps
 
 
+def tiny_gradients_and_tiny_steps(rng: Generator) -> Cases:
+    bowl = random_bowl(rng, 3)
+    yield lambda beta: 1e-9 * bowl(beta), weights(rng, 3), 2e8, 6
+    yield random_bowl(rng, 4), np.zeros(4), 2e-8, 40
+
+
 def zero_one_and_two_steps(rng: Generator) -> Cases:
     for d, n_steps in [(3, 0), (4, 1), (5, 2)]:
         yield random_bowl(rng, d), weights(rng, d), 0.35, n_steps
@@ -254,5 +260,7 @@ def an_intercept_of_zero(rng: Generator) -> Cases:
 
 
 def no_feature_selected_or_all_of_them(rng: Generator) -> Cases:
-    yield selection(rng, 7, 4, [1, 2, 3])
+    X, y, beta = selection(rng, 7, 4, [1, 2, 3])
+    yield X, y, beta
+    yield X, y, np.ones(4) * [1, 1e-5, -1, 1]
     yield selection(rng, 14, 5, [])

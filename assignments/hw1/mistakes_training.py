@@ -233,3 +233,9 @@ def best_error_kept(
 ) -> float:
     scores = np.mean(validation_errors(X_train, y_train, X_val, y_val, lams) ** 2, axis=1)
     return float(lams[scores <= scores[0]][-1])
+
+
+@gradient_descent.mistake("It stops once the gradient is small. Take exactly `n_steps` steps.")
+def stops_when_flat(gradient: Gradient, beta0: Array, step: float, n_steps: int) -> Array:
+    is_flat = np.linalg.norm(gradient(beta0)) < 1e-6
+    return linear.gradient_descent(gradient, beta0, step, 0 if is_flat else n_steps)

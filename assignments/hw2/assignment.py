@@ -48,7 +48,8 @@ nll_gradient.is_gradient_of(
 logistic_fit = hw.question(logistic.logistic_fit, points=10, builds_on=[nll_gradient])
 logistic_fit.matches(cases.FIT_EXAMPLES, public=True, name="examples")
 logistic_fit.matches(cases.first_steps, points=4, name="zero, one or a few steps")
-logistic_fit.matches(cases.longer_descents, points=6, name="longer runs on data of several sizes")
+logistic_fit.matches(cases.longer_descents, points=5, name="longer runs on data of several sizes")
+logistic_fit.matches(cases.tiny_steps, points=1, name="tiny steps, all of which must be taken")
 
 
 def loss_data_term(beta: Array, X: Array, y: Labels, alpha: float) -> float:

@@ -220,6 +220,11 @@ def first_steps(rng: Generator) -> Cases:
     yield overshoot(rng)
 
 
+def tiny_steps(rng: Generator) -> Cases:
+    _, X, y = problem(rng, 12, 3, centred=False)
+    yield X, y, 2e-8, 40
+
+
 def longer_descents(rng: Generator) -> Cases:
     for n, d, centred, n_steps in [(15, 2, False, 40), (20, 4, True, 25), (4, 6, False, 12)]:
         yield descent(rng, n, d, centred, n_steps)

@@ -344,6 +344,6 @@ def intercept_square_of_difference(mu0: Array, mu1: Array, sigma: Array, prior: 
     ]
 
 
-@best_degree.mistake("That degree has the lowest training cost. Choose by the validation cost.")
+@best_degree.mistake("That degree has the lowest training cost, not the lowest validation cost.")
 def highest_degree() -> int:
     return DEGREES[-1]

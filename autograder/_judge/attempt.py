@@ -52,7 +52,9 @@ class Attempt:
         checks = [self._check_result(index) for index in range(len(self.question.checks))]
         is_right = all(check["passed"] for check in checks)
         diagnosis = None if is_right else self.diagnosis()
-        remarks = sorted({remark for v in self._verdicts.values() for remark in v.remarks})
+        # "That costs nothing" would mislead beside a failure of the same check.
+        remarks = sorted({r for v in self._verdicts.values() if not v.failure for r in v.remarks})
+        remarks += [] if is_right or self._veto else self.finding.tips
         lines = ["All checks passed." if is_right else diagnosis or self._veto]
         if self.follow_through:
             names = " and ".join(f"`{name}`" for name in self.follow_through)

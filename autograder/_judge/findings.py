@@ -27,6 +27,8 @@ class Finding:
     code: str
     calls: list[str]
     forbidden: str | None
+    tips: list[str]
+    """Where to look, if it fails."""
 
 
 class Sources:
@@ -83,7 +85,14 @@ def _finding(said: Any, sources: Sources, plan: dict[str, Any]) -> Finding:
         for name, fault in said["lacks"].items()
     ]
     blocks = dict.fromkeys(sources.lines(*span).rstrip() for span in said["code"][:20])
+    tips = [
+        f"It reads the notebook's variable `{_text(name)}`, which the checks' data does not change."
+        for name in said["reads"][:3]
+    ]
+    if (place := said["redefined_in"]) in sources:
+        tips.append(f"It is defined more than once. The last one, in {place}, counts.")
     return Finding(
+        tips=tips,
         defined=said["defined"] is True,
         answered=said["answered"] is True,
         fault=sources.fault(*said["fault"]) if said["fault"] else "",

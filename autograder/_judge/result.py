@@ -25,7 +25,7 @@ def make_result(
         "status": "needs_review" if trouble else "graded",
         "score": round(sum((each["score"] for each in questions.values()), 0.0), 4),
         "max_score": round(sum((each["max_score"] for each in questions.values()), 0.0), 4),
-        "notes": [*notes, *filter(None, [trouble])],
+        "notes": [*filter(None, [trouble]), *notes],
         "questions": questions,
         "written": find_written([], [], list(homework.by_staff))[0],
         "protections": protections,

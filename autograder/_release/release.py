@@ -16,7 +16,7 @@ from .student_folder import checking_library, student_files
 
 
 def write_release(homework: Homework, out: Path) -> None:
-    _refuse_foreign(homework, out)
+    refuse_foreign(homework, out)
     notebook = f"{homework.name}.ipynb"
     student = student_files(homework) | checking_library()
     student[f"{homework.name}.html"] = handout_page(homework).encode()
@@ -32,7 +32,7 @@ def write_release(homework: Homework, out: Path) -> None:
     write_whole(out / "autograder.zip", _zipped(autograder_files(homework)))
 
 
-def _refuse_foreign(homework: Homework, out: Path) -> None:
+def refuse_foreign(homework: Homework, out: Path) -> None:
     for folder in (out / "student", out / "solution"):
         is_ours = (folder / "hwcheck").is_dir() and (folder / f"{homework.name}.ipynb").is_file()
         if folder.is_dir() and any(folder.iterdir()) and not is_ours:

@@ -75,16 +75,16 @@ def _candidates(gradebook: Gradebook, questions: list[Rates]) -> Iterator[Concer
         ],
     )
 
-    items = [_student(grade) for grade in grades if grade.status == "missing"]
+    items = [_student(it) for it in grades if it.status == "missing" and it.final_score is None]
     yield Concern(
         f"{counted(len(items), 'student')} handed in nothing", "Missing is not a zero.", items
     )
 
-    items = [_student(it) for it in grades if it.student["late_flag"] and not it.days_late]
+    flagged = [it for it in grades if it.student["late_flag"] and not it.days_late]
     yield Concern(
-        f"{counted(len(items), 'submission')} flagged late",
+        f"{counted(len(flagged), 'submission')} flagged late",
         "The download says so, but nothing was deducted.",
-        items,
+        [_student(it, it.lateness) for it in flagged],
     )
 
     items = [Item("", detail=note) for note in gradebook.record["notes"]]

@@ -8,7 +8,7 @@ import random
 import sys
 import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -38,6 +38,8 @@ class Notebook:
         self.declined: list[str] = []
         self._tools: dict[str, tuple[Any, list[Statement]]] = {}
         """The last function, class or module of each name, and the answers."""
+        self.ran: list[Statement] = []
+        """Those that succeeded, in the order in which they did."""
         self._order: list[Statement] = []
         self._dormant: dict[str, list[str]] = dict(plan["dormant"])
 
@@ -63,6 +65,24 @@ class Notebook:
         random.seed(0)
         with contextlib.suppress(OSError):
             os.chdir(self.folder)
+
+    @contextlib.contextmanager
+    def recomputed(self, name: str) -> Iterator[None]:
+        """Runs the cells again as far as a variable, with the answers as they now stand."""
+        before, place = dict(self.namespace), ""
+        answers = {q: before[q] for q in self.plan["questions"] if callable(before.get(q))}
+        try:
+            for statement in self.ran[: self.ran.index(self.binders[name][-1]) + 1]:
+                if statement.place != place:
+                    place = statement.place
+                    self.reset_state()
+                with contextlib.suppress(Exception):
+                    exec(statement.code, self.namespace)
+                self.namespace.update(answers)
+            yield
+        finally:
+            self.namespace.clear()
+            self.namespace.update(before)
 
     def _mentions(self, name: str) -> set[str]:
         return {used for statement in self.binders.get(name, []) for used in statement.mentions}
@@ -122,6 +142,7 @@ class Notebook:
             self.failures[statement] = fault
             return False
         self.failures.pop(statement, None)
+        self.ran.append(statement)
         self._record(statement)
         return True
 

@@ -3,9 +3,18 @@
 import ast
 import sys
 from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
-from .._checking.names import Definition, Import, bound_names, parameters, reach, used_names
+from .._checking.names import (
+    Definition,
+    Import,
+    bound_names,
+    is_stub,
+    parameters,
+    reach,
+    used_names,
+)
 from .cells import Notebook
 from .statements import Statement, split
 
@@ -44,6 +53,10 @@ class Outline:
             if each == name or isinstance(statement.node, Definition)
         ]
         absent = [each for each in sorted(own - {name}) if each not in notebook.namespace]
+        is_variable = questions[name]["is_variable"]
+        # A loop may fill the list that a variable is computed from, so it may rest on any answer.
+        is_computed = is_variable and bool(self._mentions(name) - {name})
+        calls = questions.keys() if is_computed else reach(name, self._mentions) & questions.keys()
         return {
             "answered": answered,
             "defined": name in notebook.namespace,
@@ -55,12 +68,30 @@ class Outline:
                 if each in statement.binds
             },
             "code": [[s.place, s.first, s.last] for s in shown[-20:]],
-            "calls": sorted(reach(name, self._mentions) & questions.keys()),
+            "calls": sorted(calls),
+            "redefined_in": self._redefined_in(name),
+            "reads": [] if is_variable else self._variables_read(own),
             "forbidden": next(self._forbidden(name), None),
         }
 
     def _mentions(self, name: str) -> set[str]:
         return {used for statement in self._binders.get(name, []) for used in statement.mentions}
+
+    def _redefined_in(self, name: str) -> str:
+        binding = [s for s in self._notebook.ran if name in s.binds]
+        written = [s for s in binding if isinstance(s.node, Definition) and not is_stub(s.node)]
+        return written[-1].place if len(written) > 1 and written[-1] in self._binders[name] else ""
+
+    def _variables_read(self, own: set[str]) -> list[str]:
+        namespace = self._notebook.namespace
+        variables = {
+            name
+            for name in own & self._notebook.binders.keys() & namespace.keys()
+            if not (callable(namespace[name]) or isinstance(namespace[name], ModuleType))
+        }
+        # Mentions are rough, and the exact names are slow to find.
+        users = (user for user in own - variables if variables & self._mentions(user))
+        return sorted({name for user in users for name in variables & self._uses(user)})
 
     def _forbidden(self, name: str) -> Iterator[str]:
         for module in self._plan["forbid"]:

@@ -104,6 +104,8 @@ class StudentProcess:
     def _do_stand_in(self, asked: str, stand_ins: dict[str, Any]) -> None:
         self._stand_ins.close()
         self._stand_ins.enter_context(standing_in(self._notebook.namespace, asked, stand_ins))
+        if stand_ins and self._notebook.plan["questions"][asked]["is_variable"]:
+            self._stand_ins.enter_context(self._notebook.recomputed(asked))
 
     def _do_unused(self, name: str) -> list[str]:
         return unused_parameters(self._notebook.binders.get(name, []))

@@ -111,7 +111,8 @@ def test_ta(desk):
 def test_cluster(desk):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    follow(blocks("docs/performance.md", "sh"), desk, HOST="127.0.0.1", PORT=str(port))
+    addresses = {"HOST": "127.0.0.1", "SELF": "127.0.0.1", "PORT": str(port)}
+    follow(blocks("docs/performance.md", "sh"), desk, **addresses)
     assert read_results(desk / "graded")["4217"]["score"] == 90
 
 
