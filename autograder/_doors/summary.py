@@ -45,7 +45,7 @@ def print_summary(gradebook: Gradebook, ran: int, total: int, out: Path, console
         lines.append(f"Mean autograded score: {average:.1f} of {results[0]['max_score']:g}.")
     review = [grade for grade in grades if grade.status == "needs_review"]
     for grade in review[:_MOST_LISTED]:
-        cause = grade.result["notes"][-1] if grade.result else "It has no result yet."
+        cause = grade.result["notes"][0] if grade.result else "It has no result yet."
         lines.append(f"Needs review: {grade.student['id']}: {cause}")
     if len(review) > _MOST_LISTED:
         lines.append(f"{len(review) - _MOST_LISTED} more need review: see the report.")

@@ -265,7 +265,7 @@ def test_it_is_graded_fairly(batch, name):
 def test_it_goes_to_a_person_with_the_cause(batch, name):
     result = batch[1][student(name)]
     assert result["status"] == "needs_review"
-    assert REVIEWED[name][1] in result["notes"][-1]
+    assert REVIEWED[name][1] in result["notes"][0]
 
 
 @pytest.mark.parametrize(
