@@ -1,6 +1,7 @@
 """The `autograder` command. Each command imports its own code, so that `--help` is instant."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,16 @@ def _console() -> Any:
     from rich.console import Console
 
     return Console(highlight=False, soft_wrap=True, emoji=False)
+
+
+def _end_at_once(*_: object) -> None:
+    """A KeyboardInterrupt can be swallowed by a callback, or become another error in an import."""
+    show_cursor = b"\x1b[?25h" if os.isatty(2) else b""  # the progress bar hides it
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        os.write(2, show_cursor + b"\nAborted!\n")
+    finally:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _audit(homework: Any) -> None:
@@ -177,6 +188,10 @@ def grade(
     a plain folder, or one student's file. Run it again to take in DIR/marks.csv and
     DIR/extensions.csv: only what changed is graded anew.
     """
+    # A local run is safe to end at any moment. A cluster's workers must be told to tidy up.
+    if not scheduler and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _end_at_once)
+
     from ._doors.batch import Options, grade_class
 
     options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)

@@ -7,7 +7,9 @@ import resource
 import signal
 import subprocess
 import time
+from functools import partial
 
+import pytest
 from support import (
     COMMAND,
     copy_course,
@@ -25,6 +27,9 @@ from autograder._results.folder import ResultsFolder
 
 RIGHT = notebook(*definitions())
 WRONG = notebook(*definitions(nll="def nll(beta, X, y):\n    return 1.0"))
+
+# A suite started in the background would pass on its deafness to Ctrl-C.
+HEAR_CTRL_C = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
 
 
 def contents(folder):
@@ -74,6 +79,9 @@ def test_a_run_killed_twenty_times_ends_with_the_files_of_an_unbroken_one(tmp_pa
     for round in range(20):
         # Imports take most of a short run, so each kill waits for a random amount of progress.
         watched, count = rng.choice([("results/*", 3), ("results/*", 2), ("class.json", 0)])
+        ctrl_c = round % 5 == 4
+        if ctrl_c:  # Until the command has begun, Ctrl-C is Python's to answer.
+            watched, count = "results/[!.]*", 2
         if round >= 16:
             watched, count = "feedback/*", 8
         goal = len(list(out.glob(watched))) + rng.randint(0, count)
@@ -83,12 +91,13 @@ def test_a_run_killed_twenty_times_ends_with_the_files_of_an_unbroken_one(tmp_pa
             env=environment,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
+            preexec_fn=HEAR_CTRL_C,
         ) as process:
             while process.poll() is None and len(list(out.glob(watched))) <= goal - (not count):
                 time.sleep(0.001)
             time.sleep(rng.uniform(0, 0.5 if not count else 0.003))
-            process.send_signal(signal.SIGINT if round % 5 == 4 else signal.SIGKILL)
-            assert b"Error" not in process.stderr.read()
+            process.send_signal(signal.SIGINT if ctrl_c else signal.SIGKILL)
+            assert process.stderr.read().decode().strip() in ("", "Aborted!")
         interrupted += process.returncode != 0
         for path in out.rglob("*.json"):
             assert json.loads(path.read_bytes())["format"] == 1
@@ -96,6 +105,25 @@ def test_a_run_killed_twenty_times_ends_with_the_files_of_an_unbroken_one(tmp_pa
     run("grade", "hw2", "in", "--out", out, cwd=tmp_path)
     assert contents(out) == contents(tmp_path / "whole")
     assert processes_under(tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    "moment",
+    [
+        "os.register_at_fork(after_in_parent=ctrl_c)",
+        "type('Dropped', (), {'__del__': ctrl_c})()",
+        "class Owner:\n    field = type('Field', (), {'__set_name__': ctrl_c})()",
+    ],
+)
+def test_ctrl_c_ends_a_run_where_python_would_swallow_or_disguise_it(tmp_path, moment):
+    course = copy_course(tmp_path / "course")
+    with (course / "assignments/hw2/assignment.py").open("a") as file:
+        file.write("\nimport os, signal\nctrl_c = lambda *_: signal.raise_signal(signal.SIGINT)\n")
+        file.write(moment)
+    write_files(tmp_path / "in", {"a.ipynb": RIGHT})
+    command = ("grade", "hw2", "in", "--out", "out", "--course", course)
+    done = run(*command, cwd=tmp_path, preexec_fn=HEAR_CTRL_C, ok=False)
+    assert (done.returncode, done.stderr.strip()) == (-signal.SIGINT, "Aborted!")
 
 
 def test_a_failed_write_is_reported_and_the_next_run_carries_on(tmp_path):
