@@ -4,10 +4,10 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._checking.compare import assert_close
-    from ._checking.gradients import GradientCheck, assert_gradient, check_gradient
-    from ._course.assignment import Assignment
-    from ._course.question import Question
+    from ._authoring.assignment import Assignment
+    from ._authoring.question import Question
+    from ._checks.compare import assert_close
+    from ._checks.gradients.harness import GradientCheck, assert_gradient, check_gradient
     from ._settings import LatePolicy, Limits
 
 __version__ = "1.0.0"
@@ -25,14 +25,14 @@ __all__ = [
 
 # Loaded on first use, so that `--help` does not wait for NumPy.
 _HOMES = {
-    "Assignment": "_course.assignment",
-    "GradientCheck": "_checking.gradients",
+    "Assignment": "_authoring.assignment",
+    "GradientCheck": "_checks.gradients",
     "LatePolicy": "_settings",
     "Limits": "_settings",
-    "Question": "_course.question",
-    "assert_close": "_checking.compare",
-    "assert_gradient": "_checking.gradients",
-    "check_gradient": "_checking.gradients",
+    "Question": "_authoring.question",
+    "assert_close": "_checks.compare",
+    "assert_gradient": "_checks.gradients",
+    "check_gradient": "_checks.gradients",
 }
 
 if not TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from ._course.folders import is_course
+from ._authoring.folders import is_course
 from ._errors import UserError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 class _AssignmentFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         # Pytest loads this plugin in every project, so the heavy imports wait until here.
-        from ._course.homework import load_homework
+        from ._authoring.homework import load_homework
 
         try:
             self.homework = load_homework(self.path.parents[2], self.path.parent.name)

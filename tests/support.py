@@ -11,7 +11,7 @@ from textwrap import dedent
 
 import psutil
 
-from autograder._course.homework import load_homework
+from autograder._authoring.homework import load_homework
 from autograder._release.notebooks import filled_notebook, notebook_bytes, solution_answers
 
 REPOSITORY = Path(__file__).parents[1]

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._collect.submission import SubmittedFile
-from .._course.homework import Homework
+from .._authoring.homework import Homework
+from .._judge.cell_report import DECLINED
 from .._judge.engine import Engine
-from .._judge.findings import DECLINED
 from .._judge.warm import WarmServer
 from .._release.notebooks import filled_notebook, notebook_bytes, solution_answers
-from .._results.records import Result
+from .._store.records import Result
+from .._submissions.submission import SubmittedFile
 from .leaks import other_leaks
 from .questions import QuestionAudit, audit_question
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from .._checking.checks import CaseCheck
-from .._checking.values import identical
-from .._course.homework import Homework
-from .._course.model import CodeQuestion
-from .._course.released import released_cells
+from .._authoring.homework import Homework
+from .._authoring.model import CodeQuestion
+from .._authoring.released import released_cells
+from .._checks.checks import CaseCheck
+from .._checks.values import identical
 from .._release.notebooks import answer_excerpt
 from .._release.student_folder import student_files
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._checking.checks import CaseCheck, Verdict
-from .._checking.compare import Tolerance, alike
-from .._checking.diagnosis import diagnose, telling
-from .._checking.outcomes import LocalAnswer
-from .._course.blame import blaming
-from .._course.homework import Homework
-from .._course.judges import terrain
-from .._course.model import CodeQuestion, Mistake
-from .._judge.guard import TooLong, guarded
+from .._authoring.criteria import terrain
+from .._authoring.errors import blaming
+from .._authoring.homework import Homework
+from .._authoring.model import CodeQuestion, Mistake
+from .._authoring.runner import TooLong, guarded
+from .._checks.checks import CaseCheck, Verdict
+from .._checks.compare import Tolerance, alike
+from .._checks.diagnosis.rules import diagnose, telling
+from .._checks.outcomes import LocalAnswer
 from .._release.notebooks import answer_excerpt
 from .leaks import code_leaks
 from .mutants import Mutant, mutants

@@ -7,14 +7,14 @@ from pathlib import Path
 from nbformat import v4
 from rich.console import Console
 
-from .._course.folders import example_course
-from .._course.homework import Homework, load_homework
-from .._doors.batch import Options, grade_class
+from .._authoring.folders import example_course
+from .._authoring.homework import Homework, load_homework
 from .._errors import UserError
 from .._gradebook.model import Grade
 from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
-from .._results.folder import write_whole
+from .._runners.batch import Options, grade_class
+from .._store.folder import write_whole
 from .students import synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")

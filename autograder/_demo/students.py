@@ -7,7 +7,7 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
-from .._course.homework import Homework
+from .._authoring.homework import Homework
 from .._release.notebooks import answer_source, filled_notebook
 
 _source: Callable[[Homework, str, Any], str] = cache(answer_source)

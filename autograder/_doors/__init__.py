@@ -1,1 +1,1 @@
-"""The ways into the engine: a local batch, a cluster, Gradescope and stock otter."""
+"""Holds only the name by which zips of version 1.0 load the otter plugin."""

@@ -3,8 +3,8 @@
 import re
 
 from .._errors import UserError
-from .._results.records import ClassRecord
 from .._sheets import Sheet, canvas_maximum_row, fold, moodle_maximum, to_number
+from .._store.records import ClassRecord
 
 _CANVAS_ASSIGNMENT = re.compile(r"(.*?)\s*\((\d+)\)\s*", re.S)
 

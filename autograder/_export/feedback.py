@@ -5,8 +5,8 @@ import re
 import zipfile
 
 from .._gradebook.model import Gradebook
-from .._results.folder import ResultsFolder, write_whole
-from .._results.records import Student
+from .._store.folder import ResultsFolder, write_whole
+from .._store.records import Student
 
 
 def write_feedback_zip(gradebook: Gradebook, folder: ResultsFolder) -> None:

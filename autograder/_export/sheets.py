@@ -5,8 +5,8 @@ from pathlib import Path
 
 from .._errors import UserError
 from .._gradebook.model import Grade, Gradebook
-from .._results.folder import write_whole
 from .._sheets import Person, Sheet, fold, identifiers, pair_up, read_people, to_number
+from .._store.folder import write_whole
 from .columns import canvas_column, moodle_column
 
 _WANTED = {"canvas": "Canvas's gradebook export", "moodle": "Moodle's grading worksheet"}

@@ -4,9 +4,9 @@ from collections import defaultdict
 from typing import Literal
 
 from .._errors import UserError
-from .._results.folder import ResultsFolder
-from .._results.records import QuestionInfo, Result, Student
 from .._settings import LatePolicy
+from .._store.folder import ResultsFolder
+from .._store.records import QuestionInfo, Result, Student
 from .late import Lateness, lateness, load_extensions
 from .marks import load_marks
 from .model import TOTAL, Grade, Gradebook, Mark

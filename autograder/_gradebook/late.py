@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from .._results.folder import ResultsFolder
-from .._results.records import Student
 from .._settings import LatePolicy
 from .._sheets import Sheet, read_sheet, to_number
+from .._store.folder import ResultsFolder
+from .._store.records import Student
 from .staff_sheet import StudentCells, create
 
 _HEADER = ("student", "days", "until", "reason")

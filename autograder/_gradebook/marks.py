@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from .._errors import UserError
-from .._results.folder import ResultsFolder, read_json, write_json, write_whole
-from .._results.records import FORMAT, ClassRecord, Result
 from .._sheets import Sheet, as_text, fold, read_sheet, show_number, to_number
+from .._store.folder import ResultsFolder, read_json, write_json, write_whole
+from .._store.records import FORMAT, ClassRecord, Result
 from .model import TOTAL, Mark
 from .staff_sheet import StudentCells, create
 

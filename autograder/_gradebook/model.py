@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .._results.records import ClassRecord, Result, Student
+from .._store.records import ClassRecord, Result, Student
 
 TOTAL = "(total)"
 """In place of a question in marks.csv: its points are the whole submission's raw score."""

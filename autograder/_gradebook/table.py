@@ -1,7 +1,7 @@
 """grades.csv: one row for each student."""
 
-from .._results.folder import ResultsFolder, write_whole
 from .._sheets import as_text, csv_text, show_number
+from .._store.folder import ResultsFolder, write_whole
 from .model import Grade, Gradebook
 
 _BEFORE = ["student", "name", "status"]

@@ -10,19 +10,19 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from .._collect.submission import SubmittedFile
-from .._course.homework import Homework
-from .._course.released import released_cells
+from .._authoring.homework import Homework
+from .._authoring.released import released_cells
+from .._authoring.runner import TooLong, guarded
 from .._errors import Ungradable, UserError
-from .._results.records import GRADER_FAULT, Result, WrittenAnswer
-from .guard import TooLong, guarded
-from .marking import Marking, Preview
+from .._store.records import GRADER_FAULT, Result, WrittenAnswer
+from .._submissions.submission import SubmittedFile
+from .._submissions.written import find_written
+from .follow_through import Marking, Preview
 from .plan import Planner
 from .protections import try_protections
 from .result import make_result
 from .session import Session
 from .warm import WarmServer
-from .written import find_written
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import ast
 from typing import Any
 
-from .._checking.names import Import, bound_names, is_stub
-from .._course import handout
-from .._course.homework import Homework
-from .._course.released import CHECKING_IMPORTS, released_cells
-from .choose import Work
+from .._authoring import handout
+from .._authoring.homework import Homework
+from .._authoring.released import CHECKING_IMPORTS, released_cells
+from .._checks.source.names import Import, bound_names, is_stub
+from .._submissions.choose import Work
 
 
 class Planner:

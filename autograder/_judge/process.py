@@ -12,8 +12,8 @@ from typing import Any, Literal
 import numpy as np
 import psutil
 
-from .._checking.values import as_numbers, copied
-from .._sandbox.wire import BadMessage, Channel
+from .._checks.values import as_numbers, copied
+from .._protocol.wire import BadMessage, Channel
 from .._settings import MEGABYTE, Limits
 from .warm import WarmServer
 

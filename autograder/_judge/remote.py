@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from .._checking.compare import Mismatch
-from .._checking.outcomes import AnswerRaised, Calls, Outcome, outcome_of_use
+from .._checks.compare import Mismatch
+from .._checks.outcomes import AnswerRaised, Calls, Outcome, outcome_of_use
 from .._errors import Ungradable
-from .._sandbox.wire import LARGEST_MESSAGE, Reference, encode
+from .._protocol.wire import LARGEST_MESSAGE, Reference, encode
 from .process import Lost, Process
 from .session import Session, explain_loss
 

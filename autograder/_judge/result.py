@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from .._course.homework import Homework
-from .._results.records import FORMAT, QuestionResult, Result
-from .written import find_written
+from .._authoring.homework import Homework
+from .._store.records import FORMAT, QuestionResult, Result
+from .._submissions.written import find_written
 
 
 def make_result(

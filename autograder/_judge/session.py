@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from .._checking.outcomes import AnswerRaised, attribute
-from .._checking.values import copied
-from .._collect.submission import SubmittedFile
-from .._collect.unpack import unpack
-from .._course.homework import Homework
+from .._authoring.homework import Homework
+from .._checks.outcomes import AnswerRaised, attribute
+from .._checks.values import copied
 from .._errors import Ungradable
 from .._notebook import Cell
 from .._settings import Limits
-from .choose import choose_work
-from .findings import Finding, Sources, read_report
+from .._submissions.choose import choose_work
+from .._submissions.submission import SubmittedFile
+from .._submissions.unpack import unpack
+from .cell_report import Finding, Sources, read_report
 from .plan import Planner
 from .process import Cause, Lost, Process
 from .warm import WarmServer

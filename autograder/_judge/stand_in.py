@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._course.model import CodeQuestion
+from .._authoring.model import CodeQuestion
 
 
 class StandIn:

@@ -6,8 +6,8 @@ from functools import cache
 
 from otter.test_files import ExceptionTestFile, GradingResults
 
-from .._course.model import CodeQuestion
-from .attempt import Attempt, CheckFailed
+from .._authoring.model import CodeQuestion
+from .question_run import Attempt, CheckFailed
 
 _FAILURE_PREFIX = re.compile(r"Error at line .*?\nCheckFailed: ", re.DOTALL)
 

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._course.folders import COURSE_FOLDERS, PACKAGE, example_course
+from .._authoring.folders import COURSE_FOLDERS, PACKAGE, example_course
 from .._errors import UserError
 
 _BOOT = (

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from .._course.folders import PACKAGE
-from .._course.homework import Homework, files_in
+from .._authoring.folders import PACKAGE
+from .._authoring.homework import Homework, files_in
 from .._judge.suites import suite_source
 
 SCRIPTS = ("setup.sh", "run_autograder")
@@ -15,7 +15,7 @@ SCRIPTS = ("setup.sh", "run_autograder")
 
 def autograder_files(homework: Homework) -> dict[str, bytes]:
     config = {
-        "plugins": [{"autograder._doors.otter_run.Plugin": {"assignment": homework.name}}],
+        "plugins": [{"autograder.otter_plugin.Plugin": {"assignment": homework.name}}],
         "show_hidden": True,
     }
     texts = {f"tests/{name}.py": suite_source(q) for name, q in homework.autograded.items()}

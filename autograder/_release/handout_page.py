@@ -6,7 +6,7 @@ from jinja2 import pass_context
 from jinja2.runtime import Context
 from nbconvert import HTMLExporter
 
-from .._course.homework import Homework
+from .._authoring.homework import Homework
 from .._markup import MATH_CSS, render_markdown
 from .notebooks import filled_notebook
 

@@ -9,12 +9,12 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode, v4
 
-from .._checking.names import Import
-from .._course import handout
-from .._course.blame import blaming
-from .._course.homework import Homework
-from .._course.released import released_cells
-from .._course.source import Excerpt, literal
+from .._authoring import handout
+from .._authoring.errors import blaming
+from .._authoring.excerpt import Excerpt, literal
+from .._authoring.homework import Homework
+from .._authoring.released import released_cells
+from .._checks.source.names import Import
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 

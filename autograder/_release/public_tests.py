@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .._checking.checks import Case, CaseCheck, Check
-from .._checking.compare import alike
-from .._checking.diagnosis import Suspect
-from .._course.blame import blaming
-from .._course.model import CodeQuestion
-from .._course.source import Excerpt, literal
+from .._authoring.errors import blaming
+from .._authoring.excerpt import Excerpt, literal
+from .._authoring.model import CodeQuestion
+from .._checks.checks import Case, CaseCheck, Check
+from .._checks.compare import alike
+from .._checks.diagnosis.rules import Suspect
 from .._errors import UserError
 
 _HEADER = '''\
@@ -19,7 +19,7 @@ from otter.test_files import test_case
 
 from hwcheck.checks import Case, CaseCheck, FreeCheck
 from hwcheck.compare import Tolerance
-from hwcheck.public import PublicChecks, shipped
+from hwcheck.notebook.public import PublicChecks, shipped
 
 OK_FORMAT = False
 name = {name!r}
@@ -75,7 +75,7 @@ def _value(value: Any) -> str:
             f"a public check uses `{value.__name__}`, which would hand students part of the "
             "reference. Write it with NumPy alone, or make the check hidden."
         )
-    source = excerpt.source().replace("from autograder._checking.", "from hwcheck.")
+    source = excerpt.source().replace("from autograder._checks.", "from hwcheck.")
     return f"shipped({value.__name__!r}, {source!r})"
 
 

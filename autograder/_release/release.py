@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from .._course.homework import Homework
+from .._authoring.homework import Homework
 from .._errors import UserError
-from .._results.folder import write_whole
+from .._store.folder import write_whole
 from .autograder_zip import SCRIPTS, autograder_files
 from .handout_page import handout_page
 from .notebooks import filled_notebook, notebook_bytes, solution_answers

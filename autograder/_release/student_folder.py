@@ -2,20 +2,20 @@
 
 import json
 
-from .._checking.hand_in import MANIFEST, fingerprint
-from .._course.folders import PACKAGE
-from .._course.handout import marker
-from .._course.homework import Homework
-from .._course.released import STUDENT_PACKAGES, released_cells
+from .._authoring.folders import PACKAGE
+from .._authoring.handout import marker
+from .._authoring.homework import Homework
+from .._authoring.released import STUDENT_PACKAGES, released_cells
+from .._checks.notebook.hand_in import MANIFEST, fingerprint
 from .notebooks import filled_notebook, notebook_bytes
 from .public_tests import public_test_source
 
 _PACKAGE_START = '''\
 """The public checks, the gradient check and the hand-in step of this homework."""
 
-from .display import take_over_display
 from .gradients import check_gradient
-from .hand_in import hand_in
+from .notebook.display import take_over_display
+from .notebook.hand_in import hand_in
 
 __all__ = ["check_gradient", "hand_in"]
 
@@ -44,5 +44,10 @@ def student_files(homework: Homework) -> dict[str, bytes]:
 
 
 def checking_library() -> dict[str, bytes]:
-    files = {f"hwcheck/{p.name}": p.read_bytes() for p in sorted(PACKAGE.glob("_checking/*.py"))}
+    """The package `_checks`, under the name that students import."""
+    folder = PACKAGE / "_checks"
+    files = {
+        f"hwcheck/{path.relative_to(folder).as_posix()}": path.read_bytes()
+        for path in sorted(folder.rglob("*.py"))
+    }
     return files | {"hwcheck/__init__.py": _PACKAGE_START.encode()}

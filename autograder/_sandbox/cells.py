@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checking.names import Import, is_stub, reach, used_names
-from .._checking.outcomes import builtin_kind
+from .._checks.outcomes import builtin_kind
+from .._checks.source.names import Import, is_stub, reach, used_names
+from .._checks.source.statements import Statement, split
 from .shell import GradingShell
-from .statements import Statement, split
 
 Fault = list[Any]
 """An exception's kind, its message, the place and the line."""

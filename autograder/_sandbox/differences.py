@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checking.values import Array, as_numbers, copied
+from .._checks.values import Array, as_numbers, copied
 
 _LONGEST_STEP = 0.02
 # Watching is slow, and must not make a right answer miss its time limit.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from .._checking.names import (
+from .._checks.source.names import (
     Definition,
     Import,
     bound_names,
@@ -15,8 +15,8 @@ from .._checking.names import (
     reach,
     used_names,
 )
+from .._checks.source.statements import Statement, split
 from .cells import Notebook
-from .statements import Statement, split
 
 
 class Outline:

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from .._checking.values import copied, identical
+from .._checks.values import copied, identical
+from .._protocol.wire import Channel, is_too_heavy
 from .cells import Notebook
 from .confinement import Confinement
 from .differences import takes_differences
-from .helpers import standing_in
 from .outline import Outline, unused_parameters
 from .probe import probe
 from .shell import GradingShell, silence
-from .wire import Channel, is_too_heavy
+from .stand_ins import standing_in
 
 
 class StudentProcess:

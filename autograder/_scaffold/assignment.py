@@ -5,10 +5,10 @@ from pathlib import Path
 
 from nbformat import v4
 
-from .._course.folders import find_course
+from .._authoring.folders import find_course
 from .._errors import UserError
 from .._release.notebooks import KERNEL, notebook_bytes
-from .._results.folder import write_whole
+from .._store.folder import write_whole
 from .from_notebook import from_notebook
 from .starter import starter
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from .._course.folders import COURSE_FOLDERS, example_course
-from .._course.homework import files_in
+from .._authoring.folders import COURSE_FOLDERS, example_course
+from .._authoring.homework import files_in
 from .._errors import UserError
-from .._results.folder import write_whole
+from .._store.folder import write_whole
 
 _README = """\
 # Course

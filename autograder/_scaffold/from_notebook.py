@@ -9,10 +9,10 @@ from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
-from .._checking.names import Definition, Import, bound_names, first_line, reach, used_names
-from .._course.blame import blaming
-from .._course.handout import is_experiment, statements
-from .._course.source import literal
+from .._authoring.errors import blaming
+from .._authoring.excerpt import literal
+from .._authoring.handout import is_experiment, statements
+from .._checks.source.names import Definition, Import, bound_names, first_line, reach, used_names
 from .._errors import Ungradable, UserError
 from .._notebook import Cell, read_cells
 from .draft import Draft

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checking.compare import Tolerance, compare, conform
-from .._checking.values import copied, identical, plain
-from .._course.source import literal
-from .._judge.guard import TooLong, guarded
+from .._authoring.excerpt import literal
+from .._authoring.runner import TooLong, guarded
+from .._checks.compare import Tolerance, compare, conform
+from .._checks.values import copied, identical, plain
 
 Case = tuple[Any, ...]
 _PUBLIC_ROWS, _HIDDEN_ROWS = 5, 20

@@ -13,8 +13,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from .._checking.values import copied
-from .._course.handout import statements
+from .._authoring.handout import statements
+from .._checks.values import copied
 from .._errors import UserError
 from .._notebook import Cell
 

@@ -8,7 +8,7 @@ from autograder._errors import UserError
 from autograder._gradebook.build import build_gradebook
 from autograder._gradebook.marks import remember_answers
 from autograder._gradebook.table import write_grades
-from autograder._results.folder import ResultsFolder
+from autograder._store.folder import ResultsFolder
 
 LATE = {"due": "2031-03-29 23:59", "zone": "Europe/Berlin", "grace_minutes": 15, "cap_percent": 25}
 MARKS = "student,question,points,comment\n"

@@ -57,7 +57,7 @@ SUBMISSIONS = {
         def sigmoid(z):
             import sys
             found = [name for name in sys.modules if name.startswith(("reference", "assignments"))]
-            assert not found and "autograder._course" not in sys.modules
+            assert not found and "autograder._authoring" not in sys.modules
             return np.exp(-np.logaddexp(0, -z))"""
     ),
     "flipped": with_changes(sigmoid=FLIPPED),

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from autograder._checking.compare import Mismatch, Tolerance, compare, conform
-from autograder._checking.values import identical, show
-from autograder._sandbox.wire import PREFIX, BadMessage, Channel, encode
+from autograder._checks.compare import Mismatch, Tolerance, compare, conform
+from autograder._checks.values import identical, show
+from autograder._protocol.wire import PREFIX, BadMessage, Channel, encode
 
 fuzz = settings(derandomize=True, max_examples=300, database=None, deadline=None)
 

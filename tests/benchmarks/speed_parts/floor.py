@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from autograder._checking.outcomes import LocalAnswer
-from autograder._course.homework import Homework
+from autograder._authoring.homework import Homework
+from autograder._checks.outcomes import LocalAnswer
 
 from .commands import Batch, run
 from .submissions import beside_the_data, load, skipped_sources

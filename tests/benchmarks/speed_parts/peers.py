@@ -12,7 +12,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode, v4
 
-from autograder._course.homework import Homework
+from autograder._authoring.homework import Homework
 from autograder._release.notebooks import filled_notebook
 
 from .commands import BIN, Batch, Verdicts, run, run_all

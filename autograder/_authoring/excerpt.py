@@ -1,0 +1,206 @@
+"""Copies a course's function or class out as source that stands on its own."""
+
+import ast
+import inspect
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from textwrap import dedent
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .._checks.source.names import Definition, first_line, used_names
+from .._errors import UserError
+from .errors import is_course_module
+
+_Edit = tuple[int, int, str]
+_DECLARATIONS = re.compile(r"\.(mistake|right_answer|check|satisfies)\b")
+
+
+def literal(value: Any) -> str:
+    """Source for a plain value, exact to the last bit."""
+    if isinstance(value, np.ndarray):
+        if not value.size:
+            return f"np.empty({value.shape}, dtype='{value.dtype}')"
+        is_default = value.dtype in (np.float64, np.int64, np.bool_)
+        return (
+            f"np.array({literal(value.tolist())}{'' if is_default else f', {value.dtype.name!r}'})"
+        )
+    if isinstance(value, np.generic):
+        return literal(value.item())
+    if isinstance(value, list | tuple):
+        items = ", ".join(map(literal, value))
+        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, float) and not np.isfinite(value):
+        return f"float('{value}')"
+    if value is None or isinstance(value, int | float | complex | str):
+        return repr(value)
+    raise UserError(
+        f"a {type(value).__name__} cannot be copied into a notebook. Use plain values, modules, "
+        "and functions or classes written with `def` or `class`."
+    )
+
+
+class Excerpt:
+    """One definition, after the imports, constants and helpers that it needs.
+
+    `provided` names the objects that the notebook defines elsewhere, and `reserved` the names that
+    a helper must not take. Annotations are dropped; comments are kept.
+    """
+
+    def __init__(
+        self,
+        target: Any,
+        name: str,
+        provided: Mapping[Any, str] | None = None,
+        reserved: frozenset[str] = frozenset(),
+    ) -> None:
+        self.imports: set[str] = set()
+        self.modules: set[str] = set()
+        """The modules from which something was copied."""
+        self._names = {id(item): known for item, known in (provided or {}).items()}
+        self._reserved = {name, *reserved}
+        self._blocks: list[str] = []
+        self._copy(target, name)
+
+    @property
+    def body(self) -> str:
+        return "\n\n\n".join(dict.fromkeys(self._blocks))
+
+    def source(self, imported: frozenset[str] = frozenset()) -> str:
+        return "\n".join([*sorted(self.imports - imported), "", "", self.body]).strip()
+
+    def _copy(self, target: Any, name: str) -> None:
+        self._names[id(target)] = name
+        self.modules.add(target.__module__)
+        text, scope = _definition(target)
+        node = ast.parse(text).body[0]
+        assert isinstance(node, Definition)
+        node.decorator_list = [
+            d for d in node.decorator_list if not _DECLARATIONS.search(ast.unparse(d))
+        ]
+        data = text.encode()
+        offsets = _Offsets(data)
+        edits = [*_annotation_edits(node, offsets), *self._name_edits(node, scope, offsets)]
+        for start, end, replacement in sorted(edits, reverse=True):
+            data = data[:start] + replacement.encode() + data[end:]
+        kept = [f"@{ast.unparse(decorator)}" for decorator in node.decorator_list]
+        code = "\n".join([*kept, *data.decode().split("\n")[node.lineno - 1 :]])
+        self._blocks.append(re.sub(rf"\b(def|class) {node.name}\b", rf"\1 {name}", code, count=1))
+
+    def _name_edits(
+        self, node: ast.AST, scope: dict[str, Any], offsets: "_Offsets"
+    ) -> Iterator[_Edit]:
+        free = used_names(node) & scope.keys()
+        pending = [node]
+        while pending:
+            current = pending.pop()
+            value = _resolved(current, free, scope)
+            if value is _UNKNOWN:
+                pending.extend(ast.iter_child_nodes(current))
+                continue
+            spelled = current.id if isinstance(current, ast.Name) else current.attr  # type: ignore[attr-defined]
+            name = self._provide(value, spelled)
+            if name != ast.unparse(current):
+                yield offsets.start(current), offsets.end(current), name
+
+    def _provide(self, value: Any, name: str) -> str:
+        """Make `value` available, and return its name."""
+        if isinstance(value, ModuleType):
+            if is_course_module(value.__name__):
+                raise UserError(f"`{name}` is used as a whole. Use its functions one by one.")
+            alias = "" if value.__name__ == name else f" as {name}"
+            self.imports.add(f"import {value.__name__}{alias}")
+        elif not callable(value):
+            text = literal(value)
+            self._blocks.append(f"{name} = {text}")
+            if "np." in text:
+                self.imports.add("import numpy as np")
+        elif id(value) in self._names:
+            return self._names[id(value)]
+        elif is_course_module(home := getattr(value, "__module__", "numpy")):
+            while name in self._reserved:
+                name = f"_{name}"
+            self._reserved.add(name)
+            self._copy(value, name)
+        else:
+            alias = "" if value.__name__ == name else f" as {name}"
+            self.imports.add(f"from {home} import {value.__name__}{alias}")
+        return name
+
+
+_UNKNOWN = object()
+
+
+def _resolved(node: ast.AST, free: set[str], scope: dict[str, Any]) -> Any:
+    """The object that a global name, or a course module's attribute, stands for."""
+    if isinstance(node, ast.Name) and node.id in free:
+        return scope[node.id]
+    if isinstance(node, ast.Attribute):
+        owner = _resolved(node.value, free, scope)
+        if isinstance(owner, ModuleType) and is_course_module(owner.__name__):
+            return getattr(owner, node.attr)
+    return _UNKNOWN
+
+
+def _definition(target: Any) -> tuple[str, dict[str, Any]]:
+    members = vars(target).values() if inspect.isclass(target) else [inspect.unwrap(target)]
+    for function in filter(inspect.isfunction, members):
+        code = function.__code__
+        if not Path(code.co_filename).is_file():
+            continue
+        text = Path(code.co_filename).read_text(encoding="utf-8")
+        for first, last in _spans(text).get(target.__name__, []):
+            if first <= code.co_firstlineno <= last:
+                cells = [cell.cell_contents for cell in function.__closure__ or ()]
+                enclosed = dict(zip(code.co_freevars, cells, strict=True))
+                lines = text.split("\n")[first - 1 : last]
+                return dedent("\n".join(lines)), function.__globals__ | enclosed
+    name = getattr(target, "__name__", type(target).__name__)
+    raise UserError(f"`{name}` is copied into notebooks, so write it with `def` or `class`.")
+
+
+@lru_cache(maxsize=32)
+def _spans(text: str) -> dict[str, list[tuple[int, int]]]:
+    spans: dict[str, list[tuple[int, int]]] = {}
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, Definition):
+            first = first_line(node)
+            spans.setdefault(node.name, []).append((first, node.end_lineno or first))
+    return spans
+
+
+class _Offsets:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._lines = [0, 0, *(match.end() for match in re.finditer(b"\n", data))]
+
+    def start(self, node: Any) -> int:
+        return self._lines[node.lineno] + node.col_offset
+
+    def end(self, node: Any) -> int:
+        return self._lines[node.end_lineno] + node.end_col_offset
+
+
+def _annotation_edits(root: ast.AST, offsets: _Offsets) -> Iterator[_Edit]:
+    """Also takes the annotations out of the tree, so that their names are not copied."""
+    for node in ast.walk(root):
+        if isinstance(node, ast.arg) and node.annotation:
+            yield offsets.start(node), offsets.end(node), node.arg
+            node.annotation = None
+        elif isinstance(node, ast.FunctionDef) and node.returns:
+            arrow = offsets.data.rindex(b"->", 0, offsets.start(node.returns))
+            yield len(offsets.data[:arrow].rstrip()), offsets.end(node.returns), ""
+            node.returns = None
+        elif isinstance(node, ast.AnnAssign):
+            yield (
+                offsets.end(node.target),
+                offsets.end(node.annotation),
+                "" if node.value else ": object",
+            )
+            node.annotation = ast.Constant(None)

@@ -1,0 +1,100 @@
+"""The handout's conventions: which cell belongs to which question."""
+
+import ast
+import inspect
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from .._checks.source.names import bound_names, is_stub, parse_cell
+from .._errors import UserError
+from .._notebook import Cell
+from .model import CodeQuestion, StaffQuestion
+
+
+def is_experiment(source: str) -> bool:
+    return re.match(r"\s*#\s*experiment", source, re.IGNORECASE) is not None
+
+
+def marker(name: str) -> str:
+    return f"Your answer ({name})"
+
+
+def statements(cell: Cell) -> list[ast.stmt]:
+    try:
+        return parse_cell(cell.source) if cell.is_code else []
+    except SyntaxError as error:
+        place = f"cell {cell.number}, line {error.lineno}"
+        raise UserError(f"{place}: SyntaxError: {error.msg}.") from None
+
+
+def find_stub(cells: Sequence[Cell], name: str) -> tuple[Cell, ast.stmt] | None:
+    for cell in cells:
+        for statement in statements(cell) if name in cell.source else []:
+            if name in bound_names(statement):
+                return cell, statement
+    return None
+
+
+def find_marker(cells: Sequence[Cell], name: str) -> Cell | None:
+    return next((cell for cell in cells if marker(name) in cell.source), None)
+
+
+def validate(cells: Sequence[Cell], question: CodeQuestion | StaffQuestion) -> None:
+    if isinstance(question, StaffQuestion):
+        is_plot = question.plot_code is not None
+        cell = find_marker(cells, question.name)
+        if cell is None or cell.is_code != is_plot:
+            kind, line = ("code", "# {}") if is_plot else ("Markdown", "**{}:**")
+            first_line = line.format(marker(question.name))
+            raise UserError(f"it has no cell. Add a {kind} cell that starts `{first_line}`.")
+        return
+    found = find_stub(cells, question.name)
+    if found is None:
+        raise UserError("no cell defines it. Add a stub that ends in `raise NotImplementedError`.")
+    cell, stub = found
+    if question.is_variable:
+        if not is_stub(stub):
+            raise UserError(f"cell {cell.number} gives it a value. Write `{question.name} = ...`.")
+        return
+    methods = stub.body if isinstance(stub, ast.ClassDef) else [stub]
+    given = {node.name: node.args for node in methods if isinstance(node, ast.FunctionDef)}
+    for part, function in _public_functions(question.reference).items():
+        signature = inspect.signature(function)
+        bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+        expected = str(inspect.Signature(bare))
+        written = _signature(given[part], signature) if part in given else None
+        if written != expected:
+            has = f"takes {written}" if written else "is missing"
+            raise UserError(
+                f"in cell {cell.number} the stub of {part} {has}, but the reference takes "
+                f"{expected}. Make them the same."
+            )
+
+
+def _public_functions(reference: Any) -> dict[str, Any]:
+    if not inspect.isclass(reference):
+        return {reference.__name__: reference}
+    return {
+        name: member
+        for name, member in vars(reference).items()
+        if inspect.isfunction(member) and (name == "__init__" or not name.startswith("_"))
+    }
+
+
+def _signature(stub: ast.arguments, reference: inspect.Signature) -> str:
+    def default(parameter: ast.arg, node: ast.expr) -> ast.expr:
+        try:
+            return ast.Name(repr(ast.literal_eval(node)))
+        except ValueError:  # such as np.pi, whose value is not known without running the handout
+            known = reference.parameters.get(parameter.arg)
+            return ast.Name(repr(known.default)) if known else node
+
+    for parameter in ast.walk(stub):
+        if isinstance(parameter, ast.arg):
+            parameter.annotation = None
+    with_defaults = [*stub.posonlyargs, *stub.args][::-1][: len(stub.defaults)][::-1]
+    stub.defaults = list(map(default, with_defaults, stub.defaults))
+    keywords = zip(stub.kwonlyargs, stub.kw_defaults, strict=True)
+    stub.kw_defaults = [node and default(parameter, node) for parameter, node in keywords]
+    return f"({ast.unparse(stub)})"

@@ -1,0 +1,162 @@
+"""Loads one assignment from a course folder."""
+
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from .. import __version__
+from .._errors import Ungradable, UserError
+from .._notebook import Cell, read_cells
+from . import handout
+from .assignment import Assignment
+from .errors import COURSE_PACKAGES, CourseError, blaming, is_course_module
+from .folders import assignment_names
+from .model import CodeQuestion, Settings, StaffQuestion
+
+
+@dataclass(frozen=True, eq=False)
+class Homework:
+    name: str
+    course: Path
+    settings: Settings
+    questions: list[CodeQuestion | StaffQuestion]
+    cells: list[Cell]
+    """The handout, as the instructor wrote it."""
+    imported: frozenset[Path]
+    """The course files that loading it imported."""
+
+    @cached_property
+    def autograded(self) -> dict[str, CodeQuestion]:
+        return {q.name: q for q in self.questions if isinstance(q, CodeQuestion)}
+
+    @cached_property
+    def by_staff(self) -> dict[str, StaffQuestion]:
+        return {q.name: q for q in self.questions if isinstance(q, StaffQuestion)}
+
+    @property
+    def template(self) -> Path:
+        return _template(self.course, self.name)
+
+    @cached_property
+    def public_data(self) -> dict[str, Path]:
+        """By the path at which a notebook finds each file."""
+        folder = self.course / "assignments" / self.name
+        return {path.relative_to(folder).as_posix(): path for path in files_in(folder / "data")}
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """All that grading needs of the course, by its path in the course."""
+        assignments = self.course / "assignments"
+        others = {assignments / name for name in assignment_names(self.course) if name != self.name}
+        ours = [
+            path
+            for path in files_in(assignments)
+            if others.isdisjoint(path.parents) or path in self.imported
+        ]
+        reference = [
+            path
+            for path in files_in(self.course / "reference")
+            if path.suffix != ".py" or path in self.imported
+        ]
+        paths = [*reference, *ours, self.template]
+        return {path.relative_to(self.course).as_posix(): path for path in paths}
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """All that a score depends on, but for the submission."""
+        reference = {name for name in self.files if name.startswith("reference/")}
+        return {
+            "assignment": self._digest(set(self.files) - reference),
+            "reference": self._digest(reference),
+            "autograder": __version__,
+        }
+
+    def _digest(self, names: Iterable[str]) -> str:
+        digest = hashlib.sha256()
+        for name in sorted(names):
+            digest.update(name.encode() + hashlib.sha256(self.files[name].read_bytes()).digest())
+        return digest.hexdigest()[:16]
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(
+            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
+        )
+    )
+
+
+def load_homework(course: Path, name: str) -> Homework:
+    course = course.resolve()
+    if name not in (names := assignment_names(course)):
+        raise UserError(
+            f"There is no assignment '{name}' in {course}. It has: {', '.join(names) or 'none'}."
+        )
+    assignment = _import_assignment(course, name)
+    template = _template(course, name)
+    if not template.is_file():
+        raise CourseError(f"{template} is missing. Put the handout there.")
+    try:
+        cells = read_cells(template)
+    except Ungradable as error:
+        raise CourseError(f"{template.parent}: {error}") from None
+    questions = list(assignment._questions.values())
+    with blaming(str(template)):
+        for cell in cells:
+            handout.statements(cell)
+    for question in questions:
+        with blaming(str(template), question.name):
+            handout.validate(cells, question)
+    modules = [module for key, module in sys.modules.items() if is_course_module(key)]
+    imported = frozenset(Path(getattr(module, "__file__", None) or "") for module in modules)
+    return Homework(name, course, assignment._settings, questions, cells, imported)
+
+
+def _template(course: Path, name: str) -> Path:
+    return course / "student_template" / f"{name}.ipynb"
+
+
+def _import_assignment(course: Path, name: str) -> Assignment:
+    folder = course / "assignments" / name
+    main = folder / "assignment.py"
+    with blaming(str(main)), _importable(course):
+        module = importlib.import_module(f"assignments.{name}.assignment")
+        found = {value for value in vars(module).values() if isinstance(value, Assignment)}
+        if len(found) != 1:
+            raise UserError('it must make exactly one assignment: `hw = Assignment("Title")`.')
+        for path in sorted(folder.glob("[!._]*.py")):
+            importlib.import_module(f"assignments.{name}.{path.stem}")
+        if not (assignment := found.pop())._questions:
+            raise UserError("it has no questions. Add one with `hw.question(...)`.")
+    return assignment
+
+
+@contextmanager
+def _importable(course: Path) -> Iterator[None]:
+    # Every course has packages of the same names, so those of another must be forgotten.
+    for name in [name for name in sys.modules if is_course_module(name)]:
+        del sys.modules[name]
+    importlib.invalidate_caches()
+    # Bytecode is trusted by the second, so it could outlive a quick edit.
+    was, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        for name in COURSE_PACKAGES:
+            # Not through sys.path, where a stranger's package of the same name might win.
+            spec = PathFinder.find_spec(name, [str(course)])
+            assert spec and spec.submodule_search_locations is not None
+            spec.submodule_search_locations = [str(course / name)]
+            sys.modules[name] = module = importlib.util.module_from_spec(spec)
+            if spec.origin and spec.loader:
+                spec.loader.exec_module(module)
+        yield
+    finally:
+        sys.dont_write_bytecode = was

@@ -1,0 +1,188 @@
+"""What a course declares, and the runnable checks that are made from it."""
+
+import inspect
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._checks.checks import Case, CaseCheck, Check, FreeCheck, within_tolerance
+from .._checks.compare import Mismatch, Tolerance, conform
+from .._checks.diagnosis.rules import Clues, Suspect
+from .._checks.values import copied, plain
+from .._errors import UserError
+from .._settings import LatePolicy, Limits
+from .criteria import Judge
+from .errors import blaming
+from .known_outputs import Outputs, argument_variants, outputs_of
+
+Cases = Callable[[np.random.Generator], Iterable[tuple[Any, ...]]] | Iterable[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    title: str
+    follow_through: bool
+    forbid: tuple[str, ...]
+    packages: tuple[str, ...]
+    limits: Limits
+    late: LatePolicy | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class StaffQuestion:
+    name: str
+    points: float
+    origin: str
+    model_answer: str
+    plot_code: str | None
+
+
+@dataclass(frozen=True)
+class Mistake:
+    hint: str
+    function: Callable[..., Any]
+    origin: str
+
+
+@dataclass(frozen=True)
+class DeclaredCheck:
+    name: str
+    points: float | None
+    public: bool
+    origin: str
+    function: Callable[..., Any] | None = None
+    cases: Cases = ()
+    via: Callable[..., Any] | None = None
+    extreme: bool = False
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    judge: Judge = within_tolerance
+    loss: Callable[..., Any] | None = None
+
+
+@dataclass(eq=False)
+class CodeQuestion:
+    """A variable is treated as a function of no arguments."""
+
+    name: str
+    points: float
+    origin: str
+    reference: Callable[..., Any]
+    builds_on: tuple[str, ...]
+    is_variable: bool
+    seed: int
+    declared: list[DeclaredCheck] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
+    right_answers: list[Callable[..., Any]] = field(default_factory=list)
+    terms: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    equivalent_mutants: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """One for each declared check, in order."""
+        with blaming(self.origin, self.name):
+            shares = self._shares()
+        checks = []
+        for index, (declared, points) in enumerate(zip(self.declared, shares, strict=True)):
+            with blaming(declared.origin, self.name), np.errstate(all="ignore"):
+                checks.append(self._build(declared, points, index))
+        return checks
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        return [case for c in self.checks if isinstance(c, CaseCheck) for case in c.cases]
+
+    @cached_property
+    def clues(self) -> Clues:
+        return Clues(
+            [Suspect(mistake.hint, outputs_of(mistake.function)) for mistake in self.mistakes],
+            [] if self.is_variable else argument_variants(self.reference, self.cases),
+            {name: Outputs(_applied(term)) for name, term in self.terms.items()},
+        )
+
+    def _shares(self) -> list[float]:
+        if all(check.public for check in self.declared):
+            raise UserError("it has no hidden check. Add one, such as `.matches(cases)`.")
+        sharing = [check for check in self.declared if check.points is None and not check.public]
+        given = sum(check.points or 0 for check in self.declared)
+        left = round(self.points - given, 9)
+        if left < 0 or bool(left) != bool(sharing):
+            raise UserError(
+                f"it is worth {self.points:g} points, and its checks are given {given:g}"
+                f"{', which leaves none for the rest' if sharing else ''}. Make them add up."
+            )
+        share = left / len(sharing) if sharing else 0.0
+        return [
+            float(check.points or 0) if check.points is not None or check.public else share
+            for check in self.declared
+        ]
+
+    def _build(self, declared: DeclaredCheck, points: float, index: int) -> Check:
+        if declared.function:
+            return FreeCheck(declared.name, points, declared.public, declared.function)
+        # By name, so that adding a check leaves the inputs of the others alone.
+        namesakes = sum(earlier.name == declared.name for earlier in self.declared[:index])
+        label = f"{self.seed} {self.name} {declared.name} {namesakes}"
+        rng = np.random.default_rng(seed := zlib.crc32(label.encode()))
+        np.random.seed(seed)  # for cases that are drawn without `rng`
+        source = declared.cases(rng) if callable(declared.cases) else declared.cases
+        cases = [self._case(declared, arguments) for arguments in source or ()]
+        if not cases:
+            raise UserError(f"the check '{declared.name}' has no cases. Yield tuples of arguments.")
+        return CaseCheck(declared.name, points, declared.public, cases, declared.judge)
+
+    def _case(self, declared: DeclaredCheck, arguments: Any) -> Case:
+        if not isinstance(arguments, tuple):
+            raise UserError(
+                f"a case of '{declared.name}' is a {type(arguments).__name__}. Yield each case as "
+                "a tuple of arguments; one argument is written `(x,)`."
+            )
+        arguments = plain(arguments, _function_argument)
+        function = declared.via or self.reference
+        given = (self.reference, *arguments) if declared.via else arguments
+        signature = inspect.signature(function)
+        try:
+            signature.bind(*given)
+        except TypeError as error:
+            raise UserError(
+                f"a case of '{declared.name}' does not fit ({', '.join(signature.parameters)}): "
+                f"{error}. Yield those arguments, in that order."
+                + " To use an object of a class, give `via=`."
+                * inspect.isclass(function)
+            ) from None
+        names = [*signature.parameters, *(f"argument {i + 1}" for i in range(len(given)))]
+        expected = plain(function(*copied(given)), _unusable_result)
+        if expected is None:
+            _unusable_result(None)
+        try:
+            conform(expected, expected)
+        except Mismatch:
+            raise UserError(
+                f"the reference gives NaN on a case of '{declared.name}'. Mend one or the other."
+            ) from None
+        named = dict(zip(names[bool(declared.via) :], arguments, strict=False))
+        return Case(named, expected, declared.tolerance, declared.extreme, declared.via)
+
+
+def _applied(term: Callable[..., Any]) -> Callable[[Case], Any]:
+    return lambda case: copied(term(*copied(tuple(case.arguments.values()))))
+
+
+def _function_argument(value: Any) -> Any:
+    if not callable(value):
+        raise UserError(
+            f"a {type(value).__name__} cannot be passed to a student's code. Pass numbers, "
+            "strings, arrays, lists, tuples, dicts or functions."
+        )
+    return value
+
+
+def _unusable_result(value: Any) -> Any:
+    raise UserError(
+        f"the result is a {type(value).__name__}, which cannot be compared. Return numbers or "
+        "arrays; for a class, give the check a `via=` function that does."
+    )

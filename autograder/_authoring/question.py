@@ -1,0 +1,137 @@
+"""The `Question` on which an instructor declares checks, mistakes and right answers."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .._checks.compare import Tolerance
+from .._errors import UserError
+from . import criteria
+from .errors import calling_line
+from .model import Cases, CodeQuestion, DeclaredCheck, Mistake
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# Two methods that stop near one optimum agree only this far. It serves the diagnosis alone.
+_LOOSE = Tolerance(rtol=1e-3, atol=1e-4)
+
+
+class Question:
+    """Made by `Assignment.question` or `Assignment.variable`.
+
+    Hidden checks with no `points` share what is left equally. Students read each check's `name`.
+    """
+
+    def __init__(self, question: CodeQuestion) -> None:
+        self._question = question
+
+    def matches(
+        self,
+        cases: Cases,
+        *,
+        points: float | None = None,
+        name: str | None = None,
+        public: bool = False,
+        via: Callable[..., Any] | None = None,
+        extreme: bool = False,
+        rtol: float = 1e-5,
+        atol: float = 1e-8,
+    ) -> None:
+        """Each entry of the result is within `atol + rtol * abs(expected)` of the reference's."""
+        name = name or _title(cases, "examples" if public else "other inputs")
+        tolerance = Tolerance(rtol, atol)
+        self._add(name, points, public, cases=cases, via=via, extreme=extreme, tolerance=tolerance)
+
+    def is_gradient_of(
+        self,
+        loss: Callable[..., Any],
+        *,
+        on: Cases,
+        points: float | None = None,
+        name: str | None = None,
+    ) -> None:
+        """The result is the gradient of the reference's `loss` in its first argument."""
+        name = name or f"the slopes of {loss.__name__}"
+        self._add(name, points, cases=on, judge=criteria.gradient_of(loss), loss=loss)
+
+    def minimizes(
+        self,
+        objective: Callable[..., Any],
+        *,
+        on: Cases,
+        points: float | None = None,
+        name: str | None = None,
+        rtol: float = 1e-6,
+    ) -> None:
+        """`objective(result, *arguments)` is within `rtol` of what the reference reaches."""
+        name = name or f"the minimum of {objective.__name__}"
+        self._add(
+            name, points, cases=on, judge=criteria.minimum_of(objective, rtol), tolerance=_LOOSE
+        )
+
+    def satisfies(
+        self,
+        *,
+        on: Cases,
+        points: float | None = None,
+        name: str | None = None,
+        via: Callable[..., Any] | None = None,
+    ) -> Callable[[_Function], _Function]:
+        """Decorates `function(result, *arguments)`, which asserts a property of the result."""
+
+        def declare(function: _Function) -> _Function:
+            judge = criteria.property_of(function)
+            title = name or _title(function, "a property")
+            self._add(title, points, cases=on, via=via, judge=judge, tolerance=_LOOSE)
+            return function
+
+        return declare
+
+    def check(
+        self, *, points: float | None = None, name: str | None = None, public: bool = False
+    ) -> Callable[[_Function], _Function]:
+        """Decorates `function(answer)`, which calls the answer and asserts what it likes."""
+
+        def declare(function: _Function) -> _Function:
+            self._add(name or _title(function, "a check"), points, public, function=function)
+            return function
+
+        return declare
+
+    def mistake(self, hint: str) -> Callable[[_Function], _Function]:
+        """Decorates a wrong answer. A student with the same outputs is given the hint."""
+        if not isinstance(hint, str) or not hint.strip():
+            raise self._error('a mistake needs its hint. Write `.mistake("What is wrong.")`.')
+
+        def declare(function: _Function) -> _Function:
+            self._question.mistakes.append(Mistake(hint, function, calling_line()))
+            return function
+
+        return declare
+
+    def right_answer(self, function: _Function) -> _Function:
+        """Decorates another right answer, to which the audit must give full marks."""
+        self._question.right_answers.append(function)
+        return function
+
+    def terms(self, **terms: Callable[..., Any]) -> None:
+        """The result is the sum of these, each a function of the question's arguments."""
+        if len(terms) < 2:
+            raise self._error("give at least two terms, as in `terms(data_term=f, penalty=g)`.")
+        self._question.terms = {name.replace("_", " "): term for name, term in terms.items()}
+
+    def equivalent_mutant(self, code: str, reason: str) -> None:
+        """The audit's mutant whose changed line holds `code` computes what the reference does."""
+        self._question.equivalent_mutants[code] = reason
+
+    def _add(self, name: str, points: float | None, public: bool = False, **how: Any) -> None:
+        if points is not None and not (isinstance(points, int | float) and points >= 0):
+            raise self._error(f"the check '{name}' has points={points!r}. Give 0 or more.")
+        self._question.declared.append(DeclaredCheck(name, points, public, calling_line(), **how))
+
+    def _error(self, message: str) -> UserError:
+        return UserError(f"{self._question.name}: {message}")
+
+
+def _title(source: object, default: str) -> str:
+    name = getattr(source, "__name__", "")
+    return name.replace("_", " ").strip() if name.isidentifier() else default

@@ -1,0 +1,202 @@
+"""Checks a gradient against its loss, and says so when finite differences cannot tell."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from ..compare import Mismatch, Tolerance, conform
+from ..values import Array, as_numbers, copied
+from .slopes import Sweep, sweep
+
+_MOST_COORDINATES = 100
+_RANDOM_DIRECTIONS = 20
+# A pass needs the slopes known to this share of the gradient's size.
+_RESOLUTION = 1e-5
+
+
+@dataclass(frozen=True, repr=False)
+class GradientCheck:
+    """What `check_gradient` found."""
+
+    verdict: Literal["pass", "fail", "inconclusive"]
+    message: str
+    wrong: dict[tuple[int, ...], float] = field(default_factory=dict)
+    """For each index found wrong, the gradient's entry minus the nearest valid slope."""
+    _excess: float = 0.0
+    _curve: tuple[Array, Array] | None = None
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}: {self.message}"
+
+    def plot(self) -> None:
+        """Draw the gap to central differences against the step. A wrong gradient levels off."""
+        import matplotlib.pyplot as plt
+
+        _, axes = plt.subplots(figsize=(6, 3.5), layout="constrained")
+        if self._curve is not None:
+            axes.loglog(*self._curve, marker=".")
+        axes.set(xlabel="step", ylabel="largest gap to central differences")
+        axes.set_title(f"Gradient check: {self.verdict}")
+        plt.show()
+
+
+def check_gradient(
+    loss: Callable[..., Any],
+    gradient: Callable[..., Any],
+    at: Any,
+    *arguments: Any,
+    rtol: float = 1e-7,
+) -> GradientCheck:
+    """Check `gradient(at, *arguments)` against the slopes of `loss(at, *arguments)`.
+
+    `at` is an array of any shape. At a kink, any valid subgradient passes.
+    """
+    point = np.array(at, dtype=float)
+    with np.errstate(all="ignore"):
+        claimed = copied(gradient(point.copy(), *copied(arguments)))
+    return Terrain(loss, point, arguments).check(claimed, Tolerance(rtol, 0.0))
+
+
+def assert_gradient(
+    loss: Callable[..., Any],
+    gradient: Callable[..., Any],
+    at: Any,
+    *arguments: Any,
+    rtol: float = 1e-7,
+) -> None:
+    """Raise AssertionError unless `check_gradient` passes. Inconclusive is not a pass."""
+    __tracebackhide__ = True
+    result = check_gradient(loss, gradient, at, *arguments, rtol=rtol)
+    if result.verdict != "pass":
+        raise AssertionError(repr(result))
+
+
+class Terrain:
+    """A loss around one point. It keeps its measurements, so a second gradient is cheap."""
+
+    def __init__(self, loss: Callable[..., Any], at: Array, arguments: tuple[Any, ...]) -> None:
+        self._loss, self._at, self._arguments = loss, at, arguments
+        self._sweeps: dict[bytes, Sweep] = {}
+
+    def check(self, claimed: Any, tolerance: Tolerance) -> GradientCheck:
+        if not np.isfinite(self._height):
+            return GradientCheck("inconclusive", "The loss is not a finite number at this point.")
+        try:
+            gradient = np.asarray(conform(claimed, self._at))
+        except Mismatch as wrong:
+            return GradientCheck("fail", " ".join(str(wrong).split("\n")), _excess=np.inf)
+        directions = self._directions()
+        sweeps = [self._along(direction) for direction in directions]
+        slopes = [float(np.vdot(gradient, direction)) for direction in directions]
+        excesses = [_excesses(*pair, tolerance) for pair in zip(sweeps, slopes, strict=True)]
+        gaps = [abs(s.central_differences - slope) for s, slope in zip(sweeps, slopes, strict=True)]
+        curve = sweeps[0].steps, np.max(gaps, axis=0)
+        excess = max(min(each, default=0.0) for each in excesses)
+
+        if excess > 1:
+            failed = [d for d, e in zip(directions, excesses, strict=True) if e and min(e) > 1]
+            searched = failed if len(directions) == gradient.size else failed[:3]
+            indices = {self._locate(direction, gradient, tolerance) for direction in searched}
+            errors = {index: self._error(index, gradient) for index in sorted(indices)}
+            return GradientCheck("fail", _failure(errors, gradient), errors, excess, curve)
+        if doubt := _doubt(sweeps, excesses):
+            return GradientCheck("inconclusive", doubt, {}, excess, curve)
+        kinks = sum(s.estimates[0].is_kink for s in sweeps)
+        how = "every coordinate" if len(sweeps) == gradient.size else "random directions"
+        message = f"The gradient agrees with the loss along {how}."
+        if kinks:
+            message += f" The loss has a kink along {kinks} of them, and this is a subgradient."
+        return GradientCheck("pass", message, {}, excess, curve)
+
+    @property
+    def _height(self) -> float:
+        return self._loss_at(self._at, probing=False)
+
+    def _loss_at(self, point: Array, probing: bool = True) -> float:
+        try:
+            with np.errstate(all="ignore"):
+                value = as_numbers(copied(self._loss(point.copy(), *copied(self._arguments))))
+        except (ArithmeticError, ValueError):
+            # A large step may leave the loss's domain.
+            if not probing:
+                raise
+            return np.nan
+        return value.item() if value is not None and value.size == 1 else np.nan
+
+    def _along(self, direction: Array) -> Sweep:
+        key = direction.tobytes()
+        if key not in self._sweeps:
+            self._sweeps[key] = sweep(self._loss_at, self._at, direction)
+        return self._sweeps[key]
+
+    def _unit(self, index: tuple[int, ...]) -> Array:
+        unit = np.zeros(self._at.shape)
+        unit[index] = 1.0
+        return unit
+
+    def _directions(self) -> list[Array]:
+        if self._at.size > _MOST_COORDINATES:
+            shape = (_RANDOM_DIRECTIONS, *self._at.shape)
+            random = list(np.random.default_rng(0).choice([-1.0, 1.0], size=shape))
+            # A random direction adds all the kinks together, and would hide an invalid entry.
+            if not any(s.is_kink for d in random for s in self._along(d).estimates):
+                return random
+        return [self._unit(index) for index in np.ndindex(self._at.shape)]
+
+    def _locate(self, direction: Array, gradient: Array, tolerance: Tolerance) -> tuple[int, ...]:
+        """Halve a failing direction until one coordinate is left."""
+
+        def excess(part: Array) -> float:
+            slope = float(np.vdot(gradient, part))
+            return min(_excesses(self._along(part), slope, tolerance), default=0.0)
+
+        while (support := np.flatnonzero(direction)).size > 1:
+            half = direction.copy()
+            half.flat[support[: support.size // 2]] = 0
+            direction = max(half, direction - half, key=excess)
+        return tuple(int(i) for i in np.unravel_index(support[0], direction.shape))
+
+    def _error(self, index: tuple[int, ...], gradient: Array) -> float:
+        for slope in self._along(self._unit(index)).estimates:
+            entry = float(gradient[index])
+            return float(np.copysign(slope.distance(entry), entry - slope.centre))
+        return np.nan
+
+
+def _excesses(measured: Sweep, claimed: float, tolerance: Tolerance) -> list[float]:
+    return [
+        slope.distance(claimed)
+        / (slope.error + tolerance.atol + tolerance.rtol * (abs(slope.centre) + slope.spread))
+        for slope in measured.estimates
+    ]
+
+
+def _doubt(sweeps: list[Sweep], excesses: list[list[float]]) -> str:
+    if not all(excesses):
+        return "The differences never settle: the loss is noisy, or jumps, near this point."
+    if max(max(each) for each in excesses) > 1:
+        return "Large and small steps give different slopes: part of the loss is being rounded."
+    error = max(s.estimates[0].error for s in sweeps)
+    size = max(max(abs(s.estimates[0].centre), s.scale) for s in sweeps)
+    if error > _RESOLUTION * size:
+        return (
+            f"The gradient fits, but rounding in the loss hides any error below {error:.1g}. "
+            "Use float64, and leave out large constants."
+        )
+    return ""
+
+
+def _failure(errors: dict[tuple[int, ...], float], gradient: Array) -> str:
+    worst = sorted(errors, key=lambda index: -abs(errors[index]))
+    lines = [
+        f"  entry {list(i)} is {gradient[i]:.8g}; the loss's slope is "
+        f"{gradient[i] - errors[i]:.8g} (off by {errors[i]:.2g})"
+        for i in worst[:5]
+    ]
+    if len(worst) > 5:
+        lines.append(f"  and {len(worst) - 5} more")
+    if abs(errors[worst[0]]) < 1e-4 * np.abs(gradient).max():
+        lines.append("The gap is small: look for a small term, or an epsilon, in only one of them.")
+    return "\n".join(["The gradient disagrees with the loss.", *lines])

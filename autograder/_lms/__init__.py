@@ -1,0 +1,1 @@
+"""What is particular to each learning management system (LMS). `systems.py` lists them."""

@@ -1,0 +1,1 @@
+"""The messages between the judge and a student's process, and their bytes."""

@@ -1,0 +1,53 @@
+"""What the doors share: an engine behind its sandbox, and the shape of a batch grader."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from .._authoring.folders import COURSE_FOLDERS
+from .._authoring.homework import Homework
+from .._judge.warm import WarmServer
+from .._store.records import Result
+from .._submissions.submission import SubmittedFile
+
+if TYPE_CHECKING:
+    from .._judge.engine import Engine
+
+SandboxMode = Literal["required", "if_possible", "off"]
+Files = Sequence[SubmittedFile]
+Finished = tuple[int, Result, dict[str, bytes]]
+"""A submission's position in the batch, its result and its figures."""
+
+
+@dataclass(frozen=True)
+class Grader:
+    protections: str
+    grade: Callable[[Sequence[Files]], Iterator[Finished]]
+
+
+@contextmanager
+def open_engine(
+    homework: Homework,
+    sandbox: SandboxMode,
+    way_out: str,
+    hidden: Sequence[Path] = (),
+    secrets: Sequence[Path] = (),
+    most_memory_mb: float = float("inf"),
+) -> Iterator["Engine"]:
+    """`hidden` is kept from students even inside a library folder; `secrets` are tried."""
+    course = [homework.course / name for name in COURSE_FOLDERS]
+    with WarmServer([*course, *hidden], sandbox != "off") as server:
+        # Importing otter takes as long as the server's warming up, so they happen at once.
+        from .._judge.engine import Engine
+
+        engine = Engine(homework, server, secrets, most_memory_mb)
+        if sandbox == "required":
+            engine.protections.require_files(way_out)
+        yield engine
+
+
+def files_under(folder: Path) -> list[SubmittedFile]:
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink()]
+    return [SubmittedFile(path.relative_to(folder).as_posix(), path) for path in paths]

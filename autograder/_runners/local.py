@@ -1,0 +1,91 @@
+"""Grades on this machine, in worker processes forked from one warm judge."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._authoring.homework import Homework
+from .._judge.result import make_result
+from .._store.records import GRADER_FAULT
+from .graders import Files, Finished, Grader, SandboxMode, open_engine
+
+if TYPE_CHECKING:
+    from .._judge.engine import Engine
+
+_engine: "Engine"
+
+
+@contextmanager
+def local_grader(
+    homework: Homework,
+    jobs: int | None,
+    sandbox: SandboxMode,
+    hidden: Sequence[Path],
+    secrets: Sequence[Path],
+) -> Iterator[Grader]:
+    with open_engine(homework, sandbox, "add --no-sandbox", hidden, secrets) as engine:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        yield Grader(str(engine.protections), partial(_grade_all, engine, jobs or cores or 1))
+
+
+def _grade_all(engine: "Engine", jobs: int, batch: Sequence[Files]) -> Iterator[Finished]:
+    pending = dict(enumerate(batch))
+    while pending:
+        try:
+            yield from _in_pool(engine, jobs, pending)
+        except BrokenProcessPool:
+            # One of the submissions under way ended its worker. Alone, each shows whether it did.
+            for index in list(pending)[: 2 * jobs + 1]:
+                try:
+                    yield from _in_pool(engine, 1, {index: pending.pop(index)})
+                except BrokenProcessPool:
+                    trouble = f"{GRADER_FAULT}: its worker process died."
+                    yield index, make_result(engine.homework, engine.protections.held, trouble), {}
+
+
+def _in_pool(engine: "Engine", jobs: int, pending: dict[int, Files]) -> Iterator[Finished]:
+    """Takes each submission out of `pending` as it finishes."""
+    lifeline = os.pipe()
+    # A collection in a worker would touch, and so copy, every page of the libraries.
+    gc.freeze()
+    forking = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(min(jobs, len(pending)), forking, _start_worker, (engine, *lifeline))
+    try:
+        for future in as_completed(pool.submit(_grade, *each) for each in list(pending.items())):
+            finished = future.result()
+            del pending[finished[0]]
+            yield finished
+    finally:
+        for end in lifeline:
+            os.close(end)
+        pool.shutdown()
+
+
+def _start_worker(engine: "Engine", lifeline: int, parents_end: int) -> None:
+    global _engine
+    _engine = engine
+    gc.set_threshold(20_000)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # LAPACK prints a complaint of its own when a student hands a stand-in NaN.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    os.close(parents_end)
+
+    def end_with_the_parent() -> None:
+        os.read(lifeline, 1)
+        os._exit(0)
+
+    threading.Thread(target=end_with_the_parent, daemon=True).start()
+
+
+def _grade(index: int, files: Files) -> Finished:
+    graded = _engine.grade(files)
+    return index, graded.result, graded.figures

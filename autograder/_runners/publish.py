@@ -1,0 +1,16 @@
+"""Makes everything that people read from the stored results and the staff's sheets."""
+
+from .._export.feedback import write_feedback_zip
+from .._gradebook.build import build_gradebook
+from .._gradebook.model import Gradebook
+from .._gradebook.table import write_grades
+from .._store.folder import ResultsFolder
+from .._web.pages import write_pages
+
+
+def publish(folder: ResultsFolder) -> Gradebook:
+    gradebook = build_gradebook(folder)
+    write_grades(gradebook, folder)
+    write_pages(gradebook, folder)
+    write_feedback_zip(gradebook, folder)
+    return gradebook

@@ -1,0 +1,148 @@
+"""From everything that was found to one submission, and one safe id, for each student."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from pathlib import Path
+
+from .._sheets import fold
+from .._store.records import Student
+from .listing import some
+from .submission import Submission, SubmittedFile
+
+PLAIN = "plain"
+LOOSE = "loose"
+"""One student's file, named on the command line."""
+
+
+@dataclass(frozen=True)
+class Author:
+    source: str
+    id: str
+    distinction: str = ""
+    """What tells two people of one id apart: an address, or the path where the file lay."""
+    name: str = field(default="", compare=False)
+    aliases: dict[str, str] = field(default_factory=dict, compare=False)
+
+
+@dataclass
+class Attempt:
+    label: str
+    authors: list[Author]
+    files: list[SubmittedFile] = field(default_factory=list)
+    time: datetime | None = None
+    serial: int = 0
+    """Higher for a later upload, where the LMS counts them."""
+    late_flag: bool = False
+    notes: list[str] = field(default_factory=list)
+    download: tuple[float, str] = (0, "")
+    """When the download was saved, and its name: the last resort for telling which is later."""
+
+
+def safe_id(text: str, distinction: str = "") -> str:
+    """The text where it can be a file's name. Otherwise it is altered, and ends in a digest."""
+    plain = unicodedata.normalize("NFC", text)
+    safe = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]|^\.', "_", " ".join(plain.split()))
+    safe = safe.encode()[:150].decode(errors="ignore")
+    if safe and safe == plain and not distinction:
+        return safe
+    return f"{safe}~{hashlib.sha256(ascii((text, distinction)).encode()).hexdigest()[:8]}"
+
+
+def settle(attempts: list[Attempt]) -> list[Submission]:
+    """Each author's latest attempt, sorted by id."""
+    history = defaultdict(list)
+    for attempt in sorted(attempts, key=_age):
+        for author in dict.fromkeys(attempt.authors):
+            history[author].append(attempt)
+    students = {author: _student(author, tried) for author, tried in history.items()}
+    latest = {author: tried[-1] for author, tried in history.items()}
+
+    namesakes = defaultdict(list)
+    for author, student in students.items():
+        namesakes[fold(student["id"])].append(author)
+    for authors in namesakes.values():
+        if len(authors) == 1:
+            continue
+        from_lms = [author for author in authors if author.source not in (PLAIN, LOOSE)]
+        loose = [author for author in authors if author.source == LOOSE]
+        if len(from_lms) == len(loose) == 1:
+            # Staff named a file after a student in the download, to stand in for theirs.
+            student, old, new = students[from_lms[0]], latest[from_lms[0]], latest.pop(loose[0])
+            student["notes"].append(f"{new.label} was graded in place of {old.label}.")
+            student["aliases"].pop("group", None)
+            latest[from_lms[0]] = new
+            authors.remove(loose[0])
+        if len(authors) > 1:
+            _keep_apart(authors, from_lms, students, latest)
+
+    members = defaultdict(list)
+    for author in sorted(latest, key=lambda author: students[author]["id"]):
+        members[id(latest[author])].append(author)
+    return [
+        Submission(tuple(students[author] for author in group), _files(latest[group[0]]))
+        for group in members.values()
+    ]
+
+
+def _age(attempt: Attempt) -> tuple[object, ...]:
+    time = attempt.time or datetime.min
+    moment = time if time.tzinfo else time.replace(tzinfo=timezone.utc)
+    return moment, attempt.serial, attempt.download, attempt.label
+
+
+def _files(attempt: Attempt) -> tuple[SubmittedFile, ...]:
+    files = (file for file in attempt.files if file.name and not file.name.endswith("/"))
+    return tuple(sorted(files, key=lambda file: file.name))
+
+
+def _student(author: Author, tried: list[Attempt]) -> Student:
+    latest = tried[-1]
+    author = latest.authors[latest.authors.index(author)]
+    notes, aliases = list(latest.notes), dict(author.aliases)
+    if len(tried) > 1:
+        several = len({attempt.download for attempt in tried}) > 1
+        labels = [f"{a.label} in {a.download[1]}" if several else a.label for a in tried]
+        notes.append(
+            f"Of {len(tried)} attempts the latest counts: {labels[-1]}. "
+            f"Not graded: {some(labels[:-1])}."
+        )
+    if others := [other.name or other.id for other in latest.authors if other != author]:
+        aliases["group"] = latest.label
+        notes.append(f"Handed in with {some(others)}.")
+    return Student(
+        id=safe_id(author.id),
+        name=author.name,
+        aliases=aliases,
+        handed_in=True,
+        submitted_at=latest.time.isoformat() if latest.time else None,
+        late_flag=latest.late_flag,
+        notes=notes,
+    )
+
+
+def _keep_apart(
+    authors: list[Author],
+    from_lms: list[Author],
+    students: dict[Author, Student],
+    latest: dict[Author, Attempt],
+) -> None:
+    # Paths count from where they part, so that moving the whole lot changes no id.
+    paths = [Path(author.distinction) for author in authors if author not in from_lms]
+    root = os.path.commonpath(paths) if paths else ""
+    for author in authors:
+        if from_lms == [author]:
+            continue
+        where = author.distinction
+        if author not in from_lms:
+            where = os.path.relpath(where, root)
+        attempt = latest[author]
+        students[author]["id"] = safe_id(author.id, f"{author.source} {where}")
+        students[author]["notes"].append(
+            f"Another submission is also called {author.id}, so this one "
+            f"({attempt.label} in {attempt.download[1]}) has an id of its own."
+        )

@@ -1,0 +1,113 @@
+"""Writes the pages. They depend on the gradebook alone, so an unchanged class changes no file."""
+
+import base64
+import hashlib
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from .._gradebook.model import TOTAL, Gradebook
+from .._markup import MATH_CSS, render_markdown
+from .._store.folder import ResultsFolder, write_whole
+from .._store.records import CheckResult, QuestionResult
+from . import attention, summary
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def write_pages(gradebook: Gradebook, folder: ResultsFolder) -> None:
+    def write(path: str, template: str, **values: object) -> None:
+        page = _environment().get_template(template).render(shared | values)
+        write_whole(folder.path / path, page.encode(errors="replace"))
+
+    record = gradebook.record
+    shared: dict[str, object] = {"record": record, "max_score": gradebook.max_score}
+    with_result = [grade for grade in gradebook.grades if grade.result]
+    for grade in with_result:
+        write(f"feedback/{grade.student['id']}.html", "feedback.html", grade=grade)
+    for question in record["questions"]:
+        if question["by_staff"]:
+            write(
+                f"written/{question['id']}.html",
+                "written.html",
+                question=question,
+                model_answer=Markup(render_markdown(question["model_answer"])),
+                grades=with_result,
+            )
+    questions = summary.question_rates(gradebook)
+    write(
+        "report.html",
+        "report.html",
+        grades=gradebook.grades,
+        concerns=attention.concerns(gradebook, questions),
+        distribution=summary.distribution(gradebook),
+        questions=questions,
+        mistakes=summary.diagnosed(gradebook),
+        undiagnosed=summary.undiagnosed(gradebook),
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    script = _asset("lists.js")
+    environment.globals.update(
+        TOTAL=TOTAL,
+        asset=_asset,
+        math_css=Markup(MATH_CSS),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    environment.filters.update(
+        number=_number,
+        percent=_percent,
+        counted=attention.counted,
+        failed_checks=_failed_checks,
+        lost_points_on=summary.lost_points_on,
+        inline_code=_inline_code,
+        quoted=lambda name: quote(name, safe="", errors="replace"),
+    )
+    # A class has few distinct scores, and this macro would take a third of a feedback page's time.
+    macros: Any = environment.get_template("score.html").module
+    environment.filters["with_score"] = lru_cache(maxsize=4096)(macros.with_score)
+    return environment
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
+
+
+def _number(value: float | None) -> str:
+    return "\N{EN DASH}" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def _percent(part: float, whole: float) -> int:
+    """Rounded, but 0 only for none and 100 only for all."""
+    if part <= 0 or part >= whole:
+        return 100 if part > 0 else 0
+    return min(max(round(100 * part / whole), 1), 99)
+
+
+def _failed_checks(answer: QuestionResult) -> list[CheckResult]:
+    return [check for check in answer["checks"] if answer["answered"] and not check["passed"]]
+
+
+def _inline_code(message: str) -> Markup:
+    """Plain text, with what stands between backticks set as code."""
+    parts = message.split("`")
+    if len(parts) % 2 == 0:
+        return Markup.escape(message)
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if i % 2 else part for i, part in enumerate(parts))

@@ -1,0 +1,137 @@
+"""The class report's figures. Work that is missing or needs review counts in none of them."""
+
+import re
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from .._gradebook.model import Grade, Gradebook
+from .._store.records import ClassRecord, QuestionInfo, QuestionResult
+
+_BINS = 10
+_OWN_LINE = re.compile(r" in [^,`]+, line \d+: `.*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    is_final: bool
+    """False while marks are outstanding: the autograded part is then all that compares."""
+    max_score: float
+    counts: list[int]
+    """In equal bins. Each includes its lower edge, and the last one full marks too."""
+    mean: float
+    median: float
+
+
+@dataclass
+class Rates:
+    question: QuestionInfo
+    points: list[float] = field(default_factory=list)
+    unanswered: int = 0
+    followed_through: int = 0
+    ran: Counter[tuple[str, bool]] = field(default_factory=Counter)
+    """By each check's name, and whether it is public."""
+    passed: Counter[tuple[str, bool]] = field(default_factory=Counter)
+
+    @property
+    def full_marks(self) -> int:
+        return sum(points >= self.question["points"] - 1e-9 for points in self.points)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Wrong answers to one question that have something in common."""
+
+    question: str
+    label: str
+    students: list[str]
+    example: QuestionResult
+    """The first student's."""
+
+
+def distribution(gradebook: Gradebook) -> Distribution | None:
+    grades = [grade for grade in gradebook.grades if grade.final_score is not None]
+    autograded = [it for it in gradebook.record["questions"] if not it["by_staff"]]
+    is_final = not (autograded and any(grade.unmarked for grade in grades))
+    if is_final:
+        scores, most = [grade.final_score or 0 for grade in grades], gradebook.max_score
+    else:
+        # Staff may have given a total to work that never ran.
+        rows = [[grade.points[it["id"]] for it in autograded] for grade in grades]
+        scores = [sum(filter(None, row)) for row in rows if None not in row]
+        most = sum(question["points"] for question in autograded)
+    if not scores or not most:
+        return None
+    bins = Counter(min(max(int(_BINS * score / most + 1e-9), 0), _BINS - 1) for score in scores)
+    counts = [bins[index] for index in range(_BINS)]
+    return Distribution(is_final, most, counts, statistics.fmean(scores), statistics.median(scores))
+
+
+def question_rates(gradebook: Gradebook) -> list[Rates]:
+    table = {question["id"]: Rates(question) for question in gradebook.record["questions"]}
+    for grade in gradebook.grades:
+        if grade.status == "graded":
+            for name, rates in table.items():
+                if (points := grade.points[name]) is not None:
+                    rates.points.append(points)
+    for _, name, answer in _answers(gradebook):
+        rates = table[name]
+        rates.unanswered += not answer["answered"]
+        rates.followed_through += bool(answer["follow_through"])
+        for check in answer["checks"] if answer["answered"] else []:
+            rates.ran[check["name"], check["public"]] += 1
+            rates.passed[check["name"], check["public"]] += check["passed"]
+    return list(table.values())
+
+
+def lost_points_on(grade: Grade, record: ClassRecord) -> list[str]:
+    scores = ((it, grade.points[it["id"]]) for it in record["questions"])
+    return [it["id"] for it, points in scores if points is not None and points < it["points"]]
+
+
+def diagnosed(gradebook: Gradebook) -> list[Group]:
+    """Commonest first. Exceptions quote the student's own line, so only their kind is compared."""
+    labelled = []
+    for student, name, answer in _wrong_answers(gradebook):
+        if answer["diagnosis"]:
+            label = _OWN_LINE.sub("", answer["diagnosis"])
+            label = f"It raises {label}." if label.isidentifier() else label
+            labelled.append((name, label, student, answer))
+    return _grouped(labelled)
+
+
+def undiagnosed(gradebook: Gradebook) -> list[Group]:
+    """Commonest first. Answers that gave no outputs share the empty label."""
+    return _grouped(
+        [
+            (name, answer["outputs"] or "", student, answer)
+            for student, name, answer in _wrong_answers(gradebook)
+            if not answer["diagnosis"]
+        ]
+    )
+
+
+def _grouped(labelled: list[tuple[str, str, str, QuestionResult]]) -> list[Group]:
+    members = defaultdict(list)
+    for name, label, student, answer in labelled:
+        members[name, label].append((student, answer))
+    groups = [
+        Group(name, label, [student for student, _ in answers], answers[0][1])
+        for (name, label), answers in members.items()
+    ]
+    return sorted(groups, key=lambda group: (-len(group.students), group.question, group.label))
+
+
+def _wrong_answers(gradebook: Gradebook) -> Iterator[tuple[str, str, QuestionResult]]:
+    for grade, name, answer in _answers(gradebook):
+        if answer["answered"] and answer["score"] < answer["max_score"]:
+            yield grade.student["id"], name, answer
+
+
+def _answers(gradebook: Gradebook) -> Iterator[tuple[Grade, str, QuestionResult]]:
+    names = [question["id"] for question in gradebook.record["questions"]]
+    for grade in gradebook.grades:
+        if grade.result and grade.result["status"] == "graded":
+            answers = grade.result["questions"]
+            yield from ((grade, name, answers[name]) for name in names if name in answers)

@@ -1,0 +1,90 @@
+"""The plugin through which stock `otter run -a autograder.zip` reaches the engine.
+
+Released zips name `Plugin` and its configuration, so neither may change.
+"""
+
+import html
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode, v4
+from otter.plugins import AbstractOtterPlugin
+
+from ._authoring.homework import load_homework
+from ._errors import UserError
+from ._judge.question_run import CheckFailed
+from ._judge.suites import hide_test_source
+from ._runners.graders import SandboxMode, files_under, open_engine
+from ._store.records import QuestionResult
+
+_NO_SANDBOX = "AUTOGRADER_NO_SANDBOX"
+
+
+class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
+    def before_grading(self, config: Any) -> None:
+        """Next, otter would unpickle a submitted log, and start a trusted kernel in this folder."""
+        submission = Path(self.submission_path)
+        self._root = submission.parents[1]
+        (self._root / "handed_in").mkdir(mode=0o700)
+        for path in list(submission.parent.iterdir()):
+            if path.name != "tests":
+                path.rename(self._root / "handed_in" / path.name)
+        submission.write_text(v4.writes(v4.new_notebook()))
+
+    def before_execution(self, submission: Any) -> NotebookNode:
+        arguments = f"{str(self._root)!r}, {self.plugin_config['assignment']!r}"
+        source = f"from {__name__} import stand_ins\nglobals().update(stand_ins({arguments}))"
+        return v4.new_notebook(cells=[v4.new_code_cell(source)])
+
+    def after_grading(self, results: Any) -> None:
+        hide_test_source(results)
+        # Otter would report a failure of the cell as a score of zero.
+        outcome = self._root / "outcome.json"
+        said = json.loads(outcome.read_bytes()) if outcome.exists() else {"error": _error(results)}
+        if "error" in said:
+            raise SystemExit(f"Error: {said['error']}")
+        self._report = "\n".join(said["notes"])
+        results.set_output(html.escape(self._report).replace("\n", "<br>"))
+
+    def generate_report(self) -> str | None:
+        return self._report or None
+
+
+def _error(results: Any) -> str:
+    outputs = [output for cell in results.notebook.cells for output in cell.get("outputs", [])]
+    errors = [f"{o['ename']}: {o['evalue']}" for o in outputs if o["output_type"] == "error"]
+    return f"otter's `python3` kernel could not run the autograder. {' '.join(errors[:1])}"
+
+
+def stand_ins(root_name: str, assignment: str) -> dict[str, Any]:
+    """Runs in otter's kernel, which is the judge. Returns what its test files find by name."""
+    root = Path(root_name)
+    sandbox: SandboxMode = "off" if os.environ.get(_NO_SANDBOX) == "1" else "required"
+    try:
+        homework = load_homework(root / "source" / "course", assignment)
+        with open_engine(homework, sandbox, f"set {_NO_SANDBOX}=1", [root]) as engine:
+            graded = engine.grade(files_under(root / "handed_in"))
+    except UserError as error:
+        (root / "outcome.json").write_text(json.dumps({"error": str(error)}))
+        return {}
+    result = graded.result
+    review = ["NEEDS REVIEW: this score is not final."] * (result["status"] != "graded")
+    (root / "outcome.json").write_text(json.dumps({"notes": [*review, *result["notes"]]}))
+    return {name: _Marked(question) for name, question in result["questions"].items()}
+
+
+class _Marked:
+    """The attempt that counts. Whether follow-through helps is known only once all have run."""
+
+    def __init__(self, result: QuestionResult) -> None:
+        self._result = result
+
+    def run_check(self, index: int) -> None:
+        result = self._result
+        if not result["checks"]:
+            raise CheckFailed(result["message"])
+        if not (check := result["checks"][index])["passed"]:
+            lines = dict.fromkeys(filter(None, [result["diagnosis"], check["message"]]))
+            raise CheckFailed("\n".join(lines))

@@ -1,0 +1,106 @@
+"""The rules that need no declaration, on the real questions with their catalogues taken away."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import homework
+
+from autograder._checks.diagnosis.rules import diagnose
+from autograder._checks.outcomes import LocalAnswer
+
+
+def diagnosis(name, change):
+    question = next(
+        h.autograded[name] for h in map(homework, ("hw1", "hw2")) if name in h.autograded
+    )
+    answer = LocalAnswer(lambda *arguments: change(question.reference, *arguments))
+    seen = [each for check in question.checks for each in check.run(answer).observations]
+    assert not all(each.passed for each in seen)
+    return diagnose(seen, replace(question.clues, mistakes=()))
+
+
+def penalty(beta, lam):
+    return lam * beta[1:] @ beta[1:]
+
+
+NAMED = [
+    ("nll", lambda f, *a: -f(*a), "wrong sign"),
+    ("nll", lambda f, *a: 2 * f(*a), "twice too large"),
+    ("nll", lambda f, *a: f(*a) / np.log(2), "base 2"),
+    ("nll", lambda f, *a: f(*a) / np.log(10), "base 10"),
+    ("nll", lambda f, *a: 3.7 * f(*a), "constant factor"),
+    ("nll", lambda f, *a: f(*a) + 1, "too high by the same constant"),
+    ("nll", lambda f, *a: None, "returns nothing"),
+    ("nll", lambda f, *a: round(f(*a), 2), "rounded"),
+    ("nll", lambda f, b, X, y: f(b, X[-1:], y[-1:]), "last row alone"),
+    ("nll", lambda f, b, X, y: np.sum(np.log(1 + np.exp(X @ b)) - y * (X @ b)), "overflows"),
+    ("nll", lambda f, b, X, y: np.logaddexp(0, X @ b) - y * (X @ b), "not yet summed"),
+    ("nll_gradient", lambda f, b, X, y: f(b, X, y) / len(y), "n times too small"),
+    ("nll_gradient", lambda f, *a: f(*a).astype(np.float16), "imprecise"),
+    ("ridge_gradient", lambda f, b, X, y, k: f(b, X, y, k) * len(y) / (len(y) - 1), "n - 1"),
+    (
+        "ridge_fit",
+        lambda f, X, y, k: f(X, y, k) + np.eye(X.shape[1])[0] * y[0],
+        "only entry 0 (the",
+    ),
+    ("ridge_fit", lambda f, X, y, k: f(X, y, k / len(y)), "`lam` divided by the number of rows"),
+    ("predict_proba", lambda f, b, X: f(b, X)[:, None] + np.zeros(len(X)), "broadcast"),
+    ("expand_features", lambda f, *a: f(*a).T, "transposed"),
+    ("polynomial_features", lambda f, *a: f(*a)[:, ::-1], "reverse order"),
+    ("polynomial_features", lambda f, *a: np.roll(f(*a), 1, axis=1), "wrong order"),
+    ("column_stats", lambda f, X: f(X)[::-1], "wrong order"),
+    ("column_stats", lambda f, X: (f(X)[0], f(X)[1] ** 2), "second returned value is the square"),
+    ("soft_threshold", lambda f, v, t: np.where(v < 0, v, f(v, t)), "where `v` is negative"),
+    ("soft_threshold", lambda f, v, t: np.where(v < t, v + t, v - t), "that should be zero"),
+    ("standardize", lambda f, A, B: (f(A, B)[0], np.cos(B)), "second returned value is wrong"),
+    ("ridge_fit", lambda f, X, y, k: f(X, y, np.sin(k) ** 2), "right when `lam` is 0"),
+    ("polynomial_features", lambda f, x, k: f(x, k) ** (1 + (k > 2)), "`degree` is at most 2"),
+    (
+        "nll",
+        lambda f, b, X, y: 1 / 0 if len(y) > 10 else 2 * f(b, X, y),
+        "raises ZeroDivisionError. On the others: The result is twice too large.",
+    ),
+    (
+        "logistic_fit",
+        lambda f, X, y, s, n: f(X, y, s, 1) if n else None,
+        "returns nothing. On the others: The result is the one that belongs to `n_steps` = 1",
+    ),
+    ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n or 1), "only when `n_steps` equals 0"),
+    ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n + 1), "`n_steps` one larger"),
+    (
+        "ridge_loss",
+        lambda f, b, X, y, k: f(b, X, y, k) + penalty(b, k),
+        "The data term is right; the penalty is twice too large.",
+    ),
+    (
+        "ridge_loss",
+        lambda f, b, X, y, k: f(b, X, y, 0) + k * np.sum(b[1:] ** 4),
+        "The data term is right; the penalty is not",
+    ),
+    (
+        "ridge_loss",
+        lambda f, b, X, y, k: np.abs(y - X @ b).max() + penalty(b, k),
+        "The penalty is right; the data term is not",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "change", "says"), NAMED, ids=[case[2] for case in NAMED])
+def test_a_rule_names_the_cause(name, change, says):
+    assert says in diagnosis(name, change)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("nll", lambda f, b, X, y: f(b, X, y) * (2 if len(y) > 10 else -1)),
+        ("nll_gradient", lambda f, *a: np.cos(f(*a))),
+        ("ridge_loss", lambda f, *a: f(*a) ** 1.3),
+        ("nll", lambda f, b, X, y: 1 / 0 if len(y) > 10 else np.cos(f(b, X, y))),
+        ("nll", lambda f, b, X, y: f(b, X, y) ** (1.3 if len(y) > 10 else 1)),
+        ("column_stats", lambda f, X: np.cos(f(X))),
+    ],
+)
+def test_no_cause_is_named_unless_it_explains_every_case(name, change):
+    assert diagnosis(name, change) is None

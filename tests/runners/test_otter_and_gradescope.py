@@ -1,0 +1,162 @@
+"""One engine behind three doors: `grade`, stock `otter run`, and Gradescope's `run_autograder`."""
+
+import json
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from support import (
+    definitions,
+    grade,
+    handout,
+    homework,
+    lost,
+    notebook,
+    scores,
+    solved,
+    write_files,
+)
+
+from autograder._release.notebooks import answer_source
+
+BIN = Path(sys.executable).parent
+SUBMISSIONS = {
+    "right": handout(),
+    "partly": handout(
+        sigmoid="def sigmoid(z):\n    return 1 / (1 + np.exp(z))",
+        nll="def nll(beta, X, y):\n    return np.sum(np.log(1 + np.exp(X @ beta)) - y * (X @ beta))",
+        expand_features="def expand_features(X, degree):\n    raise SystemExit",
+    ),
+    "blank": handout(**dict.fromkeys(solved())),
+}
+
+
+@pytest.fixture(scope="module")
+def ours(tmp_path_factory):
+    return grade(tmp_path_factory.mktemp("ours"), "hw2", SUBMISSIONS)
+
+
+def otter_run(release, submission):
+    command = [BIN / "otter", "run", "-a", release / "autograder.zip", submission]
+    done = subprocess.run(command, cwd=submission.parent, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads((submission.parent / "results.json").read_bytes())
+
+
+def scored(results):
+    return {test["name"]: test["score"] for test in results["tests"] if "score" in test}
+
+
+def gradescope(release, root, files):
+    with zipfile.ZipFile(release / "autograder.zip") as archive:
+        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
+        archive.extractall(root / "source")
+    (root / "submission").mkdir()
+    write_files(root / "submission", files)
+    (root / "submission_metadata.json").write_text("{}")
+    shutil.copy(root / "source" / "run_autograder", root)
+    return lambda: run_autograder(root)
+
+
+def run_autograder(root):
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["bash", "run_autograder"], cwd=root, env=environment, check=True)
+    return json.loads((root / "results" / "results.json").read_bytes())
+
+
+@pytest.mark.parametrize("name", SUBMISSIONS)
+def test_every_door_gives_the_same_score_on_every_question(release, ours, tmp_path, name):
+    assert lost(ours["partly"]) == {"sigmoid", "nll", "expand_features"}
+    path = write_files(tmp_path, {"hw2.ipynb": SUBMISSIONS[name]}) / "hw2.ipynb"
+    through_otter = otter_run(release, path)
+    assert scored(through_otter) == scores(ours[name])
+    assert "run_check" not in str(through_otter)
+    on_gradescope = gradescope(release, tmp_path / "root", {"hw2.ipynb": SUBMISSIONS[name]})()
+    assert scored(on_gradescope) == scores(ours[name])
+    assert on_gradescope["score"] == ours[name]["score"]
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong"),
+    [("hw1", ["column_stats", "ridge_fit", "soft_threshold"]), ("hw2", ["predict_proba", "nll"])],
+)
+def test_through_otter_a_wrong_helper_costs_its_own_question_alone(tmp_path, name, wrong):
+    from autograder._release.release import write_release
+
+    loaded = homework(name)
+    write_release(loaded, tmp_path)
+    changes = {
+        q: answer_source(loaded, q, loaded.autograded[q].mistakes[0].function) for q in wrong
+    }
+    write_files(tmp_path, {"mine.ipynb": handout(name, **changes)})
+    tests = otter_run(tmp_path, tmp_path / "mine.ipynb")["tests"]
+    assert {t["name"] for t in tests if t.get("score", 0) < t.get("max_score", 0)} == set(wrong)
+
+
+def test_otter_neither_unpickles_nor_imports_what_was_handed_in(release, tmp_path):
+    mark = tmp_path / "ran"
+
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(mark),)
+
+    module = f"import os\nos.mkdir({str(mark)!r})"
+    with zipfile.ZipFile(tmp_path / "mine.zip", "w") as archive:
+        archive.writestr("hw2.ipynb", notebook("from tools import *"))
+        archive.writestr("tools.py", "\n".join(definitions()))
+        archive.writestr(".OTTER_LOG", pickle.dumps(Trap()))
+        for name in ("ipykernel_launcher.py", "otter.py", "autograder/__init__.py"):
+            archive.writestr(name, module)
+    assert sum(scored(otter_run(release, tmp_path / "mine.zip")).values()) == 90
+    assert not mark.exists()
+
+
+def test_gradescope_shows_nothing_of_a_hidden_check_before_publication(release, tmp_path):
+    tattles = """
+        def sigmoid(z, calls=[]):
+            print("secret", z)
+            calls.append(1)
+            if abs(z).max() > 100:
+                raise ValueError("secret")
+            return np.exp(-np.logaddexp(0, -z))"""
+    files = {
+        "a.ipynb": handout(sigmoid=tattles, predict="def predict(beta, X):\n    return X @ beta")
+    }
+    results = gradescope(release, tmp_path, files)()
+    visible = {t["name"]: t for t in results["tests"] if t["visibility"] == "visible"}
+    later = {t["name"]: t for t in results["tests"] if t["visibility"] == "after_published"}
+    assert visible["sigmoid (public checks)"]["status"] == "passed"
+    assert "For the input" in visible["predict (public checks)"]["output"]
+    assert "ValueError" in later["sigmoid"]["output"]
+    assert "ValueError" not in str([visible, results["output"]])
+    assert "secret" not in str(visible).replace('raise ValueError("secret")', "")
+    assert (results["stdout_visibility"], results["output_format"]) == ("hidden", "text")
+
+
+@pytest.mark.parametrize("damage", ["nothing handed in", "course", "package"])
+def test_gradescope_always_gets_valid_results(release, tmp_path, damage):
+    start = gradescope(
+        release, tmp_path, {} if damage.startswith("nothing") else {"a.py": b"x = 1"}
+    )
+    if damage == "course":
+        (tmp_path / "source/course/reference/logistic.py").write_text("1 / 0")
+    if damage == "package":
+        (tmp_path / "source/package/autograder/_errors.py").write_text("import os\nos._exit(9)")
+    results = start()
+    assert results["score"] == 0
+    assert "not your score" in results["output"]
+
+
+def test_the_zip_carries_our_package_but_no_other_homework(release):
+    names = zipfile.ZipFile(release / "autograder.zip").namelist()
+    assert {
+        "setup.sh",
+        "package/autograder/otter_plugin.py",
+        "course/reference/logistic.py",
+    } <= set(names)
+    assert not [name for name in names if "hw1" in name or "linear" in name or "files/" in name]
