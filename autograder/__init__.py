@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._authoring.assignment import Assignment
     from ._authoring.question import Question
-    from ._checks.compare import assert_close
     from ._checks.gradients.harness import GradientCheck, assert_gradient, check_gradient
+    from ._checks.values import assert_close
     from ._settings import LatePolicy, Limits
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "Assignment",
@@ -30,7 +30,7 @@ _HOMES = {
     "LatePolicy": "_settings",
     "Limits": "_settings",
     "Question": "_authoring.question",
-    "assert_close": "_checks.compare",
+    "assert_close": "_checks.values",
     "assert_gradient": "_checks.gradients",
     "check_gradient": "_checks.gradients",
 }

@@ -18,6 +18,17 @@ class Cell:
     figures: tuple[tuple[str, str], ...] = ()
     """The MIME type and saved text (base64, or SVG source) of each image output or attachment."""
 
+    @property
+    def name(self) -> str:
+        return f"cell {self.number}"
+
+
+def ipython_to_python(source: str) -> str:
+    """IPython's own rewriting of magics and shell lines. It only changes text."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    return TransformerManager().transform_cell(source)
+
 
 def read_cells(path: Path) -> list[Cell]:
     content = path.read_bytes()

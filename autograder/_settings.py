@@ -1,4 +1,4 @@
-"""An assignment's limits and late policy."""
+"""Limits on what grading may use, and an assignment's late policy."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -7,6 +7,11 @@ from zoneinfo import ZoneInfo
 from ._errors import UserError
 
 MEGABYTE = 2**20
+ONE_THREAD = {
+    f"{library}_THREADS": "1"
+    for library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
+}
+"""For the environment. One submission is one core's work, and a pool would not survive a fork."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """The plugin through which stock `otter run -a autograder.zip` reaches the engine.
 
-Released zips name `Plugin` and its configuration, so neither may change.
+Released zips name `Plugin` and its configuration, so neither may change. The rest is private.
 """
 
 import html
@@ -14,17 +14,18 @@ from otter.plugins import AbstractOtterPlugin
 
 from ._authoring.homework import load_homework
 from ._errors import UserError
-from ._judge.question_run import CheckFailed
-from ._judge.suites import hide_test_source
+from ._judge.suites import CheckFailed, hide_test_source
 from ._runners.graders import SandboxMode, files_under, open_engine
 from ._store.records import QuestionResult
+
+__all__ = ["Plugin"]
 
 _NO_SANDBOX = "AUTOGRADER_NO_SANDBOX"
 
 
 class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
     def before_grading(self, config: Any) -> None:
-        """Next, otter would unpickle a submitted log, and start a trusted kernel in this folder."""
+        """Move the submission away, or otter would unpickle its log and import its modules."""
         submission = Path(self.submission_path)
         self._root = submission.parents[1]
         (self._root / "handed_in").mkdir(mode=0o700)
@@ -35,7 +36,7 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
 
     def before_execution(self, submission: Any) -> NotebookNode:
         arguments = f"{str(self._root)!r}, {self.plugin_config['assignment']!r}"
-        source = f"from {__name__} import stand_ins\nglobals().update(stand_ins({arguments}))"
+        source = f"from {__name__} import _grade\nglobals().update(_grade({arguments}))"
         return v4.new_notebook(cells=[v4.new_code_cell(source)])
 
     def after_grading(self, results: Any) -> None:
@@ -58,8 +59,8 @@ def _error(results: Any) -> str:
     return f"otter's `python3` kernel could not run the autograder. {' '.join(errors[:1])}"
 
 
-def stand_ins(root_name: str, assignment: str) -> dict[str, Any]:
-    """Runs in otter's kernel, which is the judge. Returns what its test files find by name."""
+def _grade(root_name: str, assignment: str) -> dict[str, Any]:
+    """Grade in otter's kernel, which is then the judge. Returns what its tests find by name."""
     root = Path(root_name)
     sandbox: SandboxMode = "off" if os.environ.get(_NO_SANDBOX) == "1" else "required"
     try:
@@ -72,11 +73,11 @@ def stand_ins(root_name: str, assignment: str) -> dict[str, Any]:
     result = graded.result
     review = ["NEEDS REVIEW: this score is not final."] * (result["status"] != "graded")
     (root / "outcome.json").write_text(json.dumps({"notes": [*review, *result["notes"]]}))
-    return {name: _Marked(question) for name, question in result["questions"].items()}
+    return {name: _Graded(question) for name, question in result["questions"].items()}
 
 
-class _Marked:
-    """The attempt that counts. Whether follow-through helps is known only once all have run."""
+class _Graded:
+    """Gives otter's test cases the verdicts that counted, follow-through included."""
 
     def __init__(self, result: QuestionResult) -> None:
         self._result = result

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._authoring.homework import Homework
-from .._judge.cell_report import DECLINED
-from .._judge.engine import Engine
+from .._judge.engine import Engine, Graded
 from .._judge.warm import WarmServer
 from .._release.notebooks import filled_notebook, notebook_bytes, solution_answers
 from .._store.records import Result
@@ -34,16 +33,18 @@ def audit_homework(homework: Homework) -> Audit:
         engine = Engine(homework, server)
         solution, blank = (_graded(engine, a) for a in (solution_answers(homework), {}))
     for name, audit in questions.items():
-        audit.problems += _notebook_problems(name, solution, blank, bool(audit.problems))
-    notes = [f"the solution notebook: {note}" for note in solution["notes"] if DECLINED not in note]
+        audit.problems += _notebook_problems(
+            name, solution.result, blank.result, bool(audit.problems)
+        )
+    notes = [f"the solution notebook: {note}" for note in solution.problems]
     return Audit(list(questions.values()), [*notes, *other_leaks(homework)])
 
 
-def _graded(engine: Engine, answers: Mapping[str, str]) -> Result:
+def _graded(engine: Engine, answers: Mapping[str, str]) -> Graded:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "notebook.ipynb")
         path.write_bytes(notebook_bytes(filled_notebook(engine.homework, answers)))
-        return engine.grade([SubmittedFile(path.name, path)]).result
+        return engine.grade([SubmittedFile(path.name, path)])
 
 
 def _notebook_problems(name: str, solution: Result, blank: Result, is_known: bool) -> Iterator[str]:

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
+from .._authoring.handout import nodes
 from .._authoring.homework import Homework
 from .._authoring.model import CodeQuestion
 from .._authoring.released import released_cells
 from .._checks.checks import CaseCheck
+from .._checks.source.names import Definition
 from .._checks.values import identical
 from .._release.notebooks import answer_excerpt
 from .._release.student_folder import student_files
@@ -38,11 +40,11 @@ def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
     if question.is_variable:
         return
     tree = ast.parse(answer_excerpt(homework, question.name, question.reference).body)
-    given = {cell.source for cell in homework.cells if cell.is_code}
+    given = {n.name for cell in homework.cells for n in nodes(cell) if isinstance(n, Definition)}
     for definition in tree.body:
         name = getattr(definition, "name", question.name)
         # A helper that the handout defines is given on purpose.
-        if name != question.name and any(re.search(rf"\bdef {name}\(", cell) for cell in given):
+        if name != question.name and name in given:
             continue
         for node in ast.walk(definition):
             if isinstance(node, ast.Assign | ast.AugAssign | ast.Return) and node.value:

@@ -33,14 +33,18 @@ def print_audit(name: str, audit: Audit, console: Console) -> None:
             "[red]FAIL" if each.problems else "[green]ok",
         )
     console.print(table)
-    console.print("The last two columns are errors as multiples of the tolerance, so 1 parts them.")
+    console.print(
+        "The last two columns give errors as multiples of the tolerance. Right answers should be "
+        "far below 1, and wrong ones far above."
+    )
     lines = []
     for each in audit.questions:
         for mutant, reason in each.equivalent:
-            lines.append(f"{each.name}: equivalent mutant. {reason}\n{indent(mutant.diff, '  ')}")
+            lines.append(f"{each.name}: declared equivalent. {reason}\n{indent(mutant.diff, '  ')}")
         for mutant in each.survivors:
             lines.append(
-                f"{each.name}: a mutant SURVIVES. Add a case that catches it, or declare it with "
+                f"{each.name}: a mutant SURVIVES: this change to the reference keeps full marks. "
+                "Add a case that catches it or, if it changes no result, declare it with "
                 f"`equivalent_mutant`.\n{indent(mutant.diff, '  ')}"
             )
     problems = [f"{each.name}: {problem}" for each in audit.questions for problem in each.problems]

@@ -1,22 +1,28 @@
 """Audits one question's checks against the answers that the course itself declares."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from .._authoring.criteria import terrain
-from .._authoring.errors import blaming
+from .._authoring.criteria import measured_loss
+from .._authoring.errors import course_errors, name_of
 from .._authoring.homework import Homework
-from .._authoring.model import CodeQuestion, Mistake
-from .._authoring.runner import TooLong, guarded
+from .._authoring.model import CodeQuestion
+from .._authoring.runner import TooLong, run_limited, variant_seconds
 from .._checks.checks import CaseCheck, Verdict
-from .._checks.compare import Tolerance, alike
-from .._checks.diagnosis.rules import diagnose, telling
-from .._checks.outcomes import LocalAnswer
+from .._checks.diagnosis.rules import diagnose, to_explain
+from .._checks.findings import Finding, Mismatch
+from .._checks.local import LocalAnswer
+from .._checks.values import Tolerance, alike
+from .._judge.scoring import score
 from .._release.notebooks import answer_excerpt
 from .leaks import code_leaks
 from .mutants import Mutant, mutants
+
+_TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
 
 
 @dataclass
@@ -34,7 +40,7 @@ class QuestionAudit:
 
 
 def audit_question(homework: Homework, question: CodeQuestion) -> QuestionAudit:
-    with blaming(question.origin, question.name):
+    with course_errors(question.origin, question.name):
         return _Auditor(homework, question).run()
 
 
@@ -43,13 +49,15 @@ class _Auditor:
         self._homework, self._question = homework, question
         self._limits = homework.settings.limits
         self._audit = QuestionAudit(question.name)
+        self._reference_seconds: dict[int, float] = {}
+        """By each check's position."""
 
     def run(self) -> QuestionAudit:
         audit, question = self._audit, self._question
         for answer in [question.reference, *question.right_answers]:
             audit.problems += self._right_answer(answer)
-        for mistake in question.mistakes:
-            audit.problems += [f"{mistake.origin}: {problem}" for problem in self._mistake(mistake)]
+        for index, mistake in enumerate(question.mistakes):
+            audit.problems += [f"{mistake.origin}: {problem}" for problem in self._mistake(index)]
         audit.problems += [
             *self._gradients(),
             *self._terms(),
@@ -60,33 +68,43 @@ class _Auditor:
         audit.right_answers, audit.mistakes = len(question.right_answers), len(question.mistakes)
         return audit
 
-    def _verdicts(self, answer: Callable[..., Any], until_failure: bool = False) -> list[Verdict]:
-        """Empty for an answer that does not end."""
-        verdicts = []
-        try:
-            for check in self._question.checks:
-                with guarded(self._limits.call_seconds, self._limits.memory_mb):
-                    verdicts.append(check.run(LocalAnswer(answer)))
-                if until_failure and verdicts[-1].failure and check.points:
-                    break
-        except TooLong:
-            return []
+    def _verdicts(self, answer: Callable[..., Any], is_mutant: bool = False) -> list[Verdict]:
+        """As in grading, an answer that does not end fails that check and all the later ones."""
+        verdicts: list[Verdict] = []
+        checks, limits = self._question.checks, self._limits
+        for index, check in enumerate(checks):
+            seconds, began = limits.call_seconds, time.process_time()
+            if is_mutant and index in self._reference_seconds:
+                seconds = variant_seconds(self._reference_seconds[index], limits)
+            try:
+                run = partial(check.run, LocalAnswer(answer))
+                verdicts.append(run_limited(run, seconds, limits.memory_mb))
+            except TooLong:
+                return verdicts + [_TOO_LONG] * (len(checks) - index)
+            if answer is self._question.reference:
+                self._reference_seconds[index] = time.process_time() - began
+            if is_mutant and verdicts[-1].failure and check.points:
+                # It has lost points already, whatever the later checks would say.
+                return verdicts + [Verdict()] * (len(checks) - len(verdicts))
         return verdicts
 
     def _loses_points(self, verdicts: list[Verdict]) -> bool:
-        pairs = zip(verdicts, self._question.checks, strict=False)
-        loses = not verdicts or any(verdict.failure and check.points for verdict, check in pairs)
-        if loses and verdicts:
-            excess = max(verdict.excess for verdict in verdicts)
-            self._audit.nearest_wrong = min(self._audit.nearest_wrong, excess)
-        return bool(loses)
+        if score(self._question.checks, verdicts).is_full:
+            return False
+        excess = max(verdict.excess for verdict in verdicts)
+        self._audit.nearest_wrong = min(self._audit.nearest_wrong, excess)
+        return True
 
     def _right_answer(self, answer: Callable[..., Any]) -> Iterator[str]:
         is_reference = answer is self._question.reference
-        who = "the reference" if is_reference else f"the right answer `{answer.__name__}`"
-        if not (verdicts := self._verdicts(answer)):
-            yield f"{who} takes over {self._limits.call_seconds:g} s on one check. Use less data."
-        for verdict, check in zip(verdicts, self._question.checks, strict=False):
+        who = "the reference" if is_reference else f"the right answer {name_of(answer)}"
+        for verdict, check in zip(self._verdicts(answer), self._question.checks, strict=True):
+            if verdict is _TOO_LONG:
+                yield (
+                    f"{who} takes over {self._limits.call_seconds:g} s on the check "
+                    f"'{check.name}'. Use less data, or raise `Limits(call_seconds=...)`."
+                )
+                return
             self._audit.worst_right = max(self._audit.worst_right, verdict.excess)
             if verdict.failure:
                 yield (
@@ -95,47 +113,55 @@ class _Auditor:
                     + verdict.explain()
                 )
 
-    def _mistake(self, mistake: Mistake) -> Iterator[str]:
-        who = f"the mistake `{mistake.function.__name__}`"
-        verdicts = self._verdicts(mistake.function)
+    def _mistake(self, index: int) -> Iterator[str]:
+        mistakes, known = self._question.mistakes, self._question.known
+        who, own = f"the mistake `{mistakes[index].name}`", known.mistakes[index].finding
+        verdicts = self._verdicts(mistakes[index].function)
         if not self._loses_points(verdicts):
             yield f"{who} gets full marks. Add a hidden case on which it goes wrong."
             return
-        seen = [each for verdict in verdicts for each in verdict.observations]
-        clues = self._question.clues
-        if (given := diagnose(seen, clues)) == mistake.hint:
+        if verdicts[-1] is _TOO_LONG:
+            yield f"{who} does not finish in time. Students are told that without a hint: drop it."
             return
-        twins = [
-            other.function.__name__
-            for other, suspect in zip(self._question.mistakes, clues.mistakes, strict=True)
-            if seen and other.hint != mistake.hint and suspect.explains(telling(seen))
-        ]
-        if twins:
-            yield f"{who} has the outputs of `{twins[0]}`. Add a case that parts them, or drop one."
-        else:
-            yield (
-                f"{who} is not diagnosed as itself, but as: {given}\n"
-                "A hint needs wrong values, not only exceptions or NaN, on a check that has cases."
-            )
+        seen = [each for verdict in verdicts for each in verdict.observations]
+        # A check's own assertion may be what gives the student the hint's words.
+        if (given := diagnose(seen, known)) and given.sentence() == mistakes[index].hint:
+            return
+        for other, wrong in zip(mistakes, known.mistakes, strict=True):
+            if seen and wrong.finding != own and wrong.explains(to_explain(seen)):
+                yield (
+                    f"{who} has the outputs of `{other.name}`. Add a case on which they differ, "
+                    "or drop one."
+                )
+                return
+        yield (
+            f"a student who makes {who} would not get its hint, but "
+            + (f"this: {given.sentence()}" if given else "no diagnosis.")
+            + "\nIt must return a wrong value on a check that has cases. An exception or NaN "
+            "is not enough."
+        )
 
     def _gradients(self) -> Iterator[str]:
-        for declared, check in zip(self._question.declared, self._question.checks, strict=True):
+        question = self._question
+        for declared, check in zip(question.declared, question.checks, strict=True):
             if declared.loss and isinstance(check, CaseCheck):
                 for case in check.cases:
-                    result = terrain(declared.loss, case).check(case.expected, Tolerance(1e-7, 0))
+                    measure = partial(measured_loss(declared.loss, case).check, case.expected)
+                    result = question.run_set_up(
+                        f"the gradient check against {name_of(declared.loss)}",
+                        partial(measure, Tolerance(1e-7, 0)),
+                    )
                     if result.verdict != "pass":
                         yield (
                             f"the reference does not pass the gradient check against "
-                            f"{declared.loss.__name__}. Mend it, or the case.\n{result!r}"
+                            f"{name_of(declared.loss)}. Mend it, or the case.\n{result!r}"
                         )
                         break
 
     def _terms(self) -> Iterator[str]:
-        terms = self._question.clues.terms
-        for case in self._question.cases if terms else []:
-            if case.via is None and not alike(
-                sum(t[case] for t in terms.values()), case.expected, case.tolerance
-            ):
+        terms = self._question.known.terms
+        for case in self._question.direct_cases if terms else []:
+            if not alike(sum(term[case] for term in terms.values()), case.expected, case.tolerance):
                 yield "its terms do not add up to the reference. Mend the terms."
                 return
 
@@ -147,10 +173,11 @@ class _Auditor:
             audit.mutants += 1
             namespace: dict[str, Any] = {"__name__": "mutant", **others}
             try:
-                exec(mutant.source, namespace)
+                define = partial(exec, mutant.source, namespace)
+                run_limited(define, self._limits.call_seconds, self._limits.memory_mb)
             except Exception:
                 continue
-            if self._loses_points(self._verdicts(namespace[question.name], until_failure=True)):
+            if self._loses_points(self._verdicts(namespace[question.name], is_mutant=True)):
                 continue
             reasons = [
                 why

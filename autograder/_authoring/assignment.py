@@ -13,6 +13,7 @@ from .._settings import LatePolicy, Limits
 from .errors import calling_line
 from .model import CodeQuestion, Settings, StaffQuestion
 from .question import Question
+from .runner import extend_limit, set_up_seconds
 
 _DEFAULT_LIMITS = Limits()
 
@@ -43,6 +44,7 @@ class Assignment:
         self._settings = Settings(
             title, follow_through, tuple(forbid), tuple(packages), limits, late, seed
         )
+        extend_limit(set_up_seconds(limits))
         self._questions: dict[str, CodeQuestion | StaffQuestion] = {}
 
     def question(
@@ -96,7 +98,7 @@ class Assignment:
         is_variable: bool,
     ) -> Question:
         question = CodeQuestion(
-            name, points, calling_line(), reference, builds_on, is_variable, self._settings.seed
+            name, points, calling_line(), reference, builds_on, is_variable, self._settings
         )
         self._add(question)
         return Question(question)

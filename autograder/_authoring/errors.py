@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from types import FrameType
 
 from .._errors import UserError
+from .runner import TooLong
 
 COURSE_PACKAGES = ("reference", "assignments")
 
 
 class CourseError(UserError):
-    """Its message already names the file."""
+    """A fault in a course, whose message already names the file."""
 
 
 def is_course_module(name: object) -> bool:
@@ -33,9 +34,26 @@ def calling_line() -> str:
     return last_course_line(list(traceback.walk_stack(inspect.currentframe()))[::-1])
 
 
+def name_of(function: object) -> str:
+    return f"`{getattr(function, '__name__', type(function).__name__)}`"
+
+
+def too_long(what: str, error: TooLong) -> UserError:
+    """Say what did not end, and at which of the course's lines it was stopped."""
+    frames = list(traceback.walk_tb(getattr(error.__cause__, "__traceback__", None)))
+    inside = [each for each in frames if is_course_module(each[0].f_globals.get("__name__"))]
+    functions = dict.fromkeys(f"`{frame.f_code.co_name}`" for frame, _ in inside)
+    path = ", then ".join(name for name in functions if name != "`<module>`")
+    stopped = f" It was stopped at {last_course_line(frames)}" if inside else ""
+    return UserError(
+        f"{what} {error}.{stopped}{f', inside {path}' if path else ''}{'.' if stopped else ''} "
+        "Look for a loop that never ends, or raise `Limits(call_seconds=...)` above that time."
+    )
+
+
 @contextmanager
-def blaming(origin: str, question: str = "") -> Iterator[None]:
-    """`origin` is the place to name where the fault itself passes through no course file."""
+def course_errors(origin: str, question: str = "") -> Iterator[None]:
+    """Turn any exception into a `CourseError`, placed at `origin` if it is at no course line."""
     try:
         yield
     except CourseError:

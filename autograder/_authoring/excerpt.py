@@ -10,9 +10,9 @@ from textwrap import dedent
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
-from .._checks.source.names import Definition, first_line, used_names
+from .._checks.source.names import Definition, Names, first_line
+from .._checks.values import literal
+from .._checks.values.table import NoLiteral
 from .._errors import UserError
 from .errors import is_course_module
 
@@ -20,30 +20,15 @@ _Edit = tuple[int, int, str]
 _DECLARATIONS = re.compile(r"\.(mistake|right_answer|check|satisfies)\b")
 
 
-def literal(value: Any) -> str:
-    """Source for a plain value, exact to the last bit."""
-    if isinstance(value, np.ndarray):
-        if not value.size:
-            return f"np.empty({value.shape}, dtype='{value.dtype}')"
-        is_default = value.dtype in (np.float64, np.int64, np.bool_)
-        return (
-            f"np.array({literal(value.tolist())}{'' if is_default else f', {value.dtype.name!r}'})"
-        )
-    if isinstance(value, np.generic):
-        return literal(value.item())
-    if isinstance(value, list | tuple):
-        items = ", ".join(map(literal, value))
-        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, float) and not np.isfinite(value):
-        return f"float('{value}')"
-    if value is None or isinstance(value, int | float | complex | str):
-        return repr(value)
-    raise UserError(
-        f"a {type(value).__name__} cannot be copied into a notebook. Use plain values, modules, "
-        "and functions or classes written with `def` or `class`."
-    )
+def source_of(value: Any, imports: set[str] | None = None) -> str:
+    """Exact source for a plain value. The import lines that it needs go into `imports`."""
+    try:
+        return literal(value, imports)
+    except NoLiteral as kind:
+        raise UserError(
+            f"a {kind} cannot be copied into a notebook. Use plain values, modules, and functions "
+            "or classes written with `def` or `class`."
+        ) from None
 
 
 class Excerpt:
@@ -96,7 +81,7 @@ class Excerpt:
     def _name_edits(
         self, node: ast.AST, scope: dict[str, Any], offsets: "_Offsets"
     ) -> Iterator[_Edit]:
-        free = used_names(node) & scope.keys()
+        free = Names(node).reads & scope.keys()
         pending = [node]
         while pending:
             current = pending.pop()
@@ -117,10 +102,7 @@ class Excerpt:
             alias = "" if value.__name__ == name else f" as {name}"
             self.imports.add(f"import {value.__name__}{alias}")
         elif not callable(value):
-            text = literal(value)
-            self._blocks.append(f"{name} = {text}")
-            if "np." in text:
-                self.imports.add("import numpy as np")
+            self._blocks.append(f"{name} = {source_of(value, self.imports)}")
         elif id(value) in self._names:
             return self._names[id(value)]
         elif is_course_module(home := getattr(value, "__module__", "numpy")):

@@ -1,12 +1,14 @@
 """The handout's conventions: which cell belongs to which question."""
 
 import ast
+import copy
 import inspect
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from .._checks.source.names import bound_names, is_stub, parse_cell
+from .._checks.source.names import Import, is_stub
+from .._checks.source.statements import Statement, split, without_magics
 from .._errors import UserError
 from .._notebook import Cell
 from .model import CodeQuestion, StaffQuestion
@@ -20,20 +22,30 @@ def marker(name: str) -> str:
     return f"Your answer ({name})"
 
 
-def statements(cell: Cell) -> list[ast.stmt]:
-    try:
-        return parse_cell(cell.source) if cell.is_code else []
-    except SyntaxError as error:
-        place = f"cell {cell.number}, line {error.lineno}"
-        raise UserError(f"{place}: SyntaxError: {error.msg}.") from None
+def statements(cell: Cell) -> list[Statement]:
+    """The statements of an instructor's cell, with magics left out. Refuses a syntax error."""
+    found = split(cell.name, cell.source, without_magics) if cell.is_code else []
+    if error := next((each.error for each in found if each.error), None):
+        raise UserError(f"{cell.name}, line {error.lineno}: SyntaxError: {error.msg}.")
+    return found
+
+
+def nodes(cell: Cell) -> list[ast.stmt]:
+    return [each.node for each in statements(cell) if each.node]
 
 
 def find_stub(cells: Sequence[Cell], name: str) -> tuple[Cell, ast.stmt] | None:
     for cell in cells:
         for statement in statements(cell) if name in cell.source else []:
-            if name in bound_names(statement):
-                return cell, statement
+            if name in statement.binds and statement.node:
+                return cell, statement.node
     return None
+
+
+def imports(cells: Sequence[Cell]) -> list[str]:
+    """The import lines of the cells that always run."""
+    found = (node for cell in cells if not is_experiment(cell.source) for node in nodes(cell))
+    return list(dict.fromkeys(ast.unparse(node) for node in found if isinstance(node, Import)))
 
 
 def find_marker(cells: Sequence[Cell], name: str) -> Cell | None:
@@ -63,7 +75,7 @@ def validate(cells: Sequence[Cell], question: CodeQuestion | StaffQuestion) -> N
         signature = inspect.signature(function)
         bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
         expected = str(inspect.Signature(bare))
-        written = _signature(given[part], signature) if part in given else None
+        written = _signature(copy.deepcopy(given[part]), signature) if part in given else None
         if written != expected:
             has = f"takes {written}" if written else "is missing"
             raise UserError(

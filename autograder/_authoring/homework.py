@@ -6,18 +6,20 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 
 from .. import __version__
 from .._errors import Ungradable, UserError
 from .._notebook import Cell, read_cells
+from .._settings import Limits
 from . import handout
 from .assignment import Assignment
-from .errors import COURSE_PACKAGES, CourseError, blaming, is_course_module
+from .errors import COURSE_PACKAGES, CourseError, course_errors, is_course_module, too_long
 from .folders import assignment_names
 from .model import CodeQuestion, Settings, StaffQuestion
+from .runner import TooLong, run_limited, set_up_seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,12 @@ def load_homework(course: Path, name: str) -> Homework:
         raise UserError(
             f"There is no assignment '{name}' in {course}. It has: {', '.join(names) or 'none'}."
         )
-    assignment = _import_assignment(course, name)
+    with course_errors(str(course / "assignments" / name / "assignment.py")):
+        try:
+            load = partial(_import_assignment, course, name)
+            assignment = run_limited(load, set_up_seconds(Limits()))
+        except TooLong as error:
+            raise too_long("loading it", error) from None
     template = _template(course, name)
     if not template.is_file():
         raise CourseError(f"{template} is missing. Put the handout there.")
@@ -110,11 +117,11 @@ def load_homework(course: Path, name: str) -> Homework:
     except Ungradable as error:
         raise CourseError(f"{template.parent}: {error}") from None
     questions = list(assignment._questions.values())
-    with blaming(str(template)):
+    with course_errors(str(template)):
         for cell in cells:
             handout.statements(cell)
     for question in questions:
-        with blaming(str(template), question.name):
+        with course_errors(str(template), question.name):
             handout.validate(cells, question)
     modules = [module for key, module in sys.modules.items() if is_course_module(key)]
     imported = frozenset(Path(getattr(module, "__file__", None) or "") for module in modules)
@@ -127,8 +134,7 @@ def _template(course: Path, name: str) -> Path:
 
 def _import_assignment(course: Path, name: str) -> Assignment:
     folder = course / "assignments" / name
-    main = folder / "assignment.py"
-    with blaming(str(main)), _importable(course):
+    with _importable(course):
         module = importlib.import_module(f"assignments.{name}.assignment")
         found = {value for value in vars(module).values() if isinstance(value, Assignment)}
         if len(found) != 1:

@@ -1,25 +1,29 @@
 """What a course declares, and the runnable checks that are made from it."""
 
 import inspect
+import time
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from .._checks.checks import Case, CaseCheck, Check, FreeCheck, within_tolerance
-from .._checks.compare import Mismatch, Tolerance, conform
-from .._checks.diagnosis.rules import Clues, Suspect
-from .._checks.values import copied, plain
+from .._checks.diagnosis.evidence import KnownOutputs
+from .._checks.findings import Mismatch
+from .._checks.values import Tolerance, conform, copied, plain
 from .._errors import UserError
 from .._settings import LatePolicy, Limits
-from .criteria import Judge
-from .errors import blaming
-from .known_outputs import Outputs, argument_variants, outputs_of
+from .criteria import Criterion
+from .errors import course_errors, name_of, too_long
+from .known_outputs import known_outputs
+from .runner import TooLong, run_limited, set_up_seconds
 
 Cases = Callable[[np.random.Generator], Iterable[tuple[Any, ...]]] | Iterable[tuple[Any, ...]]
+_MOST_CASES = 100_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,10 @@ class Mistake:
     function: Callable[..., Any]
     origin: str
 
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", "mistake")
+
 
 @dataclass(frozen=True)
 class DeclaredCheck:
@@ -60,13 +68,13 @@ class DeclaredCheck:
     via: Callable[..., Any] | None = None
     extreme: bool = False
     tolerance: Tolerance = field(default_factory=Tolerance)
-    judge: Judge = within_tolerance
+    criterion: Criterion = within_tolerance
     loss: Callable[..., Any] | None = None
 
 
 @dataclass(eq=False)
 class CodeQuestion:
-    """A variable is treated as a function of no arguments."""
+    """A question that checks decide. A variable is treated as a function of no arguments."""
 
     name: str
     points: float
@@ -74,21 +82,22 @@ class CodeQuestion:
     reference: Callable[..., Any]
     builds_on: tuple[str, ...]
     is_variable: bool
-    seed: int
+    settings: Settings
     declared: list[DeclaredCheck] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
     right_answers: list[Callable[..., Any]] = field(default_factory=list)
     terms: dict[str, Callable[..., Any]] = field(default_factory=dict)
     equivalent_mutants: dict[str, str] = field(default_factory=dict)
+    reference_seconds: dict[Case, float] = field(default_factory=dict)
 
     @cached_property
     def checks(self) -> list[Check]:
         """One for each declared check, in order."""
-        with blaming(self.origin, self.name):
+        with course_errors(self.origin, self.name):
             shares = self._shares()
         checks = []
         for index, (declared, points) in enumerate(zip(self.declared, shares, strict=True)):
-            with blaming(declared.origin, self.name), np.errstate(all="ignore"):
+            with course_errors(declared.origin, self.name):
                 checks.append(self._build(declared, points, index))
         return checks
 
@@ -97,12 +106,28 @@ class CodeQuestion:
         return [case for c in self.checks if isinstance(c, CaseCheck) for case in c.cases]
 
     @cached_property
-    def clues(self) -> Clues:
-        return Clues(
-            [Suspect(mistake.hint, outputs_of(mistake.function)) for mistake in self.mistakes],
-            [] if self.is_variable else argument_variants(self.reference, self.cases),
-            {name: Outputs(_applied(term)) for name, term in self.terms.items()},
+    def direct_cases(self) -> list[Case]:
+        """Those whose arguments and results are the answer's own, and not a `via` function's."""
+        return [case for case in self.cases if case.via is None]
+
+    @cached_property
+    def gradient_case(self) -> Case | None:
+        """Where it asks for a gradient, the case on which finite differences are looked for."""
+        checks = (
+            c for declared, c in zip(self.declared, self.checks, strict=True) if declared.loss
         )
+        return next((check.cases[0] for check in checks if isinstance(check, CaseCheck)), None)
+
+    @cached_property
+    def known(self) -> KnownOutputs:
+        return known_outputs(self)
+
+    def run_set_up(self, what: str, function: Callable[[], Any]) -> Any:
+        """Run course code that must end. `what` names it, should it not."""
+        try:
+            return run_limited(function, set_up_seconds(self.settings.limits))
+        except TooLong as error:
+            raise too_long(what, error) from None
 
     def _shares(self) -> list[float]:
         if all(check.public for check in self.declared):
@@ -126,14 +151,22 @@ class CodeQuestion:
             return FreeCheck(declared.name, points, declared.public, declared.function)
         # By name, so that adding a check leaves the inputs of the others alone.
         namesakes = sum(earlier.name == declared.name for earlier in self.declared[:index])
-        label = f"{self.seed} {self.name} {declared.name} {namesakes}"
+        label = f"{self.settings.seed} {self.name} {declared.name} {namesakes}"
         rng = np.random.default_rng(seed := zlib.crc32(label.encode()))
         np.random.seed(seed)  # for cases that are drawn without `rng`
-        source = declared.cases(rng) if callable(declared.cases) else declared.cases
-        cases = [self._case(declared, arguments) for arguments in source or ()]
-        if not cases:
+        source = declared.cases
+        what = f"the case generator {name_of(source)} of the check '{declared.name}'"
+
+        def generate() -> list[Any]:
+            made = source(rng) if callable(source) else source
+            # Each is copied at once, since a generator may go on to change its arrays.
+            return [copied(arguments) for arguments in islice(made or (), _MOST_CASES + 1)]
+
+        if len(made := self.run_set_up(what, generate)) > _MOST_CASES:
+            raise UserError(f"{what} yields over {_MOST_CASES:,} cases. See that it ends.")
+        if not (cases := [self._case(declared, arguments) for arguments in made]):
             raise UserError(f"the check '{declared.name}' has no cases. Yield tuples of arguments.")
-        return CaseCheck(declared.name, points, declared.public, cases, declared.judge)
+        return CaseCheck(declared.name, points, declared.public, cases, declared.criterion)
 
     def _case(self, declared: DeclaredCheck, arguments: Any) -> Case:
         if not isinstance(arguments, tuple):
@@ -155,7 +188,9 @@ class CodeQuestion:
                 * inspect.isclass(function)
             ) from None
         names = [*signature.parameters, *(f"argument {i + 1}" for i in range(len(given)))]
-        expected = plain(function(*copied(given)), _unusable_result)
+        what, began = f"the reference, on a case of '{declared.name}',", time.process_time()
+        expected = plain(self.run_set_up(what, lambda: function(*copied(given))), _unusable_result)
+        seconds = time.process_time() - began
         if expected is None:
             _unusable_result(None)
         try:
@@ -165,11 +200,9 @@ class CodeQuestion:
                 f"the reference gives NaN on a case of '{declared.name}'. Mend one or the other."
             ) from None
         named = dict(zip(names[bool(declared.via) :], arguments, strict=False))
-        return Case(named, expected, declared.tolerance, declared.extreme, declared.via)
-
-
-def _applied(term: Callable[..., Any]) -> Callable[[Case], Any]:
-    return lambda case: copied(term(*copied(tuple(case.arguments.values()))))
+        case = Case(named, expected, declared.tolerance, declared.extreme, declared.via)
+        self.reference_seconds[case] = seconds
+        return case
 
 
 def _function_argument(value: Any) -> Any:

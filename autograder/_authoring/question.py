@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from .._checks.compare import Tolerance
+from .._checks.values import Tolerance
 from .._errors import UserError
 from . import criteria
 from .errors import calling_line
@@ -33,10 +33,13 @@ class Question:
         public: bool = False,
         via: Callable[..., Any] | None = None,
         extreme: bool = False,
-        rtol: float = 1e-5,
+        rtol: float | None = None,
         atol: float = 1e-8,
     ) -> None:
-        """Each entry of the result is within `atol + rtol * abs(expected)` of the reference's."""
+        """Each entry of the result is within `atol + rtol * abs(expected)` of the reference's.
+
+        With no `rtol` it is 1e-5, and an expected integer must be met to within 0.001.
+        """
         name = name or _title(cases, "examples" if public else "other inputs")
         tolerance = Tolerance(rtol, atol)
         self._add(name, points, public, cases=cases, via=via, extreme=extreme, tolerance=tolerance)
@@ -51,7 +54,7 @@ class Question:
     ) -> None:
         """The result is the gradient of the reference's `loss` in its first argument."""
         name = name or f"the slopes of {loss.__name__}"
-        self._add(name, points, cases=on, judge=criteria.gradient_of(loss), loss=loss)
+        self._add(name, points, cases=on, criterion=criteria.gradient_of(loss), loss=loss)
 
     def minimizes(
         self,
@@ -65,7 +68,7 @@ class Question:
         """`objective(result, *arguments)` is within `rtol` of what the reference reaches."""
         name = name or f"the minimum of {objective.__name__}"
         self._add(
-            name, points, cases=on, judge=criteria.minimum_of(objective, rtol), tolerance=_LOOSE
+            name, points, cases=on, criterion=criteria.minimum_of(objective, rtol), tolerance=_LOOSE
         )
 
     def satisfies(
@@ -79,9 +82,9 @@ class Question:
         """Decorates `function(result, *arguments)`, which asserts a property of the result."""
 
         def declare(function: _Function) -> _Function:
-            judge = criteria.property_of(function)
+            criterion = criteria.property_of(function)
             title = name or _title(function, "a property")
-            self._add(title, points, cases=on, via=via, judge=judge, tolerance=_LOOSE)
+            self._add(title, points, cases=on, via=via, criterion=criterion, tolerance=_LOOSE)
             return function
 
         return declare

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from functools import cache
 
+from .._checks.source.outline import HandoutFacts
 from .._notebook import Cell
-from .handout import find_stub
+from .handout import find_stub, imports, statements
 from .homework import Homework
 
 STUDENT_PACKAGES = ("otter-grader>=7,<8", "numpy", "matplotlib")
@@ -58,6 +59,17 @@ def released_cells(homework: Homework) -> list[Cell]:
     title = 0 if body[0].is_code else 1
     ending = [Cell(0, False, _HAND_IN), Cell(0, True, "hand_in(grader)")]
     return [replace(cell, figures=()) for cell in (*body[:title], *set_up, *body[title:], *ending)]
+
+
+@cache
+def handout_facts(homework: Homework) -> HandoutFacts:
+    return HandoutFacts(
+        questions=list(homework.autograded),
+        variables=[name for name, question in homework.autograded.items() if question.is_variable],
+        forbid=list(homework.settings.forbid),
+        imports="\n".join(["import os, sys", CHECKING_IMPORTS, *imports(homework.cells)]),
+        given=[each.fingerprint for cell in homework.cells for each in statements(cell)],
+    )
 
 
 def _points(homework: Homework) -> str:

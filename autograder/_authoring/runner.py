@@ -1,36 +1,124 @@
-"""Bounds the time and memory of trusted code that runs on arguments it cannot trust."""
+"""The one runner of course code, with a time limit.
+
+References, case generators, mistakes, mutants and altered arguments all go through it, and so do
+the judge's functions when a student calls them. It works in a process's main thread only.
+"""
 
 import contextlib
+import math
 import resource
 import signal
-from collections.abc import Iterator
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
+import numpy as np
 import psutil
 
-from .._settings import MEGABYTE
+from .._settings import MEGABYTE, Limits
+
+_Value = TypeVar("_Value")
+
+_TICK = 0.02
+_SLEEP_SECONDS = 20
+"""A limit is on processor time, so that a busy machine trips none. The clock gets this on top."""
+_LEAST_SET_UP_SECONDS = 30
 
 
-class TooLong(BaseException):
-    """Not an Exception, so that the code which it interrupts cannot swallow it."""
+class TooLong(Exception):
+    """The code was stopped at its limit. The traceback of its `__cause__` shows where it was."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"did not finish in {seconds:g} s")
+
+
+class _Interrupt(BaseException):
+    """It is no Exception, so that the code which it interrupts does not swallow it."""
+
+
+class _Limit:
+    def __init__(self, seconds: float, by_clock: bool) -> None:
+        self.seconds, self._began = seconds, (time.process_time(), time.monotonic())
+        self._sleep, self._overtime = _SLEEP_SECONDS if by_clock else math.inf, 0.0
+
+    def check(self) -> None:
+        worked, waited = time.process_time() - self._began[0], time.monotonic() - self._began[1]
+        if (spent := max(worked, waited - self._sleep)) > self.seconds + self._overtime:
+            # It gets a moment to tidy up, and is interrupted again if a bare `except` goes on.
+            self._overtime = spent - self.seconds + 0.5
+            raise _Interrupt(self)
+
+
+_limits: list[_Limit] = []
+
+
+def run_limited(
+    function: Callable[[], _Value], seconds: float, megabytes: float = 0, *, by_clock: bool = True
+) -> _Value:
+    """Call a function with its warnings off. Raises `TooLong` after `seconds`. Calls may nest."""
+    limit, depth = _Limit(seconds, by_clock), len(_limits)
+    with contextlib.ExitStack() as stack:
+        if not depth:
+            stack.enter_context(_ticking())
+        if megabytes:
+            stack.enter_context(_memory_ceiling(megabytes))
+        try:
+            try:
+                _limits.append(limit)
+                with np.errstate(all="ignore"):
+                    return function()
+            finally:
+                del _limits[depth:]
+        except _Interrupt as interrupt:
+            del _limits[depth:]  # It may have come just before the line above.
+            if interrupt.args[0] is not limit:
+                raise
+            raise TooLong(limit.seconds) from interrupt
+
+
+def set_up_seconds(limits: Limits) -> float:
+    """The time for loading a course, for one case generator, or for the reference on one case."""
+    return max(_LEAST_SET_UP_SECONDS, limits.call_seconds)
+
+
+def extend_limit(seconds: float) -> None:
+    """Give the code that is running at least this long. A course's limits come as it loads."""
+    if _limits:
+        _limits[-1].seconds = max(_limits[-1].seconds, seconds)
+
+
+def variant_seconds(reference_seconds: float, limits: Limits) -> float:
+    """The time for a mutant or an altered argument. Many never end, so the wait is kept short."""
+    return min(max(0.2, 100 * reference_seconds), limits.call_seconds)
+
+
+def _check_limits(*_: object) -> None:
+    for limit in _limits:
+        limit.check()
 
 
 @contextlib.contextmanager
-def guarded(processor_seconds: float, megabytes: float) -> Iterator[None]:
-    """Works in a process's main thread only."""
+def _ticking() -> Iterator[None]:
+    handler = signal.signal(signal.SIGALRM, _check_limits)
+    timer = signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler)
 
-    def interrupt(*_: object) -> None:
-        raise TooLong
 
+@contextlib.contextmanager
+def _memory_ceiling(megabytes: float) -> Iterator[None]:
     before = resource.getrlimit(resource.RLIMIT_AS)
     with contextlib.suppress(ValueError, OSError):
         ceiling = psutil.Process().memory_info().vms + int(megabytes * MEGABYTE)
         resource.setrlimit(resource.RLIMIT_AS, (ceiling, before[1]))
-    handler = signal.signal(signal.SIGPROF, interrupt)
-    signal.setitimer(signal.ITIMER_PROF, processor_seconds)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, handler)
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_AS, before)

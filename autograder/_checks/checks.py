@@ -5,13 +5,20 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
-from .compare import Mismatch, Tolerance, compare, conform
+from .findings import Finding, Mismatch
 from .outcomes import Answer, Calls, Outcome, asserted
-from .values import copied, show
+from .values import Tolerance, compare, conform, copied, show
+
+_CHANGES_ARGUMENT = Finding(
+    "changes_argument",
+    "It changes an argument in place. That costs nothing here, but it changes the caller's data.",
+)
 
 
 @dataclass(eq=False)
 class Case:
+    """One input, with the reference's result for it."""
+
     arguments: dict[str, Any]
     expected: Any
     tolerance: Tolerance = field(default_factory=Tolerance)
@@ -38,6 +45,8 @@ def _use(via: Callable[..., Any], arguments: tuple[Any, ...], answer: Any) -> An
 
 @dataclass(frozen=True)
 class Observation:
+    """What an answer did on one case."""
+
     case: Case
     outcome: Outcome
     passed: bool
@@ -45,11 +54,13 @@ class Observation:
 
 @dataclass
 class Verdict:
+    """What one check found. It has passed where there is no `failure`."""
+
     failure: Mismatch | None = None
     failed_case: Case | None = None
     excess: float = 0.0
     """The worst error, as a multiple of the tolerance."""
-    remarks: set[str] = field(default_factory=set)
+    remarks: set[Finding] = field(default_factory=set)
     observations: list[Observation] = field(default_factory=list)
 
     def explain(self, *, with_input: bool = True, with_result: bool = True) -> str:
@@ -57,7 +68,7 @@ class Verdict:
             return ""
         given = self.failed_case.shown if self.failed_case and with_input else []
         detail = _aligned(self.failure.detail) if with_result else ""
-        return "\n".join([self.failure.summary, *given, detail]).strip()
+        return "\n".join([self.failure.finding.sentence(), *given, detail]).strip()
 
 
 def _hanging(text: str, margin: str) -> str:
@@ -78,28 +89,30 @@ def within_tolerance(case: Case, value: Any) -> float:
 
 @dataclass
 class CaseCheck:
-    """Calls the answer on each case, and judges each conformed result."""
+    """Calls the answer on each case, and holds each conformed result to a criterion."""
 
     name: str
     points: float
     public: bool
     cases: Sequence[Case]
-    judge: Callable[[Case, Any], float] = within_tolerance
+    criterion: Callable[[Case, Any], float] = within_tolerance
 
     @cached_property
-    def _calls(self) -> Calls:
-        return Calls([tuple(case.arguments.values()) for case in self.cases])
+    def calls(self) -> Calls | None:
+        """None where the cases go through an instructor's function, and so cannot be batched."""
+        arguments = [tuple(case.arguments.values()) for case in self.cases]
+        return None if self.cases[0].via else Calls(arguments)
 
     def run(self, answer: Answer) -> Verdict:
-        if self.cases[0].via is None:
-            outcomes = answer.each(self._calls)
+        if self.calls:
+            outcomes = answer.each(self.calls)
         else:
             outcomes = [case.run(answer) for case in self.cases]
         verdict = Verdict()
         for case, outcome in zip(self.cases, outcomes, strict=True):
             try:
                 value = conform(_value(outcome), case.expected, verdict.remarks)
-                excess, passed = self.judge(case, value), True
+                excess, passed = self.criterion(case, value), True
             except Mismatch as wrong:
                 excess, passed = wrong.excess, False
                 if verdict.failure is None:
@@ -107,10 +120,7 @@ class CaseCheck:
             verdict.excess = max(verdict.excess, excess)
             verdict.observations.append(Observation(case, outcome, passed))
             if outcome.changed_arguments:
-                verdict.remarks.add(
-                    "It changes an argument in place. That costs nothing here, but it changes "
-                    "the caller's data."
-                )
+                verdict.remarks.add(_CHANGES_ARGUMENT)
         return verdict
 
 
@@ -138,5 +148,5 @@ def _value(outcome: Outcome) -> Any:
     if outcome.stopped:
         raise outcome.stopped
     if outcome.raised:
-        raise Mismatch(f"It raised {outcome.raised.summary}", outcome.raised.message)
+        raise Mismatch(outcome.raised.finding, outcome.raised.message)
     return outcome.value

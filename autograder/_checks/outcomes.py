@@ -1,38 +1,41 @@
-"""What calling an answer gives, and an answer that lives in this process."""
+"""What calling an answer gives, wherever the answer lives."""
 
-import contextlib
-import io
-import linecache
-import traceback
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
-from .compare import Mismatch
-from .values import copied, identical, plain
+from .findings import Finding, Mismatch, Place, quoted
+from .values import plain
+
+_CONDITION_IS_FALSE = Finding("condition_is_false", "The check's condition does not hold.")
+_GIVES_NONE = Finding("gives_none", "It gives None where the check needs a value or an object.")
+_UNUSABLE = Finding("unusable", "The check could not use what it returned.")
+_NO_ATTRIBUTE = Finding("no_attribute", "It has no attribute or method `{name}`.")
+_RAISES = Finding("raises", "It raises {error}{place}.")
 
 
 @dataclass(frozen=True)
 class Raised:
+    """An exception of the answer's own."""
+
     kind: str
     """The name of a built-in exception, since a student's own could spell out a hidden input."""
     message: str = ""
-    place: str = ""
-    """Such as "in cell 5, line 3: `return X @ y`"."""
+    place: Place | None = None
 
     @property
-    def summary(self) -> str:
-        return f"{self.kind} {self.place}".strip()
+    def finding(self) -> Finding:
+        return _RAISES.having(error=self.kind).at(self.place)
 
 
 class AnswerRaised(Exception):
     """Carries an answer's exception out through an instructor's code."""
 
     def __init__(self, raised: Raised) -> None:
-        super().__init__(raised.summary)
+        super().__init__(raised.kind)
         self.raised = raised
 
 
@@ -44,7 +47,11 @@ class Outcome:
     """Why the call gave no value, where that was no exception of the answer's own."""
     changed_arguments: bool = False
     converted: bool = False
-    """Whether an array came as something else, such as `np.matrix` or a pandas object."""
+    """Whether any of the value came as another type, such as `np.matrix` or a pandas object."""
+
+    @property
+    def has_returned(self) -> bool:
+        return not (self.raised or self.stopped)
 
 
 @dataclass(eq=False)
@@ -55,101 +62,49 @@ class Calls:
 
 
 class Answer(Protocol):
+    """A student's or an instructor's function or class, in this process or in a sandbox."""
+
     def each(self, calls: Calls) -> list[Outcome]:
         """Call it on a fresh copy of each tuple of arguments."""
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
-        """Give `use` something that behaves as the answer does, but returns plain values."""
+        """Give `use` a `Proxy` for it."""
 
 
-def outcome_of_use(use: Callable[[], Any]) -> Outcome:
-    """Run an instructor's code that calls an answer. The reference passes it, so a fault counts."""
-    try:
-        with np.errstate(all="ignore"):
-            return Outcome(copied(use()))
-    except AnswerRaised as error:
-        return Outcome(raised=error.raised)
-    except Mismatch as wrong:
-        return Outcome(stopped=wrong)
-    except AssertionError as error:
-        return Outcome(stopped=Mismatch(str(error)[:500] or "An assertion failed."))
-    except Exception as error:
-        if "'NoneType' object" in str(error):
-            return Outcome(
-                stopped=Mismatch("It gives None where the check needs a value or an object.")
-            )
-        summary = "The check could not use what it returned."
-        return Outcome(stopped=Mismatch(summary, f"{type(error).__name__}: {error}"[:500]))
+class Owner(Protocol):
+    """Where the objects behind proxies live."""
 
+    def call(self, target: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any: ...
 
-def asserted(outcome: Outcome) -> Outcome:
-    """A check that returns its verdict, where it should assert it, must not pass everything."""
-    is_false = outcome.value is False
-    return (
-        Outcome(stopped=Mismatch("The check's condition does not hold.")) if is_false else outcome
-    )
+    def get_attribute(self, target: Any, name: str) -> Any: ...
 
 
 class _NoAttribute(Mismatch, AttributeError):
-    """A check may ask `hasattr`."""
+    """It is an AttributeError too, since a check may ask `hasattr`."""
 
 
-def attribute(name: str, fetch: Callable[[], Any]) -> Any:
-    """The name is the instructor's, so a hidden check may show it."""
-    try:
-        return fetch()
-    except AnswerRaised as error:
-        if error.raised.kind != "AttributeError" or error.raised.place:
-            raise
-    raise _NoAttribute(f"It has no attribute or method `{name}`.")
+class Proxy:
+    """Stands for an answer's object in an instructor's code. It hands back plain values."""
 
-
-def builtin_kind(error: BaseException) -> str:
-    if isinstance(error, np.linalg.LinAlgError):
-        return "LinAlgError"
-    return next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins").__name__
-
-
-class LocalAnswer:
-    """A student's function in their own kernel, or an instructor's in the audit."""
-
-    def __init__(self, answer: Any) -> None:
-        self._answer = answer
-
-    def each(self, calls: Calls) -> list[Outcome]:
-        return [self._call(arguments) for arguments in calls.arguments]
-
-    def through(self, use: Callable[[Any], Any]) -> Outcome:
-        return outcome_of_use(lambda: use(_Local(self._answer)))
-
-    def _call(self, arguments: tuple[Any, ...]) -> Outcome:
-        given = copied(arguments)
-        try:
-            value = _quietly(lambda: self._answer(*given))
-        except AnswerRaised as error:
-            return Outcome(raised=error.raised)
-        return Outcome(value, changed_arguments=not identical(given, arguments))
-
-
-class _Local:
-    """An object as the judge would see it across the boundary."""
-
-    def __init__(self, target: Any) -> None:
-        self._target = target
+    def __init__(self, owner: Owner, target: Any) -> None:
+        self._owner, self._target = owner, target
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        given, named = plain(
-            (arguments, keywords), lambda item: item._target if isinstance(item, _Local) else item
-        )
-        return _quietly(lambda: self._target(*given, **named))
+        result = self._owner.call(self._target, *without_proxies((arguments, keywords)))
+        return with_proxies(self._owner, result)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return attribute(name, lambda: _quietly(lambda: getattr(self._target, name)))
+        try:
+            return with_proxies(self._owner, self._owner.get_attribute(self._target, name))
+        except AnswerRaised as error:
+            if error.raised.kind != "AttributeError" or error.raised.place:
+                raise
+        raise _NoAttribute(_NO_ATTRIBUTE.having(name=name))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Local) and other._target is self._target
+        return isinstance(other, Proxy) and other._target is self._target
 
     def __hash__(self) -> int:
         return id(self._target)
@@ -158,25 +113,41 @@ class _Local:
         return "an object"
 
 
-def _quietly(call: Callable[[], Any]) -> Any:
+def with_proxies(owner: Owner, value: Any) -> Any:
+    return plain(value, partial(Proxy, owner))
+
+
+def without_proxies(value: Any) -> Any:
+    return plain(value, lambda item: item._target if isinstance(item, Proxy) else item)
+
+
+def outcome_of_use(use: Callable[[], Any]) -> Outcome:
+    """Run an instructor's code that uses an answer.
+
+    The reference gets through that code, so any exception in it is charged to the answer.
+    """
     try:
-        with (
-            contextlib.redirect_stdout(io.StringIO()),
-            warnings.catch_warnings(),
-            np.errstate(all="ignore"),
-        ):
-            warnings.simplefilter("ignore")
-            return plain(call(), _Local)
-    except AnswerRaised:
-        raise
-    except (Exception, SystemExit) as error:
-        raise AnswerRaised(Raised(builtin_kind(error), str(error)[:500], _place(error))) from None
+        with np.errstate(all="ignore"):
+            return Outcome(without_proxies(use()))
+    except AnswerRaised as error:
+        return Outcome(raised=error.raised)
+    except Mismatch as wrong:
+        return Outcome(stopped=wrong)
+    except AssertionError as error:
+        finding = quoted("assertion", str(error)[:500] or "An assertion failed.")
+        return Outcome(stopped=Mismatch(finding))
+    except Exception as error:
+        if "'NoneType' object" in str(error):  # Python marks this in no other way.
+            return Outcome(stopped=Mismatch(_GIVES_NONE))
+        return Outcome(stopped=Mismatch(_UNUSABLE, f"{type(error).__name__}: {error}"[:500]))
 
 
-def _place(error: BaseException) -> str:
-    place = ""
-    for frame, number in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals.get("__name__") == "__main__":
-            line = linecache.getline(frame.f_code.co_filename, number).strip()
-            place = f"in {frame.f_code.co_name}, line {number}: `{line}`"
-    return place
+def asserted(outcome: Outcome) -> Outcome:
+    """Fail a check that returns False, where it should have asserted its condition."""
+    return Outcome(stopped=Mismatch(_CONDITION_IS_FALSE)) if outcome.value is False else outcome
+
+
+def builtin_kind(error: BaseException) -> str:
+    if isinstance(error, np.linalg.LinAlgError):
+        return "LinAlgError"
+    return next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins").__name__

@@ -1,10 +1,10 @@
 """feedback.zip: every student's page, named so that it can be handed back."""
 
 import io
-import re
 import zipfile
 
 from .._gradebook.model import Gradebook
+from .._lms.systems import SYSTEMS
 from .._store.folder import ResultsFolder, write_whole
 from .._store.records import Student
 
@@ -22,8 +22,7 @@ def write_feedback_zip(gradebook: Gradebook, folder: ResultsFolder) -> None:
 
 
 def _name(student: Student) -> str:
-    if participant := student["aliases"].get("moodle"):
-        # Moodle splits the name at underscores, and goes by the number alone.
-        name = " ".join(re.sub(r'[_/\\:*?"<>|.]', " ", student["name"][:50]).split())
-        return f"{name or 'Participant'}_{participant}_assignsubmission_file_feedback.html"
+    for lms in SYSTEMS:
+        if lms.feedback_name and student["aliases"].get(lms.name):
+            return lms.feedback_name(student)
     return f"{student['id']}.html"

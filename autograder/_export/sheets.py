@@ -1,15 +1,14 @@
-"""Final scores, filled into the sheet that was downloaded from Canvas or Moodle."""
+"""Final scores, filled into the sheet that was downloaded from the LMS."""
 
 from collections import defaultdict
 from pathlib import Path
 
 from .._errors import UserError
 from .._gradebook.model import Grade, Gradebook
-from .._sheets import Person, Sheet, fold, identifiers, pair_up, read_people, to_number
+from .._lms.people import Person, identifiers, pair_up, read_people
+from .._lms.systems import SHEETS
+from .._sheets import Sheet, to_number
 from .._store.folder import write_whole
-from .columns import canvas_column, moodle_column
-
-_WANTED = {"canvas": "Canvas's gradebook export", "moodle": "Moodle's grading worksheet"}
 
 
 def export_sheet(
@@ -24,13 +23,10 @@ def export_sheet(
     """Write the filled sheet to `out`, and return what to tell the person."""
     table, kind, people = read_people(sheet)
     if kind != lms:
-        raise UserError(f"{sheet} is not {_WANTED[lms]}. Give that file as it was downloaded.")
+        raise UserError(f"{sheet} is not {SHEETS[lms].title}. Give that file as it was downloaded.")
     if out.exists() and out.samefile(sheet):
         raise UserError(f"{out} is the downloaded sheet. Give --out another name.")
-    if lms == "canvas":
-        at, maximum = canvas_column(table, gradebook.record, column)
-    else:
-        at, maximum = moodle_column(table, column)
+    at, maximum = SHEETS[lms].grade_column(table, gradebook.record, column)
     grades = gradebook.grades
     pairs = pair_up(
         [identifiers(person.aliases) for person in people],
@@ -51,7 +47,9 @@ def export_sheet(
             lists["In the sheet, but matched with no submission; left as they were"].append(who)
             continue
         grade = grades[pairs[index]]
-        if remark := _fill(table, person, at, grade, scale, filled):
+        if closed := SHEETS[lms].why_closed(table, person.row, at):
+            lists[f"{closed}; left as they were"].append(_label(grade))
+        elif remark := _fill(table, person, at, grade, scale, filled):
             lists[remark].append(_label(grade))
     matched = set(pairs.values())
     for index, grade in enumerate(grades):
@@ -85,10 +83,6 @@ def _fill(
 ) -> str:
     """Put in one score, if it should go in. Returns what there is to remark."""
     old = table.cell(person.row, at)
-    if fold(old) == "ex":
-        return "Excused; left as they were"
-    if fold(table.cell(person.row, table.column("grade can be changed"))) == "no":
-        return "Locked in Moodle; left as they were"
     if grade.final_score is None:
         missing = grade.status == "missing"
         return f"{'Handed in nothing' if missing else 'Need review'}; left as they were"

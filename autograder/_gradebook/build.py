@@ -1,4 +1,4 @@
-"""The gradebook, from what the output folder holds. No student's code runs here."""
+"""The gradebook, from what the output folder holds. It changes no file, and runs no code."""
 
 from collections import defaultdict
 from typing import Literal
@@ -7,8 +7,8 @@ from .._errors import UserError
 from .._settings import LatePolicy
 from .._store.folder import ResultsFolder
 from .._store.records import QuestionInfo, Result, Student
-from .late import Lateness, lateness, load_extensions
-from .marks import load_marks
+from .late import Lateness, lateness, read_extensions
+from .marks import read_marks
 from .model import TOTAL, Grade, Gradebook, Mark
 
 
@@ -19,15 +19,16 @@ def build_gradebook(folder: ResultsFolder) -> Gradebook:
     students = record["students"]
     results = {s["id"]: folder.read_result(s["id"]) if s["handed_in"] else None for s in students}
     policy = LatePolicy(**record["late"]) if record["late"] else None
-    extensions = load_extensions(folder, students, policy)
-    marks = load_marks(folder, record, results)
+    extensions = read_extensions(folder, students, policy)
+    typed = read_marks(folder, record, results)
+    marks = {student: dict(own) for student, own in typed.items()}
     _share_within_groups(students, marks)
     grades = []
     for student in students:
         id = student["id"]
         late = lateness(student, policy, extensions.get(id))
         grades.append(_grade(student, results[id], marks.get(id, {}), late, record["questions"]))
-    return Gradebook(record, grades)
+    return Gradebook(record, grades, typed)
 
 
 def _share_within_groups(students: list[Student], marks: dict[str, dict[str, Mark]]) -> None:

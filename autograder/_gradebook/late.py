@@ -14,6 +14,7 @@ from .._store.folder import ResultsFolder
 from .._store.records import Student
 from .staff_sheet import StudentCells, create
 
+_SHEET = "extensions.csv"
 _HEADER = ("student", "days", "until", "reason")
 _DAY = timedelta(days=1)
 
@@ -24,12 +25,16 @@ class Lateness(NamedTuple):
     sentence: str = ""
 
 
-def load_extensions(
+def create_extensions(folder: ResultsFolder) -> None:
+    create(folder.path / _SHEET, _HEADER)
+
+
+def read_extensions(
     folder: ResultsFolder, students: list[Student], policy: LatePolicy | None
 ) -> dict[str, datetime]:
     """The due time of each student who has their own."""
-    path = folder.path / "extensions.csv"
-    create(path, _HEADER)
+    if not (path := folder.path / _SHEET).exists():
+        return {}
     sheet = read_sheet(
         path,
         lambda headings: "student" in headings and bool(headings & {"days", "until"}),

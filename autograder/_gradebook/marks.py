@@ -1,19 +1,19 @@
 """marks.csv, which staff own, and marked.json: the answer on which each mark was given."""
 
 import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 from .._errors import UserError
 from .._sheets import Sheet, as_text, fold, read_sheet, show_number, to_number
 from .._store.folder import ResultsFolder, read_json, write_json, write_whole
 from .._store.records import FORMAT, ClassRecord, Result
-from .model import TOTAL, Mark
+from .model import TOTAL, Gradebook, Mark
 from .staff_sheet import StudentCells, create
 
 _HEADER = ("student", "name", "question", "max_points", "points", "comment")
 _NEEDED = {"student", "question", "points", "comment"}
-_MEMORY = "marked.json"
+_SHEET, _MEMORY = "marks.csv", "marked.json"
 
 _Typed = dict[str, dict[str, tuple[float | None, str]]]
 """Points and comment, by student and then by question."""
@@ -22,7 +22,7 @@ _Typed = dict[str, dict[str, tuple[float | None, str]]]
 def remember_answers(folder: ResultsFolder) -> None:
     """Before regrading, record the answers that staff have had in front of them.
 
-    The record stands until `load_marks` has tied new and edited marks to it, so neither a killed
+    The record stands until `store_marks` has tied new and edited marks to it, so neither a killed
     run nor a fault in marks.csv can tie a mark to an answer that nobody has read.
     """
     memory, record = read_json(folder.path / _MEMORY), folder.read_class()
@@ -35,33 +35,49 @@ def remember_answers(folder: ResultsFolder) -> None:
     write_json(folder.path / _MEMORY, memory)
 
 
-def load_marks(
-    folder: ResultsFolder, record: ClassRecord, results: dict[str, Result | None]
+def read_marks(
+    folder: ResultsFolder, record: ClassRecord, results: Mapping[str, Result | None]
 ) -> dict[str, dict[str, Mark]]:
-    """The marks, by student and question. Rows that marks.csv lacks are added to it."""
-    path = folder.path / "marks.csv"
-    create(path, _HEADER)
-    sheet = read_sheet(path, _NEEDED.issubset, "student, question, points and comment")
-    cells = StudentCells(record["students"])
-    typed = _read(sheet, record, cells)
-    _add_missing_rows(sheet, record, cells)
-
+    """The marks, by student and question. It changes no file."""
+    sheet = _sheet(folder)
+    typed = _read(sheet, record, StudentCells(record["students"])) if sheet else {}
     memory = read_json(folder.path / _MEMORY) or {"marks": {}}
-    remembered: dict[str, dict[str, Any]] = {}
     marks: dict[str, dict[str, Mark]] = {}
     for student, by_question in sorted(typed.items()):
         now = _answers(results[student])
         shown = memory["shown"].get(student, {}) if "shown" in memory else now
         for question, (points, comment) in sorted(by_question.items()):
-            mark = _digest(points, " ".join(comment.split()))
             given = memory["marks"].get(student, {}).get(question)
-            if given is None or given["mark"] != mark:
-                given = {"mark": mark, "answer": shown.get(question)}
-            remembered.setdefault(student, {})[question] = given
-            changed = given["answer"] != now.get(question)
-            marks.setdefault(student, {})[question] = Mark(points, comment, changed)
-    write_json(folder.path / _MEMORY, {"format": FORMAT, "marks": remembered})
+            is_known = given is not None and given["mark"] == _mark_digest(points, comment)
+            answer = given["answer"] if is_known else shown.get(question)
+            mark = Mark(points, comment, answer != now.get(question), answer)
+            marks.setdefault(student, {})[question] = mark
     return marks
+
+
+def store_marks(gradebook: Gradebook, folder: ResultsFolder) -> None:
+    """Record which answer each mark was given on, and add the rows that marks.csv lacks."""
+    create(folder.path / _SHEET, _HEADER)
+    if sheet := _sheet(folder):
+        _add_missing_rows(sheet, gradebook.record, StudentCells(gradebook.record["students"]))
+    remembered = {
+        student: {
+            question: {"mark": _mark_digest(mark.points, mark.comment), "answer": mark.given_on}
+            for question, mark in marks.items()
+        }
+        for student, marks in gradebook.typed_marks.items()
+    }
+    write_json(folder.path / _MEMORY, {"format": FORMAT, "marks": remembered})
+
+
+def _sheet(folder: ResultsFolder) -> Sheet | None:
+    if not (path := folder.path / _SHEET).exists():
+        return None
+    return read_sheet(path, _NEEDED.issubset, "student, question, points and comment")
+
+
+def _mark_digest(points: float | None, comment: str) -> str:
+    return _digest(points, " ".join(comment.split()))
 
 
 def _digest(*values: object) -> str:

@@ -16,6 +16,8 @@ class Mark:
     points: float | None
     comment: str
     answer_changed: bool
+    given_on: str | None = None
+    """A digest of the answer that staff had in front of them."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Grade:
 class Gradebook:
     record: ClassRecord
     grades: list[Grade]
+    typed_marks: dict[str, dict[str, Mark]] = field(default_factory=dict)
+    """As marks.csv has them, by student and question, before a group's members share theirs."""
 
     @property
     def max_score(self) -> float:

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._sheets import Sheet, as_text, csv_text, fold, identifiers, without_zeros
+from .._lms.people import identifiers
+from .._sheets import Sheet, as_text, csv_text, fold, without_zeros
 from .._store.folder import write_whole
 from .._store.records import Student
 

@@ -1,117 +1,91 @@
-"""Reads what a student's process says about its cells. Any of it may be a lie, or nonsense."""
+"""Builds the outline of a submission from the judge's own copy, and the sandbox's word on what ran.
+
+Every line that is shown comes from that copy, so the process cannot smuggle text into it.
+"""
 
 import builtins
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 
+from .._checks.findings import Finding, Place
 from .._checks.outcomes import Raised
-from .process import Lost
+from .._checks.source.outline import HANDOUT_IMPORTS, Outline
+from .._checks.source.statements import Statement, split
+from .._notebook import ipython_to_python
+from .._protocol.messages import CellsRan, Failed, RunCells
 
-DECLINED = "Shell commands and installs are not run"
 _KINDS = {"LinAlgError", *(name for name in vars(builtins) if name[0].isupper())}
+_ERROR = Finding("error", "{error}{place}")
+_STOPPED = Finding("stopped", "a statement that had to be stopped{place}")
+_EXITS = {"SystemExit": "The code exits", "EOFError": "The code asks for input"}
 _LONGEST_CODE = 8000
+_MOST_STATEMENTS_SHOWN = 20
 _MOST_NOTES = 8
 
 
-@dataclass(frozen=True)
-class Finding:
-    """About one question's name."""
-
-    defined: bool
-    answered: bool
-    fault: str
-    """What kept its definition from running."""
-    lacks: str
-    """A name that it uses and that a failed statement was to bind."""
-    code: str
-    calls: list[str]
-    forbidden: str | None
-    tips: list[str]
-    """Where to look, if it fails."""
-
-
 class Sources:
-    """Lines are quoted from the judge's own copy, so the process cannot smuggle text into them."""
+    """The judge's copy of the cells, and of the student's modules."""
 
-    def __init__(self, sources: Mapping[str, str]) -> None:
+    def __init__(self, plan: RunCells) -> None:
+        self._sources = plan.modules | plan.cells
+
+    def code(self, statements: Sequence[Statement]) -> str:
+        shown = statements[-_MOST_STATEMENTS_SHOWN:]
+        blocks = dict.fromkeys(self._lines(s.where, s.first, s.last).rstrip() for s in shown)
+        return "\n\n".join(blocks)[:_LONGEST_CODE]
+
+    def place(self, where: str, line: int, error: str = "") -> Place | None:
+        code = self._lines(where, line, line).strip()[:160]
+        return Place(where, line, code, error) if code else None
+
+    def raised(self, failed: Failed) -> Raised:
+        kind = failed.kind if failed.kind in _KINDS else "Exception"
+        message = "".join(c if c.isprintable() else " " for c in failed.message[:500]).strip()
+        return Raised(kind, message, self.place(failed.where, failed.line))
+
+    def _lines(self, where: str, first: int, last: int) -> str:
+        return "\n".join(self._sources.get(where, "").split("\n")[max(first, 1) - 1 : last])
+
+
+class CellReport:
+    """It shows exceptions' messages, so it is made only before any hidden input is sent."""
+
+    def __init__(self, plan: RunCells, said: CellsRan, sources: Sources) -> None:
+        self.outline = Outline(plan.handout, plan.modules)
         self._sources = sources
+        cells = cache(lambda cell: split(cell, plan.cells.get(cell, ""), ipython_to_python))
 
-    def __contains__(self, place: str) -> bool:
-        return place in self._sources
+        def statement_at(cell: str, index: int) -> Statement | None:
+            return cells(cell)[index] if 0 <= index < len(cells(cell)) else None
 
-    def lines(self, place: str, first: int, last: int) -> str:
-        return "\n".join(self._sources.get(place, "").split("\n")[max(first, 1) - 1 : last])
+        for cell, index, roles in said.ran:
+            if statement := statement_at(cell, index):
+                names = roles.keys() if statement.has_unseen_names else statement.binds
+                self.outline.record(statement, {k: v for k, v in roles.items() if k in names})
+        notes = []
+        for cell, index, failed in said.failed:
+            if statement := statement_at(cell, index):
+                self.outline.failed[statement] = why = self._why(statement, failed)
+                if failed and cell != HANDOUT_IMPORTS:
+                    notes.append(_note(statement, failed, why))
+        self.notes = list(dict.fromkeys(notes))
+        if len(self.notes) > _MOST_NOTES:
+            self.notes[_MOST_NOTES:] = ["More cells raised errors."]
+        self.declined = [cell for cell in plan.cells if cell in said.declined]
 
-    def place(self, place: str, line: int) -> str:
-        text = self.lines(place, line, line).strip()[:160]
-        return f"in {place}, line {line}: `{text}`" if text else ""
-
-    def raised(self, kind: str, message: str, place: str, line: int) -> Raised:
-        return Raised(
-            kind if kind in _KINDS else "Exception", _text(message), self.place(place, line)
-        )
-
-    def fault(self, kind: str, message: str, place: str, line: int) -> str:
-        """Only for faults from before any hidden input was sent, since it shows the message."""
-        if kind == "fatal":
-            return f"it was stopped {self.place(place, line)}"
-        raised = self.raised(kind, message, place, line)
-        return f"{raised.summary} ({raised.message})" if raised.message else raised.summary
-
-
-def read_report(
-    report: Any, sources: Sources, plan: dict[str, Any]
-) -> tuple[dict[str, Finding], list[str]]:
-    try:
-        findings = {
-            name: _finding(report["answers"][name], sources, plan) for name in plan["questions"]
-        }
-        notes = [_note(fault, sources) for fault in report["faults"] if fault[0] != "fatal"]
-        declined = [place for place in plan["cells"] if place in report["declined"]]
-    except (TypeError, ValueError, LookupError, AttributeError):
-        raise Lost("nonsense") from None
-    notes = list(dict.fromkeys(notes))
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = ["More cells raised errors."]
-    if declined:
-        notes.append(f"{DECLINED}: {', '.join(declined[:10])}.")
-    return findings, notes
+    def _why(self, statement: Statement, failed: Failed | None) -> Finding:
+        if failed is None:
+            return _STOPPED.at(self._sources.place(statement.where, statement.first))
+        raised = self._sources.raised(failed)
+        message = "" if failed.kind in _EXITS else raised.message
+        place = raised.place and replace(raised.place, error=message)
+        return _ERROR.having(error=raised.kind).at(place)
 
 
-def _finding(said: Any, sources: Sources, plan: dict[str, Any]) -> Finding:
-    lacks = [
-        f"It needs `{_text(name)}`, which was never defined: {sources.fault(*fault)}"
-        for name, fault in said["lacks"].items()
-    ]
-    blocks = dict.fromkeys(sources.lines(*span).rstrip() for span in said["code"][:20])
-    tips = [
-        f"It reads the notebook's variable `{_text(name)}`, which the checks' data does not change."
-        for name in said["reads"][:3]
-    ]
-    if (place := said["redefined_in"]) in sources:
-        tips.append(f"It is defined more than once. The last one, in {place}, counts.")
-    return Finding(
-        tips=tips,
-        defined=said["defined"] is True,
-        answered=said["answered"] is True,
-        fault=sources.fault(*said["fault"]) if said["fault"] else "",
-        lacks=lacks[0] if lacks else "",
-        code="\n\n".join(blocks)[:_LONGEST_CODE],
-        calls=[name for name in plan["questions"] if name in said["calls"]],
-        forbidden=next((name for name in plan["forbid"] if name == said["forbidden"]), None),
-    )
-
-
-def _note(fault: Any, sources: Sources) -> str:
-    kind, message, place, line, caller = fault
-    cell = caller if caller != place and caller in sources else "that cell"
+def _note(statement: Statement, failed: Failed, why: Finding) -> str:
+    cell = "that cell" if statement.where == failed.where else statement.where
     rest = f"Only imports and definitions ran after it in {cell}."
-    causes = {"SystemExit": "The code exits", "EOFError": "The code asks for input"}
-    if kind in causes:
-        return f"{causes[kind]} {sources.place(place, line)}. That was skipped. {rest}"
-    return f"{sources.fault(kind, message, place, line)}. {rest}"
-
-
-def _text(text: str) -> str:
-    return "".join(c if c.isprintable() else " " for c in text[:500]).strip()
+    if failed.kind in _EXITS:
+        return f"{_EXITS[failed.kind]} {why.place or ''}. That was skipped. {rest}"
+    return f"{why.sentence()}. {rest}"

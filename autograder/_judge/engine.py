@@ -1,8 +1,7 @@
-"""The one engine behind every door: a submission's files in, a result out."""
+"""The engine that every way of grading uses: a submission's files in, a result out."""
 
 import errno
 import traceback
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
@@ -12,15 +11,15 @@ from packaging.requirements import Requirement
 
 from .._authoring.homework import Homework
 from .._authoring.released import released_cells
-from .._authoring.runner import TooLong, guarded
+from .._authoring.runner import TooLong, run_limited
 from .._errors import Ungradable, UserError
-from .._store.records import GRADER_FAULT, Result, WrittenAnswer
+from .._store.records import Result, WrittenAnswer
 from .._submissions.submission import SubmittedFile
 from .._submissions.written import find_written
-from .follow_through import Marking, Preview
+from .grading import Grading, Preview
 from .plan import Planner
 from .protections import try_protections
-from .result import make_result
+from .result import grader_fault, make_result
 from .session import Session
 from .warm import WarmServer
 
@@ -31,10 +30,12 @@ class Graded:
     """Its `student` and `graded_from` are left for the caller to fill in."""
     figures: dict[str, bytes]
     preview: Preview
+    problems: list[str]
+    """The result's notes, less those that are routine."""
 
 
 class Engine:
-    """It may be forked: each copy then grades on its own, with the one server."""
+    """Grades one homework. It may be forked: each copy then grades on its own."""
 
     def __init__(
         self,
@@ -57,28 +58,31 @@ class Engine:
     def grade(self, files: Sequence[SubmittedFile], diagnose_preview: bool = False) -> Graded:
         homework, limits = self.homework, self._limits
         session = Session(self._server, homework, self._planner, files, limits)
-        marking = Marking(homework, session)
+        grading = Grading(homework, session)
         written: dict[str, WrittenAnswer] = {}
         figures: dict[str, bytes] = {}
-        trouble = ""
+
+        def work() -> None:
+            nonlocal written, figures
+            try:
+                grading.run(diagnose_preview)
+            finally:
+                session.close()
+                written, figures = find_written(
+                    session.cells, released_cells(homework), list(homework.by_staff)
+                )
+
+        is_our_fault = False
         try:
-            with (
-                guarded(limits.submission_seconds, 2 * limits.memory_mb),
-                warnings.catch_warnings(),
-            ):
-                warnings.simplefilter("ignore")
-                try:
-                    session.open()
-                    marking.run(diagnose_preview)
-                finally:
-                    session.close()
-                    written, figures = find_written(
-                        session.cells, released_cells(homework), list(homework.by_staff)
-                    )
+            # The clock does not count here, since most of it passes in waiting for the student.
+            run_limited(work, limits.submission_seconds, 2 * limits.memory_mb, by_clock=False)
+            trouble = " ".join(grading.doubts)
         except Ungradable as cause:
             trouble = str(cause)
         except TooLong:
-            trouble = f"The grader's own work passed the limit of {limits.submission_seconds:g} s."
+            trouble = (
+                f"Checking its answers took over the limit of {limits.submission_seconds:g} s."
+            )
         except UserError:
             raise
         except Exception as fault:
@@ -87,13 +91,19 @@ class Engine:
             # Not its message, which may quote a hidden input.
             frame = traceback.extract_tb(fault.__traceback__)[-1]
             place = f"{Path(frame.filename).name}, line {frame.lineno}"
-            trouble = f"{GRADER_FAULT}: {type(fault).__name__} in {place}."
-        held = self.protections.held
-        result = make_result(homework, held, trouble, session.notes, marking.results)
+            trouble, is_our_fault = grader_fault(f"{type(fault).__name__} in {place}"), True
+        result = make_result(
+            homework, self.protections.held, trouble, session.notes, grading.results
+        )
         result["written"] |= written
-        if not marking.preview.checks:
-            marking.preview.notes = result["notes"]
-        return Graded(result, figures, marking.preview)
+        result["grader_fault"] = is_our_fault
+        problems, preview = list(result["notes"]), grading.preview
+        if not preview.checks:
+            preview.notes = list(problems)
+        if declined := ", ".join(session.report.declined[:10] if session.report else []):
+            for notes in (result["notes"], preview.notes):
+                notes.append(f"Shell commands and installs are not run: {declined}.")
+        return Graded(result, figures, preview, problems)
 
 
 def _require_packages(homework: Homework) -> None:

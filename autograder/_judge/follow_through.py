@@ -1,93 +1,98 @@
-"""Marks the questions of one open submission, with follow-through."""
+"""Follow-through: a failed question is run again, with the reference in place of its helpers."""
 
+import contextlib
 import inspect
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from .._authoring.homework import Homework
-from .._store.records import CheckResult, QuestionResult
-from .question_run import Attempt
-from .session import Session
+import numpy as np
+
+from .._checks.findings import Mismatch
+from .._checks.values import conform, walk
+from .question_run import QuestionRun
+from .remote import fetch
 from .stand_in import StandIn
 from .suites import run_suite
 
 
-@dataclass
-class Preview:
-    """What was known before any hidden input was sent, and so may be shown at once."""
+def best_run(first: QuestionRun, earlier: Mapping[str, QuestionRun]) -> QuestionRun:
+    """The run that counts. `earlier` holds those of the questions that are already scored.
 
-    notes: list[str] = field(default_factory=list)
-    checks: dict[str, list[CheckResult]] = field(default_factory=dict)
-    diagnoses: dict[str, str | None] = field(default_factory=dict)
-
-
-class Marking:
-    def __init__(self, homework: Homework, session: Session) -> None:
-        self.preview = Preview()
-        self.results: dict[str, QuestionResult] = {}
-        self._marked: dict[str, Attempt] = {}
-        self._homework, self._session = homework, session
-
-    def run(self, diagnose_preview: bool) -> None:
-        questions = self._homework.autograded
-        # Every public check runs first: their messages quote values that the process chose.
-        first = {name: Attempt(question, self._session) for name, question in questions.items()}
-        for name, attempt in first.items():
-            checks = self.preview.checks[name] = attempt.run_public()
-            if diagnose_preview and not all(check["passed"] for check in checks):
-                self.preview.diagnoses[name] = attempt.diagnosis()
-        self.preview.notes = list(self._session.notes)
-
-        for name, attempt in first.items():
-            score = _score(attempt)
-            regrades = self._regrades(attempt)
-            while score < attempt.question.points - 1e-9 and (again := next(regrades, None)):
-                # On a tie, a regrade without a wrong helper shows better what is wrong here.
-                if again[0] > score or (
-                    again[0] == score and all(map(self._has_failed, again[1].follow_through))
-                ):
-                    score, attempt = again
-            self._marked[name], self.results[name] = attempt, attempt.result(score)
-            if halt := attempt.answer.halt:
-                self._session.notes.append(f"`{name}`{halt.summary.removeprefix('It')}")
-            if forbidden := attempt.finding.forbidden:
-                self._session.notes.append(f"`{name}` uses the forbidden {forbidden}.")
-
-    def _regrades(self, first: Attempt) -> Iterator[tuple[float, Attempt]]:
-        for helpers in self._stand_ins(first):
-            again = Attempt(first.question, self._session, is_regrade=True)
-            again.answer.ask("stand_in", helpers)
-            score = _score(again)
-            again.answer.ask("stand_in", {})
-            again.follow_through = [name for name, helper in helpers.items() if helper.was_called]
-            if again.follow_through:
-                yield score, again
-            if again.answer.halt:
-                return
-
-    def _stand_ins(self, attempt: Attempt) -> Iterator[dict[str, StandIn]]:
-        """Only questions already marked, so two that merely call each other cannot both pass."""
-        if not (attempt.finding.answered and self._homework.settings.follow_through):
-            return
-        helpers = {
-            name: helper
-            for name, helper in self._marked.items()
-            if (name in attempt.finding.calls or name in attempt.question.builds_on)
-            and inspect.isfunction(helper.question.reference)
-            and not helper.question.is_variable
-        }
-        failed = list(filter(self._has_failed, helpers))
-        if failed:
-            yield {n: StandIn(helpers[n].question, helpers[n].returns_columns) for n in failed}
-        # A helper may earn full marks by returning a column or a list, and yet trip a caller that
-        # is written for the stated shape.
-        if irregular := [name for name, helper in helpers.items() if helper.is_irregular]:
-            yield {name: StandIn(helpers[name].question, False) for name in failed + irregular}
-
-    def _has_failed(self, name: str) -> bool:
-        return self.results[name]["score"] < self.results[name]["max_score"]
+    Only earlier questions stand in, so two that merely call each other cannot both pass.
+    """
+    best = first
+    for stand_ins in _stand_ins(first, earlier):
+        again = QuestionRun(first.question, first.code, first.answer.session, stand_ins)
+        fetch([*again.requests(public=True), *again.requests(public=False)])
+        run_suite(again)
+        if again.follow_through and _is_better(again, best, earlier):
+            best = again
+        if best.score.is_full or again.answer.halt:
+            break
+    return best
 
 
-def _score(attempt: Attempt) -> float:
-    attempt.refuse_differences()
-    return run_suite(attempt)
+def _stand_ins(
+    run: QuestionRun, earlier: Mapping[str, QuestionRun]
+) -> Iterator[dict[str, StandIn]]:
+    if run.score.is_full or not run.code.is_answered or run.code.forbidden:
+        return
+    used = run.code.calls.union(run.question.builds_on)
+    helpers = {
+        name: helper
+        for name, helper in earlier.items()
+        if name in used
+        and inspect.isfunction(helper.question.reference)
+        and not helper.question.is_variable
+    }
+    failed = [name for name, helper in helpers.items() if not helper.score.is_full]
+    if failed:
+        yield {n: StandIn(helpers[n].question, _returns_columns(helpers[n])) for n in failed}
+    if unusual := [name for name, helper in helpers.items() if _may_trip_a_caller(helper)]:
+        yield {name: StandIn(helpers[name].question, False) for name in failed + unusual}
+
+
+def _is_better(again: QuestionRun, best: QuestionRun, earlier: Mapping[str, QuestionRun]) -> bool:
+    if again.score.points != best.score.points:
+        return again.score.points > best.score.points
+    # On a tie, the run that counts is the one that shows best what is wrong with this answer.
+    if not any(earlier[name].score.is_full for name in again.follow_through):
+        return True
+    return _clarity(again) > _clarity(best)
+
+
+def _clarity(run: QuestionRun) -> tuple[bool, int, bool]:
+    """Whether it is a declared mistake, how many results have the right form, and any cause."""
+    cause, well_formed = run.cause(), 0
+    for each in run.observations:
+        with contextlib.suppress(Mismatch):
+            conform(each.outcome.value, each.case.expected)
+            well_formed += 1
+    is_declared = any(cause == mistake.finding for mistake in run.question.known.mistakes)
+    return is_declared, well_formed, cause is not None
+
+
+def _may_trip_a_caller(helper: QuestionRun) -> bool:
+    """A column, a list or a Series earns full marks, yet can break the code that calls it."""
+    if not helper.question.direct_cases:
+        return True  # Only an instructor's function has seen its results.
+    return any(verdict.remarks for verdict in helper.verdicts.values()) or any(
+        each.outcome.converted or _form(each.outcome.value) != _form(each.case.expected)
+        for each in helper.observations
+        if each.passed
+    )
+
+
+def _form(value: Any) -> list[object]:
+    """The types in a value, at any depth. One number is as good as another."""
+    parts = (part for part in walk(value) if not isinstance(part, int | float))
+    return [part.dtype.kind if isinstance(part, np.ndarray) else type(part) for part in parts]
+
+
+def _returns_columns(helper: QuestionRun) -> bool:
+    return any(
+        each.outcome.value.shape == (each.case.expected.size, 1)
+        for each in helper.observations
+        if isinstance(each.outcome.value, np.ndarray)
+        and getattr(each.case.expected, "ndim", 0) == 1
+    )

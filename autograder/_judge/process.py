@@ -1,25 +1,26 @@
-"""The judge's end of one student process: it waits, watches the limits, and believes nothing."""
+"""The judge's end of one student process: it exchanges messages, and watches the limits."""
 
 import contextlib
 import math
 import os
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-import numpy as np
 import psutil
 
-from .._checks.values import as_numbers, copied
-from .._protocol.wire import BadMessage, Channel
+from .._protocol.channel import Channel
+from .._protocol.messages import FOR_THE_JUDGE, Call, Confine, Reached, Refused, Returned
+from .._protocol.wire import BadMessage
 from .._settings import MEGABYTE, Limits
 from .warm import WarmServer
 
 _TICK = 0.05
 _MOST_THREADS = 64
 
+_Reply = TypeVar("_Reply")
 Cause = Literal["time", "total_time", "memory", "disk", "threads", "ended", "nonsense"]
 
 
@@ -31,8 +32,15 @@ class Lost(BaseException):
         self.cause = cause
 
 
+class Handle:
+    """An object that stays in the student's process. A `Proxy` is what makes it usable."""
+
+
 class Process:
-    """`used` counts the seconds that it ran or slept, but none that it waited for a processor."""
+    """One confined process.
+
+    `used` counts the seconds that it ran or slept, but none that it waited for a processor.
+    """
 
     def __init__(
         self,
@@ -40,48 +48,47 @@ class Process:
         scratch: Path,
         folder: Path,
         limits: Limits,
-        proxy: Callable[[int], Any],
+        serve: Callable[[Call], Returned | Refused] = lambda call: Refused("Nothing is served."),
         used: float = 0.0,
     ) -> None:
+        """`serve` answers the process's calls of the judge's functions."""
         self.used, self.deadline = used, math.inf
-        self.on_progress: Callable[[Any, Any], None] | None = None
-        self._scratch, self._limits = scratch, limits
+        self.stand_ins: Mapping[str, Any] = {}
+        """Those that are in force."""
+        self._scratch, self._limits, self._serve = scratch, limits, serve
         self._socket = server.connect()
-        self._channel = Channel(self._read, self.write, proxy)
+        self.channel = Channel(self._read, self.write, Handle, FOR_THE_JUDGE)
         self._watched: psutil.Process | None = None
         try:
             # No student code has run yet, so this much can be believed.
-            self._watched = psutil.Process(self._channel.receive()[1])
+            self._watched = psutil.Process(self.channel.receive().pid)
         except (EOFError, Lost):
             self._socket.close()
             raise server.failure() from None
         self._socket.settimeout(_TICK)
         self._sampled_at, self._cpu, self._samples = time.monotonic(), 0.0, 0
-        sizes = (int(mb * MEGABYTE) for mb in (limits.memory_mb, limits.unpacked_mb))
-        self.send(
-            "confine", str(scratch), str(folder), [*sizes, int(limits.submission_seconds) + 5]
-        )
+        memory, file_size = (int(mb * MEGABYTE) for mb in (limits.memory_mb, limits.unpacked_mb))
+        seconds = int(limits.submission_seconds) + 5
+        self.channel.send(Confine(str(scratch), str(folder), memory, file_size, seconds))
 
-    @property
-    def last_weight(self) -> int:
-        return self._channel.last_weight
-
-    def send(self, *message: Any) -> None:
-        self._channel.send(*message)
-
-    def reply(self, seconds: float) -> list[Any]:
-        """The next "value" or "raised", serving the calls that come back in the meantime."""
+    def reply(
+        self,
+        seconds: float,
+        *expected: type[_Reply],
+        on_progress: Callable[[Reached], None] | None = None,
+    ) -> _Reply:
+        """Wait for the next reply, and serve the calls that come back in the meantime."""
         outer = self.deadline
         self.deadline = min(outer, self.used + seconds)
         try:
             while True:
-                match message := self._channel.receive():
-                    case ["value", _, bool(), bool()] | ["raised", str(), str(), str(), int()]:
+                match message := self.channel.receive():
+                    case _ if type(message) in expected:
                         return message
-                    case ["call", function, tuple() as arguments, dict() as keywords]:
-                        self._serve(function, arguments, keywords)
-                    case ["at", str() as place, int() as line] if self.on_progress:
-                        self.on_progress(place, line)
+                    case Call():
+                        self.channel.send(self._serve(message))
+                    case Reached() if on_progress:
+                        on_progress(message)
                     case _:
                         raise Lost("nonsense")
         except (BadMessage, RecursionError):
@@ -97,17 +104,6 @@ class Process:
             with contextlib.suppress(OSError):
                 os.killpg(self._watched.pid, signal.SIGKILL)
         self._socket.close()
-
-    def _serve(self, function: Any, arguments: tuple[Any, ...], keywords: dict[Any, Any]) -> None:
-        try:
-            with np.errstate(all="ignore"):
-                value = copied(function(*map(_as_array, arguments), **keywords))
-        except Exception as error:
-            self.send(
-                "raised", f"The grader's function refused this call ({type(error).__name__})."
-            )
-        else:
-            self.send("value", value)
 
     def _read(self) -> bytes:
         return self._patiently(self._socket.recv, 1 << 16)
@@ -165,9 +161,3 @@ class Process:
                 if room < 0 or entries < 0:
                     return True
         return False
-
-
-def _as_array(value: Any) -> Any:
-    """The judge's functions are NumPy code, and a student's loop may hand them a list."""
-    array = as_numbers(value) if isinstance(value, list) else None
-    return value if array is None else array

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._errors import UserError
+from .._protocol.messages import Probe, Probed
 from .._settings import MEGABYTE, Limits
 from .process import Lost, Process
 from .warm import WarmServer
-
-_NAMES = ("files", "environment", "network", "signals", "processes", "memory")
 
 
 @dataclass(frozen=True)
@@ -40,26 +39,26 @@ def try_protections(server: WarmServer, secrets: Sequence[Path], limits: Limits)
         tempfile.TemporaryDirectory(dir=server.root) as outside,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
-        process = Process(server, Path(scratch), Path(scratch), limits, lambda _: None)
+        process = Process(server, Path(scratch), Path(scratch), limits)
         try:
             paths = [outside, *(str(path.resolve()) for path in secrets)]
             port, memory = listener.getsockname()[1], int(limits.memory_mb * MEGABYTE)
-            process.send("probe", paths, outside, port, os.getpid(), memory)
-            found = process.reply(30)[1]
+            process.channel.send(Probe(paths, outside, port, os.getpid(), memory))
+            found = process.reply(30, Probed)
         except Lost as lost:
             raise UserError(f"The sandbox does not start here ({lost.cause}).") from None
         finally:
             process.kill()
-    if not found["libraries"]:
+    if not found.reads_libraries:
         raise UserError(
             "This kernel has no Landlock, so students' code runs as an unprivileged user, who "
             "cannot read this Python. Install Python and the virtualenv where every user can read "
             "them, or run with no sandbox."
         )
     gap = "the sandbox needs Linux with Landlock (5.13 or later), or to be started as root."
-    if found["readable"] and found["readable"] != [outside]:
+    if found.readable_secrets not in ([], [outside]):
         gap = (
-            f"this kernel has no Landlock, and every user can read {found['readable'][0]}. "
+            f"this kernel has no Landlock, and every user can read {found.readable_secrets[0]}. "
             "Close a folder above it with `chmod go-rwx`."
         )
-    return Protections({name: found[name] for name in _NAMES}, gap)
+    return Protections(found.held, gap)

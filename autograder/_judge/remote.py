@@ -1,88 +1,157 @@
-"""An answer that lives in the student's process."""
+"""Answers that live in the student's process, and the batches in which they are called."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from .._checks.compare import Mismatch
-from .._checks.outcomes import AnswerRaised, Calls, Outcome, outcome_of_use
+import numpy as np
+
+from .._checks.checks import Case
+from .._checks.findings import Finding, Mismatch
+from .._checks.outcomes import Calls, Outcome, outcome_of_use, with_proxies
+from .._checks.values import as_numbers, kind_of, walk
+from .._checks.values.table import OBJECTS
 from .._errors import Ungradable
-from .._protocol.wire import LARGEST_MESSAGE, Reference, encode
-from .process import Lost, Process
+from .._protocol.channel import encode_message
+from .._protocol.messages import Batch, CallEach, GetAnswer, UseStandIns, WatchSteps
+from .._protocol.wire import LARGEST_MESSAGE
+from .._settings import MEGABYTE
+from .process import Lost
 from .session import Session, explain_loss
 
-
-@lru_cache(maxsize=1024)
-def _request(name: str, calls: Calls) -> bytes | None:
-    """None where an argument is a function, which each process knows by a number of its own."""
-    functions: list[Any] = []
-
-    def refer(function: Any) -> Reference:
-        functions.append(function)
-        return True, 0
-
-    request = encode(["each", name, calls.arguments], refer)
-    return None if functions else request
+_HALTED = Finding("halted", "It {how}.")
+_LARGEST_BATCH = 8 * MEGABYTE
+"""The process holds a whole batch at once, and that counts towards its memory."""
 
 
 class RemoteAnswer:
-    """After it has hung or crashed once, it is not called again."""
+    """One question's answer, perhaps with stand-ins for its helpers.
 
-    def __init__(self, session: Session, name: str) -> None:
-        self.halt: Mismatch | None = None
-        self._session, self._name = session, name
+    After it has hung or crashed once, it is not called again.
+    """
+
+    def __init__(self, session: Session, name: str, stand_ins: Mapping[str, Any]) -> None:
+        self.session, self.name, self.stand_ins = session, name, stand_ins
+        self.halt: Finding | None = None
+        self.outcomes: dict[Calls | Case, list[Outcome]] = {}
         self._room = 2 * LARGEST_MESSAGE
 
     def each(self, calls: Calls) -> list[Outcome]:
-        outcomes: list[Outcome] = []
-        if not self.halt:
-            with self._running() as process:
-                if request := _request(self._name, calls):
-                    process.write(request)
-                else:
-                    process.send("each", self._name, calls.arguments)
-                for _ in calls.arguments:
-                    outcomes.append(self._next_outcome(process))
-        return outcomes + [Outcome(stopped=self.halt)] * (len(calls.arguments) - len(outcomes))
+        outcomes = self._fetched(calls)
+        missing = len(calls.arguments) - len(outcomes)
+        return outcomes + [self._halted()] * missing if missing else outcomes
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
-        if not self.halt:
-            with self._running():
-                self._session.is_in_free_check = True
-                return outcome_of_use(lambda: use(self._session.ask("start", self._name)))
-        return Outcome(stopped=self.halt)
+        def run() -> Any:
+            return use(with_proxies(self.session, self.session.ask(GetAnswer(self.name))))
 
-    def ask(self, request: str, *arguments: Any) -> Any:
-        """Something about the answer other than its value, or None if the process cannot say."""
         if not self.halt:
-            with self._running(), contextlib.suppress(AnswerRaised):
-                return self._session.ask(request, self._name, *arguments)
-        return None
+            process = self.session.process()
+            with self.halting_if_lost():
+                if dict(process.stand_ins) != self.stand_ins:
+                    process.stand_ins = self.stand_ins
+                    process.channel.send(UseStandIns(self.name, dict(self.stand_ins)))
+                    self.session.next_outcome()
+                return outcome_of_use(run)
+        return self._halted()
 
-    def _next_outcome(self, process: Process) -> Outcome:
-        reply = process.reply(self._session.limits.call_seconds)
-        self._room -= process.last_weight
-        if self._room < 0:
-            raise Lost("nonsense")
-        try:
-            return Outcome(
-                self._session.value_of(reply), changed_arguments=reply[2], converted=reply[3]
-            )
-        except AnswerRaised as error:
-            return Outcome(raised=error.raised)
+    def takes_differences(self, case: Case) -> bool:
+        """Whether its result changes when the small steps that it takes are doubled."""
+        match [outcome.value for outcome in self._fetched(case)]:
+            case [tuple([disturbed, ordinary])]:
+                one, two = as_numbers(disturbed), as_numbers(ordinary)
+                if one is not None and two is not None and one.shape == two.shape:
+                    return not np.allclose(one, two)
+        return False
+
+    def receive(self, wanted: Calls | Case) -> None:
+        outcomes = self.outcomes[wanted] = []
+        for _ in range(len(wanted.arguments) if isinstance(wanted, Calls) else 1):
+            outcome = self.session.next_outcome()
+            self._room -= self.session.process().channel.last_weight
+            if self._room < 0:
+                raise Lost("nonsense")
+            outcomes.append(outcome)
 
     @contextlib.contextmanager
-    def _running(self) -> Iterator[Process]:
-        session = self._session
-        process = session.process()
+    def halting_if_lost(self) -> Iterator[None]:
+        session = self.session
         try:
-            yield process
+            yield
         except Lost as lost:
             session.close()
-            what = explain_loss(lost.cause, session.limits, session.limits.call_seconds)
+            how = explain_loss(lost.cause, session.limits, session.limits.call_seconds)
             if lost.cause == "total_time":
-                raise Ungradable(f"Grading stopped at `{self._name}`: the code {what}.") from None
-            self.halt = Mismatch(f"It {what}.")
-        finally:
-            session.is_in_free_check = False
+                said = f"Grading stopped at `{self.name}`: the code {how.sentence()}."
+                session.out_of_time = Ungradable(said)
+                raise session.out_of_time from None
+            self.halt = _HALTED.having(how=how)
+
+    def _fetched(self, wanted: Calls | Case) -> list[Outcome]:
+        fetch([(self, wanted)])
+        return self.outcomes.get(wanted, [])
+
+    def _halted(self) -> Outcome:
+        assert self.halt
+        return Outcome(stopped=Mismatch(self.halt))
+
+
+Request = tuple[RemoteAnswer, Calls | Case]
+"""An answer, with calls to make or with a case on which to watch it for finite differences."""
+
+
+def fetch(requests: Sequence[Request]) -> None:
+    """Get all these outcomes in one round trip, and one more for each answer that is halted.
+
+    The answers must share their stand-ins.
+    """
+    while pending := [
+        (a, wanted) for a, wanted in requests if not (a.halt or wanted in a.outcomes)
+    ]:
+        _fetch_batch(pending)
+
+
+def _fetch_batch(pending: list[Request]) -> None:
+    first = pending[0][0]
+    process = first.session.process()
+    data, size = [], 0
+    for answer, wanted in pending:
+        if size < _LARGEST_BATCH:
+            message = _message(answer.name, wanted)
+            data.append(_encoded_once(answer.name, wanted) or process.channel.encode(message))
+            size += len(data[-1])
+    sent = pending[: len(data)]
+    if swaps := dict(process.stand_ins) != first.stand_ins:
+        process.stand_ins = first.stand_ins
+        data.insert(0, process.channel.encode(UseStandIns(first.name, dict(first.stand_ins))))
+    with first.halting_if_lost():
+        process.write(b"".join([process.channel.encode(Batch(len(data))), *data]))
+        if swaps:
+            first.session.next_outcome()
+    if first.halt:
+        return
+    for answer, wanted in sent:
+        try:
+            with answer.halting_if_lost():
+                answer.receive(wanted)
+        except Ungradable:
+            del answer.outcomes[wanted]  # They are incomplete, and the answer is not at fault.
+            raise
+        if answer.halt:
+            return
+
+
+def _message(name: str, wanted: Calls | Case) -> CallEach | WatchSteps:
+    if isinstance(wanted, Calls):
+        return CallEach(name, wanted.arguments)
+    return WatchSteps(name, tuple(wanted.arguments.values()))
+
+
+@lru_cache(maxsize=1024)
+def _encoded_once(name: str, wanted: Calls | Case) -> bytes | None:
+    """None where an argument is a function, which each process knows by a number of its own."""
+    message = _message(name, wanted)
+    if any(kind_of(part) is OBJECTS for part in walk(message)):
+        return None
+    return encode_message(message, lambda _: (True, 0))

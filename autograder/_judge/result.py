@@ -1,10 +1,26 @@
-"""Puts a submission's result together."""
+"""Turns what grading found into the stored records. Here, findings become sentences."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 
 from .._authoring.homework import Homework
-from .._store.records import FORMAT, QuestionResult, Result
+from .._checks.checks import Verdict
+from .._checks.findings import Finding
+from .._checks.values import digest
+from .._store.records import FORMAT, Cause, CheckResult, QuestionResult, Result
 from .._submissions.written import find_written
+from .question_run import QuestionRun
+
+_READS_VARIABLE = Finding(
+    "reads_variable",
+    "It reads the notebook's variable `{name}`. The checks pass their own data, as arguments.",
+)
+_REDEFINED = Finding("redefined", "It is defined more than once. The last one, in {cell}, counts.")
+_UNUSUAL_HELPER = Finding(
+    "unusual_helper",
+    "Your `{name}` has full marks, but this code works better with the course's. Compare the "
+    "shape and type that yours returns with the handout's, and see if it changes an argument.",
+)
 
 
 def make_result(
@@ -12,17 +28,18 @@ def make_result(
     protections: dict[str, bool],
     trouble: str,
     notes: Sequence[str] = (),
-    marked: Mapping[str, QuestionResult] | None = None,
+    graded: Mapping[str, QuestionResult] | None = None,
 ) -> Result:
-    """`trouble` is why a person must look, if one must."""
+    """A submission's result. `trouble` is why a person must look, if one must."""
     questions = {
-        name: (marked or {}).get(name) or _not_graded(question.points)
+        name: (graded or {}).get(name) or _not_graded(question.points)
         for name, question in homework.autograded.items()
     }
     return {
         "format": FORMAT,
         "student": "",
         "status": "needs_review" if trouble else "graded",
+        "grader_fault": False,
         "score": round(sum((each["score"] for each in questions.values()), 0.0), 4),
         "max_score": round(sum((each["max_score"] for each in questions.values()), 0.0), 4),
         "notes": [*filter(None, [trouble]), *notes],
@@ -33,12 +50,107 @@ def make_result(
     }
 
 
+def fault_result(homework: Homework, protections: dict[str, bool]) -> Result:
+    """The result of a submission whose worker died. The next run tries it again."""
+    result = make_result(homework, protections, grader_fault("its worker process died"))
+    result["grader_fault"] = True
+    return result
+
+
+def grader_fault(what: str) -> str:
+    return f"The grader itself failed on this submission, and will try it again next time: {what}."
+
+
+def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> QuestionResult:
+    checks = [check_result(run, *each) for each in enumerate(run.score.verdicts)]
+    failed = [check for check in checks if not check["passed"]]
+    cause = run.cause() if failed else None
+    remarks = [remark.sentence() for remark in _remarks(run, earlier, bool(failed))]
+    lines = [first.sentence() for first in [cause or run.refusal] if first]
+    if not failed:
+        lines = ["All checks passed."]
+    if names := " and ".join(f"`{name}`" for name in run.follow_through):
+        lines.append(
+            f"Graded with a correct {names} in place of yours, so nothing there costs points here."
+        )
+    for check in failed if not run.refusal else []:
+        kind = "Public" if check["public"] else "Hidden"
+        lines.append(f"{kind} check failed ({check['name']}): {check['message']}")
+    return {
+        "score": float(run.question.points) if run.score.is_full else run.score.points,
+        "max_score": float(run.question.points),
+        "message": "\n".join([*lines, *remarks]),
+        "diagnosis": cause.sentence() if cause else None,
+        "cause": _cause_record(cause) if cause else None,
+        "answered": run.is_attempted,
+        "checks": checks,
+        "follow_through": run.follow_through,
+        "remarks": remarks,
+        "code": run.answer.session.sources.code(run.code.statements),
+        "outputs": _outputs(run) if failed and not run.refusal else None,
+    }
+
+
+def check_result(run: QuestionRun, index: int, verdict: Verdict) -> CheckResult:
+    check = run.question.checks[index]
+    # By a run with stand-ins the process has seen hidden inputs, and could return them.
+    with_result = check.public and not run.stand_ins
+    return {
+        "name": check.name,
+        "public": check.public,
+        "points": round(check.points, 4),
+        "passed": verdict.failure is None,
+        "message": verdict.explain(with_input=check.public, with_result=with_result),
+    }
+
+
+def _remarks(
+    run: QuestionRun, earlier: Mapping[str, QuestionRun], has_failed: bool
+) -> Iterator[Finding]:
+    # "That costs nothing" would mislead beside a failure of the same check.
+    habits = {remark for v in run.verdicts.values() if not v.failure for remark in v.remarks}
+    yield from sorted(habits, key=lambda remark: remark.id)
+    for name in run.follow_through:
+        if earlier[name].score.is_full:
+            yield _UNUSUAL_HELPER.having(name=name)
+    if has_failed and not run.refusal:
+        yield from (_READS_VARIABLE.having(name=name) for name in run.code.variables_read[:3])
+        if statement := run.code.redefinition:
+            yield _REDEFINED.having(cell=statement.where)
+
+
+def _cause_record(cause: Finding) -> Cause:
+    place = cause.place
+    return {
+        "id": cause.id,
+        "parameters": cause.parameter_ids,
+        "place": {"where": place.where, "line": place.line, "code": place.code} if place else None,
+        "label": cause.sentence(with_place=False),
+    }
+
+
+def _outputs(run: QuestionRun) -> str:
+    """A digest that wrong answers with the same outputs share."""
+    whole = hashlib.sha256()
+    for _, verdict in sorted(run.verdicts.items()):
+        if verdict.failure and not verdict.observations:
+            whole.update(ascii((verdict.failure.finding.id, verdict.failure.detail)).encode())
+        for each in verdict.observations:
+            if each.passed or each.case.extreme:
+                whole.update(b"-")
+            else:
+                raised = each.outcome.raised
+                whole.update(raised.kind.encode() if raised else digest(each.outcome.value))
+    return whole.hexdigest()[:12]
+
+
 def _not_graded(points: float) -> QuestionResult:
     return {
         "score": 0.0,
         "max_score": float(points),
         "message": "Not graded: see the notes.",
         "diagnosis": None,
+        "cause": None,
         "answered": False,
         "checks": [],
         "follow_through": [],

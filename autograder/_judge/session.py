@@ -1,4 +1,4 @@
-"""One submission's stay: its folder, its process, and a new process whenever one is lost."""
+"""Keeps one submission running: its folder, its process, and a new process if that one is lost."""
 
 import re
 import shutil
@@ -8,15 +8,31 @@ from pathlib import Path
 from typing import Any
 
 from .._authoring.homework import Homework
-from .._checks.outcomes import AnswerRaised, attribute
-from .._checks.values import copied
+from .._authoring.released import handout_facts
+from .._authoring.runner import TooLong, run_limited
+from .._checks.findings import Finding
+from .._checks.outcomes import AnswerRaised, Outcome, with_proxies, without_proxies
+from .._checks.source.answer import AnswerOutline
+from .._checks.source.outline import Outline
+from .._checks.values import as_numbers
 from .._errors import Ungradable
 from .._notebook import Cell
+from .._protocol.messages import (
+    Call,
+    CellsRan,
+    Failed,
+    GetAnswer,
+    GetAttribute,
+    Reached,
+    Refused,
+    Returned,
+    TooLarge,
+)
 from .._settings import Limits
 from .._submissions.choose import choose_work
 from .._submissions.submission import SubmittedFile
 from .._submissions.unpack import unpack
-from .cell_report import Finding, Sources, read_report
+from .cell_report import CellReport, Sources
 from .plan import Planner
 from .process import Cause, Lost, Process
 from .warm import WarmServer
@@ -24,17 +40,19 @@ from .warm import WarmServer
 _MOST_FATAL_STATEMENTS = 25
 
 
-def explain_loss(cause: Cause, limits: Limits, seconds: float) -> str:
-    return {
+def explain_loss(cause: Cause, limits: Limits, seconds: float) -> Finding:
+    """What the code did, as the rest of a sentence."""
+    said = {
         "time": f"did not finish in {seconds:g} s",
-        "total_time": f"passed the submission's limit of {limits.submission_seconds:g} s",
+        "total_time": f"took more than the submission's limit of {limits.submission_seconds:g} s",
         "memory": f"needed more than the limit of {limits.memory_mb:g} MB of memory",
         "disk": f"wrote more than the limit of {limits.unpacked_mb:g} MB or "
         f"{limits.unpacked_entries} files",
         "threads": "started too many threads",
         "ended": "exited or crashed its process",
         "nonsense": "sent the grader something too large or unreadable",
-    }[cause]
+    }
+    return Finding(cause, said[cause])
 
 
 class Session:
@@ -47,39 +65,45 @@ class Session:
         limits: Limits,
     ) -> None:
         self.limits = limits
-        self.is_in_free_check = False
         self.notes: list[str] = []
         self.cells: list[Cell] = []
-        self.findings: dict[str, Finding] = {}
+        self.report: CellReport | None = None
+        """From the first process whose cells ran to their end."""
+        self.out_of_time: Ungradable | None = None
         self._server, self._homework, self._planner, self._files = server, homework, planner, files
         self._scratch: Path | None = None
         self._process: Process | None = None
         self._used, self._is_short_of_time = 0.0, False
         self._quick: set[str] = set()
 
-    def open(self) -> None:
+    def open(self) -> Outline:
+        """Unpack the files, choose one, and run its cells."""
         scratch, self.notes = self._unpack()
-        work = choose_work(scratch, self._homework)
+        work = choose_work(scratch, handout_facts(self._homework), self.limits)
         self.cells, self._folder = work.cells, work.path.parent.relative_to(scratch)
         self.notes += work.notes
         self._plan = self._planner.plan(work)
-        self.sources = Sources(self._plan["modules"] | self._plan["cells"])
+        self.sources = Sources(self._plan)
         self.process()
-        self._refuse_other_homework(work.path.name)
+        assert self.report
+        self._refuse_other_homework(work.path.name, self.report.outline)
+        return self.report.outline
 
     def process(self) -> Process:
         """The live process, in which the cells have run."""
+        if self.out_of_time:
+            raise self.out_of_time
         while self._process is None:
             scratch = self._scratch or self._unpack()[0]
             _place_data(self._homework, scratch / self._folder)
             self._process = Process(
-                self._server, scratch, scratch / self._folder, self.limits, self._proxy, self._used
+                self._server, scratch, scratch / self._folder, self.limits, self._serve, self._used
             )
             self._run_cells(self._process)
         return self._process
 
     def close(self) -> None:
-        """The next process, if there is one, starts from a fresh copy of the files."""
+        """End the process. The next one, if there is one, starts from a fresh copy of the files."""
         if self._process:
             self._used = self._process.used
             self._process.kill()
@@ -87,69 +111,86 @@ class Session:
             shutil.rmtree(self._scratch, ignore_errors=True)
         self._process = self._scratch = None
 
-    def ask(self, *request: Any) -> Any:
-        process = self.process()
-        process.send(*request)
-        return self.value_of(process.reply(self.limits.call_seconds))
+    def call(self, target: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return self.ask(Call(target, arguments, keywords))
 
-    def value_of(self, reply: list[Any]) -> Any:
-        if reply[0] == "value":
-            return reply[1]
-        fatal: dict[str, Cause] = {"MemoryError": "memory", "SystemExit": "ended"}
-        if reply[1] in fatal or reply[1] == "oversized":
-            raise Lost(fatal.get(reply[1], "nonsense"))
-        raise AnswerRaised(self.sources.raised(*reply[1:]))
+    def get_attribute(self, target: Any, name: str) -> Any:
+        return self.ask(GetAttribute(target, name))
 
-    def _proxy(self, _: int) -> "Remote":
-        return Remote(self)
+    def ask(self, request: Call | GetAttribute | GetAnswer) -> Any:
+        self.process().channel.send(request)
+        if (outcome := self.next_outcome()).raised:
+            raise AnswerRaised(outcome.raised)
+        return outcome.value
+
+    def next_outcome(self) -> Outcome:
+        match self.process().reply(self.limits.call_seconds, Returned, Failed, TooLarge):
+            case Returned(value, changed, converted):
+                return Outcome(value, changed_arguments=changed, converted=converted)
+            case Failed("MemoryError"):
+                raise Lost("memory")
+            case Failed("SystemExit"):
+                raise Lost("ended")
+            case Failed() as failed:
+                return Outcome(raised=self.sources.raised(failed))
+        raise Lost("nonsense")
+
+    def _serve(self, call: Call) -> Returned | Refused:
+        """Run a stand-in, or a function that a check passed, on the student's arguments."""
+
+        def run() -> Any:
+            arguments, keywords = with_proxies(self, (call.arguments, call.keywords))
+            return without_proxies(call.target(*map(_as_array, arguments), **keywords))
+
+        try:
+            return Returned(run_limited(run, self.limits.call_seconds))
+        except TooLong:
+            # It may have been stopped in the middle of a message.
+            raise Lost("time") from None
+        except Exception as error:
+            return Refused(f"The grader's function refused this call ({type(error).__name__}).")
 
     def _unpack(self) -> tuple[Path, list[str]]:
         self._scratch = Path(tempfile.mkdtemp(dir=self._server.root))
         return self._scratch, unpack(self._files, self._scratch, self.limits)
 
     def _run_cells(self, process: Process) -> None:
-        """Leaves no process if a statement was fatal. The plan then skips that statement."""
-        place, line, began = "", 0, process.used
+        """Run the cells. If a statement is fatal, close the process and plan to skip it."""
+        last, began = Reached("", 0), process.used
 
-        def progress(now: str, number: int) -> None:
-            nonlocal place, line, began
-            if now not in self._plan["cells"]:
+        def on_progress(now: Reached) -> None:
+            nonlocal last, began
+            if now.cell not in self._plan.cells:
                 raise Lost("nonsense")
-            if now != place:
+            if now.cell != last.cell:
                 if process.used - began < self.limits.cell_seconds / 10:
-                    self._quick.add(place)
-                place, began = now, process.used
+                    self._quick.add(last.cell)
+                began = process.used
                 process.deadline = min(began + self.limits.cell_seconds, self._cells_must_end)
-            line = number
+            last = now
 
-        process.on_progress = progress
         try:
-            process.send("run", self._plan)
-            findings, notes = read_report(
-                process.reply(self.limits.cell_seconds)[1], self.sources, self._plan
-            )
+            process.channel.send(self._plan)
+            said = process.reply(self.limits.cell_seconds, CellsRan, on_progress=on_progress)
         except Lost as lost:
             self.close()
-            self._skip_next_time(lost.cause, place, line)
+            self._skip_next_time(lost.cause, *last)
             return
-        process.on_progress = None
-        if not self.findings:
-            self.findings = findings
-            self.notes += notes
+        if self.report is None:
+            self.report = CellReport(self._plan, said, self.sources)
+            self.notes += self.report.notes
 
     @property
     def _cells_must_end(self) -> float:
         return self.limits.submission_seconds / (1 if self._is_short_of_time else 2)
 
     def _skip_next_time(self, cause: Cause, place: str, line: int) -> None:
-        fatal = self._plan["fatal"]
-        what = explain_loss(cause, self.limits, self.limits.cell_seconds)
+        fatal = self._plan.fatal
+        what = explain_loss(cause, self.limits, self.limits.cell_seconds).sentence()
         if cause == "time" and self._used > self._cells_must_end:
             self._is_short_of_time = True
             self._quick.discard(place)
-            self._plan["definitions_only"] += [
-                p for p in self._plan["cells"] if p not in self._quick
-            ]
+            self._plan.definitions_only.extend(self._plan.cells.keys() - self._quick)
             self.notes.append(
                 f"Half of the submission's {self.limits.submission_seconds:g} s had gone by "
                 f"{place}, so only the definitions of slow and later cells ran."
@@ -164,19 +205,21 @@ class Session:
         else:
             fatal.setdefault(place, []).append(line)
             if cause in ("disk", "threads"):  # which the lines before may have piled up
-                self._plan["definitions_only"].append(place)
+                self._plan.definitions_only.append(place)
             name = place.replace("cell ", "Cell ")
             self.notes.append(
-                f"{name} {what} and was skipped from line {line}, but for its definitions."
+                f"{name} {what}. From line {line} on, only its imports and definitions ran."
             )
 
-    def _refuse_other_homework(self, name: str) -> None:
-        present = sum(bool(each.defined or each.fault) for each in self.findings.values())
-        code = "\n".join(self._plan["cells"].values())
-        foreign = set(re.findall(r"grader\.check\(.(\w+)", code)) - self.findings.keys()
-        if self.findings and (not present or present < min(len(foreign), len(self.findings) / 2)):
+    def _refuse_other_homework(self, name: str, outline: Outline) -> None:
+        asked = outline.handout.questions
+        answers = (AnswerOutline(outline, each) for each in asked)
+        present = sum(bool(each.is_defined or each.failed_definition) for each in answers)
+        code = "\n".join(self._plan.cells.values())
+        foreign = set(re.findall(r"grader\.check\(.(\w+)", code)).difference(asked)
+        if asked and (not present or present < min(len(foreign), len(asked) / 2)):
             raise Ungradable(
-                f"{name} defines {present or 'none'} of the {len(self.findings)} names that "
+                f"{name} defines {present or 'none'} of the {len(asked)} names that "
                 f"{self._homework.name} asks for. It may be another homework."
             )
 
@@ -192,20 +235,7 @@ def _place_data(homework: Homework, folder: Path) -> None:
             shutil.copyfile(source, target)
 
 
-class Remote:
-    """An object that stays in the student's process. It equals nothing but itself."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
-
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._session.ask("call", self, *copied((arguments, keywords)))
-
-    def __getattr__(self, name: str) -> Any:
-        # Elsewhere a look at an attribute, as NumPy takes, must not run a student's code.
-        if name.startswith("_") or not self._session.is_in_free_check:
-            raise AttributeError(name)
-        return attribute(name, lambda: self._session.ask("attribute", self, name))
-
-    def __repr__(self) -> str:
-        return "an object"
+def _as_array(value: Any) -> Any:
+    """The judge's functions are NumPy code, and a student's loop may hand them a list."""
+    array = as_numbers(value) if isinstance(value, list) else None
+    return value if array is None else array

@@ -7,9 +7,13 @@ from functools import cache
 from otter.test_files import ExceptionTestFile, GradingResults
 
 from .._authoring.model import CodeQuestion
-from .question_run import Attempt, CheckFailed
+from .question_run import QuestionRun
 
 _FAILURE_PREFIX = re.compile(r"Error at line .*?\nCheckFailed: ", re.DOTALL)
+
+
+class CheckFailed(AssertionError):
+    """Fails one of otter's test cases."""
 
 
 def suite_source(question: CodeQuestion) -> str:
@@ -34,34 +38,35 @@ def _suite(question: CodeQuestion) -> ExceptionTestFile:
     return suite
 
 
-class _Witness:
-    """Otter takes any exception for a failed case, but a fault of ours must never cost points."""
+class _Tested:
+    """What otter's test cases find under the question's name."""
 
-    def __init__(self, attempt: Attempt) -> None:
-        self._attempt = attempt
+    def __init__(self, run: QuestionRun) -> None:
+        self._run = run
         self.fault: Exception | None = None
+        """Otter takes any exception for a failed case, but a fault of ours must cost no points."""
 
     def run_check(self, index: int) -> None:
-        if self.fault:
-            return
         try:
-            self._attempt.run_check(index)
-        except CheckFailed:
-            raise
+            failure = None if self.fault else self._run.score.verdicts[index].failure
         except Exception as fault:
-            self.fault = fault
+            failure, self.fault = None, fault
+        if failure:
+            raise CheckFailed
 
 
-def run_suite(attempt: Attempt) -> float:
-    suite, witness = _suite(attempt.question), _Witness(attempt)
-    suite.run({attempt.question.name: witness})
-    if witness.fault:
-        raise witness.fault
-    return float(suite.score)
+def run_suite(run: QuestionRun) -> None:
+    """Have otter's runner run a question's checks, and see that it adds them up as we do."""
+    suite, tested = _suite(run.question), _Tested(run)
+    suite.run({run.question.name: tested})
+    if tested.fault:
+        raise tested.fault
+    if abs(suite.score - run.score.points) > 1e-3:
+        raise ArithmeticError(f"Otter gives {suite.score} points, and we give {run.score.points}.")
 
 
 def hide_test_source(results: GradingResults) -> None:
-    """Otter starts each failure with the line of the test file that raised."""
+    """Take out the line of the test file with which otter starts each failure."""
     for suite in results.results.values():
         for case in suite.test_case_results:
             case.message = _FAILURE_PREFIX.sub("", case.message or "", count=1)

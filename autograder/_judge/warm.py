@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .._authoring.folders import COURSE_FOLDERS, PACKAGE, example_course
 from .._errors import UserError
+from .._settings import ONE_THREAD
 
 _BOOT = (
     "import sys; del sys.path[0]; import json; path, *arguments = json.loads(sys.argv[1]); "
@@ -19,10 +20,6 @@ _BOOT = (
 )
 # Python and matplotlib need these to start. The server forgets them before it forks.
 _INHERITED = ("HOME", "PATH", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "XDG_CACHE_HOME", "PYTHONHOME")
-ONE_THREAD = {
-    f"{library}_THREADS": "1"
-    for library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
-}
 
 
 class WarmServer:

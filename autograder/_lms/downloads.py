@@ -10,26 +10,22 @@ from .._submissions.attempts import LOOSE, PLAIN, Attempt, Author, settle
 from .._submissions.listing import is_litter, list_folder, list_zip, printable, some
 from .._submissions.storage import READ_ERRORS
 from .._submissions.submission import Submission, SubmittedFile
-from .canvas import read_canvas
-from .gradescope import Found, read_blackboard, read_brightspace, read_gradescope, read_moodle
+from .system import Found
+from .systems import SYSTEMS
 
-# Canvas's names are the least distinctive, so it goes last.
-_READERS = (read_gradescope, read_moodle, read_blackboard, read_brightspace, read_canvas)
 # What staff keep beside submissions. Anything else, even a PDF, is somebody's attempt.
 _PAPERWORK = re.compile(
     r"\..*|readme(\.\w+)?|index\.html|.*(?<!\.ipynb)\.(csv|tsv|xlsx?|ods|md|txt|log|json|ya?ml)",
     re.I,
 )
 _OTTER_FILES = {".OTTER_LOG", "__zip_filename__"}
+_MOST_NOTEBOOKS_OF_ONE_STUDENT = 8
 
 
 def collect(
-    paths: Sequence[Path], *, skip: Path, assignment: str = ""
+    paths: Sequence[Path], assignment: str, *, skip: Path
 ) -> tuple[list[Submission], list[str]]:
-    """The submissions, sorted by id, and the notes that concern nobody in particular.
-
-    A zip with `assignment`'s notebook at its top is one student's, whatever else it holds.
-    """
+    """The submissions, sorted by id, and the notes that concern nobody in particular."""
     attempts: list[Attempt] = []
     notes: list[str] = []
     damaged = []
@@ -76,8 +72,16 @@ def _read(path: Path, skip: Path, assignment: str, notes: list[str]) -> list[Att
     if not found and path.is_dir():
         found = _plain(files, path)
     elif not found:
-        from_otter = any(f.name in _OTTER_FILES for f in listed)
-        if from_otter or _is_one_students(inner, assignment):
+        owners = _owners(inner)
+        if len(owners) < 2 or any(file.name in _OTTER_FILES for file in listed):
+            return [_loose(path)]
+        # Of a class, too, one student may have left the notebook's name as it was.
+        own = next((file for file in inner if _has_the_handouts_name(file, assignment)), None)
+        if own and len(owners) <= _MOST_NOTEBOOKS_OF_ONE_STUDENT:
+            notes.append(
+                f"Read as one student's work, since it holds {own.name}. "
+                "If it holds several students' work, unzip it and give that folder."
+            )
             return [_loose(path)]
         found = _plain(inner, path)
         notes.append(
@@ -111,8 +115,8 @@ def _unwrap(files: list[SubmittedFile]) -> list[SubmittedFile]:
 
 
 def _from_lms(files: list[SubmittedFile]) -> Found | None:
-    for read in _READERS:
-        attempts, rest = read(files)
+    for lms in SYSTEMS:
+        attempts, rest = lms.read_download(files)
         # One oddly named file does not make a plain folder a download.
         strays = [top for top in _tops(rest) if not _PAPERWORK.fullmatch(top)]
         if attempts and len(strays) <= len(_tops(files)) - len(_tops(rest)):
@@ -120,14 +124,20 @@ def _from_lms(files: list[SubmittedFile]) -> Found | None:
     return None
 
 
-def _is_one_students(files: list[SubmittedFile], assignment: str) -> bool:
+def _has_the_handouts_name(file: SubmittedFile, assignment: str) -> bool:
+    """Browsers and Jupyter add to the name of a copy, as in hw2 (1) and hw2-Copy1."""
+    name = rf"{re.escape(assignment)}( ?\(\d+\)|-copy\d+)*\.(ipynb|py)"
+    return re.fullmatch(name, file.name, re.IGNORECASE) is not None
+
+
+def _owners(files: list[SubmittedFile]) -> set[str]:
+    """Whose work the files would be, if they were a class's."""
+
     def holding(*suffixes: str) -> set[str]:
         return {_owner(_top(file)) for file in files if file.name.lower().endswith(suffixes)}
 
-    if any(file.name.lower() in (f"{assignment}.ipynb", f"{assignment}.py") for file in files):
-        return True
     # Scripts beside a notebook are its helpers.
-    return len(holding(".zip", ".ipynb" if holding(".ipynb") else ".py")) < 2
+    return holding(".zip", ".ipynb" if holding(".ipynb") else ".py")
 
 
 def _owner(top: str) -> str:

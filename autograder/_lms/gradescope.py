@@ -1,103 +1,24 @@
-"""Each LMS's names. A reader returns the attempts that it finds, and the files left over."""
+"""Gradescope's export: a folder for each submission, and a YAML file of who handed it in."""
 
-import os
 import re
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 import yaml
-from dateutil import parser
 
 from .._errors import UserError
 from .._submissions.attempts import Attempt, Author
 from .._submissions.listing import printable
 from .._submissions.storage import READ_ERRORS, open_file
 from .._submissions.submission import SubmittedFile
+from .system import UNKNOWN_TIME, Found, Lms, read_time
 
-Found = tuple[list[Attempt], list[SubmittedFile]]
-
-GRADESCOPE_METADATA = "submission_metadata.yml"
-
-_MOODLE = re.compile(r"(([^/]*?)_([0-9]+))_assignsubmission_[a-z]+_?/?(.*)")
-_BLACKBOARD = re.compile(r"(([^/]+?)_attempt_(\d{4}(?:-\d\d){5}))(?:\.txt|[_/](.*))")
-_RECEIPT = re.compile(r"[^:\n]*: *(.*?) *\(([^()\n]+)\)\s*$", re.M)
-_FIELD = r"(?:(?! - )[^/])*"
-_BRIGHTSPACE = re.compile(rf"(([0-9]+)-\d+ - ([^/]+?) - ({_FIELD}\d{{4}}{_FIELD}))(?:/| - )(.*)")
-_CLOCK = re.compile(r"(.*\d{4}.*)\s(\d{1,2})[_:.]?(\d\d)(\s*[AP]M)?", re.I)
+_METADATA = "submission_metadata.yml"
 _NULLS = (None, "", "~", "null", "Null", "NULL")
-_UNKNOWN_TIME = "The time of this submission could not be read, so it is not counted as late."
 
 
-def read_moodle(files: list[SubmittedFile]) -> Found:
-    attempts: dict[str, Attempt] = {}
-    rest = []
-    for file in files:
-        if match := _MOODLE.fullmatch(file.name):
-            label, name, number, inner = match.groups()
-            author = Author("moodle", number, "", name, {"moodle": number})
-            attempt = attempts.setdefault(number, Attempt(label, [author]))
-            attempt.files.append(replace(file, name=inner))
-        else:
-            rest.append(file)
-    return list(attempts.values()), rest
-
-
-def read_brightspace(files: list[SubmittedFile]) -> Found:
-    attempts: dict[str, Attempt] = {}
-    rest = []
-    for file in files:
-        if match := _BRIGHTSPACE.fullmatch(file.name):
-            label, user, name, when, inner = match.groups()
-            if label not in attempts:
-                clock = _CLOCK.fullmatch(when)
-                time = _time("{} {}:{}{}".format(*clock.groups(""))) if clock else None
-                author = Author("brightspace", user, "", name, {"brightspace": user})
-                notes = [] if time else [_UNKNOWN_TIME]
-                attempts[label] = Attempt(label, [author], time=time, notes=notes)
-            attempts[label].files.append(replace(file, name=inner))
-        else:
-            rest.append(file)
-    return list(attempts.values()), rest
-
-
-def read_blackboard(files: list[SubmittedFile]) -> Found:
-    matches = [(file, _BLACKBOARD.fullmatch(file.name)) for file in files]
-    found = [(file, m[1], m[2], m[3], m[4]) for file, m in matches if m]
-    # The title and the username may both hold underscores. A receipt says where they part.
-    names, titles = {}, set()
-    for file, _, front, _, inner in found:
-        if inner is None and (receipt := _RECEIPT.match(_first_lines(file))):
-            name, user = receipt.groups()
-            if front.endswith(f"_{user}"):
-                names[front] = printable(name)
-                titles.add(front.removesuffix(user))
-    fronts = [*titles, *(front for _, _, front, _, _ in found)]
-    shared = os.path.commonprefix(fronts)  # noqa: RUF071 (these are not paths)
-    title = shared[: shared.rfind("_") + 1]
-
-    attempts: dict[str, Attempt] = {}
-    for file, label, front, stamp, inner in found:
-        if label not in attempts:
-            user = front.removeprefix(title)
-            author = Author("blackboard", user, "", names.get(front, ""), {"login": user})
-            time = _time("{}-{}-{} {}:{}:{}".format(*stamp.split("-")))
-            notes = [] if time else [_UNKNOWN_TIME]
-            attempts[label] = Attempt(label, [author], time=time, notes=notes)
-        attempts[label].files.append(replace(file, name=file.name if inner is None else inner))
-    return list(attempts.values()), [file for file, match in matches if not match]
-
-
-def _first_lines(file: SubmittedFile) -> str:
-    try:
-        with open_file(file) as stream:
-            return stream.read(1000).decode("utf-8-sig", "replace")
-    except READ_ERRORS:
-        return ""
-
-
-def read_gradescope(files: list[SubmittedFile]) -> Found:
-    metadata = next((file for file in files if file.name == GRADESCOPE_METADATA), None)
+def _read_download(files: list[SubmittedFile]) -> Found:
+    metadata = next((file for file in files if file.name == _METADATA), None)
     if metadata is None:
         return [], files
     try:
@@ -105,7 +26,7 @@ def read_gradescope(files: list[SubmittedFile]) -> Found:
             # This loader makes only text, lists and dicts. The others read 0042 as octal.
             documents = yaml.load_all(stream, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
             attempts = {
-                label: _gradescope_attempt(label, details)
+                label: _attempt(label, details)
                 for document in documents
                 for label, details in (document or {}).items()
             }
@@ -118,7 +39,7 @@ def read_gradescope(files: list[SubmittedFile]) -> Found:
     for file in files:
         label, slash, inner = file.name.partition("/")
         if label not in attempts and slash and label.startswith("submission_"):
-            attempts[label] = _gradescope_attempt(label, {})
+            attempts[label] = _attempt(label, {})
         if label in attempts:
             attempts[label].files.append(replace(file, name=inner if slash else label))
         elif file is not metadata:
@@ -126,11 +47,11 @@ def read_gradescope(files: list[SubmittedFile]) -> Found:
     return list(attempts.values()), rest
 
 
-def _gradescope_attempt(label: str, details: Any) -> Attempt:
+def _attempt(label: str, details: Any) -> Attempt:
     details = details or {}
     number = re.search(r"[0-9]+", label)
     attempt = Attempt(label, [], serial=int(number[0]) if number else 0)
-    attempt.time = _time(_text(details, ":created_at"))
+    attempt.time = read_time(_text(details, ":created_at"))
     submitters = details.get(":submitters")
     for person in [] if submitters in _NULLS else submitters:
         name, sid, email = (_text(person, key) for key in (":name", ":sid", ":email"))
@@ -142,7 +63,7 @@ def _gradescope_attempt(label: str, details: Any) -> Attempt:
         attempt.authors.append(Author("gradescope", label))
         attempt.notes.append(f"Gradescope names no student for {label}.")
     elif attempt.time is None:
-        attempt.notes.append(_UNKNOWN_TIME)
+        attempt.notes.append(UNKNOWN_TIME)
     return attempt
 
 
@@ -151,8 +72,4 @@ def _text(record: Any, key: str) -> str:
     return "" if value in _NULLS else printable(value.strip())
 
 
-def _time(text: str) -> datetime | None:
-    try:
-        return parser.parse(text)
-    except (ValueError, OverflowError):
-        return None
+LMS = Lms("gradescope", _read_download)

@@ -4,10 +4,12 @@ from copy import deepcopy
 from pathlib import Path
 
 from .._errors import UserError
-from .._sheets import LMS_NUMBERS, Identifiers, fold, identifiers, pair_up, read_people
+from .._sheets import fold
 from .._store.records import Student
 from .._submissions.attempts import safe_id
 from .._submissions.listing import printable, some
+from .people import Identifiers, identifiers, pair_up, read_people
+from .systems import OWN_IDS
 
 _CANVAS_TEST_STUDENT = ("student, test", "test student")
 
@@ -50,7 +52,7 @@ def merge_class(
 
 
 def _carry_over(earlier: Student, student: Student) -> None:
-    systems = [{kind for kind in LMS_NUMBERS if kind in s["aliases"]} for s in (earlier, student)]
+    systems = [{kind for kind in OWN_IDS if kind in s["aliases"]} for s in (earlier, student)]
     if earlier["id"] != student["id"] or (all(systems) and not systems[0] & systems[1]):
         raise UserError(
             f"The output folder already holds a student {earlier['id']}, who may not be this "

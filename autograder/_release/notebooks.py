@@ -1,6 +1,5 @@
 """The handout as students get it, and with answers filled in."""
 
-import ast
 import copy
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -10,18 +9,17 @@ import nbformat
 from nbformat import NotebookNode, v4
 
 from .._authoring import handout
-from .._authoring.errors import blaming
-from .._authoring.excerpt import Excerpt, literal
+from .._authoring.errors import course_errors
+from .._authoring.excerpt import Excerpt, source_of
 from .._authoring.homework import Homework
 from .._authoring.released import released_cells
-from .._checks.source.names import Import
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 @cache
 def _student_notebook(homework: Homework) -> NotebookNode:
-    with blaming(str(homework.template)):
+    with course_errors(str(homework.template)):
         template = nbformat.reads(homework.template.read_text("utf-8-sig"), as_version=4)
     cells = []
     for index, released in enumerate(released_cells(homework)):
@@ -36,9 +34,9 @@ def _student_notebook(homework: Homework) -> NotebookNode:
 def answer_source(homework: Homework, name: str, answer: Callable[..., Any]) -> str:
     """An answer as a student would have it: calling earlier questions, with its own helpers."""
     question = homework.autograded[name]
-    with blaming(question.origin, name):
+    with course_errors(question.origin, name):
         if question.is_variable:
-            return f"{name} = {literal(answer())}"
+            return f"{name} = {source_of(answer())}"
         return answer_excerpt(homework, name, answer).source(_imported(homework))
 
 
@@ -50,9 +48,7 @@ def answer_excerpt(homework: Homework, name: str, answer: Callable[..., Any]) ->
 
 @cache
 def _imported(homework: Homework) -> frozenset[str]:
-    cells = [cell for cell in homework.cells if not handout.is_experiment(cell.source)]
-    statements = [statement for cell in cells for statement in handout.statements(cell)]
-    return frozenset(ast.unparse(each) for each in statements if isinstance(each, Import))
+    return frozenset(handout.imports(homework.cells))
 
 
 def filled_notebook(homework: Homework, answers: Mapping[str, str]) -> NotebookNode:

@@ -5,7 +5,7 @@ import json
 from .._authoring.folders import PACKAGE
 from .._authoring.handout import marker
 from .._authoring.homework import Homework
-from .._authoring.released import STUDENT_PACKAGES, released_cells
+from .._authoring.released import STUDENT_PACKAGES, handout_facts, released_cells
 from .._checks.notebook.hand_in import MANIFEST, fingerprint
 from .notebooks import filled_notebook, notebook_bytes
 from .public_tests import public_test_source
@@ -27,10 +27,8 @@ def student_files(homework: Homework) -> dict[str, bytes]:
     """What is particular to this homework."""
     manifest = {
         "name": homework.name,
-        "autograded": list(homework.autograded),
-        "variables": [name for name, q in homework.autograded.items() if q.is_variable],
+        "handout": handout_facts(homework)._asdict(),
         "by_staff": {name: marker(name) for name in homework.by_staff},
-        "forbid": homework.settings.forbid,
         "cells": [fingerprint(cell.source) for cell in released_cells(homework)],
     }
     texts = {f"tests/{name}.py": public_test_source(q) for name, q in homework.autograded.items()}

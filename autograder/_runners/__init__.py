@@ -1,1 +1,1 @@
-"""The ways into the engine: a local batch, a cluster, Gradescope and stock otter."""
+"""The ways of running the engine: on a class, on this machine or a cluster, or on Gradescope."""

@@ -15,7 +15,7 @@ from .._gradebook.model import Gradebook
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
 from .._store.folder import ResultsFolder
-from .._store.records import FORMAT, GRADER_FAULT, ClassRecord, Student
+from .._store.records import FORMAT, ClassRecord, Student
 from .._submissions.submission import Submission
 from .._submissions.unpack import digest
 from .graders import Grader, SandboxMode
@@ -34,7 +34,7 @@ class Options:
 def grade_class(
     homework: Homework, paths: Sequence[Path], out: Path, options: Options, console: Console
 ) -> Gradebook:
-    submissions, notes = collect(paths, skip=out)
+    submissions, notes = collect(paths, homework.name, skip=out)
     folder = ResultsFolder(out)
     with folder.locked():
         earlier = folder.read_class()
@@ -109,9 +109,7 @@ def _grade(
 
 def _is_stale(folder: ResultsFolder, submission: Submission, inputs: dict[str, str]) -> bool:
     return any(
-        result is None
-        or result["graded_from"] != inputs
-        or any(note.startswith(GRADER_FAULT) for note in result["notes"])
+        result is None or result["graded_from"] != inputs or result["grader_fault"]
         for result in (folder.read_result(student["id"]) for student in submission.students)
     )
 

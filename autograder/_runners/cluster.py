@@ -14,8 +14,7 @@ from typing import Any
 from .. import __version__
 from .._authoring.homework import Homework
 from .._errors import Ungradable, UserError
-from .._judge.result import make_result
-from .._store.records import GRADER_FAULT
+from .._judge.result import fault_result, make_result
 from .._submissions.unpack import unpack
 from . import cluster_worker
 from .graders import Files, Finished, Grader, files_under
@@ -111,8 +110,7 @@ def _grade_all(
         try:
             result, figures = future.result()
         except (distributed.KilledWorker, cluster_worker.JudgeDied):
-            trouble = f"{GRADER_FAULT}: its worker process died."
-            result, figures = make_result(homework, protections, trouble), {}
+            result, figures = fault_result(homework, protections), {}
         result["notes"][:0] = notes
         yield index, result, figures
 

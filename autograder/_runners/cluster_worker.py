@@ -17,7 +17,7 @@ from typing import Any
 from .. import __version__
 from .._authoring.folders import PACKAGE
 from .._errors import UserError
-from .._judge.warm import ONE_THREAD
+from .._settings import ONE_THREAD
 from .._store.records import Result
 
 

@@ -1,4 +1,4 @@
-"""What the doors share: an engine behind its sandbox, and the shape of a batch grader."""
+"""What the runners share: an engine behind its sandbox, and the shape of a batch grader."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -36,7 +36,11 @@ def open_engine(
     secrets: Sequence[Path] = (),
     most_memory_mb: float = float("inf"),
 ) -> Iterator["Engine"]:
-    """`hidden` is kept from students even inside a library folder; `secrets` are tried."""
+    """Start an engine and its server.
+
+    `hidden` is kept from students even inside a library folder, and the sandbox is tried on
+    `secrets`. `way_out` tells a person how to go on without one.
+    """
     course = [homework.course / name for name in COURSE_FOLDERS]
     with WarmServer([*course, *hidden], sandbox != "off") as server:
         # Importing otter takes as long as the server's warming up, so they happen at once.

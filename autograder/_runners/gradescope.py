@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._errors import UserError
+from .._settings import ONE_THREAD
 from .._store.folder import write_json
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ _FOR_STAFF = "This is not your score: the course staff must look at this submiss
 
 
 def main(root: Path, name: str) -> None:
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
 
     from .._authoring.homework import load_homework
     from .graders import files_under, open_engine

@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._authoring.homework import Homework
-from .._judge.result import make_result
-from .._store.records import GRADER_FAULT
+from .._judge.result import fault_result
 from .graders import Files, Finished, Grader, SandboxMode, open_engine
 
 if TYPE_CHECKING:
@@ -48,8 +47,7 @@ def _grade_all(engine: "Engine", jobs: int, batch: Sequence[Files]) -> Iterator[
                 try:
                     yield from _in_pool(engine, 1, {index: pending.pop(index)})
                 except BrokenProcessPool:
-                    trouble = f"{GRADER_FAULT}: its worker process died."
-                    yield index, make_result(engine.homework, engine.protections.held, trouble), {}
+                    yield index, fault_result(engine.homework, engine.protections.held), {}
 
 
 def _in_pool(engine: "Engine", jobs: int, pending: dict[int, Files]) -> Iterator[Finished]:

@@ -2,6 +2,8 @@
 
 from .._export.feedback import write_feedback_zip
 from .._gradebook.build import build_gradebook
+from .._gradebook.late import create_extensions
+from .._gradebook.marks import store_marks
 from .._gradebook.model import Gradebook
 from .._gradebook.table import write_grades
 from .._store.folder import ResultsFolder
@@ -10,6 +12,8 @@ from .._web.pages import write_pages
 
 def publish(folder: ResultsFolder) -> Gradebook:
     gradebook = build_gradebook(folder)
+    store_marks(gradebook, folder)
+    create_extensions(folder)
     write_grades(gradebook, folder)
     write_pages(gradebook, folder)
     write_feedback_zip(gradebook, folder)

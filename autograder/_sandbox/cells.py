@@ -1,7 +1,8 @@
-"""Runs a submission's cells, and works out which definition of each name counts."""
+"""Runs a submission's cells, and leaves each name holding the value that counts."""
+
+import __future__
 
 import ast
-import builtins
 import contextlib
 import os
 import random
@@ -9,53 +10,57 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from types import ModuleType
+from functools import cache
+from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from .._checks.outcomes import builtin_kind
-from .._checks.source.names import Import, is_stub, reach, used_names
+from .._checks.source.outline import Outline, role_of
 from .._checks.source.statements import Statement, split
+from .._protocol.messages import CellsRan, Failed, Reached, RunCells
 from .shell import GradingShell
 
-Fault = list[Any]
-"""An exception's kind, its message, the place and the line."""
+_ABSENT = object()
+_MOST_FAILURES_REPORTED = 200
 
 
 class Notebook:
-    """`plan` is described where the judge makes it."""
-
     def __init__(
-        self, shell: GradingShell, plan: dict[str, Any], announce: Callable[[str, int], None]
+        self, shell: GradingShell, request: RunCells, announce: Callable[[Reached], None]
     ) -> None:
         self.namespace: dict[str, Any] = shell.user_ns
-        self.plan, self._shell, self._announce = plan, shell, announce
-        self.folder = os.getcwd()
-        self.binders: dict[str, list[Statement]] = {}
-        """The statements that made each name what it is."""
-        self.failures: dict[Statement, Fault] = {}
-        self.declined: list[str] = []
-        self._tools: dict[str, tuple[Any, list[Statement]]] = {}
-        """The last function, class or module of each name, and the answers."""
-        self.ran: list[Statement] = []
-        """Those that succeeded, in the order in which they did."""
+        self.handout = request.handout
+        self._request, self._shell, self._announce = request, shell, announce
+        self._transform = shell.transform_cell
+        self._folder = os.getcwd()
+        self._outline = Outline(request.handout, request.modules)
+        self._kept: dict[str, Any] = {}
+        """The values of the bindings that the outline keeps."""
+        self._declined: list[str] = []
         self._order: list[Statement] = []
-        self._dormant: dict[str, list[str]] = dict(plan["dormant"])
+        self._skipped = dict(request.experiments)
 
-    def run(self) -> None:
-        for line in self.plan["imports"]:
-            with contextlib.suppress(Exception):
-                exec(line, self.namespace)
-        self._tools = {k: (v, []) for k, v in self.namespace.items() if isinstance(v, ModuleType)}
-        for place in self.plan["cells"]:
-            if place not in self.plan["dormant"]:
-                self._run_cell(place)
+    def run(self) -> CellsRan:
+        for cell in self._request.cells:
+            if cell not in self._request.experiments:
+                self._run_cell(cell)
         self._retry_early_definitions()
         self._restore_reused_names()
-        for name in self._needed() & {n for names in self._dormant.values() for n in names}:
-            if name not in self.namespace and self._is_used(name) and self._wake(name):
+        for name in self._skipped_names_in_use():
+            if name not in self.namespace and self._run_experiment_for(name):
                 self._restore_reused_names()
+        failed = list(self._outline.failed.items())
+        # Past the limit, a failure matters only if it was to define an answer.
+        failed[_MOST_FAILURES_REPORTED:] = [
+            each for each in failed[_MOST_FAILURES_REPORTED:] if self._binds_answer(each[0])
+        ]
+        return CellsRan(
+            [(s.where, s.index, roles) for s, roles in self._outline.ran if roles],
+            [(s.where, s.index, why) for s, why in failed],
+            self._declined,
+        )
 
     def reset_state(self) -> None:
         """Undo whatever earlier code did to the settings that every computation depends on."""
@@ -64,175 +69,151 @@ class Notebook:
         np.random.seed(0)
         random.seed(0)
         with contextlib.suppress(OSError):
-            os.chdir(self.folder)
+            os.chdir(self._folder)
 
     @contextlib.contextmanager
     def recomputed(self, name: str) -> Iterator[None]:
-        """Runs the cells again as far as a variable, with the answers as they now stand."""
-        before, place = dict(self.namespace), ""
-        answers = {q: before[q] for q in self.plan["questions"] if callable(before.get(q))}
+        """Run the cells again as far as a variable, with the answers as they now stand."""
+        before, cell = dict(self.namespace), ""
+        answers = {q: before[q] for q in self.handout.questions if callable(before.get(q))}
+        ran, binding = [each for each, _ in self._outline.ran], self._outline.binding(name)
         try:
-            for statement in self.ran[: self.ran.index(self.binders[name][-1]) + 1]:
-                if statement.place != place:
-                    place = statement.place
+            for statement in ran[: ran.index(binding.statements[-1]) + 1] if binding else []:
+                if statement.where != cell:
+                    cell = statement.where
                     self.reset_state()
                 with contextlib.suppress(Exception):
-                    exec(statement.code, self.namespace)
+                    exec(_compiled(statement), self.namespace)
                 self.namespace.update(answers)
             yield
         finally:
             self.namespace.clear()
             self.namespace.update(before)
 
-    def _mentions(self, name: str) -> set[str]:
-        return {used for statement in self.binders.get(name, []) for used in statement.mentions}
-
-    def fault(self, error: BaseException) -> Fault:
-        place, line = "", 0
+    def failure(self, error: BaseException) -> Failed:
+        where, line = "", 0
         for frame, number in traceback.walk_tb(error.__traceback__):
-            name = frame.f_code.co_filename.removeprefix(self.folder + os.sep)
-            if name in self.plan["cells"] or name in self.plan["modules"]:
-                place, line = name, number
+            name = frame.f_code.co_filename.removeprefix(self._folder + os.sep)
+            if name in self._request.cells or name in self._request.modules:
+                where, line = name, number
         try:
             message = error.msg if isinstance(error, SyntaxError) else str(error)
         except Exception:
             message = ""
-        return [
-            builtin_kind(error),
-            str(message).replace(self.folder + os.sep, "")[:500],
-            place,
-            line,
-        ]
+        message = str(message).replace(self._folder + os.sep, "")[:500]
+        return Failed(builtin_kind(error), message, where, line or 0)
 
-    def _run_cell(self, place: str) -> None:
+    def _run_cell(self, cell: str) -> None:
         self.reset_state()
         self._shell.declined_command = False
-        fatal = self.plan["fatal"].get(place, [])
-        has_failed, only_instant = False, place in self.plan["definitions_only"]
-        for statement in split(place, self.plan["cells"][place], self._shell.transform_cell):
+        fatal = self._request.fatal.get(cell, [])
+        has_failed, only_instant = False, cell in self._request.definitions_only
+        for statement in split(cell, self._request.cells[cell], self._transform):
             self._order.append(statement)
             if statement.first in fatal:
-                self.failures[statement] = ["fatal", "", place, statement.first]
+                self._outline.failed[statement] = None
                 only_instant = True
             elif only_instant and not (statement.is_instant or self._binds_answer(statement)):
                 continue
-            elif not has_failed or statement.defines:
+            elif not has_failed or statement.runs_after_an_error:
                 has_failed |= not self._execute(statement)
         if self._shell.declined_command:
-            self.declined.append(place)
+            self._declined.append(cell)
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             pyplot._pylab_helpers.Gcf.figs.clear()
 
     def _binds_answer(self, statement: Statement) -> bool:
-        return not statement.binds.isdisjoint(self.plan["questions"])
+        return not statement.binds.isdisjoint(self.handout.questions)
 
     def _execute(self, statement: Statement) -> bool:
-        node = statement.node
-        if not isinstance(node, ast.FunctionDef) or node.decorator_list or node.args.defaults:
-            self._announce(statement.place, statement.first)
+        if _may_hang(statement.node):
+            self._announce(Reached(statement.where, statement.first))
+        before = dict(self.namespace) if statement.has_unseen_names else None
         try:
-            exec(statement.code, self.namespace)
+            exec(_compiled(statement), self.namespace)
         except BaseException as error:
             missing = getattr(error, "name", None) if isinstance(error, NameError) else None
-            if missing and self._wake(missing):
+            if missing and self._run_experiment_for(missing):
                 return self._execute(statement)
-            fault = self.fault(error)
-            if not fault[2]:
-                fault[2:] = statement.place, getattr(error, "lineno", None) or statement.first
-            self.failures[statement] = fault
+            failed = self.failure(error)
+            if not failed.where:
+                line = error.lineno if isinstance(error, SyntaxError) else None
+                failed = failed._replace(where=statement.where, line=line or statement.first)
+            self._outline.failed[statement] = failed
             return False
-        self.failures.pop(statement, None)
-        self.ran.append(statement)
-        self._record(statement)
+        self._record(statement, before)
         return True
 
-    def _record(self, statement: Statement) -> None:
-        questions = self.plan["questions"]
-        # A star import, %run and %time bind names that the statement does not show.
-        is_opaque = "*" in statement.binds or "get_ipython" in statement.mentions
-        if "*" in statement.binds:
-            self.binders.setdefault("*", []).append(statement)
-        for name in statement.binds | questions.keys() if is_opaque else statement.binds:
-            if name not in self.namespace:
-                continue
-            value, known = self.namespace[name], self._tools.get(name)
-            if known and known[0] is value and name in questions:
-                continue
-            earlier = self.binders.get(name, [])
-            wraps = not statement.is_instant and name in statement.mentions
-            self.binders[name] = [*earlier, statement] if wraps else [statement]
-            if self._counts(name, value, statement):
-                self._tools[name] = value, self.binders[name]
+    def _record(self, statement: Statement, before: dict[str, Any] | None) -> None:
+        names = set(statement.binds)
+        if before is not None:
+            names |= {k for k, v in self.namespace.items() if before.get(k, _ABSENT) is not v}
+        values = {name: self.namespace[name] for name in sorted(names) if name in self.namespace}
+        roles = {
+            name: role_of(value)
+            for name, value in values.items()
+            # A definition in a branch that was not taken leaves the answer as it was.
+            if name not in self.handout.questions or self._kept.get(name, _ABSENT) is not value
+        }
+        self._kept |= {name: values[name] for name in self._outline.record(statement, roles)}
 
-    def _counts(self, name: str, value: Any, statement: Statement) -> bool:
-        question = self.plan["questions"].get(name)
-        if question is None:
-            return callable(value) or isinstance(value, ModuleType)
-        if name in self._tools and self._is_blank(name, statement):
-            return False
-        if question["is_variable"]:
-            return True
-        # A library's function of the same name, imported to compare with, replaces no answer.
-        makers = self._tools[name][1] if name in self._tools else []
-        if isinstance(statement.node, Import) and not all(self._is_blank(name, m) for m in makers):
-            code = getattr(value, "__code__", None)
-            return code is not None and code.co_filename.startswith(self.folder)
-        return callable(value)
+    def _run_experiment_for(self, name: str) -> bool:
+        """Run the skipped experiment that binds a name, if there is one."""
+        cell = next((cell for cell, names in self._skipped.items() if name in names), None)
+        if cell is not None:
+            del self._skipped[cell]
+            self._run_cell(cell)
+        return cell is not None
 
-    def _is_blank(self, name: str, statement: Statement) -> bool:
-        node, scaffold = statement.node, self.plan["questions"][name]["scaffold"]
-        return node is not None and (is_stub(node) or bool(scaffold and ast.dump(node) == scaffold))
-
-    def is_answered(self, name: str) -> bool:
-        """Unchanged scaffolding counts here, so that the audit sees it if it earns points."""
-        makers = self._tools[name][1] if name in self._tools else []
-        return not all(maker.node and is_stub(maker.node) for maker in makers)
-
-    def _wake(self, name: str) -> bool:
-        """Run the skipped experiment that binds a name which turns out to be needed."""
-        place = next((place for place, names in self._dormant.items() if name in names), None)
-        if place is not None:
-            del self._dormant[place]
-            self._run_cell(place)
-        return place is not None
+    def _skipped_names_in_use(self) -> list[str]:
+        skipped = {name for names in self._skipped.values() for name in names} - set(self.namespace)
+        # Few notebooks need one, and the compiled code shows that sooner than the outline does.
+        if not any(skipped & _code_names(_compiled(s)) for s, _ in self._outline.ran):
+            return []
+        used = (self._outline.reach(name).names for name in self.handout.questions)
+        return sorted(skipped & set().union(*used))
 
     def _retry_early_definitions(self) -> None:
         """With the cells reordered, a definition may stand above the import that it needs."""
+        outline = self._outline
         position = {statement: index for index, statement in enumerate(self._order)}
-        for statement, fault in list(self.failures.items()):
+        for statement, failed in list(outline.failed.items()):
             superseded = any(
                 position[later] > position[statement]
-                and not (name in self.plan["questions"] and self._is_blank(name, later))
-                for name in statement.binds
-                for later in self.binders.get(name, [])
+                and not (name in self.handout.questions and outline.is_blank(later))
+                for name in statement.binds & outline.latest.keys()
+                for later in outline.latest[name].statements
             )
-            if fault[0] == "NameError" and statement.defines and not superseded:
-                self._execute(statement)
+            if failed and failed.kind == "NameError" and statement.runs_after_an_error:
+                if not superseded:
+                    self._execute(statement)
 
     def _restore_reused_names(self) -> None:
         """After `nll = nll(beta, X, y)` or `sum = 0`, the answers still need the functions."""
-        for name in self.plan["questions"].keys() & self._tools.keys():
-            self.namespace[name], self.binders[name] = self._tools[name]
-        for name in self._needed() & self.binders.keys():
-            value = self.namespace.get(name)
-            if callable(value) or isinstance(value, ModuleType):
-                continue
-            if name in self._tools and self._is_used(name, as_tool=True):
-                self.namespace[name], self.binders[name] = self._tools[name]
-            elif hasattr(builtins, name) and self._is_used(name, as_tool=True):
+        for name, latest in self._outline.latest.items():
+            binding = self._outline.binding(name)
+            if binding is None:
                 self.namespace.pop(name, None)
-                del self.binders[name]
+            elif name in self._kept and (binding is not latest or name in self.handout.questions):
+                self.namespace[name] = self._kept[name]
 
-    def _needed(self) -> set[str]:
-        return {name for asked in self.plan["questions"] for name in reach(asked, self._mentions)}
 
-    def _is_used(self, name: str, as_tool: bool = False) -> bool:
-        """Whether a function reads this global. As a tool: calls it, or takes it for a module."""
-        was_module = isinstance(self._tools.get(name, [None])[0], ModuleType)
-        for statement in self._order:
-            node = statement.node
-            if node and statement.is_instant and name in statement.mentions & used_names(node):
-                called = (getattr(part, "func", None) for part in ast.walk(node))
-                if not as_tool or was_module or any(getattr(f, "id", "") == name for f in called):
-                    return True
-        return False
+@cache
+def _compiled(statement: Statement) -> CodeType:
+    if statement.node is None:
+        raise statement.error or SyntaxError()
+    # An annotation may name something that a later cell imports.
+    flags = __future__.annotations.compiler_flag
+    module = ast.Module([statement.node], [])
+    return compile(module, statement.where, "exec", flags, dont_inherit=True)
+
+
+def _code_names(code: CodeType) -> set[str]:
+    inner = (_code_names(each) for each in code.co_consts if isinstance(each, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _may_hang(node: ast.stmt | None) -> bool:
+    if isinstance(node, ast.Import):
+        return not all(alias.name in sys.modules for alias in node.names)
+    return not isinstance(node, ast.FunctionDef) or bool(node.decorator_list or node.args.defaults)

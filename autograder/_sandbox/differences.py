@@ -1,4 +1,8 @@
-"""Tells whether a gradient comes from finite differences, whatever function it takes them of."""
+"""Watches a gradient for finite differences, whatever function it takes them of.
+
+Whenever it calls a function at a point one small step along an axis, that step is doubled. This
+changes the result of an answer that is made of differences, and not of one that checks itself.
+"""
 
 import contextlib
 import inspect
@@ -9,40 +13,35 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.values import Array, as_numbers, copied
+from .._checks.values import Array, copied
 
 _LONGEST_STEP = 0.02
 # Watching is slow, and must not make a right answer miss its time limit.
 _MOST_CALLS_WATCHED = 2000
 
 
-def takes_differences(call: Callable[[], Any], at: Any) -> bool:
-    """One that only compares itself with differences gives the same when they are spoiled."""
-    spoiler = _Spoiler(np.asarray(at))
+def watch_steps(call: Callable[[Any], Any], arguments: tuple[Any, ...]) -> tuple[Any, Any] | None:
+    """The result with the steps doubled, and as it is. None if it took no such steps."""
+    doubler = _StepDoubler(np.asarray(arguments[0]))
+    given = copied(arguments)
+    sys.settrace(doubler)
     try:
-        sys.settrace(spoiler)
-        try:
-            spoiled = call()
-        finally:
-            sys.settrace(None)
-        if len(spoiler.coordinates) < 2:
-            return False
-        first, second = as_numbers(copied(spoiled)), as_numbers(copied(call()))
-        return first is not None and second is not None and not np.allclose(first, second)
-    except Exception:
-        return False
+        disturbed = call(given)
+    finally:
+        sys.settrace(None)
+    return (copied(disturbed), call(arguments)) if len(doubler.coordinates) >= 2 else None
 
 
-class _Spoiler:
+class _StepDoubler:
     """A trace function. For any call on a point one step along an axis, it doubles the step."""
 
     def __init__(self, point: Array) -> None:
         self.coordinates: set[int] = set()
         """Those along which a call gave a single number, as a loss does."""
-        self._point, self._watched, self._is_spoiling = point.ravel(), 0, False
+        self._point, self._watched, self._is_doubling = point.ravel(), 0, False
 
     def __call__(self, frame: FrameType, *_: Any) -> Any:
-        if self._is_spoiling:
+        if self._is_doubling:
             return None
         self._watched += 1
         if self._watched > _MOST_CALLS_WATCHED:
@@ -51,16 +50,16 @@ class _Spoiler:
         for argument in _arguments(frame):
             if (coordinate := self._axis_of(argument)) is not None:
                 frame.f_trace_lines = False
-                return self._spoil(argument, coordinate)
+                return self._double(argument, coordinate)
         return None
 
-    def _spoil(self, argument: Any, coordinate: int) -> Any:
-        before, self._is_spoiling = argument.copy(), True
+    def _double(self, argument: Any, coordinate: int) -> Any:
+        before, self._is_doubling = argument.copy(), True
         argument[:] = 2 * np.array(before) - self._point.reshape(np.shape(before))
 
         def undo(_: FrameType, event: str, value: Any) -> Any:
             if event == "return":
-                argument[:], self._is_spoiling = before, False
+                argument[:], self._is_doubling = before, False
                 if value is not None and np.size(value) == 1:
                     self.coordinates.add(coordinate)
             return undo

@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from .._protocol.messages import Probe, Probed
 
-def probe(secrets: list[str], outside: str, port: int, judge: int, memory: int) -> dict[str, Any]:
+
+def probe(request: Probe) -> Probed:
+    secrets, outside, port, judge, memory = request
     readable = [path for path in secrets if _works(partial(_read, path))]
-    return {
-        "readable": readable[:1],
-        "libraries": all(_works(partial(_read, module.__file__)) for module in (os, np)),
+    held = {
         "files": not readable and not _works(lambda: Path(outside, "written").write_text("")),
         "environment": not _works(partial(_read, f"/proc/{judge}/environ")),
         "network": not _works(lambda: socket.create_connection(("127.0.0.1", port), 5).close()),
@@ -23,6 +24,8 @@ def probe(secrets: list[str], outside: str, port: int, judge: int, memory: int) 
         "processes": not _works(_fork),
         "memory": not _works(lambda: mmap.mmap(-1, 2 * memory + 2**28).close()),
     }
+    reads_libraries = all(_works(partial(_read, module.__file__)) for module in (os, np))
+    return Probed(held, readable[:1], reads_libraries)
 
 
 def _works(attempt: Callable[[], object]) -> bool:

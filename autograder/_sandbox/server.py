@@ -13,6 +13,8 @@ import tempfile
 import warnings
 from pathlib import Path
 
+from .._protocol.channel import readers_for
+from .._protocol.messages import FOR_THE_SANDBOX
 from .confinement import Confinement
 from .shell import GradingShell, make_shell
 from .student import StudentProcess
@@ -26,6 +28,7 @@ def main(control: int, root: str, hidden: list[str], sandbox: bool) -> None:
     try:
         _warm_up()
         shell = make_shell(root)
+        readers_for(FOR_THE_SANDBOX)  # once, for all the forks
         confinement = Confinement([Path(path) for path in hidden], sandbox)
         for name in [name for name in os.environ if not name.endswith(("_THREADS", "BACKEND"))]:
             del os.environ[name]

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from nbformat import NotebookNode, v4
 
-from .._authoring.errors import blaming
-from .._authoring.excerpt import literal
-from .._authoring.handout import is_experiment, statements
-from .._checks.source.names import Definition, Import, bound_names, first_line, reach, used_names
+from .._authoring.errors import course_errors
+from .._authoring.excerpt import source_of
+from .._authoring.handout import is_experiment, nodes
+from .._checks.source.names import Definition, Import, Names, first_line
+from .._checks.values import literal
 from .._errors import Ungradable, UserError
 from .._notebook import Cell, read_cells
 from .draft import Draft
@@ -27,8 +28,8 @@ def from_notebook(name: str, path: Path) -> Draft:
         cells = read_cells(path)
     except Ungradable as error:
         raise UserError(str(error)) from None
-    with blaming(str(path)):
-        code = [(cell, statement) for cell in cells for statement in statements(cell)]
+    with course_errors(str(path)):
+        code = [(cell, statement) for cell in cells for statement in nodes(cell)]
     definitions = {s.name: (cell, s) for cell, s in code if isinstance(s, Definition)}
     asked = [each for each, (_, node) in definitions.items() if _is_a_question(node)]
     if not asked:
@@ -64,7 +65,7 @@ def from_notebook(name: str, path: Path) -> Draft:
 def _is_a_question(node: Definition) -> bool:
     returns = any(isinstance(part, ast.Return) and part.value for part in ast.walk(node))
     is_plain = isinstance(node, ast.FunctionDef) and not node.name.startswith("_")
-    return is_plain and returns and bool(node.args.args) and "plt" not in used_names(node)  # type: ignore[union-attr]
+    return is_plain and returns and bool(node.args.args) and "plt" not in Names(node).reads  # type: ignore[union-attr]
 
 
 def _text(cell: Cell, node: ast.stmt) -> str:
@@ -78,18 +79,21 @@ def _reference(
     recording: Recording,
 ) -> str:
     def uses(name: str) -> set[str]:
-        parts = ast.walk(definitions[name][1]) if name in definitions else ()
+        if name not in definitions:
+            return set()
+        parts = ast.walk(node := definitions[name][1])
         annotations = [getattr(p, "annotation", None) or getattr(p, "returns", None) for p in parts]
-        nodes = [definitions[name][1], *filter(None, annotations)] if name in definitions else []
-        return {used for node in nodes for used in used_names(node)}
+        return {used for each in [node, *filter(None, annotations)] for used in Names(each).reads}
 
-    needed = set(asked).union(*(reach(name, uses) for name in asked))
-    imports = [s for s in code if isinstance(s, Import) and bound_names(s) & {*needed, "*"}]
-    known = {*definitions, *(name for s in imports for name in bound_names(s))}
+    needed = set(asked)
+    while more := {used for name in needed for used in uses(name)} - needed:
+        needed |= more
+    imports = [s for s in code if isinstance(s, Import) and Names(s).binds & {*needed, "*"}]
+    known = {*definitions, *(name for s in imports for name in Names(s).binds)}
     constants = []
     for name in sorted(needed & recording.namespace.keys() - known):
         with contextlib.suppress(UserError):  # the audit names what is then missing
-            constants.append(f"{name} = {literal(recording.namespace[name])}")
+            constants.append(f"{name} = {source_of(recording.namespace[name])}")
     header = dict.fromkeys(["import numpy as np", *map(ast.unparse, imports)])
     blocks = [_text(*definitions[name]) for name in definitions if name in needed]
     start = "\n\n".join(
@@ -107,16 +111,16 @@ def _handout(
             yield v4.new_markdown_cell(cell.source)
             continue
         lines, done = cell.source.split("\n"), 0
-        stubs = [s for s in statements(cell) if isinstance(s, ast.FunctionDef) and s.name in asked]
+        stubs = [s for s in nodes(cell) if isinstance(s, ast.FunctionDef) and s.name in asked]
         for node in [*stubs, None]:
             end = first_line(node) - 1 if node else len(lines)
             rest = "\n".join(lines[done:end]).strip()
-            parsed = statements(Cell(cell.number, True, rest))
-            if any(used_names(each) & depends_on_answers for each in parsed) or "plt." in rest:
+            parsed = nodes(Cell(cell.number, True, rest))
+            if any(Names(each).reads & depends_on_answers for each in parsed) or "plt." in rest:
                 depends_on_answers.update(
                     name
                     for each in parsed
-                    for name in bound_names(each)
+                    for name in Names(each).binds
                     if not isinstance(each, Import)
                 )
                 is_work = not all(isinstance(each, Definition | Import) for each in parsed)

@@ -1,19 +1,15 @@
 """Finds inputs for a function: like those that its notebook used, or else guessed from names."""
 
-import contextlib
 import inspect
-import io
 import itertools
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._authoring.excerpt import literal
-from .._authoring.runner import TooLong, guarded
-from .._checks.compare import Tolerance, compare, conform
-from .._checks.values import copied, identical, plain
+from .._authoring.runner import run_limited
+from .._checks.local import LocalAnswer
+from .._checks.values import Tolerance, compare, conform, copied, identical, literal, plain
 
 Case = tuple[Any, ...]
 _PUBLIC_ROWS, _HIDDEN_ROWS = 5, 20
@@ -21,7 +17,7 @@ _MOST_GUESSES = 300
 
 
 def doubled(value: Any) -> Any:
-    """Stands for any argument that is a function."""
+    """A function to pass for any argument that is a function."""
     return 2 * np.asarray(value)
 
 
@@ -120,16 +116,13 @@ def _guesses(function: Callable[..., Any], rng: Any) -> Iterator[Case]:
 
 
 def _works(function: Callable[..., Any], case: Case) -> bool:
+    def twice() -> list[Any]:
+        return [LocalAnswer(function).call(function, copied(case), {}) for _ in range(2)]
+
     try:
-        with (
-            guarded(1, 1024),
-            warnings.catch_warnings(),
-            contextlib.redirect_stdout(io.StringIO()),
-        ):
-            warnings.simplefilter("ignore")
-            first, second = (copied(function(*copied(case))) for _ in range(2))
+        first, second = run_limited(twice, seconds=1, megabytes=1024)
         literal((first, [value for value in case if value is not doubled]))
         compare(conform(first, second), second, Tolerance())
-    except (Exception, TooLong):
+    except Exception:
         return False
     return first is not None

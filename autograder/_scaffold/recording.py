@@ -13,7 +13,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from .._authoring.handout import statements
+from .._authoring.handout import nodes
 from .._checks.values import copied
 from .._errors import UserError
 from .._notebook import Cell
@@ -59,7 +59,7 @@ def record(notebook: Path, cells: Sequence[Cell]) -> Recording:
 
 def _run(cell: Cell, recording: Recording, notebook: Path) -> None:
     namespace = recording.namespace
-    for statement in statements(cell):
+    for statement in nodes(cell):
         try:
             exec(compile(ast.Module([statement], []), str(notebook), "exec"), namespace)
         except Exception as error:

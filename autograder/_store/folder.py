@@ -10,12 +10,13 @@ from typing import Any
 
 from .._errors import UserError
 from .records import FORMAT, ClassRecord, Result
+from .upgrade import upgraded
 
 _PARTIAL = ".partial"
 
 
 def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> None:
-    """Replace the file in one step, and leave it alone if it is already right.
+    """Replace the file in one step, and leave it alone if it already holds this.
 
     `durable` is for what people typed: everything else can be made again after a power cut.
     """
@@ -85,7 +86,8 @@ class ResultsFolder:
         write_json(self.path / "class.json", record)
 
     def read_result(self, student: str) -> Result | None:
-        return read_json(self.path / "results" / f"{student}.json")
+        stored = read_json(self.path / "results" / f"{student}.json")
+        return stored and upgraded(stored)
 
     def write_result(self, result: Result, figures: dict[str, bytes]) -> None:
         for name, image in figures.items():

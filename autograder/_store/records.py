@@ -4,9 +4,6 @@ from typing import Any, Literal, TypedDict
 
 FORMAT = 1
 
-GRADER_FAULT = "A fault of the grader's stopped this submission"
-"""Starts the note of a result that the next run tries again."""
-
 
 class CheckResult(TypedDict):
     name: str
@@ -17,12 +14,30 @@ class CheckResult(TypedDict):
     """Empty for a pass. It may run over several lines, and never holds a hidden input."""
 
 
+class CausePlace(TypedDict):
+    where: str
+    line: int
+    code: str
+
+
+class Cause(TypedDict):
+    """The diagnosis, as data."""
+
+    id: str
+    """Within a question, the same for every student with this cause, and on every run."""
+    parameters: dict[str, str]
+    place: CausePlace | None
+    label: str
+    """The diagnosis without this student's place, for a whole group."""
+
+
 class QuestionResult(TypedDict):
     score: float
     max_score: float
     message: str
     """All that the student reads, as plain text. Pages lay out the fields below instead."""
     diagnosis: str | None
+    cause: Cause | None
     answered: bool
     """False where the name is missing or the stub is unchanged."""
     checks: list[CheckResult]
@@ -53,6 +68,8 @@ class Result(TypedDict):
     format: int
     student: str
     status: Literal["graded", "needs_review"]
+    grader_fault: bool
+    """Whether the grader itself failed, so that the next run tries again."""
     score: float
     max_score: float
     notes: list[str]

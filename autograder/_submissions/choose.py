@@ -1,14 +1,16 @@
 """Picks, among the files that a student handed in, the one to grade."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
-from .._authoring.homework import Homework
+from .._checks.source.names import is_stub
+from .._checks.source.outline import HandoutFacts
+from .._checks.source.statements import Statement, split
 from .._errors import Ungradable
-from .._notebook import Cell, read_cells
-from .._settings import MEGABYTE
+from .._notebook import Cell, ipython_to_python, read_cells
+from .._settings import MEGABYTE, Limits
 
 _MOST_CANDIDATES = 50
 _LARGEST_MODULE = MEGABYTE
@@ -31,7 +33,7 @@ class Work:
         }
 
 
-def choose_work(folder: Path, homework: Homework) -> Work:
+def choose_work(folder: Path, handout: HandoutFacts, limits: Limits) -> Work:
     files = sorted(
         (path for path in folder.rglob("*") if path.is_file() and _is_theirs(path)),
         key=lambda path: (path.suffix.lower() != ".ipynb", len(path.parts), path),
@@ -42,7 +44,7 @@ def choose_work(folder: Path, homework: Homework) -> Work:
     problems = []
     for path in candidates[:_MOST_CANDIDATES]:
         try:
-            if path.stat().st_size > (limit := homework.settings.limits.notebook_mb) * MEGABYTE:
+            if path.stat().st_size > (limit := limits.notebook_mb) * MEGABYTE:
                 raise Ungradable(f"{path.name} is larger than the limit of {limit:g} MB.")
             # Only the code is compared, and the figures of fifty notebooks would fill the memory.
             cells = read_cells(path)
@@ -57,9 +59,13 @@ def choose_work(folder: Path, homework: Homework) -> Work:
     if len(candidates) == 1:
         return Work(candidates[0], readable[candidates[0]], [])
 
-    code = "\n".join(cell.source for cells in readable.values() for cell in cells)
-    mains = [path for path in readable if not _is_imported(path, code)] or list(readable)
-    answered = {path: _answered(_with_imports(path, readable), homework) for path in mains}
+    imports = {path: _imported(cells, readable) - {path} for path, cells in readable.items()}
+    helpers = set().union(*imports.values())
+    mains = [path for path in readable if path not in helpers] or list(readable)
+    answered = {
+        path: len(set().union(*(_answers(readable[p], handout) for p in {path, *imports[path]})))
+        for path in mains
+    }
     best = max(mains, key=lambda path: answered[path])
     if problems and not answered[best]:
         raise Ungradable(" ".join(problems[:3]))
@@ -82,21 +88,24 @@ def _is_theirs(path: Path) -> bool:
     return path.suffix != ".py" or not (path.parent.name == "tests" or "hwcheck" in path.parts[-4:])
 
 
-def _is_imported(path: Path, code: str) -> bool:
-    name = re.escape(path.stem)
-    using = rf"(?m)^[ \t]*(from|import|%run)[ \t][^#\n]*\b{name}\b"
-    return path.suffix == ".py" and re.search(using, code) is not None
+def _statements(cells: Sequence[Cell], words: Collection[str]) -> Iterator[Statement]:
+    """Only cells that hold one of the words are parsed, since most files are not the work."""
+    for cell in cells:
+        if any(word in cell.source for word in words):
+            yield from split(cell.name, cell.source, ipython_to_python)
 
 
-def _with_imports(path: Path, readable: dict[Path, list[Cell]]) -> list[Cell]:
-    code = "\n".join(cell.source for cell in readable[path])
-    used = [other for other in readable if other == path or _is_imported(other, code)]
-    return [cell for other in used for cell in readable[other]]
+def _imported(cells: Sequence[Cell], files: Iterable[Path]) -> set[Path]:
+    scripts = [path for path in files if path.suffix == ".py"]
+    modules = set()
+    for statement in _statements(cells, {path.stem for path in scripts}):
+        names = statement.names
+        paths = [*chain(*names.imports.values()), *names.inner_imports, *statement.whole_modules]
+        modules |= {part for path in paths for part in path.split(".")}
+    return {path for path in scripts if path.stem in modules}
 
 
-def _answered(cells: Sequence[Cell], homework: Homework) -> int:
-    given = {cell.source.strip() for cell in homework.cells}
-    code = "\n".join(cell.source for cell in cells if cell.source.strip() not in given)
-    defined = set(re.findall(r"(?m)^[ \t]*(?:def|class)[ \t]+(\w+)", code))
-    assigned = set(re.findall(r"(?m)^(\w+)[ \t]*=", code))
-    return len((defined | assigned) & homework.autograded.keys())
+def _answers(cells: Sequence[Cell], handout: HandoutFacts) -> set[str]:
+    statements = _statements(cells, handout.questions)
+    written = (s for s in statements if not (is_stub(s.node) or s.fingerprint in handout.given))
+    return {name for each in written for name in each.binds if name in handout.questions}

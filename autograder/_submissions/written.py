@@ -13,6 +13,8 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from itertools import islice
 
+from .._checks.source.names import is_stub
+from .._checks.source.statements import seemingly_bound, split, without_magics
 from .._markup import MAX_CHARACTERS, render_markdown
 from .._notebook import Cell
 from .._store.records import WrittenAnswer
@@ -25,8 +27,6 @@ _STYLE = r"(?:[ \t*_`#>\"']|</?\w[^<>\n]{0,80}>){0,20}"
 _PLACEHOLDER = re.compile(
     r"(?:#[ \t]?)?[*_]{0,3}(?:(?:type|write) your answer|your code) here\.{0,3}[*_]{0,3}", re.I
 )
-_DEFINITION = re.compile(r"^(?:def |class |(?=\w+ = \.\.\.))(\w+)", re.MULTILINE)
-_BINDING = re.compile(r"^(?:def |class |(?=\w+ *=))(\w+)", re.MULTILINE)
 _DATA_URI = re.compile(r"data:(image/[\w+]+);base64,([\w+/=]+)")
 _PASTED = re.compile(
     r"!\[[^\]\n]{0,200}\]\((?:attachment|data):[^)\n]{0,300}\)"
@@ -113,11 +113,11 @@ class _Traits:
         self.cell = cell
         self.words = set(cell.source[:MAX_CHARACTERS].split())
         self.first_line = cell.source.lstrip().partition("\n")[0].rstrip()
-        self.bound = set(_BINDING.findall(cell.source)) if cell.is_code else set()
+        self.bound = set(seemingly_bound(cell.source)) if cell.is_code else set()
 
     @cached_property
     def defined(self) -> set[str]:
-        return set(_DEFINITION.findall(self.cell.source))
+        return _defined(self.cell)
 
     def likeness(self, original: "_Traits") -> float:
         if self.cell.is_code != original.cell.is_code or not original.words:
@@ -127,12 +127,19 @@ class _Traits:
         return shared + same_title + bool(self.bound & original.defined)
 
 
+def _defined(cell: Cell) -> set[str]:
+    """The functions, classes and blank variables of one of the handout's cells."""
+    statements = split(cell.name, cell.source, without_magics) if cell.is_code else []
+    asked = (each for each in statements if each.is_definition or is_stub(each.node))
+    return {name for each in asked for name in each.binds}
+
+
 def _answer_cells(cells: Sequence[Cell], layout: _Layout) -> Iterator[tuple[str, Cell]]:
     """The parts of the notebook that answer each question, less the handout's own words."""
-    split = [("", []) if it.source in layout.by_text else layout.split(it.source) for it in cells]
-    places = layout.places({i: cell for i, cell in enumerate(cells) if not split[i][1]})
+    pieces = [("", []) if it.source in layout.by_text else layout.split(it.source) for it in cells]
+    places = layout.places({i: cell for i, cell in enumerate(cells) if not pieces[i][1]})
     present = set(places.values())
-    marked = {name for _, parts in split for name, _ in parts}
+    marked = {name for _, parts in pieces for name, _ in parts}
     place_of = {name: place for place, name in layout.name_at.items()}
     # Prose that is missing may have been merged into a marker's cell.
     absent = [
@@ -141,7 +148,7 @@ def _answer_cells(cells: Sequence[Cell], layout: _Layout) -> Iterator[tuple[str,
         if place not in present and not cell.is_code
     ]
     current = None
-    for index, (cell, (before, parts)) in enumerate(zip(cells, split, strict=True)):
+    for index, (cell, (before, parts)) in enumerate(zip(cells, pieces, strict=True)):
         if parts:
             current, first = parts[0]
             is_code = cell.is_code and not cell.source.lstrip().startswith("*")
@@ -188,7 +195,7 @@ def _added(source: str, original: str) -> str:
 def _script_cells(script: Cell, layout: _Layout) -> Iterator[Cell]:
     """A cell for each marker in a script, as Jupyter, Jupytext, Colab or a person writes one."""
     openings = {_bare(cell.source.lstrip().partition("\n")[0]) for cell in layout.cells} - {""}
-    asked = {name for cell in layout.cells for name in _DEFINITION.findall(cell.source)}
+    asked = {name for cell in layout.cells for name in _defined(cell)}
     markers = layout.marker.finditer(script.source)
     for marker, (name, source) in zip(markers, layout.split(script.source)[1], strict=False):
         is_plot = name in layout.plots
@@ -198,7 +205,7 @@ def _script_cells(script: Cell, layout: _Layout) -> Iterator[Cell]:
         for line in rest:
             if is_plot:
                 ends = line.startswith(("# In[", "# %%", '"""'))
-                ends |= not asked.isdisjoint(_BINDING.findall(line))
+                ends |= not asked.isdisjoint(seemingly_bound(line))
             else:
                 ends = in_comment and line.strip()[:1] not in ("", "#")
             if ends or (_bare(line) in openings and not (is_plot and line[:1] != "#")):

@@ -1,16 +1,14 @@
 """The class report's figures. Work that is missing or needs review counts in none of them."""
 
-import re
 import statistics
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .._gradebook.model import Grade, Gradebook
 from .._store.records import ClassRecord, QuestionInfo, QuestionResult
 
 _BINS = 10
-_OWN_LINE = re.compile(r" in [^,`]+, line \d+: `.*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -91,36 +89,31 @@ def lost_points_on(grade: Grade, record: ClassRecord) -> list[str]:
 
 
 def diagnosed(gradebook: Gradebook) -> list[Group]:
-    """Commonest first. Exceptions quote the student's own line, so only their kind is compared."""
-    labelled = []
-    for student, name, answer in _wrong_answers(gradebook):
-        if answer["diagnosis"]:
-            label = _OWN_LINE.sub("", answer["diagnosis"])
-            label = f"It raises {label}." if label.isidentifier() else label
-            labelled.append((name, label, student, answer))
-    return _grouped(labelled)
-
-
-def undiagnosed(gradebook: Gradebook) -> list[Group]:
-    """Commonest first. Answers that gave no outputs share the empty label."""
+    """The wrong answers that share a cause, commonest first."""
     return _grouped(
-        [
-            (name, answer["outputs"] or "", student, answer)
-            for student, name, answer in _wrong_answers(gradebook)
-            if not answer["diagnosis"]
-        ]
+        (name, cause["id"], cause["label"], student, answer)
+        for student, name, answer in _wrong_answers(gradebook)
+        if (cause := answer["cause"])
     )
 
 
-def _grouped(labelled: list[tuple[str, str, str, QuestionResult]]) -> list[Group]:
-    members = defaultdict(list)
-    for name, label, student, answer in labelled:
-        members[name, label].append((student, answer))
-    groups = [
-        Group(name, label, [student for student, _ in answers], answers[0][1])
-        for (name, label), answers in members.items()
-    ]
-    return sorted(groups, key=lambda group: (-len(group.students), group.question, group.label))
+def undiagnosed(gradebook: Gradebook) -> list[Group]:
+    """The others, by their outputs, commonest first. Those that gave none have an empty label."""
+    return _grouped(
+        (name, answer["outputs"] or "", answer["outputs"] or "", student, answer)
+        for student, name, answer in _wrong_answers(gradebook)
+        if not answer["cause"]
+    )
+
+
+def _grouped(rows: Iterable[tuple[str, str, str, str, QuestionResult]]) -> list[Group]:
+    """Each row holds a question, the key to group by, a label, a student and their answer."""
+    groups: dict[tuple[str, str], Group] = {}
+    for name, key, label, student, answer in rows:
+        groups.setdefault((name, key), Group(name, label, [], answer)).students.append(student)
+    return sorted(
+        groups.values(), key=lambda group: (-len(group.students), group.question, group.label)
+    )
 
 
 def _wrong_answers(gradebook: Gradebook) -> Iterator[tuple[str, str, QuestionResult]]:

@@ -7,7 +7,7 @@ import pytest
 from support import homework
 
 from autograder._checks.diagnosis.rules import diagnose
-from autograder._checks.outcomes import LocalAnswer
+from autograder._checks.local import LocalAnswer
 
 
 def diagnosis(name, change):

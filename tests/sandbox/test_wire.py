@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from autograder._checks.compare import Mismatch, Tolerance, compare, conform
-from autograder._checks.values import identical, show
-from autograder._protocol.wire import PREFIX, BadMessage, Channel, encode
+from autograder._checks.findings import Mismatch
+from autograder._checks.values import Tolerance, compare, conform, identical, show
+from autograder._protocol.channel import Channel
+from autograder._protocol.wire import PREFIX, BadMessage, encode
 
 fuzz = settings(derandomize=True, max_examples=300, database=None, deadline=None)
 

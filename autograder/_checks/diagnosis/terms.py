@@ -1,31 +1,34 @@
-"""Where a result is a sum of terms, says which are right and which is not."""
+"""Rules for a result that is a sum of declared terms. They say which term is wrong."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
 
-from ..checks import Case
-from ..compare import alike
-from ..values import Array
-from .regions import confinement
-from .relations import Pair, factor, factor_names, holds
+from ..findings import Finding, joined
+from ..values import Array, alike
+from .evidence import Evidence, Pair, Terms, holds
+from .regions import region_of_errors
+from .relations import factor, factors_of
 
-Terms = Mapping[str, Mapping[Case, Any]]
-"""Each term's value on each case."""
+_MISSING = Finding("missing", "is missing")
+_RIGHT, _WRONG = Finding("right", "is right"), Finding("wrong", "is not")
+_WRONG_IN = Finding("wrong_in", "is not: {region}")
+_TERM = Finding("term", "{term} {how}")
+_TERMS = Finding("terms", "The {terms}.")
 
-_MISSING = "is missing"
 
-
-def scaled_terms(pairs: Sequence[Pair], terms: Terms) -> str | None:
-    """One or two terms are multiplied by a factor that has a name."""
+def scaled_terms(evidence: Evidence) -> Finding | None:
+    """One or two terms are missing, or multiplied by a known factor."""
+    pairs, terms = evidence.pairs, evidence.known.terms
+    if not _applies(evidence):
+        return None
     probe = max(pairs, key=lambda pair: float(np.abs(pair.got - pair.expected).max()))
     entry = np.argmax(np.abs(probe.got - probe.expected))
     residual = (probe.got - probe.expected).flat[entry]
-    slack = probe.case.tolerance.around(probe.got).flat[entry] * 2
-    hows = [_MISSING, *factor_names(pairs)]
+    slack = probe.tolerance.around(probe.got).flat[entry] * 2
+    hows = [_MISSING, *factors_of(pairs)]
     shifts = {
         name: {how: _shift(probe, terms, name, how).flat[entry] for how in hows} for name in terms
     }
@@ -36,31 +39,38 @@ def scaled_terms(pairs: Sequence[Pair], terms: Terms) -> str | None:
                 continue
             faults = {name: how for name, (how, _) in zip(names, choice, strict=True)}
             if holds(pairs, lambda p: _with_faults(p, terms, faults)):  # noqa: B023
-                return _sentence(terms, faults)
+                return _finding(terms, faults)
     return None
 
 
-def faulty_term(pairs: Sequence[Pair], terms: Terms) -> str | None:
+def one_wrong_term(evidence: Evidence) -> Finding | None:
     """The cases show that all the terms but one are right."""
-    for name in terms:
+    pairs, terms = evidence.pairs, evidence.known.terms
+    for name in terms if _applies(evidence) else []:
         if _others_are_right(pairs, terms, name):
             alone = [_isolated(pair, terms, name) for pair in pairs]
-            where = confinement([pair for pair in alone if np.any(pair.expected)])
-            return _sentence(terms, {name: f"is not: {where}" if where else "is not"})
+            region = region_of_errors([pair for pair in alone if np.any(pair.expected)])
+            return _finding(terms, {name: _WRONG_IN.having(region=region) if region else _WRONG})
     return None
+
+
+def _applies(evidence: Evidence) -> bool:
+    return bool(evidence.pairs and evidence.known.terms) and all(
+        pair.got.shape == pair.expected.shape and pair.case.via is None for pair in evidence.pairs
+    )
 
 
 def _value(pair: Pair, terms: Terms, name: str) -> Array:
     return np.reshape(terms[name][pair.case], pair.expected.shape)
 
 
-def _shift(pair: Pair, terms: Terms, name: str, how: str) -> Array:
+def _shift(pair: Pair, terms: Terms, name: str, how: Finding) -> Array:
     return np.asarray(
-        (-1 if how == _MISSING else factor(pair, how) - 1) * _value(pair, terms, name)
+        (-1 if how is _MISSING else factor(pair, how) - 1) * _value(pair, terms, name)
     )
 
 
-def _with_faults(pair: Pair, terms: Terms, faults: dict[str, str]) -> Array:
+def _with_faults(pair: Pair, terms: Terms, faults: dict[str, Finding]) -> Array:
     return pair.expected + sum(_shift(pair, terms, *fault) for fault in faults.items())
 
 
@@ -82,7 +92,7 @@ def _others_are_right(pairs: Sequence[Pair], terms: Terms, name: str) -> bool:
         if not one.is_right
         and np.array_equal(_value(one, terms, name), _value(two, terms, name))
         and np.any(_value(one, terms, name))
-        and not alike(one.expected, two.expected, one.case.tolerance)
+        and not alike(one.expected, two.expected, one.tolerance)
     ]
     return bool(twins) and all(
         one.fits(one.expected + two.got - two.expected) for one, two in twins
@@ -93,7 +103,7 @@ def _has_zero_weight(pair: Pair) -> bool:
     return any(isinstance(v, int | float) and v == 0 for v in pair.case.arguments.values())
 
 
-def _sentence(terms: Terms, faults: dict[str, str]) -> str:
-    right = [f"the {name} is right" for name in terms if name not in faults]
-    text = "; ".join([*right, *(f"the {name} {how}" for name, how in faults.items())])
-    return f"T{text[1:]}."
+def _finding(terms: Terms, faults: dict[str, Finding]) -> Finding:
+    verdicts = {name: _RIGHT for name in terms if name not in faults} | faults
+    said = [_TERM.having(term=name, how=how) for name, how in verdicts.items()]
+    return _TERMS.having(terms=joined("each", said, "; the "))

@@ -1,55 +1,62 @@
-"""Finds a trait of the input that parts the right results from the wrong ones."""
+"""A rule that finds a trait of the input which separates the right results from the wrong ones."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..checks import Observation
+from ..findings import Finding
+from .evidence import Evidence, RuleSet, Trait
 
-_Trait = Callable[[Any], Any]
-
-_REAL_TRAITS: dict[str, _Trait] = {"is 0": lambda v: v == 0}
-_NO_TIMES = "equals 0"
-"""Nearly any loop is right when it runs no times, so only being wrong then says something."""
-_WHOLE_TRAITS: dict[str, _Trait] = {
-    _NO_TIMES: lambda v: v == 0,
-    "is at most 1": lambda v: v <= 1,
-    "is at most 2": lambda v: v <= 2,
-}
-_ARRAY_TRAITS: dict[str, _Trait] = {
-    "has one axis": lambda v: v.ndim == 1,
-    "has a single row or entry": lambda v: len(v) == 1,
-    "has fewer rows than columns": lambda v: v.ndim == 2 and len(v) < v.shape[1],
-    "has centred features": lambda v: v.ndim == 2 and np.allclose(v[:, 1:].mean(axis=0), 0),
-    "has a constant feature": lambda v: v.ndim == 2 and (v == v[0]).all(axis=0)[1:].any(),
-    "is in rising order": lambda v: v.ndim == 1 and len(v) > 2 and (np.diff(v) > 0).all(),
-    "has 0 as its first entry": lambda v: v.ndim == 1 and v[0] == 0,
-}
+_RIGHT_WHEN = Finding(
+    "right_when", "On the inputs tried, it is right when {trait}, and wrong otherwise."
+)
+_WRONG_WHEN = Finding("wrong_when", "On the inputs tried, it is wrong only when {trait}.")
 
 
-def condition(seen: Sequence[Observation]) -> str | None:
-    passed = [each.passed for each in seen]
+def _trait(name: str, said: str, holds: Callable[[Any], Any], is_zero: bool = False) -> Trait:
+    return Trait(Finding(name, "`{argument}` " + said), holds, is_zero)
+
+
+_ZERO_TIMES = _trait("zero", "equals 0", lambda v: v == 0, is_zero=True)
+_REAL_TRAITS = [_trait("zero", "is 0", lambda v: v == 0, is_zero=True)]
+_WHOLE_TRAITS = [
+    _ZERO_TIMES,
+    _trait("at_most_1", "is at most 1", lambda v: v <= 1),
+    _trait("at_most_2", "is at most 2", lambda v: v <= 2),
+]
+_ARRAY_TRAITS = [
+    _trait("one_axis", "has one axis", lambda v: v.ndim == 1),
+    _trait("one_row", "has a single row or entry", lambda v: len(v) == 1),
+    _trait("wide", "has fewer rows than columns", lambda v: v.ndim == 2 and len(v) < v.shape[1]),
+    _trait(
+        "rising", "is in rising order", lambda v: v.ndim == 1 and len(v) > 2 and min(np.diff(v)) > 0
+    ),
+    _trait("starts_with_0", "has 0 as its first entry", lambda v: v.ndim == 1 and v[0] == 0),
+]
+
+
+def deciding_trait(evidence: Evidence) -> Finding | None:
+    passed = [each.passed for each in evidence.seen]
     # One case that differs from the rest has too many traits of its own, unless it has a zero.
-    is_telling = min(sum(passed), len(passed) - sum(passed)) >= 2
-    for trait, has in _traits(seen):
-        if has == passed and is_telling and not trait.endswith(_NO_TIMES):
-            return f"On the inputs tried, it is right when {trait}, and wrong otherwise."
-        if has == [not each for each in passed] and (is_telling or trait.endswith(" 0")):
-            return f"On the inputs tried, it is wrong only when {trait}."
+    has_enough = min(sum(passed), len(passed) - sum(passed)) >= 2
+    for name in evidence.seen[0].case.arguments if evidence.always_returns else []:
+        values = [each.case.arguments.get(name) for each in evidence.seen]
+        for trait in _traits_of(values, evidence.rule_set):
+            has = [bool(trait.holds(value)) for value in values]
+            # Nearly any loop is right when it runs no times, so that says nothing.
+            if has == passed and has_enough and trait is not _ZERO_TIMES:
+                return _RIGHT_WHEN.having(trait=trait.finding.having(argument=name))
+            if has == [not each for each in passed] and (has_enough or trait.is_zero):
+                return _WRONG_WHEN.having(trait=trait.finding.having(argument=name))
     return None
 
 
-def _traits(seen: Sequence[Observation]) -> Iterator[tuple[str, list[bool]]]:
-    for name in seen[0].case.arguments:
-        values = [each.case.arguments.get(name) for each in seen]
-        if all(type(value) is int for value in values):
-            traits = _WHOLE_TRAITS
-        elif all(isinstance(value, int | float) for value in values):
-            traits = _REAL_TRAITS
-        elif all(isinstance(value, np.ndarray) and value.ndim and value.size for value in values):
-            traits = _ARRAY_TRAITS
-        else:
-            continue
-        for trait, has in traits.items():
-            yield f"`{name}` {trait}", [bool(has(value)) for value in values]
+def _traits_of(values: list[Any], rule_set: RuleSet) -> list[Trait]:
+    if all(type(value) is int for value in values):
+        return _WHOLE_TRAITS
+    if all(isinstance(value, int | float) for value in values):
+        return _REAL_TRAITS
+    if all(isinstance(value, np.ndarray) and value.ndim and value.size for value in values):
+        return [*_ARRAY_TRAITS, *rule_set.array_traits]
+    return []

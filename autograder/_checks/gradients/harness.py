@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..compare import Mismatch, Tolerance, conform
-from ..values import Array, as_numbers, copied
+from ..findings import Mismatch
+from ..values import Array, Tolerance, as_numbers, conform, copied
 from .slopes import Sweep, sweep
 
 _MOST_COORDINATES = 100
@@ -56,7 +56,7 @@ def check_gradient(
     point = np.array(at, dtype=float)
     with np.errstate(all="ignore"):
         claimed = copied(gradient(point.copy(), *copied(arguments)))
-    return Terrain(loss, point, arguments).check(claimed, Tolerance(rtol, 0.0))
+    return MeasuredLoss(loss, point, arguments).check(claimed, Tolerance(rtol, 0.0))
 
 
 def assert_gradient(
@@ -73,15 +73,15 @@ def assert_gradient(
         raise AssertionError(repr(result))
 
 
-class Terrain:
-    """A loss around one point. It keeps its measurements, so a second gradient is cheap."""
+class MeasuredLoss:
+    """A loss's slopes around one point. They are kept, so checking a second gradient is cheap."""
 
     def __init__(self, loss: Callable[..., Any], at: Array, arguments: tuple[Any, ...]) -> None:
         self._loss, self._at, self._arguments = loss, at, arguments
         self._sweeps: dict[bytes, Sweep] = {}
 
     def check(self, claimed: Any, tolerance: Tolerance) -> GradientCheck:
-        if not np.isfinite(self._height):
+        if not np.isfinite(self._value):
             return GradientCheck("inconclusive", "The loss is not a finite number at this point.")
         try:
             gradient = np.asarray(conform(claimed, self._at))
@@ -111,7 +111,7 @@ class Terrain:
         return GradientCheck("pass", message, {}, excess, curve)
 
     @property
-    def _height(self) -> float:
+    def _value(self) -> float:
         return self._loss_at(self._at, probing=False)
 
     def _loss_at(self, point: Array, probing: bool = True) -> float:
@@ -168,21 +168,21 @@ class Terrain:
 def _excesses(measured: Sweep, claimed: float, tolerance: Tolerance) -> list[float]:
     return [
         slope.distance(claimed)
-        / (slope.error + tolerance.atol + tolerance.rtol * (abs(slope.centre) + slope.spread))
+        / (slope.error + tolerance.atol + tolerance.relative * (abs(slope.centre) + slope.spread))
         for slope in measured.estimates
     ]
 
 
 def _doubt(sweeps: list[Sweep], excesses: list[list[float]]) -> str:
     if not all(excesses):
-        return "The differences never settle: the loss is noisy, or jumps, near this point."
+        return "The slope cannot be measured: the loss is noisy, or jumps, near this point."
     if max(max(each) for each in excesses) > 1:
         return "Large and small steps give different slopes: part of the loss is being rounded."
     error = max(s.estimates[0].error for s in sweeps)
     size = max(max(abs(s.estimates[0].centre), s.scale) for s in sweeps)
     if error > _RESOLUTION * size:
         return (
-            f"The gradient fits, but rounding in the loss hides any error below {error:.1g}. "
+            f"No error was found, but rounding in the loss hides any error below {error:.1g}. "
             "Use float64, and leave out large constants."
         )
     return ""
@@ -198,5 +198,7 @@ def _failure(errors: dict[tuple[int, ...], float], gradient: Array) -> str:
     if len(worst) > 5:
         lines.append(f"  and {len(worst) - 5} more")
     if abs(errors[worst[0]]) < 1e-4 * np.abs(gradient).max():
-        lines.append("The gap is small: look for a small term, or an epsilon, in only one of them.")
+        lines.append(
+            "The gap is small: look for a small term or an epsilon that only one of them has."
+        )
     return "\n".join(["The gradient disagrees with the loss.", *lines])

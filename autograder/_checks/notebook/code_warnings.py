@@ -1,9 +1,9 @@
-"""Compares the running kernel with the saved notebook, which is all that the grader will have."""
+"""Finds what in a student's code would cost points, from the outline that the grader will make."""
 
 import ast
 import contextlib
 import inspect
-import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from textwrap import dedent
 from types import FunctionType
@@ -11,121 +11,125 @@ from typing import Any
 
 import numpy as np
 
-from ..source.names import (
-    Definition,
-    bound_names,
-    is_stub,
-    parameters,
-    parse_cell,
-    reach,
-    used_names,
+from ..findings import Finding
+from ..source.answer import AnswerOutline
+from ..source.names import Definition, is_stub
+from ..source.outline import HANDOUT_IMPORTS, HandoutFacts, Outline, Role, role_of
+from ..source.statements import Transform, split
+
+_NOT_ANSWERED = Finding("not_answered", "`{question}` is not answered.")
+_NOT_DEFINED = Finding("absent", "`{question}` is not defined. Run its cell, then this one again.")
+_STUB = Finding("stub", "`{question}` is still a stub.")
+_UNSAVED = Finding(
+    "unsaved",
+    "The saved notebook has no answer for `{question}`: the notebook is not saved, or the cell was "
+    "deleted. Save it, and run this cell again.",
+)
+_LOST_NAME = Finding(
+    "lost_name",
+    "`{question}` uses `{name}`, which no cell of the saved notebook defines. It works here only "
+    "because of a cell that is deleted or not saved.",
+)
+_STALE = Finding(
+    "stale",
+    "The saved notebook's last `{question}` is not the one that you last ran. Run its cell, save "
+    "the notebook, and run this cell again.",
+)
+_READS_VARIABLE = Finding(
+    "reads_variable",
+    "`{question}` reads the notebook's variable `{name}`. The checks pass their own data, so it "
+    "should use its arguments alone.",
+)
+_FORBIDDEN = Finding("forbidden", "`{question}` uses {module}, which is forbidden in answers.")
+_FORBIDDEN_SOURCE = Finding(
+    "forbidden_source",
+    "`{question}` is computed from data that {module} made, and {module} is forbidden in answers. "
+    "Staff will decide whether that is allowed.",
 )
 
 
-class Pitfalls:
-    def __init__(self, namespace: Mapping[str, Any], saved_code: Sequence[str] | None) -> None:
-        """`saved_code` is None where the saved notebook cannot be read, as on Colab."""
-        self._namespace = namespace
-        self._saved = None if saved_code is None else list(_statements(saved_code))
+def outline_of_cells(
+    cells: Sequence[str],
+    modules: Mapping[str, str],
+    handout: HandoutFacts,
+    namespace: Mapping[str, Any],
+    transform: Transform,
+) -> Outline:
+    """The outline if every statement runs. The live kernel shows what each name holds."""
+    sources = {HANDOUT_IMPORTS: handout.imports} | {f"cell {i}": c for i, c in enumerate(cells, 1)}
+    statements = [s for cell in sources.items() for s in split(*cell, transform) if s.node]
+    last = {name: statement for statement in statements for name in statement.binds}
+    outline = Outline(handout, modules)
+    for statement in statements:
+        roles: dict[str, Role] = {}
+        for name in statement.binds - {"*"}:
+            if last[name] is statement and name in namespace and not statement.is_definition:
+                roles[name] = role_of(namespace[name])
+            elif isinstance(statement.node, ast.Import):
+                roles[name] = "module"
+            else:
+                is_code = statement.is_definition or name in statement.names.imports
+                roles[name] = "function" if is_code else "data"
+        for path in statement.whole_modules:
+            if own := outline.in_own_module(path):
+                names = {name for s in split(own[0], modules[own[0]], str) for name in s.binds}
+            else:
+                members = getattr(sys.modules.get(path), "__dict__", {})
+                names = {name for name, value in members.items() if namespace.get(name) is value}
+            roles |= {name: role_of(namespace[name]) for name in names & namespace.keys()}
+        outline.record(statement, roles)
+    return outline
 
-    def of_variable(self, name: str) -> Iterator[str]:
-        if self._namespace.get(name, ...) is ...:
-            yield f"`{name}` is not answered."
-        elif self._saved is not None and not self._saved_definitions(name):
-            yield _unsaved(name)
 
-    def of_function(self, name: str, others: Sequence[str], forbid: Sequence[str]) -> Iterator[str]:
-        if name not in self._namespace:
-            yield f"`{name}` is not defined. Run its cell, then this one again."
-            return
-        nodes = self._running(name)
-        if nodes and all(
-            is_stub(node) for node in nodes if getattr(node, "name", "") != "__init__"
-        ):
-            yield f"`{name}` is still a stub."
-            return
-        used = sorted(reach(name, self._uses, stop=others) - set(others))
-        for each in [name, *used]:
-            if each in self._namespace:
-                yield from self._of_name(name, each)
-        code = "\n".join(
-            ast.unparse(node) for each in [name, *used] for node in self._running(each)
-        )
-        homes = [_home(self._namespace.get(each)) for each in [name, *used]]
-        for module in forbid:
-            if re.search(rf"\b{re.escape(module)}\b", " ".join([code, *homes])):
-                yield f"`{name}` uses {module}, which is forbidden in answers."
+def code_warnings(code: AnswerOutline, namespace: Mapping[str, Any]) -> Iterator[Finding]:
+    """Each has a `question` parameter, which is the name that it is about."""
+    question, is_variable = code.name, code.name in code.outline.handout.variables
+    running = _running(question, namespace.get(question))
+    methods = [node for node in running if getattr(node, "name", "") != "__init__"]
+    if is_variable and namespace.get(question, ...) is ...:
+        yield _NOT_ANSWERED.having(question=question)
+    elif question not in namespace:
+        yield _NOT_DEFINED.having(question=question)
+    elif running and all(map(is_stub, methods)):
+        yield _STUB.having(question=question)
+    elif not code.is_answered:
+        yield _UNSAVED.having(question=question)
+    else:
+        for finding in _of_an_answer(code, namespace, is_variable):
+            yield finding.having(**{"question": question} | finding.parameters)
 
-    def _of_name(self, question: str, name: str) -> Iterator[str]:
-        value = self._namespace[name]
-        if self._saved is not None:
-            saved = self._saved_definitions(name)
-            if not saved and name == question:
-                yield _unsaved(name)
-            elif not saved and not any("*" in bound_names(node) for node in self._saved):
-                yield (
-                    f"`{question}` uses `{name}`, which no cell of the saved notebook defines. "
-                    "It works here only because of a cell that is deleted or not saved."
-                )
-            elif definitions := [node for node in saved if isinstance(node, Definition)]:
-                known = {ast.dump(node) for node in ast.walk(definitions[-1])}
-                running = [node for node in self._running(name) if isinstance(node, Definition)]
-                if any(ast.dump(node) not in known for node in running):
-                    yield (
-                        f"The saved notebook's last `{name}` is not the one that you last ran. "
-                        "Run its cell, save the notebook, and run this cell again."
-                    )
-        if name != question and not (callable(value) or inspect.ismodule(value)):
-            is_data = isinstance(value, np.ndarray) and value.size > 1
-            if is_data or self._ignores_an_argument(question):
-                yield (
-                    f"`{question}` reads the notebook's variable `{name}`. The checks pass their "
-                    "own data, so it should use its arguments alone."
-                )
 
-    def _saved_definitions(self, name: str) -> list[ast.stmt]:
-        return [
-            node for node in self._saved or [] if name in bound_names(node) and not is_stub(node)
-        ]
+def _of_an_answer(
+    code: AnswerOutline, namespace: Mapping[str, Any], is_variable: bool
+) -> Iterator[Finding]:
+    for name in [] if is_variable else [code.name, *code.names]:
+        binding = code.outline.binding(name)
+        if binding is None and name in namespace and name not in code.outline.latest:
+            if name != "get_ipython":
+                yield _LOST_NAME.having(name=name)
+        elif binding and isinstance(saved := binding.statements[-1].node, Definition):
+            known = {ast.dump(node) for node in ast.walk(saved)}
+            running = _running(name, namespace.get(name))
+            if any(isinstance(n, Definition) and ast.dump(n) not in known for n in running):
+                yield _STALE.having(question=name)
+    for name in code.variables_read:
+        value = namespace.get(name)
+        # A constant is harmless, unless it stands where an argument should.
+        if (isinstance(value, np.ndarray) and value.size > 1) or code.unused_parameters:
+            yield _READS_VARIABLE.having(name=name)
+    if code.forbidden:
+        yield _FORBIDDEN.having(module=code.forbidden)
+    if code.forbidden_source:
+        yield _FORBIDDEN_SOURCE.having(module=code.forbidden_source)
 
-    def _running(self, name: str) -> list[ast.AST]:
-        """The code of a function, or of each method of a class, that a cell defined."""
-        value = self._namespace.get(name)
-        members = vars(value).values() if isinstance(value, type) else [value]
-        nodes: list[ast.AST] = []
-        for member in members:
-            if isinstance(member, FunctionType) and member.__module__ == "__main__":
-                try:
-                    statement = ast.parse(dedent(inspect.getsource(member))).body[0]
-                except (OSError, SyntaxError):
-                    continue
+
+def _running(name: str, value: Any) -> list[ast.AST]:
+    """The live code of a function that a cell defined, or of each method of such a class."""
+    nodes: list[ast.AST] = []
+    for member in vars(value).values() if isinstance(value, type) else [value]:
+        if isinstance(member, FunctionType) and member.__module__ == "__main__":
+            with contextlib.suppress(OSError, SyntaxError):
+                statement = ast.parse(dedent(inspect.getsource(member))).body[0]
                 if getattr(statement, "name", name) == name or member is not value:
                     nodes.append(statement)
-        return nodes
-
-    def _uses(self, name: str) -> set[str]:
-        return {used for node in self._running(name) for used in used_names(node)}
-
-    def _ignores_an_argument(self, name: str) -> bool:
-        return any(
-            set(parameters(node)) - {"self"} - {getattr(part, "id", "") for part in ast.walk(node)}
-            for node in self._running(name)
-            if isinstance(node, ast.FunctionDef)
-        )
-
-
-def _unsaved(name: str) -> str:
-    return (
-        f"The saved notebook has no answer for `{name}`: the notebook is not saved, or the cell "
-        "was deleted. Save it, and run this cell again."
-    )
-
-
-def _home(value: Any) -> str:
-    return str(getattr(value, "__name__" if inspect.ismodule(value) else "__module__", ""))
-
-
-def _statements(cells: Sequence[str]) -> Iterator[ast.stmt]:
-    for cell in cells:
-        with contextlib.suppress(SyntaxError):
-            yield from parse_cell(cell)
+    return nodes

@@ -55,21 +55,25 @@ def hand_in_panel(warnings: Sequence[str], footnotes: Sequence[str]) -> Panel:
 def _check_panel(test_file: Any) -> Panel:
     name = test_file.name
     report = latest.get(name)
-    remarks = report.remarks if report else ()
+    remarks = [remark.sentence() for remark in report.remarks] if report else []
     if test_file.passed_all:
         title = f"✓ `{name}` passed the public checks."
         return Panel(_GREEN, title, remarks, (), ["Hidden checks follow after you hand in."])
     if report is None:
         return Panel(_RED, test_file.summary())
     blocks = [(f"Check: {check}", text) for check, text in report.failures.values() if text]
-    lines = [report.diagnosis] if report.diagnosis else []
+    lines = [report.diagnosis.sentence()] if report.diagnosis else []
     return Panel(_RED, f"✗ `{name}` failed the public checks.", lines, blocks, remarks)
 
 
+def current_shell() -> Any:
+    """The running IPython shell, or None."""
+    return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+
+
 def take_over_display() -> None:
-    """Otter's own layout shows the test's source, and does not escape what it shows."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
-    if shell is not None:
+    """Show checks as our panels. Otter's layout shows the test's source, and escapes nothing."""
+    if (shell := current_shell()) is not None:
         formatters = shell.display_formatter.formatters
         test_file = "otter.test_files.abstract_test", "TestFile"
         formatters["text/html"].for_type_by_name(

@@ -9,11 +9,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .code_warnings import Pitfalls
-from .display import Panel, hand_in_panel
+from ..findings import Finding
+from ..source.answer import AnswerOutline
+from ..source.outline import HandoutFacts
+from ..source.statements import without_magics
+from .code_warnings import code_warnings, outline_of_cells
+from .display import Panel, current_shell, hand_in_panel
 
 MANIFEST = "assignment.json"
 _LIBRARY = Path(__file__).parents[1]
+_FAILS = Finding("fails_public_checks", "`{question}` fails its public checks.")
 
 
 def fingerprint(source: str) -> int:
@@ -21,11 +26,13 @@ def fingerprint(source: str) -> int:
 
 
 def hand_in(grader: Any) -> Panel:
-    """`grader` is the notebook's `otter.Notebook`."""
+    """Check the notebook, and zip it. `grader` is the notebook's `otter.Notebook`."""
     namespace = sys._getframe(1).f_globals
     assignment = json.loads((_LIBRARY / MANIFEST).read_bytes())
     if "google.colab" in sys.modules:
-        warnings = _merged(_code_warnings(grader, assignment, namespace, None))
+        # The saved notebook is out of reach there, so the cells that have run stand for it.
+        ran = getattr(getattr(current_shell(), "history_manager", None), "input_hist_raw", [])
+        warnings = _merged(_code_warnings(grader, assignment, namespace, ran))
         return hand_in_panel(warnings, ["Hand in the notebook: File > Download > Download .ipynb."])
     notebook = _saved_notebook(namespace)
     if notebook is None:
@@ -54,29 +61,29 @@ def _saved_notebook(namespace: dict[str, Any]) -> Path | None:
 
 
 def _code_warnings(
-    grader: Any, assignment: dict[str, Any], namespace: dict[str, Any], code: list[str] | None
-) -> Iterator[str]:
-    pitfalls = Pitfalls(namespace, code)
-    for name in assignment["autograded"]:
-        if name in assignment["variables"]:
-            found = list(pitfalls.of_variable(name))
-        else:
-            others = [other for other in assignment["autograded"] if other != name]
-            found = list(pitfalls.of_function(name, others, assignment["forbid"]))
-        yield from found
+    grader: Any, assignment: dict[str, Any], namespace: dict[str, Any], cells: list[str]
+) -> Iterator[Finding]:
+    handout = HandoutFacts(**assignment["handout"])
+    sources = [Path(name) for name in _own_modules() if name.endswith(".py")]
+    modules = {path.as_posix(): path.read_text("utf-8-sig", errors="replace") for path in sources}
+    transform = getattr(current_shell(), "transform_cell", without_magics)
+    outline = outline_of_cells(cells, modules, handout, namespace, transform)
+    for name in handout.questions:
+        yield from (found := list(code_warnings(AnswerOutline(outline, name), namespace)))
         if not found and not grader.check(name, namespace).passed_all:
-            yield f"`{name}` fails its public checks."
+            yield _FAILS.having(question=name)
 
 
-def _merged(warnings: Iterable[str]) -> list[str]:
-    """Warnings that differ only in their first name stand once."""
-    names: dict[tuple[str, str], list[str]] = {}
+def _merged(warnings: Iterable[Finding]) -> list[str]:
+    """Word the warnings, with those that differ only in their question said once."""
+    groups: dict[str, dict[str, Finding]] = {}
     for warning in warnings:
-        before, name, after = warning.split("`", 2)
-        names.setdefault((before, after), []).append(f"`{name}`")
+        group = groups.setdefault(warning.having(question="").id, {})
+        group[f"`{warning.parameters['question']}`"] = warning
     return [
-        f"{before}{first}{after}" + (f" The same goes for {', '.join(more)}." if more else "")
-        for (before, after), (first, *more) in names.items()
+        group[first].sentence() + (f" The same goes for {', '.join(more)}." if more else "")
+        for group in groups.values()
+        for first, *more in [list(group)]
     ]
 
 

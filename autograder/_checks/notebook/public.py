@@ -4,12 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks import CaseCheck, Check
-from ..diagnosis.rules import Clues, Suspect, diagnose
-from ..outcomes import LocalAnswer
+from ..checks import Case, CaseCheck, Check
+from ..diagnosis.evidence import KnownOutputs, WrongAnswer
+from ..diagnosis.rules import diagnose
+from ..findings import Finding
+from ..local import LocalAnswer
 
-KnownOutputs = Sequence[tuple[str, Sequence[Any]]]
-"""Hints or terms, each with its output on every public case."""
+Outputs = Sequence[tuple[Any, Sequence[Any]]]
+"""Findings or the names of terms, each with its output on every public case."""
+
+_NOT_DEFINED = Finding("absent", "`{name}` is not defined. Run the cell that defines it.")
+_NOT_ANSWERED = Finding("not_answered", "Not answered yet.")
+_NOT_CALLABLE = Finding(
+    "not_callable", "`{name}` now holds a value, and not your function. Run its definition again."
+)
+_CALLS_A_STUB = Finding("calls_stub", "It calls `{name}`, which is still a stub.")
 
 
 @dataclass(frozen=True)
@@ -17,15 +26,15 @@ class Report:
     question: str
     failures: dict[int, tuple[str, str]]
     """By the check's position: its name, and what went wrong."""
-    diagnosis: str | None = None
-    remarks: Sequence[str] = ()
+    diagnosis: Finding | None = None
+    remarks: Sequence[Finding] = ()
 
 
 latest: dict[str, Report] = {}
 
 
 def shipped(name: str, source: str) -> Any:
-    """A function that the instructor wrote for a public check."""
+    """Define a function that the instructor wrote for a public check."""
     namespace: dict[str, Any] = {"__name__": "public check"}
     exec(source, namespace)
     return namespace[name]
@@ -37,19 +46,19 @@ class PublicChecks:
         question: str,
         checks: Sequence[Check],
         is_variable: bool,
-        mistakes: KnownOutputs,
-        variants: KnownOutputs,
-        terms: KnownOutputs,
+        mistakes: Outputs,
+        altered: Outputs,
+        terms: Outputs,
     ) -> None:
         self._question, self._checks, self._is_variable = question, checks, is_variable
         cases = [case for check in checks if isinstance(check, CaseCheck) for case in check.cases]
 
-        def by_case(known: KnownOutputs) -> list[tuple[str, dict[Any, Any]]]:
-            return [(text, dict(zip(cases, outputs, strict=True))) for text, outputs in known]
+        def by_case(known: Outputs) -> list[tuple[Any, dict[Case, Any]]]:
+            return [(key, dict(zip(cases, outputs, strict=True))) for key, outputs in known]
 
-        self._clues = Clues(
-            [Suspect(*each) for each in by_case(mistakes)],
-            [Suspect(*each) for each in by_case(variants)],
+        self._known = KnownOutputs(
+            [WrongAnswer(*each) for each in by_case(mistakes)],
+            [WrongAnswer(*each) for each in by_case(altered)],
             dict(by_case(terms)),
         )
         self._report: Report | None = None
@@ -59,36 +68,37 @@ class PublicChecks:
         if self._report is None:
             self._report = latest[self._question] = self._run(namespace)
         if index in self._report.failures:
-            parts = [self._report.diagnosis, self._report.failures[index][1]]
+            cause = self._report.diagnosis
+            parts = [cause.sentence() if cause else "", self._report.failures[index][1]]
             raise AssertionError("\n".join(filter(None, parts)))
 
     def _run(self, namespace: Mapping[str, Any]) -> Report:
         name = self._question
         value = namespace.get(name)
         if name not in namespace:
-            return self._unanswered(f"`{name}` is not defined. Run the cell that defines it.")
+            return self._unanswered(_NOT_DEFINED.having(name=name))
         if value is ...:
-            return self._unanswered("Not answered yet.")
+            return self._unanswered(_NOT_ANSWERED)
         if not self._is_variable and not callable(value):
-            return self._unanswered(f"`{name}` now names a value. Run its definition again.")
+            return self._unanswered(_NOT_CALLABLE.having(name=name))
         answer = LocalAnswer((lambda: value) if self._is_variable else value)
         verdicts = [check.run(answer) for check in self._checks]
         seen = [each for verdict in verdicts for each in verdict.observations]
         if raised := next((each.outcome.raised for each in seen if each.outcome.raised), None):
             if raised.kind == "NotImplementedError":
-                stub = raised.place.removeprefix("in ").partition(",")[0]
-                is_own = stub in (name, "") or isinstance(value, type)
+                stub = raised.place.where if raised.place else name
+                is_own = stub == name or isinstance(value, type)
                 return self._unanswered(
-                    "Not answered yet." if is_own else f"It calls `{stub}`, which is still a stub."
+                    _NOT_ANSWERED if is_own else _CALLS_A_STUB.having(name=stub)
                 )
         failures = {
             index: (check.name, verdict.explain())
             for index, (check, verdict) in enumerate(zip(self._checks, verdicts, strict=True))
             if verdict.failure
         }
-        remarks = sorted({remark for verdict in verdicts for remark in verdict.remarks})
-        return Report(name, failures, diagnose(seen, self._clues), remarks)
+        remarks = sorted({r for verdict in verdicts for r in verdict.remarks}, key=lambda r: r.id)
+        return Report(name, failures, diagnose(seen, self._known), remarks)
 
-    def _unanswered(self, why: str) -> Report:
+    def _unanswered(self, why: Finding) -> Report:
         failures = {index: (check.name, "") for index, check in enumerate(self._checks)}
         return Report(self._question, failures, why)

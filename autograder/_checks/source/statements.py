@@ -1,86 +1,133 @@
 """Splits a cell into top-level statements, saving all that a syntax error does not touch."""
 
-import __future__
-
 import ast
 import re
+import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from itertools import pairwise
-from types import CodeType
 
-from .names import Definition, Import, bound_names, first_line
+from .names import Definition, Import, Names, dotted, first_line
 
 _WRAPPING_MAGIC = re.compile(r"(?m)^[ \t]*%%(time|timeit|capture|prun)\b.*$")
 _STARTS_STATEMENT = re.compile(r"(?![\s#)\]}]|$|(else|elif|except|finally)\b)")
-_BINDS = re.compile(r"(?m)\A\s*(?:(?:def|class)\s+(\w+)|(\w+)\s*=)")
+_SEEMS_TO_BIND = re.compile(r"(?m)^(?:def[ \t]+|class[ \t]+|(?=\w+[ \t]*=))(\w+)")
 _LONGEST_MERGE = 40
+_LONGEST_REMEMBERED = 5000
 
 Transform = Callable[[str], str]
+"""Turns IPython's syntax into Python. Like IPython's own, it drops leading blank lines."""
 
 
 @dataclass(eq=False)
 class Statement:
-    place: str
+    where: str
     """Such as "cell 5" or "helpers.py". It is the file name in tracebacks too."""
     first: int
     last: int
     node: ast.stmt | None
-    binds: set[str]
-    syntax_error: SyntaxError | None = None
+    """None where it has a syntax error."""
+    error: SyntaxError | None = None
+    seems_to_bind: set[str] = field(default_factory=set)
+    index: int = 0
+    """Its position in the cell, by which the judge and the sandbox both know it."""
 
     @cached_property
-    def code(self) -> CodeType:
-        if self.node is None:
-            raise self.syntax_error or SyntaxError()
-        # An annotation may name something that a later cell imports.
-        flags = __future__.annotations.compiler_flag
-        return compile(ast.Module([self.node], []), self.place, "exec", flags, dont_inherit=True)
+    def names(self) -> Names:
+        return Names(self.node or ast.Pass())
 
     @cached_property
-    def mentions(self) -> set[str]:
-        """Every global name that it may use, and attribute names too: rough, but quick."""
-        try:
-            return set(_names(self.code))
-        except SyntaxError:
-            return set()
+    def binds(self) -> set[str]:
+        if isinstance(self.node, Definition):
+            return {self.node.name}
+        return self.names.binds if self.node else self.seems_to_bind
+
+    @cached_property
+    def has_unseen_names(self) -> bool:
+        """Whether it may bind names that it does not show, as star imports and magics do."""
+        return not self.is_definition and ("*" in self.binds or "get_ipython" in self.names.reads)
 
     @property
+    def is_definition(self) -> bool:
+        return isinstance(self.node, Definition) or isinstance(self._assigned, ast.Lambda)
+
+    @cached_property
     def is_instant(self) -> bool:
         """Whether it only defines something, and so cannot be what makes a cell hang."""
-        if isinstance(self.node, ast.Assign | ast.AnnAssign):
-            return isinstance(self.node.value, ast.Lambda) or not any(
-                isinstance(part, ast.Call | ast.comprehension) for part in ast.walk(self.node)
-            )
-        return isinstance(self.node, Definition | Import)
+        if self.is_definition or not self._assigned:
+            return self.is_definition or isinstance(self.node, Import)
+        slow = ast.Call | ast.comprehension
+        return not any(isinstance(part, slow) for part in ast.walk(self._assigned))
 
     @property
-    def defines(self) -> bool:
-        """Whether it is worth running although its cell has failed."""
+    def runs_after_an_error(self) -> bool:
         return (
             self.node is None
-            or isinstance(self.node, ast.Assign | ast.AnnAssign)
+            or bool(self._assigned)
             or any(isinstance(part, Definition | Import) for part in ast.walk(self.node))
         )
 
+    @property
+    def alias_of(self) -> str:
+        """For `la = np.linalg`, the path that it gives another name."""
+        return dotted(self._assigned) if self._assigned and len(self.binds) == 1 else ""
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+    @property
+    def whole_modules(self) -> list[str]:
+        """The modules of which it takes every name, by a star import or by `%run`."""
+        match self.node:
+            case ast.Expr(ast.Call(args=[ast.Constant("run"), ast.Constant(str() as line)])):
+                return [module_name(word) for word in line.split() if not word.startswith("-")][:1]
+        return self.names.imports.get("*", [])
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """The same for two statements that differ only in layout and comments."""
+        try:
+            return zlib.crc32(ast.unparse(self.node or ast.Pass()).encode(errors="replace"))
+        except (RecursionError, ValueError):  # too deep or too long to be the handout's
+            return 0
+
+    @property
+    def _assigned(self) -> ast.expr | None:
+        return self.node.value if isinstance(self.node, ast.Assign | ast.AnnAssign) else None
 
 
-def split(place: str, source: str, transform: Transform) -> list[Statement]:
+def module_name(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".").strip(".")
+
+
+def seemingly_bound(text: str) -> list[str]:
+    """The names that unindented lines seem to bind, for text that may not parse."""
+    return _SEEMS_TO_BIND.findall(text)
+
+
+def without_magics(source: str) -> str:
+    """A transform that reads each magic or shell line as `pass`."""
+    return re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", re.sub(r"\A\s*\n", "", source))
+
+
+def split(where: str, source: str, transform: Transform) -> list[Statement]:
+    """A cell's statements. Short cells are remembered, since a class shares most of them."""
+    return (_remembered if len(source) <= _LONGEST_REMEMBERED else _split)(where, source, transform)
+
+
+def _split(where: str, source: str, transform: Transform) -> list[Statement]:
     source = _WRAPPING_MAGIC.sub("", source) if "%%" in source else source
     try:
-        return _parsed(place, source, transform, 0)
+        statements = _parsed(where, source, transform, 0)
     except SyntaxError:
-        return list(_salvaged(place, source.split("\n"), transform))
+        statements = list(_salvaged(where, source.split("\n"), transform))
+    for index, statement in enumerate(statements):
+        statement.index = index
+    return statements
 
 
-def _parsed(place: str, source: str, transform: Transform, offset: int) -> list[Statement]:
+_remembered = lru_cache(maxsize=256)(_split)
+
+
+def _parsed(where: str, source: str, transform: Transform, offset: int) -> list[Statement]:
     try:
         tree = _tree(source)
     except SyntaxError as error:
@@ -89,12 +136,11 @@ def _parsed(place: str, source: str, transform: Transform, offset: int) -> list[
         except Exception:
             raise error from None
         tree = _tree(python)
-        # IPython drops leading blank lines.
         offset += source[: len(source) - len(source.lstrip())].count("\n")
     if offset:
         ast.increment_lineno(tree, offset)
     return [
-        Statement(place, first_line(node), node.end_lineno or node.lineno, node, bound_names(node))
+        Statement(where, first_line(node), node.end_lineno or node.lineno, node)
         for node in tree.body
     ]
 
@@ -106,7 +152,7 @@ def _tree(source: str) -> ast.Module:
         raise SyntaxError(str(error) or "too complex to read") from None
 
 
-def _salvaged(place: str, lines: list[str], transform: Transform) -> Iterator[Statement]:
+def _salvaged(where: str, lines: list[str], transform: Transform) -> Iterator[Statement]:
     starts = sorted({0, *(i for i, line in enumerate(lines) if _STARTS_STATEMENT.match(line))})
     bounds, done = [*starts, len(lines)], 0
     for index, (start, end) in enumerate(pairwise(bounds)):
@@ -116,14 +162,13 @@ def _salvaged(place: str, lines: list[str], transform: Transform) -> Iterator[St
         for stop in bounds[index + 1 : index + 1 + _LONGEST_MERGE]:
             text = "\n".join(lines[start:stop])
             try:
-                yield from _parsed(place, text, transform if stop == end else str, start)
+                yield from _parsed(where, text, transform if stop == end else str, start)
                 done = stop
                 break
             except SyntaxError as error:
                 if stop == end:
                     error.lineno = start + min(error.lineno or 1, end - start)
-                    names = _BINDS.match(text)
-                    binds = {names[1] or names[2]} if names else set()
-                    broken = Statement(place, start + 1, end, None, binds, error)
+                    names = set(seemingly_bound(text.lstrip())[:1])
+                    broken = Statement(where, start + 1, end, None, error, names)
         else:
             yield broken

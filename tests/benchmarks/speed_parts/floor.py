@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder._authoring.homework import Homework
-from autograder._checks.outcomes import LocalAnswer
+from autograder._checks.local import LocalAnswer
 
 from .commands import Batch, run
 from .submissions import beside_the_data, load, skipped_sources

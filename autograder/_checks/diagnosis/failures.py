@@ -1,0 +1,104 @@
+"""Rules for an answer that gives no usable result, or whose code shows the fault."""
+
+from typing import Any
+
+import numpy as np
+
+from ..findings import Finding
+from ..outcomes import Outcome
+from ..values import Array, as_numbers
+from .evidence import Evidence
+
+_NOTHING = Finding("returns_nothing", "It returns nothing: a `return` is missing.")
+_OVERFLOWS = Finding(
+    "overflows",
+    "The formula is right on ordinary inputs, but overflows or underflows on extreme ones.",
+)
+_LOSES_ACCURACY = Finding(
+    "loses_accuracy",
+    "The formula is right on ordinary inputs, but loses accuracy on extreme ones, as happens with "
+    "clipping or an epsilon.",
+)
+_NOT_FINITE = Finding(
+    "nan_or_infinity",
+    "The result holds NaN or infinity. Look for an overflow, a division by zero, or the logarithm "
+    "or root of a number that has none.",
+)
+_UNDEFINED = Finding(
+    "undefined_name", "It needs `{name}`, which was never defined because of {fault}."
+)
+_UNUSED = Finding("unused_argument", "It never uses the value of its argument `{argument}`.")
+
+
+def undefined_name(evidence: Evidence) -> Finding | None:
+    kinds = {outcome.raised.kind for outcome in evidence.failures if outcome.raised}
+    if kinds == {"NameError"} and evidence.code:
+        for name, fault in evidence.code.undefined.items():
+            return _UNDEFINED.having(name=name, fault=fault).at(fault.place)
+    return None
+
+
+def returns_nothing(evidence: Evidence) -> Finding | None:
+    fits = evidence.always_returns and all(each.value is None for each in evidence.failures)
+    return _NOTHING if fits else None
+
+
+def unstable(evidence: Evidence) -> Finding | None:
+    if not all(each.passed or each.case.extreme for each in evidence.seen):
+        return None
+    if _overflows(evidence):
+        return _OVERFLOWS
+    return _LOSES_ACCURACY if evidence.always_returns else None
+
+
+def same_exception(evidence: Evidence) -> Finding | None:
+    findings = {each.raised.finding if each.raised else None for each in evidence.failures}
+    return findings.pop() if len(findings) == 1 else None
+
+
+def same_assertion(evidence: Evidence) -> Finding | None:
+    """The instructor's code stopped at the same point each time, and said all there is to say."""
+    stops = [each.stopped for each in evidence.failures]
+    findings = {stop.finding if stop and not stop.detail else None for stop in stops}
+    return findings.pop() if len(findings) == 1 else None
+
+
+def not_finite(evidence: Evidence) -> Finding | None:
+    return _NOT_FINITE if _overflows(evidence) else None
+
+
+def unused_argument(evidence: Evidence) -> Finding | None:
+    unused = evidence.code.unused_parameters if evidence.code else []
+    names = [name for name in evidence.seen[0].case.arguments if name in unused]
+    return _UNUSED.having(argument=names[0]) if names else None
+
+
+def has_result(value: Any) -> bool:
+    return value is not None and has_finite_part(value)
+
+
+def has_finite_part(value: Any) -> bool:
+    """True also for a value that holds no numbers at all."""
+    return not (arrays := _arrays(value)) or any(np.isfinite(array).any() for array in arrays)
+
+
+def why_no_result(outcome: Outcome) -> Finding | None:
+    if outcome.stopped:
+        return None
+    if outcome.raised:
+        return outcome.raised.finding
+    return _NOTHING if outcome.value is None else _NOT_FINITE
+
+
+def _overflows(evidence: Evidence) -> bool:
+    return all(
+        each.raised.kind == "OverflowError"
+        if each.raised
+        else any(not np.isfinite(array).all() for array in _arrays(each.value))
+        for each in evidence.failures
+    )
+
+
+def _arrays(value: Any) -> list[Array]:
+    values = value if isinstance(value, tuple) else [value]
+    return [array for array in map(as_numbers, values) if array is not None]

@@ -1,0 +1,109 @@
+"""A finding: something that was found out about an answer, held as data."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of a student's code."""
+
+    where: str
+    """Such as "cell 5" or "helpers.py". In the student's own kernel, it is a function's name."""
+    line: int
+    code: str
+    error: str = ""
+    """What Python said there. It is set only where it cannot hold a hidden input."""
+
+    def __str__(self) -> str:
+        said = f" ({self.error})" if self.error else ""
+        return f"in {self.where}, line {self.line}: `{self.code}`{said}"
+
+
+class Finding:
+    """A name, its parameters and perhaps a place. Logic compares these, and never the wording.
+
+    `wording` is a format string over the parameters and `{place}`. A parameter is a word, a
+    number or another finding. Names are stored with results, so a released one must not change.
+
+        UNUSED = Finding("unused_argument", "It never uses `{argument}`.")
+        UNUSED.having(argument="lam").id  # "unused_argument(lam)"
+    """
+
+    def __init__(
+        self, name: str, wording: str, place: Place | None = None, /, **parameters: Any
+    ) -> None:
+        self.name, self.place, self.parameters = name, place, parameters
+        self._wording = wording
+
+    def having(self, /, **parameters: Any) -> "Finding":
+        return Finding(self.name, self._wording, self.place, **(self.parameters | parameters))
+
+    def at(self, place: Place | None) -> "Finding":
+        return Finding(self.name, self._wording, place, **self.parameters)
+
+    @property
+    def id(self) -> str:
+        """The same for every student with this cause, wherever in their code it lies."""
+        parameters = ", ".join(self.parameter_ids.values())
+        return f"{self.name}({parameters})" if parameters else self.name
+
+    @property
+    def parameter_ids(self) -> dict[str, str]:
+        return {
+            key: value.id if isinstance(value, Finding) else str(value)
+            for key, value in self.parameters.items()
+        }
+
+    def sentence(self, with_place: bool = True) -> str:
+        """The finding as a person reads it."""
+        words = {
+            key: value.sentence(with_place) if isinstance(value, Finding) else value
+            for key, value in self.parameters.items()
+        }
+        place = f" {self.place}" if self.place and with_place else ""
+        return self._wording.format(place=place, **words)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Finding) and (self.id, self.place) == (other.id, other.place)
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def __repr__(self) -> str:
+        """Source that makes it again, for a public test."""
+        parameters = "".join(f", {key}={value!r}" for key, value in self.parameters.items())
+        return f"Finding({self.name!r}, {self._wording!r}{parameters})"
+
+
+def quoted(name: str, text: str, key: str = "") -> Finding:
+    """A finding in an instructor's own words. With no `key`, the words themselves identify it."""
+    wording = text.replace("{", "{{").replace("}", "}}")
+    return Finding(name, wording, key=key or f"{zlib.crc32(text.encode(errors='replace')):08x}")
+
+
+def joined(name: str, parts: list[Finding], separator: str) -> Finding:
+    """One finding that is made of several."""
+    keyed = {f"part{number}": part for number, part in enumerate(parts, 1)}
+    return Finding(name, separator.join(f"{{{key}}}" for key in keyed), **keyed)
+
+
+def ordinal(index: int) -> Finding:
+    words = ("first", "second", "third", "fourth", "fifth", "sixth")
+    return Finding(str(index + 1), words[index] if index < len(words) else f"#{index + 1}")
+
+
+class Mismatch(AssertionError):
+    """Why a check failed.
+
+    The finding tells nothing of the input or the values, so a hidden check may show it. `detail`
+    may, and `excess` is the error as a multiple of the tolerance.
+    """
+
+    def __init__(self, finding: Finding, detail: str = "", excess: float = float("inf")) -> None:
+        super().__init__(finding, detail, excess)
+        self.finding, self.detail, self.excess = finding, detail, excess
+
+    def __str__(self) -> str:
+        return f"{self.finding.sentence()}\n{self.detail}".strip()

@@ -1,0 +1,206 @@
+"""The outline of a student's code: which statements make each name, and what they lead to.
+
+The judge, the sandbox and the hand-in cell each build one, by recording the statements that ran.
+"""
+
+import builtins
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from types import ModuleType
+from typing import Any, Literal, NamedTuple
+
+from ..values import kind_of, walk
+from ..values.table import OBJECTS
+from .names import Import, is_stub
+from .statements import Statement, module_name, split
+
+Role = Literal["function", "module", "data", "object"]
+"""What a name holds. A class counts as a function, and a fitted model as an object."""
+
+HANDOUT_IMPORTS = "the handout's imports"
+"""Stands for a cell's name. They run first, so that a notebook of bare definitions has them."""
+
+_NOTEBOOK = ""
+_LONGEST_PATH = 200
+
+
+class HandoutFacts(NamedTuple):
+    """All that an outline needs of the assignment. Students may see it."""
+
+    questions: list[str]
+    variables: list[str]
+    """The questions that ask for a value, and not for a function or a class."""
+    forbid: list[str]
+    imports: str
+    given: list[int]
+    """The fingerprints of the handout's own statements."""
+
+
+def role_of(value: Any) -> Role:
+    if isinstance(value, ModuleType):
+        return "module"
+    if callable(value):
+        return "function"
+    parts = islice(walk(value), 100)
+    is_data = all(kind_of(part) is not OBJECTS or hasattr(type(part), "shape") for part in parts)
+    return "data" if is_data else "object"
+
+
+@dataclass(frozen=True)
+class Binding:
+    statements: tuple[Statement, ...]
+    """Several where each builds on the one before, as in `f = np.vectorize(f)`."""
+    role: Role
+
+    @property
+    def is_code(self) -> bool:
+        return self.role in ("function", "module")
+
+
+@dataclass
+class Reach:
+    """All that one name leads to."""
+
+    statements: dict[tuple[str, Statement], None] = field(default_factory=dict)
+    """Each with the name by which it was reached, in order."""
+    names: set[str] = field(default_factory=set)
+    """The notebook's names, and those of questions wherever they are defined."""
+    libraries: set[str] = field(default_factory=set)
+    """The dotted path of everything imported."""
+
+
+class Outline:
+    def __init__(self, handout: HandoutFacts, modules: Mapping[str, str]) -> None:
+        """`modules` holds the source of the student's own .py files, by path."""
+        self.handout, self._modules = handout, modules
+        self.ran: list[tuple[Statement, dict[str, Role]]] = []
+        self.failed: dict[Statement, Any] = {}
+        """Each statement that did not run, with the caller's account of why."""
+        self.latest: dict[str, Binding] = {}
+        self._kept: dict[str, Binding] = {}
+        """The last answer to each question, and the last function or module of any other name."""
+        self._module_statements: dict[str, list[Statement]] = {}
+        # A notebook may have put any of its folders on the import path.
+        self._module_paths = {
+            ".".join(parts[start:]): path
+            for path in modules
+            for parts in [module_name(path).split(".")]
+            for start in range(len(parts))
+        }
+
+    def record(self, statement: Statement, roles: dict[str, Role]) -> list[str]:
+        """Note that a statement ran and bound these names. Returns those whose value now counts."""
+        self.failed.pop(statement, None)
+        self.ran.append((statement, roles))
+        kept = []
+        for name, role in roles.items():
+            if statement.where == HANDOUT_IMPORTS and name in self.handout.questions:
+                continue
+            earlier = self.latest.get(name)
+            builds_on = earlier and not statement.is_definition and name in statement.names.reads
+            before = earlier.statements if earlier and builds_on else ()
+            self.latest[name] = binding = Binding((*before, statement), role)
+            if self._counts(name, binding):
+                self._kept[name] = binding
+                kept.append(name)
+        return kept
+
+    def binding(self, name: str) -> Binding | None:
+        """What the answers find under a name. After `nll = nll(...)`, it is still the function."""
+        latest, kept = self.latest.get(name), self._kept.get(name)
+        if name in self.handout.questions:
+            return kept or latest
+        if latest and not latest.is_code and (kept or hasattr(builtins, name)):
+            was_module = kept and kept.role == "module"
+            definitions = (statement.names for statement, _ in self.ran if statement.is_instant)
+            if any(name in (each.reads if was_module else each.calls) for each in definitions):
+                return kept
+        return latest
+
+    def is_answered(self, name: str) -> bool:
+        """Unchanged scaffolding counts here, so that the audit sees it if it earns points."""
+        kept = self._kept.get(name)
+        return kept is not None and not all(is_stub(each.node) for each in kept.statements)
+
+    def is_blank(self, statement: Statement) -> bool:
+        """Whether it is a stub, or the handout's scaffolding as it was given."""
+        return is_stub(statement.node) or (statement.is_definition and self.is_given(statement))
+
+    def is_given(self, statement: Statement) -> bool:
+        return statement.fingerprint in self.handout.given
+
+    def reach(
+        self,
+        name: str,
+        *,
+        through_answers: bool = False,
+        through_data: Callable[[Statement], bool] = lambda statement: True,
+    ) -> Reach:
+        """Follow what a name uses. `through_data` picks which statements that made data count."""
+        found, seen, pending = Reach(), set(), [(_NOTEBOOK, name)]
+        while pending:
+            module, path = item = pending.pop()
+            if item in seen or len(path) > _LONGEST_PATH:  # Aliases can go round in a circle.
+                continue
+            seen.add(item)
+            root, dot, rest = path.partition(".")
+            is_question = root in self.handout.questions
+            if module == _NOTEBOOK or is_question:
+                found.names.add(root)
+            if is_question and root != name and not through_answers:
+                continue
+            makers, role = self._makers(module, root)
+            for statement in makers:
+                if role == "data" and root != name and not through_data(statement):
+                    continue
+                names = statement.names
+                imported = [each + dot + rest for each in _imported_as(root, statement)]
+                if len(makers) == 1 and statement.alias_of:
+                    pending.append((module, statement.alias_of + dot + rest))
+                elif (root, statement) not in found.statements:
+                    pending += [(module, each) for each in names.paths]
+                    imported += names.inner_imports
+                found.statements[root, statement] = None
+                found.libraries.update(imported)
+                pending += filter(None, map(self.in_own_module, imported))
+        return found
+
+    def in_own_module(self, path: str) -> tuple[str, str] | None:
+        """For a dotted path into a module of the student's, its file and the rest of the path."""
+        parts = path.split(".") if self._modules else []
+        for end in range(len(parts), 0, -1):
+            if module := self._module_paths.get(".".join(parts[:end])):
+                return module, ".".join(parts[end:])
+        return None
+
+    def _makers(self, module: str, name: str) -> tuple[Sequence[Statement], Role]:
+        if module != _NOTEBOOK:
+            if module not in self._module_statements:
+                self._module_statements[module] = split(module, self._modules[module], str)
+            return [
+                each for each in self._module_statements[module] if name in each.binds
+            ], "object"
+        if binding := self.binding(name):
+            return binding.statements, binding.role
+        return [each for each in self.failed if name in each.binds][:1], "object"
+
+    def _counts(self, name: str, binding: Binding) -> bool:
+        if name not in self.handout.questions:
+            return binding.is_code
+        statement, earlier = binding.statements[-1], self._kept.get(name)
+        if earlier and self.is_blank(statement):
+            return False
+        if name in self.handout.variables:
+            return True
+        # A library's function of the same name, imported to compare with, replaces no answer.
+        if earlier and isinstance(statement.node, Import):
+            if not all(map(self.is_blank, earlier.statements)):
+                return any(map(self.in_own_module, _imported_as(name, statement)))
+        return binding.role == "function"
+
+
+def _imported_as(name: str, statement: Statement) -> list[str]:
+    if name in statement.binds:
+        return statement.names.imports.get(name, [])
+    return [f"{module}.{name}" for module in statement.whole_modules]

@@ -1,0 +1,47 @@
+"""Plain values: the only things that cross the trust boundary, and that a check looks at.
+
+To add a kind of value, add a file to `kinds/` with a subclass of `table.Kind`.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+from . import kinds
+from .table import (
+    Array,
+    alike,
+    as_numbers,
+    assert_close,
+    compare,
+    conform,
+    copied,
+    digest,
+    identical,
+    kind_of,
+    literal,
+    plain,
+    show,
+    walk,
+)
+from .tolerance import Tolerance
+
+__all__ = [
+    "Array",
+    "Tolerance",
+    "alike",
+    "as_numbers",
+    "assert_close",
+    "compare",
+    "conform",
+    "copied",
+    "digest",
+    "identical",
+    "kind_of",
+    "literal",
+    "plain",
+    "show",
+    "walk",
+]
+
+for _module in iter_modules(kinds.__path__):
+    import_module(f"{kinds.__name__}.{_module.name}")

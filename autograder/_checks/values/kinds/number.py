@@ -1,0 +1,43 @@
+"""Single real numbers and booleans, Python's or NumPy's."""
+
+import math
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..numeric import Numeric
+from ..table import Array, Convert, NoLiteral
+
+
+class Number(Numeric):
+    def claims(self, cls: type) -> bool:
+        return cls is not np.timedelta64 and issubclass(cls, Real | Decimal | np.bool_)
+
+    def copy(self, value: Any, other: Convert) -> Any:
+        if type(value) in (float, int, bool):
+            return value
+        if isinstance(value, np.bool_):
+            return bool(value)
+        return int(value) if isinstance(value, np.integer) else float(value)
+
+    def numbers(self, value: Any) -> Array:
+        try:
+            return np.array(float(value))
+        except OverflowError:
+            return np.array(np.inf)
+
+    def is_whole(self, value: Any) -> bool:
+        return type(value) is int
+
+    def show(self, value: Any) -> str:
+        if not isinstance(value, float):
+            return repr(value)
+        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e16 else f"{value:.8g}"
+
+    def literal(self, value: Any, imports: set[str]) -> str:
+        if not isinstance(value, int | float | np.generic):
+            raise NoLiteral(type(value).__name__)
+        value = self.copy(value, float)
+        return repr(value) if type(value) is int or math.isfinite(value) else f"float('{value}')"

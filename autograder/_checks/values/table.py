@@ -1,0 +1,226 @@
+"""The table of kinds of value, and the functions that apply it to any value."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from ..findings import Finding, Mismatch
+from .tolerance import Tolerance
+
+Array = NDArray[Any]
+Convert = Callable[[Any], Any]
+Remarks = set[Finding]
+
+WRONG_VALUE = Finding("wrong_value", "The value is wrong.")
+WRONG_TYPE = Finding("wrong_type", "It returned {got}, not {expected}.")
+_RETURNED_NONE = Finding("returned_none", "It returned None.")
+_LONGEST_SHOWN = 800
+
+KINDS: list["Kind"] = []
+
+
+class Writer(Protocol):
+    """What a kind uses to send a value: JSON for its structure, and raw bytes for bulk."""
+
+    def pack(self, value: Any) -> Any: ...
+
+    def append(self, data: bytes) -> None: ...
+
+
+class Kind:
+    """All that the autograder knows about one kind of value. A subclass enters the table.
+
+    The defaults suit a simple value that `==` compares and `repr` writes. A subclass gives
+    `claims` and `copy`, and a `tag` with `pack` and `unpack` unless JSON holds it as it is.
+    """
+
+    tag = ""
+    """Marks it on the wire."""
+    noun = ""
+    """Describes it, and tells nothing of its size or contents."""
+
+    def __init_subclass__(cls) -> None:
+        if "claims" in vars(cls):
+            KINDS.append(cls())
+
+    def claims(self, cls: type) -> bool:
+        """Whether values of this class are of this kind. No two kinds claim one class."""
+        raise NotImplementedError
+
+    # Copied
+
+    def copy(self, value: Any, other: Convert) -> Any:
+        """A copy that shares nothing with `value`, and has none of a subclass's methods."""
+        return value
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        """The values that it holds."""
+        return ()
+
+    # Sent
+
+    def pack(self, value: Any, writer: Writer) -> Any:
+        """JSON for a copy. With a tag, it must be a list."""
+        return value
+
+    def unpack(self, content: list[Any], take: Callable[[int], memoryview]) -> Any:
+        """Undo `pack`, with `take` giving the next raw bytes. The content may be hostile."""
+        raise NotImplementedError
+
+    # Compared
+
+    def numbers(self, value: Any) -> Array | None:
+        """It as an array of floats, or None if it is anything but real numbers."""
+        return None
+
+    def suited(self, tolerance: Tolerance, expected: Any) -> Tolerance:
+        """The tolerance that applies where this value is expected."""
+        return tolerance
+
+    def conform(self, got: Any, expected: Any, remarks: Remarks) -> Any:
+        """`got` in the type and shape of `expected`. Raises a Mismatch where it has neither."""
+        if type(got) is not type(expected):
+            raise wrong_type(got, expected)
+        return got
+
+    def compare(self, got: Any, expected: Any, tolerance: Tolerance) -> float:
+        """A conformed value's error as a multiple of the tolerance. Raises a Mismatch above 1."""
+        if got != expected:
+            raise Mismatch(WRONG_VALUE, f"expected {show(expected)}, got {show(got)}")
+        return 0.0
+
+    def alike(self, first: Any, second: Any, tolerance: Tolerance) -> bool:
+        """Whether two outputs are the same, even in how they are wrong. `second` is our kind."""
+        return identical(first, second)
+
+    def identical(self, first: Any, second: Any) -> bool:
+        """Whether two values of one type are exactly the same."""
+        return bool(first == second)
+
+    # Shown, digested and written
+
+    def show(self, value: Any) -> str:
+        return repr(value)
+
+    def describe(self, value: Any) -> str:
+        return self.noun
+
+    def digest(self, value: Any) -> bytes:
+        """Bytes that two values share if they are alike."""
+        return ascii(value).encode()
+
+    def literal(self, value: Any, imports: set[str]) -> str:
+        """Exact source for a public test. The import lines that it needs go into `imports`."""
+        return repr(value)
+
+
+class NoLiteral(TypeError):
+    """A value cannot be written as source."""
+
+
+class _Objects(Kind):
+    """All that no kind claims. An object stays where it is, and equals only itself."""
+
+    noun = "an object that is neither a number nor an array"
+
+    def copy(self, value: Any, other: Convert) -> Any:
+        return other(value)
+
+    def identical(self, first: Any, second: Any) -> bool:
+        return first is second
+
+    def show(self, value: Any) -> str:
+        return "a function" if callable(value) else "an object"
+
+    def digest(self, value: Any) -> bytes:
+        return b"object"
+
+    def literal(self, value: Any, imports: set[str]) -> str:
+        raise NoLiteral(type(value).__name__)
+
+
+OBJECTS = _Objects()
+
+
+@lru_cache(maxsize=1024)
+def _kind_of_class(cls: Any) -> Kind:
+    return next((kind for kind in KINDS if kind.claims(cls)), OBJECTS)
+
+
+def kind_of(value: Any) -> Kind:
+    return _kind_of_class(type(value))  # type: ignore[arg-type]
+
+
+def plain(value: Any, other: Convert) -> Any:
+    """A copy that is made of known kinds. `other` converts each object in it."""
+    return kind_of(value).copy(value, other)
+
+
+def copied(value: Any) -> Any:
+    """A plain copy that shares its objects with `value`."""
+    return plain(value, lambda other: other)
+
+
+def walk(value: Any) -> Iterator[Any]:
+    """The value, and all that it holds at any depth."""
+    pending = [value]
+    while pending:
+        yield (current := pending.pop())
+        pending.extend(kind_of(current).parts(current))
+
+
+def as_numbers(value: Any) -> Array | None:
+    return kind_of(value).numbers(value)
+
+
+def conform(got: Any, expected: Any, remarks: Remarks | None = None) -> Any:
+    if got is None and expected is not None:
+        raise Mismatch(_RETURNED_NONE)
+    return kind_of(expected).conform(got, expected, set() if remarks is None else remarks)
+
+
+def compare(got: Any, expected: Any, tolerance: Tolerance) -> float:
+    return kind_of(expected).compare(got, expected, tolerance)
+
+
+def alike(first: Any, second: Any, tolerance: Tolerance) -> bool:
+    return kind_of(second).alike(first, second, tolerance)
+
+
+def identical(first: Any, second: Any) -> bool:
+    return first is second or (
+        type(first) is type(second) and kind_of(first).identical(first, second)
+    )
+
+
+def show(value: Any) -> str:
+    """A value as a student would type it, cut short where it is long."""
+    text = kind_of(value).show(value)
+    return text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + " ..."
+
+
+def digest(value: Any) -> bytes:
+    return kind_of(value).digest(value)
+
+
+def literal(value: Any, imports: set[str] | None = None) -> str:
+    return kind_of(value).literal(value, set() if imports is None else imports)
+
+
+def wrong_type(got: Any, expected: Any) -> Mismatch:
+    nouns = {"got": kind_of(got).describe(got), "expected": kind_of(expected).describe(expected)}
+    return Mismatch(WRONG_TYPE.having(**nouns), f"got: {show(got)}")
+
+
+def assert_close(got: Any, expected: Any, *, rtol: float | None = None, atol: float = 1e-8) -> None:
+    """Raise AssertionError unless each entry is within `atol + rtol * abs(expected)`.
+
+    With no `rtol` it is 1e-5, and an expected integer must be met to within 0.001. Lists and
+    pandas objects count as arrays, and axes of length 1 are ignored. NaN, and a shape that
+    matches only by broadcasting, never pass.
+    """
+    __tracebackhide__ = True
+    got, expected = (plain(value, lambda _: object()) for value in (got, expected))
+    compare(conform(got, expected), expected, Tolerance(rtol, atol))

@@ -1,0 +1,97 @@
+"""The commands for instructors."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .._errors import UserError
+from .shared import PATH, course_option, homework_argument, load, terminal
+
+
+def _audit(homework: Any) -> None:
+    from .._audit.audit import audit_homework
+    from .._audit.printing import print_audit
+
+    found = audit_homework(homework)
+    print_audit(homework.name, found, terminal())
+    if not found.passed:
+        raise UserError(f"{homework.name} fails its audit. Mend the lines marked FAIL.")
+
+
+@click.command()
+@click.option("--out", type=PATH, default="demo", metavar="DIR", help="Default: demo.")
+@click.option(
+    "--students", type=click.IntRange(1), default=30, metavar="N", help="The class. Default: 30."
+)
+def demo(out: Path, students: int) -> None:
+    """Release hw2, grade a synthetic class, and say what to open."""
+    from .._demo.demo import run_demo
+
+    run_demo(out, students, terminal())
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+def init(folder: Path) -> None:
+    """Make a course in DIR from the example."""
+    from .._scaffold.course import make_course
+
+    make_course(folder)
+    click.echo(f"Made a course in {folder}. It holds solutions, so keep it private.")
+    click.echo(
+        "In that folder, try `autograder new hw4` or `autograder release hw1 --out release`."
+    )
+
+
+@click.command()
+@homework_argument
+@click.option(
+    "--from",
+    "solved",
+    type=PATH,
+    metavar="NOTEBOOK",
+    help="A solved notebook. Its functions become the reference, and the handout gets stubs.",
+)
+@click.option("--course", type=PATH, default=".", metavar="DIR", help="Default: this folder.")
+def new(homework: str, solved: Path | None, course: Path) -> None:
+    """Add a small working assignment named HW to a course."""
+    from .._scaffold.assignment import add_assignment
+
+    click.echo("\n".join(add_assignment(course, homework, solved)))
+    click.echo(f"Edit those files, then run `autograder audit {homework}`.")
+
+
+@click.command()
+@homework_argument
+@course_option
+def audit(homework: str, course: Path | None) -> None:
+    """Prove that HW's checks pass right answers and catch wrong ones.
+
+    It fails unless every right answer gets full marks, the blank handout gets none, every declared
+    mistake loses points and is diagnosed as itself, the gradients are right, and nothing leaks to
+    students. It also lists the automatic changes to the reference that no check notices.
+    """
+    _audit(load(course, homework))
+
+
+@click.command()
+@homework_argument
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="Where to write it.")
+@course_option
+def release(homework: str, out: Path, course: Path | None) -> None:
+    """Audit HW, then write what students, staff and Gradescope get."""
+    from .._release.release import refuse_foreign, write_release
+
+    loaded = load(course, homework)
+    refuse_foreign(loaded, out)  # before the wait for the audit
+    _audit(loaded)
+    write_release(loaded, out)
+    click.echo(
+        f"\nFor students:              {out / 'student.zip'} (unpacked in {out / 'student'})"
+    )
+    click.echo(f"For staff:                 {out / 'solution' / homework}.ipynb")
+    click.echo(f"For Gradescope and otter:  {out / 'autograder.zip'} (holds the solutions)")
+
+
+COMMANDS = [demo, init, new, audit, release]

@@ -1,0 +1,95 @@
+"""The commands for TAs."""
+
+import os
+import signal
+from pathlib import Path
+
+import click
+
+from .._errors import UserError
+from .shared import PATH, course_option, homework_argument, load, terminal
+
+
+def _end_at_once(*_: object) -> None:
+    """End on Ctrl-C. A KeyboardInterrupt could be swallowed, or become another error."""
+    show_cursor = b"\x1b[?25h" if os.isatty(2) else b""  # the progress bar hides it
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        os.write(2, show_cursor + b"\nAborted!\n")
+    finally:
+        signal.raise_signal(signal.SIGINT)
+
+
+@click.command()
+@homework_argument
+@click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder for results.")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Submissions at once. Default: one a core."
+)
+@click.option(
+    "--roster",
+    type=PATH,
+    metavar="FILE",
+    help="A CSV or the LMS's sheet: adds names, and shows who handed in nothing.",
+)
+@click.option("--no-sandbox", is_flag=True, help="Run students' code with all of your rights.")
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address.")
+@course_option
+def grade(
+    homework: str,
+    paths: tuple[Path, ...],
+    out: Path,
+    jobs: int | None,
+    roster: Path | None,
+    no_sandbox: bool,
+    scheduler: str | None,
+    course: Path | None,
+) -> None:
+    """Grade a class, and write grades, feedback and a report.
+
+    PATH is a download from Canvas, Moodle, Gradescope, Blackboard or Brightspace (zipped or not),
+    a plain folder, or one student's file. Run it again to take in DIR/marks.csv and
+    DIR/extensions.csv: only what changed is graded anew.
+    """
+    # A local run is safe to end at any moment. A cluster's workers must be told to tidy up.
+    if not scheduler and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _end_at_once)
+
+    from .._runners.batch import Options, grade_class
+
+    options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)
+    grade_class(load(course, homework), paths, out, options, terminal())
+
+
+@click.command()
+@click.argument("lms", type=str.lower)
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--sheet", type=PATH, required=True, metavar="FILE", help="The LMS's own sheet.")
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="The sheet to upload.")
+@click.option("--column", metavar="NAME", help="Default: found from the assignment's name.")
+@click.option("--allow-unmarked", is_flag=True, help="Go on although some answers have no mark.")
+def export(
+    lms: str, folder: Path, sheet: Path, out: Path, column: str | None, allow_unmarked: bool
+) -> None:
+    """Fill in the grade sheet that you downloaded, from the results in DIR.
+
+    LMS is canvas or moodle.
+    """
+    from .._export.sheets import export_sheet
+    from .._lms.systems import SHEETS
+    from .._runners.publish import publish
+    from .._store.folder import ResultsFolder
+
+    if lms not in SHEETS:
+        raise click.BadParameter(f"{lms!r} is not one of {', '.join(SHEETS)}.", param_hint="LMS")
+    results = ResultsFolder(folder)
+    if results.read_class() is None:
+        raise UserError(f"{folder} holds no results. Give the --out folder of `autograder grade`.")
+    with results.locked():
+        gradebook = publish(results)
+    lines = export_sheet(lms, gradebook, sheet, out, column=column, allow_unmarked=allow_unmarked)
+    click.echo("\n".join(lines))
+
+
+COMMANDS = [grade, export]

@@ -1,0 +1,154 @@
+"""Every message between the judge and a student's process.
+
+The usual exchange has three round trips: `RunCells`, a `Batch` with every public case, and a
+`Batch` with every hidden one. The judge believes nothing in a reply but its types.
+"""
+
+from typing import Any, NamedTuple
+
+from .._checks.source.outline import HandoutFacts, Role
+
+# From the judge
+
+
+class Confine(NamedTuple):
+    """Comes first, and has no reply."""
+
+    scratch: str
+    folder: str
+    memory_bytes: int
+    file_bytes: int
+    processor_seconds: int
+
+
+class Probe(NamedTuple):
+    """Try what the sandbox should prevent. The reply is `Probed`."""
+
+    secrets: list[str]
+    outside: str
+    port: int
+    judge: int
+    memory_bytes: int
+
+
+class RunCells(NamedTuple):
+    """The replies are `Reached` along the way, and then `CellsRan`. It holds no check."""
+
+    cells: dict[str, str]
+    modules: dict[str, str]
+    handout: HandoutFacts
+    experiments: dict[str, list[str]]
+    """Unchanged experiments, with the names that each binds. One runs only if it is needed."""
+    fatal: dict[str, list[int]]
+    """By cell, the first lines of the statements that an earlier process died in."""
+    definitions_only: list[str]
+
+
+class Batch(NamedTuple):
+    """This many requests follow. All are read before any runs, since one may call the judge."""
+
+    size: int
+
+
+class CallEach(NamedTuple):
+    """Call an answer on each tuple of arguments. Each call has its own reply."""
+
+    question: str
+    calls: list[tuple[Any, ...]]
+
+
+class WatchSteps(NamedTuple):
+    """Call an answer as `differences.py` describes, and reply with what was seen."""
+
+    question: str
+    arguments: tuple[Any, ...]
+
+
+class UseStandIns(NamedTuple):
+    """Put these functions of the judge's in place of the student's, and take out earlier ones."""
+
+    question: str
+    stand_ins: dict[str, Any]
+
+
+class GetAnswer(NamedTuple):
+    question: str
+
+
+class GetAttribute(NamedTuple):
+    target: Any
+    name: str
+
+
+class Refused(NamedTuple):
+    """The judge's function raised an exception."""
+
+    reason: str
+
+
+# From either side
+
+
+class Call(NamedTuple):
+    """Call a function that the other side holds."""
+
+    target: Any
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+
+
+class Returned(NamedTuple):
+    value: Any
+    changed_arguments: bool = False
+    converted: bool = False
+
+
+# From the student's process
+
+
+class Started(NamedTuple):
+    pid: int
+
+
+class Probed(NamedTuple):
+    held: dict[str, bool]
+    readable_secrets: list[str]
+    reads_libraries: bool
+
+
+class Reached(NamedTuple):
+    """A statement is about to run, so a hang can be placed."""
+
+    cell: str
+    line: int
+
+
+class Failed(NamedTuple):
+    """An exception, at the innermost line of the student's own code."""
+
+    kind: str
+    message: str
+    where: str
+    line: int
+
+
+class TooLarge(NamedTuple):
+    """The value is past the limit of a message."""
+
+
+class CellsRan(NamedTuple):
+    """What ran and what failed. A statement is known by its cell and its position there."""
+
+    ran: list[tuple[str, int, dict[str, Role]]]
+    """In order, each with the names that it bound."""
+    failed: list[tuple[str, int, Failed | None]]
+    """None stands for a statement that was skipped as fatal."""
+    declined: list[str]
+    """The cells that hold a shell command or an install."""
+
+
+FOR_THE_SANDBOX = (
+    *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, GetAttribute),
+    *(Refused, Call, Returned),
+)
+FOR_THE_JUDGE = (Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan)

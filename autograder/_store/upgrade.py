@@ -1,0 +1,25 @@
+"""Fills in the keys that an earlier release did not store. The file itself is left as it is."""
+
+import re
+
+from .records import Cause, Result
+
+_OWN_LINE = re.compile(r" in [^,`]+, line \d+: `.*", re.DOTALL)
+
+
+def upgraded(result: Result) -> Result:
+    # A result of version 1.0 is graded again in any case, since the version has changed.
+    result.setdefault("grader_fault", False)
+    for question in result["questions"].values():
+        if "cause" not in question:
+            question["cause"] = _cause(question.get("diagnosis"))
+    return result
+
+
+def _cause(diagnosis: str | None) -> Cause | None:
+    """Version 1.0 stored only the sentence, so that stands for the id, less the student's line."""
+    if not diagnosis:
+        return None
+    label = _OWN_LINE.sub("", diagnosis)
+    label = f"It raises {label}." if label.isidentifier() else label
+    return {"id": f"version_1_0({label})", "parameters": {}, "place": None, "label": label}
