@@ -57,24 +57,26 @@ def run_limited(
     function: Callable[[], _Value], seconds: float, megabytes: float = 0, *, by_clock: bool = True
 ) -> _Value:
     """Call a function with its warnings off. Raises `TooLong` after `seconds`. Calls may nest."""
-    limit, depth = _Limit(seconds, by_clock), len(_limits)
-    with contextlib.ExitStack() as stack:
-        if not depth:
-            stack.enter_context(_ticking())
-        if megabytes:
-            stack.enter_context(_memory_ceiling(megabytes))
+    limit = _Limit(seconds, by_clock)
+    if _limits and not megabytes:  # A student's loop may call a stand-in thousands of times.
+        return _run(function, limit)
+    with _ticking(), _memory_ceiling(megabytes):
+        return _run(function, limit)
+
+
+def _run(function: Callable[[], _Value], limit: _Limit) -> _Value:
+    depth = len(_limits)
+    try:
         try:
-            try:
-                _limits.append(limit)
-                with np.errstate(all="ignore"):
-                    return function()
-            finally:
-                del _limits[depth:]
-        except _Interrupt as interrupt:
-            del _limits[depth:]  # It may have come just before the line above.
-            if interrupt.args[0] is not limit:
-                raise
-            raise TooLong(limit.seconds) from interrupt
+            _limits.append(limit)
+            return function()
+        finally:
+            del _limits[depth:]
+    except _Interrupt as interrupt:
+        del _limits[depth:]  # It may have come just before the line above.
+        if interrupt.args[0] is not limit:
+            raise
+        raise TooLong(limit.seconds) from interrupt
 
 
 def set_up_seconds(limits: Limits) -> float:
@@ -103,7 +105,7 @@ def _ticking() -> Iterator[None]:
     handler = signal.signal(signal.SIGALRM, _check_limits)
     timer = signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             yield
     finally:
@@ -114,9 +116,10 @@ def _ticking() -> Iterator[None]:
 @contextlib.contextmanager
 def _memory_ceiling(megabytes: float) -> Iterator[None]:
     before = resource.getrlimit(resource.RLIMIT_AS)
-    with contextlib.suppress(ValueError, OSError):
-        ceiling = psutil.Process().memory_info().vms + int(megabytes * MEGABYTE)
-        resource.setrlimit(resource.RLIMIT_AS, (ceiling, before[1]))
+    if megabytes:
+        with contextlib.suppress(ValueError, OSError):
+            ceiling = psutil.Process().memory_info().vms + int(megabytes * MEGABYTE)
+            resource.setrlimit(resource.RLIMIT_AS, (ceiling, before[1]))
     try:
         yield
     finally:

@@ -1,6 +1,6 @@
 """One end of the trust boundary. It sends messages, and checks the types of those that come."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -47,10 +47,11 @@ class Channel:
         self.last_weight = weight(header, body_length)
         if self.last_weight > self._heaviest:
             raise BadMessage("too large")
-        match self._decoder.decode(header, self._take(body_length)):
-            case [str() as name, *fields] if name in self._readers:
-                return self._readers[name](tuple(fields))
-        raise BadMessage("not a message")
+        parts = self._decoder.decode(header, self._take(body_length))
+        name = parts[0] if type(parts) is list and parts else None
+        if type(name) is not str or name not in self._readers:
+            raise BadMessage("not a message")
+        return self._readers[name](tuple(parts[1:]))
 
     def _take(self, length: int) -> bytes:
         while len(self._buffer) < length:
@@ -98,21 +99,29 @@ def _reader(hint: Any) -> _Reader:
     if origin is UnionType:  # Only `T | None` is used.
         present = _reader(inner[0])
         return lambda value: None if value is None else present(value)
+    if origin is list:
+        item = _reader(inner[0])
+        return lambda value: list(map(item, _required(value, type(value) is list)))
+    if origin is dict:
+        key, item = map(_reader, inner)
+        return lambda value: {
+            key(k): item(v) for k, v in _required(value, type(value) is dict).items()
+        }
     if hasattr(hint, "_fields"):
-        fields = _reader(tuple[tuple(get_type_hints(hint).values())])  # type: ignore[misc]
-        return lambda value: hint(*fields(value))
-    readers = [_reader(each) for each in inner if each not in (..., ())]
+        return _fields_reader(list(get_type_hints(hint).values()), hint._make)
+    if origin is tuple and ... not in inner:
+        return _fields_reader(inner, tuple)
+    return lambda value: value if type(value) is origin else _required(value, False)
+
+
+def _fields_reader(hints: Sequence[Any], make: _Reader) -> _Reader:
+    readers = [(index, _reader(hint)) for index, hint in enumerate(hints) if hint is not Any]
 
     def read(value: Any) -> Any:
-        _required(value, type(value) is origin)
-        if origin is list:
-            return list(map(readers[0], value))
-        if origin is dict:
-            return {readers[0](key): readers[1](item) for key, item in value.items()}
-        if origin is tuple and ... not in inner:
-            _required(value, len(value) == len(readers))
-            return tuple([each(item) for each, item in zip(readers, value, strict=True)])
-        return value
+        fields = list(_required(value, type(value) is tuple and len(value) == len(hints)))
+        for index, reader in readers:
+            fields[index] = reader(fields[index])
+        return make(fields)
 
     return read
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._checks.values import kind_of
-from .._checks.values.table import KINDS, OBJECTS
+from .._checks.values.table import KIND_OF_CLASS, KINDS, OBJECTS
 
 PREFIX = struct.Struct("<II")
 """The lengths of the JSON and of the raw bytes."""
@@ -32,7 +32,7 @@ class _Writer(list[bytes]):
         self._refer = refer
 
     def pack(self, value: Any) -> Any:
-        kind = kind_of(value)
+        kind = KIND_OF_CLASS[type(value)]
         if kind is OBJECTS:
             return {_OBJECT_TAG: self._refer(value)}
         return {kind.tag: kind.pack(value, self)} if kind.tag else kind.pack(value, self)

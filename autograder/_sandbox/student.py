@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.values import copied, identical, walk
+from .._checks.values import copied, identical, kind_of, walk
 from .._protocol.channel import Channel
 from .._protocol.messages import (
     FOR_THE_SANDBOX,
@@ -102,7 +102,7 @@ class StudentProcess:
 
     def _call_judge(self, call: Call) -> Any:
         """Call a function of the judge's, which may call back in turn."""
-        self._channel.send(Call(*copied(call)))
+        self._channel.send(Call(call.target, copied(call.arguments), copied(call.keywords)))
         while True:
             match message := self._channel.receive():
                 case Returned(value):
@@ -127,6 +127,8 @@ class StudentProcess:
 
 def _was_converted(result: Any, copy: Any) -> bool:
     """Whether copying changed a type at any depth. NumPy's scalars behave as Python's do."""
+    if type(result) is type(copy) and not kind_of(copy).parts(copy):
+        return False
     return any(
         type(before) is not type(after) and not isinstance(before, np.generic)
         for before, after in zip(walk(result), walk(copy), strict=False)

@@ -51,16 +51,16 @@ class Numeric(Kind):
         return array if array.ndim else float(array)
 
     def compare(self, got: Any, expected: Any, tolerance: Tolerance) -> float:
-        wanted = self.numbers(expected)
-        assert wanted is not None
-        if type(got) is int or (got := np.asarray(got)).dtype == object:
-            gap = as_numbers(np.array(abs(got - np.array(expected, dtype=object))).tolist())
-            allowed = tolerance.atol + (tolerance.rtol * np.abs(wanted) if tolerance.rtol else 0)
-            got, wanted = np.array(got, dtype=object), np.array(expected, dtype=object)
-        else:
-            gap, allowed = None, self.suited(tolerance, expected).around(wanted)
+        wanted: Any = self.numbers(expected)
         with np.errstate(all="ignore"):
-            excess = (np.abs(got - wanted) if gap is None else gap) / allowed
+            if type(got) is int or (got := np.asarray(got)).dtype.kind == "O":
+                # Huge integers, which `conform` has left exact.
+                allowed = tolerance.atol + (tolerance.rtol * abs(wanted) if tolerance.rtol else 0)
+                got, wanted = np.array(got, dtype=object), np.array(expected, dtype=object)
+                gap: Any = as_numbers(np.array(abs(got - wanted)).tolist())
+            else:
+                gap, allowed = np.abs(got - wanted), self.suited(tolerance, expected).around(wanted)
+            excess = gap / allowed
         worst = float(excess.max(initial=0.0))
         if math.isnan(worst):  # as with two equal infinities, or no error and no tolerance
             excess = np.where(got == wanted, 0.0, excess)

@@ -1,7 +1,6 @@
 """The table of kinds of value, and the functions that apply it to any value."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -144,18 +143,22 @@ class _Objects(Kind):
 OBJECTS = _Objects()
 
 
-@lru_cache(maxsize=1024)
-def _kind_of_class(cls: Any) -> Kind:
-    return next((kind for kind in KINDS if kind.claims(cls)), OBJECTS)
+class _KindsByClass(dict[type, Kind]):
+    def __missing__(self, cls: type) -> Kind:
+        self[cls] = next((kind for kind in KINDS if kind.claims(cls)), OBJECTS)
+        return self[cls]
+
+
+KIND_OF_CLASS = _KindsByClass()
 
 
 def kind_of(value: Any) -> Kind:
-    return _kind_of_class(type(value))  # type: ignore[arg-type]
+    return KIND_OF_CLASS[type(value)]
 
 
 def plain(value: Any, other: Convert) -> Any:
     """A copy that is made of known kinds. `other` converts each object in it."""
-    return kind_of(value).copy(value, other)
+    return KIND_OF_CLASS[type(value)].copy(value, other)
 
 
 def copied(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """How far a number may be from the expected one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ class Tolerance:
 
     def for_whole_numbers(self) -> "Tolerance":
         """A count that is off by one is wrong however large it is, unless the course says not."""
-        return replace(self, is_for_whole_numbers=True) if self.rtol is None else self
+        return Tolerance(None, self.atol, True) if self.rtol is None else self
 
     def around(self, expected: Any) -> Any:
         size = np.abs(expected)
