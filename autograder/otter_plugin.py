@@ -13,6 +13,7 @@ from nbformat import NotebookNode, v4
 from otter.plugins import AbstractOtterPlugin
 
 from ._authoring.homework import load_homework
+from ._checks.findings import after_diagnosis
 from ._errors import UserError
 from ._judge.suites import CheckFailed, hide_test_source
 from ._runners.graders import SandboxMode, files_under, open_engine
@@ -87,5 +88,4 @@ class _Graded:
         if not result["checks"]:
             raise CheckFailed(result["message"])
         if not (check := result["checks"][index])["passed"]:
-            lines = dict.fromkeys(filter(None, [result["diagnosis"], check["message"]]))
-            raise CheckFailed("\n".join(lines))
+            raise CheckFailed(after_diagnosis(result["diagnosis"], check["message"]))

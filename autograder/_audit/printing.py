@@ -41,6 +41,10 @@ def print_audit(name: str, audit: Audit, console: Console) -> None:
     for each in audit.questions:
         for mutant, reason in each.equivalent:
             lines.append(f"{each.name}: declared equivalent. {reason}\n{indent(mutant.diff, '  ')}")
+        for who in each.public_only:
+            lines.append(
+                f"{each.name}: a hidden case would help. Only a public check catches {who}"
+            )
         for mutant in each.survivors:
             lines.append(
                 f"{each.name}: a mutant SURVIVES: this change to the reference keeps full marks. "

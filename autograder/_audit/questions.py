@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from textwrap import indent
 from typing import Any
 
 from .._authoring.criteria import measured_loss
@@ -34,6 +35,8 @@ class QuestionAudit:
     mutants: int = 0
     survivors: list[Mutant] = field(default_factory=list)
     equivalent: list[tuple[Mutant, str]] = field(default_factory=list)
+    public_only: list[str] = field(default_factory=list)
+    """The mistakes and mutants that lose points, but that no hidden check notices."""
     worst_right: float = 0.0
     nearest_wrong: float = math.inf
     """Both are errors as multiples of the tolerance."""
@@ -83,14 +86,17 @@ class _Auditor:
                 return verdicts + [_TOO_LONG] * (len(checks) - index)
             if answer is self._question.reference:
                 self._reference_seconds[index] = time.process_time() - began
-            if is_mutant and verdicts[-1].failure and check.points:
+            if is_mutant and verdicts[-1].failure and check.points and not check.public:
                 # It has lost points already, whatever the later checks would say.
                 return verdicts + [Verdict()] * (len(checks) - len(verdicts))
         return verdicts
 
-    def _loses_points(self, verdicts: list[Verdict]) -> bool:
-        if score(self._question.checks, verdicts).is_full:
+    def _loses_points(self, verdicts: list[Verdict], who: str) -> bool:
+        checks = self._question.checks
+        if score(checks, verdicts).is_full:
             return False
+        if all(check.public for check, v in zip(checks, verdicts, strict=True) if v.failure):
+            self._audit.public_only.append(who)
         excess = max(verdict.excess for verdict in verdicts)
         self._audit.nearest_wrong = min(self._audit.nearest_wrong, excess)
         return True
@@ -117,7 +123,7 @@ class _Auditor:
         mistakes, known = self._question.mistakes, self._question.known
         who, own = f"the mistake `{mistakes[index].name}`", known.mistakes[index].finding
         verdicts = self._verdicts(mistakes[index].function)
-        if not self._loses_points(verdicts):
+        if not self._loses_points(verdicts, f"{who}."):
             yield f"{who} gets full marks. Add a hidden case on which it goes wrong."
             return
         if verdicts[-1] is _TOO_LONG:
@@ -177,7 +183,8 @@ class _Auditor:
                 run_limited(define, self._limits.call_seconds, self._limits.memory_mb)
             except Exception:
                 continue
-            if self._loses_points(self._verdicts(namespace[question.name], is_mutant=True)):
+            verdicts = self._verdicts(namespace[question.name], is_mutant=True)
+            if self._loses_points(verdicts, f"this mutant:\n{indent(mutant.diff, '  ')}"):
                 continue
             reasons = [
                 why

@@ -83,15 +83,22 @@ def quoted(name: str, text: str, key: str = "") -> Finding:
     return Finding(name, wording, key=key or f"{zlib.crc32(text.encode(errors='replace')):08x}")
 
 
-def joined(name: str, parts: list[Finding], separator: str) -> Finding:
+def joined(
+    name: str, parts: list[Finding], separator: str, start: str = "", end: str = ""
+) -> Finding:
     """One finding that is made of several."""
     keyed = {f"part{number}": part for number, part in enumerate(parts, 1)}
-    return Finding(name, separator.join(f"{{{key}}}" for key in keyed), **keyed)
+    return Finding(name, start + separator.join(f"{{{key}}}" for key in keyed) + end, **keyed)
 
 
 def ordinal(index: int) -> Finding:
     words = ("first", "second", "third", "fourth", "fifth", "sixth")
     return Finding(str(index + 1), words[index] if index < len(words) else f"#{index + 1}")
+
+
+def after_diagnosis(diagnosis: str | None, failure: str) -> str:
+    """A failure's text below its diagnosis, which is said only once."""
+    return f"{diagnosis}\n{failure}".strip() if diagnosis and diagnosis not in failure else failure
 
 
 class Mismatch(AssertionError):

@@ -14,9 +14,11 @@ from .._authoring.folders import COURSE_FOLDERS, PACKAGE, example_course
 from .._errors import UserError
 from .._settings import ONE_THREAD
 
+# The server must be this very copy of the package, as a zip's is, even where another is installed.
 _BOOT = (
-    "import sys; del sys.path[0]; import json; path, *arguments = json.loads(sys.argv[1]); "
-    "sys.path[:] = path; from autograder._sandbox.server import main; main(*arguments)"
+    "import sys; del sys.path[0]; import json; home, path, *arguments = json.loads(sys.argv[1]); "
+    "sys.path[:] = [home, *path]; import autograder; del sys.path[0]; "
+    "from autograder._sandbox.server import main; main(*arguments)"
 )
 # Python and matplotlib need these to start. The server forgets them before it forks.
 _INHERITED = ("HOME", "PATH", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "XDG_CACHE_HOME", "PYTHONHOME")
@@ -34,7 +36,8 @@ class WarmServer:
         secrets = [str(path.resolve()) for path in (*hidden, *example, self.root)]
         path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
         arguments = [
-            [*path, str(PACKAGE.parent)],
+            str(PACKAGE.parent),
+            path,
             theirs.fileno(),
             str(self.root),
             secrets,

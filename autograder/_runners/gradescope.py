@@ -42,13 +42,15 @@ def main(root: Path, name: str) -> None:
 
 
 def _results(graded: "Graded") -> dict[str, Any]:
+    from .._checks.findings import after_diagnosis
+
     result, preview = graded.result, graded.preview
     tests = []
     for name, checks in preview.checks.items():
         failures = dict.fromkeys(check["message"] for check in checks if not check["passed"])
-        lines = dict.fromkeys(filter(None, [preview.diagnoses.get(name), *failures]))
         if checks:
-            output = "\n".join(lines) or "Passed. Hidden checks follow."
+            output = after_diagnosis(preview.diagnoses.get(name), "\n".join(failures))
+            output = output or "Passed. Hidden checks follow."
             tests.append(_test(f"{name} (public checks)", output, not failures, "visible"))
     for name, question in result["questions"].items():
         passed = question["score"] == question["max_score"]

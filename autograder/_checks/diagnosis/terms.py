@@ -16,7 +16,6 @@ _MISSING = Finding("missing", "is missing")
 _RIGHT, _WRONG = Finding("right", "is right"), Finding("wrong", "is not")
 _WRONG_IN = Finding("wrong_in", "is not: {region}")
 _TERM = Finding("term", "{term} {how}")
-_TERMS = Finding("terms", "The {terms}.")
 
 
 def scaled_terms(evidence: Evidence) -> Finding | None:
@@ -106,4 +105,4 @@ def _has_zero_weight(pair: Pair) -> bool:
 def _finding(terms: Terms, faults: dict[str, Finding]) -> Finding:
     verdicts = {name: _RIGHT for name in terms if name not in faults} | faults
     said = [_TERM.having(term=name, how=how) for name, how in verdicts.items()]
-    return _TERMS.having(terms=joined("each", said, "; the "))
+    return joined("terms", said, "; the ", start="The ", end=".")

@@ -105,8 +105,7 @@ def _of_an_answer(
     for name in [] if is_variable else [code.name, *code.names]:
         binding = code.outline.binding(name)
         if binding is None and name in namespace and name not in code.outline.latest:
-            if name != "get_ipython":
-                yield _LOST_NAME.having(name=name)
+            yield _LOST_NAME.having(name=name)
         elif binding and isinstance(saved := binding.statements[-1].node, Definition):
             known = {ast.dump(node) for node in ast.walk(saved)}
             running = _running(name, namespace.get(name))

@@ -68,8 +68,10 @@ def _code_warnings(
     modules = {path.as_posix(): path.read_text("utf-8-sig", errors="replace") for path in sources}
     transform = getattr(current_shell(), "transform_cell", without_magics)
     outline = outline_of_cells(cells, modules, handout, namespace, transform)
+    ipythons = getattr(current_shell(), "user_ns_hidden", {})  # such as `open` and `get_ipython`
+    own = {k: v for k, v in namespace.items() if k not in ipythons or ipythons[k] is not v}
     for name in handout.questions:
-        yield from (found := list(code_warnings(AnswerOutline(outline, name), namespace)))
+        yield from (found := list(code_warnings(AnswerOutline(outline, name), own)))
         if not found and not grader.check(name, namespace).passed_all:
             yield _FAILS.having(question=name)
 

@@ -7,7 +7,7 @@ from typing import Any
 from ..checks import Case, CaseCheck, Check
 from ..diagnosis.evidence import KnownOutputs, WrongAnswer
 from ..diagnosis.rules import diagnose
-from ..findings import Finding
+from ..findings import Finding, after_diagnosis
 from ..local import LocalAnswer
 
 Outputs = Sequence[tuple[Any, Sequence[Any]]]
@@ -68,9 +68,8 @@ class PublicChecks:
         if self._report is None:
             self._report = latest[self._question] = self._run(namespace)
         if index in self._report.failures:
-            cause = self._report.diagnosis
-            parts = [cause.sentence() if cause else "", self._report.failures[index][1]]
-            raise AssertionError("\n".join(filter(None, parts)))
+            cause, failure = self._report.diagnosis, self._report.failures[index][1]
+            raise AssertionError(after_diagnosis(cause.sentence() if cause else None, failure))
 
     def _run(self, namespace: Mapping[str, Any]) -> Report:
         name = self._question
