@@ -1,6 +1,7 @@
 """Helpers for tests that go through the real command. All students are synthetic."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -116,3 +117,19 @@ def processes_under(folder):
             break
         time.sleep(0.1)
     return found
+
+
+def make_course(folder, reference, assignment, settings="", more="", cells=()):
+    """A course with one assignment, `hw`, whose handout has a stub for each function."""
+    start = (
+        "from autograder import Assignment, Limits, assert_close\n"
+        f"from reference import solutions\nhw = Assignment('Test', {settings})\n"
+    )
+    headings = re.findall(r"(?m)^def .*:$", dedent(reference))
+    stubs = [f"{heading}\n    raise NotImplementedError" for heading in headings]
+    files = {
+        "reference/solutions.py": reference,
+        "assignments/hw/assignment.py": start + dedent(assignment) + more,
+        "student_template/hw.ipynb": notebook("import numpy as np", *stubs, *cells),
+    }
+    return write_files(folder, files)

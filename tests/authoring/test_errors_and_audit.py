@@ -80,7 +80,12 @@ def test_a_wrong_command_names_the_cause(course, arguments, words):
 
 
 WEAKENINGS = {
-    "a loose check": (ASSIGNMENT, "sizes)\n", "sizes, rtol=9)\n", "`absolute` gets full marks"),
+    "a loose check": (
+        ASSIGNMENT,
+        "True)\nloss.matches(problems_of_several_sizes)",
+        "True, rtol=9)\nloss.matches(problems_of_several_sizes, rtol=9)",
+        "`absolute` gets full marks",
+    ),
     "a wrong right answer": (ASSIGNMENT, ") / len(y)", ")", "`with_a_loop` fails"),
     "a wrong gradient": (REFERENCE, "2 * X.T", "X.T", "does not pass the gradient check"),
     "twins": (
@@ -114,10 +119,14 @@ def test_a_weak_or_leaky_assignment_is_not_released(course, name):
     assert not (course / "out").exists()
 
 
-def test_a_surviving_mutant_is_shown_as_a_diff(course):
+def test_a_mutant_that_hidden_checks_miss_is_shown_as_a_diff(course):
+    diff = "\n  - return np.mean((X @ beta - y) ** 2)\n  + return np.sum("
     edit(course / ASSIGNMENT, "[(7, 2), (30, 4), (3, 6)]", "[(1, 2), (1, 4)]")
-    printed = run("audit", "lsq", cwd=course).output
-    assert "- return np.mean((X @ beta - y) ** 2)\n  + return np.sum(" in printed
+    assert (
+        f"Only a public check catches this mutant:{diff}" in run("audit", "lsq", cwd=course).output
+    )
+    edit(course / ASSIGNMENT, "[(3, 2), (5, 3)]", "[(1, 2), (1, 3)]")
+    assert f"`equivalent_mutant`.{diff}" in run("audit", "lsq", cwd=course).output
 
 
 def test_a_public_check_cannot_ship_the_reference(course):

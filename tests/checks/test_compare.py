@@ -81,3 +81,29 @@ def test_the_tolerance_follows_the_expected_value_alone(expected, side):
     assert_close(expected + side * 0.99 * allowed, expected, rtol=0.5, atol=1e-3)
     with pytest.raises(AssertionError):
         assert_close(expected + side * 1.01 * allowed, expected, rtol=0.5, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "expected"),
+    [
+        (500500.0, 500501, 500500),
+        (500500 + 1e-9, 500500.3, np.int64(500500)),
+        ([500500.0, 1], [500501, 1], np.array([500500, 1])),
+        (np.array([500500.0, 1]), [500501, 1], [500500, 1]),
+        ([500500.0, 0.500001], [500501, 0.5], [500500, 0.5]),
+        ({"n": (500500.0, 0.5)}, {"n": (500501, 0.5)}, {"n": (500500, 0.5)}),
+        (float(3**40), 3**40 + 1, 3**40),
+        (np.array([2**60, 1]), [2**60 + 1, 1], [2**60, 1]),
+        (10**400, 10**400 + 1, 10**400),
+    ],
+)
+def test_an_integer_must_be_met_however_large(right, wrong, expected):
+    assert_close(right, expected)
+    with pytest.raises(AssertionError, match="wrong"):
+        assert_close(wrong, expected)
+
+
+def test_a_float_or_a_given_tolerance_allows_more():
+    assert assert_close(500501, 500500.0) is None
+    assert assert_close(500501, 500500, rtol=1e-5) is None
+    assert assert_close(500501, 500500, atol=1) is None

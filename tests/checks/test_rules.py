@@ -17,7 +17,8 @@ def diagnosis(name, change):
     answer = LocalAnswer(lambda *arguments: change(question.reference, *arguments))
     seen = [each for check in question.checks for each in check.run(answer).observations]
     assert not all(each.passed for each in seen)
-    return diagnose(seen, replace(question.clues, mistakes=()))
+    found = diagnose(seen, replace(question.known, mistakes=()))
+    return found and found.sentence()
 
 
 def penalty(beta, lam):
@@ -26,7 +27,7 @@ def penalty(beta, lam):
 
 NAMED = [
     ("nll", lambda f, *a: -f(*a), "wrong sign"),
-    ("nll", lambda f, *a: 2 * f(*a), "twice too large"),
+    ("nll", lambda f, *a: 2 * f(*a), "twice as large"),
     ("nll", lambda f, *a: f(*a) / np.log(2), "base 2"),
     ("nll", lambda f, *a: f(*a) / np.log(10), "base 10"),
     ("nll", lambda f, *a: 3.7 * f(*a), "constant factor"),
@@ -44,7 +45,11 @@ NAMED = [
         lambda f, X, y, k: f(X, y, k) + np.eye(X.shape[1])[0] * y[0],
         "only entry 0 (the",
     ),
-    ("ridge_fit", lambda f, X, y, k: f(X, y, k / len(y)), "`lam` divided by the number of rows"),
+    (
+        "ridge_fit",
+        lambda f, X, y, k: f(X, y, k / len(y)),
+        "`lam` were divided by the number of rows",
+    ),
     ("predict_proba", lambda f, b, X: f(b, X)[:, None] + np.zeros(len(X)), "broadcast"),
     ("expand_features", lambda f, *a: f(*a).T, "transposed"),
     ("polynomial_features", lambda f, *a: f(*a)[:, ::-1], "reverse order"),
@@ -59,19 +64,19 @@ NAMED = [
     (
         "nll",
         lambda f, b, X, y: 1 / 0 if len(y) > 10 else 2 * f(b, X, y),
-        "raises ZeroDivisionError. On the others: The result is twice too large.",
+        "raises ZeroDivisionError. On the others: The result is twice as large as it should be.",
     ),
     (
         "logistic_fit",
         lambda f, X, y, s, n: f(X, y, s, 1) if n else None,
-        "returns nothing. On the others: The result is the one that belongs to `n_steps` = 1",
+        "is missing. On the others: It behaves as if `n_steps` were 1",
     ),
     ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n or 1), "only when `n_steps` equals 0"),
-    ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n + 1), "`n_steps` one larger"),
+    ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n + 1), "`n_steps` were one larger"),
     (
         "ridge_loss",
         lambda f, b, X, y, k: f(b, X, y, k) + penalty(b, k),
-        "The data term is right; the penalty is twice too large.",
+        "The data term is right; the penalty is twice as large as it should be.",
     ),
     (
         "ridge_loss",

@@ -6,7 +6,8 @@ import pytest
 
 from autograder._errors import UserError
 from autograder._gradebook.build import build_gradebook
-from autograder._gradebook.marks import remember_answers
+from autograder._gradebook.late import create_extensions
+from autograder._gradebook.marks import remember_answers, store_marks
 from autograder._gradebook.table import write_grades
 from autograder._store.folder import ResultsFolder
 
@@ -38,10 +39,16 @@ class Course(ResultsFolder):
     def grades(self, **sheets):
         for name, text in sheets.items():
             (self.path / f"{name}.csv").write_bytes(text.encode())
-        return {grade.student["id"]: grade for grade in build_gradebook(self).grades}
+        return {grade.student["id"]: grade for grade in self.updated().grades}
+
+    def updated(self):
+        gradebook = build_gradebook(self)
+        store_marks(gradebook, self)
+        create_extensions(self)
+        return gradebook
 
     def table(self, name="grades"):
-        write_grades(build_gradebook(self), self)
+        write_grades(self.updated(), self)
         with (self.path / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
 
@@ -202,3 +209,15 @@ def test_a_late_flag_is_shown_and_costs_nothing(course):
 def test_a_bad_extension_names_its_row(course, row, words):
     with pytest.raises(UserError, match=f"extensions.csv, row 2: .*{words}"):
         course.grades(extensions=f"student,days,until\n{row}\n")
+
+
+@pytest.mark.parametrize("sheets", [{}, {"marks.csv": MARKS + "bo,why,4,\n"}])
+def test_reading_the_gradebook_changes_no_file(course, sheets):
+    def contents():
+        return {path: path.read_bytes() for path in course.path.rglob("*") if path.is_file()}
+
+    for name, text in sheets.items():
+        (course.path / name).write_text(text)
+    before = contents()
+    assert build_gradebook(course).grades[1].points["why"] == (4 if sheets else None)
+    assert contents() == before

@@ -1,15 +1,11 @@
-"""One engine behind three doors: `grade`, stock `otter run`, and Gradescope's `run_autograder`."""
+"""One engine, run in three ways: `grade`, stock `otter run`, and Gradescope's `run_autograder`."""
 
-import json
 import os
 import pickle
-import shutil
-import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
 import pytest
+from runner_support import gradescope, otter_run, scored
 from support import (
     definitions,
     grade,
@@ -24,7 +20,6 @@ from support import (
 
 from autograder._release.notebooks import answer_source
 
-BIN = Path(sys.executable).parent
 SUBMISSIONS = {
     "right": handout(),
     "partly": handout(
@@ -41,36 +36,8 @@ def ours(tmp_path_factory):
     return grade(tmp_path_factory.mktemp("ours"), "hw2", SUBMISSIONS)
 
 
-def otter_run(release, submission):
-    command = [BIN / "otter", "run", "-a", release / "autograder.zip", submission]
-    done = subprocess.run(command, cwd=submission.parent, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return json.loads((submission.parent / "results.json").read_bytes())
-
-
-def scored(results):
-    return {test["name"]: test["score"] for test in results["tests"] if "score" in test}
-
-
-def gradescope(release, root, files):
-    with zipfile.ZipFile(release / "autograder.zip") as archive:
-        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
-        archive.extractall(root / "source")
-    (root / "submission").mkdir()
-    write_files(root / "submission", files)
-    (root / "submission_metadata.json").write_text("{}")
-    shutil.copy(root / "source" / "run_autograder", root)
-    return lambda: run_autograder(root)
-
-
-def run_autograder(root):
-    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-    subprocess.run(["bash", "run_autograder"], cwd=root, env=environment, check=True)
-    return json.loads((root / "results" / "results.json").read_bytes())
-
-
 @pytest.mark.parametrize("name", SUBMISSIONS)
-def test_every_door_gives_the_same_score_on_every_question(release, ours, tmp_path, name):
+def test_every_runner_gives_the_same_score_on_every_question(release, ours, tmp_path, name):
     assert lost(ours["partly"]) == {"sigmoid", "nll", "expand_features"}
     path = write_files(tmp_path, {"hw2.ipynb": SUBMISSIONS[name]}) / "hw2.ipynb"
     through_otter = otter_run(release, path)

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from autograder._checks.findings import Mismatch
-from autograder._checks.values import Tolerance, compare, conform, identical, show
-from autograder._protocol.channel import Channel
-from autograder._protocol.wire import PREFIX, BadMessage, encode
+from autograder._checks.values import Tolerance, compare, conform, digest, identical, show
+from autograder._protocol.channel import Channel, encode_message
+from autograder._protocol.messages import FOR_THE_JUDGE, Returned
+from autograder._protocol.wire import PREFIX, BadMessage
 
 fuzz = settings(derandomize=True, max_examples=300, database=None, deadline=None)
 
@@ -49,7 +50,7 @@ class Handle:
 
 def receive(data):
     chunks = iter([data, b""])
-    return Channel(lambda: next(chunks, b""), print, lambda _: Handle()).receive()
+    return Channel(lambda: next(chunks, b""), print, Handle, FOR_THE_JUDGE).receive()
 
 
 def framed(header, body=b""):
@@ -71,20 +72,31 @@ def assert_harmless(data):
         message = receive(data)
     except (BadMessage, EOFError):
         return
-    assert is_plain(message)
+    assert is_plain(tuple(message))
     # The judge goes on to compare it, which must end in a verdict too.
-    for expected in (1.0, np.ones((2, 2)), (np.ones(2), 1.0), {"a": 1.0}, "text"):
+    for expected in (
+        1.0,
+        np.ones((2, 2)),
+        (np.ones(2), 1.0),
+        {"a": 1.0},
+        "text",
+        2**60,
+        [2**60, 1],
+        [1, 0.5],
+        ["a"],
+    ):
         try:
-            show(message[-1])
-            compare(conform(message[-1], expected), expected, Tolerance())
+            show(message[0])
+            digest(message[0])
+            compare(conform(message[0], expected), expected, Tolerance())
         except Mismatch as wrong:
-            assert wrong.summary
+            assert wrong.finding.sentence()
 
 
 @fuzz
 @given(plain_values)
 def test_plain_values_cross_unchanged(value):
-    assert identical(receive(encode(["value", value], None))[1], value)
+    assert identical(receive(encode_message(Returned(value), None)).value, value)
 
 
 @fuzz
@@ -97,13 +109,13 @@ def test_random_bytes(header, body):
 @fuzz
 @given(hostile_json, st.sampled_from([0, 1, 8, 16, 32]))
 def test_well_formed_json_with_hostile_tags(value, size):
-    assert_harmless(framed(json.dumps(["value", value]).encode(), b"\xff" * size))
+    assert_harmless(framed(json.dumps(["Returned", value, False, False]).encode(), b"\xff" * size))
 
 
 @fuzz
 @given(plain_values, st.integers(0), st.integers(0, 255))
 def test_a_good_message_with_one_byte_changed(value, position, byte):
-    data = bytearray(encode(["value", value], None))
+    data = bytearray(encode_message(Returned(value), None))
     assert_harmless(bytes(data))
     data[position % len(data)] = byte
     assert_harmless(bytes(data))
@@ -113,15 +125,32 @@ def test_a_good_message_with_one_byte_changed(value, position, byte):
     "data",
     [
         PREFIX.pack(2**31, 0),
-        framed(b'["value",' + b"[]," * 600_000 + b"0]"),
-        framed(b'["value",' + b"[" * 100 + b"]" * 101),
+        framed(b'["Returned",[' + b"[]," * 600_000 + b"0],false,false]"),
+        framed(b'["Returned",' + b"[" * 100 + b"]" * 100 + b",false,false]"),
         framed(b"[" * 100_000),
-        framed(b'["value",{"array":["|O",1]}]', bytes(8)),
-        framed(b'["value",{"array":["<f8",1000000000,0]}]'),
-        framed(b'["value",{"object":[false,0]}]'),
+        framed(b'["Returned",{"array":["|O",1]},false,false]', bytes(8)),
+        framed(b'["Returned",{"array":["<f8",1000000000,0]},false,false]'),
+        framed(b'["Returned",{"object":[false,0]},false,false]'),
     ],
     ids=["long", "heavy", "deep", "deeper", "objects", "empty but vast", "an object never sent"],
 )
 def test_bombs_are_refused(data):
     with pytest.raises(BadMessage):
         receive(data)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        ["Unknown"],
+        ["Batch", 1],
+        ["Returned", 1],
+        ["Returned", 1, 0, False],
+        ["Reached", "cell 1", "2"],
+        ["CellsRan", [{"tuple": ["cell 1", 0, {"dict": [["f", "unknown role"]]}]}], [], []],
+        ["CellsRan", [], [{"tuple": ["cell 1", 0, {"tuple": ["NameError"]}]}], []],
+    ],
+)
+def test_a_message_of_the_wrong_name_or_types_is_refused(message):
+    with pytest.raises(BadMessage):
+        receive(framed(json.dumps(message).encode()))

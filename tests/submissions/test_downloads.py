@@ -23,8 +23,8 @@ def write(path, files):
     return path
 
 
-def gather(*paths, **options):
-    submissions, notes = collect(paths, skip=paths[0].parent / "out", **options)
+def gather(*paths):
+    submissions, notes = collect(paths, "hw2", skip=paths[0].parent / "out")
     students = {s["id"]: s for submission in submissions for s in submission.students}
     files = {s["id"]: [f.name for f in sub.files] for sub in submissions for s in sub.students}
     return students, files, " ".join(notes)
@@ -182,11 +182,12 @@ def test_numbers_in_plain_names_are_not_canvas_ids(tmp_path, stems):
         ["x.ipynb", "y.ipynb", ".OTTER_LOG"],
         ["work/x.ipynb", "work/helpers.py", "work/.ipynb_checkpoints/x.ipynb"],
         ["hw2.ipynb", "Untitled.ipynb"],
+        ["mine/HW2 (1).ipynb", "mine/scratch.ipynb"],
     ],
 )
 def test_one_students_zip(tmp_path, names):
     path = write(tmp_path / "ida.zip", dict.fromkeys(names, ""))
-    assert gather(path, assignment="hw2")[1] == {"ida": ["ida.zip"]}
+    assert gather(path)[1] == {"ida": ["ida.zip"]}
 
 
 def test_namesakes_stay_apart_whatever_the_order_or_place(tmp_path):
@@ -213,7 +214,7 @@ def test_a_file_named_after_a_student_stands_in(tmp_path):
 
 def test_the_output_folder_is_no_student(tmp_path):
     write(tmp_path, {"a.ipynb": "", "runs/out/results/a.json": ""})
-    submissions, notes = collect([tmp_path], skip=tmp_path / "runs/out")
+    submissions, notes = collect([tmp_path], "hw2", skip=tmp_path / "runs/out")
     assert ([s.students[0]["id"] for s in submissions], notes) == (["a"], [])
 
 

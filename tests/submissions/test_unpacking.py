@@ -60,7 +60,7 @@ def test_links_in_a_folder_are_not_followed(tmp_path):
     (tmp_path / "private/answers.py").write_text("")
     (tmp_path / "class/ida/hw.py").symlink_to(tmp_path / "private/answers.py")
     (tmp_path / "class/ida/more").symlink_to(tmp_path / "private")
-    [submission], _ = collect([tmp_path / "class"], skip=tmp_path / "out")
+    [submission], _ = collect([tmp_path / "class"], "hw2", skip=tmp_path / "out")
     with pytest.raises(Ungradable, match=r"hw.py \(it is a link.*more \(it is a link"):
         unpack(submission.files, tmp_path / "work", Limits())
     assert not list((tmp_path / "work").iterdir())

@@ -17,6 +17,7 @@ def answer(score=10.0, diagnosis=None, code="def f(z):\n    return z", message="
         "max_score": 10.0,
         "message": "",
         "diagnosis": diagnosis,
+        "cause": diagnosis and {"id": diagnosis, "label": diagnosis},
         "answered": True,
         "checks": [
             {"name": "examples", "public": True, "points": 0.0, **check},

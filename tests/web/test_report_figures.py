@@ -10,11 +10,12 @@ def titles(book):
     return [it.title for it in attention.concerns(book, summary.question_rates(book))]
 
 
-def test_mistakes_are_counted_and_exceptions_grouped_by_kind():
-    diagnoses = [MEAN, *(f"IndexError in cell {n}, line 3: `x[{n}]`" for n in (4, 12)), None]
-    book = gradebook(*(grade(f"s{n}", nll=answer(0, it)) for n, it in enumerate(diagnoses)))
+def test_mistakes_are_grouped_by_their_ids_whatever_their_wording():
+    causes = [("mean", MEAN), ("sign", "The sign."), ("sign", "The sign, reworded.")]
+    answers = [answer(0, label, cause={"id": id, "label": label}) for id, label in causes]
+    book = gradebook(*(grade(f"s{n}", nll=it) for n, it in enumerate([*answers, answer(0)])))
     assert [(it.label, it.students) for it in summary.diagnosed(book)] == [
-        ("It raises IndexError.", ["s1", "s2"]),
+        ("The sign.", ["s1", "s2"]),
         (MEAN, ["s0"]),
     ]
 

@@ -1,0 +1,82 @@
+"""Course code that never ends: references on altered arguments, mutants, generators and loading."""
+
+import subprocess
+
+from support import COMMAND, grade, lost, make_course, notebook, run
+
+ROOTS = """
+    def newton_sqrt(a, tol):
+        x = a
+        while abs(x * x - a) > tol:
+            x = (x + a / x) / 2
+        return x
+
+
+    def hypotenuse(a, b):
+        return newton_sqrt(a * a + b * b, 1e-12)
+"""
+ASSIGNMENT = """
+    root = hw.question(solutions.newton_sqrt, points=4)
+    root.matches([(2.0, 1e-12), (10.0, 1e-12)], public=True)
+    root.matches([(3.0, 1e-12), (0.3, 1e-12), (77.0, 1e-12)])
+    hw.question(solutions.hypotenuse, points=2).matches([(1.0, 2.0), (3.0, 5.0)])
+"""
+ENDLESS = {
+    "spins": (
+        "def near_the_boundary(rng):\n    while rng.random() < 2:\n        pass\n    yield (2.0, 0.1)\n"
+        "root.matches(near_the_boundary, points=0)",
+        ["generator `near_the_boundary`", "did not finish in 30 s", "assignment.py, line"],
+    ),
+    "sleeps": (
+        "import time\ndef waiting(rng):\n    time.sleep(999)\nroot.matches(waiting, points=0)",
+        ["generator `waiting`", "did not finish"],
+    ),
+    "yields for ever": (
+        "def endless(rng):\n    while True:\n        yield (2.0, 0.1)\nroot.matches(endless, points=0)",
+        ["generator `endless`", "100,000 cases"],
+    ),
+    "runs while loading": (
+        "def examples():\n    while True:\n        pass\nroot.matches(examples(), points=0)",
+        ["`examples`", "did not finish"],
+    ),
+    "is the reference": (
+        "root.matches([(-2.0, 0.1)], points=0, name='negative')",
+        ["the reference, on a case of 'negative'", "inside `newton_sqrt`"],
+    ),
+}
+
+
+def test_a_reference_that_loops_on_other_arguments_is_audited_and_grades(tmp_path):
+    course = make_course(tmp_path / "course", ROOTS, ASSIGNMENT, "limits=Limits(call_seconds=1)")
+    assert "passes its audit" in run("release", "hw", "--out", "out", cwd=course).output
+    wrong = "def newton_sqrt(a, tol):\n    return a / 3 + 1"
+    submissions = {
+        "wrong": notebook(
+            wrong, "def hypotenuse(a, b):\n    return newton_sqrt(a**2 + b**2, 1e-9)"
+        ),
+        "hangs-the-stand-in": notebook(
+            wrong, "def hypotenuse(a, b):\n    return newton_sqrt(-a, 1e-9)"
+        ),
+    }
+    results = grade(tmp_path, "hw", submissions, "--course", course)
+    assert {result["status"] for result in results.values()} == {"graded"}
+    assert lost(results["wrong"]) == {"newton_sqrt"}
+    assert lost(results["hangs-the-stand-in"]) == {"newton_sqrt", "hypotenuse"}
+
+
+def test_set_up_that_never_ends_is_stopped_and_named(tmp_path):
+    audits = {}
+    try:
+        # All at once, since each takes its whole limit.
+        for index, (name, (code, _)) in enumerate(ENDLESS.items()):
+            course = make_course(tmp_path / str(index), ROOTS, ASSIGNMENT, more=code)
+            audits[name] = subprocess.Popen(
+                [*COMMAND, "audit", "hw"], cwd=course, stderr=subprocess.PIPE, text=True
+            )
+        for name, audit in audits.items():
+            printed = audit.communicate(timeout=300)[1]
+            assert (audit.returncode, "Traceback" in printed) == (1, False), printed
+            assert [words for words in ENDLESS[name][1] if words not in printed] == [], printed
+    finally:
+        for audit in audits.values():
+            audit.kill()
