@@ -34,17 +34,22 @@ class _AssignmentFile(pytest.File):
             yield _AuditItem.from_parent(self, name=name)
 
     @cached_property
-    def audit(self) -> "Audit":
+    def audit(self) -> "Audit | UserError":
+        """An error is kept too, since it may have taken a whole time limit to come."""
         from ._audit.audit import audit_homework
 
-        return audit_homework(self.homework)
+        try:
+            return audit_homework(self.homework)
+        except UserError as error:
+            return error
 
 
 class _AuditItem(pytest.Item):
     parent: _AssignmentFile
 
     def runtest(self) -> None:
-        audit = self.parent.audit
+        if isinstance(audit := self.parent.audit, UserError):
+            raise audit
         question = next((each for each in audit.questions if each.name == self.name), None)
         for mutant in question.survivors if question else []:
             warnings.warn(f"{self.name}: a mutant survives.\n{mutant.diff}", stacklevel=1)

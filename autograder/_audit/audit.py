@@ -19,7 +19,7 @@ from .questions import QuestionAudit, audit_question
 class Audit:
     questions: list[QuestionAudit]
     problems: list[str]
-    """Those of no one question."""
+    """The problems that belong to no single question."""
 
     @property
     def passed(self) -> bool:

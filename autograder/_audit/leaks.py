@@ -66,7 +66,7 @@ def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
                 for case in check.cases
             )
         ):
-            yield f"every input of the hidden check '{check.name}' is public. Give it its own."
+            yield f"every input of the hidden check '{check.name}' is public. Add other inputs."
 
 
 def other_leaks(homework: Homework) -> Iterator[str]:

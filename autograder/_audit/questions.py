@@ -127,7 +127,7 @@ class _Auditor:
             yield f"{who} gets full marks. Add a hidden case on which it goes wrong."
             return
         if verdicts[-1] is _TOO_LONG:
-            yield f"{who} does not finish in time. Students are told that without a hint: drop it."
+            yield f"{who} does not finish in time. Students are told so anyway, so remove it."
             return
         seen = [each for verdict in verdicts for each in verdict.observations]
         # A check's own assertion may be what gives the student the hint's words.

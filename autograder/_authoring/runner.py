@@ -21,7 +21,7 @@ from .._settings import MEGABYTE, Limits
 _Value = TypeVar("_Value")
 
 _TICK = 0.02
-_SLEEP_SECONDS = 20
+_SLEEP_SECONDS = 15
 """A limit is on processor time, so that a busy machine trips none. The clock gets this on top."""
 _LEAST_SET_UP_SECONDS = 30
 

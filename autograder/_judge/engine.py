@@ -44,7 +44,7 @@ class Engine:
         secrets: Sequence[Path] = (),
         most_memory_mb: float = float("inf"),
     ) -> None:
-        """`secrets` are files, besides the course's, that the sandbox is tried on."""
+        """`secrets` are files, besides the course's, that the sandbox must be unable to read."""
         self.homework, self._server = homework, server
         limits = homework.settings.limits
         self._limits = replace(limits, memory_mb=min(limits.memory_mb, most_memory_mb))

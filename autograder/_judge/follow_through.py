@@ -58,11 +58,11 @@ def _is_better(again: QuestionRun, best: QuestionRun, earlier: Mapping[str, Ques
     # On a tie, the run that counts is the one that shows best what is wrong with this answer.
     if not any(earlier[name].score.is_full for name in again.follow_through):
         return True
-    return _clarity(again) > _clarity(best)
+    return _diagnosis_rank(again) > _diagnosis_rank(best)
 
 
-def _clarity(run: QuestionRun) -> tuple[bool, int, bool]:
-    """Whether it is a declared mistake, how many results have the right form, and any cause."""
+def _diagnosis_rank(run: QuestionRun) -> tuple[bool, int, bool]:
+    """Rank a declared mistake first, then more results of the right shape, then any cause."""
     cause, well_formed = run.cause(), 0
     for each in run.observations:
         with contextlib.suppress(Mismatch):

@@ -59,6 +59,6 @@ def try_protections(server: WarmServer, secrets: Sequence[Path], limits: Limits)
     if found.readable_secrets not in ([], [outside]):
         gap = (
             f"this kernel has no Landlock, and every user can read {found.readable_secrets[0]}. "
-            "Close a folder above it with `chmod go-rwx`."
+            "Run `chmod go-rwx` on one of the folders that hold it."
         )
     return Protections(found.held, gap)

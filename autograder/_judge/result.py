@@ -18,8 +18,8 @@ _READS_VARIABLE = Finding(
 _REDEFINED = Finding("redefined", "It is defined more than once. The last one, in {cell}, counts.")
 _UNUSUAL_HELPER = Finding(
     "unusual_helper",
-    "Your `{name}` has full marks, but this code works better with the course's. Compare the "
-    "shape and type that yours returns with the handout's, and see if it changes an argument.",
+    "Your `{name}` has full marks, but this answer works better with the course's `{name}`. See "
+    "whether yours returns the shape and type that the handout states, or changes an argument.",
 )
 
 
@@ -71,7 +71,8 @@ def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> Que
         lines = ["All checks passed."]
     if names := " and ".join(f"`{name}`" for name in run.follow_through):
         lines.append(
-            f"Graded with a correct {names} in place of yours, so nothing there costs points here."
+            f"Graded with a correct {names} in place of yours, "
+            "so that one mistake costs you only once."
         )
     for check in failed if not run.refusal else []:
         kind = "Public" if check["public"] else "Hidden"

@@ -148,7 +148,9 @@ class Session:
             # It may have been stopped in the middle of a message.
             raise Lost("time") from None
         except Exception as error:
-            return Refused(f"The grader's function refused this call ({type(error).__name__}).")
+            return Refused(
+                f"The grader's function raised {type(error).__name__} on these arguments."
+            )
 
     def _unpack(self) -> tuple[Path, list[str]]:
         self._scratch = Path(tempfile.mkdtemp(dir=self._server.root))
@@ -192,8 +194,8 @@ class Session:
             self._quick.discard(place)
             self._plan.definitions_only.extend(self._plan.cells.keys() - self._quick)
             self.notes.append(
-                f"Half of the submission's {self.limits.submission_seconds:g} s had gone by "
-                f"{place}, so only the definitions of slow and later cells ran."
+                f"Half of the submission's {self.limits.submission_seconds:g} s was used up by "
+                f"{place}. In slow cells and all later ones, only definitions ran."
             )
         elif (
             cause == "total_time"

@@ -33,11 +33,12 @@ _COLUMNS = {
 
 def read_people(path: Path) -> tuple[Sheet, str, list[Person]]:
     """A list of students, with the name of the LMS whose sheet it is, or else "id"."""
-    known = {heading(name) for names in _COLUMNS.values() for name in names}
+    headings = [*_COLUMNS.values(), *(each.headings for each in SHEETS.values())]
+    known = {heading(name) for names in headings for name in names}
     # Moodle's headings may be in any language, but it always has many.
     sheet = read_sheet(
         path,
-        lambda headings: bool(headings & known) or len(headings) >= 7,
+        lambda row: bool(row & known) or len(row) >= 7,
         "a column called student, id, username or email",
     )
     columns = {kind: sheet.column(*names) for kind, names in _COLUMNS.items()}

@@ -28,16 +28,19 @@ class GradeSheet:
     columns: Callable[[Sheet], Columns]
     """Those that differ from a plain roster's. The LMS's own id goes under its name."""
     grade_column: Callable[[Sheet, ClassRecord, str | None], tuple[int, float | None]]
-    """Where the grades go, and out of how many points. It is given `--column`."""
+    """Where the grades go, and out of how many points, given `--column`. Raises `UserError`."""
     why_closed: Callable[[Sheet, int, int], str]
     """Why the cell at a row and column must stay as it is, or ""."""
     own_id: Callable[[str], str] = str
     """The id in a cell of the LMS's own column."""
+    headings: tuple[str, ...] = ()
+    """Some that mark its header row, if it has none of a plain roster's, such as "id"."""
 
 
 @dataclass(frozen=True)
 class Lms:
     name: str
+    """It is also the `source` of its authors, and the key of its id among their `aliases`."""
     read_download: Callable[[list[SubmittedFile]], Found]
     has_own_ids: bool = False
     """Whether it numbers students itself. Its user 42 is then no other system's 42."""

@@ -14,9 +14,9 @@ class Factor(NamedTuple):
     of: Callable[[int, int], float]
     """Its value for data of n rows and d columns."""
     result: str
-    """Said of a result that is multiplied by it."""
+    """The wording for a result that is multiplied by it."""
     argument: str = ""
-    """Said of an argument that is. It is empty where arguments are not tried with it."""
+    """The wording for such an argument. Where it is empty, arguments are not tried with it."""
 
 
 _SIGN = Factor("sign", lambda n, d: -1.0, "has the wrong sign", "had the opposite sign")

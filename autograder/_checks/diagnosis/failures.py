@@ -10,6 +10,10 @@ from ..values import Array, as_numbers
 from .evidence import Evidence
 
 _NOTHING = Finding("returns_nothing", "It returns nothing: a `return` is missing.")
+_SOMETIMES_NOTHING = Finding(
+    "sometimes_returns_nothing",
+    "It returns None on some inputs. Check that every branch returns a result.",
+)
 _OVERFLOWS = Finding(
     "overflows",
     "The formula is right on ordinary inputs, but overflows or underflows on extreme ones.",
@@ -22,7 +26,7 @@ _LOSES_ACCURACY = Finding(
 _NOT_FINITE = Finding(
     "nan_or_infinity",
     "The result holds NaN or infinity. Look for an overflow, a division by zero, or the logarithm "
-    "or root of a number that has none.",
+    "or square root of a number that is not positive.",
 )
 _UNDEFINED = Finding(
     "undefined_name", "It needs `{name}`, which was never defined because of {fault}."
@@ -39,8 +43,9 @@ def undefined_name(evidence: Evidence) -> Finding | None:
 
 
 def returns_nothing(evidence: Evidence) -> Finding | None:
-    fits = evidence.always_returns and all(each.value is None for each in evidence.failures)
-    return _NOTHING if fits else None
+    if not evidence.always_returns or any(each.value is not None for each in evidence.failures):
+        return None
+    return _SOMETIMES_NOTHING if any(each.passed for each in evidence.seen) else _NOTHING
 
 
 def unstable(evidence: Evidence) -> Finding | None:
@@ -57,7 +62,7 @@ def same_exception(evidence: Evidence) -> Finding | None:
 
 
 def same_assertion(evidence: Evidence) -> Finding | None:
-    """The instructor's code stopped at the same point each time, and said all there is to say."""
+    """Every failure is the same assertion of the instructor's, with no further detail."""
     stops = [each.stopped for each in evidence.failures]
     findings = {stop.finding if stop and not stop.detail else None for stop in stops}
     return findings.pop() if len(findings) == 1 else None

@@ -25,7 +25,7 @@ def each_part_explained(evidence: Evidence) -> Finding | None:
 
 
 def wrong_part_located(evidence: Evidence) -> Finding | None:
-    """Settle for saying which value is wrong, where something is known of another."""
+    """Where only some of the values can be diagnosed, call the others simply wrong."""
     if not any(found := _of_each_part(evidence)):
         return None
     said = [it or _PART.having(which=ordinal(index), how=_WRONG) for index, it in enumerate(found)]

@@ -155,7 +155,7 @@ def _constants(pairs: Sequence[Pair], wrong: list[Pair]) -> Iterator[Finding]:
             side = "high" if offset > 0 else "low"
             yield Finding("offset", "is too {side} by the same constant on every input", side=side)
         if holds(pairs, lambda p: p.expected + per_row * p.sizes[0]):
-            yield Finding("offset_per_row", "is off by a constant for each row of the data")
+            yield Finding("offset_per_row", "is off by a constant times the number of rows")
     if np.unique(expected).size > 4 and all(map(_is_reordered, wrong)):
         yield Finding("reordered", "has the right entries, in the wrong order")
     if all(p.got.any() and np.unique(p.expected).size > 2 for p in wrong):

@@ -37,17 +37,21 @@ def _two_faults(evidence: Evidence) -> Finding | None:
 
 
 RULES: list[Rule] = [
+    # Causes that are certain.
     failures.undefined_name,
     failures.returns_nothing,
     known.declared_mistake,
+    # It gives no usable result.
     failures.unstable,
     failures.same_exception,
     failures.same_assertion,
     failures.not_finite,
+    # It returns wrong values, and the rule says exactly how.
     parts.each_part_explained,
     relations.simple_relation,
     terms.scaled_terms,
     known.altered_argument,
+    # The rule only says where to look.
     terms.one_wrong_term,
     regions.wrong_region,
     relations.imprecise,

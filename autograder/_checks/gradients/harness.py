@@ -107,7 +107,9 @@ class MeasuredLoss:
         how = "every coordinate" if len(sweeps) == gradient.size else "random directions"
         message = f"The gradient agrees with the loss along {how}."
         if kinks:
-            message += f" The loss has a kink along {kinks} of them, and this is a subgradient."
+            message += (
+                f" Along {kinks} of them the loss has a kink, where any subgradient is valid."
+            )
         return GradientCheck("pass", message, {}, excess, curve)
 
     @property

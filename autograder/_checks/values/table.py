@@ -71,7 +71,7 @@ class Kind:
     # Compared
 
     def numbers(self, value: Any) -> Array | None:
-        """It as an array of floats, or None if it is anything but real numbers."""
+        """The value as an array of floats, or None if it is anything but real numbers."""
         return None
 
     def suited(self, tolerance: Tolerance, expected: Any) -> Tolerance:
@@ -91,7 +91,7 @@ class Kind:
         return 0.0
 
     def alike(self, first: Any, second: Any, tolerance: Tolerance) -> bool:
-        """Whether two outputs are the same, even in how they are wrong. `second` is our kind."""
+        """Whether two outputs, right or wrong, match within tolerance. `second` is of this kind."""
         return identical(first, second)
 
     def identical(self, first: Any, second: Any) -> bool:
@@ -101,13 +101,14 @@ class Kind:
     # Shown, digested and written
 
     def show(self, value: Any) -> str:
+        """The value as a student would type it."""
         return repr(value)
 
     def describe(self, value: Any) -> str:
         return self.noun
 
     def digest(self, value: Any) -> bytes:
-        """Bytes that two values share if they are alike."""
+        """Bytes that alike values share. A kind with no order of its own must sort."""
         return ascii(value).encode()
 
     def literal(self, value: Any, imports: set[str]) -> str:

@@ -21,7 +21,7 @@ class Tolerance:
         return _DEFAULT_RTOL if self.rtol is None else self.rtol
 
     def for_whole_numbers(self) -> "Tolerance":
-        """A count that is off by one is wrong however large it is, unless the course says not."""
+        """Narrow it so that a large count cannot be off by one, unless the course gave `rtol`."""
         return Tolerance(None, self.atol, True) if self.rtol is None else self
 
     def around(self, expected: Any) -> Any:

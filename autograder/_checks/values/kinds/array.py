@@ -1,4 +1,4 @@
-"""NumPy's arrays of numbers. A complex number counts as one, and is never a real answer."""
+"""NumPy's arrays of numbers. A complex number counts as an array, and matches no real value."""
 
 import math
 import re

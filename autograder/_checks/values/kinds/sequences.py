@@ -138,6 +138,9 @@ class Lists(Tuples, Numeric):
     def digest(self, value: Any) -> bytes:
         return self._compared_as(value).digest(self, value)
 
+    def describe(self, value: Any) -> str:
+        return self.noun if self.numbers(value) is None else "a list of numbers"
+
     def _compared_as(self, value: Any) -> Any:
         return Tuples if self.numbers(value) is None else Numeric
 
