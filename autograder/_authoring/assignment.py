@@ -13,7 +13,7 @@ from .._settings import LatePolicy, Limits
 from .errors import calling_line
 from .model import CodeQuestion, Settings, StaffQuestion
 from .question import Question
-from .runner import extend_limit, set_up_seconds
+from .runner import extend_set_up
 
 _DEFAULT_LIMITS = Limits()
 
@@ -44,7 +44,7 @@ class Assignment:
         self._settings = Settings(
             title, follow_through, tuple(forbid), tuple(packages), limits, late, seed
         )
-        extend_limit(set_up_seconds(limits))
+        extend_set_up(limits)
         self._questions: dict[str, CodeQuestion | StaffQuestion] = {}
 
     def question(

@@ -19,7 +19,7 @@ from .assignment import Assignment
 from .errors import COURSE_PACKAGES, CourseError, course_errors, is_course_module, too_long
 from .folders import assignment_names
 from .model import CodeQuestion, Settings, StaffQuestion
-from .runner import TooLong, run_limited, set_up_seconds
+from .runner import TooLong, run_set_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ def load_homework(course: Path, name: str) -> Homework:
     with course_errors(str(course / "assignments" / name / "assignment.py")):
         try:
             load = partial(_import_assignment, course, name)
-            assignment = run_limited(load, set_up_seconds(Limits()))
+            assignment = run_set_up(load, Limits())
         except TooLong as error:
             raise too_long("loading it", error) from None
     template = _template(course, name)

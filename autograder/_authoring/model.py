@@ -20,7 +20,7 @@ from .._settings import LatePolicy, Limits
 from .criteria import Criterion
 from .errors import course_errors, name_of, too_long
 from .known_outputs import known_outputs
-from .runner import TooLong, run_limited, set_up_seconds
+from .runner import TooLong, run_set_up
 
 Cases = Callable[[np.random.Generator], Iterable[tuple[Any, ...]]] | Iterable[tuple[Any, ...]]
 _MOST_CASES = 100_000
@@ -125,7 +125,7 @@ class CodeQuestion:
     def run_set_up(self, what: str, function: Callable[[], Any]) -> Any:
         """Run course code that must end. `what` names it, should it not."""
         try:
-            return run_limited(function, set_up_seconds(self.settings.limits))
+            return run_set_up(function, self.settings.limits)
         except TooLong as error:
             raise too_long(what, error) from None
 

@@ -5,6 +5,7 @@ the judge's functions when a student calls them. It works in a process's main th
 """
 
 import contextlib
+import faulthandler
 import math
 import resource
 import signal
@@ -39,12 +40,16 @@ class _Interrupt(BaseException):
 
 class _Limit:
     def __init__(self, seconds: float, by_clock: bool) -> None:
-        self.seconds, self._began = seconds, (time.process_time(), time.monotonic())
+        self.seconds, self._began = seconds, time.process_time()
+        self._waited, self._checked = 0.0, time.monotonic()
         self._sleep, self._overtime = _SLEEP_SECONDS if by_clock else math.inf, 0.0
 
     def check(self) -> None:
-        worked, waited = time.process_time() - self._began[0], time.monotonic() - self._began[1]
-        if (spent := max(worked, waited - self._sleep)) > self.seconds + self._overtime:
+        now = time.monotonic()
+        # A long gap between checks counts as one second, since the run may have been suspended.
+        self._waited, self._checked = self._waited + min(now - self._checked, 1.0), now
+        worked = time.process_time() - self._began
+        if (spent := max(worked, self._waited - self._sleep)) > self.seconds + self._overtime:
             # It gets a moment to tidy up, and is interrupted again if a bare `except` goes on.
             self._overtime = spent - self.seconds + 0.5
             raise _Interrupt(self)
@@ -79,15 +84,31 @@ def _run(function: Callable[[], _Value], limit: _Limit) -> _Value:
         raise TooLong(limit.seconds) from interrupt
 
 
-def set_up_seconds(limits: Limits) -> float:
-    """The time for loading a course, for one case generator, or for the reference on one case."""
+def run_set_up(function: Callable[[], _Value], limits: Limits) -> _Value:
+    """Run what a command needs before it grades: loading, a generator, the reference on a case."""
+    if _limits:
+        return run_limited(function, _set_up_seconds(limits))
+    _end_process_after(_set_up_seconds(limits))
+    try:
+        return run_limited(function, _set_up_seconds(limits))
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _end_process_after(seconds: float) -> None:
+    """The last resort, for a loop in C or under a bare `except`: show where it is, and exit."""
+    faulthandler.dump_traceback_later(seconds + _SLEEP_SECONDS + 10, exit=True, file=2)
+
+
+def _set_up_seconds(limits: Limits) -> float:
     return max(_LEAST_SET_UP_SECONDS, limits.call_seconds)
 
 
-def extend_limit(seconds: float) -> None:
-    """Give the code that is running at least this long. A course's limits come as it loads."""
-    if _limits:
-        _limits[-1].seconds = max(_limits[-1].seconds, seconds)
+def extend_set_up(limits: Limits) -> None:
+    """Apply a course's limits to its own loading, since they are known only once that has begun."""
+    if _limits and _set_up_seconds(limits) > _limits[-1].seconds:
+        _limits[-1].seconds = _set_up_seconds(limits)
+        _end_process_after(_set_up_seconds(limits))
 
 
 def variant_seconds(reference_seconds: float, limits: Limits) -> float:

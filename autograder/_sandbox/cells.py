@@ -128,7 +128,7 @@ class Notebook:
     def _execute(self, statement: Statement) -> bool:
         if _may_hang(statement.node):
             self._announce(Reached(statement.where, statement.first))
-        before = dict(self.namespace) if statement.has_unseen_names else None
+        before = dict(self.namespace) if statement.has_unseen_names or statement.is_block else None
         try:
             exec(_compiled(statement), self.namespace)
         except BaseException as error:
@@ -145,14 +145,16 @@ class Notebook:
         return True
 
     def _record(self, statement: Statement, before: dict[str, Any] | None) -> None:
-        names = set(statement.binds)
+        """`before` is the earlier namespace, where only a change shows what the statement bound."""
+        names = statement.binds
         if before is not None:
-            names |= {k for k, v in self.namespace.items() if before.get(k, _ABSENT) is not v}
+            changed = {k for k, v in self.namespace.items() if before.get(k, _ABSENT) is not v}
+            names = changed if statement.has_unseen_names else changed & names
         values = {name: self.namespace[name] for name in sorted(names) if name in self.namespace}
         roles = {
             name: role_of(value)
             for name, value in values.items()
-            # A definition in a branch that was not taken leaves the answer as it was.
+            # Binding an answer to itself, as a second import does, leaves it as it was.
             if name not in self.handout.questions or self._kept.get(name, _ABSENT) is not value
         }
         self._kept |= {name: values[name] for name in self._outline.record(statement, roles)}
@@ -189,12 +191,15 @@ class Notebook:
                     self._execute(statement)
 
     def _restore_reused_names(self) -> None:
-        """After `nll = nll(beta, X, y)` or `sum = 0`, the answers still need the functions."""
+        """Put back what answers need after `nll = nll(beta, X, y)`, `sum = 0` or `del helper`."""
         for name, latest in self._outline.latest.items():
             binding = self._outline.binding(name)
             if binding is None:
                 self.namespace.pop(name, None)
-            elif name in self._kept and (binding is not latest or name in self.handout.questions):
+                continue
+            # Otherwise a function may have rebound the name unseen, and that must stand.
+            is_lost = binding.is_code and (binding is not latest or name not in self.namespace)
+            if name in self._kept and (is_lost or name in self.handout.questions):
                 self.namespace[name] = self._kept[name]
 
 

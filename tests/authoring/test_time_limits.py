@@ -39,6 +39,10 @@ ENDLESS = {
         "def examples():\n    while True:\n        pass\nroot.matches(examples(), points=0)",
         ["`examples`", "did not finish"],
     ),
+    "cannot be interrupted": (
+        "import itertools\ndef counting(rng):\n    sum(itertools.count())\nroot.matches(counting, points=0)",
+        ["Timeout", "in counting"],
+    ),
     "is the reference": (
         "root.matches([(-2.0, 0.1)], points=0, name='negative')",
         ["the reference, on a case of 'negative'", "inside `newton_sqrt`"],

@@ -53,7 +53,7 @@ def test_every_fair_form_passes():
     [
         (None, "returned None"),
         (Agreeable(), "neither a number nor an array"),
-        (["1", "0", "1"], "holds more than numbers"),
+        (["1", "0", "1"], "a list of strings"),
         (EXPECTED + 0j, "complex"),
         ([[1], [0, 1]], "ragged"),
         (np.tile(EXPECTED, (3, 1)), "a matrix, not a vector"),
@@ -95,12 +95,18 @@ def test_the_tolerance_follows_the_expected_value_alone(expected, side):
         (float(3**40), 3**40 + 1, 3**40),
         (np.array([2**60, 1]), [2**60 + 1, 1], [2**60, 1]),
         (10**400, 10**400 + 1, 10**400),
+        ([3**40, 0.5], [3**40 + 1, 0.5], [3**40, 0.5]),
     ],
 )
 def test_an_integer_must_be_met_however_large(right, wrong, expected):
     assert_close(right, expected)
     with pytest.raises(AssertionError, match="wrong"):
         assert_close(wrong, expected)
+
+
+def test_infinity_is_no_huge_integer():
+    with pytest.raises(AssertionError, match="infinity"):
+        assert_close(np.inf, 10**400)
 
 
 def test_a_float_or_a_given_tolerance_allows_more():

@@ -33,6 +33,7 @@ NAMED = [
     ("nll", lambda f, *a: 3.7 * f(*a), "constant factor"),
     ("nll", lambda f, *a: f(*a) + 1, "too high by the same constant"),
     ("nll", lambda f, *a: None, "returns nothing"),
+    ("nll", lambda f, b, X, y: f(b, X, y) if len(y) > 10 else None, "None on some inputs"),
     ("nll", lambda f, *a: round(f(*a), 2), "rounded"),
     ("nll", lambda f, b, X, y: f(b, X[-1:], y[-1:]), "last row alone"),
     ("nll", lambda f, b, X, y: np.sum(np.log(1 + np.exp(X @ b)) - y * (X @ b)), "overflows"),
@@ -69,7 +70,7 @@ NAMED = [
     (
         "logistic_fit",
         lambda f, X, y, s, n: f(X, y, s, 1) if n else None,
-        "is missing. On the others: It behaves as if `n_steps` were 1",
+        "returns nothing. On the others: It behaves as if `n_steps` were 1",
     ),
     ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n or 1), "only when `n_steps` equals 0"),
     ("logistic_fit", lambda f, X, y, s, n: f(X, y, s, n + 1), "`n_steps` were one larger"),

@@ -31,6 +31,8 @@ FORBIDDEN = {
     "inner-import": [ratio("from numpy import linalg\n    return linalg.solve(A, b)")],
     "helper": ["solve = lambda *a: np.linalg.solve(*a)", ratio("return solve(A, b)")],
     "own-module": ["import tools", ratio("return tools.solve(A, b)")],
+    "run-own-module": ["%run tools.py", ratio("return solve(A, b)")],
+    "star-in-own-module": ["from tools import *", ratio("return inv(A) @ b")],
     "timed": ["%%time\n" + ratio("return np.linalg.solve(A, b)")],
     "model": [
         "from sklearn.linear_model import LinearRegression\nmodel = LinearRegression(fit_intercept=False)",
@@ -42,10 +44,18 @@ ALLOWED = {
     "prints-split-data": [SPLIT, ratio("print(train.shape, train.mean())\n    return b / A[0, 0]")],
     "local-namesake": [SPLIT, ratio("train_test_split = b\n    return train_test_split / A[0, 0]")],
     "compared-afterwards": [RIGHT, "ratio = np.linalg.solve(np.eye(1), np.ones(1))"],
+    "branch-not-taken": [
+        "f = lambda A, b: b / A[0, 0]\nif False:\n    from numpy.linalg import solve as f",
+        ratio("return f(A, b)"),
+    ],
+    "imported-in-one-block": [
+        "try:\n    import math\n    import sklearn\n    print(sklearn.__version__)\nexcept ImportError:\n    pass",
+        ratio("return b / math.fabs(A[0, 0])"),
+    ],
     "replaced": [ratio("return np.linalg.solve(A, b)"), RIGHT],
     "other-function-of-own-module": ["import tools", ratio("return tools.divide(A, b)")],
 }
-TOOLS = "import numpy\nsolve = numpy.linalg.solve\ndef divide(A, b):\n    return b / A[0, 0]"
+TOOLS = "import numpy\nfrom numpy.linalg import *\nsolve = numpy.linalg.solve\ndef divide(A, b):\n    return b / A[0, 0]"
 VARIABLES = {
     "direct": ["count = int(np.linalg.matrix_rank(np.eye(2)))"],
     "from-own-split": [SPLIT, "count = len(test)"],

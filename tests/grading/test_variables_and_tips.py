@@ -6,6 +6,7 @@ def half_mse_gradient(theta, X, y, reg):
     return (X.T @ (X @ theta - y) + reg * np.r_[0, theta[1:]]) / len(y) / 2"""
 CHOICES = {
     "from-the-experiment": "best_degree = int(degrees[np.argmin(costs[:, 1])])",
+    "from-a-walrus": "[best_degree := int(d) for d in degrees if costs[d - 1, 1] == costs[:, 1].min()]",
     "from-a-loop": "found = []\nfor d in degrees:\n    found.append(costs_at(d)[1])\n"
     "best_degree = found.index(min(found)) + 1",
 }

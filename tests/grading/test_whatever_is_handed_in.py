@@ -163,6 +163,15 @@ GRADED = {
         set(),
         None,
     ),
+    "unbinds-names": (
+        notebook(
+            "import math, time as t\nt = 1.0\ndef err(v):\n    return math.fsum(v) / len(v) / t",
+            *definitions(error_rate="def error_rate(y, p):\n    return err(y != p)"),
+            "try:\n    1 / 0\nexcept Exception as err:\n    pass\ndel math",
+        ),
+        set(),
+        None,
+    ),
     "last-definition": (notebook(*RIGHT, "def predict(beta, X):\n    return 0"), {"predict"}, None),
     "Untitled (3).IPYNB": (NOTEBOOK, set(), None),
     "saved-as/hw2.json": (NOTEBOOK, set(), None),

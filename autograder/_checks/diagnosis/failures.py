@@ -91,8 +91,12 @@ def why_no_result(outcome: Outcome) -> Finding | None:
     if outcome.stopped:
         return None
     if outcome.raised:
-        return outcome.raised.finding
-    return _NOTHING if outcome.value is None else _NOT_FINITE
+        return Finding(
+            "raises", "raises {error}{place}", outcome.raised.place, error=outcome.raised.kind
+        )
+    if outcome.value is None:
+        return Finding("returns_nothing", "returns nothing")
+    return Finding("nan_or_infinity", "returns NaN or infinity")
 
 
 def _overflows(evidence: Evidence) -> bool:

@@ -17,9 +17,7 @@ from .evidence import Evidence, KnownOutputs, RuleSet
 
 Rule = Callable[[Evidence], Finding | None]
 
-_TWO_FAULTS = Finding(
-    "two_faults", "It fails in two ways. On some inputs: {some} On the others: {others}"
-)
+_TWO_FAULTS = Finding("two_faults", "On some inputs it {some}. On the others: {others}")
 
 
 def _two_faults(evidence: Evidence) -> Finding | None:

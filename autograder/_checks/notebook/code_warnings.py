@@ -63,6 +63,9 @@ def outline_of_cells(
     for statement in statements:
         roles: dict[str, Role] = {}
         for name in statement.binds - {"*"}:
+            paths = statement.names.imports.get(name) if statement.is_block else None
+            if paths and not any(_is_at(path, namespace.get(name)) for path in paths):
+                continue  # The import stands in a branch that was not taken.
             if last[name] is statement and name in namespace and not statement.is_definition:
                 roles[name] = role_of(namespace[name])
             elif isinstance(statement.node, ast.Import):
@@ -71,14 +74,21 @@ def outline_of_cells(
                 is_code = statement.is_definition or name in statement.names.imports
                 roles[name] = "function" if is_code else "data"
         for path in statement.whole_modules:
-            if own := outline.in_own_module(path):
-                names = {name for s in split(own[0], modules[own[0]], str) for name in s.binds}
-            else:
-                members = getattr(sys.modules.get(path), "__dict__", {})
-                names = {name for name, value in members.items() if namespace.get(name) is value}
+            own = outline.in_own_module(path)
+            inside = split(own[0], modules[own[0]], str) if own else []
+            names = {name for each in inside for name in each.binds}
+            for module in [path, *(module for each in inside for module in each.whole_modules)]:
+                members = getattr(sys.modules.get(module), "__dict__", {})
+                names |= {name for name, value in members.items() if namespace.get(name) is value}
             roles |= {name: role_of(namespace[name]) for name in names & namespace.keys()}
         outline.record(statement, roles)
     return outline
+
+
+def _is_at(path: str, value: Any) -> bool:
+    module, _, name = path.rpartition(".")
+    found = sys.modules.get(path), getattr(sys.modules.get(module), "__dict__", {}).get(name)
+    return value is not None and any(value is each for each in found)
 
 
 def code_warnings(code: AnswerOutline, namespace: Mapping[str, Any]) -> Iterator[Finding]:

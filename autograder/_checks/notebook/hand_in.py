@@ -12,7 +12,7 @@ from typing import Any
 from ..findings import Finding
 from ..source.answer import AnswerOutline
 from ..source.outline import HandoutFacts
-from ..source.statements import without_magics
+from ..source.statements import Transform, split, without_magics
 from .code_warnings import code_warnings, outline_of_cells
 from .display import Panel, current_shell, hand_in_panel
 
@@ -45,7 +45,12 @@ def hand_in(grader: Any) -> Panel:
     ]
     archive = f"{assignment['name']}-submission.zip"
     grader.export(
-        notebook.name, archive, pdf=False, files=_own_modules(), ignore_log=True, display_link=False
+        notebook.name,
+        archive,
+        pdf=False,
+        files=_own_modules(code),
+        ignore_log=True,
+        display_link=False,
     )
     saved = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(notebook.stat().st_mtime))
     made = f"Hand in `{archive}`, from this folder. It holds `{notebook.name}` as saved at {saved}."
@@ -64,10 +69,9 @@ def _code_warnings(
     grader: Any, assignment: dict[str, Any], namespace: dict[str, Any], cells: list[str]
 ) -> Iterator[Finding]:
     handout = HandoutFacts(**assignment["handout"])
-    sources = [Path(name) for name in _own_modules() if name.endswith(".py")]
+    sources = [Path(name) for name in _own_modules(cells) if name.endswith(".py")]
     modules = {path.as_posix(): path.read_text("utf-8-sig", errors="replace") for path in sources}
-    transform = getattr(current_shell(), "transform_cell", without_magics)
-    outline = outline_of_cells(cells, modules, handout, namespace, transform)
+    outline = outline_of_cells(cells, modules, handout, namespace, _transform())
     ipythons = getattr(current_shell(), "user_ns_hidden", {})  # such as `open` and `get_ipython`
     own = {k: v for k, v in namespace.items() if k not in ipythons or ipythons[k] is not v}
     for name in handout.questions:
@@ -100,10 +104,18 @@ def _blank_answers(assignment: dict[str, Any], cells: list[Any]) -> Iterator[str
             yield f"`{name}` shows no figure in the saved notebook. Run its cell, then save."
 
 
-def _own_modules() -> list[str]:
+def _transform() -> Transform:
+    return getattr(current_shell(), "transform_cell", without_magics)
+
+
+def _own_modules(cells: list[str]) -> list[str]:
+    """The files in this folder that were imported, or that a cell runs."""
     files = [
         getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
     ]
     here = Path.cwd()
+    statements = (each for cell in cells if "run" in cell for each in split("", cell, _transform()))
+    run = [here / f"{m.replace('.', '/')}.py" for each in statements for m in each.whole_modules]
+    files += [str(path) for path in run if path.is_file()]
     inside = {Path(f).relative_to(here) for f in files if f and Path(f).is_relative_to(here)}
     return sorted(str(p) for p in inside if len(p.parts) <= 2 and p.parts[0] != _LIBRARY.name)

@@ -19,6 +19,7 @@ class _Scope:
     binds: set[str] = field(default_factory=set)
     imports: dict[str, list[str]] = field(default_factory=dict)
     globals: set[str] = field(default_factory=set)
+    is_comprehension: bool = False
 
     def inner(self, is_class: bool = False) -> "_Scope":
         # A method does not see the names in its class's body.
@@ -86,6 +87,11 @@ class Names:
                 scope.imports.setdefault(name, []).append(imported)
         elif kind is ast.AugAssign and type(node.target) is ast.Name:
             self._loads.append((scope, node.target.id, False))
+        elif kind is ast.NamedExpr:
+            home = scope
+            while home.is_comprehension and home.outer:
+                home = home.outer
+            return [(node.target, home), (node.value, scope)]
         elif kind is ast.AnnAssign:
             children = filter(None, [node.target, node.value])
         elif kind is ast.Global:
@@ -107,6 +113,7 @@ class Names:
             outside += [*node.args.defaults, *filter(None, node.args.kw_defaults)]
             inside = node.body if isinstance(node.body, list) else [node.body]
         else:
+            inner.is_comprehension = True
             first, *later = node.generators
             results = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
             outside, inside = [first.iter], [first.target, *first.ifs, *later, *results]

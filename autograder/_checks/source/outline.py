@@ -113,9 +113,10 @@ class Outline:
             return kept or latest
         if latest and not latest.is_code and (kept or hasattr(builtins, name)):
             was_module = kept and kept.role == "module"
-            definitions = (statement.names for statement, _ in self.ran if statement.is_instant)
-            if any(name in (each.reads if was_module else each.calls) for each in definitions):
-                return kept
+            for names in (statement.names for statement, _ in self.ran if statement.is_instant):
+                has_attribute = any(path.startswith(f"{name}.") for path in names.paths)
+                if has_attribute if was_module else name in names.calls:
+                    return kept
         return latest
 
     def is_answered(self, name: str) -> bool:
@@ -154,13 +155,16 @@ class Outline:
             for statement in makers:
                 if role == "data" and root != name and not through_data(statement):
                     continue
-                names = statement.names
                 imported = [each + dot + rest for each in _imported_as(root, statement)]
                 if len(makers) == 1 and statement.alias_of:
                     pending.append((module, statement.alias_of + dot + rest))
                 elif (root, statement) not in found.statements:
-                    pending += [(module, each) for each in names.paths]
-                    imported += names.inner_imports
+                    # Data may depend on a block's conditions, but code only on its own statement.
+                    for names in (
+                        [statement.names] if role == "data" else statement.names_behind(root)
+                    ):
+                        pending += [(module, each) for each in names.paths]
+                        imported += names.inner_imports
                 found.statements[root, statement] = None
                 found.libraries.update(imported)
                 pending += filter(None, map(self.in_own_module, imported))
@@ -178,9 +182,10 @@ class Outline:
         if module != _NOTEBOOK:
             if module not in self._module_statements:
                 self._module_statements[module] = split(module, self._modules[module], str)
-            return [
-                each for each in self._module_statements[module] if name in each.binds
-            ], "object"
+            statements = self._module_statements[module]
+            stars = [s for s in statements if "*" in s.binds and not hasattr(builtins, name)]
+            # Of several star imports, it cannot be told which gave the name.
+            return [s for s in statements if name in s.binds] or stars * (len(stars) == 1), "object"
         if binding := self.binding(name):
             return binding.statements, binding.role
         return [each for each in self.failed if name in each.binds][:1], "object"

@@ -13,6 +13,7 @@ from .names import Definition, Import, Names, dotted, first_line
 _WRAPPING_MAGIC = re.compile(r"(?m)^[ \t]*%%(time|timeit|capture|prun)\b.*$")
 _STARTS_STATEMENT = re.compile(r"(?![\s#)\]}]|$|(else|elif|except|finally)\b)")
 _SEEMS_TO_BIND = re.compile(r"(?m)^(?:def[ \t]+|class[ \t]+|(?=\w+[ \t]*=))(\w+)")
+_BLOCKS = (ast.If, ast.Try, ast.ExceptHandler, ast.With, ast.For, ast.While)
 _LONGEST_MERGE = 40
 _LONGEST_REMEMBERED = 5000
 
@@ -51,6 +52,22 @@ class Statement:
     @property
     def is_definition(self) -> bool:
         return isinstance(self.node, Definition) or isinstance(self._assigned, ast.Lambda)
+
+    @property
+    def is_block(self) -> bool:
+        """Whether it holds other statements, of which only some may run."""
+        return isinstance(self.node, _BLOCKS)
+
+    def names_behind(self, name: str) -> list[Names]:
+        """The names of just those statements in a block that bind `name`."""
+        pending, found = [self.node] if self.is_block else [], []
+        while pending:
+            if isinstance(node := pending.pop(), _BLOCKS):
+                inner = ast.iter_child_nodes(node)
+                pending += [n for n in inner if isinstance(n, (ast.stmt, *_BLOCKS))]  # type: ignore[misc]
+            elif node and name in (names := Names(node)).binds:
+                found.append(names)
+        return found or [self.names]
 
     @cached_property
     def is_instant(self) -> bool:

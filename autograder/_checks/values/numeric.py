@@ -18,7 +18,7 @@ _EXTRA_AXIS = Finding(
     "but it can broadcast by surprise.",
 )
 _NOUNS = ("a single number", "a vector", "a matrix", "an array of many axes")
-_LARGEST_EXACT_FLOAT = 2**53
+LARGEST_EXACT_FLOAT = 2**53
 
 
 class Numeric(Kind):
@@ -43,7 +43,7 @@ class Numeric(Kind):
         finite = np.isfinite(array)
         if np.count_nonzero(finite) < array.size and (odd := ~finite & (array != wanted)).any():
             raise Mismatch(_NOT_FINITE, _entry(_worst(odd), array, wanted))
-        if self.is_whole(expected) and np.abs(wanted).max(initial=0) >= _LARGEST_EXACT_FLOAT:
+        if self.is_whole(expected) and np.abs(wanted).max(initial=0) >= LARGEST_EXACT_FLOAT:
             # As floats, two such integers could not be told apart.
             if (exact := np.array(got, dtype=object)).size == wanted.size:
                 if all(type(item) is int for item in exact.flat):

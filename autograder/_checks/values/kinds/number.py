@@ -1,6 +1,7 @@
 """Single real numbers and booleans, Python's or NumPy's."""
 
 import math
+import sys
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -26,7 +27,7 @@ class Number(Numeric):
         try:
             return np.array(float(value))
         except OverflowError:
-            return np.array(np.inf)
+            return np.array(sys.float_info.max * (1 if value > 0 else -1))
 
     def is_whole(self, value: Any) -> bool:
         return type(value) is int

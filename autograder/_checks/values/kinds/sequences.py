@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...findings import Finding, Mismatch, ordinal
-from ..numeric import Numeric
+from ..numeric import LARGEST_EXACT_FLOAT, Numeric
 from ..table import (
     Array,
     Convert,
@@ -23,6 +23,7 @@ from ..table import (
     literal,
     plain,
     show,
+    walk,
     wrong_type,
 )
 from ..tolerance import Tolerance
@@ -139,10 +140,16 @@ class Lists(Tuples, Numeric):
         return self._compared_as(value).digest(self, value)
 
     def describe(self, value: Any) -> str:
+        if value and all(type(item) is str for item in value):
+            return "a list of strings"
         return self.noun if self.numbers(value) is None else "a list of numbers"
 
     def _compared_as(self, value: Any) -> Any:
-        return Tuples if self.numbers(value) is None else Numeric
+        # Among fractions, a huge integer would be rounded.
+        is_huge = (type(part) is int and abs(part) >= LARGEST_EXACT_FLOAT for part in walk(value))
+        if self.numbers(value) is None or (not self.is_whole(value) and any(is_huge)):
+            return Tuples
+        return Numeric
 
     def _written(self, items: list[str]) -> str:
         return f"[{', '.join(items)}]"
