@@ -145,7 +145,12 @@ def _write_support(homework: Homework, folder: Path) -> list[str]:
             (
                 check.points,
                 [
-                    (tuple(c.arguments.values()), c.expected, c.tolerance.rtol, c.tolerance.atol)
+                    (
+                        tuple(c.arguments.values()),
+                        c.expected,
+                        c.tolerance.relative,
+                        c.tolerance.atol,
+                    )
                     for c in check.cases
                 ],
             )
