@@ -39,7 +39,6 @@ def make_result(
         "format": FORMAT,
         "student": "",
         "status": "needs_review" if trouble else "graded",
-        "grader_fault": False,
         "score": round(sum((each["score"] for each in questions.values()), 0.0), 4),
         "max_score": round(sum((each["max_score"] for each in questions.values()), 0.0), 4),
         "notes": [*filter(None, [trouble]), *notes],
@@ -47,6 +46,7 @@ def make_result(
         "written": find_written([], [], list(homework.by_staff))[0],
         "protections": protections,
         "graded_from": {},
+        "grader_fault": False,
     }
 
 

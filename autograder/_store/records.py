@@ -68,8 +68,6 @@ class Result(TypedDict):
     format: int
     student: str
     status: Literal["graded", "needs_review"]
-    grader_fault: bool
-    """Whether the grader itself failed, so that the next run tries again."""
     score: float
     max_score: float
     notes: list[str]
@@ -79,6 +77,8 @@ class Result(TypedDict):
     """Which of the sandbox's protections held when this was graded."""
     graded_from: dict[str, str]
     """Digests of all that the score depends on."""
+    grader_fault: bool
+    """Whether the grader itself failed, so that the next run tries again."""
 
 
 class Student(TypedDict):
