@@ -65,12 +65,13 @@ class Engine:
         def work() -> None:
             nonlocal written, figures
             try:
+                # Before any cell runs, since a cell could change a linked picture.
+                chosen, root = session.choose()
+                handout, names = released_cells(homework), list(homework.by_staff)
+                written, figures = find_written(chosen.cells, handout, names, chosen.path, root)
                 grading.run(diagnose_preview)
             finally:
                 session.close()
-                written, figures = find_written(
-                    session.cells, released_cells(homework), list(homework.by_staff)
-                )
 
         is_our_fault = False
         try:

@@ -16,7 +16,6 @@ from .._checks.source.answer import AnswerOutline
 from .._checks.source.outline import Outline
 from .._checks.values import as_numbers
 from .._errors import Ungradable
-from .._notebook import Cell
 from .._protocol.messages import (
     Call,
     CellsRan,
@@ -29,7 +28,7 @@ from .._protocol.messages import (
     TooLarge,
 )
 from .._settings import Limits
-from .._submissions.choose import choose_work
+from .._submissions.choose import Work, choose_work
 from .._submissions.submission import SubmittedFile
 from .._submissions.unpack import unpack
 from .cell_report import CellReport, Sources
@@ -66,7 +65,6 @@ class Session:
     ) -> None:
         self.limits = limits
         self.notes: list[str] = []
-        self.cells: list[Cell] = []
         self.report: CellReport | None = None
         """From the first process whose cells ran to their end."""
         self.out_of_time: Ungradable | None = None
@@ -76,12 +74,17 @@ class Session:
         self._used, self._is_short_of_time = 0.0, False
         self._quick: set[str] = set()
 
-    def open(self) -> Outline:
-        """Unpack the files, choose one, and run its cells."""
+    def choose(self) -> tuple[Work, Path]:
+        """Unpack the files and choose one. Also returns the folder that holds them all."""
         scratch, self.notes = self._unpack()
-        work = choose_work(scratch, handout_facts(self._homework), self.limits)
-        self.cells, self._folder = work.cells, work.path.parent.relative_to(scratch)
+        self.work = work = choose_work(scratch, handout_facts(self._homework), self.limits)
+        self._folder = work.path.parent.relative_to(scratch)
         self.notes += work.notes
+        return work, scratch
+
+    def open(self) -> Outline:
+        """Run the chosen file's cells."""
+        work = self.work
         self._plan = self._planner.plan(work)
         self.sources = Sources(self._plan)
         self.process()

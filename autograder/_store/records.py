@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, TypedDict
 
+from .written import WrittenAnswer
+
 FORMAT = 1
 
 
@@ -49,17 +51,6 @@ class QuestionResult(TypedDict):
     """The student's definition, and their own helpers that it calls."""
     outputs: str | None
     """For a wrong answer, a digest that answers with the same outputs share."""
-
-
-class WrittenAnswer(TypedDict):
-    text: str
-    """Empty where nothing was written, or the answer was not found."""
-    html: str
-    """The text, rendered and sanitised. It holds no image."""
-    figures: list[str]
-    """File names in the folder's `figures/`."""
-    digest: str
-    """Changes when the text or a figure does."""
 
 
 class Result(TypedDict):

@@ -12,12 +12,13 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from itertools import islice
+from pathlib import Path
 
 from .._checks.source.names import is_stub
 from .._checks.source.statements import seemingly_bound, split, without_magics
 from .._markup import MAX_CHARACTERS, render_markdown
 from .._notebook import Cell
-from .._store.records import WrittenAnswer
+from .._store.written import WrittenAnswer
 
 MAX_FIGURES = 12
 MAX_FIGURE_BYTES = 10_000_000
@@ -36,7 +37,11 @@ _SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg", b"GIF8": "gif", b"RIFF
 
 
 def find_written(
-    cells: Sequence[Cell], handout: Sequence[Cell], names: Sequence[str]
+    cells: Sequence[Cell],
+    handout: Sequence[Cell],
+    names: Sequence[str],
+    notebook: Path | None = None,
+    root: Path | None = None,
 ) -> tuple[dict[str, WrittenAnswer], dict[str, bytes]]:
     """Each name's answer, and the figure files that the answers list."""
     if not names:
