@@ -1,0 +1,45 @@
+"""The Python and the packages that grade, read from what is installed. Nothing is imported."""
+
+import platform
+from collections.abc import Sequence
+from importlib import metadata
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from .._errors import UserError
+
+# Otter brings pandas, so every grader and every student has it.
+_ALWAYS = ("numpy", "matplotlib", "pandas")
+
+
+def environment(packages: Sequence[str]) -> dict[str, str]:
+    """The version of Python, and of each installed package that students may import.
+
+    `packages` holds the assignment's own pip requirements.
+    """
+    versions = {name: _version(name) for name in importable(packages)}
+    return {"python": platform.python_version()} | {k: v for k, v in versions.items() if v}
+
+
+def importable(packages: Sequence[str]) -> list[str]:
+    """The packages that students may import, as pip names them."""
+    return list(dict.fromkeys([*_ALWAYS, *(canonicalize_name(r.name) for r in _needed(packages))]))
+
+
+def _needed(lines: Sequence[str], extra: str = "") -> list[Requirement]:
+    """The requirements that apply on this machine."""
+    try:
+        every = [Requirement(line) for line in lines]
+    except InvalidRequirement as error:
+        raise UserError(
+            f"`packages` must hold pip requirements, such as 'scipy'. {error}"
+        ) from None
+    return [each for each in every if not each.marker or each.marker.evaluate({"extra": extra})]
+
+
+def _version(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
