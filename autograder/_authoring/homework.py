@@ -11,6 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from .. import __version__
+from .._checks.written import linked_images
 from .._errors import Ungradable, UserError
 from .._notebook import Cell, read_cells
 from .._settings import Limits
@@ -50,6 +51,17 @@ class Homework:
         """By the path at which a notebook finds each file."""
         folder = self.course / "assignments" / self.name
         return {path.relative_to(folder).as_posix(): path for path in files_in(folder / "data")}
+
+    @cached_property
+    def handout_files(self) -> dict[str, Path]:
+        """The images beside the handout that it links to, by their path in the release."""
+        folder = self.template.parent
+        paths = {name: folder / name for name in linked_images(self.cells)}
+        return {
+            name: path
+            for name, path in paths.items()
+            if path.is_file() and path.resolve().is_relative_to(folder.resolve())
+        }
 
     @cached_property
     def files(self) -> dict[str, Path]:

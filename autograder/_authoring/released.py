@@ -58,7 +58,8 @@ def released_cells(homework: Homework) -> list[Cell]:
     body = [each for cell in homework.cells for each in (cell, *checks.get(cell.number, []))]
     title = 0 if body[0].is_code else 1
     ending = [Cell(0, False, _HAND_IN), Cell(0, True, "hand_in(grader)")]
-    return [replace(cell, figures=()) for cell in (*body[:title], *set_up, *body[title:], *ending)]
+    cells = (*body[:title], *set_up, *body[title:], *ending)
+    return [replace(cell, outputs=(), attachments=()) for cell in cells]
 
 
 @cache

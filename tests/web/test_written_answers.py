@@ -2,7 +2,8 @@ import base64
 
 import pytest
 
-from autograder._notebook import Cell
+from autograder._checks.cells import Attachment, Cell, Output
+from autograder._checks.written import find_answers
 from autograder._submissions.written import MAX_FIGURES, find_written
 
 PNG = b"\x89PNG\r\n\x1a\n synthetic"
@@ -15,11 +16,11 @@ ANSWER = "The penalty treats all columns alike."
 
 
 def prose(source, *figures):
-    return Cell(0, False, source, figures)
+    return Cell(0, False, source, attachments=tuple(Attachment("a.png", *it) for it in figures))
 
 
 def code(source, *figures):
-    return Cell(0, True, source, figures)
+    return Cell(0, True, source, tuple(Output("display", dict([it])) for it in figures))
 
 
 HANDOUT = {
@@ -205,3 +206,20 @@ def test_an_exported_script(style):
 def test_a_script_written_by_hand():
     script = f"# Answer (why_scale): {ANSWER}\n# More.\ndef lasso(X, y):\n    # mine\n    return X"
     assert texts(find([code(script)])) == {"why_scale": f"{ANSWER}\nMore."}
+
+
+def judged(name, **changes):
+    cells = [cell for key, given in HANDOUT.items() for cell in changes.get(key, [given])]
+    return find_answers(cells, list(HANDOUT.values()), NAMES)[name]
+
+
+def test_what_the_hand_in_cell_is_told():
+    plot = "# Your answer (path)\nax.plot(x)"
+    raised = Cell(0, True, plot, (Output("error", {"text/plain": "NameError: x"}),))
+    assert judged("why_scale", why_scale=[prose(MARKER)]).is_blank
+    assert not judged("path", path=[raised]).is_blank
+    assert not judged("path", path=[raised]).has_figure
+    assert judged("path", path=[code(plot), code("fig", ("image/png", SAVED))]).has_figure
+    links = "![a](./my%20plot.png) <img src='b/c.gif'> ![d][1] `![e](e.png)`\n\n[1]: <d (1).jpg>"
+    linked = judged("why_scale", why_scale=[BLANK, prose(links)]).linked
+    assert linked == ["my plot.png", "b/c.gif", "d (1).jpg"]

@@ -1,0 +1,6 @@
+"""Finds the answers that staff mark. The hand-in cell and the grader both use it."""
+
+from .answers import Answer, find_answers, find_everything
+from .links import linked_images
+
+__all__ = ["Answer", "find_answers", "find_everything", "linked_images"]
