@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from .._gradebook.model import TOTAL, Gradebook
-from .._markup import MATH_CSS, render_markdown
+from .._markup import MATH_CSS, render_markdown, with_pictures
 from .._store.folder import ResultsFolder, write_whole
 from .._store.records import CheckResult, QuestionResult
 from . import attention, summary
@@ -76,6 +76,7 @@ def _environment() -> Environment:
         failed_checks=_failed_checks,
         lost_points_on=summary.lost_points_on,
         inline_code=_inline_code,
+        illustrated=_illustrated,
         quoted=lambda name: quote(name, safe="", errors="replace"),
     )
     # A class has few distinct scores, and this macro would take a third of a feedback page's time.
@@ -102,6 +103,15 @@ def _percent(part: float, whole: float) -> int:
 
 def _failed_checks(answer: QuestionResult) -> list[CheckResult]:
     return [check for check in answer["checks"] if answer["answered"] and not check["passed"]]
+
+
+def _illustrated(html: str) -> Markup:
+    """A stored answer with its pictures put in, each a link to its file."""
+    image = (
+        '<a href="../figures/{0}" target="_blank" title="Open at full size">'
+        '<img src="../figures/{0}" loading="lazy" alt="{1}"></a>'
+    )
+    return Markup(with_pictures(html, image.format))
 
 
 def _inline_code(message: str) -> Markup:

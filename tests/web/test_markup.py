@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder._markup import MAX_CHARACTERS, render_markdown
+from autograder._markup import MAX_CHARACTERS, render_html, render_markdown
 
 
 def page(text):
@@ -19,6 +19,23 @@ def test_ordinary_markdown():
     )
     tags = [tag.name for tag in soup.find_all()]
     assert tags == ["h1", "p", "strong", "code", "br", "sub", "ul", "li", "li", "p", "a"]
+
+
+def test_ordinary_html():
+    soup = page(
+        '<center><font color="red">Red</font> <B>bold</B></center>\n\n'
+        "<table>\n  <tr><td colspan=2>$x_1$</td></tr>\n</table>\n\n"
+        "<details><summary>Why</summary>\n\n*So.*\n\n</details>"
+    )
+    assert "<" not in soup.text
+    assert (soup.center.b.text, soup.td["colspan"], soup.td.math.text) == ("bold", "2", "x1")
+    assert soup.details.has_attr("open")
+    assert soup.details.em.text == "So."
+
+
+def test_an_output_cannot_close_the_box_that_holds_it():
+    html = render_html("<li><article><div><li>x</li></div></article></li></div>")
+    assert html == "<li><div></div></li><li>x</li>"
 
 
 def test_a_table_keeps_its_alignment_and_bars_inside_maths():
@@ -74,7 +91,6 @@ def test_notation(latex, shown):
         "<script>alert(1)</script>",
         "<!-- a comment -->",
         '<img src="https://a.test/x" onerror="alert(1)">',
-        '<p id="total" class="card" style="position:fixed">10</p>',
         "<style>body { display: none }</style>",
         "[click](javascript:alert(1))",
         "grads[i](beta)",
@@ -104,6 +120,9 @@ def test_dollars_in_code_or_escaped_are_not_maths(text):
     "text",
     [
         "![x](https://a.test/x.png)",
+        '<p id="total" class="card" style="position:fixed" onclick="alert(1)">10</p>',
+        '<table background="https://a.test/x"><tr><td><span data-figure="a.png">[x]</span>',
+        '<div title="$x$"><img src=x></div>',
         r"$\href{https://a.test}{x} \style{position:fixed}{x} \class{card}{x}$",
         r"$\text{</math><img src=x>} \unicode{x3C}img$",
         r"$x \hspace{-900em} \rule{900em}{900em} \color{white} y$",

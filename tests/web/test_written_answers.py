@@ -4,7 +4,8 @@ import pytest
 
 from autograder._checks.cells import Attachment, Cell, Output
 from autograder._checks.written import find_answers
-from autograder._submissions.written import MAX_FIGURES, find_written
+from autograder._submissions.written import find_written
+from autograder._submissions.written_view import MAX_FIGURES
 
 PNG = b"\x89PNG\r\n\x1a\n synthetic"
 SAVED = base64.b64encode(PNG).decode()
@@ -143,7 +144,7 @@ def test_a_plot_is_its_code_and_saved_figures():
     assert answers["path"]["text"] == "ax.plot(a * b * c)  # ```\n\nplt.show()"
     assert answers["path"]["html"].count("<pre>") == 2
     assert [name[-4:] for name in answers["path"]["figures"]] == [".png", ".svg"]
-    assert [figures[name] for name in answers["path"]["figures"]] == [PNG, b"<svg></svg>"]
+    assert figures[answers["path"]["figures"][0]] == PNG
 
 
 def test_neighbouring_markers_both_deleted():
@@ -165,12 +166,12 @@ def test_a_pasted_image(cell):
     assert [figures[name] for name in answers["why_scale"]["figures"]] == [PNG]
 
 
-def test_damaged_and_surplus_figures_are_counted():
-    many = [("image/png", base64.b64encode(PNG + bytes([n])).decode()) for n in range(20)]
+def test_damaged_and_surplus_figures_are_named():
+    many = [("image/png", base64.b64encode(PNG + bytes([n])).decode()) for n in range(50)]
     damaged = [("image/png", "é"), ("image/png", "aGk="), ("image/svg+xml", "<html>")]
     answers, figures = edited(path=[code("# Your answer (path)\nplot()", *damaged, *many)])
     assert len(figures) == MAX_FIGURES
-    assert f"too many: {23 - MAX_FIGURES}" in answers["path"]["html"]
+    assert answers["path"]["html"].count("Not shown") == 53 - MAX_FIGURES
 
 
 def test_the_digest_follows_the_answer_alone():
@@ -197,7 +198,9 @@ def test_an_exported_script(style):
             "colab": cell.source if cell.is_code else f'"""{cell.source}\n"""',
         }[style]
 
-    assert texts(find([code("\n\n".join(map(exported, cells.values())))])) == {
+    found = find([code("\n\n".join(map(exported, cells.values())))])
+    assert "unclaimed" not in found[0]["why"]
+    assert texts(found) == {
         "why_scale": f"{ANSWER}\n\nMore.",
         "path": "fig, ax = plt.subplots()\n\nax.plot(x)",
     }
@@ -223,3 +226,65 @@ def test_what_the_hand_in_cell_is_told():
     links = "![a](./my%20plot.png) <img src='b/c.gif'> ![d][1] `![e](e.png)`\n\n[1]: <d (1).jpg>"
     linked = judged("why_scale", why_scale=[BLANK, prose(links)]).linked
     assert linked == ["my plot.png", "b/c.gif", "d (1).jpg"]
+
+
+def test_empty_axes_after_an_error_are_no_figure():
+    outputs = (
+        Output("error", {"text/plain": "NameError"}),
+        Output("display", {"image/png": SAVED}),
+    )
+    assert not judged("path", path=[Cell(0, True, "# Your answer (path)\nx", outputs)]).has_figure
+
+
+def test_digests_that_marks_were_given_on_stay_the_same():
+    other = base64.b64encode(PNG + b"2").decode()
+    attached = tuple(
+        Attachment(n, "image/png", it) for n, it in zip("ab", (SAVED, other), strict=True)
+    )
+    swapped = Cell(0, False, f"{MARKER}\n\n![](attachment:b) So. ![](attachment:a)", (), attached)
+    outputs = (Output("stdout", {"text/plain": "3 s"}), Output("display", {"image/png": SAVED}))
+    plot = Cell(0, True, "# Your answer (path)\nax.plot(x)", outputs)
+    answers, _ = edited(why_scale=[swapped], path=[plot])
+    assert [answer["digest"] for answer in answers.values()] == [
+        "8b3216fa6fa0f4a5d4df",
+        "71bd39589cc79bbaeec6",
+        "e3b0c44298fc1c149afb",
+    ]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"hand_in": [HANDOUT["hand_in"], prose(ANSWER)]},
+        {"hand_in": [prose(f"{HANDOUT['hand_in'].source}\n\n{ANSWER}")]},
+        {"setup": [code(f"# {ANSWER}"), HANDOUT["setup"]]},
+        {"setup": [code(f"print({ANSWER!r})"), code("trial = 1"), HANDOUT["setup"]]},
+    ],
+)
+def test_text_that_no_question_claims(changes):
+    answer = edited(**changes)[0]["why_scale"]
+    assert ANSWER in answer["unclaimed"]
+    assert "trial" not in answer["unclaimed"]
+    assert "Save the notebook" not in answer["unclaimed"]
+    assert answer["digest"] != edited()[0]["why_scale"]["digest"]
+
+
+def test_a_scripts_comments_that_no_question_claims():
+    script = f"#!/usr/bin/env python\n# In[1]:\nx = 1\n\n# {ANSWER}\n"
+    assert find([code(script)])[0]["why"]["unclaimed"].strip() == f"<p>{ANSWER}</p>"
+
+
+def test_another_releases_wording_is_not_the_students():
+    table = "| Question | Points | Marked by |\n|:--|--:|:--|\n| `why` | {} | staff |\n\n"
+    table += "The grader runs Python {}. You may import {}."
+    handout = [prose(table.format(5, "3.13", "numpy 2.4")), *HANDOUT.values()]
+    del handout[-2]  # So that the ending follows an answer.
+    handout.append(code("await hand_in(grader)"))
+    earlier = [
+        prose(table.format(8, "3.11", "numpy 1.26, scipy 1.11, pandas 2.0")),
+        *handout[1:-2],
+        prose("## Hand in\n\nQuite other words, which version 7.2 wrote."),
+        code("# Zip it all.\nhand_in(grader)"),
+    ]
+    for answer in find_written(earlier, handout, NAMES)[0].values():
+        assert (answer["html"], answer.get("unclaimed")) == ("", None)

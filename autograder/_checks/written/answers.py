@@ -4,16 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import takewhile
 
 from ..cells import Cell, Output
 from .claims import claims
 from .layout import Layout, words
 from .links import linked_images, pictures_in
-from .scripts import script_cells
+from .scripts import is_comment, script_cells, script_prose
 
 _PLACEHOLDER = re.compile(
     r"(?:#[ \t]?)?[*_]{0,3}(?:(?:type|write) your answer|your code) here\.{0,3}[*_]{0,3}", re.I
 )
+_QUOTES = re.compile(r"""\s*(?:\w+ = |print\(\s*)?[rf]?["']{1,3}(?:[^\s"']+\s+){3}""")
 _layout = lru_cache(maxsize=2)(Layout)
 
 
@@ -61,18 +63,33 @@ def find_everything(
         return {}, unclaimed
     layout = _layout(tuple(handout), tuple(names))
     if len(cells) == 1 and cells[0].is_code:
-        cells = list(script_cells(cells[0], layout))
+        script, cells = cells[0], list(script_cells(cells[0], layout))
+        claimed = "\n".join(cell.source for cell in cells)
+        unclaimed.add(script_prose(script, claimed, layout))
+        if not cells and script.outputs:
+            unclaimed.add(script)
     answers = {name: Answer(name in layout.plots) for name in names}
     for name, cell in claims(cells, layout):
         if name is None:
-            unclaimed.add(cell)
+            if _says_something(cell):
+                unclaimed.add(cell)
         elif words(cell.source) != layout.untouched.get(name) or any(map(_is_figure, cell.outputs)):
             answers[name].add(cell)
     return answers, unclaimed
 
 
+def _says_something(cell: Cell) -> bool:
+    """Whether it could be an answer, as against a student's own trials and helpers."""
+    if not cell.is_code or is_comment(cell.source) or _QUOTES.match(cell.source):
+        return True
+    kinds = (kind for output in cell.outputs for kind in output.forms)
+    return any(kind.startswith(("image/", "text/markdown", "text/latex")) for kind in kinds)
+
+
 def shows_figure(cell: Cell) -> bool:
-    return any(map(_is_figure, cell.outputs)) or any(
+    # After an error, Jupyter shows whatever axes were open, however empty.
+    drawn = takewhile(lambda output: output.kind != "error", cell.outputs)
+    return any(map(_is_figure, drawn)) or any(
         link.attachment(cell) or link.path or link.target.startswith("data:")
         for link in pictures_in(cell)
     )

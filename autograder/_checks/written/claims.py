@@ -10,7 +10,7 @@ from difflib import get_close_matches
 
 from ..cells import Cell
 from .layout import MOST_COMPARED, Layout
-from .release_cells import role_of
+from .release_cells import EARLIER_ENDING, role_of, typed_into
 
 
 def claims(cells: Sequence[Cell], layout: Layout) -> Iterator[tuple[str | None, Cell]]:
@@ -26,6 +26,7 @@ def claims(cells: Sequence[Cell], layout: Layout) -> Iterator[tuple[str | None, 
         for place, cell in enumerate(layout.cells)
         if place not in present and not cell.is_code
     ]
+    absent.append(EARLIER_ENDING)
     current = None
     for index, (cell, (before, parts)) in enumerate(zip(cells, pieces, strict=True)):
         if parts:
@@ -42,7 +43,11 @@ def claims(cells: Sequence[Cell], layout: Layout) -> Iterator[tuple[str | None, 
         elif index in places:
             current = layout.asked_after(places[index], present)
             prompt = layout.cells[places[index]]
-            if not cell.is_code and cell.source != prompt.source and not role_of(cell):
+            if cell.is_code or cell.source == prompt.source:
+                continue
+            if role_of(cell):
+                yield None, replace(cell, source=typed_into(cell, layout.release_words))
+            else:
                 yield current, replace(cell, source=added(cell.source, prompt.source))
         elif role_of(cell):
             current = None

@@ -8,7 +8,7 @@ from itertools import islice
 from ..cells import Cell
 from ..source.names import is_stub
 from ..source.statements import seemingly_bound, split, without_magics
-from .release_cells import role_of
+from .release_cells import release_words, role_of
 
 MOST_COMPARED = 20_000
 _MAX_MARKERS_IN_A_CELL = 50
@@ -37,6 +37,7 @@ class Layout:
         self.given = {i: _Traits(cell) for i, cell in enumerate(handout) if i not in self.name_at}
         self.by_text = {text: i for i in self.given if (text := handout[i].source.strip())}
         self.by_role = {role: i for i in self.given if (role := role_of(handout[i]))}
+        self.release_words = release_words(handout)
         self.asked = {name for it in self.given.values() for name in it.defined}
 
     def split(self, source: str) -> tuple[str, list[tuple[str, str]]]:

@@ -2,14 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import unescape
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..cells import Attachment, Cell
 
-_ENDINGS = re.compile(r"\.(a?png|jpe?g|jfif|gif|webp|svg|bmp|avif|ico|tiff?|hei[cf])$", re.I)
+IMAGE_ENDING = re.compile(r"\.(a?png|jpe?g|jfif|gif|webp|svg|bmp|avif|ico|tiff?|hei[cf])$", re.I)
 _LABEL = r"(?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){0,500}"
 _TAG = r"""<(?P<tag>img|a)\s(?P<attributes>(?:[^<>"']+(?![^<>"'])|"[^"]*"|'[^']*'){0,100})>"""
 _IN_HTML = re.compile(rf"<!--(?s:.*?)(?:-->|\Z)|{_TAG}", re.IGNORECASE)
@@ -18,7 +18,7 @@ _IN_MARKDOWN = re.compile(
       ^[ ]*(?P<fence>`{{3,}}(?!.*`)|~{{3,}}(?!~))(?s:.*?)(?:\n[ ]*(?P=fence)|\Z)
     | (?<!`)(?P<ticks>`{{1,3}})(?!`)(?:.|\n(?!\n)){{1,2000}}?(?P=ticks)
     | \\[!\[]
-    | <!--(?s:.{{0,5000}}?)-->
+    | <!--(?s:.*?)(?:-->|\Z)
     | {_TAG}
     | (?P<bang>!)?\[(?!!\[)(?P<label>{_LABEL})\]
       (?:\((?P<inline>\s{{0,9}}data:[^()\[]*|(?:[^()\n]|\([^()\n]{{0,200}}\)){{0,1000}})\)
@@ -26,7 +26,7 @@ _IN_MARKDOWN = re.compile(
     """,
     re.VERBOSE | re.MULTILINE | re.IGNORECASE,
 )
-DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]{1,200})\]:[ \t]*(\S.*)$", re.MULTILINE)
+_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]{1,200})\]:[ \t]*(\S.*)$", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))""")
 _TITLE = re.compile(r"""\s(?:"[^"]*"|'[^']*'|=\d*x\d*)$""")
 
@@ -38,6 +38,7 @@ class Link(NamedTuple):
     label: str
     is_embedded: bool
     """False for an ordinary link, which a reader has to follow."""
+    width: str = ""
 
     @property
     def path(self) -> str | None:
@@ -49,7 +50,7 @@ class Link(NamedTuple):
     @property
     def is_picture(self) -> bool:
         is_attached = self.target.startswith("attachment:")
-        return self.is_embedded or is_attached or bool(_ENDINGS.search(self.path or ""))
+        return self.is_embedded or is_attached or bool(IMAGE_ENDING.search(self.path or ""))
 
     def attachment(self, cell: Cell) -> Attachment | None:
         names = (self.target, unquote(self.target))
@@ -60,14 +61,16 @@ def links_in(text: str, is_html: bool = False) -> Iterator[Link]:
     """Each picture and link, in order. Those in code or in a comment are only text."""
     if "<" not in text and "[" not in text:
         return
-    defined = {name.lower(): target for name, target in DEFINITION.findall(text)}
+    defined = {name.lower(): target for name, target in _DEFINITION.findall(text)}
     for match in (_IN_HTML if is_html else _IN_MARKDOWN).finditer(text):
         if match["tag"]:
             pairs = _ATTRIBUTE.findall(match["attributes"])
             given = {name.lower(): unescape("".join(value)).strip() for name, *value in pairs[::-1]}
             is_image = match["tag"].lower() == "img"
             target = given.get("src" if is_image else "href", "")
-            yield Link(*match.span(), target, given.get("alt", ""), is_image)
+            yield Link(
+                *match.span(), target, given.get("alt", ""), is_image, given.get("width", "")
+            )
         elif not is_html and match["label"] is not None:
             written = match["inline"]
             if written is None and (match["bang"] or not text.startswith(":", match.end())):
@@ -77,8 +80,18 @@ def links_in(text: str, is_html: bool = False) -> Iterator[Link]:
 
 
 def _target(written: str) -> str:
+    """The address in a Markdown link, without its title and escapes."""
     target = _TITLE.sub("", written.strip()).strip().removeprefix("<").removesuffix(">")
     return unescape(re.sub(r"\\([ ()_])", r"\1", target))
+
+
+def address_lines(text: str, links: Sequence[Link]) -> Iterator[tuple[int, int]]:
+    """The spans of lines such as `[1]: plot.png`. They are not text, and may hold a picture."""
+    targets = {link.target for link in links if link.is_picture}
+    for line in _DEFINITION.finditer(text) if targets else ():
+        if _target(line[2]) in targets:
+            if all(link.end <= line.start() or link.start >= line.end() for link in links):
+                yield line.span()
 
 
 def pictures_in(cell: Cell) -> Iterator[Link]:

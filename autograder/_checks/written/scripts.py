@@ -6,6 +6,13 @@ from collections.abc import Iterator
 from ..cells import Cell
 from ..source.statements import seemingly_bound
 from .layout import Layout
+from .release_cells import is_worded_from
+
+_PROSE = re.compile(r'''^(?:#.*\n?)+|^"""(?s:(.*?))"""''', re.MULTILINE)
+_EXPORTERS = re.compile(
+    r"!|In\[|%%|\||-\*-|coding[:=]|Automatically generated|Original file is|Hand in$"
+    r"|\S+\.ipynb$|https://colab\."
+)
 
 
 def script_cells(script: Cell, layout: Layout) -> Iterator[Cell]:
@@ -31,6 +38,24 @@ def script_cells(script: Cell, layout: Layout) -> Iterator[Cell]:
         if not is_plot:
             text = uncommented(text) if in_comment else re.split("\"\"\"|'''", text)[0]
         yield Cell(1, is_plot, f"{marker[0]}{text}", script.outputs if is_plot else ())
+
+
+def script_prose(script: Cell, claimed: str, layout: Layout) -> Cell:
+    """The unindented comments and strings that are neither the handout's nor in `claimed`."""
+    given = "\n".join([claimed, *(cell.source for cell in layout.cells)])
+    known = {_bare(line) for line in given.split("\n")}
+    paragraphs = []
+    for block in _PROSE.finditer(script.source):
+        for paragraph in (block[1] or uncommented(block[0])).split("\n\n"):
+            lines = [it for it in paragraph.split("\n") if _bare(it) not in known]
+            own = "\n".join(it for it in lines if not _EXPORTERS.match(_bare(it)))
+            if own and not is_worded_from(own, layout.release_words):
+                paragraphs.append(own)
+    return Cell(1, False, "\n\n".join(paragraphs))
+
+
+def is_comment(source: str) -> bool:
+    return all(line.lstrip()[:1] in ("", "#") for line in source.splitlines())
 
 
 def uncommented(text: str) -> str:
