@@ -13,6 +13,7 @@ from .._store.records import Result
 from .._submissions.submission import SubmittedFile
 from .leaks import other_leaks
 from .questions import QuestionAudit, audit_question
+from .release import release_problems
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ def audit_homework(homework: Homework) -> Audit:
             name, solution.result, blank.result, bool(audit.problems)
         )
     notes = [f"the solution notebook: {note}" for note in solution.problems]
-    return Audit(list(questions.values()), [*notes, *other_leaks(homework)])
+    return Audit(
+        list(questions.values()), [*notes, *other_leaks(homework), *release_problems(homework)]
+    )
 
 
 def _graded(engine: Engine, answers: Mapping[str, str]) -> Graded:

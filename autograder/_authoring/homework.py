@@ -11,7 +11,6 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from .. import __version__
-from .._checks.written import linked_images
 from .._errors import Ungradable, UserError
 from .._notebook import Cell, read_cells
 from .._settings import Limits
@@ -19,6 +18,7 @@ from . import handout
 from .assignment import Assignment
 from .errors import COURSE_PACKAGES, CourseError, course_errors, is_course_module, too_long
 from .folders import assignment_names
+from .handout_images import handout_images
 from .model import CodeQuestion, Settings, StaffQuestion
 from .runner import TooLong, run_set_up
 
@@ -55,13 +55,9 @@ class Homework:
     @cached_property
     def handout_files(self) -> dict[str, Path]:
         """The images beside the handout that it links to, by their path in the release."""
-        folder = self.template.parent
-        paths = {name: folder / name for name in linked_images(self.cells)}
-        return {
-            name: path
-            for name, path in paths.items()
-            if path.is_file() and path.resolve().is_relative_to(folder.resolve())
-        }
+        images = handout_images(self.cells, self.template.parent)
+        files = {it.link.path: it.file for it in images if it.link.path and it.file}
+        return {name: file for name, file in files.items() if name not in self.public_data}
 
     @cached_property
     def files(self) -> dict[str, Path]:

@@ -11,6 +11,7 @@ from nbformat import NotebookNode, v4
 from .._authoring import handout
 from .._authoring.errors import course_errors
 from .._authoring.excerpt import Excerpt, source_of
+from .._authoring.handout_images import used_attachments
 from .._authoring.homework import Homework
 from .._authoring.released import released_cells
 
@@ -19,15 +20,13 @@ KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 @cache
 def _student_notebook(homework: Homework) -> NotebookNode:
-    with course_errors(str(homework.template)):
-        template = nbformat.reads(homework.template.read_text("utf-8-sig"), as_version=4)
     cells = []
     for index, released in enumerate(released_cells(homework)):
         # Made anew, so that no saved output or metadata comes along.
         make = v4.new_code_cell if released.is_code else v4.new_markdown_cell
         cells.append(make(released.source, id=f"cell-{index}"))
-        if released.number and "attachments" in (original := template.cells[released.number - 1]):
-            cells[-1]["attachments"] = original["attachments"]
+        if released.number and (used := used_attachments(homework.cells[released.number - 1])):
+            cells[-1]["attachments"] = nbformat.from_dict(used)
     return v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
 
 

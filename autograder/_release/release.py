@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from .._authoring.homework import Homework
+from .._authoring.homework import Homework, files_in
 from .._errors import UserError
 from .._store.folder import write_whole
 from .autograder_zip import SCRIPTS, autograder_files
@@ -22,10 +22,14 @@ def write_release(homework: Homework, out: Path) -> None:
     student[f"{homework.name}.html"] = handout_page(homework).encode()
     solved = notebook_bytes(filled_notebook(homework, solution_answers(homework)))
     solution = {name: data for name, data in student.items() if name != f"{homework.name}.html"}
+    earlier = _names_in(out / "student.zip")
     for folder, files in (("student", student), ("solution", solution | {notebook: solved})):
-        # A test or a data file that was withdrawn must not linger.
+        # A test, a data file or a picture that was withdrawn must not linger.
         for generated in ("tests", "hwcheck", "data"):
             shutil.rmtree(out / folder / generated, ignore_errors=True)
+        for path in files_in(out / folder):
+            if (name := path.relative_to(out / folder).as_posix()) in earlier and name not in files:
+                path.unlink()
         for name, data in files.items():
             write_whole(out / folder / name, data)
     write_whole(out / "student.zip", _zipped(student))
@@ -40,6 +44,14 @@ def refuse_foreign(homework: Homework, out: Path) -> None:
                 f"{folder} holds something other than a release of {homework.name}. "
                 "Choose another --out."
             )
+
+
+def _names_in(archive: Path) -> set[str]:
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            return set(opened.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return set()
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:

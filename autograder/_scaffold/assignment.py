@@ -23,10 +23,11 @@ def add_assignment(course: Path, name: str, solved: Path | None) -> list[str]:
     template = course / "student_template" / f"{name}.ipynb"
     if taken := next((path for path in (reference, folder, template) if path.exists()), None):
         raise UserError(f"{taken} exists already. Choose another name, or move it away.")
-    draft = from_notebook(name, solved) if solved else starter(name)
+    draft = from_notebook(name, solved, template.parent) if solved else starter(name)
     notebook = v4.new_notebook(cells=draft.cells, metadata={"kernelspec": KERNEL})
     files = {reference: draft.reference.encode(), template: notebook_bytes(notebook)}
     files |= {folder / path: content for path, content in draft.files.items()}
+    files |= {template.parent / path: content for path, content in draft.images.items()}
     for path, content in files.items():
         write_whole(path, content)
     return [*(f"Wrote {path}" for path in files), *draft.remarks]

@@ -12,22 +12,26 @@ from nbformat import NotebookNode, v4
 from .._authoring.errors import course_errors
 from .._authoring.excerpt import source_of
 from .._authoring.handout import is_experiment, nodes
+from .._authoring.handout_images import used_attachments
+from .._authoring.masters import listed, marked_as_solutions, markers
 from .._checks.source.names import Definition, Import, Names, first_line
 from .._checks.values import literal
 from .._errors import Ungradable, UserError
 from .._notebook import Cell, read_cells
 from .draft import Draft
 from .inputs import Case, doubled, find_cases
+from .pictures import carry_pictures
 from .recording import Recording, record
 
 _POINTS = 10
 
 
-def from_notebook(name: str, path: Path) -> Draft:
+def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
     try:
         cells = read_cells(path)
     except Ungradable as error:
         raise UserError(str(error)) from None
+    _refuse_a_master(path, cells)
     with course_errors(str(path)):
         code = [(cell, statement) for cell in cells for statement in nodes(cell)]
     definitions = {s.name: (cell, s) for cell, s in code if isinstance(s, Definition)}
@@ -59,7 +63,20 @@ def from_notebook(name: str, path: Path) -> Draft:
     if given := [each for each in definitions if each not in asked]:
         remarks.append(f"Left in the handout as they are, for students to see: {', '.join(given)}.")
     reference = _reference(asked, definitions, [s for _, s in code], recording)
-    return Draft(reference, files, list(_handout(cells, asked, moved)), remarks)
+    carried = carry_pictures(name, cells, path.parent, handouts)
+    handout = list(_handout(carried.cells, asked, moved))
+    return Draft(reference, files, handout, [*remarks, *carried.remarks], carried.images)
+
+
+def _refuse_a_master(path: Path, cells: list[Cell]) -> None:
+    if places := [*markers(cells), *marked_as_solutions(path)]:
+        raise UserError(
+            f"{path} is a master notebook of otter-assign or nbgrader: {listed(places)}. Its "
+            "solutions and hidden tests would reach students, so nothing was run or written. Make "
+            "a copy that keeps the solved functions, and delete from it the tests, the written "
+            "solutions, the markers and those tools' cell metadata. Give that copy to --from, "
+            "then add the tests to assignment.py as checks."
+        )
 
 
 def _is_a_question(node: Definition) -> bool:
@@ -108,7 +125,8 @@ def _handout(
     depends_on_answers = set(asked)
     for cell in cells:
         if not cell.is_code:
-            yield v4.new_markdown_cell(cell.source)
+            used = used_attachments(cell)
+            yield v4.new_markdown_cell(cell.source, **({"attachments": used} if used else {}))
             continue
         lines, done = cell.source.split("\n"), 0
         stubs = [s for s in nodes(cell) if isinstance(s, ast.FunctionDef) and s.name in asked]
