@@ -1,5 +1,8 @@
 """The errors that reach a person as a message, with no traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UserError(Exception):
     """Something that the person at the command line can mend. The message says how."""
@@ -7,3 +10,22 @@ class UserError(Exception):
 
 class Ungradable(Exception):
     """One submission that a person must look at. The message becomes its note."""
+
+
+class Faults(list[str]):
+    """Gathers errors, so that a person hears of them all in one run."""
+
+    @contextmanager
+    def gathered(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self.append(str(error))
+
+    def raise_any(self) -> None:
+        if self:
+            raise UserError("\n".join(dict.fromkeys(self)))
+
+
+class DiskFull(UserError):
+    """There is no room for a submission's scratch folder. That is never the student's result."""

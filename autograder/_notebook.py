@@ -18,12 +18,12 @@ def read_cells(path: Path) -> list[Cell]:
     content = path.read_bytes()
     if not content.strip():
         raise Ungradable(f"{path.name} is empty.")
-    if path.suffix.lower() == ".py":
+    began_as_json = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+    if path.suffix.lower() == ".py" and not began_as_json:
         return [Cell(1, True, joined(content.decode("utf-8-sig", errors="replace")))]
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
-        began_as_json = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
         damaged = f"is truncated or damaged: it is not valid JSON ({error})"
         cause = damaged if began_as_json else "is not a notebook"
         raise Ungradable(f"{path.name} {cause}.") from None

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ._errors import UserError
+from ._errors import Faults, UserError
 
 # A spreadsheet that expects semicolons or tabs starts a new cell after one.
 _FORMULA_START = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@])|^(?=[\t\r\n])')
@@ -106,6 +106,20 @@ class Sheet:
     def error(self, row: int, message: str) -> UserError:
         return UserError(f"{self.path}, row {row + 1}: {message}")
 
+    def each_row(self, read: Callable[[int], None] = lambda row: None) -> None:
+        """Read every row of the body, and then raise the errors of all of them together."""
+        faults = Faults()
+        for row in self.body:
+            with faults.gathered():
+                if "".join(self.rows[row][len(self.header) :]).strip():
+                    raise self.error(
+                        row,
+                        "it has more cells than the header. "
+                        f"Put a cell that holds {self.delimiter!r} in quotation marks.",
+                    )
+                read(row)
+        faults.raise_any()
+
     def with_more(self, rows: Iterable[Sequence[str]]) -> bytes:
         """The file's own bytes, and then these rows in its dialect."""
         gap = "" if self.data.endswith((b"\n", b"\r")) else self.newline
@@ -138,13 +152,6 @@ def read_sheet(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -
     sheet = Sheet(path, data, delimiter, rows, index)
     if not complete:
         raise sheet.error(len(rows), "a quotation mark is out of place, or is never closed.")
-    for row in sheet.body:
-        if "".join(rows[row][len(sheet.header) :]).strip():
-            raise sheet.error(
-                row,
-                "it has more cells than the header. "
-                f"Put a cell that holds {delimiter!r} in quotation marks.",
-            )
     return sheet
 
 

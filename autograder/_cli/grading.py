@@ -56,10 +56,14 @@ def grade(
     if not scheduler and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _end_at_once)
 
-    from .._runners.batch import Options, grade_class
+    from .._store.folder import ResultsFolder
+    from .._store.sources import expecting
 
-    options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)
-    grade_class(load(course, homework), paths, out, options, terminal())
+    with expecting(ResultsFolder(out), paths):
+        from .._runners.batch import Options, grade_class
+
+        options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)
+        grade_class(load(course, homework), paths, out, options, terminal())
 
 
 @click.command()
@@ -69,12 +73,21 @@ def grade(
 @click.option("--out", type=PATH, required=True, metavar="FILE", help="The sheet to upload.")
 @click.option("--column", metavar="NAME", help="Default: found from the assignment's name.")
 @click.option("--allow-unmarked", is_flag=True, help="Go on although some answers have no mark.")
+@click.option(
+    "--as-graded", is_flag=True, help="Go on although the course or a download has changed since."
+)
 def export(
-    lms: str, folder: Path, sheet: Path, out: Path, column: str | None, allow_unmarked: bool
+    lms: str,
+    folder: Path,
+    sheet: Path,
+    out: Path,
+    column: str | None,
+    allow_unmarked: bool,
+    as_graded: bool,
 ) -> None:
     """Fill in the grade sheet that you downloaded, from the results in DIR.
 
-    LMS is canvas or moodle.
+    LMS is canvas or moodle. It stops while a result or a mark is out of date.
     """
     from .._export.sheets import export_sheet
     from .._lms.systems import SHEETS
@@ -88,7 +101,15 @@ def export(
         raise UserError(f"{folder} holds no results. Give the --out folder of `autograder grade`.")
     with results.locked():
         gradebook = publish(results)
-    lines = export_sheet(lms, gradebook, sheet, out, column=column, allow_unmarked=allow_unmarked)
+    lines = export_sheet(
+        lms,
+        gradebook,
+        sheet,
+        out,
+        column=column,
+        allow_unmarked=allow_unmarked,
+        as_graded=as_graded,
+    )
     click.echo("\n".join(lines))
 
 

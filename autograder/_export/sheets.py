@@ -4,11 +4,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from .._errors import UserError
+from .._gradebook.matters import Matter, open_matters
 from .._gradebook.model import Grade, Gradebook
 from .._lms.people import Person, identifiers, pair_up, read_people
 from .._lms.systems import SHEETS
 from .._sheets import Sheet, to_number
 from .._store.folder import write_whole
+from .._submissions.listing import some
 
 
 def export_sheet(
@@ -19,11 +21,13 @@ def export_sheet(
     *,
     column: str | None,
     allow_unmarked: bool,
+    as_graded: bool = False,
 ) -> list[str]:
     """Write the filled sheet to `out`, and return what to tell the person."""
     table, kind, people = read_people(sheet)
     if kind != lms:
         raise UserError(f"{sheet} is not {SHEETS[lms].title}. Give that file as it was downloaded.")
+    table.each_row()
     if out.exists() and out.samefile(sheet):
         raise UserError(f"{out} is the downloaded sheet. Give --out another name.")
     at, maximum = SHEETS[lms].grade_column(table, gradebook.record, column)
@@ -55,19 +59,10 @@ def export_sheet(
     for index, grade in enumerate(grades):
         if index not in matched and (grade.student["handed_in"] or grade.final_score is not None):
             lists["Not found in the sheet, so not exported"].append(_label(grade))
-    for grade in filled:
-        if grade.unmarked:
-            lists["Exported with unmarked answers, which add nothing"].append(_label(grade))
-        if any(mark.answer_changed for mark in grade.marks.values()):
-            lists["Exported with a mark whose answer has since changed"].append(_label(grade))
-
-    waiting = [f"{_label(g)}: {', '.join(g.unmarked)}" for g in filled if g.unmarked]
-    if waiting and not allow_unmarked:
-        shown = "; ".join(waiting[:5]) + ("; and more" if len(waiting) > 5 else "")
-        raise UserError(
-            f"Answers are unmarked for {len(waiting)} of {len(filled)} students ({shown}). "
-            "Fill in marks.csv, or add --allow-unmarked to export the points so far."
-        )
+    matters = open_matters(gradebook)
+    _refuse_open_matters(matters, filled, allow_unmarked, as_graded)
+    if waiting := [_label(grade) for grade in filled if grade.unmarked]:
+        lists["Exported with unmarked answers, which add nothing"] = waiting
     write_whole(out, table.rewritten())
     lines = [f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students: {out}"]
     if abs(scale - 1) > 1e-9:
@@ -75,7 +70,28 @@ def export_sheet(
             f"Scores were scaled: the assignment has {gradebook.max_score:g} points, "
             f"and the sheet's maximum is {maximum:g}."
         )
-    return lines + [f"{remark} ({len(who)}): {'; '.join(who)}" for remark, who in lists.items()]
+    lines += [f"{remark} ({len(who)}): {'; '.join(who)}" for remark, who in lists.items()]
+    if matters:
+        lines += ["", "Still open:", *(line for matter in matters for line in matter.lines())]
+    return lines
+
+
+def _refuse_open_matters(
+    matters: list[Matter], filled: list[Grade], allow_unmarked: bool, as_graded: bool
+) -> None:
+    """Stop at what is out of date, and at unmarked answers of those who would get a score."""
+    exported, lines = {grade.student["id"] for grade in filled}, []
+    for matter in matters:
+        if matter.kind in ("stale", "outdated") or (matter.kind == "changed" and not as_graded):
+            lines += matter.lines()
+        elif matter.kind == "unmarked" and not allow_unmarked:
+            if items := [i for i in matter.items if i.grade and i.grade.student["id"] in exported]:
+                lines.append(
+                    f"Answers are unmarked ({some([str(item) for item in items], 5)}). Fill in "
+                    "marks.csv, or add --allow-unmarked to export the points so far."
+                )
+    if lines:
+        raise UserError("\n".join(["Nothing was exported.", *lines]))
 
 
 def _fill(

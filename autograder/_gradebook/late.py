@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
+from .._errors import Faults
 from .._settings import LatePolicy
 from .._sheets import Sheet, read_sheet, to_number
 from .._store.folder import ResultsFolder
@@ -23,6 +24,8 @@ class Lateness(NamedTuple):
     days: int = 0
     percent: float = 0
     sentence: str = ""
+    is_undecided: bool = False
+    """The LMS calls the work late, and there is no time or extension to go by."""
 
 
 def create_extensions(folder: ResultsFolder) -> None:
@@ -42,26 +45,40 @@ def read_extensions(
     )
     cells = StudentCells(students)
     due: dict[str, datetime] = {}
-    for row in sheet.body:
-        student = cells.student(sheet, row)
-        days, until = (sheet.cell(row, sheet.column(name)) for name in ("days", "until"))
-        if policy is None:
-            raise sheet.error(
-                row,
-                "the assignment has no due time to extend. Give it a LatePolicy, or delete this.",
-            )
-        if student in due:
-            raise sheet.error(row, f"an earlier row gives {student} an extension too. Keep one.")
-        if bool(days) == bool(until):
-            raise sheet.error(row, "fill in either days or until.")
-        if until:
-            due[student] = _read_time(sheet, row, until, ZoneInfo(policy.zone))
-        elif (number := to_number(days)) is not None and 0 <= number <= 366:
-            due[student] = policy._due_at + number * _DAY
-        else:
-            raise sheet.error(row, f"the days {days!r} are not a number from 0 to 366.")
-        if due[student] < policy._due_at:
-            raise sheet.error(row, f"{until} is before the due time, {policy.due}.")
+    first_row: dict[str, int] = {}
+
+    def read(row: int) -> None:
+        faults, student = Faults(), ""
+        with faults.gathered():
+            student = cells.student(sheet, row)
+            if first_row.setdefault(student, row) != row:
+                raise sheet.error(
+                    row, f"an earlier row gives {student} an extension too. Keep one."
+                )
+        with faults.gathered():
+            due[student] = _read_due(sheet, row, policy)
+        faults.raise_any()
+
+    sheet.each_row(read)
+    return due
+
+
+def _read_due(sheet: Sheet, row: int, policy: LatePolicy | None) -> datetime:
+    days, until = (sheet.cell(row, sheet.column(name)) for name in ("days", "until"))
+    if policy is None:
+        raise sheet.error(
+            row, "the assignment has no due time to extend. Give it a LatePolicy, or delete this."
+        )
+    if bool(days) == bool(until):
+        raise sheet.error(row, "fill in either days or until.")
+    if until:
+        due = _read_time(sheet, row, until, ZoneInfo(policy.zone))
+    elif (number := to_number(days)) is not None and 0 <= number <= 366:
+        due = policy._due_at + number * _DAY
+    else:
+        raise sheet.error(row, f"the days {days!r} are not a number from 0 to 366.")
+    if due < policy._due_at:
+        raise sheet.error(row, f"{until} is before the due time, {policy.due}.")
     return due
 
 
@@ -100,7 +117,7 @@ def lateness(student: Student, policy: LatePolicy | None, extension: datetime | 
     extended = f"Extension until {extension:%Y-%m-%d %H:%M}." if extension else ""
     if policy is None or student["submitted_at"] is None:
         flagged = f"Marked late by the LMS; nothing is deducted here. {extended}".strip()
-        return Lateness(sentence=flagged if student["late_flag"] else "")
+        return Lateness(0, 0, flagged, extension is None) if student["late_flag"] else Lateness()
     due = extension or policy._due_at
     time = datetime.fromisoformat(student["submitted_at"])
     time = time.astimezone(due.tzinfo) if time.tzinfo else time.replace(tzinfo=due.tzinfo)

@@ -31,6 +31,7 @@ def write_grades(gradebook: Gradebook, folder: ResultsFolder) -> None:
 def _row(grade: Grade, gradebook: Gradebook) -> list[str]:
     student, result, questions = grade.student, grade.result, gradebook.record["questions"]
     notes = [*student["notes"], *(result["notes"] if result else []), *grade.notes, grade.lateness]
+    is_scored = result and result["status"] == "graded" and not grade.is_stale
     return [
         as_text(student["id"]),
         as_text(student["name"]),
@@ -39,7 +40,7 @@ def _row(grade: Grade, gradebook: Gradebook) -> list[str]:
             "unmarked" if id in grade.unmarked else show_number(grade.points[id])
             for id in (question["id"] for question in questions)
         ),
-        show_number(result["score"] if result and result["status"] == "graded" else None),
+        show_number(result["score"] if result and is_scored else None),
         show_number(sum(question["points"] for question in questions if not question["by_staff"])),
         str(len(grade.unmarked)),
         show_number(grade.raw_score),

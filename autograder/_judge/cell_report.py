@@ -4,9 +4,10 @@ Every line that is shown comes from that copy, so the process cannot smuggle tex
 """
 
 import builtins
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 from .._checks.findings import Finding, Place
 from .._checks.outcomes import Raised
@@ -14,6 +15,7 @@ from .._checks.source.outline import HANDOUT_IMPORTS, Outline
 from .._checks.source.statements import Statement, split
 from .._notebook import ipython_to_python
 from .._protocol.messages import CellsRan, Failed, RunCells
+from .causes import LIMIT, lacking
 
 _KINDS = {"LinAlgError", *(name for name in vars(builtins) if name[0].isupper())}
 _ERROR = Finding("error", "{error}{place}")
@@ -44,6 +46,19 @@ class Sources:
         message = "".join(c if c.isprintable() else " " for c in failed.message[:500]).strip()
         return Raised(kind, message, self.place(failed.where, failed.line))
 
+    def lack(self, failed: Failed, is_before_hidden_inputs: bool = False) -> Finding | None:
+        """What this machine lacked. Later, a name is shown only if the code itself holds it."""
+        words = failed.lacking.split(".")
+        is_shown = all(word.isidentifier() for word in words) and (
+            is_before_hidden_inputs or self._words.issuperset(words)
+        )
+        found = lacking(failed.lack, failed.lacking if is_shown else "")
+        return found and found.at(self.place(failed.where, failed.line))
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {"numpy", "ndarray", *re.findall(r"\w+", "\n".join(self._sources.values()))}
+
     def _lines(self, where: str, first: int, last: int) -> str:
         return "\n".join(self._sources.get(where, "").split("\n")[max(first, 1) - 1 : last])
 
@@ -54,7 +69,12 @@ class CellReport:
     def __init__(self, plan: RunCells, said: CellsRan, sources: Sources) -> None:
         self.outline = Outline(plan.handout, plan.modules)
         self._sources = sources
-        cells = cache(lambda cell: split(cell, plan.cells.get(cell, ""), ipython_to_python))
+        self.statements = cells = cache(
+            lambda cell: split(cell, plan.cells.get(cell, ""), ipython_to_python)
+        )
+        self.lacks: dict[Statement, Finding] = {}
+        """The statements that failed for a cause that may lie with this machine."""
+        self.changed = set(said.changed)
 
         def statement_at(cell: str, index: int) -> Statement | None:
             return cells(cell)[index] if 0 <= index < len(cells(cell)) else None
@@ -62,14 +82,18 @@ class CellReport:
         for cell, index, roles in said.ran:
             if statement := statement_at(cell, index):
                 names = roles.keys() if statement.has_unseen_names else statement.binds
+                names = {*names, *plan.handout.questions}
                 self.outline.record(statement, {k: v for k, v in roles.items() if k in names})
-        notes = []
+        notes: dict[str, list[str]] = {}
         for cell, index, failed in said.failed:
             if statement := statement_at(cell, index):
                 self.outline.failed[statement] = why = self._why(statement, failed)
+                if lack := sources.lack(failed, True) if failed else LIMIT:
+                    self.lacks[statement] = lack.at(why.place)
                 if failed and cell != HANDOUT_IMPORTS:
-                    notes.append(_note(statement, failed, why))
-        self.notes = list(dict.fromkeys(notes))
+                    notes.setdefault(cell, []).append(_note(statement, failed, why))
+        # A cell of pasted text must not crowd out the other cells' errors.
+        self.notes = list(dict.fromkeys(note for own in notes.values() for note in own[:2]))
         if len(self.notes) > _MOST_NOTES:
             self.notes[_MOST_NOTES:] = ["More cells raised errors."]
         self.declined = [cell for cell in plan.cells if cell in said.declined]

@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from .._authoring.homework import Homework
 from .._authoring.released import released_cells
 from .._authoring.runner import TooLong, run_limited
-from .._errors import Ungradable, UserError
+from .._errors import DiskFull, Ungradable, UserError
 from .._store.records import Result, WrittenAnswer
 from .._submissions.submission import SubmittedFile
 from .._submissions.written import find_written
@@ -61,43 +61,53 @@ class Engine:
         grading = Grading(homework, session)
         written: dict[str, WrittenAnswer] = {}
         figures: dict[str, bytes] = {}
+        graded_file = ""
 
         def work() -> None:
-            nonlocal written, figures
+            nonlocal written, figures, graded_file
             try:
                 # Before any cell runs, since a cell could change a linked picture.
                 chosen, root = session.choose()
+                graded_file = chosen.name
                 handout, names = released_cells(homework), list(homework.by_staff)
                 written, figures = find_written(chosen.cells, handout, names, chosen.path, root)
                 grading.run(diagnose_preview)
             finally:
                 session.close()
 
-        is_our_fault = False
+        trouble, fault, full_disk = (
+            "",
+            "",
+            f"the disk that holds {self._server.root.parent} is full",
+        )
         try:
             # The clock does not count here, since most of it passes in waiting for the student.
             run_limited(work, limits.submission_seconds, 2 * limits.memory_mb, by_clock=False)
-            trouble = " ".join(grading.doubts)
         except Ungradable as cause:
             trouble = str(cause)
         except TooLong:
             trouble = (
                 f"Checking its answers took over the limit of {limits.submission_seconds:g} s."
             )
+        except DiskFull:
+            fault = full_disk
         except UserError:
             raise
-        except Exception as fault:
-            if isinstance(fault, OSError) and fault.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise UserError(f"The disk that holds {self._server.root} is full.") from None
+        except Exception as error:
             # Not its message, which may quote a hidden input.
-            frame = traceback.extract_tb(fault.__traceback__)[-1]
-            place = f"{Path(frame.filename).name}, line {frame.lineno}"
-            trouble, is_our_fault = grader_fault(f"{type(fault).__name__} in {place}"), True
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            fault = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                fault = full_disk
+        has_lost = trouble or any(q["score"] < q["max_score"] for q in grading.results.values())
+        if session.met_a_full_disk and has_lost:
+            fault = full_disk
+        trouble, held = grader_fault(fault) if fault else trouble, self.protections.held
         result = make_result(
-            homework, self.protections.held, trouble, session.notes, grading.results
+            homework, held, trouble, session.notes, grading.results, grading.doubts
         )
         result["written"] |= written
-        result["grader_fault"] = is_our_fault
+        result["grader_fault"], result["work"] = bool(fault), graded_file
         problems, preview = list(result["notes"]), grading.preview
         if not preview.checks:
             preview.notes = list(problems)

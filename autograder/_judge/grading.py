@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from .._authoring.homework import Homework
 from .._checks.source.answer import AnswerOutline
 from .._errors import Ungradable
-from .._store.records import CheckResult, QuestionResult
+from .._store.records import CheckResult, Doubt, QuestionResult
+from .doubts import find_doubts
 from .follow_through import best_run
 from .question_run import QuestionRun
 from .remote import fetch
@@ -30,8 +31,7 @@ class Grading:
     def __init__(self, homework: Homework, session: Session) -> None:
         self.preview = Preview()
         self.results: dict[str, QuestionResult] = {}
-        self.doubts: list[str] = []
-        """What a person must decide."""
+        self.doubts: list[Doubt] = []
         self._homework, self._session = homework, session
 
     def run(self, diagnose_preview: bool) -> None:
@@ -60,14 +60,10 @@ class Grading:
             self.results[name] = question_result(run, scored)
             scored[name] = run
             self._note(name, run)
+        self.doubts = find_doubts(self._session, scored)
 
     def _note(self, name: str, run: QuestionRun) -> None:
         if halt := run.answer.halt:
             self._session.notes.append(f"`{name}` {halt.parameters['how'].sentence()}.")
         if run.code.forbidden:
             self._session.notes.append(f"`{name}` uses {run.code.forbidden}, which is forbidden.")
-        if run.score.points and (module := run.code.forbidden_source):
-            self.doubts.append(
-                f"`{name}` is computed from data that {module} made, and {module} is forbidden in "
-                "answers. It has its points until staff decide whether that is allowed."
-            )

@@ -1,17 +1,33 @@
 """What a student's process is told to run: its own code and the handout's imports."""
 
+from collections.abc import Sequence
+
 from .._authoring.handout import is_experiment, statements
 from .._authoring.homework import Homework
 from .._authoring.released import handout_facts, released_cells
+from .._checks.cells import Cell
 from .._checks.source.outline import HANDOUT_IMPORTS
+from .._checks.written import find_answers
 from .._protocol.messages import RunCells
-from .._submissions.choose import Work
+from .._submissions.choose import Asked, Work
 
 
 class Planner:
     def __init__(self, homework: Homework) -> None:
         self._handout = handout_facts(homework)
-        self._added = {_tidy(cell.source) for cell in released_cells(homework) if not cell.number}
+
+        def written_in(cells: Sequence[Cell]) -> set[str]:
+            answers = find_answers(cells, released_cells(homework), list(homework.by_staff))
+            return {name for name, answer in answers.items() if not answer.is_blank}
+
+        self.asked = Asked(homework.name, self._handout, homework.cells, written_in)
+        self._added = {
+            _tidy(cell.source)
+            for cell in released_cells(homework)
+            # A variable counts as it stands at its check cell, so that cell must run.
+            if not cell.number
+            and all(each.checked.isdisjoint(self._handout.variables) for each in statements(cell))
+        }
         self._experiments = {
             _tidy(cell.source): sorted(set().union(*(each.binds for each in statements(cell))))
             for cell in homework.cells
@@ -20,10 +36,9 @@ class Planner:
 
     def plan(self, work: Work) -> RunCells:
         cells, experiments = {HANDOUT_IMPORTS: self._handout.imports}, {}
-        is_script = work.path.suffix.lower() == ".py"
         for cell in work.cells:
             if cell.is_code and (tidy := _tidy(cell.source)) and tidy not in self._added:
-                where = work.path.name if is_script else cell.name
+                where = work.path.name if work.is_script else cell.name
                 cells[where] = cell.source
                 if tidy in self._experiments:
                     experiments[where] = self._experiments[tidy]

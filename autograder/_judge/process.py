@@ -15,10 +15,12 @@ from .._protocol.channel import Channel
 from .._protocol.messages import FOR_THE_JUDGE, Call, Confine, Reached, Refused, Returned
 from .._protocol.wire import BadMessage
 from .._settings import MEGABYTE, Limits
+from .disk import has_filled
 from .warm import WarmServer
 
 _TICK = 0.05
 _MOST_THREADS = 64
+_READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 _Reply = TypeVar("_Reply")
 Cause = Literal["time", "total_time", "memory", "disk", "threads", "ended", "nonsense"]
@@ -131,11 +133,9 @@ class Process:
         try:
             with self._watched.oneshot():
                 cpu = sum(self._watched.cpu_times()[:2])
-                is_ready = self._watched.status() in (
-                    psutil.STATUS_RUNNING,
-                    psutil.STATUS_DISK_SLEEP,
-                )
+                status = self._watched.status()
                 threads, memory = self._watched.num_threads(), self._watched.memory_info().rss
+            is_ready = status in _READY or (threads > 1 and _has_a_ready_thread(self._watched))
         except psutil.Error:
             cpu, is_ready, threads, memory = self._cpu, False, 1, 0
         self.used += max(cpu - self._cpu, 0.0 if is_ready else waited)
@@ -149,15 +149,14 @@ class Process:
         # For systems that ignore the address-space limit. The libraries hold the margin.
         if memory > (self._limits.memory_mb + 256) * MEGABYTE:
             raise Lost("memory")
-        if self._samples % 4 == 0 and self._has_filled_its_folder():
+        if self._samples % 4 == 0 and has_filled(self._scratch, self._watched.pid, self._limits):
             raise Lost("disk")
 
-    def _has_filled_its_folder(self) -> bool:
-        # What was handed in may be at the limit already, so writing gets as much again.
-        room, entries = 2 * self._limits.unpacked_mb * MEGABYTE, 2 * self._limits.unpacked_entries
-        with contextlib.suppress(OSError):
-            for path in self._scratch.rglob("*"):
-                room, entries = room - path.lstat().st_size, entries - 1
-                if room < 0 or entries < 0:
-                    return True
-        return False
+
+def _has_a_ready_thread(process: psutil.Process) -> bool:
+    """A process's own status is its main thread's, which may be waiting for another one."""
+    for thread in process.threads() if psutil.LINUX else []:
+        with contextlib.suppress(psutil.Error):
+            if psutil.Process(thread.id).status() in _READY:
+                return True
+    return False

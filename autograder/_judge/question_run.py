@@ -19,6 +19,7 @@ _DIFFERENCES = Finding(
     "It takes finite differences of the loss. The question asks for the derived formula.",
 )
 _NOT_DEFINED = Finding("not_defined", "`{name}` could not be defined because of {fault}.")
+_NOT_RUN = Finding("not_run", "There is code for `{name}` in {where}, but it was not run.")
 _STUB = Finding("not_answered", "Not answered.")
 _ABSENT = Finding("absent", "Not answered: no cell defines `{name}`.")
 
@@ -33,7 +34,9 @@ class QuestionRun:
     ) -> None:
         self.question, self.code, self.stand_ins = question, code, stand_ins or {}
         self.answer = RemoteAnswer(session, question.name, self.stand_ins)
-        self.refusal = _refusal(code)
+        self.unrun_code = "" if self.is_attempted else session.unrun_code(question.name)
+        """Where there is code for it that was not run."""
+        self.refusal = _refusal(code, self.unrun_code)
         """Why every check fails, whatever the answer returns."""
         self.verdicts: dict[int, Verdict] = {}
         """Those of the checks that have run, by position."""
@@ -80,7 +83,7 @@ class QuestionRun:
         return self.answer.halt or diagnose(self.observations, self.question.known, self.code)
 
 
-def _refusal(code: AnswerOutline) -> Finding | None:
+def _refusal(code: AnswerOutline, unrun_code: str) -> Finding | None:
     if code.forbidden:
         return _FORBIDDEN.having(module=code.forbidden)
     if code.is_answered:
@@ -88,4 +91,6 @@ def _refusal(code: AnswerOutline) -> Finding | None:
     if code.failed_definition:
         fault = code.outline.failed[code.failed_definition]
         return _NOT_DEFINED.having(name=code.name, fault=fault).at(fault.place)
+    if unrun_code:
+        return _NOT_RUN.having(name=code.name, where=unrun_code)
     return _STUB if code.is_defined else _ABSENT.having(name=code.name)

@@ -34,6 +34,8 @@ class RemoteAnswer:
     def __init__(self, session: Session, name: str, stand_ins: Mapping[str, Any]) -> None:
         self.session, self.name, self.stand_ins = session, name, stand_ins
         self.halt: Finding | None = None
+        self.lacks: list[Finding] = []
+        """What this machine lacked in its calls."""
         self.outcomes: dict[Calls | Case, list[Outcome]] = {}
         self._room = 2 * LARGEST_MESSAGE
 
@@ -77,6 +79,7 @@ class RemoteAnswer:
     @contextlib.contextmanager
     def halting_if_lost(self) -> Iterator[None]:
         session = self.session
+        session.lacks = self.lacks
         try:
             yield
         except Lost as lost:

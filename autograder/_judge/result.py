@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from .._authoring.homework import Homework
 from .._checks.checks import Verdict
 from .._checks.findings import Finding
+from .._checks.source.names import is_stub
 from .._checks.values import digest
-from .._store.records import FORMAT, Cause, CheckResult, QuestionResult, Result
+from .._store.records import FORMAT, Cause, CheckResult, Doubt, QuestionResult, Result, not_graded
 from .._submissions.written import find_written
+from .causes import INSTALLABLE
 from .question_run import QuestionRun
 
 _READS_VARIABLE = Finding(
@@ -16,6 +18,15 @@ _READS_VARIABLE = Finding(
     "It reads the notebook's variable `{name}`. The checks pass their own data, as arguments.",
 )
 _REDEFINED = Finding("redefined", "It is defined more than once. The last one, in {cell}, counts.")
+_CHANGED_AFTER_CHECK = Finding(
+    "changed_after_check",
+    "A later cell changes `{name}`. It counts as it stood at its last check, in {cell}.",
+)
+_CHANGED_LATER = Finding(
+    "changed_later",
+    "`{name}` is set in {first}, and a later cell changes it. It has no check cell after its "
+    "answer, so it counts as it stood at the end, after {last}.",
+)
 _UNUSUAL_HELPER = Finding(
     "unusual_helper",
     "Your `{name}` has full marks, but this answer works better with the course's `{name}`. See "
@@ -29,8 +40,15 @@ def make_result(
     trouble: str,
     notes: Sequence[str] = (),
     graded: Mapping[str, QuestionResult] | None = None,
+    doubts: Sequence[Doubt] = (),
 ) -> Result:
-    """A submission's result. `trouble` is why a person must look, if one must."""
+    """A submission's result. `trouble` is why it could not be graded, if it could not."""
+    said = [f"{doubt['label']} {doubt['detail']}" for doubt in doubts if doubt["questions"]]
+    if trouble:
+        doubts, said = (
+            [not_graded(trouble, list(homework.autograded or homework.by_staff))],
+            [trouble],
+        )
     questions = {
         name: (graded or {}).get(name) or _not_graded(question.points)
         for name, question in homework.autograded.items()
@@ -38,15 +56,17 @@ def make_result(
     return {
         "format": FORMAT,
         "student": "",
-        "status": "needs_review" if trouble else "graded",
+        "status": "needs_review" if said else "graded",
         "score": round(sum((each["score"] for each in questions.values()), 0.0), 4),
         "max_score": round(sum((each["max_score"] for each in questions.values()), 0.0), 4),
-        "notes": [*filter(None, [trouble]), *notes],
+        "notes": [*said, *notes],
         "questions": questions,
         "written": find_written([], [], list(homework.by_staff))[0],
         "protections": protections,
         "graded_from": {},
         "grader_fault": False,
+        "doubts": list(doubts),
+        "work": "",
     }
 
 
@@ -55,6 +75,12 @@ def fault_result(homework: Homework, protections: dict[str, bool]) -> Result:
     result = make_result(homework, protections, grader_fault("its worker process died"))
     result["grader_fault"] = True
     return result
+
+
+def is_worth_retrying(result: Result) -> bool:
+    """Whether it may come out otherwise although nothing that is recorded has changed."""
+    causes = {doubt["id"].partition("(")[0] for doubt in result["doubts"]}
+    return result["grader_fault"] or not causes.isdisjoint(INSTALLABLE)
 
 
 def grader_fault(what: str) -> str:
@@ -114,10 +140,23 @@ def _remarks(
     for name in run.follow_through:
         if earlier[name].score.is_full:
             yield _UNUSUAL_HELPER.having(name=name)
+    if run.question.is_variable:
+        yield from _later_changes(run)
     if has_failed and not run.refusal:
         yield from (_READS_VARIABLE.having(name=name) for name in run.code.variables_read[:3])
         if statement := run.code.redefinition:
             yield _REDEFINED.having(cell=statement.where)
+
+
+def _later_changes(run: QuestionRun) -> Iterator[Finding]:
+    name, outline, report = run.question.name, run.code.outline, run.answer.session.report
+    if check := outline.last_check(name):
+        if report and name in report.changed:
+            yield _CHANGED_AFTER_CHECK.having(name=name, cell=check.where)
+        return
+    cells = [each.where for each, roles in outline.ran if name in roles and not is_stub(each.node)]
+    if len(set(cells)) > 1:
+        yield _CHANGED_LATER.having(name=name, first=cells[0], last=cells[-1])
 
 
 def _cause_record(cause: Finding) -> Cause:

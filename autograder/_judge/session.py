@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from .._authoring.homework import Homework
-from .._authoring.released import handout_facts
 from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
 from .._checks.outcomes import AnswerRaised, Outcome, with_proxies, without_proxies
@@ -16,6 +15,7 @@ from .._checks.source.answer import AnswerOutline
 from .._checks.source.outline import Outline
 from .._checks.values import as_numbers
 from .._errors import Ungradable
+from .._folders import remove_tree
 from .._protocol.messages import (
     Call,
     CellsRan,
@@ -32,6 +32,7 @@ from .._submissions.choose import Work, choose_work
 from .._submissions.submission import SubmittedFile
 from .._submissions.unpack import unpack
 from .cell_report import CellReport, Sources
+from .disk import is_full
 from .plan import Planner
 from .process import Cause, Lost, Process
 from .warm import WarmServer
@@ -68,6 +69,11 @@ class Session:
         self.report: CellReport | None = None
         """From the first process whose cells ran to their end."""
         self.out_of_time: Ungradable | None = None
+        self.lacks: list[Finding] = []
+        """Gathers what this machine lacked, for the answer that is being called."""
+        self.unread: dict[str, str] = {}
+        """The cells that could not even be parsed within the limits."""
+        self.met_a_full_disk = False
         self._server, self._homework, self._planner, self._files = server, homework, planner, files
         self._scratch: Path | None = None
         self._process: Process | None = None
@@ -77,7 +83,7 @@ class Session:
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""
         scratch, self.notes = self._unpack()
-        self.work = work = choose_work(scratch, handout_facts(self._homework), self.limits)
+        self.work = work = choose_work(scratch, self._planner.asked, self.limits)
         self._folder = work.path.parent.relative_to(scratch)
         self.notes += work.notes
         return work, scratch
@@ -85,8 +91,8 @@ class Session:
     def open(self) -> Outline:
         """Run the chosen file's cells."""
         work = self.work
-        self._plan = self._planner.plan(work)
-        self.sources = Sources(self._plan)
+        self.plan = self._planner.plan(work)
+        self.sources = Sources(self.plan)
         self.process()
         assert self.report
         self._refuse_other_homework(work.path.name, self.report.outline)
@@ -107,12 +113,17 @@ class Session:
 
     def close(self) -> None:
         """End the process. The next one, if there is one, starts from a fresh copy of the files."""
+        self.met_a_full_disk |= is_full(self._server.root)
         if self._process:
             self._used = self._process.used
             self._process.kill()
         if self._scratch:
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            remove_tree(self._scratch)
         self._process = self._scratch = None
+
+    def unrun_code(self, question: str) -> str:
+        """Where there seems to be code for a question that no statement answered."""
+        return self._planner.asked.unrun_code(question, self.work.texts())
 
     def call(self, target: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         return self.ask(Call(target, arguments, keywords))
@@ -135,8 +146,18 @@ class Session:
             case Failed("SystemExit"):
                 raise Lost("ended")
             case Failed() as failed:
+                self._note_a_full_disk([failed])
+                if not self.lacks and (lack := self.sources.lack(failed)):
+                    self.lacks.append(lack)
                 return Outcome(raised=self.sources.raised(failed))
         raise Lost("nonsense")
+
+    def _note_a_full_disk(self, failures: Sequence[Failed | None]) -> None:
+        # A failed write may tidy up after itself, and a short one has no error number.
+        lacks = {failed.lack for failed in failures if failed}
+        self.met_a_full_disk |= "disk" in lacks or (
+            "refused" in lacks and is_full(self._server.root)
+        )
 
     def _serve(self, call: Call) -> Returned | Refused:
         """Run a stand-in, or a function that a check passed, on the student's arguments."""
@@ -165,7 +186,7 @@ class Session:
 
         def on_progress(now: Reached) -> None:
             nonlocal last, began
-            if now.cell not in self._plan.cells:
+            if now.cell not in self.plan.cells:
                 raise Lost("nonsense")
             if now.cell != last.cell:
                 if process.used - began < self.limits.cell_seconds / 10:
@@ -175,14 +196,15 @@ class Session:
             last = now
 
         try:
-            process.channel.send(self._plan)
+            process.channel.send(self.plan)
             said = process.reply(self.limits.cell_seconds, CellsRan, on_progress=on_progress)
         except Lost as lost:
             self.close()
             self._skip_next_time(lost.cause, *last)
             return
+        self._note_a_full_disk([failed for *_, failed in said.failed])
         if self.report is None:
-            self.report = CellReport(self._plan, said, self.sources)
+            self.report = CellReport(self.plan, said, self.sources)
             self.notes += self.report.notes
 
     @property
@@ -190,16 +212,19 @@ class Session:
         return self.limits.submission_seconds / (1 if self._is_short_of_time else 2)
 
     def _skip_next_time(self, cause: Cause, place: str, line: int) -> None:
-        fatal = self._plan.fatal
+        fatal = self.plan.fatal
         what = explain_loss(cause, self.limits, self.limits.cell_seconds).sentence()
         if cause == "time" and self._used > self._cells_must_end:
             self._is_short_of_time = True
             self._quick.discard(place)
-            self._plan.definitions_only.extend(self._plan.cells.keys() - self._quick)
+            self.plan.definitions_only.extend(self.plan.cells.keys() - self._quick)
             self.notes.append(
                 f"Half of the submission's {self.limits.submission_seconds:g} s was used up by "
                 f"{place}. In slow cells and all later ones, only definitions ran."
             )
+        elif place and line == 0 and cause != "total_time" and place not in self.unread:
+            self.unread[place], self.plan.cells[place] = self.plan.cells[place], ""
+            self.notes.append(f"Reading {place} {what}, so none of it ran.")
         elif (
             cause == "total_time"
             or not place
@@ -210,7 +235,7 @@ class Session:
         else:
             fatal.setdefault(place, []).append(line)
             if cause in ("disk", "threads"):  # which the lines before may have piled up
-                self._plan.definitions_only.append(place)
+                self.plan.definitions_only.append(place)
             name = place.replace("cell ", "Cell ")
             self.notes.append(
                 f"{name} {what}. From line {line} on, only its imports and definitions ran."
@@ -220,9 +245,10 @@ class Session:
         asked = outline.handout.questions
         answers = (AnswerOutline(outline, each) for each in asked)
         present = sum(bool(each.is_defined or each.failed_definition) for each in answers)
-        code = "\n".join(self._plan.cells.values())
+        code = "\n".join(self.plan.cells.values())
         foreign = set(re.findall(r"grader\.check\(.(\w+)", code)).difference(asked)
         if asked and (not present or present < min(len(foreign), len(asked) / 2)):
+            self._planner.asked.refuse_unrun_code(self.work.texts())
             raise Ungradable(
                 f"{name} defines {present or 'none'} of the {len(asked)} names that "
                 f"{self._homework.name} asks for. It may be another homework."

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from .._authoring.folders import COURSE_FOLDERS, PACKAGE, example_course
 from .._errors import UserError
+from .._folders import remove_tree
 from .._settings import ONE_THREAD
 
 # The server must be this very copy of the package, as a zip's is, even where another is installed.
@@ -82,4 +82,4 @@ class WarmServer:
         self._process.communicate()
         self._control.close()
         self._log.close()
-        shutil.rmtree(self.root, ignore_errors=True)
+        remove_tree(self.root)

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from .._errors import UserError
-from .._submissions.attempts import LOOSE, PLAIN, Attempt, Author, settle
+from .._store.sources import located
+from .._submissions.attempts import LOOSE, PLAIN, Attempt, Author
 from .._submissions.listing import is_litter, list_folder, list_zip, printable, some
 from .._submissions.storage import READ_ERRORS
-from .._submissions.submission import Submission, SubmittedFile
+from .._submissions.submission import SubmittedFile
 from .system import Found
 from .systems import SYSTEMS
 
@@ -24,12 +25,12 @@ _MOST_NOTEBOOKS_OF_ONE_STUDENT = 8
 
 def collect(
     paths: Sequence[Path], assignment: str, *, skip: Path
-) -> tuple[list[Submission], list[str]]:
-    """The submissions, sorted by id, and the notes that concern nobody in particular."""
+) -> tuple[list[Attempt], list[str]]:
+    """Every attempt in these paths, and the notes that concern nobody in particular."""
     attempts: list[Attempt] = []
     notes: list[str] = []
     damaged = []
-    for path in sorted({path.absolute().parent.resolve() / path.name for path in paths}):
+    for path in sorted(set(map(located, paths))):
         if not path.exists():
             raise UserError(f"{path} does not exist.")
         if path.resolve() == skip.resolve():
@@ -46,6 +47,7 @@ def collect(
             raise UserError(" ".join([f"Found no submission in {path}.", *said]))
         for attempt in found:
             attempt.download = (path.stat().st_mtime, printable(path.name))
+            attempt.path = path
         attempts += found
         notes += [f"{printable(path.name)}: {note}" for note in said]
     # Among students' own files, a damaged zip is one more of them.
@@ -54,7 +56,7 @@ def collect(
             f"{damaged[0]} is damaged, or is not a zip. Download it again. "
             "If it is one student's file, put it in a folder and give that."
         )
-    return settle(attempts), notes
+    return attempts, notes
 
 
 def _read(path: Path, skip: Path, assignment: str, notes: list[str]) -> list[Attempt]:

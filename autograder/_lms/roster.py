@@ -89,9 +89,13 @@ def _absorb(listed: list[Student], students: list[Student]) -> tuple[list[Studen
 def _read_roster(path: Path) -> list[Student]:
     sheet, kind, people = read_people(path)
     students: dict[str, Student] = {}
-    for person in people:
+    by_row = {person.row: person for person in people}
+
+    def read(row: int) -> None:
+        if (person := by_row.get(row)) is None:
+            return
         if not person.aliases:
-            raise sheet.error(person.row, "it has no id, username or email. Add one, or delete it.")
+            raise sheet.error(row, "it has no id, username or email. Add one, or delete it.")
         own = person.aliases.get(kind) or next(iter(person.aliases.values()))
         student = Student(
             id=safe_id(own),
@@ -104,7 +108,9 @@ def _read_roster(path: Path) -> list[Student]:
         )
         # Somebody in two sections is listed twice.
         if students.setdefault(fold(student["id"]), student) != student:
-            raise sheet.error(person.row, f"an earlier row gives the id {own} to somebody else.")
+            raise sheet.error(row, f"an earlier row gives the id {own} to somebody else.")
+
+    sheet.each_row(read)
     if not students:
         raise UserError(f"{path} lists no students.")
     return list(students.values())

@@ -4,7 +4,7 @@ The usual exchange has three round trips: `RunCells`, a `Batch` with every publi
 `Batch` with every hidden one. The judge believes nothing in a reply but its types.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from .._checks.source.outline import HandoutFacts, Role
 
@@ -117,10 +117,14 @@ class Probed(NamedTuple):
 
 
 class Reached(NamedTuple):
-    """A statement is about to run, so a hang can be placed."""
+    """A statement is about to run, so a hang can be placed. Line 0 is the cell's parsing."""
 
     cell: str
     line: int
+
+
+Lack = Literal["", "module", "name", "numpy", "syntax", "refused", "file", "limit", "disk"]
+"""What this machine may lack, and the student's had."""
 
 
 class Failed(NamedTuple):
@@ -130,6 +134,9 @@ class Failed(NamedTuple):
     message: str
     where: str
     line: int
+    lack: Lack = ""
+    lacking: str = ""
+    """The name of the module, or the name in a library."""
 
 
 class TooLarge(NamedTuple):
@@ -145,6 +152,8 @@ class CellsRan(NamedTuple):
     """None stands for a statement that was skipped as fatal."""
     declined: list[str]
     """The cells that hold a shell command or an install."""
+    changed: list[str]
+    """The variables that changed after their last check cell."""
 
 
 FOR_THE_SANDBOX = (

@@ -3,22 +3,28 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from rich.console import Console
 
+from .._authoring.environment import environment
 from .._authoring.homework import Homework
 from .._errors import UserError
-from .._gradebook.marks import remember_answers
+from .._gradebook.mark_memory import remember_answers
 from .._gradebook.model import Gradebook
+from .._judge.result import is_worth_retrying
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
 from .._store.folder import ResultsFolder
-from .._store.records import FORMAT, ClassRecord, Student
-from .._submissions.submission import Submission
-from .._submissions.unpack import digest
-from .graders import Grader, SandboxMode
+from .._store.records import FORMAT, ClassRecord, Student, graded_from
+from .._store.sources import located, read_sources
+from .._submissions.attempts import settle
+from .._submissions.kept import keep, kept
+from .changes import record_sources
+from .graders import Files, Finished, Grader, SandboxMode
+from .intake import Intake, take_in
+from .preflight import try_the_solution
 from .publish import publish
 from .summary import describe_move, print_summary
 
@@ -31,40 +37,74 @@ class Options:
     scheduler: str | None = None
 
 
+@dataclass
+class _Job:
+    """One submission to grade, for all who handed it in."""
+
+    files: Files
+    inputs: dict[str, str]
+    students: list[str] = field(default_factory=list)
+
+
 def grade_class(
     homework: Homework, paths: Sequence[Path], out: Path, options: Options, console: Console
 ) -> Gradebook:
-    submissions, notes = collect(paths, homework.name, skip=out)
+    attempts, notes = collect(paths, homework.name, skip=out)
     folder = ResultsFolder(out)
     with folder.locked():
         earlier = folder.read_class()
         _refuse_another_assignment(homework, earlier, out)
-        collected = [student for each in submissions for student in each.students]
+        intake = take_in(settle(attempts), folder, earlier, read_sources(folder)["downloads"])
         known = earlier["students"] if earlier else []
-        students, roster_notes = merge_class(known, collected, options.roster)
-        notes += [*roster_notes, *_left_behind(homework, folder, students, collected)]
+        students, roster_notes = merge_class(known, intake.students, options.roster)
+        record = _class_record(homework, students, intake, [*intake.notes, *notes, *roster_notes])
+        for id, files in intake.files.items():
+            path = folder.kept_files(id, intake.attempts[id]["digest"])
+            keep(files, path, homework.settings.limits)
         remember_answers(folder)
-        folder.write_class(_class_record(homework, students, notes))
+        # From here on, a result that this record does not call for is known to be stale.
+        folder.write_class(record)
+        record_sources(folder, homework.course, homework.files, attempts)
 
-        inputs = [homework.versions | {"submission": digest(each.files)} for each in submissions]
-        stale = [pair for pair in zip(submissions, inputs, strict=True) if _is_stale(folder, *pair)]
-        if stale:
-            with _grader(homework, submissions, paths, out, options) as grader:
+        if jobs := _jobs(folder, record, intake):
+            with _grader(homework, jobs, paths, out, options) as grader:
                 console.print(grader.protections, markup=False)
-                moves = sorted(_grade(grader, stale, folder, console))
+                if warning := try_the_solution(homework, grader):
+                    console.print(warning, markup=False)
+                moves = sorted(_grade(grader, jobs, folder, console))
             for move in moves:
                 console.print(move, markup=False)
-        gradebook = publish(folder)
-    print_summary(gradebook, len(stale), len(submissions), out, console)
+        gradebook = publish(folder, set(map(located, paths)))
+    total = len({_submission_of(s, record) for s in students if s["handed_in"]})
+    print_summary(gradebook, len(jobs), total, out, console)
     return gradebook
 
 
+def _submission_of(student: Student, record: ClassRecord) -> tuple[str, ...]:
+    owner = student["aliases"].get("group") or student["id"]
+    return owner, graded_from(record, student["id"]).get("submission", "")
+
+
+def _jobs(folder: ResultsFolder, record: ClassRecord, intake: Intake) -> list[_Job]:
+    """Everyone whose result is out of date, whether or not this run's paths hold their files."""
+    jobs: dict[tuple[str, ...], _Job] = {}
+    for student in record["students"]:
+        if (id := student["id"]) not in record["attempts"]:
+            continue
+        inputs, result = graded_from(record, id), folder.read_result(id)
+        if result and result["graded_from"] == inputs and not is_worth_retrying(result):
+            continue
+        files = intake.files.get(id)
+        files = kept(folder.kept_files(id, inputs["submission"])) if files is None else files
+        if files is not None:
+            jobs.setdefault(_submission_of(student, record), _Job(files, inputs)).students.append(
+                id
+            )
+    return list(jobs.values())
+
+
 def _grader(
-    homework: Homework,
-    submissions: list[Submission],
-    paths: Sequence[Path],
-    out: Path,
-    options: Options,
+    homework: Homework, jobs: list[_Job], paths: Sequence[Path], out: Path, options: Options
 ) -> AbstractContextManager[Grader]:
     if options.scheduler:
         from .cluster import cluster_grader
@@ -73,16 +113,13 @@ def _grader(
 
     from .local import local_grader
 
-    handed_in = sorted({file.path for each in submissions for file in each.files})
+    handed_in = sorted({file.path for job in jobs for file in job.files})
     secrets = [*handed_in, out / "class.json"]
     return local_grader(homework, options.jobs, options.sandbox, [*paths, out], secrets)
 
 
 def _grade(
-    grader: Grader,
-    stale: list[tuple[Submission, dict[str, str]]],
-    folder: ResultsFolder,
-    console: Console,
+    grader: Grader, jobs: list[_Job], folder: ResultsFolder, console: Console
 ) -> Iterator[str]:
     """Stores each result as it comes, and yields a line for each score that moved."""
     from rich import progress
@@ -92,12 +129,11 @@ def _grade(
     with progress.Progress(
         *columns, progress.TimeRemainingColumn(), console=console, auto_refresh=False
     ) as bar:
-        task, drawn = bar.add_task("", total=len(stale)), 0.0
-        for index, result, figures in grader.grade([submission.files for submission, _ in stale]):
-            submission, inputs = stale[index]
-            for student in submission.students:
-                before = folder.read_result(student["id"])
-                result["student"], result["graded_from"] = student["id"], inputs
+        task, drawn = bar.add_task("", total=len(jobs)), 0.0
+        for index, result, figures in _with_second_tries(grader, [job.files for job in jobs]):
+            for id in jobs[index].students:
+                before = folder.read_result(id)
+                result["student"], result["graded_from"] = id, jobs[index].inputs
                 folder.write_result(result, figures)
                 if before and (move := describe_move(before, result)):
                     yield move
@@ -107,31 +143,17 @@ def _grade(
                 drawn = time.monotonic()
 
 
-def _is_stale(folder: ResultsFolder, submission: Submission, inputs: dict[str, str]) -> bool:
-    return any(
-        result is None or result["graded_from"] != inputs or result["grader_fault"]
-        for result in (folder.read_result(student["id"]) for student in submission.students)
-    )
-
-
-def _left_behind(
-    homework: Homework, folder: ResultsFolder, students: list[Student], collected: list[Student]
-) -> list[str]:
-    present = {student["id"] for student in collected}
-    results = (
-        folder.read_result(student["id"]) for student in students if student["id"] not in present
-    )
-    outdated = [
-        result["student"]
-        for result in results
-        if result and not homework.versions.items() <= result["graded_from"].items()
-    ]
-    if not outdated:
-        return []
-    return [
-        f"{len(outdated)} results are from an earlier version of the assignment, and their "
-        f"submissions were not among this run's paths: {', '.join(outdated[:10])}."
-    ]
+def _with_second_tries(grader: Grader, batch: list[Files]) -> Iterator[Finished]:
+    """Where the grader failed, a neighbour may have filled the disk. So it is tried again alone."""
+    failed = []
+    for index, result, figures in grader.grade(batch):
+        if result["grader_fault"]:
+            failed.append(index)
+        else:
+            yield index, result, figures
+    for index in failed:
+        ((_, result, figures),) = grader.grade([batch[index]])
+        yield index, result, figures
 
 
 def _refuse_another_assignment(homework: Homework, earlier: ClassRecord | None, out: Path) -> None:
@@ -145,7 +167,10 @@ def _refuse_another_assignment(homework: Homework, earlier: ClassRecord | None, 
         )
 
 
-def _class_record(homework: Homework, students: list[Student], notes: list[str]) -> ClassRecord:
+def _class_record(
+    homework: Homework, students: list[Student], intake: Intake, notes: list[str]
+) -> ClassRecord:
+    installed = environment(homework.settings.packages)
     late, by_staff = homework.settings.late, homework.by_staff
     return {
         "format": FORMAT,
@@ -163,6 +188,9 @@ def _class_record(homework: Homework, students: list[Student], notes: list[str])
         "late": asdict(late) if late else None,
         "students": students,
         "notes": notes,
+        "versions": homework.versions
+        | {"environment": ", ".join(f"{name} {version}" for name, version in installed.items())},
+        "attempts": dict(sorted(intake.attempts.items())),
     }
 
 

@@ -5,10 +5,11 @@ from statistics import mean
 
 from rich.console import Console
 
+from .._gradebook.matters import open_matters
 from .._gradebook.model import Gradebook
 from .._store.records import Result
+from .._submissions.listing import some
 
-_MOST_LISTED = 10
 _REASONS = {"autograder": "the autograder's version"}
 
 
@@ -35,40 +36,21 @@ def describe_move(before: Result, after: Result) -> str:
 
 
 def print_summary(gradebook: Gradebook, ran: int, total: int, out: Path, console: Console) -> None:
-    grades = gradebook.grades
-    results = [g.result for g in grades if g.result and g.result["status"] == "graded"]
+    results = [
+        grade.result
+        for grade in gradebook.grades
+        if grade.result and grade.result["status"] == "graded" and not grade.is_stale
+    ]
     lines = [
         f"Graded {ran} of {total} submissions" + f"; {total - ran} unchanged" * (ran < total) + "."
     ]
     if results:
         average = mean(result["score"] for result in results)
         lines.append(f"Mean autograded score: {average:.1f} of {results[0]['max_score']:g}.")
-    review = [grade for grade in grades if grade.status == "needs_review"]
-    for grade in review[:_MOST_LISTED]:
-        cause = grade.result["notes"][0] if grade.result else "It has no result yet."
-        lines.append(f"Needs review: {grade.student['id']}: {cause}")
-    if len(review) > _MOST_LISTED:
-        lines.append(f"{len(review) - _MOST_LISTED} more need review: see the report.")
-    for what, ids in {
-        "Handed in nothing": [g.student["id"] for g in grades if g.status == "missing"],
-        "The answer changed after it was marked": [
-            f"{g.student['id']} ({question})"
-            for g in grades
-            for question, mark in g.marks.items()
-            if mark.answer_changed
-        ],
-        "Late": [g.student["id"] for g in grades if g.lateness],
-    }.items():
-        if ids:
-            more = ", ..." * (len(ids) > _MOST_LISTED)
-            lines.append(f"{what} ({len(ids)}): {', '.join(ids[:_MOST_LISTED])}{more}")
-    lines += gradebook.record["notes"][:_MOST_LISTED]
-    if unmarked := sum(len(grade.unmarked) for grade in grades):
-        lines.append(
-            f"Answers without a mark: {unmarked}. Read {out / 'written'}, fill in "
-            f"{out / 'marks.csv'}, and run this again."
-        )
+    if late := [grade.student["id"] for grade in gradebook.grades if grade.days_late]:
+        lines.append(f"Late ({len(late)}): {some(late)}")
+    if matters := open_matters(gradebook):
+        lines += ["", *(line for matter in matters for line in matter.lines()), ""]
     lines.append(f"Open {out / 'report.html'}. The grades are in {out / 'grades.csv'}.")
     for line in lines:
-        # A file's name could hold a terminal's escape codes.
-        console.print("".join(c if c.isprintable() else "?" for c in line), markup=False)
+        console.print(line, markup=False)

@@ -5,7 +5,7 @@ import __future__
 import ast
 import contextlib
 import os
-import random
+import re
 import sys
 import traceback
 import warnings
@@ -19,11 +19,16 @@ import numpy as np
 from .._checks.outcomes import builtin_kind
 from .._checks.source.outline import Outline, role_of
 from .._checks.source.statements import Statement, split
+from .._checks.values import copied, identical
 from .._protocol.messages import CellsRan, Failed, Reached, RunCells
+from .chance import reseed
+from .lacks import lack_behind
 from .shell import GradingShell
 
 _ABSENT = object()
 _MOST_FAILURES_REPORTED = 200
+_QUICKLY_PARSED = 1000
+_CATCHES = re.compile(r"(?m)^\s*except\b(?!.*(Import|ModuleNotFound)Error)")
 
 
 class Notebook:
@@ -41,33 +46,46 @@ class Notebook:
         self._declined: list[str] = []
         self._order: list[Statement] = []
         self._skipped = dict(request.experiments)
+        self._as_checked: dict[str, Any] = {}
+        """A copy of each variable as it stood at its last check cell."""
+        sources = (*request.cells.values(), *request.modules.values())
+        self._catches_errors = any(map(_CATCHES.search, sources))
+        self._first_settings = np.geterr(), list(warnings.filters)
 
     def run(self) -> CellsRan:
+        reseed()
         for cell in self._request.cells:
             if cell not in self._request.experiments:
                 self._run_cell(cell)
         self._retry_early_definitions()
+        changed = [name for name in self._as_checked if self._has_changed(name)]
         self._restore_reused_names()
         for name in self._skipped_names_in_use():
             if name not in self.namespace and self._run_experiment_for(name):
                 self._restore_reused_names()
         failed = list(self._outline.failed.items())
-        # Past the limit, a failure matters only if it was to define an answer.
+        # Past the limit, a failure matters only if it is more than a line of pasted text.
         failed[_MOST_FAILURES_REPORTED:] = [
-            each for each in failed[_MOST_FAILURES_REPORTED:] if self._binds_answer(each[0])
+            each for each in failed[_MOST_FAILURES_REPORTED:] if each[0].node or each[0].binds
         ]
         return CellsRan(
-            [(s.where, s.index, roles) for s, roles in self._outline.ran if roles],
+            [(s.where, s.index, roles) for s, roles in self._outline.ran],
             [(s.where, s.index, why) for s, why in failed],
             self._declined,
+            changed,
         )
 
     def reset_state(self) -> None:
-        """Undo whatever earlier code did to the settings that every computation depends on."""
-        np.seterr(all="ignore")
-        warnings.simplefilter("ignore")
-        np.random.seed(0)
-        random.seed(0)
+        """Undo whatever earlier code did to the state that every computation depends on."""
+        reseed()
+        self._reset_settings()
+
+    def _reset_settings(self) -> None:
+        # Making warnings errors serves code that catches them. In any other it can only do harm.
+        if not self._catches_errors:
+            np.seterr(**self._first_settings[0])
+            warnings.resetwarnings()
+            warnings.filters.extend(self._first_settings[1])  # type: ignore[attr-defined]
         with contextlib.suppress(OSError):
             os.chdir(self._folder)
 
@@ -77,11 +95,13 @@ class Notebook:
         before, cell = dict(self.namespace), ""
         answers = {q: before[q] for q in self.handout.questions if callable(before.get(q))}
         ran, binding = [each for each, _ in self._outline.ran], self._outline.binding(name)
+        last = self._outline.last_check(name) or (binding.statements[-1] if binding else None)
+        reseed()
         try:
-            for statement in ran[: ran.index(binding.statements[-1]) + 1] if binding else []:
+            for statement in ran[: ran.index(last) + 1] if last else []:
                 if statement.where != cell:
                     cell = statement.where
-                    self.reset_state()
+                    self._reset_settings()
                 with contextlib.suppress(Exception):
                     exec(_compiled(statement), self.namespace)
                 self.namespace.update(answers)
@@ -98,14 +118,17 @@ class Notebook:
                 where, line = name, number
         try:
             message = error.msg if isinstance(error, SyntaxError) else str(error)
+            lack, lacking = lack_behind(error, self.namespace)
         except Exception:
-            message = ""
+            message, lack, lacking = "", "", ""
         message = str(message).replace(self._folder + os.sep, "")[:500]
-        return Failed(builtin_kind(error), message, where, line or 0)
+        return Failed(builtin_kind(error), message, where, line or 0, lack, str(lacking)[:100])
 
     def _run_cell(self, cell: str) -> None:
-        self.reset_state()
+        self._reset_settings()
         self._shell.declined_command = False
+        if len(self._request.cells[cell]) > _QUICKLY_PARSED:
+            self._announce(Reached(cell, 0))
         fatal = self._request.fatal.get(cell, [])
         has_failed, only_instant = False, cell in self._request.definitions_only
         for statement in split(cell, self._request.cells[cell], self._transform):
@@ -123,12 +146,13 @@ class Notebook:
             pyplot._pylab_helpers.Gcf.figs.clear()
 
     def _binds_answer(self, statement: Statement) -> bool:
-        return not statement.binds.isdisjoint(self.handout.questions)
+        return not (statement.binds | statement.checked).isdisjoint(self.handout.questions)
 
     def _execute(self, statement: Statement) -> bool:
         if _may_hang(statement.node):
             self._announce(Reached(statement.where, statement.first))
         before = dict(self.namespace) if statement.has_unseen_names or statement.is_block else None
+        answers = {name: self.namespace.get(name, _ABSENT) for name in self.handout.questions}
         try:
             exec(_compiled(statement), self.namespace)
         except BaseException as error:
@@ -141,15 +165,21 @@ class Notebook:
                 failed = failed._replace(where=statement.where, line=line or statement.first)
             self._outline.failed[statement] = failed
             return False
-        self._record(statement, before)
+        self._record(statement, before, answers)
         return True
 
-    def _record(self, statement: Statement, before: dict[str, Any] | None) -> None:
-        """`before` is the earlier namespace, where only a change shows what the statement bound."""
+    def _record(
+        self, statement: Statement, before: dict[str, Any] | None, answers: dict[str, Any]
+    ) -> None:
+        """`before` is the earlier namespace, where only a change shows what the statement bound.
+
+        `answers` is its part that holds the answers, which a function may bind through `global`.
+        """
         names = statement.binds
         if before is not None:
             changed = {k for k, v in self.namespace.items() if before.get(k, _ABSENT) is not v}
             names = changed if statement.has_unseen_names else changed & names
+        names = names | {k for k, v in answers.items() if self.namespace.get(k, _ABSENT) is not v}
         values = {name: self.namespace[name] for name in sorted(names) if name in self.namespace}
         roles = {
             name: role_of(value)
@@ -158,6 +188,17 @@ class Notebook:
             if name not in self.handout.questions or self._kept.get(name, _ABSENT) is not value
         }
         self._kept |= {name: values[name] for name in self._outline.record(statement, roles)}
+        for name in statement.checked:
+            if self._outline.last_check(name) is statement and name in self._kept:
+                self._as_checked[name] = self._kept[name]
+                with contextlib.suppress(Exception):
+                    self._as_checked[name] = copied(self._kept[name])
+
+    def _has_changed(self, name: str) -> bool:
+        try:
+            return not identical(self._as_checked[name], copied(self._kept[name]))
+        except Exception:
+            return False
 
     def _run_experiment_for(self, name: str) -> bool:
         """Run the skipped experiment that binds a name, if there is one."""
@@ -201,6 +242,7 @@ class Notebook:
             is_lost = binding.is_code and (binding is not latest or name not in self.namespace)
             if name in self._kept and (is_lost or name in self.handout.questions):
                 self.namespace[name] = self._kept[name]
+        self.namespace.update(self._as_checked)
 
 
 @cache

@@ -5,7 +5,6 @@ import gc
 import io
 import os
 import select
-import shutil
 import signal
 import socket
 import sys
@@ -13,8 +12,10 @@ import tempfile
 import warnings
 from pathlib import Path
 
+from .._folders import remove_tree
 from .._protocol.channel import readers_for
 from .._protocol.messages import FOR_THE_SANDBOX
+from .chance import replace_sources_of_chance
 from .confinement import Confinement
 from .shell import GradingShell, make_shell
 from .student import StudentProcess
@@ -33,6 +34,7 @@ def main(control: int, root: str, hidden: list[str], sandbox: bool) -> None:
         for name in [name for name in os.environ if not name.endswith(("_THREADS", "BACKEND"))]:
             del os.environ[name]
         tempfile.tempdir = None
+        sys.setrecursionlimit(3000)  # as in Jupyter
         sys.argv = ["ipykernel_launcher.py"]
         # A collection in a fork would touch, and so copy, every page.
         gc.freeze()
@@ -53,7 +55,7 @@ def main(control: int, root: str, hidden: list[str], sandbox: bool) -> None:
                 with contextlib.suppress(OSError):
                     kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
-        shutil.rmtree(root, ignore_errors=True)
+        remove_tree(root)
     os._exit(0)
 
 
@@ -66,6 +68,7 @@ def _become_student(descriptor: int, shell: GradingShell, confinement: Confineme
         for standard in range(3):
             os.dup2(nothing, standard)
         os.closerange(_CHANNEL + 1, 4096)
+        replace_sources_of_chance()
         StudentProcess(_CHANNEL, shell, confinement).serve()
     finally:
         os._exit(0)
@@ -77,7 +80,8 @@ def _warm_up() -> None:
     import matplotlib.pyplot  # noqa: F401
     import numpy as np
 
-    warnings.simplefilter("ignore")
-    np.loadtxt(os.devnull)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        np.loadtxt(os.devnull)
     np.genfromtxt(io.StringIO("1"))
     np.linalg.lstsq(np.random.default_rng(0).normal(size=(3, 2)), np.unique(np.arange(3.0)), None)

@@ -10,6 +10,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
+from .._checks import gradients
+
 # Only these can change what a name holds. The others draw, time, install or run programs.
 _USEFUL_MAGICS = {"time", "run", "writefile", "file", "cd", "env"}
 _INSTALLERS = {"pip", "conda", "mamba", "uv", "bash", "sh", "script", "system", "sx", "!"}
@@ -67,6 +69,11 @@ def make_shell(home: str) -> GradingShell:
     shell = GradingShell.instance(config=config, ipython_dir=home)
     for name in _CHECKING_MODULES:
         sys.modules[name] = _Inert(name)
+    # Students' own code may go on to use its result.
+    sys.modules["hwcheck.gradients"] = gradients
+    vars(sys.modules["hwcheck"]).update(
+        check_gradient=gradients.check_gradient, gradients=gradients
+    )
     sys.breakpointhook = lambda *_, **__: None
     return shell
 

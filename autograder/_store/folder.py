@@ -10,7 +10,7 @@ from typing import Any
 
 from .._errors import UserError
 from .records import FORMAT, ClassRecord, Result
-from .upgrade import upgraded
+from .upgrade import upgraded, upgraded_class
 
 _PARTIAL = ".partial"
 
@@ -80,10 +80,15 @@ class ResultsFolder:
             yield
 
     def read_class(self) -> ClassRecord | None:
-        return read_json(self.path / "class.json")
+        stored = read_json(self.path / "class.json")
+        return stored and upgraded_class(stored)
 
     def write_class(self, record: ClassRecord) -> None:
         write_json(self.path / "class.json", record)
+
+    def kept_files(self, student: str, digest: str) -> Path:
+        """Where one attempt's files are kept, as a zip."""
+        return self.path / "submissions" / f"{student}-{digest[:12]}.zip"
 
     def read_result(self, student: str) -> Result | None:
         stored = read_json(self.path / "results" / f"{student}.json")

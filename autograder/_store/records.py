@@ -53,6 +53,31 @@ class QuestionResult(TypedDict):
     """For a wrong answer, a digest that answers with the same outputs share."""
 
 
+class Doubt(TypedDict):
+    """Something about a submission that only a person can decide."""
+
+    id: str
+    """The same for every submission with this cause."""
+    label: str
+    """The cause, for a whole group."""
+    advice: str
+    detail: str
+    """What happened in this submission."""
+    questions: list[str]
+    """Those that have no points until staff give some. With none, staff are only told."""
+
+
+def not_graded(detail: str, questions: list[str]) -> Doubt:
+    """The doubt of a submission that could not be graded at all."""
+    return {
+        "id": "not_graded",
+        "label": "It could not be graded.",
+        "advice": "Mend the file and grade again, or enter the points in marks.csv.",
+        "detail": detail,
+        "questions": questions,
+    }
+
+
 class Result(TypedDict):
     """results/STUDENT.json. Where nothing could run, every question is there with no checks."""
 
@@ -70,6 +95,9 @@ class Result(TypedDict):
     """Digests of all that the score depends on."""
     grader_fault: bool
     """Whether the grader itself failed, so that the next run tries again."""
+    doubts: list[Doubt]
+    work: str
+    """The path of the graded file within the submission. Empty where none could be chosen."""
 
 
 class Student(TypedDict):
@@ -85,6 +113,19 @@ class Student(TypedDict):
     late_flag: bool
     notes: list[str]
     """What collecting had to say, such as which attempt counts."""
+
+
+class CountingAttempt(TypedDict):
+    """The attempt of one student that counts, and what tells whether another is later."""
+
+    digest: str
+    earlier: list[str]
+    """The digests of the student's other attempts."""
+    lms: str
+    order: list[float]
+    """The time and the upload's number, as far as the LMS gives them."""
+    saved: float
+    """Where it gives neither, when its download was saved."""
 
 
 class QuestionInfo(TypedDict):
@@ -108,3 +149,13 @@ class ClassRecord(TypedDict):
     """Sorted by id."""
     notes: list[str]
     """What concerns no one student, such as a file that belongs to nobody."""
+    versions: dict[str, str]
+    """What every result should be graded from, but for the submission."""
+    attempts: dict[str, CountingAttempt]
+    """By student."""
+
+
+def graded_from(record: ClassRecord, student: str) -> dict[str, str]:
+    """What a student's result must have been graded from to be current, as far as is recorded."""
+    attempt = record["attempts"].get(student)
+    return record["versions"] | ({"submission": attempt["digest"]} if attempt else {})

@@ -2,7 +2,7 @@
 
 import re
 
-from .records import Cause, Result
+from .records import Cause, ClassRecord, Result, not_graded
 
 _OWN_LINE = re.compile(r" in [^,`]+, line \d+: `.*", re.DOTALL)
 
@@ -10,10 +10,21 @@ _OWN_LINE = re.compile(r" in [^,`]+, line \d+: `.*", re.DOTALL)
 def upgraded(result: Result) -> Result:
     # A result of version 1.0 is graded again in any case, since the version has changed.
     result.setdefault("grader_fault", False)
+    result.setdefault("work", "")
+    if "doubts" not in result:
+        is_graded = result["status"] == "graded"
+        said, names = " ".join(result["notes"][:1]), list(result["questions"] or result["written"])
+        result["doubts"] = [] if is_graded else [not_graded(said, names)]
     for question in result["questions"].values():
         if "cause" not in question:
             question["cause"] = _cause(question.get("diagnosis"))
     return result
+
+
+def upgraded_class(record: ClassRecord) -> ClassRecord:
+    record.setdefault("versions", {})
+    record.setdefault("attempts", {})
+    return record
 
 
 def _cause(diagnosis: str | None) -> Cause | None:

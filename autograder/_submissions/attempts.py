@@ -7,12 +7,14 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from functools import cached_property
 from pathlib import Path
 
 from .._sheets import fold
 from .._store.records import Student
 from .listing import some
-from .submission import Submission, SubmittedFile
+from .submission import SubmittedFile
+from .unpack import digest
 
 PLAIN = "plain"
 LOOSE = "loose"
@@ -41,6 +43,36 @@ class Attempt:
     notes: list[str] = field(default_factory=list)
     download: tuple[float, str] = (0, "")
     """When the download was saved, and its name: the last resort for telling which is later."""
+    path: Path = Path()
+    """The path on the command line that holds it."""
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(_files(self))
+
+    @property
+    def key(self) -> str:
+        """Whose it is, and what it holds."""
+        return f"{self.authors[0].id} {self.digest[:16]}"
+
+    @property
+    def order(self) -> list[float]:
+        """Greater for a later attempt, and empty where the LMS does not tell."""
+        time = self.time and self.time.replace(tzinfo=self.time.tzinfo or timezone.utc)
+        return [time.timestamp() if time else 0, self.serial] if time or self.serial else []
+
+
+@dataclass(frozen=True)
+class Submission:
+    students: tuple[Student, ...]
+    """Several for a group, who share one result."""
+    attempt: Attempt
+    passed_over: dict[str, list[Attempt]]
+    """Each student's other attempts, by id, the latest last."""
+
+    @property
+    def files(self) -> tuple[SubmittedFile, ...]:
+        return _files(self.attempt)
 
 
 def safe_id(text: str, distinction: str = "") -> str:
@@ -84,15 +116,17 @@ def settle(attempts: list[Attempt]) -> list[Submission]:
     for author in sorted(latest, key=lambda author: students[author]["id"]):
         members[id(latest[author])].append(author)
     return [
-        Submission(tuple(students[author] for author in group), _files(latest[group[0]]))
+        Submission(
+            tuple(students[author] for author in group),
+            latest[group[0]],
+            {students[a]["id"]: [t for t in history[a] if t is not latest[a]] for a in group},
+        )
         for group in members.values()
     ]
 
 
 def _age(attempt: Attempt) -> tuple[object, ...]:
-    time = attempt.time or datetime.min
-    moment = time if time.tzinfo else time.replace(tzinfo=timezone.utc)
-    return moment, attempt.serial, attempt.download, attempt.label
+    return attempt.order, attempt.download, attempt.label
 
 
 def _files(attempt: Attempt) -> tuple[SubmittedFile, ...]:

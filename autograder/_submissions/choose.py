@@ -1,26 +1,75 @@
 """Picks, among the files that a student handed in, the one to grade."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
+from .._checks.cells import Cell
 from .._checks.source.names import is_stub
 from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import Statement, split
 from .._errors import Ungradable
-from .._notebook import Cell, ipython_to_python, read_cells
+from .._notebook import ipython_to_python
 from .._settings import MEGABYTE, Limits
+from .reading import File, read_file
+from .unrun import find_unrun
 
 _MOST_CANDIDATES = 50
+_MOST_FILES_READ = 200
 _LARGEST_MODULE = MEGABYTE
+
+_Answers = dict[str, object]
+"""By question, something that is equal in two files only if their answers are."""
 
 
 @dataclass(frozen=True)
+class Asked:
+    """What the assignment asks for."""
+
+    name: str
+    facts: HandoutFacts
+    cells: Sequence[Cell]
+    written_in: Callable[[Sequence[Cell]], set[str]]
+    """The staff-marked questions that these cells answer."""
+
+    def unrun_code(self, question: str, texts: Iterable[tuple[str, str]]) -> str:
+        return find_unrun(question, question in self.facts.variables, texts, self.cells)
+
+    def refuse_unrun_code(self, texts: Collection[tuple[str, str]]) -> None:
+        questions = self.facts.questions
+        if places := [place for each in questions if (place := self.unrun_code(each, texts))]:
+            raise Ungradable(
+                f"There is code for {len(places)} of the {len(questions)} questions, but it was "
+                f"not run. The first is in {places[0]}."
+            )
+
+
+@dataclass
 class Work:
     path: Path
+    name: str
+    """Its path within the submission."""
     cells: list[Cell]
-    notes: list[str]
+    is_script: bool
+    notes: list[str] = field(default_factory=list)
+    choice: str = ""
+    """Why this file was chosen, where there were others."""
+    is_close: bool = False
+    other_answers: dict[str, str] = field(default_factory=dict)
+    """By question, a file that may be the one meant, and whose answer is another."""
+    other_texts: list[tuple[str, str]] = field(default_factory=list)
+
+    def texts(self) -> list[tuple[str, str]]:
+        """All that was handed in, each part with words for where it is."""
+
+        def place(cell: Cell) -> str:
+            if not cell.is_code:
+                return f"{cell.name}, which is not a code cell"
+            where = self.name if self.is_script else cell.name
+            return f"{where}, inside a comment, a string or another block"
+
+        return [*((place(cell), cell.source) for cell in self.cells), *self.other_texts]
 
     def modules(self) -> dict[str, str]:
         """The source of the student's own modules beside it."""
@@ -33,54 +82,92 @@ class Work:
         }
 
 
-def choose_work(folder: Path, handout: HandoutFacts, limits: Limits) -> Work:
-    files = sorted(
-        (path for path in folder.rglob("*") if path.is_file() and _is_theirs(path)),
-        key=lambda path: (path.suffix.lower() != ".ipynb", len(path.parts), path),
-    )
-    # A browser may have saved the notebook as .json or .txt.
-    candidates = [path for path in files if path.suffix.lower() in (".ipynb", ".py")] or files
-    readable: dict[Path, list[Cell]] = {}
-    problems = []
-    for path in candidates[:_MOST_CANDIDATES]:
-        try:
-            if path.stat().st_size > (limit := limits.notebook_mb) * MEGABYTE:
-                raise Ungradable(f"{path.name} is larger than the limit of {limit:g} MB.")
-            # Only the code is compared, and the figures of fifty notebooks would fill the memory.
-            cells = read_cells(path)
-            readable[path] = [c for c in cells if c.is_code] if len(candidates) > 1 else cells
-        except Ungradable as problem:
-            if path.name != "__init__.py":
-                problems.append(str(problem))
-    if not readable:
-        raise Ungradable(
-            " ".join(problems[:3]) or "Nothing was handed in: the submission is empty."
-        )
-    if len(candidates) == 1:
-        return Work(candidates[0], readable[candidates[0]], [])
+def choose_work(folder: Path, asked: Asked, limits: Limits) -> Work:
+    paths = [path for path in folder.rglob("*") if path.is_file() and _is_theirs(path)]
+    paths.sort(key=lambda path: _likelihood(path, asked.name))
+    names = {path: path.relative_to(folder).as_posix() for path in paths}
+    files: dict[Path, File] = {}
+    for path in paths[:_MOST_FILES_READ]:
+        file = read_file(path, limits)
+        if len(paths) > 1:
+            # The figures and the data of so many files would fill the memory.
+            cells = [Cell(cell.number, cell.is_code, cell.source) for cell in file.cells]
+            has_code = any(question in file.text for question in asked.facts.questions)
+            file = replace(file, cells=cells, text=file.text * has_code)
+        files[path] = file
+    problems = [f.problem for p, f in files.items() if f.problem and p.name != "__init__.py"][:3]
+    answers = _answers_by_file({p: f for p, f in files.items() if f.cells}, asked)
+    best = max(answers, key=lambda path: len(answers[path]), default=None)
+    texts = [_text(names[path], file) for path, file in files.items() if path != best]
+    if best is None or (problems and not answers[best]):
+        if not problems:
+            asked.refuse_unrun_code(texts)
+        problems = problems or [f"{path.name} is not a notebook." for path in paths[:3]]
+        raise Ungradable(" ".join(problems) or "Nothing was handed in: the submission is empty.")
 
-    imports = {path: _imported(cells, readable) - {path} for path, cells in readable.items()}
+    cells = (read_file(best, limits) if len(paths) > 1 else files[best]).cells
+    work = Work(best, names[best], cells, files[best].is_script, problems, other_texts=texts)
+    if others := [path for path in answers if path != best]:
+        is_tied = any(len(answers[path]) == len(answers[best]) for path in others)
+        why = "comes first among those that answer" if is_tied else "answers"
+        work.choice = (
+            f"Graded {work.name}, which {why} the most questions. "
+            f"Not graded: {', '.join(names[path] for path in others[:5])}."
+        )
+        work.notes.append(work.choice)
+    for path in others:
+        _compare(work, answers[best], names[path], files[path], answers[path])
+    for path, file in files.items():
+        # A damaged notebook may be the one that was meant.
+        for question in asked.facts.questions if file.problem else []:
+            if asked.unrun_code(question, [(path.name, file.text)]):
+                work.other_answers.setdefault(question, names[path])
+    return work
+
+
+def _likelihood(path: Path, assignment: str) -> tuple[object, ...]:
+    """Sorts first what is most likely to be the work, and so wins a tie."""
+    name = path.name.lower()
+    kind = next((i for i, end in enumerate((".ipynb", ".py")) if end in name), 2)
+    is_copy = any(word in name for word in ("copy", "backup", "old", "untitled"))
+    is_as_released = name.partition(".")[0] == assignment.lower()
+    return kind, not is_as_released, is_copy, len(path.parts), path.stem, path
+
+
+def _text(name: str, file: File) -> tuple[str, str]:
+    why = "was not the file graded" if file.cells else "is neither a notebook nor a script"
+    return f"{name}, which {why}", file.text or "\n".join(cell.source for cell in file.cells)
+
+
+def _answers_by_file(files: dict[Path, File], asked: Asked) -> dict[Path, _Answers]:
+    """The answers of each file that is more than another's module."""
+    if len(files) == 1:
+        # There is nothing to choose, so nothing is parsed.
+        [(path, file)] = files.items()
+        seen = (q for q in asked.facts.questions if any(q in cell.source for cell in file.cells))
+        return {path: dict.fromkeys(seen)}
+    files = dict(list(files.items())[:_MOST_CANDIDATES])
+    imports = {path: _imported(file.cells, files) - {path} for path, file in files.items()}
     helpers = set().union(*imports.values())
-    mains = [path for path in readable if path not in helpers] or list(readable)
-    answered = {
-        path: len(set().union(*(_answers(readable[p], handout) for p in {path, *imports[path]})))
-        for path in mains
+    return {
+        path: _answers(
+            [c for p in [*sorted(imports[path]), path] for c in files[p].cells], asked.facts
+        )
+        | dict.fromkeys(sorted(asked.written_in(files[path].cells)))
+        for path in [path for path in files if path not in helpers] or files
     }
-    best = max(mains, key=lambda path: answered[path])
-    if problems and not answered[best]:
-        raise Ungradable(" ".join(problems[:3]))
-    notes = problems[:3]
-    if others := [path for path in mains if path != best]:
-        names = ", ".join(path.relative_to(folder).as_posix() for path in others[:5])
-        tied = any(
-            answered[path] == answered[best] and readable[path] != readable[best] for path in others
-        )
-        why = "comes first among those that answer" if tied else "answers"
-        notes.append(
-            f"Graded {best.relative_to(folder).as_posix()}, which {why} the most questions. "
-            f"Not graded: {names}."
-        )
-    return Work(best, read_cells(best), notes)
+
+
+def _compare(work: Work, chosen: _Answers, name: str, other: File, answers: _Answers) -> None:
+    is_near = 2 * len(answers) >= len(chosen)
+    for question, answer in answers.items():
+        if question not in chosen or (is_near and answer != chosen[question]):
+            work.other_answers.setdefault(question, name)
+            work.is_close = True
+    # A script that was exported from the notebook holds its prose in another form.
+    if is_near and answers and not (work.is_script or other.is_script):
+        prose = [[c.source for c in cells if not c.is_code] for cells in (work.cells, other.cells)]
+        work.is_close |= prose[0] != prose[1]
 
 
 def _is_theirs(path: Path) -> bool:
@@ -91,7 +178,7 @@ def _is_theirs(path: Path) -> bool:
 def _statements(cells: Sequence[Cell], words: Collection[str]) -> Iterator[Statement]:
     """Only cells that hold one of the words are parsed, since most files are not the work."""
     for cell in cells:
-        if any(word in cell.source for word in words):
+        if cell.is_code and any(word in cell.source for word in words):
             yield from split(cell.name, cell.source, ipython_to_python)
 
 
@@ -105,7 +192,19 @@ def _imported(cells: Sequence[Cell], files: Iterable[Path]) -> set[Path]:
     return {path for path in scripts if path.stem in modules}
 
 
-def _answers(cells: Sequence[Cell], handout: HandoutFacts) -> set[str]:
-    statements = _statements(cells, handout.questions)
-    written = (s for s in statements if not (is_stub(s.node) or s.fingerprint in handout.given))
-    return {name for each in written for name in each.binds if name in handout.questions}
+def _answers(cells: Sequence[Cell], handout: HandoutFacts) -> _Answers:
+    """Each answer is known by its own statement and by those of the helpers that it reaches."""
+    last = {
+        name: each
+        for each in _statements(cells, ["def ", "class ", "lambda", *handout.questions])
+        if not (is_stub(each.node) or each.fingerprint in handout.given)
+        for name in each.binds
+        if name in handout.questions or each.is_definition
+    }
+    answers: _Answers = {}
+    for question in filter(last.__contains__, handout.questions):
+        reached, helpers = {question}, last.keys() - handout.questions
+        while more := helpers & set().union(*(last[n].names.reads for n in reached)) - reached:
+            reached |= more
+        answers[question] = {last[name].fingerprint for name in reached}
+    return answers

@@ -11,13 +11,13 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
-from .._errors import Ungradable, UserError
+from .._errors import DiskFull, Ungradable
 from .._settings import MEGABYTE, Limits
 from .listing import confined, entry_name, is_litter, some
 from .storage import READ_ERRORS, open_entry, open_file, size_and_stamp
 from .submission import SubmittedFile
 
-__all__ = ["digest", "open_file", "unpack"]
+__all__ = ["declared_size", "digest", "open_file", "unpack"]
 
 _DIGESTED_BYTES = 128 * MEGABYTE
 _ZIP_DEPTH = 4
@@ -49,7 +49,9 @@ def digest(files: Sequence[SubmittedFile]) -> str:
 def unpack(files: Sequence[SubmittedFile], folder: Path, limits: Limits) -> list[str]:
     """Write the files into an empty folder, with each zip's contents in its place."""
     unpacker = _Unpacker(folder, limits)
-    unpacker.add([_Item(file.name, _size(file), partial(open_file, file)) for file in files], 0)
+    unpacker.add(
+        [_Item(file.name, declared_size(file), partial(open_file, file)) for file in files], 0
+    )
     notes = []
     if unpacker.renamed:
         notes.append(f"Renamed, since the name was taken: {some(unpacker.renamed)}.")
@@ -62,7 +64,7 @@ def unpack(files: Sequence[SubmittedFile], folder: Path, limits: Limits) -> list
     return notes
 
 
-def _size(file: SubmittedFile) -> int:
+def declared_size(file: SubmittedFile) -> int:
     try:
         return size_and_stamp(file)[0]
     except READ_ERRORS:
@@ -104,7 +106,7 @@ class _Unpacker:
                 reason = getattr(error, "strerror", None)
                 if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                     # The machine's fault must not become the student's result.
-                    raise UserError(f"Could not write in {self.folder}: {reason}.") from None
+                    raise DiskFull(f"Could not write in {self.folder}: {reason}.") from None
                 reason = reason or (error if isinstance(error, OSError) else "it is damaged")
                 self.unread.append(f"{item.name[:200]} ({reason})")
 

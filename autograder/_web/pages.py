@@ -10,6 +10,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from .._gradebook.matters import counted
 from .._gradebook.model import TOTAL, Gradebook
 from .._markup import MATH_CSS, render_markdown, with_pictures
 from .._store.folder import ResultsFolder, write_whole
@@ -43,7 +44,7 @@ def write_pages(gradebook: Gradebook, folder: ResultsFolder) -> None:
         "report.html",
         "report.html",
         grades=gradebook.grades,
-        concerns=attention.concerns(gradebook, questions),
+        concerns=attention.concerns(gradebook),
         distribution=summary.distribution(gradebook),
         questions=questions,
         mistakes=summary.diagnosed(gradebook),
@@ -72,7 +73,7 @@ def _environment() -> Environment:
     environment.filters.update(
         number=_number,
         percent=_percent,
-        counted=attention.counted,
+        counted=counted,
         failed_checks=_failed_checks,
         lost_points_on=summary.lost_points_on,
         inline_code=_inline_code,

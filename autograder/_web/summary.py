@@ -1,4 +1,4 @@
-"""The class report's figures. Work that is missing or needs review counts in none of them."""
+"""The class report's figures. An answer that is missing or in doubt counts in none of them."""
 
 import statistics
 from collections import Counter
@@ -123,8 +123,5 @@ def _wrong_answers(gradebook: Gradebook) -> Iterator[tuple[str, str, QuestionRes
 
 
 def _answers(gradebook: Gradebook) -> Iterator[tuple[Grade, str, QuestionResult]]:
-    names = [question["id"] for question in gradebook.record["questions"]]
     for grade in gradebook.grades:
-        if grade.result and grade.result["status"] == "graded":
-            answers = grade.result["questions"]
-            yield from ((grade, name, answers[name]) for name in names if name in answers)
+        yield from ((grade, name, answer) for name, answer in grade.decided_answers.items())

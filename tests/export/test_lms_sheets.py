@@ -20,6 +20,7 @@ def grade(id, score, unmarked=(), name="", **aliases):
 
 def gradebook(*grades):
     record = {"assignment": "hw1", "title": "Linear regression", "questions": [{"points": 10}]}
+    record["notes"] = []
     return Gradebook(record | {"students": [g.student for g in grades]}, list(grades))
 
 

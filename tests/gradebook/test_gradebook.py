@@ -7,7 +7,7 @@ import pytest
 from autograder._errors import UserError
 from autograder._gradebook.build import build_gradebook
 from autograder._gradebook.late import create_extensions
-from autograder._gradebook.marks import remember_answers, store_marks
+from autograder._gradebook.mark_memory import remember_answers, store_marks
 from autograder._gradebook.table import write_grades
 from autograder._store.folder import ResultsFolder
 
@@ -32,8 +32,12 @@ class Course(ResultsFolder):
 
     def store(self, id, status="graded", answer="first", code="first"):
         questions = {"f": {"score": 10, "code": code}, "penalty": {"score": 6, "code": ""}}
+        questions = {name: each | {"max_score": 10} for name, each in questions.items()}
         result = {"format": 1, "student": id, "status": status, "score": 16, "notes": []}
-        result |= {"questions": questions, "written": {"why": {"digest": answer}}}
+        result |= {
+            "questions": questions,
+            "written": {"why": {"digest": answer, "text": "", "figures": []}},
+        }
         self.write_result(result, {})
 
     def grades(self, **sheets):

@@ -32,6 +32,10 @@ def test_the_solution_gets_everything_and_the_blank_nothing(graded):
     assert not any(answer["text"] for answer in results["blank"]["written"].values())
 
 
+def test_no_answer_right_or_wrong_raises_a_flag(graded):
+    assert {name: result["doubts"] for name, result in graded[1].items() if result["doubts"]} == {}
+
+
 def test_every_other_right_answer_gets_full_marks(graded):
     loaded, results = graded
     for name, question in loaded.autograded.items():

@@ -263,7 +263,8 @@ def batch(tmp_path_factory):
 def test_it_is_graded_fairly(batch, name):
     _, charged, words = GRADED[name]
     result = batch[1][student(name)]
-    assert (result["status"], lost(result)) == ("graded", charged), result["notes"]
+    status = "needs_review" if name in ("missing-package", "function-eats-memory") else "graded"
+    assert (result["status"], lost(result)) == (status, charged), result["notes"]
     if words is None:
         assert result["notes"] == []
     else:

@@ -7,6 +7,7 @@ import pytest
 
 from autograder._errors import UserError
 from autograder._lms.downloads import collect
+from autograder._submissions.attempts import settle
 
 
 def write(path, files):
@@ -24,7 +25,8 @@ def write(path, files):
 
 
 def gather(*paths):
-    submissions, notes = collect(paths, "hw2", skip=paths[0].parent / "out")
+    attempts, notes = collect(paths, "hw2", skip=paths[0].parent / "out")
+    submissions = settle(attempts)
     students = {s["id"]: s for submission in submissions for s in submission.students}
     files = {s["id"]: [f.name for f in sub.files] for sub in submissions for s in sub.students}
     return students, files, " ".join(notes)
@@ -214,7 +216,8 @@ def test_a_file_named_after_a_student_stands_in(tmp_path):
 
 def test_the_output_folder_is_no_student(tmp_path):
     write(tmp_path, {"a.ipynb": "", "runs/out/results/a.json": ""})
-    submissions, notes = collect([tmp_path], "hw2", skip=tmp_path / "runs/out")
+    attempts, notes = collect([tmp_path], "hw2", skip=tmp_path / "runs/out")
+    submissions = settle(attempts)
     assert ([s.students[0]["id"] for s in submissions], notes) == (["a"], [])
 
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from autograder._errors import Ungradable
 from autograder._lms.downloads import collect
 from autograder._settings import Limits
+from autograder._submissions.attempts import settle
 from autograder._submissions.storage import open_file
 from autograder._submissions.submission import SubmittedFile
 from autograder._submissions.unpack import digest, unpack
@@ -60,7 +61,7 @@ def test_links_in_a_folder_are_not_followed(tmp_path):
     (tmp_path / "private/answers.py").write_text("")
     (tmp_path / "class/ida/hw.py").symlink_to(tmp_path / "private/answers.py")
     (tmp_path / "class/ida/more").symlink_to(tmp_path / "private")
-    [submission], _ = collect([tmp_path / "class"], "hw2", skip=tmp_path / "out")
+    [submission] = settle(collect([tmp_path / "class"], "hw2", skip=tmp_path / "out")[0])
     with pytest.raises(Ungradable, match=r"hw.py \(it is a link.*more \(it is a link"):
         unpack(submission.files, tmp_path / "work", Limits())
     assert not list((tmp_path / "work").iterdir())

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from autograder._gradebook.model import Grade, Gradebook
 from autograder._markup import render_markdown
+from autograder._store.records import not_graded
 
 MODEL_ANSWER = r"The loss has no minimiser, so $\lVert\beta\rVert \to \infty$."
 MEAN = "This is the mean over rows; the NLL here is a sum."
@@ -59,6 +60,7 @@ def grade(
         "written": {"why": written},
         "protections": {"files": True},
         "graded_from": {},
+        "doubts": [],
     }
     unmarked = ["why"] if points["why"] is None else []
     plain = Grade(student, result, "graded", marks, points, unmarked, total, 0, 0.0, total, "")
@@ -72,6 +74,7 @@ def unscored(id, status):
     result = it.result | {
         "status": "needs_review",
         "notes": ["hw.ipynb is empty."],
+        "doubts": [not_graded("hw.ipynb is empty.", ["sigmoid", "nll"])],
         "questions": {"sigmoid": nothing, "nll": nothing},
     }
     return replace(

@@ -1,13 +1,14 @@
 from synthetic_class import MEAN, answer, grade, gradebook, unscored
 
+from autograder._gradebook.matters import open_matters
 from autograder._gradebook.model import Mark
 from autograder._store.folder import ResultsFolder
-from autograder._web import attention, summary
+from autograder._web import summary
 from autograder._web.pages import write_pages
 
 
 def titles(book):
-    return [it.title for it in attention.concerns(book, summary.question_rates(book))]
+    return [it.title for it in open_matters(book)]
 
 
 def test_mistakes_are_grouped_by_their_ids_whatever_their_wording():
@@ -58,7 +59,7 @@ def test_a_marked_class_shows_final_scores_and_needs_nobody():
 
 def test_what_needs_a_person_comes_in_order():
     failing = [grade(f"s{n}", nll=answer(0)) for n in range(10)]
-    failing[0].student["late_flag"] = True
+    failing[0] = grade("late", nll=answer(0), is_lateness_open=True)
     failing[0].result["protections"]["network"] = False
     book = gradebook(
         *failing,
@@ -68,7 +69,7 @@ def test_what_needs_a_person_comes_in_order():
         notes=["stray.txt belongs to nobody."],
     )
     assert titles(book) == [
-        "1 submission to review",
+        "1 submission to review: It could not be graded.",
         "1 mark on an answer that has changed",
         "10 answers to mark",
         "1 student handed in nothing",

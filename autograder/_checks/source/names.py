@@ -173,7 +173,10 @@ def is_stub(node: ast.AST | None) -> bool:
     if isinstance(node, ast.ClassDef):
         # A class stub may come with its constructor written.
         methods = [m for m in node.body if isinstance(m, Definition) and m.name != "__init__"]
-        return all(map(is_stub, methods)) if methods else all(map(_is_filler, node.body))
+        if methods:
+            return all(map(is_stub, methods))
+        inherits = any(dotted(base) != "object" for base in node.bases)
+        return not inherits and all(map(_is_filler, node.body))
     if isinstance(node, Definition):
         return all(map(_is_filler, node.body))
     if isinstance(node, ast.Assign | ast.AnnAssign):

@@ -3,6 +3,7 @@
 The judge, the sandbox and the hand-in cell each build one, by recording the statements that ran.
 """
 
+import ast
 import builtins
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -80,6 +81,8 @@ class Outline:
         self.latest: dict[str, Binding] = {}
         self._kept: dict[str, Binding] = {}
         """The last answer to each question, and the last function or module of any other name."""
+        self._checked: dict[str, tuple[Statement, Binding]] = {}
+        """Each variable's last check, with the answer as it stood there."""
         self._module_statements: dict[str, list[Statement]] = {}
         # A notebook may have put any of its folders on the import path.
         self._module_paths = {
@@ -104,13 +107,25 @@ class Outline:
             if self._counts(name, binding):
                 self._kept[name] = binding
                 kept.append(name)
+        for name in statement.checked.intersection(self.handout.variables):
+            if self.is_answered(name):
+                self._checked[name] = statement, self._kept[name]
+        if isinstance(statement.node, ast.Assign):
+            for name in statement.changes.intersection(self.handout.questions, self._kept):
+                # A class may be given its methods afterwards.
+                if isinstance((made := self._kept[name].statements)[0].node, ast.ClassDef):
+                    self._kept[name] = Binding((*made, statement), "function")
         return kept
+
+    def last_check(self, name: str) -> Statement | None:
+        """The `grader.check` at which a variable counts. With none, it counts as it ends up."""
+        return self._checked[name][0] if name in self._checked else None
 
     def binding(self, name: str) -> Binding | None:
         """What the answers find under a name. After `nll = nll(...)`, it is still the function."""
         latest, kept = self.latest.get(name), self._kept.get(name)
         if name in self.handout.questions:
-            return kept or latest
+            return self._checked[name][1] if name in self._checked else kept or latest
         if latest and not latest.is_code and (kept or hasattr(builtins, name)):
             was_module = kept and kept.role == "module"
             for names in (statement.names for statement, _ in self.ran if statement.is_instant):

@@ -11,6 +11,8 @@ from itertools import pairwise
 from .names import Definition, Import, Names, dotted, first_line
 
 _WRAPPING_MAGIC = re.compile(r"(?m)^[ \t]*%%(time|timeit|capture|prun)\b.*$")
+_TIMED_LINE = re.compile(r"(?m)^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+(?!-)")
+_RUNS_ON = re.compile(r"never closed|triple-quoted|EOF")
 _STARTS_STATEMENT = re.compile(r"(?![\s#)\]}]|$|(else|elif|except|finally)\b)")
 _SEEMS_TO_BIND = re.compile(r"(?m)^(?:def[ \t]+|class[ \t]+|(?=\w+[ \t]*=))(\w+)")
 _BLOCKS = (ast.If, ast.Try, ast.ExceptHandler, ast.With, ast.For, ast.While)
@@ -48,6 +50,46 @@ class Statement:
     def has_unseen_names(self) -> bool:
         """Whether it may bind names that it does not show, as star imports and magics do."""
         return not self.is_definition and ("*" in self.binds or "get_ipython" in self.names.reads)
+
+    @cached_property
+    def changes(self) -> set[str]:
+        """The names whose values it may change in place, by a method or by setting a part."""
+        found = set()
+        for node in [] if self.is_definition else ast.walk(self.node or ast.Pass()):
+            match node:
+                case ast.Expr(ast.Call(ast.Attribute(target))):
+                    pass
+                case ast.Subscript(target, ctx=ast.Store()) | ast.Attribute(
+                    target, ctx=ast.Store()
+                ):
+                    pass
+                case _:
+                    continue
+            while isinstance(target, ast.Subscript | ast.Attribute):
+                target = target.value
+            found.add(dotted(target))
+        return found - {""}
+
+    @cached_property
+    def checked(self) -> set[str]:
+        """The questions for which it calls `grader.check`."""
+        if self.is_definition or not any(path.endswith(".check") for path in self.names.calls):
+            return set()
+        return {
+            str(argument.value)
+            for node in ast.walk(self.node or ast.Pass())
+            if isinstance(node, ast.Call) and dotted(node.func).endswith(".check")
+            for argument in [*node.args, *(keyword.value for keyword in node.keywords)][:1]
+            if isinstance(argument, ast.Constant)
+        }
+
+    @property
+    def magic(self) -> str:
+        """The name of the magic that it is, such as "run"."""
+        match self.node:
+            case ast.Expr(ast.Call(ast.Attribute(attr=call), [ast.Constant(str() as name), *_])):
+                return name if call in ("run_line_magic", "run_cell_magic") else ""
+        return ""
 
     @property
     def is_definition(self) -> bool:
@@ -131,7 +173,8 @@ def split(where: str, source: str, transform: Transform) -> list[Statement]:
 
 
 def _split(where: str, source: str, transform: Transform) -> list[Statement]:
-    source = _WRAPPING_MAGIC.sub("", source) if "%%" in source else source
+    if "%" in source:
+        source = _TIMED_LINE.sub(r"\1", _WRAPPING_MAGIC.sub("", source))
     try:
         statements = _parsed(where, source, transform, 0)
     except SyntaxError:
@@ -176,16 +219,22 @@ def _salvaged(where: str, lines: list[str], transform: Transform) -> Iterator[St
         if start < done:
             continue
         # A string, a bracket or a decorator may run on past the next unindented line.
+        broken = None
         for stop in bounds[index + 1 : index + 1 + _LONGEST_MERGE]:
             text = "\n".join(lines[start:stop])
             try:
                 yield from _parsed(where, text, transform if stop == end else str, start)
-                done = stop
+                broken, done = None, stop
                 break
             except SyntaxError as error:
                 if stop == end:
                     error.lineno = start + min(error.lineno or 1, end - start)
                     names = set(seemingly_bound(text.lstrip())[:1])
                     broken = Statement(where, start + 1, end, None, error, names)
-        else:
+                # Trying to go on from each line of a pasted log would take minutes.
+                last = next((line for line in lines[start:stop][::-1] if line.strip()), "")
+                is_open = last.startswith("@") or last.endswith("\\")
+                if not (is_open or _RUNS_ON.search(error.msg)):
+                    break
+        if broken:
             yield broken

@@ -1,0 +1,116 @@
+"""marked.json: what staff had in front of them when they gave each mark."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from .._errors import UserError
+from .._store.folder import ResultsFolder, read_json, write_json
+from .._store.records import FORMAT, ClassRecord, Result
+from .marks import Row, complete_sheet, maxima, read_rows
+from .model import TOTAL, Gradebook, Mark
+from .standing import decided_scores
+
+_MEMORY = "marked.json"
+_PRINTED_ROUNDING = 0.0051
+
+
+def remember_answers(folder: ResultsFolder) -> None:
+    """Before regrading, record the answers, scores and maxima that staff have been shown.
+
+    The record stands until `store_marks` has tied new and edited marks to it, so neither a killed
+    run nor a fault in marks.csv can tie a mark to something that nobody has seen.
+    """
+    memory, record = read_json(folder.path / _MEMORY), folder.read_class()
+    if memory is None or record is None or "shown_scores" in memory:
+        return
+    results = {}
+    for student in record["students"]:
+        with suppress(UserError):
+            results[student["id"]] = folder.read_result(student["id"])
+    memory.setdefault("shown", {id: _answers(result) for id, result in results.items()})
+    memory["shown_scores"] = {id: _scores(result) for id, result in results.items()}
+    memory["shown_maxima"] = maxima(record)
+    write_json(folder.path / _MEMORY, memory)
+
+
+def read_marks(
+    folder: ResultsFolder, record: ClassRecord, results: Mapping[str, Result | None]
+) -> dict[str, dict[str, Mark]]:
+    """The marks, by student and question. It changes no file."""
+    memory, most = read_json(folder.path / _MEMORY) or {"marks": {}}, maxima(record)
+    marks: dict[str, dict[str, Mark]] = {}
+    for student, rows in sorted(read_rows(folder, record).items()):
+        answers, scores = _answers(results[student]), _scores(results[student])
+        shown = memory["shown"].get(student, {}) if "shown" in memory else answers
+        shown_scores = (
+            memory["shown_scores"].get(student, {}) if "shown_scores" in memory else scores
+        )
+        others = {
+            q: r.points for q, r in sorted(rows.items()) if r.points is not None and q != TOTAL
+        }
+        for question, row in sorted(rows.items()):
+            basis = {
+                "mark": _digest(row.points, " ".join(row.comment.split())),
+                "answer": shown.get(question),
+                "score": shown_scores.get(question),
+                "maximum": memory.get("shown_maxima", most).get(question, most[question]),
+                **({"marks": others} if question == TOTAL else {}),
+            }
+            known = memory["marks"].get(student, {}).get(question, {})
+            if known.get("mark") == basis["mark"]:
+                basis |= known
+            # A marker goes by the row's max_points, which may be older than the question's points.
+            basis["max_points"] = None if row.points is None else row.max_points
+            if basis["max_points"] not in (None, known.get("max_points")):
+                basis["maximum"] = row.max_points
+            why = " ".join(_outdated(row, basis, most[question], scores.get(question), others))
+            changed = basis["answer"] != answers.get(question)
+            mark = Mark(row.points, row.comment, changed, why, basis)
+            marks.setdefault(student, {})[question] = mark
+    return marks
+
+
+def store_marks(gradebook: Gradebook, folder: ResultsFolder) -> None:
+    """Record what each mark was given on, and add the rows that marks.csv lacks."""
+    complete_sheet(folder, gradebook.record)
+    remembered = {
+        student: {question: mark.basis for question, mark in marks.items()}
+        for student, marks in gradebook.typed_marks.items()
+    }
+    write_json(folder.path / _MEMORY, {"format": FORMAT, "marks": remembered})
+
+
+def _outdated(
+    row: Row, basis: dict[str, Any], most: float, score: float | None, others: dict[str, float]
+) -> Iterator[str]:
+    """What has moved under a mark since it was given."""
+    if row.points is None:
+        return
+    if abs(basis["maximum"] - most) > _PRINTED_ROUNDING:
+        yield f"It was given out of {basis['maximum']:g}, and the maximum is now {most:g}."
+    is_total = "marks" in basis
+    if score != basis["score"] and (is_total or score != row.points):
+        then, now = ("no score" if it is None else f"{it:g}" for it in (basis["score"], score))
+        yield f"The checks gave {then} then, and give {now} now."
+    if is_total and basis["marks"] != others:
+        moved = [q for q in basis["marks"] | others if basis["marks"].get(q) != others.get(q)]
+        yield f"It leaves out the later marking of {', '.join(moved)}."
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]
+
+
+def _answers(result: Result | None) -> dict[str, str]:
+    if result is None:
+        return {}
+    answers = {id: _digest(question["code"]) for id, question in result["questions"].items()}
+    answers |= {id: answer["digest"] for id, answer in result["written"].items()}
+    return answers | {TOTAL: _digest(sorted(answers.items()))}
+
+
+def _scores(result: Result | None) -> dict[str, float]:
+    scores = decided_scores(result)
+    return scores | {TOTAL: round(sum(scores.values()), 4)} if scores else {}

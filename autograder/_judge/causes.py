@@ -1,0 +1,67 @@
+"""The causes for which an answer goes to a person, each with what staff can do about it."""
+
+from .._checks.findings import Finding
+from .._protocol.messages import Lack
+
+_MODULE = Finding("missing_module", "The module `{name}` is not installed here, nor handed in.")
+_NAME = Finding("missing_name", "The libraries here have no `{name}`, as another version may.")
+_UNNAMED = Finding("missing_import", "A module, or a name in a library, is missing here.")
+_NUMPY = Finding(
+    "numpy_version",
+    "NumPy here refuses what an older NumPy allows, such as `float` of a one-element array.",
+)
+_SYNTAX = Finding("newer_syntax", "The syntax may need a newer Python than the one here.")
+_REFUSED = Finding("refused", "The sandbox refused something that the code asked for.")
+_FILE = Finding("missing_file", "The code needs a file that was not handed in.")
+LIMIT = Finding("limit", "The code ran into a limit on time, memory or disk.")
+SKIPPED = Finding("skipped", "The answer depends on a cell that grading skips.")
+PASSED_THERE = Finding(
+    "passed_there", "The saved outputs show the public checks passing, and here they fail."
+)
+NOT_RUN = Finding("not_run", "Code for an answer is there, but it was not run.")
+OTHER_FILE = Finding("other_file", "Another of the student's files has a different answer.")
+CLOSE_CHOICE = Finding("close_choice", "The choice between a student's files was close.")
+FORBIDDEN_SOURCE = Finding(
+    "forbidden_source", "A variable is computed from data that {module} made, which is forbidden."
+)
+
+_WITHOUT_A_NAME = {
+    "module": _UNNAMED,
+    "name": _UNNAMED,
+    "numpy": _NUMPY,
+    "syntax": _SYNTAX,
+    "refused": _REFUSED,
+    "file": _FILE,
+    "limit": LIMIT,
+    "disk": LIMIT,
+}
+INSTALLABLE = {each.name for each in (_MODULE, _NAME, _UNNAMED)}
+"""Installing a package may end these, so they are tried again on every run."""
+
+_DECIDE = "enter each named question's points, with a reason, in marks.csv."
+_FIRST_STEPS = {
+    _MODULE.name: "If students may use it, install it and grade again.",
+    _UNNAMED.name: "If students may use it, install it and grade again.",
+    _NAME.name: "Grade again with a version that has it.",
+    _NUMPY.name: "Grade again with the students' version of NumPy.",
+    _SYNTAX.name: "Grade again with the students' version of Python.",
+    LIMIT.name: "If it is only slow or large, raise the assignment's `Limits` and grade again.",
+    OTHER_FILE.name: "To grade the other file, name it after the student and give it to `grade`.",
+}
+
+
+def missing_module(name: str) -> Finding:
+    return _MODULE.having(name=name)
+
+
+def lacking(lack: Lack, name: str) -> Finding | None:
+    if name and lack in ("module", "name"):
+        return (_MODULE if lack == "module" else _NAME).having(name=name)
+    return _WITHOUT_A_NAME.get(lack)
+
+
+def advice(cause: Finding) -> str:
+    if cause.name == CLOSE_CHOICE.name:
+        return "No autograded answer lost points by it, and these grades are not held back."
+    first = _FIRST_STEPS.get(cause.name)
+    return f"{first} Otherwise, {_DECIDE}" if first else f"Read the code, and {_DECIDE}"

@@ -1,0 +1,102 @@
+"""Decides which lost points a person must see first, since the answer may be right."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+
+from .._checks.findings import Finding
+from .._store.records import Doubt
+from . import causes
+from .dependence import unmet_needs
+from .question_run import QuestionRun
+from .session import Session
+
+_LIMITS = ("time", "memory", "disk", "threads")
+_WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
+
+
+def find_doubts(session: Session, runs: Mapping[str, QuestionRun]) -> list[Doubt]:
+    """One for each cause, with the questions that it touches."""
+    groups: dict[str, dict[str, tuple[Finding, str]]] = {}
+    for name, run in runs.items():
+        if found := next(_causes(session, run), None):
+            groups.setdefault(found[0].id, {})[name] = found
+    doubts = []
+    for group in groups.values():
+        cause, where = next(iter(group.values()))
+        scores = ", ".join(
+            f"{runs[name].score.points:g} of {runs[name].question.points:g} for `{name}`"
+            for name in group
+        )
+        where = where or (f"It is {cause.place}." if cause.place else "")
+        doubts.append(_doubt(cause, f"The checks give {scores}. {where}".strip(), list(group)))
+    work = session.work
+    if written := {q: file for q, file in work.other_answers.items() if q not in runs}:
+        places = " ".join(f"`{name}` is answered only in {file}." for name, file in written.items())
+        doubts.append(_doubt(causes.OTHER_FILE, f"{work.name} was graded. {places}", list(written)))
+    elif work.is_close and causes.OTHER_FILE.id not in groups:
+        doubts.append(_doubt(causes.CLOSE_CHOICE, work.choice, []))
+    return doubts
+
+
+def _doubt(cause: Finding, detail: str, questions: list[str]) -> Doubt:
+    return {
+        "id": cause.id,
+        "label": cause.sentence(),
+        "advice": causes.advice(cause),
+        "detail": detail,
+        "questions": questions,
+    }
+
+
+def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]:
+    """The surest first. Each may come with a sentence that says where to look."""
+    name = run.question.name
+    if run.score.points and (module := run.code.forbidden_source):
+        yield causes.FORBIDDEN_SOURCE.having(module=module), "It may only have split the data."
+    if run.score.is_full:
+        return
+    if not run.code.forbidden:
+        yield from ((lack, "") for lack in run.answer.lacks)
+        if (halt := run.answer.halt) and _may_only_be_slow(run, halt):
+            yield causes.LIMIT, halt.sentence()
+        yield from ((need, "") for need in unmet_needs(session, name, run.follow_through))
+    if run.unrun_code:
+        yield causes.NOT_RUN, f"It is in {run.unrun_code}."
+    if other := session.work.other_answers.get(name):
+        yield causes.OTHER_FILE, f"{session.work.name} was graded, and {other} was not."
+    if _passed_in_saved_outputs(session, name) and _fails_a_public_check(run):
+        yield causes.PASSED_THERE, ""
+
+
+def _may_only_be_slow(run: QuestionRun, halt: Finding) -> bool:
+    """Not if it gave a wrong result before that, or has a loop with no way out."""
+    is_wrong = any(
+        each.outcome.has_returned and not (each.passed or each.case.extreme)
+        for each in run.observations
+    )
+    nodes = (part for each in run.code.statements if each.node for part in ast.walk(each.node))
+    is_endless = any(
+        isinstance(node, ast.While)
+        and isinstance(node.test, ast.Constant)
+        and node.test.value
+        and not any(isinstance(part, _WAYS_OUT) for part in ast.walk(node))
+        for node in nodes
+    )
+    return halt.parameters["how"].name in _LIMITS and not is_wrong and not is_endless
+
+
+def _fails_a_public_check(run: QuestionRun) -> bool:
+    # A gradient by differences and a forbidden module pass them there, and are refused here.
+    if run.refusal and run.code.is_answered:
+        return False
+    checks = enumerate(run.question.checks)
+    return any(check.public and run.verdict(index).failure for index, check in checks)
+
+
+def _passed_in_saved_outputs(session: Session, name: str) -> bool:
+    """By the last saved output of its check, in our wording or in otter's own."""
+    verdict = re.compile(rf"(?m)^(?:([✓✗]) `{name}` |{name} results:( All test cases passed)?)")
+    printed = (cell.printed for cell in session.work.cells if cell.is_code and name in cell.source)
+    marks = [mark == "✓" or passed for text in printed for mark, passed in verdict.findall(text)]
+    return bool(marks and marks[-1])

@@ -1,0 +1,52 @@
+"""Whether the course or a download has changed since it was graded. No code of theirs runs."""
+
+import contextlib
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from .._authoring.homework import files_in
+from .._errors import UserError
+from .._lms.downloads import collect
+from .._store.folder import ResultsFolder
+from .._store.sources import read_sources, write_sources
+from .._submissions.attempts import Attempt
+from .._submissions.listing import some
+
+
+def record_sources(
+    folder: ResultsFolder, course: Path, files: Iterable[str], attempts: Sequence[Attempt]
+) -> None:
+    sources = read_sources(folder)
+    sources["course"], sources["course_files"] = str(course), _digests(course, files)
+    for path in {attempt.path for attempt in attempts}:
+        sources["downloads"][str(path)] = sorted(a.key for a in attempts if a.path == path)
+    write_sources(folder, sources)
+
+
+def ungraded_changes(
+    folder: ResultsFolder, assignment: str, just_read: Collection[Path] = ()
+) -> Iterator[str]:
+    """A course or a download that is no longer there has nothing to tell."""
+    sources = read_sources(folder)
+    course, before = Path(sources["course"]), sources["course_files"]
+    if before and (own := course / "assignments" / assignment).is_dir():
+        now = _digests(
+            course, {*before, *(p.relative_to(course).as_posix() for p in files_in(own))}
+        )
+        if changed := [name for name in sorted(now | before) if now.get(name) != before.get(name)]:
+            yield f"The course in {course} has changed: {some(changed, 3)}."
+    for name, keys in sources["downloads"].items():
+        if Path(name) not in just_read:
+            with contextlib.suppress(UserError):
+                attempts, known = collect([Path(name)], assignment, skip=folder.path)[0], set(keys)
+                if new := sorted({a.authors[0].id for a in attempts if a.key not in known}):
+                    yield f"{name} holds work that is not graded yet: {some(new)}."
+
+
+def _digests(course: Path, names: Iterable[str]) -> dict[str, str]:
+    return {
+        name: hashlib.sha256((course / name).read_bytes()).hexdigest()[:16]
+        for name in sorted(names)
+        if (course / name).is_file()
+    }

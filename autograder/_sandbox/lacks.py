@@ -1,0 +1,87 @@
+"""Tells an error that may come from this machine from one that the code would raise anywhere."""
+
+import errno
+import re
+import sys
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .._protocol.messages import Lack
+
+_LIMITS = (errno.EFBIG, errno.EMFILE, errno.ENOMEM)
+# Python and NumPy mark these in no other way than by their wording.
+_CHANGED_IN_NUMPY = re.compile(
+    r"only 0-dimensional arrays|Unable to avoid copy|Python integer .* out of bounds"
+)
+_KEYWORD = re.compile(r"(\w+)[\w.<>]*\(\) got an unexpected keyword argument '(\w+)'")
+# NumPy raises these with neither the owner nor the name set.
+_REMOVED = re.compile(r"module '([\w.]+)' has no attribute '(\w+)'|`([\w.]+)` was removed")
+_CANNOT_IMPORT = re.compile(r"cannot import name '(\w+)'")
+# Any other attribute that an array lacks, it lacks in every version.
+_OF_OTHER_ARRAYS = {"ptp", "itemset", "newbyteorder", "tostring", "mT", "device", "to_device"}
+_NEWER_SYNTAX = {
+    (3, 11): r"^\s*except\s*\*|\[[^\]]*(?<=[\[,]) *\*\w",
+    (3, 12): r"""(?i)\b(f|rf|fr)["'].*\{|^\s*(type\s+\w+.*=|(def|class)\s+\w+\[)""",
+    (3, 14): r"""(?i)(?<![\w'"])t["'].*\{|^\s*except\s+[\w.]+\s*,""",
+}
+
+
+def lack_behind(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str]:
+    """What was lacking, with its name where it has one. A library may have wrapped the error."""
+    cause: BaseException | None = error
+    for _ in range(5):
+        if cause is None:
+            break
+        if found := _lack(cause, namespace):
+            return found
+        cause = cause.__cause__ or cause.__context__
+    return "", ""
+
+
+def _lack(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str] | None:
+    said = str(error)
+    match error:
+        case ModuleNotFoundError():
+            return "module", error.name or ""
+        case ImportError():
+            name = _CANNOT_IMPORT.match(said)
+            return "name", ".".join(filter(None, [error.name, name and name[1]]))
+        case AttributeError() if owner := _library_owner(error.obj, error.name):
+            return "name", f"{owner}.{error.name}"
+        case AttributeError() if removed := _REMOVED.match(said):
+            return "name", ".".join(filter(None, removed.groups()))
+        case TypeError() if keyword := _KEYWORD.search(said):
+            is_own = getattr(namespace.get(keyword[1]), "__module__", "") == "__main__"
+            return None if is_own or "<locals>" in said else ("name", f"{keyword[1]}.{keyword[2]}")
+        case TypeError() | ValueError() | OverflowError() if _CHANGED_IN_NUMPY.search(said):
+            return "numpy", ""
+        case SyntaxError() if "outside function" in said and "await" in said:
+            return "refused", ""
+        case SyntaxError():
+            newer = [pattern for v, pattern in _NEWER_SYNTAX.items() if sys.version_info < v]
+            is_newer = any(re.search(pattern, (error.text or "")[:1000]) for pattern in newer)
+            is_newer |= "f-string" in said and sys.version_info < (3, 12)
+            return ("syntax", "") if is_newer else None
+        case OSError() if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return "disk", ""
+        case OSError() if error.errno in _LIMITS:
+            return "limit", ""
+        case FileNotFoundError():
+            return "file", ""
+        case OSError() | EOFError():
+            return "refused", ""
+    is_limit = isinstance(error, MemoryError) or "can't start new thread" in said
+    return ("limit", "") if is_limit else None
+
+
+def _library_owner(owner: object, attribute: str | None) -> str:
+    if isinstance(owner, ModuleType):
+        return owner.__name__
+    if isinstance(owner, np.ndarray | np.generic):
+        return "ndarray" if attribute in _OF_OTHER_ARRAYS else ""
+    kind = owner if isinstance(owner, type) else type(owner)
+    home = str(getattr(sys.modules.get(kind.__module__), "__file__", ""))
+    return kind.__name__ if "-packages" in home and "autograder" not in kind.__module__ else ""
