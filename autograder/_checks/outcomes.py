@@ -8,11 +8,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from .findings import Finding, Mismatch, Place, quoted
-from .values import plain
+from .values import kind_of, plain
+from .values.table import OBJECTS
 
 _CONDITION_IS_FALSE = Finding("condition_is_false", "The check's condition does not hold.")
 _GIVES_NONE = Finding("gives_none", "It gives None where the check needs a value or an object.")
 _UNUSABLE = Finding("unusable", "The check could not use what it returned.")
+_GIVES_A_VALUE = Finding(
+    "gives_a_value", "It gives {got} where the check needs an object that has `{name}`."
+)
 _NO_ATTRIBUTE = Finding("no_attribute", "It has no attribute or method `{name}`.")
 _RAISES = Finding("raises", "It raises {error}{place}.")
 
@@ -86,6 +90,9 @@ class _NoAttribute(Mismatch, AttributeError):
 class Proxy:
     """Stands for an answer's object in an instructor's code. It hands back plain values."""
 
+    # Otherwise `array == proxy` is an array, on which an instructor's `assert` raises.
+    __array_ufunc__ = None
+
     def __init__(self, owner: Owner, target: Any) -> None:
         self._owner, self._target = owner, target
 
@@ -137,9 +144,17 @@ def outcome_of_use(use: Callable[[], Any]) -> Outcome:
         finding = quoted("assertion", str(error)[:500] or "An assertion failed.")
         return Outcome(stopped=Mismatch(finding))
     except Exception as error:
-        if "'NoneType' object" in str(error):  # Python marks this in no other way.
-            return Outcome(stopped=Mismatch(_GIVES_NONE))
-        return Outcome(stopped=Mismatch(_UNUSABLE, f"{type(error).__name__}: {error}"[:500]))
+        return Outcome(stopped=_why_unusable(error))
+
+
+def _why_unusable(error: Exception) -> Mismatch:
+    if "'NoneType' object" in str(error):  # Python marks this in no other way.
+        return Mismatch(_GIVES_NONE)
+    if isinstance(error, AttributeError) and error.obj is not None:
+        if (kind := kind_of(error.obj)) is not OBJECTS:
+            return Mismatch(_GIVES_A_VALUE.having(got=kind.describe(error.obj), name=error.name))
+    said = f"{type(error).__name__}: {error}"[:500]
+    return Mismatch(_UNUSABLE, f"The check's own code stopped with {said}")
 
 
 def asserted(outcome: Outcome) -> Outcome:

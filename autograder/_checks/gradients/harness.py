@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from ..findings import Mismatch
-from ..values import Array, Tolerance, as_numbers, conform, copied
+from ..local import unseen_warnings
+from ..values import Array, Tolerance, as_numbers, conform, copied, kind_of
 from .slopes import Sweep, sweep
 
 _MOST_COORDINATES = 100
@@ -54,7 +55,7 @@ def check_gradient(
     `at` is an array of any shape. At a kink, any valid subgradient passes.
     """
     point = np.array(at, dtype=float)
-    with np.errstate(all="ignore"):
+    with unseen_warnings(np.geterr()):
         claimed = copied(gradient(point.copy(), *copied(arguments)))
     return MeasuredLoss(loss, point, arguments).check(claimed, Tolerance(rtol, 0.0))
 
@@ -79,10 +80,11 @@ class MeasuredLoss:
     def __init__(self, loss: Callable[..., Any], at: Array, arguments: tuple[Any, ...]) -> None:
         self._loss, self._at, self._arguments = loss, at, arguments
         self._sweeps: dict[bytes, Sweep] = {}
+        self._numpy_errors = np.geterr()
 
     def check(self, claimed: Any, tolerance: Tolerance) -> GradientCheck:
-        if not np.isfinite(self._value):
-            return GradientCheck("inconclusive", "The loss is not a finite number at this point.")
+        if fault := _fault_of_loss(self._call(self._at)):
+            return GradientCheck("inconclusive", fault)
         try:
             gradient = np.asarray(conform(claimed, self._at))
         except Mismatch as wrong:
@@ -112,19 +114,15 @@ class MeasuredLoss:
             )
         return GradientCheck("pass", message, {}, excess, curve)
 
-    @property
-    def _value(self) -> float:
-        return self._loss_at(self._at, probing=False)
+    def _call(self, point: Array) -> Any:
+        with unseen_warnings(self._numpy_errors):
+            return copied(self._loss(point.copy(), *copied(self._arguments)))
 
-    def _loss_at(self, point: Array, probing: bool = True) -> float:
+    def _loss_at(self, point: Array) -> float:
         try:
-            with np.errstate(all="ignore"):
-                value = as_numbers(copied(self._loss(point.copy(), *copied(self._arguments))))
-        except (ArithmeticError, ValueError):
-            # A large step may leave the loss's domain.
-            if not probing:
-                raise
-            return np.nan
+            value = as_numbers(self._call(point))
+        except (ArithmeticError, ValueError, RuntimeWarning):
+            return np.nan  # A large step may leave the loss's domain.
         return value.item() if value is not None and value.size == 1 else np.nan
 
     def _along(self, direction: Array) -> Sweep:
@@ -165,6 +163,19 @@ class MeasuredLoss:
             entry = float(gradient[index])
             return float(np.copysign(slope.distance(entry), entry - slope.centre))
         return np.nan
+
+
+def _fault_of_loss(value: Any) -> str:
+    if value is None:
+        return "The loss returns nothing: a `return` is missing."
+    if (numbers := as_numbers(value)) is None:
+        return f"The loss returns {kind_of(value).describe(value)}, not a single number."
+    if numbers.size != 1:
+        return (
+            f"The loss returns an array of shape {numbers.shape}, not a single number. "
+            "A sum or a mean may be missing."
+        )
+    return "" if np.isfinite(numbers).all() else "The loss is NaN or infinite at this point."
 
 
 def _excesses(measured: Sweep, claimed: float, tolerance: Tolerance) -> list[float]:
