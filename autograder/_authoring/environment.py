@@ -1,7 +1,8 @@
 """The Python and the packages that grade, read from what is installed. Nothing is imported."""
 
+import contextlib
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import metadata
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -25,6 +26,40 @@ def environment(packages: Sequence[str]) -> dict[str, str]:
 def importable(packages: Sequence[str]) -> list[str]:
     """The packages that students may import, as pip names them."""
     return list(dict.fromkeys([*_ALWAYS, *(canonicalize_name(r.name) for r in _needed(packages))]))
+
+
+def pin(name: str, version: str) -> str:
+    """A suffix such as `+cpu` is left off, since no index has a package by it."""
+    return f"{name}=={version.partition('+')[0]}"
+
+
+def pinned(lines: Sequence[str]) -> Iterator[str]:
+    """These pip requirements, each at the version that is installed."""
+    for line in lines:
+        needed = Requirement(line)
+        if needed.url or not (version := _version(needed.name)):
+            yield line
+        else:
+            extras = f"[{','.join(sorted(needed.extras))}]" if needed.extras else ""
+            marker = f"; {needed.marker}" if needed.marker else ""
+            yield pin(needed.name + extras, version) + marker
+
+
+def constraints(lines: Sequence[str]) -> list[str]:
+    """A pin for every installed package that these requirements bring, at any depth."""
+    pins, seen, pending = set(), set(), _needed(lines)
+    while pending:
+        needed = pending.pop()
+        name = canonicalize_name(needed.name)
+        if version := _version(name):
+            if not needed.url:
+                pins.add(pin(name, version))
+            for extra in {"", *needed.extras}:
+                if (name, extra) not in seen:
+                    seen.add((name, extra))
+                    with contextlib.suppress(UserError):  # An old package's list may be unreadable.
+                        pending += _needed(metadata.requires(name) or [], extra)
+    return sorted(pins)
 
 
 def _needed(lines: Sequence[str], extra: str = "") -> list[Requirement]:

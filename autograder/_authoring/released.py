@@ -5,15 +5,16 @@ from functools import cache
 
 from .._checks.source.outline import HandoutFacts
 from .._notebook import Cell
+from .environment import importable
 from .handout import find_stub, imports, statements
 from .homework import Homework
 
-STUDENT_PACKAGES = ("otter-grader>=7,<8", "numpy", "matplotlib")
+OTTER = "otter-grader>=7,<8"
 
 CHECKING_IMPORTS = """\
 import otter
 
-from hwcheck import check_gradient, hand_in
+from hwcheck import check_gradient, compare_versions, hand_in
 
 grader = otter.Notebook()"""
 
@@ -31,23 +32,25 @@ if "google.colab" in sys.modules and not os.path.isdir("hwcheck"):
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", {packages}], check=True)
     shutil.unpack_archive(next(iter(files.upload())), format="zip")
 
-"""
+{imports}
+compare_versions()"""
 
 _HAND_IN = """\
 ## Hand in
 
-Save the notebook, then run the cell below. It warns of anything that would cost you points, and
-makes the zip to hand in. On Colab, hand in the notebook itself:
-*File > Download > Download .ipynb*."""
+Run the cell below, and read what it says. In JupyterLab it saves your open files; elsewhere, save
+first. It runs the public checks, looks for answers that are blank or not saved, and makes the zip
+to hand in. It cannot tell whether an answer passes the hidden checks, or whether a written one is
+right. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*."""
 
 
 @cache
 def released_cells(homework: Homework) -> list[Cell]:
     """The handout's cells keep their numbers. Those that the release adds have the number 0."""
-    packages = ", ".join(f'"{p}"' for p in (STUDENT_PACKAGES[0], *homework.settings.packages))
+    packages = ", ".join(f'"{p}"' for p in (OTTER, *homework.settings.packages))
     set_up = [
         Cell(0, False, _points(homework)),
-        Cell(0, True, _SET_UP.format(packages=packages) + CHECKING_IMPORTS),
+        Cell(0, True, _SET_UP.format(packages=packages, imports=CHECKING_IMPORTS)),
     ]
     checks: dict[int, list[Cell]] = {}
     for name, question in homework.autograded.items():
@@ -80,6 +83,11 @@ def _points(homework: Homework) -> str:
     ]
     total = f"| **Total** | **{sum(q.points for q in homework.questions):g}** | |"
     lines = ["| Question | Points | Marked by |", "|:--|--:|:--|", *rows, total]
+    packages = ", ".join(f"`{name}`" for name in importable(homework.settings.packages))
+    lines.append(
+        "\nYour answers may import Python's standard library, your own `.py` files and these "
+        f"packages: {packages}. `README.md` has the grader's versions."
+    )
     if forbidden := ", ".join(f"`{module}`" for module in homework.settings.forbid):
         lines.append(f"\nAn answer that uses any of these modules gets no points: {forbidden}.")
     return "\n".join(lines)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from .._authoring.environment import constraints, environment, importable, pinned
 from .._authoring.folders import PACKAGE
 from .._authoring.homework import Homework, files_in
 from .._judge.suites import suite_source
@@ -20,9 +21,14 @@ def autograder_files(homework: Homework) -> dict[str, bytes]:
     }
     texts = {f"tests/{name}.py": suite_source(q) for name, q in homework.autograded.items()}
     texts["otter_config.json"] = json.dumps(config, indent=1)
-    texts["requirements.txt"] = "\n".join([*_requirements(), *homework.settings.packages, ""])
+    versions = environment(packages := homework.settings.packages)
+    needed = [*_requirements(), *importable(()), *packages]
+    texts["environment.json"] = json.dumps(versions, indent=1)
+    texts["requirements.txt"] = "\n".join([*dict.fromkeys(pinned(needed)), ""])
+    texts["constraints.txt"] = "\n".join([*constraints(needed), ""])
     for script in SCRIPTS:
-        texts[script] = Path(__file__).with_name(script).read_text().replace("@HW@", homework.name)
+        text = Path(__file__).with_name(script).read_text()
+        texts[script] = text.replace("@HW@", homework.name).replace("@PYTHON@", versions["python"])
     # Not under files/, which otter copies into the student's folder.
     paths = {f"course/{name}": path for name, path in homework.files.items()}
     # Our package is on no index, so it rides along, without the example's solutions.
@@ -36,7 +42,7 @@ def autograder_files(homework: Homework) -> dict[str, bytes]:
 
 
 def _requirements() -> list[str]:
-    """Ours, without the extras. They are not pinned, since Gradescope's Python may be older."""
+    """Ours, without the extras."""
     return [
         line
         for line in metadata.requires("ml-autograder") or []

@@ -1,12 +1,12 @@
 """Everything that students get."""
 
-import json
+from collections.abc import Iterator, Mapping, Sequence
 
+from .._authoring.environment import environment, pin
 from .._authoring.folders import PACKAGE
-from .._authoring.handout import marker
 from .._authoring.homework import Homework
-from .._authoring.released import STUDENT_PACKAGES, handout_facts, released_cells
-from .._checks.notebook.hand_in import MANIFEST, fingerprint
+from .._authoring.released import OTTER, handout_facts, released_cells
+from .._checks.notebook.manifest import MANIFEST, Manifest
 from .notebooks import filled_notebook, notebook_bytes
 from .public_tests import public_test_source
 
@@ -16,29 +16,66 @@ _PACKAGE_START = '''\
 from .gradients import check_gradient
 from .notebook.display import take_over_display
 from .notebook.hand_in import hand_in
+from .notebook.versions import compare_versions
 
-__all__ = ["check_gradient", "hand_in"]
+__all__ = ["check_gradient", "compare_versions", "hand_in"]
 
 take_over_display()
 '''
 
+_WHAT_TO_IMPORT = """\
+## What you may import
+
+Your answers may import Python's standard library, your own `.py` files, and the packages below,
+but for any module that the notebook forbids. The grader may have nothing else.
+
+| The grader has | Version |
+|---|---|
+{rows}
+
+To match it, install `requirements.txt` under Python {python}.
+"""
+
 
 def student_files(homework: Homework) -> dict[str, bytes]:
     """What is particular to this homework."""
-    manifest = {
-        "name": homework.name,
-        "handout": handout_facts(homework)._asdict(),
-        "by_staff": {name: marker(name) for name in homework.by_staff},
-        "cells": [fingerprint(cell.source) for cell in released_cells(homework)],
-    }
+    settings = homework.settings
+    versions = environment(settings.packages)
+    manifest = Manifest(
+        homework.name,
+        handout_facts(homework),
+        list(homework.by_staff),
+        released_cells(homework),
+        versions,
+        settings.limits.cell_seconds,
+    )
     texts = {f"tests/{name}.py": public_test_source(q) for name, q in homework.autograded.items()}
-    texts["requirements.txt"] = "\n".join([*STUDENT_PACKAGES, *homework.settings.packages, ""])
-    texts[f"hwcheck/{MANIFEST}"] = json.dumps(manifest)
+    texts["requirements.txt"] = "\n".join([*_requirements(settings.packages, versions), ""])
+    texts[f"hwcheck/{MANIFEST}"] = manifest.as_json()
     files = {name: text.encode() for name, text in texts.items()}
     files[f"{homework.name}.ipynb"] = notebook_bytes(filled_notebook(homework, {}))
-    if (readme := homework.template.with_name("README.md")).is_file():
-        files["README.md"] = readme.read_bytes()
-    return files | {name: path.read_bytes() for name, path in homework.public_data.items()}
+    readme = homework.template.with_name("README.md")
+    start = readme.read_bytes().rstrip() + b"\n\n" if readme.is_file() else b""
+    files["README.md"] = start + _what_to_import(versions).encode()
+    beside = homework.handout_files | homework.public_data
+    return files | {name: path.read_bytes() for name, path in beside.items()}
+
+
+def _requirements(packages: Sequence[str], versions: Mapping[str, str]) -> Iterator[str]:
+    yield from (OTTER, "numpy", "matplotlib", *packages)
+    yield "# The grader's versions, which may not exist for another Python."
+    for name, version in versions.items():
+        if name != "python":
+            yield f'{pin(name, version)}; python_version == "{_minor(versions["python"])}"'
+
+
+def _what_to_import(versions: Mapping[str, str]) -> str:
+    rows = "\n".join(f"| {name} | {version} |" for name, version in versions.items())
+    return _WHAT_TO_IMPORT.format(rows=rows, python=_minor(versions["python"]))
+
+
+def _minor(version: str) -> str:
+    return ".".join(version.split(".")[:2])
 
 
 def checking_library() -> dict[str, bytes]:

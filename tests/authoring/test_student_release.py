@@ -63,11 +63,12 @@ def test_the_solution_passes_draws_its_plots_and_hands_in(kernels, tmp_path, nam
     assert [output for output in every if output.output_type == "error"] == []
     assert any("image/png" in output.get("data", {}) for output in every)
     checks = shown(outputs, "grader.check")
-    assert ["passed the public" in text for text in checks] == [True] * len(
-        homework(name).autograded
-    )
+    assert [text[0] for text in checks] == ["✓"] * len(homework(name).autograded)
+    assert [found for source, found in outputs.items() if "compare_versions" in source] == [[]]
     # hw3's plot was drawn after the notebook was saved.
-    assert ("no figure" if name == "hw3" else "Ready") in shown(outputs, "hand_in(grader)")[0]
+    warnings = re.findall("• (.*)", shown(outputs, "hand_in(grader)")[0])
+    assert warnings.pop(0).startswith("No save of this notebook was seen")
+    assert ["no figure" in warning for warning in warnings] == [True] * (name == "hw3")
     archive = (tmp_path / f"work/{name}-submission.zip").read_bytes()
     assert lost(grade(tmp_path, name, {"student.zip": archive})["student"]) == set()
 
@@ -129,7 +130,9 @@ subprocess.run = lambda command, **k: None if "pip" in command else real(command
     finally:
         manager.shutdown_kernel(now=True)
     last = document.cells[-1].outputs[-1].data["text/plain"]
-    assert last.startswith("Ready")
+    (warning,) = re.findall("• (.*)", last)
+    assert "cannot see the saved notebook" in warning
+    assert "Ready" not in last
     assert "Download .ipynb" in last
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..cells import Cell
 from ..findings import Finding
 from ..source.answer import AnswerOutline
 from ..source.names import Definition, is_stub
@@ -18,22 +19,23 @@ from ..source.outline import HANDOUT_IMPORTS, HandoutFacts, Outline, Role, role_
 from ..source.statements import Transform, split
 
 _NOT_ANSWERED = Finding("not_answered", "`{question}` is not answered.")
-_NOT_DEFINED = Finding("absent", "`{question}` is not defined. Run its cell, then this one again.")
+NOT_DEFINED = Finding("absent", "`{question}` is not defined. Run its cell, then this one again.")
 _STUB = Finding("stub", "`{question}` is still a stub.")
-_UNSAVED = Finding(
+NOT_RUN = Finding("not_run", "Your `{question}` has not been run. Run its cell.")
+UNSAVED = Finding(
     "unsaved",
-    "The saved notebook has no answer for `{question}`: the notebook is not saved, or the cell was "
-    "deleted. Save it, and run this cell again.",
+    "The saved notebook has no answer for `{question}`. It works here only because of a cell that "
+    "is deleted or not saved.",
 )
-_LOST_NAME = Finding(
+LOST_NAME = Finding(
     "lost_name",
     "`{question}` uses `{name}`, which no cell of the saved notebook defines. It works here only "
     "because of a cell that is deleted or not saved.",
 )
-_STALE = Finding(
+STALE = Finding(
     "stale",
-    "The saved notebook's last `{question}` is not the one that you last ran. Run its cell, save "
-    "the notebook, and run this cell again.",
+    "The saved notebook's last `{question}` is not the one that you last ran. Run its cell, and "
+    "then this one again.",
 )
 _READS_VARIABLE = Finding(
     "reads_variable",
@@ -49,14 +51,14 @@ _FORBIDDEN_SOURCE = Finding(
 
 
 def outline_of_cells(
-    cells: Sequence[str],
+    cells: Sequence[Cell],
     modules: Mapping[str, str],
     handout: HandoutFacts,
     namespace: Mapping[str, Any],
     transform: Transform,
 ) -> Outline:
     """The outline if every statement runs. The live kernel shows what each name holds."""
-    sources = {HANDOUT_IMPORTS: handout.imports} | {f"cell {i}": c for i, c in enumerate(cells, 1)}
+    sources = {HANDOUT_IMPORTS: handout.imports} | {cell.name: cell.source for cell in cells}
     statements = [s for cell in sources.items() for s in split(*cell, transform) if s.node]
     last = {name: statement for statement in statements for name in statement.binds}
     outline = Outline(handout, modules)
@@ -97,13 +99,13 @@ def code_warnings(code: AnswerOutline, namespace: Mapping[str, Any]) -> Iterator
     running = _running(question, namespace.get(question))
     methods = [node for node in running if getattr(node, "name", "") != "__init__"]
     if is_variable and namespace.get(question, ...) is ...:
-        yield _NOT_ANSWERED.having(question=question)
+        yield (NOT_RUN if code.is_answered else _NOT_ANSWERED).having(question=question)
     elif question not in namespace:
-        yield _NOT_DEFINED.having(question=question)
+        yield NOT_DEFINED.having(question=question)
     elif running and all(map(is_stub, methods)):
-        yield _STUB.having(question=question)
+        yield (NOT_RUN if code.is_answered else _STUB).having(question=question)
     elif not code.is_answered:
-        yield _UNSAVED.having(question=question)
+        yield UNSAVED.having(question=question)
     else:
         for finding in _of_an_answer(code, namespace, is_variable):
             yield finding.having(**{"question": question} | finding.parameters)
@@ -115,12 +117,12 @@ def _of_an_answer(
     for name in [] if is_variable else [code.name, *code.names]:
         binding = code.outline.binding(name)
         if binding is None and name in namespace and name not in code.outline.latest:
-            yield _LOST_NAME.having(name=name)
+            yield LOST_NAME.having(name=name)
         elif binding and isinstance(saved := binding.statements[-1].node, Definition):
             known = {ast.dump(node) for node in ast.walk(saved)}
             running = _running(name, namespace.get(name))
             if any(isinstance(n, Definition) and ast.dump(n) not in known for n in running):
-                yield _STALE.having(question=name)
+                yield STALE.having(question=name)
     for name in code.variables_read:
         value = namespace.get(name)
         # A constant is harmless, unless it stands where an argument should.

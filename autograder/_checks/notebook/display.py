@@ -10,7 +10,7 @@ from typing import Any
 
 from .public import latest
 
-_GREEN, _RED, _AMBER = "46, 160, 67", "229, 72, 77", "214, 150, 20"
+_GREEN, _RED, _AMBER, _GREY = "46, 160, 67", "229, 72, 77", "214, 150, 20", "128, 128, 128"
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,15 +47,40 @@ class Panel:
         )
 
 
-def hand_in_panel(warnings: Sequence[str], footnotes: Sequence[str]) -> Panel:
-    title = "Before you hand in, look at these:" if warnings else "Ready to hand in."
-    return Panel(_AMBER if warnings else _GREEN, title, [f"• {w}" for w in warnings], (), footnotes)
+def hand_in_panel(
+    warnings: Sequence[str],
+    footnotes: Sequence[str],
+    blocks: Sequence[tuple[str, str]] = (),
+    has_failed: bool = False,
+) -> Panel:
+    if not warnings:
+        scope = "It is saved, and the public checks pass. Hidden checks and staff decide the score."
+        return Panel(_GREEN, "Ready to hand in.", [scope], blocks, footnotes)
+    title = "No zip was made." if has_failed else "Before you hand in, look at these:"
+    lines = [f"• {warning}" for warning in warnings]
+    return Panel(_RED if has_failed else _AMBER, title, lines, blocks, footnotes)
+
+
+def saving_panel() -> Panel:
+    advice = "If this takes more than a moment, save it yourself now: Ctrl+S, or Cmd+S on a Mac."
+    return Panel(_GREY, "Saving the notebook.", [advice])
+
+
+def versions_panel(differences: Sequence[str]) -> Panel:
+    advice = (
+        "You can work here, but code that passes here may fail there. Heed any DeprecationWarning, "
+        "and use nothing newer than the grader's versions. README.md says how to match them."
+    )
+    return Panel(_AMBER, "Your versions differ from the grader's.", differences, (), [advice])
 
 
 def _check_panel(test_file: Any) -> Panel:
     name = test_file.name
     report = latest.get(name)
     remarks = [remark.sentence() for remark in report.remarks] if report else []
+    if test_file.passed_all and report and report.is_type_only:
+        note = "Only its type was checked. Its value is checked after you hand in."
+        return Panel(_GREEN, f"✓ `{name}` has the right type.", [note])
     if test_file.passed_all:
         title = f"✓ `{name}` passed the public checks."
         return Panel(_GREEN, title, remarks, (), ["Hidden checks follow after you hand in."])
@@ -63,7 +88,8 @@ def _check_panel(test_file: Any) -> Panel:
         return Panel(_RED, test_file.summary())
     blocks = [(f"Check: {check}", text) for check, text in report.failures.values() if text]
     lines = [report.diagnosis.sentence()] if report.diagnosis else []
-    return Panel(_RED, f"✗ `{name}` failed the public checks.", lines, blocks, remarks)
+    doubt = ", but the fault may not be its own" if report.failing_helpers else ""
+    return Panel(_RED, f"✗ `{name}` failed the public checks{doubt}.", lines, blocks, remarks)
 
 
 def current_shell() -> Any:

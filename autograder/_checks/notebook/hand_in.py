@@ -1,83 +1,176 @@
-"""The last cell of a student's notebook: warns of what would cost points, and makes the zip."""
+"""The last cell of a student's notebook: saves it, warns of what it can see, and makes the zip."""
 
-import json
+import _thread
+import contextlib
 import os
 import sys
+import threading
 import time
-import zlib
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
+from ..cells import Cell
 from ..findings import Finding
-from ..source.answer import AnswerOutline
-from ..source.outline import HandoutFacts
-from ..source.statements import Transform, split, without_magics
-from .code_warnings import code_warnings, outline_of_cells
+from ..source.statements import split, without_magics
+from ..written import find_answers
+from .archive import Archive, contents
 from .display import Panel, current_shell, hand_in_panel
+from .history import History
+from .manifest import HOME, Manifest, read_manifest
+from .own_modules import module_warnings
+from .public import latest
+from .review import Review
+from .saving import SavedNotebook, save_now, saved_notebooks
+from .written_warnings import images_of, written_warnings
 
-MANIFEST = "assignment.json"
-_LIBRARY = Path(__file__).parents[1]
 _FAILS = Finding("fails_public_checks", "`{question}` fails its public checks.")
-
-
-def fingerprint(source: str) -> int:
-    return zlib.crc32(source.strip().encode())
+_FAILS_WITH_HELPER = Finding(
+    "fails_with_helper",
+    "`{question}` fails too, but it calls `{helper}`, so mend that first.",
+)
+_UNFINISHED = Finding(
+    "unfinished", "The checks of `{question}` did not finish, and later ones were not tried."
+)
+_UNCONFIRMED = (
+    "No save of this notebook was seen, so the zip may lack your latest work. Read below what it "
+    "holds. If anything is missing, save the notebook and run this cell again."
+)
+_ON_COLAB = (
+    "On Colab this cell cannot see the saved notebook, so it has checked only the code that you "
+    "ran. Restart, run all the cells, and look over your written answers and figures."
+)
+# The grader's limit is for one cell on its own machine, and a question has several checks.
+_PATIENCE = 3
 
 
 def hand_in(grader: Any) -> Panel:
-    """Check the notebook, and zip it. `grader` is the notebook's `otter.Notebook`."""
-    namespace = sys._getframe(1).f_globals
-    assignment = json.loads((_LIBRARY / MANIFEST).read_bytes())
-    if "google.colab" in sys.modules:
-        # The saved notebook is out of reach there, so the cells that have run stand for it.
-        ran = getattr(getattr(current_shell(), "history_manager", None), "input_hist_raw", [])
-        warnings = _merged(_code_warnings(grader, assignment, namespace, ran))
-        return hand_in_panel(warnings, ["Hand in the notebook: File > Download > Download .ipynb."])
-    notebook = _saved_notebook(namespace)
-    if notebook is None:
-        return hand_in_panel([f"There is no notebook in {Path.cwd()}. Save it there."], [])
-    cells = json.loads(notebook.read_bytes())["cells"]
-    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-    warnings = [
-        *_merged(_code_warnings(grader, assignment, namespace, code)),
-        *_blank_answers(assignment, cells),
-    ]
-    archive = f"{assignment['name']}-submission.zip"
-    grader.export(
-        notebook.name,
-        archive,
-        pdf=False,
-        files=_own_modules(code),
-        ignore_log=True,
-        display_link=False,
-    )
-    saved = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(notebook.stat().st_mtime))
-    made = f"Hand in `{archive}`, from this folder. It holds `{notebook.name}` as saved at {saved}."
-    return hand_in_panel(warnings, [made])
-
-
-def _saved_notebook(namespace: dict[str, Any]) -> Path | None:
-    told = namespace.get("__vsc_ipynb_file__") or os.environ.get("JPY_SESSION_NAME", "")
-    notebooks = list(Path().glob("*.ipynb"))
-    # After a rename the kernel still has the old name.
-    named = [path for path in notebooks if path.name == Path(told).name]
-    return max(named or notebooks, key=lambda path: path.stat().st_mtime, default=None)
-
-
-def _code_warnings(
-    grader: Any, assignment: dict[str, Any], namespace: dict[str, Any], cells: list[str]
-) -> Iterator[Finding]:
-    handout = HandoutFacts(**assignment["handout"])
-    sources = [Path(name) for name in _own_modules(cells) if name.endswith(".py")]
-    modules = {path.as_posix(): path.read_text("utf-8-sig", errors="replace") for path in sources}
-    outline = outline_of_cells(cells, modules, handout, namespace, _transform())
-    ipythons = getattr(current_shell(), "user_ns_hidden", {})  # such as `open` and `get_ipython`
+    """Save the notebook, check it, and zip it. `grader` is the notebook's `otter.Notebook`."""
+    namespace, manifest = sys._getframe(1).f_globals, read_manifest()
+    shell = current_shell()
+    transform = getattr(shell, "transform_cell", without_magics)
+    ran = list(getattr(getattr(shell, "history_manager", None), "input_hist_raw", []))
+    ipythons = getattr(shell, "user_ns_hidden", {})  # such as `open` and `get_ipython`
     own = {k: v for k, v in namespace.items() if k not in ipythons or ipythons[k] is not v}
-    for name in handout.questions:
-        yield from (found := list(code_warnings(AnswerOutline(outline, name), own)))
-        if not found and not grader.check(name, namespace).passed_all:
-            yield _FAILS.having(question=name)
+    history = History(ran, transform)
+    review = partial(Review, manifest=manifest, namespace=own, history=history, transform=transform)
+
+    if "google.colab" in sys.modules:
+        failures = _failures(grader, manifest, namespace)
+        # The cells that have run stand for the notebook.
+        cells = [Cell(number, True, text) for number, text in enumerate(ran)]
+        cells = [c for c in cells if all(s.node for s in split(c.name, c.source, transform))]
+        warnings = [*_merged(review(cells).warnings(failures)), _ON_COLAB]
+        return hand_in_panel(warnings, ["Hand in the notebook: File > Download > Download .ipynb."])
+
+    archive = Archive(manifest.name)
+    try:
+        archive.set_aside()
+        confirmed = save_now(namespace)
+        # Before the review, since an answer may import a module only when it is called.
+        failures = _failures(grader, manifest, namespace)
+        if confirmed and (its := review(confirmed.cells)).is_of_this_homework:
+            return _zip(archive, confirmed, its, manifest, own, failures, [])
+        return _zip_unconfirmed(archive, review, manifest, own, failures)
+    except OSError as error:
+        return _no_zip(archive, [f"A file could not be read or written: {error}."])
+
+
+def _zip_unconfirmed(
+    archive: Archive,
+    review: Callable[[Sequence[Cell]], Review],
+    manifest: Manifest,
+    namespace: Mapping[str, Any],
+    failures: Mapping[str, Finding],
+) -> Panel:
+    reviews = [(saved, review(saved.cells)) for saved in saved_notebooks(namespace)]
+    reviews = [(saved, its) for saved, its in reviews if its.is_of_this_homework]
+    if not reviews:
+        return _no_zip(archive, [f"No notebook in {HOME} holds this homework. Save it there."])
+    (saved, its), *others = sorted(reviews, key=lambda each: each[1].differences)
+    if its.differences:
+        why = (
+            "No saved notebook holds the code that you ran. Save this one, and run this cell "
+            f"again. The closest is `{saved.path.name}`, as saved at {_time(saved)}."
+        )
+        return _no_zip(archive, [why, *_merged(its.warnings(failures))])
+    doubts = [_UNCONFIRMED]
+    if rivals := ", ".join(f"`{each.path.name}`" for each, its in others if not its.differences):
+        doubts.append(f"`{saved.path.name}` was zipped, but the same code is in {rivals}.")
+    return _zip(archive, saved, its, manifest, namespace, failures, doubts)
+
+
+def _zip(
+    archive: Archive,
+    saved: SavedNotebook,
+    review: Review,
+    manifest: Manifest,
+    namespace: Mapping[str, Any],
+    failures: Mapping[str, Finding],
+    doubts: Sequence[str],
+) -> Panel:
+    answers, images = find_answers(saved.cells, manifest.cells, manifest.by_staff), images_of(saved)
+    warnings = [
+        *doubts,
+        *_merged(review.warnings(failures)),
+        *module_warnings(review.modules, namespace),
+        *written_warnings(answers, images),
+    ]
+    notebook, beside = saved.path.name, review.modules | images
+    archive.write(beside | {notebook: saved.content})
+    holds = f"`{notebook}` as saved at {_time(saved)}"
+    if beside:
+        holds += f", with {', '.join(f'`{name}`' for name in beside)}"
+    blocks = [(f"The answers in `{notebook}`:", contents(review.outline, answers))]
+    made = f"Hand in `{archive.path.name}`, from the homework's folder. It holds {holds}."
+    return hand_in_panel(warnings, [made], blocks if warnings else [])
+
+
+def _no_zip(archive: Archive, warnings: Sequence[str]) -> Panel:
+    notes = ["You can also save the notebook, and hand in that file itself."]
+    if archive.outdated.exists():
+        notes.append(f"The zip from an earlier run is now `{archive.outdated.name}`.")
+    return hand_in_panel(warnings, notes, has_failed=True)
+
+
+def _time(saved: SavedNotebook) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(saved.saved_at))
+
+
+def _failures(grader: Any, manifest: Manifest, namespace: dict[str, Any]) -> dict[str, Finding]:
+    failures: dict[str, Finding] = {}
+    for name in manifest.handout.questions:
+        try:
+            with _at_home(), _interrupted_after(_PATIENCE * manifest.cell_seconds):
+                has_passed = grader.check(name, namespace).passed_all
+        except KeyboardInterrupt:
+            return failures | {name: _UNFINISHED.having(question=name)}
+        if not has_passed:
+            helpers = latest[name].failing_helpers if name in latest else ()
+            finding = _FAILS_WITH_HELPER.having(helper=helpers[0]) if helpers else _FAILS
+            failures[name] = finding.having(question=name)
+    return failures
+
+
+@contextlib.contextmanager
+def _at_home() -> Iterator[None]:
+    """Otter looks for its tests in the working directory."""
+    before = os.getcwd()
+    os.chdir(HOME)
+    try:
+        yield
+    finally:
+        os.chdir(before)
+
+
+@contextlib.contextmanager
+def _interrupted_after(seconds: float) -> Iterator[None]:
+    timer = threading.Timer(seconds, _thread.interrupt_main)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _merged(warnings: Iterable[Finding]) -> list[str]:
@@ -91,31 +184,3 @@ def _merged(warnings: Iterable[Finding]) -> list[str]:
         for group in groups.values()
         for first, *more in [list(group)]
     ]
-
-
-def _blank_answers(assignment: dict[str, Any], cells: list[Any]) -> Iterator[str]:
-    sources = ["".join(cell["source"]) for cell in cells]
-    is_theirs = [fingerprint(source) not in assignment["cells"] for source in sources]
-    for name, marker in assignment["by_staff"].items():
-        places = [index for index, source in enumerate(sources) if marker in source]
-        if places and not any(any(is_theirs[index : index + 2]) for index in places):
-            yield f"`{name}` is blank in the saved notebook."
-        elif places and all(cells[index].get("outputs") == [] for index in places):
-            yield f"`{name}` shows no figure in the saved notebook. Run its cell, then save."
-
-
-def _transform() -> Transform:
-    return getattr(current_shell(), "transform_cell", without_magics)
-
-
-def _own_modules(cells: list[str]) -> list[str]:
-    """The files in this folder that were imported, or that a cell runs."""
-    files = [
-        getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())
-    ]
-    here = Path.cwd()
-    statements = (each for cell in cells if "run" in cell for each in split("", cell, _transform()))
-    run = [here / f"{m.replace('.', '/')}.py" for each in statements for m in each.whole_modules]
-    files += [str(path) for path in run if path.is_file()]
-    inside = {Path(f).relative_to(here) for f in files if f and Path(f).is_relative_to(here)}
-    return sorted(str(p) for p in inside if len(p.parts) <= 2 and p.parts[0] != _LIBRARY.name)

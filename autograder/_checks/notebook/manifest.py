@@ -1,0 +1,35 @@
+"""What a release tells the students' library about its homework."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from ..cells import Cell
+from ..source.outline import HandoutFacts
+
+MANIFEST = "assignment.json"
+LIBRARY = Path(__file__).resolve().parents[1]
+HOME = LIBRARY.parent
+"""The homework's folder, wherever the notebook has since changed directory to."""
+
+
+class Manifest(NamedTuple):
+    name: str
+    handout: HandoutFacts
+    by_staff: list[str]
+    cells: list[Cell]
+    """The notebook as it was released."""
+    environment: dict[str, str]
+    """The grader's version of Python, and of each package that students may import."""
+    cell_seconds: float
+
+    def as_json(self) -> str:
+        cells = [(cell.number, cell.is_code, cell.source) for cell in self.cells]
+        return json.dumps(self._asdict() | {"handout": self.handout._asdict(), "cells": cells})
+
+
+def read_manifest() -> Manifest:
+    fields = json.loads((LIBRARY / MANIFEST).read_bytes())
+    fields["handout"] = HandoutFacts(**fields["handout"])
+    fields["cells"] = [Cell(*cell) for cell in fields["cells"]]
+    return Manifest(**fields)

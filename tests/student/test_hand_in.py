@@ -1,0 +1,184 @@
+"""The hand-in cell in a real kernel, where the student saves by hand or nothing saves at all."""
+
+import pytest
+from desk import HAND_IN, Desk, warnings_in
+from support import copy_course, handout, notebook, write_files
+
+READY = "Ready to hand in."
+RATE = "def error_rate(y, y_pred):\n    return {} * np.mean(y != y_pred)"
+PLOT = "plt.plot([1, 2]);"
+
+# A right answer, and an edit that spoils it.
+EDITS = {
+    "a function": (RATE.format(1), "return 1 *", "return 2 *"),
+    "a lambda": ("error_rate = lambda y, p: 1 * np.mean(y != p)", ": 1 *", ": 2 *"),
+    "a constant": ("ONE = 1\n" + RATE.format("ONE"), "ONE = 1", "ONE = 2"),
+    "a computed constant": ("T = 0\nONE = np.exp(T)\n" + RATE.format("ONE"), "T = 0", "T = 1"),
+    "a dict's entry": ("K = {}\nK['a'] = 1\n" + RATE.format("K['a']"), "'a'] = 1", "'a'] = 2"),
+    "a helper": ("one = lambda: 1\n" + RATE.format("one()"), "lambda: 1", "lambda: 2"),
+    "an import": ("from math import cos as f\n" + RATE.format("f(0)"), "cos as", "sin as"),
+    "a default": (
+        "ONE = 1\ndef error_rate(y, p, k=ONE):\n    return k * np.mean(y != p)",
+        "ONE = 1",
+        "ONE = 2",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", EDITS)
+def test_code_that_is_not_both_run_and_saved_is_never_ready(hw2, kind):
+    right, old, new = EDITS[kind]
+    hw2.start(handout(error_rate=right.replace(old, new)))
+    hw2.edit(new, old)
+    unsaved = hw2.run(HAND_IN)
+    assert unsaved.startswith("No zip was made.")
+    assert hw2.zipped() is None
+    assert hw2.hand_in().startswith(READY)
+
+    hw2.edit(old, new, run=False)
+    (warning,) = warnings_in(hw2.hand_in())
+    assert "`error_rate`" in warning
+    assert "is not the one that" in warning
+
+
+def test_comments_scratch_work_and_old_errors_change_nothing(hw2):
+    hw2.start(handout(error_rate=RATE.format(1)))
+    for scratch in ("def error_rate(:", "1 / 0", "z = y = np.ones(3)", "import scipy"):
+        hw2.run(scratch)
+    hw2.edit("return 1 *", "# The share.\n    return 1  *", run=False)
+    assert hw2.hand_in().startswith(READY)
+
+
+@pytest.mark.parametrize("waits", [False, True], ids=["no front end", "one that never saves"])
+def test_an_unconfirmed_zip_is_not_ready_and_is_shown(hw2, waits):
+    hw2.start(handout(written_loss="An older draft."), {"Untitled.ipynb": notebook("x = 1")})
+    hw2.edit("An older draft.", "The final text.")
+    shown = hw2.run(HAND_IN, allow_stdin=waits)
+    assert READY not in shown
+    assert "An older draft." in shown
+    assert "It holds `hw2.ipynb` as saved at" in shown
+    assert list(hw2.zipped()) == ["hw2.ipynb"]
+
+
+def test_without_a_front_end_the_file_that_holds_the_running_code_is_chosen(hw2):
+    hw2.start(handout(error_rate=RATE.format(2)))
+    hw2.edit("return 2 *", "return 1 *")
+    hw2.save("renamed.ipynb")
+    newer = {"Untitled.ipynb": notebook(), "broken.ipynb": "{", "hw2.ipynb": handout()}
+    write_files(hw2.folder, newer)
+    assert len(warnings_in(hw2.run(HAND_IN))) == 1
+    assert list(hw2.zipped()) == ["renamed.ipynb"]
+
+    hw2.save("backup.ipynb")
+    hw2.run(f"__vsc_ipynb_file__ = {str(hw2.folder / 'renamed.ipynb')!r}")
+    assert "`renamed.ipynb` was zipped, but the same code is in `backup.ipynb`" in hw2.run(HAND_IN)
+
+
+def test_a_scratch_notebook_on_the_same_kernel_is_not_zipped(hw2):
+    hw2.start(handout())
+    hw2.cells = [hw2.cell(HAND_IN)]
+    assert READY not in hw2.hand_in(saves_as="Untitled.ipynb")
+    assert list(hw2.zipped()) == ["hw2.ipynb"]
+
+
+def test_an_earlier_zip_does_not_keep_the_name_to_hand_in(hw2):
+    assert hw2.start(handout()).hand_in().startswith(READY)
+    (hw2.folder / "hw2.ipynb").unlink()
+    shown = hw2.run(HAND_IN)
+    assert "holds this homework" in shown
+    assert "is now `hw2-outdated.zip`" in shown
+    assert hw2.zipped() is None
+    hw2.run("%cd data")
+    assert hw2.hand_in().startswith(READY)
+    assert [path.name for path in hw2.folder.glob("*.zip")] == ["hw2-submission.zip"]
+
+
+def test_a_syntax_error_is_called_one(hw2):
+    hw2.start(handout(error_rate="def error_rate(y, y_pred)\n    return 0"))
+    (warning,) = warnings_in(hw2.hand_in())
+    assert "has a syntax error in line 1, `def error_rate(y, y_pred)`: expected ':'" in warning
+
+
+def test_a_package_that_the_grader_does_not_promise_is_warned_of(hw2):
+    hw2.start(handout(sigmoid="from scipy.special import expit\nsigmoid = lambda z: expit(z)"))
+    (warning,) = warnings_in(hw2.hand_in())
+    assert warning.startswith("`sigmoid` uses `scipy`, which is not among the packages")
+
+
+@pytest.mark.parametrize("left", ["", "**Your answer (written_loss):**\n\n"])
+def test_an_emptied_answer_is_blank(hw2, left):
+    hw2.start(handout())
+    hw2.cell("Your answer (written_loss)")["source"] = left
+    assert warnings_in(hw2.hand_in()) == ["`written_loss` is blank in the saved notebook."]
+
+
+def test_linked_images_are_zipped_or_named(hw2):
+    text = '![a](a.png) <img src="b/c.jpg"> ![](gone.png) ![](../up.png) ![](/home/ida/far.png)'
+    hw2.start(handout(written_loss=text), {"a.png": b"a", "b/c.jpg": b"c", "../up.png": b"u"})
+    named = [warning.split("`")[3] for warning in warnings_in(hw2.hand_in())]
+    assert named == ["gone.png", "../up.png", "/home/ida/far.png"]
+    assert set(hw2.zipped()) == {"hw2.ipynb", "a.png", "b/c.jpg"}
+
+
+MODULE = "K = 2**0\ndef error_rate(y, p, k=1):\n    return k * K * (y != p).mean()\n"
+
+
+@pytest.mark.parametrize("loading", ["from tools import error_rate", "%run tools.py"])
+@pytest.mark.parametrize(("old", "new"), [("mean", "sum"), ("2**0", "2**1"), ("k=1", "k=2")])
+def test_a_module_that_was_edited_after_loading_is_not_ready(hw2, loading, old, new):
+    hw2.start(handout(error_rate=loading), {"tools.py": MODULE})
+    write_files(hw2.folder, {"tools.py": f"# A comment.\n{MODULE}"})
+    assert hw2.hand_in().startswith(READY)
+    write_files(hw2.folder, {"tools.py": MODULE.replace(old, new)})
+    (warning,) = warnings_in(hw2.hand_in())
+    assert warning.startswith("`tools.py` has changed since it was loaded")
+
+
+def test_a_package_of_any_depth_is_zipped_and_a_lost_file_is_named(hw2):
+    answer = "def error_rate(y, p):\n    from tools.a.b import error_rate as f\n    return f(y, p)"
+    files = {"tools/__init__.py": "", "tools/a/__init__.py": "", "tools/a/b.py": MODULE}
+    assert hw2.start(handout(error_rate=answer), files).hand_in().startswith(READY)
+    assert set(hw2.zipped()) == {"hw2.ipynb", *files}
+    (hw2.folder / "tools/a/b.py").unlink()
+    assert "`tools/a/b.py` was imported, but is no longer there" in hw2.hand_in()
+
+
+def test_a_plot_needs_a_figure_which_may_stand_in_the_next_cell(hw3):
+    hw3.start(handout("hw3", plot_boundaries="undefined_name"))
+    (warning,) = warnings_in(hw3.hand_in())
+    assert warning.startswith("`plot_boundaries` ended in an error (NameError")
+    hw3.edit("undefined_name", "points = [1, 2]")
+    assert "`plot_boundaries` shows no figure" in hw3.hand_in()
+    hw3.add("points = [1, 2]", PLOT)
+    assert hw3.hand_in().startswith(READY)
+
+
+def test_a_variable_must_be_made_as_the_saved_cells_make_it(hw3):
+    hw3.start(handout("hw3", best_degree="k = 2\nbest_degree = k + 0", plot_boundaries=PLOT))
+    assert hw3.hand_in().startswith(READY)
+    hw3.run("k = 3")
+    hw3.edit("k = 2\n", "k = 3\n", run=False)
+    assert "`best_degree` depends on `k`" in hw3.hand_in()
+    hw3.edit("k + 0", "k / 0")
+    assert "which ended in an error" in hw3.hand_in()
+
+
+def test_a_variable_counts_at_its_check_cell(hw3):
+    hw3.start(handout("hw3", best_degree="best_degree = 2", plot_boundaries=PLOT))
+    hw3.add('check("best_degree")', "for best_degree in ['a', 'b']:\n    pass")
+    (warning,) = warnings_in(hw3.hand_in())
+    assert warning.startswith("`best_degree` counts as it stood at its last check cell")
+    hw3.edit("for best_degree in ['a', 'b']:\n    pass", "best_degree = 3")
+    hw3.add("best_degree = 3", 'grader.check("best_degree")')
+    assert hw3.hand_in().startswith(READY)
+
+
+def test_an_answer_that_never_ends_does_not_hang_the_cell(tmp_path):
+    course = copy_course(tmp_path / "course", settings="limits=Limits(cell_seconds=1)")
+    desk = Desk("hw2", tmp_path, "--course", course)
+    try:
+        desk.start(handout(sigmoid="def sigmoid(z):\n    while True:\n        z = z"))
+        assert "The checks of `sigmoid` did not finish" in desk.hand_in()
+        assert list(desk.zipped()) == ["hw2.ipynb"]
+    finally:
+        desk.close()
