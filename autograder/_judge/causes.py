@@ -3,12 +3,14 @@
 from .._checks.findings import Finding
 from .._protocol.messages import Lack
 
-_MODULE = Finding("missing_module", "The module `{name}` is not installed here, nor handed in.")
+_MODULE = Finding(
+    "missing_module", "The module `{name}` is not installed here, and was not handed in."
+)
 _NAME = Finding("missing_name", "The libraries here have no `{name}`, as another version may.")
 _UNNAMED = Finding("missing_import", "A module, or a name in a library, is missing here.")
 _NUMPY = Finding(
     "numpy_version",
-    "NumPy here refuses what an older NumPy allows, such as `float` of a one-element array.",
+    "An older NumPy may allow this, as it does `float` of a one-element array.",
 )
 _SYNTAX = Finding("newer_syntax", "The syntax may need a newer Python than the one here.")
 _REFUSED = Finding("refused", "The sandbox refused something that the code asked for.")

@@ -28,7 +28,7 @@ def find_doubts(session: Session, runs: Mapping[str, QuestionRun]) -> list[Doubt
             f"{runs[name].score.points:g} of {runs[name].question.points:g} for `{name}`"
             for name in group
         )
-        where = where or (f"It is {cause.place}." if cause.place else "")
+        where = where or (f"The cause is {cause.place}." if cause.place else "")
         doubts.append(_doubt(cause, f"The checks give {scores}. {where}".strip(), list(group)))
     work = session.work
     if written := {q: file for q, file in work.other_answers.items() if q not in runs}:
@@ -62,7 +62,7 @@ def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]
             yield causes.LIMIT, halt.sentence()
         yield from ((need, "") for need in unmet_needs(session, name, run.follow_through))
     if run.unrun_code:
-        yield causes.NOT_RUN, f"It is in {run.unrun_code}."
+        yield causes.NOT_RUN, f"The code is in {run.unrun_code}."
     if other := session.work.other_answers.get(name):
         yield causes.OTHER_FILE, f"{session.work.name} was graded, and {other} was not."
     if _passed_in_saved_outputs(session, name) and _fails_a_public_check(run):

@@ -22,7 +22,7 @@ from .._checks.source.statements import Statement, split
 from .._checks.values import copied, identical
 from .._protocol.messages import CellsRan, Failed, Reached, RunCells
 from .chance import reseed
-from .lacks import lack_behind
+from .lacks import converts_many_numbers, lack_behind
 from .shell import GradingShell
 
 _ABSENT = object()
@@ -111,14 +111,17 @@ class Notebook:
             self.namespace.update(before)
 
     def failure(self, error: BaseException) -> Failed:
-        where, line = "", 0
+        where, line, innermost = "", 0, None
         for frame, number in traceback.walk_tb(error.__traceback__):
             name = frame.f_code.co_filename.removeprefix(self._folder + os.sep)
             if name in self._request.cells or name in self._request.modules:
-                where, line = name, number
+                where, line, innermost = name, number, frame
         try:
             message = error.msg if isinstance(error, SyntaxError) else str(error)
             lack, lacking = lack_behind(error, self.namespace)
+            code = (each.node for each in self._order if each.where == where and each.node)
+            if lack == "numpy" and innermost and converts_many_numbers(code, innermost, line):
+                lack = ""
         except Exception:
             message, lack, lacking = "", "", ""
         message = str(message).replace(self._folder + os.sep, "")[:500]

@@ -1,14 +1,17 @@
 """Tells an error that may come from this machine from one that the code would raise anywhere."""
 
+import ast
+import contextlib
 import errno
 import re
 import sys
-from collections.abc import Mapping
-from types import ModuleType
+from collections.abc import Iterable, Mapping
+from types import FrameType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from .._checks.source.names import dotted
 from .._protocol.messages import Lack
 
 _LIMITS = (errno.EFBIG, errno.EMFILE, errno.ENOMEM)
@@ -75,6 +78,25 @@ def _lack(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str
             return "refused", ""
     is_limit = isinstance(error, MemoryError) or "can't start new thread" in said
     return ("limit", "") if is_limit else None
+
+
+def converts_many_numbers(code: Iterable[ast.AST], frame: FrameType, line: int) -> bool:
+    """Whether a line calls `float` or the like on a longer array, which no NumPy allows.
+
+    NumPy's error is the same as for one element, so the argument is worked out again.
+    """
+    for node in (part for statement in code for part in ast.walk(statement)):
+        if (
+            isinstance(node, ast.Call)
+            and node.args
+            and node.lineno <= line <= (node.end_lineno or 0)
+        ):
+            if dotted(node.func).partition(".")[0] in ("float", "int", "math"):
+                with contextlib.suppress(Exception):
+                    argument = compile(ast.Expression(node.args[0]), "", "eval")
+                    if np.size(eval(argument, {**frame.f_globals, **frame.f_locals})) > 1:
+                        return True
+    return False
 
 
 def _library_owner(owner: object, attribute: str | None) -> str:

@@ -125,6 +125,7 @@ PLAIN_MISTAKES = {
     "beside-a-missing-module": rate("return 7", UNRELATED, "import numpy as np, absent"),
     "beside-a-slow-cell": rate("return 7", "import time\ntime.sleep(2)"),
     "misspelt": rate("return maen(y != y_pred)", UNRELATED),
+    "no-sum": rate("return float(1.0 * (y != y_pred))"),
     "no-such-attribute": rate("return y.lenght"),
     "own-keyword": rate("return f(z=1)", "def f(x):\n    return x"),
     "syntax": rate("return (y !="),

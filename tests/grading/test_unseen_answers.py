@@ -10,6 +10,7 @@ def test_an_unusual_right_answer_loses_nothing(tmp_path, name):
     graded = list(grade_unseen(tmp_path, name, "right"))
     assert len(graded) >= 20
     assert [description for _, description, result in graded if lost(result)] == []
+    assert [description for _, description, result in graded if result["doubts"]] == []
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -18,7 +19,7 @@ def test_a_mistake_costs_its_own_question_alone_and_has_its_stated_cause(tmp_pat
     assert len(graded) == 30
     for question, description, result in graded:
         expected = set() if "[keeps full marks]" in description else {question}
-        assert lost(result) == expected, description
+        assert (lost(result), result["doubts"]) == (expected, []), description
         cause = result["questions"][question]["cause"]
         assert (cause and cause["id"]) == stated_cause(description), description
 
