@@ -57,7 +57,7 @@ def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]
     if run.score.is_full:
         return
     if not run.code.forbidden:
-        yield from ((lack, "") for lack in run.answer.lacks)
+        yield from ((lack, "") for lack in run.answer.lacks.values() if lack)
         if (halt := run.answer.halt) and _may_only_be_slow(run, halt):
             yield causes.LIMIT, halt.sentence()
         yield from ((need, "") for need in unmet_needs(session, name, run.follow_through))

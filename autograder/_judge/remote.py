@@ -18,7 +18,7 @@ from .._protocol.messages import Batch, CallEach, GetAnswer, UseStandIns, WatchS
 from .._protocol.wire import LARGEST_MESSAGE
 from .._settings import MEGABYTE
 from .process import Lost
-from .session import Session, explain_loss
+from .session import Lacks, Session, explain_loss
 
 _HALTED = Finding("halted", "It {how}.")
 _LARGEST_BATCH = 8 * MEGABYTE
@@ -34,8 +34,7 @@ class RemoteAnswer:
     def __init__(self, session: Session, name: str, stand_ins: Mapping[str, Any]) -> None:
         self.session, self.name, self.stand_ins = session, name, stand_ins
         self.halt: Finding | None = None
-        self.lacks: list[Finding] = []
-        """What this machine lacked in its calls."""
+        self.lacks: Lacks = {}
         self.outcomes: dict[Calls | Case, list[Outcome]] = {}
         self._room = 2 * LARGEST_MESSAGE
 

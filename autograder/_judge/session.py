@@ -39,6 +39,9 @@ from .warm import WarmServer
 
 _MOST_FATAL_STATEMENTS = 25
 
+Lacks = dict[tuple[str, str, int], Finding | None]
+"""What this machine lacked, if anything, by each error's kind and place."""
+
 
 def explain_loss(cause: Cause, limits: Limits, seconds: float) -> Finding:
     """What the code did, as the rest of a sentence."""
@@ -69,7 +72,7 @@ class Session:
         self.report: CellReport | None = None
         """From the first process whose cells ran to their end."""
         self.out_of_time: Ungradable | None = None
-        self.lacks: list[Finding] = []
+        self.lacks: Lacks = {}
         """Gathers what this machine lacked, for the answer that is being called."""
         self.unread: dict[str, str] = {}
         """The cells that could not even be parsed within the limits."""
@@ -147,8 +150,9 @@ class Session:
                 raise Lost("ended")
             case Failed() as failed:
                 self._note_a_full_disk([failed])
-                if not self.lacks and (lack := self.sources.lack(failed)):
-                    self.lacks.append(lack)
+                # An error that is the code's own on one input is its own on the others too.
+                if self.lacks.get(error := (failed.kind, failed.where, failed.line), True):
+                    self.lacks[error] = self.sources.lack(failed)
                 return Outcome(raised=self.sources.raised(failed))
         raise Lost("nonsense")
 
