@@ -9,6 +9,7 @@ from .._authoring.homework import files_in
 from .._errors import UserError
 from .._lms.downloads import collect
 from .._store.folder import ResultsFolder
+from .._store.records import ClassRecord
 from .._store.sources import read_sources, write_sources
 from .._submissions.attempts import Attempt
 from .._submissions.listing import some
@@ -25,10 +26,10 @@ def record_sources(
 
 
 def ungraded_changes(
-    folder: ResultsFolder, assignment: str, just_read: Collection[Path] = ()
+    folder: ResultsFolder, record: ClassRecord, just_read: Collection[Path] = ()
 ) -> Iterator[str]:
     """A course or a download that is no longer there has nothing to tell."""
-    sources = read_sources(folder)
+    sources, assignment = read_sources(folder), record["assignment"]
     course, before = Path(sources["course"]), sources["course_files"]
     if before and (own := course / "assignments" / assignment).is_dir():
         now = _digests(
@@ -36,11 +37,14 @@ def ungraded_changes(
         )
         if changed := [name for name in sorted(now | before) if now.get(name) != before.get(name)]:
             yield f"The course in {course} has changed: {some(changed, 3)}."
+    # A straggler's file may lie in the class's folder, and have been graded alone.
+    counting = {(id, each["digest"]) for id, each in record["attempts"].items()}
     for name, keys in sources["downloads"].items():
         if Path(name) not in just_read:
             with contextlib.suppress(UserError):
                 attempts, known = collect([Path(name)], assignment, skip=folder.path)[0], set(keys)
-                if new := sorted({a.authors[0].id for a in attempts if a.key not in known}):
+                unread = {(a.authors[0].id, a.digest) for a in attempts if a.key not in known}
+                if new := sorted({id for id, _ in unread - counting}):
                     yield f"{name} holds work that is not graded yet: {some(new)}."
 
 

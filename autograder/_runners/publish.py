@@ -17,7 +17,7 @@ from .changes import ungraded_changes
 
 def publish(folder: ResultsFolder, just_read: Collection[Path] = ()) -> Gradebook:
     gradebook = build_gradebook(folder)
-    changes = ungraded_changes(folder, gradebook.record["assignment"], just_read)
+    changes = ungraded_changes(folder, gradebook.record, just_read)
     gradebook = replace(gradebook, changes=list(changes))
     store_marks(gradebook, folder)
     create_extensions(folder)

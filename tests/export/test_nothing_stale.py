@@ -85,6 +85,14 @@ def test_a_mistyped_path_or_a_moved_folder_stops_nothing(desk, tmp_path_factory)
     assert desk.scores() == {"101": 10, "102": 5}
 
 
+def test_a_straggler_in_the_classs_folder_may_be_graded_alone(desk):
+    write_files(desk.path, {"late/102.ipynb": work(RIGHT)})
+    desk.grade("late")
+    write_files(desk.path, {"late/103.ipynb": work(RIGHT)})
+    desk.grade("late/103.ipynb")
+    assert desk.scores() == {"101": 10, "102": 10, "103": 10}
+
+
 NAMES = {
     "canvas": "s_101_900{n}_hw.ipynb",
     "moodle": "Synthetic_101_assignsubmission_file/hw.ipynb",
