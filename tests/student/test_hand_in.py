@@ -182,3 +182,20 @@ def test_an_answer_that_never_ends_does_not_hang_the_cell(tmp_path):
         assert list(desk.zipped()) == ["hw2.ipynb"]
     finally:
         desk.close()
+
+
+@pytest.mark.parametrize("magic", ["%%time\n", "%%capture\n", "%time ONE = 1\n"])
+def test_an_answer_under_a_magic_is_ready(hw2, magic):
+    answer = magic + RATE.format("ONE" if "ONE" in magic else 1)
+    assert hw2.start(handout(error_rate=answer)).hand_in().startswith(READY)
+
+
+def test_a_module_that_autoreload_has_reloaded_is_ready(hw2):
+    loading = "%load_ext autoreload\n%autoreload 2\nfrom tools import error_rate"
+    hw2.start(handout(error_rate=loading), {"tools.py": MODULE.replace("mean", "sum")})
+    try:
+        hw2.run("pass")  # It notes a module's date only once a later cell has run.
+        write_files(hw2.folder, {"tools.py": MODULE})
+        assert hw2.hand_in().startswith(READY)
+    finally:
+        hw2.run("%autoreload 0")
