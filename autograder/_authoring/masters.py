@@ -56,7 +56,8 @@ def marked_as_solutions(notebook: Path) -> Iterator[str]:
     for number, cell in enumerate(cells, 1):
         metadata = cell.get("metadata") or {}
         is_solution = (metadata.get("nbgrader") or {}).get("solution")
-        is_solution = is_solution or "otter_assign_solution_cell" in (metadata.get("tags") or [])
+        tags = {str(tag).lower() for tag in metadata.get("tags") or []}
+        is_solution = is_solution or tags & {"otter_assign_solution_cell", "solution"}
         if is_solution and not _EMPTIED.search("".join(cell.get("source") or "")):
             yield f"cell {number} is marked as a solution in its metadata"
 

@@ -20,6 +20,20 @@ def _end_at_once(*_: object) -> None:
         signal.raise_signal(signal.SIGINT)
 
 
+def _refuse_the_example_by_default(out: Path) -> None:
+    """A copy of the example has the same names, so a forgotten --course would regrade everyone."""
+    from .._authoring.folders import example_course, is_course
+    from .._store.folder import ResultsFolder
+    from .._store.sources import read_sources
+
+    last = Path(read_sources(ResultsFolder(out))["course"] or example_course())
+    if not is_course(Path.cwd()) and last != example_course() and last.name != "_example":
+        raise UserError(
+            f"{out} was graded with the course in {last}, and this folder is no course. Give "
+            "--course, or run this in the course's folder."
+        )
+
+
 @click.command()
 @homework_argument
 @click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
@@ -62,6 +76,8 @@ def grade(
     with expecting(ResultsFolder(out), paths):
         from .._runners.batch import Options, grade_class
 
+        if course is None:
+            _refuse_the_example_by_default(out)
         options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)
         grade_class(load(course, homework), paths, out, options, terminal())
 

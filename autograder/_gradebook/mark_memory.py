@@ -40,6 +40,7 @@ def read_marks(
 ) -> dict[str, dict[str, Mark]]:
     """The marks, by student and question. It changes no file."""
     memory, most = read_json(folder.path / _MEMORY) or {"marks": {}}, maxima(record)
+    autograded = {question["id"] for question in record["questions"] if not question["by_staff"]}
     marks: dict[str, dict[str, Mark]] = {}
     for student, rows in sorted(read_rows(folder, record).items()):
         answers, scores = _answers(results[student]), _scores(results[student])
@@ -67,6 +68,12 @@ def read_marks(
                 basis["maximum"] = row.max_points
             why = " ".join(_outdated(row, basis, most[question], scores.get(question), others))
             changed = basis["answer"] != answers.get(question)
+            if (
+                changed
+                and question in autograded
+                and row.points not in (None, scores.get(question))
+            ):
+                why = why or "The code has changed since."
             mark = Mark(row.points, row.comment, changed, why, basis)
             marks.setdefault(student, {})[question] = mark
     return marks

@@ -8,9 +8,9 @@ _MODULE = Finding(
 )
 _NAME = Finding("missing_name", "The libraries here have no `{name}`, as another version may.")
 _UNNAMED = Finding("missing_import", "A module, or a name in a library, is missing here.")
-_NUMPY = Finding(
-    "numpy_version",
-    "An older NumPy may allow this, as it does `float` of a one-element array.",
+_VERSION = Finding(
+    "library_version",
+    "Another version of NumPy or pandas may allow this, as with `float` of a one-element array.",
 )
 _SYNTAX = Finding("newer_syntax", "The syntax may need a newer Python than the one here.")
 _REFUSED = Finding("refused", "The sandbox refused something that the code asked for.")
@@ -21,6 +21,10 @@ PASSED_THERE = Finding(
     "passed_there", "The saved outputs show the public checks passing, and here they fail."
 )
 NOT_RUN = Finding("not_run", "Code for an answer is there, but it was not run.")
+UNREAD_FILE = Finding("unread_file", "An answer is missing, and a file could not be read.")
+CHANGED_LATER = Finding(
+    "changed_later", "A variable lost points, and has another value elsewhere in the notebook."
+)
 OTHER_FILE = Finding("other_file", "Another of the student's files has a different answer.")
 CLOSE_CHOICE = Finding("close_choice", "The choice between a student's files was close.")
 FORBIDDEN_SOURCE = Finding(
@@ -30,7 +34,7 @@ FORBIDDEN_SOURCE = Finding(
 _WITHOUT_A_NAME = {
     "module": _UNNAMED,
     "name": _UNNAMED,
-    "numpy": _NUMPY,
+    "version": _VERSION,
     "syntax": _SYNTAX,
     "refused": _REFUSED,
     "file": _FILE,
@@ -45,7 +49,7 @@ _FIRST_STEPS = {
     _MODULE.name: "If students may use it, install it and grade again.",
     _UNNAMED.name: "If students may use it, install it and grade again.",
     _NAME.name: "Grade again with a version that has it.",
-    _NUMPY.name: "Grade again with the students' version of NumPy.",
+    _VERSION.name: "Grade again with the students' versions.",
     _SYNTAX.name: "Grade again with the students' version of Python.",
     LIMIT.name: "If it is only slow or large, raise the assignment's `Limits` and grade again.",
     OTHER_FILE.name: "To grade the other file, name it after the student and give it to `grade`.",
@@ -54,6 +58,10 @@ _FIRST_STEPS = {
 
 def missing_module(name: str) -> Finding:
     return _MODULE.having(name=name)
+
+
+def missing_name(name: str) -> Finding:
+    return _NAME.having(name=name)
 
 
 def lacking(lack: Lack, name: str) -> Finding | None:
@@ -65,5 +73,7 @@ def lacking(lack: Lack, name: str) -> Finding | None:
 def advice(cause: Finding) -> str:
     if cause.name == CLOSE_CHOICE.name:
         return "No autograded answer lost points by it, and these grades are not held back."
+    if cause.name == CHANGED_LATER.name:
+        return "The score stands. If the other value should count, override it in marks.csv."
     first = _FIRST_STEPS.get(cause.name)
     return f"{first} Otherwise, {_DECIDE}" if first else f"Read the code, and {_DECIDE}"

@@ -11,7 +11,7 @@ from .._checks.findings import Finding
 from .._checks.source.names import Import
 from .._checks.source.outline import Outline
 from .._checks.source.statements import Statement, seemingly_bound
-from .causes import LIMIT, SKIPPED, missing_module
+from .causes import LIMIT, SKIPPED, missing_module, missing_name
 from .session import Session
 
 _MAGICS_THAT_BIND = {"pylab", "store", "load", "cython", "aimport"}
@@ -36,11 +36,18 @@ def unmet_needs(session: Session, question: str, stood_in: Collection[str]) -> I
             if (binding := outline.binding(name)) and binding.role == "function":
                 waiting.update(*(each.names.reads for each in binding.statements))
 
+    def unbound() -> list[str]:
+        return sorted(n for n in needed if not outline.binding(n) and not hasattr(builtins, n))
+
     def is_needed(statement: Statement) -> bool:
-        if (
-            statement.has_unseen_names and statement not in ran
-        ) or statement.magic in _MAGICS_THAT_BIND:
-            return any(not outline.binding(name) and not hasattr(builtins, name) for name in needed)
+        has_failed = statement.has_unseen_names and statement not in ran
+        is_from_a_library = (
+            "*" in statement.binds
+            and question not in unbound()
+            and not any(map(outline.in_own_module, statement.whole_modules))
+        )
+        if has_failed or is_from_a_library or statement.magic in _MAGICS_THAT_BIND:
+            return bool(unbound())
         # Calling a module's function changes no data, and a second import adds nothing.
         modules = {name for name in needed if (b := outline.binding(name)) and b.role == "module"}
         binds = statement.binds - modules if isinstance(statement.node, Import) else statement.binds
@@ -55,7 +62,11 @@ def unmet_needs(session: Session, question: str, stood_in: Collection[str]) -> I
         place = session.sources.place(cell, statement.first)
         if statement in report.lacks:
             yield report.lacks[statement]
-        elif statement.magic in _MAGICS_THAT_BIND:
+        elif statement in ran and "*" in statement.binds and unbound():
+            yield missing_name(unbound()[0]).at(place)
+        elif statement.magic in _MAGICS_THAT_BIND or (
+            statement.has_unseen_names and cell in report.declined
+        ):
             yield SKIPPED.at(place)
         elif statement in ran:
             yield from (missing.at(place) for missing in _guarded_imports(statement, outline))

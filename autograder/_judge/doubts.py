@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping
 
 from .._checks.findings import Finding
 from .._store.records import Doubt
+from .._submissions.listing import some
 from . import causes
 from .dependence import unmet_needs
 from .question_run import QuestionRun
+from .result import later_changes
 from .session import Session
 
 _LIMITS = ("time", "memory", "disk", "threads")
@@ -34,8 +36,15 @@ def find_doubts(session: Session, runs: Mapping[str, QuestionRun]) -> list[Doubt
     if written := {q: file for q, file in work.other_answers.items() if q not in runs}:
         places = " ".join(f"`{name}` is answered only in {file}." for name, file in written.items())
         doubts.append(_doubt(causes.OTHER_FILE, f"{work.name} was graded. {places}", list(written)))
-    elif work.is_close and causes.OTHER_FILE.id not in groups:
+    elif work.is_close and groups.keys().isdisjoint([causes.OTHER_FILE.id, causes.NOT_RUN.id]):
         doubts.append(_doubt(causes.CLOSE_CHOICE, work.choice, []))
+    if changes := [
+        finding.sentence()
+        for run in runs.values()
+        if run.question.is_variable and not run.score.is_full
+        for finding in later_changes(run)
+    ]:
+        doubts.append(_doubt(causes.CHANGED_LATER, " ".join(changes), []))
     return doubts
 
 
@@ -65,6 +74,8 @@ def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]
         yield causes.NOT_RUN, f"The code is in {run.unrun_code}."
     if other := session.work.other_answers.get(name):
         yield causes.OTHER_FILE, f"{session.work.name} was graded, and {other} was not."
+    if not run.is_attempted and (unread := session.work.unread):
+        yield causes.UNREAD_FILE, f"Open {some(unread, 3)}."
     if _passed_in_saved_outputs(session, name) and _fails_a_public_check(run):
         yield causes.PASSED_THERE, ""
 

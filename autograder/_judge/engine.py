@@ -14,6 +14,7 @@ from .._authoring.released import released_cells
 from .._authoring.runner import TooLong, run_limited
 from .._errors import DiskFull, Ungradable, UserError
 from .._store.records import Result, WrittenAnswer
+from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
 from .._submissions.written import find_written
 from .grading import Grading, Preview
@@ -61,14 +62,13 @@ class Engine:
         grading = Grading(homework, session)
         written: dict[str, WrittenAnswer] = {}
         figures: dict[str, bytes] = {}
-        graded_file = ""
+        chosen: Work | None = None
 
         def work() -> None:
-            nonlocal written, figures, graded_file
+            nonlocal written, figures, chosen
             try:
                 # Before any cell runs, since a cell could change a linked picture.
                 chosen, root = session.choose()
-                graded_file = chosen.name
                 handout, names = released_cells(homework), list(homework.by_staff)
                 written, figures = find_written(chosen.cells, handout, names, chosen.path, root)
                 grading.run(diagnose_preview)
@@ -107,7 +107,9 @@ class Engine:
             homework, held, trouble, session.notes, grading.results, grading.doubts
         )
         result["written"] |= written
-        result["grader_fault"], result["work"] = bool(fault), graded_file
+        result["grader_fault"] = bool(fault)
+        if chosen:
+            result["work"], result["other_files"] = chosen.name, chosen.other_files[:10]
         problems, preview = list(result["notes"]), grading.preview
         if not preview.checks:
             preview.notes = list(problems)

@@ -20,7 +20,11 @@ class Planner:
             answers = find_answers(cells, released_cells(homework), list(homework.by_staff))
             return {name for name, answer in answers.items() if not answer.is_blank}
 
-        self.asked = Asked(homework.name, self._handout, homework.cells, written_in)
+        released = {
+            path.name for path in [*homework.public_data.values(), *homework.handout_files.values()]
+        }
+        released |= {"README.md", "requirements.txt", f"{homework.name}.html", "__zip_filename__"}
+        self.asked = Asked(homework.name, self._handout, homework.cells, released, written_in)
         self._added = {
             _tidy(cell.source)
             for cell in released_cells(homework)

@@ -67,6 +67,7 @@ def make_result(
         "grader_fault": False,
         "doubts": list(doubts),
         "work": "",
+        "other_files": [],
     }
 
 
@@ -141,14 +142,14 @@ def _remarks(
         if earlier[name].score.is_full:
             yield _UNUSUAL_HELPER.having(name=name)
     if run.question.is_variable:
-        yield from _later_changes(run)
+        yield from later_changes(run)
     if has_failed and not run.refusal:
         yield from (_READS_VARIABLE.having(name=name) for name in run.code.variables_read[:3])
         if statement := run.code.redefinition:
             yield _REDEFINED.having(cell=statement.where)
 
 
-def _later_changes(run: QuestionRun) -> Iterator[Finding]:
+def later_changes(run: QuestionRun) -> Iterator[Finding]:
     name, outline, report = run.question.name, run.code.outline, run.answer.session.report
     if check := outline.last_check(name):
         if report and name in report.changed:

@@ -159,9 +159,7 @@ class Session:
     def _note_a_full_disk(self, failures: Sequence[Failed | None]) -> None:
         # A failed write may tidy up after itself, and a short one has no error number.
         lacks = {failed.lack for failed in failures if failed}
-        self.met_a_full_disk |= "disk" in lacks or (
-            "refused" in lacks and is_full(self._server.root)
-        )
+        self.met_a_full_disk |= "disk" in lacks or (any(lacks) and is_full(self._server.root))
 
     def _serve(self, call: Call) -> Returned | Refused:
         """Run a stand-in, or a function that a check passed, on the student's arguments."""

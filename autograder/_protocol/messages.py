@@ -123,7 +123,7 @@ class Reached(NamedTuple):
     line: int
 
 
-Lack = Literal["", "module", "name", "numpy", "syntax", "refused", "file", "limit", "disk"]
+Lack = Literal["", "module", "name", "version", "syntax", "refused", "file", "limit", "disk"]
 """What this machine may lack, and the student's had."""
 
 

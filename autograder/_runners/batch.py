@@ -18,7 +18,7 @@ from .._lms.downloads import collect
 from .._lms.roster import merge_class
 from .._store.folder import ResultsFolder
 from .._store.records import FORMAT, ClassRecord, Student, graded_from
-from .._store.sources import located, read_sources
+from .._store.sources import read_sources
 from .._submissions.attempts import settle
 from .._submissions.kept import keep, kept
 from .changes import record_sources
@@ -64,7 +64,7 @@ def grade_class(
         remember_answers(folder)
         # From here on, a result that this record does not call for is known to be stale.
         folder.write_class(record)
-        record_sources(folder, homework.course, homework.files, attempts)
+        record_sources(folder, homework.course, homework.files, attempts, intake.hidden)
 
         if jobs := _jobs(folder, record, intake):
             with _grader(homework, jobs, paths, out, options) as grader:
@@ -74,7 +74,7 @@ def grade_class(
                 moves = sorted(_grade(grader, jobs, folder, console))
             for move in moves:
                 console.print(move, markup=False)
-        gradebook = publish(folder, set(map(located, paths)))
+        gradebook = publish(folder, {a.path for a in attempts} - {a.path for a in intake.hidden})
     total = len({_submission_of(s, record) for s in students if s["handed_in"]})
     print_summary(gradebook, len(jobs), total, out, console)
     return gradebook

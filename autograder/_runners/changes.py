@@ -16,12 +16,19 @@ from .._submissions.listing import some
 
 
 def record_sources(
-    folder: ResultsFolder, course: Path, files: Iterable[str], attempts: Sequence[Attempt]
+    folder: ResultsFolder,
+    course: Path,
+    files: Iterable[str],
+    attempts: Sequence[Attempt],
+    hidden: Sequence[Attempt],
 ) -> None:
+    """The `hidden` attempts are left out, so that they go on counting as not graded."""
     sources = read_sources(folder)
     sources["course"], sources["course_files"] = str(course), _digests(course, files)
     for path in {attempt.path for attempt in attempts}:
-        sources["downloads"][str(path)] = sorted(a.key for a in attempts if a.path == path)
+        sources["downloads"][str(path)] = sorted(
+            a.key for a in attempts if a.path == path and a not in hidden
+        )
     write_sources(folder, sources)
 
 

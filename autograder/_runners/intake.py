@@ -19,6 +19,8 @@ class Intake:
     """Those whose attempt in this run counts."""
     files: dict[str, Sequence[SubmittedFile]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    hidden: list[Attempt] = field(default_factory=list)
+    """New attempts that an earlier stand-in keeps from being graded."""
 
 
 def take_in(
@@ -29,7 +31,7 @@ def take_in(
 ) -> Intake:
     """`last_read` holds the keys of the attempts that each path had when it was last read."""
     intake = Intake(_counting(folder, record) if record else {})
-    stayed, went_back, hidden = [], [], []
+    stayed, went_back, by_download = [], [], []
     keys = {path: set(held) for path, held in last_read.items()}
     for submission in submissions:
         new = submission.attempt
@@ -38,24 +40,36 @@ def take_in(
             others = submission.passed_over[id]
             if old and new.authors[0].source == LOOSE and new.key in keys.get(str(new.path), ()):
                 seen = {old["digest"], *old["earlier"]}
-                hidden += [id] * any(other.digest not in seen for other in others)
+                intake.hidden += [other for other in others if other.digest not in seen]
             if old and not _replaces(new, old, keys.get(str(new.path), set())):
                 stayed += [id] * (new.digest != old["digest"])
                 continue
             if old and new.digest in old["earlier"] and not new.order > old["order"]:
                 went_back.append(id)
+            elif (
+                old
+                and old["saved"]
+                and new.digest != old["digest"]
+                and new.authors[0].source != LOOSE
+            ):
+                by_download.append(id)
             intake.attempts[id] = _updated(old, new, others)
             intake.students.append(student)
             intake.files[id] = submission.files
     if stayed:
         intake.notes.append(
-            f"A later attempt was graded before, and still counts, for: {some(stayed, 30)}. To "
+            f"An attempt that was taken to be later still counts for: {some(stayed, 30)}. To "
             "have this one count, save it as a new file named after the student, and give that."
         )
-    if hidden:
+    if hidden := sorted({attempt.authors[0].id for attempt in intake.hidden}):
         intake.notes.append(
             f"The download has a new attempt of {some(hidden, 30)}, but the file that stands in "
             "for it counts. To grade the new attempt, run again without that file."
+        )
+    if by_download:
+        intake.notes.append(
+            "The download has no times, and its file is the newer one, so it replaced the work of "
+            f"{some(by_download, 30)}."
         )
     if went_back:
         intake.notes.append(

@@ -120,7 +120,12 @@ class Notebook:
             message = error.msg if isinstance(error, SyntaxError) else str(error)
             lack, lacking = lack_behind(error, self.namespace)
             code = (each.node for each in self._order if each.where == where and each.node)
-            if lack == "numpy" and innermost and converts_many_numbers(code, innermost, line):
+            if (
+                lack == "version"
+                and "read-only" not in message
+                and innermost
+                and converts_many_numbers(code, innermost, line)
+            ):
                 lack = ""
         except Exception:
             message, lack, lacking = "", "", ""

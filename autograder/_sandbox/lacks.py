@@ -5,6 +5,7 @@ import contextlib
 import errno
 import re
 import sys
+import traceback
 from collections.abc import Iterable, Mapping
 from types import FrameType, ModuleType
 from typing import Any
@@ -18,7 +19,9 @@ _LIMITS = (errno.EFBIG, errno.EMFILE, errno.ENOMEM)
 # Python and NumPy mark these in no other way than by their wording.
 _CHANGED_IN_NUMPY = re.compile(
     r"only 0-dimensional arrays|Unable to avoid copy|Python integer .* out of bounds"
+    r"|array is read-only|destination is read-only|(?i:3-dimensional vectors)"
 )
+_CONVERTERS = ("float", "int", "math")
 _KEYWORD = re.compile(r"(\w+)[\w.<>]*\(\) got an unexpected keyword argument '(\w+)'")
 # NumPy raises these with neither the owner nor the name set.
 _REMOVED = re.compile(r"module '([\w.]+)' has no attribute '(\w+)'|`([\w.]+)` was removed")
@@ -60,7 +63,9 @@ def _lack(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str
             is_own = getattr(namespace.get(keyword[1]), "__module__", "") == "__main__"
             return None if is_own or "<locals>" in said else ("name", f"{keyword[1]}.{keyword[2]}")
         case TypeError() | ValueError() | OverflowError() if _CHANGED_IN_NUMPY.search(said):
-            return "numpy", ""
+            return "version", ""
+        case KeyError(args=(int() | np.integer(),)) if _comes_from_a_series(error):
+            return "version", ""
         case SyntaxError() if "outside function" in said and "await" in said:
             return "refused", ""
         case SyntaxError():
@@ -74,28 +79,38 @@ def _lack(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str
             return "limit", ""
         case FileNotFoundError():
             return "file", ""
+        case OSError(errno=None) if not error.__context__:
+            return "name", ""  # A library's own complaint, as of a style that it no longer has.
         case OSError() | EOFError():
             return "refused", ""
     is_limit = isinstance(error, MemoryError) or "can't start new thread" in said
     return ("limit", "") if is_limit else None
 
 
+def _comes_from_a_series(error: BaseException) -> bool:
+    """Before pandas 3, a number that is no label of a Series was taken as a position."""
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(frame.f_globals.get("__name__") == "pandas.core.series" for frame, _ in frames)
+
+
 def converts_many_numbers(code: Iterable[ast.AST], frame: FrameType, line: int) -> bool:
-    """Whether a line calls `float` or the like on a longer array, which no NumPy allows.
+    """Whether a line takes a longer array for one number, which no NumPy allows.
 
     NumPy's error is the same as for one element, so the argument is worked out again.
     """
     for node in (part for statement in code for part in ast.walk(statement)):
-        if (
-            isinstance(node, ast.Call)
-            and node.args
-            and node.lineno <= line <= (node.end_lineno or 0)
-        ):
-            if dotted(node.func).partition(".")[0] in ("float", "int", "math"):
-                with contextlib.suppress(Exception):
-                    argument = compile(ast.Expression(node.args[0]), "", "eval")
-                    if np.size(eval(argument, {**frame.f_globals, **frame.f_locals})) > 1:
-                        return True
+        match node:
+            case ast.Assign([ast.Subscript()], value):
+                pass
+            case ast.Call(function, [value, *_]) if dotted(function).split(".")[0] in _CONVERTERS:
+                pass
+            case _:
+                continue
+        if node.lineno <= line <= (node.end_lineno or 0):
+            with contextlib.suppress(Exception):
+                argument = compile(ast.Expression(value), "", "eval")
+                if np.size(eval(argument, {**frame.f_globals, **frame.f_locals})) > 1:
+                    return True
     return False
 
 

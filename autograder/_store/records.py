@@ -98,6 +98,8 @@ class Result(TypedDict):
     doubts: list[Doubt]
     work: str
     """The path of the graded file within the submission. Empty where none could be chosen."""
+    other_files: list[str]
+    """The first few of the student's other files."""
 
 
 class Student(TypedDict):

@@ -11,6 +11,7 @@ def upgraded(result: Result) -> Result:
     # A result of version 1.0 is graded again in any case, since the version has changed.
     result.setdefault("grader_fault", False)
     result.setdefault("work", "")
+    result.setdefault("other_files", [])
     if "doubts" not in result:
         is_graded = result["status"] == "graded"
         said, names = " ".join(result["notes"][:1]), list(result["questions"] or result["written"])

@@ -1,5 +1,6 @@
 """Picks, among the files that a student handed in, the one to grade."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -18,6 +19,9 @@ from .unrun import find_unrun
 _MOST_CANDIDATES = 50
 _MOST_FILES_READ = 200
 _LARGEST_MODULE = MEGABYTE
+_UNREADABLE = re.compile(
+    r"(?i)(?<!\.csv)\.(tar|t?gz|bz2|xz|rar|7z|docx?|rtf|odt|pages|pdf)$|\.zip\."
+)
 
 _Answers = dict[str, object]
 """By question, something that is equal in two files only if their answers are."""
@@ -30,6 +34,8 @@ class Asked:
     name: str
     facts: HandoutFacts
     cells: Sequence[Cell]
+    released: Collection[str]
+    """The names of the files that students were given."""
     written_in: Callable[[Sequence[Cell]], set[str]]
     """The staff-marked questions that these cells answer."""
 
@@ -38,7 +44,9 @@ class Asked:
 
     def refuse_unrun_code(self, texts: Collection[tuple[str, str]]) -> None:
         questions = self.facts.questions
-        if places := [place for each in questions if (place := self.unrun_code(each, texts))]:
+        places = [place for each in questions if (place := self.unrun_code(each, texts))]
+        # Another homework may well have a function or two of the same name.
+        if 3 * len(places) > len(questions):
             raise Ungradable(
                 f"There is code for {len(places)} of the {len(questions)} questions, but it was "
                 f"not run. The first is in {places[0]}."
@@ -59,6 +67,15 @@ class Work:
     other_answers: dict[str, str] = field(default_factory=dict)
     """By question, a file that may be the one meant, and whose answer is another."""
     other_texts: list[tuple[str, str]] = field(default_factory=list)
+    other_files: list[str] = field(default_factory=list)
+    """The names of the rest of the student's own files."""
+
+    @property
+    def unread(self) -> list[str]:
+        """The archives and documents that may hold more work. A printout of this file does not."""
+        printout = f"{self.path.stem}.pdf"
+        found = (name for name in self.other_files if _UNREADABLE.search(name))
+        return [name for name in found if Path(name).name != printout]
 
     def texts(self) -> list[tuple[str, str]]:
         """All that was handed in, each part with words for where it is."""
@@ -107,6 +124,11 @@ def choose_work(folder: Path, asked: Asked, limits: Limits) -> Work:
 
     cells = (read_file(best, limits) if len(paths) > 1 else files[best]).cells
     work = Work(best, names[best], cells, files[best].is_script, problems, other_texts=texts)
+    work.other_files = [
+        names[path]
+        for path in paths
+        if path != best and path.name not in asked.released and "hwcheck" not in path.parts
+    ]
     if others := [path for path in answers if path != best]:
         is_tied = any(len(answers[path]) == len(answers[best]) for path in others)
         why = "comes first among those that answer" if is_tied else "answers"
@@ -118,9 +140,10 @@ def choose_work(folder: Path, asked: Asked, limits: Limits) -> Work:
     for path in others:
         _compare(work, answers[best], names[path], files[path], answers[path])
     for path, file in files.items():
-        # A damaged notebook may be the one that was meant.
-        for question in asked.facts.questions if file.problem else []:
-            if asked.unrun_code(question, [(path.name, file.text)]):
+        # A damaged notebook may be the one meant. An export matters if it has lines of its own.
+        known = asked if file.problem else replace(asked, cells=[*asked.cells, *cells])
+        for question in asked.facts.questions if file.text else []:
+            if known.unrun_code(question, [(path.name, file.text)]):
                 work.other_answers.setdefault(question, names[path])
     return work
 
@@ -161,9 +184,9 @@ def _answers_by_file(files: dict[Path, File], asked: Asked) -> dict[Path, _Answe
 def _compare(work: Work, chosen: _Answers, name: str, other: File, answers: _Answers) -> None:
     is_near = 2 * len(answers) >= len(chosen)
     for question, answer in answers.items():
-        if question not in chosen or (is_near and answer != chosen[question]):
+        if question not in chosen or answer != chosen[question]:
             work.other_answers.setdefault(question, name)
-            work.is_close = True
+            work.is_close |= is_near
     # A script that was exported from the notebook holds its prose in another form.
     if is_near and answers and not (work.is_script or other.is_script):
         prose = [[c.source for c in cells if not c.is_code] for cells in (work.cells, other.cells)]

@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 from desk import HALF_RIGHT, RIGHT, WRONG, Desk, work
-from support import edit, write_files
+from support import copy_course, edit, handout, run, write_files
 
 ANY = "--allow-unmarked"
 FIRST = {"101": (1, work(RIGHT)), "102": (2, work(HALF_RIGHT))}
@@ -110,7 +110,7 @@ def test_the_first_download_again_leaves_the_newer_attempt(tmp_path, kind):
         desk.grade(f"{n}.zip")
     shutil.copy(tmp_path / "1.zip", tmp_path / "copy.zip")
     for name in ("1.zip", "copy.zip"):
-        assert "A later attempt was graded before, and still counts, for: 101." in desk.grade(name)
+        assert "taken to be later still counts for: 101." in desk.grade(name)
         assert [row["final_score"] for row in desk.rows("out/grades.csv")] == ["10", "0"]
 
 
@@ -134,6 +134,7 @@ def test_a_file_that_changes_back_counts_and_a_stand_in_stays(desk):
     assert desk.scores()["102"] == 0
     desk.canvas("d.zip", FIRST | {"102": (3, work(RIGHT, answer="Again."))})
     assert "has a new attempt of 102" in desk.grade("d.zip 102.ipynb")
+    assert "not graded yet: 102" in desk.export(ANY, ok=False)[0]
     desk.grade()
     assert desk.scores()["102"] == 10
 
@@ -167,6 +168,21 @@ def test_an_override_under_which_the_score_moves_must_be_confirmed(desk):
     assert "The checks gave 5 then, and give 10 now." in desk.export(ANY, ok=False)[0]
     desk.mark("101,double,9,Copied a line.")
     assert desk.scores() == {"101": 9, "102": 10}
+
+
+def test_an_override_does_not_pass_to_other_code(desk):
+    desk.mark("102,double,10,The handout allows it.")
+    desk.canvas("d.zip", FIRST | {"102": (3, work("def double(x):\n    return -2"))})
+    desk.grade()
+    assert "The code has changed since." in desk.export(ANY, ok=False)[0]
+
+
+def test_a_forgotten_course_is_not_replaced_by_the_example(tmp_path):
+    course = copy_course(tmp_path / "course")
+    write_files(tmp_path, {"a.ipynb": handout()})
+    command = ("grade", "hw2", "a.ipynb", "--out", "out")
+    run(*command, "--course", course, cwd=tmp_path)
+    assert "Give --course" in run(*command, cwd=tmp_path, ok=False).output
 
 
 def test_a_total_hides_no_unmarked_answer_and_no_later_mark(desk):

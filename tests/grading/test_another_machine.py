@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from importlib import metadata
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from support import (
 )
 
 RATE = "np.mean(y != y_pred)"
+HAS_NEW_PANDAS = int(metadata.version("pandas").split(".")[0]) >= 3
 HAS_NEW_NUMPY = np.lib.NumpyVersion(np.__version__) >= "2.4.0"
 
 
@@ -81,11 +83,11 @@ HELD = {
     "keyword": (rate("return np.mean(y != y_pred, newer=True)"), "missing_name(mean.newer)"),
     "one-element": (
         rate(f"return float(np.array([{RATE}]))"),
-        "numpy_version" if HAS_NEW_NUMPY else None,
+        "library_version" if HAS_NEW_NUMPY else None,
     ),
     "one-element-stored": (
         rate(f"out = np.zeros(1)\n    out[0] = np.array([{RATE}])\n    return out[0]"),
-        "numpy_version" if HAS_NEW_NUMPY else None,
+        "library_version" if HAS_NEW_NUMPY else None,
     ),
     "nested-quotes": (
         rate(f'print(f"{{dict(a=1)["a"]}}")\n    return {RATE}'),
@@ -95,6 +97,19 @@ HELD = {
         rate(f"try:\n        return {RATE}\n    except TypeError, ValueError:\n        pass"),
         "newer_syntax" if sys.version_info < (3, 14) else None,
     ),
+    "read-only": (
+        rate(
+            "v = pd.Series(1.0 * y).values\n    v -= y_pred\n    return np.mean(v != 0)",
+            "import pandas as pd",
+        ),
+        "library_version" if HAS_NEW_PANDAS else None,
+    ),
+    "position": (
+        rate(f"return pd.Series([{RATE}], ['rate'])[0]", "import pandas as pd"),
+        "library_version" if HAS_NEW_PANDAS else None,
+    ),
+    "not-in-the-star": (rate("return mean2(y)", "from numpy import *"), "missing_name(mean2)"),
+    "shell": (rate(f"return len(one) * {RATE}", "one = !echo 1"), "skipped"),
     "process": (
         rate(f"import subprocess\n    subprocess.run(['true'])\n    return {RATE}"),
         "refused",
@@ -126,6 +141,9 @@ PLAIN_MISTAKES = {
     "beside-a-slow-cell": rate("return 7", "import time\ntime.sleep(2)"),
     "misspelt": rate("return maen(y != y_pred)", UNRELATED),
     "no-sum": rate("return float(1.0 * (y != y_pred))"),
+    "math": rate("return math.exp(y)", "import math"),
+    "row-in-an-entry": rate("out = np.zeros(1)\n    out[0] = y\n    return out"),
+    "after-a-star": rate("return mean(y)", "from numpy import *"),
     "no-such-attribute": rate("return y.lenght"),
     "own-keyword": rate("return f(z=1)", "def f(x):\n    return x"),
     "syntax": rate("return (y !="),
@@ -277,6 +295,7 @@ def test_a_variable_counts_as_it_stood_at_its_last_check(tmp_path):
         if "later cell changes" in results[n]["questions"]["best_degree"]["message"]
     ]
     assert told == ["loop", "in-place", "mended-too-late", "never-checked"]
+    assert [name for name in files if held(results[name]) == {"changed_later": []}] == told[2:]
 
 
 def test_a_variable_from_a_loop_that_could_not_run_goes_to_a_person(tmp_path):

@@ -91,6 +91,24 @@ HELD = {
         "written_loss",
         "only in text.ipynb",
     ),
+    "fix-beside": (
+        {"a.ipynb": OLDER, "fix.py": solved()["nll"].encode()},
+        "other_file",
+        "nll",
+        "fix.py",
+    ),
+    "newer-export": (
+        {"a.ipynb": OLDER, "a.html": exported(HTMLExporter, RIGHT)},
+        "other_file",
+        "nll",
+        "a.html",
+    ),
+    "archive": (
+        {"a.ipynb": WITHOUT, "work.tar.gz": b"\x1f\x8b\0"},
+        "unread_file",
+        "error_rate",
+        "work.tar.gz",
+    ),
     "split": ({"a.ipynb": WITHOUT, "b.ipynb": notebook(CODE)}, "not_run", "error_rate", "b.ipynb"),
     "markdown": (
         {"a.ipynb": with_markdown(WITHOUT, CODE)},
@@ -134,7 +152,11 @@ def results(tmp_path_factory):
         for name, content in own.items()
     }
     files |= {f"in-{name}/{name}": content for name, content in OTHER_FORMATS.items()}
-    files |= {"stub/a.ipynb": WITHOUT, "stub/hw2.html": exported(HTMLExporter, BLANK)}
+    files |= {
+        "stub/a.ipynb": WITHOUT,
+        "stub/a.pdf": b"%PDF",
+        "stub/hw2.html": exported(HTMLExporter, BLANK),
+    }
     files |= {"wrong/a.ipynb": OLDER, "wrong/a.html": exported(HTMLExporter, OLDER)}
     files |= {"wrong/a.py": exported(PythonExporter, OLDER), "wrong/hw2.ipynb": BLANK}
     folder = tmp_path_factory.mktemp("files")
@@ -179,6 +201,16 @@ def test_staff_hear_of_a_close_choice(tmp_path):
     for text in (said, (tmp_path / "out/report.html").read_text()):
         assert "files was close" in text
         assert "Not graded: hw2-Copy1.ipynb" in text
+
+
+def test_a_marker_is_sent_to_the_files_that_may_hold_a_written_answer(tmp_path):
+    files = {"a/hw2.ipynb": handout(written_loss=None), "a/answer.jpg": b"\0", "a/README.md": b"."}
+    grade(tmp_path, "hw2", files)
+    page = (tmp_path / "out/written/written_loss.html").read_text()
+    (kept,) = (tmp_path / "out/submissions").iterdir()
+    assert "It may be in another file: answer.jpg." in page
+    assert f'href="../submissions/{kept.name}"' in page
+    assert "No answer was found" not in page
 
 
 def test_a_class_may_inherit_its_methods_or_be_given_them(tmp_path):

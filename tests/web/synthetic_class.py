@@ -61,6 +61,7 @@ def grade(
         "protections": {"files": True},
         "graded_from": {},
         "doubts": [],
+        "other_files": [],
     }
     unmarked = ["why"] if points["why"] is None else []
     plain = Grade(student, result, "graded", marks, points, unmarked, total, 0, 0.0, total, "")
