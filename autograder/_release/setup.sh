@@ -19,7 +19,7 @@ uv=/opt/autograder-uv/bin/uv
 
 if ! "$uv" venv --python "$version" /opt/autograder; then
     echo "Python $version could not be fetched, so another ${version%.*} is tried."
-    "$uv" venv --python "${version%.*}" /opt/autograder
+    UV_PYTHON_PREFERENCE=managed "$uv" venv --python "${version%.*}" /opt/autograder
 fi
 python=/opt/autograder/bin/python
 # uv would cut a path at a space.

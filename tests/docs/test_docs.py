@@ -146,7 +146,8 @@ def test_student(release):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+    prose = re.sub(r"`[^`\n]+`", "", page.read_text())
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
