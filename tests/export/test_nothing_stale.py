@@ -6,8 +6,8 @@ import shutil
 import zipfile
 
 import pytest
-from desk import HALF_RIGHT, RIGHT, WRONG, Desk, work
 from support import copy_course, edit, handout, run, write_files
+from ta_desk import HALF_RIGHT, RIGHT, WRONG, Desk, work
 
 ANY = "--allow-unmarked"
 FIRST = {"101": (1, work(RIGHT)), "102": (2, work(HALF_RIGHT))}

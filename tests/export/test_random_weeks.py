@@ -8,7 +8,7 @@ import random
 import shutil
 
 import pytest
-from desk import HALF_RIGHT, RIGHT, STUDENTS, WRONG, Desk, work
+from ta_desk import HALF_RIGHT, RIGHT, STUDENTS, WRONG, Desk, work
 
 STEPS = ["grade", "kill", "resubmit", "edit", "mark"]
 

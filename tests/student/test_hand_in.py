@@ -2,7 +2,7 @@
 
 import pytest
 from desk import HAND_IN, Desk, warnings_in
-from support import copy_course, handout, notebook, write_files
+from support import copy_course, handout, notebook, solved, write_files
 
 READY = "Ready to hand in."
 RATE = "def error_rate(y, y_pred):\n    return {} * np.mean(y != y_pred)"
@@ -15,6 +15,11 @@ EDITS = {
     "a constant": ("ONE = 1\n" + RATE.format("ONE"), "ONE = 1", "ONE = 2"),
     "a computed constant": ("T = 0\nONE = np.exp(T)\n" + RATE.format("ONE"), "T = 0", "T = 1"),
     "a dict's entry": ("K = {}\nK['a'] = 1\n" + RATE.format("K['a']"), "'a'] = 1", "'a'] = 2"),
+    "a sorted list": (
+        "K = [0, 1]\nK.sort(reverse=True)\n" + RATE.format("K[0]"),
+        "(reverse=True",
+        "(reverse=False",
+    ),
     "a helper": ("one = lambda: 1\n" + RATE.format("one()"), "lambda: 1", "lambda: 2"),
     "an import": ("from math import cos as f\n" + RATE.format("f(0)"), "cos as", "sin as"),
     "a default": (
@@ -150,6 +155,16 @@ def test_a_plot_needs_a_figure_which_may_stand_in_the_next_cell(hw3):
     hw3.edit("undefined_name", "points = [1, 2]")
     assert "`plot_boundaries` shows no figure" in hw3.hand_in()
     hw3.add("points = [1, 2]", PLOT)
+    assert hw3.hand_in().startswith(READY)
+    hw3.edit(PLOT, "plt.plot([2, 1]);", run=False)
+    assert "`plot_boundaries` has not been run as it now stands" in hw3.hand_in()
+
+
+def test_answers_that_are_set_from_outside_their_own_statement_are_ready(hw3):
+    given = solved("hw3")["SoftmaxClassifier"].replace("def predict(", "def old(")
+    given += "\ndef predict(self, X):\n    return self.old(X)\nsetattr(SoftmaxClassifier, 'predict', predict)"
+    chosen = "def choose():\n    global best_degree\n    best_degree = 2\nchoose()"
+    hw3.start(handout("hw3", SoftmaxClassifier=given, best_degree=chosen, plot_boundaries=PLOT))
     assert hw3.hand_in().startswith(READY)
 
 

@@ -16,7 +16,7 @@ from ..findings import Finding
 from ..source.answer import AnswerOutline
 from ..source.names import Definition, is_stub
 from ..source.outline import HANDOUT_IMPORTS, HandoutFacts, Outline, Role, role_of
-from ..source.statements import Transform, split
+from ..source.statements import Statement, Transform, split
 
 _NOT_ANSWERED = Finding("not_answered", "`{question}` is not answered.")
 NOT_DEFINED = Finding("absent", "`{question}` is not defined. Run its cell, then this one again.")
@@ -25,7 +25,7 @@ NOT_RUN = Finding("not_run", "Your `{question}` has not been run. Run its cell."
 UNSAVED = Finding(
     "unsaved",
     "The saved notebook has no answer for `{question}`. It works here only because of a cell that "
-    "is deleted or not saved.",
+    "is deleted or not saved, or is no longer a code cell.",
 )
 LOST_NAME = Finding(
     "lost_name",
@@ -83,8 +83,18 @@ def outline_of_cells(
                 members = getattr(sys.modules.get(module), "__dict__", {})
                 names |= {name for name, value in members.items() if namespace.get(name) is value}
             roles |= {name: role_of(namespace[name]) for name in names & namespace.keys()}
+        for name in _set_through_global(statement, outline) & namespace.keys():
+            roles[name] = role_of(namespace[name])
         outline.record(statement, roles)
     return outline
+
+
+def _set_through_global(statement: Statement, outline: Outline) -> set[str]:
+    """The answers that the functions which it calls declare to be global."""
+    called = [] if statement.is_definition else map(outline.binding, statement.names.calls)
+    nodes = [each.node for binding in called if binding for each in binding.statements if each.node]
+    parts = (part for node in nodes for part in ast.walk(node) if isinstance(part, ast.Global))
+    return {name for part in parts for name in part.names}.intersection(outline.handout.questions)
 
 
 def _is_at(path: str, value: Any) -> bool:

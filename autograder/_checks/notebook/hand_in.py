@@ -114,7 +114,7 @@ def _zip(
         *doubts,
         *_merged(review.warnings(failures)),
         *module_warnings(review.modules, namespace),
-        *written_warnings(answers, images),
+        *written_warnings(answers, images, review.history),
     ]
     notebook, beside = saved.path.name, review.modules | images
     archive.write(beside | {notebook: saved.content})

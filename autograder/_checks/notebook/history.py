@@ -7,11 +7,16 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..source.names import Names
+from ..source.names import Names, dotted
 from ..source.outline import HANDOUT_IMPORTS, Outline
 from ..source.statements import Statement, Transform, split
 
-_CHANGING_METHODS = {"add", "append", "extend", "fit", "insert", "update"}
+# Not every method, or a deleted `costs.min()` would count as a difference.
+_CHANGING_METHODS = {
+    *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove"),
+    *("reverse", "setdefault", "sort", "update", "fill", "put", "resize", "fit", "partial_fit"),
+}
+_CHANGING_FUNCTIONS = {"shuffle", "fill_diagonal", "copyto", "setattr"}
 
 _Sources = dict[tuple[str, object], Statement]
 """Statements, each by the name that it made and by what it says."""
@@ -31,9 +36,15 @@ class Difference(NamedTuple):
 
 class History:
     def __init__(self, cells: Sequence[str], transform: Transform) -> None:
+        self._transform = transform
         # Nothing in a cell with a syntax error has run.
         parsed = (split(f"run {i}", cell, transform) for i, cell in enumerate(cells))
         self._ran = [s for cell in parsed if all(s.node for s in cell) for s in cell]
+
+    def has_run(self, source: str) -> bool:
+        """Whether the kernel has run all of this code. With no history, that is taken on trust."""
+        ran = {statement.fingerprint for statement in self._ran}
+        return not ran or all(s.fingerprint in ran for s in split("", source, self._transform))
 
     def difference(self, outline: Outline, question: str) -> Difference:
         saved = [statement for statement, _ in outline.ran]
@@ -115,9 +126,24 @@ def _read_on_defining(statement: Statement) -> Iterator[str]:
 
 def _changed_in_place(statement: Statement) -> Iterator[str]:
     for node in () if statement.is_definition else ast.walk(statement.node or ast.Pass()):
-        if isinstance(node, ast.Subscript | ast.Attribute):
-            if isinstance(node.ctx, ast.Store) or getattr(node, "attr", "") in _CHANGING_METHODS:
-                while isinstance(node, ast.Subscript | ast.Attribute):
-                    node = node.value
-                if isinstance(node, ast.Name):
-                    yield node.id
+        match node:
+            case ast.Subscript(target, ctx=ast.Store() | ast.Del()):
+                pass
+            case ast.Attribute(target, method, ctx) if (
+                type(ctx) is ast.Store or method in _CHANGING_METHODS
+            ):
+                pass
+            case ast.Call(function, [target, *_]) if (
+                dotted(function).split(".")[-1] in _CHANGING_FUNCTIONS
+            ):
+                pass
+            case ast.Call(ast.Attribute(target), _, keywords) if any(
+                k.arg == "inplace" for k in keywords
+            ):
+                pass
+            case _:
+                continue
+        while isinstance(target, ast.Subscript | ast.Attribute):
+            target = target.value
+        if isinstance(target, ast.Name):
+            yield target.id

@@ -54,7 +54,7 @@ class Review:
         history: History,
         transform: Transform,
     ) -> None:
-        self._manifest, self._namespace, self._history = manifest, namespace, history
+        self._manifest, self._namespace, self.history = manifest, namespace, history
         self._cells = cells
         code = [cell for cell in cells if cell.is_code]
         self._statements = {cell: split(cell.name, cell.source, transform) for cell in code}
@@ -102,7 +102,7 @@ class Review:
 
     def _of_an_answer(self, code: AnswerOutline) -> Iterator[Finding]:
         name, outline = code.name, self.outline
-        difference = self._history.difference(outline, name)
+        difference = self.history.difference(outline, name)
         if name in difference.names:
             yield STALE.having(question=name)
         elif difference.names:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from ..written import Answer, linked_images
 from ..written.links import pictures_in
+from .history import History
 from .saving import SavedNotebook
 
 
@@ -15,7 +16,9 @@ def images_of(saved: SavedNotebook) -> dict[str, bytes]:
     return {name: path.read_bytes() for name, path in paths.items() if os.path.isfile(path)}
 
 
-def written_warnings(answers: Mapping[str, Answer], images: Mapping[str, bytes]) -> Iterator[str]:
+def written_warnings(
+    answers: Mapping[str, Answer], images: Mapping[str, bytes], history: History
+) -> Iterator[str]:
     for name, answer in answers.items():
         outputs = (output for part in answer.parts for output in part.outputs)
         error = next((output.text for output in outputs if output.kind == "error"), None)
@@ -24,7 +27,11 @@ def written_warnings(answers: Mapping[str, Answer], images: Mapping[str, bytes])
         elif answer.is_plot and error:
             yield f"`{name}` ended in an error ({error[:200]}). Mend its cell, and run it."
         elif answer.is_plot and not answer.has_figure:
-            yield f"`{name}` shows no figure in the saved notebook. Run its cell."
+            yield f"`{name}` shows no figure in the saved notebook. Run a cell that draws one."
+        elif answer.is_plot and not all(
+            history.has_run(p.source) for p in answer.parts if p.is_code
+        ):
+            yield f"The code of `{name}` has not been run as it now stands. Run its cell."
         for part in answer.parts:
             for link in pictures_in(part):
                 is_inside = link.attachment(part) or link.target.startswith("data:")

@@ -110,7 +110,7 @@ class Outline:
         for name in statement.checked.intersection(self.handout.variables):
             if self.is_answered(name):
                 self._checked[name] = statement, self._kept[name]
-        if isinstance(statement.node, ast.Assign):
+        if isinstance(statement.node, ast.Assign) or "setattr" in statement.names.calls:
             for name in statement.changes.intersection(self.handout.questions, self._kept):
                 # A class may be given its methods afterwards.
                 if isinstance((made := self._kept[name].statements)[0].node, ast.ClassDef):

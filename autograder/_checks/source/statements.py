@@ -57,6 +57,8 @@ class Statement:
         found = set()
         for node in [] if self.is_definition else ast.walk(self.node or ast.Pass()):
             match node:
+                case ast.Call(ast.Name("setattr"), [target, *_]):
+                    pass
                 case ast.Expr(ast.Call(ast.Attribute(target))):
                     pass
                 case ast.Subscript(target, ctx=ast.Store()) | ast.Attribute(
