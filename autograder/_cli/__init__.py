@@ -23,6 +23,8 @@ class _Commands(click.Group):
                 "Grading needs Linux or macOS. On Windows, run `wsl --install`, and work in WSL."
             )
         os.environ.update(ONE_THREAD)
+        # Where JupyterLab has installed this, nbformat's validator spends seconds importing it.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         try:
             return super().invoke(ctx)
         except UserError as error:

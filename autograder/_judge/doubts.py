@@ -13,7 +13,6 @@ from .question_run import QuestionRun
 from .result import later_changes
 from .session import Session
 
-_LIMITS = ("time", "memory", "disk", "threads")
 _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 
 
@@ -67,7 +66,7 @@ def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]
         return
     if not run.code.forbidden:
         yield from ((lack, "") for lack in run.answer.lacks.values() if lack)
-        if (halt := run.answer.halt) and _may_only_be_slow(run, halt):
+        if (halt := run.answer.halt) and _may_only_be_slow(run):
             yield causes.LIMIT, halt.sentence()
         yield from ((need, "") for need in unmet_needs(session, name, run.follow_through))
     if run.unrun_code:
@@ -80,7 +79,7 @@ def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]
         yield causes.PASSED_THERE, ""
 
 
-def _may_only_be_slow(run: QuestionRun, halt: Finding) -> bool:
+def _may_only_be_slow(run: QuestionRun) -> bool:
     """Not if it gave a wrong result before that, or has a loop with no way out."""
     is_wrong = any(
         each.outcome.has_returned and not (each.passed or each.case.extreme)
@@ -94,7 +93,7 @@ def _may_only_be_slow(run: QuestionRun, halt: Finding) -> bool:
         and not any(isinstance(part, _WAYS_OUT) for part in ast.walk(node))
         for node in nodes
     )
-    return halt.parameters["how"].name in _LIMITS and not is_wrong and not is_endless
+    return run.answer.met_a_limit and not is_wrong and not is_endless
 
 
 def _fails_a_public_check(run: QuestionRun) -> bool:

@@ -34,6 +34,10 @@ class Lost(BaseException):
         self.cause = cause
 
 
+class HungTheJudge(Lost):
+    """A function of the judge's did not end on the arguments that the student's code gave it."""
+
+
 class Handle:
     """An object that stays in the student's process. A `Proxy` is what makes it usable."""
 

@@ -17,10 +17,11 @@ from .._protocol.channel import encode_message
 from .._protocol.messages import Batch, CallEach, GetAnswer, UseStandIns, WatchSteps
 from .._protocol.wire import LARGEST_MESSAGE
 from .._settings import MEGABYTE
-from .process import Lost
+from .process import HungTheJudge, Lost
 from .session import Lacks, Session, explain_loss
 
 _HALTED = Finding("halted", "It {how}.")
+_LIMITS = ("time", "memory", "disk", "threads")
 _LARGEST_BATCH = 8 * MEGABYTE
 """The process holds a whole batch at once, and that counts towards its memory."""
 
@@ -34,6 +35,7 @@ class RemoteAnswer:
     def __init__(self, session: Session, name: str, stand_ins: Mapping[str, Any]) -> None:
         self.session, self.name, self.stand_ins = session, name, stand_ins
         self.halt: Finding | None = None
+        self.met_a_limit = False
         self.lacks: Lacks = {}
         self.outcomes: dict[Calls | Case, list[Outcome]] = {}
         self._room = 2 * LARGEST_MESSAGE
@@ -89,6 +91,7 @@ class RemoteAnswer:
                 session.out_of_time = Ungradable(said)
                 raise session.out_of_time from None
             self.halt = _HALTED.having(how=how)
+            self.met_a_limit = lost.cause in _LIMITS and not isinstance(lost, HungTheJudge)
 
     def _fetched(self, wanted: Calls | Case) -> list[Outcome]:
         fetch([(self, wanted)])

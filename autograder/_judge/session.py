@@ -34,7 +34,7 @@ from .._submissions.unpack import unpack
 from .cell_report import CellReport, Sources
 from .disk import is_full
 from .plan import Planner
-from .process import Cause, Lost, Process
+from .process import Cause, HungTheJudge, Lost, Process
 from .warm import WarmServer
 
 _MOST_FATAL_STATEMENTS = 25
@@ -172,7 +172,7 @@ class Session:
             return Returned(run_limited(run, self.limits.call_seconds))
         except TooLong:
             # It may have been stopped in the middle of a message.
-            raise Lost("time") from None
+            raise HungTheJudge("time") from None
         except Exception as error:
             return Refused(
                 f"The grader's function raised {type(error).__name__} on these arguments."

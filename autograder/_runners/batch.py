@@ -24,7 +24,6 @@ from .._submissions.kept import keep, kept
 from .changes import record_sources
 from .graders import Files, Finished, Grader, SandboxMode
 from .intake import Intake, take_in
-from .preflight import try_the_solution
 from .publish import publish
 from .summary import describe_move, print_summary
 
@@ -69,6 +68,8 @@ def grade_class(
         if jobs := _jobs(folder, record, intake):
             with _grader(homework, jobs, paths, out, options) as grader:
                 console.print(grader.protections, markup=False)
+                from .preflight import try_the_solution  # It needs nbformat, which is slow to load.
+
                 if warning := try_the_solution(homework, grader):
                     console.print(warning, markup=False)
                 moves = sorted(_grade(grader, jobs, folder, console))
