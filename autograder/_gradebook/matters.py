@@ -71,7 +71,10 @@ def _out_of_date(gradebook: Gradebook) -> Iterator[Matter]:
         "Run `autograder grade` again, or give `export` --as-graded to leave that out.",
         items,
     )
-    items = [Item(it) for it in gradebook.grades if it.is_stale and it.final_score is None]
+    # A `(total)` may be older than the work, so it settles only what the folder cannot regrade.
+    items = [
+        Item(it) for it in gradebook.grades if it.is_stale and (it.files or it.final_score is None)
+    ]
     yield Matter(
         "stale",
         f"{counted(len(items), 'result')} out of date",

@@ -41,9 +41,9 @@ def print_summary(gradebook: Gradebook, ran: int, total: int, out: Path, console
         for grade in gradebook.grades
         if grade.result and grade.result["status"] == "graded" and not grade.is_stale
     ]
-    lines = [
-        f"Graded {ran} of {total} submissions" + f"; {total - ran} unchanged" * (ran < total) + "."
-    ]
+    is_rest_current = ran < total and not any(grade.is_stale for grade in gradebook.grades)
+    rest = f"; {total - ran} unchanged" if is_rest_current else ""
+    lines = [f"Graded {ran} of {total} submissions{rest}."]
     if results:
         average = mean(result["score"] for result in results)
         lines.append(f"Mean autograded score: {average:.1f} of {results[0]['max_score']:g}.")

@@ -1,5 +1,6 @@
 """Nothing out of date leaves the results folder. All students are synthetic."""
 
+import json
 import os
 import re
 import shutil
@@ -32,6 +33,22 @@ def test_a_killed_run_exports_no_earlier_attempt(desk, watched):
     assert desk.scores() == {"101": 10, "102": 10}
 
 
+@pytest.mark.parametrize("student", ["102", "103"])
+def test_a_total_hides_no_work_that_a_killed_run_left_ungraded(desk, student):
+    desk.grade("d.zip --roster sheet.csv")
+    desk.mark(f"{student},(total),0,Nothing of use came.")
+    desk.grade()
+    desk.canvas("e.zip", FIRST | {student: (3, work("import time\ntime.sleep(1)", RIGHT))})
+
+    def is_taken_in():
+        downloads = json.loads(desk.text("out/sources.json"))["downloads"]
+        return downloads.get(str(desk.path / "e.zip"))
+
+    desk.kill_grade("e.zip", is_taken_in)
+    assert "1 result out of date" in desk.export(ANY, ok=False)[0]
+    assert "1 mark to confirm" in desk.grade("e.zip")
+
+
 def test_a_straggler_after_a_change_regrades_everyone_from_the_kept_files(desk):
     (desk.path / "d.zip").unlink()
     desk.edit(points=4, more=TRIPLE)
@@ -47,12 +64,24 @@ def test_without_their_files_the_others_stop_the_export(desk, change):
     shutil.rmtree(desk.path / "out/submissions")
     desk.edit(**change)
     write_files(desk.path, {"103.ipynb": work(RIGHT)})
-    assert "2 results out of date" in desk.grade("103.ipynb")
+    said = desk.grade("103.ipynb")
+    assert "2 results out of date" in said
+    assert "unchanged" not in said
     assert "2 results out of date" in desk.text("out/report.html")
     assert "2 results out of date" in desk.export(f"{ANY} --as-graded", ok=False)[0]
     assert [row["final_score"] for row in desk.rows("out/grades.csv")][:2] == ["", ""]
     desk.grade()
     assert len(desk.scores()) == 3
+
+
+def test_a_total_settles_a_result_whose_files_are_lost(desk):
+    shutil.rmtree(desk.path / "out/submissions")
+    (desk.path / "d.zip").unlink()
+    desk.edit(second=1.0)
+    write_files(desk.path, {"101.ipynb": work(RIGHT)})
+    desk.grade("101.ipynb")
+    desk.mark("102,(total),7,Marked from the feedback page.")
+    assert desk.scores() == {"101": 10, "102": 7}
 
 
 def test_a_renamed_question_is_regraded(desk):
