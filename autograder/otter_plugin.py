@@ -17,7 +17,7 @@ from ._checks.findings import after_diagnosis
 from ._errors import UserError
 from ._judge.suites import CheckFailed, hide_test_source
 from ._runners.graders import SandboxMode, files_under, open_engine
-from ._store.records import QuestionResult
+from ._store.records import QuestionResult, marked_lines
 
 __all__ = ["Plugin"]
 
@@ -47,6 +47,9 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
         said = json.loads(outcome.read_bytes()) if outcome.exists() else {"error": _error(results)}
         if "error" in said:
             raise SystemExit(f"Error: {said['error']}")
+        # Otter adds up the passed checks, which leaves out the credit for a named slip.
+        for name, score in said["scores"].items():
+            results.update_score(name, score)
         self._report = "\n".join(said["notes"])
         results.set_output(html.escape(self._report).replace("\n", "<br>"))
 
@@ -73,7 +76,9 @@ def _grade(root_name: str, assignment: str) -> dict[str, Any]:
         return {}
     result = graded.result
     review = ["NEEDS REVIEW: this score is not final."] * (result["status"] != "graded")
-    (root / "outcome.json").write_text(json.dumps({"notes": [*review, *result["notes"]]}))
+    scores = {name: q["score"] for name, q in result["questions"].items() if q["deductions"]}
+    said = {"notes": [*review, *result["notes"]], "scores": scores}
+    (root / "outcome.json").write_text(json.dumps(said))
     return {name: _Graded(question) for name, question in result["questions"].items()}
 
 
@@ -88,4 +93,14 @@ class _Graded:
         if not result["checks"]:
             raise CheckFailed(result["message"])
         if not (check := result["checks"][index])["passed"]:
-            raise CheckFailed(after_diagnosis(result["diagnosis"], check["message"]))
+            raise CheckFailed(self._headed(index, check["message"]))
+
+    def _headed(self, index: int, failure: str) -> str:
+        """The marking stands once, above the first failure."""
+        result = self._result
+        if not result["deductions"]:
+            return after_diagnosis(result["diagnosis"] or result["pattern"], failure)
+        if not all(check["passed"] for check in result["checks"][:index]):
+            return failure
+        lines = marked_lines(result["score"], result["max_score"], result["deductions"])
+        return "\n".join(filter(None, [*lines, result["pattern"], failure]))

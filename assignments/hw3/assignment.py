@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from assignments.hw3 import cases
+from assignments.hw3 import cases, wide
 from autograder import Assignment
 from reference import conventions, multiclass
 from reference.multiclass import Array, Labels
 
-hw = Assignment("Other conventions, more classes", forbid=["sklearn"])
+hw = Assignment("Other conventions, more classes", forbid=["sklearn"], slip_cost=0.25)
+WIDE = "large data, and very large or small values"
 
 
 def cost_data_term(theta: Array, X: Array, y: Array, reg: float) -> float:
@@ -24,8 +25,9 @@ def cost_penalty(theta: Array, X: Array, y: Array, reg: float) -> float:
 cost = hw.question(conventions.half_mse_cost, points=8)
 cost.terms(data_term=cost_data_term, penalty=cost_penalty)
 cost.matches(cases.COST_EXAMPLES, public=True)
-cost.matches(cases.regressions, points=5, name="data of several sizes")
+cost.matches(cases.regressions, points=4, name="data of several sizes")
 cost.matches(cases.penalty_sweep, points=3, name="penalties from none to strong")
+cost.matches(wide.regressions, points=1, name=WIDE)
 
 
 def gradient_data_term(theta: Array, X: Array, y: Array, reg: float) -> Array:
@@ -39,7 +41,8 @@ def gradient_penalty(theta: Array, X: Array, y: Array, reg: float) -> Array:
 cost_gradient = hw.question(conventions.half_mse_gradient, points=8)
 cost_gradient.terms(data_term=gradient_data_term, penalty=gradient_penalty)
 cost_gradient.matches(cases.COST_EXAMPLES, public=True)
-cost_gradient.matches(cases.penalty_sweep, points=4, name="penalties from none to strong")
+cost_gradient.matches(cases.penalty_sweep, points=3, name="penalties from none to strong")
+cost_gradient.matches(wide.regressions, points=1, name=WIDE)
 cost_gradient.is_gradient_of(
     conventions.half_mse_cost, on=cases.regressions, name="agrees with the slope of the cost"
 )
@@ -48,6 +51,7 @@ newton = hw.question(conventions.newton_step, points=8)
 newton.matches(cases.NEWTON_EXAMPLES, public=True)
 newton.matches(cases.quadratics, name="quadratics of several sizes")
 newton.matches(cases.quartics, name="a Hessian that depends on beta")
+newton.matches(wide.bowls, points=1, name=WIDE)
 
 iris = np.loadtxt(Path(__file__).parent / "data" / "iris.csv", delimiter=",", skiprows=1)
 held_out = np.arange(len(iris)) % 3 == 0
@@ -75,30 +79,35 @@ gaussian.terms(term_of_squared_errors=squared_errors, constant_term=normalizer)
 gaussian.matches(cases.GAUSSIAN_EXAMPLES, public=True)
 gaussian.matches(cases.regressions, name="data of several sizes")
 gaussian.matches(cases.small_and_large_noise, name="small and large sigma")
+gaussian.matches(wide.noisy_regressions, points=1, name=WIDE)
 
 bayes = hw.question(conventions.naive_bayes_weights, points=12)
 bayes.matches(cases.BAYES_EXAMPLES, public=True)
 bayes.matches(cases.equal_priors, points=4, name="equally likely classes")
-bayes.matches(cases.unequal_priors, points=8, name="one class likelier than the other")
+bayes.matches(cases.unequal_priors, points=7, name="one class likelier than the other")
+bayes.matches(wide.class_statistics, points=1, name=WIDE)
 
 softmax = hw.question(multiclass.softmax, points=10)
 softmax.matches(cases.SCORE_EXAMPLES, public=True)
-softmax.matches(cases.score_tables, points=5, name="tables of several sizes")
+softmax.matches(cases.score_tables, points=4, name="tables of several sizes")
 softmax.matches(cases.odd_tables, points=3, name="one row, two classes, or a square table")
 softmax.matches(cases.extreme_scores, points=2, extreme=True, atol=1e-12, name="extreme scores")
+softmax.matches(wide.score_tables, points=1, name="many rows and classes")
 softmax.equivalent_mutant("axis=1", "The last axis of a table is axis 1.")
 
 loss = hw.question(multiclass.softmax_nll, points=10, builds_on=[softmax])
 loss.matches(cases.SOFTMAX_EXAMPLES, public=True)
-loss.matches(cases.problems, points=4, name="data of several sizes")
+loss.matches(cases.problems, points=3, name="data of several sizes")
 loss.matches(cases.few_rows_or_two_classes, points=2, name="few rows, or two classes")
 loss.matches(cases.missing_classes, points=2, name="a class that no row has")
 loss.matches(cases.extreme_problems, points=2, extreme=True, name="extreme scores")
+loss.matches(wide.problems, points=1, name=WIDE)
 
 gradient = hw.question(multiclass.softmax_gradient, points=10, builds_on=[softmax])
 gradient.matches(cases.SOFTMAX_EXAMPLES, public=True)
-gradient.matches(cases.problems, points=4, name="data of several sizes")
+gradient.matches(cases.problems, points=3, name="data of several sizes")
 gradient.matches(cases.missing_classes, points=2, name="a class that no row has")
+gradient.matches(wide.problems, points=1, name=WIDE)
 gradient.is_gradient_of(
     multiclass.softmax_nll,
     on=cases.few_rows_or_two_classes,
@@ -139,9 +148,10 @@ def refitted(classifier: Any, step: float, n_steps: int, X: Array, y: Labels, X_
 classifier = hw.question(multiclass.SoftmaxClassifier, points=12, builds_on=[softmax, gradient])
 classifier.matches(cases.CLASSIFIER_EXAMPLES, via=fit_and_predict, public=True)
 classifier.matches(cases.CLASSIFIER_EXAMPLES[:1], via=chained, public=True, name="fit's result")
-classifier.matches(cases.trainings, via=probabilities, points=5, name="probabilities of new rows")
+classifier.matches(cases.trainings, via=probabilities, points=4, name="probabilities of new rows")
 classifier.matches(cases.trainings, via=fit_and_predict, points=3, name="labels of new rows")
 classifier.matches(cases.trainings, via=chained, points=2, name="fit returns self")
+classifier.matches(wide.trainings, points=1, name="a long run, and many rows", via=probabilities)
 classifier.matches(
     cases.trainings,
     via=refitted,

@@ -41,6 +41,7 @@ class Mutant:
     source: str
     removed: list[str]
     added: list[str]
+    advice: str = "Add a case that catches it."
 
     @property
     def diff(self) -> str:
@@ -68,10 +69,10 @@ def mutants(source: str) -> Iterator[Mutant]:
                     setattr(parent, field, value)
                     if text not in seen:
                         seen.add(text)
-                        yield _mutant(original, text)
+                        yield mutant_of(original, text)
 
 
-def _mutant(original: str, text: str) -> Mutant:
+def mutant_of(original: str, text: str) -> Mutant:
     lines = list(difflib.ndiff(original.split("\n"), text.split("\n")))
     removed, added = ([x[2:].strip() for x in lines if x[0] == sign] for sign in "-+")
     return Mutant(text, removed, added)

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from .audit import Audit
+from .questions import QuestionAudit
 
 
 def print_audit(name: str, audit: Audit, console: Console) -> None:
@@ -16,6 +17,7 @@ def print_audit(name: str, audit: Audit, console: Console) -> None:
         "right\nanswers",
         "known\nmistakes",
         "mutants\ncaught",
+        "no work\ngets",
         "worst\nright",
         "nearest\nwrong",
     ):
@@ -28,6 +30,7 @@ def print_audit(name: str, audit: Audit, console: Console) -> None:
             str(each.right_answers + 1),
             str(each.mistakes),
             f"{caught}/{each.mutants}",
+            "-" if each.no_work is None else f"{each.no_work:g}",
             _multiple(each.worst_right),
             _multiple(each.nearest_wrong),
             "[red]FAIL" if each.problems else "[green]ok",
@@ -38,6 +41,8 @@ def print_audit(name: str, audit: Audit, console: Console) -> None:
         "far below 1, and wrong ones far above."
     )
     lines = []
+    if scored := [each for each in audit.questions if each.mistake_scores]:
+        lines.append("\n".join(["What each declared mistake scores:", *map(_scores, scored)]))
     for each in audit.questions:
         for mutant, reason in each.equivalent:
             lines.append(f"{each.name}: declared equivalent. {reason}\n{indent(mutant.diff, '  ')}")
@@ -48,7 +53,7 @@ def print_audit(name: str, audit: Audit, console: Console) -> None:
         for mutant in each.survivors:
             lines.append(
                 f"{each.name}: a mutant SURVIVES: this change to the reference keeps full marks. "
-                "Add a case that catches it or, if it changes no result, declare it with "
+                f"{mutant.advice} If it changes no result that matters, declare it with "
                 f"`equivalent_mutant`.\n{indent(mutant.diff, '  ')}"
             )
     problems = [f"{each.name}: {problem}" for each in audit.questions for problem in each.problems]
@@ -58,6 +63,11 @@ def print_audit(name: str, audit: Audit, console: Console) -> None:
         lines.append(f"{name} passes its audit. Unexplained surviving mutants: {survivors}.")
     for line in lines:
         console.print(f"\n{line}", markup=False)
+
+
+def _scores(audit: QuestionAudit) -> str:
+    rows = (f"    {points:>5g}  {name}" for name, points in audit.mistake_scores)
+    return "\n".join([f"  {audit.name}, of {audit.points:g}:", *rows])
 
 
 def _multiple(excess: float) -> str:

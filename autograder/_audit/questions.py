@@ -22,6 +22,8 @@ from .._judge.scoring import score
 from .._release.notebooks import answer_excerpt
 from .leaks import code_leaks
 from .mutants import Mutant, mutants
+from .narrow_mutants import narrow_mutants
+from .no_work import no_work_scores, points_for
 
 _TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
 
@@ -31,7 +33,11 @@ class QuestionAudit:
     name: str
     problems: list[str] = field(default_factory=list)
     right_answers: int = 0
+    points: float = 0.0
     mistakes: int = 0
+    mistake_scores: list[tuple[str, float]] = field(default_factory=list)
+    no_work: float | None = None
+    """The most that an answer with no work in it gets. None where the course gives no credit."""
     mutants: int = 0
     survivors: list[Mutant] = field(default_factory=list)
     equivalent: list[tuple[Mutant, str]] = field(default_factory=list)
@@ -51,7 +57,7 @@ class _Auditor:
     def __init__(self, homework: Homework, question: CodeQuestion) -> None:
         self._homework, self._question = homework, question
         self._limits = homework.settings.limits
-        self._audit = QuestionAudit(question.name)
+        self._audit = QuestionAudit(question.name, points=question.points)
         self._reference_seconds: dict[int, float] = {}
         """By each check's position."""
 
@@ -64,6 +70,7 @@ class _Auditor:
         audit.problems += [
             *self._gradients(),
             *self._terms(),
+            *self._no_work(),
             *code_leaks(self._homework, question),
         ]
         if not question.is_variable:
@@ -129,6 +136,8 @@ class _Auditor:
         if verdicts[-1] is _TOO_LONG:
             yield f"{who} does not finish in time. Students are told so anyway, so remove it."
             return
+        points = points_for(self._question, verdicts)
+        self._audit.mistake_scores.append((mistakes[index].name, points))
         seen = [each for verdict in verdicts for each in verdict.observations]
         # A check's own assertion may be what gives the student the hint's words.
         if (given := diagnose(seen, known)) and given.sentence() == mistakes[index].hint:
@@ -146,6 +155,16 @@ class _Auditor:
             + "\nIt must return a wrong value on a check that has cases. An exception or NaN "
             "is not enough."
         )
+
+    def _no_work(self) -> Iterator[str]:
+        scores = no_work_scores(self._question) if self._question.settings.slip_cost else {}
+        self._audit.no_work = max(scores.values(), default=None)
+        for what, points in scores.items():
+            if points:
+                yield (
+                    f"an answer that only returns {what} gets {points:g} points. Add hidden cases "
+                    "on which that is wrong."
+                )
 
     def _gradients(self) -> Iterator[str]:
         question = self._question
@@ -175,7 +194,11 @@ class _Auditor:
         question, audit = self._question, self._audit
         excerpt = answer_excerpt(self._homework, question.name, question.reference)
         others = {name: other.reference for name, other in self._homework.autograded.items()}
-        for mutant in mutants(excerpt.source()):
+        source = excerpt.source()
+        for mutant in [
+            *mutants(source),
+            *narrow_mutants(source, question.name, question.direct_cases or question.cases),
+        ]:
             audit.mutants += 1
             namespace: dict[str, Any] = {"__name__": "mutant", **others}
             try:

@@ -31,6 +31,7 @@ class Assignment:
         limits: Limits = _DEFAULT_LIMITS,
         late: LatePolicy | None = None,
         seed: int = 0,
+        slip_cost: float | None = None,
     ) -> None:
         if isinstance(forbid, str) or isinstance(packages, str):
             raise UserError("`forbid` and `packages` are lists. Put the name in square brackets.")
@@ -41,8 +42,15 @@ class Assignment:
                 )
         if not isinstance(limits, Limits) or not isinstance(late, LatePolicy | None):
             raise UserError("Write `limits=Limits(...)` and `late=LatePolicy(...)`.")
+        if slip_cost is not None and not (
+            isinstance(slip_cost, int | float) and 0 < slip_cost <= 1
+        ):
+            raise UserError(
+                f"`slip_cost` is {slip_cost!r}. Give a share of a question's points, above 0 and "
+                "at most 1, such as 0.25."
+            )
         self._settings = Settings(
-            title, follow_through, tuple(forbid), tuple(packages), limits, late, seed
+            title, follow_through, tuple(forbid), tuple(packages), limits, late, seed, slip_cost
         )
         extend_set_up(limits)
         self._questions: dict[str, CodeQuestion | StaffQuestion] = {}
@@ -97,8 +105,9 @@ class Assignment:
         builds_on: tuple[str, ...],
         is_variable: bool,
     ) -> Question:
+        earlier = {key: q for key, q in self._questions.items() if isinstance(q, CodeQuestion)}
         question = CodeQuestion(
-            name, points, calling_line(), reference, builds_on, is_variable, self._settings
+            name, points, calling_line(), reference, builds_on, is_variable, self._settings, earlier
         )
         self._add(question)
         return Question(question)

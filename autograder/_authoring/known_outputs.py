@@ -1,40 +1,64 @@
 """The outputs of known wrong answers and of terms, each computed when it is first asked for."""
 
-import contextlib
+import inspect
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .._checks.checks import Case
-from .._checks.diagnosis.alterations import Alter, alterations
-from .._checks.diagnosis.evidence import NO_RESULT, KnownOutputs, WrongAnswer
+from .._checks.checks import Case, Observation
+from .._checks.diagnosis.evidence import KnownOutputs, WrongAnswer
 from .._checks.findings import Finding, quoted
-from .._checks.local import LocalAnswer
 from .._checks.values import copied
-from .._settings import Limits
 from .errors import name_of
-from .runner import TooLong, run_limited, variant_seconds
+from .slips.search import finding_of
+from .slips.variants import output_of
 
 if TYPE_CHECKING:
     from .model import CodeQuestion, Mistake
 
+_BARE_CALL = Finding(
+    "bare_call", "This is the result of `{function}` alone. What this question adds is missing."
+)
+
 
 def known_outputs(question: "CodeQuestion") -> KnownOutputs:
-    limits = question.settings.limits
-    mistakes = [
-        WrongAnswer(finding, _Outputs(partial(_output, each.function, limits.call_seconds, limits)))
-        for each, finding in zip(question.mistakes, _findings(question.mistakes), strict=True)
-    ]
-    altered = [
-        WrongAnswer(finding, _Outputs(partial(_altered_output, question, alter)))
-        for finding, alter in ([] if question.is_variable else alterations(question.cases))
-    ]
+    limits, search = question.settings.limits, question.slips
+
+    def wrong_answer(finding: Finding, function: Callable[..., Any]) -> WrongAnswer:
+        output = partial(output_of, function, limits.call_seconds, megabytes=limits.memory_mb)
+        return WrongAnswer(finding, _Outputs(output))
+
+    functions = [each.function for each in question.mistakes]
+    mistakes = list(map(wrong_answer, _findings(question.mistakes), functions))
     terms = {
         name: _Outputs(partial(_term, question, term)) for name, term in question.terms.items()
     }
-    return KnownOutputs(mistakes, altered, terms)
+    if search is None:
+        return KnownOutputs(mistakes, terms=terms)
+
+    def slips(seen: Sequence[Observation]) -> Finding | None:
+        found = search.explain(seen)
+        return finding_of(found) if found else None
+
+    calls = [wrong_answer(_BARE_CALL.having(function=n), f) for n, f in bare_calls(question)]
+    return KnownOutputs(mistakes, slips, terms, calls, lambda: bool(search.steps), search.is_needed)
+
+
+def bare_calls(question: "CodeQuestion") -> Iterator[tuple[str, Callable[..., Any]]]:
+    """For each earlier function, an answer that only hands its own arguments on to it."""
+    names = list(question.direct_cases[0].arguments) if question.direct_cases else []
+    for name, earlier in question.earlier.items():
+        if inspect.isfunction(earlier.reference) and not earlier.is_variable:
+            wanted = list(inspect.signature(earlier.reference).parameters)
+            if set(wanted) <= set(names):
+                yield name, partial(_call_with, earlier.reference, list(map(names.index, wanted)))
+            elif len(wanted) <= len(names):
+                yield name, partial(_call_with, earlier.reference, range(len(wanted)))
+
+
+def _call_with(function: Callable[..., Any], positions: Sequence[int], *arguments: Any) -> Any:
+    return function(*(arguments[position] for position in positions))
 
 
 class _Outputs(dict[Case, Any]):
@@ -59,23 +83,6 @@ def _findings(mistakes: Sequence["Mistake"]) -> list[Finding]:
             uses[mistake.name] += 1
             keys[mistake.hint] = mistake.name + f"#{uses[mistake.name]}" * (uses[mistake.name] > 1)
     return [quoted("mistake", mistake.hint, keys[mistake.hint]) for mistake in mistakes]
-
-
-def _output(function: Callable[..., Any], seconds: float, limits: Limits, case: Case) -> Any:
-    try:
-        outcome = run_limited(lambda: case.run(LocalAnswer(function)), seconds, limits.memory_mb)
-    except TooLong:
-        return NO_RESULT
-    return outcome.value if outcome.has_returned else NO_RESULT
-
-
-def _altered_output(question: "CodeQuestion", alter: Alter, case: Case) -> Any:
-    limits = question.settings.limits
-    seconds = variant_seconds(question.reference_seconds[case], limits)
-    # Where there is no such argument, as with 1 / lam at lam = 0, the case stays as it is.
-    with contextlib.suppress(ArithmeticError, LookupError, TypeError, ValueError, AttributeError):
-        case = replace(case, arguments=case.arguments | alter(case))
-    return _output(question.reference, seconds, limits, case)
 
 
 def _term(question: "CodeQuestion", term: Callable[..., Any], case: Case) -> Any:

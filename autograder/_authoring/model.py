@@ -21,6 +21,7 @@ from .criteria import Criterion
 from .errors import course_errors, name_of, too_long
 from .known_outputs import known_outputs
 from .runner import TooLong, run_set_up
+from .slips.search import SlipSearch
 
 Cases = Callable[[np.random.Generator], Iterable[tuple[Any, ...]]] | Iterable[tuple[Any, ...]]
 _MOST_CASES = 100_000
@@ -35,6 +36,7 @@ class Settings:
     limits: Limits
     late: LatePolicy | None
     seed: int
+    slip_cost: float | None
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Mistake:
     hint: str
     function: Callable[..., Any]
     origin: str
+    cost: float | None
 
     @property
     def name(self) -> str:
@@ -83,6 +86,7 @@ class CodeQuestion:
     builds_on: tuple[str, ...]
     is_variable: bool
     settings: Settings
+    earlier: dict[str, "CodeQuestion"]
     declared: list[DeclaredCheck] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
     right_answers: list[Callable[..., Any]] = field(default_factory=list)
@@ -121,6 +125,16 @@ class CodeQuestion:
     @cached_property
     def known(self) -> KnownOutputs:
         return known_outputs(self)
+
+    @cached_property
+    def slips(self) -> SlipSearch | None:
+        """None where no case has arguments to reason from."""
+        return SlipSearch(self) if self.cases and not self.is_variable else None
+
+    @property
+    def has_prices(self) -> bool:
+        costs = [self.settings.slip_cost, *(mistake.cost for mistake in self.mistakes)]
+        return any(cost is not None for cost in costs)
 
     def run_set_up(self, what: str, function: Callable[[], Any]) -> Any:
         """Run course code that must end. `what` names it, should it not."""

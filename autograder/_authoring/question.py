@@ -100,13 +100,21 @@ class Question:
 
         return declare
 
-    def mistake(self, hint: str) -> Callable[[_Function], _Function]:
-        """Decorates a wrong answer. A student with the same outputs is given the hint."""
+    def mistake(self, hint: str, *, cost: float | None = None) -> Callable[[_Function], _Function]:
+        """Decorates a wrong answer. A student with the same outputs is given the hint.
+
+        `cost` is the share of the question that it loses, in place of the assignment's `slip_cost`.
+        """
         if not isinstance(hint, str) or not hint.strip():
             raise self._error('a mistake needs its hint. Write `.mistake("What is wrong.")`.')
+        if cost is not None and not (isinstance(cost, int | float) and 0.1 <= cost <= 1):
+            raise self._error(
+                f"a mistake has cost={cost!r}. Give a share of the question's points, from 0.1 "
+                "for a trifle to 1 for a missed idea."
+            )
 
         def declare(function: _Function) -> _Function:
-            self._question.mistakes.append(Mistake(hint, function, calling_line()))
+            self._question.mistakes.append(Mistake(hint, function, calling_line(), cost))
             return function
 
         return declare

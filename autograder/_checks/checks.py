@@ -108,6 +108,9 @@ class CaseCheck:
             outcomes = answer.each(self.calls)
         else:
             outcomes = [case.run(answer) for case in self.cases]
+        return self.verdict_on(outcomes)
+
+    def verdict_on(self, outcomes: Sequence[Outcome]) -> Verdict:
         verdict = Verdict()
         for case, outcome in zip(self.cases, outcomes, strict=True):
             try:

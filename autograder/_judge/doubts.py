@@ -26,7 +26,7 @@ def find_doubts(session: Session, runs: Mapping[str, QuestionRun]) -> list[Doubt
     for group in groups.values():
         cause, where = next(iter(group.values()))
         scores = ", ".join(
-            f"{runs[name].score.points:g} of {runs[name].question.points:g} for `{name}`"
+            f"{runs[name].credit.points:g} of {runs[name].question.points:g} for `{name}`"
             for name in group
         )
         where = where or (f"The cause is {cause.place}." if cause.place else "")
@@ -60,7 +60,7 @@ def _doubt(cause: Finding, detail: str, questions: list[str]) -> Doubt:
 def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]:
     """The surest first. Each may come with a sentence that says where to look."""
     name = run.question.name
-    if run.score.points and (module := run.code.forbidden_source):
+    if (module := run.code.forbidden_source) and run.credit.points:
         yield causes.FORBIDDEN_SOURCE.having(module=module), "It may only have split the data."
     if run.score.is_full:
         return

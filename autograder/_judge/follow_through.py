@@ -53,8 +53,10 @@ def _stand_ins(
 
 
 def _is_better(again: QuestionRun, best: QuestionRun, earlier: Mapping[str, QuestionRun]) -> bool:
-    if again.score.points != best.score.points:
-        return again.score.points > best.score.points
+    if again.score.is_full:
+        return True
+    if again.credit.points != best.credit.points:
+        return again.credit.points > best.credit.points
     # On a tie, the run that counts is the one that shows best what is wrong with this answer.
     if not any(earlier[name].score.is_full for name in again.follow_through):
         return True
@@ -63,7 +65,7 @@ def _is_better(again: QuestionRun, best: QuestionRun, earlier: Mapping[str, Ques
 
 def _diagnosis_rank(run: QuestionRun) -> tuple[bool, int, bool]:
     """Rank a declared mistake first, then more results of the right shape, then any cause."""
-    cause, well_formed = run.cause(), 0
+    cause, well_formed = run.final_cause, 0
     for each in run.observations:
         with contextlib.suppress(Mismatch):
             conform(each.outcome.value, each.case.expected)

@@ -5,9 +5,11 @@ from functools import cached_property
 
 from .._authoring.model import CodeQuestion
 from .._checks.checks import CaseCheck, Observation, Verdict
-from .._checks.diagnosis.rules import diagnose
+from .._checks.diagnosis.rules import diagnose, to_explain
 from .._checks.findings import Finding, Mismatch
 from .._checks.source.answer import AnswerOutline
+from .credit import Credit, credit, slips_of
+from .layouts import other_layout
 from .remote import RemoteAnswer, Request
 from .scoring import Score, score
 from .session import Session
@@ -63,6 +65,25 @@ class QuestionRun:
         if case and not self.refusal and self.answer.takes_differences(case):
             self.refusal = _DIFFERENCES
         return score(checks, [self.verdict(index) for index in range(len(checks))])
+
+    @cached_property
+    def credit(self) -> Credit:
+        """The points that count."""
+        is_priced = self.question.has_prices and not (self.score.is_full or self.answer.halt)
+        return credit(self.question, self.score, self.final_cause if is_priced else None)
+
+    @cached_property
+    def final_cause(self) -> Finding | None:
+        """The cause, once every check has run."""
+        if not any(verdict.failure for verdict in self.score.verdicts):
+            return None
+        cause, seen = self.cause(), to_explain(self.observations)
+        is_mostly_wrong = 2 * sum(each.passed for each in seen) < len(seen)
+        if is_mostly_wrong and not (self.refusal or self.answer.halt):
+            if not (cause and slips_of(self.question, cause, seen)):
+                again = RemoteAnswer(self.answer.session, self.question.name, self.stand_ins)
+                return other_layout(self.question, again) or cause
+        return cause
 
     @property
     def observations(self) -> list[Observation]:

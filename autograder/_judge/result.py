@@ -5,10 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from .._authoring.homework import Homework
 from .._checks.checks import Verdict
+from .._checks.diagnosis.pattern import what_is_known
 from .._checks.findings import Finding
 from .._checks.source.names import is_stub
 from .._checks.values import digest
-from .._store.records import FORMAT, Cause, CheckResult, Doubt, QuestionResult, Result, not_graded
+from .._store.records import (
+    FORMAT,
+    Cause,
+    CheckResult,
+    Deduction,
+    Doubt,
+    QuestionResult,
+    Result,
+    marked_lines,
+    not_graded,
+)
 from .._submissions.written import find_written
 from .causes import INSTALLABLE
 from .question_run import QuestionRun
@@ -27,6 +38,8 @@ _CHANGED_LATER = Finding(
     "`{name}` is set in {first}, and a later cell changes it. It has no check cell after its "
     "answer, so it counts as it stood at the end, after {last}.",
 )
+_FAILS_CHECKS = Finding("fails_checks", "It gives wrong results, and no one cause explains them.")
+_NO_WORK = Finding("no_work", "{cause} That earns nothing, even where it happens to be right.")
 _UNUSUAL_HELPER = Finding(
     "unusual_helper",
     "Your `{name}` has full marks, but this answer works better with the course's `{name}`. See "
@@ -91,11 +104,15 @@ def grader_fault(what: str) -> str:
 def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> QuestionResult:
     checks = [check_result(run, *each) for each in enumerate(run.score.verdicts)]
     failed = [check for check in checks if not check["passed"]]
-    cause = run.cause() if failed else None
+    cause, deductions = run.final_cause, _deductions(run)
     remarks = [remark.sentence() for remark in _remarks(run, earlier, bool(failed))]
     lines = [first.sentence() for first in [cause or run.refusal] if first]
+    if deductions:
+        lines = marked_lines(run.credit.points, run.question.points, deductions)
     if not failed:
         lines = ["All checks passed."]
+    if pattern := _pattern(run):
+        lines.append(pattern)
     if names := " and ".join(f"`{name}`" for name in run.follow_through):
         lines.append(
             f"Graded with a correct {names} in place of yours, "
@@ -105,11 +122,13 @@ def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> Que
         kind = "Public" if check["public"] else "Hidden"
         lines.append(f"{kind} check failed ({check['name']}): {check['message']}")
     return {
-        "score": float(run.question.points) if run.score.is_full else run.score.points,
+        "score": run.credit.points,
         "max_score": float(run.question.points),
         "message": "\n".join([*lines, *remarks]),
         "diagnosis": cause.sentence() if cause else None,
         "cause": _cause_record(cause) if cause else None,
+        "deductions": deductions,
+        "pattern": pattern,
         "answered": run.is_attempted,
         "checks": checks,
         "follow_through": run.follow_through,
@@ -117,6 +136,27 @@ def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> Que
         "code": run.answer.session.sources.code(run.code.statements),
         "outputs": _outputs(run) if failed and not run.refusal else None,
     }
+
+
+def _deductions(run: QuestionRun) -> list[Deduction]:
+    """Where a course sets prices, every lost point with its reason."""
+    credit, cause = run.credit, run.final_cause
+    if not run.question.has_prices or run.score.is_full or not run.is_attempted:
+        return []
+    reason = cause or _FAILS_CHECKS
+    if credit.is_no_work and run.score.points:
+        reason = _NO_WORK.having(cause=reason)
+    lost = round(run.question.points - credit.points, 4)
+    return [
+        {"points": points, "id": finding.id, "reason": finding.sentence()}
+        for points, finding in credit.deductions or [(lost, reason)]
+    ]
+
+
+def _pattern(run: QuestionRun) -> str:
+    if run.final_cause or run.refusal or run.question.is_variable or run.score.is_full:
+        return ""
+    return what_is_known(run.question.checks, [run.verdicts[i] for i in sorted(run.verdicts)])
 
 
 def check_result(run: QuestionRun, index: int, verdict: Verdict) -> CheckResult:
@@ -192,6 +232,8 @@ def _not_graded(points: float) -> QuestionResult:
         "message": "Not graded: see the notes.",
         "diagnosis": None,
         "cause": None,
+        "deductions": [],
+        "pattern": "",
         "answered": False,
         "checks": [],
         "follow_through": [],

@@ -35,13 +35,14 @@ def public_test_source(question: CodeQuestion) -> str:
     writer, known = _Writer(cases), question.known
     with course_errors(question.origin, question.name):
         terms = {} if any(case.via for case in cases) else known.terms
+        slips = question.slips.for_notebook(cases) if cases and question.slips else []
         parts = [
             _assigned("checks", map(writer.check, checks)),
             _assigned("mistakes", writer.wrong_answers(known.mistakes)),
-            _assigned("altered", writer.wrong_answers(known.altered)),
+            _assigned("slips", (writer.outputs(each.finding, each.outputs) for each in slips)),
             _assigned("terms", (writer.outputs(name, values) for name, values in terms.items())),
             f"is_variable = {question.is_variable}",
-            "public = PublicChecks(name, checks, is_variable, mistakes, altered, terms)",
+            "public = PublicChecks(name, checks, is_variable, mistakes, slips, terms)",
         ]
     for index, check in enumerate(checks):
         parts.append(

@@ -167,7 +167,7 @@ def _assignment(name: str, title: str, asked: list[str]) -> str:
         f"from assignments.{name}.cases import HIDDEN, PUBLIC",
         "from autograder import Assignment",
         f"from reference import {name} as solutions\n",
-        f"hw = Assignment({title!r})",
+        f"hw = Assignment({title!r}, slip_cost=0.25)",
     ]
     for each in asked:
         lines += [

@@ -28,7 +28,7 @@ import numpy as np
 from autograder import Assignment
 from reference import HW as solutions
 
-hw = Assignment("Least squares")
+hw = Assignment("Least squares", slip_cost=0.25)
 
 
 def small_examples(rng):
@@ -37,7 +37,7 @@ def small_examples(rng):
 
 
 def problems_of_several_sizes(rng):
-    for n, d in [(7, 2), (30, 4), (3, 6)]:
+    for n, d in [(7, 2), (30, 4), (3, 6), (150, 3)]:
         yield rng.normal(size=d), rng.normal(size=(n, d)), rng.normal(size=n)
 
 
@@ -46,7 +46,8 @@ loss.matches(small_examples, public=True)
 loss.matches(problems_of_several_sizes)
 
 
-@loss.mistake("The errors are not squared: this is their mean absolute value.")
+# Common slips are named with no declaration. Declare one to give it your own words or price.
+@loss.mistake("The errors are not squared: this is their mean absolute value.", cost=0.5)
 def absolute(beta, X, y):
     return np.mean(np.abs(X @ beta - y))
 

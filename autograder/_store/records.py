@@ -33,6 +33,19 @@ class Cause(TypedDict):
     """The diagnosis without this student's place, for a whole group."""
 
 
+class Deduction(TypedDict):
+    points: float
+    """Those that are lost, as a positive number."""
+    id: str
+    reason: str
+
+
+def marked_lines(score: float, max_score: float, deductions: list[Deduction]) -> list[str]:
+    """A score as it stands on a marked paper, such as "9 of 12. -3: This is the mean"."""
+    first, *rest = (f"-{each['points']:g}: {each['reason']}" for each in deductions)
+    return [f"{score:g} of {max_score:g}. {first}", *rest]
+
+
 class QuestionResult(TypedDict):
     score: float
     max_score: float
@@ -40,6 +53,10 @@ class QuestionResult(TypedDict):
     """All that the student reads, as plain text. Pages lay out the fields below instead."""
     diagnosis: str | None
     cause: Cause | None
+    deductions: list[Deduction]
+    """They add up to the lost points. It is empty where the course sets no prices."""
+    pattern: str
+    """Where there is no cause: which kinds of input come out right, and which wrong."""
     answered: bool
     """False where the name is missing or the stub is unchanged."""
     checks: list[CheckResult]

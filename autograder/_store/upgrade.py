@@ -17,6 +17,8 @@ def upgraded(result: Result) -> Result:
         said, names = " ".join(result["notes"][:1]), list(result["questions"] or result["written"])
         result["doubts"] = [] if is_graded else [not_graded(said, names)]
     for question in result["questions"].values():
+        question.setdefault("deductions", [])
+        question.setdefault("pattern", "")
         if "cause" not in question:
             question["cause"] = _cause(question.get("diagnosis"))
     return result

@@ -27,11 +27,14 @@ class WrongAnswer:
     outputs: Mapping[Case, Any]
 
     def explains(self, seen: Sequence[Observation]) -> bool:
-        return all(self._gives(each) for each in sorted(seen, key=lambda each: each.passed))
+        failed_first = sorted(seen, key=lambda each: each.passed)
+        return all(gives(each, self.outputs[each.case]) for each in failed_first)
 
-    def _gives(self, seen: Observation) -> bool:
-        got = seen.outcome.value if seen.outcome.has_returned else NO_RESULT
-        return alike(got, self.outputs[seen.case], seen.case.tolerance)
+
+def gives(seen: Observation, output: Any) -> bool:
+    """Whether an answer did on a case what a known wrong answer does."""
+    got = seen.outcome.value if seen.outcome.has_returned else NO_RESULT
+    return alike(got, output, seen.case.tolerance)
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,15 @@ class KnownOutputs:
     """What the course knows of a question, besides the expected values."""
 
     mistakes: Sequence[WrongAnswer] = ()
-    altered: Sequence[WrongAnswer] = ()
-    """The reference, called with an argument altered."""
+    slips: Callable[[Sequence[Observation]], Finding | None] = lambda seen: None
+    """Finds the slips with which the reference gives these outcomes."""
     terms: Terms = field(default_factory=dict)
+    bare_calls: Sequence[WrongAnswer] = ()
+    """Each earlier question's reference, called on this one's arguments."""
+    iterates: Callable[[], bool] = lambda: False
+    """Whether the reference moves step by step from a start, as descent does."""
+    is_needed: Callable[[str], bool] = lambda argument: True
+    """Whether every right answer must use an argument."""
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ _BY_ROWS = [
     Factor(
         "over_n",
         lambda n, d: 1 / n,
-        "is n times too small, as from an extra mean or division",
+        "is n times too small, as from a mean in place of a sum",
         f"were divided by {_ROWS}, as when a sum and a mean are mixed up",
     ),
     Factor("times_n_minus_1", lambda n, d: n - 1, "is n - 1 times too large"),
@@ -97,6 +97,10 @@ _BY_COLUMNS = [
     ),
 ]
 FACTORS = [*_PLAIN, *_BY_ROWS, *_BY_COLUMNS]
+COMMON_FACTORS = frozenset(
+    {"sign", "times_2", "over_2", "times_n", "over_n", "over_2n", "times_2n", "times_half_n"}
+)
+"""Those by which one course's conventions differ from another's."""
 
 _EXTRA = Finding("times_argument", "has one factor of `{argument}` too many")
 _LACKING = Finding("over_argument", "lacks a factor of `{argument}`")
@@ -104,14 +108,27 @@ _NEGATED = Finding("sign_and", "has the wrong sign, and {also}")
 
 
 def named_factors(arguments: Mapping[str, Any], n: int, d: int) -> dict[Finding, float]:
+    """The single factors, and each of them with the wrong sign too."""
+    factors = single_factors(arguments, n, d)
+    scales = [(how, value) for how, value in factors.items() if how.name != _SIGN.name]
+    return factors | {_NEGATED.having(also=how): -value for how, value in scales}
+
+
+def single_factors(arguments: Mapping[str, Any], n: int, d: int) -> dict[Finding, float]:
     """Each factor's value on one case, by what is said of a result that is multiplied by it."""
     factors = {Finding(each.name, each.result): each.of(n, d) for each in _PLAIN}
-    for each in _BY_ROWS if n > 1 else []:
-        factors[Finding(each.name, f"{each.result} (n is {_ROWS})")] = each.of(n, d)
+    for each in _BY_ROWS if n else []:
+        factors[Finding(each.name, f"{each.result} (n is {_ROWS})")] = _value(each, n, d)
     factors |= {Finding(each.name, each.result): each.of(n, d) for each in _BY_COLUMNS if d}
     for name, value in arguments.items():
         if isinstance(value, float) and value:
             factors[_EXTRA.having(argument=name)] = value
             factors[_LACKING.having(argument=name)] = 1 / value
-    scales = [(how, value) for how, value in factors.items() if how.name != _SIGN.name]
-    return factors | {_NEGATED.having(also=how): -value for how, value in scales}
+    return factors
+
+
+def _value(factor: Factor, n: int, d: int) -> float:
+    try:
+        return factor.of(n, d)
+    except ZeroDivisionError:  # n - 1, for one row
+        return math.nan

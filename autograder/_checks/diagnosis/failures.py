@@ -1,12 +1,14 @@
 """Rules for an answer that gives no usable result, or whose code shows the fault."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from ..findings import Finding
+from ..findings import Finding, joined
 from ..outcomes import Outcome
-from ..values import Array, as_numbers
+from ..values import Array, as_numbers, kind_of
+from ..values.table import OBJECTS, wrong_type
 from .evidence import Evidence
 
 _NOTHING = Finding("returns_nothing", "It returns nothing: a `return` is missing.")
@@ -31,6 +33,15 @@ _NOT_FINITE = Finding(
 _UNDEFINED = Finding(
     "undefined_name", "It needs `{name}`, which was never defined because of {fault}."
 )
+_SOME_WITHOUT = Finding("some_without_result", "On some inputs it {how}.")
+_SOME_WRONG_TOO = Finding(
+    "some_without_result_and_wrong", "On some inputs it {how}. Other results are wrong too."
+)
+_ONE_NUMBER_ONLY = Finding(
+    "one_number_only", "It treats a whole array as if it were one number. {raises}"
+)
+# NumPy marks this in no other way.
+_ARRAY_FOR_NUMBER = ("truth value of an array", "arrays can be converted to Python scalars")
 _UNUSED = Finding("unused_argument", "It never uses the value of its argument `{argument}`.")
 
 
@@ -58,7 +69,12 @@ def unstable(evidence: Evidence) -> Finding | None:
 
 def same_exception(evidence: Evidence) -> Finding | None:
     findings = {each.raised.finding if each.raised else None for each in evidence.failures}
-    return findings.pop() if len(findings) == 1 else None
+    if len(findings) > 1 or (finding := findings.pop()) is None:
+        return None
+    messages = [each.raised.message for each in evidence.failures if each.raised]
+    if all(any(words in message for words in _ARRAY_FOR_NUMBER) for message in messages):
+        return _ONE_NUMBER_ONLY.having(raises=finding).at(finding.place)
+    return finding
 
 
 def same_assertion(evidence: Evidence) -> Finding | None:
@@ -68,14 +84,38 @@ def same_assertion(evidence: Evidence) -> Finding | None:
     return findings.pop() if len(findings) == 1 else None
 
 
+def wrong_kind(evidence: Evidence) -> Finding | None:
+    """Every result is text or an object, where numbers or items are wanted."""
+    found = {
+        wrong_type(each.outcome.value, each.case.expected).finding
+        if kind_of(each.outcome.value) is OBJECTS
+        or (isinstance(each.outcome.value, str) and not isinstance(each.case.expected, str))
+        else None
+        for each in evidence.seen
+    }
+    return found.pop() if len(found) == 1 else None
+
+
 def not_finite(evidence: Evidence) -> Finding | None:
     return _NOT_FINITE if _overflows(evidence) else None
 
 
 def unused_argument(evidence: Evidence) -> Finding | None:
     unused = evidence.code.unused_parameters if evidence.code else []
-    names = [name for name in evidence.seen[0].case.arguments if name in unused]
-    return _UNUSED.having(argument=names[0]) if names else None
+    names = (name for name in evidence.seen[0].case.arguments if name in unused)
+    # A method that reaches the optimum in its own way may ignore the number of steps.
+    name = next(filter(evidence.known.is_needed, names), None)
+    return _UNUSED.having(argument=name) if name else None
+
+
+def some_without_result(evidence: Evidence) -> Finding | None:
+    """Where no one cause explains all, an exception or a missing result is still worth telling."""
+    without = [e for e in evidence.failures if e.raised or (e.has_returned and e.value is None)]
+    if not (kinds := Counter(filter(None, map(why_no_result, without)))):
+        return None
+    how = joined("and", [kind for kind, _ in kinds.most_common(2)], ". On some it ")
+    finding = _SOME_WITHOUT if len(without) == len(evidence.failures) else _SOME_WRONG_TOO
+    return finding.having(how=how).at(next((kind.place for kind in kinds if kind.place), None))
 
 
 def has_result(value: Any) -> bool:
@@ -84,7 +124,9 @@ def has_result(value: Any) -> bool:
 
 def has_finite_part(value: Any) -> bool:
     """True also for a value that holds no numbers at all."""
-    return not (arrays := _arrays(value)) or any(np.isfinite(array).any() for array in arrays)
+    return not (arrays := _arrays(value)) or any(
+        np.isfinite(array).any() or not array.size for array in arrays
+    )
 
 
 def why_no_result(outcome: Outcome) -> Finding | None:

@@ -13,21 +13,25 @@ from .evidence import Pair, RuleSet, Trait
 _INTERCEPT = Finding("intercept", "entry 0 (the intercept's)")
 
 
-def _data(case: Case) -> Array | None:
+def data_name(case: Case) -> str | None:
     """The array called X, or else the matrix that starts with a column of ones."""
     arrays = {k: v for k, v in case.arguments.items() if isinstance(v, np.ndarray) and v.ndim}
-    named = (array for name, array in arrays.items() if name[0] in "Xx")
-    return next(named, next(filter(_starts_with_ones, arrays.values()), None))
+    named = (name for name in arrays if name[0] in "Xx")
+    return next(named, next((name for name in arrays if starts_with_ones(arrays[name])), None))
 
 
-def _starts_with_ones(data: Any) -> bool:
+def _data(case: Case) -> Array | None:
+    return case.arguments.get(data_name(case) or "")
+
+
+def starts_with_ones(data: Any) -> bool:
     return getattr(data, "ndim", 0) == 2 and data.size > 0 and bool((data[:, 0] == 1).all())
 
 
 def _intercept(pairs: Sequence[Pair]) -> Finding | None:
     has_weights = all(
         any(
-            _starts_with_ones(data) and data.shape[1:] == pair.expected.shape
+            starts_with_ones(data) and data.shape[1:] == pair.expected.shape
             for data in pair.case.arguments.values()
         )
         for pair in pairs

@@ -10,14 +10,15 @@ from ..findings import Finding
 from ..values import Array, alike
 from .evidence import Evidence, Pair, holds
 
-_RESULT = Finding("result", "The result {how}.")
-_UNCHANGED = Finding("argument_unchanged", "is the argument `{argument}`, unchanged")
+RESULT = Finding("result", "The result {how}.")
+UNCHANGED = Finding("argument_unchanged", "is the argument `{argument}`, unchanged")
+_ONE_FOR_ANOTHER = Finding("one_for_another", "gives {got} where it should give {expected}")
 
 _Row = tuple[str, str, Callable[[Array], Any]]
 """A name, what is said of the result, and a function."""
 
 # Each makes the student's output from the expected one.
-_TRANSFORMS: list[_Row] = [
+TRANSFORMS: list[_Row] = [
     ("zero", "is always zero", np.zeros_like),
     ("one_minus", "is one minus the right one", lambda e: 1 - e),
     ("squared", "is the square of the right one", np.square),
@@ -69,12 +70,12 @@ _REPAIRS: list[_Row] = [
 
 def simple_relation(evidence: Evidence) -> Finding | None:
     how = relation(evidence.pairs)
-    return how and _RESULT.having(how=how)
+    return how and RESULT.having(how=how)
 
 
 def imprecise(evidence: Evidence) -> Finding | None:
     how = imprecision(evidence.pairs) if evidence.pairs else None
-    return how and _RESULT.having(how=how)
+    return how and RESULT.having(how=how)
 
 
 def relation(pairs: Sequence[Pair]) -> Finding | None:
@@ -96,19 +97,38 @@ def _relations(pairs: Sequence[Pair]) -> Iterator[Finding]:
     count = sum(pair.got.size for pair in wrong)
     if count < 2:
         return  # One number would fit too many relations by chance.
+    if (pinned := _one_for_another(wrong)) is not None:
+        # From one pair of values, many relations would follow: 1 for 0 is no "one minus".
+        yield from pinned
+        return
     for how in factors_of(pairs):
         if holds(pairs, lambda p: factor(p, how) * p.expected):  # noqa: B023
             yield how
-    for name, said, transform in _TRANSFORMS:
+    for name, said, transform in TRANSFORMS:
         if holds(pairs, lambda p: transform(p.expected)):  # noqa: B023
             yield Finding(name, said)
     for name in wrong[0].case.arguments:
         if holds(pairs, lambda p: p.case.arguments[name]):  # noqa: B023
-            yield _UNCHANGED.having(argument=name)
+            yield UNCHANGED.having(argument=name)
     if any(pair.got.size != pair.expected.size for pair in wrong):
         yield from _shapes(pairs, wrong)
     elif count >= 3 and all(pair.got.shape == pair.expected.shape for pair in pairs):
         yield from _constants(pairs, wrong)
+
+
+def _one_for_another(wrong: list[Pair]) -> list[Finding] | None:
+    """None unless all the wrong numbers are one number, in place of one other."""
+    if any(pair.got.shape != pair.expected.shape for pair in wrong):
+        return None
+    got = {*np.concatenate([pair.got.ravel() for pair in wrong])}
+    expected = {*np.concatenate([pair.expected.ravel() for pair in wrong])}
+    if len(expected) > 1:
+        return None
+    # Other numbers stay unsaid, since they could spell a hidden input.
+    if len(got) > 1 or not got | expected <= {-1, 0, 1}:
+        return []
+    kind = bool if all(type(pair.case.expected) is bool for pair in wrong) else int
+    return [_ONE_FOR_ANOTHER.having(got=kind(got.pop()), expected=kind(expected.pop()))]
 
 
 def _shapes(pairs: Sequence[Pair], wrong: list[Pair]) -> Iterator[Finding]:
@@ -127,8 +147,10 @@ def _shapes(pairs: Sequence[Pair], wrong: list[Pair]) -> Iterator[Finding]:
     if all(p.got.size == 1 < p.expected.size for p in wrong):
         yield Finding("one_number", "is a single number, but should be an array: check the axis")
     if all(p.got.ndim == 1 and p.expected.ndim == 0 for p in wrong):
-        yield Finding("vector", "is a vector, but should be one number: a sum or a mean is missing")
-    if all(p.expected.ndim == 1 and p.got.shape == p.sizes[:1] for p in wrong):
+        yield Finding(
+            "vector", "is a vector, but should be one number, as when a sum or mean is missing"
+        )
+    if all(p.expected.ndim == 1 and p.sizes[1] and p.got.shape == p.sizes[:1] for p in wrong):
         yield Finding(
             "wrong_axis", "has an entry for each row of the data: it is taken along the wrong axis"
         )
@@ -158,7 +180,9 @@ def _constants(pairs: Sequence[Pair], wrong: list[Pair]) -> Iterator[Finding]:
             yield Finding("offset_per_row", "is off by a constant times the number of rows")
     if np.unique(expected).size > 4 and all(map(_is_reordered, wrong)):
         yield Finding("reordered", "has the right entries, in the wrong order")
-    if all(p.got.any() and np.unique(p.expected).size > 2 for p in wrong):
+    # Each case gets a number of its own here, so a few cases would fit by chance.
+    is_widespread = 2 * len(wrong) > len(pairs)
+    if is_widespread and all(p.got.any() and np.unique(p.expected).size > 2 for p in wrong):
         if holds(wrong, lambda p: p.expected * np.vdot(p.got, p.expected) / np.sum(p.expected**2)):
             yield Finding(
                 "scale",

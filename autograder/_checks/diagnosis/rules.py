@@ -9,11 +9,24 @@ from dataclasses import replace
 import numpy as np
 
 from ..checks import Case, Observation
-from ..findings import Finding
+from ..findings import Finding, joined
 from ..source.answer import AnswerOutline
 from ..values import Array
-from . import failures, known, parts, regions, regression, relations, terms, traits
+from . import (
+    failures,
+    items,
+    iteration,
+    known,
+    parts,
+    regions,
+    regression,
+    relations,
+    terms,
+    traits,
+)
 from .evidence import Evidence, KnownOutputs, RuleSet
+from .item_traits import deciding_item_trait
+from .no_work import no_work
 
 Rule = Callable[[Evidence], Finding | None]
 
@@ -34,28 +47,47 @@ def _two_faults(evidence: Evidence) -> Finding | None:
     return others and _TWO_FAULTS.having(some=some, others=others).at(some.place)
 
 
+def _and_when(rule: Rule) -> Rule:
+    """Add which inputs it happens on, where that is plain."""
+
+    def with_trait(evidence: Evidence) -> Finding | None:
+        if (found := rule(evidence)) and (trait := deciding_item_trait(evidence)):
+            return joined("and_when", [found, trait], " ").at(found.place)
+        return found
+
+    return with_trait
+
+
 RULES: list[Rule] = [
     # Causes that are certain.
     failures.undefined_name,
-    failures.returns_nothing,
+    _and_when(failures.returns_nothing),
     known.declared_mistake,
     # It gives no usable result.
     failures.unstable,
-    failures.same_exception,
+    _and_when(failures.same_exception),
     failures.same_assertion,
-    failures.not_finite,
+    failures.wrong_kind,
     # It returns wrong values, and the rule says exactly how.
+    no_work,
+    known.reference_with_slips,
+    iteration.diverges,
+    failures.not_finite,
+    iteration.random_start,
     parts.each_part_explained,
-    relations.simple_relation,
+    _and_when(items.wrong_items),
+    _and_when(items.off_by_one),
+    _and_when(relations.simple_relation),
     terms.scaled_terms,
-    known.altered_argument,
     # The rule only says where to look.
     terms.one_wrong_term,
     regions.wrong_region,
     relations.imprecise,
     parts.wrong_part_located,
+    deciding_item_trait,
     traits.deciding_trait,
     _two_faults,
+    failures.some_without_result,
     failures.unused_argument,
 ]
 
@@ -65,11 +97,16 @@ RULE_SETS = [regression.RULE_SET]
 def diagnose(
     observations: Sequence[Observation], outputs: KnownOutputs, code: AnswerOutline | None = None
 ) -> Finding | None:
-    seen = to_explain(observations)
-    if all(each.passed for each in seen):
-        return None
+    evidence = evidence_of(observations, outputs, code)
     with np.errstate(all="ignore"):
-        return _first_fit(Evidence(seen, outputs, rule_set_for([s.case for s in seen]), code))
+        return _first_fit(evidence) if evidence.failures else None
+
+
+def evidence_of(
+    observations: Sequence[Observation], outputs: KnownOutputs, code: AnswerOutline | None = None
+) -> Evidence:
+    seen = to_explain(observations)
+    return Evidence(seen, outputs, rule_set_for([each.case for each in seen]), code)
 
 
 def to_explain(observations: Sequence[Observation]) -> Sequence[Observation]:

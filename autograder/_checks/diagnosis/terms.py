@@ -12,7 +12,7 @@ from .evidence import Evidence, Pair, Terms, holds
 from .regions import region_of_errors
 from .relations import factor, factors_of
 
-_MISSING = Finding("missing", "is missing")
+MISSING = Finding("missing", "is missing")
 _RIGHT, _WRONG = Finding("right", "is right"), Finding("wrong", "is not")
 _WRONG_IN = Finding("wrong_in", "is not: {region}")
 _TERM = Finding("term", "{term} {how}")
@@ -27,7 +27,7 @@ def scaled_terms(evidence: Evidence) -> Finding | None:
     entry = np.argmax(np.abs(probe.got - probe.expected))
     residual = (probe.got - probe.expected).flat[entry]
     slack = probe.tolerance.around(probe.got).flat[entry] * 2
-    hows = [_MISSING, *factors_of(pairs)]
+    hows = [MISSING, *factors_of(pairs)]
     shifts = {
         name: {how: _shift(probe, terms, name, how).flat[entry] for how in hows} for name in terms
     }
@@ -38,7 +38,7 @@ def scaled_terms(evidence: Evidence) -> Finding | None:
                 continue
             faults = {name: how for name, (how, _) in zip(names, choice, strict=True)}
             if holds(pairs, lambda p: _with_faults(p, terms, faults)):  # noqa: B023
-                return _finding(terms, faults)
+                return term_finding(terms, faults)
     return None
 
 
@@ -49,7 +49,9 @@ def one_wrong_term(evidence: Evidence) -> Finding | None:
         if _others_are_right(pairs, terms, name):
             alone = [_isolated(pair, terms, name) for pair in pairs]
             region = region_of_errors([pair for pair in alone if np.any(pair.expected)])
-            return _finding(terms, {name: _WRONG_IN.having(region=region) if region else _WRONG})
+            return term_finding(
+                terms, {name: _WRONG_IN.having(region=region) if region else _WRONG}
+            )
     return None
 
 
@@ -64,9 +66,7 @@ def _value(pair: Pair, terms: Terms, name: str) -> Array:
 
 
 def _shift(pair: Pair, terms: Terms, name: str, how: Finding) -> Array:
-    return np.asarray(
-        (-1 if how is _MISSING else factor(pair, how) - 1) * _value(pair, terms, name)
-    )
+    return np.asarray((-1 if how is MISSING else factor(pair, how) - 1) * _value(pair, terms, name))
 
 
 def _with_faults(pair: Pair, terms: Terms, faults: dict[str, Finding]) -> Array:
@@ -102,7 +102,7 @@ def _has_zero_weight(pair: Pair) -> bool:
     return any(isinstance(v, int | float) and v == 0 for v in pair.case.arguments.values())
 
 
-def _finding(terms: Terms, faults: dict[str, Finding]) -> Finding:
+def term_finding(terms: Terms, faults: dict[str, Finding]) -> Finding:
     verdicts = {name: _RIGHT for name in terms if name not in faults} | faults
     said = [_TERM.having(term=name, how=how) for name, how in verdicts.items()]
     return joined("terms", said, "; the ", start="The ", end=".")

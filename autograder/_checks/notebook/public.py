@@ -3,11 +3,13 @@
 import runpy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from types import CodeType
 from typing import Any
 
 from ..checks import Case, CaseCheck, Check
 from ..diagnosis.evidence import KnownOutputs, WrongAnswer
+from ..diagnosis.known import first_that_explains
 from ..diagnosis.rules import diagnose
 from ..findings import Finding, after_diagnosis
 from ..local import LocalAnswer
@@ -60,7 +62,7 @@ class PublicChecks:
         checks: Sequence[Check],
         is_variable: bool,
         mistakes: Outputs,
-        altered: Outputs,
+        slips: Outputs,
         terms: Outputs,
     ) -> None:
         self._question, self._checks, self._is_variable = question, checks, is_variable
@@ -71,7 +73,7 @@ class PublicChecks:
 
         self._known = KnownOutputs(
             [WrongAnswer(*each) for each in by_case(mistakes)],
-            [WrongAnswer(*each) for each in by_case(altered)],
+            partial(first_that_explains, [WrongAnswer(*each) for each in by_case(slips)]),
             dict(by_case(terms)),
         )
         self._report: Report | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .names import Definition, is_stub, unused_parameters
+from .names import Definition, Import, is_stub, unused_parameters
 from .outline import Outline, Reach
 from .statements import Statement
 
@@ -66,7 +66,18 @@ class AnswerOutline:
         """The notebook's variables that a function reads, where it should use its arguments."""
         names = sorted(self._code_reach.names.difference(self.outline.handout.questions))
         bindings = {name: self.outline.binding(name) for name in names if not self._is_variable}
-        return [name for name, binding in bindings.items() if binding and not binding.is_code]
+        return [
+            name
+            for name, binding in bindings.items()
+            # What is imported, such as `np.c_` or `math.pi`, is no data of the notebook's.
+            if binding
+            and not binding.is_code
+            and not isinstance(binding.statements[-1].node, Import)
+        ]
+
+    @property
+    def draws_random_numbers(self) -> bool:
+        return any("random" in path.split(".")[:2] for path in self._code_reach.libraries)
 
     @property
     def unused_parameters(self) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..findings import Finding, Mismatch
@@ -177,6 +178,13 @@ def walk(value: Any) -> Iterator[Any]:
 
 def as_numbers(value: Any) -> Array | None:
     return kind_of(value).numbers(value)
+
+
+def numbers_in(value: Any) -> Array:
+    """All the numbers that a value holds at any depth, in one flat array."""
+    if (numbers := as_numbers(value)) is not None:
+        return numbers.ravel()
+    return np.concatenate([(), *map(numbers_in, kind_of(value).parts(value))])
 
 
 def conform(got: Any, expected: Any, remarks: Remarks | None = None) -> Any:

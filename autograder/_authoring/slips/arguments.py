@@ -1,0 +1,234 @@
+"""Slips that amount to right code run on a wrong argument."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import combinations, permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._checks.checks import Case
+from ..._checks.diagnosis.evidence import RuleSet
+from ..._checks.diagnosis.factors import COMMON_FACTORS, FACTORS, Factor
+from ..._checks.diagnosis.rules import rule_set_for
+from ..._checks.findings import Finding
+from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON, Slip
+
+_AS_IF = Finding("altered_argument", "It behaves as if `{argument}` {change}.")
+_EXCHANGED = Finding(
+    "exchanged_arguments", "It behaves as if `{first}` and `{second}` were swapped."
+)
+_OTHER_SET = Finding("other_set", "It uses `{used}` where `{right}` belong.")
+
+
+class _Change(NamedTuple):
+    name: str
+    said: str
+    value: Callable[[Any, int], Any]
+    """The new value, from the old one and the number of the data's rows."""
+    gravity: float = SLIP
+    rarity: int = RARE
+
+
+def _scaled(factor: Factor, rarity: int | None = None) -> _Change:
+    rarity = rarity or (COMMON if factor.name in COMMON_FACTORS else RARE)
+    return _Change(factor.name, factor.argument, lambda v, n: v * factor.of(n, 0), SLIP, rarity)
+
+
+_POWERS = [
+    _Change("squared", "were squared", lambda v, n: v**2, HALF_THE_IDEA),
+    _Change("root", "were replaced by its square root", lambda v, n: v**0.5, HALF_THE_IDEA),
+]
+_REAL_CHANGES = [
+    _Change("zero", "were always 0", lambda v, n: 0.0, THE_IDEA, UNCOMMON),
+    _Change("one", "were always 1", lambda v, n: 1.0, HALF_THE_IDEA),
+    *(_scaled(factor) for factor in FACTORS if factor.argument),
+    _Change("over_n_squared", "were divided by the number of rows squared", lambda v, n: v / n**2),
+    *_POWERS,
+    _Change("reciprocal", "were replaced by its reciprocal", lambda v, n: 1 / v),
+    _Change("one_minus", "were replaced by one minus itself", lambda v, n: 1 - v),
+]
+_WHOLE_CHANGES = [
+    _Change(
+        "one_less", "were one smaller: a count is off by one", lambda v, n: v - 1, SLIP, COMMON
+    ),
+    _Change("one_more", "were one larger: a count is off by one", lambda v, n: v + 1, SLIP, COMMON),
+    _Change(
+        "once",
+        "were 1: something that should repeat happens once",
+        lambda v, n: min(v, 1),
+        THE_IDEA,
+        UNCOMMON,
+    ),
+    _Change("two", "were always 2", lambda v, n: 2, THE_IDEA),
+    _Change("times_2", "were doubled", lambda v, n: 2 * v),
+]
+_ARRAY_CHANGES = [
+    _Change("zero", "were all zeros", lambda v, n: np.zeros_like(v), HALF_THE_IDEA),
+    _Change("one", "were all ones", lambda v, n: np.ones_like(v), THE_IDEA),
+    *(_scaled(factor, UNCOMMON) for factor in FACTORS if factor.name == "sign"),
+    _Change("absolute", "were replaced by its absolute value", lambda v, n: abs(v), HALF_THE_IDEA),
+    _Change("no_first", "lacked its first entry or column", lambda v, n: _zeroed(v, 0)),
+    _Change("no_last", "lacked its last entry or column", lambda v, n: _zeroed(v, -1)),
+    _Change(
+        "only_two",
+        "had only two entries or columns",
+        lambda v, n: _zeroed(v, np.s_[2:]),
+        HALF_THE_IDEA,
+        UNCOMMON,
+    ),
+    _Change(
+        "only_last",
+        "had its last entry or column alone, as when a loop overwrites its total",
+        lambda v, n: _zeroed(v, np.s_[:-1]),
+        THE_IDEA,
+    ),
+    _Change("one_minus", "had its 0s and 1s swapped", lambda v, n: 1 - _labels(v)),
+    _Change(
+        "signed_labels",
+        "held -1 and 1 instead of 0 and 1",
+        lambda v, n: 2 * _labels(v) - 1,
+        SLIP,
+        UNCOMMON,
+    ),
+    _Change("centred", "had its mean subtracted", lambda v, n: v - v.mean(axis=0), HALF_THE_IDEA),
+    *(_scaled(each, RARE) for each in FACTORS if each.name in ("times_2", "over_2", "over_n")),
+    *_POWERS,
+    _Change("reversed", "were in reverse order", lambda v, n: v[..., ::-1]),
+    _Change("transposed", "were transposed", lambda v, n: v.T),
+    _Change(
+        "one_less",
+        "were one smaller throughout, as when labels are counted from 1",
+        lambda v, n: _whole(v) - 1,
+    ),
+    _Change(
+        "column",
+        "were a column, so that it is broadcast against a flat vector: check the shapes",
+        lambda v, n: v.reshape(len(v), 1),
+        HALF_THE_IDEA,
+        UNCOMMON,
+    ),
+]
+_SEQUENCE_CHANGES = [
+    _Change(
+        "first_item",
+        "held its first item alone, as when a `return` stands inside the loop",
+        lambda v, n: v[:1],
+        THE_IDEA,
+    ),
+    _Change("last_item", "held its last item alone", lambda v, n: v[-1:], THE_IDEA),
+    _Change("no_first_item", "lacked its first item", lambda v, n: v[1:]),
+    _Change("no_last_item", "lacked its last item", lambda v, n: v[:-1]),
+    _Change("reversed", "were in reverse order", lambda v, n: v[::-1]),
+    _Change(
+        "no_duplicates",
+        "had its duplicates removed",
+        lambda v, n: type(v)(dict.fromkeys(v)),
+        HALF_THE_IDEA,
+    ),
+]
+_ROW_CHANGES = [
+    ("skips_last_row", "It leaves out the last row of the data.", np.s_[:-1], SLIP),
+    ("skips_first_row", "It leaves out the first row of the data.", np.s_[1:], SLIP),
+    (
+        "last_row_alone",
+        "It uses the last row alone, as when each row overwrites the one before.",
+        np.s_[-1:],
+        THE_IDEA,
+    ),
+    (
+        "first_row_alone",
+        "It uses the first row alone, as when it returns from inside the loop.",
+        np.s_[:1],
+        THE_IDEA,
+    ),
+]
+
+
+def argument_slips(cases: Sequence[Case]) -> Iterator[Slip]:
+    """Those that suit a question's arguments, with the likeliest first."""
+    rule_set = rule_set_for(cases)
+    samples: dict[str, list[Any]] = {}
+    for case in cases:
+        for name, value in case.arguments.items():
+            samples.setdefault(name, []).append(value)
+
+    def changing(kinds: set[type], changes: list[_Change]) -> Iterator[Slip]:
+        for name, values in samples.items():
+            for each in changes if kinds.intersection(map(type, values)) else []:
+                yield Slip(
+                    _AS_IF.having(argument=name, change=Finding(each.name, each.said)),
+                    f"argument {name}" + " sign" * (each.name == "sign"),
+                    each.gravity,
+                    each.rarity,
+                    alter=partial(_changed, rule_set, name, each.value),
+                    is_factor=kinds == {float} and each.name in COMMON_FACTORS,
+                )
+
+    yield from changing({float}, _REAL_CHANGES)
+    yield from changing({int}, _WHOLE_CHANGES)
+    for first, second in combinations(samples, 2):
+        if type(samples[first][0]) is type(samples[second][0]):
+            finding = _EXCHANGED.having(first=first, second=second)
+            alter = partial(_taken_from, {first: second, second: first})
+            yield Slip(finding, "order", SLIP, RARE, alter=alter)
+    yield from _sets_mixed_up(list(samples))
+    # Over all the cases, since in a square one the weights are as many as the rows.
+    by_row = [name for name in samples if all(_has_rows(rule_set, case, name) for case in cases)]
+    for name, said, rows, gravity in _ROW_CHANGES if by_row else []:
+        yield Slip(Finding(name, said), "rows", gravity, alter=partial(_with_rows, by_row, rows))
+    yield from changing({np.ndarray}, _ARRAY_CHANGES)
+    yield from changing({list, tuple, str}, _SEQUENCE_CHANGES)
+
+
+def _sets_mixed_up(names: list[str]) -> Iterator[Slip]:
+    """Where the arguments come in sets, such as `X_train, y_train` and `X_val, y_val`."""
+    sets: dict[str, list[str]] = {}
+    for name in sorted(name for name in names if "_" in name):
+        sets.setdefault(name.rpartition("_")[2], []).append(name)
+    for right, used in permutations(sets.values(), 2):
+        if len(right) == len(used) > 1:
+            words = {"used": "` and `".join(used), "right": "` and `".join(right)}
+            swapped = _EXCHANGED.having(first=", ".join(right), second=", ".join(used))
+            for finding, taken in [
+                (_OTHER_SET.having(**words), dict(zip(right, used, strict=True))),
+                (swapped, dict(zip(right + used, used + right, strict=True))),
+            ]:
+                yield Slip(finding, "order", HALF_THE_IDEA, alter=partial(_taken_from, taken))
+
+
+def _changed(
+    rule_set: RuleSet, name: str, change: Callable[[Any, int], Any], case: Case
+) -> dict[str, Any]:
+    with np.errstate(all="raise"):
+        return {name: change(case.arguments[name], rule_set.sizes(case)[0])}
+
+
+def _taken_from(sources: dict[str, str], case: Case) -> dict[str, Any]:
+    return {name: case.arguments[source] for name, source in sources.items()}
+
+
+def _has_rows(rule_set: RuleSet, case: Case, name: str) -> bool:
+    return getattr(case.arguments.get(name), "shape", ())[:1] == rule_set.sizes(case)[:1]
+
+
+def _with_rows(names: list[str], rows: slice, case: Case) -> dict[str, Any]:
+    return {name: case.arguments[name][rows] for name in names}
+
+
+def _zeroed(array: Any, where: int | slice) -> Any:
+    array = array.copy()
+    array[..., where] = 0
+    return array
+
+
+def _labels(array: Any) -> Any:
+    if not np.isin(array, (0, 1)).all():
+        raise ValueError("The array holds more than 0s and 1s.")
+    return array
+
+
+def _whole(array: Any) -> Any:
+    if array.dtype.kind != "i":
+        raise ValueError("The array does not hold integers.")
+    return array

@@ -1,0 +1,77 @@
+"""Matches and rewrites syntax by example.
+
+In a pattern or a template, `A`, `B` and `C` stand for any expression, and `*R` for the rest of a
+call's arguments.
+"""
+
+import ast
+from functools import cache
+from typing import Any
+
+Bound = dict[str, Any]
+_WILDCARDS = ("A", "B", "C")
+
+
+@cache
+def _parsed(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
+
+
+def match(pattern: str, node: ast.AST) -> Bound | None:
+    """What the wildcards stand for, or None if the node has another form."""
+    bound: Bound = {}
+    return bound if _matches(_parsed(pattern), node, bound) else None
+
+
+def rewritten(pattern: str, template: str, node: ast.AST) -> ast.AST:
+    """Raises a LookupError if another edit has changed the node's form."""
+    if (bound := match(pattern, node)) is None:
+        raise LookupError(pattern)
+    return _filled(_parsed(template), bound)
+
+
+def _matches(pattern: Any, node: Any, bound: Bound) -> bool:
+    if isinstance(pattern, ast.Name) and pattern.id in _WILDCARDS:
+        earlier = bound.setdefault(pattern.id, node)
+        return isinstance(node, ast.expr) and (
+            earlier is node or ast.unparse(earlier) == ast.unparse(node)
+        )
+    if isinstance(pattern, list):
+        return len(pattern) == len(node) and all(
+            _matches(*pair, bound) for pair in zip(pattern, node, strict=True)
+        )
+    if not isinstance(pattern, ast.AST):
+        return bool(pattern == node)
+    if type(pattern) is not type(node):
+        return False
+    if _has_rest(pattern):
+        count = len(pattern.args) - 1  # type: ignore[attr-defined]
+        bound["R"] = node.args[count:], node.keywords
+        return (
+            _matches(pattern.func, node.func, bound)
+            and _matches(  # type: ignore[attr-defined]
+                pattern.args[:count],  # type: ignore[attr-defined]
+                node.args[:count],
+                bound,
+            )
+        )
+    return all(
+        _matches(value, getattr(node, key), bound) for key, value in ast.iter_fields(pattern)
+    )
+
+
+def _filled(template: Any, bound: Bound) -> Any:
+    if isinstance(template, ast.Name) and template.id in _WILDCARDS:
+        return bound[template.id]
+    if isinstance(template, list):
+        return [_filled(item, bound) for item in template]
+    if not isinstance(template, ast.AST):
+        return template
+    node: Any = type(template)(**{k: _filled(v, bound) for k, v in ast.iter_fields(template)})
+    if _has_rest(template):
+        node.args, node.keywords = node.args[:-1] + bound["R"][0], bound["R"][1] + node.keywords
+    return node
+
+
+def _has_rest(node: Any) -> bool:
+    return isinstance(node, ast.Call) and any(isinstance(a, ast.Starred) for a in node.args[-1:])

@@ -1,0 +1,146 @@
+"""The reference's source, with its helpers, in one spelling and ready to be edited."""
+
+import ast
+import copy
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from ..excerpt import Excerpt
+from .patterns import match, rewritten
+from .slip import Edit
+
+# So that one pattern finds each idea, however the instructor spells it.
+_SPELLINGS = [
+    *((f"A.{name}(*R)", f"np.{name}(A, *R)") for name in ("sum", "mean", "std", "var", "dot")),
+    *((f"A.{name}(*R)", f"np.{name}(A, *R)") for name in ("max", "min", "argmax", "argmin")),
+    ("np.dot(A, B)", "A @ B"),
+    ("np.matmul(A, B)", "A @ B"),
+    ("np.square(A)", "A ** 2"),
+    ("np.power(A, 2)", "A ** 2"),
+    ("A * A", "A ** 2"),
+    ("abs(A)", "np.abs(A)"),
+    ("np.absolute(A)", "np.abs(A)"),
+    ("np.not_equal(A, B)", "np.asarray(A) != B"),
+    ("np.concatenate([[A], B])", "np.r_[A, B]"),
+    ("np.concatenate(([A], B))", "np.r_[A, B]"),
+    ("np.append(A, B)", "np.r_[A, B]"),
+    ("np.insert(A, 0, B)", "np.r_[B, A]"),
+    ("float(A)", "A"),
+]
+
+
+class Site(NamedTuple):
+    """A node of the program."""
+
+    position: int
+    node: ast.AST
+    ancestors: tuple[ast.AST, ...]
+    """From the function down to the node's parent."""
+    function: ast.FunctionDef
+    is_in_helper: bool
+
+
+class Program:
+    def __init__(self, reference: Callable[..., Any], name: str) -> None:
+        tree = ast.parse("import numpy as np\n" + Excerpt(reference, name).source())
+        imports = (n for n in ast.walk(tree) if isinstance(n, ast.Import))
+        modules = {alias.asname or alias.name for node in imports for alias in node.names}
+        self._name, self._text = name, ast.unparse(_Respell(modules).visit(tree))
+        self._tree = ast.parse(self._text)
+        self.sites = list(self._sites())
+
+    def edited(self, edits: Sequence[Edit]) -> Callable[..., Any]:
+        tree = ast.parse(self._text)
+        nodes = list(ast.walk(tree))
+        changes = {id(nodes[at]): change for edit in edits for at, change in edit.items()}
+        tree = ast.fix_missing_locations(_Apply(changes).visit(tree))
+        namespace: dict[str, Any] = {"__name__": "slip"}
+        exec(compile(tree, "slip", "exec"), namespace)
+        return namespace[self._name]
+
+    def _sites(self) -> Iterator[Site]:
+        positions = {id(node): index for index, node in enumerate(ast.walk(self._tree))}
+        # The answer's own code comes first, since the first explanation that fits is given.
+        for top in reversed(self._tree.body):
+            for function in top.body if isinstance(top, ast.ClassDef) else [top]:
+                if isinstance(function, ast.FunctionDef):
+                    is_helper = getattr(top, "name", "") != self._name
+                    for node, ancestors in _descendants(function):
+                        if isinstance(node, ast.expr | ast.stmt):
+                            yield Site(positions[id(node)], node, ancestors, function, is_helper)
+
+
+def _descendants(*path: ast.AST) -> Iterator[tuple[ast.AST, tuple[ast.AST, ...]]]:
+    for node in ast.iter_child_nodes(path[-1]):
+        yield node, path
+        yield from _descendants(*path, node)
+
+
+def is_size(node: ast.AST, function: ast.FunctionDef) -> bool:
+    """Whether it is a length or part of a shape, or a name for one."""
+    if isinstance(node, ast.Name):
+        assignments = (each for each in ast.walk(function) if isinstance(each, ast.Assign))
+        values = [each.value for each in assignments if node.id in _reads(each.targets[0])]
+        return (
+            len(values) == 1
+            and not isinstance(values[0], ast.Name)
+            and is_size(values[0], function)
+        )
+    return any(match(each, node) for each in ("len(A)", "A.shape", "A.shape[B]", "A.size"))
+
+
+def arguments_used(node: ast.AST, function: ast.FunctionDef, names: Collection[str]) -> set[str]:
+    """Those of `names` whose values flow into a node. A size, such as `len(y)`, is no use."""
+    sources, found, pending = _sources(function), set(), _reads(node)
+    while pending:
+        found.add(name := pending.pop())
+        pending |= sources.get(name, set()) - found
+    return found.intersection(names)
+
+
+@cache
+def _sources(function: ast.FunctionDef) -> dict[str, set[str]]:
+    """For each local name, the names that it is computed from."""
+    sources: dict[str, set[str]] = {}
+    for node in ast.walk(function):
+        match node:
+            case ast.Assign(targets=[target], value=value) | ast.For(target=target, iter=value):
+                for name in _reads(target.value if isinstance(target, ast.Subscript) else target):
+                    sources.setdefault(name, set()).update(_reads(value))
+    return sources
+
+
+def _reads(node: ast.AST) -> set[str]:
+    match node:
+        case ast.Name(id=name) | ast.Attribute(value=ast.Name(id="self"), attr=name):
+            return {name}
+        case ast.Attribute(attr="shape" | "size") | ast.Call(func=ast.Name(id="len")):
+            return set()
+    return set().union(*map(_reads, ast.iter_child_nodes(node)))
+
+
+class _Respell(ast.NodeTransformer):
+    def __init__(self, modules: set[str]) -> None:
+        self._modules = modules
+
+    def visit(self, node: Any) -> Any:
+        node = self.generic_visit(node)
+        if isinstance(node, ast.AugAssign):
+            value = ast.BinOp(copy.deepcopy(node.target), node.op, node.value)
+            return ast.copy_location(ast.Assign([node.target], value), node)
+        for pattern, template in _SPELLINGS if isinstance(node, ast.Call | ast.BinOp) else []:
+            bound = match(pattern, node)
+            if bound and ast.unparse(bound["A"]) not in self._modules:
+                node = rewritten(pattern, template, node)
+        return node
+
+
+class _Apply(ast.NodeTransformer):
+    def __init__(self, changes: dict[int, Callable[[Any], ast.AST]]) -> None:
+        self._changes = changes
+
+    def visit(self, node: Any) -> Any:
+        change = self._changes.get(id(node))
+        node = self.generic_visit(node)
+        return change(node) if change else node

@@ -1,0 +1,135 @@
+"""Runs the reference with any slips, and keeps what it gives for the rest of the batch."""
+
+import contextlib
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..._checks.checks import Case
+from ..._checks.diagnosis.evidence import NO_RESULT
+from ..._checks.local import LocalAnswer
+from ..._checks.values import copied, walk
+from ..._errors import UserError
+from ..runner import TooLong, run_limited, variant_seconds
+from .program import Program
+from .slip import Slip
+
+if TYPE_CHECKING:
+    from ..model import CodeQuestion
+
+Slips = tuple[Slip, ...]
+"""Those that adjust the result stand last."""
+
+_UNSUITED = (ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
+
+
+class Variants:
+    def __init__(self, question: "CodeQuestion") -> None:
+        self._question = question
+        self._outputs: dict[tuple[Slips, Case], Any] = {}
+        self._functions: dict[Slips, Callable[..., Any] | None] = {}
+        self.program: Program | None = None
+        """None where the reference cannot be copied out as source."""
+        with contextlib.suppress(UserError):
+            self.program = Program(question.reference, question.name)
+
+    def output(self, slips: Slips, case: Case) -> Any:
+        """What the reference gives with these slips, or `NO_RESULT`."""
+        count = sum(slip.adjust is None for slip in slips)
+        value = self._run(slips[:count], case)
+        for slip in slips[count:] if value is not NO_RESULT else ():
+            assert slip.adjust
+            try:
+                value = slip.adjust(
+                    value, case, lambda *more: self._run(slips[:count] + more, case)
+                )
+            except _UNSUITED:
+                return NO_RESULT
+        return value
+
+    def as_answer(self, slips: Slips, like: Case) -> Callable[..., Any]:
+        """A function or class with these slips, for a check that calls it as it likes."""
+        if like.via or not any(slip.alter or slip.adjust for slip in slips):
+            return self._function(slips) or self._question.reference
+
+        def answer(*values: Any, **named: Any) -> Any:
+            arguments = dict(zip(like.arguments, values, strict=False)) | named
+            expected = self._question.reference(**copied(arguments))
+            return self.output(slips, replace(like, arguments=arguments, expected=expected))
+
+        return answer
+
+    def work(self, case: Case) -> float:
+        """How costly a run is. It counts lines and not time, so that every machine agrees."""
+        lines, tracer = 0, sys.gettrace()
+
+        def count(*_: Any) -> Any:
+            nonlocal lines
+            lines += 1
+            return count
+
+        function = self._question.reference
+        arguments = copied(tuple(case.arguments.values()))
+        call = partial(case.via, function) if case.via else function
+
+        def traced() -> None:
+            sys.settrace(count)
+            try:
+                call(*arguments)
+            finally:
+                sys.settrace(tracer)
+
+        # The first call may import a module, so it is not the one that is counted.
+        self._question.run_set_up("the reference", lambda: call(*copied(arguments)))
+        self._question.run_set_up("the reference", traced)
+        return (20 + lines) * (1 + size_of(case) / 2000)
+
+    def _run(self, slips: Slips, case: Case) -> Any:
+        if not slips and case in self._question.reference_seconds:
+            return case.expected
+        if (key := (slips, case)) not in self._outputs:
+            self._outputs[key] = self._compute(slips, case)
+        return self._outputs[key]
+
+    def _compute(self, slips: Slips, case: Case) -> Any:
+        limits = self._question.settings.limits
+        seconds = variant_seconds(self._question.reference_seconds.get(case, 0), limits)
+        if any(slip.mistake for slip in slips):
+            seconds = limits.call_seconds
+        for slip in slips:
+            # Where there is no such argument, as with 1 / lam at lam = 0, the case stays as it is.
+            with contextlib.suppress(*_UNSUITED):
+                if slip.alter:
+                    case = replace(case, arguments=case.arguments | slip.alter(case))
+        function = self._function(slips)
+        return output_of(function, seconds, case) if function else NO_RESULT
+
+    def _function(self, slips: Slips) -> Callable[..., Any] | None:
+        edits = tuple(slip for slip in slips if slip.edit is not None)
+        if not edits or not self.program:
+            return next((s.mistake for s in slips if s.mistake), self._question.reference)
+        if edits not in self._functions:
+            try:
+                self._functions[edits] = self.program.edited([s.edit or {} for s in edits])
+            except Exception:  # The edits do not go together, or the copy lacks something.
+                self._functions[edits] = None
+        return self._functions[edits]
+
+
+def output_of(
+    function: Callable[..., Any], seconds: float, case: Case, megabytes: float = 0
+) -> Any:
+    try:
+        outcome = run_limited(lambda: case.run(LocalAnswer(function)), seconds, megabytes)
+    except TooLong:
+        return NO_RESULT
+    return outcome.value if outcome.has_returned else NO_RESULT
+
+
+def size_of(case: Case) -> int:
+    parts = walk([case.arguments, case.expected])
+    return sum(part.size if isinstance(part, np.ndarray) else 1 for part in parts)

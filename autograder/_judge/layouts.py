@@ -1,0 +1,116 @@
+"""Finds out whether a failed answer was written for another course's layout of the arguments.
+
+The answer is called again with, say, `y` as a column. That names the cause, and earns nothing.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from .._authoring.model import CodeQuestion
+from .._authoring.slips.search import finding_of
+from .._authoring.slips.variants import size_of
+from .._checks.checks import Case, CaseCheck, Observation
+from .._checks.diagnosis.regression import data_name, starts_with_ones
+from .._checks.findings import Finding, joined
+from .._checks.outcomes import Calls, Outcome
+from .._checks.values import as_numbers
+from .credit import exact_slips
+from .remote import RemoteAnswer
+
+_EXPECTS = Finding("expects", "It expects {layout}, which is not how this question gives it.")
+_AND_THEN = Finding("expects_and", "{expects} Given that: {cause}")
+_AS_COLUMN = Finding("column", "`{argument}` as a column")
+_AS_ROW = Finding("row", "`{argument}` as a matrix of one row")
+_ONE_HOT = Finding("one_hot", "`{argument}` as one-hot rows")
+_TRANSPOSED = Finding("transposed", "`{argument}` with the examples in its columns")
+_NO_ONES = Finding("no_ones", "`{argument}` without its column of ones")
+_MOST_LAYOUTS, _MOST_TRIED_IN_FULL, _MOST_CASES, _LARGEST_CASE = 48, 6, 12, 500
+
+_Change = Callable[[Any, Case], Any]
+
+
+@dataclass(eq=False)
+class _Layout:
+    finding: Finding
+    calls: Calls
+
+
+def other_layout(question: CodeQuestion, answer: RemoteAnswer) -> Finding | None:
+    """`answer` must be one of its own, since these calls may make it hang."""
+    cases, layouts, probe = _layouts(question)
+    if not layouts:
+        return None
+    probed = zip(layouts, answer.each(probe), strict=True)
+    promising = [layout for layout, outcome in probed if _is_usable(outcome, cases[0])]
+    tried: list[tuple[Finding, Sequence[Observation]]] = []
+    for layout in promising[:_MOST_TRIED_IN_FULL]:
+        seen = CaseCheck("", 0, False, cases).verdict_on(answer.each(layout.calls)).observations
+        if all(each.passed for each in seen):
+            return layout.finding
+        tried.append((layout.finding, seen))
+    explained = [
+        (len(slips), _AND_THEN.having(expects=expects, cause=finding_of(slips)))
+        for expects, outcomes in tried
+        if (slips := exact_slips(question, outcomes))
+    ]
+    return min(explained, key=itemgetter(0))[1] if explained else None
+
+
+def _is_usable(outcome: Outcome, case: Case) -> bool:
+    got, expected = as_numbers(outcome.value), as_numbers(case.expected)
+    return got is not None and expected is not None and got.size == expected.size
+
+
+@cache
+def _layouts(question: CodeQuestion) -> tuple[list[Case], list[_Layout], Calls]:
+    """The cases, the layouts with the fewest changes first, and each one's first call."""
+    small = (case for case in question.direct_cases if size_of(case) <= _LARGEST_CASE)
+    cases = [case for case in small if not case.extreme][:_MOST_CASES]
+    names = list(cases[0].arguments) if cases else []
+    if len(names) > 6 or any(list(case.arguments) != names for case in cases):
+        return cases, [], Calls([])
+    choices = product(*([None, *_changes(name, cases)] for name in names))
+    layouts = []
+    for choice in sorted(choices, key=lambda each: -each.count(None))[1:_MOST_LAYOUTS]:
+        said = joined("and", [each[0] for each in choice if each], " and ")
+        calls = [
+            tuple(
+                each[1](value, case) if each else value
+                for each, value in zip(choice, case.arguments.values(), strict=True)
+            )
+            for case in cases
+        ]
+        layouts.append(_Layout(_EXPECTS.having(layout=said), Calls(calls)))
+    return cases, layouts, Calls([layout.calls.arguments[0] for layout in layouts])
+
+
+def _changes(name: str, cases: Sequence[Case]) -> Iterator[tuple[Finding, _Change]]:
+    values = [case.arguments[name] for case in cases]
+    if not all(isinstance(value, np.ndarray) and value.size for value in values):
+        return
+    if all(value.ndim == 1 for value in values):
+        yield _AS_COLUMN.having(argument=name), lambda value, case: value[:, None]
+        if (
+            all(v.dtype.kind == "i" and v.min() >= 0 for v in values)
+            and 1 < max(map(max, values)) < 50
+        ):
+            yield _ONE_HOT.having(argument=name), _one_hot
+        else:
+            yield _AS_ROW.having(argument=name), lambda value, case: value[None]
+    elif all(value.ndim == 2 for value in values) and name == data_name(cases[0]):
+        yield _TRANSPOSED.having(argument=name), lambda value, case: value.T
+        if all(map(starts_with_ones, values)):
+            yield _NO_ONES.having(argument=name), lambda value, case: value[:, 1:]
+
+
+def _one_hot(labels: Any, case: Case) -> Any:
+    """The classes are as many as the weights' columns, where there is a matrix of weights."""
+    matrices = (v for k, v in case.arguments.items() if np.ndim(v) == 2 and k != data_name(case))
+    classes = max(labels.max() + 1, next((each.shape[1] for each in matrices), 0))
+    return np.eye(classes)[labels]
