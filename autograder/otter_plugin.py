@@ -44,7 +44,9 @@ class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
         hide_test_source(results)
         # Otter would report a failure of the cell as a score of zero.
         outcome = self._root / "outcome.json"
-        said = json.loads(outcome.read_bytes()) if outcome.exists() else {"error": _error(results)}
+        said: Any = (
+            json.loads(outcome.read_bytes()) if outcome.exists() else {"error": _error(results)}
+        )
         if "error" in said:
             raise SystemExit(f"Error: {said['error']}")
         # Otter adds up the passed checks, which leaves out the credit for a named slip.

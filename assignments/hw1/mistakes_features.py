@@ -9,31 +9,9 @@ from reference.linear import Array
 Pair = tuple[Array, Array]
 
 
-@polynomial_features.mistake(
-    "The highest power is missing: the last column is for `degree` itself."
-)
-def stops_one_power_short(x: Array, degree: int) -> Array:
-    return np.vander(x, degree, increasing=True)
-
-
-@polynomial_features.mistake("The column of ones is missing: the powers start at 0.")
-def starts_at_the_first_power(x: Array, degree: int) -> Array:
-    return linear.polynomial_features(x, degree)[:, 1:]
-
-
 @polynomial_features.mistake("Every power is one too high: column 0 is for the power 0.")
 def powers_one_too_high(x: Array, degree: int) -> Array:
     return linear.polynomial_features(x, degree + 1)[:, 1:]
-
-
-@polynomial_features.mistake("The powers fall from left to right. They should rise.")
-def falling_powers(x: Array, degree: int) -> Array:
-    return np.vander(x, degree + 1)
-
-
-@polynomial_features.mistake("Each power is a row here. It should be a column.")
-def powers_in_rows(x: Array, degree: int) -> Array:
-    return np.array([x**j for j in range(degree + 1)])
 
 
 @polynomial_features.mistake(
@@ -57,21 +35,11 @@ def last_column_left_empty(x: Array, degree: int) -> Array:
     return features
 
 
-@polynomial_features.mistake("The column of ones appears twice: the power 0 already supplies it.")
-def ones_twice(x: Array, degree: int) -> Array:
-    return np.column_stack([np.ones(len(x)), linear.polynomial_features(x, degree)])
-
-
-@polynomial_features.mistake("Each column is a multiple of `x`, where it should be a power.")
+@polynomial_features.mistake(
+    "Each column is a multiple of `x`, where it should be a power.", cost=1
+)
 def multiples_not_powers(x: Array, degree: int) -> Array:
     return np.outer(x, np.arange(degree + 1))
-
-
-@polynomial_features.mistake(
-    "The values are cut to whole numbers, as happens when they are stored in an integer array."
-)
-def stored_as_integers(x: Array, degree: int) -> Array:
-    return np.trunc(linear.polynomial_features(x, degree))
 
 
 def with_special_columns(mu: Array, sigma: Array) -> Pair:
@@ -81,34 +49,22 @@ def with_special_columns(mu: Array, sigma: Array) -> Pair:
     return mu, sigma
 
 
-@column_stats.mistake("The variance is divided by n - 1. Here it is divided by n.")
+@column_stats.mistake("The variance is divided by n - 1. Here it is divided by n.", cost=0.15)
 def sample_deviation(X: Array) -> Pair:
     return with_special_columns(X.mean(axis=0), X.std(axis=0, ddof=1))
 
 
-@column_stats.mistake("`sigma` holds the variance. The standard deviation is its square root.")
-def variance_for_deviation(X: Array) -> Pair:
-    return with_special_columns(X.mean(axis=0), X.var(axis=0))
-
-
-@column_stats.mistake("`sigma` holds each column's range, not its standard deviation.")
-def range_for_deviation(X: Array) -> Pair:
-    return with_special_columns(X.mean(axis=0), np.ptp(X, axis=0))
-
-
-@column_stats.mistake("The squared deviations are summed but never divided by n.")
-def deviations_not_averaged(X: Array) -> Pair:
-    return with_special_columns(X.mean(axis=0), X.std(axis=0) * np.sqrt(len(X)))
-
-
 @column_stats.mistake(
-    "These are the statistics of the whole matrix. Each column needs its own: name an axis."
+    "These are the statistics of the whole matrix. Each column needs its own: name an axis.",
+    cost=0.5,
 )
 def no_axis(X: Array) -> tuple[float, float]:
     return float(X.mean()), float(X.std())
 
 
-@column_stats.mistake("These are the statistics of the rows, not the columns: check the axis.")
+@column_stats.mistake(
+    "These are the statistics of the rows, not the columns: check the axis.", cost=0.5
+)
 def along_the_rows(X: Array) -> Pair:
     return with_special_columns(X.mean(axis=1), X.std(axis=1))
 
@@ -127,85 +83,59 @@ def constant_column_gets_zero(X: Array) -> Pair:
     return linear.column_stats(X)[0], sigma
 
 
-@column_stats.mistake("Only column 0 gets `mu = 0`. Any other constant column keeps its mean.")
+@column_stats.mistake(
+    "Only column 0 gets `mu = 0`. Any other constant column keeps its mean.", cost=0.15
+)
 def constant_column_loses_its_mean(X: Array) -> Pair:
     mu, sigma = linear.column_stats(X)
     return np.where(X.std(axis=0) == 0, 0, mu), sigma
 
 
 @column_stats.mistake(
-    "These are the plain statistics. Column 0 and other constant columns have rules of their own."
+    "These are the plain statistics. Column 0 and other constant columns have rules of their own.",
+    cost=0.5,
 )
 def no_special_columns(X: Array) -> Pair:
     return X.mean(axis=0), X.std(axis=0)
 
 
-@column_stats.mistake("Column 0 is left out. Both arrays need an entry for every column.")
-def ones_left_out(X: Array) -> Pair:
-    mu, sigma = linear.column_stats(X)
-    return mu[1:], sigma[1:]
-
-
-@column_stats.mistake("The two results are swapped: `mu` comes first.")
-def deviation_first(X: Array) -> Pair:
-    mu, sigma = linear.column_stats(X)
-    return sigma, mu
-
-
 @standardize.mistake(
-    "The test rows are scaled by their own statistics. Both sets must use the training set's."
+    "The test rows are scaled by their own statistics. Both sets must use the training set's.",
+    cost=0.5,
 )
 def each_by_its_own_statistics(X_train: Array, X_test: Array) -> Pair:
     return linear.standardize(X_train, X_train)[0], linear.standardize(X_test, X_test)[0]
 
 
 @standardize.mistake(
-    "The statistics come from both sets together, which leaks the test data into training."
+    "The statistics come from both sets together, which leaks the test data into training.",
+    cost=0.5,
 )
 def pooled_statistics(X_train: Array, X_test: Array) -> Pair:
     mu, sigma = linear.column_stats(np.vstack([X_train, X_test]))
     return (X_train - mu) / sigma, (X_test - mu) / sigma
 
 
-@standardize.mistake("Both sets are scaled by the test set's statistics, not the training set's.")
-def statistics_of_the_test_set(X_train: Array, X_test: Array) -> Pair:
-    Z_test, Z_train = linear.standardize(X_test, X_train)
-    return Z_train, Z_test
-
-
 @standardize.mistake(
     "The test rows come back unscaled. If you overwrite the training rows, take their statistics "
-    "first."
+    "first.",
+    cost=0.5,
 )
 def held_out_rows_unscaled(X_train: Array, X_test: Array) -> Pair:
     return linear.standardize(X_train, X_test)[0], X_test
 
 
-@standardize.mistake("The columns are centred but not divided by their standard deviations.")
+@standardize.mistake(
+    "The columns are centred but not divided by their standard deviations.", cost=0.5
+)
 def centred_only(X_train: Array, X_test: Array) -> Pair:
     mu, _ = linear.column_stats(X_train)
     return X_train - mu, X_test - mu
 
 
-@standardize.mistake("The columns are divided by their standard deviations but not centred.")
-def scaled_only(X_train: Array, X_test: Array) -> Pair:
-    _, sigma = linear.column_stats(X_train)
-    return X_train / sigma, X_test / sigma
-
-
-@standardize.mistake("Only the mean is divided by the standard deviation: check your parentheses.")
-def missing_parentheses(X_train: Array, X_test: Array) -> Pair:
-    mu, sigma = linear.column_stats(X_train)
-    return X_train - mu / sigma, X_test - mu / sigma
-
-
-@standardize.mistake("The columns are divided by their variances, not their standard deviations.")
-def divided_by_the_variance(X_train: Array, X_test: Array) -> Pair:
-    mu, sigma = linear.column_stats(X_train)
-    return (X_train - mu) / sigma**2, (X_test - mu) / sigma**2
-
-
-@standardize.mistake("The scale comes from a variance over n - 1. Here the variance is over n.")
+@standardize.mistake(
+    "The scale comes from a variance over n - 1. Here the variance is over n.", cost=0.15
+)
 def scaled_by_the_sample_deviation(X_train: Array, X_test: Array) -> Pair:
     mu, sigma = with_special_columns(X_train.mean(axis=0), X_train.std(axis=0, ddof=1))
     return (X_train - mu) / sigma, (X_test - mu) / sigma
@@ -217,45 +147,32 @@ def ones_centred(X_train: Array, X_test: Array) -> Pair:
     return (X_train - mu) / sigma, (X_test - mu) / sigma
 
 
-@standardize.mistake("The column of ones is dropped. Each result has the shape of its input.")
-def ones_dropped(X_train: Array, X_test: Array) -> Pair:
-    Z_train, Z_test = linear.standardize(X_train, X_test)
-    return Z_train[:, 1:], Z_test[:, 1:]
-
-
-@standardize.mistake("The two results are swapped: the training rows come first.")
-def held_out_rows_first(X_train: Array, X_test: Array) -> Pair:
-    Z_train, Z_test = linear.standardize(X_train, X_test)
-    return Z_test, Z_train
-
-
 @polynomial_features.mistake(
-    "Each column is the square of the one before. The power should rise by one at a time."
+    "Each column is the square of the one before. The power should rise by one at a time.", cost=0.5
 )
 def repeated_squaring(x: Array, degree: int) -> Array:
     return np.column_stack([x ** (2**j // 2) for j in range(degree + 1)])
 
 
-@column_stats.mistake("Every `sigma` below 1 is raised to 1. Replace only those that are zero.")
+@column_stats.mistake(
+    "Every `sigma` below 1 is raised to 1. Replace only those that are zero.", cost=0.5
+)
 def floored_at_one(X: Array) -> Pair:
     mu, sigma = linear.column_stats(X)
     return mu, np.maximum(sigma, 1)
 
 
-@column_stats.mistake("The division by n stands outside the square root. It belongs inside.")
-def divided_outside_the_root(X: Array) -> Pair:
-    mu, sigma = linear.column_stats(X)
-    return mu, np.where(np.ptp(X, axis=0) == 0, 1, sigma / np.sqrt(len(X)))
-
-
-@standardize.mistake("The test rows are centred, but not divided by the standard deviation.")
+@standardize.mistake(
+    "The test rows are centred, but not divided by the standard deviation.", cost=0.5
+)
 def held_out_rows_only_centred(X_train: Array, X_test: Array) -> Pair:
     mu, sigma = linear.column_stats(X_train)
     return (X_train - mu) / sigma, X_test - mu
 
 
 @polynomial_features.mistake(
-    "Every column holds the highest power, as when one array is stored and then changed in place."
+    "Every column holds the highest power, as when one array is stored and then changed in place.",
+    cost=1,
 )
 def one_array_for_all_powers(x: Array, degree: int) -> Array:
     return np.column_stack([x**degree] * (degree + 1))

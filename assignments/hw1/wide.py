@@ -21,7 +21,9 @@ def columns(rng: Generator) -> Cases:
     # A deviation of 2e-4 is small, yet even its square passes `np.isclose` as more than zero.
     for n, deviations, shifts in [(12, [2e-4, 1e6], [0, 0]), (9, [4e-4, 1], [2, 1e3])]:
         features = design(rng, n, 3)[:, 1:]
-        yield (with_ones(features / features.std(axis=0) * deviations + shifts),)
+        yield (
+            with_ones(features / features.std(axis=0) * np.array(deviations) + np.array(shifts)),
+        )
 
 
 def splits(rng: Generator) -> Cases:
@@ -42,7 +44,7 @@ def fits(rng: Generator) -> Cases:
     yield *regression(rng, 120, 12), 0.8
     for units, scale, lam in [([1, 300, 100], 1e6, 2e4), ([1, 0.05, 1], 5e-4, 2e-4)]:
         X, y = regression(rng, 14, 3)
-        yield X * units, scale * y, lam
+        yield X * np.array(units), scale * y, lam
 
 
 def descents(rng: Generator) -> Cases:

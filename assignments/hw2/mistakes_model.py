@@ -27,27 +27,24 @@ def minus_outside_exponential(z: Array) -> Array:
     return 1 / (1 - np.exp(z))
 
 
-@sigmoid.mistake("These are the odds, exp(z). A probability must stay below 1.")
+@sigmoid.mistake("These are the odds, exp(z). A probability must stay below 1.", cost=1)
 def one_left_out(z: Array) -> Array:
     return 1 / np.exp(-z)
 
 
-@sigmoid.mistake("The 1 is added inside the exponential; it belongs outside.")
+@sigmoid.mistake("The 1 is added inside the exponential; it belongs outside.", cost=0.5)
 def one_in_exponent(z: Array) -> Array:
     return 1 / np.exp(1 - z)
 
 
-@sigmoid.mistake("The numerator of one form of the sigmoid sits over the denominator of the other.")
+@sigmoid.mistake(
+    "The numerator of one form of the sigmoid sits over the denominator of the other.", cost=0.5
+)
 def forms_mixed(z: Array) -> Array:
     return np.exp(z) / (1 + np.exp(-z))
 
 
-@sigmoid.mistake("Negative scores get the value of their positive twins. They belong below 0.5.")
-def sign_lost(z: Array) -> Array:
-    return 1 / (1 + np.exp(-np.abs(z)))
-
-
-@sigmoid.mistake("This is the sigmoid's derivative, not the sigmoid.")
+@sigmoid.mistake("This is the sigmoid's derivative, not the sigmoid.", cost=1)
 def derivative(z: Array) -> Array:
     return logistic.sigmoid(z) * logistic.sigmoid(-z)
 
@@ -75,123 +72,55 @@ def clipped_score(z: Array) -> Array:
     return logistic.sigmoid(np.clip(z, -10, 10))
 
 
-@predict_proba.mistake("These are the scores. They still have to be turned into probabilities.")
-def raw_scores(beta: Array, X: Array) -> Array:
-    return X @ beta
-
-
-@predict_proba.mistake("This is P(y = 0). The question asks for P(y = 1).")
-def other_class(beta: Array, X: Array) -> Array:
-    return logistic.sigmoid(-X @ beta)
-
-
-@predict_proba.mistake("The intercept is missing from the scores.")
-def proba_without_intercept(beta: Array, X: Array) -> Array:
-    return logistic.sigmoid(X[:, 1:] @ beta[1:])
-
-
-@predict_proba.mistake("The intercept is counted twice: X already has its column of ones.")
-def proba_with_intercept_twice(beta: Array, X: Array) -> Array:
-    return logistic.sigmoid(beta[0] + X @ beta)
-
-
-@predict_proba.mistake("Only the first two coefficients are used. There can be any number of them.")
-def proba_of_two_coefficients(beta: Array, X: Array) -> Array:
-    return logistic.sigmoid(beta[0] + beta[1] * X[:, 1])
-
-
-@predict_proba.mistake("The products of features and coefficients are never summed within a row.")
-def elementwise_product(beta: Array, X: Array) -> Array:
-    return logistic.sigmoid(X * beta)
-
-
-@predict_proba.mistake("All rows are summed into one score. Each row needs its own: mind the axis.")
+@predict_proba.mistake(
+    "All rows are summed into one score. Each row needs its own: mind the axis.", cost=1
+)
 def summed_without_axis(beta: Array, X: Array) -> Array:
     return logistic.sigmoid(np.sum(X * beta))
 
 
-@predict_proba.mistake("The sum runs down the columns, where each row needs a score: wrong axis.")
+@predict_proba.mistake(
+    "The sum runs down the columns, where each row needs a score: wrong axis.", cost=1
+)
 def summed_down_columns(beta: Array, X: Array) -> Array:
     return logistic.sigmoid(np.sum(X * beta, axis=0))
 
 
-@predict_proba.mistake("The sigmoid is applied to the features. It belongs on the finished score.")
+@predict_proba.mistake(
+    "The sigmoid is applied to the features. It belongs on the finished score.", cost=1
+)
 def sigmoid_of_features(beta: Array, X: Array) -> Array:
     return logistic.sigmoid(X) @ beta
 
 
-@predict_proba.mistake("Only the last feature counts, as when a loop overwrites its running total.")
-def score_overwritten(beta: Array, X: Array) -> Array:
-    return logistic.sigmoid(X[:, -1] * beta[-1])
-
-
-@predict_proba.mistake("These are class labels. Return the probabilities, unrounded.")
-def rounded_to_labels(beta: Array, X: Array) -> Array:
-    return np.round(logistic.predict_proba(beta, X))
-
-
-@predict_proba.mistake("Both classes' probabilities are returned. Return only P(y = 1).")
-def both_classes(beta: Array, X: Array) -> Array:
-    p = logistic.predict_proba(beta, X)
-    return np.column_stack([1 - p, p])
-
-
 @predict.mistake(
     "Points exactly on the boundary get class 0, and should get class 1. "
-    "A strict comparison does this, and so does rounding 0.5."
+    "A strict comparison does this, and so does rounding 0.5.",
+    cost=0.15,
 )
 def strict_comparison(beta: Array, X: Array) -> Labels:
     return (logistic.predict_proba(beta, X) > 0.5).astype(int)
 
 
-@predict.mistake("The score is cut at about 0.5. That threshold is meant for a probability.")
+@predict.mistake(
+    "The score is cut at about 0.5. That threshold is meant for a probability.", cost=0.5
+)
 def score_against_half(beta: Array, X: Array) -> Labels:
     return (X @ beta >= 0.5).astype(int)
 
 
-@predict.mistake("Every row gets class 1, as when a probability is held to a score's threshold.")
+@predict.mistake(
+    "Every row gets class 1, as when a probability is held to a score's threshold.", cost=1
+)
 def probability_against_zero(beta: Array, X: Array) -> Labels:
     return (logistic.predict_proba(beta, X) >= 0).astype(int)
 
 
-@predict.mistake("Every row gets class 0, as when a probability is cut down to a whole number.")
+@predict.mistake(
+    "Every row gets class 0, as when a probability is cut down to a whole number.", cost=1
+)
 def truncated_probability(beta: Array, X: Array) -> Labels:
     return logistic.predict_proba(beta, X).astype(int)
-
-
-@predict.mistake("The two classes are swapped: positive scores belong to class 1.")
-def classes_swapped(beta: Array, X: Array) -> Labels:
-    return (X @ beta < 0).astype(int)
-
-
-@predict.mistake("The comparison points the wrong way: positive scores belong to class 1.")
-def comparison_reversed(beta: Array, X: Array) -> Labels:
-    return (X @ beta <= 0).astype(int)
-
-
-@predict.mistake("These are probabilities. They still have to be turned into labels.")
-def probabilities(beta: Array, X: Array) -> Array:
-    return logistic.predict_proba(beta, X)
-
-
-@predict.mistake("The labels here are 0 and 1, not -1 and 1.")
-def plus_and_minus_one(beta: Array, X: Array) -> Labels:
-    return np.where(X @ beta >= 0, 1, -1)
-
-
-@predict.mistake("This is the sign of the score. The labels are 0 and 1, with 1 on the boundary.")
-def sign_of_score(beta: Array, X: Array) -> Array:
-    return np.sign(X @ beta)
-
-
-@predict.mistake("The intercept is missing from the scores.")
-def labels_without_intercept(beta: Array, X: Array) -> Labels:
-    return (X[:, 1:] @ beta[1:] >= 0).astype(int)
-
-
-@predict.mistake("Only the first two coefficients are used. There can be any number of them.")
-def labels_of_two_coefficients(beta: Array, X: Array) -> Labels:
-    return (beta[0] + beta[1] * X[:, 1] >= 0).astype(int)
 
 
 @error_rate.mistake("This is the accuracy, the share of labels that agree.")
@@ -199,81 +128,14 @@ def accuracy(y: Labels, y_pred: Labels) -> float:
     return np.mean(y == y_pred)
 
 
-@error_rate.mistake("This is the number of errors. The rate is their share of all rows.")
-def error_count(y: Labels, y_pred: Labels) -> float:
-    return np.sum(y != y_pred)
-
-
-@error_rate.mistake("This is the number of labels that agree, not the share that differ.")
-def agreement_count(y: Labels, y_pred: Labels) -> float:
-    return np.sum(y == y_pred)
-
-
-@error_rate.mistake("This is a percentage. Return a share between 0 and 1.")
+@error_rate.mistake("This is a percentage. Return a share between 0 and 1.", cost=0.15)
 def percentage(y: Labels, y_pred: Labels) -> float:
     return 100 * np.mean(y != y_pred)
 
 
-@error_rate.mistake("Errors in opposite directions cancel, since the differences keep their signs.")
-def signed_differences(y: Labels, y_pred: Labels) -> float:
-    return float(np.mean(y - y_pred))
-
-
-@error_rate.mistake("Errors in opposite directions cancel before the sign is dropped.")
-def absolute_value_too_late(y: Labels, y_pred: Labels) -> float:
-    return float(abs(np.mean(y - y_pred)))
-
-
-@error_rate.mistake("Only a 0 predicted as 1 is counted. A 1 predicted as 0 is an error too.")
-def false_positives(y: Labels, y_pred: Labels) -> float:
-    return float(np.mean(y_pred > y))
-
-
-@error_rate.mistake("Only a 1 predicted as 0 is counted. A 0 predicted as 1 is an error too.")
-def false_negatives(y: Labels, y_pred: Labels) -> float:
-    return float(np.mean(y_pred < y))
-
-
-@error_rate.mistake("The errors are divided by n - 1, and there are n rows.")
+@error_rate.mistake("The errors are divided by n - 1, and there are n rows.", cost=0.15)
 def over_one_row_fewer(y: Labels, y_pred: Labels) -> float:
     return np.sum(y != y_pred) / (len(y) - 1)
-
-
-@error_rate.mistake("An error in the first row is not counted. Indices start at 0.")
-def first_label_skipped(y: Labels, y_pred: Labels) -> float:
-    return sum(y[i] != y_pred[i] for i in range(1, len(y))) / len(y)
-
-
-@error_rate.mistake("An error in the last row is not counted. Check where your range ends.")
-def last_label_skipped(y: Labels, y_pred: Labels) -> float:
-    return sum(y[i] != y_pred[i] for i in range(len(y) - 1)) / len(y)
-
-
-@error_rate.mistake(
-    "Every label is compared with every prediction, as when a column is broadcast against a row."
-)
-def all_pairs_compared(y: Labels, y_pred: Labels) -> float:
-    return np.mean(y.reshape(-1, 1) != y_pred)
-
-
-@expand_features.mistake("The column of ones, the monomial of degree 0, is missing.")
-def no_ones(X: Array, degree: int) -> Array:
-    return logistic.expand_features(X, degree)[:, 1:]
-
-
-@expand_features.mistake("The column of ones appears twice. Degree 0 already supplies it.")
-def ones_twice(X: Array, degree: int) -> Array:
-    return np.column_stack([np.ones(len(X)), logistic.expand_features(X, degree)])
-
-
-@expand_features.mistake("The monomials of the highest degree are missing: `degree` is included.")
-def one_degree_short(X: Array, degree: int) -> Array:
-    return logistic.expand_features(X, degree)[:, : degree * (degree + 1) // 2]
-
-
-@expand_features.mistake("The monomials go one degree too far.")
-def one_degree_over(X: Array, degree: int) -> Array:
-    return logistic.expand_features(X, degree + 1)
 
 
 @expand_features.mistake("Within each degree the power of x1 rises. It should fall.")
@@ -287,13 +149,15 @@ def grouped_by_first_power(X: Array, degree: int) -> Array:
     return np.column_stack([X[:, 0] ** i * X[:, 1] ** j for i, j in powers])
 
 
-@expand_features.mistake("Each power goes up to `degree` on its own. The limit is on their sum.")
+@expand_features.mistake(
+    "Each power goes up to `degree` on its own. The limit is on their sum.", cost=0.5
+)
 def full_grid(X: Array, degree: int) -> Array:
     powers = [(i, j) for i in range(degree + 1) for j in range(degree + 1)]
     return np.column_stack([X[:, 0] ** i * X[:, 1] ** j for i, j in powers])
 
 
-@expand_features.mistake("The mixed terms, such as x1 times x2, are missing.")
+@expand_features.mistake("The mixed terms, such as x1 times x2, are missing.", cost=0.5)
 def no_mixed_terms(X: Array, degree: int) -> Array:
     return np.column_stack([np.ones(len(X)), *(X**power for power in range(1, degree + 1))])
 
@@ -304,34 +168,28 @@ def inner_range_short(X: Array, degree: int) -> Array:
     return np.column_stack([X[:, 0] ** i * X[:, 1] ** j for i, j in [(0, 0), *powers]])
 
 
-@expand_features.mistake("Only the monomials of the highest degree are kept. Keep the lower too.")
+@expand_features.mistake(
+    "Only the monomials of the highest degree are kept. Keep the lower too.", cost=1
+)
 def top_degree_only(X: Array, degree: int) -> Array:
     return logistic.expand_features(X, degree)[:, -degree - 1 :]
 
 
-@expand_features.mistake("The result always has degree 2, whatever `degree` is.")
-def always_quadratic(X: Array, degree: int) -> Array:
-    return logistic.expand_features(X, 2)
-
-
-@expand_features.mistake("The powers of x1 and x2 are added. A monomial is their product.")
+@expand_features.mistake("The powers of x1 and x2 are added. A monomial is their product.", cost=1)
 def powers_added(X: Array, degree: int) -> Array:
     powers = [(total - j, j) for total in range(degree + 1) for j in range(total + 1)]
     return np.column_stack([X[:, 0] ** i + X[:, 1] ** j for i, j in powers])
 
 
-@expand_features.mistake("The result is transposed: each monomial should be a column.")
-def monomials_as_rows(X: Array, degree: int) -> Array:
-    return logistic.expand_features(X, degree).T
-
-
-@error_rate.mistake("The count of errors is always 1, as is the length of what `np.where` returns.")
+@error_rate.mistake(
+    "The count of errors is always 1, as is the length of what `np.where` returns.", cost=1
+)
 def length_of_a_tuple(y: Labels, y_pred: Labels) -> float:
     return len(np.where(y != y_pred)) / len(y)
 
 
 @expand_features.mistake(
-    "The two powers always add up to `degree`. They should add up to each total in turn."
+    "The two powers always add up to `degree`. They should add up to each total in turn.", cost=1
 )
 def always_the_top_degree(X: Array, degree: int) -> Array:
     powers = [j for total in range(degree + 1) for j in range(total + 1)]
@@ -343,6 +201,8 @@ def truncated_scores(beta: Array, X: Array) -> Labels:
     return np.where(np.trunc(X @ beta) >= 0, 1, 0)
 
 
-@predict.mistake("A point exactly on the boundary gets 0.5, since the sign of zero is zero.")
+@predict.mistake(
+    "A point exactly on the boundary gets 0.5, since the sign of zero is zero.", cost=0.15
+)
 def shifted_sign(beta: Array, X: Array) -> Array:
     return (np.sign(X @ beta) + 1) / 2

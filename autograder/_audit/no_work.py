@@ -10,11 +10,10 @@ from .._authoring.known_outputs import bare_calls
 from .._authoring.model import CodeQuestion
 from .._checks.checks import Case, CaseCheck, Verdict
 from .._checks.diagnosis.evidence import NO_RESULT
-from .._checks.diagnosis.rules import diagnose
 from .._checks.findings import Finding, Mismatch
 from .._checks.outcomes import Outcome, Raised
 from .._checks.values import as_numbers
-from .._judge.credit import credit
+from .._judge.credit import credit, exact_slips
 from .._judge.scoring import score
 
 _NOT_RUN = Verdict(Mismatch(Finding("not_run", "An instructor's own check needs real code.")))
@@ -23,8 +22,8 @@ _NOT_RUN = Verdict(Mismatch(Finding("not_run", "An instructor's own check needs 
 def points_for(question: CodeQuestion, verdicts: list[Verdict]) -> float:
     """What a student would get for these verdicts."""
     seen = [each for verdict in verdicts for each in verdict.observations]
-    cause = diagnose(seen, question.known) if question.has_prices else None
-    return credit(question, score(question.checks, verdicts), cause).points
+    slips = exact_slips(question, seen) if question.has_prices else ()
+    return credit(question, score(question.checks, verdicts), slips).points
 
 
 def no_work_scores(question: CodeQuestion) -> dict[str, float]:

@@ -42,7 +42,9 @@ def known_outputs(question: "CodeQuestion") -> KnownOutputs:
         return finding_of(found) if found else None
 
     calls = [wrong_answer(_BARE_CALL.having(function=n), f) for n, f in bare_calls(question)]
-    return KnownOutputs(mistakes, slips, terms, calls, lambda: bool(search.steps), search.is_needed)
+    return KnownOutputs(
+        mistakes, slips, terms, calls, lambda: bool(search.iteration), search.is_needed
+    )
 
 
 def bare_calls(question: "CodeQuestion") -> Iterator[tuple[str, Callable[..., Any]]]:

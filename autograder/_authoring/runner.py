@@ -44,6 +44,9 @@ class _Limit:
         self._waited, self._checked = 0.0, time.monotonic()
         self._sleep, self._overtime = _SLEEP_SECONDS if by_clock else math.inf, 0.0
 
+    def excuse(self, seconds: float) -> None:
+        self._began += seconds
+
     def check(self) -> None:
         now = time.monotonic()
         # A long gap between checks counts as one second, since the run may have been suspended.
@@ -82,6 +85,21 @@ def _run(function: Callable[[], _Value], limit: _Limit) -> _Value:
         if interrupt.args[0] is not limit:
             raise
         raise TooLong(limit.seconds) from interrupt
+
+
+def run_uncharged(function: Callable[[], _Value], megabytes: float) -> _Value:
+    """Call a function whose time counts towards no limit around it.
+
+    It is for work that a whole batch shares, which must not be charged to the first submission.
+    """
+    outer, began = _limits[:], time.process_time()
+    _limits.clear()
+    try:
+        return run_limited(function, math.inf, megabytes)
+    finally:
+        for limit in outer:
+            limit.excuse(time.process_time() - began)
+        _limits[:] = outer
 
 
 def run_set_up(function: Callable[[], _Value], limits: Limits) -> _Value:

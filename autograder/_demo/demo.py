@@ -19,7 +19,7 @@ from .students import synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")
 # No declared mistake and no rule explains this one, so the report groups it for the instructor.
-_UNDECLARED = "def predict_proba(beta, X):\n    return (1 + np.sin(X @ beta)) / 2"
+_UNDECLARED = "def predict_proba(beta, X):\n    p = np.exp(X @ beta)\n    return p / np.sum(p)"
 _LABEL = "Made by `autograder demo`. Every student here is synthetic.\n"
 
 

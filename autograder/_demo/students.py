@@ -1,14 +1,16 @@
-"""Synthetic submissions, made from an assignment's own right answers and known mistakes."""
+"""Synthetic submissions, made from hw2's own right answers and some typical wrong ones."""
 
 import random
 from collections.abc import Callable
 from functools import cache
+from textwrap import dedent
 from typing import Any
 
 from nbformat import NotebookNode, v4
 
 from .._authoring.homework import Homework
 from .._release.notebooks import answer_source, filled_notebook
+from .wrong_answers import WRONG_ANSWERS
 
 _source: Callable[[Homework, str, Any], str] = cache(answer_source)
 
@@ -23,18 +25,18 @@ _WRITTEN = [
 
 
 def synthetic_answers(homework: Homework, rng: random.Random, mistakes: int) -> dict[str, str]:
-    """Source or text for every question, with a known mistake in that many of them."""
-    fallible = [name for name, question in homework.autograded.items() if question.mistakes]
+    """Source or text for every question, with a mistake in that many of them."""
+    fallible = [name for name in homework.autograded if name in WRONG_ANSWERS]
     wrong = rng.sample(fallible, min(mistakes, len(fallible)))
     answers = {}
     for name, question in homework.autograded.items():
         if name in wrong:
-            # A real class shares a few mistakes, and a catalogue lists the common ones first.
-            weights = [1 / rank**2 for rank in range(1, len(question.mistakes) + 1)]
-            answer = rng.choices(question.mistakes, weights)[0].function
+            # A real class shares a few mistakes.
+            weights = [1 / rank for rank in range(1, len(WRONG_ANSWERS[name]) + 1)]
+            answers[name] = dedent(rng.choices(WRONG_ANSWERS[name], weights)[0]).strip()
         else:
             answer = rng.choice([question.reference, *question.right_answers])
-        answers[name] = _source(homework, name, answer)
+            answers[name] = _source(homework, name, answer)
     for name, written in homework.by_staff.items():
         answers[name] = written.plot_code or rng.choice(_WRITTEN)
     return answers

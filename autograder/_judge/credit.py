@@ -15,7 +15,7 @@ from .._authoring.slips.variants import Slips
 from .._checks.checks import Check, FreeCheck, Observation, Verdict
 from .._checks.diagnosis.evidence import NO_RESULT, gives
 from .._checks.diagnosis.no_work import no_work
-from .._checks.diagnosis.rules import diagnose, evidence_of
+from .._checks.diagnosis.rules import diagnose, evidence_of, to_explain
 from .._checks.findings import Finding
 from .._checks.local import LocalAnswer
 from .._checks.values import numbers_in
@@ -36,15 +36,14 @@ class Credit:
     is_no_work: bool = False
 
 
-def credit(question: CodeQuestion, score: Score, cause: Finding | None) -> Credit:
+def credit(question: CodeQuestion, score: Score, slips: Slips) -> Credit:
+    """`slips` are those that explain the answer fully, if any do."""
     by_checks = Credit(float(question.points) if score.is_full else score.points, [])
     seen = [each for verdict in score.verdicts for each in verdict.observations]
     if not question.has_prices or all(each.passed for each in seen):
         return by_checks
-    evidence = evidence_of(seen, question.known)
-    if question.settings.slip_cost and no_work(evidence):
+    if question.settings.slip_cost and no_work(evidence_of(seen, question.known)):
         return Credit(0.0, [], is_no_work=True)
-    slips = slips_of(question, cause, evidence.seen) if cause else ()
     shares = [share for slip in slips if (share := _share(question, slip)) is not None]
     if not slips or len(shares) < len(slips) or len(slips) > _MOST_SLIPS:
         return by_checks
@@ -58,12 +57,14 @@ def credit(question: CodeQuestion, score: Score, cause: Finding | None) -> Credi
 
 def exact_slips(question: CodeQuestion, seen: Sequence[Observation]) -> Slips:
     """The slips that explain every one of these outcomes, if any do."""
-    cause = diagnose(seen, question.known)
-    return slips_of(question, cause, seen) if cause else ()
+    return slips_of(question, diagnose(seen, question.known), seen)
 
 
-def slips_of(question: CodeQuestion, cause: Finding, seen: Sequence[Observation]) -> Slips:
+def slips_of(question: CodeQuestion, cause: Finding | None, seen: Sequence[Observation]) -> Slips:
     """The slips that a cause names. There are none where it only locates the fault."""
+    if cause is None:
+        return ()
+    seen = to_explain(seen)
     for slip, known in zip(declared_slips(question), question.known.mistakes, strict=True):
         if known.finding == cause and known.explains(seen):
             return (slip,)

@@ -16,6 +16,7 @@ from .._authoring.model import CodeQuestion
 from .._authoring.slips.search import finding_of
 from .._authoring.slips.variants import size_of
 from .._checks.checks import Case, CaseCheck, Observation
+from .._checks.diagnosis.evidence import gives
 from .._checks.diagnosis.regression import data_name, starts_with_ones
 from .._checks.findings import Finding, joined
 from .._checks.outcomes import Calls, Outcome
@@ -41,13 +42,16 @@ class _Layout:
     calls: Calls
 
 
-def other_layout(question: CodeQuestion, answer: RemoteAnswer) -> Finding | None:
+def other_layout(
+    question: CodeQuestion, answer: RemoteAnswer, before: Sequence[Observation]
+) -> Finding | None:
     """`answer` must be one of its own, since these calls may make it hang."""
     cases, layouts, probe = _layouts(question)
-    if not layouts:
+    first = next((each for each in before if layouts and each.case is cases[0]), None)
+    if first is None:
         return None
     probed = zip(layouts, answer.each(probe), strict=True)
-    promising = [layout for layout, outcome in probed if _is_usable(outcome, cases[0])]
+    promising = [layout for layout, outcome in probed if _is_new_and_usable(outcome, first)]
     tried: list[tuple[Finding, Sequence[Observation]]] = []
     for layout in promising[:_MOST_TRIED_IN_FULL]:
         seen = CaseCheck("", 0, False, cases).verdict_on(answer.each(layout.calls)).observations
@@ -62,9 +66,10 @@ def other_layout(question: CodeQuestion, answer: RemoteAnswer) -> Finding | None
     return min(explained, key=itemgetter(0))[1] if explained else None
 
 
-def _is_usable(outcome: Outcome, case: Case) -> bool:
-    got, expected = as_numbers(outcome.value), as_numbers(case.expected)
-    return got is not None and expected is not None and got.size == expected.size
+def _is_new_and_usable(outcome: Outcome, before: Observation) -> bool:
+    got, expected = as_numbers(outcome.value), as_numbers(before.case.expected)
+    is_usable = got is not None and expected is not None and got.size == expected.size
+    return is_usable and not gives(before, outcome.value)
 
 
 @cache

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from .._authoring.model import CodeQuestion
+from .._authoring.slips.search import finding_of
+from .._authoring.slips.variants import Slips
 from .._checks.checks import CaseCheck, Observation, Verdict
 from .._checks.diagnosis.rules import diagnose, to_explain
 from .._checks.findings import Finding, Mismatch
 from .._checks.source.answer import AnswerOutline
 from .credit import Credit, credit, slips_of
 from .layouts import other_layout
+from .other_start import other_start
 from .remote import RemoteAnswer, Request
 from .scoring import Score, score
 from .session import Session
@@ -69,21 +72,30 @@ class QuestionRun:
     @cached_property
     def credit(self) -> Credit:
         """The points that count."""
-        is_priced = self.question.has_prices and not (self.score.is_full or self.answer.halt)
-        return credit(self.question, self.score, self.final_cause if is_priced else None)
+        slips = self._explanation[1] if self.question.has_prices else ()
+        return credit(self.question, self.score, slips)
 
-    @cached_property
+    @property
     def final_cause(self) -> Finding | None:
         """The cause, once every check has run."""
+        return self._explanation[0]
+
+    @cached_property
+    def _explanation(self) -> tuple[Finding | None, Slips]:
+        """The cause, and the slips that it names if it explains the answer fully."""
         if not any(verdict.failure for verdict in self.score.verdicts):
-            return None
-        cause, seen = self.cause(), to_explain(self.observations)
-        is_mostly_wrong = 2 * sum(each.passed for each in seen) < len(seen)
-        if is_mostly_wrong and not (self.refusal or self.answer.halt):
-            if not (cause and slips_of(self.question, cause, seen)):
-                again = RemoteAnswer(self.answer.session, self.question.name, self.stand_ins)
-                return other_layout(self.question, again) or cause
-        return cause
+            return None, ()
+        question, cause, seen = self.question, self.cause(), to_explain(self.observations)
+        if self.refusal or self.answer.halt:
+            return cause, ()
+        slips = slips_of(question, cause, seen)
+        if slips or 2 * sum(each.passed for each in seen) >= len(seen):
+            return cause, slips
+        # Other calls may show more. They go to an answer of their own, since they may hang it.
+        again = RemoteAnswer(self.answer.session, question.name, self.stand_ins)
+        if slips := other_start(question, again, seen, self.code.draws_random_numbers):
+            return finding_of(slips), slips
+        return other_layout(question, again, seen) or cause, ()
 
     @property
     def observations(self) -> list[Observation]:

@@ -119,7 +119,6 @@ _SEQUENCE_CHANGES = [
     _Change("last_item", "held its last item alone", lambda v, n: v[-1:], THE_IDEA),
     _Change("no_first_item", "lacked its first item", lambda v, n: v[1:]),
     _Change("no_last_item", "lacked its last item", lambda v, n: v[:-1]),
-    _Change("reversed", "were in reverse order", lambda v, n: v[::-1]),
     _Change(
         "no_duplicates",
         "had its duplicates removed",

@@ -21,23 +21,24 @@ if TYPE_CHECKING:
     from ..model import CodeQuestion
 
 _MOST_COMBINATIONS = 20_000
-_MOST_WORK = 150_000
-"""The runs that combinations may take, times the work of one. It comes to about half a second."""
+_MOST_WORK = 300_000
+"""The runs that combinations may take, times the work of one. It comes to a second or two."""
+_FEWEST_RUNS = 30
 
-_NO_EDIT = Slip(Finding("none", ""), "", edit={})
+NO_EDIT = Slip(Finding("none", ""), "", edit={})
 
 
 def single_slips(question: "CodeQuestion", cases: Sequence[Case], variants: Variants) -> list[Slip]:
     """Of several that give the same results, the one whose words are best stands first."""
     edits: list[Slip] = []
     # The copy is respelled, so it is trusted only if it still gives the reference's result.
-    copy = variants.output((_NO_EDIT,), cases[0])
+    copy = variants.output((NO_EDIT,), cases[0])
     if variants.program and alike(copy, cases[0].expected, cases[0].tolerance):
         edits = list(edit_slips(variants.program, cases, question.earlier))
     terms = term_slips(cases, question.known.terms, lambda case, *s: variants.output(s, case))
     named = [slip for slip in edits if slip.rarity == COMMON and not slip.finding.parameters]
     results, arguments = list(result_slips(cases)), list(argument_slips(cases))
-    return [
+    slips = [
         *(slip for slip in results if slip.rarity < RARE),
         *named,
         *terms,
@@ -48,6 +49,10 @@ def single_slips(question: "CodeQuestion", cases: Sequence[Case], variants: Vari
         *(slip for slip in arguments if slip.rarity > COMMON),
         *(slip for slip in edits if slip.rarity == RARE),
     ]
+    # A costly reference is run with the likeliest slips alone.
+    most_runs = max(_FEWEST_RUNS, int(3 * _MOST_WORK / variants.work(cases[0])))
+    left_out = sorted((s for s in slips if not s.adjust), key=lambda s: s.rarity)[most_runs:]
+    return [slip for slip in slips if slip not in left_out]
 
 
 def declared_slips(question: "CodeQuestion") -> list[Slip]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._checks.checks import Case
 from ..._checks.findings import Finding
+from .loops import by_entry, carried, updates, with_stale
 from .patterns import match, rewritten
 from .program import Program, Site, arguments_used, is_size
 from .regression import first_entry_finding
@@ -120,15 +121,6 @@ def _everywhere(program: Program) -> Iterator[Slip]:
                 yield Slip(finding, f"node {min(edit)}", each.gravity, each.rarity, edit=edit)
 
 
-def counted_loops(program: Program, arguments: Collection[str]) -> Iterator[str]:
-    """The arguments that say how many times a loop repeats."""
-    for site in program.sites:
-        if isinstance(site.node, ast.For) and (bound := match("range(A)", site.node.iter)):
-            name = ast.unparse(bound["A"]).removeprefix("self.")
-            if name in arguments and any(_carried(site.node)):
-                yield name
-
-
 class _Editor:
     def __init__(self, arguments: dict[str, Any], questions: Collection[str]) -> None:
         self._arguments, self._questions = arguments, questions
@@ -151,7 +143,7 @@ class _Editor:
             (_TERM.having(term=term, how=how), template, gravity, rarity)
             for how, template, gravity, rarity in _TERM_CHANGES
         ]
-        if any(parent is update.value for update in _updates(site.function)):
+        if any(parent is update.value for update in updates(site.function)):
             is_move = site.node is parent.right
             changes = _MOVE_CHANGES if is_move else [_OVERWRITING]
         elif term is _SOME_TERM:
@@ -208,9 +200,9 @@ class _Editor:
 
     def loops(self, site: Site) -> Iterator[Slip]:
         if isinstance(site.node, ast.For):
-            for name in _carried(site.node):
-                yield _slip(site, _STALE, HALF_THE_IDEA, UNCOMMON, partial(_with_stale, name))
-                yield _slip(site, _ONE_AT_A_TIME, HALF_THE_IDEA, RARE, partial(_by_entry, name))
+            for name in carried(site.node):
+                yield _slip(site, _STALE, HALF_THE_IDEA, UNCOMMON, partial(with_stale, name))
+                yield _slip(site, _ONE_AT_A_TIME, HALF_THE_IDEA, RARE, partial(by_entry, name))
 
     def _like(self, name: str) -> list[str]:
         """The other arguments that could be taken for this one."""
@@ -292,43 +284,3 @@ _AXIS_CHANGES: list[tuple[Finding, str, Callable[[str], Any]]] = [
     (_WRONG_AXIS, "axis", lambda axis: int(axis == "0")),
     (_AXIS_NOT_KEPT, "keepdims", lambda _: False),
 ]
-
-
-def _is_same(first: ast.AST, second: ast.AST) -> bool:
-    return ast.unparse(first) == ast.unparse(second)
-
-
-def _updates(root: ast.AST) -> Iterator[ast.Assign]:
-    """The statements in loops that add to, or take from, their own target."""
-    for loop in ast.walk(root):
-        for node in ast.walk(loop) if isinstance(loop, ast.For | ast.While) else []:
-            match node:
-                case ast.Assign(targets=[target], value=ast.BinOp(op=ast.Add() | ast.Sub()) as sum):
-                    if _is_same(target, sum.left):
-                        yield node
-
-
-def _carried(loop: ast.For) -> Iterator[str]:
-    """What a loop moves by an amount that depends on its current value, as descent does."""
-    for update in _updates(loop):
-        name = ast.unparse(update.targets[0])
-        uses = (each for statement in loop.body for each in ast.walk(statement))
-        if sum(isinstance(each, ast.expr) and ast.unparse(each) == name for each in uses) > 2:
-            yield name
-
-
-def _with_stale(name: str, loop: ast.For) -> ast.AST:
-    """Make each step start from the last one's end, but compute its move from the first values."""
-    before = ast.parse(f"_start = np.copy({name}); _moved = 0").body
-    first = ast.parse(f"{name} = np.copy(_start)").body
-    last = ast.parse(f"_moved = _moved + {name} - _start; {name} = _start + _moved").body
-    loop.body = [*first, *loop.body, *last]
-    return ast.If(ast.Constant(True), [*before, loop], [])
-
-
-def _by_entry(name: str, loop: ast.For) -> ast.AST:
-    """Make each step once for every entry, and keep only that entry's move."""
-    inner: Any = ast.parse(f"for _entry in range(len({name})): _kept = np.copy({name})").body[0]
-    inner.body += [*loop.body, *ast.parse(f"_kept[_entry] = {name}[_entry]; {name} = _kept").body]
-    loop.body = [inner]
-    return loop

@@ -6,7 +6,8 @@ call's arguments.
 
 import ast
 from functools import cache
-from typing import Any
+from itertools import repeat
+from typing import Any, TypeGuard
 
 Bound = dict[str, Any]
 _WILDCARDS = ("A", "B", "C")
@@ -32,30 +33,18 @@ def rewritten(pattern: str, template: str, node: ast.AST) -> ast.AST:
 
 def _matches(pattern: Any, node: Any, bound: Bound) -> bool:
     if isinstance(pattern, ast.Name) and pattern.id in _WILDCARDS:
-        earlier = bound.setdefault(pattern.id, node)
-        return isinstance(node, ast.expr) and (
-            earlier is node or ast.unparse(earlier) == ast.unparse(node)
-        )
+        earlier: Any = bound.setdefault(pattern.id, node)
+        is_same = earlier is node or ast.dump(earlier) == ast.dump(node)
+        return isinstance(node, ast.expr) and is_same
     if isinstance(pattern, list):
-        return len(pattern) == len(node) and all(
-            _matches(*pair, bound) for pair in zip(pattern, node, strict=True)
-        )
+        return len(pattern) == len(node) and all(map(_matches, pattern, node, repeat(bound)))
     if not isinstance(pattern, ast.AST):
         return bool(pattern == node)
-    if type(pattern) is not type(node):
-        return False
-    if _has_rest(pattern):
-        count = len(pattern.args) - 1  # type: ignore[attr-defined]
-        bound["R"] = node.args[count:], node.keywords
-        return (
-            _matches(pattern.func, node.func, bound)
-            and _matches(  # type: ignore[attr-defined]
-                pattern.args[:count],  # type: ignore[attr-defined]
-                node.args[:count],
-                bound,
-            )
-        )
-    return all(
+    if _has_rest(pattern) and isinstance(node, ast.Call):
+        given = pattern.args[:-1]
+        bound["R"] = node.args[len(given) :], node.keywords
+        return _matches([pattern.func, *given], [node.func, *node.args[: len(given)]], bound)
+    return type(pattern) is type(node) and all(
         _matches(value, getattr(node, key), bound) for key, value in ast.iter_fields(pattern)
     )
 
@@ -73,5 +62,5 @@ def _filled(template: Any, bound: Bound) -> Any:
     return node
 
 
-def _has_rest(node: Any) -> bool:
+def _has_rest(node: Any) -> TypeGuard[ast.Call]:
     return isinstance(node, ast.Call) and any(isinstance(a, ast.Starred) for a in node.args[-1:])

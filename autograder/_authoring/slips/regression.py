@@ -48,30 +48,34 @@ def first_entry_finding(cases: Sequence[Case]) -> Finding:
 
 def regression_slips(cases: Sequence[Case]) -> Iterator[Slip]:
     data = data_name(cases[0])
-    if data is None or any(np.ndim(case.arguments.get(data)) != 2 for case in cases):
+    if data is None or any(np.ndim(case.arguments.get(data, 0)) != 2 for case in cases):
         return
 
-    def slip(finding: Finding, gravity: float, rarity: int, change: Callable[..., Any]) -> Slip:
-        def alter(case: Case) -> dict[str, Any]:
-            changed = change(*(case.arguments[name] for name in names))
-            return dict(zip(names, changed, strict=True))
-
-        names = [data, labels] if labels else [data]
-        return Slip(finding, f"argument {names[-1]}", gravity, rarity, alter=alter)
-
-    labels = ""
     if all(starts_with_ones(case.arguments[data]) for case in cases):
+        slip = partial(_slip, [data])
         yield slip(_ONES_AGAIN.having(data=data), SLIP, COMMON, lambda X: [np.c_[X[:, 0], X]])
         yield slip(_NO_INTERCEPT, SLIP, RARE, lambda X: [np.c_[0 * X[:, 0], X[:, 1:]]])
         yield slip(_INTERCEPT_TWICE, SLIP, RARE, lambda X: [np.c_[2 * X[:, 0], X[:, 1:]]])
         yield slip(_TWO_COLUMNS.having(data=data), HALF_THE_IDEA, RARE, lambda X: [X[:, :2]])
-    for labels in filter(partial(_holds_labels, cases, data), cases[0].arguments):  # noqa: B007
+    for labels in filter(partial(_holds_labels, cases, data), cases[0].arguments):
+        slip = partial(_slip, [data, labels])
         # A loss of the margin y * score is the usual one for rows y * x that all have label 1.
         yield slip(_SIGNED_FORMULA, SLIP, COMMON, lambda X, y: [X * y[:, None], np.ones_like(y)])
         yield slip(_CONVERTED, SLIP, UNCOMMON, lambda X, y: [X, (y + 1) / 2])
         for label in (1, 0):
             finding = _ONE_CLASS.having(label=label)
             yield slip(finding, HALF_THE_IDEA, UNCOMMON, partial(_rows_of, label))
+
+
+def _slip(
+    names: list[str], finding: Finding, gravity: float, rarity: int, change: Callable[..., Any]
+) -> Slip:
+    """`change` takes the named arguments, and gives their new values."""
+
+    def alter(case: Case) -> dict[str, Any]:
+        return dict(zip(names, change(*(case.arguments[name] for name in names)), strict=True))
+
+    return Slip(finding, f"argument {names[-1]}", gravity, rarity, alter=alter)
 
 
 def _holds_labels(cases: Sequence[Case], data: str, name: str) -> bool:

@@ -126,14 +126,14 @@ def term_slips(cases: Sequence[Case], declared: Terms, run: _Run) -> Iterator[Sl
         if not declared:
             terms[f"part that does not depend on `{weight}`"] = rest
     factors = _Factors(cases)
-    for name, term in terms.items():
+    for name in terms:
         for how in [MISSING, *factors.named]:
             yield Slip(
                 _ONE_TERM.having(term=name, how=how),
                 f"term {name}",
                 THE_IDEA if how is MISSING else SLIP,
                 UNCOMMON if how is MISSING else _rarity(how),
-                adjust=partial(_scaled_term, term, factors, how.id),
+                adjust=partial(_scaled_term, terms[name], factors, how.id),
                 is_factor=how is not MISSING,
                 alone=term_finding(declared, {name: how}) if declared else None,
             )

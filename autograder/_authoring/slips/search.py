@@ -4,7 +4,7 @@ Each candidate runs once for a whole batch, on one small case. Only those that m
 there are run on the other cases.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,10 +17,10 @@ from ..._checks.diagnosis.failures import has_finite_part
 from ..._checks.diagnosis.known import PROOF_NEEDED, weight_of_proof
 from ..._checks.findings import Finding, joined
 from ..._checks.values import Array, alike, digest, numbers_in
-from ..runner import run_limited
-from .candidates import combined, declared_slips, single_slips
+from ..runner import run_uncharged
+from .candidates import NO_EDIT, combined, declared_slips, single_slips
 from .early_stop import early_stop
-from .edits import counted_loops
+from .loops import Iteration, find_iteration
 from .slip import COMMON
 from .variants import Slips, Variants, size_of
 
@@ -47,15 +47,34 @@ class SlipSearch:
         self._order = {case: index for index, case in enumerate(self._cases)}
 
     @cached_property
-    def steps(self) -> str | None:
-        """The argument that says how many steps an iteration takes."""
+    def iteration(self) -> Iteration | None:
         program = self.variants.program
-        loops = counted_loops(program, self._cases[0].arguments) if program else iter(())
-        return next(loops, None)
+        return find_iteration(program, self._cases[0].arguments) if program else None
 
     def explain(self, seen: Sequence[Observation]) -> Slips | None:
         """None where nothing fits, or where two explanations that differ fit equally well."""
         return self._guarded(partial(self._explain, seen))
+
+    def explain_from(
+        self, starts: Mapping[Case, Array], seen: Sequence[Observation]
+    ) -> Slips | None:
+        """The further slips, perhaps none, of an iteration that is known to start elsewhere."""
+        if (loop := self.iteration) is None:
+            return None
+        start = {c: replace(NO_EDIT, edit=loop.starting_at(v)) for c, v in starts.items()}
+
+        def fits(slips: Slips) -> bool:
+            return all(
+                gives(s, self.variants.output((start[s.case], *slips), s.case)) for s in seen
+            )
+
+        def first_fit() -> Slips | None:
+            if all(self._agree((slip,), (), [case]) for case, slip in start.items()):
+                return None  # It is the right start.
+            common = (slips for slips in self._singles.candidates if slips[0].rarity == COMMON)
+            return next(filter(fits, [(), *common]), None)
+
+        return self._guarded(first_fit)
 
     def output(self, slips: Slips, case: Case) -> Any:
         return self._guarded(partial(self.variants.output, slips, case))
@@ -79,11 +98,11 @@ class SlipSearch:
 
     def _guarded(self, work: Callable[[], _Value]) -> _Value:
         # Each run has its own time limit. One ceiling on memory serves them all, and is quicker.
-        return run_limited(work, np.inf, self._question.settings.limits.memory_mb)
+        return run_uncharged(work, self._question.settings.limits.memory_mb)
 
     def _explain(self, seen: Sequence[Observation]) -> Slips | None:
         seen = sorted(seen, key=lambda each: self._order.get(each.case, len(self._order)))
-        proof = weight_of_proof(seen)
+        proof, loop = weight_of_proof(seen), self.iteration
         near: list[Slips] = [()]
         for size in range(1, 1 + sum(proof >= needed for needed in PROOF_NEEDED)):
             table = self._singles if size == 1 else self._combinations
@@ -91,23 +110,23 @@ class SlipSearch:
             fitting = (slips for slips in near if self._fits(slips, seen))
             if first := next(fitting, None):
                 return first if self._is_alone(first, fitting, seen) else None
-            for slips in fewer if self.steps else []:
-                if stop := early_stop(self.variants, self.steps or "", slips, seen):
+            for slips in fewer:
+                if loop and (stop := early_stop(self.variants, loop.steps, slips, seen)):
                     return (*slips, stop)
         return None
 
     def _fits(self, slips: Slips, seen: Sequence[Observation]) -> bool:
-        undefined = 0
-        for each in seen:
+        matched = []
+        for count, each in enumerate(seen, 1):
             output = self.variants.output(slips, each.case)
             # A slip may make no sense on a few cases, as dividing by n - 1 does for one row.
-            if _is_undefined(output, each.case):
-                undefined += 1
-            elif not gives(each, output):
+            if not _is_undefined(output, each.case):
+                if not gives(each, output):
+                    return False
+                matched.append(each)
+            elif count - len(matched) > len(seen) / 6:
                 return False
-            if undefined > len(seen) / 6:
-                return False
-        return True
+        return weight_of_proof(matched) >= PROOF_NEEDED[len(slips) - 1]
 
     def _is_alone(self, slips: Slips, rivals: Iterator[Slips], seen: Sequence[Observation]) -> bool:
         """Whether the rivals are only other words for the same function."""
@@ -116,7 +135,8 @@ class SlipSearch:
         if weight_of_proof(seen, fractions_only=True) == 0:
             # Few values are possible, so two functions may well have agreed by chance.
             untried += self._shaken
-        return not untried or all(self._agree(slips, rival, untried) for rival in rivals)
+        others = (rival for rival in rivals if finding_of(rival) != finding_of(slips))
+        return not untried or all(self._agree(slips, rival, untried) for rival in others)
 
     def _agree(self, first: Slips, second: Slips, cases: Sequence[Case]) -> bool:
         output = self.variants.output
@@ -208,5 +228,5 @@ def _shake(value: Any, rng: np.random.Generator) -> Any:
         return type(value)(value[index] for index in rng.permutation(len(value)))
     if not isinstance(value, np.ndarray) or not value.ndim:
         return value
-    columns = value.reshape(len(value), -1).T if value.size else []
+    columns: Any = value.reshape(len(value), -1).T if value.size else []
     return np.reshape(np.transpose([rng.permutation(c) for c in columns]), value.shape)

@@ -28,8 +28,8 @@ _MOST_TELLING_FIRST = [
     _LACKS_LAST,
     _LACKS_FIRST,
     _LACKS,
-    _EXTRA_LAST,
     _REPEATS,
+    _EXTRA_LAST,
     _EXTRA,
     _REPLACED,
 ]

@@ -12,7 +12,7 @@ _DIVERGES = Finding(
     "The iteration diverges: its values blow up. The steps are too long, or go the wrong way. "
     "Check the sign and the scale of each step.",
 )
-_RANDOM_START = Finding(
+RANDOM_START = Finding(
     "random_start",
     "It draws random numbers, as for a random start, so its result depends on chance. Start where "
     "the question says.",
@@ -25,7 +25,7 @@ def random_start(evidence: Evidence) -> Finding | None:
         return None
     # Chance that mattered would spoil nearly every case.
     is_widespread = len(evidence.failures) > 0.75 * len(evidence.seen)
-    return _RANDOM_START if is_widespread and evidence.known.iterates() else None
+    return RANDOM_START if is_widespread and evidence.known.iterates() else None
 
 
 def diverges(evidence: Evidence) -> Finding | None:

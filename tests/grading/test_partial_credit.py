@@ -1,0 +1,306 @@
+"""What a named slip costs, through `autograder grade`. All students are synthetic."""
+
+import pytest
+from support import definitions, grade, lost, make_course, notebook, run
+
+STABLE = "np.logaddexp(0, X @ beta) - y * (X @ beta)"
+PLAIN = "-y * np.log(sigmoid(X @ beta)) - (1 - y) * np.log(1 - sigmoid(X @ beta))"
+DESCENT = """
+def logistic_fit(X, y, step, n_steps):
+    beta = {start}
+    for _ in range({steps}):
+        move = step * nll_gradient(beta, X, y){scale}
+        beta = beta - move
+        if {stop}:
+            break
+    return beta
+"""
+
+
+def descent(start="np.zeros(X.shape[1])", steps="n_steps", scale="", stop="False"):
+    return DESCENT.format(start=start, steps=steps, scale=scale, stop=stop)
+
+
+def loss(body):
+    return f"def nll(beta, X, y):\n    return {body}"
+
+
+def penalized(body):
+    return f"def regularized_nll(beta, X, y, alpha):\n    n = len(y)\n    return {body}"
+
+
+# Each is a question, its code, the score, and words of the feedback.
+HW2 = {
+    "mean": ("nll", loss(f"np.mean({STABLE})"), 9, ["9 of 12. -3: This is the mean over rows"]),
+    "unstable-mean": ("nll", loss(f"np.mean({PLAIN})"), 7, ["-3: This is the mean", "-2: Apart"]),
+    "trifle": ("nll", loss(f"np.sum({STABLE}) / np.log(2)"), 10.2, ["-1.8: ", "base 2"]),
+    "sign-and-mean": ("nll", loss(f"-np.mean({STABLE})"), 6, ["wrong sign", "mean"]),
+    "signed-labels": (
+        *("nll", loss("np.mean(np.logaddexp(0, -y * (X @ beta)))"), 6),
+        ["labels of -1 and 1", "mean"],
+    ),
+    "only-located": ("nll", loss(f"3.7 * np.sum({STABLE})"), 0, ["0 of 12. -12: ", "constant"]),
+    "last-row": ("nll", loss(f"({STABLE})[-1]"), 0, ["last row alone"]),
+    "wrong-on-hidden-cases": (
+        *("nll", loss(f"np.mean({STABLE}) + (len(y) > 100)"), 0),
+        ["no one cause", "It is wrong on every kind"],
+    ),
+    "text": ("nll", loss(f"str(np.sum({STABLE}))"), 0, ["It returned"]),
+    "coursera": (
+        *("regularized_nll", penalized("(nll(beta, X, y) + alpha / 2 * beta @ beta) / n"), 4),
+        ["-2: The intercept (entry 0) is penalized", "-2: The result is n times too small"],
+    ),
+    "three": (
+        *("regularized_nll", penalized("nll(beta, X, y) / n + alpha * beta @ beta"), 2),
+        ["intercept", "data term is n times too small", "penalty is twice"],
+    ),
+    "four": (
+        "regularized_nll",
+        penalized("np.mean(np.logaddexp(0, -y * (X @ beta))) + alpha * beta @ beta"),
+        *(0, ["intercept", "-1 and 1", "data term", "penalty is twice"]),
+    ),
+    "bare-call": ("regularized_nll", penalized("nll(beta, X, y)"), 0, ["`nll` alone"]),
+    "zeros": ("logistic_fit", descent(steps="0"), 0, ["always zero"]),
+    "constant": ("error_rate", "def error_rate(y, y_pred):\n    return 0.5", 0, ["the same"]),
+    "unchanged": (
+        *("weight_decay_step", "def weight_decay_step(beta, grad, step, alpha):\n    return beta"),
+        *(0, ["`beta`, unchanged"]),
+    ),
+    "random-start": (
+        *("logistic_fit", descent(start="np.random.randn(X.shape[1])"), 7.5),
+        ["random start"],
+    ),
+    "random-start-and-mean": (
+        "logistic_fit",
+        descent(start="np.random.default_rng().normal(size=X.shape[1])", scale=" / len(y)"),
+        *(5, ["random start", "divided by the number of rows"]),
+    ),
+    "other-start": (
+        *("logistic_fit", descent(start="np.full(X.shape[1], 0.01)"), 7.5),
+        ["another point"],
+    ),
+    "early-stop": ("logistic_fit", descent(stop="np.abs(move).max() < 1e-4"), 8, ["stops early"]),
+    "early-stop-and-mean": (
+        *("logistic_fit", descent(scale=" / len(y)", stop="np.abs(move).max() < 1e-6"), 5),
+        ["stops early", "divided by the number of rows"],
+    ),
+    "cap": ("logistic_fit", descent(steps="min(n_steps, 1000)"), 9, ["9 of 10. -1: It stops"]),
+    "columns": (
+        "nll_gradient",
+        "def nll_gradient(beta, X, y):\n    return X.T @ (sigmoid(X @ beta[:, :1]) - y) / len(y)",
+        *(0, ["expects `beta` as a column and `y` as a column", "mean over rows"]),
+    ),
+    "scalar-only": (
+        "sigmoid",
+        "def sigmoid(z):\n    return 1 / (1 + np.exp(-z)) if z > 0 else 1 - 1 / (1 + np.exp(z))",
+        *(0, ["as if it were one number", "line 2"]),
+    ),
+}
+
+LASSO = """
+def lasso_fit(X, y, lam, step, n_steps):
+    beta = np.zeros(X.shape[1])
+    for _ in range({steps}):
+        old = beta.copy()
+        beta = beta - step * {scale} * X.T @ (X @ beta - y)
+        beta[1:] = soft_threshold(beta[1:], step * lam)
+        if {stop}:
+            break
+    return beta
+"""
+
+
+def lasso(steps="n_steps", scale="2 / len(y)", stop="False"):
+    return LASSO.format(steps=steps, scale=scale, stop=stop)
+
+
+def stats(body):
+    return f"def column_stats(X):\n    mu, sigma = X.mean(0), X.std(0)\n    {body}\n    return mu, sigma"
+
+
+HW1 = {
+    "intercept-settles": ("lasso_fit", lasso(stop="abs(beta[0] - old[0]) < 1e-9"), 11, ["early"]),
+    "capped": ("lasso_fit", lasso(steps="min(n_steps, 200)"), 11, ["stops early"]),
+    "all-settle": ("lasso_fit", lasso(stop="np.abs(beta - old).max() < 1e-4"), 12, []),
+    "diverges": ("lasso_fit", lasso(scale="3.3"), 0, ["diverges"]),
+    "faulty-test": (
+        *("lasso_fit", lasso(steps="10**4", stop="np.sum(beta - old) < 1"), 9),
+        ["stops early"],
+    ),
+    "small-deviation": ("column_stats", stats("mu[0] = 0; sigma[sigma < 1e-3] = 1"), 6, []),
+    "close-to-zero": (
+        "column_stats",
+        stats("mu[0] = 0; sigma[np.isclose(sigma**2, 0)] = 1"),
+        7,
+        [],
+    ),
+    "own-ridge": (
+        "choose_lambda",
+        """
+        def choose_lambda(X_train, y_train, X_val, y_val, lams):
+            gram, eye = X_train.T @ X_train, np.eye(X_train.shape[1])
+            fits = [np.linalg.solve(gram + lam * eye, X_train.T @ y_train) for lam in lams]
+            return lams[np.argmin([np.mean((X_val @ fit - y_val) ** 2) for fit in fits])]
+        """,
+        *(3.5, ["intercept", "number of rows"]),
+    ),
+}
+HW3 = {
+    "added-intercept": (
+        "naive_bayes_weights",
+        """
+        from numpy import c_
+        def naive_bayes_weights(mu0, mu1, sigma, prior):
+            intercept = np.log(prior / (1 - prior)) + np.sum((mu0**2 - mu1**2) / (2 * sigma**2))
+            return c_[[intercept] + (mu1 - mu0) / sigma**2]
+        """,
+        *(9, ["adds, and does not join"]),
+    ),
+}
+ANSWERS = {"hw1": HW1, "hw2": HW2, "hw3": HW3}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    graded = {}
+    for name, answers in ANSWERS.items():
+        submissions = {
+            key: notebook(*definitions(name, **{question: code}))
+            for key, (question, code, *_) in answers.items()
+        }
+        graded |= grade(tmp_path_factory.mktemp(name), name, submissions)
+    return graded
+
+
+@pytest.mark.parametrize("key", [*HW1, *HW2, *HW3])
+def test_an_answer_gets_its_score_and_its_reasons(results, key):
+    question, _, points, words = (HW1 | HW2 | HW3)[key]
+    result = results[key]["questions"][question]
+    assert result["score"] == points, result["message"]
+    assert [each for each in words if each not in result["message"]] == [], result["message"]
+    assert lost(results[key]) <= {question}
+    deducted = sum(each["points"] for each in result["deductions"])
+    assert deducted == pytest.approx(result["max_score"] - points)
+    assert not any("notebook's variable" in remark for remark in result["remarks"])
+
+
+REFERENCE = """
+import numpy as np
+
+def loss(w, X, y, lam):
+    residuals = X.dot(w) - y
+    return (residuals**2).mean() + lam * np.square(w[1:]).sum()
+"""
+CHECKS = """
+import numpy as np
+
+def problems(rng):
+    for n, d in [(7, 2), (9, 4), (12, 3), (5, 6)]:
+        X = np.c_[np.ones(n), rng.normal(size=(n, d - 1))]
+        yield rng.normal(size=d), X, rng.normal(size=n), float(rng.uniform(1, 2))
+
+def unpenalized(rng):
+    for *data, _ in problems(rng):
+        yield *data, 0.0
+
+question = hw.question(solutions.loss, points=10)
+question.matches(problems, points=7)
+question.matches(unpenalized, points=2)
+
+@question.check(points=1)
+def takes_a_list(answer):
+    assert answer([1.0, 2.0], np.ones((3, 2)), np.zeros(3), 0.5) > 0
+"""
+DECLARED = """
+@question.mistake("The errors are cubed."{cost})
+def cubed(w, X, y, lam):
+    return np.mean(np.abs(X @ w - y) ** 3) + lam * np.sum(np.square(w[1:]))
+"""
+BODIES = {
+    "summed": "np.sum((X @ w - y) ** 2) + lam * np.sum(np.square(w[1:]))",
+    "two": "np.sum((X @ w - y) ** 2) + lam * np.sum(np.square(w))",
+    "halved": "np.mean((X @ w - y) ** 2) + lam * np.sum(np.square(w[1:])) / 2",
+    "arrays-only": "np.sum((X @ w - y) ** 2) + lam * np.sum(w[1:] ** 2)",
+    "unsquared": "np.mean((X @ w - y) ** 2) + lam * np.sum(np.abs(w[1:]))",
+    "cubed": "np.mean(np.abs(X @ w - y) ** 3) + lam * np.sum(np.square(w[1:]))",
+    "constant": "1.0",
+}
+
+
+@pytest.mark.parametrize(
+    ("settings", "cost", "expected"),
+    [
+        ("", "", [1, 1, 3, 0, 3, 1, 1]),
+        ("", ", cost=0.4", [1, 1, 3, 0, 3, 6, 1]),
+        ("slip_cost=0.2", "", [8, 6, 8, 7, 6, 8, 0]),
+        ("slip_cost=0.9", ", cost=1", [1, 1, 3, 0, 3, 1, 0]),
+    ],
+    ids=["no prices", "one price", "slip_cost", "never more than the checks cost"],
+)
+def test_another_course_sets_its_own_prices(tmp_path, settings, cost, expected):
+    more = DECLARED.format(cost=cost)
+    course = make_course(tmp_path / "course", REFERENCE, CHECKS, settings, more)
+    submissions = {
+        key: notebook("import numpy as np", f"def loss(w, X, y, lam):\n    return {body}")
+        for key, body in BODIES.items()
+    }
+    results = grade(tmp_path, "hw", submissions, "--course", course)
+    assert [results[key]["score"] for key in BODIES] == expected
+    assert "intercept" in results["two"]["questions"]["loss"]["diagnosis"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cost", "says"),
+    [
+        ("slip_cost=25", "", "`slip_cost` is 25. Give a share"),
+        ("slip_cost=0", "", "`slip_cost` is 0. Give a share"),
+        ("", ", cost=3", "cost=3. Give a share"),
+        ("", ", cost='0.5'", "cost='0.5'. Give a share"),
+    ],
+)
+def test_a_price_that_is_no_share_is_refused(tmp_path, settings, cost, says):
+    course = make_course(tmp_path, REFERENCE, CHECKS, settings, DECLARED.format(cost=cost))
+    assert says in " ".join(run("audit", "hw", "--course", course, ok=False).output.split())
+
+
+def test_the_audit_prints_the_scores_and_tells_of_narrow_cases(tmp_path):
+    reference = """
+    import numpy as np
+
+    def descend(start, step, n_steps):
+        point = np.array(start)
+        for _ in range(n_steps):
+            point = point - step * np.tanh(point)
+        return point
+
+    def scales(values):
+        return np.where(values == 0, 1.0, np.abs(values))
+
+    def largest(values):
+        return max(values)
+    """
+    checks = """
+    import numpy as np
+
+    descent = hw.question(solutions.descend, points=10)
+    descent.matches([(np.array([1.0, -2.0]), 0.1, 5), (np.array([0.5, 3.0]), 0.3, 8)])
+    hw.question(solutions.scales, points=4).matches([(np.array([0, -1.5]),), (np.array([2.5]),)])
+    hw.question(solutions.largest, points=4).matches([([1, 3],), ([3, 2],)])
+
+    @descent.mistake("It takes one step too few.", cost=0.15)
+    def short(start, step, n_steps):
+        return solutions.descend(start, step, n_steps - 1)
+    """
+    course = make_course(tmp_path, reference, checks, "slip_cost=0.25")
+    output = " ".join(run("audit", "hw", "--course", course, ok=False).output.split())
+    for words in [
+        "descend, of 10: 8.5 short",
+        "largest: an answer that only returns one fixed result gets 4 points",
+        "over 1000 steps",
+        "whose steps are tiny",
+        "first entry settles",
+        "tiny values that are not 0",
+        "over 100 rows",
+    ]:
+        assert words in output
+    assert output.count("an answer that only returns") == 1
