@@ -14,6 +14,7 @@ import numpy as np
 
 from .._authoring.model import CodeQuestion
 from .._authoring.slips.search import finding_of
+from .._authoring.slips.slip import THE_IDEA
 from .._authoring.slips.variants import size_of
 from .._checks.checks import Case, CaseCheck, Observation
 from .._checks.diagnosis.evidence import gives
@@ -40,6 +41,7 @@ _Change = Callable[[Any, Case], Any]
 class _Layout:
     finding: Finding
     calls: Calls
+    has_row: bool
 
 
 def other_layout(
@@ -51,7 +53,14 @@ def other_layout(
     if first is None:
         return None
     probed = zip(layouts, answer.each(probe), strict=True)
-    promising = [layout for layout, outcome in probed if _is_new_and_usable(outcome, first)]
+    # A row has one item, which would hide any fault in code that counts or slices a flat vector.
+    takes_flat = _is_usable(first.outcome, first.case)
+    promising = [
+        layout
+        for layout, outcome in probed
+        if _is_usable(outcome, first.case)
+        and not (gives(first, outcome.value) or (layout.has_row and takes_flat))
+    ]
     tried: list[tuple[Finding, Sequence[Observation]]] = []
     for layout in promising[:_MOST_TRIED_IN_FULL]:
         seen = CaseCheck("", 0, False, cases).verdict_on(answer.each(layout.calls)).observations
@@ -61,15 +70,14 @@ def other_layout(
     explained = [
         (len(slips), _AND_THEN.having(expects=expects, cause=finding_of(slips)))
         for expects, outcomes in tried
-        if (slips := exact_slips(question, outcomes))
+        if (slips := exact_slips(question, outcomes)) and all(s.gravity < THE_IDEA for s in slips)
     ]
     return min(explained, key=itemgetter(0))[1] if explained else None
 
 
-def _is_new_and_usable(outcome: Outcome, before: Observation) -> bool:
-    got, expected = as_numbers(outcome.value), as_numbers(before.case.expected)
-    is_usable = got is not None and expected is not None and got.size == expected.size
-    return is_usable and not gives(before, outcome.value)
+def _is_usable(outcome: Outcome, case: Case) -> bool:
+    got, expected = as_numbers(outcome.value), as_numbers(case.expected)
+    return got is not None and expected is not None and got.size == expected.size
 
 
 @cache
@@ -91,7 +99,8 @@ def _layouts(question: CodeQuestion) -> tuple[list[Case], list[_Layout], Calls]:
             )
             for case in cases
         ]
-        layouts.append(_Layout(_EXPECTS.having(layout=said), Calls(calls)))
+        has_row = any(each and each[0].name == _AS_ROW.name for each in choice)
+        layouts.append(_Layout(_EXPECTS.having(layout=said), Calls(calls), has_row))
     return cases, layouts, Calls([layout.calls.arguments[0] for layout in layouts])
 
 

@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 from support import homework
 
+from autograder._authoring.slips.slip import THE_IDEA
+from autograder._checks.checks import CaseCheck
 from autograder._checks.diagnosis.rules import diagnose
 from autograder._checks.local import LocalAnswer
+from autograder._judge.credit import slips_of
 
 
 def diagnosis(name, change):
@@ -115,3 +118,24 @@ def test_a_rule_names_the_cause(name, change, says):
 )
 def test_no_cause_is_named_unless_it_explains_every_case(name, change):
     assert diagnosis(name, change) is None
+
+
+ODD_RESULTS = [
+    *(None, "", "1.5", True, 0, 10**400, 1e308, np.nan, -np.inf, 1j, [], (), {}, [[], [1]]),
+    *(np.zeros(0), np.zeros((2, 0)), np.ones((2, 2, 2)), (np.ones(2), None), {"a": 1}, [None]),
+]
+
+
+@pytest.mark.parametrize("name", ["hw1", "hw2", "hw3"])
+def test_no_mix_of_odd_results_breaks_the_diagnosis_or_earns_credit(name):
+    rng = np.random.default_rng(0)
+    for question in homework(name).autograded.values():
+        checks = [c for c in question.checks if isinstance(c, CaseCheck)]
+        for _ in range(6):
+            odd = [ODD_RESULTS[index] for index in rng.choice(len(ODD_RESULTS), rng.integers(1, 3))]
+            answer = LocalAnswer(lambda *_, odd=odd: odd[rng.integers(len(odd))])
+            seen = [each for check in checks for each in check.run(answer).observations]
+            cause = diagnose(seen, question.known)
+            assert cause is None or "{" not in cause.sentence()
+            slips = slips_of(question, cause, seen)
+            assert not slips or any(s.cost == 1 or s.gravity == THE_IDEA for s in slips), odd

@@ -25,6 +25,9 @@ SUBMISSIONS = {
     "partly": handout(
         sigmoid="def sigmoid(z):\n    return 1 / (1 + np.exp(z))",
         nll="def nll(beta, X, y):\n    return np.sum(np.log(1 + np.exp(X @ beta)) - y * (X @ beta))",
+        regularized_nll="""
+            def regularized_nll(beta, X, y, alpha):
+                return (nll(beta, X, y) + alpha / 2 * beta @ beta) / len(y)""",
         expand_features="def expand_features(X, degree):\n    raise SystemExit",
     ),
     "blank": handout(**dict.fromkeys(solved())),
@@ -38,7 +41,8 @@ def ours(tmp_path_factory):
 
 @pytest.mark.parametrize("name", SUBMISSIONS)
 def test_every_runner_gives_the_same_score_on_every_question(release, ours, tmp_path, name):
-    assert lost(ours["partly"]) == {"sigmoid", "nll", "expand_features"}
+    docked = {question: scores(ours["partly"])[question] for question in lost(ours["partly"])}
+    assert docked == {"sigmoid": 4.5, "nll": 10, "regularized_nll": 4, "expand_features": 0}
     path = write_files(tmp_path, {"hw2.ipynb": SUBMISSIONS[name]}) / "hw2.ipynb"
     through_otter = otter_run(release, path)
     assert scored(through_otter) == scores(ours[name])

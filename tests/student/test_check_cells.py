@@ -39,6 +39,20 @@ def test_a_function_that_makes_up_for_a_wrong_one_passes_and_is_told(hw2):
     assert "It calls `sigmoid`, which fails" in shown
 
 
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        ("nll(beta, X, y) + alpha / 2 * beta @ beta", ["intercept"]),
+        ("nll(beta, X, y) + alpha / 2 * np.sum(beta[1:]) ** 2", ["before they are squared"]),
+        ("(nll(beta, X, y) + alpha / 2 * beta @ beta) / len(y)", ["intercept", "n times"]),
+    ],
+)
+def test_slips_that_the_course_does_not_declare_are_named(hw2, result, words):
+    code = f"def regularized_nll(beta, X, y, alpha):\n    return {result}"
+    shown = hw2.start(handout(regularized_nll=code)).check("regularized_nll")
+    assert [each for each in words if each not in shown] == [], shown
+
+
 def test_a_variables_tick_says_that_only_its_type_was_checked(hw3):
     shown = hw3.start(handout("hw3", best_degree="best_degree = 99")).check("best_degree")
     assert shown.startswith("✓ `best_degree` has the right type.\n  Only its type was checked.")

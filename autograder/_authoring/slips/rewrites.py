@@ -326,7 +326,7 @@ REWRITES = [
     ),
     Rewrite(
         "one_sided_test",
-        "Only differences in one direction count. Those in the other direction count too.",
+        "A test for being different catches one side only, as `>` does. The other side counts too.",
         *(HALF_THE_IDEA, UNCOMMON, [("A != B", "A > B"), ("A != B", "A < B")]),
     ),
     Rewrite(

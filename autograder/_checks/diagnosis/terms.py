@@ -83,7 +83,10 @@ def _others_are_right(pairs: Sequence[Pair], terms: Terms, name: str) -> bool:
     if any(pair.is_right and np.any(pair.expected) for pair in vanishing):
         # A fault in another term would show here too, unless it depends on the sizes.
         weightless = [pair for pair in vanishing if _has_zero_weight(pair)]
-        return bool(weightless) and all(pair.is_right for pair in weightless)
+        if not (weightless and all(pair.is_right for pair in weightless)):
+            return False
+        # One that does shows on few cases, and the weightless ones may miss it by chance.
+        return 2 * sum(not pair.is_right for pair in pairs) > len(pairs) - len(vanishing)
     # Otherwise the error must stay put while the other terms move.
     twins = [
         (one, two)

@@ -1,0 +1,24 @@
+import pytest
+from listed_answers import NAMES, grade_listed, read_listed, stated
+from support import lost
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_unusual_right_answer_loses_nothing(tmp_path, name):
+    graded = list(grade_listed(tmp_path, name, read_listed(f"unseen/{name}_right")))
+    assert len(graded) >= 20
+    assert [description for _, description, result in graded if lost(result)] == []
+    assert [description for _, description, result in graded if result["doubts"]] == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_mistake_costs_its_own_question_alone_and_has_its_stated_cause(tmp_path, name):
+    entries = read_listed(f"unseen/{name}_mistakes") + read_listed(f"undeclared/{name}")
+    assert len(entries) >= 90
+    for question, description, result in grade_listed(tmp_path, name, entries):
+        expected = set() if "[keeps full marks]" in description else {question}
+        assert (lost(result), result["doubts"]) == (expected, []), description
+        graded = result["questions"][question]
+        assert (graded["cause"] and graded["cause"]["id"]) == stated("cause", description)
+        if score := stated("score", description):
+            assert graded["score"] == float(score), description
