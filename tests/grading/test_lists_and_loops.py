@@ -15,6 +15,9 @@ def by_age(people):
 
 def has_even(items):
     return any(item % 2 == 0 for item in items)
+
+def tally(word, words):
+    return words.count(word)
 """
 CHECKS = """
 def lists(rng):
@@ -36,6 +39,9 @@ def mostly_odd(rng):
     for index, (items,) in enumerate(lists(rng)):
         yield ([2 * item + (at != index % 5) for at, item in enumerate(items)],)
 
+words = [(word, ["ab", "c", "abcd"] * n) for word in ["ab", "c", "abcd", "def"] for n in range(1, 6)]
+hw.question(solutions.tally, points=10).matches(words, name="words")
+
 for name, cases in [("position", searches), ("distinct", lists), ("by_age", groups), ("has_even", mostly_odd)]:
     question = hw.question(getattr(solutions, name), points=10)
     question.matches(cases, name="varied lists")
@@ -52,6 +58,8 @@ ANSWERS = [
     ("distinct(items)", "[*dict.fromkeys(items), *items[:1]]", "too often"),
     ("distinct(items)", "[*dict.fromkeys(items)][:4]", "last items are missing"),
     ("by_age(people)", "sorted(people, key=lambda p: p[1])[::-1]", "tie on a number"),
+    ("distinct(items)", "[i for i in items if i not in items]", "always empty"),
+    ("tally(word, words)", "words.count(word) ** (1 + 2 * word.count('a'))", "partly right"),
     ("by_age(people)", "sorted(people)", "in another order"),
     ("has_even(items)", "not any(i % 2 == 0 for i in items)", "True where it should be False"),
     ("has_even(items)", "any(i % 2 == 0 for i in items[:1])", "first item alone"),

@@ -11,7 +11,7 @@ from ..findings import Finding
 from ..values import digest, identical, walk
 from .evidence import Evidence
 
-_ONLY_WHEN = Finding("wrong_when", "On the inputs tried, it is wrong only when {trait}.")
+_ONLY_WHEN = Finding("wrong_when", "It is wrong only when {trait}, on the inputs tried.")
 _EITHER = Finding("either", "{first}, or when {second}")
 _EMPTY = Finding("empty", "`{argument}` is empty")
 _MOST_CHANCE = 0.01
@@ -80,7 +80,7 @@ def deciding_item_trait(evidence: Evidence) -> Finding | None:
     failed = frozenset(index for index, each in enumerate(evidence.seen) if not each.passed)
     traits = {cases: trait for trait, cases in reversed(list(_traits(evidence))) if cases & failed}
     # Short inputs have few traits and are easy to get right, so their passing shows nothing.
-    lengths = [sum(map(len, _sequences(each.case))) for each in evidence.seen]
+    lengths = [sum(map(len, _sequences(each.case).values())) for each in evidence.seen]
     shortest = min(lengths[index] for index in failed)
     rivals = frozenset(index for index, length in enumerate(lengths) if length >= shortest)
 
@@ -102,15 +102,18 @@ def deciding_item_trait(evidence: Evidence) -> Finding | None:
     return _ONLY_WHEN.having(trait=fitting[best])
 
 
-def _sequences(case: Case) -> list[Any]:
-    return [value for value in case.arguments.values() if isinstance(value, list | tuple | str)]
+def _sequences(case: Case) -> dict[str, Any]:
+    """Beside a list, a string is one item, and its letters show nothing."""
+    given = case.arguments.items()
+    lists = {name: value for name, value in given if isinstance(value, list | tuple)}
+    return lists or {name: value for name, value in given if isinstance(value, str)}
 
 
 def _traits(evidence: Evidence) -> Iterator[tuple[Finding, _Cases]]:
     names = evidence.seen[0].case.arguments
     columns = {name: [each.case.arguments.get(name) for each in evidence.seen] for name in names}
     for name, sequences in columns.items():
-        if all(isinstance(each, list | tuple | str) for each in sequences):
+        if all(name in _sequences(each.case) for each in evidence.seen):
             for trait, holds in _OF_ONE:
                 yield trait.having(argument=name), _where(holds, sequences)
             for other, values in columns.items():

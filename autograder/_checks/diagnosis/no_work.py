@@ -14,6 +14,7 @@ from .relations import RESULT, UNCHANGED
 
 _ZERO = RESULT.having(how=Finding("zero", "is always zero"))
 _CONSTANT = RESULT.having(how=Finding("constant", "is the same whatever the input"))
+_EMPTY = RESULT.having(how=Finding("always_empty", "is always empty"))
 _PICKED = Finding("always_picks", "is always the {which} item of `{argument}`")
 _PICKS: dict[str, Callable[[Any], Any]] = {
     "first": itemgetter(0),
@@ -37,7 +38,9 @@ def no_work(evidence: Evidence) -> Finding | None:
             return _CONSTANT if numbers[0] or type(values[0]) is bool else _ZERO
     if all(np.isfinite(numbers_in(value)).all() for value in values):
         if all(alike(each.outcome.value, values[0], each.case.tolerance) for each in seen):
-            return _CONSTANT
+            return (
+                _EMPTY if _is_numbers(values[0]) and not numbers_in(values[0]).size else _CONSTANT
+            )
     for name in seen[0].case.arguments:
         if all(_is_argument(each, each.outcome.value, name) for each in seen):
             return RESULT.having(how=UNCHANGED.having(argument=name))

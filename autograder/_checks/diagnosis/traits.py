@@ -9,9 +9,9 @@ from ..findings import Finding
 from .evidence import Evidence, RuleSet, Trait
 
 _RIGHT_WHEN = Finding(
-    "right_when", "On the inputs tried, it is right when {trait}, and wrong otherwise."
+    "right_when", "It is right when {trait}, and wrong on the other inputs tried."
 )
-_WRONG_WHEN = Finding("wrong_when", "On the inputs tried, it is wrong only when {trait}.")
+_WRONG_WHEN = Finding("wrong_when", "It is wrong only when {trait}, on the inputs tried.")
 
 
 def _trait(name: str, said: str, holds: Callable[[Any], Any], is_zero: bool = False) -> Trait:
