@@ -15,7 +15,7 @@ import numpy as np
 from .._authoring.model import CodeQuestion
 from .._authoring.slips.search import finding_of
 from .._authoring.slips.slip import THE_IDEA
-from .._authoring.slips.variants import size_of
+from .._authoring.slips.variants import is_small
 from .._checks.checks import Case, CaseCheck, Observation
 from .._checks.diagnosis.evidence import gives
 from .._checks.diagnosis.regression import data_name, starts_with_ones
@@ -30,9 +30,11 @@ _AND_THEN = Finding("expects_and", "{expects} Given that: {cause}")
 _AS_COLUMN = Finding("column", "`{argument}` as a column")
 _AS_ROW = Finding("row", "`{argument}` as a matrix of one row")
 _ONE_HOT = Finding("one_hot", "`{argument}` as one-hot rows")
+_ONE_HOT_COLUMNS = Finding("one_hot_columns", "`{argument}` as one-hot columns")
+_FLIPPED = Finding("flipped", "`{argument}` transposed")
 _TRANSPOSED = Finding("transposed", "`{argument}` with the examples in its columns")
 _NO_ONES = Finding("no_ones", "`{argument}` without its column of ones")
-_MOST_LAYOUTS, _MOST_TRIED_IN_FULL, _MOST_CASES, _LARGEST_CASE = 48, 6, 12, 500
+_MOST_LAYOUTS, _MOST_TRIED_IN_FULL, _MOST_CASES = 48, 6, 12
 
 _Change = Callable[[Any, Case], Any]
 
@@ -83,7 +85,7 @@ def _is_usable(outcome: Outcome, case: Case) -> bool:
 @cache
 def _layouts(question: CodeQuestion) -> tuple[list[Case], list[_Layout], Calls]:
     """The cases, the layouts with the fewest changes first, and each one's first call."""
-    small = (case for case in question.direct_cases if size_of(case) <= _LARGEST_CASE)
+    small = filter(is_small, question.direct_cases)
     cases = [case for case in small if not case.extreme][:_MOST_CASES]
     names = list(cases[0].arguments) if cases else []
     if len(names) > 6 or any(list(case.arguments) != names for case in cases):
@@ -115,12 +117,15 @@ def _changes(name: str, cases: Sequence[Case]) -> Iterator[tuple[Finding, _Chang
             and 1 < max(map(max, values)) < 50
         ):
             yield _ONE_HOT.having(argument=name), _one_hot
+            yield _ONE_HOT_COLUMNS.having(argument=name), lambda v, case: _one_hot(v, case).T
         else:
             yield _AS_ROW.having(argument=name), lambda value, case: value[None]
     elif all(value.ndim == 2 for value in values) and name == data_name(cases[0]):
         yield _TRANSPOSED.having(argument=name), lambda value, case: value.T
         if all(map(starts_with_ones, values)):
             yield _NO_ONES.having(argument=name), lambda value, case: value[:, 1:]
+    elif all(value.ndim == 2 for value in values) and len(cases[0].arguments) > 1:
+        yield _FLIPPED.having(argument=name), lambda value, case: value.T
 
 
 def _one_hot(labels: Any, case: Case) -> Any:

@@ -9,12 +9,12 @@ from .._authoring.slips.slip import Slip
 from .._authoring.slips.variants import Slips
 from .._checks.checks import Case, CaseCheck, Observation
 from .._checks.diagnosis.evidence import gives
-from .._checks.diagnosis.iteration import RANDOM_START
 from .._checks.findings import Finding
 from .._checks.outcomes import Calls
 from .._checks.values import Array, as_numbers
 from .remote import RemoteAnswer
 
+_RANDOM_START = Finding("random_start", "It has a random start. Start where the question says.")
 _OTHER_START = Finding("other_start", "It starts from another point than the question says.")
 
 
@@ -43,5 +43,5 @@ def other_start(
     if 2 * sum(gives(each, starts[each.case]) for each in seen) > len(seen):
         return ()
     further = question.slips.explain_from(starts, seen)
-    slip = Slip(RANDOM_START if is_random else _OTHER_START, "start")
+    slip = Slip(_RANDOM_START if is_random else _OTHER_START, "start")
     return () if further is None else (slip, *further)

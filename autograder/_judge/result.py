@@ -38,7 +38,7 @@ _CHANGED_LATER = Finding(
     "`{name}` is set in {first}, and a later cell changes it. It has no check cell after its "
     "answer, so it counts as it stood at the end, after {last}.",
 )
-_FAILS_CHECKS = Finding("fails_checks", "It gives wrong results, and no one cause explains them.")
+_FAILS_CHECKS = Finding("fails_checks", "It gives wrong results, and no cause for that was found.")
 _NO_WORK = Finding("no_work", "{cause} That earns nothing, even where it happens to be right.")
 _UNUSUAL_HELPER = Finding(
     "unusual_helper",

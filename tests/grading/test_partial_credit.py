@@ -35,6 +35,12 @@ HW2 = {
     "unstable-mean": ("nll", loss(f"np.mean({PLAIN})"), 7, ["-3: This is the mean", "-2: Apart"]),
     "trifle": ("nll", loss(f"np.sum({STABLE}) / np.log(2)"), 10.2, ["-1.8: ", "base 2"]),
     "sign-and-mean": ("nll", loss(f"-np.mean({STABLE})"), 6, ["wrong sign", "mean"]),
+    "base-and-mean": ("nll", loss(f"np.mean({STABLE}) / np.log(2)"), 7.2, ["base 2", "mean"]),
+    "no-weights": (
+        *("regularized_nll", penalized("nll(beta, X, y) + alpha / 2"), 0),
+        ["The data term is right; the penalty is not"],
+    ),
+    "ignores-an-array": ("error_rate", "def error_rate(y, y_pred):\n    return y.mean()", 0, []),
     "signed-labels": (
         *("nll", loss("np.mean(np.logaddexp(0, -y * (X @ beta)))"), 6),
         ["labels of -1 and 1", "mean"],
@@ -43,7 +49,7 @@ HW2 = {
     "last-row": ("nll", loss(f"({STABLE})[-1]"), 0, ["last row alone"]),
     "wrong-on-hidden-cases": (
         *("nll", loss(f"np.mean({STABLE}) + (len(y) > 100)"), 0),
-        ["no one cause", "It is wrong on every kind"],
+        ["no cause for that", "It is partly right on"],
     ),
     "text": ("nll", loss(f"str(np.sum({STABLE}))"), 0, ["It returned"]),
     "coursera": (
@@ -134,6 +140,19 @@ HW1 = {
         7,
         [],
     ),
+    "two-constants": (
+        *("column_stats", stats("mu, sigma = np.zeros_like(mu), np.ones_like(mu)"), 0),
+        ["the same whatever the input"],
+    ),
+    "min-max": (
+        "standardize",
+        """
+        def standardize(X_train, X_test):
+            low, high = X_train.min(0), X_train.max(0)
+            return (X_train - low) / (high - low), (X_test - low) / (high - low)
+        """,
+        *(1.5, ["The smallest value and the range", "special case"]),
+    ),
     "own-ridge": (
         "choose_lambda",
         """
@@ -155,6 +174,31 @@ HW3 = {
             return c_[[intercept] + (mu1 - mu0) / sigma**2]
         """,
         *(9, ["adds, and does not join"]),
+    ),
+    "weights-negated": (
+        "naive_bayes_weights",
+        """
+        def naive_bayes_weights(mu0, mu1, sigma, prior):
+            intercept = np.log(prior / (1 - prior)) + np.sum((mu0**2 - mu1**2) / (2 * sigma**2))
+            return np.r_[intercept, (mu0 - mu1) / sigma**2]
+        """,
+        *(9, ["wrong sign in all but its first entry"]),
+    ),
+    "slips-that-cancel": (
+        *(
+            "gaussian_nll",
+            "def gaussian_nll(beta, X, y, sigma):\n    return sum((y - X @ beta) ** 2)",
+        ),
+        *(0, ["never uses the value of its argument `sigma`"]),
+    ),
+    "classes-in-rows": (
+        "softmax_nll",
+        """
+        def softmax_nll(W, X, y):
+            scores = np.exp(W @ X)
+            return -np.sum(y * np.log(scores / scores.sum(0)))
+        """,
+        *(0, ["`W` transposed", "examples in its columns", "one-hot columns"]),
     ),
 }
 ANSWERS = {"hw1": HW1, "hw2": HW2, "hw3": HW3}

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._checks.checks import Case
 from ..._checks.diagnosis.evidence import RuleSet
-from ..._checks.diagnosis.factors import COMMON_FACTORS, FACTORS, Factor
+from ..._checks.diagnosis.factors import BY_ROWS, COMMON_FACTORS, FACTORS, Factor
 from ..._checks.diagnosis.rules import rule_set_for
 from ..._checks.findings import Finding
 from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON, Slip
@@ -19,6 +19,7 @@ _EXCHANGED = Finding(
     "exchanged_arguments", "It behaves as if `{first}` and `{second}` were swapped."
 )
 _OTHER_SET = Finding("other_set", "It uses `{used}` where `{right}` belong.")
+_IGNORES_START = Finding("ignores_start", "It starts from zeros, and ignores `{argument}`.")
 
 
 class _Change(NamedTuple):
@@ -28,11 +29,13 @@ class _Change(NamedTuple):
     """The new value, from the old one and the number of the data's rows."""
     gravity: float = SLIP
     rarity: int = RARE
+    needs_rows: bool = False
 
 
 def _scaled(factor: Factor, rarity: int | None = None) -> _Change:
     rarity = rarity or (COMMON if factor.name in COMMON_FACTORS else RARE)
-    return _Change(factor.name, factor.argument, lambda v, n: v * factor.of(n, 0), SLIP, rarity)
+    change = _Change(factor.name, factor.argument, lambda v, n: v * factor.of(n, 0), SLIP, rarity)
+    return change._replace(needs_rows=factor in BY_ROWS)
 
 
 _POWERS = [
@@ -44,6 +47,7 @@ _REAL_CHANGES = [
     _Change("one", "were always 1", lambda v, n: 1.0, HALF_THE_IDEA),
     *(_scaled(factor) for factor in FACTORS if factor.argument),
     _Change("over_n_squared", "were divided by the number of rows squared", lambda v, n: v / n**2),
+    _Change("over_100", "were divided by 100, as a percentage is", lambda v, n: v / 100),
     *_POWERS,
     _Change("reciprocal", "were replaced by its reciprocal", lambda v, n: 1 / v),
     _Change("one_minus", "were replaced by one minus itself", lambda v, n: 1 - v),
@@ -64,7 +68,7 @@ _WHOLE_CHANGES = [
     _Change("times_2", "were doubled", lambda v, n: 2 * v),
 ]
 _ARRAY_CHANGES = [
-    _Change("zero", "were all zeros", lambda v, n: np.zeros_like(v), HALF_THE_IDEA),
+    _Change("zero", "were all zeros", lambda v, n: np.zeros_like(v), THE_IDEA),
     _Change("one", "were all ones", lambda v, n: np.ones_like(v), THE_IDEA),
     *(_scaled(factor, UNCOMMON) for factor in FACTORS if factor.name == "sign"),
     _Change("absolute", "were replaced by its absolute value", lambda v, n: abs(v), HALF_THE_IDEA),
@@ -144,7 +148,7 @@ _ROW_CHANGES = [
 ]
 
 
-def argument_slips(cases: Sequence[Case]) -> Iterator[Slip]:
+def argument_slips(cases: Sequence[Case], iterates: bool) -> Iterator[Slip]:
     """Those that suit a question's arguments, with the likeliest first."""
     rule_set = rule_set_for(cases)
     samples: dict[str, list[Any]] = {}
@@ -155,6 +159,8 @@ def argument_slips(cases: Sequence[Case]) -> Iterator[Slip]:
     def changing(kinds: set[type], changes: list[_Change]) -> Iterator[Slip]:
         for name, values in samples.items():
             for each in changes if kinds.intersection(map(type, values)) else []:
+                if each.needs_rows and not rule_set.sizes(cases[0])[0]:
+                    continue
                 yield Slip(
                     _AS_IF.having(argument=name, change=Finding(each.name, each.said)),
                     f"argument {name}" + " sign" * (each.name == "sign"),
@@ -176,6 +182,10 @@ def argument_slips(cases: Sequence[Case]) -> Iterator[Slip]:
     by_row = [name for name in samples if all(_has_rows(rule_set, case, name) for case in cases)]
     for name, said, rows, gravity in _ROW_CHANGES if by_row else []:
         yield Slip(Finding(name, said), "rows", gravity, alter=partial(_with_rows, by_row, rows))
+    # To ignore an array is to miss the idea, unless it is only where an iteration starts.
+    for name in filter(partial(_is_like_result, cases), samples) if iterates else []:
+        alter = partial(_changed, rule_set, name, lambda v, n: np.zeros_like(v))
+        yield Slip(_IGNORES_START.having(argument=name), f"argument {name}", alter=alter)
     yield from changing({np.ndarray}, _ARRAY_CHANGES)
     yield from changing({list, tuple, str}, _SEQUENCE_CHANGES)
 
@@ -205,6 +215,11 @@ def _changed(
 
 def _taken_from(sources: dict[str, str], case: Case) -> dict[str, Any]:
     return {name: case.arguments[source] for name, source in sources.items()}
+
+
+def _is_like_result(cases: Sequence[Case], name: str) -> bool:
+    shapes = ((c.arguments.get(name), getattr(c.expected, "shape", None)) for c in cases)
+    return all(isinstance(value, np.ndarray) and value.shape == shape for value, shape in shapes)
 
 
 def _has_rows(rule_set: RuleSet, case: Case, name: str) -> bool:

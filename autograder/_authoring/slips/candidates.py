@@ -15,7 +15,7 @@ from .edits import edit_slips
 from .regression import regression_slips
 from .results import result_slips, term_slips
 from .slip import COMMON, RARE, SLIP, THE_IDEA, UNCOMMON, Slip
-from .variants import Slips, Variants
+from .variants import Slips, Variants, is_small
 
 if TYPE_CHECKING:
     from ..model import CodeQuestion
@@ -37,16 +37,20 @@ def single_slips(question: "CodeQuestion", cases: Sequence[Case], variants: Vari
         edits = list(edit_slips(variants.program, cases, question.earlier))
     terms = term_slips(cases, question.known.terms, lambda case, *s: variants.output(s, case))
     named = [slip for slip in edits if slip.rarity == COMMON and not slip.finding.parameters]
-    results, arguments = list(result_slips(cases)), list(argument_slips(cases))
+    results = list(result_slips(cases))
+    arguments = list(argument_slips(cases, question.known.iterates()))
+    ignoring = [slip for slip in arguments if (slip.gravity, slip.rarity) == (THE_IDEA, UNCOMMON)]
     slips = [
         *(slip for slip in results if slip.rarity < RARE),
         *named,
         *terms,
         *regression_slips(cases),
         *(slip for slip in arguments if slip.rarity == COMMON),
+        # An edit that takes away an argument's only use is no small slip.
+        *ignoring,
         *(slip for slip in edits if slip.rarity < RARE and slip not in named),
         *(slip for slip in results if slip.rarity == RARE),
-        *(slip for slip in arguments if slip.rarity > COMMON),
+        *(slip for slip in arguments if slip.rarity > COMMON and slip not in ignoring),
         *(slip for slip in edits if slip.rarity == RARE),
     ]
     # A costly reference is run with the likeliest slips alone.
@@ -103,7 +107,10 @@ def combined(singles: Sequence[Slip], cases: Sequence[Case], variants: Variants)
 def _distinct(singles: Sequence[Slip], cases: Sequence[Case], variants: Variants) -> Iterator[Slip]:
     """One slip for each way of being wrong, at the price that the course gave it."""
     # Labels and choices often agree by chance, so it takes more cases to tell them apart.
-    cases = cases[: 4 if computed_fractions(cases[0].expected, cases[0]) else 15]
+    count = 4 if computed_fractions(cases[0].expected, cases[0]) else 15
+    # Each check has its own kind of input, so the cases are taken from all along the list.
+    small = [case for case in cases[1:] if is_small(case)]
+    cases = [cases[0], *small[:: -(len(small) // count + 1)]]
     groups: dict[bytes, list[Slip]] = {}
     for slip in singles:
         if variants.output((slip,), cases[0]) is not NO_RESULT:
@@ -122,9 +129,11 @@ def _distinct(singles: Sequence[Slip], cases: Sequence[Case], variants: Variants
 def _go_together(slips: Slips) -> bool:
     if len({slip.target for slip in slips}) < len(slips) or sum(s.is_factor for s in slips) > 2:
         return False
+    if any(s.is_fixed for s in slips) and not all(s.adjust for s in slips):
+        return False
     # A declared mistake has code of its own, to which edits of the reference do not apply.
     return not (any(s.mistake for s in slips) and any(s.edit is not None for s in slips))
 
 
 def _stage(slip: Slip) -> int:
-    return {"form": 2, "result": 3, "result sign": 3}.get(slip.target, 1) if slip.adjust else 0
+    return {"form": 2, "result": 3}.get(slip.target.split()[0], 1) if slip.adjust else 0

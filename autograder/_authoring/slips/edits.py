@@ -52,10 +52,17 @@ _NO_SIZE = Finding(
     "no_size",
     "A factor such as the number of rows is missing{where}, as when a sum and a mean are mixed up.",
 )
-_NO_SPECIAL_CASE = Finding(
-    "no_special_case", "A special case is not handled: some entries should be set to {value}."
+_OFF_BY_ONE = Finding("count_off_by_one", "In one place, a count is one too {side}{where}.")
+_OTHER_LENGTH = Finding(
+    "other_length", "A mean divides by the length of `{argument}`, and not by its number of items."
 )
-_ROUNDED = Finding("rounded_helper", "What `{function}` gives is rounded before it is used.")
+_NO_SPECIAL_CASE = Finding(
+    "no_special_case",
+    "A special case is not handled{where}: some entries should be set to {value}.",
+)
+_ROUNDED = Finding(
+    "rounded_helper", "It behaves as if what `{function}` gives were rounded to whole numbers."
+)
 _WEIGHTED = [
     (
         Finding("weighted_sum", "`{weight}` multiplies the sum of `{array}`, and not each entry."),
@@ -71,6 +78,10 @@ _ONE_AT_A_TIME = Finding(
     "one_at_a_time",
     "The entries move one at a time, each seeing the new values of the others. One step should "
     "move them all together.",
+)
+_MIN_MAX = Finding(
+    "min_max",
+    "The smallest value and the range stand where the mean and the standard deviation belong.",
 )
 _NO_FACTOR = Finding("no_factor", "A factor of `{argument}` is missing in one place.")
 _NOT_APPLIED = Finding("not_applied", "`{function}` is not applied where it should be.")
@@ -96,11 +107,14 @@ def edit_slips(
         editor.others,
         editor.loops,
         editor.terms,
-        editor.weighted,
+        editor.counts,
+        # Where the result is one number, the weight multiplies a total and no array.
+        *([editor.weighted] if isinstance(cases[0].expected, np.ndarray) else []),
     ):
         for site in program.sites:
             yield from finder(site)
     yield from _everywhere(program)
+    yield from _min_max(program)
     with_axis = [site for site in program.sites if _keyword(site.node, "axis")]
     for sites in [with_axis, *([site] for site in with_axis)] if with_axis else []:
         for finding, name, change in _AXIS_CHANGES:
@@ -121,6 +135,16 @@ def _everywhere(program: Program) -> Iterator[Slip]:
                 yield Slip(finding, f"node {min(edit)}", each.gravity, each.rarity, edit=edit)
 
 
+def _min_max(program: Program) -> Iterator[Slip]:
+    """The other common way to scale: by the smallest value and the range."""
+    edits = [
+        {s.position: partial(rewritten, old, new) for s in program.sites if match(old, s.node)}
+        for old, new in [("np.mean(*R)", "np.min(*R)"), ("np.std(*R)", "np.ptp(*R)")]
+    ]
+    if all(edits):
+        yield Slip(_MIN_MAX, "statistics", HALF_THE_IDEA, COMMON, edit=edits[0] | edits[1])
+
+
 class _Editor:
     def __init__(self, arguments: dict[str, Any], questions: Collection[str]) -> None:
         self._arguments, self._questions = arguments, questions
@@ -136,7 +160,7 @@ class _Editor:
                     yield _slip(site, finding, each.gravity, each.rarity, change)
 
     def terms(self, site: Site) -> Iterator[Slip]:
-        if not _is_sum(parent := site.ancestors[-1]):
+        if not _is_sum(parent := site.ancestors[-1]) or self._is_count(parent, site):
             return
         term = self._term(site.node, parent, site)
         changes = [
@@ -173,6 +197,18 @@ class _Editor:
                 finding = _NO_SIZE.having(where=self._where(site))
                 yield _slip(site, finding, SLIP, COMMON, lambda _: ast.Constant(1))
 
+    def counts(self, site: Site) -> Iterator[Slip]:
+        """Whole numbers that are one off in one place, and totals divided by another length."""
+        if self._is_count(site.node, site) and not isinstance(site.node, ast.Constant):
+            for side, template in ("small", "A - 1"), ("large", "A + 1"):
+                finding = _OFF_BY_ONE.having(side=side, where=self._where(site))
+                yield _slip(site, finding, SLIP, RARE, partial(rewritten, "A", template))
+        if match("np.mean(A)", site.node) and not site.is_in_helper:
+            for name, value in self._arguments.items():
+                if isinstance(value, np.ndarray | list):
+                    change = partial(rewritten, "np.mean(A)", f"np.sum(A) / len({name})")
+                    yield _slip(site, _OTHER_LENGTH.having(argument=name), SLIP, RARE, change)
+
     def others(self, site: Site) -> Iterator[Slip]:
         match site.node:
             case ast.Call(func=ast.Name(id=name), args=[_]) if name in self._questions:
@@ -187,7 +223,9 @@ class _Editor:
                 targets=[ast.Subscript(slice=ast.Compare())], value=ast.Constant() as it
             ):
                 if it.value in (0, 1):
-                    finding = _NO_SPECIAL_CASE.having(value=f"{it.value:g}")
+                    finding = _NO_SPECIAL_CASE.having(
+                        value=f"{it.value:g}", where=self._where(site)
+                    )
                     yield _slip(site, finding, SLIP, COMMON, lambda _: ast.Pass())
             case ast.Name(id=name, ctx=ast.Load()) if name in self._arguments:
                 if match("A * B", site.ancestors[-1]) and type(self._arguments[name]) is float:
@@ -203,6 +241,16 @@ class _Editor:
             for name in carried(site.node):
                 yield _slip(site, _STALE, HALF_THE_IDEA, UNCOMMON, partial(with_stale, name))
                 yield _slip(site, _ONE_AT_A_TIME, HALF_THE_IDEA, RARE, partial(by_entry, name))
+
+    def _is_count(self, node: ast.AST, site: Site) -> bool:
+        match node:
+            case ast.Constant(value=value):
+                return type(value) is int
+            case ast.Name(id=name, ctx=ast.Load()) if name in self._arguments:
+                return type(self._arguments[name]) is int
+            case ast.BinOp(left=left, op=ast.Add() | ast.Sub(), right=right):
+                return self._is_count(left, site) and self._is_count(right, site)
+        return is_size(node, site.function) and not match("A.shape", node)
 
     def _like(self, name: str) -> list[str]:
         """The other arguments that could be taken for this one."""

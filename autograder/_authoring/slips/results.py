@@ -27,6 +27,14 @@ _INVERTED = Finding("inverted", "is True where it should be False, and the other
 _ITEMS_REVERSED = Finding("items_reversed", "has the right items, in reverse order")
 _OFF_BY_ONE = Finding("off_by_one", "is too {side} by one")
 _EACH_PART = Finding("each_part", "Each returned value {how}.")
+
+
+def _scaled_entries(entries: slice, factor: float, array: Any) -> Any:
+    array = array.copy()
+    array[entries] *= factor
+    return array
+
+
 _FORMS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ("first_twice", "has its first entry or column twice", lambda e: np.insert(e, 0, e.T[0], -1)),
     ("first_zero", "leaves its first entry or row at zero", lambda e: np.r_[0 * e[:1], e[1:]]),
@@ -40,6 +48,18 @@ _FORMS: list[tuple[str, str, Callable[[Any], Any]]] = [
         for k in range(1, 6)
     ),
     ("first_two", "has only the first two entries of the right one", lambda e: e[:2]),
+    *(
+        (f"{part}_{name}", f"{said} in {where}", partial(_scaled_entries, entries, factor))
+        for part, where, entries in [
+            ("first", "its first entry or row alone", np.s_[:1]),
+            ("rest", "all but its first entry or row", np.s_[1:]),
+        ]
+        for name, said, factor in [
+            ("sign", "has the wrong sign", -1),
+            ("times_2", "is twice as large as it should be", 2),
+            ("over_2", "is half of what it should be", 0.5),
+        ]
+    ),
 ]
 
 # A transform that is not listed here misses the idea.
@@ -48,10 +68,14 @@ _TRANSFORM_GRAVITY = {
         ["one_minus", "signed_labels", "transposed", "flattened", "both_classes", "rounded"], SLIP
     ),
     **dict.fromkeys(["reversed", "rows_reversed", "no_first", "no_last", "first_twice"], SLIP),
+    **{
+        f"{part}_{how}": SLIP for part in ("first", "rest") for how in ("sign", "times_2", "over_2")
+    },
     **dict.fromkeys(["squared", "root", "truncated", "whole", "no_zeros"], HALF_THE_IDEA),
     **dict.fromkeys(["absolute", "no_negatives", "no_first_row", "no_last_row"], HALF_THE_IDEA),
     **dict.fromkeys(["summed", "averaged", "first_zero", "first_two"], HALF_THE_IDEA),
 }
+_FACTOR_TARGETS = {"sign": "result sign", "log_2": "result base", "log_10": "result base"}
 _COMMON_TRANSFORMS = ("one_minus", "signed_labels", "transposed", "no_first", "first_twice")
 
 
@@ -94,7 +118,7 @@ def result_slips(cases: Sequence[Case]) -> Iterator[Slip]:
     factors = _Factors(cases)
     for how in factors.named:
         adjust = partial(_scaled_result, factors, how.id)
-        target = "result sign" if how.name == "sign" else "result"
+        target = _FACTOR_TARGETS.get(how.name, "result")
         yield Slip(
             RESULT.having(how=how), target, SLIP, _rarity(how), adjust=adjust, is_factor=True
         )
@@ -113,6 +137,7 @@ def term_slips(cases: Sequence[Case], declared: Terms, run: _Run) -> Iterator[Sl
     if any(case.via or type(case.expected) is tuple for case in cases):
         return
     terms: dict[str, _Term] = {name: partial(_declared, declared[name]) for name in declared}
+    fixed = set(declared)
     # Unlike a declared term, one that comes from running the code again follows any edit of it.
     for weight in _weights(cases, run):
         without = _set_to(weight, 0.0)
@@ -123,6 +148,7 @@ def term_slips(cases: Sequence[Case], declared: Terms, run: _Run) -> Iterator[Sl
                     _is_alike(term(c, partial(run, c)), declared[name][c], c) for c in cases[:3]
                 ):
                     terms[name] = term
+                    fixed.discard(name)
         if not declared:
             terms[f"part that does not depend on `{weight}`"] = rest
     factors = _Factors(cases)
@@ -135,6 +161,7 @@ def term_slips(cases: Sequence[Case], declared: Terms, run: _Run) -> Iterator[Sl
                 UNCOMMON if how is MISSING else _rarity(how),
                 adjust=partial(_scaled_term, terms[name], factors, how.id),
                 is_factor=how is not MISSING,
+                is_fixed=name in fixed,
                 alone=term_finding(declared, {name: how}) if declared else None,
             )
 

@@ -188,6 +188,13 @@ REWRITES = [
         *(SLIP, RARE, _calls("np.log np.log2", "np.log np.log10")),
     ),
     Rewrite(
+        "other_base",
+        "A logarithm is to the wrong base{where}.",
+        SLIP,
+        UNCOMMON,
+        _calls("np.log2 np.log", "np.log2 np.log10", "np.log10 np.log", "np.log10 np.log2"),
+    ),
+    Rewrite(
         "large_epsilon",
         "An epsilon inside a logarithm is large enough to change the result.",
         SLIP,
@@ -362,7 +369,7 @@ REWRITES = [
     Rewrite(
         "range_starts_late",
         "A loop or a range starts one too late. Python counts from 0.",
-        *(SLIP, UNCOMMON, _ranges("A + 1", "B")),
+        *(SLIP, UNCOMMON, [*_ranges("A + 1", "B"), ("enumerate(A)", "enumerate(A, 1)")]),
     ),
     Rewrite(
         "slice_starts_late",

@@ -22,13 +22,12 @@ from .candidates import NO_EDIT, combined, declared_slips, single_slips
 from .early_stop import early_stop
 from .loops import Iteration, find_iteration
 from .slip import COMMON
-from .variants import Slips, Variants, size_of
+from .variants import Slips, Variants, is_small
 
 if TYPE_CHECKING:
     from ..model import CodeQuestion
 
 _Value = TypeVar("_Value")
-_SMALL_CASE = 500
 
 
 def finding_of(slips: Slips) -> Finding:
@@ -43,7 +42,7 @@ class SlipSearch:
         self.variants = Variants(question)
         ordinary = [case for case in question.cases if not case.extreme] or question.cases
         # The first case is the one on which every candidate runs.
-        self._cases = sorted(ordinary, key=lambda case: size_of(case) > _SMALL_CASE)
+        self._cases = sorted(ordinary, key=lambda case: not is_small(case))
         self._order = {case: index for index, case in enumerate(self._cases)}
 
     @cached_property
@@ -145,7 +144,7 @@ class SlipSearch:
     @cached_property
     def _shaken(self) -> list[Case]:
         rng = np.random.default_rng(0)
-        cases = [case for case in self._cases[:15] if size_of(case) <= _SMALL_CASE] * 2
+        cases = [case for case in self._cases[:15] if is_small(case)] * 2
         return [
             replace(case, arguments={k: _shake(v, rng) for k, v in case.arguments.items()})
             for case in cases

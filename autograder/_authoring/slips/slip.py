@@ -40,5 +40,7 @@ class Slip:
     cost: float | None = None
     """The share of the question that the course gave it."""
     is_factor: bool = False
+    is_fixed: bool = False
+    """It adds the reference's own value of a term, which is wrong once the code has changed."""
     alone: Finding | None = None
     """What is said where it is the only slip, if that is more."""

@@ -130,6 +130,10 @@ def output_of(
     return outcome.value if outcome.has_returned else NO_RESULT
 
 
+def is_small(case: Case) -> bool:
+    return size_of(case) <= 500
+
+
 def size_of(case: Case) -> int:
     parts = walk([case.arguments, case.expected])
     return sum(part.size if isinstance(part, np.ndarray) else 1 for part in parts)

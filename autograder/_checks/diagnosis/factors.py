@@ -30,7 +30,7 @@ _PLAIN = [
         "log_10", lambda n, d: 1 / math.log(10), "is scaled as if its logarithm were to base 10"
     ),
 ]
-_BY_ROWS = [
+BY_ROWS = [
     Factor(
         "times_n",
         lambda n, d: n,
@@ -96,7 +96,7 @@ _BY_COLUMNS = [
         "d_for_n", lambda n, d: n / d, f"is divided by the number of columns instead of {_ROWS}"
     ),
 ]
-FACTORS = [*_PLAIN, *_BY_ROWS, *_BY_COLUMNS]
+FACTORS = [*_PLAIN, *BY_ROWS, *_BY_COLUMNS]
 COMMON_FACTORS = frozenset(
     {"sign", "times_2", "over_2", "times_n", "over_n", "over_2n", "times_2n", "times_half_n"}
 )
@@ -117,7 +117,7 @@ def named_factors(arguments: Mapping[str, Any], n: int, d: int) -> dict[Finding,
 def single_factors(arguments: Mapping[str, Any], n: int, d: int) -> dict[Finding, float]:
     """Each factor's value on one case, by what is said of a result that is multiplied by it."""
     factors = {Finding(each.name, each.result): each.of(n, d) for each in _PLAIN}
-    for each in _BY_ROWS if n else []:
+    for each in BY_ROWS if n else []:
         factors[Finding(each.name, f"{each.result} (n is {_ROWS})")] = _value(each, n, d)
     factors |= {Finding(each.name, each.result): each.of(n, d) for each in _BY_COLUMNS if d}
     for name, value in arguments.items():

@@ -69,12 +69,13 @@ def unstable(evidence: Evidence) -> Finding | None:
 
 def same_exception(evidence: Evidence) -> Finding | None:
     findings = {each.raised.finding if each.raised else None for each in evidence.failures}
-    if len(findings) > 1 or (finding := findings.pop()) is None:
+    raised = [each.raised for each in evidence.failures if each.raised]
+    if None in findings:
         return None
-    messages = [each.raised.message for each in evidence.failures if each.raised]
-    if all(any(words in message for words in _ARRAY_FOR_NUMBER) for message in messages):
+    finding = raised[0].finding
+    if all(any(words in each.message for words in _ARRAY_FOR_NUMBER) for each in raised):
         return _ONE_NUMBER_ONLY.having(raises=finding).at(finding.place)
-    return finding
+    return finding if len(findings) == 1 else None
 
 
 def same_assertion(evidence: Evidence) -> Finding | None:

@@ -12,10 +12,10 @@ _DIVERGES = Finding(
     "The iteration diverges: its values blow up. The steps are too long, or go the wrong way. "
     "Check the sign and the scale of each step.",
 )
-RANDOM_START = Finding(
+_RANDOM = Finding(
     "random_start",
-    "It draws random numbers, as for a random start, so its result depends on chance. Start where "
-    "the question says.",
+    "It draws random numbers, as for a random start or a random batch, so its result depends on "
+    "chance. The right result does not.",
 )
 _BLOWN_UP = 1e4
 
@@ -25,7 +25,7 @@ def random_start(evidence: Evidence) -> Finding | None:
         return None
     # Chance that mattered would spoil nearly every case.
     is_widespread = len(evidence.failures) > 0.75 * len(evidence.seen)
-    return RANDOM_START if is_widespread and evidence.known.iterates() else None
+    return _RANDOM if is_widespread and evidence.known.iterates() else None
 
 
 def diverges(evidence: Evidence) -> Finding | None:

@@ -36,6 +36,10 @@ def no_work(evidence: Evidence) -> Finding | None:
         numbers = np.concatenate([numbers_in(value) for value in values])
         if numbers.size and (numbers == numbers[0]).all():
             return _CONSTANT if numbers[0] or type(values[0]) is bool else _ZERO
+        if all(isinstance(value, tuple) for value in values):
+            parts = (np.concatenate([*map(numbers_in, p)]) for p in zip(*values, strict=False))
+            if all(np.unique(numbers).size == 1 for numbers in parts):
+                return _CONSTANT
     if all(np.isfinite(numbers_in(value)).all() for value in values):
         if all(alike(each.outcome.value, values[0], each.case.tolerance) for each in seen):
             return (
