@@ -33,7 +33,8 @@ def splits(rng: Generator) -> Cases:
 
 def losses(rng: Generator) -> Cases:
     yield weights(rng, 12), *regression(rng, 120, 12), 0.8
-    for scale, lam in [(1e5, 2e3), (5e-4, 3.0)]:
+    # With a larger loss, rounding would spoil a student's own check by finite differences.
+    for scale, lam in [(1e4, 20.0), (5e-4, 3.0)]:
         X, y = regression(rng, 9, 3)
         yield scale * weights(rng, 3), X, scale * y, lam
     X, y = regression(rng, 8, 3)

@@ -47,7 +47,7 @@ nll_gradient = hw.question(logistic.nll_gradient, points=12, builds_on=[predict_
 nll_gradient.matches(cases.LOSS_EXAMPLES, public=True, name="examples")
 nll_gradient.matches(cases.problems, points=4, name="data of several sizes")
 nll_gradient.matches(cases.few_rows_or_one_class, points=3, name="few rows, or only one class")
-nll_gradient.matches(wide.problems, points=1, name=WIDE)
+nll_gradient.matches(wide.gradient_problems, points=1, name=WIDE)
 nll_gradient.is_gradient_of(
     logistic.nll, on=cases.gradient_points, points=4, name="agrees with the slope of the loss"
 )

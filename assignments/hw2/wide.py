@@ -14,12 +14,17 @@ def scores(rng: Generator) -> Cases:
     yield (np.array([-8e-4, 5e-4, 3e-3]),)
 
 
-def problems(rng: Generator) -> Cases:
+def problems(rng: Generator, largest: float = 1e5) -> Cases:
     yield problem(rng, 120, 12, centred=False)
     # Other units for the features leave the scores as they are.
-    for units in ([1, 1e5, 1e3], [1, 1e-4, 1e-2]):
+    for units in ([1, largest, largest / 10], [1, 1e-4, 1e-2]):
         beta, X, y = problem(rng, 9, 3, centred=False)
         yield beta / units, X * units, y
+
+
+def gradient_problems(rng: Generator) -> Cases:
+    # A student's own check by finite differences would fail on larger features.
+    yield from problems(rng, largest=30)
 
 
 def models(rng: Generator) -> Cases:
@@ -41,13 +46,13 @@ def descents(rng: Generator) -> Cases:
     yield descent(rng, 5, 2, False, 1100)
     yield descent(rng, 120, 12, False, 2)
     X, y, step, n_steps = descent(rng, 8, 3, False, 4)
-    yield X * [1, 1e4, 1e4], y, step * 1e-8, n_steps
+    yield X * [1, 30, 30], y, step * 3e-6, n_steps
     # Mirrored rows of opposite classes leave the intercept at zero.
     yield np.r_[X, X * [1, -1, -1]], np.r_[y, 1 - y], step / 2, n_steps
 
 
 def penalized_problems(rng: Generator) -> Cases:
-    for arguments, alpha in zip(problems(rng), (0.8, 4e6, 5e-5), strict=True):
+    for arguments, alpha in zip(gradient_problems(rng), (0.8, 4e3, 5e-5), strict=True):
         yield *arguments, alpha
 
 

@@ -12,7 +12,7 @@ from assignments.hw3.cases import Cases, nonzero
 
 def regressions(rng: Generator) -> Cases:
     yield *cases.regression(rng, 120, 12, centred=False), 30.0
-    for scale, reg in [(1e5, 2e3), (5e-4, 3.0)]:
+    for scale, reg in [(1e4, 20.0), (5e-4, 3.0)]:
         theta, X, y = cases.regression(rng, 9, 3, centred=False)
         yield scale * theta, X, scale * y, reg
 
@@ -44,7 +44,8 @@ def score_tables(rng: Generator) -> Cases:
 def problems(rng: Generator) -> Cases:
     yield cases.problem(rng, 110, 2, 3, centred=False)
     yield cases.problem(rng, 14, 3, 12, centred=False)
-    for units in ([1, 1e5, 1e3], [1, 1e-4, 1e-2]):
+    # A student's own check by finite differences would fail on larger features.
+    for units in ([1, 30, 3], [1, 1e-4, 1e-2]):
         W, X, y = cases.problem(rng, 7, 3, 3, centred=False)
         yield W / np.array(units)[:, None], X * units, y
 
@@ -52,7 +53,7 @@ def problems(rng: Generator) -> Cases:
 def trainings(rng: Generator) -> Cases:
     yield cases.training(rng, 4, 2, 2, 1100)
     yield cases.training(rng, 110, 2, 3, 2)
-    # Large features need tiny steps. Mirrored rows of the other class leave the intercepts at zero.
+    # The steps are tiny. Mirrored rows of the other class leave the intercepts at zero.
     step, n_steps, X, y, X_new = cases.training(rng, 6, 2, 2, 4)
     X, y = np.r_[X, X * [1, -1]], np.r_[y, 1 - y]
-    yield step * 1e-10, n_steps, X * [1, 1e5], y, X_new * [1, 1e5]
+    yield step * 1e-6, n_steps, X * [1, 30], y, X_new * [1, 30]

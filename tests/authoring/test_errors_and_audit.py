@@ -41,11 +41,11 @@ FAULTS = {
     "no stub": (TEMPLATE, "def squared_error(", "def other(", ["squared_error", "Add a stub"]),
     "no marker": (TEMPLATE, "(written_outliers)", "", ["written_outliers", "Add a Markdown cell"]),
     "broken handout": (TEMPLATE, '"cells"', "cells", ["lsq.ipynb", "damaged"]),
-    "pip name": (ASSIGNMENT, 'squares")', 'squares", forbid=["scikit-learn"])', ["'sklearn'"]),
+    "pip name": (ASSIGNMENT, "0.25)", '0.25, forbid=["scikit-learn"])', ["'sklearn'"]),
     "zone": (
         ASSIGNMENT,
-        'squares")',
-        'squares", late=__import__("autograder").LatePolicy(due="2031-01-01 00:00", zone="Mars"))',
+        "0.25)",
+        '0.25, late=__import__("autograder").LatePolicy(due="2031-01-01 00:00", zone="Mars"))',
         ["line 8", "'Mars'"],
     ),
 }
@@ -121,7 +121,7 @@ def test_a_weak_or_leaky_assignment_is_not_released(course, name):
 
 def test_a_mutant_that_hidden_checks_miss_is_shown_as_a_diff(course):
     diff = "\n  - return np.mean((X @ beta - y) ** 2)\n  + return np.sum("
-    edit(course / ASSIGNMENT, "[(7, 2), (30, 4), (3, 6)]", "[(1, 2), (1, 4)]")
+    edit(course / ASSIGNMENT, "[(7, 2), (30, 4), (3, 6), (150, 3)]", "[(1, 2), (1, 4)]")
     assert (
         f"Only a public check catches this mutant:{diff}" in run("audit", "lsq", cwd=course).output
     )

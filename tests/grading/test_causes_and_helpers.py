@@ -91,11 +91,18 @@ def test_a_helper_that_returns_series_costs_its_caller_nothing(tmp_path):
 
 
 def test_a_callers_own_mistake_is_named_over_a_right_helper_that_returns_a_column(tmp_path):
-    run("demo", "--students", 1, "--out", tmp_path)
-    result = read_results(tmp_path / "graded")["synthetic001"]
+    column = "def nll_gradient(b, X, y):\n    return (X.T @ (sigmoid(X @ b) - y))[:, None]"
+    uphill = """
+        def logistic_fit(X, y, step, n_steps):
+            beta = np.zeros(X.shape[1])
+            for _ in range(n_steps):
+                beta = beta + step * nll_gradient(beta, X, y)
+            return beta"""
+    code = definitions(nll_gradient=column, logistic_fit=uphill)
+    result = grade(tmp_path, "hw2", {"a": notebook(*code)})["a"]
     assert "nll_gradient" not in lost(result)
     answer = result["questions"]["logistic_fit"]
-    assert answer["diagnosis"].startswith("The steps go uphill")
+    assert answer["cause"]["id"] == "altered_argument(step, sign)"
     assert "Your `nll_gradient` has full marks" in answer["message"]
 
 

@@ -1,7 +1,7 @@
 """A gradient question asks for the formula, however the differences are spelled."""
 
 import pytest
-from support import definitions, grade, lost, notebook
+from support import definitions, grade, lost, notebook, solved
 
 LOSS = "np.sum(np.logaddexp(0, X @ b) - y * (X @ b))"
 CENTRAL = "np.array([f(beta + h) - f(beta - h) for h in 1e-5 * np.eye(len(beta))]) / 2e-5"
@@ -77,3 +77,32 @@ def test_every_gradient_question_refuses_them_even_with_a_stand_in(tmp_path, nam
     }
     for result in grade(tmp_path, name, submissions).values():
         assert result["questions"][gradient]["score"] == 0
+
+
+SELF_CHECKED = """
+def {gradient}(w, *data):
+    exact = formula(w, *data)
+    for index in np.ndindex(w.shape):
+        h = np.zeros(w.shape)
+        h[index] = 1e-5
+        slope = ({loss}(w + h, *data) - {loss}(w - h, *data)) / 2e-5
+        assert np.isclose(exact[index], slope, rtol=1e-4, atol=1e-4)
+    return exact
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "loss", "gradient"),
+    [
+        ("hw1", "ridge_loss", "ridge_gradient"),
+        ("hw2", "regularized_nll", "regularized_gradient"),
+        ("hw3", "half_mse_cost", "half_mse_gradient"),
+        ("hw3", "softmax_nll", "softmax_gradient"),
+    ],
+)
+def test_no_case_is_too_wide_for_a_students_own_check(tmp_path, name, loss, gradient):
+    formula = solved(name)[gradient].replace(f"def {gradient}(", "def formula(")
+    code = formula + SELF_CHECKED.format(loss=loss, gradient=gradient)
+    result = grade(tmp_path, name, {"a": notebook(*definitions(name, **{gradient: code}))})["a"]
+    answer = result["questions"][gradient]
+    assert answer["score"] == answer["max_score"], answer["message"]

@@ -194,7 +194,6 @@ def test_each_mistake_is_charged_once(results, name, charged):
 @pytest.mark.parametrize(
     ("name", "question", "says"),
     [
-        ("flipped-and-averaged", "nll_gradient", "mean"),
         ("differences", "nll_gradient", "finite differences"),
         ("raises", "error_rate", "ZeroDivisionError in cell 6, line 3: `return 1 / n`"),
         ("forbidden", "error_rate", "sklearn"),
@@ -205,6 +204,11 @@ def test_each_mistake_is_charged_once(results, name, charged):
 def test_the_cause_is_named_and_scores_nothing(results, name, question, says):
     assert says in results[name]["questions"][question]["diagnosis"]
     assert results[name]["questions"][question]["score"] == 0
+
+
+def test_a_slip_on_top_of_a_wrong_helper_costs_its_own_price_alone(results):
+    answer = results["flipped-and-averaged"]["questions"]["nll_gradient"]
+    assert (answer["score"], "mean" in answer["diagnosis"]) == (9, True)
 
 
 def test_an_answer_that_is_seen_to_be_wrong_never_has_full_marks(results):

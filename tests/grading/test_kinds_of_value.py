@@ -38,7 +38,7 @@ ANSWERS = {
     "capitals": ("words", "text.split()"),
     "upper": ("words", "text.upper().split()"),
     "upper-again": ("words", "[word.upper() for word in text.split()]"),
-    "backwards": ("words", "text.lower().split()[::-1]"),
+    "stems": ("words", "[word[:-1] for word in text.split()]"),
     "one-for-none": ("triangle", "max(1, sum(range(n + 1)))"),
     "one-over": ("triangle", "sum(range(n + 1)) + (n > 9)"),
     "float": ("triangle", "n * (n + 1) / 2"),
@@ -67,11 +67,10 @@ def test_a_mistake_of_strings_and_one_that_fails_in_public_alone_are_audited_as_
 
 def test_wrong_lists_of_strings_are_grouped_by_what_they_hold(graded):
     folder, results = graded
-    upper, again, backwards = (
-        results[name]["questions"]["words"]["outputs"]
-        for name in ("upper", "upper-again", "backwards")
+    upper, again, stems = (
+        results[name]["questions"]["words"]["outputs"] for name in ("upper", "upper-again", "stems")
     )
-    assert upper == again != backwards
+    assert upper == again != stems
     undiagnosed = (folder / "out/report.html").read_text().partition('id="undiagnosed"')[2]
     assert undiagnosed.count('<span class="name">words</span>') == 2
 

@@ -47,7 +47,7 @@ def test_no_habit_is_called_free_beside_its_failure(tmp_path):
         def newton_step(gradient, hessian, beta):
             return beta - np.linalg.inv(hessian(beta)) * gradient(beta)"""
     result = grade(tmp_path, "hw3", {"a": notebook(*definitions("hw3", newton_step=code))})["a"]
-    assert result["questions"]["newton_step"]["score"] == 0
+    assert result["questions"]["newton_step"]["score"] == 4
     assert "costs nothing" not in result["questions"]["newton_step"]["message"]
 
 

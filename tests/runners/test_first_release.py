@@ -30,7 +30,7 @@ def desk(tmp_path):
 
 def test_its_course_is_released_again(desk):
     printed = run("release", "hw3", "--course", "unzipped/course", "--out", "new", cwd=desk).output
-    assert "Unexplained surviving mutants: 0." in printed
+    assert "hw3 passes its audit." in printed
     config = zipfile.ZipFile(desk / "new/autograder.zip").read("otter_config.json")
     assert b'"autograder.otter_plugin.Plugin"' in config
 

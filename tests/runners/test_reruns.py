@@ -56,7 +56,7 @@ def test_only_what_changed_is_run_again(tmp_path):
     assert runs == 1
     edit(course / "reference/logistic.py", "np.not_equal(y, y_pred)", "np.equal(y, y_pred)")
     printed, runs = again()
-    assert "a: 90 -> 85, because the reference changed (error_rate 5 -> 0)." in printed
+    assert "a: 90 -> 88.75, because the reference changed (error_rate 5 -> 3.75)." in printed
     assert runs == 2
     stored = tmp_path / "out/results/a.json"
     edit(stored, '"autograder": "', '"autograder": "0.')

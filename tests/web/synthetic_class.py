@@ -19,6 +19,8 @@ def answer(score=10.0, diagnosis=None, code="def f(z):\n    return z", message="
         "message": "",
         "diagnosis": diagnosis,
         "cause": diagnosis and {"id": diagnosis, "label": diagnosis},
+        "deductions": [],
+        "pattern": "",
         "answered": True,
         "checks": [
             {"name": "examples", "public": True, "points": 0.0, **check},

@@ -87,8 +87,8 @@ RULES: list[Rule] = [
     deciding_item_trait,
     traits.deciding_trait,
     _two_faults,
-    failures.some_without_result,
     failures.unused_argument,
+    failures.some_without_result,
 ]
 
 RULE_SETS = [regression.RULE_SET]
