@@ -105,6 +105,7 @@ def grids(rng: Generator) -> Cases:
 def extreme_scores(rng: Generator) -> Cases:
     for size in (20, 40, 800):
         yield (np.array([-size, 0, size]) + rng.uniform(-1, 1, 3),)
+    yield (np.array([[-800.5, 1.5], [-0.5, 800.5]]),)
 
 
 def problems(rng: Generator) -> Cases:

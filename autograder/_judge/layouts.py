@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._authoring.model import CodeQuestion
+from .._authoring.slips.regression import WEIGHT_NAMES
 from .._authoring.slips.search import finding_of
 from .._authoring.slips.slip import THE_IDEA
 from .._authoring.slips.variants import is_small
@@ -31,6 +32,7 @@ _AS_COLUMN = Finding("column", "`{argument}` as a column")
 _AS_ROW = Finding("row", "`{argument}` as a matrix of one row")
 _ONE_HOT = Finding("one_hot", "`{argument}` as one-hot rows")
 _ONE_HOT_COLUMNS = Finding("one_hot_columns", "`{argument}` as one-hot columns")
+_INTERCEPT_LAST = Finding("intercept_last", "`{argument}` with the intercept last")
 _FLIPPED = Finding("flipped", "`{argument}` transposed")
 _TRANSPOSED = Finding("transposed", "`{argument}` with the examples in its columns")
 _NO_ONES = Finding("no_ones", "`{argument}` without its column of ones")
@@ -57,10 +59,11 @@ def other_layout(
     probed = zip(layouts, answer.each(probe), strict=True)
     # A row has one item, which would hide any fault in code that counts or slices a flat vector.
     takes_flat = _is_usable(first.outcome, first.case)
+    # A result of another size is still progress for an answer that raised.
     promising = [
         layout
-        for layout, outcome in probed
-        if _is_usable(outcome, first.case)
+        for layout, outcome in sorted(probed, key=lambda it: not _is_usable(it[1], first.case))
+        if (_is_usable(outcome, first.case) or (first.outcome.raised and outcome.has_returned))
         and not (gives(first, outcome.value) or (layout.has_row and takes_flat))
     ]
     tried: list[tuple[Finding, Sequence[Observation]]] = []
@@ -120,6 +123,8 @@ def _changes(name: str, cases: Sequence[Case]) -> Iterator[tuple[Finding, _Chang
             yield _ONE_HOT_COLUMNS.having(argument=name), lambda v, case: _one_hot(v, case).T
         else:
             yield _AS_ROW.having(argument=name), lambda value, case: value[None]
+        if name in WEIGHT_NAMES and data_name(cases[0]):
+            yield _INTERCEPT_LAST.having(argument=name), lambda value, case: np.roll(value, -1)
     elif all(value.ndim == 2 for value in values) and name == data_name(cases[0]):
         yield _TRANSPOSED.having(argument=name), lambda value, case: value.T
         if all(map(starts_with_ones, values)):

@@ -96,6 +96,11 @@ HW2 = {
         "def nll_gradient(beta, X, y):\n    return X.T @ (sigmoid(X @ beta[:, :1]) - y) / len(y)",
         *(0, ["expects `beta` as a column and `y` as a column", "mean over rows"]),
     ),
+    "intercept-last": (
+        "predict_proba",
+        "def predict_proba(beta, X):\n    return sigmoid(X @ beta[:-1] + beta[-1])",
+        *(0, ["`beta` with the intercept last and `X` without its column of ones"]),
+    ),
     "scalar-only": (
         "sigmoid",
         "def sigmoid(z):\n    return 1 / (1 + np.exp(-z)) if z > 0 else 1 - 1 / (1 + np.exp(z))",
@@ -139,6 +144,15 @@ HW1 = {
         stats("mu[0] = 0; sigma[np.isclose(sigma**2, 0)] = 1"),
         7,
         [],
+    ),
+    "column-without-ones": (
+        "polynomial_features",
+        "def polynomial_features(x, degree):\n    return x[:, :1] ** np.arange(1, degree + 1)",
+        *(0, ["expects `x` as a column", "lacks the first"]),
+    ),
+    "least-squares": (
+        *("ridge_fit", "def ridge_fit(X, y, lam):\n    return np.linalg.inv(X.T @ X) @ X.T @ y", 2),
+        ["never uses the value of its argument `lam`"],
     ),
     "two-constants": (
         *("column_stats", stats("mu, sigma = np.zeros_like(mu), np.ones_like(mu)"), 0),

@@ -11,7 +11,7 @@ from ..._checks.diagnosis.regression import data_name, starts_with_ones
 from ..._checks.findings import Finding
 from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, UNCOMMON, Slip
 
-_WEIGHTS = ("beta", "theta", "w", "weights", "coef")
+WEIGHT_NAMES = ("beta", "theta", "w", "weights", "coef")
 
 _INTERCEPT_PENALIZED = Finding(
     "intercept_penalized", "The intercept (entry 0) is penalized. Only the other weights should be."
@@ -37,7 +37,7 @@ _TWO_COLUMNS = Finding("two_columns", "It uses only the first two columns of `{d
 def first_entry_finding(cases: Sequence[Case]) -> Finding:
     """What to say where code that should spare entry 0 does not."""
     case = cases[0]
-    has_weights = any(name in _WEIGHTS for name in case.arguments) or any(
+    has_weights = any(name in WEIGHT_NAMES for name in case.arguments) or any(
         map(starts_with_ones, case.arguments.values())
     )
     has_penalty = any(

@@ -80,6 +80,7 @@ RULES: list[Rule] = [
     _and_when(relations.simple_relation),
     terms.scaled_terms,
     # The rule only says where to look.
+    failures.unused_argument,
     terms.one_wrong_term,
     regions.wrong_region,
     relations.imprecise,
@@ -87,7 +88,6 @@ RULES: list[Rule] = [
     deciding_item_trait,
     traits.deciding_trait,
     _two_faults,
-    failures.unused_argument,
     failures.some_without_result,
 ]
 
