@@ -86,7 +86,7 @@ def combined(singles: Sequence[Slip], cases: Sequence[Case], variants: Variants)
         # Four earn nothing, but a whole other course's conventions are still worth naming.
         ((*one, *two) for one, two in product(habits, scales)),
         ((*pair, third) for third in costly for pair in pairs if pair not in scales),
-        product(common, rare),
+        product(common, (slip for slip in rare if not (slip.adjust and slip.gravity == THE_IDEA))),
     ]
     chosen: list[Slips] = []
     runs: set[Slips] = set()
