@@ -72,6 +72,8 @@ def test_feedback_explains_the_score(show, page):
         "Say why.",
     ]:
         assert expected in text
+    assert not page.is_visible(".checks pre")
+    page.click("details:has(.checks pre) > summary")
     assert page.inner_text(".checks pre") == "got 1\nexpected 2"
     assert MODEL_ANSWER[:20] not in page.content()
 
