@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._checks.checks import Case
 from ..._checks.diagnosis.evidence import Terms
-from ..._checks.diagnosis.factors import COMMON_FACTORS, single_factors
+from ..._checks.diagnosis.factors import COMMON_FACTORS, FACTORS, single_factors
 from ..._checks.diagnosis.relations import RESULT, TRANSFORMS
 from ..._checks.diagnosis.rules import rule_set_for
 from ..._checks.diagnosis.terms import MISSING, term_finding
@@ -48,18 +48,15 @@ _FORMS: list[tuple[str, str, Callable[[Any], Any]]] = [
         for k in range(1, 6)
     ),
     ("first_two", "has only the first two entries of the right one", lambda e: e[:2]),
-    *(
-        (f"{part}_{name}", f"{said} in {where}", partial(_scaled_entries, entries, factor))
-        for part, where, entries in [
-            ("first", "its first entry or row alone", np.s_[:1]),
-            ("rest", "all but its first entry or row", np.s_[1:]),
-        ]
-        for name, said, factor in [
-            ("sign", "has the wrong sign", -1),
-            ("times_2", "is twice as large as it should be", 2),
-            ("over_2", "is half of what it should be", 0.5),
-        ]
-    ),
+]
+_PART_FORMS = [
+    (f"{part}_{f.name}", f"{f.result} in {where}", partial(_scaled_entries, entries, f.of(0, 0)))
+    for part, where, entries in [
+        ("first", "its first entry or row alone", np.s_[:1]),
+        ("rest", "all but its first entry or row", np.s_[1:]),
+    ]
+    for f in FACTORS
+    if f.name in ("sign", "times_2", "over_2")
 ]
 
 # A transform that is not listed here misses the idea.
@@ -68,9 +65,7 @@ _TRANSFORM_GRAVITY = {
         ["one_minus", "signed_labels", "transposed", "flattened", "both_classes", "rounded"], SLIP
     ),
     **dict.fromkeys(["reversed", "rows_reversed", "no_first", "no_last", "first_twice"], SLIP),
-    **{
-        f"{part}_{how}": SLIP for part in ("first", "rest") for how in ("sign", "times_2", "over_2")
-    },
+    **{name: SLIP for name, _, _ in _PART_FORMS},
     **dict.fromkeys(["squared", "root", "truncated", "whole", "no_zeros"], HALF_THE_IDEA),
     **dict.fromkeys(["absolute", "no_negatives", "no_first_row", "no_last_row"], HALF_THE_IDEA),
     **dict.fromkeys(["summed", "averaged", "first_zero", "first_two"], HALF_THE_IDEA),
@@ -122,7 +117,7 @@ def result_slips(cases: Sequence[Case]) -> Iterator[Slip]:
         yield Slip(
             RESULT.having(how=how), target, SLIP, _rarity(how), adjust=adjust, is_factor=True
         )
-    for name, said, transform in [*TRANSFORMS, *_FORMS]:
+    for name, said, transform in [*TRANSFORMS, *_FORMS, *_PART_FORMS]:
         yield Slip(
             RESULT.having(how=Finding(name, said)),
             "form",
