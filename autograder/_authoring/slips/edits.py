@@ -54,14 +54,15 @@ _NO_SIZE = Finding(
 )
 _OFF_BY_ONE = Finding("count_off_by_one", "In one place, a count is one too {side}{where}.")
 _OTHER_LENGTH = Finding(
-    "other_length", "A mean divides by the length of `{argument}`, and not by its number of items."
+    "other_length",
+    "A mean divides by the length of `{argument}`, and not by how many items it adds.",
 )
 _NO_SPECIAL_CASE = Finding(
     "no_special_case",
     "A special case is not handled{where}: some entries should be set to {value}.",
 )
 _ROUNDED = Finding(
-    "rounded_helper", "It behaves as if what `{function}` gives were rounded to whole numbers."
+    "rounded_helper", "It behaves as if the result of `{function}` were rounded to whole numbers."
 )
 _WEIGHTED = [
     (
