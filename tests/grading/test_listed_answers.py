@@ -1,5 +1,5 @@
 import pytest
-from listed_answers import NAMES, grade_listed, read_listed, stated
+from listed_answers import NAMES, course_without_mistakes, grade_listed, read_listed, stated
 from support import lost
 
 
@@ -22,3 +22,11 @@ def test_a_mistake_costs_its_own_question_alone_and_has_its_stated_cause(tmp_pat
         assert (graded["cause"] and graded["cause"]["id"]) == stated("cause", description)
         if score := stated("score", description):
             assert graded["score"] == float(score), description
+
+
+def test_a_result_that_depends_on_the_size_alone_is_no_pair_of_slips(tmp_path):
+    course = course_without_mistakes(tmp_path / "course", "hw2")
+    code = "def error_rate(y, y_pred):\n    return len(np.where(y != y_pred)) / len(y)"
+    ((*_, result),) = grade_listed(tmp_path, "hw2", [("error_rate", "", code)], "--course", course)
+    answer = result["questions"]["error_rate"]
+    assert (answer["score"], answer["diagnosis"]) == (0, None)

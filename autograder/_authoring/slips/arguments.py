@@ -185,7 +185,9 @@ def argument_slips(cases: Sequence[Case], iterates: bool) -> Iterator[Slip]:
     # To ignore an array is to miss the idea, unless it is only where an iteration starts.
     for name in filter(partial(_is_like_result, cases), samples) if iterates else []:
         alter = partial(_changed, rule_set, name, lambda v, n: np.zeros_like(v))
-        yield Slip(_IGNORES_START.having(argument=name), f"argument {name}", alter=alter)
+        yield Slip(
+            _IGNORES_START.having(argument=name), f"argument {name}", SLIP, COMMON, alter=alter
+        )
     yield from changing({np.ndarray}, _ARRAY_CHANGES)
     yield from changing({list, tuple, str}, _SEQUENCE_CHANGES)
 

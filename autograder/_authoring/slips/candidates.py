@@ -39,18 +39,19 @@ def single_slips(question: "CodeQuestion", cases: Sequence[Case], variants: Vari
     named = [slip for slip in edits if slip.rarity == COMMON and not slip.finding.parameters]
     results = list(result_slips(cases))
     arguments = list(argument_slips(cases, question.known.iterates()))
-    ignoring = [slip for slip in arguments if (slip.gravity, slip.rarity) == (THE_IDEA, UNCOMMON)]
+    likely = [slip for slip in arguments if slip.rarity == COMMON]
+    grave = [slip for slip in arguments if slip.gravity == THE_IDEA]
     slips = [
         *(slip for slip in results if slip.rarity < RARE),
         *named,
         *terms,
         *regression_slips(cases),
-        *(slip for slip in arguments if slip.rarity == COMMON),
+        *likely,
         # An edit that takes away an argument's only use is no small slip.
-        *ignoring,
+        *grave,
         *(slip for slip in edits if slip.rarity < RARE and slip not in named),
         *(slip for slip in results if slip.rarity == RARE),
-        *(slip for slip in arguments if slip.rarity > COMMON and slip not in ignoring),
+        *(slip for slip in arguments if slip not in likely and slip not in grave),
         *(slip for slip in edits if slip.rarity == RARE),
     ]
     # A costly reference is run with the likeliest slips alone.
@@ -114,7 +115,10 @@ def _distinct(singles: Sequence[Slip], cases: Sequence[Case], variants: Variants
     groups: dict[bytes, list[Slip]] = {}
     for slip in singles:
         if variants.output((slip,), cases[0]) is not NO_RESULT:
-            groups.setdefault(digest([variants.output((slip,), c) for c in cases]), []).append(slip)
+            outputs = [variants.output((slip,), case) for case in cases]
+            # A slip that leaves one constant has no work in it for a second slip to change.
+            if len(cases) == 1 or len({*map(digest, outputs)}) > 1:
+                groups.setdefault(digest(outputs), []).append(slip)
     # One that changes nothing here may show on other cases, as a tie does.
     idle = groups.pop(digest([case.expected for case in cases]), [])
     yield from (slip for slip in idle if slip.rarity == COMMON and not slip.is_factor)

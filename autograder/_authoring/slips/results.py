@@ -49,7 +49,7 @@ _FORMS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ),
     ("first_two", "has only the first two entries of the right one", lambda e: e[:2]),
 ]
-_PART_FORMS = [
+_PART_FORMS: list[tuple[str, str, Callable[[Any], Any]]] = [
     (f"{part}_{f.name}", f"{f.result} in {where}", partial(_scaled_entries, entries, f.of(0, 0)))
     for part, where, entries in [
         ("first", "its first entry or row alone", np.s_[:1]),
