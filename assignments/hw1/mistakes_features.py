@@ -141,6 +141,15 @@ def scaled_by_the_sample_deviation(X_train: Array, X_test: Array) -> Pair:
     return (X_train - mu) / sigma, (X_test - mu) / sigma
 
 
+@standardize.mistake(
+    "Column 0 and other constant columns come out as NaN, from 0 / 0. They have rules of their "
+    "own, as in `column_stats`."
+)
+def by_the_plain_statistics(X_train: Array, X_test: Array) -> Pair:
+    mu, sigma = X_train.mean(axis=0), X_train.std(axis=0)
+    return (X_train - mu) / sigma, (X_test - mu) / sigma
+
+
 @standardize.mistake("Column 0 has become zeros. It must stay ones, to carry the intercept.")
 def ones_centred(X_train: Array, X_test: Array) -> Pair:
     mu, sigma = X_train.mean(axis=0), linear.column_stats(X_train)[1]

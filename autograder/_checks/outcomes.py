@@ -63,6 +63,8 @@ class Calls:
     """Tuples of arguments that stay the same for a whole class, so they need encoding only once."""
 
     arguments: list[tuple[Any, ...]]
+    as_matrices: bool = False
+    """Whether a student's process hands over each array of two axes as an `np.matrix`."""
 
 
 class Answer(Protocol):

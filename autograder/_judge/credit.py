@@ -16,6 +16,7 @@ from .._checks.checks import Check, FreeCheck, Observation, Verdict
 from .._checks.diagnosis.evidence import NO_RESULT, gives
 from .._checks.diagnosis.no_work import no_work
 from .._checks.diagnosis.rules import diagnose, evidence_of, to_explain
+from .._checks.diagnosis.wanted_part import wanted_part
 from .._checks.findings import Finding
 from .._checks.local import LocalAnswer
 from .._checks.values import numbers_in
@@ -68,6 +69,11 @@ def slips_of(question: CodeQuestion, cause: Finding | None, seen: Sequence[Obser
     for slip, known in zip(declared_slips(question), question.known.mistakes, strict=True):
         if known.finding == cause and known.explains(seen):
             return (slip,)
+    if part := wanted_part(evidence_of(seen, question.known)):
+        rest = [part.of(each) for each in seen]
+        further = exact_slips(question, rest)
+        is_explained = further or all(each.passed for each in rest)
+        return (Slip(part.finding, "form", narrow=part.of), *further) if is_explained else ()
     found = question.slips.explain(seen) if question.slips else None
     return found if found and finding_of(found) == cause else ()
 
@@ -100,7 +106,7 @@ def _further_faults(
 
 def _would_pass(question: CodeQuestion, slips: Slips, check: Check) -> bool:
     """Whether the reference with these slips passes an instructor's own check."""
-    if question.slips is None:
+    if question.slips is None or any(slip.narrow for slip in slips):
         return False
     answer = question.slips.variants.as_answer(slips, question.cases[0])
     limits = question.settings.limits
@@ -113,9 +119,12 @@ def _would_pass(question: CodeQuestion, slips: Slips, check: Check) -> bool:
 
 def _is_stable(question: CodeQuestion, slips: Slips, verdict: Verdict) -> bool:
     """On extreme cases, the answer is held to the reference with its slips."""
-    for each in verdict.observations:
+    narrow = next((slip.narrow for slip in slips if slip.narrow), lambda each: each)
+    for each in map(narrow, verdict.observations):
         if each.case.extreme and not each.passed and question.slips:
             output = question.slips.output(slips, each.case)
+            if output is NO_RESULT and each.outcome.raised:
+                continue
             if not (each.outcome.has_returned and _is_finite(each.outcome.value)):
                 return False
             if output is not NO_RESULT and _is_finite(output) and not gives(each, output):

@@ -36,6 +36,8 @@ _INTERCEPT_LAST = Finding("intercept_last", "`{argument}` with the intercept las
 _FLIPPED = Finding("flipped", "`{argument}` transposed")
 _TRANSPOSED = Finding("transposed", "`{argument}` with the examples in its columns")
 _NO_ONES = Finding("no_ones", "`{argument}` without its column of ones")
+_WITH_ONES = Finding("with_ones", "`{argument}` with a column of ones")
+_MATRICES = Finding("matrices", "the type `np.matrix` (whose `*` is an array's `@`)")
 _MOST_LAYOUTS, _MOST_TRIED_IN_FULL, _MOST_CASES = 48, 6, 12
 
 _Change = Callable[[Any, Case], Any]
@@ -52,7 +54,14 @@ def other_layout(
     question: CodeQuestion, answer: RemoteAnswer, before: Sequence[Observation]
 ) -> Finding | None:
     """`answer` must be one of its own, since these calls may make it hang."""
-    cases, layouts, probe = _layouts(question)
+    found = (_layout_among(question, answer, before, as_matrices) for as_matrices in (False, True))
+    return next(filter(None, found), None)
+
+
+def _layout_among(
+    question: CodeQuestion, answer: RemoteAnswer, before: Sequence[Observation], as_matrices: bool
+) -> Finding | None:
+    cases, layouts, probe = _layouts(question, as_matrices)
     first = next((each for each in before if layouts and each.case is cases[0]), None)
     if first is None:
         return None
@@ -86,17 +95,17 @@ def _is_usable(outcome: Outcome, case: Case) -> bool:
 
 
 @cache
-def _layouts(question: CodeQuestion) -> tuple[list[Case], list[_Layout], Calls]:
+def _layouts(question: CodeQuestion, as_matrices: bool) -> tuple[list[Case], list[_Layout], Calls]:
     """The cases, the layouts with the fewest changes first, and each one's first call."""
     small = filter(is_small, question.direct_cases)
     cases = [case for case in small if not case.extreme][:_MOST_CASES]
     names = list(cases[0].arguments) if cases else []
-    if len(names) > 6 or any(list(case.arguments) != names for case in cases):
+    if not 0 < len(names) <= 6 or any(list(case.arguments) != names for case in cases):
         return cases, [], Calls([])
     choices = product(*([None, *_changes(name, cases)] for name in names))
     layouts = []
-    for choice in sorted(choices, key=lambda each: -each.count(None))[1:_MOST_LAYOUTS]:
-        said = joined("and", [each[0] for each in choice if each], " and ")
+    for choice in sorted(choices, key=lambda each: -each.count(None))[:_MOST_LAYOUTS]:
+        changes = [_MATRICES] * as_matrices + [each[0] for each in choice if each]
         calls = [
             tuple(
                 each[1](value, case) if each else value
@@ -105,8 +114,11 @@ def _layouts(question: CodeQuestion) -> tuple[list[Case], list[_Layout], Calls]:
             for case in cases
         ]
         has_row = any(each and each[0].name == _AS_ROW.name for each in choice)
-        layouts.append(_Layout(_EXPECTS.having(layout=said), Calls(calls), has_row))
-    return cases, layouts, Calls([layout.calls.arguments[0] for layout in layouts])
+        has_matrix = any(getattr(value, "ndim", 0) == 2 for value in calls[0])
+        if has_matrix if as_matrices else changes:
+            finding = _EXPECTS.having(layout=joined("and", changes, " and "))
+            layouts.append(_Layout(finding, Calls(calls, as_matrices), has_row))
+    return cases, layouts, Calls([layout.calls.arguments[0] for layout in layouts], as_matrices)
 
 
 def _changes(name: str, cases: Sequence[Case]) -> Iterator[tuple[Finding, _Change]]:
@@ -129,6 +141,8 @@ def _changes(name: str, cases: Sequence[Case]) -> Iterator[tuple[Finding, _Chang
         yield _TRANSPOSED.having(argument=name), lambda value, case: value.T
         if all(map(starts_with_ones, values)):
             yield _NO_ONES.having(argument=name), lambda value, case: value[:, 1:]
+        else:
+            yield _WITH_ONES.having(argument=name), lambda v, case: np.insert(v, 0, 1, axis=1)
     elif all(value.ndim == 2 for value in values) and len(cases[0].arguments) > 1:
         yield _FLIPPED.having(argument=name), lambda value, case: value.T
 

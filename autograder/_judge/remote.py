@@ -149,7 +149,7 @@ def _fetch_batch(pending: list[Request]) -> None:
 
 def _message(name: str, wanted: Calls | Case) -> CallEach | WatchSteps:
     if isinstance(wanted, Calls):
-        return CallEach(name, wanted.arguments)
+        return CallEach(name, wanted.arguments, wanted.as_matrices)
     return WatchSteps(name, tuple(wanted.arguments.values()))
 
 

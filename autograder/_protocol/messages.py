@@ -55,6 +55,7 @@ class CallEach(NamedTuple):
 
     question: str
     calls: list[tuple[Any, ...]]
+    as_matrices: bool = False
 
 
 class WatchSteps(NamedTuple):

@@ -69,10 +69,11 @@ class StudentProcess:
             case Batch(size):
                 for each in [self._channel.receive() for _ in range(size)]:
                     self._handle(each)
-            case CallEach(question, calls):
+            case CallEach(question, calls, as_matrices):
                 self._notebook.reset_state()
                 for arguments in calls:
-                    self._reply(partial(self._call_answer, question, arguments), arguments)
+                    given = tuple(map(_as_matrix, arguments)) if as_matrices else arguments
+                    self._reply(partial(self._call_answer, question, given), arguments)
             case WatchSteps(question, arguments):
                 self._reply(lambda: watch_steps(partial(self._call_answer, question), arguments))
             case UseStandIns(question, stand_ins):
@@ -123,6 +124,10 @@ class StudentProcess:
         self._stand_ins.enter_context(standing_in(self._notebook.namespace, question, stand_ins))
         if stand_ins and question in self._notebook.handout.variables:
             self._stand_ins.enter_context(self._notebook.recomputed(question))
+
+
+def _as_matrix(value: Any) -> Any:
+    return np.asmatrix(value) if getattr(value, "ndim", 0) == 2 else value
 
 
 def _was_converted(result: Any, copy: Any) -> bool:

@@ -101,6 +101,48 @@ HW2 = {
         "def predict_proba(beta, X):\n    return sigmoid(X @ beta[:-1] + beta[-1])",
         *(0, ["`beta` with the intercept last and `X` without its column of ones"]),
     ),
+    "with-its-gradient": (
+        *("nll", loss(f"np.sum({STABLE}), X.T @ (sigmoid(X @ beta) - y)"), 9),
+        ["9 of 12. -3: It returns more values than are wanted. Keep only the first."],
+    ),
+    "unstable-mean-with-its-gradient": (
+        *("nll", loss(f"X.T @ (sigmoid(X @ beta) - y), np.mean({PLAIN})"), 4),
+        ["Keep only the second", "mean over rows", "-2: Apart"],
+    ),
+    "wrong-with-its-gradient": (
+        *("nll", loss("np.cos(X @ beta - y).sum(), beta"), 0),
+        ["Keep only the first. That part is wrong too."],
+    ),
+    "nothing-with-a-gradient": ("nll", loss("0.0, beta"), 0, ["always zero"]),
+    "many-guesses": (
+        *("nll", loss(f"tuple(np.sum({STABLE}) / k for k in (2, 1, len(y), -1, -len(y)))"), 0),
+        [],
+    ),
+    "every-step-of-a-mean": (
+        "logistic_fit",
+        """
+        def logistic_fit(X, y, step, n_steps):
+            path = [np.zeros(X.shape[1])]
+            for _ in range(n_steps):
+                path.append(path[-1] - step * nll_gradient(path[-1], X, y) / len(y))
+            return path
+        """,
+        *(5, ["holds every step", "divided by the number of rows"]),
+    ),
+    "other-start-and-never-a-step": (
+        "logistic_fit",
+        descent(start="np.full(X.shape[1], 0.01)", scale=" * rate"),
+        *(0, ["NameError"]),
+    ),
+    "expects-ones": (
+        "expand_features",
+        """
+        def expand_features(X, degree):
+            pairs = [(total - j, j) for total in range(degree + 1) for j in range(total + 1)]
+            return np.transpose([X[:, 1] ** i * X[:, 2] ** j for i, j in pairs])
+        """,
+        *(0, ["expects `X` with a column of ones"]),
+    ),
     "scalar-only": (
         "sigmoid",
         "def sigmoid(z):\n    return 1 / (1 + np.exp(-z)) if z > 0 else 1 - 1 / (1 + np.exp(z))",
@@ -167,6 +209,24 @@ HW1 = {
         """,
         *(1.5, ["The smallest value and the range", "special case"]),
     ),
+    "times-n-for-over-n": (
+        "ridge_loss",
+        """
+        def ridge_loss(beta, X, y, lam):
+            return len(y) * sum((X @ beta - y) ** 2) + lam * sum(beta[1:] ** 2)
+        """,
+        *(5.25, ["multiplied by n instead of divided"]),
+    ),
+    "three-values": (
+        "column_stats",
+        stats("mu[0] = 0; sigma[sigma == 0] = 1; return (X - mu) / sigma, mu, sigma"),
+        *(5.25, ["Keep only the second and third"]),
+    ),
+    "one-mean-for-all": (
+        "standardize",
+        "def standardize(A, B):\n    return (A - A.mean()) / A.std(), (B - A.mean()) / A.std()",
+        *(1.5, ["works on the whole array", "Entry 0"]),
+    ),
     "own-ridge": (
         "choose_lambda",
         """
@@ -204,6 +264,46 @@ HW3 = {
             "def gaussian_nll(beta, X, y, sigma):\n    return sum((y - X @ beta) ** 2)",
         ),
         *(0, ["never uses the value of its argument `sigma`"]),
+    ),
+    "star-for-a-product": (
+        "half_mse_cost",
+        """
+        def half_mse_cost(theta, X, y, reg):
+            errors = X * theta - y
+            return (errors.T * errors + reg * theta[1:].T * theta[1:]) / (2 * len(y))
+        """,
+        *(0, ["`np.matrix`", "`theta` as a column and `y` as a column"]),
+    ),
+    "mean-over-the-table": (
+        "softmax_nll",
+        "def softmax_nll(W, X, y):\n    return -np.mean(y * np.log(softmax(X @ W)))",
+        *(0, ["one-hot rows", "number of columns of `W`"]),
+    ),
+    "raises-unless-square": (
+        "softmax",
+        """
+        def softmax(Z):
+            powers = np.exp(Z - Z.max(axis=1)[:, None])
+            return powers / powers.sum(axis=1)
+        """,
+        *(5, ["broadcast along the columns"]),
+    ),
+    "two-things-missing": (
+        "SoftmaxClassifier",
+        """
+        class SoftmaxClassifier:
+            def __init__(self, step, n_steps):
+                self.step, self.n_steps = step, n_steps
+
+            def fit(self, X, y):
+                self.W = np.zeros((X.shape[1], y.max() + 1))
+                for _ in range(self.n_steps):
+                    self.W -= self.step * softmax_gradient(self.W, X, y)
+
+            def predict(self, X):
+                return np.argmax(X @ self.W, axis=1)
+        """,
+        *(0, ["-12: It has no attribute or method `predict_proba`. `fit` should return self."]),
     ),
     "classes-in-rows": (
         "softmax_nll",

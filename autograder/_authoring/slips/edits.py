@@ -51,10 +51,13 @@ def edit_slips(
     yield from _min_max(program)
     with_axis = [site for site in program.sites if _keyword(site.node, "axis")]
     for sites in [with_axis, *([site] for site in with_axis)] if with_axis else []:
+        rarity = UNCOMMON if sites is with_axis else RARE
         for finding, name, change in _AXIS_CHANGES:
             edit = {site.position: partial(_with_keyword, name, change) for site in sites}
-            rarity = UNCOMMON if sites is with_axis else RARE
             yield Slip(finding, "axis", HALF_THE_IDEA, rarity, edit=edit)
+        # Later lines of the reference may need the shape that the axis gave.
+        whole = {site.position: _over_the_whole for site in sites}
+        yield Slip(_NO_AXIS, "axis", HALF_THE_IDEA, rarity, edit=whole)
 
 
 def _everywhere(program: Program) -> Iterator[Slip]:
@@ -102,6 +105,11 @@ def _with_keyword(name: str, change: Callable[[str], Any], call: ast.Call) -> as
     if keyword := _keyword(call, name):
         keyword.value = ast.Constant(change(ast.unparse(keyword.value)))
     return call
+
+
+def _over_the_whole(call: ast.Call) -> ast.AST:
+    whole = ast.Call(call.func, call.args, [k for k in call.keywords if k.arg != "axis"])
+    return ast.parse(f"np.full_like({ast.unparse(call)}, {ast.unparse(whole)})", mode="eval").body
 
 
 _AXIS_CHANGES: list[tuple[Finding, str, Callable[[str], Any]]] = [

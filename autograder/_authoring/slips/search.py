@@ -63,9 +63,8 @@ class SlipSearch:
         start = {c: replace(NO_EDIT, edit=loop.starting_at(v)) for c, v in starts.items()}
 
         def fits(slips: Slips) -> bool:
-            return all(
-                gives(s, self.variants.output((start[s.case], *slips), s.case)) for s in seen
-            )
+            outputs = (self.variants.output((start[s.case], *slips), s.case) for s in seen)
+            return _is_proof(seen, outputs, 1 + len(slips))
 
         def first_fit() -> Slips | None:
             if all(self._agree((slip,), (), [case]) for case, slip in start.items()):
@@ -115,17 +114,8 @@ class SlipSearch:
         return None
 
     def _fits(self, slips: Slips, seen: Sequence[Observation]) -> bool:
-        matched = []
-        for count, each in enumerate(seen, 1):
-            output = self.variants.output(slips, each.case)
-            # A slip may make no sense on a few cases, as dividing by n - 1 does for one row.
-            if not _is_undefined(output, each.case):
-                if not gives(each, output):
-                    return False
-                matched.append(each)
-            elif count - len(matched) > len(seen) / 6:
-                return False
-        return weight_of_proof(matched) >= PROOF_NEEDED[len(slips) - 1]
+        outputs = (self.variants.output(slips, each.case) for each in seen)
+        return _is_proof(seen, outputs, len(slips))
 
     def _is_alone(self, slips: Slips, rivals: Iterator[Slips], seen: Sequence[Observation]) -> bool:
         """Whether the rivals are only other words for the same function."""
@@ -205,6 +195,22 @@ class _Table:
     def _totals(self) -> Array:
         outputs = (self._variants.output(slips, self._case) for slips in self.candidates)
         return np.array([_summary(output)[0] for output in outputs])
+
+
+def _is_proof(seen: Sequence[Observation], outputs: Iterator[Any], slip_count: int) -> bool:
+    """Whether an answer gives these outputs, and enough of them are wrong numbers."""
+    matched, skipped = [], 0
+    for each, output in zip(seen, outputs, strict=True):
+        if not _is_undefined(output, each.case):
+            if not gives(each, output):
+                return False
+            matched.append(each)
+        # One slip alone may raise where the answer does. With more, any two errors would agree.
+        elif not (slip_count == 1 and output is NO_RESULT and each.outcome.raised):
+            # A slip may make no sense on a few cases, as dividing by n - 1 does for one row.
+            if (skipped := skipped + 1) > len(seen) / 6:
+                return False
+    return weight_of_proof(matched) >= PROOF_NEEDED[slip_count - 1]
 
 
 def _is_undefined(output: Any, case: Case) -> bool:

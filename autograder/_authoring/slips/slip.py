@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..._checks.checks import Case
+from ..._checks.checks import Case, Observation
 from ..._checks.findings import Finding
 
 # How grave a slip is, as a multiple of the course's `slip_cost`.
@@ -44,3 +44,5 @@ class Slip:
     """It adds the reference's own value of a term, which is wrong once the code has changed."""
     alone: Finding | None = None
     """What is said where it is the only slip, if that is more."""
+    narrow: Callable[[Observation], Observation] | None = None
+    """For an answer that returns more than is wanted, this takes the part that counts."""

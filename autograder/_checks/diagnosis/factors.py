@@ -79,6 +79,7 @@ BY_ROWS = [
         "is 2n times too small",
         f"were divided by twice {_ROWS}",
     ),
+    Factor("times_n_squared", lambda n, d: n * n, "is multiplied by n instead of divided by it"),
     Factor(
         "times_half_n",
         lambda n, d: n / 2,
@@ -104,6 +105,11 @@ COMMON_FACTORS = frozenset(
 
 _EXTRA = Finding("times_argument", "has one factor of `{argument}` too many")
 _LACKING = Finding("over_argument", "lacks a factor of `{argument}`")
+_OVER_TABLE = Finding(
+    "over_n_and_columns",
+    f"is divided by {_ROWS} and by the number of columns of `{{argument}}`, as when a mean is "
+    "taken over a whole table",
+)
 _NEGATED = Finding("sign_and", "has the wrong sign, and {also}")
 
 
@@ -124,6 +130,8 @@ def single_factors(arguments: Mapping[str, Any], n: int, d: int) -> dict[Finding
         if isinstance(value, float) and value:
             factors[_EXTRA.having(argument=name)] = value
             factors[_LACKING.having(argument=name)] = 1 / value
+        elif n and getattr(value, "ndim", 0) == 2 and value.size:
+            factors[_OVER_TABLE.having(argument=name)] = 1 / (n * value.shape[1])
     return factors
 
 

@@ -42,6 +42,7 @@ _ONE_NUMBER_ONLY = Finding(
 )
 # NumPy marks this in no other way.
 _ARRAY_FOR_NUMBER = ("truth value of an array", "arrays can be converted to Python scalars")
+_MOST_STOPS = 3
 _UNUSED = Finding("unused_argument", "It never uses the value of its argument `{argument}`.")
 
 
@@ -78,11 +79,23 @@ def same_exception(evidence: Evidence) -> Finding | None:
     return finding if len(findings) == 1 else None
 
 
-def same_assertion(evidence: Evidence) -> Finding | None:
-    """Every failure is the same assertion of the instructor's, with no further detail."""
-    stops = [each.stopped for each in evidence.failures]
-    findings = {stop.finding if stop and not stop.detail else None for stop in stops}
-    return findings.pop() if len(findings) == 1 else None
+def stopped_checks(evidence: Evidence) -> Finding | None:
+    """Every failure stops the instructor's code, as an assertion or a missing method does."""
+    stops = _stops(evidence)
+    if stops.total() < len(evidence.failures) or len(stops) > _MOST_STOPS:
+        return None
+    return next(iter(stops)) if len(stops) == 1 else joined("stops", list(stops), " ")
+
+
+def some_stopped_checks(evidence: Evidence) -> Finding | None:
+    stops = [stop for stop, _ in _stops(evidence).most_common(_MOST_STOPS)]
+    return joined("some_stops", stops, " ", end=" Other results are wrong too.") if stops else None
+
+
+def _stops(evidence: Evidence) -> Counter[Finding]:
+    """Those with a detail are left out, since they say little without it."""
+    stops = (each.stopped for each in evidence.failures)
+    return Counter(stop.finding for stop in stops if stop and not stop.detail)
 
 
 def wrong_kind(evidence: Evidence) -> Finding | None:

@@ -12,6 +12,7 @@ from .evidence import Evidence, Pair, holds
 
 RESULT = Finding("result", "The result {how}.")
 UNCHANGED = Finding("argument_unchanged", "is the argument `{argument}`, unchanged")
+HISTORY = Finding("history", "holds every step, but only the last is wanted")
 _ONE_FOR_ANOTHER = Finding("one_for_another", "gives {got} where it should give {expected}")
 
 _Row = tuple[str, str, Callable[[Array], Any]]
@@ -57,11 +58,7 @@ TRANSFORMS: list[_Row] = [
 _REPAIRS: list[_Row] = [
     ("extra_first", "has an extra entry or column at the start", lambda g: g[..., 1:]),
     ("extra_last", "has an extra entry or column at the end", lambda g: g[..., :-1]),
-    (
-        "history",
-        "holds every step, but only the last is wanted",
-        lambda g: g[-1] if g.ndim > 1 else (),
-    ),
+    (HISTORY.name, HISTORY.sentence(), lambda g: g[-1] if g.ndim > 1 else ()),
     ("not_summed", "is not yet summed: its entries add up to the right one", lambda g: g.sum(0)),
     ("columns_not_summed", "is not yet summed over its columns", lambda g: g.sum(1)),
     ("not_averaged", "is not yet averaged: its mean is the right result", lambda g: g.mean(0)),
@@ -147,9 +144,9 @@ def _shapes(pairs: Sequence[Pair], wrong: list[Pair]) -> Iterator[Finding]:
     if all(p.got.size == 1 < p.expected.size for p in wrong):
         yield Finding("one_number", "is a single number, but should be an array: check the axis")
     if all(p.got.ndim == 1 and p.expected.ndim == 0 for p in wrong):
-        yield Finding(
-            "vector", "is a vector, but should be one number, as when a sum or mean is missing"
-        )
+        is_by_row = all(p.got.size == p.sizes[0] for p in wrong)
+        guess = ", as when a sum or mean is missing" if is_by_row else ""
+        yield Finding("vector", f"is a vector, but should be one number{guess}")
     if all(p.expected.ndim == 1 and p.sizes[1] and p.got.shape == p.sizes[:1] for p in wrong):
         yield Finding(
             "wrong_axis", "has an entry for each row of the data: it is taken along the wrong axis"

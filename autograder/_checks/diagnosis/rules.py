@@ -27,10 +27,22 @@ from . import (
 from .evidence import Evidence, KnownOutputs, RuleSet
 from .item_traits import deciding_item_trait
 from .no_work import no_work
+from .wanted_part import wanted_part
 
 Rule = Callable[[Evidence], Finding | None]
 
 _TWO_FAULTS = Finding("two_faults", "On some inputs it {some}. On the others: {others}")
+
+_WRONG_TOO = Finding("wrong_too", "That part is wrong too.")
+
+
+def _returns_more(evidence: Evidence) -> Finding | None:
+    if (part := wanted_part(evidence)) is None:
+        return None
+    rest = replace(evidence, seen=[part.of(each) for each in evidence.seen])
+    if not rest.failures:
+        return part.finding
+    return joined("slips", [part.finding, _first_fit(rest) or _WRONG_TOO], " ")
 
 
 def _two_faults(evidence: Evidence) -> Finding | None:
@@ -63,10 +75,11 @@ RULES: list[Rule] = [
     failures.undefined_name,
     _and_when(failures.returns_nothing),
     known.declared_mistake,
+    _returns_more,
     # It gives no usable result.
     failures.unstable,
     _and_when(failures.same_exception),
-    failures.same_assertion,
+    failures.stopped_checks,
     failures.wrong_kind,
     # It returns wrong values, and the rule says exactly how.
     no_work,
@@ -89,6 +102,7 @@ RULES: list[Rule] = [
     traits.deciding_trait,
     _two_faults,
     failures.some_without_result,
+    failures.some_stopped_checks,
 ]
 
 RULE_SETS = [regression.RULE_SET]
