@@ -37,7 +37,9 @@ _FLIPPED = Finding("flipped", "`{argument}` transposed")
 _TRANSPOSED = Finding("transposed", "`{argument}` with the examples in its columns")
 _NO_ONES = Finding("no_ones", "`{argument}` without its column of ones")
 _WITH_ONES = Finding("with_ones", "`{argument}` with a column of ones")
-_MATRICES = Finding("matrices", "the type `np.matrix` (whose `*` is an array's `@`)")
+_MATRICES = Finding(
+    "matrices", "the type `np.matrix` (where `*` acts as `@`, and a sum keeps its axis)"
+)
 _MOST_LAYOUTS, _MOST_TRIED_IN_FULL, _MOST_CASES = 48, 6, 12
 
 _Change = Callable[[Any, Case], Any]
@@ -114,8 +116,9 @@ def _layouts(question: CodeQuestion, as_matrices: bool) -> tuple[list[Case], lis
             for case in cases
         ]
         has_row = any(each and each[0].name == _AS_ROW.name for each in choice)
-        has_matrix = any(getattr(value, "ndim", 0) == 2 for value in calls[0])
-        if has_matrix if as_matrices else changes:
+        # With one matrix there is seldom a product, and `keepdims` is the likelier lack.
+        has_product = sum(getattr(value, "ndim", 0) == 2 for value in calls[0]) > 1
+        if has_product if as_matrices else changes:
             finding = _EXPECTS.having(layout=joined("and", changes, " and "))
             layouts.append(_Layout(finding, Calls(calls, as_matrices), has_row))
     return cases, layouts, Calls([layout.calls.arguments[0] for layout in layouts], as_matrices)

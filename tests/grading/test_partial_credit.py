@@ -288,6 +288,10 @@ HW3 = {
         """,
         *(5, ["broadcast along the columns"]),
     ),
+    "axis-dropped-is-no-matrix": (
+        *("softmax", "def softmax(Z):\n    return np.exp(Z) / np.exp(Z).sum(axis=1)", 0),
+        ["-10: On some inputs it raises ValueError"],
+    ),
     "two-things-missing": (
         "SoftmaxClassifier",
         """
