@@ -67,9 +67,12 @@ def _layout_among(
     first = next((each for each in before if layouts and each.case is cases[0]), None)
     if first is None:
         return None
-    probed = zip(layouts, answer.each(probe), strict=True)
-    # A row has one item, which would hide any fault in code that counts or slices a flat vector.
+    # Code that works on flat arrays is not written for `np.matrix`. Nor is it for a row, whose
+    # one item would hide any fault in counting or slicing.
     takes_flat = _is_usable(first.outcome, first.case)
+    if as_matrices and takes_flat:
+        return None
+    probed = zip(layouts, answer.each(probe), strict=True)
     # A result of another size is still progress for an answer that raised.
     promising = [
         layout

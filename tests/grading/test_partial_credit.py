@@ -113,6 +113,10 @@ HW2 = {
         *("nll", loss("np.cos(X @ beta - y).sum(), beta"), 0),
         ["Keep only the first. That part is wrong too."],
     ),
+    "a-product-in-the-sum-is-no-matrix": (
+        *("nll", loss("np.sum(np.logaddexp(0, X @ beta) - y @ (X @ beta))"), 0),
+        ["no cause for that was found"],
+    ),
     "nothing-with-a-gradient": ("nll", loss("0.0, beta"), 0, ["always zero"]),
     "many-guesses": (
         *("nll", loss(f"tuple(np.sum({STABLE}) / k for k in (2, 1, len(y), -1, -len(y)))"), 0),
@@ -289,7 +293,7 @@ HW3 = {
         *(5, ["broadcast along the columns"]),
     ),
     "axis-dropped-is-no-matrix": (
-        *("softmax", "def softmax(Z):\n    return np.exp(Z) / np.exp(Z).sum(axis=1)", 0),
+        *("softmax", "def softmax(Z):\n    return np.exp(Z) / np.exp(Z).sum(1) / 2", 0),
         ["-10: On some inputs it raises ValueError"],
     ),
     "two-things-missing": (
