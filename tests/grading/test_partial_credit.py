@@ -133,6 +133,26 @@ HW2 = {
         """,
         *(5, ["holds every step", "divided by the number of rows"]),
     ),
+    "every-step-but-the-start": (
+        "logistic_fit",
+        """
+        def logistic_fit(X, y, step, n_steps):
+            beta, path = np.zeros(X.shape[1]), []
+            for _ in range(n_steps):
+                beta = beta - step * nll_gradient(beta, X, y)
+                path.append(beta)
+            return np.array(path)
+        """,
+        *(7.5, ["holds every step"]),
+    ),
+    "in-a-dict": (
+        *("nll", loss(f"dict(weights=beta, loss=np.sum({STABLE}))"), 9),
+        ["Keep only the second"],
+    ),
+    "long-start-and-never-a-step": (
+        *("logistic_fit", descent(start="np.zeros(len(y))", scale=" * rate"), 0),
+        [],
+    ),
     "other-start-and-never-a-step": (
         "logistic_fit",
         descent(start="np.full(X.shape[1], 0.01)", scale=" * rate"),

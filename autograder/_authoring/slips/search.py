@@ -210,7 +210,9 @@ def _is_proof(seen: Sequence[Observation], outputs: Iterator[Any], slip_count: i
             # A slip may make no sense on a few cases, as dividing by n - 1 does for one row.
             if (skipped := skipped + 1) > len(seen) / 6:
                 return False
-    return weight_of_proof(matched) >= PROOF_NEEDED[slip_count - 1]
+    # Errors hide the work, so the rest must show some: a start of zeros is not enough.
+    has_errors = len(matched) + skipped < len(seen)
+    return weight_of_proof(matched, fractions_only=has_errors) >= PROOF_NEEDED[slip_count - 1]
 
 
 def _is_undefined(output: Any, case: Case) -> bool:
