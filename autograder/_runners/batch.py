@@ -3,12 +3,11 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rich.console import Console
 
-from .._authoring.environment import environment
 from .._authoring.homework import Homework
 from .._errors import UserError
 from .._gradebook.mark_memory import remember_answers
@@ -17,11 +16,12 @@ from .._judge.result import is_worth_retrying
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
 from .._store.folder import ResultsFolder
-from .._store.records import FORMAT, ClassRecord, Student, graded_from
+from .._store.records import ClassRecord, Student, graded_from
 from .._store.sources import read_sources
 from .._submissions.attempts import settle
 from .._submissions.kept import keep, kept
 from .changes import record_sources
+from .class_record import class_record
 from .graders import Files, Finished, Grader, SandboxMode
 from .intake import Intake, take_in
 from .publish import publish
@@ -56,7 +56,7 @@ def grade_class(
         intake = take_in(settle(attempts), folder, earlier, read_sources(folder)["downloads"])
         known = earlier["students"] if earlier else []
         students, roster_notes = merge_class(known, intake.students, options.roster)
-        record = _class_record(homework, students, intake, [*intake.notes, *notes, *roster_notes])
+        record = class_record(homework, students, intake, [*intake.notes, *notes, *roster_notes])
         for id, files in intake.files.items():
             path = folder.kept_files(id, intake.attempts[id]["digest"])
             keep(files, path, homework.settings.limits)
@@ -166,38 +166,3 @@ def _refuse_another_assignment(homework: Homework, earlier: ClassRecord | None, 
             f"{out} holds the results of another assignment, {earlier['assignment']} "
             f"({earlier['title']}). Choose another --out."
         )
-
-
-def _class_record(
-    homework: Homework, students: list[Student], intake: Intake, notes: list[str]
-) -> ClassRecord:
-    installed = environment(homework.settings.packages)
-    late, by_staff = homework.settings.late, homework.by_staff
-    return {
-        "format": FORMAT,
-        "assignment": homework.name,
-        "title": homework.settings.title,
-        "questions": [
-            {
-                "id": question.name,
-                "points": float(question.points),
-                "by_staff": question.name in by_staff,
-                "model_answer": _model_answer(homework, question.name),
-            }
-            for question in homework.questions
-        ],
-        "late": asdict(late) if late else None,
-        "students": students,
-        "notes": notes,
-        "versions": homework.versions
-        | {"environment": ", ".join(f"{name} {version}" for name, version in installed.items())},
-        "attempts": dict(sorted(intake.attempts.items())),
-    }
-
-
-def _model_answer(homework: Homework, name: str) -> str:
-    question = homework.by_staff.get(name)
-    if question is None:
-        return ""
-    code = f"\n\n```python\n{question.plot_code}\n```" if question.plot_code else ""
-    return question.model_answer + code
