@@ -9,9 +9,11 @@ from pathlib import Path
 from rich.console import Console
 
 from .._authoring.homework import Homework
+from .._authoring.released import released_cells
 from .._errors import UserError
 from .._gradebook.mark_memory import remember_answers
 from .._gradebook.model import Gradebook
+from .._gradebook.similar.compare import compare_class
 from .._judge.result import is_worth_retrying
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
@@ -75,6 +77,8 @@ def grade_class(
                 moves = sorted(_grade(grader, jobs, folder, console))
             for move in moves:
                 console.print(move, markup=False)
+        plots = [name for name, question in homework.by_staff.items() if question.plot_code]
+        compare_class(folder, record, released_cells(homework), plots)
         gradebook = publish(folder, {a.path for a in attempts} - {a.path for a in intake.hidden})
     total = len({_submission_of(s, record) for s in students if s["handed_in"]})
     print_summary(gradebook, len(jobs), total, out, console)

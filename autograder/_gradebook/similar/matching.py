@@ -1,0 +1,104 @@
+"""Finds the pairs through indexes of who has what, so that strangers are never compared."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from math import log2
+from typing import NamedTuple, TypeVar
+
+from .work import Work
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+_RING = 8
+"""So many may share one source without making it look common."""
+_NEEDED_BITS = 16
+_RUN_BITS = 0.5
+_FEWEST_RUNS = 8
+_IDENTICAL_BITS = 1000
+
+
+class Match(NamedTuple):
+    bits: float
+    first: Work
+    second: Work
+    is_identical: bool
+    traits: dict[int, int]
+    """Those that count, each with how many submissions have it."""
+    runs: set[int]
+
+
+def find_matches(works: Sequence[Work]) -> list[Match]:
+    """The strongest comes first."""
+    index = _Index(works)
+    found: dict[tuple[int, int], Match] = {}
+    for one in range(len(works)):
+        # A source that fifty share must not make a thousand pairs.
+        nearest = sorted(index.matches(one), key=lambda each: (-each[1].bits, each[0]))
+        for pair, match in nearest[: _RING - 1]:
+            if pair not in found or found[pair].bits < match.bits:
+                found[pair] = match
+    return [found[pair] for pair in sorted(found, key=lambda pair: (-found[pair].bits, pair))]
+
+
+class _Index:
+    def __init__(self, works: Sequence[Work]) -> None:
+        self.works = works
+        # A larger class has more chances of an accident.
+        self.needed = _NEEDED_BITS + log2(len(works) or 1)
+        self.traits = _holders([w.traits for w in works], max(50, len(works) // 20))
+        self.runs = _holders([w.runs for w in works], _RING)
+        self.files = _holders([[w.files] if _is_personal(w) else [] for w in works], len(works))
+
+    def matches(self, one: int) -> Iterator[tuple[tuple[int, int], Match]]:
+        work = self.works[one]
+        traits = {key: trait.bits for key, trait in work.traits.items() if key in self.traits}
+        at_most: defaultdict[int, float] = defaultdict(float)
+        for key, bits in traits.items():
+            for other in self.traits[key]:
+                at_most[other] += bits
+        most_of_it = max(self.needed, sum(traits.values()) / 2)
+        ring = {other for other, bits in at_most.items() if bits >= most_of_it}
+        ring = ring if len(ring) <= _RING else set()
+        runs = Counter(other for run in work.runs for other in self.runs.get(run, ()))
+        prose = {other: _RUN_BITS * count for other, count in runs.items() if count >= _FEWEST_RUNS}
+        identical = set(sorted(self.files.get(work.files, ()))[:_RING])
+
+        for other in (at_most.keys() | prose.keys() | identical) - {one}:
+            theirs = self.works[other]
+            bits = prose.get(other, 0) + _IDENTICAL_BITS * (other in identical)
+            if bits + at_most[other] < self.needed or (work.group and work.group == theirs.group):
+                continue
+            suspects = ring | {one, other}
+            shared = [key for key in traits if key in theirs.traits]
+            bits += sum(
+                min(traits[key], theirs.traits[key].bits, self._rarity(key, suspects))
+                for key in shared
+            )
+            if bits >= self.needed:
+                a, b = sorted((one, other))
+                counts = {key: len(self.traits[key]) for key in shared}
+                words = self.runs.keys() & (work.runs & theirs.runs) if other in prose else set()
+                first, second = self.works[a], self.works[b]
+                yield (a, b), Match(bits, first, second, other in identical, counts, words)
+
+    def _rarity(self, key: int, suspects: set[int]) -> float:
+        """In bits, from the share of the rest of the class that has it too."""
+        others = len(self.traits[key]) - len(self.traits[key] & suspects)
+        return log2((len(self.works) - len(suspects)) / others) if others else float("inf")
+
+
+def _holders(keys: Sequence[Iterable[_Key]], most: int) -> dict[_Key, set[int]]:
+    """Who has each key, for those that at least two and at most `most` have."""
+    counts = Counter(key for own in keys for key in own)
+    holders: dict[_Key, set[int]] = {}
+    for holder, own in enumerate(keys):
+        for key in own:
+            if 2 <= counts[key] <= most:
+                holders.setdefault(key, set()).add(holder)
+    return holders
+
+
+def _is_personal(work: Work) -> bool:
+    """Untouched handouts are identical too, and so are the shortest of answers."""
+    code = sum(trait.bits for trait in work.traits.values() if trait.kind == "code")
+    return bool(work.files) and code + _RUN_BITS * len(work.runs) >= _NEEDED_BITS / 2
