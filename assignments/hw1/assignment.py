@@ -98,6 +98,11 @@ of $\lambda \beta_j^2$: in effect, that one feature has its own strength $\lambd
 $|c| > 1$ it is shrunk less and with $|c| < 1$ more, so the minimizer and its predictions change.
 Standardizing first stops the choice of units from deciding which features are shrunk.
 """,
+    rubric={
+        "Least squares can undo the scale in the weight, so its predictions stay": 2,
+        "Ridge charges for the weight's size, which the scale changes": 2,
+        "A feature with larger values is shrunk less": 1,
+    },
 )
 
 lasso_loss = hw.question(linear.lasso_loss, points=5)
@@ -176,4 +181,9 @@ slope keeps the size $\lambda$ all the way to a kink at zero, so a weight stays 
 error's slope exceeds $\lambda$. Ridge's slope $2 \lambda \beta_j$ fades near zero, so it only makes
 weights small. The price is that L1 also shrinks the weights that it keeps, which refitting undoes.
 """,
+    rubric={
+        "L0 is not convex, or needs a search over subsets": 2,
+        "L1 is convex, so it can be minimized": 1,
+        "L1's slope stays the same down to zero, where ridge's fades": 2,
+    },
 )

@@ -145,4 +145,12 @@ product over rows into a sum, whose gradient is a sum of one simple term for eac
 product of many probabilities underflows: $0.5^{1100}$ is 0 in double precision, while its
 logarithm is about $-762$ (1).
 """.strip(),
+    rubric={
+        "(a) The error rate counts what we care about, and is easy to read": 2,
+        "(a) Its gradient is zero or undefined, so there is no direction to follow": 3,
+        "(a) It ignores confidence": 1,
+        r"(b) The logarithm is increasing, so the best $\beta$ stays the same": 1,
+        "(b) It turns the product into a sum": 2,
+        "(b) A long product of probabilities underflows": 1,
+    },
 )

@@ -184,4 +184,9 @@ hw.plot(
         plt.legend()
         plt.show()
         """,
+    rubric={
+        "Three regions with straight borders": 4,
+        "The flowers, coloured by species": 3,
+        "Labelled axes and a legend": 3,
+    },
 )

@@ -2,7 +2,7 @@
 
 import inspect
 import keyword
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from textwrap import dedent
 from typing import Any
 
@@ -88,14 +88,41 @@ class Assignment:
         question.matches([()], name="its value")
         return question
 
-    def written(self, name: str, *, points: float, model_answer: str) -> None:
-        """A written answer, which staff mark."""
-        self._add(StaffQuestion(name, points, calling_line(), dedent(model_answer).strip(), None))
+    def written(
+        self,
+        name: str,
+        *,
+        points: float,
+        model_answer: str,
+        rubric: Mapping[str, float] | None = None,
+        extra_credit: bool = False,
+    ) -> None:
+        """A written answer, which staff mark.
 
-    def plot(self, name: str, *, points: float, model_answer: str, code: str) -> None:
-        """A plot, which staff mark. `code` draws it in the solution notebook."""
+        `rubric` gives each item's text and its points, negative for a deduction. With
+        `extra_credit`, a mark may go above `points`.
+        """
+        model_answer, items = dedent(model_answer).strip(), _rubric(name, rubric)
+        self._add(
+            StaffQuestion(name, points, calling_line(), model_answer, None, items, extra_credit)
+        )
+
+    def plot(
+        self,
+        name: str,
+        *,
+        points: float,
+        model_answer: str,
+        code: str,
+        rubric: Mapping[str, float] | None = None,
+        extra_credit: bool = False,
+    ) -> None:
+        """A plot, which staff mark as they do `written`. `code` draws it in the solution notebook."""
         model_answer, code = dedent(model_answer).strip(), dedent(code).strip()
-        self._add(StaffQuestion(name, points, calling_line(), model_answer, code))
+        items = _rubric(name, rubric)
+        self._add(
+            StaffQuestion(name, points, calling_line(), model_answer, code, items, extra_credit)
+        )
 
     def _add_code(
         self,
@@ -121,3 +148,14 @@ class Assignment:
         if not isinstance(points, int | float) or not 0 < points < np.inf:
             raise UserError(f"{name}: points is {points!r}. Give a positive number.")
         self._questions[name] = question
+
+
+def _rubric(name: str, rubric: Mapping[str, float] | None) -> dict[str, float]:
+    example = 'Give each item\'s text and its points, as in {"Names the cause": 2, "No units": -1}.'
+    if not isinstance(rubric, Mapping | None):
+        raise UserError(f"{name}: rubric is not a dict. {example}")
+    for text, points in (rubric or {}).items():
+        is_number = isinstance(points, int | float) and np.isfinite(points)
+        if not (isinstance(text, str) and text.strip() and is_number):
+            raise UserError(f"{name}: the rubric holds {text!r}: {points!r}. {example}")
+    return {" ".join(text.split()): float(points) for text, points in (rubric or {}).items()}

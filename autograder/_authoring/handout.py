@@ -52,6 +52,20 @@ def find_marker(cells: Sequence[Cell], name: str) -> Cell | None:
     return next((cell for cell in cells if marker(name) in cell.source), None)
 
 
+def prompt(cells: Sequence[Cell], name: str) -> str:
+    """The Markdown just before a question's place for the answer, from its heading on."""
+    place = find_marker(cells, name)
+    if place is None:
+        return ""
+    own = "" if place.is_code else place.source.partition(marker(name))[0].rpartition("\n")[0]
+    parts = [own]
+    for cell in reversed(cells[: cells.index(place)]):
+        if cell.is_code or "Your answer (" in cell.source or parts[0].startswith("#"):
+            break
+        parts.insert(0, cell.source)
+    return "\n\n".join(parts).strip()
+
+
 def validate(cells: Sequence[Cell], question: CodeQuestion | StaffQuestion) -> None:
     if isinstance(question, StaffQuestion):
         is_plot = question.plot_code is not None

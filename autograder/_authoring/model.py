@@ -46,6 +46,8 @@ class StaffQuestion:
     origin: str
     model_answer: str
     plot_code: str | None
+    rubric: dict[str, float] = field(default_factory=dict)
+    extra_credit: bool = False
 
 
 @dataclass(frozen=True)

@@ -87,8 +87,8 @@ def _refuse_open_matters(
         elif matter.kind == "unmarked" and not allow_unmarked:
             if items := [i for i in matter.items if i.grade and i.grade.student["id"] in exported]:
                 lines.append(
-                    f"Answers are unmarked ({some([str(item) for item in items], 5)}). Fill in "
-                    "marks.csv, or add --allow-unmarked to export the points so far."
+                    f"Answers are unmarked ({some([str(item) for item in items], 5)}). Mark "
+                    "them with `autograder mark`, or add --allow-unmarked to export the points so far."
                 )
     if lines:
         raise UserError("\n".join(["Nothing was exported.", *lines]))

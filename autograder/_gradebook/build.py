@@ -1,121 +1,171 @@
 """The gradebook, from what the output folder holds. It changes no file, and runs no code."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Literal
+from datetime import datetime
 
 from .._errors import Faults, UserError
 from .._settings import LatePolicy
+from .._store.decisions import Action, Decisions, Key, read_decisions
 from .._store.folder import ResultsFolder
-from .._store.records import QuestionInfo, Result, Student, graded_from
-from .late import Lateness, lateness, read_extensions
-from .mark_memory import read_marks
-from .model import TOTAL, Grade, Gradebook, Mark
-from .standing import decided_scores, is_stale
+from .._store.records import ClassRecord, Result, Student, graded_from
+from .late import extended_due, lateness, read_extensions
+from .mark_memory import left_out, read_marks
+from .marks import maxima
+from .model import MARKS_SHEET, TOTAL, Grade, Gradebook, Mark, Ruling
+from .outside import outside_actions
+from .prices import Prices
+from .rubric import read_rubric
+from .staff_marks import staff_marks
+from .standing import is_stale
+from .totals import grade_of, share_within_group
 
 
 def build_gradebook(folder: ResultsFolder) -> Gradebook:
-    record = folder.read_class()
-    if record is None:
-        raise UserError(f"{folder.path} holds no results. Give the --out of `autograder grade`.")
-    students = record["students"]
-    results = {s["id"]: folder.read_result(s["id"]) if s["handed_in"] else None for s in students}
-    policy = LatePolicy(**record["late"]) if record["late"] else None
-    faults = Faults()
-    with faults.gathered():
-        typed = read_marks(folder, record, results)
-    with faults.gathered():
-        extensions = read_extensions(folder, students, policy)
-    faults.raise_any()
-    marks = {student: dict(own) for student, own in typed.items()}
-    _share_within_groups(students, marks)
-    grades = []
-    for student in students:
-        id, result = student["id"], results[student["id"]]
-        stale = student["handed_in"] and (result is None or is_stale(folder, record, result))
-        late = lateness(student, policy, extensions.get(id))
-        grade = _grade(student, result, stale, marks.get(id, {}), late, record["questions"])
-        kept = folder.kept_files(id, graded_from(record, id).get("submission", ""))
-        files = kept.relative_to(folder.path).as_posix() if kept.exists() else ""
-        grades.append(replace(grade, files=files))
-    return Gradebook(record, grades, typed)
+    files, decisions = ClassFiles(folder, folder.read_result), read_decisions(folder)
+    for action in files.news(decisions):
+        decisions.add(action)
+    return Ledger(files, decisions).gradebook
 
 
-def _share_within_groups(students: list[Student], marks: dict[str, dict[str, Mark]]) -> None:
-    """A member without a mark takes the group's, unless the members' points differ."""
-    groups = defaultdict(list)
-    for student in students:
-        if group := student["aliases"].get("group"):
-            groups[group].append(marks.setdefault(student["id"], {}))
-    for members in groups.values():
-        for question in sorted({question for member in members for question in member}):
-            given = [member[question] for member in members if question in member]
-            scored = [mark for mark in given if mark.points is not None]
-            if len({mark.points for mark in scored}) > 1:
-                continue
-            shared = (scored or given)[0]
-            for member in members:
-                own = member.setdefault(question, shared)
-                if own.points is None:
-                    changed = own.answer_changed or shared.answer_changed
-                    member[question] = replace(shared, comment=own.comment, answer_changed=changed)
+class ClassFiles:
+    """The class, its results and the staff's sheets, as the folder held them at one time."""
+
+    def __init__(self, folder: ResultsFolder, read_result: Callable[[str], Result | None]) -> None:
+        if (record := folder.read_class()) is None:
+            raise UserError(
+                f"{folder.path} holds no results. Give the --out of `autograder grade`."
+            )
+        self.record = record
+        self.students = {student["id"]: student for student in record["students"]}
+        self.policy = LatePolicy(**record["late"]) if record["late"] else None
+        self.results = {
+            id: read_result(id) if student["handed_in"] else None
+            for id, student in self.students.items()
+        }
+        faults = Faults()
+        with faults.gathered():
+            self.marks = read_marks(folder, record, self.results)
+        with faults.gathered():
+            self.extensions = read_extensions(folder, record["students"], self.policy)
+        faults.raise_any()
+        self.stale = {
+            id
+            for id, result in self.results.items()
+            if self.students[id]["handed_in"] and (not result or is_stale(folder, record, result))
+        }
+        self.kept: dict[str, str] = {}
+        self.groups: dict[str, list[str]] = defaultdict(list)
+        for id, student in self.students.items():
+            kept = folder.kept_files(id, graded_from(record, id).get("submission", ""))
+            self.kept[id] = f"{kept.parent.name}/{kept.name}" if kept.exists() else ""
+            if group := student["aliases"].get("group"):
+                self.groups[group].append(id)
+
+    def news(self, decisions: Decisions) -> list[Action]:
+        """What the sheets and the course have changed since the decisions last heard of them."""
+        return list(outside_actions(decisions, self.record, self.marks, self.extensions))
+
+    def group_of(self, student: str) -> list[str]:
+        return self.groups.get(self.students[student]["aliases"].get("group", ""), [student])
 
 
-def _grade(
-    student: Student,
-    result: Result | None,
-    stale: bool,
-    marks: dict[str, Mark],
-    late: Lateness,
-    questions: list[QuestionInfo],
-) -> Grade:
-    judged = {} if stale else decided_scores(result)
-    given = {id: mark.points for id, mark in marks.items() if mark.points is not None}
-    points = {q["id"]: given.get(q["id"], judged.get(q["id"])) for q in questions}
-    by_staff = [question["id"] for question in questions if question["by_staff"]]
-    raw = given.get(TOTAL)
-    doubts = result["doubts"] if result else []
-    needed = {id for id in points if id not in by_staff}.union(*(d["questions"] for d in doubts))
-    if raw is None and not stale and (result or given):
-        if all(points.get(id, 0) is not None for id in needed):
-            raw = round(sum(value or 0.0 for value in points.values()), 4)
-    waiting = by_staff if student["handed_in"] or raw is not None else []
-    if TOTAL in given:
-        # A total stands for work that could not be read, and not for an answer that can be marked.
-        waiting = [id for id in by_staff if result and (judged or _holds_something(result, id))]
-    penalty = 0.0 if raw is None else min(raw, round(raw * late.percent / 100, 2))
+class Ledger:
+    """Every grade under the present decisions. After a decision on a few students, call `update`."""
 
-    status: Literal["graded", "needs_review", "missing"] = "missing"
-    notes = []
-    if student["handed_in"]:
-        status = "needs_review" if raw is None or result is None else "graded"
-        if stale and raw is None:
-            notes.append("Not graded yet. Run `autograder grade` on this submission again.")
-    for id, mark in marks.items():
-        if id in given and id not in by_staff:
-            notes.append(f"Staff set {id} to {given[id]:g}: {mark.comment}")
-        if mark.answer_changed:
-            notes.append(f"The answer changed after staff marked {id}.")
-        if mark.outdated:
-            notes.append(f"The mark on {id} must be confirmed. {mark.outdated}")
-    return Grade(
-        student=student,
-        result=result,
-        status=status,
-        marks=marks,
-        points=points,
-        unmarked=[id for id in waiting if points[id] is None],
-        raw_score=raw,
-        days_late=late.days,
-        penalty=penalty,
-        final_score=None if raw is None else round(raw - penalty, 4),
-        lateness=late.sentence,
-        notes=notes,
-        is_stale=stale,
-        is_lateness_open=late.is_undecided and TOTAL not in given,
-    )
+    def __init__(self, files: ClassFiles, decisions: Decisions) -> None:
+        self.files, self.decisions = files, decisions
+        questions = files.record["questions"]
+        self.rulings = {
+            key.question: Ruling(ruling["is_dropped"], ruling["reason"], decisions.rank(key))
+            for question in questions
+            if (ruling := decisions.value(key := Key("ruling", question["id"])))
+        }
+        dropped = {name for name, ruling in self.rulings.items() if ruling.is_dropped}
+        self.record: ClassRecord = {
+            **files.record,
+            "questions": [{**q, "points": 0.0} if q["id"] in dropped else q for q in questions],
+        }
+        self.maxima = maxima(files.record)
+        self.rubrics = {q["id"]: read_rubric(decisions, q) for q in questions if q["by_staff"]}
+        current = {id: result for id, result in files.results.items() if id not in files.stale}
+        self.prices = Prices(decisions, current)
+        self.grades: dict[str, Grade] = dict.fromkeys(files.students)  # type: ignore[arg-type]
+        self.update(files.students)
+
+    @property
+    def gradebook(self) -> Gradebook:
+        strayed = self.prices.strayed.items()
+        return Gradebook(
+            self.record,
+            list(self.grades.values()),
+            self.files.marks,
+            rulings=self.rulings,
+            strayed=[(student, key.question) for key, students in strayed for student in students],
+            noted=frozenset(key.topic for key in self.decisions.of_kind("noted")),
+        )
+
+    def update(self, students: Iterable[str]) -> None:
+        files = self.files
+        for group in {tuple(files.group_of(id)) for id in students if id in files.students}:
+            marks = [
+                staff_marks(
+                    self.decisions,
+                    id,
+                    files.results[id],
+                    files.marks.get(id, {}),
+                    self.rubrics,
+                    self.maxima,
+                )
+                for id in group
+            ]
+            if len(group) > 1:
+                share_within_group(marks)
+            for id, own in zip(group, marks, strict=True):
+                self.grades[id] = self._grade(files.students[id], own)
+
+    def _grade(self, student: Student, marks: dict[str, Mark]) -> Grade:
+        id, files = student["id"], self.files
+        result, stale = files.results[id], id in files.stale
+        comments: dict[str, list[str]] = {}
+        moved: dict[str, int] = {}
+        if result and not stale:
+            result, comments, moved = self.prices.priced(result)
+        if TOTAL in marks:
+            moved |= {name: ruling.rank for name, ruling in self.rulings.items() if result}
+            marks[TOTAL] = _checked_total(marks, moved)
+        extension = self._extension(id)
+        late = lateness(student, files.policy, extension, self.decisions.value(Key("late", "", id)))
+        grade = grade_of(
+            student, result, stale, marks, late, self.record["questions"], self.rulings
+        )
+        until = f"{extension:%Y-%m-%d %H:%M}" if extension else ""
+        return replace(grade, files=files.kept[id], price_comments=comments, extension=until)
+
+    def _extension(self, student: str) -> datetime | None:
+        key, typed = Key("extension", "", student), self.files.extensions.get(student)
+        own, rank, policy = self.decisions.value(key), self.decisions.rank, self.files.policy
+        if not (own and policy) or (
+            typed and rank(Key("sheet_extension", "", student)) > rank(key)
+        ):
+            return typed
+        if own["days"]:
+            return extended_due(own["days"], "", policy)
+        # The course's own due time may have moved past it.
+        return max(datetime.fromisoformat(own["until"]), policy._due_at).astimezone(
+            policy._due_at.tzinfo
+        )
 
 
-def _holds_something(result: Result, question: str) -> bool:
-    answer = result["written"].get(question)
-    return answer is not None and bool(answer["text"] or answer["figures"])
+def _checked_total(marks: dict[str, Mark], moved: dict[str, int]) -> Mark:
+    """A total stands in place of the sum, so staff confirm it when a part is decided after it."""
+    total = marks[TOTAL]
+    for name, mark in marks.items():
+        # marked.json has already compared the sheet's own rows, which have no order here.
+        if name != TOTAL and mark.points is not None and not mark.by == total.by == MARKS_SHEET:
+            moved[name] = max([mark.rank, *(item.rank for item in mark.items)])
+    later = [name for name, rank in moved.items() if rank > total.rank]
+    if total.points is None or total.outdated or not later:
+        return total
+    return replace(total, outdated=left_out(later))

@@ -3,19 +3,19 @@
 import math
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from .._errors import Faults
+from .._errors import Faults, UserError
 from .._settings import LatePolicy
-from .._sheets import Sheet, read_sheet, to_number
+from .._sheets import read_sheet, to_number
 from .._store.folder import ResultsFolder
 from .._store.records import Student
+from .model import EXTENSIONS_SHEET
 from .staff_sheet import StudentCells, create
 
-_SHEET = "extensions.csv"
 _HEADER = ("student", "days", "until", "reason")
 _DAY = timedelta(days=1)
 
@@ -29,14 +29,14 @@ class Lateness(NamedTuple):
 
 
 def create_extensions(folder: ResultsFolder) -> None:
-    create(folder.path / _SHEET, _HEADER)
+    create(folder.path / EXTENSIONS_SHEET, _HEADER)
 
 
 def read_extensions(
     folder: ResultsFolder, students: list[Student], policy: LatePolicy | None
 ) -> dict[str, datetime]:
     """The due time of each student who has their own."""
-    if not (path := folder.path / _SHEET).exists():
+    if not (path := folder.path / EXTENSIONS_SHEET).exists():
         return {}
     sheet = read_sheet(
         path,
@@ -56,33 +56,37 @@ def read_extensions(
                     row, f"an earlier row gives {student} an extension too. Keep one."
                 )
         with faults.gathered():
-            due[student] = _read_due(sheet, row, policy)
+            days, until = (sheet.cell(row, sheet.column(name)) for name in ("days", "until"))
+            try:
+                due[student] = extended_due(days, until, policy)
+            except UserError as error:
+                raise sheet.error(row, str(error)) from None
         faults.raise_any()
 
     sheet.each_row(read)
     return due
 
 
-def _read_due(sheet: Sheet, row: int, policy: LatePolicy | None) -> datetime:
-    days, until = (sheet.cell(row, sheet.column(name)) for name in ("days", "until"))
+def extended_due(days: str, until: str, policy: LatePolicy | None) -> datetime:
+    """The due time that a person typed. An error's message lacks only its place."""
     if policy is None:
-        raise sheet.error(
-            row, "the assignment has no due time to extend. Give it a LatePolicy, or delete this."
+        raise UserError(
+            "the assignment has no due time to extend. Give it a LatePolicy, or delete this."
         )
     if bool(days) == bool(until):
-        raise sheet.error(row, "fill in either days or until.")
+        raise UserError("fill in either days or until.")
     if until:
-        due = _read_time(sheet, row, until, ZoneInfo(policy.zone))
+        due = _read_time(until, ZoneInfo(policy.zone))
     elif (number := to_number(days)) is not None and 0 <= number <= 366:
         due = policy._due_at + number * _DAY
     else:
-        raise sheet.error(row, f"the days {days!r} are not a number from 0 to 366.")
+        raise UserError(f"the days {days!r} are not a number from 0 to 366.")
     if due < policy._due_at:
-        raise sheet.error(row, f"{until} is before the due time, {policy.due}.")
+        raise UserError(f"{until} is before the due time, {policy.due}.")
     return due
 
 
-def _read_time(sheet: Sheet, row: int, text: str, zone: ZoneInfo) -> datetime:
+def _read_time(text: str, zone: ZoneInfo) -> datetime:
     def named_zone(name: str | None, offset: int | None) -> tzinfo:
         # CST is in China and in Chicago, and dateutil reads UTC+1 as an hour behind.
         if (name and offset is None) or re.search(r"(UTC|GMT)\s*[+-]", text):
@@ -102,20 +106,35 @@ def _read_time(sheet: Sheet, row: int, text: str, zone: ZoneInfo) -> datetime:
         times = {read(datetime(2000, 1, 1), dayfirst) for dayfirst in orders}
         other = read(datetime(2004, 3, 2, 23), orders[0])
     except (ValueError, OverflowError):
-        raise sheet.error(row, f"the time {text!r} is not readable. {fix}") from None
+        raise UserError(f"the time {text!r} is not readable. {fix}") from None
     if len(times) > 1:
-        raise sheet.error(row, f"{text!r} could start with the day or with the month. {fix}")
+        raise UserError(f"{text!r} could start with the day or with the month. {fix}")
     time = times.pop()
     if time.date() != other.date():
-        raise sheet.error(row, f"{text!r} is not a whole date. {fix}")
+        raise UserError(f"{text!r} is not a whole date. {fix}")
     if time.hour != other.hour:
         time = time.replace(hour=23, minute=59, second=59)
     return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
 
 
-def lateness(student: Student, policy: LatePolicy | None, extension: datetime | None) -> Lateness:
+def has_own_time(student: Student, policy: LatePolicy | None) -> bool:
+    """Whether the days late can be counted. Otherwise staff may state them."""
+    return policy is not None and student["submitted_at"] is not None
+
+
+def lateness(
+    student: Student,
+    policy: LatePolicy | None,
+    extension: datetime | None,
+    stated: dict[str, Any] | None = None,
+) -> Lateness:
+    """`stated` holds staff's count of the `days`, and their `percent_per_day` if no policy has one."""
     extended = f"Extension until {extension:%Y-%m-%d %H:%M}." if extension else ""
     if policy is None or student["submitted_at"] is None:
+        if stated and policy:
+            return _charged(stated["days"], policy.percent_per_day, policy.cap_percent, extended)
+        if stated:
+            return _charged(stated["days"], stated["percent_per_day"], 100, extended)
         flagged = f"Marked late by the LMS; nothing is deducted here. {extended}".strip()
         return Lateness(0, 0, flagged, extension is None) if student["late_flag"] else Lateness()
     due = extension or policy._due_at
@@ -125,6 +144,12 @@ def lateness(student: Student, policy: LatePolicy | None, extension: datetime | 
         return Lateness()
     # By the wall clock, so that a day ends at the due hour when the clocks have changed too.
     days = max(1, math.ceil((time.replace(tzinfo=None) - due.replace(tzinfo=None)) / _DAY))
-    percent = min(days * policy.percent_per_day, policy.cap_percent)
+    return _charged(days, policy.percent_per_day, policy.cap_percent, extended)
+
+
+def _charged(days: int, percent_per_day: float, cap: float, extended: str) -> Lateness:
+    if not days:
+        return Lateness()
+    percent = min(days * percent_per_day, cap)
     sentence = f"{days} {'day' if days == 1 else 'days'} late: {percent:g}% off. {extended}"
     return Lateness(days, percent, sentence.strip())

@@ -1,14 +1,14 @@
 """marked.json: what staff had in front of them when they gave each mark."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from .._errors import UserError
 from .._store.folder import ResultsFolder, read_json, write_json
 from .._store.records import FORMAT, ClassRecord, Result
-from .marks import Row, complete_sheet, maxima, read_rows
+from .marks import complete_sheet, maxima, read_rows
 from .model import TOTAL, Gradebook, Mark
 from .standing import decided_scores
 
@@ -29,8 +29,8 @@ def remember_answers(folder: ResultsFolder) -> None:
     for student in record["students"]:
         with suppress(UserError):
             results[student["id"]] = folder.read_result(student["id"])
-    memory.setdefault("shown", {id: _answers(result) for id, result in results.items()})
-    memory["shown_scores"] = {id: _scores(result) for id, result in results.items()}
+    memory.setdefault("shown", {id: answer_digests(result) for id, result in results.items()})
+    memory["shown_scores"] = {id: scores_beneath(result) for id, result in results.items()}
     memory["shown_maxima"] = maxima(record)
     write_json(folder.path / _MEMORY, memory)
 
@@ -43,7 +43,7 @@ def read_marks(
     autograded = {question["id"] for question in record["questions"] if not question["by_staff"]}
     marks: dict[str, dict[str, Mark]] = {}
     for student, rows in sorted(read_rows(folder, record).items()):
-        answers, scores = _answers(results[student]), _scores(results[student])
+        answers, scores = answer_digests(results[student]), scores_beneath(results[student])
         shown = memory["shown"].get(student, {}) if "shown" in memory else answers
         shown_scores = (
             memory["shown_scores"].get(student, {}) if "shown_scores" in memory else scores
@@ -53,7 +53,7 @@ def read_marks(
         }
         for question, row in sorted(rows.items()):
             basis = {
-                "mark": _digest(row.points, " ".join(row.comment.split())),
+                "mark": digest(row.points, " ".join(row.comment.split())),
                 "answer": shown.get(question),
                 "score": shown_scores.get(question),
                 "maximum": memory.get("shown_maxima", most).get(question, most[question]),
@@ -66,15 +66,10 @@ def read_marks(
             basis["max_points"] = None if row.points is None else row.max_points
             if basis["max_points"] not in (None, known.get("max_points")):
                 basis["maximum"] = row.max_points
-            why = " ".join(_outdated(row, basis, most[question], scores.get(question), others))
-            changed = basis["answer"] != answers.get(question)
-            if (
-                changed
-                and question in autograded
-                and row.points not in (None, scores.get(question))
-            ):
-                why = why or "The code has changed since."
-            mark = Mark(row.points, row.comment, changed, why, basis)
+            now: dict[str, Any] = {"answer": answers.get(question), "score": scores.get(question)}
+            now |= {"maximum": most[question], "marks": others}
+            why = why_outdated(question, row.points, basis, now, question in autograded)
+            mark = Mark(row.points, row.comment, basis["answer"] != now["answer"], why, basis)
             marks.setdefault(student, {})[question] = mark
     return marks
 
@@ -89,35 +84,45 @@ def store_marks(gradebook: Gradebook, folder: ResultsFolder) -> None:
     write_json(folder.path / _MEMORY, {"format": FORMAT, "marks": remembered})
 
 
-def _outdated(
-    row: Row, basis: dict[str, Any], most: float, score: float | None, others: dict[str, float]
-) -> Iterator[str]:
+def why_outdated(
+    question: str,
+    points: float | None,
+    basis: dict[str, Any],
+    now: dict[str, Any],
+    is_autograded: bool,
+) -> str:
     """What has moved under a mark since it was given."""
-    if row.points is None:
-        return
+    if points is None:
+        return ""
+    why, most, score = [], now["maximum"], now["score"]
     if abs(basis["maximum"] - most) > _PRINTED_ROUNDING:
-        yield f"It was given out of {basis['maximum']:g}, and the maximum is now {most:g}."
-    is_total = "marks" in basis
-    if score != basis["score"] and (is_total or score != row.points):
-        then, now = ("no score" if it is None else f"{it:g}" for it in (basis["score"], score))
-        yield f"The checks gave {then} then, and give {now} now."
-    if is_total and basis["marks"] != others:
-        moved = [q for q in basis["marks"] | others if basis["marks"].get(q) != others.get(q)]
-        yield f"It leaves out the later marking of {', '.join(moved)}."
+        why.append(f"It was given out of {basis['maximum']:g}, and the maximum is now {most:g}.")
+    if score != basis["score"] and (question == TOTAL or score != points):
+        old, new = ("no score" if it is None else f"{it:g}" for it in (basis["score"], score))
+        why.append(f"The checks gave {old} then, and give {new} now.")
+    if "marks" in basis and (before := basis["marks"]) != (others := now["marks"]):
+        why.append(left_out([q for q in before | others if before.get(q) != others.get(q)]))
+    if not why and is_autograded and basis["answer"] != now["answer"] and points != score:
+        why.append("The code has changed since.")
+    return " ".join(why)
 
 
-def _digest(*values: object) -> str:
+def left_out(questions: list[str]) -> str:
+    return f"It leaves out the later marking of {', '.join(questions)}."
+
+
+def digest(*values: object) -> str:
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]
 
 
-def _answers(result: Result | None) -> dict[str, str]:
+def answer_digests(result: Result | None) -> dict[str, str]:
     if result is None:
         return {}
-    answers = {id: _digest(question["code"]) for id, question in result["questions"].items()}
+    answers = {id: digest(question["code"]) for id, question in result["questions"].items()}
     answers |= {id: answer["digest"] for id, answer in result["written"].items()}
-    return answers | {TOTAL: _digest(sorted(answers.items()))}
+    return answers | {TOTAL: digest(sorted(answers.items()))}
 
 
-def _scores(result: Result | None) -> dict[str, float]:
+def scores_beneath(result: Result | None) -> dict[str, float]:
     scores = decided_scores(result)
     return scores | {TOTAL: round(sum(scores.values()), 4)} if scores else {}

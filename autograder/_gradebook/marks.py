@@ -6,12 +6,11 @@ from .._errors import Faults
 from .._sheets import Sheet, as_text, fold, read_sheet, show_number, to_number
 from .._store.folder import ResultsFolder, write_whole
 from .._store.records import ClassRecord
-from .model import TOTAL
+from .model import MARKS_SHEET, TOTAL
 from .staff_sheet import StudentCells, create
 
 _HEADER = ("student", "name", "question", "max_points", "points", "comment")
 _NEEDED = {"student", "question", "points", "comment"}
-_SHEET = "marks.csv"
 
 
 class Row(NamedTuple):
@@ -72,13 +71,13 @@ def read_rows(folder: ResultsFolder, record: ClassRecord) -> dict[str, dict[str,
 
 
 def complete_sheet(folder: ResultsFolder, record: ClassRecord) -> None:
-    create(folder.path / _SHEET, _HEADER)
+    create(folder.path / MARKS_SHEET, _HEADER)
     if sheet := _sheet(folder):
         _add_missing_rows(sheet, record, StudentCells(record["students"]))
 
 
 def _sheet(folder: ResultsFolder) -> Sheet | None:
-    if not (path := folder.path / _SHEET).exists():
+    if not (path := folder.path / MARKS_SHEET).exists():
         return None
     return read_sheet(path, _NEEDED.issubset, "student, question, points and comment")
 

@@ -5,18 +5,22 @@ The terminal, the report and `export` all show this one list. What staff have se
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from .._store.records import Doubt
+from .mark_memory import digest
 from .model import Grade, Gradebook
 
 # A check is suspect if under a fifth of those who answered pass it, and they are not just a few.
 _SUSPECT_SHARE = 0.2
 _SUSPECT_ANSWERS = 10
+_WHERE = "in `autograder mark`"
 
 Kind = Literal["changed", "stale", "outdated", "review", "unmarked", "notice"]
 """The first three stop an export, and so does `unmarked`. Work in `review` is left out of it."""
+Remedy = Literal["", "confirm", "zero", "days", "note"]
+"""Which of the app's forms settles a matter. Only one with `note` can be put away unsettled."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,11 @@ class Matter:
     advice: str
     items: list[Item]
     is_urgent: bool = True
+    remedy: Remedy = ""
+
+    def key(self, item: Item) -> str:
+        """The same for as long as a notice says the same of the same student."""
+        return digest(self.advice, str(item))
 
     def lines(self, most: int = 10) -> list[str]:
         """The matter as the terminal shows it."""
@@ -58,9 +67,15 @@ def counted(count: int, noun: str) -> str:
 
 
 def open_matters(gradebook: Gradebook) -> list[Matter]:
-    grades = gradebook.grades
-    groups = (_out_of_date(gradebook), _doubts(grades), _marks(grades), _notices(gradebook))
+    groups = (_out_of_date(gradebook), _doubts(gradebook), _marks(gradebook), _notices(gradebook))
     return [matter for group in groups for matter in group if matter.items]
+
+
+def _notice(noun: str, title: str, advice: str, items: list[Item], book: Gradebook) -> Matter:
+    """Something that staff need only know of. `title` has a place for the count of `noun`."""
+    matter = Matter("notice", "", advice, items, False, "note")
+    items = [item for item in items if matter.key(item) not in book.noted] if book.noted else items
+    return replace(matter, title=title.replace("{}", counted(len(items), noun), 1), items=items)
 
 
 def _out_of_date(gradebook: Gradebook) -> Iterator[Matter]:
@@ -86,19 +101,20 @@ def _out_of_date(gradebook: Gradebook) -> Iterator[Matter]:
         Item(grade, name, f"The mark is {mark.points:g}. {mark.outdated}")
         for grade in gradebook.grades
         for name, mark in grade.marks.items()
-        if mark.outdated
+        if mark.outdated and name not in gradebook.rulings
     ]
     yield Matter(
         "outdated",
         f"{counted(len(items), 'mark')} to confirm",
-        "In marks.csv, edit each one's points or comment, or delete its row.",
+        f"Keep or change each one {_WHERE}.",
         items,
+        remedy="confirm",
     )
 
 
-def _doubts(grades: list[Grade]) -> Iterator[Matter]:
+def _doubts(gradebook: Gradebook) -> Iterator[Matter]:
     groups: dict[tuple[bool, str], tuple[Doubt, list[Item]]] = {}
-    for grade in grades:
+    for grade in gradebook.grades:
         for doubt in grade.result["doubts"] if grade.result and not grade.is_stale else []:
             is_notice = not doubt["questions"]
             is_open = any(grade.points.get(name) is None for name in doubt["questions"])
@@ -108,51 +124,55 @@ def _doubts(grades: list[Grade]) -> Iterator[Matter]:
     for (is_notice, _), (doubt, items) in sorted(
         groups.items(), key=lambda group: (group[0][0], -len(group[1][1]), group[0][1])
     ):
-        title = counted(len(items), "submission") + " to review" * (not is_notice)
-        kind: Kind = "notice" if is_notice else "review"
-        yield Matter(kind, f"{title}: {doubt['label']}", doubt["advice"], items, not is_notice)
+        label, advice = doubt["label"], doubt["advice"]
+        if is_notice:
+            yield _notice("submission", f"{{}}: {label}", advice, items, gradebook)
+        else:
+            title = f"{counted(len(items), 'submission')} to review: {label}"
+            yield Matter("review", title, advice, items)
 
 
-def _marks(grades: list[Grade]) -> Iterator[Matter]:
+def _marks(gradebook: Gradebook) -> Iterator[Matter]:
+    marks = [(it, name, mark) for it in gradebook.grades for name, mark in it.marks.items()]
     items = [
-        Item(grade, name)
-        for grade in grades
-        for name, mark in grade.marks.items()
-        if mark.answer_changed and not mark.outdated
+        Item(it, name) for it, name, mark in marks if mark.answer_changed and not mark.outdated
     ]
     yield Matter(
         "notice",
         f"{counted(len(items), 'mark')} on an answer that has changed",
-        "The mark still counts. To confirm it, edit its points or its comment in marks.csv.",
+        f"The mark still counts. Keep or change it {_WHERE}.",
         items,
+        remedy="confirm",
     )
-    items = [Item(grade, name) for grade in grades for name in grade.unmarked]
-    yield Matter(
-        "unmarked",
-        f"{counted(len(items), 'answer')} to mark",
-        "Read them on each question's page in written/, and enter the points in marks.csv.",
-        items,
-        is_urgent=False,
-    )
+    items = [
+        Item(it, name, f"Its {mark.points:g} took the place of {mark.replaced}.")
+        for it, name, mark in marks
+        if mark.replaced
+    ]
+    title = "marks.csv wrote over {} from the app"
+    yield _notice("mark", title, "The later mark counts.", items, gradebook)
+    strayed = gradebook.strayed
+    grades = {grade.student["id"]: grade for grade in gradebook.grades} if strayed else {}
+    items = [Item(grades[student], name) for student, name in strayed]
+    advice = f"A regrade found another cause, so the checks' cost counts. Set one {_WHERE}."
+    yield _notice("answer", "Staff's price no longer reaches {}", advice, items, gradebook)
+    items = [Item(grade, name) for grade in gradebook.grades for name in grade.unmarked]
+    title = f"{counted(len(items), 'answer')} to mark"
+    yield Matter("unmarked", title, f"Mark them {_WHERE}.", items, is_urgent=False)
 
 
 def _notices(gradebook: Gradebook) -> Iterator[Matter]:
-    def notice(title: str, advice: str, is_urgent: bool = False) -> Matter:
-        return Matter("notice", title, advice, items, is_urgent)
-
     grades = gradebook.grades
     items = [Item(it) for it in grades if it.status == "missing" and it.final_score is None]
-    yield notice(
-        f"{counted(len(items), 'student')} handed in nothing",
-        "Missing is not a zero. To give one, enter a (total) of 0 in marks.csv.",
-    )
+    title = f"{counted(len(items), 'student')} handed in nothing"
+    advice = f"Missing is not a zero. Give one, with its reason, {_WHERE}."
+    yield Matter("notice", title, advice, items, False, "zero")
     items = [Item(it) for it in grades if it.is_lateness_open]
-    yield notice(
-        f"{counted(len(items), 'submission')} flagged late",
-        "The download says so, but nothing was deducted. Enter an extension or a (total).",
-    )
+    title = f"{counted(len(items), 'submission')} flagged late"
+    advice = f"The download says so, but nothing was deducted. Give the days late {_WHERE}."
+    yield Matter("notice", title, advice, items, False, "days")
     items = [Item(detail=note) for note in gradebook.record["notes"]]
-    yield notice(f"{counted(len(items), 'note')} on the download", "")
+    yield _notice("note", "{} on the download", "", items, gradebook)
 
     results = [grade.result for grade in grades if grade.result]
     lapsed = Counter(name for it in results for name, held in it["protections"].items() if not held)
@@ -160,16 +180,12 @@ def _notices(gradebook: Gradebook) -> Iterator[Matter]:
         Item(detail=f"{name}: off for {counted(count, 'submission')}")
         for name, count in sorted(lapsed.items())
     ]
-    yield notice(
-        f"{counted(len(items), 'sandbox protection')} did not hold",
-        "The grading machine could not enforce these while students' code ran.",
-        "files" in lapsed,
-    )
-    items = list(_suspect_checks(grades))
-    yield notice(
-        f"{counted(len(items), 'check')} that nearly everyone fails",
-        "See that the check asks for no more than the handout does.",
-    )
+    advice = "The grading machine could not enforce these while students' code ran."
+    matter = _notice("sandbox protection", "{} did not hold", advice, items, gradebook)
+    yield replace(matter, is_urgent="files" in lapsed)
+    items = [item for item in _suspect_checks(grades) if item.question not in gradebook.rulings]
+    advice = "See that the check asks for no more than the handout does."
+    yield _notice("check", "{} that nearly everyone fails", advice, items, gradebook)
 
 
 def _suspect_checks(grades: list[Grade]) -> Iterator[Item]:

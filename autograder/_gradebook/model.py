@@ -1,18 +1,20 @@
 """A class's grades: results joined with staff marks and late penalties."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from .._store.records import ClassRecord, QuestionResult, Result, Student
+from .rubric import RubricItem
 from .standing import decided_scores
 
 TOTAL = "(total)"
 """In place of a question in marks.csv: its points are the whole submission's raw score."""
+MARKS_SHEET, EXTENSIONS_SHEET = "marks.csv", "extensions.csv"
 
 
 @dataclass(frozen=True)
 class Mark:
-    """One row of marks.csv. It may hold a comment alone."""
+    """What staff gave one answer. It may hold a comment alone."""
 
     points: float | None
     comment: str
@@ -21,12 +23,38 @@ class Mark:
     """Why staff must confirm it, if the maximum or the score beneath it has moved."""
     basis: dict[str, Any] = field(default_factory=dict)
     """What staff had in front of them, as marked.json holds it."""
+    by: str = MARKS_SHEET
+    rank: int = 0
+    """Its place among all decisions: a later one has a higher rank."""
+    chosen: tuple[str, ...] = ()
+    """The ids that the marker chose, `FULL` and `NONE` among them."""
+    items: tuple[RubricItem, ...] = ()
+    adjustment: float | None = None
+    unbounded: float | None = None
+    """The rubric's sum, before it is kept between 0 and the maximum."""
+    replaced: str = ""
+    """The mark from the app that this row of marks.csv was written over, such as "Ana's 3"."""
+
+
+class Ruling(NamedTuple):
+    """What staff decided about a whole question."""
+
+    is_dropped: bool
+    """Otherwise, it is given to everyone who handed in."""
+    reason: str
+    rank: int
+
+    @property
+    def sentence(self) -> str:
+        done = "dropped this question" if self.is_dropped else "gave everyone full marks here"
+        return f"Staff {done}."
 
 
 @dataclass(frozen=True)
 class Grade:
     student: Student
     result: Result | None
+    """With its scores at staff's prices."""
     status: Literal["graded", "needs_review", "missing"]
     marks: dict[str, Mark]
     """By question, or `TOTAL`. Points on an autograded question override its score."""
@@ -50,6 +78,15 @@ class Grade:
     """Whether the LMS calls the work late, and nobody has decided what that costs."""
     files: str = ""
     """The path in the results folder of the zip that holds what was handed in, if it is kept."""
+    price_comments: dict[str, list[str]] = field(default_factory=dict)
+    """By question, what staff wrote to everyone with the same fault."""
+    extension: str = ""
+    """The student's own due time, as people read it."""
+
+    @property
+    def has_feedback(self) -> bool:
+        """A student who handed in nothing has a page too, once staff have something to say."""
+        return bool(self.result or (self.marks and not self.student["handed_in"]))
 
     @property
     def decided_answers(self) -> dict[str, QuestionResult]:
@@ -62,11 +99,17 @@ class Grade:
 @dataclass(frozen=True)
 class Gradebook:
     record: ClassRecord
+    """A dropped question has no points here."""
     grades: list[Grade]
     typed_marks: dict[str, dict[str, Mark]] = field(default_factory=dict)
     """As marks.csv has them, by student and question, before a group's members share theirs."""
     changes: list[str] = field(default_factory=list)
     """What has changed in the course or the downloads, and has not been graded."""
+    rulings: dict[str, Ruling] = field(default_factory=dict)
+    strayed: list[tuple[str, str]] = field(default_factory=list)
+    """Each student and question that a regrade has put beyond the reach of staff's price."""
+    noted: frozenset[str] = frozenset()
+    """The notices that staff have put away, by `Matter.key`."""
 
     @property
     def max_score(self) -> float:

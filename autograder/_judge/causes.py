@@ -44,7 +44,7 @@ _WITHOUT_A_NAME = {
 INSTALLABLE = {each.name for each in (_MODULE, _NAME, _UNNAMED)}
 """Installing a package may end these, so they are tried again on every run."""
 
-_DECIDE = "enter each named question's points, with a reason, in marks.csv."
+_DECIDE = "give each named question its points, with a reason, in `autograder mark`."
 _FIRST_STEPS = {
     _MODULE.name: "If students may use it, install it and grade again.",
     _UNNAMED.name: "If students may use it, install it and grade again.",
@@ -74,6 +74,8 @@ def advice(cause: Finding) -> str:
     if cause.name == CLOSE_CHOICE.name:
         return "No autograded answer lost points by it, and these grades are not held back."
     if cause.name == CHANGED_LATER.name:
-        return "The score stands. If the other value should count, override it in marks.csv."
+        return (
+            "The score stands. If the other value should count, override it in `autograder mark`."
+        )
     first = _FIRST_STEPS.get(cause.name)
     return f"{first} Otherwise, {_DECIDE}" if first else f"Read the code, and {_DECIDE}"

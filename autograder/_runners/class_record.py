@@ -3,8 +3,10 @@
 from dataclasses import asdict
 
 from .._authoring.environment import environment
+from .._authoring.handout import prompt
 from .._authoring.homework import Homework
-from .._store.records import FORMAT, ClassRecord, Student
+from .._gradebook.mark_memory import digest
+from .._store.records import FORMAT, ClassRecord, QuestionInfo, Student
 from .intake import Intake
 
 
@@ -12,20 +14,12 @@ def class_record(
     homework: Homework, students: list[Student], intake: Intake, notes: list[str]
 ) -> ClassRecord:
     installed = environment(homework.settings.packages)
-    late, by_staff = homework.settings.late, homework.by_staff
+    late = homework.settings.late
     return {
         "format": FORMAT,
         "assignment": homework.name,
         "title": homework.settings.title,
-        "questions": [
-            {
-                "id": question.name,
-                "points": float(question.points),
-                "by_staff": question.name in by_staff,
-                "model_answer": _model_answer(homework, question.name),
-            }
-            for question in homework.questions
-        ],
+        "questions": [_question(homework, q.name, float(q.points)) for q in homework.questions],
         "late": asdict(late) if late else None,
         "students": students,
         "notes": notes,
@@ -35,9 +29,20 @@ def class_record(
     }
 
 
-def _model_answer(homework: Homework, name: str) -> str:
+def _question(homework: Homework, name: str, points: float) -> QuestionInfo:
     question = homework.by_staff.get(name)
     if question is None:
-        return ""
+        return {"id": name, "points": points, "by_staff": False, "model_answer": ""}
     code = f"\n\n```python\n{question.plot_code}\n```" if question.plot_code else ""
-    return question.model_answer + code
+    return {
+        "id": name,
+        "points": points,
+        "by_staff": True,
+        "model_answer": question.model_answer + code,
+        "prompt": prompt(homework.cells, name),
+        "rubric": [
+            {"id": digest(text), "text": text, "points": worth}
+            for text, worth in question.rubric.items()
+        ],
+        "extra_credit": bool(question.extra_credit),
+    }

@@ -1,5 +1,6 @@
 """What `grade` prints."""
 
+import shlex
 from pathlib import Path
 from statistics import mean
 
@@ -51,6 +52,7 @@ def print_summary(gradebook: Gradebook, ran: int, total: int, out: Path, console
         lines.append(f"Late ({len(late)}): {some(late)}")
     if matters := open_matters(gradebook):
         lines += ["", *(line for matter in matters for line in matter.lines()), ""]
+    lines.append(f"To mark and settle, run: autograder mark {shlex.quote(str(out))}")
     lines.append(f"Open {out / 'report.html'}. The grades are in {out / 'grades.csv'}.")
     for line in lines:
         console.print(line, markup=False)

@@ -13,6 +13,8 @@ from .records import FORMAT, ClassRecord, Result
 from .upgrade import upgraded, upgraded_class
 
 _PARTIAL = ".partial"
+_RUN, _FILES = 0, 1
+"""The bytes of .lock that stand for the two locks."""
 
 
 def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> None:
@@ -64,16 +66,18 @@ class ResultsFolder:
         self.path = path
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, *, is_refresh: bool = False) -> Iterator[None]:
+        """A run refuses to wait for another, but waits for the app's short refresh of the files."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (self.path / ".lock").open("w") as lock:
             try:
                 # Unlike flock's, this lock is not inherited by workers that outlive a kill.
-                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _FILES if is_refresh else _RUN)
             except (BlockingIOError, PermissionError):
                 raise UserError(
                     f"Another run is using {self.path}. Wait for it to end, then run again."
                 ) from None
+            fcntl.lockf(lock, fcntl.LOCK_EX, 1, _FILES)
             for pattern in (f".*{_PARTIAL}", f"*/.*{_PARTIAL}"):
                 for leftover in self.path.glob(pattern):
                     leftover.unlink()

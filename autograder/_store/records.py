@@ -89,7 +89,7 @@ def not_graded(detail: str, questions: list[str]) -> Doubt:
     return {
         "id": "not_graded",
         "label": "It could not be graded.",
-        "advice": "Mend the file and grade again, or enter the points in marks.csv.",
+        "advice": "Mend the file and grade again, or give the points in `autograder mark`.",
         "detail": detail,
         "questions": questions,
     }
@@ -147,12 +147,28 @@ class CountingAttempt(TypedDict):
     """Where it gives neither, when its download was saved."""
 
 
-class QuestionInfo(TypedDict):
+class DeclaredItem(TypedDict):
+    id: str
+    """A digest of its text."""
+    text: str
+    points: float
+
+
+class _Question(TypedDict):
     id: str
     points: float
     by_staff: bool
     model_answer: str
     """Markdown. Empty for an autograded question."""
+
+
+class QuestionInfo(_Question, total=False):
+    """Only a question that staff mark has these, and not in a folder from before version 1.4."""
+
+    prompt: str
+    """Markdown, from the handout."""
+    rubric: list[DeclaredItem]
+    extra_credit: bool
 
 
 class ClassRecord(TypedDict):

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from .._gradebook.matters import counted
-from .._gradebook.model import TOTAL, Gradebook
+from .._gradebook.model import MARKS_SHEET, TOTAL, Gradebook
 from .._markup import MATH_CSS, render_markdown, with_pictures
 from .._store.folder import ResultsFolder, write_whole
 from .._store.records import CheckResult, QuestionResult
@@ -22,21 +22,23 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 def write_pages(gradebook: Gradebook, folder: ResultsFolder) -> None:
     def write(path: str, template: str, **values: object) -> None:
-        page = _environment().get_template(template).render(shared | values)
+        page = environment().get_template(template).render(shared | values)
         write_whole(folder.path / path, page.encode(errors="replace"))
 
-    record = gradebook.record
-    shared: dict[str, object] = {"record": record, "max_score": gradebook.max_score}
+    record, shared = gradebook.record, shared_values(gradebook)
     with_result = [grade for grade in gradebook.grades if grade.result]
-    for grade in with_result:
-        write(f"feedback/{grade.student['id']}.html", "feedback.html", grade=grade)
+    for grade in gradebook.grades:
+        path = f"feedback/{grade.student['id']}.html"
+        if grade.has_feedback:
+            write(path, "feedback.html", grade=grade)
+        elif not grade.student["handed_in"]:  # A zero can be withdrawn.
+            (folder.path / path).unlink(missing_ok=True)
     for question in record["questions"]:
         if question["by_staff"]:
             write(
                 f"written/{question['id']}.html",
                 "written.html",
                 question=question,
-                model_answer=Markup(render_markdown(question["model_answer"])),
                 grades=with_result,
             )
     questions = summary.question_rates(gradebook)
@@ -52,8 +54,17 @@ def write_pages(gradebook: Gradebook, folder: ResultsFolder) -> None:
     )
 
 
+def shared_values(gradebook: Gradebook) -> dict[str, object]:
+    """What every page's template may use."""
+    return {
+        "record": gradebook.record,
+        "max_score": gradebook.max_score,
+        "rulings": gradebook.rulings,
+    }
+
+
 @cache
-def _environment() -> Environment:
+def environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -65,13 +76,16 @@ def _environment() -> Environment:
     script = _asset("lists.js")
     environment.globals.update(
         TOTAL=TOTAL,
+        MARKS_SHEET=MARKS_SHEET,
         asset=_asset,
         math_css=Markup(MATH_CSS),
         script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_hash=script_hash(script),
     )
     environment.filters.update(
         number=_number,
+        signed=lambda value: ("\N{MINUS SIGN}" if value < 0 else "+") + _number(abs(value)),
+        markdown=_markdown,
         percent=_percent,
         counted=counted,
         failed_checks=_failed_checks,
@@ -86,6 +100,11 @@ def _environment() -> Environment:
     return environment
 
 
+def script_hash(script: str) -> str:
+    """By which a page's policy allows this one script."""
+    return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+
+
 @cache
 def _asset(name: str) -> Markup:
     return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
@@ -93,6 +112,11 @@ def _asset(name: str) -> Markup:
 
 def _number(value: float | None) -> str:
     return "\N{EN DASH}" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+@lru_cache(maxsize=1024)
+def _markdown(text: str) -> Markup:
+    return Markup(render_markdown(text))
 
 
 def _percent(part: float, whole: float) -> int:

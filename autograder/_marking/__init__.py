@@ -1,0 +1,1 @@
+"""The web app in which staff mark a results folder."""
