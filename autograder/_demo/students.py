@@ -23,6 +23,32 @@ _WRITTEN = [
     "(Synthetic.) Because it is *not convex*. Logs make the numbers smaller.",
 ]
 
+# The demo's one planted copy: a friend's two unusual answers and prose, under other names.
+_PLANTED = {
+    "synthetic002": {"total": "total", "row": "row", "score": "score"},
+    "synthetic009": {"total": "acc", "row": "x_i", "score": "s"},
+}
+_COPIED = {
+    "nll": """\
+def nll(beta, X, y):
+    {total} = []
+    for {row}, label in zip(X, y):
+        {score} = float({row} @ beta) * (1 - 2 * label)
+        {total}.append(max({score}, 0) + np.log1p(np.exp(-abs({score}))))
+    return sum(sorted({total}))""",
+    "nll_gradient": """\
+def nll_gradient(beta, X, y):
+    {total} = np.zeros(len(beta))
+    for {row}, label in zip(X, y):
+        {score} = np.array([{row} @ beta])
+        {total} = {total} - (label - sigmoid({score})[0]) * {row}
+    return {total}""",
+    "written_loss": "(Synthetic, and planted as a copy.) Think of the error rate as a staircase: "
+    "wherever you stand the ground is flat, so nothing tells you which way leads down. The "
+    "likelihood is a ramp instead. We take its logarithm because a thousand small factors would "
+    "round to zero, while a thousand small terms add up without any trouble.",
+}
+
 
 def synthetic_answers(homework: Homework, rng: random.Random, mistakes: int) -> dict[str, str]:
     """Source or text for every question, with a mistake in that many of them."""
@@ -43,7 +69,10 @@ def synthetic_answers(homework: Homework, rng: random.Random, mistakes: int) -> 
 
 
 def synthetic_notebook(homework: Homework, name: str, answers: dict[str, str]) -> NotebookNode:
-    notebook = filled_notebook(homework, answers)
     label = f"*{name} is a synthetic student: no person wrote these answers.*"
+    if name in _PLANTED:
+        answers = answers | {q: text.format(**_PLANTED[name]) for q, text in _COPIED.items()}
+        label += f" *Some are planted as a copy between {' and '.join(_PLANTED)}.*"
+    notebook = filled_notebook(homework, answers)
     notebook.cells.insert(0, v4.new_markdown_cell(label, id="synthetic"))
     return notebook

@@ -11,7 +11,9 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 _RING = 8
 """So many may share one source without making it look common."""
-_NEEDED_BITS = 16
+_FEWEST_BITS = 14
+"""More than any one function is worth."""
+_UNSHARED_BITS = 2
 _RUN_BITS = 0.5
 _FEWEST_RUNS = 8
 _IDENTICAL_BITS = 1000
@@ -43,8 +45,8 @@ def find_matches(works: Sequence[Work]) -> list[Match]:
 class _Index:
     def __init__(self, works: Sequence[Work]) -> None:
         self.works = works
-        # A larger class has more chances of an accident.
-        self.needed = _NEEDED_BITS + log2(len(works) or 1)
+        # Each pair is one more chance of an accident.
+        self.needed = max(_FEWEST_BITS, 4 + 2 * log2(len(works) or 1))
         self.traits = _holders([w.traits for w in works], max(50, len(works) // 20))
         self.runs = _holders([w.runs for w in works], _RING)
         self.files = _holders([[w.files] if _is_personal(w) else [] for w in works], len(works))
@@ -56,7 +58,7 @@ class _Index:
         for key, bits in traits.items():
             for other in self.traits[key]:
                 at_most[other] += bits
-        most_of_it = max(self.needed, sum(traits.values()) / 2)
+        most_of_it = max(self.needed, sum(traits.values()) * 2 / 3)
         ring = {other for other, bits in at_most.items() if bits >= most_of_it}
         ring = ring if len(ring) <= _RING else set()
         runs = Counter(other for run in work.runs for other in self.runs.get(run, ()))
@@ -68,18 +70,26 @@ class _Index:
             bits = prose.get(other, 0) + _IDENTICAL_BITS * (other in identical)
             if bits + at_most[other] < self.needed or (work.group and work.group == theirs.group):
                 continue
-            suspects = ring | {one, other}
             shared = [key for key in traits if key in theirs.traits]
-            bits += sum(
-                min(traits[key], theirs.traits[key].bits, self._rarity(key, suspects))
-                for key in shared
-            )
+            bits += self._worth(shared, work, theirs, ring | {one, other})
             if bits >= self.needed:
                 a, b = sorted((one, other))
                 counts = {key: len(self.traits[key]) for key in shared}
                 words = self.runs.keys() & (work.runs & theirs.runs) if other in prose else set()
                 first, second = self.works[a], self.works[b]
                 yield (a, b), Match(bits, first, second, other in identical, counts, words)
+
+    def _worth(self, shared: list[int], one: Work, other: Work, suspects: set[int]) -> float:
+        bits = sum(
+            min(one.traits[key].bits, other.traits[key].bits, self._rarity(key, suspects))
+            for key in shared
+        )
+        # Among many answers a few agree by accident, so those that differ count against a copy.
+        unshared = min(
+            sum(trait.kind == "code" and key not in b.traits for key, trait in a.traits.items())
+            for a, b in ((one, other), (other, one))
+        )
+        return max(bits - _UNSHARED_BITS * unshared, 0)
 
     def _rarity(self, key: int, suspects: set[int]) -> float:
         """In bits, from the share of the rest of the class that has it too."""
@@ -101,4 +111,4 @@ def _holders(keys: Sequence[Iterable[_Key]], most: int) -> dict[_Key, set[int]]:
 def _is_personal(work: Work) -> bool:
     """Untouched handouts are identical too, and so are the shortest of answers."""
     code = sum(trait.bits for trait in work.traits.values() if trait.kind == "code")
-    return bool(work.files) and code + _RUN_BITS * len(work.runs) >= _NEEDED_BITS / 2
+    return bool(work.files) and code + _RUN_BITS * len(work.runs) >= _FEWEST_BITS / 2
