@@ -1,0 +1,206 @@
+"""Measures the search for similar work. docs/similar.md gives the figures and the method.
+
+`accuracy DIR` reads real answers from DIR/HOMEWORK/AUTHOR/QUESTION.py. It only parses them, unless
+`--grade` sends them through `autograder grade` and its sandbox.
+"""
+
+import argparse
+import ast
+import builtins
+import random
+import sys
+import tempfile
+import time
+import warnings
+import zipfile
+import zlib
+from collections import Counter
+from itertools import combinations
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from support import REPOSITORY, grade, homework, notebook
+
+from autograder._authoring.released import released_cells
+from autograder._demo.students import synthetic_answers, synthetic_notebook
+from autograder._gradebook.similar import read_pairs
+from autograder._gradebook.similar.compare import compare_class
+from autograder._gradebook.similar.matching import find_matches
+from autograder._gradebook.similar.work import Handout, Work
+from autograder._release.notebooks import notebook_bytes
+from autograder._store.folder import ResultsFolder
+
+HALVES = ("tuning", "kept aside")
+
+
+def disguised(answers, rng, questions):
+    """A copy with new names and comments, and its answers and statements in another order."""
+    kept, names, copy = {*questions, *vars(builtins), "np", "math"}, {}, {}
+    for question in rng.sample(sorted(answers), len(answers)):
+        tree = ast.parse(answers[question])
+        for node in list(ast.walk(tree)):
+            if isinstance(node, ast.FunctionDef):
+                node.body = node.body[bool(ast.get_docstring(node)) :] or [ast.Pass()]
+                node.body.insert(0, ast.Expr(ast.Constant(_words(rng, 6))))
+            if isinstance(node, ast.FunctionDef | ast.For | ast.While | ast.If):
+                _reorder(node.body, rng)
+            field = {ast.Name: "id", ast.arg: "arg", ast.FunctionDef: "name"}.get(type(node))
+            if field and (name := getattr(node, field)) not in kept:
+                setattr(node, field, names.setdefault(name, f"{_words(rng, 1)}_{len(names)}"))
+        lines = ast.unparse(tree).split("\n")
+        copy[question] = "\n".join(
+            f"{line}  # {_words(rng, 5)}" if rng.random() < 0.4 else line for line in lines
+        )
+    return copy
+
+
+def _reorder(body, rng):
+    """Swaps neighbouring assignments of which neither uses what the other sets."""
+
+    def names(node):
+        return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+    for index in range(len(body) - 1):
+        a, b = body[index : index + 2]
+        if isinstance(a, ast.Assign) and isinstance(b, ast.Assign) and rng.random() < 0.8:
+            if not (names(a.targets[0]) & names(b) or names(b.targets[0]) & names(a)):
+                body[index : index + 2] = b, a
+
+
+def _words(rng, count):
+    return " ".join("".join(rng.choices("abcdefghijklmnop", k=6)) for _ in range(count))
+
+
+def _work(handout, student, answers):
+    work = Work([student])
+    for question, code in answers.items():
+        handout.add_code(work, question, code)
+    return work
+
+
+def _listed(works):
+    return {frozenset((m.first.students[0], m.second.students[0])) for m in find_matches(works)}
+
+
+def accuracy(folder, halves, through_grade):
+    for name in sorted(path.name for path in folder.iterdir() if path.is_dir()):
+        authors = {
+            path.name: {file.stem: file.read_text() for file in sorted(path.glob("*.py"))}
+            for path in sorted((folder / name).iterdir())
+        }
+        for half in halves:
+            chosen = {
+                author: answers
+                for author, answers in authors.items()
+                if half in ("all", HALVES[zlib.crc32(author.encode()) % 2])
+            }
+            count = sum(map(len, chosen.values()))
+            print(f"\n{name}, {half}: {len(chosen)} authors, {count} answers")
+            (_graded if through_grade else _parsed)(name, chosen, random.Random(0))
+
+
+def _parsed(name, authors, rng):
+    handout, questions = Handout(released_cells(homework(name))), homework(name).autograded
+    works = {author: _work(handout, author, answers) for author, answers in authors.items()}
+    copies = {
+        author: [_work(handout, f"copy{n}", disguised(answers, rng, questions)) for n in range(5)]
+        for author, answers in authors.items()
+    }
+    for size in sorted({2, min(10, len(works)), len(works)}):
+        classes = [rng.sample(sorted(works), size) for _ in range(200)]
+        classes = {2: combinations(works, 2), len(works): [works]}.get(size, classes)
+        listed = set().union(*(_listed([works[each] for each in class_]) for class_ in classes))
+        print(f"  Classes of {size}: {len(listed)} pairs listed", *sorted(map(sorted, listed)))
+        for ring in (2, 3, 6) if size > 2 else (2,):
+            found, tried = Counter(), Counter()
+            for author, answers in authors.items():
+                others = rng.sample(sorted(works.keys() - {author}), max(size - ring, 0))
+                planted = copies[author][: ring - 1]
+                pairs = _listed([works[author], *planted, *(works[each] for each in others)])
+                band = "4 or more" if len(answers) > 3 else str(len(answers))
+                tried[band] += len(planted)
+                found[band] += sum({author, *copy.students} in pairs for copy in planted)
+            bands = ", ".join(f"{band}: {found[band]}/{tried[band]}" for band in sorted(tried))
+            print(f"    Rings of {ring}: {found.total()}/{tried.total()}. By answers, {bands}")
+
+
+def _graded(name, authors, rng):
+    questions = homework(name).autograded
+    copies = {f"{author}-copy": disguised(own, rng, questions) for author, own in authors.items()}
+    for class_ in (authors, authors | copies):
+        files = {id: notebook("import numpy as np", *own.values()) for id, own in class_.items()}
+        with tempfile.TemporaryDirectory() as work:
+            grade(Path(work), name, files, "--jobs", 1, cwd=REPOSITORY)
+            pairs = [(p["first"], p["second"]) for p in read_pairs(ResultsFolder(Path(work, "out")))]
+        found = [pair for pair in pairs if max(pair) == f"{min(pair)}-copy"]
+        others = [pair for pair in pairs if pair not in found]
+        print(f"  {len(class_)} students: {len(found)} copies and {len(others)} others", *others)
+
+
+def few_styles():
+    """A hard case: independent students who pick each answer from the course's few examples."""
+    hw, rng = homework("hw2"), random.Random(0)
+    handout = Handout(released_cells(hw))
+    for size, classes in ((2, 500), (5, 200), (10, 100), (30, 30), (300, 3), (3000, 1)):
+        listed = 0
+        for _ in range(classes):
+            drawn = [synthetic_answers(hw, rng, n % 2) for n in range(size)]
+            code = [{name: answers[name] for name in hw.autograded} for answers in drawn]
+            listed += len(find_matches([_work(handout, n, own) for n, own in enumerate(code)]))
+        pairs = classes * size * (size - 1) // 2
+        print(f"{classes} classes of {size}: {listed} of {pairs} pairs listed")
+
+
+def speed(size):
+    """Thirty graded students are multiplied, each with code, prose and a 250 KB file of its own."""
+    hw, rng = homework("hw2"), random.Random(0)
+    seeds = {
+        f"s{n}": notebook_bytes(synthetic_notebook(hw, f"s{n}", synthetic_answers(hw, rng, n % 2)))
+        for n in range(30)
+    }
+    with tempfile.TemporaryDirectory() as work:
+        results = list(grade(Path(work), "hw2", seeds, cwd=REPOSITORY).values())
+        folder = ResultsFolder(Path(work, "out"))
+        record = folder.read_class()
+        student, attempt = record["students"][0], record["attempts"]["s0"]
+        record["students"], record["attempts"] = [], {}
+        for id in (f"t{n:05}" for n in range(size)):
+            questions = {q: dict(rng.choice(results)["questions"][q]) for q in hw.autograded}
+            code = disguised({q: each["code"] for q, each in questions.items()}, rng, questions)
+            for question, each in questions.items():
+                # Four hundred variants of each answer: about seven students share a structure.
+                each["code"] = f"{code[question]}\n    extra = {rng.randrange(80)}"
+            written = {q: {"text": _words(rng, 300)} for q in hw.by_staff}
+            inputs = record["versions"] | {"submission": attempt["digest"]}
+            own = {"student": id, "questions": questions, "written": written, "graded_from": inputs}
+            folder.write_result(results[0] | own, {})
+            record["students"].append(student | {"id": id})
+            record["attempts"][id] = attempt
+            with zipfile.ZipFile(folder.kept_files(id, attempt["digest"]), "w") as archive:
+                archive.writestr("hw2.ipynb", rng.randbytes(250_000))
+        for run in ("cold", "unchanged"):
+            wall, processor = time.perf_counter(), time.process_time()
+            compare_class(folder, record, released_cells(hw), [])
+            wall, processor = time.perf_counter() - wall, time.process_time() - processor
+            pairs = len(read_pairs(folder))
+            print(f"{size} students, {run}: {wall:.1f} s, {processor:.1f} s busy, {pairs} pairs")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    command = commands.add_parser("accuracy")
+    command.add_argument("folder", type=Path)
+    command.add_argument("--half", choices=[*HALVES, "all"], action="append")
+    command.add_argument("--grade", action="store_true")
+    commands.add_parser("speed").add_argument("--students", type=int, default=3000)
+    commands.add_parser("few-styles")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", SyntaxWarning)
+    if options.command == "speed":
+        speed(options.students)
+    elif options.command == "few-styles":
+        few_styles()
+    else:
+        accuracy(options.folder, options.half or [*HALVES, "all"], options.grade)
