@@ -117,7 +117,7 @@ class Assignment:
         rubric: Mapping[str, float] | None = None,
         extra_credit: bool = False,
     ) -> None:
-        """A plot, which staff mark as they do `written`. `code` draws it in the solution notebook."""
+        """A plot, which staff mark like `written`. `code` draws it in the solution notebook."""
         model_answer, code = dedent(model_answer).strip(), dedent(code).strip()
         items = _rubric(name, rubric)
         self._add(

@@ -63,8 +63,8 @@ def grade(
     """Grade a class, and write grades, feedback and a report.
 
     PATH is a download from Canvas, Moodle, Gradescope, Blackboard or Brightspace (zipped or not),
-    a plain folder, or one student's file. Run it again to take in DIR/marks.csv and
-    DIR/extensions.csv: only what changed is graded anew.
+    a plain folder, or one student's file. Run it again for late work or a changed course: only
+    what changed is graded anew. Then run `autograder mark DIR`.
     """
     # A local run is safe to end at any moment. A cluster's workers must be told to tidy up.
     if not scheduler and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
@@ -80,6 +80,29 @@ def grade(
             _refuse_the_example_by_default(out)
         options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)
         grade_class(load(course, homework), paths, out, options, terminal())
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="Default: 8642, or any free one."
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="ADDRESS",
+    help="Listen here, so that other machines can connect. Default: this machine only.",
+)
+@click.option("--no-browser", is_flag=True, help="Print the link, and open nothing.")
+def mark(folder: Path, port: int | None, host: str, no_browser: bool) -> None:
+    """Mark answers, set prices and settle open matters, in the browser.
+
+    DIR is the --out folder of `grade`. Each change is saved at once. Stop with Ctrl-C.
+    """
+    from .._marking.server import serve
+    from .._store.folder import ResultsFolder
+
+    serve(ResultsFolder(folder), host, port, opens_browser=not no_browser)
 
 
 @click.command()
@@ -129,4 +152,4 @@ def export(
     click.echo("\n".join(lines))
 
 
-COMMANDS = [grade, export]
+COMMANDS = [grade, mark, export]

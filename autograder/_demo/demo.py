@@ -1,6 +1,7 @@
 """`autograder demo`."""
 
 import random
+import shlex
 import shutil
 from pathlib import Path
 
@@ -49,6 +50,8 @@ def run_demo(out: Path, students: int, console: Console) -> None:
         "the grades": graded / "grades.csv",
     }.items():
         console.print(f"  {what:<25}{path}", markup=False)
+    console.print("\nThen mark the class in your browser:")
+    console.print(f"  autograder mark {shlex.quote(str(graded))}", markup=False)
 
 
 def _clear(out: Path) -> None:

@@ -88,7 +88,8 @@ def _refuse_open_matters(
             if items := [i for i in matter.items if i.grade and i.grade.student["id"] in exported]:
                 lines.append(
                     f"Answers are unmarked ({some([str(item) for item in items], 5)}). Mark "
-                    "them with `autograder mark`, or add --allow-unmarked to export the points so far."
+                    "them with `autograder mark`, or add --allow-unmarked to export the points "
+                    "so far."
                 )
     if lines:
         raise UserError("\n".join(["Nothing was exported.", *lines]))

@@ -72,7 +72,7 @@ class ClassFiles:
 
 
 class Ledger:
-    """Every grade under the present decisions. After a decision on a few students, call `update`."""
+    """Every grade under the present decisions. After one on a few students, call `update`."""
 
     def __init__(self, files: ClassFiles, decisions: Decisions) -> None:
         self.files, self.decisions = files, decisions
@@ -91,7 +91,7 @@ class Ledger:
         self.rubrics = {q["id"]: read_rubric(decisions, q) for q in questions if q["by_staff"]}
         current = {id: result for id, result in files.results.items() if id not in files.stale}
         self.prices = Prices(decisions, current)
-        self.grades: dict[str, Grade] = dict.fromkeys(files.students)  # type: ignore[arg-type]
+        self.grades: dict[str, Grade] = {}
         self.update(files.students)
 
     @property
@@ -99,7 +99,7 @@ class Ledger:
         strayed = self.prices.strayed.items()
         return Gradebook(
             self.record,
-            list(self.grades.values()),
+            [self.grades[id] for id in self.files.students],
             self.files.marks,
             rulings=self.rulings,
             strayed=[(student, key.question) for key, students in strayed for student in students],

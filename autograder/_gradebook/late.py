@@ -128,7 +128,7 @@ def lateness(
     extension: datetime | None,
     stated: dict[str, Any] | None = None,
 ) -> Lateness:
-    """`stated` holds staff's count of the `days`, and their `percent_per_day` if no policy has one."""
+    """`stated` holds staff's count of the `days`, and `percent_per_day` for want of a policy."""
     extended = f"Extension until {extension:%Y-%m-%d %H:%M}." if extension else ""
     if policy is None or student["submitted_at"] is None:
         if stated and policy:

@@ -1,0 +1,113 @@
+"""Puts the app together: its views, its templates, and what every answer carries."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, Response, request, url_for
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader
+from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
+
+from .._errors import UserError
+from .._gradebook.rubric import FULL, NONE
+from .._sheets import show_number
+from .._web.pages import environment, script_hash
+from . import visit
+from .state import Conflict, State, handle
+from .team import Team
+from .views import code, exports, front, markers, notebook, rubric, similar, student, written
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_VIEWS = (front, written, rubric, code, student, notebook, similar, exports, markers)
+
+
+def create_app(state: State, team: Team, address: str) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    script = "".join(_asset(name) for name in ("saving.js", "keys.js"))
+    # The templates that it shares with the static pages hold the same policy, less its last part.
+    policy = (
+        "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'",
+        f"; script-src 'sha256-{script_hash(script)}'; connect-src 'self'; "
+        "img-src 'self' data:; frame-src 'self'",
+    )
+    templates = _templates(app_script=Markup(script), app_policy=policy[1])
+    shared = app.extensions["marking"] = visit.Shared(state, team, address, templates)
+    for view in _VIEWS:
+        app.register_blueprint(view.pages)
+
+    @app.before_request
+    def enter() -> None:
+        shared.lock.acquire()
+        request.environ["autograder.locked"] = True
+        state.refresh()
+
+    @app.teardown_request
+    def leave(_: BaseException | None) -> None:
+        if request.environ.pop("autograder.locked", False):
+            shared.lock.release()
+
+    @app.after_request
+    def protect(response: Response) -> Response:
+        headers = response.headers
+        headers.setdefault("Content-Security-Policy", "".join(policy) + "; frame-ancestors 'self'")
+        headers.setdefault("Cache-Control", "no-store")
+        headers["Referrer-Policy"] = "same-origin"  # The address holds the secret.
+        headers["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    app.register_error_handler(UserError, _refusal)
+    app.register_error_handler(HTTPException, _refusal)
+    return app
+
+
+def _refusal(error: Exception) -> Response:
+    message, status = str(error), 409 if isinstance(error, Conflict) else 400
+    if isinstance(error, HTTPException):
+        status = error.code or 500
+        message = {
+            404: "There is no such page. The class or the assignment may have changed.",
+            500: "The app ran into a fault of its own. Its terminal shows the details.",
+        }.get(status, error.description or error.name)
+    if request.method == "POST":
+        return Response(message, status, mimetype="text/plain")
+    response = visit.page("refusal.html", message=message)
+    response.status_code = status
+    return response
+
+
+def _templates(**values: Any) -> Environment:
+    static = environment()
+    assert static.loader
+    templates = static.overlay(loader=ChoiceLoader([FileSystemLoader(_TEMPLATES), static.loader]))
+    templates.globals = static.globals | values
+    templates.globals.update(
+        url=url_for, app_css=_asset("app.css"), sight=visit.sight, FULL=FULL, NONE=NONE
+    )
+    templates.filters = static.filters | {
+        "handle": handle,
+        "who": _who,
+        "typed": show_number,
+        "cell_links": _cell_links,
+        "local_time": lambda at: f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}",
+    }
+    return templates
+
+
+def _asset(name: str) -> Markup:
+    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
+
+
+def _who(student: str) -> str:
+    if visit.marker().hides_names:
+        return f"Student {handle(student)[:5]}"
+    known = visit.state().files.students.get(student)
+    return f"{known['name']} ({student})" if known and known["name"] else student
+
+
+def _cell_links(message: str, page: str = "") -> Markup:
+    """A message in which each cell that it names leads to that cell."""
+    html = environment().filters["inline_code"](message)
+    link = Markup('<a href="{}#cell-{}">{}</a>')
+    return Markup(re.sub(r"\b[Cc]ell (\d+)", lambda m: link.format(page, m[1], m[0]), html))

@@ -1,0 +1,50 @@
+"""Written answers that are marked together, since their markers would see the same."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+
+from .._gradebook.build import ClassFiles
+from .._gradebook.model import Grade
+
+
+class Twins:
+    def __init__(self, files: ClassFiles) -> None:
+        self.students = [id for id, student in files.students.items() if student["handed_in"]]
+        self._sets: dict[str, dict[str, list[str]]] = {}
+        for name in (it["id"] for it in files.record["questions"] if it["by_staff"]):
+            alike: dict[Hashable, list[str]] = defaultdict(list)
+            for student in self.students:
+                alike[_look(files, student, name)].append(student)
+            self._sets[name] = {student: set_ for set_ in alike.values() for student in set_}
+
+    def of(self, question: str, student: str) -> list[str]:
+        """Everyone with this student's answer. The first of them stands for it in claims."""
+        return self._sets[question].get(student, [student])
+
+    def together(self, question: str, student: str, grades: Mapping[str, Grade]) -> list[str]:
+        """Those of them who have the same mark so far."""
+        own = _marked(grades[student], question)
+        return [id for id in self.of(question, student) if _marked(grades[id], question) == own]
+
+    def sets(self, question: str, grades: Iterable[Grade]) -> list[list[Grade]]:
+        found: dict[Hashable, list[Grade]] = defaultdict(list)
+        for grade in grades:
+            first = self.of(question, grade.student["id"])[0]
+            found[first, _marked(grade, question)].append(grade)
+        return list(found.values())
+
+
+def _look(files: ClassFiles, student: str, question: str) -> Hashable:
+    result = files.results[student]
+    answer = result["written"].get(question) if result else None
+    if result is None or answer is None:
+        return student
+    # The answer may go on in another file, or lie in one that could not be read.
+    is_whole = not result["other_files"] and (result["work"] or answer["text"])
+    rest = "" if is_whole else result["graded_from"].get("submission", student)
+    return answer["digest"], answer["html"], answer.get("unclaimed"), rest
+
+
+def _marked(grade: Grade, question: str) -> Hashable:
+    mark = grade.marks.get(question)
+    return mark and (mark.points, mark.chosen, mark.adjustment, mark.comment)

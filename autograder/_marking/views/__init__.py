@@ -1,0 +1,1 @@
+"""The pages of the app, each with the changes that can be made on it."""

@@ -1,0 +1,135 @@
+"""What every view needs: the marker, the form's fields, and the ways to answer."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from flask import Response, abort, current_app, jsonify, request
+from jinja2 import Environment
+
+from .._errors import UserError
+from .._gradebook.mark_memory import digest
+from .._gradebook.model import Grade
+from .._sheets import to_number
+from .._store.decisions import Action, Key
+from .._store.records import QuestionInfo
+from .._web.pages import shared_values
+from .claims import Claims
+from .guard import MARKER
+from .state import State
+from .team import Marker, Team
+
+_LONGEST_TEXT = 10_000
+
+
+@dataclass
+class Shared:
+    """What all requests share. Each holds the lock, unless it steps out for slow work."""
+
+    state: State
+    team: Team
+    address: str
+    templates: Environment
+    claims: Claims = field(default_factory=Claims)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    filled_sheets: dict[str, tuple[str, bytes]] = field(default_factory=dict)
+    """Each marker's last export, with its file name."""
+
+
+def shared() -> Shared:
+    return current_app.extensions["marking"]
+
+
+def state() -> State:
+    return shared().state
+
+
+def marker() -> Marker:
+    return request.environ[MARKER]
+
+
+@contextmanager
+def unlocked() -> Iterator[None]:
+    """For slow work that leaves the state alone, so that other markers do not wait."""
+    shared().lock.release()
+    try:
+        yield
+    finally:
+        shared().lock.acquire()
+
+
+def question_named(name: str, by_staff: bool | None = None) -> QuestionInfo:
+    for question in state().files.record["questions"]:
+        if question["id"] == name and by_staff in (None, question["by_staff"]):
+            return question
+    abort(404)
+
+
+def grade_at(handle: str) -> Grade:
+    if handle not in state().by_handle:
+        abort(404)
+    return state().ledger.grades[state().by_handle[handle]]
+
+
+def text(name: str, needed_as: str = "") -> str:
+    """A field of the form. `needed_as` names one that may not be empty."""
+    value = request.form.get(name, "").replace("\r\n", "\n").strip()
+    if len(value) > _LONGEST_TEXT:
+        raise UserError(f"A text may have {_LONGEST_TEXT:,} characters, and this has {len(value):,}.")
+    if needed_as and not value:
+        raise UserError(f"Give {needed_as}.")
+    return value
+
+
+def number(name: str, what: str, least: float, most: float) -> float | None:
+    """None for an empty field."""
+    if not (typed := text(name)):
+        return None
+    value = to_number(typed)
+    # A maximum of 2/3 is shown as 0.67, and so comes back as that.
+    if value is None or not least <= value <= max(most, round(most, 2), round(most, 4)):
+        raise UserError(f"{what} must be a number from {least:g} to {most:g}, not “{typed[:40]}”.")
+    return min(value, most)
+
+
+def sight(students: list[str], question: str) -> str:
+    """Goes into a form, to tell on saving whether the work is still what the page showed."""
+    return digest([state().shown(student)[question] for student in students])
+
+
+def check_sight(students: list[str], question: str, then: str) -> None:
+    if sight(students, question) != then:
+        raise UserError("This work was graded anew after the page was loaded. Reload the page.")
+
+
+def mark_value(student: str, question: str, comment: str, **parts: Any) -> dict[Key, Any]:
+    """A decision on one mark. `parts` may give its `points`, `items` and `adjustment`."""
+    empty: dict[str, Any] = {"points": None, "items": [], "adjustment": None}
+    value = empty | parts | {"comment": comment, "basis": state().shown(student)[question]}
+    return {Key("mark", question, student): value}
+
+
+def decide(summary: str, values: dict[Key, Any], said: str = "") -> Response:
+    """Store a decision. The page says that it is saved only on this answer."""
+    seen = None if "overwrite" in request.form else request.form.get("seen", 0, type=int)
+    state().decide(Action(marker().name, summary.strip(), values, text("page")), seen)
+    return done(f"Saved. {said}".strip())
+
+
+def done(message: str, **more: str) -> Response:
+    return jsonify(message=message, seen=len(state().decisions.actions), **more)
+
+
+def page(template: str, **values: Any) -> Response:
+    now = state()
+    common = {
+        "state": now,
+        "marker": marker(),
+        "seen": len(now.decisions.actions),
+        "undoable": now.last_action(marker().name),
+        "section": request.blueprint,
+    }
+    values = shared_values(now.ledger.gradebook) | common | values
+    return Response(shared().templates.get_template(template).render(values).encode(errors="replace"))
