@@ -45,7 +45,9 @@ def serve(folder: ResultsFolder, host: str, port: int | None, *, opens_browser: 
             threads=8,
             max_request_body_size=_LARGEST_REQUEST,
         )
-        click.echo(f"Marking {state.files.record['title']}. This link is yours alone:\n\n  {link}\n")
+        click.echo(
+            f"Marking {state.files.record['title']}. This link is yours alone:\n\n  {link}\n"
+        )
         if host not in LOOPBACK:
             click.echo("Other machines can connect, with no encryption. Use a network you trust.")
         click.echo("Each change is saved at once. Stop with Ctrl-C.")

@@ -33,7 +33,9 @@ class Team:
 
     def with_secret(self, secret: str) -> Marker | None:
         given = secret.encode(errors="replace")
-        return next((m for m in self.markers if secrets.compare_digest(m.secret.encode(), given)), None)
+        return next(
+            (m for m in self.markers if secrets.compare_digest(m.secret.encode(), given)), None
+        )
 
     def add(self, name: str) -> None:
         name = " ".join(name.split())

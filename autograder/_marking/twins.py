@@ -6,6 +6,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from .._gradebook.build import ClassFiles
 from .._gradebook.model import Grade
 
+_LONGEST_ASIDE = 200
+"""So little text elsewhere, such as a name, does not set an answer apart. The page lists it."""
+
 
 class Twins:
     def __init__(self, files: ClassFiles) -> None:
@@ -42,7 +45,10 @@ def _look(files: ClassFiles, student: str, question: str) -> Hashable:
     # The answer may go on in another file, or lie in one that could not be read.
     is_whole = not result["other_files"] and (result["work"] or answer["text"])
     rest = "" if is_whole else result["graded_from"].get("submission", student)
-    return answer["digest"], answer["html"], answer.get("unclaimed"), rest
+    other = answer.get("unclaimed", "")
+    is_aside = len(other) <= _LONGEST_ASIDE and "data-figure" not in other
+    # The digest of a blank answer holds the other text too, since that may be the answer.
+    return answer["digest"], answer["html"], "" if is_aside else other, rest
 
 
 def _marked(grade: Grade, question: str) -> Hashable:

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from flask import Response, abort, current_app, jsonify, request
 from jinja2 import Environment
@@ -77,7 +78,9 @@ def text(name: str, needed_as: str = "") -> str:
     """A field of the form. `needed_as` names one that may not be empty."""
     value = request.form.get(name, "").replace("\r\n", "\n").strip()
     if len(value) > _LONGEST_TEXT:
-        raise UserError(f"A text may have {_LONGEST_TEXT:,} characters, and this has {len(value):,}.")
+        raise UserError(
+            f"A text may have {_LONGEST_TEXT:,} characters, and this has {len(value):,}."
+        )
     if needed_as and not value:
         raise UserError(f"Give {needed_as}.")
     return value
@@ -132,4 +135,26 @@ def page(template: str, **values: Any) -> Response:
         "section": request.blueprint,
     }
     values = shared_values(now.ledger.gradebook) | common | values
-    return Response(shared().templates.get_template(template).render(values).encode(errors="replace"))
+    return Response(
+        shared().templates.get_template(template).render(values).encode(errors="replace")
+    )
+
+
+class Paged(NamedTuple):
+    items: list[Any]
+    total: int
+    earlier: str
+    """The address of the page before, if there is one."""
+    later: str
+
+
+def paged(items: list[Any], size: int) -> Paged:
+    """The part of a long list that this request asks for."""
+    start = max(request.args.get("start", 0, type=int), 0)
+
+    def address(start: int) -> str:
+        return "?" + urlencode(request.args.to_dict() | {"start": max(start, 0)})
+
+    earlier = address(start - size) if start else ""
+    later = address(start + size) if start + size < len(items) else ""
+    return Paged(items[start : start + size], len(items), earlier, later)

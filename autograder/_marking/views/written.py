@@ -1,0 +1,156 @@
+"""Marking written answers and plots, one question at a time."""
+
+from typing import Any
+
+from flask import Blueprint, Response, redirect, request, url_for
+from werkzeug.wrappers import Response as Redirect
+
+from ..._errors import UserError
+from ..._gradebook.matters import counted
+from ..._gradebook.model import Grade, Mark
+from ..._gradebook.rubric import FULL, NONE, Rubric
+from ..._store.decisions import Key
+from .. import visit
+from ..state import handle
+from .rubric import holders
+
+pages = Blueprint("written", __name__)
+
+_ANSWERS_ON_A_PAGE = 40
+
+
+@pages.get("/next/<name>")
+def next_unmarked(name: str) -> Redirect:
+    """Leads to the next answer that has no mark, and that no other marker has open."""
+    visit.question_named(name, by_staff=True)
+    state, claims, marker = visit.state(), visit.shared().claims, visit.marker().name
+    students, taken = _in_order(), claims.of_others(marker, name)
+    last = state.by_handle.get(request.args.get("after", ""))
+    start = students.index(last) + 1 if last in students else 0
+    for student in students[start:] + students[:start]:
+        first = state.twins.of(name, student)[0]
+        if name in state.ledger.grades[student].unmarked and first not in taken:
+            claims.take(marker, name, first)
+            return redirect(url_for(".answer", name=name, student=handle(student)))
+    claims.release(marker, name)
+    return redirect(url_for(".answers", name=name))
+
+
+@pages.get("/written/<name>")
+def answer(name: str) -> Response | Redirect:
+    question = visit.question_named(name, by_staff=True)
+    if "student" not in request.args:
+        return redirect(url_for(".next_unmarked", name=name))
+    grade, state = visit.grade_at(request.args["student"]), visit.state()
+    student, grades = grade.student["id"], state.ledger.grades
+    twins, claims, marker = state.twins.of(name, student), visit.shared().claims, visit.marker()
+    if not (open_with := claims.of_others(marker.name, name).get(twins[0])):
+        claims.take(marker.name, name, twins[0])
+    together = [student] if "alone" in request.args else state.twins.together(name, student, grades)
+    previous, following = _neighbours(name, student)
+    return visit.page(
+        "marking.html",
+        question=question,
+        rubric=state.ledger.rubrics[name],
+        holders=holders(name),
+        grade=grade,
+        together=[grades[id] for id in together],
+        twins=len(twins),
+        open_with=open_with,
+        previous=previous,
+        following=following,
+        left=_unmarked(name),
+    )
+
+
+@pages.post("/written/<name>")
+def mark(name: str) -> Response:
+    question, state = visit.question_named(name, by_staff=True), visit.state()
+    students = [visit.grade_at(it).student["id"] for it in request.form.get("students", "").split()]
+    if not students:
+        raise UserError("This mark is for no student. Reload the page.")
+    visit.check_sight(students, name, visit.text("sight"))
+    rubric, most = state.ledger.rubrics[name], question["points"]
+    parts: dict[str, Any] = {
+        "items": _chosen(rubric),
+        "adjustment": visit.number("adjustment", "The adjustment", -most, most),
+    }
+    points = rubric.total(parts)
+    if points is None:  # Points that were typed elsewhere stay, until the rubric is used.
+        points = parts["points"] = visit.number("points", "The points", 0, most)
+    comment, values = visit.text("comment"), dict[Key, Any]()
+    for student in students:
+        values |= visit.mark_value(student, name, comment, **parts)
+    given = "no points yet" if points is None else f"{rubric.bounded(points):g}"
+    held = "".join(f" [{item.text}]" for item in rubric.held(parts))
+    whom = f" to {len(students)} alike" * (len(students) > 1)
+    said = f"It counts for {counted(len(students), 'student')}." * (len(students) > 1)
+    return visit.decide(f"{name}: gave {given}{whom}.{held} {comment}", values, said)
+
+
+@pages.get("/answers/<name>")
+def answers(name: str) -> Response:
+    question, state = visit.question_named(name, by_staff=True), visit.state()
+    words, only = request.args.get("search", "").casefold().split(), request.args.get("only", "")
+    grades = (state.ledger.grades[student] for student in _in_order())
+    found = [it for it in grades if _is_among(it, name, only) and _holds(it, name, words)]
+    sets = state.twins.sets(name, found)
+    return visit.page(
+        "answers.html",
+        question=question,
+        rubric=state.ledger.rubrics[name],
+        holders=holders(name),
+        search=request.args.get("search", ""),
+        only=only,
+        found=len(found),
+        sets=visit.paged(sets, _ANSWERS_ON_A_PAGE),
+        left=_unmarked(name),
+        others=sorted(set(visit.shared().claims.of_others(visit.marker().name, name).values())),
+        unfinished=[other for other in state.ledger.rubrics if other != name and _unmarked(other)],
+    )
+
+
+def _in_order() -> list[str]:
+    """With names hidden, the order of the ids would give them away."""
+    students = visit.state().twins.students
+    return sorted(students, key=handle) if visit.marker().hides_names else students
+
+
+def _neighbours(name: str, student: str) -> tuple[str | None, str | None]:
+    state = visit.state()
+    sets = state.twins.sets(name, (state.ledger.grades[id] for id in _in_order()))
+    firsts = [None, *(alike[0].student["id"] for alike in sets), None]
+    for index, alike in enumerate(sets):
+        if any(grade.student["id"] == student for grade in alike):
+            return firsts[index], firsts[index + 2]
+    return None, None
+
+
+def _unmarked(name: str) -> int:
+    return sum(name in grade.unmarked for grade in visit.state().ledger.grades.values())
+
+
+def _chosen(rubric: Rubric) -> list[str]:
+    chosen = request.form.getlist("item")
+    if not set(chosen) <= {FULL, NONE, *rubric.items}:
+        raise UserError("One of these rubric items has been removed. Reload the page.")
+    return [id for id in (FULL, NONE) if id in chosen][:1] or sorted(set(chosen))
+
+
+def _is_among(grade: Grade, name: str, only: str) -> bool:
+    mark: Mark | None = grade.marks.get(name)
+    if only == "unmarked":
+        return name in grade.unmarked
+    return not only or (mark is not None and only in mark.chosen)
+
+
+def _holds(grade: Grade, name: str, words: list[str]) -> bool:
+    if not words:
+        return True
+    answer = grade.result["written"].get(name) if grade.result else None
+    texts = [answer["text"], answer.get("unclaimed", "")] if answer else []
+    texts += [grade.marks[name].comment] if name in grade.marks else []
+    if not visit.marker().hides_names:
+        texts += [grade.student["id"], grade.student["name"]]
+    whole = " ".join(texts).casefold()
+    return all(word in whole for word in words)
