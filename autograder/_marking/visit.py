@@ -122,7 +122,8 @@ def decide(summary: str, values: dict[Key, Any], said: str = "") -> Response:
 
 
 def done(message: str, **more: str) -> Response:
-    return jsonify(message=message, seen=len(state().decisions.actions), **more)
+    seen, last = len(state().decisions.actions), state().last_action(marker().name)
+    return jsonify(message=message, seen=seen, undo=last.id if last else 0, **more)
 
 
 def page(template: str, **values: Any) -> Response:

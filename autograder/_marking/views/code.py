@@ -52,6 +52,11 @@ class Row:
         return sorted({member.fault.cost for member in self.members})
 
     @property
+    def count(self) -> int:
+        """Of those whom a price reaches."""
+        return sum(not self.is_excepted(member.student) for member in self.members)
+
+    @property
     def name(self) -> str:
         return self.members[0].fault.label or "a group with the same wrong outputs"
 
@@ -94,8 +99,7 @@ def set_price(name: str, id: str) -> Response:
     cost = "the checks' cost" if price["cost"] is None else f"a cost of {price['cost']:g}"
     summary = f"{name}: set {cost} for “{row.name}”. {price['comment']}"
     is_empty = price["cost"] is None and not price["comment"]
-    count = sum(not row.is_excepted(member.student) for member in row.members)
-    said = f"It applies to {counted(count, 'student')}."
+    said = f"It applies to {counted(row.count, 'student')}."
     return visit.decide(summary, {row.key: None if is_empty else price}, said)
 
 

@@ -79,7 +79,7 @@ def note() -> Response:
 @pages.post("/undo")
 def undo() -> Response:
     """The page names the action, so that a request that is sent twice undoes only that."""
-    state, id = visit.state(), request.form.get("action", 0, type=int)
+    state, id = visit.state(), request.form.get("change", 0, type=int)
     action = state.decisions.actions[id - 1] if 0 < id <= len(state.decisions.actions) else None
     if action is None or action.marker != visit.marker().name or action.undoes:
         raise UserError("You have nothing to undo.")

@@ -5,7 +5,8 @@ import io
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,7 +16,7 @@ from markupsafe import Markup
 from ..._checks.cells import Cell
 from ..._errors import Ungradable, UserError
 from ..._gradebook.model import Grade
-from ..._markup import with_pictures
+from ..._markup import not_shown, with_pictures
 from ..._settings import Limits
 from ..._submissions.kept import kept
 from ..._submissions.reading import read_file
@@ -29,6 +30,7 @@ pages = Blueprint("notebook", __name__)
 _INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 _TYPES = {"jpg": "jpeg", "svg": "svg+xml", "ico": "x-icon"}
 _MOST_CELLS = 2_000
+_LONGEST_CODE = 500_000
 _MOST_HTML = 40_000_000
 
 
@@ -133,7 +135,10 @@ def _show(path: Path, root: Path, work: Work) -> None:
             work.problem = f"This is too long to show from {cell.name} on. Download it to read on."
             break
         view = View(pictures)
-        view.add(cell)
-        html = with_pictures(view.html, image)
+        # The view would cut long code short, as it does in an answer.
+        view.add(replace(cell, source="") if cell.is_code else cell)
+        code = f"<pre><code>{escape(cell.source[:_LONGEST_CODE])}</code></pre>" * cell.is_code
+        code += not_shown("the rest of this cell") * (len(cell.source) > _LONGEST_CODE)
+        html = code + with_pictures(view.html, image)
         size += len(html)
         work.cells.append((cell, Markup(html)))

@@ -29,8 +29,8 @@ def holders(name: str) -> Counter[str]:
 @pages.post("/rubric/<name>/add")
 def add(name: str) -> Response:
     item, state = _typed_item(name), visit.state()
-    # The page's own number makes the id, so that a request that is sent twice adds one item.
-    id = "added-" + re.sub(r"\W", "", visit.text("id", "the item an id"))[:32]
+    # The form's token makes the id, so that a request that is sent twice adds one item.
+    id = "added-" + re.sub(r"\W", "", visit.text("token", "the form's token"))[:32]
     values: dict[Key, Any] = {Key("item", name, topic=id): item}
     rubric = state.ledger.rubrics[name]
     adjusted = (

@@ -1,5 +1,6 @@
 """Marking written answers and plots, one question at a time."""
 
+import secrets
 from typing import Any
 
 from flask import Blueprint, Response, redirect, request, url_for
@@ -57,6 +58,7 @@ def answer(name: str) -> Response | Redirect:
         together=[grades[id] for id in together],
         twins=len(twins),
         open_with=open_with,
+        token=secrets.token_hex(4),
         previous=previous,
         following=following,
         left=_unmarked(name),

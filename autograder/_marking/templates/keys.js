@@ -1,0 +1,39 @@
+// An element's data-key names the key that clicks it, or that moves into it.
+const early = [];
+const isTyping = () => document.activeElement.matches("textarea, select, input:not([type=checkbox])");
+
+function press(key) {
+  const target = [...document.querySelectorAll("[data-key]")].find((it) => it.dataset.key === key);
+  if (!target) return false;
+  target.closest("details")?.setAttribute("open", "");
+  if (!target.matches("textarea, input[type=text]")) target.click();
+  else target.focus(), target.setSelectionRange(target.value.length, target.value.length);
+  return true;
+}
+
+function handle(key) {
+  if (key === "Escape") byId("answer")?.focus({ preventScroll: true });
+  else if (key === "Control+Enter") press("n");
+  else return !isTyping() && press(key);
+  return true;
+}
+
+document.addEventListener("keydown", (event) => {
+  const isCommand = event.ctrlKey || event.metaKey;
+  let key = event.key;
+  if (isCommand && key === "Enter") key = "Control+Enter";
+  else if (isCommand || event.altKey || event.isComposing || (event.repeat && !isTyping())) return;
+  if (turning && (key.length === 1 || /^(Escape|Control\+Enter|Arrow(Left|Right))$/.test(key))) early.push(key);
+  else if (!handle(key.length === 1 ? key.toLowerCase() : key)) return;
+  event.preventDefault();
+});
+
+document.addEventListener("turned", () => {
+  // After a failure the page is still the old one, for which these keys were not meant.
+  if (byId("status").className === "bad") early.length = 0;
+  while (early.length && !turning) {
+    const key = early.shift();
+    if (isTyping() && key.length === 1) document.execCommand("insertText", false, key);
+    else handle(key.length === 1 ? key.toLowerCase() : key);
+  }
+});

@@ -1,0 +1,189 @@
+"use strict";
+// Requests go out one at a time and in order, so a mark is stored before the next answer shows.
+const byId = (id) => document.getElementById(id);
+const place = () => location.pathname + location.search;
+const UNREACHABLE = "The app cannot be reached. Is autograder mark still running?";
+let queue = Promise.resolve(), waiting = 0, turning = 0, typingTimer, retryTimer;
+let shownPlace = place();
+
+function enqueue(task) {
+  waiting++;
+  queue = queue.then(task).catch(() => say(UNREACHABLE, "bad")).finally(() => waiting--);
+}
+
+// For a task that replaces the page. Keys that are pressed meanwhile wait for the new one.
+function turn(task) {
+  saveTyping();
+  turning++;
+  enqueue(() => task().finally(() => {
+    turning--;
+    document.dispatchEvent(new Event("turned"));
+  }));
+}
+
+function say(message, tone = "", choices = {}) {
+  const buttons = Object.entries(choices).map(([textContent, onclick]) =>
+    Object.assign(document.createElement("button"), { textContent, onclick }));
+  byId("status").className = tone;
+  byId("status").replaceChildren(message, ...buttons);
+}
+
+const isUnsaved = () => Boolean(byId("mark")?.dataset.edits);
+
+async function fetchPage(url) {
+  const response = await fetch(url), text = await response.text();
+  const page = new DOMParser().parseFromString(text, "text/html");
+  if (page.getElementById("page")) return { page, url: response.url };
+  say(text, "bad");
+}
+
+async function show(url, { isNew = false, keeps = true } = {}) {
+  const found = await fetchPage(url);
+  if (!found) return;
+  const old = byId("page"), fresh = found.page.getElementById("page"), focused = document.activeElement;
+  if (isNew && found.url !== location.href) history.pushState(null, "", found.url);
+  const stays = place() === shownPlace && keeps;
+  shownPlace = place();
+  document.title = found.page.title;
+  old.replaceWith(fresh);
+  if (stays) {
+    for (const open of old.querySelectorAll("details[id][open]")) byId(open.id)?.setAttribute("open", "");
+    for (const typed of old.querySelectorAll("form[id][data-edits]:not(#mark)")) byId(typed.id)?.replaceWith(typed);
+  } else scrollTo(0, 0);
+  const again = stays && !byId("mark") && (byId(focused.id) ?? byId(focused.form?.id)?.querySelector("button"));
+  (again || byId("answer") || byId("main")).focus({ preventScroll: true });
+}
+
+async function refreshLiveParts() {
+  const found = await fetchPage(shownPlace);
+  for (const part of found ? document.querySelectorAll("[data-live]") : []) {
+    const fresh = found.page.getElementById(part.id);
+    if (fresh && !fresh.isEqualNode(part)) part.replaceWith(fresh);
+  }
+}
+
+function discard() {
+  clearTimeout(retryTimer);
+  turn(() => show(shownPlace, { keeps: false }).then(() => isUnsaved() || say("This is what is stored.")));
+}
+
+// Returns the server's answer, or else says why nothing was saved.
+async function send(form, fields, again) {
+  fields.set("seen", form.dataset.seen);
+  fields.set("page", shownPlace.split("/").slice(2).join("/"));
+  say("Saving…");
+  let response, text;
+  try {
+    const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
+    response = await fetch(form.getAttribute("action"), { method: "POST", body });
+    text = await response.text();
+  } catch {
+    if (form.id === "mark") retryTimer = setTimeout(again, 2000);
+    return say(`Not saved. ${UNREACHABLE}`, "bad", { "Try again": () => again() });
+  }
+  if (response.ok) return JSON.parse(text);
+  const choices = response.status === 409 ? { "Save mine anyway": () => again(true) } : {};
+  if (response.status === 409 || form.id === "mark") choices["Show what is stored"] = discard;
+  say(`${form.dataset.failure ?? "Not saved."} ${text}`, "bad", choices);
+  if (response.status === 409) byId("status").focus();
+}
+
+function fieldsOf(form, button, overwrites) {
+  const fields = new FormData(form, button);
+  if (overwrites) fields.set("overwrite", "");
+  return fields;
+}
+
+function saveMark(overwrites) {
+  clearTimeout(typingTimer);
+  clearTimeout(retryTimer);
+  typingTimer = null;
+  const form = byId("mark"), fields = fieldsOf(form, null, overwrites), edits = form.dataset.edits;
+  enqueue(async () => {
+    const answer = await send(form, fields, saveMark);
+    if (!answer) return;
+    form.dataset.seen = answer.seen;
+    byId("undo").elements.change.value = answer.undo;
+    if (form.dataset.edits !== edits) return;
+    delete form.dataset.edits;
+    say(answer.message, "good");
+    if (!turning) await refreshLiveParts().catch(() => {});
+  });
+}
+
+function saveTyping() {
+  if (typingTimer) saveMark();
+}
+
+function submit(form, button, overwrites) {
+  turn(async () => {
+    if (isUnsaved()) return byId("status").focus();
+    const live = byId(form.getAttribute("id")) ?? form;
+    const fields = fieldsOf(live, live === form ? button : null, overwrites);
+    const answer = await send(live, fields, (overwrites) => submit(form, button, overwrites));
+    if (!answer) return;
+    delete form.dataset.edits;
+    form.closest("details.closes")?.removeAttribute("open");
+    if (answer.leave) return location.replace(answer.leave);
+    await show(answer.next ?? shownPlace, { isNew: Boolean(answer.next) }).catch(() => {});
+    say(answer.message, "good");
+    if (answer.report) byId("report").textContent = answer.report;
+    if (answer.download) Object.assign(document.createElement("a"), { href: answer.download, download: "" }).click();
+  });
+}
+
+function go(link) {
+  turn(async () => {
+    if (isUnsaved()) return byId("status").focus();
+    if ("turns" in link.dataset) await show(link.href, { isNew: true });
+    else location.assign(link.href);
+  });
+}
+
+let editCount = 0;
+document.addEventListener("input", ({ target }) => {
+  if (!target.form || target.form.method !== "post") return;
+  target.form.dataset.edits = ++editCount;
+  if (target.form.id !== "mark") return;
+  say("Saving…");
+  if (target.type !== "checkbox") {
+    clearTimeout(typingTimer);
+    typingTimer = setTimeout(saveMark, 500);
+    return;
+  }
+  // Full marks and no points each stand alone.
+  for (const other of document.querySelectorAll("[name=item]:checked")) {
+    if (other !== target && (other.dataset.alone || target.dataset.alone)) other.checked = false;
+  }
+  target.form.elements.points.value = "";
+  saveMark();
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  event.preventDefault();
+  if (form.id === "mark") saveTyping(), byId("answer").focus({ preventScroll: true });
+  else submit(form, event.submitter);
+});
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  if (!link || link.hash || link.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!("turns" in link.dataset || waiting || isUnsaved()) || link.hasAttribute("download")) return;
+  event.preventDefault();
+  go(link);
+});
+
+document.addEventListener("focusout", saveTyping);
+addEventListener("popstate", () => place() === shownPlace || turn(async () => {
+  if (isUnsaved()) history.pushState(null, "", shownPlace);
+  else await show(place());
+}));
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+addEventListener("beforeunload", (event) => {
+  saveTyping();
+  if (isUnsaved()) event.preventDefault();
+});
+// This also renews the marker's claim on the answer.
+setInterval(() => byId("mark") && !waiting && enqueue(() => refreshLiveParts().catch(() => {})), 20000);
