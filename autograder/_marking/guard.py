@@ -26,7 +26,7 @@ def guarded(app: _Application, team: Team, hosts: Collection[str]) -> _Applicati
         elif origin not in (None, f"http://{host}", f"https://{host}"):
             why = "This request came from another site, so it is refused."
         elif (marker := team.with_secret(secret)) is None:
-            why = "This link is not valid. Use the one that `autograder mark` printed, or ask for yours."
+            why = "This link is not valid. Use the one that the app printed, or ask for yours."
         else:
             inner = {"SCRIPT_NAME": f"/{secret}", "PATH_INFO": f"/{rest}", MARKER: marker}
             return app(environ | inner, start_response)

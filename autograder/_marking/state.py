@@ -29,6 +29,11 @@ class Conflict(UserError):
 class State:
     """One thread at a time may use it."""
 
+    files: ClassFiles
+    ledger: Ledger
+    twins: Twins
+    by_handle: dict[str, str]
+
     def __init__(self, folder: ResultsFolder) -> None:
         self.folder = folder
         self.decisions = read_decisions(folder)

@@ -61,7 +61,8 @@ def confirm() -> Response:
 
 @pages.post("/zero")
 def zero() -> Response:
-    reason, values = visit.text("reason", "a reason, which the students will read"), {}
+    reason = visit.text("reason", "a reason, which the students will read")
+    values: dict[Key, Any] = {}
     for grade in map(visit.grade_at, _chosen("student")):
         if grade.student["handed_in"]:
             raise UserError("One of these students has handed in meanwhile. Reload the page.")

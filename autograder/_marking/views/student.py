@@ -108,7 +108,8 @@ def extend(handle: str) -> Response:
     except UserError as error:
         raise UserError(str(error)[0].upper() + str(error)[1:]) from None
     summary = f"Gave an extension until {due:%Y-%m-%d %H:%M}. {visit.text('reason')}"
-    return visit.decide(summary, dict.fromkeys(keys, {"days": days, "until": due.isoformat()}))
+    value = {"days": days, "until": due.isoformat()}
+    return visit.decide(summary, dict.fromkeys(keys, value))
 
 
 @pages.post("/student/<handle>/late")

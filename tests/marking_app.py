@@ -1,0 +1,93 @@
+"""`autograder mark`, running as a marker starts it."""
+
+import json
+import re
+import signal
+import subprocess
+import urllib.error
+import urllib.parse
+import urllib.request
+
+from bs4 import BeautifulSoup
+from support import COMMAND
+
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class App:
+    def __init__(self, folder, *options):
+        self.folder, self.options, self.port = folder, options, 0
+        self.start()
+
+    def start(self):
+        """After a stop it takes the same port again."""
+        command = [*COMMAND, "mark", self.folder, "--no-browser", "--port", str(self.port)]
+        self.process = subprocess.Popen(
+            [*command, *self.options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        self.said = ""
+        for line in self.process.stdout:
+            self.said += line
+            if "Ctrl-C" in line:
+                break
+        found = re.search(r"http://\S+:(\d+)/\w+/", self.said)
+        assert found, self.said
+        self.link, self.port = found[0], int(found[1])
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process.poll() is None:
+            self.process.send_signal(how)
+            self.said += self.process.communicate()[0]
+        assert "Traceback" not in self.said, self.said
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def request(self, path="", fields=None, headers=()):
+        """The status, the body and the headers. `path` may be a whole address."""
+        data = None if fields is None else urllib.parse.urlencode(fields, doseq=True).encode()
+        request = urllib.request.Request(urllib.parse.urljoin(self.link, path), data, dict(headers))
+        try:
+            response = _DIRECT.open(request)
+        except urllib.error.HTTPError as refusal:
+            response = refusal
+        with response:
+            return response.status, response.read(), response.headers
+
+    def page(self, path=""):
+        status, body, _ = self.request(path)
+        assert status == 200, body
+        return BeautifulSoup(body, "html.parser")
+
+    def follow(self, page, text):
+        """The page behind the first link that holds this text."""
+        return self.page(next(a["href"] for a in page.select("a") if text in a.text))
+
+    def student(self, id):
+        return self.follow(self.page(f"students?search={id}").select_one("table"), id)
+
+    def submit(self, form, ok=True, **typed):
+        """Send a form as a browser would, and return the message."""
+        fields = {"seen": [form["data-seen"]]}
+        for field in form.select("input[name], textarea, select"):
+            if field.name == "select":
+                option = field.select_one("option[selected]") or field.option
+                value = option.get("value", option.text)
+            else:
+                value = field.text if field.name == "textarea" else field.get("value", "")
+            if field.get("type") != "checkbox" or field.has_attr("checked"):
+                fields.setdefault(field["name"], []).append(value)
+        status, body, _ = self.request(form["action"], fields | typed)
+        assert (status == 200) == ok and status < 500, body
+        return json.loads(body)["message"] if ok else body.decode()
+
+    def add_marker(self, name):
+        self.submit(self.page("team").select_one("#add-marker"), name=name)
+        return self.page("team").select("td code")[-1].text
+
+
+def words(element):
+    return " ".join(element.get_text().split())
