@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -13,3 +14,15 @@ def release(tmp_path_factory):
     out = tmp_path_factory.mktemp("release")
     run("release", "hw2", "--out", out)
     return out
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("Chromium is not on PATH.")
+    offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=offline)

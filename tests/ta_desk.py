@@ -20,7 +20,7 @@ hw = Assignment("Test", late=LatePolicy(due="2031-02-03 23:59", zone="UTC"))
 double = hw.question(solutions.double, points={points})
 double.matches([(1.0,), (2.5,)], name="positive")
 double.matches([({second},)], name="other")
-hw.written("why", points={written}, model_answer="Because.")
+hw.written("why", points={written}, model_answer="Because."{marking})
 {more}
 """
 
@@ -35,7 +35,7 @@ def work(*code, answer="Because."):
 class Desk:
     def __init__(self, path):
         self.path = path
-        self.settings = {"points": 10, "second": -1.0, "written": 10, "more": ""}
+        self.settings = {"points": 10, "second": -1.0, "written": 10, "marking": "", "more": ""}
         stubs = (f"def {name}(x):\n    raise NotImplementedError" for name in ("double", "triple"))
         sheet = "".join(f"Synthetic,{id},\n" for id in STUDENTS)
         files = {

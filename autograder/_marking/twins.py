@@ -47,8 +47,7 @@ def _look(files: ClassFiles, student: str, question: str) -> Hashable:
     rest = "" if is_whole else result["graded_from"].get("submission", student)
     other = answer.get("unclaimed", "")
     is_aside = len(other) <= _LONGEST_ASIDE and "data-figure" not in other
-    # The digest of a blank answer holds the other text too, since that may be the answer.
-    return answer["digest"], answer["html"], "" if is_aside else other, rest
+    return answer["text"], answer["html"], *answer["figures"], "" if is_aside else other, rest
 
 
 def _marked(grade: Grade, question: str) -> Hashable:

@@ -1,12 +1,10 @@
 import io
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
 from synthetic_class import MEAN, MODEL_ANSWER, answer, grade, gradebook, unscored
 
 from autograder._gradebook.model import TOTAL, Mark
@@ -15,16 +13,6 @@ from autograder._store.folder import ResultsFolder, write_whole
 from autograder._web.pages import write_pages
 
 HOSTILE = "\"'></pre></title><img src=//a.test/x onerror=alert(1)><script>alert(1)</script>{{7*7}}"
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture

@@ -3,16 +3,13 @@
 import base64
 import io
 import json
-import shutil
 import zipfile
 
 import pytest
 from PIL import Image, features
-from playwright.sync_api import sync_playwright
 from support import REPOSITORY, grade, handout
 
 MARKER = "**Your answer (written_loss):**"
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 FORMATS = ["png", "jpeg", "gif", "webp", "bmp", "ico", *["avif"] * features.check("avif")]
 HOSTILE_SVG = """<svg xmlns="http://www.w3.org/2000/svg" width="90" height="40" onload="alert(1)">
 <style>@import url(style.css);</style><script>alert(2)</script>
@@ -124,15 +121,6 @@ def graded(tmp_path_factory):
     }
     grade(folder, "hw2", files)
     return folder / "out"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
 
 @pytest.fixture

@@ -135,8 +135,10 @@ function submit(form, button, overwrites) {
 function go(link) {
   turn(async () => {
     if (isUnsaved()) return byId("status").focus();
-    if ("turns" in link.dataset) await show(link.href, { isNew: true });
-    else location.assign(link.href);
+    if (!("turns" in link.dataset)) return location.assign(link.href);
+    const wasSaved = byId("status").textContent.startsWith("Saved");
+    say(wasSaved ? "The last change is saved." : "", "good");
+    await show(link.href, { isNew: true });
   });
 }
 

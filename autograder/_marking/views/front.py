@@ -11,6 +11,7 @@ from ..._gradebook.matters import counted, open_matters
 from ..._gradebook.model import TOTAL
 from ..._gradebook.similar import read_pairs
 from ..._store.decisions import Key
+from ..._web.summary import undiagnosed
 from .. import visit
 from ..command import grade_command
 
@@ -33,6 +34,7 @@ def front() -> Response:
         matters=open_matters(gradebook),
         grades=gradebook.grades,
         left=left,
+        undiagnosed=sum(len(group.students) for group in undiagnosed(gradebook)),
         by_marker=dict(sorted(by_marker.items())),
         pairs=len(read_pairs(state.folder)),
         command=grade_command(state),

@@ -43,6 +43,12 @@ class Work:
     is_notebook: bool = False
     problem: str = ""
 
+    def cell_with(self, code: str) -> int | None:
+        """The number of the last cell that holds the start of this code."""
+        start = code.strip().partition("\n\n")[0]
+        found = [cell.number for cell, _ in self.cells if cell.is_code and start in cell.source]
+        return found[-1] if start and found else None
+
 
 def read_work(grade: Grade, index: int | None) -> Work | None:
     """The file with this index, or else the graded one. None where the folder kept no files."""

@@ -1,0 +1,117 @@
+"""Each open matter is settled where it is listed."""
+
+import shutil
+import time
+
+import pytest
+from marking_app import App, words
+from marking_class import ANSWERS, feedback, graded_desk, grades, hand_in, mark, matters
+from support import REPOSITORY, run
+from ta_desk import RIGHT, Desk, work
+
+
+def settle(app, ok=True, **typed):
+    return app.submit(app.page().select_one("#matters form"), ok, **typed)
+
+
+def test_a_missing_students_zero_reaches_them_until_they_hand_in(tmp_path):
+    desk = graded_desk(tmp_path, {"101": ANSWERS["101"]})
+    desk.grade("d.zip --roster sheet.csv")
+    with App(tmp_path / "out") as app:
+        assert "2 students handed in nothing" in matters(app)
+        settle(app, reason="Nothing came by the last day.")
+        assert grades(app) == {"101": 10, "102": 0, "103": 0}
+        assert "Nothing came by the last day." in feedback(app, "102")
+        assert "102.html" in str(app.request("export/feedback.zip")[1])
+        hand_in(desk, {"102": ANSWERS["102"]}, "late.zip")
+        assert "1 mark to confirm" in desk.export("--allow-unmarked", ok=False)[0]
+
+
+def test_late_work_with_no_time_gets_a_number_of_days(tmp_path):
+    desk = Desk(tmp_path)
+    desk.download("d.zip", {"s_LATE_101_9001_hw.ipynb": work(RIGHT)})
+    desk.grade()
+    with App(tmp_path / "out") as app:
+        assert "whole days" in settle(app, ok=False, days="1.5")
+        settle(app, days="2")
+        assert "flagged late" not in matters(app)
+        mark(app, "101", "f")
+        assert grades(app) == {"101": 16}
+        assert "2 days late: 20% off." in feedback(app, "101")
+
+
+def test_an_extension_from_the_app_or_the_sheet(tmp_path):
+    desk = Desk(tmp_path)
+    desk.download("d.zip", {"HW_s101_attempt_2031-02-06-10-00-00_hw.ipynb": work(RIGHT)})
+    desk.grade()
+    with App(tmp_path / "out") as app:
+
+        def extend(ok=True, **typed):
+            return app.submit(app.student("s101").select_one("#extension"), ok, **typed)
+
+        assert grades(app) == {"s101": 7}
+        assert "could start with the day or with the month" in extend(False, until="02/05/2031")
+        extend(until="5 Feb 2031")
+        assert grades(app) == {"s101": 9}
+        (tmp_path / "out/extensions.csv").write_text("student,days\ns101,3\n")
+        assert grades(app) == {"s101": 10}
+        extend(withdraw="")
+        assert grades(app) == {"s101": 7}
+
+
+def test_a_review_is_settled_on_the_students_page(tmp_path):
+    graded_desk(tmp_path, {"101": work("import not_installed", RIGHT + " + not_installed.zero")})
+    with App(tmp_path / "out") as app:
+        page = app.follow(app.page().select_one("#matters"), "Review")
+        link = page.select_one(".callout a")
+        assert "import not_installed" in words(page.select_one(link["href"]))
+        typed = {"points:double": "9", "reason:double": "Right, but for the import."}
+        app.submit(page.select_one("#overrides"), **typed)
+        assert "to review" not in matters(app)
+        assert grades(app) == {"101": 9}
+
+
+def test_a_changed_course_is_shown_with_the_command_that_grades_it(desk):
+    desk.edit(points=12)
+    with App(desk.path / "out") as app:
+        grades(app)
+        assert "1 change since grading" in matters(app)
+        run(*app.page().select_one("pre.command").text.split()[1:])
+        assert grades(app)["101"] == 12
+        assert "since grading" not in matters(app)
+
+
+def test_a_notice_can_be_put_away(tmp_path):
+    desk = graded_desk(tmp_path, {str(id): ANSWERS["102"] for id in range(101, 112)})
+    with App(tmp_path / "out") as app:
+        assert "nearly everyone fails" in matters(app)
+        settle(app)
+        assert "nearly everyone fails" not in matters(app) + desk.grade()
+
+
+def test_the_files_follow_without_being_asked_for(app, desk):
+    mark(app, "101", "1")
+    for _ in range(600):
+        if desk.rows("out/grades.csv")[0]["why"] == "8":
+            break
+        time.sleep(0.1)
+    assert desk.rows("out/grades.csv")[0]["why"] == "8"
+    mark(app, "102", "2")
+    app.stop()
+    assert desk.rows("out/grades.csv")[1]["why"] == "5"
+
+
+@pytest.mark.parametrize("stored", ["format1", "release1/graded"])
+def test_a_folder_from_the_first_release_opens_whole(tmp_path, stored):
+    folder = shutil.copytree(REPOSITORY / "tests/data" / stored, tmp_path / "out")
+    with App(folder) as app:
+        before = grades(app)
+        for path in ("", "code", "similar", "students", "answers/written_loss"):
+            assert app.page(path).h1
+        page = app.student("synthetic1")
+        assert "grade the same download into this folder again" in words(page)
+        assert "marks.csv" in words(page.select_one("#history"))
+        mark(app, "synthetic2", "f")
+        after = grades(app)
+        assert after["synthetic1"] == before["synthetic1"]
+        assert grades(app, "written_loss")["synthetic2"] == 10

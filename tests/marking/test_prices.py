@@ -1,0 +1,102 @@
+"""One price for a whole group, and rulings on a whole question."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from marking_app import App, words
+from marking_class import ANSWERS, feedback, graded_desk, grades, hand_in, mark, matters
+from ta_desk import RIGHT, work
+
+ODD = "def double(x):\n    return x * x + 7"
+DECLARED = '@double.mistake("The sign is lost.", cost=0.3)\ndef unsigned(x):\n    return 2 * abs(x)'
+
+
+def price_form(app):
+    return app.page("code").select_one(".cause form")
+
+
+@pytest.mark.parametrize("more", ["", DECLARED])
+def test_a_price_holds_for_stragglers_and_through_regrades(tmp_path, more):
+    desk = graded_desk(tmp_path, more=more)
+    with App(tmp_path / "out") as app:
+        assert "2 students" in app.submit(price_form(app), cost="1", comment="Try *negative* x.")
+        assert grades(app, "double") == {"101": 10, "102": 9, "103": 9}
+        assert "Try negative x." in feedback(app, "103")
+        page = app.follow(app.page("code"), "All their code")
+        app.submit(page.select("form[id^=except]")[1], **{"except": ""})
+    own = 7 if more else 5
+    hand_in(desk, {"104": ANSWERS["102"], "105": work(ODD)}, "late.zip")
+    desk.edit(second=-4.0, points=20)
+    desk.grade()
+    scores = {row["student"]: float(row["double"]) for row in desk.rows("out/grades.csv")}
+    assert scores == {"101": 20, "102": 18, "103": 2 * own, "104": 18, "105": 0}
+    assert "negative" not in desk.text("out/feedback/103.html").replace("non-negative", "")
+
+
+def test_undiagnosed_answers_are_grouped_by_their_outputs(tmp_path):
+    renamed = "def double(y):\n    return 7 + y**2"
+    graded_desk(tmp_path, {"101": work(ODD), "102": work(renamed), "103": work(ODD + "1")})
+    with App(tmp_path / "out") as app:
+        assert "3 answers lost points with no cause found" in matters(app)
+        assert [row.b.text for row in app.page("code").select(".cause")] == ["2", "1"]
+        assert "from 0 to 10" in app.submit(price_form(app), ok=False, cost="11")
+        app.submit(price_form(app), cost="2,5")
+        assert grades(app, "double") == {"101": 7.5, "102": 7.5, "103": 0}
+        app.submit(price_form(app), cost="")
+        assert grades(app, "double") == {"101": 0, "102": 0, "103": 0}
+
+
+def test_a_price_over_another_markers_is_shown(app):
+    other = app.page(app.add_marker("Second") + "code").select_one(".cause form")
+    app.submit(price_form(app), cost="1")
+    assert "set a cost of 1" in app.submit(other, ok=False, cost="2")
+    app.submit(other, cost="2", overwrite="")
+    assert grades(app, "double")["102"] == 8
+
+
+def test_a_question_is_dropped_or_given(app, desk):
+    def rule(name, ruling, ok=True, reason="It was unclear."):
+        form = app.page("code").select_one(f"#rule-{name}")
+        return app.submit(form, ok, ruling=ruling, reason=reason)
+
+    assert "Give a reason" in rule("double", "give", ok=False, reason="")
+    rule("double", "give")
+    rule("why", "drop")
+    assert "cannot be dropped" in rule("double", "drop", ok=False)
+    assert desk.export()[1] == {"101": 10, "102": 10, "103": 10}
+    assert "10 / 10" in feedback(app, "102") and "It was unclear." in feedback(app, "102")
+    rule("double", "")
+    assert grades(app) == {"101": 10, "102": 5, "103": 5}
+
+
+def test_an_override_outranks_a_price_and_a_total_must_be_confirmed(app, desk):
+    def override(student, ok=True, **typed):
+        fields = {
+            name.replace("_", ":").replace("total", "(total)"): v for name, v in typed.items()
+        }
+        return app.submit(app.student(student).select_one("#overrides"), ok, **fields)
+
+    assert "Give a reason for double" in override("102", ok=False, points_double="6")
+    override("102", points_double="6", reason_double="Nearly.")
+    for student in ANSWERS:
+        mark(app, student, "f")
+    override("103", points_total="12", reason_total="Agreed.")
+    app.submit(price_form(app), cost="1")
+    assert "1 mark to confirm" in desk.export(ok=False)[0]
+    app.submit(app.page().select_one("#matters form"))
+    assert desk.export()[1] == {"101": 20, "102": 16, "103": 12}
+    override("102", points_double="", reason_double="")
+    assert grades(app)["102"] == 19
+    assert "set to 6. Nearly." in words(app.student("102").select_one("#history"))
+
+
+def test_grade_can_run_while_staff_mark(app, desk):
+    answers = {str(id): work(f"{RIGHT} + 0 * {id}") for id in range(200, 230)}
+    desk.canvas("more.zip", {id: (1, content) for id, content in answers.items()})
+    with ThreadPoolExecutor() as pool:
+        running, count = pool.submit(desk.grade, "more.zip"), 0
+        while not running.done():
+            mark(app, "101", "1", comment=f"Note {(count := count + 1)}.")
+        running.result()
+    assert len(grades(app)) == 33 and grades(app)["101"] == 18
+    assert f"Note {count}." in feedback(app, "101")
