@@ -80,16 +80,17 @@ class _Index:
                 yield (a, b), Match(bits, first, second, other in identical, counts, words)
 
     def _worth(self, shared: list[int], one: Work, other: Work, suspects: set[int]) -> float:
-        bits = sum(
-            min(one.traits[key].bits, other.traits[key].bits, self._rarity(key, suspects))
-            for key in shared
-        )
+        bits = {"code": 0.0, "outputs": 0.0}
+        for key in shared:
+            own, theirs = one.traits[key], other.traits[key]
+            bits[own.kind] += min(own.bits, theirs.bits, self._rarity(key, suspects))
         # Among many answers a few agree by accident, so those that differ count against a copy.
         unshared = min(
             sum(trait.kind == "code" and key not in b.traits for key, trait in a.traits.items())
             for a, b in ((one, other), (other, one))
         )
-        return max(bits - _UNSHARED_BITS * unshared, 0)
+        # Wrong outputs survive a rewrite of the code, so they keep their worth.
+        return max(bits["code"] - _UNSHARED_BITS * unshared, 0) + bits["outputs"]
 
     def _rarity(self, key: int, suspects: set[int]) -> float:
         """In bits, from the share of the rest of the class that has it too."""

@@ -11,6 +11,7 @@ from ..._checks.source.statements import split, without_magics
 _BUILT_IN = frozenset(vars(builtins))
 # Whoever disguises a copy changes these first.
 _IGNORED = {"id", "name", "arg", "asname", "names", "ctx", "annotation", "returns", "kind"}
+_UNORDERED = {"body", "orelse", "keywords"}
 
 
 class Shape(NamedTuple):
@@ -30,43 +31,50 @@ def shapes(code: str, given_lines: Collection[str] = ()) -> list[Shape]:
     given = {number for number, line in enumerate(lines, 1) if line.strip() in given_lines}
     for each in statements:
         if each.node and not _is_idle(each.node):
-            own: list[ast.AST] = []
+            reader = _Reader(given)
             try:
-                key = _key(each.node, given, own)
+                key = reader.key(each.node)
             except RecursionError:
                 continue
-            found.append(Shape(key, len(own), "\n".join(lines[each.first - 1 : each.last])))
+            found.append(Shape(key, reader.size, "\n".join(lines[each.first - 1 : each.last])))
     return found
 
 
-def _key(node: ast.AST, given: set[int], own: list[ast.AST]) -> int:
-    if isinstance(node, ast.stmt | ast.expr) and node.lineno not in given:
-        own.append(node)
-    match node:
-        case ast.Constant(value):
-            return hash("text" if isinstance(value, str) else ("constant", value))
-        case ast.Attribute(ast.Name("self")):
-            return hash("attribute")
-        case ast.AnnAssign(target, value=ast.expr() as value):
-            node = ast.Assign([target], value)
-    parts = list(_parts(node, given, own))
-    match node:
-        case ast.BinOp(op=ast.Add() | ast.Mult()):
-            parts.sort()
-        case ast.Call(ast.Name(name)) if name in _BUILT_IN:
-            parts.append(hash(name))
-    return hash((type(node).__name__, *parts))
+class _Reader:
+    def __init__(self, given: set[int]) -> None:
+        self.given, self.size = given, 0
+        self.selves: set[str] = set()
 
+    def key(self, node: ast.AST) -> int:
+        self.size += isinstance(node, ast.stmt | ast.expr) and node.lineno not in self.given
+        match node:
+            case ast.Constant(value):
+                return hash("text" if isinstance(value, str) else ("constant", value))
+            case ast.ClassDef(body=body):
+                # The student chose the names of these attributes, and of `self` too.
+                methods = [each.args.args for each in body if isinstance(each, ast.FunctionDef)]
+                self.selves |= {arguments[0].arg for arguments in methods if arguments}
+            case ast.Attribute(ast.Name(name)) if name in self.selves:
+                return hash("attribute")
+            case ast.AnnAssign(target, value=ast.expr() as value):
+                node = ast.Assign([target], value)
+        parts = list(self._parts(node))
+        match node:
+            case ast.BinOp(op=ast.Add() | ast.Mult()):
+                parts.sort()
+            case ast.Call(ast.Name(name)) if name in _BUILT_IN:
+                parts.append(hash(name))
+        return hash((type(node).__name__, *parts))
 
-def _parts(node: ast.AST, given: set[int], own: list[ast.AST]) -> Iterator[int]:
-    for field, value in ast.iter_fields(node):
-        if field in _IGNORED or value is None:
-            continue
-        if isinstance(value, list):
-            keys = [_key(each, given, own) for each in value if each and not _is_idle(each)]
-            yield hash(tuple(sorted(keys) if field in ("body", "orelse", "keywords") else keys))
-        else:
-            yield _key(value, given, own) if isinstance(value, ast.AST) else hash(value)
+    def _parts(self, node: ast.AST) -> Iterator[int]:
+        for field, value in ast.iter_fields(node):
+            if field in _IGNORED or value is None:
+                continue
+            if isinstance(value, list):
+                keys = [self.key(each) for each in value if not _is_idle(each)]
+                yield hash(tuple(sorted(keys) if field in _UNORDERED else keys))
+            else:
+                yield self.key(value) if isinstance(value, ast.AST) else hash(value)
 
 
 def _is_idle(node: object) -> bool:

@@ -46,27 +46,32 @@ class Handout:
         code = [cell.source for cell in cells if cell.is_code]
         texts = [*(cell.source for cell in cells), *map(comments, code)]
         self._plots = plots
-        self._given_shapes = {shape.key for source in code for shape in shapes(source)}
+        given = {shape.key for source in code for shape in shapes(source)}
         self._given_runs = {run for text in texts for run in runs(text)}
         # Much of a class writes the short answers alike.
-        self._shapes = cache(lambda source: shapes(source, lines))
+        self._own = cache(
+            lambda source: [s for s in shapes(source, lines) if _bits(s) > 0 and s.key not in given]
+        )
 
     def add_own(self, work: Work, result: Result) -> None:
+        causes = set()
         for name, question in result["questions"].items():
-            self.add_code(work, name, question["code"])
-            if question["answered"] and question["outputs"]:
-                # A mistake that has a diagnosis is one that many make.
-                bits = _EXPLAINED_BITS if question["cause"] else _UNEXPLAINED_BITS
-                trait = Trait("outputs", bits, name, question["code"])
-                work.traits[hash((name, question["outputs"]))] = trait
+            code, cause = question["code"], question["cause"]
+            self.add_code(work, name, code)
+            # All who write `return 0` agree, and one missing import fails every answer alike.
+            if not question["outputs"] or not self._own(code) or (cause and cause["id"] in causes):
+                continue
+            causes |= {cause["id"]} if cause else set()
+            # A mistake that has a diagnosis is one that many make.
+            bits = _EXPLAINED_BITS if cause else _UNEXPLAINED_BITS
+            work.traits[hash((name, question["outputs"]))] = Trait("outputs", bits, name, code)
         for name, answer in result["written"].items():
             text = answer["text"]
             self.add_text(work, name, comments(text) if name in self._plots else text)
 
     def add_code(self, work: Work, question: str, code: str) -> None:
-        for shape in self._shapes(code):
-            if (bits := _bits(shape)) > 0 and shape.key not in self._given_shapes:
-                work.traits.setdefault(shape.key, Trait("code", bits, question, shape.text))
+        for shape in self._own(code):
+            work.traits.setdefault(shape.key, Trait("code", _bits(shape), question, shape.text))
         self.add_text(work, question, comments(code))
 
     def add_text(self, work: Work, question: str, text: str) -> None:
