@@ -118,11 +118,27 @@ def _parsed(name, authors, rng):
                 others = rng.sample(sorted(works.keys() - {author}), max(size - ring, 0))
                 planted = copies[author][: ring - 1]
                 pairs = _listed([works[author], *planted, *(works[each] for each in others)])
-                band = "4 or more" if len(answers) > 3 else str(len(answers))
-                tried[band] += len(planted)
-                found[band] += sum({author, *copy.students} in pairs for copy in planted)
-            bands = ", ".join(f"{band}: {found[band]}/{tried[band]}" for band in sorted(tried))
-            print(f"    Rings of {ring}: {found.total()}/{tried.total()}. By answers, {bands}")
+                tried[_band(answers)] += len(planted)
+                found[_band(answers)] += sum({author, *copy.students} in pairs for copy in planted)
+            print(f"    Rings of {ring}: {_shares(found, tried)}")
+    # There are too few authors for a large class, but blank submissions raise the bar as far.
+    for size in (300, 3000):
+        class_ = [*works.values(), *(Work([f"blank{n}"]) for n in range(size - len(works) - 1))]
+        found = Counter(
+            _band(answers)
+            for author, answers in authors.items()
+            if {author, "copy0"} in _listed([copies[author][0], *class_])
+        )
+        print(f"  Padded to {size}: {_shares(found, Counter(map(_band, authors.values())))}")
+
+
+def _band(answers):
+    return "4 or more" if len(answers) > 3 else str(len(answers))
+
+
+def _shares(found, tried):
+    bands = ", ".join(f"{band}: {found[band]}/{tried[band]}" for band in sorted(tried))
+    return f"{found.total()}/{tried.total()}. By answers, {bands}"
 
 
 def _graded(name, authors, rng):
@@ -132,7 +148,9 @@ def _graded(name, authors, rng):
         files = {id: notebook("import numpy as np", *own.values()) for id, own in class_.items()}
         with tempfile.TemporaryDirectory() as work:
             grade(Path(work), name, files, "--jobs", 1, cwd=REPOSITORY)
-            pairs = [(p["first"], p["second"]) for p in read_pairs(ResultsFolder(Path(work, "out")))]
+            pairs = [
+                (p["first"], p["second"]) for p in read_pairs(ResultsFolder(Path(work, "out")))
+            ]
         found = [pair for pair in pairs if max(pair) == f"{min(pair)}-copy"]
         others = [pair for pair in pairs if pair not in found]
         print(f"  {len(class_)} students: {len(found)} copies and {len(others)} others", *others)
