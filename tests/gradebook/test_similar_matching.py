@@ -57,8 +57,12 @@ def test_every_pair_of_a_ring_is_listed(ring, others):
     assert listed(works + strangers(others)) == set(combinations(range(ring), 2))
 
 
-def test_one_function_is_not_enough():
-    assert listed([student(n, answers(0, count=1)) for n in range(2)]) == set()
+@pytest.mark.parametrize("others", [0, 300])
+def test_a_long_function_needs_a_second_but_only_a_short_one(others):
+    long = answers(0)[0] + "    x = x * 2 + y\n" * 30
+    short = "def answer(x, y):\n    return (x - y) ** 2 / (x + y) + abs(x * y - 1)"
+    for code, expected in (([long], set()), ([long, short], {(0, 1)})):
+        assert listed([student(n, code) for n in range(2)] + strangers(others)) == expected
 
 
 def test_three_copied_answers_among_eleven_are_enough():

@@ -12,7 +12,8 @@ _Key = TypeVar("_Key", bound=Hashable)
 _RING = 8
 """So many may share one source without making it look common."""
 _FEWEST_BITS = 14
-"""More than any one function is worth."""
+_SECOND_BITS = 2
+"""One function, however long, falls short of a pair by this much."""
 _UNSHARED_BITS = 2
 _RUN_BITS = 0.5
 _FEWEST_RUNS = 8
@@ -53,7 +54,8 @@ class _Index:
 
     def matches(self, one: int) -> Iterator[tuple[tuple[int, int], Match]]:
         work = self.works[one]
-        traits = {key: trait.bits for key, trait in work.traits.items() if key in self.traits}
+        most = self.needed - _SECOND_BITS
+        traits = {key: min(t.bits, most) for key, t in work.traits.items() if key in self.traits}
         at_most: defaultdict[int, float] = defaultdict(float)
         for key, bits in traits.items():
             for other in self.traits[key]:
@@ -70,7 +72,7 @@ class _Index:
             bits = prose.get(other, 0) + _IDENTICAL_BITS * (other in identical)
             if bits + at_most[other] < self.needed or (work.group and work.group == theirs.group):
                 continue
-            shared = [key for key in traits if key in theirs.traits]
+            shared = {key: traits[key] for key in traits if key in theirs.traits}
             bits += self._worth(shared, work, theirs, ring | {one, other})
             if bits >= self.needed:
                 a, b = sorted((one, other))
@@ -79,11 +81,11 @@ class _Index:
                 first, second = self.works[a], self.works[b]
                 yield (a, b), Match(bits, first, second, other in identical, counts, words)
 
-    def _worth(self, shared: list[int], one: Work, other: Work, suspects: set[int]) -> float:
+    def _worth(self, shared: dict[int, float], one: Work, other: Work, suspects: set[int]) -> float:
         bits = {"code": 0.0, "outputs": 0.0}
-        for key in shared:
-            own, theirs = one.traits[key], other.traits[key]
-            bits[own.kind] += min(own.bits, theirs.bits, self._rarity(key, suspects))
+        for key, own in shared.items():
+            theirs = other.traits[key]
+            bits[theirs.kind] += min(own, theirs.bits, self._rarity(key, suspects))
         # Among many answers a few agree by accident, so those that differ count against a copy.
         unshared = min(
             sum(trait.kind == "code" and key not in b.traits for key, trait in a.traits.items())

@@ -13,7 +13,6 @@ from .shapes import Shape, shapes
 # Evidence is in bits: each one halves the chance that two students agree by accident.
 _FREE_SIZE = 10
 _SIZE_A_BIT = 3
-_MOST_BITS = 12
 _UNEXPLAINED_BITS = 10
 _EXPLAINED_BITS = 2
 
@@ -81,4 +80,4 @@ class Handout:
 
 
 def _bits(shape: Shape) -> float:
-    return min((shape.size - _FREE_SIZE) / _SIZE_A_BIT, _MOST_BITS)
+    return (shape.size - _FREE_SIZE) / _SIZE_A_BIT
