@@ -12,6 +12,7 @@ _BUILT_IN = frozenset(vars(builtins))
 # Whoever disguises a copy changes these first.
 _IGNORED = {"id", "name", "arg", "asname", "names", "ctx", "annotation", "returns", "kind"}
 _UNORDERED = {"body", "orelse", "keywords"}
+_IDLE = (ast.Pass, ast.Import, ast.ImportFrom)
 
 
 class Shape(NamedTuple):
@@ -46,7 +47,9 @@ class _Reader:
         self.selves: set[str] = set()
 
     def key(self, node: ast.AST) -> int:
-        self.size += isinstance(node, ast.stmt | ast.expr) and node.lineno not in self.given
+        self.size += isinstance(node, (ast.stmt, ast.expr)) and node.lineno not in self.given
+        if type(node) is ast.Name or not node._fields:  # Half of all nodes, so it saves time.
+            return hash(type(node))
         match node:
             case ast.Constant(value):
                 return hash("text" if isinstance(value, str) else ("constant", value))
@@ -82,4 +85,4 @@ def _is_idle(node: object) -> bool:
     match node:
         case ast.Expr(ast.Constant() | ast.Call(ast.Name("print"))):
             return True
-    return not isinstance(node, ast.AST) or isinstance(node, ast.Pass | ast.Import | ast.ImportFrom)
+    return not isinstance(node, ast.AST) or isinstance(node, _IDLE)
