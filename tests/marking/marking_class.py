@@ -7,6 +7,8 @@ from bs4 import BeautifulSoup
 from marking_app import words
 from ta_desk import HALF_RIGHT, RIGHT, Desk, work
 
+from autograder._sheets import to_number
+
 RUBRIC = ', rubric={"Vague": -2, "No reason is given": -5}'
 ANSWERS = {
     "101": work(RIGHT, answer="It is linear."),
@@ -32,7 +34,7 @@ def grades(app, column="final_score"):
     status, body, _ = app.request("export/grades.csv")
     assert status == 200, body
     rows = csv.DictReader(io.StringIO(body.decode("utf-8-sig")))
-    return {row["student"]: float(row[column]) if row[column] else None for row in rows}
+    return {row["student"]: to_number(row[column]) for row in rows}
 
 
 def feedback(app, student):

@@ -101,12 +101,15 @@ def test_the_files_follow_without_being_asked_for(app, desk):
     assert desk.rows("out/grades.csv")[1]["why"] == "5"
 
 
-@pytest.mark.parametrize("stored", ["format1", "release1/graded"])
-def test_a_folder_from_the_first_release_opens_whole(tmp_path, stored):
+@pytest.mark.parametrize(
+    ("stored", "question", "full"),
+    [("format1", "written_loss", 10), ("release1/graded", "plot_boundaries", 5)],
+)
+def test_a_folder_from_the_first_release_opens_whole(tmp_path, stored, question, full):
     folder = shutil.copytree(REPOSITORY / "tests/data" / stored, tmp_path / "out")
     with App(folder) as app:
         before = grades(app)
-        for path in ("", "code", "similar", "students", "answers/written_loss"):
+        for path in ("", "code", "similar", "students", f"answers/{question}"):
             assert app.page(path).h1
         page = app.student("synthetic1")
         assert "grade the same download into this folder again" in words(page)
@@ -114,4 +117,4 @@ def test_a_folder_from_the_first_release_opens_whole(tmp_path, stored):
         mark(app, "synthetic2", "f")
         after = grades(app)
         assert after["synthetic1"] == before["synthetic1"]
-        assert grades(app, "written_loss")["synthetic2"] == 10
+        assert grades(app, question)["synthetic2"] == full

@@ -56,7 +56,9 @@ def test_a_comment_an_adjustment_and_undo(app, open_tab):
 
 def test_an_item_is_added_and_repriced_while_marking(app, open_tab):
     page = open_tab(app.link + "next/why")
-    page.keyboard.type("iToo long\t1\n")
+    page.keyboard.type("iToo long")
+    page.keyboard.press("Tab")
+    page.keyboard.type("1\n")
     expect(page.locator(".items")).to_contain_text("Too long")
     page.keyboard.type("3n3")
     shows(page, "Two times x.", "9")
@@ -135,7 +137,7 @@ def test_every_mark_shown_as_saved_outlives_a_kill(tmp_path, open_tab):
         expect(page.locator("#status")).to_contain_text("Not saved")
         desk.grade()
         stored = [row["why"] for row in desk.rows("out/grades.csv")]
-        assert stored == ["8"] * 5 + ["5", "", ""]
+        assert stored == ["8"] * 5 + ["5", "unmarked", "unmarked"]
         app.start()
         shows(page, "Answer 106.", "3")  # The page has tried again by itself.
         page.keyboard.type("nf")

@@ -1,6 +1,5 @@
 // An element's data-key names the key that clicks it, or that moves into it.
 const early = [];
-const isTyping = () => document.activeElement.matches("textarea, select, input:not([type=checkbox])");
 
 function press(key) {
   const target = [...document.querySelectorAll("[data-key]")].find((it) => it.dataset.key === key);
@@ -23,7 +22,7 @@ document.addEventListener("keydown", (event) => {
   let key = event.key;
   if (isCommand && key === "Enter") key = "Control+Enter";
   else if (isCommand || event.altKey || event.isComposing || (event.repeat && !isTyping())) return;
-  if (turning && (key.length === 1 || /^(Escape|Control\+Enter|Arrow(Left|Right))$/.test(key))) early.push(key);
+  if (turning && byId("mark") && (key.length === 1 || /^(Escape|Control\+Enter|Arrow(Left|Right))$/.test(key))) early.push(key);
   else if (!handle(key.length === 1 ? key.toLowerCase() : key)) return;
   event.preventDefault();
 });

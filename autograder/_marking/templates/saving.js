@@ -28,6 +28,7 @@ function say(message, tone = "", choices = {}) {
   byId("status").replaceChildren(message, ...buttons);
 }
 
+const isTyping = () => document.activeElement.matches("textarea, select, input:not([type=checkbox])");
 const isUnsaved = () => Boolean(byId("mark")?.dataset.edits);
 
 async function fetchPage(url) {
@@ -50,7 +51,8 @@ async function show(url, { isNew = false, keeps = true } = {}) {
     for (const open of old.querySelectorAll("details[id][open]")) byId(open.id)?.setAttribute("open", "");
     for (const typed of old.querySelectorAll("form[id][data-edits]:not(#mark)")) byId(typed.id)?.replaceWith(typed);
   } else scrollTo(0, 0);
-  const again = stays && !byId("mark") && (byId(focused.id) ?? byId(focused.form?.id)?.querySelector("button"));
+  const form = stays && !byId("mark") && byId(focused.form?.id);
+  const again = form && ([...form.elements].find((it) => it.name && it.name === focused.name) ?? form.querySelector("button"));
   (again || byId("answer") || byId("main")).focus({ preventScroll: true });
 }
 
@@ -85,7 +87,7 @@ async function send(form, fields, again) {
   const choices = response.status === 409 ? { "Save mine anyway": () => again(true) } : {};
   if (response.status === 409 || form.id === "mark") choices["Show what is stored"] = discard;
   say(`${form.dataset.failure ?? "Not saved."} ${text}`, "bad", choices);
-  if (response.status === 409) byId("status").focus();
+  if (response.status === 409 && !(form.id === "mark" && isTyping())) byId("status").focus();
 }
 
 function fieldsOf(form, button, overwrites) {
