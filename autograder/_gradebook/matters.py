@@ -165,7 +165,7 @@ def _notices(gradebook: Gradebook) -> Iterator[Matter]:
     grades = gradebook.grades
     items = [Item(it) for it in grades if it.status == "missing" and it.final_score is None]
     title = f"{counted(len(items), 'student')} handed in nothing"
-    advice = f"Missing is not a zero. Give one, with its reason, {_WHERE}."
+    advice = f"Missing is not a zero. Give a zero and its reason {_WHERE}."
     yield Matter("notice", title, advice, items, False, "zero")
     items = [Item(it) for it in grades if it.is_lateness_open]
     title = f"{counted(len(items), 'submission')} flagged late"

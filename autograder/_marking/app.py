@@ -80,7 +80,8 @@ def _refusal(error: Exception) -> Response:
 def _templates(**values: Any) -> Environment:
     static = environment()
     assert static.loader
-    templates = static.overlay(loader=ChoiceLoader([FileSystemLoader(_TEMPLATES), static.loader]))
+    loader = ChoiceLoader([FileSystemLoader(_TEMPLATES), static.loader])
+    templates = static.overlay(loader=loader, trim_blocks=False)
     templates.globals = static.globals | values
     templates.globals.update(
         url=url_for, app_css=_asset("app.css"), sight=visit.sight, FULL=FULL, NONE=NONE

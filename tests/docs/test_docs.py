@@ -12,6 +12,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from marking_app import App
 from support import REPOSITORY, copy_course, handout, homework, notebook, read_results, write_files
 
 import autograder
@@ -19,6 +20,8 @@ import autograder
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 # These install, or run this very suite. `.ci/run` runs them.
 SET_UP = re.compile(r"(?m)^(make|pip install) .*$")
+# This one runs until it is stopped, so `follow` starts it when the others have ended.
+MARK = re.compile(r"(?m)^autograder mark (\S+).*$")
 
 
 def blocks(page, language):
@@ -30,7 +33,7 @@ def follow(commands, folder, **variables):
     log = folder / "log"
     with log.open("w") as output:
         shell = subprocess.Popen(
-            ["bash", "-e", "-c", SET_UP.sub("", "".join(commands))],
+            ["bash", "-e", "-c", MARK.sub("", SET_UP.sub("", "".join(commands)))],
             cwd=folder,
             env=os.environ | {"PATH": path} | variables,
             stdout=output,
@@ -42,6 +45,9 @@ def follow(commands, folder, **variables):
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(shell.pid, signal.SIGKILL)
+    for results in MARK.findall("".join(commands)):
+        with App(folder / results) as app:
+            assert "Open matters" in app.page().text
     return log.read_text()
 
 
@@ -52,7 +58,7 @@ def desk(tmp_path):
         archive.writestr("sampleida_4217_901_hw2.ipynb", handout())
         archive.writestr("samplejo_4300_902_hw2.ipynb", "{")
     sheets = {
-        "roster.csv": blocks("docs/ta.md", "csv")[0],
+        "roster.csv": blocks("docs/downloads.md", "csv")[0],
         "gradebook.csv": "Student,ID,HW2 (7)\n    Points Possible,,100\nIda,4217,\nJo,4300,\n",
         "worksheet.csv": "Identifier,Email address,Grade,Maximum grade\n"
         "Participant 9,ida@example.edu,,100\n",
@@ -96,9 +102,9 @@ def test_instructor(tmp_path):
 
 def test_ta(desk):
     copy_course(desk, settings='late=LatePolicy(due="2031-02-03 23:59", zone="UTC")')
-    first, *rest = blocks("docs/ta.md", "sh")
-    follow([first], desk)
-    _, marks, extensions = blocks("docs/ta.md", "csv")
+    first, mark, *rest = blocks("docs/ta.md", "sh")
+    follow([first, mark], desk)
+    marks, extensions = blocks("docs/sheets.md", "csv")
     write_files(desk / "graded", {"marks.csv": marks, "extensions.csv": extensions})
     follow(rest[:1], desk)
     canvas, moodle = rest[1].splitlines()

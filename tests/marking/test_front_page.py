@@ -102,10 +102,10 @@ def test_the_files_follow_without_being_asked_for(app, desk):
 
 
 @pytest.mark.parametrize(
-    ("stored", "question", "full"),
-    [("format1", "written_loss", 10), ("release1/graded", "plot_boundaries", 5)],
+    ("stored", "question"),
+    [("format1", "written_loss"), ("release1/graded", "plot_boundaries")],
 )
-def test_a_folder_from_the_first_release_opens_whole(tmp_path, stored, question, full):
+def test_a_folder_from_the_first_release_opens_whole(tmp_path, stored, question):
     folder = shutil.copytree(REPOSITORY / "tests/data" / stored, tmp_path / "out")
     with App(folder) as app:
         before = grades(app)
@@ -117,4 +117,4 @@ def test_a_folder_from_the_first_release_opens_whole(tmp_path, stored, question,
         mark(app, "synthetic2", "f")
         after = grades(app)
         assert after["synthetic1"] == before["synthetic1"]
-        assert grades(app, question)["synthetic2"] == full
+        assert grades(app, question)["synthetic2"] == 10

@@ -76,4 +76,4 @@ def test_no_screen_has_a_serious_fault(addresses, open_tab, scheme, width):
                 faults.append((page.title(), found["id"], found["nodes"][0]["html"][:200]))
         if page.evaluate("document.documentElement.scrollWidth") > width:
             faults.append((page.title(), "too wide"))
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))

@@ -38,6 +38,14 @@ async function fetchPage(url) {
   say(text, "bad");
 }
 
+// Not every browser lets a keyboard into a formula or a table that scrolls sideways.
+function reachWideParts() {
+  for (const part of document.querySelectorAll(".prose, .prose math[display=block]")) {
+    if (part.scrollWidth > part.clientWidth) part.setAttribute("tabindex", 0);
+  }
+}
+reachWideParts();
+
 async function show(url, { isNew = false, keeps = true } = {}) {
   const found = await fetchPage(url);
   if (!found) return;
@@ -51,6 +59,7 @@ async function show(url, { isNew = false, keeps = true } = {}) {
     for (const open of old.querySelectorAll("details[id][open]")) byId(open.id)?.setAttribute("open", "");
     for (const typed of old.querySelectorAll("form[id][data-edits]:not(#mark)")) byId(typed.id)?.replaceWith(typed);
   } else scrollTo(0, 0);
+  reachWideParts();
   const form = stays && !byId("mark") && byId(focused.form?.id);
   const again = form && ([...form.elements].find((it) => it.name && it.name === focused.name) ?? form.querySelector("button"));
   (again || byId("answer") || byId("main")).focus({ preventScroll: true });
