@@ -8,6 +8,7 @@ import argparse
 import ast
 import builtins
 import random
+import re
 import sys
 import tempfile
 import time
@@ -15,12 +16,14 @@ import warnings
 import zipfile
 import zlib
 from collections import Counter
+from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support import REPOSITORY, grade, homework, notebook
+from speed_parts.submissions import write_class
+from support import REPOSITORY, grade, homework, notebook, run
 
 from autograder._authoring.released import released_cells
 from autograder._demo.students import synthetic_answers, synthetic_notebook
@@ -205,6 +208,36 @@ def speed(size):
             print(f"{size} students, {run}: {wall:.1f} s, {processor:.1f} s busy, {pairs} pairs")
 
 
+def share(size):
+    """Grades the speed benchmark's class, and then times the search on its results."""
+    hw, rng = homework("hw2"), random.Random(0)
+    with tempfile.TemporaryDirectory() as work:
+        download, out = Path(work, "in"), Path(work, "out")
+        for path in write_class(hw, size, download):
+            # With a comment in every answer and prose of its own, no work is saved by a cache.
+            text = re.sub(
+                rf'(?m)^( *"def (?:{"|".join(hw.autograded)})\(.*:)(?=\\n")',
+                lambda heading: f"{heading[1]}  # {_words(rng, 10)}",
+                path.read_text(),
+            )
+            path.write_text(text.replace("(Synthetic.)", _words(rng, 300)))
+        with _timed("grade, cold"):
+            run("grade", "hw2", download, "--out", out, cwd=REPOSITORY)
+        folder = ResultsFolder(out)
+        print(f"{size} students, {len(read_pairs(folder))} pairs")
+        (out / "similar.json").unlink()
+        for label in ("Of which the search", "The search, with nothing changed"):
+            with _timed(label):
+                compare_class(folder, folder.read_class(), released_cells(hw), [])
+
+
+@contextmanager
+def _timed(label):
+    start = time.perf_counter()
+    yield
+    print(f"{label}: {time.perf_counter() - start:.1f} s")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
@@ -213,11 +246,14 @@ if __name__ == "__main__":
     command.add_argument("--half", choices=[*HALVES, "all"], action="append")
     command.add_argument("--grade", action="store_true")
     commands.add_parser("speed").add_argument("--students", type=int, default=3000)
+    commands.add_parser("share").add_argument("--students", type=int, default=600)
     commands.add_parser("few-styles")
     options = parser.parse_args()
     warnings.simplefilter("ignore", SyntaxWarning)
     if options.command == "speed":
         speed(options.students)
+    elif options.command == "share":
+        share(options.students)
     elif options.command == "few-styles":
         few_styles()
     else:
