@@ -200,12 +200,12 @@ def speed(size):
             record["attempts"][id] = attempt
             with zipfile.ZipFile(folder.kept_files(id, attempt["digest"]), "w") as archive:
                 archive.writestr("hw2.ipynb", rng.randbytes(250_000))
-        for run in ("cold", "unchanged"):
+        for state in ("cold", "unchanged"):
             wall, processor = time.perf_counter(), time.process_time()
             compare_class(folder, record, released_cells(hw), [])
             wall, processor = time.perf_counter() - wall, time.process_time() - processor
             pairs = len(read_pairs(folder))
-            print(f"{size} students, {run}: {wall:.1f} s, {processor:.1f} s busy, {pairs} pairs")
+            print(f"{size} students, {state}: {wall:.1f} s, {processor:.1f} s busy, {pairs} pairs")
 
 
 def share(size):
