@@ -97,7 +97,7 @@ def grade(
 def mark(folder: Path, port: int | None, host: str, no_browser: bool) -> None:
     """Mark answers, set prices and settle open matters, in the browser.
 
-    DIR is the --out folder of `grade`. Each change is saved at once. Stop with Ctrl-C.
+    DIR is the --out folder of `grade`. Stop with Ctrl-C.
     """
     from .._marking.server import serve
     from .._store.folder import ResultsFolder

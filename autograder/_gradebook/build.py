@@ -17,7 +17,7 @@ from .model import MARKS_SHEET, TOTAL, Grade, Gradebook, Mark, Ruling
 from .outside import outside_actions
 from .prices import Prices
 from .rubric import read_rubric
-from .staff_marks import staff_marks
+from .staff_marks import shown, staff_marks
 from .standing import is_stale
 from .totals import grade_of, share_within_group
 
@@ -55,6 +55,8 @@ class ClassFiles:
             for id, result in self.results.items()
             if self.students[id]["handed_in"] and (not result or is_stale(folder, record, result))
         }
+        self.maxima = maxima(record)
+        self.shown = {id: shown(result, self.maxima) for id, result in self.results.items()}
         self.kept: dict[str, str] = {}
         self.groups: dict[str, list[str]] = defaultdict(list)
         for id, student in self.students.items():
@@ -72,10 +74,28 @@ class ClassFiles:
 
 
 class Ledger:
-    """Every grade under the present decisions. After one on a few students, call `update`."""
+    """Every grade under the present decisions. After a new one, call `follow`."""
 
     def __init__(self, files: ClassFiles, decisions: Decisions) -> None:
         self.files, self.decisions = files, decisions
+        self.grades: dict[str, Grade] = {}
+        self._read_class_decisions()
+        self._update(files.students)
+
+    def follow(self, keys: Iterable[Key]) -> None:
+        """Work out again the grades that decisions on these keys can move."""
+        students: set[str] = set()
+        for key in keys:
+            if key.student:
+                students.add(key.student)
+            elif key.kind != "noted":
+                self._read_class_decisions()
+                is_price = key.kind == "price"
+                students.update(self.prices.reach(key.question) if is_price else self.grades)
+        self._update(students)
+
+    def _read_class_decisions(self) -> None:
+        files, decisions = self.files, self.decisions
         questions = files.record["questions"]
         self.rulings = {
             key.question: Ruling(ruling["is_dropped"], ruling["reason"], decisions.rank(key))
@@ -87,12 +107,9 @@ class Ledger:
             **files.record,
             "questions": [{**q, "points": 0.0} if q["id"] in dropped else q for q in questions],
         }
-        self.maxima = maxima(files.record)
         self.rubrics = {q["id"]: read_rubric(decisions, q) for q in questions if q["by_staff"]}
         current = {id: result for id, result in files.results.items() if id not in files.stale}
         self.prices = Prices(decisions, current)
-        self.grades: dict[str, Grade] = {}
-        self.update(files.students)
 
     @property
     def gradebook(self) -> Gradebook:
@@ -106,17 +123,12 @@ class Ledger:
             noted=frozenset(key.topic for key in self.decisions.of_kind("noted")),
         )
 
-    def update(self, students: Iterable[str]) -> None:
+    def _update(self, students: Iterable[str]) -> None:
         files = self.files
         for group in {tuple(files.group_of(id)) for id in students if id in files.students}:
             marks = [
                 staff_marks(
-                    self.decisions,
-                    id,
-                    files.results[id],
-                    files.marks.get(id, {}),
-                    self.rubrics,
-                    self.maxima,
+                    self.decisions, id, files.marks.get(id, {}), self.rubrics, files.shown[id]
                 )
                 for id in group
             ]
@@ -133,8 +145,7 @@ class Ledger:
         if result and not stale:
             result, comments, moved = self.prices.priced(result)
         if TOTAL in marks:
-            moved |= {name: ruling.rank for name, ruling in self.rulings.items() if result}
-            marks[TOTAL] = _checked_total(marks, moved)
+            marks[TOTAL] = _checked_total(marks, moved, self.rulings if result else {})
         extension = self._extension(id)
         late = lateness(student, files.policy, extension, self.decisions.value(Key("late", "", id)))
         grade = grade_of(
@@ -158,7 +169,9 @@ class Ledger:
         )
 
 
-def _checked_total(marks: dict[str, Mark], moved: dict[str, int]) -> Mark:
+def _checked_total(
+    marks: dict[str, Mark], moved: dict[str, int], rulings: dict[str, Ruling]
+) -> Mark:
     """A total stands in place of the sum, so staff confirm it when a part is decided after it."""
     total = marks[TOTAL]
     for name, mark in marks.items():
@@ -166,6 +179,8 @@ def _checked_total(marks: dict[str, Mark], moved: dict[str, int]) -> Mark:
         if name != TOTAL and mark.points is not None and not mark.by == total.by == MARKS_SHEET:
             moved[name] = max([mark.rank, *(item.rank for item in mark.items)])
     later = [name for name, rank in moved.items() if rank > total.rank]
-    if total.points is None or total.outdated or not later:
+    why = [f"{name}: {it.sentence}" for name, it in rulings.items() if it.rank > total.rank]
+    why += [left_out(later)] if later else []
+    if total.points is None or total.outdated or not why:
         return total
-    return replace(total, outdated=left_out(later))
+    return replace(total, outdated=" ".join(why))

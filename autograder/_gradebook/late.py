@@ -132,7 +132,9 @@ def lateness(
     extended = f"Extension until {extension:%Y-%m-%d %H:%M}." if extension else ""
     if policy is None or student["submitted_at"] is None:
         if stated and policy:
-            return _charged(stated["days"], policy.percent_per_day, policy.cap_percent, extended)
+            granted = round((extension - policy._due_at) / _DAY) if extension else 0
+            days = max(stated["days"] - granted, 0)
+            return _charged(days, policy.percent_per_day, policy.cap_percent, extended)
         if stated:
             return _charged(stated["days"], stated["percent_per_day"], 100, extended)
         flagged = f"Marked late by the LMS; nothing is deducted here. {extended}".strip()

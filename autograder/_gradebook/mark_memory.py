@@ -95,6 +95,8 @@ def why_outdated(
     if points is None:
         return ""
     why, most, score = [], now["maximum"], now["score"]
+    if question == TOTAL and basis["answer"] is None and now["answer"] is not None:
+        why.append("It was given for missing work, and the student has now handed in.")
     if abs(basis["maximum"] - most) > _PRINTED_ROUNDING:
         why.append(f"It was given out of {basis['maximum']:g}, and the maximum is now {most:g}.")
     if score != basis["score"] and (question == TOTAL or score != points):

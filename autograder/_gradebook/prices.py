@@ -76,6 +76,11 @@ class Prices:
         """Where the group's price is stored, or would be."""
         return self._keys.get((question, group)) or Key("price", question, topic=group)
 
+    def reach(self, question: str) -> list[str]:
+        """The students whom some price on this question could move."""
+        answers = ((student, self._answer(student, question)) for student in self._results)
+        return [student for student, it in answers if it and it["score"] < it["max_score"]]
+
     def priced(self, result: Result) -> Priced:
         student, answers = result["student"], dict(result["questions"])
         priced = Priced({**result, "questions": answers}, {}, {})

@@ -22,18 +22,16 @@ def shown(result: Result | None, maxima: dict[str, float]) -> dict[str, dict[str
 def staff_marks(
     decisions: Decisions,
     student: str,
-    result: Result | None,
     typed: dict[str, Mark],
     rubrics: dict[str, Rubric],
-    maxima: dict[str, float],
+    now: dict[str, dict[str, Any]],
 ) -> dict[str, Mark]:
+    """`now` is what `shown` gives for this student."""
     marks = {
         name: replace(mark, rank=decisions.rank(Key("sheet_mark", name, student)))
         for name, mark in typed.items()
     }
-    keys = [key for name in maxima if decisions.value(key := Key("mark", name, student))]
-    now = shown(result, maxima) if keys else {}
-    for key in keys:
+    for key in (key for name in now if decisions.value(key := Key("mark", name, student))):
         name = key.question
         own, row = _from_app(decisions, key, now[name], rubrics.get(name)), marks.get(name)
         marks[name] = _combined(*sorted([own, row], key=lambda it: it.rank)) if row else own

@@ -1,6 +1,7 @@
 """`autograder mark`: starts the app on a results folder."""
 
 import fcntl
+import gc
 import logging
 import signal
 import socket
@@ -50,8 +51,9 @@ def serve(folder: ResultsFolder, host: str, port: int | None, *, opens_browser: 
         )
         if host not in LOOPBACK:
             click.echo("Other machines can connect, with no encryption. Use a network you trust.")
-        click.echo("Each change is saved at once. Stop with Ctrl-C.")
+        click.echo("Leave this running while you mark. Stop it with Ctrl-C.")
         state.publisher.start()
+        gc.freeze()  # Otherwise the collector walks through every result, while a marker waits.
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         signal.signal(signal.SIGTERM, signal.default_int_handler)

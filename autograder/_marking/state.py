@@ -9,7 +9,6 @@ from .._errors import UserError
 from .._gradebook.build import ClassFiles, Ledger
 from .._gradebook.mark_memory import digest
 from .._gradebook.model import EXTENSIONS_SHEET, MARKS_SHEET
-from .._gradebook.staff_marks import shown
 from .._store.decisions import Action, Key, read_decisions, store_actions
 from .._store.folder import ResultsFolder
 from .._store.records import Result
@@ -49,15 +48,14 @@ class State:
         is_recent = time.monotonic() - self._read_at < _SECONDS_BETWEEN_RESULTS
         if stamps == self._stamps or (stamps[:-1] == self._stamps[:-1] and is_recent):
             return
+        if stamps[0] != self._stamps[0]:
+            self.publisher.changes = []  # `grade` has run, so they must be looked for anew.
         try:
             self._read()
             self.fault = ""
         except UserError as error:
             self.fault = str(error)
         self._stamps, self._read_at = stamps, time.monotonic()
-
-    def shown(self, student: str) -> dict[str, dict[str, Any]]:
-        return shown(self.files.results[student], self.ledger.maxima)
 
     def decide(self, action: Action, seen: int | None) -> None:
         """`seen` counts the actions that the marker's page knew of. None overwrites any."""
@@ -93,11 +91,7 @@ class State:
 
     def _apply(self, action: Action) -> None:
         store_actions(self.folder, self.decisions, [action])
-        keys = self.decisions.keys_of(action)
-        if all(key.student or key.kind == "noted" for key in keys):
-            self.ledger.update(key.student for key in keys)
-        else:
-            self.ledger = Ledger(self.files, self.decisions)
+        self.ledger.follow(self.decisions.keys_of(action))
         self.publisher.soon()
 
     def _read(self) -> None:

@@ -99,7 +99,7 @@ def number(name: str, what: str, least: float, most: float) -> float | None:
 
 def sight(students: list[str], question: str) -> str:
     """Goes into a form, to tell on saving whether the work is still what the page showed."""
-    return digest([state().shown(student)[question] for student in students])
+    return digest([state().files.shown[student][question] for student in students])
 
 
 def check_sight(students: list[str], question: str, then: str) -> None:
@@ -110,7 +110,7 @@ def check_sight(students: list[str], question: str, then: str) -> None:
 def mark_value(student: str, question: str, comment: str, **parts: Any) -> dict[Key, Any]:
     """A decision on one mark. `parts` may give its `points`, `items` and `adjustment`."""
     empty: dict[str, Any] = {"points": None, "items": [], "adjustment": None}
-    value = empty | parts | {"comment": comment, "basis": state().shown(student)[question]}
+    value = empty | parts | {"comment": comment, "basis": state().files.shown[student][question]}
     return {Key("mark", question, student): value}
 
 

@@ -25,6 +25,10 @@ def test_a_missing_students_zero_reaches_them_until_they_hand_in(tmp_path):
         assert "102.html" in str(app.request("export/feedback.zip")[1])
         hand_in(desk, {"102": ANSWERS["102"]}, "late.zip")
         assert "1 mark to confirm" in desk.export("--allow-unmarked", ok=False)[0]
+        assert "has now handed in" in matters(app)
+        assert "Tick at least one" in settle(app, ok=False)
+        settle(app, mark=app.page().select_one("[name=mark]")["value"], withdraw="")
+        assert grades(app)["102"] == 5 and "Nothing came" not in feedback(app, "102")
 
 
 def test_late_work_with_no_time_gets_a_number_of_days(tmp_path):
@@ -38,6 +42,9 @@ def test_late_work_with_no_time_gets_a_number_of_days(tmp_path):
         mark(app, "101", "f")
         assert grades(app) == {"101": 16}
         assert "2 days late: 20% off." in feedback(app, "101")
+        for typed, score in (({"days": "1"}, 18), ({"until": "2031-02-06"}, 20)):
+            app.submit(app.student("101").select_one("#extension"), **typed)
+            assert grades(app) == {"101": score}
 
 
 def test_an_extension_from_the_app_or_the_sheet(tmp_path):

@@ -173,3 +173,23 @@ def test_the_sheet_is_filled_in_from_the_front_page(app, desk, open_tab):
     expect(page.locator("#report")).to_contain_text("for 3 of 3 students: filled-sheet.csv")
     assert desk.export()[1] == grades(app)
     assert download.value.path().read_bytes() == (desk.path / "upload.csv").read_bytes()
+
+
+def test_full_marks_drop_an_adjustment(app, open_tab):
+    page = open_tab(app.link + "next/why")
+    page.keyboard.type("a-2\n")
+    shows(page, "It is linear.", "8")
+    page.keyboard.type("f")
+    shows(page, "It is linear.", "10")
+
+
+def test_a_double_click_acts_once_and_unsent_text_is_pointed_out(app, open_tab):
+    page = open_tab(app.link + "code")
+    page.click("text=All their code")
+    page.fill("[name=cost]", "1")
+    page.locator("button[name=except]").first.dblclick(delay=80)
+    expect(page.locator("#status")).to_contain_text("another form is not saved yet")
+    expect(page.locator("[name=cost]")).to_have_value("1")
+    page.click("text=Set for")
+    expect(page.locator("#status")).to_have_text("Saved. It applies to 1 student.")
+    assert grades(app, "double") == {"101": 10, "102": 5, "103": 9}

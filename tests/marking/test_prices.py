@@ -42,6 +42,7 @@ def test_undiagnosed_answers_are_grouped_by_their_outputs(tmp_path):
         assert "from 0 to 10" in app.submit(price_form(app), ok=False, cost="11")
         app.submit(price_form(app), cost="2,5")
         assert grades(app, "double") == {"101": 7.5, "102": 7.5, "103": 0}
+        assert "1 answer lost points with no cause found" in matters(app)
         app.submit(price_form(app), cost="")
         assert grades(app, "double") == {"101": 0, "102": 0, "103": 0}
 

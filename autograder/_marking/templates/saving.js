@@ -29,6 +29,7 @@ function say(message, tone = "", choices = {}) {
 }
 
 const isTyping = () => document.activeElement.matches("textarea, select, input:not([type=checkbox])");
+const hasEdits = () => Boolean(document.querySelector("form[data-edits]"));
 const isUnsaved = () => Boolean(byId("mark")?.dataset.edits);
 
 async function fetchPage(url) {
@@ -132,12 +133,13 @@ function submit(form, button, overwrites) {
     const live = byId(form.getAttribute("id")) ?? form;
     const fields = fieldsOf(live, live === form ? button : null, overwrites);
     const answer = await send(live, fields, (overwrites) => submit(form, button, overwrites));
-    if (!answer) return;
+    if (!answer) return form.id === "undo" && show(shownPlace);
     delete form.dataset.edits;
     form.closest("details.closes")?.removeAttribute("open");
     if (answer.leave) return location.replace(answer.leave);
     await show(answer.next ?? shownPlace, { isNew: Boolean(answer.next) }).catch(() => {});
-    say(answer.message, "good");
+    if (hasEdits()) say(`${answer.message} What you typed in another form is not saved yet.`, "warn");
+    else say(answer.message, "good");
     if (answer.report) byId("report").textContent = answer.report;
     if (answer.download) Object.assign(document.createElement("a"), { href: answer.download, download: "" }).click();
   });
@@ -155,7 +157,7 @@ function go(link) {
 
 let editCount = 0;
 document.addEventListener("input", ({ target }) => {
-  if (!target.form || target.form.method !== "post") return;
+  if (target.form?.method !== "post" || target.form.id === "export") return;
   target.form.dataset.edits = ++editCount;
   if (target.form.id !== "mark") return;
   say("Saving…");
@@ -169,6 +171,7 @@ document.addEventListener("input", ({ target }) => {
     if (other !== target && (other.dataset.alone || target.dataset.alone)) other.checked = false;
   }
   target.form.elements.points.value = "";
+  if (target.dataset.alone && target.checked) byId("adjustment").value = "";
   saveMark();
 });
 
@@ -177,10 +180,19 @@ document.addEventListener("submit", (event) => {
   if (form.method !== "post") return;
   event.preventDefault();
   if (form.id === "mark") saveTyping(), byId("answer").focus({ preventScroll: true });
-  else submit(form, event.submitter);
+  else if (form.id === "undo" || !isRepeat(form)) submit(form, event.submitter);
 });
 
+// The second half of a double click would land on the button that takes the first one back.
+let last = {};
+function isRepeat(form) {
+  const isSame = last.id === form.id && (form.dataset.edits ?? last.edits) === last.edits;
+  if (isSame && (turning || performance.now() - last.at < 600)) return true;
+  last = { id: form.id, edits: form.dataset.edits, at: performance.now() };
+}
+
 document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form button")) return event.preventDefault();
   const link = event.target.closest("a[href]");
   if (!link || link.hash || link.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if (!("turns" in link.dataset || waiting || isUnsaved()) || link.hasAttribute("download")) return;
@@ -196,7 +208,7 @@ addEventListener("popstate", () => place() === shownPlace || turn(async () => {
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 addEventListener("beforeunload", (event) => {
   saveTyping();
-  if (isUnsaved()) event.preventDefault();
+  if (hasEdits()) event.preventDefault();
 });
 // This also renews the marker's claim on the answer.
 setInterval(() => byId("mark") && !waiting && enqueue(() => refreshLiveParts().catch(() => {})), 20000);

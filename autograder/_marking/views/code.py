@@ -126,6 +126,14 @@ def rule(name: str) -> Response:
     return visit.decide(summary, {key: {"is_dropped": choice == "drop", "reason": reason}})
 
 
+def unexplained_answers() -> int:
+    """Counts those that lost points with no cause found, in rows that staff have not priced."""
+    ledger = visit.state().ledger
+    names = [it["id"] for it in ledger.record["questions"] if it["id"] not in ledger.rulings]
+    rows = (row for own in _rows(names).values() for row in own)
+    return sum(len(row.members) for row in rows if not (row.members[0].fault.label or row.price))
+
+
 def _rows(questions: list[str]) -> dict[str, list[Row]]:
     """Each question's rows, the commonest first."""
     state = visit.state()

@@ -11,9 +11,9 @@ from ..._gradebook.matters import counted, open_matters
 from ..._gradebook.model import TOTAL
 from ..._gradebook.similar import read_pairs
 from ..._store.decisions import Key
-from ..._web.summary import undiagnosed
 from .. import visit
 from ..command import grade_command
+from .code import unexplained_answers
 
 pages = Blueprint("front", __name__)
 
@@ -34,7 +34,7 @@ def front() -> Response:
         matters=open_matters(gradebook),
         grades=gradebook.grades,
         left=left,
-        undiagnosed=sum(len(group.students) for group in undiagnosed(gradebook)),
+        undiagnosed=unexplained_answers(),
         by_marker=dict(sorted(by_marker.items())),
         pairs=len(read_pairs(state.folder)),
         command=grade_command(state),
@@ -43,8 +43,9 @@ def front() -> Response:
 
 @pages.post("/confirm")
 def confirm() -> Response:
-    """Gives marks again as they are, on the work as it is now."""
-    values, maxima = dict[Key, Any](), visit.state().ledger.maxima
+    """Gives marks again as they are, on the work as it is now, or else withdraws them."""
+    withdraws = "withdraw" in request.form
+    values, maxima = dict[Key, Any](), visit.state().files.maxima
     for chosen in _chosen("mark"):
         handle, _, rest = chosen.partition(" ")
         then, _, name = rest.partition(" ")
@@ -52,13 +53,18 @@ def confirm() -> Response:
         if (mark := grade.marks.get(name)) is None:
             raise UserError("One of these marks has been withdrawn. Reload the page.")
         visit.check_sight([grade.student["id"]], name, then)
+        if withdraws:
+            values |= visit.mark_value(grade.student["id"], name, "")
+            continue
         typed = mark.points if mark.unbounded is None else None
         if typed is not None and typed > maxima[name]:
             raise UserError(f"A mark of {typed:g} is above the maximum of {name}. Change it.")
         parts = {"points": typed, "items": list(mark.chosen), "adjustment": mark.adjustment}
         values |= visit.mark_value(grade.student["id"], name, mark.comment, **parts)
     names = ", ".join(dict.fromkeys(key.question for key in values))
-    return visit.decide(f"{names}: kept the mark.", values, f"Kept {counted(len(values), 'mark')}.")
+    done = "Withdrew" if withdraws else "Kept"
+    said = f"{done} {counted(len(values), 'mark')}."
+    return visit.decide(f"{names}: {done.lower()} the mark.", values, said)
 
 
 @pages.post("/zero")

@@ -19,11 +19,9 @@ ANY_ITEM = ""
 
 def holders(name: str) -> Counter[str]:
     """How many students have each item. `ANY_ITEM` counts all whose mark comes from the rubric."""
-    counts: Counter[str] = Counter()
-    for grade in visit.state().ledger.grades.values():
-        if (mark := grade.marks.get(name)) and mark.unbounded is not None:
-            counts.update((ANY_ITEM, *mark.chosen))
-    return counts
+    marks = (grade.marks.get(name) for grade in visit.state().ledger.grades.values())
+    from_rubric = (mark for mark in marks if mark and mark.unbounded is not None)
+    return Counter(id for mark in from_rubric for id in (ANY_ITEM, *mark.chosen))
 
 
 @pages.post("/rubric/<name>/add")

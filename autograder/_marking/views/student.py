@@ -63,9 +63,9 @@ def feedback(handle: str) -> Response:
 @pages.post("/student/<handle>/overrides")
 def override(handle: str) -> Response:
     """Stores the rows that differ from what the page showed."""
-    id, ledger = visit.grade_at(handle).student["id"], visit.state().ledger
-    values, summaries = dict[Key, Any](), []
-    for name, most in ledger.maxima.items():
+    id, files = visit.grade_at(handle).student["id"], visit.state().files
+    values, summaries, said = dict[Key, Any](), [], ""
+    for name, most in files.maxima.items():
         typed = [visit.text(f"{part}:{name}") for part in ("points", "reason")]
         if typed == [visit.text(f"old-{part}:{name}") for part in ("points", "reason")]:
             continue
@@ -77,7 +77,10 @@ def override(handle: str) -> Response:
         values |= visit.mark_value(id, name, reason, points=points)
         done = "no override" if points is None else f"set to {points:g}"
         summaries.append(f"{name}: {done}. {reason}".strip())
-    return visit.decide(" ".join(summaries), values)
+        said += f" No points are set for {label}, only a comment." * (
+            points is None and bool(reason)
+        )
+    return visit.decide(" ".join(summaries), values, said.strip())
 
 
 @pages.post("/student/<handle>/accept")

@@ -119,13 +119,26 @@ def _in_order() -> list[str]:
 
 
 def _neighbours(name: str, student: str) -> tuple[str | None, str | None]:
-    state = visit.state()
-    sets = state.twins.sets(name, (state.ledger.grades[id] for id in _in_order()))
-    firsts = [None, *(alike[0].student["id"] for alike in sets), None]
-    for index, alike in enumerate(sets):
-        if any(grade.student["id"] == student for grade in alike):
-            return firsts[index], firsts[index + 2]
-    return None, None
+    """Alike answers stand once in the order, at the place of their first student."""
+    state, students = visit.state(), _in_order()
+    if student not in students:
+        return None, None
+    places = {id: place for place, id in enumerate(students)}
+
+    firsts: dict[str, int] = {}
+
+    def first_place(id: str) -> int:
+        if id not in firsts:
+            alike = state.twins.together(name, id, state.ledger.grades)
+            firsts.update(dict.fromkeys(alike, min(map(places.__getitem__, alike))))
+        return firsts[id]
+
+    own = first_place(student)
+    before, after = (
+        next((id for id in side if first_place(id) == places[id]), None)
+        for side in (reversed(students[:own]), students[own + 1 :])
+    )
+    return before, after
 
 
 def _unmarked(name: str) -> int:
