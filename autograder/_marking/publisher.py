@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Publisher:
         """Why the last attempt failed."""
         self._folder = folder
         self._is_behind = False
+        self._pause = _PAUSE_SECONDS
         self._asked, self._running = threading.Event(), threading.Lock()
 
     def start(self) -> None:
@@ -40,7 +42,7 @@ class Publisher:
         with self._running:
             if not self._is_behind:
                 return
-            self._is_behind = False
+            self._is_behind, start = False, time.monotonic()
             done = subprocess.run(
                 [sys.executable, "-m", __name__, str(self._folder.path.absolute())],
                 cwd=Path(__file__).parents[2],  # Python imports from here, so no student's folder.
@@ -53,13 +55,15 @@ class Publisher:
                 self.fault = done.stderr.strip() or "Writing the files was stopped."
                 raise UserError(self.fault)
             self.fault, self.changes = "", json.loads(done.stdout)
+            # Writing slows the markers' pages, so a large class waits for a longer pause.
+            self._pause = max(_PAUSE_SECONDS, 2 * (time.monotonic() - start))
 
     def _keep_up(self) -> None:
         while True:
             self._asked.wait(_RETRY_SECONDS)
             while self._asked.is_set():
                 self._asked.clear()
-                self._asked.wait(_PAUSE_SECONDS)
+                self._asked.wait(self._pause)
             with suppress(UserError):  # The front page shows it.
                 self.catch_up()
 

@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -81,7 +82,14 @@ def _measure(app: App, page, students: int) -> None:
     for _ in range(students * 2 // 3):
         mark(0)
     row("The same, with most marked", [mark(0.2) for _ in range(count)])
-    row("The same, while the files are being written", [mark(2.5) for _ in range(count // 3)])
+    times = []
+    with ThreadPoolExecutor() as pool:
+        while len(times) < count // 2:
+            writing = pool.submit(app.request, "export/grades.csv")
+            times.append(mark(0.2))
+            while not writing.done():
+                times.append(mark(0.2))
+    row("The same, while the files are being written", times)
     page.click("#editing summary")
     times = [reprice("#editing form:first-of-type", "points", 1 + n % 3) for n in range(10)]
     row(f"Reprice a rubric item. {page.inner_text('#status').removeprefix('Saved. ')}", times)
