@@ -76,6 +76,9 @@ def test_a_review_is_settled_on_the_students_page(tmp_path):
         app.submit(page.select_one("#overrides"), **typed)
         assert "to review" not in matters(app)
         assert grades(app) == {"101": 9}
+        app.submit(app.page().select_one("#undo"))
+        app.submit(app.student("101").select_one("#accept"))
+        assert grades(app) == {"101": 0}
 
 
 def test_a_changed_course_is_shown_with_the_command_that_grades_it(desk):

@@ -48,6 +48,13 @@ def test_it_listens_on_loopback_only(app):
     assert {it.laddr.ip for it in sockets if it.status == "LISTEN"} == {"127.0.0.1"}
 
 
+def test_another_address_is_served_on_request(desk):
+    with App(desk.path / "out", "--host", "127.0.0.2") as app:
+        assert app.link.startswith("http://127.0.0.2:") and "no encryption" in app.said
+        assert app.request()[0] == 200
+        assert app.request(headers={"Host": "a.test"})[0] == 403
+
+
 def test_only_the_host_sees_links_and_can_end_one(app):
     link = app.add_marker("Second")
     assert app.link.split("/")[3] not in str(app.page(link + "team"))

@@ -13,7 +13,7 @@ from marking_class import (
     mark,
     matters,
 )
-from ta_desk import RIGHT, work
+from ta_desk import RIGHT, Desk, work
 
 
 def item_form(app, number):
@@ -146,3 +146,28 @@ def test_answers_with_other_work_behind_them_stay_apart(tmp_path):
         assert "Name: Synthetic 2" in words(page)
         app.submit(page.select_one("#mark"), item="none")
         assert grades(app, "why") == {"101": 0, "102": 0, "103": None, "104": None}
+
+
+def test_a_course_declares_extra_credit_and_hears_of_a_faulty_rubric(tmp_path):
+    desk = graded_desk(tmp_path, marking=', rubric={"Right": 10, "Elegant": 1}, extra_credit=True')
+    with App(tmp_path / "out") as app:
+        mark(app, "101", "1", "2")
+        mark(app, "102", "2")
+        assert grades(app, "why") == {"101": 11, "102": 1, "103": None}
+    for rubric, said in (('["Vague"]', "is not a dict"), ('{-1: "Vague"}', "the rubric holds -1")):
+        desk.edit(marking=f", rubric={rubric}")
+        assert said in desk.grade(ok=False)
+
+
+def test_a_group_shares_its_mark_and_its_extension(tmp_path):
+    members = "".join(f"  - :name: Synthetic {id}\n    :sid: '{id}'\n" for id in (101, 102))
+    metadata = f"submission_1:\n  :submitters:\n{members}  :created_at: 2031-02-04 10:00:00 Z\n"
+    desk = Desk(tmp_path)
+    files = {"submission_metadata.yml": metadata, "submission_1/hw.ipynb": work(RIGHT)}
+    desk.download("d.zip", files)
+    desk.grade()
+    with App(tmp_path / "out") as app:
+        mark(app, "101", "f")
+        assert grades(app) == {"101": 18, "102": 18}
+        app.submit(app.student("102").select_one("#extension"), days="1")
+        assert grades(app) == {"101": 20, "102": 20}
