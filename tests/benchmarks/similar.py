@@ -13,7 +13,6 @@ import sys
 import tempfile
 import time
 import warnings
-import zipfile
 import zlib
 from collections import Counter
 from contextlib import contextmanager
@@ -26,12 +25,11 @@ from speed_parts.submissions import write_class
 from support import REPOSITORY, grade, homework, notebook, run
 
 from autograder._authoring.released import released_cells
-from autograder._demo.students import synthetic_answers, synthetic_notebook
+from autograder._demo.students import synthetic_answers
 from autograder._gradebook.similar import read_pairs
 from autograder._gradebook.similar.compare import compare_class
 from autograder._gradebook.similar.matching import find_matches
 from autograder._gradebook.similar.work import Handout, Work
-from autograder._release.notebooks import notebook_bytes
 from autograder._store.folder import ResultsFolder
 
 HALVES = ("tuning", "kept aside")
@@ -173,41 +171,6 @@ def few_styles():
         print(f"{classes} classes of {size}: {listed} of {pairs} pairs listed")
 
 
-def speed(size):
-    """Thirty graded students are multiplied, each with code, prose and a 250 KB file of its own."""
-    hw, rng = homework("hw2"), random.Random(0)
-    seeds = {
-        f"s{n}": notebook_bytes(synthetic_notebook(hw, f"s{n}", synthetic_answers(hw, rng, n % 2)))
-        for n in range(30)
-    }
-    with tempfile.TemporaryDirectory() as work:
-        results = list(grade(Path(work), "hw2", seeds, cwd=REPOSITORY).values())
-        folder = ResultsFolder(Path(work, "out"))
-        record = folder.read_class()
-        student, attempt = record["students"][0], record["attempts"]["s0"]
-        record["students"], record["attempts"] = [], {}
-        for id in (f"t{n:05}" for n in range(size)):
-            questions = {q: dict(rng.choice(results)["questions"][q]) for q in hw.autograded}
-            code = disguised({q: each["code"] for q, each in questions.items()}, rng, questions)
-            for question, each in questions.items():
-                # Four hundred variants of each answer: about seven students share a structure.
-                each["code"] = f"{code[question]}\n    extra = {rng.randrange(80)}"
-            written = {q: {"text": _words(rng, 300)} for q in hw.by_staff}
-            inputs = record["versions"] | {"submission": attempt["digest"]}
-            own = {"student": id, "questions": questions, "written": written, "graded_from": inputs}
-            folder.write_result(results[0] | own, {})
-            record["students"].append(student | {"id": id})
-            record["attempts"][id] = attempt
-            with zipfile.ZipFile(folder.kept_files(id, attempt["digest"]), "w") as archive:
-                archive.writestr("hw2.ipynb", rng.randbytes(250_000))
-        for state in ("cold", "unchanged"):
-            wall, processor = time.perf_counter(), time.process_time()
-            compare_class(folder, record, released_cells(hw), [])
-            wall, processor = time.perf_counter() - wall, time.process_time() - processor
-            pairs = len(read_pairs(folder))
-            print(f"{size} students, {state}: {wall:.1f} s, {processor:.1f} s busy, {pairs} pairs")
-
-
 def share(size):
     """Grades the speed benchmark's class, and then times the search on its results."""
     hw, rng = homework("hw2"), random.Random(0)
@@ -245,14 +208,11 @@ if __name__ == "__main__":
     command.add_argument("folder", type=Path)
     command.add_argument("--half", choices=[*HALVES, "all"], action="append")
     command.add_argument("--grade", action="store_true")
-    commands.add_parser("speed").add_argument("--students", type=int, default=3000)
-    commands.add_parser("share").add_argument("--students", type=int, default=600)
+    commands.add_parser("share").add_argument("--students", type=int, default=3000)
     commands.add_parser("few-styles")
     options = parser.parse_args()
     warnings.simplefilter("ignore", SyntaxWarning)
-    if options.command == "speed":
-        speed(options.students)
-    elif options.command == "share":
+    if options.command == "share":
         share(options.students)
     elif options.command == "few-styles":
         few_styles()
