@@ -158,4 +158,5 @@ def test_links_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text().lower())
-            assert anchor in [heading.replace(" ", "-") for heading in headings]
+            # GitHub drops a heading's punctuation from its anchor.
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

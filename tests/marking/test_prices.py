@@ -84,7 +84,9 @@ def test_an_override_outranks_a_price_and_a_total_must_be_confirmed(app, desk):
     override("103", points_total="12", reason_total="Agreed.")
     app.submit(price_form(app), cost="1")
     assert "1 mark to confirm" in desk.export(ok=False)[0]
-    app.submit(app.page().select_one("#matters form"))
+    confirm = app.page().select_one("#matters form")
+    assert "Tick at least one" in app.submit(confirm, ok=False)
+    app.submit(confirm, mark=confirm.select_one("[name=mark]")["value"])
     assert desk.export()[1] == {"101": 20, "102": 16, "103": 12}
     override("102", points_double="", reason_double="")
     assert grades(app)["102"] == 19
