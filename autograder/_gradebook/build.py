@@ -16,7 +16,7 @@ from .marks import maxima
 from .model import MARKS_SHEET, TOTAL, Grade, Gradebook, Mark, Ruling
 from .outside import outside_actions
 from .prices import Prices
-from .rubric import read_rubric
+from .rubric import read_rubric, rubric_keys
 from .staff_marks import shown, staff_marks
 from .standing import is_stale
 from .totals import grade_of, share_within_group
@@ -98,9 +98,9 @@ class Ledger:
         files, decisions = self.files, self.decisions
         questions = files.record["questions"]
         self.rulings = {
-            key.question: Ruling(ruling["is_dropped"], ruling["reason"], decisions.rank(key))
+            question["id"]: Ruling(ruling["is_dropped"], ruling["reason"])
             for question in questions
-            if (ruling := decisions.value(key := Key("ruling", question["id"])))
+            if (ruling := decisions.value(Key("ruling", question["id"])))
         }
         dropped = {name for name, ruling in self.rulings.items() if ruling.is_dropped}
         self.record: ClassRecord = {
@@ -141,11 +141,10 @@ class Ledger:
         id, files = student["id"], self.files
         result, stale = files.results[id], id in files.stale
         comments: dict[str, list[str]] = {}
-        moved: dict[str, int] = {}
         if result and not stale:
-            result, comments, moved = self.prices.priced(result)
+            result, comments = self.prices.priced(result)
         if TOTAL in marks:
-            marks[TOTAL] = _checked_total(marks, moved, self.rulings if result else {})
+            marks[TOTAL] = self._checked_total(id, marks)
         extension = self._extension(id)
         late = lateness(student, files.policy, extension, self.decisions.value(Key("late", "", id)))
         grade = grade_of(
@@ -168,19 +167,26 @@ class Ledger:
             policy._due_at.tzinfo
         )
 
+    def _checked_total(self, student: str, marks: dict[str, Mark]) -> Mark:
+        """A total stands in place of the sum, so staff confirm it when a part is decided anew."""
+        total, names = marks[TOTAL], [question["id"] for question in self.record["questions"]]
+        later = [name for name in names if self._last_decided(student, name, marks) > total.rank]
+        if total.points is None or total.outdated or not later:
+            return total
+        why = [f"{name}: {it.sentence}" for name, it in self.rulings.items() if name in later]
+        if others := [name for name in later if name not in self.rulings]:
+            why.append(left_out(others))
+        return replace(total, outdated=" ".join(why))
 
-def _checked_total(
-    marks: dict[str, Mark], moved: dict[str, int], rulings: dict[str, Ruling]
-) -> Mark:
-    """A total stands in place of the sum, so staff confirm it when a part is decided after it."""
-    total = marks[TOTAL]
-    for name, mark in marks.items():
+    def _last_decided(self, student: str, name: str, marks: dict[str, Mark]) -> int:
+        """The rank of the last decision on a question's points, even one that took some back."""
+        keys, mark, own = self.prices.keys_for(student, name), marks.get(name), 0
+        if self.files.results[student]:
+            keys.append(Key("ruling", name))
+        if mark is None:
+            keys.append(Key("mark", name, student))
         # marked.json has already compared the sheet's own rows, which have no order here.
-        if name != TOTAL and mark.points is not None and not mark.by == total.by == MARKS_SHEET:
-            moved[name] = max([mark.rank, *(item.rank for item in mark.items)])
-    later = [name for name, rank in moved.items() if rank > total.rank]
-    why = [f"{name}: {it.sentence}" for name, it in rulings.items() if it.rank > total.rank]
-    why += [left_out(later)] if later else []
-    if total.points is None or total.outdated or not why:
-        return total
-    return replace(total, outdated=" ".join(why))
+        elif mark.points is not None and not mark.by == marks[TOTAL].by == MARKS_SHEET:
+            own = mark.rank
+            keys += rubric_keys(name, mark.chosen) if mark.unbounded is not None else []
+        return max([own, *map(self.decisions.rank, keys)])

@@ -42,7 +42,6 @@ class Ruling(NamedTuple):
     is_dropped: bool
     """Otherwise, it is given to everyone who handed in."""
     reason: str
-    rank: int
 
     @property
     def sentence(self) -> str:

@@ -36,8 +36,6 @@ class Price(TypedDict):
 class Priced(NamedTuple):
     result: Result
     comments: dict[str, list[str]]
-    ranks: dict[str, int]
-    """For each score that moved, the rank of the last price that moved it."""
 
 
 def faults(answer: QuestionResult) -> list[Fault]:
@@ -76,6 +74,12 @@ class Prices:
         """Where the group's price is stored, or would be."""
         return self._keys.get((question, group)) or Key("price", question, topic=group)
 
+    def keys_for(self, student: str, question: str) -> list[Key]:
+        """Where the prices of this answer's faults are stored, and the exceptions from them."""
+        answer = self._answer(student, question)
+        keys = [self.key(question, fault.group) for fault in faults(answer)] if answer else []
+        return keys + [Key("exception", question, student, key.topic) for key in keys]
+
     def reach(self, question: str) -> list[str]:
         """The students whom some price on this question could move."""
         answers = ((student, self._answer(student, question)) for student in self._results)
@@ -83,14 +87,12 @@ class Prices:
 
     def priced(self, result: Result) -> Priced:
         student, answers = result["student"], dict(result["questions"])
-        priced = Priced({**result, "questions": answers}, {}, {})
+        priced = Priced({**result, "questions": answers}, {})
         for name in self._questions.intersection(decided_scores(result)):
             found = [(it, self._price(student, name, it.group)) for it in faults(answers[name])]
-            if keys := [self.key(name, fault.group) for fault, price in found if price]:
+            if any(price for _, price in found):
                 answers[name] = _at_prices(answers[name], found)
                 priced.comments[name] = [it["comment"] for _, it in found if it and it["comment"]]
-                if answers[name]["score"] != result["questions"][name]["score"]:
-                    priced.ranks[name] = max(map(self._decisions.rank, keys))
         return priced
 
     def _price(self, student: str, question: str, group: str) -> Price | None:

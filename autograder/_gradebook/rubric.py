@@ -1,5 +1,6 @@
 """A written question's rubric: the items that the course declares, as staff have changed them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,8 +16,6 @@ class RubricItem(NamedTuple):
     text: str
     points: float
     """Negative for a deduction."""
-    rank: int = 0
-    """Of the decision that last changed it."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,12 @@ class Rubric:
         return max(0.0, total if self.allows_extra else min(total, self.maximum))
 
 
+def rubric_keys(question: str, chosen: Iterable[str]) -> list[Key]:
+    """Where all is stored that gives a mark with these items its points."""
+    items = [Key(kind, question, topic=id) for id in chosen for kind in ("declared", "item")]
+    return [Key("rules", question), *items]
+
+
 def read_rubric(decisions: Decisions, question: QuestionInfo) -> Rubric:
     """Of the course's word on an item and staff's, the later holds."""
     name, items = question["id"], {}
@@ -51,9 +56,7 @@ def read_rubric(decisions: Decisions, question: QuestionInfo) -> Rubric:
         keys = (Key(kind, name, topic=id) for kind in ("declared", "item"))
         key = max((key for key in keys if key in known), key=decisions.rank)
         if not known[key].get("is_removed"):
-            items[id] = RubricItem(
-                id, known[key]["text"], known[key]["points"], decisions.rank(key)
-            )
+            items[id] = RubricItem(id, known[key]["text"], known[key]["points"])
     rules = decisions.value(Key("rules", name)) or {}
     return Rubric(
         items,

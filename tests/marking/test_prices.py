@@ -4,7 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from marking_app import App, words
-from marking_class import ANSWERS, feedback, graded_desk, grades, hand_in, mark, matters
+from marking_class import (
+    ANSWERS,
+    answer_page,
+    feedback,
+    graded_desk,
+    grades,
+    hand_in,
+    mark,
+    matters,
+)
 from ta_desk import RIGHT, work
 
 ODD = "def double(x):\n    return x * x + 7"
@@ -91,6 +100,41 @@ def test_an_override_outranks_a_price_and_a_total_must_be_confirmed(app, desk):
     override("102", points_double="", reason_double="")
     assert grades(app)["102"] == 19
     assert "set to 6. Nearly." in words(app.student("102").select_one("#history"))
+
+
+def test_a_total_must_be_confirmed_after_anything_beneath_it_is_taken_back(app):
+    def override(**fields):
+        app.submit(app.student("103").select_one("#overrides"), **fields)
+
+    def rule(ruling):
+        app.submit(app.page("code").select_one("#rule-why"), ruling=ruling, reason="Unclear.")
+
+    def confirm():
+        assert "1 mark to confirm" in matters(app)
+        form = app.page().select_one("[name=mark]").find_parent("form")
+        app.submit(form, mark=form.select_one("[name=mark]")["value"])
+        assert "to confirm" not in matters(app)
+
+    app.submit(price_form(app), cost="1")
+    mark(app, "103", "1", "2")
+    rule("give")
+    override(**{"points:double": "6", "reason:double": "Nearly."})
+    override(**{"points:(total)": "12", "reason:(total)": "Agreed."})
+    assert "to confirm" not in matters(app)
+    override(**{"points:double": "", "reason:double": ""})
+    confirm()
+    rule("")
+    confirm()
+    page = app.follow(app.page("code"), "All their code")
+    app.submit(page.select("form[id^=except]")[1], **{"except": ""})
+    confirm()
+    app.submit(price_form(app), cost="")
+    confirm()
+    app.submit(answer_page(app, "103").select_one("#editing form"), remove="")
+    confirm()
+    app.submit(answer_page(app, "103").select_one("#editing form[action$=rules]"), start="zero")
+    confirm()
+    assert grades(app)["103"] == 12
 
 
 def test_grade_can_run_while_staff_mark(app, desk):

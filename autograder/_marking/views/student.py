@@ -9,7 +9,7 @@ from ..._errors import UserError
 from ..._gradebook.late import extended_due, has_own_time
 from ..._gradebook.matters import counted
 from ..._gradebook.model import TOTAL, Grade
-from ..._gradebook.prices import faults
+from ..._gradebook.rubric import rubric_keys
 from ..._sheets import show_number
 from ..._store.decisions import Action, Key
 from .. import visit
@@ -137,20 +137,14 @@ def state_days_late(handle: str) -> Response:
 def _history(grade: Grade) -> list[Action]:
     """All that moved this grade, the latest first: also decisions on a whole group or question."""
     state, id = visit.state(), grade.student["id"]
-    result, decisions = state.files.results[id], state.decisions
-    shared = {
-        state.ledger.prices.key(name, fault.group)
-        for name, answer in (result["questions"].items() if result else ())
-        for fault in faults(answer)
-    }
+    decisions = state.decisions
+    shared = {key for name in grade.points for key in state.ledger.prices.keys_for(id, name)}
     own, actions = set(state.files.group_of(id)), list[Action]()
     for action in decisions.actions:
         keys = decisions.keys_of(action)
         for key, value in action.values.items():
             if key.kind == "mark" and key.student in own:
-                shared.add(Key("rules", key.question))
-                for kind in ("item", "declared"):
-                    shared.update(Key(kind, key.question, topic=it) for it in value["items"])
+                shared.update(rubric_keys(key.question, value["items"]))
         if any(key.student in own or key in shared or key.kind == "ruling" for key in keys):
             if actions and _is_typing_on(actions[-1], action):
                 actions.pop()
