@@ -32,7 +32,8 @@ class Course(ResultsFolder):
 
     def store(self, id, status="graded", answer="first", code="first"):
         questions = {"f": {"score": 10, "code": code}, "penalty": {"score": 6, "code": ""}}
-        questions = {name: each | {"max_score": 10} for name, each in questions.items()}
+        common = {"max_score": 10, "answered": True, "outputs": None}
+        questions = {name: each | common for name, each in questions.items()}
         result = {"format": 1, "student": id, "status": status, "score": 16, "notes": []}
         result |= {
             "questions": questions,
