@@ -7,7 +7,7 @@ demo: $(VENV)/installed
 	$(VENV)/bin/autograder demo --out demo
 
 test: $(VENV)/installed
-	$(VENV)/bin/pytest -q -n auto --dist loadfile $(TESTS)
+	$(VENV)/bin/pytest -q -rsfE -n auto --dist loadfile $(TESTS)
 
 lint: $(VENV)/installed
 	$(VENV)/bin/ruff check

@@ -10,8 +10,8 @@ MEGABYTE = 2**20
 ONE_THREAD = {
     f"{library}_THREADS": "1"
     for library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
-}
-"""For the environment. One submission is one core's work, and a pool would not survive a fork."""
+} | {"CUDA_VISIBLE_DEVICES": ""}
+"""For the environment. One submission is one core's work. No pool or GPU would survive a fork."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,19 +1,17 @@
 """Audits a whole assignment."""
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from .._authoring.homework import Homework
 from .._judge.engine import Engine, Graded
 from .._judge.warm import WarmServer
-from .._release.notebooks import filled_notebook, notebook_bytes, solution_answers
-from .._store.records import Result
-from .._submissions.submission import SubmittedFile
+from .._release.notebooks import as_submission, filled_files, solution_answers
+from .._runners.container import megabytes_held, memory_warnings
+from .._store.records import Result, is_right
 from .leaks import other_leaks
 from .questions import QuestionAudit, audit_question
-from .release import release_problems
+from .release import late_changes, release_problems
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,7 @@ class Audit:
     questions: list[QuestionAudit]
     problems: list[str]
     """The problems that belong to no single question."""
+    warnings: list[str]
 
     @property
     def passed(self) -> bool:
@@ -29,30 +28,33 @@ class Audit:
 
 def audit_homework(homework: Homework) -> Audit:
     # The course's own code needs no sandbox, so an instructor can audit on any machine.
-    with WarmServer([], sandbox=False) as server:
+    with WarmServer([], sandbox=False, modules=homework.libraries) as server:
+        loaded = megabytes_held()
         questions = {name: audit_question(homework, q) for name, q in homework.autograded.items()}
         engine = Engine(homework, server)
         solution, blank = (_graded(engine, a) for a in (solution_answers(homework), {}))
+        warnings = [*memory_warnings(homework.libraries, loaded + server.megabytes)]
+    warnings += late_changes(homework)
     for name, audit in questions.items():
         audit.problems += _notebook_problems(
             name, solution.result, blank.result, bool(audit.problems)
         )
     notes = [f"the solution notebook: {note}" for note in solution.problems]
     return Audit(
-        list(questions.values()), [*notes, *other_leaks(homework), *release_problems(homework)]
+        list(questions.values()),
+        [*notes, *other_leaks(homework), *release_problems(homework)],
+        warnings,
     )
 
 
 def _graded(engine: Engine, answers: Mapping[str, str]) -> Graded:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "notebook.ipynb")
-        path.write_bytes(notebook_bytes(filled_notebook(engine.homework, answers)))
-        return engine.grade([SubmittedFile(path.name, path)])
+    with as_submission(filled_files(engine.homework, answers)) as files:
+        return engine.grade(files)
 
 
 def _notebook_problems(name: str, solution: Result, blank: Result, is_known: bool) -> Iterator[str]:
     solved, unsolved = solution["questions"][name], blank["questions"][name]
-    if solved["score"] < solved["max_score"] and not is_known:
+    if not is_right(solved) and not is_known:
         yield f"the solution notebook gets {solved['score']:g} points.\n{solved['message']}"
     if unsolved["score"]:
         yield f"the blank handout gets {unsolved['score']:g} points. Leave only a stub in it."

@@ -23,7 +23,8 @@ _SHORTEST_LEAK = 20
 def _released_texts(homework: Homework) -> Mapping[str, str]:
     texts = {name: data.decode(errors="replace") for name, data in student_files(homework).items()}
     texts[f"{homework.name}.ipynb"] = "\n".join(cell.source for cell in released_cells(homework))
-    return {name: _squeezed(text) for name, text in texts.items()}
+    # The heading of a helper looks like a call of it.
+    return {name: _squeezed(re.sub(r"(?m)^ *def \w+\(", "", text)) for name, text in texts.items()}
 
 
 def _squeezed(text: str) -> str:
@@ -36,20 +37,34 @@ def _found_in(homework: Homework, text: str) -> str | None:
     return next((name for name, released in texts.items() if wanted in released), None)
 
 
+@cache
+def _given_definitions(homework: Homework) -> dict[str, ast.stmt]:
+    every = (node for cell in [*homework.cells, *homework.modules] for node in nodes(cell))
+    return {node.name: node for node in every if isinstance(node, Definition)}
+
+
+def given_lines(homework: Homework) -> set[str]:
+    """The code of the helpers and the scaffolding that students are given."""
+    definitions = _given_definitions(homework).values()
+    return {line.strip() for node in definitions for line in ast.unparse(node).split("\n")}
+
+
 def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
     if question.is_variable:
         return
     tree = ast.parse(answer_excerpt(homework, question.name, question.reference).body)
-    given = {n.name for cell in homework.cells for n in nodes(cell) if isinstance(n, Definition)}
+    given = _given_definitions(homework)
     for definition in tree.body:
         name = getattr(definition, "name", question.name)
         # A helper that the handout defines is given on purpose.
         if name != question.name and name in given:
             continue
-        for node in ast.walk(definition):
-            if isinstance(node, ast.Assign | ast.AugAssign | ast.Return) and node.value:
-                if place := _found_in(homework, code := ast.unparse(node.value)):
-                    yield f"{place} gives away the reference's `{code}`. Take it out or reword it."
+        written = _expressions(definition)
+        # So is a stub's scaffolding, if it leaves some of the work to do.
+        scaffolding = _expressions(given[name]) if name in given else []
+        for code in [each for each in written if each not in scaffolding] or written:
+            if place := _found_in(homework, code):
+                yield f"{place} gives away the reference's `{code}`. Take it out or reword it."
 
     public = [
         c
@@ -69,6 +84,13 @@ def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
             yield f"every input of the hidden check '{check.name}' is public. Add other inputs."
 
 
+def _expressions(definition: ast.AST) -> list[str]:
+    found = (
+        n for n in ast.walk(definition) if isinstance(n, ast.Assign | ast.AugAssign | ast.Return)
+    )
+    return [ast.unparse(node.value) for node in found if node.value]
+
+
 def other_leaks(homework: Homework) -> Iterator[str]:
     for name, question in homework.by_staff.items():
         for part in (question.model_answer, question.plot_code or ""):
@@ -76,8 +98,14 @@ def other_leaks(homework: Homework) -> Iterator[str]:
                 yield f"{place} holds the model answer to {name}. Take it out."
     released = {data: name for name, data in student_files(homework).items() if data.strip()}
     for name, path in homework.files.items():
-        is_public = path in homework.public_data.values() or path == homework.template
+        is_public = path in [
+            *homework.public_data.values(),
+            *homework.shipped.values(),
+            homework.template,
+        ]
         # The reference may keep its own copy of a public data set.
         is_secret = path.suffix == ".py" or name.startswith(f"assignments/{homework.name}/")
-        if is_secret and not is_public and (copy := released.get(path.read_bytes())):
+        copy = released.get(path.read_bytes()) if is_secret and not is_public else None
+        # The reference may also mirror a shipped package, whose given files are then the same.
+        if copy and not (name.startswith("reference/") and copy in homework.shipped):
             yield f"{copy} is a copy of the hidden file {name}. Remove one."

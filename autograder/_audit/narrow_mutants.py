@@ -14,7 +14,7 @@ from .._authoring.slips.patterns import match, rewritten
 from .._checks.checks import Case
 from .._checks.diagnosis.rules import rule_set_for
 from .._checks.values import numbers_in
-from .mutants import Mutant, mutant_of
+from .mutants import Mutant, mutant_of, reporting
 
 _MOST_ROWS = 100
 _THRESHOLDS = [
@@ -34,7 +34,10 @@ def narrow_mutants(source: str, name: str, cases: Sequence[Case]) -> Iterator[Mu
     original = ast.unparse(ast.parse(source))
     numbers = [numbers_in(case.arguments) for case in cases]
     has_fractions = any((each != np.round(each)).any() for each in numbers)
-    for position, node in enumerate(ast.walk(ast.parse(original))):
+    skipped = reporting(whole := ast.parse(original))
+    for position, node in enumerate(ast.walk(whole)):
+        if node in skipped:
+            continue
         changes = [*_caps_and_exits(node), *(_thresholds(node) if has_fractions else [])]
         if isinstance(node, ast.FunctionDef) and node.name == name:
             changes += _fewer_rows(node, cases)

@@ -56,6 +56,7 @@ def print_audit(name: str, audit: Audit, console: Console) -> None:
                 f"{mutant.advice} If it changes no result that matters, declare it with "
                 f"`equivalent_mutant`.\n{indent(mutant.diff, '  ')}"
             )
+    lines += [f"WARNING {warning}" for warning in audit.warnings]
     problems = [f"{each.name}: {problem}" for each in audit.questions for problem in each.problems]
     lines += ["FAIL " + indent(problem, "  ").lstrip() for problem in (*problems, *audit.problems)]
     survivors = sum(len(each.survivors) for each in audit.questions)

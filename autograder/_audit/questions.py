@@ -8,22 +8,22 @@ from functools import partial
 from textwrap import indent
 from typing import Any
 
-from .._authoring.criteria import measured_loss
 from .._authoring.errors import course_errors, name_of
 from .._authoring.homework import Homework
 from .._authoring.model import CodeQuestion
 from .._authoring.runner import TooLong, run_limited, variant_seconds
-from .._checks.checks import CaseCheck, Verdict
+from .._checks.chance import seed_chance
+from .._checks.checks import Verdict
 from .._checks.diagnosis.rules import diagnose, to_explain
 from .._checks.findings import Finding, Mismatch
-from .._checks.local import LocalAnswer
 from .._checks.values import Tolerance, alike
 from .._judge.scoring import score
 from .._release.notebooks import answer_excerpt
-from .leaks import code_leaks
+from .leaks import code_leaks, given_lines
 from .mutants import Mutant, mutants
 from .narrow_mutants import narrow_mutants
 from .no_work import no_work_scores, points_for
+from .table_mutants import table_mutants
 
 _TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
 
@@ -87,7 +87,8 @@ class _Auditor:
             if is_mutant and index in self._reference_seconds:
                 seconds = variant_seconds(self._reference_seconds[index], limits)
             try:
-                run = partial(check.run, LocalAnswer(answer))
+                seed_chance(0)
+                run = partial(check.run, self._question.as_answer(answer))
                 verdicts.append(run_limited(run, seconds, limits.memory_mb))
             except TooLong:
                 return verdicts + [_TOO_LONG] * (len(checks) - index)
@@ -122,8 +123,8 @@ class _Auditor:
             if verdict.failure:
                 yield (
                     f"{who} fails the check '{check.name}'. Mend the answer or the check. If the "
-                    "answer draws random numbers, pass them in as an argument.\n"
-                    + verdict.explain()
+                    "answer draws random numbers, pass them in as an argument, or use "
+                    "`satisfies`.\n" + verdict.explain()
                 )
 
     def _mistake(self, index: int) -> Iterator[str]:
@@ -142,6 +143,9 @@ class _Auditor:
         # A check's own assertion may be what gives the student the hint's words.
         if (given := diagnose(seen, known)) and given.sentence() == mistakes[index].hint:
             return
+        said = {verdict.failure.finding.sentence() for verdict in verdicts if verdict.failure}
+        if mistakes[index].hint in said:
+            return
         for other, wrong in zip(mistakes, known.mistakes, strict=True):
             if seen and wrong.finding != own and wrong.explains(to_explain(seen)):
                 yield (
@@ -153,7 +157,7 @@ class _Auditor:
             f"a student who makes {who} would not get its hint, but "
             + (f"this: {given.sentence()}" if given else "no diagnosis.")
             + "\nIt must return a wrong value on a check that has cases. An exception or NaN "
-            "is not enough."
+            "is not enough. Otherwise, let its hint be the message of an assertion that it fails."
         )
 
     def _no_work(self) -> Iterator[str]:
@@ -168,20 +172,18 @@ class _Auditor:
 
     def _gradients(self) -> Iterator[str]:
         question = self._question
-        for declared, check in zip(question.declared, question.checks, strict=True):
-            if declared.loss and isinstance(check, CaseCheck):
-                for case in check.cases:
-                    measure = partial(measured_loss(declared.loss, case).check, case.expected)
-                    result = question.run_set_up(
-                        f"the gradient check against {name_of(declared.loss)}",
-                        partial(measure, Tolerance(1e-7, 0)),
+        for check, criterion in question.gradient_checks:
+            for case in check.cases:
+                result = question.run_set_up(
+                    f"the gradient check against {name_of(criterion.loss)}",
+                    partial(criterion.slopes(case).check, case.expected, Tolerance(1e-7, 0)),
+                )
+                if result.verdict != "pass":
+                    yield (
+                        f"the reference does not pass the gradient check against "
+                        f"{name_of(criterion.loss)}. Mend it, or the case.\n{result!r}"
                     )
-                    if result.verdict != "pass":
-                        yield (
-                            f"the reference does not pass the gradient check against "
-                            f"{name_of(declared.loss)}. Mend it, or the case.\n{result!r}"
-                        )
-                        break
+                    break
 
     def _terms(self) -> Iterator[str]:
         terms = self._question.known.terms
@@ -194,11 +196,14 @@ class _Auditor:
         question, audit = self._question, self._audit
         excerpt = answer_excerpt(self._homework, question.name, question.reference)
         others = {name: other.reference for name, other in self._homework.autograded.items()}
-        source = excerpt.source()
+        source, given = excerpt.source(), given_lines(self._homework)
         for mutant in [
             *mutants(source),
+            *table_mutants(source),
             *narrow_mutants(source, question.name, question.direct_cases or question.cases),
         ]:
+            if mutant.removed and given.issuperset(mutant.removed):
+                continue
             audit.mutants += 1
             namespace: dict[str, Any] = {"__name__": "mutant", **others}
             try:

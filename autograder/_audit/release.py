@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterator
 
+from .._authoring.handout import find_stub, is_experiment, statements
 from .._authoring.handout_images import handout_images
 from .._authoring.homework import Homework
 from .._authoring.masters import listed, marked_as_solutions, marker_in, markers
 from .._checks.cells import cells_of
+from .._checks.source.changes import changed_in_place
 from .._release.student_folder import student_files
 
 
@@ -26,8 +28,25 @@ def release_problems(homework: Homework) -> Iterator[str]:
                 "Students would get what they mark. Take that out, and the markers too."
             )
     for image in handout_images(homework.cells, handout.parent):
-        if image.problem and image.link.path not in homework.public_data:
+        if image.problem and image.link.path not in homework.public_data | homework.shipped:
             yield f"{handout.name}, {image.complaint}"
+
+
+def late_changes(homework: Homework) -> Iterator[str]:
+    """The handout's own statements that change a variable after the point where it counts."""
+    for name, question in homework.autograded.items():
+        if question.is_variable and (stub := find_stub(homework.cells, name)):
+            cells = [c for c in homework.cells[stub[0].number :] if not is_experiment(c.source)]
+            for statement in (each for cell in cells[::-1] for each in statements(cell)[::-1]):
+                if name in statement.checked:
+                    break
+                if name in statement.binds or name in changed_in_place(statement):
+                    yield (
+                        f"{homework.template.name}, {statement.where}, changes `{name}`, which "
+                        "counts as it stands before that. If you mean the later value, add a cell "
+                        f'with `grader.check("{name}")` below it.'
+                    )
+                    break
 
 
 def _marked(name: str, content: bytes) -> list[str]:

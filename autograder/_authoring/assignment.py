@@ -8,14 +8,21 @@ from typing import Any
 
 import numpy as np
 
+from .._checks.source.forbidden import is_rule
+from .._checks.values import is_table, numbers_in, snapshot, walk
+from .._checks.values.tolerance import Ordered
+from .._checks.variables import TYPE_CHECK, HasForm
 from .._errors import UserError
 from .._settings import LatePolicy, Limits
 from .errors import calling_line
 from .model import CodeQuestion, Settings, StaffQuestion
 from .question import Question
 from .runner import extend_set_up
+from .variables import declare_choice, file_that_makes
 
+_MOST_WRITTEN_OUT = 100_000
 _DEFAULT_LIMITS = Limits()
+_ALIASES = {"np": "numpy", "pd": "pandas", "nn": "torch.nn", "F": "torch.nn.functional"}
 
 
 class Assignment:
@@ -32,14 +39,11 @@ class Assignment:
         late: LatePolicy | None = None,
         seed: int = 0,
         slip_cost: float | None = None,
+        files: Sequence[str] = (),
     ) -> None:
-        if isinstance(forbid, str) or isinstance(packages, str):
-            raise UserError("`forbid` and `packages` are lists. Put the name in square brackets.")
-        for module in forbid:
-            if not all(part.isidentifier() for part in str(module).split(".")):
-                raise UserError(
-                    f"`forbid` holds {module!r}. Give the name that is imported, such as 'sklearn'."
-                )
+        for word, names in ("packages", packages), ("files", files):
+            if isinstance(names, str):
+                raise UserError(f"`{word}` is a list. Put the name in square brackets.")
         if not isinstance(limits, Limits) or not isinstance(late, LatePolicy | None):
             raise UserError("Write `limits=Limits(...)` and `late=LatePolicy(...)`.")
         if slip_cost is not None and not (
@@ -50,13 +54,26 @@ class Assignment:
                 "at most 1, such as 0.25."
             )
         self._settings = Settings(
-            title, follow_through, tuple(forbid), tuple(packages), limits, late, seed, slip_cost
+            title,
+            follow_through,
+            _rules(forbid),
+            tuple(packages),
+            limits,
+            late,
+            seed,
+            slip_cost,
+            tuple(map(str, files)),
         )
         extend_set_up(limits)
         self._questions: dict[str, CodeQuestion | StaffQuestion] = {}
 
     def question(
-        self, reference: Callable[..., Any], *, points: float, builds_on: Sequence[Question] = ()
+        self,
+        reference: Callable[..., Any],
+        *,
+        points: float,
+        builds_on: Sequence[Question] = (),
+        forbid: Sequence[str] = (),
     ) -> Question:
         """A function or a class, which students write under the reference's name."""
         if not (inspect.isfunction(reference) or inspect.isclass(reference)):
@@ -71,21 +88,41 @@ class Assignment:
                 f"{reference.__name__}: `builds_on` is a list of what `hw.question` returned."
             )
         helpers = tuple(earlier._question.name for earlier in builds_on)
-        return self._add_code(reference.__name__, reference, points, helpers, is_variable=False)
+        return self._add_code(reference.__name__, reference, points, helpers, False, forbid)
 
-    def variable(self, name: str, value: Any, *, points: float) -> Question:
-        """A variable, with a public check of its type and a hidden one of its value."""
-        question = self._add_code(name, lambda: value, points, (), is_variable=True)
-        is_text, size = isinstance(value, str), int(np.size(value))
-        kind = "text" if is_text else "a number" if size == 1 else f"{size} numbers"
+    def variable(
+        self,
+        name: str,
+        value: Any,
+        *,
+        points: float,
+        rtol: float | None = None,
+        atol: float | None = None,
+        ordered: Ordered = False,
+        options: Sequence[str | int] | None = None,
+        compare: bool = True,
+        forbid: Sequence[str] = (),
+    ) -> Question:
+        """A variable, with a public check of its type and a hidden one of its value.
 
-        def has_the_right_type(answer: Callable[[], Any]) -> None:
-            given = np.asarray(answer())
-            fits = given.dtype.kind in ("U" if is_text else "biuf") and given.size == size
-            assert fits, f"It should be {kind}."
-
-        question.check(public=True, name="its type")(has_the_right_type)
-        question.matches([()], name="its value")
+        With `options` it is a multiple choice. With `compare=False`, or where the value is an
+        object such as a fitted model, it has only the checks that you add.
+        """
+        # Later lines of the course may change a table in place.
+        kept = snapshot(value)
+        question = self._add_code(name, lambda: snapshot(kept), points, (), True, forbid)
+        is_plain = question._question.has_plain_value
+        if (
+            not is_plain
+            or any(map(is_table, walk(kept)))
+            or numbers_in(kept).size > _MOST_WRITTEN_OUT
+        ):
+            question._question.made_in = file_that_makes(name, value)
+        if options is not None:
+            declare_choice(question, name, value, options)
+        elif compare and is_plain:
+            question.check(public=True, name=TYPE_CHECK)(HasForm.of(kept))
+            question.matches([()], name="its value", rtol=rtol, atol=atol, ordered=ordered)
         return question
 
     def written(
@@ -131,10 +168,19 @@ class Assignment:
         points: float,
         builds_on: tuple[str, ...],
         is_variable: bool,
+        forbid: Sequence[str],
     ) -> Question:
         earlier = {key: q for key, q in self._questions.items() if isinstance(q, CodeQuestion)}
         question = CodeQuestion(
-            name, points, calling_line(), reference, builds_on, is_variable, self._settings, earlier
+            name,
+            points,
+            calling_line(),
+            reference,
+            builds_on,
+            is_variable,
+            self._settings,
+            earlier,
+            _rules(forbid),
         )
         self._add(question)
         return Question(question)
@@ -145,9 +191,26 @@ class Assignment:
             raise UserError(f"{name!r} cannot name a question. Use letters, digits and `_`.")
         if name.lower() in map(str.lower, self._questions):
             raise UserError(f"{name}: there are two questions of this name. Remove or rename one.")
-        if not isinstance(points, int | float) or not 0 < points < np.inf:
-            raise UserError(f"{name}: points is {points!r}. Give a positive number.")
+        if not isinstance(points, int | float) or not 0 <= points < np.inf:
+            raise UserError(
+                f"{name}: points is {points!r}. Give a positive number, or 0 to drop it."
+            )
         self._questions[name] = question
+
+
+def _rules(forbid: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(forbid, str):
+        raise UserError("`forbid` is a list. Put the name in square brackets.")
+    for rule in (rules := tuple(forbid)):
+        if not is_rule(rule):
+            raise UserError(
+                f"`forbid` holds {rule!r}. Give the name that is imported, such as 'sklearn', a "
+                "function such as 'numpy.linalg.solve' or 'sorted', a method such as '.sort', or "
+                "'loops'."
+            )
+    # As a rule, "np.sort" would otherwise match nothing.
+    parts = (rule.partition(".") for rule in rules)
+    return tuple(_ALIASES.get(first, first) + dot + rest for first, dot, rest in parts)
 
 
 def _rubric(name: str, rubric: Mapping[str, float] | None) -> dict[str, float]:

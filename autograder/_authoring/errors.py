@@ -9,7 +9,7 @@ from types import FrameType
 from .._errors import UserError
 from .runner import TooLong
 
-COURSE_PACKAGES = ("reference", "assignments")
+COURSE_PACKAGES = ("reference", "assignments", "student_template")
 
 
 class CourseError(UserError):

@@ -48,6 +48,8 @@ class Excerpt:
         self.imports: set[str] = set()
         self.modules: set[str] = set()
         """The modules from which something was copied."""
+        self.used: set[str] = set()
+        """The names under which it uses what is provided or already copied."""
         self._names = {id(item): known for item, known in (provided or {}).items()}
         self._reserved = {name, *reserved}
         self._blocks: list[str] = []
@@ -104,6 +106,7 @@ class Excerpt:
         elif not callable(value):
             self._blocks.append(f"{name} = {source_of(value, self.imports)}")
         elif id(value) in self._names:
+            self.used.add(self._names[id(value)])
             return self._names[id(value)]
         elif is_course_module(home := getattr(value, "__module__", "numpy")):
             while name in self._reserved:

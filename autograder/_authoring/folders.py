@@ -32,3 +32,14 @@ def find_course(given: Path | None) -> Path:
 
 def assignment_names(course: Path) -> list[str]:
     return sorted(path.parent.name for path in course.glob("assignments/*/assignment.py"))
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and not any(
+            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
+        )
+    )

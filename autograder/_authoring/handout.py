@@ -7,11 +7,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from .._checks.source.names import Import, is_stub
-from .._checks.source.statements import Statement, split, without_magics
+from .._checks.source.names import Definition, Import, is_stub
+from .._checks.source.statements import Statement, module_name, split, without_magics
 from .._errors import UserError
 from .._notebook import Cell
 from .model import CodeQuestion, StaffQuestion
+from .shipped import Module
 
 
 def is_experiment(source: str) -> bool:
@@ -30,6 +31,10 @@ def statements(cell: Cell) -> list[Statement]:
     return found
 
 
+def always_run(cells: Sequence[Cell]) -> list[Statement]:
+    return [each for cell in cells if not is_experiment(cell.source) for each in statements(cell)]
+
+
 def nodes(cell: Cell) -> list[ast.stmt]:
     return [each.node for each in statements(cell) if each.node]
 
@@ -42,9 +47,30 @@ def find_stub(cells: Sequence[Cell], name: str) -> tuple[Cell, ast.stmt] | None:
     return None
 
 
+def find_home(
+    cells: Sequence[Cell], modules: Sequence[Module], question: CodeQuestion | StaffQuestion
+) -> Module | None:
+    """The shipped file that defines a function or a class of which the notebook has no stub."""
+
+    def defines(cell: Cell) -> bool:
+        found = nodes(cell) if question.name in cell.source else []
+        return any(isinstance(node, Definition) and node.name == question.name for node in found)
+
+    if isinstance(question, StaffQuestion) or question.is_variable or any(map(defines, cells)):
+        return None
+    homes = list(filter(defines, modules))
+    if len(homes) > 1:
+        raise UserError(f"{homes[0].name} and {homes[1].name} both define it. Keep one stub.")
+    if homes and not all(map(str.isidentifier, module_name(homes[0].path).split("."))):
+        raise UserError(
+            f"{homes[0].name} cannot be imported. Name it with letters, digits and `_`."
+        )
+    return homes[0] if homes else None
+
+
 def imports(cells: Sequence[Cell]) -> list[str]:
     """The import lines of the cells that always run."""
-    found = (node for cell in cells if not is_experiment(cell.source) for node in nodes(cell))
+    found = (statement.node for statement in always_run(cells))
     return list(dict.fromkeys(ast.unparse(node) for node in found if isinstance(node, Import)))
 
 
@@ -77,7 +103,12 @@ def validate(cells: Sequence[Cell], question: CodeQuestion | StaffQuestion) -> N
         return
     found = find_stub(cells, question.name)
     if found is None:
-        raise UserError("no cell defines it. Add a stub that ends in `raise NotImplementedError`.")
+        stub_text = (
+            f"`{question.name} = ...`"
+            if question.is_variable
+            else "a stub that ends in `raise NotImplementedError`"
+        )
+        raise UserError(f"no cell defines it. Add {stub_text}.")
     cell, stub = found
     if question.is_variable:
         if not is_stub(stub):
@@ -93,7 +124,7 @@ def validate(cells: Sequence[Cell], question: CodeQuestion | StaffQuestion) -> N
         if written != expected:
             has = f"takes {written}" if written else "is missing"
             raise UserError(
-                f"in cell {cell.number} the stub of {part} {has}, but the reference takes "
+                f"in {cell.name} the stub of {part} {has}, but the reference takes "
                 f"{expected}. Make them the same."
             )
 

@@ -1,5 +1,6 @@
 """Loads one assignment from a course folder."""
 
+import ast
 import hashlib
 import importlib.util
 import sys
@@ -11,16 +12,20 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from .. import __version__
+from .._checks.chance import seed_chance
+from .._checks.values import is_table, walk
 from .._errors import Ungradable, UserError
 from .._notebook import Cell, read_cells
 from .._settings import Limits
 from . import handout
 from .assignment import Assignment
 from .errors import COURSE_PACKAGES, CourseError, course_errors, is_course_module, too_long
-from .folders import assignment_names
+from .folders import assignment_names, files_in
 from .handout_images import handout_images
+from .libraries import imported_in, worth_loading
 from .model import CodeQuestion, Settings, StaffQuestion
 from .runner import TooLong, run_set_up
+from .shipped import Module, modules_among, shipped_files
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,32 @@ class Homework:
     """The handout, as the instructor wrote it."""
     imported: frozenset[Path]
     """The course files that loading it imported."""
+    shipped: dict[str, Path]
+    """Those that `files` names, by their path beside the notebook."""
+    modules: list[Module]
+    homes: dict[str, Module]
+    """The file of each question that lives in one."""
+
+    @cached_property
+    def libraries(self) -> list[str]:
+        """The modules that every submission is likely to import."""
+        code = (node for cell in [*self.cells, *self.modules] for node in handout.nodes(cell))
+        imported = [*imported_in(code), *["pandas"] * self._imports_pandas]
+        return worth_loading(self.settings.packages, imported)
+
+    @cached_property
+    def has_tables(self) -> bool:
+        values = [
+            [q.reference() if q.is_variable else None, [(c.arguments, c.expected) for c in q.cases]]
+            for q in ([] if self._imports_pandas else self.autograded.values())
+        ]
+        return self._imports_pandas or any(map(is_table, walk(values)))
+
+    @cached_property
+    def _imports_pandas(self) -> bool:
+        sources = (path.read_bytes() for path in self.imported if path.is_file())
+        trees = (ast.parse(source) for source in sources if b"pandas" in source)
+        return "pandas" in imported_in(trees)
 
     @cached_property
     def autograded(self) -> dict[str, CodeQuestion]:
@@ -57,7 +88,11 @@ class Homework:
         """The images beside the handout that it links to, by their path in the release."""
         images = handout_images(self.cells, self.template.parent)
         files = {it.link.path: it.file for it in images if it.link.path and it.file}
-        return {name: file for name, file in files.items() if name not in self.public_data}
+        return {
+            name: file
+            for name, file in files.items()
+            if name not in self.public_data | self.shipped
+        }
 
     @cached_property
     def files(self) -> dict[str, Path]:
@@ -74,7 +109,8 @@ class Homework:
             for path in files_in(self.course / "reference")
             if path.suffix != ".py" or path in self.imported
         ]
-        paths = [*reference, *ours, self.template]
+        beside = sorted(p for p in self.imported if p.is_relative_to(self.template.parent))
+        paths = [*reference, *ours, *self.shipped.values(), *beside, self.template]
         return {path.relative_to(self.course).as_posix(): path for path in paths}
 
     @cached_property
@@ -92,17 +128,6 @@ class Homework:
         for name in sorted(names):
             digest.update(name.encode() + hashlib.sha256(self.files[name].read_bytes()).digest())
         return digest.hexdigest()[:16]
-
-
-def files_in(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(
-            part.startswith((".", "__pycache__")) for part in path.relative_to(folder).parts
-        )
-    )
 
 
 def load_homework(course: Path, name: str) -> Homework:
@@ -125,15 +150,24 @@ def load_homework(course: Path, name: str) -> Homework:
     except Ungradable as error:
         raise CourseError(f"{template.parent}: {error}") from None
     questions = list(assignment._questions.values())
+    with course_errors(str(course / "assignments" / name / "assignment.py")):
+        shipped = shipped_files(assignment._settings.files, template)
+    modules, homes = modules_among(shipped), {}
     with course_errors(str(template)):
-        for cell in cells:
+        for cell in [*cells, *modules]:
             handout.statements(cell)
     for question in questions:
         with course_errors(str(template), question.name):
-            handout.validate(cells, question)
-    modules = [module for key, module in sys.modules.items() if is_course_module(key)]
-    imported = frozenset(Path(getattr(module, "__file__", None) or "") for module in modules)
-    return Homework(name, course, assignment._settings, questions, cells, imported)
+            home = handout.find_home(cells, modules, question)
+            handout.validate([home] if home else cells, question)
+        if home:
+            homes[question.name] = home
+        if isinstance(question, CodeQuestion):
+            question.handout_text = "\n".join(cell.source for cell in [*cells, *modules])
+    loaded = [module for key, module in sys.modules.items() if is_course_module(key)]
+    imported = frozenset(Path(getattr(module, "__file__", None) or "") for module in loaded)
+    settings = assignment._settings
+    return Homework(name, course, settings, questions, cells, imported, shipped, modules, homes)
 
 
 def _template(course: Path, name: str) -> Path:
@@ -143,6 +177,7 @@ def _template(course: Path, name: str) -> Path:
 def _import_assignment(course: Path, name: str) -> Assignment:
     folder = course / "assignments" / name
     with _importable(course):
+        seed_chance(0)
         module = importlib.import_module(f"assignments.{name}.assignment")
         found = {value for value in vars(module).values() if isinstance(value, Assignment)}
         if len(found) != 1:

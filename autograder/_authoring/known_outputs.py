@@ -26,7 +26,9 @@ def known_outputs(question: "CodeQuestion") -> KnownOutputs:
     limits, search = question.settings.limits, question.slips
 
     def wrong_answer(finding: Finding, function: Callable[..., Any]) -> WrongAnswer:
-        output = partial(output_of, function, limits.call_seconds, megabytes=limits.memory_mb)
+        output = partial(
+            output_of, question.as_answer(function), limits.call_seconds, megabytes=limits.memory_mb
+        )
         return WrongAnswer(finding, _Outputs(output))
 
     functions = [each.function for each in question.mistakes]
@@ -34,7 +36,7 @@ def known_outputs(question: "CodeQuestion") -> KnownOutputs:
     terms = {
         name: _Outputs(partial(_term, question, term)) for name, term in question.terms.items()
     }
-    if search is None:
+    if search is None:  # A variable has no hidden input to give away.
         return KnownOutputs(mistakes, terms=terms)
 
     def slips(seen: Sequence[Observation]) -> Finding | None:
@@ -43,7 +45,13 @@ def known_outputs(question: "CodeQuestion") -> KnownOutputs:
 
     calls = [wrong_answer(_BARE_CALL.having(function=n), f) for n, f in bare_calls(question)]
     return KnownOutputs(
-        mistakes, slips, terms, calls, lambda: bool(search.iteration), search.is_needed
+        mistakes,
+        slips,
+        terms,
+        calls,
+        lambda: bool(search.iteration),
+        search.is_needed,
+        question.may_name,
     )
 
 

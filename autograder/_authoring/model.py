@@ -1,30 +1,30 @@
 """What a course declares, and the runnable checks that are made from it."""
 
-import inspect
-import time
-import zlib
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._checks.checks import Case, CaseCheck, Check, FreeCheck, within_tolerance
+from .._checks.chance import seed_chance
+from .._checks.checks import Case, CaseCheck, Check, answers_needed, within_tolerance
 from .._checks.diagnosis.evidence import KnownOutputs
-from .._checks.findings import Mismatch
-from .._checks.values import Tolerance, conform, copied, plain
+from .._checks.local import LocalAnswer
+from .._checks.values import Tolerance, alike, copied, kind_of, walk
+from .._checks.values.table import OBJECTS
 from .._errors import UserError
 from .._settings import LatePolicy, Limits
-from .criteria import Criterion
-from .errors import course_errors, name_of, too_long
+from .building import build_check, reference_on
+from .criteria import Criterion, GradientOf
+from .errors import course_errors, too_long
 from .known_outputs import known_outputs
-from .runner import TooLong, run_set_up
+from .runner import TooLong, run_set_up, run_uncharged
 from .slips.search import SlipSearch
 
 Cases = Callable[[np.random.Generator], Iterable[tuple[Any, ...]]] | Iterable[tuple[Any, ...]]
-_MOST_CASES = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Settings:
     late: LatePolicy | None
     seed: int
     slip_cost: float | None
+    files: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,13 @@ class DeclaredCheck:
     extreme: bool = False
     tolerance: Tolerance = field(default_factory=Tolerance)
     criterion: Criterion = within_tolerance
-    loss: Callable[..., Any] | None = None
+    named: tuple[str, ...] = ()
+    takes_answer: bool = True
+
+    @property
+    def answers_needed(self) -> list[str]:
+        """The questions whose answers it takes by name."""
+        return answers_needed(self.via) if self.via else list(self.named)
 
 
 @dataclass(eq=False)
@@ -89,6 +96,10 @@ class CodeQuestion:
     is_variable: bool
     settings: Settings
     earlier: dict[str, "CodeQuestion"]
+    forbid: tuple[str, ...]
+    made_in: Path | None = None
+    """The course's file that computes a variable which is best not written out."""
+    handout_text: str = ""
     declared: list[DeclaredCheck] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
     right_answers: list[Callable[..., Any]] = field(default_factory=list)
@@ -104,7 +115,7 @@ class CodeQuestion:
         checks = []
         for index, (declared, points) in enumerate(zip(self.declared, shares, strict=True)):
             with course_errors(declared.origin, self.name):
-                checks.append(self._build(declared, points, index))
+                checks.append(build_check(self, index, points))
         return checks
 
     @cached_property
@@ -117,12 +128,75 @@ class CodeQuestion:
         return [case for case in self.cases if case.via is None]
 
     @cached_property
+    def gradient_checks(self) -> list[tuple[CaseCheck, GradientOf]]:
+        checks = (check for check in self.checks if isinstance(check, CaseCheck))
+        return [(c, c.criterion) for c in checks if isinstance(c.criterion, GradientOf)]
+
+    @cached_property
     def gradient_case(self) -> Case | None:
-        """Where it asks for a gradient, the case on which finite differences are looked for."""
-        checks = (
-            c for declared, c in zip(self.declared, self.checks, strict=True) if declared.loss
+        """Where it asks for a gradient, the case on which finite differences are looked for.
+
+        Its expected value is the list of the parameters.
+        """
+        for check, criterion in self.gradient_checks:
+            if not criterion.is_backward:
+                points = criterion.slopes(case := check.cases[0]).parameters.arrays
+                return Case(case.arguments, list(points.values()))
+        return None
+
+    @cached_property
+    def answers_needed(self) -> set[str]:
+        return {name for each in self.declared for name in each.answers_needed} - {self.name}
+
+    @cached_property
+    def goes_by_assertions(self) -> bool:
+        """Whether the reference's results explain nothing: it has none, or they are random."""
+        checks = [check for check in self.checks if isinstance(check, CaseCheck)]
+        if not checks or any(check.criterion is within_tolerance for check in checks):
+            return not checks
+        case = checks[0].cases[-1]
+        seed_chance(1)
+        again = run_uncharged(reference_on(self, case), self.settings.limits.memory_mb)
+        return not alike(copied(again), case.expected, case.tolerance)
+
+    @cached_property
+    def has_plain_value(self) -> bool:
+        """Whether it is a variable that holds no object."""
+        return self.is_variable and all(kind_of(p) is not OBJECTS for p in walk(self.reference()))
+
+    @cached_property
+    def liberties(self) -> set[str]:
+        """What its checks do with the reference, and so may do with any answer. See `Objects`."""
+        answer = self.as_answer(self.reference)
+        for check in self.checks:
+            if not getattr(check, "calls", None):
+                run_uncharged(partial(check.run, answer), self.settings.limits.memory_mb)
+        return answer.liberties_taken
+
+    def as_answer(self, function: Callable[..., Any]) -> LocalAnswer:
+        """An instructor's answer to it, beside the reference's answers to the other questions."""
+        liberties = None if function is self.reference else self.liberties
+        return LocalAnswer(function, partial(self.other_answer, own=function), liberties=liberties)
+
+    def other_answer(self, name: str, own: Callable[..., Any] | None = None) -> Any:
+        question = self if name == self.name else self.earlier[name]
+        function = own if own and question is self else question.reference
+        return copied(function()) if question.is_variable else function
+
+    def may_name(self, label: Any) -> bool:
+        """Whether students know a key or a column already, so that it gives no input away."""
+        pattern = (
+            rf"(?<!\w){re.escape(label.partition('[')[0])}(?!\w)" if isinstance(label, str) else ""
         )
-        return next((check.cases[0] for check in checks if isinstance(check, CaseCheck)), None)
+        return bool(pattern and re.search(pattern, self._public_text))
+
+    @cached_property
+    def _public_text(self) -> str:
+        checks = (check for check in self.checks if isinstance(check, CaseCheck) and check.public)
+        values = [[case.arguments, case.expected] for check in checks for case in check.cases]
+        words = [part for part in walk(values) if isinstance(part, str)]
+        words += [str(name) for part in walk(values) for name in getattr(part, "columns", ())]
+        return "\n".join([self.handout_text, *words])
 
     @cached_property
     def known(self) -> KnownOutputs:
@@ -148,6 +222,8 @@ class CodeQuestion:
     def _shares(self) -> list[float]:
         if all(check.public for check in self.declared):
             raise UserError("it has no hidden check. Add one, such as `.matches(cases)`.")
+        if not self.points:  # It is dropped, whatever its checks are given.
+            return [0.0] * len(self.declared)
         sharing = [check for check in self.declared if check.points is None and not check.public]
         given = sum(check.points or 0 for check in self.declared)
         left = round(self.points - given, 9)
@@ -161,77 +237,3 @@ class CodeQuestion:
             float(check.points or 0) if check.points is not None or check.public else share
             for check in self.declared
         ]
-
-    def _build(self, declared: DeclaredCheck, points: float, index: int) -> Check:
-        if declared.function:
-            return FreeCheck(declared.name, points, declared.public, declared.function)
-        # By name, so that adding a check leaves the inputs of the others alone.
-        namesakes = sum(earlier.name == declared.name for earlier in self.declared[:index])
-        label = f"{self.settings.seed} {self.name} {declared.name} {namesakes}"
-        rng = np.random.default_rng(seed := zlib.crc32(label.encode()))
-        np.random.seed(seed)  # for cases that are drawn without `rng`
-        source = declared.cases
-        what = f"the case generator {name_of(source)} of the check '{declared.name}'"
-
-        def generate() -> list[Any]:
-            made = source(rng) if callable(source) else source
-            # Each is copied at once, since a generator may go on to change its arrays.
-            return [copied(arguments) for arguments in islice(made or (), _MOST_CASES + 1)]
-
-        if len(made := self.run_set_up(what, generate)) > _MOST_CASES:
-            raise UserError(f"{what} yields over {_MOST_CASES:,} cases. See that it ends.")
-        if not (cases := [self._case(declared, arguments) for arguments in made]):
-            raise UserError(f"the check '{declared.name}' has no cases. Yield tuples of arguments.")
-        return CaseCheck(declared.name, points, declared.public, cases, declared.criterion)
-
-    def _case(self, declared: DeclaredCheck, arguments: Any) -> Case:
-        if not isinstance(arguments, tuple):
-            raise UserError(
-                f"a case of '{declared.name}' is a {type(arguments).__name__}. Yield each case as "
-                "a tuple of arguments; one argument is written `(x,)`."
-            )
-        arguments = plain(arguments, _function_argument)
-        function = declared.via or self.reference
-        given = (self.reference, *arguments) if declared.via else arguments
-        signature = inspect.signature(function)
-        try:
-            signature.bind(*given)
-        except TypeError as error:
-            raise UserError(
-                f"a case of '{declared.name}' does not fit ({', '.join(signature.parameters)}): "
-                f"{error}. Yield those arguments, in that order."
-                + " To use an object of a class, give `via=`."
-                * inspect.isclass(function)
-            ) from None
-        names = [*signature.parameters, *(f"argument {i + 1}" for i in range(len(given)))]
-        what, began = f"the reference, on a case of '{declared.name}',", time.process_time()
-        expected = plain(self.run_set_up(what, lambda: function(*copied(given))), _unusable_result)
-        seconds = time.process_time() - began
-        if expected is None:
-            _unusable_result(None)
-        try:
-            conform(expected, expected)
-        except Mismatch:
-            raise UserError(
-                f"the reference gives NaN on a case of '{declared.name}'. Mend one or the other."
-            ) from None
-        named = dict(zip(names[bool(declared.via) :], arguments, strict=False))
-        case = Case(named, expected, declared.tolerance, declared.extreme, declared.via)
-        self.reference_seconds[case] = seconds
-        return case
-
-
-def _function_argument(value: Any) -> Any:
-    if not callable(value):
-        raise UserError(
-            f"a {type(value).__name__} cannot be passed to a student's code. Pass numbers, "
-            "strings, arrays, lists, tuples, dicts or functions."
-        )
-    return value
-
-
-def _unusable_result(value: Any) -> Any:
-    raise UserError(
-        f"the result is a {type(value).__name__}, which cannot be compared. Return numbers or "
-        "arrays; for a class, give the check a `via=` function that does."
-    )

@@ -1,9 +1,15 @@
 """The `Question` on which an instructor declares checks, mistakes and right answers."""
 
+import inspect
+import re
 from collections.abc import Callable
+from numbers import Real
 from typing import Any, TypeVar
 
+from .._checks.gradients.backward import AfterForward
+from .._checks.gradients.parameters import Wrt
 from .._checks.values import Tolerance
+from .._checks.values.tolerance import Ordered
 from .._errors import UserError
 from . import criteria
 from .errors import calling_line
@@ -34,27 +40,46 @@ class Question:
         via: Callable[..., Any] | None = None,
         extreme: bool = False,
         rtol: float | None = None,
-        atol: float = 1e-8,
+        atol: float | None = None,
+        ordered: Ordered = False,
     ) -> None:
         """Each entry of the result is within `atol + rtol * abs(expected)` of the reference's.
 
-        With no `rtol` it is 1e-5, and an expected integer must be met to within 0.001.
+        The defaults are those of `assert_close`. A table's rows may come in any order, unless
+        `ordered` is True or names the columns that they are sorted by.
         """
         name = name or _title(cases, "examples" if public else "other inputs")
-        tolerance = Tolerance(rtol, atol)
+        for word, given in ("rtol", rtol), ("atol", atol):
+            if given is not None and not (isinstance(given, Real) and given >= 0):  # type: ignore[operator]
+                raise self._error(f"`{word}` is {given!r}. Give a number that is 0 or more.")
+        rtol, atol = (None if given is None else float(given) for given in (rtol, atol))
+        tolerance = Tolerance(rtol, atol, ordered=ordered)
         self._add(name, points, public, cases=cases, via=via, extreme=extreme, tolerance=tolerance)
 
     def is_gradient_of(
         self,
-        loss: Callable[..., Any],
+        loss: "Callable[..., Any] | Question",
         *,
         on: Cases,
         points: float | None = None,
         name: str | None = None,
+        wrt: Wrt | None = None,
+        public: bool = False,
     ) -> None:
-        """The result is the gradient of the reference's `loss` in its first argument."""
-        name = name or f"the slopes of {loss.__name__}"
-        self._add(name, points, cases=on, criterion=criteria.gradient_of(loss), loss=loss)
+        """The result is the gradient of the reference's `loss` in its first argument, or in `wrt`.
+
+        If `loss` is a question, it is a layer's forward pass, and this one its backward pass. That
+        is called with an upstream gradient, and the cache of the student's own forward pass.
+        """
+        function = loss._question.reference if isinstance(loss, Question) else loss
+        name = name or ("examples" if public else f"the slopes of {function.__name__}")
+        how: dict[str, Any] = {"cases": on}
+        if isinstance(loss, Question):
+            via = AfterForward(loss._question.name, tuple(inspect.signature(function).parameters))
+            how = {"cases": criteria.with_upstream(on, function), "via": via}
+        if not public:  # Students get no loss, so there the reference's gradient decides.
+            how["criterion"] = criteria.GradientOf(function, wrt, isinstance(loss, Question))
+        self._add(name, points, public, **how)
 
     def minimizes(
         self,
@@ -92,10 +117,17 @@ class Question:
     def check(
         self, *, points: float | None = None, name: str | None = None, public: bool = False
     ) -> Callable[[_Function], _Function]:
-        """Decorates `function(answer)`, which calls the answer and asserts what it likes."""
+        """Decorates `function(answer)`, which calls the answer and asserts what it likes.
+
+        A parameter that is named after a question gets that answer, or that variable's value.
+        """
 
         def declare(function: _Function) -> _Function:
-            self._add(name or _title(function, "a check"), points, public, function=function)
+            named, takes_answer = _answers_taken(function, self._question)
+            title = name or _title(function, "a check")
+            self._add(
+                title, points, public, function=function, named=named, takes_answer=takes_answer
+            )
             return function
 
         return declare
@@ -141,6 +173,33 @@ class Question:
 
     def _error(self, message: str) -> UserError:
         return UserError(f"{self._question.name}: {message}")
+
+
+def _answers_taken(
+    function: Callable[..., Any], question: CodeQuestion
+) -> tuple[tuple[str, ...], bool]:
+    """The names that a check asks for, and whether it takes the answer before those."""
+    every = list(inspect.signature(function).parameters.values())
+    usual = [p for p in every if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    names = tuple(p.name for p in usual if p.default is p.empty)
+    if not every or not names or every[0].name != names[0]:
+        return names, bool(every)
+    known = question.earlier | {question.name: question}
+    # As `answer`, a variable is a function that gives its value, whatever the check calls it.
+    is_value = (
+        names[0] in known and known[names[0]].is_variable and not _is_called(names[0], function)
+    )
+    is_by_name = every[0].kind is every[0].KEYWORD_ONLY or question.name in names[1:]
+    return (
+        (names, False) if is_by_name or (is_value and question.is_variable) else (names[1:], True)
+    )
+
+
+def _is_called(name: str, function: Callable[..., Any]) -> bool:
+    try:
+        return re.search(rf"(?<![\w.]){name}\(\)", inspect.getsource(function)) is not None
+    except (OSError, TypeError):
+        return True
 
 
 def _title(source: object, default: str) -> str:

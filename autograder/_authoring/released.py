@@ -1,12 +1,16 @@
 """The cells that a release adds to the handout."""
 
+import ast
+import re
 from dataclasses import replace
 from functools import cache
 
-from .._checks.source.outline import HandoutFacts
+from .._checks.source.forbidden import in_words
+from .._checks.source.handout import HandoutFacts
+from .._checks.source.statements import fingerprint
 from .._notebook import Cell
 from .environment import importable
-from .handout import find_stub, imports, statements
+from .handout import find_stub, imports, nodes, statements
 from .homework import Homework
 
 OTTER = "otter-grader>=7,<8"
@@ -54,25 +58,48 @@ def released_cells(homework: Homework) -> list[Cell]:
     ]
     checks: dict[int, list[Cell]] = {}
     for name, question in homework.autograded.items():
-        comment = f"# Public checks only. Hidden ones decide the {question.points:g} points."
-        if found := find_stub(homework.cells, name):
+        worth = f"Hidden ones decide the {question.points:g} points." if question.points else ""
+        comment = f"# Public checks only. {worth or 'This question does not count.'}"
+        if home := homework.homes.get(name):
+            comment += f"\n# It tries {home.path} as last saved."
+        if above := _cell_above_check(homework, name):
             check = Cell(0, True, f'{comment}\ngrader.check("{name}")')
-            checks.setdefault(found[0].number, []).append(check)
+            checks.setdefault(above.number, []).append(check)
     body = [each for cell in homework.cells for each in (cell, *checks.get(cell.number, []))]
     title = 0 if body[0].is_code else 1
-    ending = [Cell(0, False, _HAND_IN), Cell(0, True, "hand_in(grader)")]
+    files = ", ".join(
+        f"`{path}`" for path in dict.fromkeys(m.path for m in homework.homes.values())
+    )
+    on_colab = f" Download and hand in {files} too." if files else ""
+    ending = [Cell(0, False, _HAND_IN + on_colab), Cell(0, True, "hand_in(grader)")]
     cells = (*body[:title], *set_up, *body[title:], *ending)
     return [replace(cell, outputs=(), attachments=()) for cell in cells]
 
 
+def _cell_above_check(homework: Homework, name: str) -> Cell | None:
+    """A stub's cell. For an answer in a file, the text that is most nearly about it alone."""
+    if name not in homework.homes:
+        return (found := find_stub(homework.cells, name)) and found[0]
+    if any(name in each.checked for cell in homework.cells for each in statements(cell)):
+        return None
+    words = {cell: set(re.findall(r"\w+", cell.source)) for cell in homework.cells}
+    naming = [cell for cell in homework.cells if name in words[cell]] or homework.cells[-1:]
+    return min(naming, key=lambda cell: (cell.is_code, len(words[cell] & homework.homes.keys())))
+
+
 @cache
 def handout_facts(homework: Homework) -> HandoutFacts:
+    given = [node for cell in [*homework.cells, *homework.modules] for node in nodes(cell)]
+    given += [part for node in given if isinstance(node, ast.ClassDef) for part in node.body]
     return HandoutFacts(
         questions=list(homework.autograded),
         variables=[name for name, question in homework.autograded.items() if question.is_variable],
         forbid=list(homework.settings.forbid),
         imports="\n".join(["import os, sys", CHECKING_IMPORTS, *imports(homework.cells)]),
-        given=[each.fingerprint for cell in homework.cells for each in statements(cell)],
+        given=list(map(fingerprint, given)),
+        forbid_in={name: list(q.forbid) for name, q in homework.autograded.items() if q.forbid},
+        homes={name: module.path for name, module in homework.homes.items()},
+        has_tables=homework.has_tables,
     )
 
 
@@ -88,6 +115,14 @@ def _points(homework: Homework) -> str:
         "\nYour answers may import Python's standard library, your own `.py` files and these "
         f"packages: {packages}. `README.md` has the grader's versions."
     )
-    if forbidden := ", ".join(f"`{module}`" for module in homework.settings.forbid):
-        lines.append(f"\nAn answer that uses any of these modules gets no points: {forbidden}.")
+    if rules := homework.settings.forbid:
+        lines.append(f"\nAn answer that uses any of these gets no points: {_listed(rules)}.")
+    for name, question in homework.autograded.items():
+        if question.forbid:
+            lines.append(f"\n`{name}` gets no points if it uses: {_listed(question.forbid)}.")
     return "\n".join(lines)
+
+
+def _listed(rules: tuple[str, ...]) -> str:
+    words = ((rule, in_words(rule).sentence()) for rule in rules)
+    return ", ".join(f"`{rule}`" if said == rule else said for rule, said in words)

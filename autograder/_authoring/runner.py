@@ -1,4 +1,4 @@
-"""The one runner of course code, with a time limit.
+"""The one runner of course code, with a time limit and no output.
 
 References, case generators, mistakes, mutants and altered arguments all go through it, and so do
 the judge's functions when a student calls them. It works in a process's main thread only.
@@ -7,8 +7,10 @@ the judge's functions when a student calls them. It works in a process's main th
 import contextlib
 import faulthandler
 import math
+import os
 import resource
 import signal
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -25,6 +27,10 @@ _TICK = 0.02
 _SLEEP_SECONDS = 15
 """A limit is on processor time, so that a busy machine trips none. The clock gets this on top."""
 _LEAST_SET_UP_SECONDS = 30
+# It stays open, since a logging handler that a course sets up keeps the stream that it found.
+_NOWHERE = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w", errors="replace", closefd=False)
+_STDERR = os.dup(2)
+"""Where a last resort's report goes, while course code is silenced."""
 
 
 class TooLong(Exception):
@@ -64,11 +70,12 @@ _limits: list[_Limit] = []
 def run_limited(
     function: Callable[[], _Value], seconds: float, megabytes: float = 0, *, by_clock: bool = True
 ) -> _Value:
-    """Call a function with its warnings off. Raises `TooLong` after `seconds`. Calls may nest."""
+    """Call a function in silence. Raises `TooLong` after `seconds`. Calls may nest."""
     limit = _Limit(seconds, by_clock)
     if _limits and not megabytes:  # A student's loop may call a stand-in thousands of times.
         return _run(function, limit)
-    with _ticking(), _memory_ceiling(megabytes):
+    silence = contextlib.nullcontext() if _limits else _silenced()
+    with silence, _ticking(), _memory_ceiling(megabytes):
         return _run(function, limit)
 
 
@@ -115,7 +122,7 @@ def run_set_up(function: Callable[[], _Value], limits: Limits) -> _Value:
 
 def _end_process_after(seconds: float) -> None:
     """The last resort, for a loop in C or under a bare `except`: show where it is, and exit."""
-    faulthandler.dump_traceback_later(seconds + _SLEEP_SECONDS + 10, exit=True, file=2)
+    faulthandler.dump_traceback_later(seconds + _SLEEP_SECONDS + 10, exit=True, file=_STDERR)
 
 
 def _set_up_seconds(limits: Limits) -> float:
@@ -137,6 +144,27 @@ def variant_seconds(reference_seconds: float, limits: Limits) -> float:
 def _check_limits(*_: object) -> None:
     for limit in _limits:
         limit.check()
+
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """The descriptors too, since compiled libraries and older logging handlers write to those."""
+    streams = sys.stdout, sys.stderr
+    for stream in streams:
+        stream.flush()
+    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    try:
+        for descriptor in saved:
+            os.dup2(_NOWHERE.fileno(), descriptor)
+        sys.stdout = sys.stderr = _NOWHERE
+        yield
+    finally:
+        sys.stdout, sys.stderr = streams
+        for stream in streams:
+            stream.flush()
+        for descriptor, copy in saved.items():
+            os.dup2(copy, descriptor)
+            os.close(copy)
 
 
 @contextlib.contextmanager

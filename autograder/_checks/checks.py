@@ -1,14 +1,17 @@
 """A check, and the verdict that running it on an answer gives."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 from .findings import Finding, Mismatch
+from .objects.proxy import other_answer
 from .outcomes import Answer, Calls, Outcome, asserted
-from .values import Tolerance, compare, conform, copied, show
+from .values import Tolerance, compare, conform, copied, is_table, show
 
+_MOST_KEPT, _LARGEST_KEPT = 100, 4000
 _CHANGES_ARGUMENT = Finding(
     "changes_argument",
     "It changes an argument in place. That costs nothing here, but it changes the caller's data.",
@@ -24,11 +27,14 @@ class Case:
     tolerance: Tolerance = field(default_factory=Tolerance)
     extreme: bool = False
     via: Callable[..., Any] | None = None
+    may_change: bool = False
+    """Whether the reference changes an argument in place too."""
 
     @cached_property
     def shown(self) -> list[str]:
         lines = [
-            _hanging(f"{name} = {show(value)}", "  ") for name, value in self.arguments.items()
+            _hanging(f"{name} = {show(value)}".replace(" \n", "\n", 1), "  ")
+            for name, value in self.arguments.items()
         ]
         return ["For the input", *lines] if lines else []
 
@@ -40,7 +46,14 @@ class Case:
 
 
 def _use(via: Callable[..., Any], arguments: tuple[Any, ...], answer: Any) -> Any:
-    return via(answer, *copied(arguments))
+    others = {name: other_answer(answer, name) for name in answers_needed(via)}
+    return via(answer, *copied(arguments), **others)
+
+
+def answers_needed(via: Callable[..., Any]) -> list[str]:
+    """The questions that a `via` function names after its `*`."""
+    parameters = inspect.signature(via).parameters.values()
+    return [p.name for p in parameters if p.kind is p.KEYWORD_ONLY and p.default is p.empty]
 
 
 @dataclass(frozen=True)
@@ -50,6 +63,7 @@ class Observation:
     case: Case
     outcome: Outcome
     passed: bool
+    fault: Mismatch | None = None
 
 
 @dataclass
@@ -63,11 +77,19 @@ class Verdict:
     remarks: set[Finding] = field(default_factory=set)
     observations: list[Observation] = field(default_factory=list)
 
-    def explain(self, *, with_input: bool = True, with_result: bool = True) -> str:
+    def explain(
+        self,
+        *,
+        with_input: bool = True,
+        with_result: bool = True,
+        may_name: Callable[[Any], bool] = lambda label: False,
+    ) -> str:
+        """Without the result, `may_name` says which keys, columns and rows may still be named."""
         if self.failure is None:
             return ""
         given = self.failed_case.shown if self.failed_case and with_input else []
-        detail = _aligned(self.failure.detail) if with_result else ""
+        where = self.failure.where(may_name)
+        detail = _aligned(self.failure.detail) if with_result else where and f"Look at {where}."
         return "\n".join([self.failure.finding.sentence(), *given, detail]).strip()
 
 
@@ -96,6 +118,9 @@ class CaseCheck:
     public: bool
     cases: Sequence[Case]
     criterion: Callable[[Case, Any], float] = within_tolerance
+    _right_tables: dict[tuple[Case, int], tuple[float, Any]] = field(
+        default_factory=dict, init=False
+    )
 
     @cached_property
     def calls(self) -> Calls | None:
@@ -114,17 +139,30 @@ class CaseCheck:
         verdict = Verdict()
         for case, outcome in zip(self.cases, outcomes, strict=True):
             try:
-                value = conform(_value(outcome), case.expected, verdict.remarks)
-                excess, passed = self.criterion(case, value), True
+                excess, fault = self._excess(case, _value(outcome), verdict.remarks), None
             except Mismatch as wrong:
-                excess, passed = wrong.excess, False
+                excess, fault = wrong.excess, wrong
                 if verdict.failure is None:
                     verdict.failure, verdict.failed_case = wrong, case
             verdict.excess = max(verdict.excess, excess)
-            verdict.observations.append(Observation(case, outcome, passed))
-            if outcome.changed_arguments:
+            verdict.observations.append(Observation(case, outcome, fault is None, fault))
+            if outcome.changed_arguments and not case.may_change:
                 verdict.remarks.add(_CHANGES_ARGUMENT)
         return verdict
+
+    def _excess(self, case: Case, value: Any, remarks: set[Finding]) -> float:
+        """The judge gets one object for all equal tables, so a right one is compared only once."""
+        if (key := (case, id(value))) not in self._right_tables:
+            excess = self.criterion(case, conform(value, case.expected, remarks))
+            if (
+                not is_table(value)
+                or remarks
+                or len(self._right_tables) >= _MOST_KEPT
+                or value.size > _LARGEST_KEPT
+            ):
+                return excess
+            self._right_tables[key] = excess, value
+        return self._right_tables[key][0]
 
 
 @dataclass
@@ -134,14 +172,21 @@ class FreeCheck:
     name: str
     points: float
     public: bool
-    function: Callable[[Any], Any]
+    function: Callable[..., Any]
+    named: tuple[str, ...] = ()
+    """The questions whose answers it takes by name."""
+    takes_answer: bool = True
 
     def run(self, answer: Answer) -> Verdict:
         try:
-            _value(asserted(answer.through(self.function)))
+            _value(asserted(answer.through(self._use)))
         except Mismatch as wrong:
             return Verdict(wrong, excess=wrong.excess)
         return Verdict()
+
+    def _use(self, answer: Any) -> Any:
+        others = {name: other_answer(answer, name) for name in self.named}
+        return self.function(*[answer] * self.takes_answer, **others)
 
 
 Check = CaseCheck | FreeCheck

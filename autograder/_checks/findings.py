@@ -1,8 +1,11 @@
 """A finding: something that was found out about an answer, held as data."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -105,12 +108,34 @@ class Mismatch(AssertionError):
     """Why a check failed.
 
     The finding tells nothing of the input or the values, so a hidden check may show it. `detail`
-    may, and `excess` is the error as a multiple of the tolerance.
+    may, and so may `places`. `excess` is the error as a multiple of the tolerance.
     """
 
     def __init__(self, finding: Finding, detail: str = "", excess: float = float("inf")) -> None:
         super().__init__(finding, detail, excess)
         self.finding, self.detail, self.excess = finding, detail, excess
+        self.innermost = finding
+        """What was found of the part that is wrong, where the result has several."""
+        self.places: list[tuple[str, list[Any]]] = []
+        """From the outside in: a noun such as "column", with labels of the expected value."""
+        self.numbers: tuple[Any, Any] | None = None
+        """The array that came and the expected one, where one array holds all the errors."""
+
+    def at(self, noun: str, labels: list[Any]) -> "Mismatch":
+        self.places[:0] = [(noun, labels)] if labels else []
+        return self
+
+    def where(self, may_name: Callable[[Any], bool], but: str = "") -> str:
+        """Such as "the column `age`, in the rows `a` and `b`"."""
+        said = []
+        for noun, labels in self.places:
+            names = [f"`{label}`" for label in labels[:_MOST_NAMED] if may_name(label)]
+            if names and noun != but:
+                *most, last = names + ["others"] * (len(names) < len(labels))
+                said.append(
+                    f"the {noun}s {', '.join(most)} and {last}" if most else f"the {noun} {last}"
+                )
+        return ", in ".join(said)
 
     def __str__(self) -> str:
         return f"{self.finding.sentence()}\n{self.detail}".strip()

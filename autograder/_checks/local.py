@@ -5,14 +5,17 @@ import io
 import linecache
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .findings import Place
-from .outcomes import AnswerRaised, Calls, Outcome, Proxy, Raised, builtin_kind, outcome_of_use
-from .values import copied, identical
+from .objects.holder import Holder, has_changed
+from .objects.proxy import Objects, without_proxies
+from .outcomes import AnswerRaised, Calls, Outcome, Raised, builtin_kind, outcome_of_use
+from .values import copied, without_labels
 
 _NUMPY_DEFAULTS = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
 
@@ -24,25 +27,49 @@ def unseen_warnings(numpy_errors: Mapping[str, Any]) -> Iterator[None]:
         yield
 
 
+def _no_answer(name: str) -> Any:
+    raise KeyError(name)
+
+
 class LocalAnswer:
     """A student's function in their own kernel, or an instructor's in the audit."""
 
-    def __init__(self, answer: Any, *, in_notebook: bool = False) -> None:
-        """In a notebook its settings for warnings hold, and elsewhere those of a new kernel."""
-        self._answer, self._in_notebook = answer, in_notebook
+    def __init__(
+        self,
+        answer: Any,
+        others: Callable[[str], Any] = _no_answer,
+        *,
+        liberties: Collection[str] | None = None,
+        in_notebook: bool = False,
+        keeps_labels: bool = True,
+        own_modules: Collection[str] = (),
+    ) -> None:
+        """In a notebook its settings for warnings hold, and elsewhere those of a new kernel.
+
+        `others` gives the answer to another question. `own_modules` hold the student's code too.
+        `liberties` are those that a check may take with it. With None, it may take any.
+        """
+        self._answer, self._others, self._in_notebook = answer, others, in_notebook
         self._numpy_errors = np.geterr() if in_notebook else _NUMPY_DEFAULTS
+        self._copy = copier(keeps_labels)
+        self._own_modules = {"__main__", *own_modules}
+        self._liberties, self.liberties_taken = liberties, set[str]()
 
     def each(self, calls: Calls) -> list[Outcome]:
         return [self._outcome(arguments) for arguments in calls.arguments]
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
-        return outcome_of_use(lambda: use(Proxy(self, self._answer)))
+        holder = Holder(self._others, self._copy)
+
+        def allows(liberty: str) -> bool:
+            self.liberties_taken.add(liberty)
+            return self._liberties is None or liberty in self._liberties
+
+        objects = Objects(lambda *it: self._quietly(partial(holder.perform, *it)), allows)
+        return outcome_of_use(lambda: without_proxies(use(objects.wrapped(self._answer))))
 
     def call(self, target: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        return self._quietly(lambda: target(*arguments, **keywords))
-
-    def get_attribute(self, target: Any, name: str) -> Any:
-        return self._quietly(lambda: getattr(target, name))
+        return self._quietly(lambda: self._copy(target(*arguments, **keywords)))
 
     def _outcome(self, arguments: tuple[Any, ...]) -> Outcome:
         given = copied(arguments)
@@ -50,25 +77,29 @@ class LocalAnswer:
             value = self.call(self._answer, given, {})
         except AnswerRaised as error:
             return Outcome(raised=error.raised)
-        return Outcome(value, changed_arguments=not identical(given, arguments))
+        return Outcome(value, changed_arguments=has_changed(given, arguments))
 
     def _quietly(self, call: Callable[[], Any]) -> Any:
         try:
             with contextlib.redirect_stdout(io.StringIO()), unseen_warnings(self._numpy_errors):
                 if not self._in_notebook:
                     warnings.simplefilter("default")
-                return copied(call())
+                return call()
         except AnswerRaised:
             raise
         except (Exception, SystemExit) as error:
-            raised = Raised(builtin_kind(error), str(error)[:500], _place(error))
-            raise AnswerRaised(raised) from None
+            raised = Raised(builtin_kind(error), str(error)[:500], self._place(error))
+            raise AnswerRaised.of(raised) from None
+
+    def _place(self, error: BaseException) -> Place | None:
+        place = None
+        for frame, number in traceback.walk_tb(error.__traceback__):
+            if frame.f_globals.get("__name__") in self._own_modules:
+                line = linecache.getline(frame.f_code.co_filename, number).strip()
+                place = Place(frame.f_code.co_name, number, line)
+        return place
 
 
-def _place(error: BaseException) -> Place | None:
-    place = None
-    for frame, number in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals.get("__name__") == "__main__":
-            line = linecache.getline(frame.f_code.co_filename, number).strip()
-            place = Place(frame.f_code.co_name, number, line)
-    return place
+def copier(keeps_labels: bool) -> Callable[[Any], Any]:
+    """How an answer's results are made plain. The checks of a NumPy course expect arrays."""
+    return copied if keeps_labels else lambda value: without_labels(copied(value))

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
 
 from .findings import Finding, Mismatch, Place, quoted
-from .values import kind_of, plain
+from .values import copied, kind_of
 from .values.table import OBJECTS
 
 _CONDITION_IS_FALSE = Finding("condition_is_false", "The check's condition does not hold.")
@@ -17,8 +17,9 @@ _UNUSABLE = Finding("unusable", "The check could not use what it returned.")
 _GIVES_A_VALUE = Finding(
     "gives_a_value", "It gives {got} where the check needs an object that has `{name}`."
 )
-_NO_ATTRIBUTE = Finding("no_attribute", "It has no attribute or method `{name}`.")
 _RAISES = Finding("raises", "It raises {error}{place}.")
+_LACKS_A_LABEL = Finding("lacks_a_label", "What it gives lacks a key or a column that is wanted.")
+LIBRARY_ERRORS = ("LinAlgError", "NotFittedError")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,18 @@ class AnswerRaised(Exception):
     def __init__(self, raised: Raised) -> None:
         super().__init__(raised.kind)
         self.raised = raised
+
+    @staticmethod
+    def of(raised: Raised) -> "AnswerRaised":
+        """One that the instructor's `except ValueError` catches, if that is what was raised."""
+        return _class_for(raised.kind)(raised)
+
+
+@cache
+def _class_for(kind: str) -> type[AnswerRaised]:
+    usual = (TypeError, ValueError, KeyError, IndexError, ZeroDivisionError, RuntimeError)
+    bases = (AnswerRaised, *(each for each in usual if each.__name__ == kind))
+    return type(AnswerRaised.__name__, bases, {})
 
 
 @dataclass(frozen=True)
@@ -77,59 +90,6 @@ class Answer(Protocol):
         """Give `use` a `Proxy` for it."""
 
 
-class Owner(Protocol):
-    """Where the objects behind proxies live."""
-
-    def call(self, target: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any: ...
-
-    def get_attribute(self, target: Any, name: str) -> Any: ...
-
-
-class _NoAttribute(Mismatch, AttributeError):
-    """It is an AttributeError too, since a check may ask `hasattr`."""
-
-
-class Proxy:
-    """Stands for an answer's object in an instructor's code. It hands back plain values."""
-
-    # Otherwise `array == proxy` is an array, on which an instructor's `assert` raises.
-    __array_ufunc__ = None
-
-    def __init__(self, owner: Owner, target: Any) -> None:
-        self._owner, self._target = owner, target
-
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        result = self._owner.call(self._target, *without_proxies((arguments, keywords)))
-        return with_proxies(self._owner, result)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        try:
-            return with_proxies(self._owner, self._owner.get_attribute(self._target, name))
-        except AnswerRaised as error:
-            if error.raised.kind != "AttributeError" or error.raised.place:
-                raise
-        raise _NoAttribute(_NO_ATTRIBUTE.having(name=name))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Proxy) and other._target is self._target
-
-    def __hash__(self) -> int:
-        return id(self._target)
-
-    def __repr__(self) -> str:
-        return "an object"
-
-
-def with_proxies(owner: Owner, value: Any) -> Any:
-    return plain(value, partial(Proxy, owner))
-
-
-def without_proxies(value: Any) -> Any:
-    return plain(value, lambda item: item._target if isinstance(item, Proxy) else item)
-
-
 def outcome_of_use(use: Callable[[], Any]) -> Outcome:
     """Run an instructor's code that uses an answer.
 
@@ -137,7 +97,7 @@ def outcome_of_use(use: Callable[[], Any]) -> Outcome:
     """
     try:
         with np.errstate(all="ignore"):
-            return Outcome(without_proxies(use()))
+            return Outcome(copied(use()))
     except AnswerRaised as error:
         return Outcome(raised=error.raised)
     except Mismatch as wrong:
@@ -155,6 +115,8 @@ def _why_unusable(error: Exception) -> Mismatch:
     if isinstance(error, AttributeError) and error.obj is not None:
         if (kind := kind_of(error.obj)) is not OBJECTS:
             return Mismatch(_GIVES_A_VALUE.having(got=kind.describe(error.obj), name=error.name))
+    if isinstance(error, KeyError) and error.args:
+        return Mismatch(_LACKS_A_LABEL, f"missing: {error}"[:500]).at("label", [error.args[0]])
     said = f"{type(error).__name__}: {error}"[:500]
     return Mismatch(_UNUSABLE, f"The check's own code stopped with {said}")
 
@@ -165,6 +127,7 @@ def asserted(outcome: Outcome) -> Outcome:
 
 
 def builtin_kind(error: BaseException) -> str:
-    if isinstance(error, np.linalg.LinAlgError):
-        return "LinAlgError"
-    return next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins").__name__
+    known = (
+        k for k in type(error).__mro__ if k.__module__ == "builtins" or k.__name__ in LIBRARY_ERRORS
+    )
+    return next(known).__name__

@@ -33,14 +33,16 @@ def demo(out: Path, students: int) -> None:
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
-def init(folder: Path) -> None:
+@click.option("--empty", is_flag=True, help="Only a small starter assignment, and no examples.")
+def init(folder: Path, empty: bool) -> None:
     """Make a course in DIR from the example."""
-    from .._scaffold.course import make_course
+    from .._scaffold.course import STARTER, make_course
 
-    make_course(folder)
+    make_course(folder, empty)
     click.echo(f"Made a course in {folder}. It holds solutions, so keep it private.")
+    first = f"audit {STARTER}" if empty else "new hw4"
     click.echo(
-        "In that folder, try `autograder new hw4` or `autograder release hw1 --out release`."
+        f"In that folder, try `autograder {first}` or `autograder release hw1 --out release`."
     )
 
 
@@ -51,7 +53,7 @@ def init(folder: Path) -> None:
     "solved",
     type=PATH,
     metavar="NOTEBOOK",
-    help="A solved notebook. Its functions become the reference, and the handout gets stubs.",
+    help="A solved notebook. Its exercises become questions, and the handout gets stubs.",
 )
 @click.option("--course", type=PATH, default=".", metavar="DIR", help="Default: this folder.")
 def new(homework: str, solved: Path | None, course: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from functools import partial
 from pathlib import Path
 
 import click
@@ -10,12 +11,12 @@ from .._errors import UserError
 from .shared import PATH, course_option, homework_argument, load, terminal
 
 
-def _end_at_once(*_: object) -> None:
+def _end_at_once(stderr: int, *_: object) -> None:
     """End on Ctrl-C. A KeyboardInterrupt could be swallowed, or become another error."""
-    show_cursor = b"\x1b[?25h" if os.isatty(2) else b""  # the progress bar hides it
+    show_cursor = b"\x1b[?25h" if os.isatty(stderr) else b""  # the progress bar hides it
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        os.write(2, show_cursor + b"\nAborted!\n")
+        os.write(stderr, show_cursor + b"\nAborted!\n")
     finally:
         signal.raise_signal(signal.SIGINT)
 
@@ -68,7 +69,8 @@ def grade(
     """
     # A local run is safe to end at any moment. A cluster's workers must be told to tidy up.
     if not scheduler and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _end_at_once)
+        stderr = os.dup(2)  # The original is silenced while course code runs.
+        signal.signal(signal.SIGINT, partial(_end_at_once, stderr))
 
     from .._store.folder import ResultsFolder
     from .._store.sources import expecting

@@ -9,7 +9,7 @@ from .._errors import Faults, UserError
 from .._settings import LatePolicy
 from .._store.decisions import Action, Decisions, Key, read_decisions
 from .._store.folder import ResultsFolder
-from .._store.records import ClassRecord, Result, Student, graded_from
+from .._store.records import ClassRecord, Result, Student, graded_from, is_dropped
 from .late import extended_due, lateness, read_extensions
 from .mark_memory import left_out, read_marks
 from .marks import maxima
@@ -56,6 +56,8 @@ class ClassFiles:
             if self.students[id]["handed_in"] and (not result or is_stale(folder, record, result))
         }
         self.maxima = maxima(record)
+        self.dropped = [it["id"] for it in record["questions"] if is_dropped(it)]
+        """By the course. What staff stored for these is left as it is, until they count again."""
         self.shown = {id: shown(result, self.maxima) for id, result in self.results.items()}
         self.kept: dict[str, str] = {}
         self.groups: dict[str, list[str]] = defaultdict(list)
@@ -102,6 +104,7 @@ class Ledger:
             for question in questions
             if (ruling := decisions.value(Key("ruling", question["id"])))
         }
+        self.rulings |= dict.fromkeys(files.dropped, Ruling(True, "", by_course=True))
         dropped = {name for name, ruling in self.rulings.items() if ruling.is_dropped}
         self.record: ClassRecord = {
             **files.record,
@@ -140,6 +143,10 @@ class Ledger:
     def _grade(self, student: Student, marks: dict[str, Mark]) -> Grade:
         id, files = student["id"], self.files
         result, stale = files.results[id], id in files.stale
+        for name in marks.keys() & files.dropped:
+            # Its comment still serves the student. All else about it waits in the store.
+            if (mark := marks.pop(name)).comment:
+                marks[name] = Mark(None, mark.comment, False, by=mark.by)
         comments: dict[str, list[str]] = {}
         if result and not stale:
             result, comments = self.prices.priced(result)
@@ -169,7 +176,8 @@ class Ledger:
 
     def _checked_total(self, student: str, marks: dict[str, Mark]) -> Mark:
         """A total stands in place of the sum, so staff confirm it when a part is decided anew."""
-        total, names = marks[TOTAL], [question["id"] for question in self.record["questions"]]
+        total = marks[TOTAL]
+        names = [it["id"] for it in self.record["questions"] if it["id"] not in self.files.dropped]
         later = [name for name in names if self._last_decided(student, name, marks) > total.rank]
         if total.points is None or total.outdated or not later:
             return total

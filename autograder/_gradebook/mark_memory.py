@@ -97,8 +97,11 @@ def why_outdated(
     why, most, score = [], now["maximum"], now["score"]
     if question == TOTAL and basis["answer"] is None and now["answer"] is not None:
         why.append("It was given for missing work, and the student has now handed in.")
-    if abs(basis["maximum"] - most) > _PRINTED_ROUNDING:
+    is_zero_for_missing = question == TOTAL and not points and now["answer"] is None
+    if abs(basis["maximum"] - most) > _PRINTED_ROUNDING and not is_zero_for_missing:
         why.append(f"It was given out of {basis['maximum']:g}, and the maximum is now {most:g}.")
+    elif question == TOTAL and points > most + _PRINTED_ROUNDING:
+        why.append(f"It is above the maximum of {most:g}.")
     if score != basis["score"] and (question == TOTAL or score != points):
         old, new = ("no score" if it is None else f"{it:g}" for it in (basis["score"], score))
         why.append(f"The checks gave {old} then, and give {new} now.")

@@ -1,11 +1,12 @@
 """marks.csv, which staff own: reading it, and adding the rows that it lacks."""
 
+import math
 from typing import NamedTuple
 
 from .._errors import Faults
 from .._sheets import Sheet, as_text, fold, read_sheet, show_number, to_number
 from .._store.folder import ResultsFolder, write_whole
-from .._store.records import ClassRecord
+from .._store.records import ClassRecord, is_dropped
 from .model import MARKS_SHEET, TOTAL
 from .staff_sheet import StudentCells, create
 
@@ -24,12 +25,21 @@ def maxima(record: ClassRecord) -> dict[str, float]:
     return most | {TOTAL: round(sum(most.values()), 4)}
 
 
+def highest_mark(maximum: float) -> float:
+    """No points set no limit: a bonus has none, and a dropped question keeps its earlier marks."""
+    return maximum or math.inf
+
+
 def read_rows(folder: ResultsFolder, record: ClassRecord) -> dict[str, dict[str, Row]]:
     """The rows that hold points or a comment, by student and then by question."""
     if (sheet := _sheet(folder)) is None:
         return {}
     most, cells = maxima(record), StudentCells(record["students"])
     by_staff = {question["id"] for question in record["questions"] if question["by_staff"]}
+    limits = {id: highest_mark(points) for id, points in most.items()}
+    if not all(most.values()):
+        # A total may be from before a question lost its points. Staff are asked to change it.
+        limits[TOTAL] = math.inf
     # Two questions may differ in letter case alone, so the exact name goes first.
     spellings = {"total": TOTAL} | {fold(id): id for id in most} | {id: id for id in most}
     columns = [sheet.column(name) for name in ("question", "points", "comment", "max_points")]
@@ -49,13 +59,12 @@ def read_rows(folder: ResultsFolder, record: ClassRecord) -> dict[str, dict[str,
         if question is None:
             wrong.append(f"there is no question {name!r}. Use one of: {', '.join(most)}.")
         else:
-            limit = most[question]
+            limit = limits[question]
             if points is not None:
                 # A maximum of 2/3 is printed as 0.67 or 0.6667, and so comes back as that.
                 if not 0 <= points <= max(limit, *(round(limit, n) for n in range(2, 13))):
-                    wrong.append(
-                        f"{question} takes from 0 to the maximum of {limit:g}, not {number}."
-                    )
+                    end = f"to the maximum of {limit:g}" if limit < math.inf else "upwards"
+                    wrong.append(f"{question} takes from 0 {end}, not {number}.")
                 points = min(points, limit)
             if question not in by_staff and not comment:
                 wrong.append(f"an override of {question} needs a reason, under comment.")
@@ -90,7 +99,7 @@ def _add_missing_rows(sheet: Sheet, record: ClassRecord, cells: StudentCells) ->
         for student in cells.candidates(sheet.cell(row, columns[0]))
     }
     rows = []
-    for question in (question for question in record["questions"] if question["by_staff"]):
+    for question in (it for it in record["questions"] if it["by_staff"] and not is_dropped(it)):
         most = show_number(question["points"]).replace(".", sheet.decimal_mark)
         for student in record["students"]:
             if student["handed_in"] and (student["id"], fold(question["id"])) not in present:

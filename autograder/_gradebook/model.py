@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from .._store.records import ClassRecord, QuestionResult, Result, Student
+from .._store.records import DOES_NOT_COUNT, ClassRecord, QuestionResult, Result, Student
 from .rubric import RubricItem
 from .standing import decided_scores
 
@@ -42,9 +42,13 @@ class Ruling(NamedTuple):
     is_dropped: bool
     """Otherwise, it is given to everyone who handed in."""
     reason: str
+    by_course: bool = False
+    """Whether `points=0` dropped it, which the app cannot take back."""
 
     @property
     def sentence(self) -> str:
+        if self.by_course:
+            return DOES_NOT_COUNT
         done = "dropped this question" if self.is_dropped else "gave everyone full marks here"
         return f"Staff {done}."
 
@@ -109,6 +113,11 @@ class Gradebook:
     """Each student and question that a regrade has put beyond the reach of staff's price."""
     noted: frozenset[str] = frozenset()
     """The notices that staff have put away, by `Matter.key`."""
+
+    @property
+    def dropped(self) -> list[str]:
+        """The questions that count for nobody, whether the course or the app dropped them."""
+        return [name for name, ruling in self.rulings.items() if ruling.is_dropped]
 
     @property
     def max_score(self) -> float:

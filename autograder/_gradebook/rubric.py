@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._store.decisions import Decisions, Key
-from .._store.records import QuestionInfo
+from .._store.records import QuestionInfo, is_bonus
 
 FULL, NONE = "full", "none"
 """In place of an item's id in a mark: every question has these two, and they stand alone."""
@@ -62,5 +62,5 @@ def read_rubric(decisions: Decisions, question: QuestionInfo) -> Rubric:
         items,
         question["points"],
         rules.get("starts_full", sum(each["points"] for each in declared) <= 0),
-        rules.get("allows_extra", question.get("extra_credit", False)),
+        is_bonus(question) or rules.get("allows_extra", question.get("extra_credit", False)),
     )

@@ -46,6 +46,7 @@ def grade_of(
     if raw is None and not stale and (result or given):
         if all(points.get(id, 0) is not None for id in needed):
             raw = round(sum(value or 0.0 for value in points.values()), 4)
+    dropped = {name for name, ruling in rulings.items() if ruling.is_dropped}
     waiting = by_staff if student["handed_in"] or raw is not None else []
     if TOTAL in given:
         # A total stands for work that could not be read, and not for an answer that can be marked.
@@ -72,7 +73,7 @@ def grade_of(
         status=status,
         marks=marks,
         points=points,
-        unmarked=[id for id in waiting if points[id] is None],
+        unmarked=[id for id in waiting if points[id] is None and id not in dropped],
         raw_score=raw,
         days_late=late.days,
         penalty=penalty,

@@ -30,6 +30,32 @@ CLOSE_CHOICE = Finding("close_choice", "The choice between a student's files was
 FORBIDDEN_SOURCE = Finding(
     "forbidden_source", "A variable is computed from data that {module} made, which is forbidden."
 )
+FORBIDDEN_IN_HELPER = Finding(
+    "forbidden_in_helper", "An answer may not use {module}, but calls another answer that does."
+)
+AFTER_WRONG_OBJECT = Finding(
+    "after_wrong_object",
+    "A variable is made from `{name}`, which lost points. Nothing can stand in for an object, so "
+    "one mistake may be charged twice.",
+)
+FITS_OWN_FORWARD = Finding(
+    "fits_own_forward",
+    "A backward pass fails, but it is the gradient of the student's own forward pass.",
+)
+OWN_CACHE = Finding(
+    "own_cache",
+    "An answer takes what `{name}` gives, which lost points. It cannot use the course's in its "
+    "place, so one mistake may be charged twice.",
+)
+CHANGED_BY_HANDOUT = Finding(
+    "changed_by_handout",
+    "The handout's own code changes a variable after its check cell, and the earlier value was "
+    "graded.",
+)
+CHANGED_FILE = Finding(
+    "changed_file", "An answer uses code that the student put in {path}, which grading replaces."
+)
+NO_ANSWER_FILE = Finding("no_answer_file", "The file {path} was not handed in.")
 
 _WITHOUT_A_NAME = {
     "module": _UNNAMED,
@@ -52,6 +78,8 @@ _FIRST_STEPS = {
     _VERSION.name: "Grade again with the students' versions.",
     _SYNTAX.name: "Grade again with the students' version of Python.",
     LIMIT.name: "If it is only slow or large, raise the assignment's `Limits` and grade again.",
+    NO_ANSWER_FILE.name: "Ask the student for the zip that the hand-in cell makes.",
+    CHANGED_BY_HANDOUT.name: "If the later value is meant, give `variable` the earlier one.",
     OTHER_FILE.name: "To grade the other file, name it after the student and give it to `grade`.",
 }
 

@@ -5,19 +5,20 @@ Every line that is shown comes from that copy, so the process cannot smuggle tex
 
 import builtins
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
 from .._checks.findings import Finding, Place
-from .._checks.outcomes import Raised
-from .._checks.source.outline import HANDOUT_IMPORTS, Outline
+from .._checks.outcomes import LIBRARY_ERRORS, Raised
+from .._checks.source.handout import HANDOUT_IMPORTS
+from .._checks.source.outline import Outline
 from .._checks.source.statements import Statement, split
 from .._notebook import ipython_to_python
 from .._protocol.messages import CellsRan, Failed, RunCells
 from .causes import LIMIT, lacking
 
-_KINDS = {"LinAlgError", *(name for name in vars(builtins) if name[0].isupper())}
+_KINDS = {*LIBRARY_ERRORS, *(name for name in vars(builtins) if name[0].isupper())}
 _ERROR = Finding("error", "{error}{place}")
 _STOPPED = Finding("stopped", "a statement that had to be stopped{place}")
 _EXITS = {"SystemExit": "The code exits", "EOFError": "The code asks for input"}
@@ -38,8 +39,11 @@ class Sources:
         return "\n\n".join(blocks)[:_LONGEST_CODE]
 
     def place(self, where: str, line: int, error: str = "") -> Place | None:
-        code = self._lines(where, line, line).strip()[:160]
+        code = self.code_at(where, line)
         return Place(where, line, code, error) if code else None
+
+    def code_at(self, where: str, line: int) -> str:
+        return self._lines(where, line, line).strip()[:160]
 
     def raised(self, failed: Failed) -> Raised:
         kind = failed.kind if failed.kind in _KINDS else "Exception"
@@ -77,7 +81,9 @@ class CellReport:
         self.changed = set(said.changed)
 
         def statement_at(cell: str, index: int) -> Statement | None:
-            return cells(cell)[index] if 0 <= index < len(cells(cell)) else None
+            is_file = cell in plan.handout.homes.values()
+            found = self.outline.modules.statements(cell) if is_file else cells(cell)
+            return found[index] if 0 <= index < len(found) else None
 
         for cell, index, roles in said.ran:
             if statement := statement_at(cell, index):
@@ -91,7 +97,9 @@ class CellReport:
                 if lack := sources.lack(failed, True) if failed else LIMIT:
                     self.lacks[statement] = lack.at(why.place)
                 if failed and cell != HANDOUT_IMPORTS:
-                    notes.setdefault(cell, []).append(_note(statement, failed, why))
+                    notes.setdefault(cell, []).append(
+                        _note(statement, failed, why, plan.handout.homes.values())
+                    )
         # A cell of pasted text must not crowd out the other cells' errors.
         self.notes = list(dict.fromkeys(note for own in notes.values() for note in own[:2]))
         if len(self.notes) > _MOST_NOTES:
@@ -107,7 +115,9 @@ class CellReport:
         return _ERROR.having(error=raised.kind).at(place)
 
 
-def _note(statement: Statement, failed: Failed, why: Finding) -> str:
+def _note(statement: Statement, failed: Failed, why: Finding, homes: Collection[str]) -> str:
+    if statement.where in homes:
+        return f"{why.sentence()}. The rest of {statement.where} was run."
     cell = "that cell" if statement.where == failed.where else statement.where
     rest = f"Only imports and definitions ran after it in {cell}."
     if failed.kind in _EXITS:

@@ -14,11 +14,11 @@ from .._authoring.slips.slip import Slip
 from .._authoring.slips.variants import Slips
 from .._checks.checks import Check, FreeCheck, Observation, Verdict
 from .._checks.diagnosis.evidence import NO_RESULT, gives
+from .._checks.diagnosis.labelled import whole_slip
 from .._checks.diagnosis.no_work import no_work
 from .._checks.diagnosis.rules import diagnose, evidence_of, to_explain
 from .._checks.diagnosis.wanted_part import wanted_part
 from .._checks.findings import Finding
-from .._checks.local import LocalAnswer
 from .._checks.values import numbers_in
 from .scoring import Score
 
@@ -69,6 +69,8 @@ def slips_of(question: CodeQuestion, cause: Finding | None, seen: Sequence[Obser
     for slip, known in zip(declared_slips(question), question.known.mistakes, strict=True):
         if known.finding == cause and known.explains(seen):
             return (slip,)
+    if whole_slip(evidence_of(seen, question.known)) == cause:
+        return (Slip(cause, "form", narrow=lambda each: each),)
     if part := wanted_part(evidence_of(seen, question.known)):
         rest = [part.of(each) for each in seen]
         further = exact_slips(question, rest)
@@ -111,7 +113,7 @@ def _would_pass(question: CodeQuestion, slips: Slips, check: Check) -> bool:
     answer = question.slips.variants.as_answer(slips, question.cases[0])
     limits = question.settings.limits
     try:
-        run = partial(check.run, LocalAnswer(answer))
+        run = partial(check.run, question.as_answer(answer))
         return run_limited(run, limits.call_seconds, limits.memory_mb).failure is None
     except TooLong:
         return False

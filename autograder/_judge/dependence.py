@@ -78,9 +78,17 @@ def unmet_needs(session: Session, question: str, stood_in: Collection[str]) -> I
                 yield SKIPPED.at(place)
             cut_short = cell
         need(statement.names.reads - (_own_loop_names(statement) - needed))
+    for statement, lack in report.lacks.items():
+        if statement.where == plan.handout.homes.get(question):
+            if not statement.binds.isdisjoint(_read_in_file(outline, question)):
+                yield lack
     for cell, source in session.unread.items():
         if not {question, *needed}.isdisjoint(seemingly_bound(source)):
             yield LIMIT.at(session.sources.place(cell, 1))
+
+
+def _read_in_file(outline: Outline, question: str) -> set[str]:
+    return {"*", *(name for name, _ in outline.reach(question).statements)}
 
 
 def _guarded_imports(statement: Statement, outline: Outline) -> Iterator[Finding]:

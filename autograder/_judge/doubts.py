@@ -4,11 +4,15 @@ import ast
 import re
 from collections.abc import Iterator, Mapping
 
+from .._authoring.homework import Homework
 from .._checks.findings import Finding
+from .._checks.source.changes import changed_in_place
+from .._checks.source.statements import split
 from .._store.records import Doubt
 from .._submissions.listing import some
 from . import causes
 from .dependence import unmet_needs
+from .own_forward import fits_own_forward
 from .question_run import QuestionRun
 from .result import later_changes
 from .session import Session
@@ -16,11 +20,16 @@ from .session import Session
 _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 
 
-def find_doubts(session: Session, runs: Mapping[str, QuestionRun]) -> list[Doubt]:
+def find_doubts(
+    homework: Homework, session: Session, every_run: Mapping[str, QuestionRun]
+) -> list[Doubt]:
     """One for each cause, with the questions that it touches."""
+    # A dropped question has no points to lose.
+    runs = {name: run for name, run in every_run.items() if run.question.points}
+    by_staff = [name for name, q in homework.by_staff.items() if q.points or q.extra_credit]
     groups: dict[str, dict[str, tuple[Finding, str]]] = {}
     for name, run in runs.items():
-        if found := next(_causes(session, run), None):
+        if found := next(_causes(session, run, every_run), None):
             groups.setdefault(found[0].id, {})[name] = found
     doubts = []
     for group in groups.values():
@@ -32,7 +41,7 @@ def find_doubts(session: Session, runs: Mapping[str, QuestionRun]) -> list[Doubt
         where = where or (f"The cause is {cause.place}." if cause.place else "")
         doubts.append(_doubt(cause, f"The checks give {scores}. {where}".strip(), list(group)))
     work = session.work
-    if written := {q: file for q, file in work.other_answers.items() if q not in runs}:
+    if written := {q: file for q, file in work.other_answers.items() if q in by_staff}:
         places = " ".join(f"`{name}` is answered only in {file}." for name, file in written.items())
         doubts.append(_doubt(causes.OTHER_FILE, f"{work.name} was graded. {places}", list(written)))
     elif work.is_close and groups.keys().isdisjoint([causes.OTHER_FILE.id, causes.NOT_RUN.id]):
@@ -57,13 +66,24 @@ def _doubt(cause: Finding, detail: str, questions: list[str]) -> Doubt:
     }
 
 
-def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]:
+def _causes(
+    session: Session, run: QuestionRun, runs: Mapping[str, QuestionRun]
+) -> Iterator[tuple[Finding, str]]:
     """The surest first. Each may come with a sentence that says where to look."""
     name = run.question.name
     if (module := run.code.forbidden_source) and run.credit.points:
         yield causes.FORBIDDEN_SOURCE.having(module=module), "It may only have split the data."
+    if (module := run.code.forbidden_in_helper) and run.credit.points:
+        yield causes.FORBIDDEN_IN_HELPER.having(module=module), ""
     if run.score.is_full:
         return
+    home = session.plan.handout.homes.get(name)
+    if home and home not in session.work.answer_files and run.code.is_in_a_file:
+        yield causes.NO_ANSWER_FILE.having(path=home), ""
+    for path, source in session.work.other_copies.items():
+        added = (s for s in split(path, source, str) if not run.code.outline.is_given(s))
+        if any(run.code.words & statement.binds for statement in added):
+            yield causes.CHANGED_FILE.having(path=path), ""
     if not run.code.forbidden:
         yield from ((lack, "") for lack in run.answer.lacks.values() if lack)
         if (halt := run.answer.halt) and _may_only_be_slow(run):
@@ -77,6 +97,28 @@ def _causes(session: Session, run: QuestionRun) -> Iterator[tuple[Finding, str]]
         yield causes.UNREAD_FILE, f"Open {some(unread, 3)}."
     if _passed_in_saved_outputs(session, name) and _fails_a_public_check(run):
         yield causes.PASSED_THERE, ""
+    if not (run.refusal or run.answer.halt) and fits_own_forward(run):
+        yield causes.FITS_OWN_FORWARD, ""
+    if not run.code.is_untouched:
+        yield from ((causes.OWN_CACHE.having(name=other), "") for other in run.cannot_use)
+    if _is_changed_by_the_handout(session, run):
+        yield causes.CHANGED_BY_HANDOUT, ""
+    for other in sorted(run.code.variables_used - run.question.answers_needed):
+        its = runs[other]
+        is_wrong_object = not (its.question.has_plain_value or its.score.is_full or its.refusal)
+        if is_wrong_object and not run.refusal:
+            yield causes.AFTER_WRONG_OBJECT.having(name=other), ""
+
+
+def _is_changed_by_the_handout(session: Session, run: QuestionRun) -> bool:
+    name, outline = run.question.name, run.code.outline
+    if not (
+        session.report and name in session.report.changed and (check := outline.last_check(name))
+    ):
+        return False
+    ran = [statement for statement, _ in outline.ran]
+    given = (each for each in ran[ran.index(check) :] if outline.is_given(each))
+    return any(name in each.binds or name in changed_in_place(each) for each in given)
 
 
 def _may_only_be_slow(run: QuestionRun) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._checks.findings import Mismatch
-from .._checks.values import conform, walk
+from .._checks.values import conform, is_table, walk
 from .question_run import QuestionRun
 from .remote import fetch
 from .stand_in import StandIn
@@ -27,6 +27,8 @@ def best_run(first: QuestionRun, earlier: Mapping[str, QuestionRun]) -> Question
         run_suite(again)
         if again.follow_through and _is_better(again, best, earlier):
             best = again
+        elif _has_results(first) and not _has_results(again):
+            first.cannot_use = sorted(first.question.answers_needed.intersection(stand_ins))
         if best.score.is_full or again.answer.halt:
             break
     return best
@@ -35,32 +37,45 @@ def best_run(first: QuestionRun, earlier: Mapping[str, QuestionRun]) -> Question
 def _stand_ins(
     run: QuestionRun, earlier: Mapping[str, QuestionRun]
 ) -> Iterator[dict[str, StandIn]]:
-    if run.score.is_full or not run.code.is_answered or run.code.forbidden:
+    is_there = run.is_attempted if run.question.is_variable else run.code.is_answered
+    if run.score.is_full or not is_there or run.code.forbidden:
         return
-    used = run.code.calls.union(run.question.builds_on)
+    functions = run.code.calls.union(run.question.builds_on, run.question.answers_needed)
     helpers = {
         name: helper
         for name, helper in earlier.items()
-        if name in used
-        and inspect.isfunction(helper.question.reference)
-        and not helper.question.is_variable
+        if (
+            name in run.code.variables_used and helper.question.has_plain_value
+            if helper.question.is_variable
+            else name in functions and inspect.isfunction(helper.question.reference)
+        )
     }
     failed = [name for name, helper in helpers.items() if not helper.score.is_full]
     if failed:
         yield {n: StandIn(helpers[n].question, _returns_columns(helpers[n])) for n in failed}
-    if unusual := [name for name, helper in helpers.items() if _may_trip_a_caller(helper)]:
+    # A backward pass that works only with another's forward pass does not work.
+    apart = {name: it for name, it in helpers.items() if name not in run.question.answers_needed}
+    if unusual := [name for name, helper in apart.items() if _may_trip_a_caller(helper)]:
         yield {name: StandIn(helpers[name].question, False) for name in failed + unusual}
 
 
 def _is_better(again: QuestionRun, best: QuestionRun, earlier: Mapping[str, QuestionRun]) -> bool:
     if again.score.is_full:
         return True
+    if best.refusal and not _has_results(again):
+        return False  # The error that left the variable undefined says more.
     if again.credit.points != best.credit.points:
         return again.credit.points > best.credit.points
     # On a tie, the run that counts is the one that shows best what is wrong with this answer.
+    if again.question.answers_needed.intersection(again.follow_through):
+        return False  # It may only have tripped over a cache in another form.
     if not any(earlier[name].score.is_full for name in again.follow_through):
         return True
     return _diagnosis_rank(again) > _diagnosis_rank(best)
+
+
+def _has_results(run: QuestionRun) -> bool:
+    return any(each.outcome.has_returned for each in run.observations)
 
 
 def _diagnosis_rank(run: QuestionRun) -> tuple[bool, int, bool]:
@@ -78,6 +93,8 @@ def _may_trip_a_caller(helper: QuestionRun) -> bool:
     """A column, a list or a Series earns full marks, yet can break the code that calls it."""
     if not helper.question.direct_cases:
         return True  # Only an instructor's function has seen its results.
+    if any(map(is_table, (case.expected for case in helper.question.direct_cases))):
+        return True  # Its rows may stand in another order, and its columns have other dtypes.
     return any(verdict.remarks for verdict in helper.verdicts.values()) or any(
         each.outcome.converted or _form(each.outcome.value) != _form(each.case.expected)
         for each in helper.observations

@@ -60,10 +60,12 @@ class Grading:
             self.results[name] = question_result(run, scored)
             scored[name] = run
             self._note(name, run)
-        self.doubts = find_doubts(self._session, scored)
+        self.doubts = find_doubts(self._homework, self._session, scored)
 
     def _note(self, name: str, run: QuestionRun) -> None:
         if halt := run.answer.halt:
             self._session.notes.append(f"`{name}` {halt.parameters['how'].sentence()}.")
         if run.code.forbidden:
-            self._session.notes.append(f"`{name}` uses {run.code.forbidden}, which is forbidden.")
+            self._session.notes.append(
+                f"`{name}` uses {run.code.forbidden.sentence()}, which is forbidden."
+            )

@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 import psutil
 
 from .._protocol.channel import Channel
-from .._protocol.messages import FOR_THE_JUDGE, Call, Confine, Reached, Refused, Returned
+from .._protocol.messages import FOR_THE_JUDGE, Call, Confine, Reached, Refused, Returned, Tracked
 from .._protocol.wire import BadMessage
 from .._settings import MEGABYTE, Limits
 from .disk import has_filled
@@ -23,6 +23,7 @@ _MOST_THREADS = 64
 _READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 _Reply = TypeVar("_Reply")
+Served = Returned | Tracked | Refused
 Cause = Literal["time", "total_time", "memory", "disk", "threads", "ended", "nonsense"]
 
 
@@ -54,7 +55,7 @@ class Process:
         scratch: Path,
         folder: Path,
         limits: Limits,
-        serve: Callable[[Call], Returned | Refused] = lambda call: Refused("Nothing is served."),
+        serve: Callable[[Call], Served] = lambda call: Refused("Nothing is served."),
         used: float = 0.0,
     ) -> None:
         """`serve` answers the process's calls of the judge's functions."""
@@ -63,7 +64,7 @@ class Process:
         """Those that are in force."""
         self._scratch, self._limits, self._serve = scratch, limits, serve
         self._socket = server.connect()
-        self.channel = Channel(self._read, self.write, Handle, FOR_THE_JUDGE)
+        self.channel = Channel(self._read, self.write, Handle, FOR_THE_JUDGE, shares_values=True)
         self._watched: psutil.Process | None = None
         try:
             # No student code has run yet, so this much can be believed.
@@ -72,6 +73,7 @@ class Process:
             self._socket.close()
             raise server.failure() from None
         self._socket.settimeout(_TICK)
+        self._most_memory = (limits.memory_mb + max(server.megabytes, 256)) * MEGABYTE
         self._sampled_at, self._cpu, self._samples = time.monotonic(), 0.0, 0
         memory, file_size = (int(mb * MEGABYTE) for mb in (limits.memory_mb, limits.unpacked_mb))
         seconds = int(limits.submission_seconds) + 5
@@ -151,7 +153,7 @@ class Process:
         if threads > _MOST_THREADS:
             raise Lost("threads")
         # For systems that ignore the address-space limit. The libraries hold the margin.
-        if memory > (self._limits.memory_mb + 256) * MEGABYTE:
+        if memory > self._most_memory:
             raise Lost("memory")
         if self._samples % 4 == 0 and has_filled(self._scratch, self._watched.pid, self._limits):
             raise Lost("disk")

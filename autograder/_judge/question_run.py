@@ -19,6 +19,7 @@ from .session import Session
 from .stand_in import StandIn
 
 _FORBIDDEN = Finding("forbidden", "It uses {module}, which this assignment forbids in answers.")
+_FORBIDDEN_HERE = Finding("forbidden", "It uses {module}, which this question forbids.")
 _DIFFERENCES = Finding(
     "finite_differences",
     "It takes finite differences of the loss. The question asks for the derived formula.",
@@ -26,6 +27,7 @@ _DIFFERENCES = Finding(
 _NOT_DEFINED = Finding("not_defined", "`{name}` could not be defined because of {fault}.")
 _NOT_RUN = Finding("not_run", "There is code for `{name}` in {where}, but it was not run.")
 _STUB = Finding("not_answered", "Not answered.")
+_UNTOUCHED = Finding("not_answered", "Not answered: the code is as it was handed out.")
 _ABSENT = Finding("absent", "Not answered: no cell defines `{name}`.")
 
 
@@ -38,13 +40,17 @@ class QuestionRun:
         stand_ins: Mapping[str, StandIn] | None = None,
     ) -> None:
         self.question, self.code, self.stand_ins = question, code, stand_ins or {}
-        self.answer = RemoteAnswer(session, question.name, self.stand_ins)
+        self.answer = RemoteAnswer(session, question, self.stand_ins)
         self.unrun_code = "" if self.is_attempted else session.unrun_code(question.name)
         """Where there is code for it that was not run."""
         self.refusal = _refusal(code, self.unrun_code)
         """Why every check fails, whatever the answer returns."""
+        if self.stand_ins and code.failed_definition and not code.forbidden:
+            self.refusal = None  # The statement may have failed on a value that is now replaced.
         self.verdicts: dict[int, Verdict] = {}
         """Those of the checks that have run, by position."""
+        self.cannot_use: list[str] = []
+        """The wrong answers that its checks feed it from, and whose stand-ins it trips over."""
 
     def requests(self, public: bool) -> list[Request]:
         """What its public or its hidden checks need, as far as that can be sent ahead."""
@@ -92,7 +98,7 @@ class QuestionRun:
         if slips or 2 * sum(each.passed for each in seen) >= len(seen):
             return cause, slips
         # Other calls may show more. They go to an answer of their own, since they may hang it.
-        again = RemoteAnswer(self.answer.session, question.name, self.stand_ins)
+        again = RemoteAnswer(self.answer.session, question, self.stand_ins)
         if slips := other_start(question, again, seen, self.code.draws_random_numbers):
             return finding_of(slips), slips
         return other_layout(question, again, seen) or cause, ()
@@ -113,12 +119,19 @@ class QuestionRun:
         """What is wrong, from the checks that have run so far."""
         if self.refusal:
             return self.refusal if self.is_attempted else None
+        if self.code.is_untouched and any(each.failure for each in self.verdicts.values()):
+            return _UNTOUCHED
+        if self.question.goes_by_assertions and not self.answer.halt:
+            # The instructor's own checks are all that there is to go by.
+            failures = (verdict.failure for _, verdict in sorted(self.verdicts.items()))
+            return next((failure.finding for failure in failures if failure), None)
         return self.answer.halt or diagnose(self.observations, self.question.known, self.code)
 
 
 def _refusal(code: AnswerOutline, unrun_code: str) -> Finding | None:
     if code.forbidden:
-        return _FORBIDDEN.having(module=code.forbidden)
+        is_for_all = code.forbidden.name in code.outline.handout.forbid
+        return (_FORBIDDEN if is_for_all else _FORBIDDEN_HERE).having(module=code.forbidden)
     if code.is_answered:
         return None
     if code.failed_definition:

@@ -1,23 +1,26 @@
 """Answers that live in the student's process, and the batches in which they are called."""
 
 import contextlib
+import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from .._authoring.model import CodeQuestion
 from .._checks.checks import Case
 from .._checks.findings import Finding, Mismatch
-from .._checks.outcomes import Calls, Outcome, outcome_of_use, with_proxies
-from .._checks.values import as_numbers, kind_of, walk
+from .._checks.objects.proxy import without_proxies
+from .._checks.outcomes import Calls, Outcome, outcome_of_use
+from .._checks.values import copied, is_table, kind_of, numbers_in, walk
 from .._checks.values.table import OBJECTS
 from .._errors import Ungradable
 from .._protocol.channel import encode_message
-from .._protocol.messages import Batch, CallEach, GetAnswer, UseStandIns, WatchSteps
+from .._protocol.messages import Batch, CallEach, GetAnswer, Pickled, UseStandIns, WatchSteps
 from .._protocol.wire import LARGEST_MESSAGE
 from .._settings import MEGABYTE
-from .process import HungTheJudge, Lost
+from .process import HungTheJudge, Lost, Process
 from .session import Lacks, Session, explain_loss
 
 _HALTED = Finding("halted", "It {how}.")
@@ -32,8 +35,11 @@ class RemoteAnswer:
     After it has hung or crashed once, it is not called again.
     """
 
-    def __init__(self, session: Session, name: str, stand_ins: Mapping[str, Any]) -> None:
-        self.session, self.name, self.stand_ins = session, name, stand_ins
+    def __init__(
+        self, session: Session, question: CodeQuestion, stand_ins: Mapping[str, Any]
+    ) -> None:
+        self.session, self.name, self.stand_ins = session, question.name, stand_ins
+        self._question = question
         self.halt: Finding | None = None
         self.met_a_limit = False
         self.lacks: Lacks = {}
@@ -47,24 +53,36 @@ class RemoteAnswer:
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
         def run() -> Any:
-            return use(with_proxies(self.session, self.session.ask(GetAnswer(self.name))))
+            objects = self.session.use_objects(lambda it: it in self._question.liberties)
+            return without_proxies(use(objects.wrapped(self.session.ask(GetAnswer(self.name)))))
 
         if not self.halt:
             process = self.session.process()
             with self.halting_if_lost():
-                if dict(process.stand_ins) != self.stand_ins:
-                    process.stand_ins = self.stand_ins
-                    process.channel.send(UseStandIns(self.name, dict(self.stand_ins)))
-                    self.session.next_outcome()
+                if swap := self.swap_in(process):
+                    process.write(swap)
+                    self.await_swap()
                 return outcome_of_use(run)
         return self._halted()
+
+    def swap_in(self, process: Process) -> bytes:
+        """The message that puts its stand-ins in force, unless they are."""
+        if dict(process.stand_ins) == self.stand_ins:
+            return b""
+        process.stand_ins = self.stand_ins
+        sent = {name: stand_in.sent for name, stand_in in self.stand_ins.items()}
+        return process.channel.encode(UseStandIns(self.name, sent))
+
+    def await_swap(self) -> None:
+        """For a variable the cells run again, which may take as long as a slow cell does."""
+        self.session.next_outcome(self.session.limits.cell_seconds * self._question.is_variable)
 
     def takes_differences(self, case: Case) -> bool:
         """Whether its result changes when the small steps that it takes are doubled."""
         match [outcome.value for outcome in self._fetched(case)]:
             case [tuple([disturbed, ordinary])]:
-                one, two = as_numbers(disturbed), as_numbers(ordinary)
-                if one is not None and two is not None and one.shape == two.shape:
+                one, two = numbers_in(disturbed), numbers_in(ordinary)
+                if one.shape == two.shape:
                     return not np.allclose(one, two)
         return False
 
@@ -127,13 +145,12 @@ def _fetch_batch(pending: list[Request]) -> None:
             data.append(_encoded_once(answer.name, wanted) or process.channel.encode(message))
             size += len(data[-1])
     sent = pending[: len(data)]
-    if swaps := dict(process.stand_ins) != first.stand_ins:
-        process.stand_ins = first.stand_ins
-        data.insert(0, process.channel.encode(UseStandIns(first.name, dict(first.stand_ins))))
+    if swap := first.swap_in(process):
+        data.insert(0, swap)
     with first.halting_if_lost():
         process.write(b"".join([process.channel.encode(Batch(len(data))), *data]))
-        if swaps:
-            first.session.next_outcome()
+        if swap:
+            first.await_swap()
     if first.halt:
         return
     for answer, wanted in sent:
@@ -150,7 +167,7 @@ def _fetch_batch(pending: list[Request]) -> None:
 def _message(name: str, wanted: Calls | Case) -> CallEach | WatchSteps:
     if isinstance(wanted, Calls):
         return CallEach(name, wanted.arguments, wanted.as_matrices)
-    return WatchSteps(name, tuple(wanted.arguments.values()))
+    return WatchSteps(name, tuple(wanted.arguments.values()), wanted.expected)
 
 
 @lru_cache(maxsize=1024)
@@ -159,4 +176,8 @@ def _encoded_once(name: str, wanted: Calls | Case) -> bytes | None:
     message = _message(name, wanted)
     if any(kind_of(part) is OBJECTS for part in walk(message)):
         return None
-    return encode_message(message, lambda _: (True, 0))
+    if not any(map(is_table, walk(message))):
+        return encode_message(message, lambda _: (True, 0))
+    # Pandas loads a pickle much sooner than it builds a table. The copy gives each call its own.
+    data = pickle.dumps(type(message)(*copied(message)))
+    return encode_message(Pickled(np.frombuffer(data, np.uint8)), lambda _: (True, 0))

@@ -39,11 +39,17 @@ _CHANGED_LATER = Finding(
     "answer, so it counts as it stood at the end, after {last}.",
 )
 _FAILS_CHECKS = Finding("fails_checks", "It gives wrong results, and no cause for that was found.")
+_WRONG_VALUE = Finding("fails_checks", "It is not the right answer.")
 _NO_WORK = Finding("no_work", "{cause} That earns nothing, even where it happens to be right.")
 _UNUSUAL_HELPER = Finding(
     "unusual_helper",
     "Your `{name}` has full marks, but this answer works better with the course's `{name}`. See "
     "whether yours returns the shape and type that the handout states, or changes an argument.",
+)
+_UNUSUAL_VALUE = Finding(
+    "unusual_value",
+    "Your `{name}` has full marks, but this answer comes out better from the course's `{name}`, "
+    "whose order or types may differ from yours.",
 )
 
 
@@ -58,10 +64,9 @@ def make_result(
     """A submission's result. `trouble` is why it could not be graded, if it could not."""
     said = [f"{doubt['label']} {doubt['detail']}" for doubt in doubts if doubt["questions"]]
     if trouble:
-        doubts, said = (
-            [not_graded(trouble, list(homework.autograded or homework.by_staff))],
-            [trouble],
-        )
+        has_points = any(question.points for question in homework.autograded.values())
+        held = [*homework.autograded, *(() if has_points else homework.by_staff)]
+        doubts, said = [not_graded(trouble, held)], [trouble]
     questions = {
         name: (graded or {}).get(name) or _not_graded(question.points)
         for name, question in homework.autograded.items()
@@ -143,7 +148,9 @@ def _deductions(run: QuestionRun) -> list[Deduction]:
     credit, cause = run.credit, run.final_cause
     if not run.question.has_prices or run.score.is_full or not run.is_attempted:
         return []
-    reason = cause or _FAILS_CHECKS
+    if not run.question.points:
+        return []
+    reason = cause or (_WRONG_VALUE if run.question.is_variable else _FAILS_CHECKS)
     if credit.is_no_work and run.score.points:
         reason = _NO_WORK.having(cause=reason)
     lost = round(run.question.points - credit.points, 4)
@@ -163,12 +170,16 @@ def check_result(run: QuestionRun, index: int, verdict: Verdict) -> CheckResult:
     check = run.question.checks[index]
     # By a run with stand-ins the process has seen hidden inputs, and could return them.
     with_result = check.public and not run.stand_ins
+    has_no_input = run.question.is_variable and verdict.failed_case
+    may_name = (lambda label: True) if has_no_input else run.question.may_name
     return {
         "name": check.name,
         "public": check.public,
         "points": round(check.points, 4),
         "passed": verdict.failure is None,
-        "message": verdict.explain(with_input=check.public, with_result=with_result),
+        "message": verdict.explain(
+            with_input=check.public, with_result=with_result, may_name=may_name
+        ),
     }
 
 
@@ -180,7 +191,8 @@ def _remarks(
     yield from sorted(habits, key=lambda remark: remark.id)
     for name in run.follow_through:
         if earlier[name].score.is_full:
-            yield _UNUSUAL_HELPER.having(name=name)
+            is_value = earlier[name].question.is_variable
+            yield (_UNUSUAL_VALUE if is_value else _UNUSUAL_HELPER).having(name=name)
     if run.question.is_variable:
         yield from later_changes(run)
     if has_failed and not run.refusal:

@@ -17,6 +17,7 @@ class Score:
     verdicts: list[Verdict]
     """As they count: a check earns its points unless its verdict here has a failure."""
     is_full: bool
+    """On a question worth nothing, whether every check passed. Follow-through goes by it."""
 
 
 def score(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> Score:
@@ -32,5 +33,6 @@ def score(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> Score:
         cheapest = min(hidden, key=lambda index: checks[index].points)
         counted[cheapest] = Verdict(Mismatch(_COUNTS_WITH_THE_REST))
     earned = [0 if v.failure else check.points for check, v in zip(checks, counted, strict=True)]
-    is_full = earned == [check.points for check in checks]
+    worth = [check.points for check in checks]
+    is_full = earned == worth if any(worth) else not failed
     return Score(round(float(sum(earned)), 4), counted, is_full)

@@ -1,16 +1,17 @@
 """Keeps one submission running: its folder, its process, and a new process if that one is lost."""
 
 import re
-import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._authoring.homework import Homework
 from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
-from .._checks.outcomes import AnswerRaised, Outcome, with_proxies, without_proxies
+from .._checks.objects.autograd import backward_of
+from .._checks.objects.proxy import Objects, without_proxies
+from .._checks.outcomes import AnswerRaised, Outcome
 from .._checks.source.answer import AnswerOutline
 from .._checks.source.outline import Outline
 from .._checks.values import as_numbers
@@ -21,11 +22,12 @@ from .._protocol.messages import (
     CellsRan,
     Failed,
     GetAnswer,
-    GetAttribute,
+    Operate,
     Reached,
     Refused,
     Returned,
     TooLarge,
+    Tracked,
 )
 from .._settings import Limits
 from .._submissions.choose import Work, choose_work
@@ -33,8 +35,9 @@ from .._submissions.submission import SubmittedFile
 from .._submissions.unpack import unpack
 from .cell_report import CellReport, Sources
 from .disk import is_full
+from .parcels import parcels_for
 from .plan import Planner
-from .process import Cause, HungTheJudge, Lost, Process
+from .process import Cause, HungTheJudge, Lost, Process, Served
 from .warm import WarmServer
 
 _MOST_FATAL_STATEMENTS = 25
@@ -82,6 +85,7 @@ class Session:
         self._process: Process | None = None
         self._used, self._is_short_of_time = 0.0, False
         self._quick: set[str] = set()
+        self.use_objects(lambda liberty: False)
 
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""
@@ -107,7 +111,7 @@ class Session:
             raise self.out_of_time
         while self._process is None:
             scratch = self._scratch or self._unpack()[0]
-            _place_data(self._homework, scratch / self._folder)
+            self._planner.place_files(self.work, scratch / self._folder)
             self._process = Process(
                 self._server, scratch, scratch / self._folder, self.limits, self._serve, self._used
             )
@@ -128,20 +132,23 @@ class Session:
         """Where there seems to be code for a question that no statement answered."""
         return self._planner.asked.unrun_code(question, self.work.texts())
 
-    def call(self, target: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        return self.ask(Call(target, arguments, keywords))
+    def use_objects(self, allows: Callable[[str], bool]) -> Objects:
+        """Start a check's use of the process's objects."""
+        self._objects = Objects(self._operate, allows)
+        return self._objects
 
-    def get_attribute(self, target: Any, name: str) -> Any:
-        return self.ask(GetAttribute(target, name))
+    def _operate(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return self.ask(Operate(name, arguments, keywords, parcels_for((arguments, keywords))))
 
-    def ask(self, request: Call | GetAttribute | GetAnswer) -> Any:
+    def ask(self, request: Operate | GetAnswer) -> Any:
         self.process().channel.send(request)
         if (outcome := self.next_outcome()).raised:
-            raise AnswerRaised(outcome.raised)
+            raise AnswerRaised.of(outcome.raised)
         return outcome.value
 
-    def next_outcome(self) -> Outcome:
-        match self.process().reply(self.limits.call_seconds, Returned, Failed, TooLarge):
+    def next_outcome(self, seconds: float = 0) -> Outcome:
+        seconds = max(seconds, self.limits.call_seconds)
+        match self.process().reply(seconds, Returned, Failed, TooLarge):
             case Returned(value, changed, converted):
                 return Outcome(value, changed_arguments=changed, converted=converted)
             case Failed("MemoryError"):
@@ -161,15 +168,17 @@ class Session:
         lacks = {failed.lack for failed in failures if failed}
         self.met_a_full_disk |= "disk" in lacks or (any(lacks) and is_full(self._server.root))
 
-    def _serve(self, call: Call) -> Returned | Refused:
+    def _serve(self, call: Call) -> Served:
         """Run a stand-in, or a function that a check passed, on the student's arguments."""
 
-        def run() -> Any:
-            arguments, keywords = with_proxies(self, (call.arguments, call.keywords))
-            return without_proxies(call.target(*map(_as_array, arguments), **keywords))
+        def run() -> Served:
+            arguments, keywords = given = self._objects.wrapped((call.arguments, call.keywords))
+            result = call.target(*map(_as_array, arguments), **keywords)
+            value, graph = without_proxies(result), backward_of(given, result)
+            return Tracked(value, graph) if graph else Returned(value)
 
         try:
-            return Returned(run_limited(run, self.limits.call_seconds))
+            return run_limited(run, self.limits.call_seconds)
         except TooLong:
             # It may have been stopped in the middle of a message.
             raise HungTheJudge("time") from None
@@ -239,6 +248,10 @@ class Session:
             if cause in ("disk", "threads"):  # which the lines before may have piled up
                 self.plan.definitions_only.append(place)
             name = place.replace("cell ", "Cell ")
+            if cause == "ended" and "import " in self.sources.code_at(place, line):
+                what += (
+                    f", perhaps since the import needs over {self.limits.memory_mb:g} MB of memory"
+                )
             self.notes.append(
                 f"{name} {what}. From line {line} on, only its imports and definitions ran."
             )
@@ -255,17 +268,6 @@ class Session:
                 f"{name} defines {present or 'none'} of the {len(asked)} names that "
                 f"{self._homework.name} asks for. It may be another homework."
             )
-
-
-def _place_data(homework: Homework, folder: Path) -> None:
-    for name, source in homework.public_data.items():
-        target = folder / name
-        for parent in reversed(target.relative_to(folder).parents):
-            if (folder / parent).is_file():
-                (folder / parent).unlink()
-            (folder / parent).mkdir(exist_ok=True)
-        if not target.is_dir():
-            shutil.copyfile(source, target)
 
 
 def _as_array(value: Any) -> Any:

@@ -6,27 +6,31 @@ from typing import Any
 import numpy as np
 
 from .._authoring.model import CodeQuestion
+from .._checks.values import copied, without_labels
 
 
 class StandIn:
     """It takes and returns columns where the student's own code works with them."""
 
     def __init__(self, question: CodeQuestion, returns_columns: bool) -> None:
-        self.was_called, self._returns_columns = False, returns_columns
+        # A variable's value is handed over, so its use cannot be seen.
+        self.was_called, self._returns_columns = question.is_variable, returns_columns
+        self.sent = copied(question.reference()) if question.is_variable else self
         self._reference = question.reference
         self._signature = inspect.signature(question.reference)
         cases = question.direct_cases
-        self._vectors = [
+        self._arrays = [
             name
             for name in self._signature.parameters
-            if cases and all(getattr(case.arguments.get(name), "ndim", 0) == 1 for case in cases)
+            if cases and all(isinstance(case.arguments.get(name), np.ndarray) for case in cases)
         ]
+        self._vectors = [n for n in self._arrays if all(c.arguments[n].ndim == 1 for c in cases)]
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         self.was_called = True
         bound = self._signature.bind(*arguments, **keywords)
         given = bound.arguments
-
+        given.update({name: without_labels(given[name]) for name in self._arrays if name in given})
         columns = [name for name in self._vectors if np.ndim(given.get(name, 0)) == 2]
         given.update({name: np.ravel(given[name]) for name in columns})
         result = self._reference(*bound.args, **bound.kwargs)

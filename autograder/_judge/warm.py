@@ -7,12 +7,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+
+import psutil
 
 from .._authoring.folders import COURSE_FOLDERS, PACKAGE, example_course
 from .._errors import UserError
 from .._folders import remove_tree
-from .._settings import ONE_THREAD
+from .._settings import MEGABYTE, ONE_THREAD
 
 # The server must be this very copy of the package, as a zip's is, even where another is installed.
 _BOOT = (
@@ -22,10 +25,16 @@ _BOOT = (
 )
 # Python and matplotlib need these to start. The server forgets them before it forks.
 _INHERITED = ("HOME", "PATH", "LD_LIBRARY_PATH", "MPLCONFIGDIR", "XDG_CACHE_HOME", "PYTHONHOME")
+_SETTINGS = {
+    "MPLBACKEND": "Agg",
+    "PYTHONHASHSEED": "0",
+    "HDF5_USE_FILE_LOCKING": "FALSE",  # The sandbox refuses the lock that it takes even to read.
+    "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs=-1` then means one job, and starts no process.
+}
 
 
 class WarmServer:
-    def __init__(self, hidden: Sequence[Path], sandbox: bool) -> None:
+    def __init__(self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str]) -> None:
         """Returns at once: the server warms up while the judge does."""
         self.root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         # An unprivileged user must reach its own folder, whose name the others cannot guess.
@@ -42,6 +51,7 @@ class WarmServer:
             str(self.root),
             secrets,
             sandbox,
+            list(modules),
         ]
         inherited = {
             name: value
@@ -55,10 +65,15 @@ class WarmServer:
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
                 cwd=self.root,
-                env=inherited | ONE_THREAD | {"MPLBACKEND": "Agg", "PYTHONHASHSEED": "0"},
+                env=inherited | ONE_THREAD | _SETTINGS,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
+
+    @cached_property
+    def megabytes(self) -> float:
+        """The memory that it holds, once it has started a process."""
+        return psutil.Process(self._process.pid).memory_info().rss / MEGABYTE
 
     def connect(self) -> socket.socket:
         ours, theirs = socket.socketpair()

@@ -1,5 +1,6 @@
 """What every view needs: the marker, the form's fields, and the ways to answer."""
 
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -93,7 +94,9 @@ def number(name: str, what: str, least: float, most: float) -> float | None:
     value = to_number(typed)
     # A maximum of 2/3 is shown as 0.67, and so comes back as that.
     if value is None or not least <= value <= max(most, round(most, 2), round(most, 4)):
-        raise UserError(f"{what} must be a number from {least:g} to {most:g}, not “{typed[:40]}”.")
+        end = f"to {most:g}" if most < math.inf else "upwards"
+        span = f" from {least:g} {end}" if least > -math.inf else ""
+        raise UserError(f"{what} must be a number{span}, not “{typed[:40]}”.")
     return min(value, most)
 
 
@@ -116,6 +119,12 @@ def mark_value(student: str, question: str, comment: str, **parts: Any) -> dict[
 
 def decide(summary: str, values: dict[Key, Any], said: str = "") -> Response:
     """Store a decision. The page says that it is saved only on this answer."""
+    # It would take the place of a decision that must count again unchanged.
+    if name := next((key.question for key in values if key.question in state().files.dropped), ""):
+        raise UserError(
+            f"{name} does not count, so nothing about it can be changed until the course gives "
+            "it points again."
+        )
     seen = None if "overwrite" in request.form else request.form.get("seen", 0, type=int)
     state().decide(Action(marker().name, summary.strip(), values, text("page")), seen)
     return done(f"Saved. {said}".strip())

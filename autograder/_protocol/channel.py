@@ -22,11 +22,12 @@ class Channel:
         make_handle: Callable[[], Any],
         accepted: tuple[type, ...],
         heaviest: float = LARGEST_MESSAGE,
+        shares_values: bool = False,
     ) -> None:
         self._read, self._write, self._make_handle = read, write, make_handle
         self._readers = readers_for(accepted)
         self._heaviest = heaviest
-        self._buffer, self._decoder = bytearray(), Decoder(self._resolve)
+        self._buffer, self._decoder = bytearray(), Decoder(self._resolve, shares_values)
         self._own: dict[int, Any] = {}
         self._handles: dict[int, Any] = {}
         self._numbers: dict[int, Reference] = {}

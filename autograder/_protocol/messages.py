@@ -6,7 +6,8 @@ The usual exchange has three round trips: `RunCells`, a `Batch` with every publi
 
 from typing import Any, Literal, NamedTuple
 
-from .._checks.source.outline import HandoutFacts, Role
+from .._checks.source.handout import HandoutFacts
+from .._checks.source.outline import Role
 
 # From the judge
 
@@ -63,10 +64,17 @@ class WatchSteps(NamedTuple):
 
     question: str
     arguments: tuple[Any, ...]
+    parameters: list[Any]
+
+
+class Pickled(NamedTuple):
+    """The bytes of another request of the judge's. Nothing travels this way to the judge."""
+
+    data: Any
 
 
 class UseStandIns(NamedTuple):
-    """Put these functions of the judge's in place of the student's, and take out earlier ones."""
+    """Put these functions or values in place of the student's, and take out earlier ones."""
 
     question: str
     stand_ins: dict[str, Any]
@@ -76,9 +84,21 @@ class GetAnswer(NamedTuple):
     question: str
 
 
-class GetAttribute(NamedTuple):
-    target: Any
+class Operate(NamedTuple):
+    """Use one of the answer's objects, as `_checks/objects/holder.py` describes."""
+
     name: str
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+    parcels: list[tuple[Any, Any]]
+    """The judge's objects among those, of which the answer gets copies."""
+
+
+class Tracked(NamedTuple):
+    """The judge's function returned tensors that a backward pass may go through."""
+
+    value: Any
+    graph: Any
 
 
 class Refused(NamedTuple):
@@ -90,14 +110,6 @@ class Refused(NamedTuple):
 # From either side
 
 
-class Call(NamedTuple):
-    """Call a function that the other side holds."""
-
-    target: Any
-    arguments: tuple[Any, ...]
-    keywords: dict[str, Any]
-
-
 class Returned(NamedTuple):
     value: Any
     changed_arguments: bool = False
@@ -105,6 +117,14 @@ class Returned(NamedTuple):
 
 
 # From the student's process
+
+
+class Call(NamedTuple):
+    """Call a function that the judge holds."""
+
+    target: Any
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
 
 
 class Started(NamedTuple):
@@ -158,7 +178,7 @@ class CellsRan(NamedTuple):
 
 
 FOR_THE_SANDBOX = (
-    *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, GetAttribute),
-    *(Refused, Call, Returned),
+    *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, Operate),
+    *(Pickled, Refused, Returned, Tracked),
 )
 FOR_THE_JUDGE = (Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan)

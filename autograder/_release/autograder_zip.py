@@ -18,6 +18,8 @@ def autograder_files(homework: Homework) -> dict[str, bytes]:
     config = {
         "plugins": [{"autograder.otter_plugin.Plugin": {"assignment": homework.name}}],
         "show_hidden": True,
+        # Otter's line with the score divides by the maximum.
+        "print_score": any(question.points for question in homework.autograded.values()),
     }
     texts = {f"tests/{name}.py": suite_source(q) for name, q in homework.autograded.items()}
     texts["otter_config.json"] = json.dumps(config, indent=1)

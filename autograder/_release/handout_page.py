@@ -54,7 +54,9 @@ def _address(link: Link, cell: Cell, homework: Homework) -> str:
         kind, saved = attachment.kind, attachment.saved
         if saved.lstrip().startswith("<"):
             saved = base64.b64encode(saved.encode()).decode()
-    elif file := (homework.handout_files | homework.public_data).get(link.path or ""):
+    elif file := (homework.handout_files | homework.public_data | homework.shipped).get(
+        link.path or ""
+    ):
         kind = mimetypes.guess_type(file)[0] or f"image/{file.suffix[1:]}"
         saved = base64.b64encode(file.read_bytes()).decode()
     else:

@@ -1,18 +1,21 @@
 """Writes a question's public checks as an otter test file that holds data, and no solution."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import is_dataclass
 from typing import Any
 
 from .._authoring.errors import course_errors
 from .._authoring.excerpt import Excerpt, source_of
 from .._authoring.model import CodeQuestion
-from .._checks.checks import Case, CaseCheck, Check
+from .._checks.checks import Case, CaseCheck, Check, FreeCheck
 from .._checks.diagnosis.evidence import WrongAnswer
 from .._checks.findings import Finding
 from .._checks.values import alike, literal
 from .._checks.values.table import NoLiteral
+from .._checks.variables import ANSWERED_CHECK, IsAnswered
 from .._errors import UserError
 
+_OURS = "autograder._checks."
 _HEADER = '''\
 """The public checks of {name}. Hidden checks follow after you hand in."""
 
@@ -31,6 +34,8 @@ name = {name!r}
 
 def public_test_source(question: CodeQuestion) -> str:
     checks = [check for check in question.checks if check.public]
+    # With none, otter would pass a stub, and a forbidden function too.
+    checks = checks or [FreeCheck(ANSWERED_CHECK, 0.0, True, IsAnswered())]
     cases = [case for check in checks if isinstance(check, CaseCheck) for case in check.cases]
     writer, known = _Writer(cases), question.known
     with course_errors(question.origin, question.name):
@@ -42,7 +47,8 @@ def public_test_source(question: CodeQuestion) -> str:
             _assigned("slips", (writer.outputs(each.finding, each.outputs) for each in slips)),
             _assigned("terms", (writer.outputs(name, values) for name, values in terms.items())),
             f"is_variable = {question.is_variable}",
-            "public = PublicChecks(name, checks, is_variable, mistakes, slips, terms)",
+            f"liberties = {sorted(question.liberties)}",
+            "public = PublicChecks(name, checks, is_variable, mistakes, slips, terms, liberties)",
         ]
     for index, check in enumerate(checks):
         parts.append(
@@ -67,7 +73,8 @@ class _Writer:
     def check(self, check: Check) -> str:
         start = f"{check.name!r}, {check.points!r}, True"
         if not isinstance(check, CaseCheck):
-            return f"FreeCheck({start}, {self._value(check.function)})"
+            how = f"{self._value(check.function)}, {check.named!r}, {check.takes_answer}"
+            return f"FreeCheck({start}, {how})"
         cases = "".join(f"\n        {self._case(case)}," for case in check.cases)
         return f"CaseCheck({start}, [{cases}\n    ])"
 
@@ -82,19 +89,24 @@ class _Writer:
 
     def _case(self, case: Case) -> str:
         arguments = ", ".join(f"{k!r}: {self._value(value)}" for k, value in case.arguments.items())
-        rest = f"{case.tolerance!r}, {case.extreme}, {self._value(case.via)}"
+        rest = f"{case.tolerance!r}, {case.extreme}, {self._value(case.via)}, {case.may_change}"
         return f"Case({{{arguments}}}, {self._value(case.expected)}, {rest})"
 
     def _value(self, value: Any) -> str:
         if not callable(value):
             return source_of(value, self.imports)
+        if is_dataclass(value) and (home := value.__module__).startswith(_OURS):
+            self.imports.add(
+                f"from hwcheck.{home.removeprefix(_OURS)} import {type(value).__name__}"
+            )
+            return repr(value)
         excerpt = Excerpt(value, value.__name__)
         if any(module.partition(".")[0] == "reference" for module in excerpt.modules):
             raise UserError(
                 f"a public check uses `{value.__name__}`, which would hand students part of the "
                 "reference. Write it with NumPy alone, or make the check hidden."
             )
-        source = excerpt.source().replace("from autograder._checks.", "from hwcheck.")
+        source = excerpt.source().replace(f"from {_OURS}", "from hwcheck.")
         return f"shipped({value.__name__!r}, {source!r})"
 
     def _output(self, value: Any) -> str:

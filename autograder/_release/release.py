@@ -11,19 +11,18 @@ from .._errors import UserError
 from .._store.folder import write_whole
 from .autograder_zip import SCRIPTS, autograder_files
 from .handout_page import handout_page
-from .notebooks import filled_notebook, notebook_bytes, solution_answers
+from .notebooks import filled_files, solution_answers
 from .student_folder import checking_library, student_files
 
 
 def write_release(homework: Homework, out: Path) -> None:
     refuse_foreign(homework, out)
-    notebook = f"{homework.name}.ipynb"
     student = student_files(homework) | checking_library()
     student[f"{homework.name}.html"] = handout_page(homework).encode()
-    solved = notebook_bytes(filled_notebook(homework, solution_answers(homework)))
+    solved = filled_files(homework, solution_answers(homework))
     solution = {name: data for name, data in student.items() if name != f"{homework.name}.html"}
     earlier = _names_in(out / "student.zip")
-    for folder, files in (("student", student), ("solution", solution | {notebook: solved})):
+    for folder, files in (("student", student), ("solution", solution | solved)):
         # A test, a data file or a picture that was withdrawn must not linger.
         for generated in ("tests", "hwcheck", "data"):
             shutil.rmtree(out / folder / generated, ignore_errors=True)

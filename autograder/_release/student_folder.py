@@ -1,6 +1,7 @@
 """Everything that students get."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from zlib import crc32
 
 from .._authoring.environment import environment, pin
 from .._authoring.folders import PACKAGE
@@ -48,6 +49,11 @@ def student_files(homework: Homework) -> dict[str, bytes]:
         released_cells(homework),
         versions,
         settings.limits.cell_seconds,
+        {
+            it.path: crc32(it.source.encode())
+            for it in homework.modules
+            if it not in homework.homes.values()
+        },
     )
     texts = {f"tests/{name}.py": public_test_source(q) for name, q in homework.autograded.items()}
     texts["requirements.txt"] = "\n".join([*_requirements(settings.packages, versions), ""])
@@ -57,7 +63,7 @@ def student_files(homework: Homework) -> dict[str, bytes]:
     readme = homework.template.with_name("README.md")
     start = readme.read_bytes().rstrip() + b"\n\n" if readme.is_file() else b""
     files["README.md"] = start + _what_to_import(versions).encode()
-    beside = homework.handout_files | homework.public_data
+    beside = homework.handout_files | homework.public_data | homework.shipped
     return files | {name: path.read_bytes() for name, path in beside.items()}
 
 

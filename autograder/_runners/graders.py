@@ -42,7 +42,7 @@ def open_engine(
     `secrets`. `way_out` tells a person how to go on without one.
     """
     course = [homework.course / name for name in COURSE_FOLDERS]
-    with WarmServer([*course, *hidden], sandbox != "off") as server:
+    with WarmServer([*course, *hidden], sandbox != "off", homework.libraries) as server:
         # Importing otter takes as long as the server's warming up, so they happen at once.
         from .._judge.engine import Engine
 

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 from .._errors import UserError
 from .._settings import ONE_THREAD
 from .._store.folder import write_json
+from .._store.records import DOES_NOT_COUNT, is_right
 
 if TYPE_CHECKING:
     from .._judge.engine import Graded
 
-# Of Gradescope's 768 MB, the judge and the warm server hold about 300.
-_STUDENT_MEMORY_MB = 384
 _TEXT = {"output_format": "text", "stdout_visibility": "hidden"}
 _FOR_STAFF = "This is not your score: the course staff must look at this submission."
 
@@ -22,13 +21,14 @@ def main(root: Path, name: str) -> None:
     os.environ.update(ONE_THREAD)
 
     from .._authoring.homework import load_homework
+    from .container import room_for_a_student
     from .graders import files_under, open_engine
 
     try:
         homework = load_homework(root / "source" / "course", name)
         private = [root / "source" / "course", root / "submission", root / "results"]
         with open_engine(
-            homework, "required", "use `autograder grade`", private, private, _STUDENT_MEMORY_MB
+            homework, "required", "use `autograder grade`", private, private, room_for_a_student()
         ) as engine:
             print(engine.protections)
             results = _results(
@@ -53,8 +53,8 @@ def _results(graded: "Graded") -> dict[str, Any]:
             output = output or "Passed. Hidden checks follow."
             tests.append(_test(f"{name} (public checks)", output, not failures, "visible"))
     for name, question in result["questions"].items():
-        passed = question["score"] == question["max_score"]
-        test = _test(name, question["message"], passed, "after_published")
+        heading = "" if question["max_score"] else f"{DOES_NOT_COUNT}\n"
+        test = _test(name, heading + question["message"], is_right(question), "after_published")
         tests.append(test | {"score": question["score"], "max_score": question["max_score"]})
     if later := [note for note in result["notes"] if note not in preview.notes]:
         tests.append(_test("Notes", "\n".join(later), False, "after_published"))

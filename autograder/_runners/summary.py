@@ -48,6 +48,8 @@ def print_summary(gradebook: Gradebook, ran: int, total: int, out: Path, console
     if results:
         average = mean(result["score"] for result in results)
         lines.append(f"Mean autograded score: {average:.1f} of {results[0]['max_score']:g}.")
+    if gradebook.dropped:
+        lines.append(f"These questions do not count: {', '.join(gradebook.dropped)}.")
     if late := [grade.student["id"] for grade in gradebook.grades if grade.days_late]:
         lines.append(f"Late ({len(late)}): {some(late)}")
     if matters := open_matters(gradebook):

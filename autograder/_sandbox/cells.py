@@ -1,7 +1,5 @@
 """Runs a submission's cells, and leaves each name holding the value that counts."""
 
-import __future__
-
 import ast
 import contextlib
 import os
@@ -10,19 +8,20 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cache
 from types import CodeType
 from typing import Any
 
 import numpy as np
 
 from .._checks.outcomes import builtin_kind
+from .._checks.source.handout import FILE_IMPORTS
 from .._checks.source.outline import Outline, role_of
 from .._checks.source.statements import Statement, split
-from .._checks.values import copied, identical
+from .._checks.values import copied, identical, plain, snapshot
 from .._protocol.messages import CellsRan, Failed, Reached, RunCells
 from .chance import reseed
-from .lacks import converts_many_numbers, lack_behind
+from .files import AnswerFiles, compiled, placed
+from .lacks import converts_many_numbers, is_out_of_memory, lack_behind
 from .shell import GradingShell
 
 _ABSENT = object()
@@ -54,6 +53,8 @@ class Notebook:
 
     def run(self) -> CellsRan:
         reseed()
+        if self.handout.homes:
+            sys.meta_path.insert(0, AnswerFiles(self._outline, self._folder, self.failure))
         for cell in self._request.cells:
             if cell not in self._request.experiments:
                 self._run_cell(cell)
@@ -90,21 +91,42 @@ class Notebook:
             os.chdir(self._folder)
 
     @contextlib.contextmanager
-    def recomputed(self, name: str) -> Iterator[None]:
-        """Run the cells again as far as a variable, with the answers as they now stand."""
-        before, cell = dict(self.namespace), ""
-        answers = {q: before[q] for q in self.handout.questions if callable(before.get(q))}
-        ran, binding = [each for each, _ in self._outline.ran], self._outline.binding(name)
-        last = self._outline.last_check(name) or (binding.statements[-1] if binding else None)
+    def recomputed(self, name: str, values: dict[str, Any]) -> Iterator[None]:
+        """Run the cells again as far as a variable, with the answers as they now stand.
+
+        Each of `values` takes its variable's place up to the point where that variable counts.
+        """
+        before, cell, outline = dict(self.namespace), "", self._outline
+        answers = {q: before[q] for q in self.handout.questions if q in before}
+        answers = {q: each for q, each in answers.items() if q not in self.handout.variables}
+        # A statement that failed on a wrong value may well run on the right one.
+        ran = {each for each, _ in outline.ran} | {s for s, why in outline.failed.items() if why}
+        broken = {each.where for each, why in outline.failed.items() if why}
+        broken -= {*self._request.fatal, *self._request.definitions_only}
+        statements = [each for each in self._order if each in ran or each.where in broken]
+        making = [at for at, each in enumerate(statements) if name in each.binds | each.changes]
+        last = outline.last_check(name)
+        pinned = dict(values)
         reseed()
         try:
-            for statement in ran[: ran.index(last) + 1] if last else []:
+            self.namespace.pop(name, None)
+            for statement in statements[
+                : statements.index(last) if last else max(making, default=-1) + 1
+            ]:
                 if statement.where != cell:
                     cell = statement.where
                     self._reset_settings()
                 with contextlib.suppress(Exception):
-                    exec(_compiled(statement), self.namespace)
+                    exec(compiled(statement), self.namespace)
                 self.namespace.update(answers)
+                for key in pinned.keys() & (
+                    statement.binds | statement.changes | statement.checked
+                ):
+                    self.namespace[key] = copied(pinned[key])
+                    if statement is outline.last_check(key):
+                        del pinned[key]
+            # A check that takes one of them by name must find it as it counts.
+            self.namespace.update(copied(values))
             yield
         finally:
             self.namespace.clear()
@@ -130,7 +152,8 @@ class Notebook:
         except Exception:
             message, lack, lacking = "", "", ""
         message = str(message).replace(self._folder + os.sep, "")[:500]
-        return Failed(builtin_kind(error), message, where, line or 0, lack, str(lacking)[:100])
+        kind = "MemoryError" if is_out_of_memory(error) else builtin_kind(error)
+        return Failed(kind, message, where, line or 0, lack, str(lacking)[:100])
 
     def _run_cell(self, cell: str) -> None:
         self._reset_settings()
@@ -162,16 +185,15 @@ class Notebook:
         before = dict(self.namespace) if statement.has_unseen_names or statement.is_block else None
         answers = {name: self.namespace.get(name, _ABSENT) for name in self.handout.questions}
         try:
-            exec(_compiled(statement), self.namespace)
+            exec(compiled(statement), self.namespace)
         except BaseException as error:
             missing = getattr(error, "name", None) if isinstance(error, NameError) else None
             if missing and self._run_experiment_for(missing):
+                self._order.remove(statement)
+                self._order.append(statement)
                 return self._execute(statement)
-            failed = self.failure(error)
-            if not failed.where:
-                line = error.lineno if isinstance(error, SyntaxError) else None
-                failed = failed._replace(where=statement.where, line=line or statement.first)
-            self._outline.failed[statement] = failed
+            if statement.where != FILE_IMPORTS:  # The answer is then simply absent.
+                self._outline.failed[statement] = placed(self.failure(error), error, statement)
             return False
         self._record(statement, before, answers)
         return True
@@ -200,11 +222,13 @@ class Notebook:
             if self._outline.last_check(name) is statement and name in self._kept:
                 self._as_checked[name] = self._kept[name]
                 with contextlib.suppress(Exception):
-                    self._as_checked[name] = copied(self._kept[name])
+                    self._as_checked[name] = snapshot(self._kept[name])
 
     def _has_changed(self, name: str) -> bool:
         try:
-            return not identical(self._as_checked[name], copied(self._kept[name]))
+            # An object's copy is another object, and nothing shows whether they differ.
+            before, now = (plain(it[name], lambda _: None) for it in (self._as_checked, self._kept))
+            return not identical(before, now)
         except Exception:
             return False
 
@@ -219,7 +243,7 @@ class Notebook:
     def _skipped_names_in_use(self) -> list[str]:
         skipped = {name for names in self._skipped.values() for name in names} - set(self.namespace)
         # Few notebooks need one, and the compiled code shows that sooner than the outline does.
-        if not any(skipped & _code_names(_compiled(s)) for s, _ in self._outline.ran):
+        if not any(skipped & _code_names(compiled(s)) for s, _ in self._outline.ran):
             return []
         used = (self._outline.reach(name).names for name in self.handout.questions)
         return sorted(skipped & set().union(*used))
@@ -228,10 +252,10 @@ class Notebook:
         """With the cells reordered, a definition may stand above the import that it needs."""
         outline = self._outline
         position = {statement: index for index, statement in enumerate(self._order)}
-        for statement, failed in list(outline.failed.items()):
+        for statement, failed in [it for it in outline.failed.items() if it[0] in position]:
             superseded = any(
                 position[later] > position[statement]
-                and not (name in self.handout.questions and outline.is_blank(later))
+                and not (name in self.handout.questions and outline.is_blank(name, later))
                 for name in statement.binds & outline.latest.keys()
                 for later in outline.latest[name].statements
             )
@@ -251,16 +275,6 @@ class Notebook:
             if name in self._kept and (is_lost or name in self.handout.questions):
                 self.namespace[name] = self._kept[name]
         self.namespace.update(self._as_checked)
-
-
-@cache
-def _compiled(statement: Statement) -> CodeType:
-    if statement.node is None:
-        raise statement.error or SyntaxError()
-    # An annotation may name something that a later cell imports.
-    flags = __future__.annotations.compiler_flag
-    module = ast.Module([statement.node], [])
-    return compile(module, statement.where, "exec", flags, dont_inherit=True)
 
 
 def _code_names(code: CodeType) -> set[str]:

@@ -6,7 +6,7 @@ import time
 from itertools import count
 from typing import Any
 
-import numpy as np
+from .._checks.chance import seed_chance
 
 _entropy = random.Random(0)
 _seed, _real_time = random.Random.seed, time.time
@@ -51,5 +51,4 @@ def replace_sources_of_chance() -> None:
 def reseed() -> None:
     _seed(_entropy, 0)
     _clock.reset()
-    np.random.seed(0)
-    random.seed(0)
+    seed_chance(0)

@@ -8,6 +8,7 @@ import contextlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator
+from itertools import islice
 from types import FrameType
 from typing import Any
 
@@ -17,12 +18,14 @@ from .._checks.values import Array, copied
 
 _LONGEST_STEP = 0.02
 # Watching is slow, and must not make a right answer miss its time limit.
-_MOST_CALLS_WATCHED = 2000
+_MOST_CALLS_WATCHED, _MOST_PARAMETERS = 2000, 20
 
 
-def watch_steps(call: Callable[[Any], Any], arguments: tuple[Any, ...]) -> tuple[Any, Any] | None:
+def watch_steps(
+    call: Callable[[Any], Any], arguments: tuple[Any, ...], parameters: list[Array]
+) -> tuple[Any, Any] | None:
     """The result with the steps doubled, and as it is. None if it took no such steps."""
-    doubler = _StepDoubler(np.asarray(arguments[0]))
+    doubler = _StepDoubler(parameters)
     given = copied(arguments)
     sys.settrace(doubler)
     try:
@@ -35,10 +38,11 @@ def watch_steps(call: Callable[[Any], Any], arguments: tuple[Any, ...]) -> tuple
 class _StepDoubler:
     """A trace function. For any call on a point one step along an axis, it doubles the step."""
 
-    def __init__(self, point: Array) -> None:
-        self.coordinates: set[int] = set()
+    def __init__(self, parameters: list[Array]) -> None:
+        self.coordinates: set[tuple[int, int]] = set()
         """Those along which a call gave a single number, as a loss does."""
-        self._point, self._watched, self._is_doubling = point.ravel(), 0, False
+        self._points = [parameter.ravel() for parameter in parameters]
+        self._watched, self._is_doubling = 0, False
 
     def __call__(self, frame: FrameType, *_: Any) -> Any:
         if self._is_doubling:
@@ -48,14 +52,15 @@ class _StepDoubler:
             sys.settrace(None)
             return None
         for argument in _arguments(frame):
-            if (coordinate := self._axis_of(argument)) is not None:
-                frame.f_trace_lines = False
-                return self._double(argument, coordinate)
+            for index, point in enumerate(self._points):
+                if (axis := _axis_of(argument, point)) is not None:
+                    frame.f_trace_lines = False
+                    return self._double(argument, point, (index, axis))
         return None
 
-    def _double(self, argument: Any, coordinate: int) -> Any:
+    def _double(self, argument: Any, point: Array, coordinate: tuple[int, int]) -> Any:
         before, self._is_doubling = argument.copy(), True
-        argument[:] = 2 * np.array(before) - self._point.reshape(np.shape(before))
+        argument[:] = 2 * np.array(before) - point.reshape(np.shape(before))
 
         def undo(_: FrameType, event: str, value: Any) -> Any:
             if event == "return":
@@ -66,23 +71,27 @@ class _StepDoubler:
 
         return undo
 
-    def _axis_of(self, argument: Any) -> int | None:
-        if not isinstance(argument, np.ndarray) and not (
-            isinstance(argument, list) and len(argument) <= self._point.size
-        ):
-            return None
-        with contextlib.suppress(TypeError, ValueError):
-            if np.size(argument) == self._point.size:
-                shift = np.ravel(argument) - self._point
-                # Steps that were made and undone in place leave rounding errors behind.
-                (moved,) = np.nonzero((abs(shift) > 1e-13 * abs(self._point)) | (shift.imag != 0))
-                if len(moved) == 1 and abs(shift).max() < _LONGEST_STEP:
-                    return int(moved[0])
+
+def _axis_of(argument: Any, point: Array) -> int | None:
+    if not isinstance(argument, np.ndarray) and not (
+        isinstance(argument, list) and len(argument) <= point.size
+    ):
         return None
+    with contextlib.suppress(TypeError, ValueError):
+        if np.size(argument) == point.size:
+            shift = np.ravel(argument) - point
+            # Steps that were made and undone in place leave rounding errors behind.
+            (moved,) = np.nonzero((abs(shift) > 1e-13 * abs(point)) | (shift.imag != 0))
+            if len(moved) == 1 and abs(shift).max() < _LONGEST_STEP:
+                return int(moved[0])
+    return None
 
 
 def _arguments(frame: FrameType) -> Iterator[Any]:
     names, rest, _, values = inspect.getargvalues(frame)
-    yield from map(values.get, names)
-    if isinstance(more := values.get(rest or ""), tuple):
-        yield from more
+    more = values.get(rest or "")
+    for value in [*map(values.get, names), *(more if isinstance(more, tuple) else ())]:
+        yield value
+        if isinstance(value, dict | list | tuple):  # It may hold a network's parameters.
+            parts = islice(value.values() if isinstance(value, dict) else value, _MOST_PARAMETERS)
+            yield from (part for part in parts if isinstance(part, np.ndarray))

@@ -21,6 +21,7 @@ _CHANGED_IN_NUMPY = re.compile(
     r"only 0-dimensional arrays|Unable to avoid copy|Python integer .* out of bounds"
     r"|array is read-only|destination is read-only|(?i:3-dimensional vectors)"
 )
+_NO_MEMORY = re.compile(r"failed to map segment|(?i:(can't|cannot) allocate memory)|bad_alloc")
 _CONVERTERS = ("float", "int", "math")
 _KEYWORD = re.compile(r"(\w+)[\w.<>]*\(\) got an unexpected keyword argument '(\w+)'")
 # NumPy raises these with neither the owner nor the name set.
@@ -47,8 +48,16 @@ def lack_behind(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lac
     return "", ""
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """The loader of shared libraries and PyTorch say so only in their messages."""
+    is_library = isinstance(error, ImportError | OSError | RuntimeError) and error.args
+    return isinstance(error, MemoryError) or bool(is_library and _NO_MEMORY.search(str(error)))
+
+
 def _lack(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str] | None:
     said = str(error)
+    if is_out_of_memory(error):
+        return "limit", ""
     match error:
         case ModuleNotFoundError():
             return "module", error.name or ""
@@ -83,8 +92,7 @@ def _lack(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str
             return "name", ""  # A library's own complaint, as of a style that it no longer has.
         case OSError() | EOFError():
             return "refused", ""
-    is_limit = isinstance(error, MemoryError) or "can't start new thread" in said
-    return ("limit", "") if is_limit else None
+    return ("limit", "") if "can't start new thread" in said else None
 
 
 def _comes_from_a_series(error: BaseException) -> bool:

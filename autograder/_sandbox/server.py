@@ -2,14 +2,12 @@
 
 import contextlib
 import gc
-import io
 import os
 import select
 import signal
 import socket
 import sys
 import tempfile
-import warnings
 from pathlib import Path
 
 from .._folders import remove_tree
@@ -17,21 +15,23 @@ from .._protocol.channel import readers_for
 from .._protocol.messages import FOR_THE_SANDBOX
 from .chance import replace_sources_of_chance
 from .confinement import Confinement
+from .libraries import warm_up
 from .shell import GradingShell, make_shell
 from .student import StudentProcess
 
 _CHANNEL = 3
+_KEPT_SETTINGS = ("_THREADS", "BACKEND", "_DEVICES", "_LOCKING", "_MULTIPROCESSING")
 
 
-def main(control: int, root: str, hidden: list[str], sandbox: bool) -> None:
+def main(control: int, root: str, hidden: list[str], sandbox: bool, modules: list[str]) -> None:
     """Each descriptor that arrives on `control` gets a process. The end of stdin ends them all."""
     children: set[int] = set()
     try:
-        _warm_up()
+        warm_up(modules)
         shell = make_shell(root)
         readers_for(FOR_THE_SANDBOX)  # once, for all the forks
         confinement = Confinement([Path(path) for path in hidden], sandbox)
-        for name in [name for name in os.environ if not name.endswith(("_THREADS", "BACKEND"))]:
+        for name in [name for name in os.environ if not name.endswith(_KEPT_SETTINGS)]:
             del os.environ[name]
         tempfile.tempdir = None
         sys.setrecursionlimit(3000)  # as in Jupyter
@@ -72,16 +72,3 @@ def _become_student(descriptor: int, shell: GradingShell, confinement: Confineme
         StudentProcess(_CHANNEL, shell, confinement).serve()
     finally:
         os._exit(0)
-
-
-def _warm_up() -> None:
-    """Import here what every notebook would import, directly or on first use."""
-    import matplotlib.backends.backend_agg
-    import matplotlib.pyplot  # noqa: F401
-    import numpy as np
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        np.loadtxt(os.devnull)
-    np.genfromtxt(io.StringIO("1"))
-    np.linalg.lstsq(np.random.default_rng(0).normal(size=(3, 2)), np.unique(np.arange(3.0)), None)

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import pickle
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.values import copied, identical, kind_of, walk
+from .._checks.local import copier
+from .._checks.objects.autograd import attached
+from .._checks.objects.holder import Holder, has_changed
+from .._checks.values import copied, plain, snapshot, was_converted
 from .._protocol.channel import Channel
 from .._protocol.messages import (
     FOR_THE_SANDBOX,
@@ -19,13 +23,15 @@ from .._protocol.messages import (
     CallEach,
     Confine,
     GetAnswer,
-    GetAttribute,
+    Operate,
+    Pickled,
     Probe,
     Refused,
     Returned,
     RunCells,
     Started,
     TooLarge,
+    Tracked,
     UseStandIns,
     WatchSteps,
 )
@@ -46,6 +52,8 @@ class StudentProcess:
         self._channel = Channel(read, self._write, make_handle, FOR_THE_SANDBOX, math.inf)
         self._stand_ins = contextlib.ExitStack()
         self._notebook: Notebook
+        self._holder: Holder
+        self._copy = copier(keeps_labels=True)
 
     def serve(self) -> None:
         self._channel.send(Started(os.getpid()))
@@ -64,33 +72,39 @@ class StudentProcess:
             case Probe():
                 self._channel.send(probe(request))
             case RunCells():
+                self._copy = copier(request.handout.has_tables)
+                self._holder = Holder(self._other_answer, self._copy)
                 self._notebook = Notebook(self._shell, request, self._channel.send)
                 self._channel.send(self._notebook.run())
             case Batch(size):
                 for each in [self._channel.receive() for _ in range(size)]:
                     self._handle(each)
+            case Pickled(data):
+                self._handle(pickle.loads(data.tobytes()))
             case CallEach(question, calls, as_matrices):
                 self._notebook.reset_state()
                 for arguments in calls:
                     given = tuple(map(_as_matrix, arguments)) if as_matrices else arguments
                     self._reply(partial(self._call_answer, question, given), arguments)
-            case WatchSteps(question, arguments):
-                self._reply(lambda: watch_steps(partial(self._call_answer, question), arguments))
+            case WatchSteps(question, arguments, parameters):
+                call = partial(self._call_answer, question)
+                self._reply(lambda: watch_steps(call, arguments, parameters))
             case UseStandIns(question, stand_ins):
                 self._reply(lambda: self._use_stand_ins(question, stand_ins))
             case GetAnswer(question):
                 self._notebook.reset_state()
+                self._holder.release()
                 self._reply(lambda: self._answer(question))
-            case GetAttribute(target, name):
-                self._reply(lambda: getattr(target, name))
-            case Call(target, arguments, keywords):
-                self._reply(lambda: target(*arguments, **keywords))
+            case Operate():
+                self._reply(partial(self._operate, request), is_plain=True)
 
-    def _reply(self, compute: Callable[[], Any], given: Any = None) -> None:
+    def _reply(self, compute: Callable[[], Any], given: Any = None, is_plain: bool = False) -> None:
         before = copied(given)
         try:
-            value = copied(result := compute())
-            reply = Returned(value, not identical(given, before), _was_converted(result, value))
+            result = compute()
+            value = result if is_plain else self._copy(result)
+            is_converted = not is_plain and was_converted(result, value)
+            reply = Returned(value, has_changed(given, before), is_converted)
             if is_too_heavy(data := self._channel.encode(reply)):
                 data = self._channel.encode(TooLarge())
         except BaseException as error:
@@ -103,41 +117,49 @@ class StudentProcess:
 
     def _call_judge(self, call: Call) -> Any:
         """Call a function of the judge's, which may call back in turn."""
-        self._channel.send(Call(call.target, copied(call.arguments), copied(call.keywords)))
+        self._channel.send(Call(call.target, *self._copy((call.arguments, call.keywords))))
         while True:
             match message := self._channel.receive():
                 case Returned(value):
                     return value
+                case Tracked(value, graph):
+                    return attached((call.arguments, call.keywords), value, graph)
                 case Refused(reason):
                     raise ValueError(reason)
             self._handle(message)
 
     def _answer(self, question: str) -> Any:
         value = self._notebook.namespace[question]
-        return (lambda: value) if question in self._notebook.handout.variables else value
+        is_variable = question in self._notebook.handout.variables
+        # A check that fits a model anew must not change what a later check finds.
+        return partial(snapshot, value) if is_variable else value
+
+    def _operate(self, request: Operate) -> Any:
+        copies = {id(handle): pickle.loads(packed.tobytes()) for handle, packed in request.parcels}
+        given = request.arguments, request.keywords
+        given = plain(given, lambda item: copies.get(id(item), item)) if copies else given
+        return self._holder.perform(request.name, *given)
+
+    def _other_answer(self, question: str) -> Any:
+        if (value := self._notebook.namespace[question]) is ...:
+            raise NameError(question)
+        return snapshot(value) if question in self._notebook.handout.variables else value
 
     def _call_answer(self, question: str, arguments: tuple[Any, ...]) -> Any:
         return self._answer(question)(*arguments)
 
     def _use_stand_ins(self, question: str, stand_ins: dict[str, Any]) -> None:
         self._stand_ins.close()
-        self._stand_ins.enter_context(standing_in(self._notebook.namespace, question, stand_ins))
-        if stand_ins and question in self._notebook.handout.variables:
-            self._stand_ins.enter_context(self._notebook.recomputed(question))
+        notebook, variables = self._notebook, self._notebook.handout.variables
+        functions = {name: each for name, each in stand_ins.items() if name not in variables}
+        values = {name: each for name, each in stand_ins.items() if name in variables}
+        self._stand_ins.enter_context(standing_in(notebook.namespace, question, functions))
+        if stand_ins and question in variables:
+            self._stand_ins.enter_context(notebook.recomputed(question, values))
 
 
 def _as_matrix(value: Any) -> Any:
     return np.asmatrix(value) if getattr(value, "ndim", 0) == 2 else value
-
-
-def _was_converted(result: Any, copy: Any) -> bool:
-    """Whether copying changed a type at any depth. NumPy's scalars behave as Python's do."""
-    if type(result) is type(copy) and not kind_of(copy).parts(copy):
-        return False
-    return any(
-        type(before) is not type(after) and not isinstance(before, np.generic)
-        for before, after in zip(walk(result), walk(copy), strict=False)
-    )
 
 
 class _JudgesFunction:

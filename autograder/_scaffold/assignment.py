@@ -27,7 +27,7 @@ def add_assignment(course: Path, name: str, solved: Path | None) -> list[str]:
     notebook = v4.new_notebook(cells=draft.cells, metadata={"kernelspec": KERNEL})
     files = {reference: draft.reference.encode(), template: notebook_bytes(notebook)}
     files |= {folder / path: content for path, content in draft.files.items()}
-    files |= {template.parent / path: content for path, content in draft.images.items()}
+    files |= {template.parent / path: content for path, content in draft.beside.items()}
     for path, content in files.items():
         write_whole(path, content)
     return [*(f"Wrote {path}" for path in files), *draft.remarks]

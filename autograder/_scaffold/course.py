@@ -6,7 +6,9 @@ from .._authoring.folders import COURSE_FOLDERS, example_course
 from .._authoring.homework import files_in
 from .._errors import UserError
 from .._store.folder import write_whole
+from .assignment import add_assignment
 
+STARTER = "hw1"
 _README = """\
 # Course
 
@@ -28,12 +30,17 @@ _EXTRAS = {
 }
 
 
-def make_course(folder: Path) -> None:
+def make_course(folder: Path, empty: bool = False) -> None:
     if taken := [name for name in COURSE_FOLDERS if (folder / name).exists()]:
         raise UserError(f"{folder} already holds {taken[0]}/. Choose another folder.")
     example = example_course()
-    for path in (path for name in COURSE_FOLDERS for path in files_in(example / name)):
+    examples = [path for name in COURSE_FOLDERS for path in files_in(example / name)]
+    for path in [example / "student_template" / "README.md"] if empty else examples:
         write_whole(folder / path.relative_to(example), path.read_bytes())
+    if empty:
+        write_whole(folder / "reference" / "__init__.py", '"""The solutions."""\n')
+        (folder / "assignments").mkdir()
+        add_assignment(folder, STARTER, None)
     for name, text in _EXTRAS.items():
         if not (folder / name).exists():
             write_whole(folder / name, text)

@@ -12,5 +12,5 @@ class Draft:
     """By their path in the assignment's folder."""
     cells: list[NotebookNode]
     remarks: list[str] = field(default_factory=list)
-    images: dict[str, bytes] = field(default_factory=dict)
+    beside: dict[str, bytes] = field(default_factory=dict)
     """By their path beside the handout."""

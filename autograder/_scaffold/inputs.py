@@ -2,17 +2,29 @@
 
 import inspect
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._authoring.runner import run_limited
 from .._checks.local import LocalAnswer
-from .._checks.values import Tolerance, compare, conform, copied, identical, literal, plain
+from .._checks.values import (
+    Tolerance,
+    compare,
+    conform,
+    copied,
+    identical,
+    literal,
+    numbers_in,
+    plain,
+)
+from .sizes import Case, count_of, resized, sizes_in
 
-Case = tuple[Any, ...]
-_PUBLIC_ROWS, _HIDDEN_ROWS = 5, 20
+_PUBLIC_ROWS, _HIDDEN_ROWS, _LONG_ROWS = 5, 20, 110
+_MOST_NUMBERS = 20_000
 _MOST_GUESSES = 300
 
 
@@ -29,11 +41,18 @@ def find_cases(
     seen = [plain(call, lambda item: doubled if callable(item) else item) for call in calls]
     guesses = itertools.islice(_guesses(function, rng), _MOST_GUESSES)
     for bases in itertools.chain([seen], ([guess] for guess in guesses)):
-        usable = [base for base in bases if _works(function, base)]
+        # The notebook's own data may be too large to try as it is.
+        usable = [base for base in bases if _is_large(base) or _works(function, base)]
         public = _variants(function, usable, _PUBLIC_ROWS, [], rng)[:2]
         if hidden := _variants(function, usable, _HIDDEN_ROWS, public, rng):
-            return public, hidden
+            more = [*_long_cases(function, usable, rng), *_with_defaults(function, hidden[-1])]
+            return public, hidden + more
     return [], []
+
+
+def gives_only_zeros(function: Callable[..., Any], cases: Sequence[Case]) -> bool:
+    results = [numbers_in(_result(function, case, math.inf)) for case in cases]
+    return bool(results) and all(each.size and not each.any() for each in results)
 
 
 def _variants(
@@ -42,9 +61,16 @@ def _variants(
     found: list[Case] = []
     for attempt, base in zip(range(12), itertools.cycle(bases)):
         # Whole numbers are often sizes, so they change only once nothing else has helped.
-        candidates = (
-            _varied(each, rng, attempt > 5) for each in (_cut(base, rows + attempt), base)
-        )
+        is_stuck, sizes = attempt > 5, sizes_in(base)
+        most = min(rows + attempt, max(sizes, default=0) - is_stuck)
+        # Sizes that differed still differ, so that a transposed answer fails.
+        every = {size: max(most - rank, 2) for rank, size in enumerate(sizes) if size > most}
+        large = {
+            size: new for size, new in every.items() if size in sizes[:1] or size > _HIDDEN_ROWS
+        }
+        cuts = [large, *({size: new} for size, new in large.items()), {}]
+        smaller = (resized(base, cut, rng) for cut in cuts)
+        candidates = (_varied(each, rng, is_stuck) for each in smaller if not _is_large(each))
         case = next((each for each in candidates if _works(function, each)), None)
         if case is not None and not any(identical(case, other) for other in (*taken, *found)):
             found.append(case)
@@ -53,27 +79,43 @@ def _variants(
     return found
 
 
-def _cut(case: Case, rows: int) -> Case:
-    count = max((len(v) for v in case if isinstance(v, np.ndarray) and v.ndim), default=0)
-    chosen = np.linspace(0, count - 1, min(rows, count)).astype(int)
-    return tuple(
-        v[chosen] if isinstance(v, np.ndarray) and v.shape[:1] == (count,) else v for v in case
-    )
+def _long_cases(function: Callable[..., Any], bases: list[Case], rng: Any) -> Iterator[Case]:
+    """A case for each size that may be a number of rows. A small one may be part of the task."""
+    base = max(bases, key=lambda each: sizes_in(each)[:1])
+    sizes = sizes_in(base)
+    for long in [size for size in sizes if size == sizes[0] or size > _HIDDEN_ROWS][:3]:
+        others = {size: 3 + rank for rank, size in enumerate(sizes) if size > _HIDDEN_ROWS}
+        case = _varied(resized(base, others | {long: _LONG_ROWS}, rng), rng, False)
+        if not _is_large(case) and _works(function, case):
+            yield case
+
+
+def _with_defaults(function: Callable[..., Any], case: Case) -> list[Case]:
+    parameters = inspect.signature(function).parameters.values()
+    shorter = case[: sum(each.default is each.empty for each in parameters)]
+    return [shorter] if len(shorter) < len(case) and _works(function, shorter) else []
+
+
+def _is_large(case: Case) -> bool:
+    return count_of(case) > _MOST_NUMBERS
 
 
 def _varied(value: Any, rng: Any, change_counts: bool) -> Any:
-    if isinstance(value, tuple | list):
+    if type(value) in (tuple, list):
         return type(value)(_varied(item, rng, change_counts) for item in value)
+    if type(value) is dict:
+        return {key: _varied(item, rng, change_counts) for key, item in value.items()}
     if isinstance(value, np.ndarray) and value.ndim:
         if value.dtype.kind != "f":
-            return rng.permutation(value)
+            return rng.permutation(value, axis=int(np.argmax(np.array(value.shape) > 1)))
         # Labels and columns of ones keep their meaning.
-        is_fixed = np.isin(value, (-1, 0, 1)).all(axis=0) & np.any(value, axis=0)
+        is_label = np.isin(value, (-1, 0, 1))
+        is_fixed = (is_label.all(axis=0) & value.any(axis=0)) | (is_label.all() & value.any())
         scaled = np.where(value, value, 0.1) * rng.uniform(0.7, 1, value.shape)
         rounded = np.vectorize(lambda number: float(f"{number:.3g}"), otypes=[float])(scaled)
         return np.where(is_fixed, value, rounded)
-    if type(value) is float:
-        return float(f"{value * rng.uniform(0.7, 1):.3g}")
+    if isinstance(value, float):
+        return float(f"{(value or 0.1) * rng.uniform(0.7, 1):.3g}")
     return value + int(rng.integers(1, 4)) if type(value) is int and change_counts else value
 
 
@@ -115,13 +157,15 @@ def _guesses(function: Callable[..., Any], rng: Any) -> Iterator[Case]:
         yield tuple(options[rank] for options, rank in zip(required, choice, strict=True))
 
 
-def _works(function: Callable[..., Any], case: Case) -> bool:
-    def twice() -> list[Any]:
-        return [LocalAnswer(function).call(function, copied(case), {}) for _ in range(2)]
+def _result(function: Callable[..., Any], case: Case, seconds: float = 0.5) -> Any:
+    call = partial(LocalAnswer(function).call, function, copied(case), {})
+    return run_limited(call, seconds, megabytes=1024)
 
+
+def _works(function: Callable[..., Any], case: Case) -> bool:
     try:
-        first, second = run_limited(twice, seconds=1, megabytes=1024)
-        literal((first, [value for value in case if value is not doubled]))
+        first, second = _result(function, case), _result(function, case)
+        literal((first, [value for value in case if value is not doubled]), set())
         compare(conform(first, second), second, Tolerance())
     except Exception:
         return False

@@ -1,85 +1,125 @@
-"""Runs an instructor's own solved notebook, to see what its functions are called with."""
+"""Runs an instructor's own solved notebook, to see what its statements and functions do."""
 
 import ast
 import contextlib
 import inspect
-import io
+import math
 import os
+import pickle
+import random
 import sys
-import warnings
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from .._authoring.handout import nodes
+import numpy as np
+
+from .._authoring.runner import run_limited
+from .._checks.source.names import Definition, Import, Names
 from .._checks.values import copied
 from .._errors import UserError
-from .._notebook import Cell
+from .steps import CHANCE, Step
 
-_MOST_CALLS = 3
+_MOST_CALLS = 4
 
 
 @dataclass
 class Recording:
     namespace: dict[str, Any] = field(default_factory=lambda: {"__name__": "notebook"})
     calls: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
-    data_files: set[Path] = field(default_factory=set)
-    """The files beside the notebook that it read, relative to its folder."""
+    """For each function, the arguments of its first calls that differ in size."""
 
 
-def record(notebook: Path, cells: Sequence[Cell]) -> Recording:
-    recording, folder, is_running = Recording(), notebook.resolve().parent, True
-    recording.namespace["display"] = print
+def record(notebook: Path, steps: Sequence[Step], keep: Mapping[Step, set[str]]) -> Recording:
+    """Completes each step. `keep` names the variables to copy after a step."""
+    recording, definitions = Recording(), dict[str, set[str]]()
+    namespace = recording.namespace
+    namespace["display"] = print
 
-    def watch(event: str, details: tuple[Any, ...]) -> None:
-        if is_running and event == "open" and isinstance(details[0], str | Path):
-            path = Path(os.path.abspath(details[0]))
-            is_reading = details[2] & os.O_ACCMODE == os.O_RDONLY
-            is_library = path.suffix in (".py", ".pyc") or path.is_relative_to(sys.prefix)
-            if is_reading and not is_library and path.is_relative_to(folder) and path.is_file():
-                if not any(part.startswith(".") for part in path.relative_to(folder).parts):
-                    recording.data_files.add(path.relative_to(folder))
+    def run() -> None:
+        for step in steps:
+            if isinstance(step.node, Definition):
+                definitions[step.node.name] = Names(step.node).reads
+            while (
+                more := {n for name in step.reads for n in definitions.get(name, ())} - step.reads
+            ):
+                step.reads |= more
+            _watch(step, namespace, notebook)
+            if isinstance(step.node, ast.FunctionDef):
+                calls = recording.calls[step.node.name] = []
+                namespace[step.node.name] = _recorded(namespace[step.node.name], calls)
+            step.values = {n: copied(namespace[n]) for n in keep.get(step, ()) if n in namespace}
 
-    sys.addaudithook(watch)
-    os.environ["MPLBACKEND"] = "Agg"
-    before = Path.cwd()
-    os.chdir(folder)
-    try:
-        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            for cell in cells:
-                _run(cell, recording, notebook)
-    finally:
-        is_running = False
-        os.chdir(before)
+    with _inside(notebook.resolve().parent):
+        run_limited(run, math.inf)
     return recording
 
 
-def _run(cell: Cell, recording: Recording, notebook: Path) -> None:
-    namespace = recording.namespace
-    for statement in nodes(cell):
-        try:
-            exec(compile(ast.Module([statement], []), str(notebook), "exec"), namespace)
-        except Exception as error:
-            raise UserError(
-                f"{notebook}, cell {cell.number}, line {statement.lineno}: "
-                f"{type(error).__name__}: {error}. The notebook must run from top to bottom."
-            ) from None
-        if isinstance(statement, ast.FunctionDef):
-            calls = recording.calls[statement.name] = []
-            namespace[statement.name] = _recorded(namespace[statement.name], calls)
+@contextlib.contextmanager
+def _inside(folder: Path) -> Iterator[None]:
+    """As a kernel starts: in the notebook's folder, whose modules can be imported."""
+    os.environ["MPLBACKEND"] = "Agg"
+    before = Path.cwd(), sys.path[:], sys.dont_write_bytecode
+    os.chdir(folder)
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    try:
+        yield
+    finally:
+        os.chdir(before[0])
+        sys.path[:], sys.dont_write_bytecode = before[1:]
+
+
+def _watch(step: Step, namespace: dict[str, Any], notebook: Path) -> None:
+    watched = set() if isinstance(step.node, Definition | Import) else {*step.reads, CHANCE}
+    bound, states = dict(namespace), _states(watched, namespace)
+    try:
+        exec(compile(ast.Module([step.node], []), str(notebook), "exec"), namespace)
+    except (Exception, SystemExit) as error:
+        raise UserError(
+            f"{notebook}, cell {step.cell.number}, line {step.node.lineno}: "
+            f"{type(error).__name__}: {error}. The notebook must run from top to bottom."
+        ) from None
+    step.binds |= {n for n, v in namespace.items() if n not in bound or bound[n] is not v}
+    step.binds.discard("__builtins__")
+    after = _states(watched, bound)
+    step.changes = {name for name in states if states[name] != after.get(name)}
+    step.reads |= step.changes
+
+
+def _states(names: set[str], namespace: dict[str, Any]) -> dict[str, int]:
+    """Checksums, since the text cannot tell `table.head()` from `model.fit()`."""
+    values = namespace | {CHANCE: (np.random.get_state(), random.getstate())}
+    found = {}
+    for name in names & values.keys():
+        if not type(values[name]).__module__.startswith("matplotlib"):
+            with contextlib.suppress(Exception):  # a module or an open file, say
+                found[name] = zlib.crc32(pickle.dumps(values[name]))
+    return found
 
 
 def _recorded(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> Callable[..., Any]:
+    seen = set()
+
     @wraps(function)
     def recorded(*arguments: Any, **keywords: Any) -> Any:
         if len(calls) < _MOST_CALLS:
-            bound = inspect.signature(function).bind(*arguments, **keywords)
-            if keywords:
-                bound.apply_defaults()
-            calls.append(copied(bound.args))
+            sizes = tuple(map(_size, (*arguments, *keywords.values())))
+            if sizes not in seen:
+                seen.add(sizes)
+                bound = inspect.signature(function).bind(*arguments, **keywords)
+                if keywords:
+                    bound.apply_defaults()
+                calls.append(copied(bound.args))
         return function(*arguments, **keywords)
 
     return recorded
+
+
+def _size(value: Any) -> Any:
+    if isinstance(value, int | str):
+        return value
+    return len(value) if isinstance(value, list | tuple | dict) else getattr(value, "shape", None)

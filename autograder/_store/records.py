@@ -70,6 +70,13 @@ class QuestionResult(TypedDict):
     """For a wrong answer, a digest that answers with the same outputs share."""
 
 
+def is_right(answer: QuestionResult) -> bool:
+    """On a dropped question the score cannot tell, so the checks do."""
+    if answer["max_score"]:
+        return answer["score"] >= answer["max_score"]
+    return bool(answer["checks"]) and all(check["passed"] for check in answer["checks"])
+
+
 class Doubt(TypedDict):
     """Something about a submission that only a person can decide."""
 
@@ -169,6 +176,19 @@ class QuestionInfo(_Question, total=False):
     """Markdown, from the handout."""
     rubric: list[DeclaredItem]
     extra_credit: bool
+
+
+DOES_NOT_COUNT = "This question does not count."
+
+
+def is_bonus(question: QuestionInfo) -> bool:
+    """Whether its marks count, although it adds nothing to the maximum."""
+    return not question["points"] and question.get("extra_credit", False)
+
+
+def is_dropped(question: QuestionInfo) -> bool:
+    """Whether the course has it count for nobody."""
+    return not question["points"] and not is_bonus(question)
 
 
 class ClassRecord(TypedDict):

@@ -7,18 +7,18 @@ from itertools import chain
 from pathlib import Path
 
 from .._checks.cells import Cell
+from .._checks.source.handout import HandoutFacts
 from .._checks.source.names import is_stub
-from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import Statement, split
 from .._errors import Ungradable
 from .._notebook import ipython_to_python
-from .._settings import MEGABYTE, Limits
+from .._settings import Limits
+from .answer_files import LARGEST_MODULE, find_answer_files, is_copy_of, source_of
 from .reading import File, read_file
 from .unrun import find_unrun
 
 _MOST_CANDIDATES = 50
 _MOST_FILES_READ = 200
-_LARGEST_MODULE = MEGABYTE
 _UNREADABLE = re.compile(
     r"(?i)(?<!\.csv)\.(tar|t?gz|bz2|xz|rar|7z|docx?|rtf|odt|pages|pdf)$|\.zip\."
 )
@@ -38,6 +38,9 @@ class Asked:
     """The names of the files that students were given."""
     written_in: Callable[[Sequence[Cell]], set[str]]
     """The staff-marked questions that these cells answer."""
+    shipped: Collection[str]
+    """The paths of the files that come with the handout."""
+    needs_notebook: bool
 
     def unrun_code(self, question: str, texts: Iterable[tuple[str, str]]) -> str:
         return find_unrun(question, question in self.facts.variables, texts, self.cells)
@@ -69,6 +72,10 @@ class Work:
     other_texts: list[tuple[str, str]] = field(default_factory=list)
     other_files: list[str] = field(default_factory=list)
     """The names of the rest of the student's own files."""
+    answer_files: dict[str, str] = field(default_factory=dict)
+    """The source of the .py files that questions live in, by their path in the release."""
+    other_copies: dict[str, str] = field(default_factory=dict)
+    """The same for the other shipped .py files, which grading replaces."""
 
     @property
     def unread(self) -> list[str]:
@@ -95,12 +102,35 @@ class Work:
         return {
             path.relative_to(folder).as_posix(): path.read_text("utf-8-sig", errors="replace")
             for path in [p for p in found if _is_theirs(p) and p != self.path][:_MOST_CANDIDATES]
-            if path.is_file() and path.stat().st_size <= _LARGEST_MODULE
+            if path.is_file() and path.stat().st_size <= LARGEST_MODULE
         }
 
 
 def choose_work(folder: Path, asked: Asked, limits: Limits) -> Work:
     paths = [path for path in folder.rglob("*") if path.is_file() and _is_theirs(path)]
+    copies = sorted(path for path in paths if is_copy_of(path, asked.shipped))
+    paths = [path for path in paths if not is_copy_of(path, asked.shipped)]
+    homes = asked.facts.homes.values()
+    if any(is_copy_of(path, homes) for path in copies) and not _has_notebook(paths):
+        if asked.needs_notebook:
+            raise Ungradable(f"{copies[0].name} was handed in, but no notebook.")
+        work = Work(folder / f"{asked.name}.ipynb", "the .py files", [], False)
+    else:
+        work = _choose(paths, folder, asked, limits)
+    work.answer_files, notes = find_answer_files(homes, copies, work.path.parent, folder)
+    work.notes += notes
+    for name in asked.shipped:
+        path = work.path.parent / name
+        if name not in homes and path in copies and name.endswith(".py"):
+            work.other_copies[name] = source_of(path)
+    return work
+
+
+def _has_notebook(paths: Iterable[Path]) -> bool:
+    return any(".ipynb" in path.name.lower() for path in paths)
+
+
+def _choose(paths: list[Path], folder: Path, asked: Asked, limits: Limits) -> Work:
     paths.sort(key=lambda path: _likelihood(path, asked.name))
     names = {path: path.relative_to(folder).as_posix() for path in paths}
     files: dict[Path, File] = {}

@@ -14,7 +14,7 @@ from .._gradebook.matters import counted
 from .._gradebook.model import MARKS_SHEET, TOTAL, Gradebook
 from .._markup import MATH_CSS, render_markdown, with_pictures
 from .._store.folder import ResultsFolder, write_whole
-from .._store.records import CheckResult, QuestionResult
+from .._store.records import CheckResult, QuestionResult, is_right
 from . import attention, summary
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -60,6 +60,7 @@ def shared_values(gradebook: Gradebook) -> dict[str, object]:
         "record": gradebook.record,
         "max_score": gradebook.max_score,
         "rulings": gradebook.rulings,
+        "dropped": gradebook.dropped,
     }
 
 
@@ -88,6 +89,7 @@ def environment() -> Environment:
         markdown=_markdown,
         percent=_percent,
         counted=counted,
+        is_right=is_right,
         failed_checks=_failed_checks,
         lost_points_on=summary.lost_points_on,
         inline_code=_inline_code,

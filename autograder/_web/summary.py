@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .._gradebook.model import Grade, Gradebook
-from .._store.records import ClassRecord, QuestionInfo, QuestionResult
+from .._store.records import ClassRecord, QuestionInfo, QuestionResult, is_right
 
 _BINS = 10
 
@@ -50,7 +50,7 @@ class Group:
 
 def distribution(gradebook: Gradebook) -> Distribution | None:
     grades = [grade for grade in gradebook.grades if grade.final_score is not None]
-    autograded = [it for it in gradebook.record["questions"] if not it["by_staff"]]
+    autograded = [it for it in gradebook.record["questions"] if it["points"] and not it["by_staff"]]
     is_final = not (autograded and any(grade.unmarked for grade in grades))
     if is_final:
         scores, most = [grade.final_score or 0 for grade in grades], gradebook.max_score
@@ -118,7 +118,7 @@ def _grouped(rows: Iterable[tuple[str, str, str, str, QuestionResult]]) -> list[
 
 def _wrong_answers(gradebook: Gradebook) -> Iterator[tuple[str, str, QuestionResult]]:
     for grade, name, answer in _answers(gradebook):
-        if answer["answered"] and answer["score"] < answer["max_score"]:
+        if answer["answered"] and not is_right(answer):
             yield grade.student["id"], name, answer
 
 

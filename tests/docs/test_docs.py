@@ -68,7 +68,21 @@ def desk(tmp_path):
 
 def test_every_page_with_commands_or_code_has_a_test_here():
     runnable = {page.stem for page in PAGES if blocks(page, "sh") or blocks(page, "python")}
-    assert runnable == {"README", "instructor", "ta", "performance", "authoring", "student"}
+    assert runnable == {
+        "README",
+        "instructor",
+        "ta",
+        "performance",
+        "authoring",
+        "student",
+        "recipes",
+    }
+
+
+def test_each_recipe_stands_in_a_course_that_the_tests_run():
+    sources = [path.read_text() for path in (REPOSITORY / "tests/courses").glob("*/*/**/*.py")]
+    recipes = blocks("docs/recipes.md", "python")
+    assert [code for code in recipes if not any(code in source for source in sources)] == []
 
 
 def test_readme(desk):

@@ -309,7 +309,7 @@ REWRITES = [
     ),
     Rewrite(
         "no_factor_2",
-        "A factor of 2 is missing{where}.",
+        "A factor of 2 or of 1/2 is missing{where}.",
         *(SLIP, UNCOMMON, [("2 * A", "A"), ("A * 2", "A"), ("A / 2", "A"), ("0.5 * A", "A")]),
     ),
     Rewrite(

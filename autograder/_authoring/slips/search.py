@@ -187,7 +187,9 @@ class _Table:
         if np.isnan(total):
             is_near = np.isnan(self._totals)
         else:
-            slack = 2 * (self._case.tolerance.relative * total + self._case.tolerance.atol * count)
+            slack = 2 * (
+                self._case.tolerance.relative * total + self._case.tolerance.absolute * count
+            )
             is_near = np.abs(self._totals - total) <= slack
         return [self.candidates[index] for index in np.flatnonzero(is_near)]
 

@@ -1,19 +1,20 @@
 """Runs the reference with any slips, and keeps what it gives for the rest of the batch."""
 
 import contextlib
+import math
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from ..._checks.checks import Case
 from ..._checks.diagnosis.evidence import NO_RESULT
 from ..._checks.local import LocalAnswer
-from ..._checks.values import copied, walk
+from ..._checks.objects.autograd import detached
+from ..._checks.values import copied, is_table, kind_of, walk
+from ..._checks.values.numeric import Numeric
 from ..._errors import UserError
+from ..building import reference_on
 from ..runner import TooLong, run_limited, variant_seconds
 from .program import Program
 from .slip import Slip
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 Slips = tuple[Slip, ...]
 """Those that adjust the result stand last."""
 
-_UNSUITED = (ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
+_UNSUITED = (RuntimeError, ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
 
 
 class Variants:
@@ -72,19 +73,17 @@ class Variants:
             lines += 1
             return count
 
-        function = self._question.reference
-        arguments = copied(tuple(case.arguments.values()))
-        call = partial(case.via, function) if case.via else function
+        call = reference_on(self._question, case)
 
         def traced() -> None:
             sys.settrace(count)
             try:
-                call(*arguments)
+                call()
             finally:
                 sys.settrace(tracer)
 
         # The first call may import a module, so it is not the one that is counted.
-        self._question.run_set_up("the reference", lambda: call(*copied(arguments)))
+        self._question.run_set_up("the reference", reference_on(self._question, case))
         self._question.run_set_up("the reference", traced)
         return (20 + lines) * (1 + size_of(case) / 2000)
 
@@ -106,7 +105,9 @@ class Variants:
                 if slip.alter:
                     case = replace(case, arguments=case.arguments | slip.alter(case))
         function = self._function(slips)
-        return output_of(function, seconds, case) if function else NO_RESULT
+        return (
+            output_of(self._question.as_answer(function), seconds, case) if function else NO_RESULT
+        )
 
     def _function(self, slips: Slips) -> Callable[..., Any] | None:
         edits = tuple(slip for slip in slips if slip.edit is not None)
@@ -120,14 +121,12 @@ class Variants:
         return self._functions[edits]
 
 
-def output_of(
-    function: Callable[..., Any], seconds: float, case: Case, megabytes: float = 0
-) -> Any:
+def output_of(answer: LocalAnswer, seconds: float, case: Case, megabytes: float = 0) -> Any:
     try:
-        outcome = run_limited(lambda: case.run(LocalAnswer(function)), seconds, megabytes)
+        outcome = run_limited(lambda: case.run(answer), seconds, megabytes)
     except TooLong:
         return NO_RESULT
-    return outcome.value if outcome.has_returned else NO_RESULT
+    return detached(outcome.value) if outcome.has_returned else NO_RESULT
 
 
 def is_small(case: Case) -> bool:
@@ -136,4 +135,9 @@ def is_small(case: Case) -> bool:
 
 def size_of(case: Case) -> int:
     parts = walk([case.arguments, case.expected])
-    return sum(part.size if isinstance(part, np.ndarray) else 1 for part in parts)
+    return sum(
+        math.prod(p.shape)
+        if (isinstance(kind_of(p), Numeric) or is_table(p)) and hasattr(p, "shape")
+        else 1
+        for p in parts
+    )

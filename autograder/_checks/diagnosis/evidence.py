@@ -51,6 +51,8 @@ class KnownOutputs:
     """Whether the reference moves step by step from a start, as descent does."""
     is_needed: Callable[[str], bool] = lambda argument: True
     """Whether every right answer must use an argument."""
+    may_name: Callable[[Any], bool] = lambda label: True
+    """Whether a key or a column can be named without giving a hidden input away."""
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..findings import Finding, joined
 from ..outcomes import Outcome
-from ..values import Array, as_numbers, kind_of
-from ..values.table import OBJECTS, wrong_type
+from ..values import Array, as_numbers, is_table, kind_of
+from ..values.table import OBJECTS, WRONG_TYPE, wrong_type
 from .evidence import Evidence
 
 _NOTHING = Finding("returns_nothing", "It returns nothing: a `return` is missing.")
@@ -99,11 +99,16 @@ def _stops(evidence: Evidence) -> Counter[Finding]:
 
 
 def wrong_kind(evidence: Evidence) -> Finding | None:
-    """Every result is text or an object, where numbers or items are wanted."""
+    """Every result is text or an object where numbers or items are wanted, or is no table."""
     found = {
         wrong_type(each.outcome.value, each.case.expected).finding
         if kind_of(each.outcome.value) is OBJECTS
         or (isinstance(each.outcome.value, str) and not isinstance(each.case.expected, str))
+        or (
+            is_table(each.case.expected)
+            and each.fault
+            and each.fault.finding.name == WRONG_TYPE.name
+        )
         else None
         for each in evidence.seen
     }
@@ -165,5 +170,8 @@ def _overflows(evidence: Evidence) -> bool:
 
 
 def _arrays(value: Any) -> list[Array]:
-    values = value if isinstance(value, tuple) else [value]
+    """Not those of tables, in which NaN is a missing value."""
+    values = [
+        each for each in (value if isinstance(value, tuple) else [value]) if not is_table(each)
+    ]
     return [array for array in map(as_numbers, values) if array is not None]

@@ -127,7 +127,7 @@ def _where(holds: Callable[..., bool], *columns: Sequence[Any]) -> _Cases:
     found = set()
     for index, values in enumerate(zip(*columns, strict=True)):
         # A trait that makes no sense for these values, such as a negative word, does not hold.
-        with suppress(TypeError, ValueError, IndexError):
+        with suppress(TypeError, ValueError, IndexError, RuntimeError):
             if holds(*values):
                 found.add(index)
     return frozenset(found)

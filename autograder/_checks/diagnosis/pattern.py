@@ -14,7 +14,9 @@ def what_is_known(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> str:
         kinds[kind].append(f"'{check.name}'")
     if not kinds["right on"] and not kinds["partly right on"]:
         return "It is wrong on every kind of input that was tried."
-    said = [f"It is {kind} {', '.join(names)}." for kind, names in kinds.items() if names]
+    said = [
+        f"It is {kind} {', '.join(dict.fromkeys(names))}." for kind, names in kinds.items() if names
+    ]
     return " ".join([*said, *_one_sided(verdicts)])
 
 

@@ -25,7 +25,8 @@ def _data(case: Case) -> Array | None:
 
 
 def starts_with_ones(data: Any) -> bool:
-    return getattr(data, "ndim", 0) == 2 and data.size > 0 and bool((data[:, 0] == 1).all())
+    is_matrix = isinstance(data, np.ndarray) and data.ndim == 2 and data.size > 0
+    return is_matrix and bool((data[:, 0] == 1).all())
 
 
 def _intercept(pairs: Sequence[Pair]) -> Finding | None:

@@ -17,6 +17,7 @@ from . import (
     items,
     iteration,
     known,
+    labelled,
     parts,
     regions,
     regression,
@@ -83,7 +84,9 @@ RULES: list[Rule] = [
     failures.wrong_kind,
     # It returns wrong values, and the rule says exactly how.
     no_work,
+    labelled.wrong_form,
     known.reference_with_slips,
+    labelled.wrong_rows,
     iteration.diverges,
     failures.not_finite,
     iteration.random_start,
@@ -94,6 +97,7 @@ RULES: list[Rule] = [
     terms.scaled_terms,
     # The rule only says where to look.
     failures.unused_argument,
+    labelled.wrong_place,
     terms.one_wrong_term,
     regions.wrong_region,
     relations.imprecise,
@@ -138,7 +142,9 @@ def _first_fit(evidence: Evidence) -> Finding | None:
 
 
 def _array_of_most_axes(case: Case) -> Array | None:
-    arrays = [v for v in case.arguments.values() if isinstance(v, np.ndarray) and v.ndim]
+    arrays = [
+        v for v in case.arguments.values() if getattr(v, "ndim", 0) and not hasattr(v, "tocoo")
+    ]
     return max(arrays, key=lambda array: array.ndim, default=None)
 
 

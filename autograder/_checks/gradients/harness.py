@@ -1,46 +1,18 @@
 """Checks a gradient against its loss, and says so when finite differences cannot tell."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ..findings import Mismatch
 from ..local import unseen_warnings
-from ..values import Array, Tolerance, as_numbers, conform, copied, kind_of
-from .slopes import Sweep, sweep
-
-_MOST_COORDINATES = 100
-_RANDOM_DIRECTIONS = 20
-# A pass needs the slopes known to this share of the gradient's size.
-_RESOLUTION = 1e-5
-
-
-@dataclass(frozen=True, repr=False)
-class GradientCheck:
-    """What `check_gradient` found."""
-
-    verdict: Literal["pass", "fail", "inconclusive"]
-    message: str
-    wrong: dict[tuple[int, ...], float] = field(default_factory=dict)
-    """For each index found wrong, the gradient's entry minus the nearest valid slope."""
-    _excess: float = 0.0
-    _curve: tuple[Array, Array] | None = None
-
-    def __repr__(self) -> str:
-        return f"{self.verdict}: {self.message}"
-
-    def plot(self) -> None:
-        """Draw the gap to central differences against the step. A wrong gradient levels off."""
-        import matplotlib.pyplot as plt
-
-        _, axes = plt.subplots(figsize=(6, 3.5), layout="constrained")
-        if self._curve is not None:
-            axes.loglog(*self._curve, marker=".")
-        axes.set(xlabel="step", ylabel="largest gap to central differences")
-        axes.set_title(f"Gradient check: {self.verdict}")
-        plt.show()
+from ..values import Array, Tolerance, copied
+from .backward import leading_arguments, output_in, run_backward, weighed
+from .measure import DISAGREES, GradientCheck, MeasuredLoss
+from .parameters import Parameters, Wrt
 
 
 def check_gradient(
@@ -49,15 +21,32 @@ def check_gradient(
     at: Any,
     *arguments: Any,
     rtol: float = 1e-7,
+    wrt: Wrt | None = None,
+    upstream: Any = None,
 ) -> GradientCheck:
     """Check `gradient(at, *arguments)` against the slopes of `loss(at, *arguments)`.
 
-    `at` is an array of any shape. At a kink, any valid subgradient passes.
+    `at` is an array of any shape, or a dict or a list of them. `wrt` names another argument to
+    take the gradient in, or a list of several. At a kink, any valid subgradient passes.
+
+    With `upstream`, the two functions are a layer's forward and backward pass. If the first
+    returns `(output, cache)`, the second is called as `gradient(upstream, cache)`.
     """
-    point = np.array(at, dtype=float)
+    given = Parameters(loss, (at, *arguments), 0 if wrt is None else wrt).arguments_at({})
     with unseen_warnings(np.geterr()):
-        claimed = copied(gradient(point.copy(), *copied(arguments)))
-    return MeasuredLoss(loss, point, arguments).check(claimed, Tolerance(rtol, 0.0))
+        if upstream is None:
+            claimed = copied(gradient(*given))
+        else:
+            claimed = copied(run_backward(loss, gradient, upstream, *given))
+            if (shape := np.shape(output_in(loss(*copied(given))))) != np.shape(upstream):
+                said = f"The output has the shape {shape}, and `upstream` {np.shape(upstream)}."
+                return GradientCheck("inconclusive", said)
+    if wrt is None:
+        wrt = 0 if upstream is None else leading_arguments(claimed)
+    slopes = Slopes(loss, (at, *arguments), wrt, upstream)
+    if upstream is not None:
+        claimed = slopes.parameters.picked_from(claimed)
+    return slopes.check(claimed, Tolerance(rtol, 0.0))
 
 
 def assert_gradient(
@@ -66,152 +55,68 @@ def assert_gradient(
     at: Any,
     *arguments: Any,
     rtol: float = 1e-7,
+    wrt: Wrt | None = None,
+    upstream: Any = None,
 ) -> None:
     """Raise AssertionError unless `check_gradient` passes. Inconclusive is not a pass."""
     __tracebackhide__ = True
-    result = check_gradient(loss, gradient, at, *arguments, rtol=rtol)
+    result = check_gradient(loss, gradient, at, *arguments, rtol=rtol, wrt=wrt, upstream=upstream)
     if result.verdict != "pass":
         raise AssertionError(repr(result))
 
 
-class MeasuredLoss:
-    """A loss's slopes around one point. They are kept, so checking a second gradient is cheap."""
+class Slopes:
+    """A loss's slopes in all its parameters. They are kept, so a second check is cheap."""
 
-    def __init__(self, loss: Callable[..., Any], at: Array, arguments: tuple[Any, ...]) -> None:
-        self._loss, self._at, self._arguments = loss, at, arguments
-        self._sweeps: dict[bytes, Sweep] = {}
-        self._numpy_errors = np.geterr()
+    def __init__(
+        self, loss: Callable[..., Any], arguments: Sequence[Any], wrt: Wrt, upstream: Any = None
+    ) -> None:
+        self.parameters = Parameters(loss, arguments, wrt)
+        self._loss = loss if upstream is None else weighed(loss, upstream)
+        arrays = self.parameters.arrays
+        self._each = {
+            label: MeasuredLoss(partial(self._in_one, label), at) for label, at in arrays.items()
+        }
+        self._whole = MeasuredLoss(self._in_all, _joined(arrays))
 
     def check(self, claimed: Any, tolerance: Tolerance) -> GradientCheck:
-        if fault := _fault_of_loss(self._call(self._at)):
-            return GradientCheck("inconclusive", fault)
+        if self.parameters.is_one_array:
+            return next(iter(self._each.values())).check(claimed, tolerance)
         try:
-            gradient = np.asarray(conform(claimed, self._at))
+            gradients = self.parameters.gradients_in(claimed)
         except Mismatch as wrong:
-            return GradientCheck("fail", " ".join(str(wrong).split("\n")), _excess=np.inf)
-        directions = self._directions()
-        sweeps = [self._along(direction) for direction in directions]
-        slopes = [float(np.vdot(gradient, direction)) for direction in directions]
-        excesses = [_excesses(*pair, tolerance) for pair in zip(sweeps, slopes, strict=True)]
-        gaps = [abs(s.central_differences - slope) for s, slope in zip(sweeps, slopes, strict=True)]
-        curve = sweeps[0].steps, np.max(gaps, axis=0)
-        excess = max(min(each, default=0.0) for each in excesses)
+            said = f"For {wrong.where(bool)}: {' '.join(str(wrong).splitlines())}"
+            return GradientCheck("fail", said, _excess=np.inf, _parameters=wrong.places[0][1])
+        # Judged together, since a parameter whose gradient is zero has no scale of its own.
+        whole = self._whole.check(_joined(gradients), tolerance)
+        if whole.verdict != "fail":
+            return whole
+        results = {label: self._each[label].check(g, tolerance) for label, g in gradients.items()}
+        failed = {label: each for label, each in results.items() if each.verdict == "fail"}
+        if not failed:
+            return whole
+        lines = [
+            each.message.replace(DISAGREES, f"The gradient of `{label}` disagrees with the loss.")
+            for label, each in failed.items()
+        ]
+        if right := [f"`{label}`" for label, each in results.items() if each.verdict == "pass"]:
+            lines.append(f"It is right for {', '.join(right)}.")
+        entries = {
+            (k, *at): error for k, each in failed.items() for at, error in each.wrong.items()
+        }
+        return replace(whole, message="\n".join(lines), wrong=entries, _parameters=list(failed))
 
-        if excess > 1:
-            failed = [d for d, e in zip(directions, excesses, strict=True) if e and min(e) > 1]
-            searched = failed if len(directions) == gradient.size else failed[:3]
-            indices = {self._locate(direction, gradient, tolerance) for direction in searched}
-            errors = {index: self._error(index, gradient) for index in sorted(indices)}
-            return GradientCheck("fail", _failure(errors, gradient), errors, excess, curve)
-        if doubt := _doubt(sweeps, excesses):
-            return GradientCheck("inconclusive", doubt, {}, excess, curve)
-        kinks = sum(s.estimates[0].is_kink for s in sweeps)
-        how = "every coordinate" if len(sweeps) == gradient.size else "random directions"
-        message = f"The gradient agrees with the loss along {how}."
-        if kinks:
-            message += (
-                f" Along {kinks} of them the loss has a kink, where any subgradient is valid."
-            )
-        return GradientCheck("pass", message, {}, excess, curve)
+    def _in_one(self, label: str, point: Array) -> Any:
+        return self._loss(*self.parameters.arguments_at({label: point}))
 
-    def _call(self, point: Array) -> Any:
-        with unseen_warnings(self._numpy_errors):
-            return copied(self._loss(point.copy(), *copied(self._arguments)))
-
-    def _loss_at(self, point: Array) -> float:
-        try:
-            value = as_numbers(self._call(point))
-        except (ArithmeticError, ValueError, RuntimeWarning):
-            return np.nan  # A large step may leave the loss's domain.
-        return value.item() if value is not None and value.size == 1 else np.nan
-
-    def _along(self, direction: Array) -> Sweep:
-        key = direction.tobytes()
-        if key not in self._sweeps:
-            self._sweeps[key] = sweep(self._loss_at, self._at, direction)
-        return self._sweeps[key]
-
-    def _unit(self, index: tuple[int, ...]) -> Array:
-        unit = np.zeros(self._at.shape)
-        unit[index] = 1.0
-        return unit
-
-    def _directions(self) -> list[Array]:
-        if self._at.size > _MOST_COORDINATES:
-            shape = (_RANDOM_DIRECTIONS, *self._at.shape)
-            random = list(np.random.default_rng(0).choice([-1.0, 1.0], size=shape))
-            # A random direction adds all the kinks together, and would hide an invalid entry.
-            if not any(s.is_kink for d in random for s in self._along(d).estimates):
-                return random
-        return [self._unit(index) for index in np.ndindex(self._at.shape)]
-
-    def _locate(self, direction: Array, gradient: Array, tolerance: Tolerance) -> tuple[int, ...]:
-        """Halve a failing direction until one coordinate is left."""
-
-        def excess(part: Array) -> float:
-            slope = float(np.vdot(gradient, part))
-            return min(_excesses(self._along(part), slope, tolerance), default=0.0)
-
-        while (support := np.flatnonzero(direction)).size > 1:
-            half = direction.copy()
-            half.flat[support[: support.size // 2]] = 0
-            direction = max(half, direction - half, key=excess)
-        return tuple(int(i) for i in np.unravel_index(support[0], direction.shape))
-
-    def _error(self, index: tuple[int, ...], gradient: Array) -> float:
-        for slope in self._along(self._unit(index)).estimates:
-            entry = float(gradient[index])
-            return float(np.copysign(slope.distance(entry), entry - slope.centre))
-        return np.nan
-
-
-def _fault_of_loss(value: Any) -> str:
-    if value is None:
-        return "The loss returns nothing: a `return` is missing."
-    if (numbers := as_numbers(value)) is None:
-        return f"The loss returns {kind_of(value).describe(value)}, not a single number."
-    if numbers.size != 1:
-        return (
-            f"The loss returns an array of shape {numbers.shape}, not a single number. "
-            "A sum or a mean may be missing."
+    def _in_all(self, point: Array) -> Any:
+        arrays = self.parameters.arrays
+        pieces = np.split(point, np.cumsum([each.size for each in arrays.values()])[:-1])
+        shaped = (
+            piece.reshape(at.shape) for piece, at in zip(pieces, arrays.values(), strict=True)
         )
-    return "" if np.isfinite(numbers).all() else "The loss is NaN or infinite at this point."
+        return self._loss(*self.parameters.arguments_at(dict(zip(arrays, shaped, strict=True))))
 
 
-def _excesses(measured: Sweep, claimed: float, tolerance: Tolerance) -> list[float]:
-    return [
-        slope.distance(claimed)
-        / (slope.error + tolerance.atol + tolerance.relative * (abs(slope.centre) + slope.spread))
-        for slope in measured.estimates
-    ]
-
-
-def _doubt(sweeps: list[Sweep], excesses: list[list[float]]) -> str:
-    if not all(excesses):
-        return "The slope cannot be measured: the loss is noisy, or jumps, near this point."
-    if max(max(each) for each in excesses) > 1:
-        return "Large and small steps give different slopes: part of the loss is being rounded."
-    error = max(s.estimates[0].error for s in sweeps)
-    size = max(max(abs(s.estimates[0].centre), s.scale) for s in sweeps)
-    if error > _RESOLUTION * size:
-        return (
-            f"No error was found, but rounding in the loss hides any error below {error:.1g}. "
-            "Use float64, and leave out large constants."
-        )
-    return ""
-
-
-def _failure(errors: dict[tuple[int, ...], float], gradient: Array) -> str:
-    worst = sorted(errors, key=lambda index: -abs(errors[index]))
-    lines = [
-        f"  entry {list(i)} is {gradient[i]:.8g}; the loss's slope is "
-        f"{gradient[i] - errors[i]:.8g} (off by {errors[i]:.2g})"
-        for i in worst[:5]
-    ]
-    if len(worst) > 5:
-        lines.append(f"  and {len(worst) - 5} more")
-    if abs(errors[worst[0]]) < 1e-4 * np.abs(gradient).max():
-        lines.append(
-            "The gap is small: look for a small term or an epsilon that only one of them has."
-        )
-    return "\n".join(["The gradient disagrees with the loss.", *lines])
+def _joined(arrays: dict[str, Array]) -> Array:
+    return np.concatenate([each.ravel() for each in arrays.values()])

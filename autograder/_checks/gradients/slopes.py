@@ -60,6 +60,11 @@ def _estimates(steps: Array, here: float, ahead: Array, behind: Array) -> tuple[
     if flat.all():
         return (Slope(0.0, 0.0, float(np.spacing(abs(here)) / steps[0])),)
 
+    if _is_level(flat, here, ahead, behind):
+        return (
+            Slope(0.0, 0.0, float(np.spacing(abs(here)) / steps[np.flatnonzero(~flat)[-1] + 1])),
+        )
+
     # Richardson's extrapolation removes the leading truncation error from the central difference,
     # and from half the gap between the one-sided differences, of which only a kink then remains.
     central = (ahead - behind) / (2 * steps)
@@ -89,6 +94,21 @@ def _estimates(steps: Array, here: float, ahead: Array, behind: Array) -> tuple[
     if rivals.size:
         return slope(best), slope(rivals[np.argmin(error[rivals])])
     return (slope(best),)
+
+
+def _is_level(flat: Array, here: float, ahead: Array, behind: Array) -> bool:
+    """Whether it is truly constant nearby, as behind a ReLU that is off, and not just rounded."""
+    if not flat[-3:].all():
+        return False
+    end = np.flatnonzero(~flat)[-1] + 1
+    changes = np.abs(np.concatenate([ahead[:end][-4:], behind[:end][-4:]]) - here)
+    if not (changes := changes[np.isfinite(changes) & (changes > 0)]).size:
+        return False
+    # Rounding moves in whole units, and soon shows on both sides.
+    units = 12 * changes / changes.min()
+    is_in_units = np.abs(units - np.round(units)).max() < 1e-3
+    is_one_sided = (ahead == here).all() or (behind == here).all()
+    return bool(changes.min() > 1e6 * np.spacing(abs(here)) and (is_one_sided or not is_in_units))
 
 
 def _worst_from_here_on(values: Array) -> Array:

@@ -47,7 +47,8 @@ def contents(outline: Outline, answers: Mapping[str, Answer]) -> str:
 def _code(outline: Outline) -> Iterator[tuple[str, str]]:
     for name in outline.handout.questions:
         binding = outline.binding(name)
-        if binding and outline.is_answered(name) and (node := binding.statements[-1].node):
+        node = binding and outline.definition(name, binding.statements[-1]).node
+        if node and outline.is_answered(name):
             *earlier, last = ast.unparse(node).split("\n")
             yield name, "... " * bool(earlier) + _shortened(last)
         else:

@@ -14,8 +14,9 @@ import numpy as np
 from ..cells import Cell
 from ..findings import Finding
 from ..source.answer import AnswerOutline
+from ..source.handout import FILE_IMPORTS, HANDOUT_IMPORTS, HandoutFacts
 from ..source.names import Definition, is_stub
-from ..source.outline import HANDOUT_IMPORTS, HandoutFacts, Outline, Role, role_of
+from ..source.outline import Outline, Role, role_of
 from ..source.statements import Statement, Transform, split
 
 _NOT_ANSWERED = Finding("not_answered", "`{question}` is not answered.")
@@ -43,6 +44,11 @@ _READS_VARIABLE = Finding(
     "should use its arguments alone.",
 )
 _FORBIDDEN = Finding("forbidden", "`{question}` uses {module}, which is forbidden in answers.")
+_FORBIDDEN_IN_HELPER = Finding(
+    "forbidden_in_helper",
+    "`{question}` may not use {module}, but calls another answer that does. Staff will decide "
+    "whether that is allowed.",
+)
 _FORBIDDEN_SOURCE = Finding(
     "forbidden_source",
     "`{question}` is computed from data that {module} made, and {module} is forbidden in answers. "
@@ -59,6 +65,7 @@ def outline_of_cells(
 ) -> Outline:
     """The outline if every statement runs. The live kernel shows what each name holds."""
     sources = {HANDOUT_IMPORTS: handout.imports} | {cell.name: cell.source for cell in cells}
+    sources[FILE_IMPORTS] = handout.file_imports
     statements = [s for cell in sources.items() for s in split(*cell, transform) if s.node]
     last = {name: statement for statement in statements for name in statement.binds}
     outline = Outline(handout, modules)
@@ -68,7 +75,8 @@ def outline_of_cells(
             paths = statement.names.imports.get(name) if statement.is_block else None
             if paths and not any(_is_at(path, namespace.get(name)) for path in paths):
                 continue  # The import stands in a branch that was not taken.
-            if last[name] is statement and name in namespace and not statement.is_definition:
+            is_live = last[name] is statement and statement.where != FILE_IMPORTS
+            if is_live and name in namespace and not statement.is_definition:
                 roles[name] = role_of(namespace[name])
             elif isinstance(statement.node, ast.Import):
                 roles[name] = "module"
@@ -108,7 +116,12 @@ def code_warnings(code: AnswerOutline, namespace: Mapping[str, Any]) -> Iterator
     question, is_variable = code.name, code.name in code.outline.handout.variables
     running = _running(question, namespace.get(question))
     methods = [node for node in running if getattr(node, "name", "") != "__init__"]
-    if is_variable and namespace.get(question, ...) is ...:
+    if code.is_in_a_file:
+        for finding in (
+            _broken_rules(code) if code.is_answered and not code.is_untouched else [_STUB]
+        ):
+            yield finding.having(**{"question": question} | finding.parameters)
+    elif is_variable and namespace.get(question, ...) is ...:
         yield (NOT_RUN if code.is_answered else _NOT_ANSWERED).having(question=question)
     elif question not in namespace:
         yield NOT_DEFINED.having(question=question)
@@ -138,6 +151,12 @@ def _of_an_answer(
         # A constant is harmless, unless it stands where an argument should.
         if (isinstance(value, np.ndarray) and value.size > 1) or code.unused_parameters:
             yield _READS_VARIABLE.having(name=name)
+    yield from _broken_rules(code)
+
+
+def _broken_rules(code: AnswerOutline) -> Iterator[Finding]:
+    if code.forbidden_in_helper:
+        yield _FORBIDDEN_IN_HELPER.having(module=code.forbidden_in_helper)
     if code.forbidden:
         yield _FORBIDDEN.having(module=code.forbidden)
     if code.forbidden_source:

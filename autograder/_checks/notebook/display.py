@@ -2,15 +2,27 @@
 
 import html
 import re
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
+from ..variables import ANSWERED_CHECK, OPTIONS_CHECK, TYPE_CHECK
+from .manifest import current_shell
 from .public import latest
 
 _GREEN, _RED, _AMBER, _GREY = "46, 160, 67", "229, 72, 77", "214, 150, 20", "128, 128, 128"
+_FORM_ALONE = {
+    TYPE_CHECK: (
+        "has the right type",
+        "Only its type was checked. Its value is checked after you hand in.",
+    ),
+    OPTIONS_CHECK: (
+        "is a possible answer",
+        "Whether it is the right one is checked after you hand in.",
+    ),
+    ANSWERED_CHECK: ("is defined", "It has no public check. It is checked after you hand in."),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,9 +90,9 @@ def _check_panel(test_file: Any) -> Panel:
     name = test_file.name
     report = latest.get(name)
     remarks = [remark.sentence() for remark in report.remarks] if report else []
-    if test_file.passed_all and report and report.is_type_only:
-        note = "Only its type was checked. Its value is checked after you hand in."
-        return Panel(_GREEN, f"✓ `{name}` has the right type.", [note])
+    if test_file.passed_all and report and report.only_check in _FORM_ALONE:
+        title, note = _FORM_ALONE[report.only_check]
+        return Panel(_GREEN, f"✓ `{name}` {title}.", [note])
     if test_file.passed_all:
         title = f"✓ `{name}` passed the public checks."
         return Panel(_GREEN, title, remarks, (), ["Hidden checks follow after you hand in."])
@@ -90,11 +102,6 @@ def _check_panel(test_file: Any) -> Panel:
     lines = [report.diagnosis.sentence()] if report.diagnosis else []
     doubt = ", but the fault may not be its own" if report.failing_helpers else ""
     return Panel(_RED, f"✗ `{name}` failed the public checks{doubt}.", lines, blocks, remarks)
-
-
-def current_shell() -> Any:
-    """The running IPython shell, or None."""
-    return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
 
 
 def take_over_display() -> None:

@@ -12,12 +12,12 @@ from typing import Any
 
 from ..cells import Cell
 from ..findings import Finding
-from ..source.statements import split, without_magics
 from ..written import find_answers
 from .archive import Archive, contents
-from .display import Panel, current_shell, hand_in_panel
+from .display import Panel, hand_in_panel
 from .history import History
-from .manifest import HOME, Manifest, read_manifest
+from .live import cells_run, kernel_history
+from .manifest import HOME, Manifest, current_shell, read_manifest
 from .own_modules import module_warnings
 from .public import latest
 from .review import Review
@@ -47,21 +47,20 @@ _PATIENCE = 3
 def hand_in(grader: Any) -> Panel:
     """Save the notebook, check it, and zip it. `grader` is the notebook's `otter.Notebook`."""
     namespace, manifest = sys._getframe(1).f_globals, read_manifest()
-    shell = current_shell()
-    transform = getattr(shell, "transform_cell", without_magics)
-    ran = list(getattr(getattr(shell, "history_manager", None), "input_hist_raw", []))
-    ipythons = getattr(shell, "user_ns_hidden", {})  # such as `open` and `get_ipython`
+    ran, transform = kernel_history()
+    ipythons = getattr(current_shell(), "user_ns_hidden", {})  # such as `open` and `get_ipython`
     own = {k: v for k, v in namespace.items() if k not in ipythons or ipythons[k] is not v}
     history = History(ran, transform)
     review = partial(Review, manifest=manifest, namespace=own, history=history, transform=transform)
 
     if "google.colab" in sys.modules:
         failures = _failures(grader, manifest, namespace)
-        # The cells that have run stand for the notebook.
-        cells = [Cell(number, True, text) for number, text in enumerate(ran)]
-        cells = [c for c in cells if all(s.node for s in split(c.name, c.source, transform))]
-        warnings = [*_merged(review(cells).warnings(failures)), _ON_COLAB]
-        return hand_in_panel(warnings, ["Hand in the notebook: File > Download > Download .ipynb."])
+        warnings = [*_merged(review(cells_run(ran, transform)).warnings(failures)), _ON_COLAB]
+        steps = ["Hand in the notebook: File > Download > Download .ipynb."]
+        steps += [
+            f"Hand in `{path}` too." for path in dict.fromkeys(manifest.handout.homes.values())
+        ]
+        return hand_in_panel(warnings, steps)
 
     archive = Archive(manifest.name)
     try:
@@ -113,7 +112,7 @@ def _zip(
     warnings = [
         *doubts,
         *_merged(review.warnings(failures)),
-        *module_warnings(review.modules, namespace),
+        *module_warnings(review.modules, namespace, manifest),
         *written_warnings(answers, images, review.history),
     ]
     notebook, beside = saved.path.name, review.modules | images
@@ -127,7 +126,10 @@ def _zip(
 
 
 def _no_zip(archive: Archive, warnings: Sequence[str]) -> Panel:
-    notes = ["You can also save the notebook, and hand in that file itself."]
+    files = "".join(
+        f", and `{path}`" for path in dict.fromkeys(read_manifest().handout.homes.values())
+    )
+    notes = [f"You can also save the notebook, and hand in that file itself{files}."]
     if archive.outdated.exists():
         notes.append(f"The zip from an earlier run is now `{archive.outdated.name}`.")
     return hand_in_panel(warnings, notes, has_failed=True)

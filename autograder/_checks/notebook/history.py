@@ -7,16 +7,11 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..source.names import Names, dotted
-from ..source.outline import HANDOUT_IMPORTS, Outline
+from ..source.changes import changed_in_place
+from ..source.handout import HANDOUT_IMPORTS
+from ..source.names import Names
+from ..source.outline import Outline
 from ..source.statements import Statement, Transform, split
-
-# Not every method, or a deleted `costs.min()` would count as a difference.
-_CHANGING_METHODS = {
-    *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove"),
-    *("reverse", "setdefault", "sort", "update", "fill", "put", "resize", "fit", "partial_fit"),
-}
-_CHANGING_FUNCTIONS = {"shuffle", "fill_diagonal", "copyto", "setattr"}
 
 _Sources = dict[tuple[str, object], Statement]
 """Statements, each by the name that it made and by what it says."""
@@ -93,7 +88,7 @@ class _Replay:
                 self._imported.add(name)
             else:
                 self._make(name, statement, read)
-        for name in set(_changed_in_place(statement)) - binds - self._imported:
+        for name in set(changed_in_place(statement)) - binds - self._imported:
             if earlier := self._made.get(name):
                 both = earlier.reads_when_called | read.reads_when_called
                 self._make(name, statement, _Made(earlier.sources | read.sources, both))
@@ -122,28 +117,3 @@ def _read_on_defining(statement: Statement) -> Iterator[str]:
         if isinstance(node, ast.arguments):
             for default in filter(None, [*node.defaults, *node.kw_defaults]):
                 yield from Names(default).reads
-
-
-def _changed_in_place(statement: Statement) -> Iterator[str]:
-    for node in () if statement.is_definition else ast.walk(statement.node or ast.Pass()):
-        match node:
-            case ast.Subscript(target, ctx=ast.Store() | ast.Del()):
-                pass
-            case ast.Attribute(target, method, ctx) if (
-                type(ctx) is ast.Store or method in _CHANGING_METHODS
-            ):
-                pass
-            case ast.Call(function, [target, *_]) if (
-                dotted(function).split(".")[-1] in _CHANGING_FUNCTIONS
-            ):
-                pass
-            case ast.Call(ast.Attribute(target), _, keywords) if any(
-                k.arg == "inplace" for k in keywords
-            ):
-                pass
-            case _:
-                continue
-        while isinstance(target, ast.Subscript | ast.Attribute):
-            target = target.value
-        if isinstance(target, ast.Name):
-            yield target.id

@@ -1,11 +1,12 @@
 """What a release tells the students' library about its homework."""
 
 import json
+import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..cells import Cell
-from ..source.outline import HandoutFacts
+from ..source.handout import HandoutFacts
 
 MANIFEST = "assignment.json"
 LIBRARY = Path(__file__).resolve().parents[1]
@@ -22,10 +23,17 @@ class Manifest(NamedTuple):
     environment: dict[str, str]
     """The grader's version of Python, and of each package that students may import."""
     cell_seconds: float
+    given_modules: dict[str, int]
+    """The checksum of each shipped .py file that grading takes in the course's version."""
 
     def as_json(self) -> str:
         cells = [(cell.number, cell.is_code, cell.source) for cell in self.cells]
         return json.dumps(self._asdict() | {"handout": self.handout._asdict(), "cells": cells})
+
+
+def current_shell() -> Any:
+    """The running IPython shell, or None."""
+    return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
 
 
 def read_manifest() -> Manifest:

@@ -9,17 +9,18 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType
 from typing import Any
+from zlib import crc32
 
+from ..cells import joined
 from ..source.statements import Statement, split
 from .calls import codes_of
-from .display import current_shell
-from .manifest import HOME, LIBRARY
+from .manifest import HOME, LIBRARY, Manifest, current_shell
 
 
-def own_modules(statements: Iterable[Statement]) -> dict[str, bytes]:
-    """The files in the homework's folder that were imported, or that the code imports or runs."""
+def own_modules(statements: Iterable[Statement], homes: Iterable[str]) -> dict[str, bytes]:
+    """The files that questions live in, that were imported, or that the code imports or runs."""
     found: dict[str, bytes] = {}
-    pending = [*_loaded(), *_named_in(statements)]
+    pending = [*_loaded(), *_named_in(statements), *(HOME / home for home in homes)]
     while pending:
         path = pending.pop()
         if (name := path.relative_to(HOME).as_posix()) not in found and path.is_file():
@@ -35,8 +36,18 @@ def text_of(module: bytes) -> str:
         return module.decode(errors="replace")
 
 
-def module_warnings(modules: Mapping[str, bytes], namespace: Mapping[str, Any]) -> Iterator[str]:
-    loaded = _loaded()
+def module_warnings(
+    modules: Mapping[str, bytes], namespace: Mapping[str, Any], manifest: Manifest
+) -> Iterator[str]:
+    loaded, homes = _loaded(), manifest.handout.homes.values()
+    for name in dict.fromkeys(home for home in homes if home not in modules):
+        yield f"`{name}` is missing from the homework's folder, and your answers belong in it."
+    for name, checksum in manifest.given_modules.items():
+        if name in modules and crc32(joined(text_of(modules[name])).encode()) != checksum:
+            yield (
+                f"You have changed `{name}`, but the grader uses the course's own copy. Put your "
+                "code beside your answers, or in a new file."
+            )
     for path in loaded:
         if not path.is_file():
             name = path.relative_to(HOME).as_posix()
@@ -50,6 +61,8 @@ def module_warnings(modules: Mapping[str, bytes], namespace: Mapping[str, Any]) 
             line = getattr(error, "lineno", None) or 1
             yield f"`{name}` has a syntax error in line {line}: {getattr(error, 'msg', error)}."
             continue
+        if name in homes:
+            continue  # The checks import it anew.
         members = loaded.get(HOME / name) or _names_after_run(HOME / name)
         values = [*namespace.values(), *(members or {}).values()]
         if _runs_other_code(HOME / name, code, values) or _holds_other_values(tree, members):

@@ -11,15 +11,19 @@ from ..checks import Case, CaseCheck, Check
 from ..diagnosis.evidence import KnownOutputs, WrongAnswer
 from ..diagnosis.known import first_that_explains
 from ..diagnosis.rules import diagnose
-from ..findings import Finding, after_diagnosis
+from ..findings import Finding, Mismatch, after_diagnosis
 from ..local import LocalAnswer
+from ..values import snapshot
 from .calls import codes_of, watching_calls
+from .live import LiveAnswers
 from .manifest import HOME, read_manifest
 
 Outputs = Sequence[tuple[Any, Sequence[Any]]]
 """Findings or the names of terms, each with its output on every public case."""
 
-_NOT_DEFINED = Finding("absent", "`{name}` is not defined. Run the cell that defines it.")
+_FORBIDDEN = Finding(
+    "forbidden", "It uses {module}, which is forbidden here. It would get no points."
+)
 _NOT_ANSWERED = Finding("not_answered", "Not answered yet.")
 _NOT_CALLABLE = Finding(
     "not_callable", "`{name}` now holds a value, and not your function. Run its definition again."
@@ -30,7 +34,6 @@ _CALLS_A_FAILING = Finding(
     "It calls `{name}`, which fails its own public checks. Mend `{name}` first, and then run this "
     "check again.",
 )
-_TYPE_CHECK = "its type"
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class Report:
     remarks: Sequence[Finding] = ()
     failing_helpers: Sequence[str] = ()
     """The other questions' answers that it called, and that fail their own checks."""
-    is_type_only: bool = False
+    only_check: str = ""
+    """The name of the check, where there is just one."""
 
 
 latest: dict[str, Report] = {}
@@ -64,7 +68,9 @@ class PublicChecks:
         mistakes: Outputs,
         slips: Outputs,
         terms: Outputs,
+        liberties: Sequence[str],
     ) -> None:
+        self._liberties = liberties
         self._question, self._checks, self._is_variable = question, checks, is_variable
         cases = [case for check in checks if isinstance(check, CaseCheck) for case in check.cases]
 
@@ -81,18 +87,25 @@ class PublicChecks:
     def run_check(self, index: int, namespace: Mapping[str, Any]) -> None:
         # Otter loads the test file anew for each `grader.check`, so this is never stale.
         if self._report is None:
-            self._report = latest[self._question] = self._run(namespace)
+            answers = LiveAnswers(read_manifest().handout, namespace)
+            with answers.as_saved():
+                self._report = latest[self._question] = self._run(answers)
         if index in self._report.failures:
             cause, failure = self._report.diagnosis, self._report.failures[index][1]
             raise AssertionError(after_diagnosis(cause.sentence() if cause else None, failure))
 
-    def _run(self, namespace: Mapping[str, Any]) -> Report:
+    def _run(self, answers: LiveAnswers) -> Report:
+        answers.get(
+            self._question
+        )  # What a file runs as it is imported is no call of the answer's.
         with watching_calls() as called:
-            report = self.run_alone(namespace)
+            report = self.run_alone(answers)
+        if forbidden := answers.forbidden(self._question):
+            return self._unanswered(_FORBIDDEN.having(module=forbidden))
         # Where a stub is the cause, the report says so already.
         if report.failures and not any(text for _, text in report.failures.values()):
             return report
-        if not (helpers := list(self._failing_among(called, namespace))):
+        if not (helpers := list(self._failing_among(called, answers))):
             return report
         report = replace(report, failing_helpers=helpers)
         told = _CALLS_A_FAILING.having(name=helpers[0])
@@ -100,25 +113,35 @@ class PublicChecks:
             return replace(report, diagnosis=told)
         return replace(report, remarks=[told, *report.remarks])
 
-    def _failing_among(self, called: set[CodeType], namespace: Mapping[str, Any]) -> Iterator[str]:
-        own = set(codes_of(namespace.get(self._question)))
-        for name in read_manifest().handout.questions:
-            if (called - own).intersection(codes_of(namespace.get(name))):
+    def _failing_among(self, called: set[CodeType], answers: LiveAnswers) -> Iterator[str]:
+        own = set(codes_of(answers.get(self._question)))
+        for name in answers.handout.questions:
+            if (called - own).intersection(codes_of(answers.get(name))):
                 checks = runpy.run_path(str(HOME / "tests" / f"{name}.py"))["public"]
-                if checks.run_alone(namespace).failures:
+                if checks.run_alone(answers).failures:
                     yield name
 
-    def run_alone(self, namespace: Mapping[str, Any]) -> Report:
+    def run_alone(self, answers: LiveAnswers) -> Report:
         """Run the checks, without asking whether the functions that it calls are right."""
         name = self._question
-        value = namespace.get(name)
-        if name not in namespace:
-            return self._unanswered(_NOT_DEFINED.having(name=name))
+        try:
+            value = answers[name]
+        except Mismatch as absent:
+            return self._unanswered(absent.finding)
         if value is ...:
+            return self._unanswered(_NOT_ANSWERED)
+        if answers.is_untouched(name):
             return self._unanswered(_NOT_ANSWERED)
         if not self._is_variable and not callable(value):
             return self._unanswered(_NOT_CALLABLE.having(name=name))
-        answer = LocalAnswer((lambda: value) if self._is_variable else value, in_notebook=True)
+        answer = LocalAnswer(
+            partial(snapshot, value) if self._is_variable else value,
+            partial(_answered, answers),
+            liberties=self._liberties,
+            in_notebook=True,
+            keeps_labels=answers.handout.has_tables,
+            own_modules=answers.modules,
+        )
         verdicts = [check.run(answer) for check in self._checks]
         seen = [each for verdict in verdicts for each in verdict.observations]
         if raised := next((each.outcome.raised for each in seen if each.outcome.raised), None):
@@ -134,9 +157,15 @@ class PublicChecks:
             if verdict.failure
         }
         remarks = sorted({r for verdict in verdicts for r in verdict.remarks}, key=lambda r: r.id)
-        is_type_only = self._is_variable and all(c.name == _TYPE_CHECK for c in self._checks)
-        return Report(name, failures, diagnose(seen, self._known), remarks, (), is_type_only)
+        only_check = self._checks[0].name if len(self._checks) == 1 else ""
+        return Report(name, failures, diagnose(seen, self._known), remarks, (), only_check)
 
     def _unanswered(self, why: Finding) -> Report:
         failures = {index: (check.name, "") for index, check in enumerate(self._checks)}
         return Report(self._question, failures, why)
+
+
+def _answered(answers: LiveAnswers, name: str) -> Any:
+    if (value := answers[name]) is ...:
+        raise NameError(name)
+    return snapshot(value) if name in answers.handout.variables else value

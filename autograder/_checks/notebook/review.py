@@ -58,16 +58,21 @@ class Review:
         self._cells = cells
         code = [cell for cell in cells if cell.is_code]
         self._statements = {cell: split(cell.name, cell.source, transform) for cell in code}
-        self.modules = own_modules(s for each in self._statements.values() for s in each)
+        self.modules = own_modules(
+            (s for each in self._statements.values() for s in each), manifest.handout.homes.values()
+        )
         sources = {name: text_of(module) for name, module in self.modules.items()}
         self.outline = outline_of_cells(code, sources, manifest.handout, namespace, transform)
 
     @property
     def is_of_this_homework(self) -> bool:
         """False for a scratch notebook, which may share the homework's kernel."""
-        marked = self._manifest.by_staff
-        return any(name in self.outline.latest for name in self._manifest.handout.questions) or any(
-            f"({name})" in cell.source for cell in self._cells for name in marked
+        handout = self._manifest.handout
+        marks = [f"({name})" for name in self._manifest.by_staff]
+        marks += [f'check("{name}")' for name in handout.homes] + ["hand_in("] * bool(handout.homes)
+        is_marked = any(mark in cell.source for cell in self._cells for mark in marks)
+        return is_marked or any(
+            q in self.outline.latest for q in handout.questions if q not in handout.homes
         )
 
     @property
@@ -103,7 +108,9 @@ class Review:
     def _of_an_answer(self, code: AnswerOutline) -> Iterator[Finding]:
         name, outline = code.name, self.outline
         difference = self.history.difference(outline, name)
-        if name in difference.names:
+        if code.is_in_a_file:
+            pass  # It is tried as it is saved, whatever the kernel has run.
+        elif name in difference.names:
             yield STALE.having(question=name)
         elif difference.names:
             yield _STALE_INPUT.having(question=name, name=difference.names[0])
@@ -114,7 +121,7 @@ class Review:
                 yield _RAISED.having(question=name, cell=cell.name)
         if name in outline.handout.variables and outline.binding(name) is not outline.latest[name]:
             last = outline.latest[name].statements[-1]
-            if not outline.is_blank(last):
+            if not outline.is_blank(name, last):
                 yield _CHANGED_LATER.having(question=name, cell=last.where)
         if not code.forbidden and not code.forbidden_source:
             reach = outline.reach(name, through_data=lambda each: not outline.is_given(each))

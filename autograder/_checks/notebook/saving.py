@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..cells import Cell, cells_of
-from .display import current_shell, saving_panel
-from .manifest import HOME
+from .display import saving_panel
+from .manifest import HOME, current_shell
 
 _VS_CODE = "__vsc_ipynb_file__"
 # After Run All, a browser on a slow machine can lag far behind the kernel.

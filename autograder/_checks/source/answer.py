@@ -1,10 +1,13 @@
 """What the outline says of one answer: its code, and what it calls, reads and imports."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..findings import Finding
+from .forbidden import first_broken
 from .names import Definition, Import, is_stub, unused_parameters
 from .outline import Outline, Reach
 from .statements import Statement
@@ -23,6 +26,12 @@ class AnswerOutline:
     def is_answered(self) -> bool:
         return self.outline.is_answered(self.name)
 
+    @property
+    def is_untouched(self) -> bool:
+        """Whether it is the handout's scaffolding, and calls no helper of the student's."""
+        own = [s for s in self.statements if not self.outline.is_given(s)]
+        return not own and self._definition is not None and self._definition.is_definition
+
     @cached_property
     def failed_definition(self) -> Statement | None:
         """The statement that would have answered it, had it run."""
@@ -35,7 +44,13 @@ class AnswerOutline:
         if self.failed_definition:
             return [self.failed_definition]
         reached = sorted(self._reach.statements, key=lambda each: (each[0] == self.name, each[0]))
-        return [s for name, s in reached if name == self.name or isinstance(s.node, Definition)]
+        shown = [s for name, s in reached if name == self.name or isinstance(s.node, Definition)]
+        shown = [
+            each for each in shown if not (self.is_in_a_file and isinstance(each.node, Import))
+        ]
+        # A table is seldom made in one statement.
+        steps = [s for s in reversed(self._inputs) if not self.outline.is_given(s) and s.node]
+        return list(dict.fromkeys([*(s for s in shown if s not in steps), *steps]))
 
     @property
     def names(self) -> list[str]:
@@ -50,6 +65,18 @@ class AnswerOutline:
             # A loop may fill the list that it is computed from, and no binding shows that.
             return others
         return others & self.outline.reach(self.name, through_answers=True).names
+
+    @property
+    def variables_used(self) -> set[str]:
+        """For a variable, the other variables that it is computed from."""
+        reads = set().union(*(each.names.reads for each in self._inputs))
+        return reads.intersection(self.outline.handout.variables) - {self.name}
+
+    @property
+    def words(self) -> set[str]:
+        """Every part of each path that it or its helpers read."""
+        paths = (path for _, statement in self._reach.statements for path in statement.names.paths)
+        return {word for path in paths for word in path.split(".")}
 
     @property
     def undefined(self) -> dict[str, Any]:
@@ -81,8 +108,7 @@ class AnswerOutline:
 
     @property
     def unused_parameters(self) -> list[str]:
-        binding = self.outline.binding(self.name)
-        node = binding.statements[-1].node if binding else None
+        node = self._definition and self._definition.node
         return unused_parameters(node) if isinstance(node, ast.FunctionDef) else []
 
     @property
@@ -96,20 +122,52 @@ class AnswerOutline:
         )
 
     @cached_property
-    def forbidden(self) -> str | None:
-        """A forbidden module that its code uses. Data that such a module made does not count."""
-        return self._forbidden_in(self._reach) and self._forbidden_in(self._code_reach)
+    def forbidden(self) -> Finding | None:
+        """What its code uses that is forbidden. Data that such a thing made does not count."""
+        if not self._rules:
+            return None
+        changes = (each for each in self._inputs if self.name in each.changes)
+        return self._broken(self._rules, self._code_reach, changes)
 
     @property
-    def forbidden_source(self) -> str | None:
-        """For a variable, a forbidden module that made data which it is computed from.
+    def forbidden_source(self) -> Finding | None:
+        """For a variable, something forbidden that made data which it is computed from.
 
-        Only a person can tell whether the module merely split the data, or did the work.
+        Only a person can tell whether that merely split the data, or did the work.
         """
-        if not self._is_variable or self.forbidden or not self._forbidden_in(self._reach):
+        if not self._is_variable or not self._rules or self.forbidden:
             return None
         own = self.outline.reach(self.name, through_data=lambda s: not self.outline.is_given(s))
-        return self._forbidden_in(own)
+        return self._broken(self._rules, own, self._inputs)
+
+    @property
+    def forbidden_in_helper(self) -> Finding | None:
+        """What this question forbids, in another answer that it calls and that may do the work."""
+        rules = self.outline.handout.forbid_in.get(self.name)
+        if not rules or self.forbidden or self._is_variable:
+            return None
+        return self._broken(
+            rules, self.outline.reach(self.name, through_answers=True, through_data=lambda _: False)
+        )
+
+    @property
+    def is_in_a_file(self) -> bool:
+        binding = self.outline.binding(self.name)
+        is_in_cell = binding and self._definition is binding.statements[-1]
+        return self.name in self.outline.handout.homes and not is_in_cell
+
+    @property
+    def _definition(self) -> Statement | None:
+        binding = self.outline.binding(self.name)
+        return self.outline.definition(self.name, binding.statements[-1]) if binding else None
+
+    @property
+    def _rules(self) -> list[str]:
+        return [*self.outline.handout.forbid, *self.outline.handout.forbid_in.get(self.name, [])]
+
+    @cached_property
+    def _inputs(self) -> list[Statement]:
+        return self.outline.inputs(self.name) if self._is_variable else []
 
     @property
     def _is_variable(self) -> bool:
@@ -123,8 +181,8 @@ class AnswerOutline:
     def _code_reach(self) -> Reach:
         return self.outline.reach(self.name, through_data=lambda statement: False)
 
-    def _forbidden_in(self, reach: Reach) -> str | None:
-        for module in self.outline.handout.forbid:
-            if any(f"{path}.".startswith(f"{module}.") for path in reach.libraries):
-                return module
-        return None
+    def _broken(
+        self, rules: list[str], reach: Reach, more: Iterable[Statement] = ()
+    ) -> Finding | None:
+        statements = [*(statement for _, statement in reach.statements), *more]
+        return first_broken(rules, self.outline, statements, reach.libraries)

@@ -9,33 +9,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from types import ModuleType
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from ..values import kind_of, walk
 from ..values.table import OBJECTS
-from .names import Import, is_stub
-from .statements import Statement, module_name, split
+from .handout import HANDOUT_IMPORTS, HandoutFacts
+from .modules import OwnModules
+from .names import Import, Names, is_stub
+from .statements import Statement
 
 Role = Literal["function", "module", "data", "object"]
 """What a name holds. A class counts as a function, and a fitted model as an object."""
 
-HANDOUT_IMPORTS = "the handout's imports"
-"""Stands for a cell's name. They run first, so that a notebook of bare definitions has them."""
-
 _NOTEBOOK = ""
 _LONGEST_PATH = 200
-
-
-class HandoutFacts(NamedTuple):
-    """All that an outline needs of the assignment. Students may see it."""
-
-    questions: list[str]
-    variables: list[str]
-    """The questions that ask for a value, and not for a function or a class."""
-    forbid: list[str]
-    imports: str
-    given: list[int]
-    """The fingerprints of the handout's own statements."""
 
 
 def role_of(value: Any) -> Role:
@@ -74,7 +61,7 @@ class Reach:
 class Outline:
     def __init__(self, handout: HandoutFacts, modules: Mapping[str, str]) -> None:
         """`modules` holds the source of the student's own .py files, by path."""
-        self.handout, self._modules = handout, modules
+        self.handout = handout
         self.ran: list[tuple[Statement, dict[str, Role]]] = []
         self.failed: dict[Statement, Any] = {}
         """Each statement that did not run, with the caller's account of why."""
@@ -83,14 +70,7 @@ class Outline:
         """The last answer to each question, and the last function or module of any other name."""
         self._checked: dict[str, tuple[Statement, Binding]] = {}
         """Each variable's last check, with the answer as it stood there."""
-        self._module_statements: dict[str, list[Statement]] = {}
-        # A notebook may have put any of its folders on the import path.
-        self._module_paths = {
-            ".".join(parts[start:]): path
-            for path in modules
-            for parts in [module_name(path).split(".")]
-            for start in range(len(parts))
-        }
+        self.modules = OwnModules(modules)
 
     def record(self, statement: Statement, roles: dict[str, Role]) -> list[str]:
         """Note that a statement ran and bound these names. Returns those whose value now counts."""
@@ -137,11 +117,13 @@ class Outline:
     def is_answered(self, name: str) -> bool:
         """Unchanged scaffolding counts here, so that the audit sees it if it earns points."""
         kept = self._kept.get(name)
-        return kept is not None and not all(is_stub(each.node) for each in kept.statements)
+        made = [self.definition(name, each) for each in kept.statements] if kept else []
+        return not all(is_stub(each.node) or not each.node or each in self.failed for each in made)
 
-    def is_blank(self, statement: Statement) -> bool:
+    def is_blank(self, name: str, statement: Statement) -> bool:
         """Whether it is a stub, or the handout's scaffolding as it was given."""
-        return is_stub(statement.node) or (statement.is_definition and self.is_given(statement))
+        made = self.definition(name, statement)
+        return not made.node or is_stub(made.node) or (made.is_definition and self.is_given(made))
 
     def is_given(self, statement: Statement) -> bool:
         return statement.fingerprint in self.handout.given
@@ -185,22 +167,66 @@ class Outline:
                 pending += filter(None, map(self.in_own_module, imported))
         return found
 
+    def inputs(self, name: str) -> list[Statement]:
+        """The statements that may have gone into a variable, back to the other questions.
+
+        Unlike `reach`, it follows what changes a value in place, as a loop that fills a list does.
+        """
+        statements = [statement for statement, _ in self.ran]
+        statements += [each for each in self.failed if name in each.binds]
+        if check := self.last_check(name):
+            statements = statements[: statements.index(check)]
+        others, needed, found = set(self.handout.questions) - {name}, {name}, []
+        modules = {key for key, binding in self.latest.items() if binding.role == "module"}
+        for statement in reversed(statements):
+            if not needed.isdisjoint(statement.binds | (statement.changes - modules)):
+                found.append(statement)
+                needed -= set() if statement.is_block else statement.binds
+                for read in statement.names.reads - others:
+                    is_code = (binding := self.binding(read)) and binding.is_code
+                    needed |= self.reach(read).names - others if is_code else {read}
+        return found
+
     def in_own_module(self, path: str) -> tuple[str, str] | None:
-        """For a dotted path into a module of the student's, its file and the rest of the path."""
-        parts = path.split(".") if self._modules else []
-        for end in range(len(parts), 0, -1):
-            if module := self._module_paths.get(".".join(parts[:end])):
-                return module, ".".join(parts[end:])
-        return None
+        return self.modules.find(path)
+
+    def defines(self, name: str, seen_from: Statement) -> bool:
+        """Whether the student's code gives a meaning to a name that this statement reads."""
+        makers, _ = self._makers(
+            seen_from.where if seen_from.where in self.modules else _NOTEBOOK, name
+        )
+        return any(
+            "builtins" not in path.split(".")
+            for s in makers
+            for path in _imported_as(name, s) or [""]
+        )
+
+    def is_module(self, name: str, seen_from: Statement) -> bool:
+        if any(
+            isinstance(n, ast.Import) and name in Names(n).binds
+            for n in ast.walk(seen_from.node or ast.Pass())
+        ):
+            return True
+        if seen_from.where in self.modules:
+            return any(
+                isinstance(s.node, Import) for s in self.modules.makers(seen_from.where, name)
+            )
+        return (binding := self.binding(name)) is not None and binding.role == "module"
+
+    def definition(self, name: str, statement: Statement) -> Statement:
+        """For the import of an answer from its .py file, the statement there. Else, this one.
+
+        Where the file has none, it is a statement with no code.
+        """
+        if (home := self.handout.homes.get(name)) and any(
+            map(self.in_own_module, _imported_as(name, statement))
+        ):
+            return (self.modules.makers(home, name) or [Statement(home, 0, 0, None)])[-1]
+        return statement
 
     def _makers(self, module: str, name: str) -> tuple[Sequence[Statement], Role]:
         if module != _NOTEBOOK:
-            if module not in self._module_statements:
-                self._module_statements[module] = split(module, self._modules[module], str)
-            statements = self._module_statements[module]
-            stars = [s for s in statements if "*" in s.binds and not hasattr(builtins, name)]
-            # Of several star imports, it cannot be told which gave the name.
-            return [s for s in statements if name in s.binds] or stars * (len(stars) == 1), "object"
+            return self.modules.makers(module, name), "object"
         if binding := self.binding(name):
             return binding.statements, binding.role
         return [each for each in self.failed if name in each.binds][:1], "object"
@@ -209,13 +235,13 @@ class Outline:
         if name not in self.handout.questions:
             return binding.is_code
         statement, earlier = binding.statements[-1], self._kept.get(name)
-        if earlier and self.is_blank(statement):
+        if earlier and self.is_blank(name, statement):
             return False
         if name in self.handout.variables:
             return True
         # A library's function of the same name, imported to compare with, replaces no answer.
         if earlier and isinstance(statement.node, Import):
-            if not all(map(self.is_blank, earlier.statements)):
+            if not all(self.is_blank(name, each) for each in earlier.statements):
                 return any(map(self.in_own_module, _imported_as(name, statement)))
         return binding.role == "function"
 

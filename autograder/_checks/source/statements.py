@@ -144,15 +144,19 @@ class Statement:
 
     @cached_property
     def fingerprint(self) -> int:
-        """The same for two statements that differ only in layout and comments."""
-        try:
-            return zlib.crc32(ast.unparse(self.node or ast.Pass()).encode(errors="replace"))
-        except (RecursionError, ValueError):  # too deep or too long to be the handout's
-            return 0
+        return fingerprint(self.node or ast.Pass())
 
     @property
     def _assigned(self) -> ast.expr | None:
         return self.node.value if isinstance(self.node, ast.Assign | ast.AnnAssign) else None
+
+
+def fingerprint(node: ast.AST) -> int:
+    """The same for two statements that differ only in layout and comments."""
+    try:
+        return zlib.crc32(ast.unparse(node).encode(errors="replace"))
+    except (RecursionError, ValueError):  # too deep or too long to be the handout's
+        return 0
 
 
 def module_name(path: str) -> str:

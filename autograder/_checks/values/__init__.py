@@ -7,6 +7,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from . import kinds
+from .copies import mapped, snapshot, was_converted, without_labels
 from .table import (
     Array,
     alike,
@@ -17,6 +18,9 @@ from .table import (
     copied,
     digest,
     identical,
+    is_table,
+    is_tensor,
+    items_of,
     kind_of,
     literal,
     numbers_in,
@@ -37,12 +41,19 @@ __all__ = [
     "copied",
     "digest",
     "identical",
+    "is_table",
+    "is_tensor",
+    "items_of",
     "kind_of",
     "literal",
+    "mapped",
     "numbers_in",
     "plain",
     "show",
+    "snapshot",
     "walk",
+    "was_converted",
+    "without_labels",
 ]
 
 for _module in iter_modules(kinds.__path__):

@@ -6,12 +6,22 @@ from typing import Any
 import numpy as np
 
 from ..findings import Finding, Mismatch
-from .table import WRONG_TYPE, WRONG_VALUE, Array, Kind, Remarks, as_numbers, show, wrong_type
+from .table import (
+    WRONG_TYPE,
+    WRONG_VALUE,
+    Array,
+    Kind,
+    Remarks,
+    as_numbers,
+    kind_of,
+    show,
+    wrong_type,
+)
 from .tolerance import Tolerance
 
-_WRONG_SHAPE = Finding("wrong_shape", "The result has the wrong shape.")
-_NOT_FINITE = Finding("not_finite", "The result holds NaN or infinity.")
-_WRONG_VALUES = Finding("wrong_values", "The values are wrong.")
+WRONG_SHAPE = Finding("wrong_shape", "The result has the wrong shape.")
+NOT_FINITE = Finding("not_finite", "The result holds NaN or infinity.")
+WRONG_VALUES = Finding("wrong_values", "The values are wrong.")
 _EXTRA_AXIS = Finding(
     "extra_axis",
     "The result differs from the stated shape by an axis of length 1. That costs nothing here, "
@@ -30,19 +40,20 @@ class Numeric(Kind):
         return tolerance.for_whole_numbers() if self.is_whole(expected) else tolerance
 
     def conform(self, got: Any, expected: Any, remarks: Remarks) -> Any:
-        array, wanted = as_numbers(got), self.numbers(expected)
+        wanted = self.numbers(expected)
+        array = as_numbers(kind_of(got).dense(got, 0 if wanted is None else wanted.size))
         if array is None or wanted is None:
             raise wrong_type(got, expected)
         if array.shape != wanted.shape:
             if array.squeeze().shape != wanted.squeeze().shape:
                 nouns = WRONG_TYPE.having(got=_noun(array), expected=_noun(wanted))
-                finding = _WRONG_SHAPE if _axes(array) == _axes(wanted) else nouns
+                finding = WRONG_SHAPE if _axes(array) == _axes(wanted) else nouns
                 raise Mismatch(finding, f"expected shape {wanted.shape}, got {array.shape}")
             remarks.add(_EXTRA_AXIS)
             array = array.reshape(wanted.shape)
         finite = np.isfinite(array)
         if np.count_nonzero(finite) < array.size and (odd := ~finite & (array != wanted)).any():
-            raise Mismatch(_NOT_FINITE, _entry(_worst(odd), array, wanted))
+            raise Mismatch(NOT_FINITE, _entry(_worst(odd), array, wanted))
         if self.is_whole(expected) and np.abs(wanted).max(initial=0) >= LARGEST_EXACT_FLOAT:
             # As floats, two such integers could not be told apart.
             if (exact := np.array(got, dtype=object)).size == wanted.size:
@@ -55,7 +66,9 @@ class Numeric(Kind):
         with np.errstate(all="ignore"):
             if type(got) is int or (got := np.asarray(got)).dtype.kind == "O":
                 # Huge integers, which `conform` has left exact.
-                allowed = tolerance.atol + (tolerance.rtol * abs(wanted) if tolerance.rtol else 0)
+                allowed = tolerance.absolute + (
+                    tolerance.rtol * abs(wanted) if tolerance.rtol else 0
+                )
                 got, wanted = np.array(got, dtype=object), np.array(expected, dtype=object)
                 gap: Any = as_numbers(np.array(abs(got - wanted)).tolist())
             else:
@@ -72,11 +85,14 @@ class Numeric(Kind):
         detail = f"{_entry(index, got, wanted)} (tolerance {margin:.2g})"
         if got.ndim:
             detail = f"expected: {show(wanted)}\ngot:      {show(got)}\nworst {detail}"
-        raise Mismatch(_WRONG_VALUES if got.ndim else WRONG_VALUE, detail, worst)
+        wrong = Mismatch(WRONG_VALUES if got.ndim else WRONG_VALUE, detail, worst)
+        wrong.numbers = (got, wanted) if got.dtype.kind != "O" else None
+        raise wrong
 
     def alike(self, first: Any, second: Any, tolerance: Tolerance) -> bool:
         """NaN and infinity are alike here."""
-        one, two = as_numbers(first), self.numbers(second)
+        two = self.numbers(second)
+        one = as_numbers(kind_of(first).dense(first, 0 if two is None else two.size))
         if one is None or two is None:
             return super().alike(first, second, tolerance)
         one, two = one.squeeze(), two.squeeze()

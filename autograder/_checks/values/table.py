@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..findings import Finding, Mismatch
-from .tolerance import Tolerance
+from .tolerance import Ordered, Tolerance
 
 Array = NDArray[Any]
 Convert = Callable[[Any], Any]
@@ -75,6 +75,18 @@ class Kind:
         """The value as an array of floats, or None if it is anything but real numbers."""
         return None
 
+    def loose_numbers(self, value: Any) -> Array:
+        """The numbers that it holds beside its parts, where it is no array as a whole."""
+        return np.empty(0)
+
+    def dense(self, value: Any, most: int) -> Any:
+        """A sparse value filled in, if it then has at most so many entries."""
+        return value
+
+    def items(self, value: Any) -> list[Any] | None:
+        """Its items in order, or None if it is no sequence."""
+        return None
+
     def suited(self, tolerance: Tolerance, expected: Any) -> Tolerance:
         """The tolerance that applies where this value is expected."""
         return tolerance
@@ -94,6 +106,13 @@ class Kind:
     def alike(self, first: Any, second: Any, tolerance: Tolerance) -> bool:
         """Whether two outputs, right or wrong, match within tolerance. `second` is of this kind."""
         return identical(first, second)
+
+    def would_pass(self, got: Any, expected: Any, tolerance: Tolerance) -> bool:
+        try:
+            self.compare(self.conform(got, expected, set()), expected, tolerance)
+        except Mismatch:
+            return False
+        return True
 
     def identical(self, first: Any, second: Any) -> bool:
         """Whether two values of one type are exactly the same."""
@@ -158,6 +177,22 @@ def kind_of(value: Any) -> Kind:
     return KIND_OF_CLASS[type(value)]
 
 
+def is_from(cls: type, library: str, *names: str) -> bool:
+    """Whether it is, or derives from, one of a library's classes. The library is not imported."""
+    return any(
+        each.__name__ in names and str(each.__module__).partition(".")[0] == library
+        for each in cls.__mro__
+    )
+
+
+def is_table(value: Any) -> bool:
+    return kind_of(value).tag == "table"
+
+
+def is_tensor(value: Any) -> bool:
+    return kind_of(value).tag == "tensor"
+
+
 def plain(value: Any, other: Convert) -> Any:
     """A copy that is made of known kinds. `other` converts each object in it."""
     return KIND_OF_CLASS[type(value)].copy(value, other)
@@ -166,6 +201,10 @@ def plain(value: Any, other: Convert) -> Any:
 def copied(value: Any) -> Any:
     """A plain copy that shares its objects with `value`."""
     return plain(value, lambda other: other)
+
+
+def items_of(value: Any) -> list[Any] | None:
+    return kind_of(value).items(value)
 
 
 def walk(value: Any) -> Iterator[Any]:
@@ -184,7 +223,9 @@ def numbers_in(value: Any) -> Array:
     """All the numbers that a value holds at any depth, in one flat array."""
     if (numbers := as_numbers(value)) is not None:
         return numbers.ravel()
-    return np.concatenate([(), *map(numbers_in, kind_of(value).parts(value))])
+    return np.concatenate(
+        [(kind := kind_of(value)).loose_numbers(value), *map(numbers_in, kind.parts(value))]
+    )
 
 
 def conform(got: Any, expected: Any, remarks: Remarks | None = None) -> Any:
@@ -226,13 +267,21 @@ def wrong_type(got: Any, expected: Any) -> Mismatch:
     return Mismatch(WRONG_TYPE.having(**nouns), f"got: {show(got)}")
 
 
-def assert_close(got: Any, expected: Any, *, rtol: float | None = None, atol: float = 1e-8) -> None:
+def assert_close(
+    got: Any,
+    expected: Any,
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    ordered: Ordered = False,
+) -> None:
     """Raise AssertionError unless each entry is within `atol + rtol * abs(expected)`.
 
-    With no `rtol` it is 1e-5, and an expected integer must be met to within 0.001. Lists and
-    pandas objects count as arrays, and axes of length 1 are ignored. NaN, and a shape that
-    matches only by broadcasting, never pass.
+    The defaults are 1e-5 and 1e-8, or wider for a float32 tensor, and an expected integer must be
+    met to within 0.001. Lists count as arrays, and axes of length 1 are ignored. Tables are
+    compared by label, and in their order only if `ordered`. NaN passes only as a table's missing
+    value, and a shape that matches only by broadcasting never does.
     """
     __tracebackhide__ = True
     got, expected = (plain(value, lambda _: object()) for value in (got, expected))
-    compare(conform(got, expected), expected, Tolerance(rtol, atol))
+    compare(conform(got, expected), expected, Tolerance(rtol, atol, ordered=ordered))

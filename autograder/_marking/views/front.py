@@ -7,6 +7,7 @@ from typing import Any
 from flask import Blueprint, Response, request, url_for
 
 from ..._errors import UserError
+from ..._gradebook.marks import highest_mark
 from ..._gradebook.matters import counted, open_matters
 from ..._gradebook.model import TOTAL
 from ..._gradebook.similar import read_pairs
@@ -57,7 +58,7 @@ def confirm() -> Response:
             values |= visit.mark_value(grade.student["id"], name, "")
             continue
         typed = mark.points if mark.unbounded is None else None
-        if typed is not None and typed > maxima[name]:
+        if typed is not None and typed > highest_mark(maxima[name]):
             raise UserError(f"A mark of {typed:g} is above the maximum of {name}. Change it.")
         parts = {"points": typed, "items": list(mark.chosen), "adjustment": mark.adjustment}
         values |= visit.mark_value(grade.student["id"], name, mark.comment, **parts)

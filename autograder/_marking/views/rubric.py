@@ -7,6 +7,7 @@ from typing import Any
 from flask import Blueprint, Response, request
 
 from ..._errors import UserError
+from ..._gradebook.marks import highest_mark
 from ..._gradebook.matters import counted
 from ..._store.decisions import Key
 from .. import visit
@@ -73,7 +74,7 @@ def rules(name: str) -> Response:
 
 
 def _typed_item(name: str) -> dict[str, Any]:
-    most = visit.question_named(name, by_staff=True)["points"]
+    most = highest_mark(visit.question_named(name, by_staff=True)["points"])
     points = visit.number("points", "An item's points", -most, most)
     if points is None:
         raise UserError("Give the item's points. They may be 0.")

@@ -7,6 +7,7 @@ from flask import Blueprint, Response, redirect, request, url_for
 from werkzeug.wrappers import Response as Redirect
 
 from ..._errors import UserError
+from ..._gradebook.marks import highest_mark
 from ..._gradebook.matters import counted
 from ..._gradebook.model import Grade, Mark
 from ..._gradebook.rubric import FULL, NONE, Rubric
@@ -72,7 +73,7 @@ def mark(name: str) -> Response:
     if not students:
         raise UserError("This mark is for no student. Reload the page.")
     visit.check_sight(students, name, visit.text("sight"))
-    rubric, most = state.ledger.rubrics[name], question["points"]
+    rubric, most = state.ledger.rubrics[name], highest_mark(question["points"])
     parts: dict[str, Any] = {
         "items": _chosen(rubric),
         "adjustment": visit.number("adjustment", "The adjustment", -most, most),

@@ -149,7 +149,7 @@ def _write_support(homework: Homework, folder: Path) -> list[str]:
                         tuple(c.arguments.values()),
                         c.expected,
                         c.tolerance.relative,
-                        c.tolerance.atol,
+                        c.tolerance.absolute,
                     )
                     for c in check.cases
                 ],

@@ -31,6 +31,8 @@ class Arrays(Numeric):
         array = np.array(value)
         if array.dtype.kind in "OU":
             return plain(array.tolist(), other)
+        if array.dtype.kind in "Mm":
+            return array.astype(f"{array.dtype.char}8[us]").tolist()
         if array.dtype.kind not in "biufc":
             return other(value)
         if getattr(value, "mask", None) is not None and np.any(value.mask):
@@ -48,6 +50,9 @@ class Arrays(Numeric):
     def numbers(self, value: Any) -> Array | None:
         array = np.asarray(value)
         return np.asarray(array, dtype=float) if array.dtype.kind in "biuf" else None
+
+    def items(self, value: Any) -> list[Any] | None:
+        return value.tolist() if np.ndim(value) == 1 else None
 
     def is_whole(self, value: Any) -> bool:
         return value.dtype.kind in "iu"

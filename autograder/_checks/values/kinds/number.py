@@ -33,7 +33,7 @@ class Number(Numeric):
         return type(value) is int
 
     def show(self, value: Any) -> str:
-        if not isinstance(value, float):
+        if not isinstance(value := self.copy(value, float), float):
             return repr(value)
         return f"{value:.0f}" if value.is_integer() and abs(value) < 1e16 else f"{value:.8g}"
 

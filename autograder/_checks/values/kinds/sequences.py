@@ -1,6 +1,6 @@
 """Tuples and lists. An expected tuple is several values; a list of numbers is one array."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, MappingView
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ..table import (
     conform,
     digest,
     identical,
+    items_of,
     kind_of,
     literal,
     plain,
@@ -65,12 +66,15 @@ class Tuples(Kind):
         except ValueError:  # more axes than NumPy has
             return None
 
+    def items(self, value: Any) -> list[Any]:
+        return list(value)
+
     def conform(self, got: Any, expected: Any, remarks: Remarks) -> Any:
-        if not _is_sequence(got):
+        if (items := _sequence(got)) is None:
             raise wrong_type(got, expected)
-        if len(got) != len(expected):
+        if len(items) != len(expected):
             raise Mismatch(_WRONG_COUNT.having(count=len(expected)), f"got: {show(got)}")
-        return tuple(conform(*pair, remarks) for pair in zip(got, expected, strict=True))
+        return tuple(conform(*pair, remarks) for pair in zip(items, expected, strict=True))
 
     def compare(self, got: Any, expected: Any, tolerance: Tolerance) -> float:
         worst = 0.0
@@ -78,15 +82,15 @@ class Tuples(Kind):
             try:
                 worst = max(worst, compare(part, wanted, tolerance))
             except Mismatch as wrong:
-                finding = WRONG_PART.having(which=ordinal(index))
-                raise Mismatch(finding, wrong.detail, wrong.excess) from None
+                wrong.finding, wrong.numbers = WRONG_PART.having(which=ordinal(index)), None
+                raise
         return worst
 
     def alike(self, first: Any, second: Any, tolerance: Tolerance) -> bool:
         return (
-            _is_sequence(first)
-            and len(first) == len(second)
-            and all(alike(one, two, tolerance) for one, two in zip(first, second, strict=True))
+            (items := _sequence(first)) is not None
+            and len(items) == len(second)
+            and all(alike(one, two, tolerance) for one, two in zip(items, second, strict=True))
         )
 
     def identical(self, first: Any, second: Any) -> bool:
@@ -112,7 +116,7 @@ class Lists(Tuples, Numeric):
     noun = "a list that is ragged or holds more than numbers"
 
     def claims(self, cls: type) -> bool:
-        return issubclass(cls, list | range)
+        return issubclass(cls, list | range | MappingView)
 
     def copy(self, value: Any, other: Convert) -> Any:
         return [plain(item, other) for item in value]
@@ -155,8 +159,8 @@ class Lists(Tuples, Numeric):
         return f"[{', '.join(items)}]"
 
 
-def _is_sequence(value: Any) -> bool:
-    return isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim > 0)
+def _sequence(value: Any) -> Any:
+    return value if isinstance(value, np.ndarray) and value.ndim > 0 else items_of(value)
 
 
 def _is_whole(value: Any) -> bool:

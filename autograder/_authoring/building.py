@@ -1,0 +1,144 @@
+"""Makes a runnable check from a declared one: it draws the cases, and runs the reference."""
+
+import inspect
+import time
+import zlib
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._checks.chance import seed_chance
+from .._checks.checks import Case, CaseCheck, Check, FreeCheck, answers_needed
+from .._checks.findings import Mismatch
+from .._checks.gradients.parameters import argument_names
+from .._checks.objects.autograd import detached
+from .._checks.objects.holder import has_changed
+from .._checks.values import Tolerance, conform, copied, is_table, plain, walk
+from .._checks.values.kinds.tensors import is_float32
+from .._errors import UserError
+from .errors import name_of
+
+if TYPE_CHECKING:
+    from .model import CodeQuestion, DeclaredCheck
+
+_MOST_CASES = 100_000
+
+
+def build_check(question: "CodeQuestion", index: int, points: float) -> Check:
+    declared = question.declared[index]
+    for name in declared.answers_needed:
+        if name != question.name and name not in question.earlier:
+            raise UserError(
+                f"the check '{declared.name}' takes `{name}`, which is neither this question nor "
+                "an earlier one. Declare that first, with `points=0` if it earns nothing."
+            )
+    if declared.function:
+        how = declared.function, declared.named, declared.takes_answer
+        return FreeCheck(declared.name, points, declared.public, *how)
+    # By name, so that adding a check leaves the inputs of the others alone.
+    namesakes = sum(earlier.name == declared.name for earlier in question.declared[:index])
+    label = f"{question.settings.seed} {question.name} {declared.name} {namesakes}"
+    rng = np.random.default_rng(seed := zlib.crc32(label.encode()))
+    seed_chance(seed)  # for cases that are drawn without `rng`
+    source = declared.cases
+    what = f"the case generator {name_of(source)} of the check '{declared.name}'"
+
+    def generate() -> list[Any]:
+        made = source(rng) if callable(source) else source
+        # Each is copied at once, since a generator may go on to change its arrays.
+        return [copied(arguments) for arguments in islice(made or (), _MOST_CASES + 1)]
+
+    if len(made := question.run_set_up(what, generate)) > _MOST_CASES:
+        raise UserError(f"{what} yields over {_MOST_CASES:,} cases. See that it ends.")
+    if not (cases := [_case(question, declared, arguments) for arguments in made]):
+        raise UserError(f"the check '{declared.name}' has no cases. Yield tuples of arguments.")
+    return CaseCheck(declared.name, points, declared.public, cases, declared.criterion)
+
+
+def _case(question: "CodeQuestion", declared: "DeclaredCheck", arguments: Any) -> Case:
+    if not isinstance(arguments, tuple):
+        raise UserError(
+            f"a case of '{declared.name}' is a {type(arguments).__name__}. Yield each case as "
+            "a tuple of arguments; one argument is written `(x,)`."
+        )
+    arguments = plain(arguments, _function_argument)
+    function = declared.via or question.reference
+    given = (question.reference, *arguments) if declared.via else arguments
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*given, **dict.fromkeys(declared.answers_needed))
+    except TypeError as error:
+        raise UserError(
+            f"a case of '{declared.name}' does not fit ({', '.join(signature.parameters)}): "
+            f"{error}. Yield those arguments, in that order."
+            + " To use an object of a class, give `via=`."
+            * inspect.isclass(function)
+        ) from None
+    names = argument_names(function, len(given))[bool(declared.via) :]
+    if declared.via and names[:1] == ["argument 2"]:
+        names = argument_names(question.reference, len(arguments))  # It only hands them on.
+    named = dict(zip(names, arguments, strict=True))
+    case = Case(named, None, declared.tolerance, declared.extreme, declared.via)
+    what, began = f"the reference, on a case of '{declared.name}',", time.process_time()
+    result = question.run_set_up(what, call := reference_on(question, case))
+    expected = detached(plain(result, _unusable_result))
+    seconds = time.process_time() - began
+    if expected is None:
+        _unusable_result(None)
+    try:
+        conform(expected, expected)
+    except Mismatch:
+        raise UserError(
+            f"the reference gives NaN on a case of '{declared.name}'. Mend one or the other."
+        ) from None
+    case.expected = expected
+    case.may_change = not case.via and has_changed(copied(call.args), arguments)
+    _check_ordered(case.tolerance, expected)
+    if any(map(is_float32, walk(arguments))):  # A result of `.item()` does not show its precision.
+        case = replace(case, tolerance=case.tolerance.for_float32())
+    question.reference_seconds[case] = seconds
+    return case
+
+
+def reference_on(question: "CodeQuestion", case: Case) -> partial[Any]:
+    """One call of the reference, on its own copy of a case."""
+    arguments = copied(tuple(case.arguments.values()))
+    if case.via is None:
+        return partial(question.reference, *arguments)
+    others = {name: question.other_answer(name) for name in answers_needed(case.via)}
+    return partial(case.via, question.reference, *arguments, **others)
+
+
+def _check_ordered(tolerance: Tolerance, expected: Any) -> None:
+    if not isinstance(ordered := tolerance.ordered, bool):
+        tables = [part for part in walk(expected) if is_table(part)]
+        known = {
+            name for t in tables for name in (t.columns if t.ndim == 2 else ["values", t.name])
+        }
+        if not isinstance(ordered, str | list) or not known >= (
+            {ordered} if isinstance(ordered, str) else set(ordered)
+        ):
+            raise UserError(
+                f"`ordered` is {ordered!r}. Give True, a column of the result or a list of them, "
+                "or 'values' for a Series."
+            )
+
+
+def _function_argument(value: Any) -> Any:
+    if not callable(value):
+        raise UserError(
+            f"a {type(value).__name__} cannot be passed to a student's code. Pass numbers, "
+            "strings, arrays, tables, tensors, lists, tuples, sets, dicts or functions. "
+            "A library's object, such as an estimator, can be made in a `via=` function."
+        )
+    return value
+
+
+def _unusable_result(value: Any) -> Any:
+    raise UserError(
+        f"the result is a {type(value).__name__}, which cannot be compared. Return numbers, "
+        "arrays or tables; for an object, give the check a `via=` function that does."
+    )

@@ -1,0 +1,143 @@
+"""Times `autograder grade` on a synthetic class of the pandas course, beside `otter run`.
+
+Run it on a quiet Linux machine. It prints Markdown, and exits with 1 if the graders disagree.
+"""
+
+import argparse
+import json
+import os
+import pickle
+import random
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from speed_parts import ours
+from speed_parts.commands import BIN, run, run_all
+
+from autograder._authoring.homework import load_homework
+
+sys.path.append(str(Path(__file__).parents[1]))
+from bikes_answers import OTHER_STYLES, RIGHT, WRONG
+from released_course import Released
+from support import write_files
+
+_OTTER_TEST = """\
+import pickle
+import pandas as pd
+from otter.test_files import test_case
+from autograder import assert_close
+
+OK_FORMAT = False
+name = "{name}"
+
+
+@test_case(points=1)
+def test(env):
+    answer = env[name]
+    {body}
+"""
+_ON_CASES = """for arguments, expected, options in pickle.load(open("cases.pickle", "rb"))[name]:
+        assert_close(answer(*arguments) if arguments else answer, expected, **options)"""
+_OWN_TESTS = {
+    "leaks": 'assert {c.lower() for c in "".join(answer) if c.isalpha()} == {"a", "c"}',
+    "split": """table = pd.DataFrame({"km": range(100)})
+    assert_close(pd.concat(answer(table, 1)), table)
+    assert set(answer(table, 50)[1].km) != set(answer(table, 50)[1].km)""",
+    "model": """later = pd.read_csv("later_trips.csv")
+    assert (answer.predict(later[["minutes", "km"]]) == later.rider).mean() >= 0.85""",
+    "accuracy": """model, clean = env["model"], env["clean"]
+    assert abs(answer - (model.predict(clean[["minutes", "km"]]) == clean.rider).mean()) < 0.005""",
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--students", type=int, default=300, help="the class (default: 300)")
+    parser.add_argument("--sample", type=int, default=20, help="those for otter (default: 20)")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of ours (default: 3)")
+    options, cores = parser.parse_args(), len(os.sched_getaffinity(0))
+    with tempfile.TemporaryDirectory(prefix="speed-") as name:
+        work = Path(name)
+        released = Released("tables", "bikes", work / "release")
+        homework = load_homework(released.course, released.name)
+        files = _class(released, options.students)
+        write_files(work / "class", files)
+        runs = [
+            ours.grade_cold(homework, work / "class", work / "graded", cores).seconds
+            for _ in range(options.repeats)
+        ]
+        sample = dict(list(files.items())[: options.sample])
+        seconds, verdicts = _time_otter(homework, sample, cores, work / "otter")
+        agreement = ours.agreement(ours.read_results(work / "graded"), verdicts)
+    each, theirs = median(runs) / len(files), seconds / len(sample)
+    print(
+        "| Grader | Submissions | Cores | Seconds | Core-seconds a submission |\n|---|--:|--:|--:|--:|"
+    )
+    print(
+        f"| `autograder grade` | {len(files)} | {cores} | {median(runs):.1f} | {each * cores:.2f} |"
+    )
+    print(f"| `otter run` | {len(sample)} | {cores} | {seconds:.1f} | {theirs * cores:.2f} |")
+    print(
+        f"\nOurs is {theirs / each:.1f} times as fast, and took {min(runs):.1f} to {max(runs):.1f} s."
+    )
+    print(f"Answer by answer: {agreement}.", *agreement.disputes, sep="\n")
+    return bool(agreement.disputes)
+
+
+def _class(released, size):
+    """No two have the same code, and every second one has a mistake. Otter forbids no loops."""
+    rng, files = random.Random(0), {}
+    mistakes = [it[:2] for name, it in WRONG.items() if name != "with-a-loop"]
+    while len(files) < size:
+        styles = {question: rng.choice([RIGHT, OTHER_STYLES]) for question in RIGHT}
+        styles["accuracy"] = styles["model"]
+        answers = {question: style[question] for question, style in styles.items()}
+        if len(files) % 2:
+            question, code = rng.choice(mistakes)
+            answers |= {"accuracy": RIGHT["accuracy"]} if question == "model" else {}
+            answers[question] = code
+        files.setdefault(released.work(answers)["bikes.ipynb"], f"synthetic{len(files):04}.ipynb")
+    return {name: content for content, name in files.items()}
+
+
+def _time_otter(homework, sample, cores, folder):
+    """Ordinary tests in the student's kernel, on the same inputs, and none of our cells."""
+    cases = {
+        name: [
+            (
+                tuple(c.arguments.values()),
+                c.expected,
+                {"atol": c.tolerance.atol, "ordered": c.tolerance.ordered},
+            )
+            for c in question.cases
+        ]
+        for name, question in homework.autograded.items()
+    }
+    tests = {
+        f"tests/{name}.py": _OTTER_TEST.format(name=name, body=_OWN_TESTS.get(name, _ON_CASES))
+        for name in cases
+    }
+    write_files(folder, tests | {"cases.pickle": pickle.dumps(cases)})
+    assignment = homework.course / "assignments" / homework.name
+    shutil.copytree(assignment / "data", folder / "data")
+    shutil.copy(assignment / "later_trips.csv", folder)
+    run([BIN / "otter", "generate", "cases.pickle", "later_trips.csv", "data"], folder)
+    commands = []
+    for name, content in sample.items():
+        notebook = json.loads(content)
+        notebook["cells"] = [c for c in notebook["cells"] if "grader" not in c["source"]]
+        own = write_files(folder / Path(name).stem, {name: json.dumps(notebook).encode()})
+        commands.append(([BIN / "otter", "run", "-a", folder / "autograder.zip", name], own))
+    run(*commands[0])
+    seconds, verdicts = run_all(commands, cores), {}
+    for _, own in commands:
+        results = json.loads((own / "results.json").read_bytes())["tests"]
+        verdicts[own.name] = {t["name"]: t["score"] == 1 for t in results if t["name"] in cases}
+    return seconds, verdicts
+
+
+if __name__ == "__main__":
+    sys.exit(main())
