@@ -5,13 +5,13 @@
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Labels = NDArray[np.int64]
 
 
-def sigmoid(z: ArrayLike) -> Array:
+def sigmoid(z: Array | float) -> Array:
     """Return 1 / (1 + exp(-z)), elementwise."""
     # For z < 0 this is exp(z) / (1 + exp(z)), so no exponent is positive and nothing overflows.
     return np.exp(np.minimum(z, 0)) / (1 + np.exp(-np.abs(z)))

@@ -101,7 +101,7 @@ def softmax_by_rows(Z: Array) -> list[list[float]]:
 
 @softmax.right_answer
 def softmax_in_place(Z: Array) -> Array:
-    Z -= np.logaddexp.reduce(Z, axis=1)[:, None]
+    Z -= np.logaddexp.reduce(Z, axis=1, keepdims=True)
     return np.exp(Z)
 
 

@@ -84,7 +84,7 @@ def _estimates(steps: Array, here: float, ahead: Array, behind: Array) -> tuple[
     if not usable.size:
         return ()
 
-    def slope(k: int) -> Slope:
+    def slope(k: np.intp) -> Slope:
         return Slope(float(centre[k + 1]), abs(float(spread[k + 1])), float(error[k]))
 
     best = usable[np.argmin(error[usable])]
