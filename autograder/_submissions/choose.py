@@ -116,7 +116,10 @@ def choose_work(folder: Path, asked: Asked, limits: Limits) -> Work:
             raise Ungradable(f"{copies[0].name} was handed in, but no notebook.")
         work = Work(folder / f"{asked.name}.ipynb", "the .py files", [], False)
     else:
-        work = _choose(paths, folder, asked, limits)
+        scripts = [path for path in copies[:_MOST_CANDIDATES] if is_copy_of(path, homes)]
+        # What an answer file imports is a helper, and no rival of the notebook.
+        cells = [cell for path in scripts for cell in read_file(path, limits).cells]
+        work = _choose(paths, _imported(cells, paths), folder, asked, limits)
     work.answer_files, notes = find_answer_files(homes, copies, work.path.parent, folder)
     work.notes += notes
     for name in asked.shipped:
@@ -130,7 +133,9 @@ def _has_notebook(paths: Iterable[Path]) -> bool:
     return any(".ipynb" in path.name.lower() for path in paths)
 
 
-def _choose(paths: list[Path], folder: Path, asked: Asked, limits: Limits) -> Work:
+def _choose(
+    paths: list[Path], helpers: set[Path], folder: Path, asked: Asked, limits: Limits
+) -> Work:
     paths.sort(key=lambda path: _likelihood(path, asked.name))
     names = {path: path.relative_to(folder).as_posix() for path in paths}
     files: dict[Path, File] = {}
@@ -143,7 +148,7 @@ def _choose(paths: list[Path], folder: Path, asked: Asked, limits: Limits) -> Wo
             file = replace(file, cells=cells, text=file.text * has_code)
         files[path] = file
     problems = [f.problem for p, f in files.items() if f.problem and p.name != "__init__.py"][:3]
-    answers = _answers_by_file({p: f for p, f in files.items() if f.cells}, asked)
+    answers = _answers_by_file({p: f for p, f in files.items() if f.cells}, helpers, asked)
     best = max(answers, key=lambda path: len(answers[path]), default=None)
     texts = [_text(names[path], file) for path, file in files.items() if path != best]
     if best is None or (problems and not answers[best]):
@@ -192,7 +197,9 @@ def _text(name: str, file: File) -> tuple[str, str]:
     return f"{name}, which {why}", file.text or "\n".join(cell.source for cell in file.cells)
 
 
-def _answers_by_file(files: dict[Path, File], asked: Asked) -> dict[Path, _Answers]:
+def _answers_by_file(
+    files: dict[Path, File], helpers: set[Path], asked: Asked
+) -> dict[Path, _Answers]:
     """The answers of each file that is more than another's module."""
     if len(files) == 1:
         # There is nothing to choose, so nothing is parsed.
@@ -201,7 +208,7 @@ def _answers_by_file(files: dict[Path, File], asked: Asked) -> dict[Path, _Answe
         return {path: dict.fromkeys(seen)}
     files = dict(list(files.items())[:_MOST_CANDIDATES])
     imports = {path: _imported(file.cells, files) - {path} for path, file in files.items()}
-    helpers = set().union(*imports.values())
+    helpers = helpers.union(*imports.values())
     return {
         path: _answers(
             [c for p in [*sorted(imports[path]), path] for c in files[p].cells], asked.facts

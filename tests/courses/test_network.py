@@ -117,6 +117,11 @@ def results(released):
     works["added-helper"] = (
         right | added | {"helpers.py": "def my_loss(scores, y):\n    return 0, 0"}
     )
+    works["own-module"] = right | {
+        "net/layers.py": "from .extra import product\n"
+        + right["net/layers.py"].replace("x.dot(w)", "product(x, w)"),
+        "net/extra.py": "def product(x, w):\n    return x @ w",
+    }
     works["blank"] = released.work({}, FILES)
     return released.grade(works)
 
@@ -130,6 +135,10 @@ def test_right_answers_get_full_marks(results, name):
     messages = {q: results[name]["questions"][q]["message"] for q in lost(results[name])}
     assert (messages, results[name]["status"]) == ({}, "graded")
     assert "affine_backward(dout, cache)" in results[name]["questions"]["affine_backward"]["code"]
+
+
+def test_a_module_that_an_answer_file_imports_is_used_and_not_called_ungraded(results):
+    assert (lost(results["own-module"]), results["own-module"]["notes"]) == (set(), [])
 
 
 def test_the_blank_handout_gets_nothing(results):
