@@ -56,6 +56,15 @@ CHANGED_FILE = Finding(
     "changed_file", "An answer uses code that the student put in {path}, which grading replaces."
 )
 NO_ANSWER_FILE = Finding("no_answer_file", "The file {path} was not handed in.")
+TIED = Finding(
+    "tied", "A ranking is wrong only in its last place, where the answer may have broken a tie."
+)
+CHAINED_ASSIGNMENT = Finding(
+    "chained_assignment", "The code changes a column in a way that worked before pandas 3."
+)
+OTHER_FORM = Finding(
+    "other_form", "A variable has the right contents, but lost points for its order or its index."
+)
 
 _WITHOUT_A_NAME = {
     "module": _UNNAMED,
@@ -76,6 +85,8 @@ _FIRST_STEPS = {
     _UNNAMED.name: "If students may use it, install it and grade again.",
     _NAME.name: "Grade again with a version that has it.",
     _VERSION.name: "Grade again with the students' versions.",
+    CHAINED_ASSIGNMENT.name: "Grade again with the students' version of pandas.",
+    TIED.name: "If the handout leaves ties open, use data with no tie there and grade again.",
     _SYNTAX.name: "Grade again with the students' version of Python.",
     LIMIT.name: "If it is only slow or large, raise the assignment's `Limits` and grade again.",
     NO_ANSWER_FILE.name: "Ask the student for the zip that the hand-in cell makes.",
@@ -104,6 +115,11 @@ def advice(cause: Finding) -> str:
     if cause.name == CHANGED_LATER.name:
         return (
             "The score stands. If the other value should count, override it in `autograder mark`."
+        )
+    if cause.name == OTHER_FORM.name:
+        return (
+            "The score stands. If the handout does not ask for that order or index, set this "
+            "mistake's cost to 0 on the Code page of `autograder mark`."
         )
     first = _FIRST_STEPS.get(cause.name)
     return f"{first} Otherwise, {_DECIDE}" if first else f"Read the code, and {_DECIDE}"

@@ -16,6 +16,7 @@ from .own_forward import fits_own_forward
 from .question_run import QuestionRun
 from .result import later_changes
 from .session import Session
+from .table_doubts import chained_assignment, has_another_form, may_break_a_tie
 
 _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 
@@ -53,6 +54,12 @@ def find_doubts(
         for finding in later_changes(run)
     ]:
         doubts.append(_doubt(causes.CHANGED_LATER, " ".join(changes), []))
+    if forms := [
+        f"`{name}`: {form.sentence()}"
+        for name, run in runs.items()
+        if has_another_form(run) and (form := run.final_cause)
+    ]:
+        doubts.append(_doubt(causes.OTHER_FORM, " ".join(forms), []))
     return doubts
 
 
@@ -89,6 +96,10 @@ def _causes(
         if (halt := run.answer.halt) and _may_only_be_slow(run):
             yield causes.LIMIT, halt.sentence()
         yield from ((need, "") for need in unmet_needs(session, name, run.follow_through))
+        if where := chained_assignment(run):
+            yield causes.CHAINED_ASSIGNMENT, where
+        if may_break_a_tie(run):
+            yield causes.TIED, ""
     if run.unrun_code:
         yield causes.NOT_RUN, f"The code is in {run.unrun_code}."
     if other := session.work.other_answers.get(name):

@@ -7,6 +7,7 @@ from .._authoring.homework import Homework
 from .._checks.checks import Verdict
 from .._checks.diagnosis.pattern import what_is_known
 from .._checks.findings import Finding
+from .._checks.source.changes import changed_in_place
 from .._checks.source.names import is_stub
 from .._checks.values import digest
 from .._store.records import (
@@ -207,7 +208,11 @@ def later_changes(run: QuestionRun) -> Iterator[Finding]:
         if report and name in report.changed:
             yield _CHANGED_AFTER_CHECK.having(name=name, cell=check.where)
         return
-    cells = [each.where for each, roles in outline.ran if name in roles and not is_stub(each.node)]
+    cells = [
+        each.where
+        for each, roles in outline.ran
+        if (name in roles and not is_stub(each.node)) or name in changed_in_place(each)
+    ]
     if len(set(cells)) > 1:
         yield _CHANGED_LATER.having(name=name, first=cells[0], last=cells[-1])
 

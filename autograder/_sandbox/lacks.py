@@ -16,10 +16,12 @@ from .._checks.source.names import dotted
 from .._protocol.messages import Lack
 
 _LIMITS = (errno.EFBIG, errno.EMFILE, errno.ENOMEM)
-# Python and NumPy mark these in no other way than by their wording.
-_CHANGED_IN_NUMPY = re.compile(
+# Python, NumPy and pandas mark these in no other way than by their wording.
+_CHANGED_IN_A_LIBRARY = re.compile(
     r"only 0-dimensional arrays|Unable to avoid copy|Python integer .* out of bounds"
     r"|array is read-only|destination is read-only|(?i:3-dimensional vectors)"
+    r"|is no longer supported|Invalid frequency.*Did you mean|Invalid value .* for dtype"
+    r"|invalid error value specified|errors must be one of"
 )
 _NO_MEMORY = re.compile(r"failed to map segment|(?i:(can't|cannot) allocate memory)|bad_alloc")
 _CONVERTERS = ("float", "int", "math")
@@ -71,7 +73,7 @@ def _lack(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str
         case TypeError() if keyword := _KEYWORD.search(said):
             is_own = getattr(namespace.get(keyword[1]), "__module__", "") == "__main__"
             return None if is_own or "<locals>" in said else ("name", f"{keyword[1]}.{keyword[2]}")
-        case TypeError() | ValueError() | OverflowError() if _CHANGED_IN_NUMPY.search(said):
+        case TypeError() | ValueError() | OverflowError() if _CHANGED_IN_A_LIBRARY.search(said):
             return "version", ""
         case KeyError(args=(int() | np.integer(),)) if _comes_from_a_series(error):
             return "version", ""

@@ -33,6 +33,7 @@ _MOST_TELLING_FIRST = [
     _EXTRA,
     _REPLACED,
 ]
+OTHER_ORDER = RESULT.having(how=_ORDER)
 
 
 def wrong_items(evidence: Evidence) -> Finding | None:

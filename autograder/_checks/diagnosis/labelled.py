@@ -18,10 +18,10 @@ _THERE = Finding("there", "The result there {how}.")
 _OF_FORM = [rows.NOT_RESET, rows.OTHER_SORT, columns.OLD_INDEX_KEPT, columns.COLUMN_IN_INDEX]
 _OF_FORM += [rows.WAS_RESET, columns.INDEX_IN_COLUMN]
 _PLAIN = [rows.MISLABELLED, rows.TEXT_CELLS, rows.OTHER_RANKS, columns.MISSING_COLUMN]
-_PLAIN += [columns.EXTRA_COLUMN, columns.OTHER_COLUMNS, columns.JOINED_TWICE]
+_PLAIN += [columns.EXTRA_COLUMN, columns.OTHER_COLUMNS, columns.JOINED_TWICE, rows.LABEL_TYPE]
 # A changed argument or line of the reference may explain these better.
 _OF_ROWS = [rows.ROWS_DROPPED, rows.ROWS_DOUBLED, rows.EXTRA_ROWS, rows.OTHER_ROWS]
-_OF_ROWS += [rows.CELLS_MISSING, rows.CELLS_FILLED, LACKS_MEMBERS, EXTRA_MEMBERS]
+_OF_ROWS += [rows.CELLS_MISSING, rows.CELLS_FILLED, rows.OTHER_TIE, LACKS_MEMBERS, EXTRA_MEMBERS]
 
 
 def wrong_form(evidence: Evidence) -> Finding | None:

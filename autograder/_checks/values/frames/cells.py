@@ -79,6 +79,12 @@ class ColumnPair:
         return codes[: len(self.got)], codes[len(self.got) :]
 
     @property
+    def descends(self) -> bool:
+        """Whether the expected numbers run from the largest down, as in a ranking."""
+        steps = np.diff(self.codes[1]) if self.numbers else np.zeros(0)
+        return bool(steps.any() and (steps <= 0).all())
+
+    @property
     def ranks_otherwise(self) -> bool:
         """Whether both hold ordered categories, and the order of those is another."""
         dtypes = self.got.dtype, self.expected.dtype

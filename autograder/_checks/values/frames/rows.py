@@ -17,6 +17,12 @@ NOT_RESET = Finding("index_not_reset", "The rows are right, but the index is not
 WAS_RESET = Finding("index_was_reset", "The values are right, but their row labels are lost.")
 OTHER_SORT = Finding("other_sort", "The rows are right, but sorted in another order.")
 MISLABELLED = Finding("mislabelled", "The right values stand under the wrong row labels.")
+LABEL_TYPE = Finding(
+    "label_type", "The values are right, but the row labels have another type, such as text."
+)
+OTHER_TIE = Finding(
+    "other_tie", "Only the lowest-ranked rows differ, as when a tie for the last place is broken."
+)
 ROWS_DROPPED = Finding(
     "rows_dropped",
     "Rows are missing, as after an inner join, dropping missing values or too strict a filter.",
@@ -41,7 +47,8 @@ class RowComparison:
         names = list(expected.index.names)
         if len(names) == len(set(names)) > 1 and Counter(got.index.names) == Counter(names):
             got = got.reorder_levels(names)
-        self._got, self._expected, self._ordered = got, expected, tolerance.ordered
+        self._got, self._expected = got, expected
+        self._tolerance, self._ordered = tolerance, tolerance.ordered
         labels = [None] if expected.ndim == 1 else expected.columns.tolist()
         both = zip(labels, columns_of(got), columns_of(expected), strict=True)
         self._columns = [ColumnPair(*each, tolerance) for each in both]
@@ -49,6 +56,15 @@ class RowComparison:
 
     def excess(self) -> float:
         """The worst error as a multiple of the tolerance. Raises a Mismatch above 1."""
+        try:
+            return self._excess()
+        except Mismatch as wrong:
+            has_other_rows = wrong.finding in (OTHER_ROWS, WRONG_CELLS, MISLABELLED)
+            if has_other_rows and self._differs_only_in_last_place():
+                raise self._mismatch(OTHER_TIE) from None
+            raise
+
+    def _excess(self) -> float:
         if len(self._got) != len(self._expected):
             raise self._other_rows()
         if ranked := [column.label for column in self._columns if column.ranks_otherwise]:
@@ -92,20 +108,40 @@ class RowComparison:
         return one[np.argsort(two)]
 
     def _is_sorted(self, rows: Array) -> bool:
-        if isinstance(self._ordered, bool):
+        if not self._sort_keys:  # Those that are named may be in another table of the result.
             return not self._ordered or np.array_equal(rows, self._in_place)
+        return self._agree_in_place(self._sort_keys)
+
+    @cached_property
+    def _sort_keys(self) -> list[ColumnPair]:
+        if isinstance(self._ordered, bool):
+            return []
         names = [self._ordered] if isinstance(self._ordered, str) else self._ordered
-        keys = [c for c in self._columns if c.label in names or self._expected.ndim == 1]
-        if not keys:  # It is another table of the same result.
-            return np.array_equal(rows, self._in_place)
-        return all(column.excess(self._in_place).max(initial=0) <= 1 for column in keys)
+        return [c for c in self._columns if c.label in names or self._expected.ndim == 1]
+
+    def _agree_in_place(self, columns: Sequence[ColumnPair]) -> bool:
+        return all(column.excess(self._in_place).max(initial=0) <= 1 for column in columns)
+
+    def _differs_only_in_last_place(self) -> bool:
+        """Whether it may be a top-N that kept other rows of a tie. The result cannot show a tie."""
+        keys = self._sort_keys or [column for column in self._columns if column.descends][:1]
+        if not (keys and len(self._got) == len(self._expected) and self._agree_in_place(keys)):
+            return False
+        is_above = np.any([key.codes[1] != key.codes[1][-1] for key in keys], axis=0)
+        got, expected = self._got.iloc[is_above], self._expected.iloc[is_above]
+        try:
+            RowComparison(got, expected, self._tolerance)._excess()
+        except Mismatch:
+            return False
+        return True
 
     def _fault_of_labels(self, rows: Array) -> Finding:
         if has_no_labels(self._got):
             return MISLABELLED if has_no_labels(self._expected) else WAS_RESET
         if has_no_labels(self._expected):
             return NOT_RESET if self._is_sorted(rows) else OTHER_SORT
-        return MISLABELLED
+        are_text = {type(table.index[0]) is str for table in (self._got, self._expected)}
+        return LABEL_TYPE if len(are_text) > 1 else MISLABELLED
 
     def _other_rows(self) -> Mismatch:
         is_labelled = not (has_no_labels(self._got) or has_no_labels(self._expected))
