@@ -60,7 +60,7 @@ TIED = Finding(
     "tied", "A ranking is wrong only in its last place, where the answer may have broken a tie."
 )
 CHAINED_ASSIGNMENT = Finding(
-    "chained_assignment", "The code changes a column in a way that worked before pandas 3."
+    "chained_assignment", "The code may change a column in a way that pandas 3 ignores."
 )
 OTHER_FORM = Finding(
     "other_form", "A variable has the right contents, but lost points for its order or its index."

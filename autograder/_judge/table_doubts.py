@@ -48,6 +48,7 @@ def _is_column(node: ast.expr) -> bool:
     match node:
         case ast.Attribute(owner, name):
             return _is_column(owner) if name in _INDEXERS else dotted(owner) != "self"
-        case ast.Subscript(_, ast.Constant(str()) | ast.List()):
-            return True
-    return False
+        case ast.Subscript(_, ast.Constant(int()) | ast.Slice() | ast.Tuple()):
+            return False
+    # A computed key, as in `df[name]`, may be a column's label.
+    return isinstance(node, ast.Subscript)

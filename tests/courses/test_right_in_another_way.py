@@ -57,6 +57,9 @@ BEFORE_PANDAS_3 = {
     "old-frequency": (*edited("monthly", GROUPED, 'resample("M").sum().to_period()'), "library_version", True),
     "in-place": (*edited("clean", FILLED, '\nclean["buyer"].fillna("unknown", inplace=True)'), "chained_assignment", True),
     "chained": (*edited("clean", FILLED, '\nclean.buyer[clean.buyer.isna()] = "unknown"'), "chained_assignment", True),
+    "in-place-in-a-loop": (*edited("clean", FILLED, '\nfor col in ["buyer"]:\n    clean[col].fillna("unknown", inplace=True)'), "chained_assignment", True),
+    "chained-by-position": (*edited("clean", FILLED, '\nclean[clean.columns[0]][clean.buyer.isna()] = "unknown"'), "chained_assignment", True),
+    "nested-lists": (*edited("clean", FILLED, "\ngrid = [[0]]\ngrid[0][0] = len(clean)\nclean = clean.head(grid[0][0])"), None, False),
     "unchained": (*edited("clean", FILLED, '\nclean.loc[clean.buyer.isna(), "buyer"] = "?"'), None, False),
 }  # fmt: skip
 if not pd.__version__.startswith("2."):
