@@ -32,7 +32,7 @@ def audit_homework(homework: Homework) -> Audit:
         loaded = megabytes_held()
         questions = {name: audit_question(homework, q) for name, q in homework.autograded.items()}
         engine = Engine(homework, server)
-        solution, blank = (_graded(engine, a) for a in (solution_answers(homework), {}))
+        solution, blank = (_graded(homework, engine, a) for a in (solution_answers(homework), {}))
         warnings = [*memory_warnings(homework.libraries, loaded + server.megabytes)]
     warnings += late_changes(homework)
     for name, audit in questions.items():
@@ -47,8 +47,8 @@ def audit_homework(homework: Homework) -> Audit:
     )
 
 
-def _graded(engine: Engine, answers: Mapping[str, str]) -> Graded:
-    with as_submission(filled_files(engine.homework, answers)) as files:
+def _graded(homework: Homework, engine: Engine, answers: Mapping[str, str]) -> Graded:
+    with as_submission(filled_files(homework, answers)) as files:
         return engine.grade(files)
 
 

@@ -20,7 +20,7 @@ from .._settings import Limits
 from . import handout
 from .assignment import Assignment
 from .errors import COURSE_PACKAGES, CourseError, course_errors, is_course_module, too_long
-from .folders import assignment_names, files_in
+from .folders import COURSE_FOLDERS, assignment_names, files_in
 from .handout_images import handout_images
 from .libraries import imported_in, worth_loading
 from .model import CodeQuestion, Settings, StaffQuestion
@@ -43,6 +43,8 @@ class Homework:
     modules: list[Module]
     homes: dict[str, Module]
     """The file of each question that lives in one."""
+    scale = None
+    """Only an otter assignment scales its total."""
 
     @cached_property
     def libraries(self) -> list[str]:
@@ -112,6 +114,15 @@ class Homework:
         beside = sorted(p for p in self.imported if p.is_relative_to(self.template.parent))
         paths = [*reference, *ours, *self.shipped.values(), *beside, self.template]
         return {path.relative_to(self.course).as_posix(): path for path in paths}
+
+    @property
+    def secrets(self) -> list[Path]:
+        """The files that students' code must be unable to read."""
+        return [path for path in self.files.values() if path not in self.public_data.values()]
+
+    @property
+    def hidden_folders(self) -> list[Path]:
+        return [self.course / name for name in COURSE_FOLDERS]
 
     @cached_property
     def versions(self) -> dict[str, str]:

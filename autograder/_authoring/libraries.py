@@ -21,12 +21,12 @@ def imported_in(nodes: Iterable[ast.AST]) -> Iterator[str]:
 def worth_loading(packages: Sequence[str], imported: Iterable[str]) -> list[str]:
     """The modules of the assignment's packages, and those parts of any that the handout imports."""
     own = set(importable(packages)) - set(importable(()))
-    tops = [module for package in sorted(own) for module in _modules_of(package)]
+    tops = [module for package in sorted(own) for module in modules_of(package)]
     promised = {*tops, *importable(())}
     return list(dict.fromkeys([*tops, *(p for p in imported if p.split(".")[0] in promised)]))
 
 
-def _modules_of(package: str) -> list[str]:
+def modules_of(package: str) -> list[str]:
     try:
         installed = metadata.distribution(package)
     except metadata.PackageNotFoundError:

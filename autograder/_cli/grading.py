@@ -35,6 +35,18 @@ def _refuse_the_example_by_default(out: Path) -> None:
         )
 
 
+def _numbers(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, float]:
+    from .._sheets import to_number
+
+    found = {}
+    for each in given:
+        name, _, text = each.partition("=")
+        if (number := to_number(text)) is None or number < 0:
+            raise click.BadParameter(f"{each!r} is not a name and a number, as in NAME=5.")
+        found[name.strip()] = number
+    return found
+
+
 @click.command()
 @homework_argument
 @click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
@@ -51,6 +63,28 @@ def _refuse_the_example_by_default(out: Path) -> None:
 @click.option("--no-sandbox", is_flag=True, help="Run students' code with all of your rights.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address.")
 @course_option
+@click.option(
+    "--limit",
+    "limits",
+    multiple=True,
+    metavar="NAME=N",
+    callback=_numbers,
+    help="For an otter zip: cell_seconds (60), call_seconds (60, for a test case), "
+    "submission_seconds (600) or memory_mb (4096). Later runs keep it.",
+)
+@click.option(
+    "--points",
+    multiple=True,
+    metavar="NAME=N",
+    callback=_numbers,
+    help="For an otter zip: the points of a manually graded question. Later runs keep them.",
+)
+@click.option(
+    "--notebook",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="For an otter zip: its master, or the students' notebook. Default: found around dist/.",
+)
 def grade(
     homework: str,
     paths: tuple[Path, ...],
@@ -60,13 +94,26 @@ def grade(
     no_sandbox: bool,
     scheduler: str | None,
     course: Path | None,
+    limits: dict[str, float],
+    points: dict[str, float],
+    notebook: Path | None,
 ) -> None:
     """Grade a class, and write grades, feedback and a report.
+
+    HW is an assignment of the course, or a zip that `otter assign` or `otter generate` made.
 
     PATH is a download from Canvas, Moodle, Gradescope, Blackboard or Brightspace (zipped or not),
     a plain folder, or one student's file. Run it again for late work or a changed course: only
     what changed is graded anew. Then run `autograder mark DIR`.
     """
+    is_zip = homework.lower().endswith(".zip")
+    if is_zip and course:
+        raise click.UsageError("An otter zip needs no --course.")
+    if not is_zip and (limits or points or notebook):
+        raise click.UsageError(
+            "--limit, --points and --notebook are for an otter zip. A course sets its limits and "
+            "points in assignment.py."
+        )
     # A local run is safe to end at any moment. A cluster's workers must be told to tidy up.
     if not scheduler and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         stderr = os.dup(2)  # The original is silenced while course code runs.
@@ -78,9 +125,15 @@ def grade(
     with expecting(ResultsFolder(out), paths):
         from .._runners.batch import Options, grade_class
 
+        options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)
+        if is_zip:
+            from .._runners.otter_zip import Flags, otter_homework
+
+            with otter_homework(Path(homework), Flags(notebook, limits, points), paths, out) as it:
+                grade_class(it, paths, out, options, terminal())
+            return
         if course is None:
             _refuse_the_example_by_default(out)
-        options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)
         grade_class(load(course, homework), paths, out, options, terminal())
 
 

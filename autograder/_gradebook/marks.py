@@ -6,7 +6,7 @@ from typing import NamedTuple
 from .._errors import Faults
 from .._sheets import Sheet, as_text, fold, read_sheet, show_number, to_number
 from .._store.folder import ResultsFolder, write_whole
-from .._store.records import ClassRecord, is_dropped
+from .._store.records import ClassRecord, is_dropped, total
 from .model import MARKS_SHEET, TOTAL
 from .staff_sheet import StudentCells, create
 
@@ -22,7 +22,7 @@ class Row(NamedTuple):
 
 def maxima(record: ClassRecord) -> dict[str, float]:
     most = {question["id"]: question["points"] for question in record["questions"]}
-    return most | {TOTAL: round(sum(most.values()), 4)}
+    return most | {TOTAL: total(record)}
 
 
 def highest_mark(maximum: float) -> float:

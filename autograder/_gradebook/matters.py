@@ -174,6 +174,10 @@ def _notices(gradebook: Gradebook) -> Iterator[Matter]:
     items = [Item(detail=note) for note in gradebook.record["notes"]]
     yield _notice("note", "{} on the download", "", items, gradebook)
 
+    said = [gradebook.record.get("preflight", ""), *gradebook.record.get("warnings", [])]
+    items = [Item(detail=warning) for warning in said if warning]
+    yield _notice("warning", "{} about the otter zip", "", items, gradebook)
+
     results = [grade.result for grade in grades if grade.result]
     lapsed = Counter(name for it in results for name, held in it["protections"].items() if not held)
     items = [

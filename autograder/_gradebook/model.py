@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from .._store.records import DOES_NOT_COUNT, ClassRecord, QuestionResult, Result, Student
+from .._store.records import DOES_NOT_COUNT, ClassRecord, QuestionResult, Result, Student, total
 from .rubric import RubricItem
 from .standing import decided_scores
 
@@ -121,4 +121,4 @@ class Gradebook:
 
     @property
     def max_score(self) -> float:
-        return sum(question["points"] for question in self.record["questions"])
+        return total(self.record)

@@ -2,6 +2,7 @@
 
 from .._sheets import as_text, csv_text, show_number
 from .._store.folder import ResultsFolder, write_whole
+from .._store.records import total
 from .model import Grade, Gradebook
 
 _BEFORE = ["student", "name", "status"]
@@ -32,6 +33,7 @@ def _row(grade: Grade, gradebook: Gradebook) -> list[str]:
     student, result, questions = grade.student, grade.result, gradebook.record["questions"]
     notes = [*student["notes"], *(result["notes"] if result else []), *grade.notes, grade.lateness]
     is_scored = result and result["status"] == "graded" and not grade.is_stale
+    autograded = {it["id"]: it["points"] for it in questions if not it["by_staff"]}
     return [
         as_text(student["id"]),
         as_text(student["name"]),
@@ -41,7 +43,7 @@ def _row(grade: Grade, gradebook: Gradebook) -> list[str]:
             for id in (question["id"] for question in questions)
         ),
         show_number(result["score"] if result and is_scored else None),
-        show_number(sum(question["points"] for question in questions if not question["by_staff"])),
+        show_number(total(gradebook.record, autograded)),
         str(len(grade.unmarked)),
         show_number(grade.raw_score),
         "yes" if grade.lateness else "",

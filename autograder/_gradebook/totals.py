@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from .._store.records import QuestionInfo, Result, Student
+from .._store.records import ClassRecord, Result, Student, total
 from .late import Lateness
 from .model import TOTAL, Grade, Mark, Ruling
 from .standing import decided_scores
@@ -30,9 +30,10 @@ def grade_of(
     stale: bool,
     marks: dict[str, Mark],
     late: Lateness,
-    questions: list[QuestionInfo],
+    record: ClassRecord,
     rulings: dict[str, Ruling],
 ) -> Grade:
+    questions = record["questions"]
     judged = {} if stale else decided_scores(result)
     given = {id: mark.points for id, mark in marks.items() if mark.points is not None}
     points = {q["id"]: given.get(q["id"], judged.get(q["id"])) for q in questions}
@@ -45,7 +46,7 @@ def grade_of(
     needed = {id for id in points if id not in by_staff}.union(*(d["questions"] for d in doubts))
     if raw is None and not stale and (result or given):
         if all(points.get(id, 0) is not None for id in needed):
-            raw = round(sum(value or 0.0 for value in points.values()), 4)
+            raw = total(record, points)
     dropped = {name for name, ruling in rulings.items() if ruling.is_dropped}
     waiting = by_staff if student["handed_in"] or raw is not None else []
     if TOTAL in given:

@@ -65,6 +65,11 @@ CHAINED_ASSIGNMENT = Finding(
 OTHER_FORM = Finding(
     "other_form", "A variable has the right contents, but lost points for its order or its index."
 )
+NUMPYS_SPELLING = Finding(
+    "numpys_spelling",
+    "The value is right, but NumPy prints it in another way than the test expects, as with "
+    "`np.True_` for `True`.",
+)
 
 _WITHOUT_A_NAME = {
     "module": _UNNAMED,
@@ -88,7 +93,8 @@ _FIRST_STEPS = {
     CHAINED_ASSIGNMENT.name: "Grade again with the students' version of pandas.",
     TIED.name: "If the handout leaves ties open, use data with no tie there and grade again.",
     _SYNTAX.name: "Grade again with the students' version of Python.",
-    LIMIT.name: "If it is only slow or large, raise the assignment's `Limits` and grade again.",
+    LIMIT.name: "If it is only slow or large, raise the course's `Limits` (--limit for an otter "
+    "zip) and grade again.",
     NO_ANSWER_FILE.name: "Ask the student for the zip that the hand-in cell makes.",
     CHANGED_BY_HANDOUT.name: "If the later value is meant, give `variable` the earlier one.",
     OTHER_FILE.name: "To grade the other file, name it after the student and give it to `grade`.",
@@ -120,6 +126,11 @@ def advice(cause: Finding) -> str:
         return (
             "The score stands. If the handout does not ask for that order or index, set this "
             "mistake's cost to 0 on the Code page of `autograder mark`."
+        )
+    if cause.name == NUMPYS_SPELLING.name:
+        return (
+            "The score stands, as under otter. To give the points, set this mistake's cost to 0 "
+            "on the Code page of `autograder mark`, or grade with the NumPy that made the tests."
         )
     first = _FIRST_STEPS.get(cause.name)
     return f"{first} Otherwise, {_DECIDE}" if first else f"Read the code, and {_DECIDE}"

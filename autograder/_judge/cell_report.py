@@ -24,14 +24,14 @@ _STOPPED = Finding("stopped", "a statement that had to be stopped{place}")
 _EXITS = {"SystemExit": "The code exits", "EOFError": "The code asks for input"}
 _LONGEST_CODE = 8000
 _MOST_STATEMENTS_SHOWN = 20
-_MOST_NOTES = 8
+MOST_NOTES = 8
 
 
 class Sources:
     """The judge's copy of the cells, and of the student's modules."""
 
-    def __init__(self, plan: RunCells) -> None:
-        self._sources = plan.modules | plan.cells
+    def __init__(self, sources: dict[str, str]) -> None:
+        self._sources = sources
 
     def code(self, statements: Sequence[Statement]) -> str:
         shown = statements[-_MOST_STATEMENTS_SHOWN:]
@@ -49,6 +49,13 @@ class Sources:
         kind = failed.kind if failed.kind in _KINDS else "Exception"
         message = "".join(c if c.isprintable() else " " for c in failed.message[:500]).strip()
         return Raised(kind, message, self.place(failed.where, failed.line))
+
+    def explained(self, failed: Failed, wording: Finding) -> Finding:
+        """Fills in `error` and the place, with the exception's own message."""
+        raised = self.raised(failed)
+        message = "" if failed.kind in _EXITS else raised.message
+        place = raised.place and replace(raised.place, error=message)
+        return wording.having(error=raised.kind).at(place)
 
     def lack(self, failed: Failed, is_before_hidden_inputs: bool = False) -> Finding | None:
         """What this machine lacked. Later, a name is shown only if the code itself holds it."""
@@ -102,17 +109,14 @@ class CellReport:
                     )
         # A cell of pasted text must not crowd out the other cells' errors.
         self.notes = list(dict.fromkeys(note for own in notes.values() for note in own[:2]))
-        if len(self.notes) > _MOST_NOTES:
-            self.notes[_MOST_NOTES:] = ["More cells raised errors."]
+        if len(self.notes) > MOST_NOTES:
+            self.notes[MOST_NOTES:] = ["More cells raised errors."]
         self.declined = [cell for cell in plan.cells if cell in said.declined]
 
     def _why(self, statement: Statement, failed: Failed | None) -> Finding:
         if failed is None:
             return _STOPPED.at(self._sources.place(statement.where, statement.first))
-        raised = self._sources.raised(failed)
-        message = "" if failed.kind in _EXITS else raised.message
-        place = raised.place and replace(raised.place, error=message)
-        return _ERROR.having(error=raised.kind).at(place)
+        return self._sources.explained(failed, _ERROR)
 
 
 def _note(statement: Statement, failed: Failed, why: Finding, homes: Collection[str]) -> str:

@@ -2,13 +2,15 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .._authoring.homework import Homework
+from .._authoring.model import StaffQuestion
 from .._checks.findings import Finding
 from .._checks.source.changes import changed_in_place
-from .._checks.source.statements import split
+from .._checks.source.statements import Statement, split
 from .._store.records import Doubt
+from .._submissions.choose import Work
 from .._submissions.listing import some
 from . import causes
 from .dependence import unmet_needs
@@ -27,43 +29,59 @@ def find_doubts(
     """One for each cause, with the questions that it touches."""
     # A dropped question has no points to lose.
     runs = {name: run for name, run in every_run.items() if run.question.points}
-    by_staff = [name for name, q in homework.by_staff.items() if q.points or q.extra_credit]
-    groups: dict[str, dict[str, tuple[Finding, str]]] = {}
-    for name, run in runs.items():
-        if found := next(_causes(session, run, every_run), None):
-            groups.setdefault(found[0].id, {})[name] = found
-    doubts = []
-    for group in groups.values():
-        cause, where = next(iter(group.values()))
-        scores = ", ".join(
-            f"{runs[name].credit.points:g} of {runs[name].question.points:g} for `{name}`"
-            for name in group
-        )
-        where = where or (f"The cause is {cause.place}." if cause.place else "")
-        doubts.append(_doubt(cause, f"The checks give {scores}. {where}".strip(), list(group)))
-    work = session.work
-    if written := {q: file for q, file in work.other_answers.items() if q in by_staff}:
-        places = " ".join(f"`{name}` is answered only in {file}." for name, file in written.items())
-        doubts.append(_doubt(causes.OTHER_FILE, f"{work.name} was graded. {places}", list(written)))
-    elif work.is_close and groups.keys().isdisjoint([causes.OTHER_FILE.id, causes.NOT_RUN.id]):
-        doubts.append(_doubt(causes.CLOSE_CHOICE, work.choice, []))
+    found = {name: next(_causes(session, run, every_run), None) for name, run in runs.items()}
+    scores = {name: (run.credit.points, run.question.points) for name, run in runs.items()}
+    doubts = grouped({name: cause for name, cause in found.items() if cause}, scores)
+    doubts += about_files(session.work, homework.by_staff, doubts)
     if changes := [
         finding.sentence()
         for run in runs.values()
         if run.question.is_variable and not run.score.is_full
         for finding in later_changes(run)
     ]:
-        doubts.append(_doubt(causes.CHANGED_LATER, " ".join(changes), []))
+        doubts.append(make_doubt(causes.CHANGED_LATER, " ".join(changes), []))
     if forms := [
         f"`{name}`: {form.sentence()}"
         for name, run in runs.items()
         if has_another_form(run) and (form := run.final_cause)
     ]:
-        doubts.append(_doubt(causes.OTHER_FORM, " ".join(forms), []))
+        doubts.append(make_doubt(causes.OTHER_FORM, " ".join(forms), []))
     return doubts
 
 
-def _doubt(cause: Finding, detail: str, questions: list[str]) -> Doubt:
+def grouped(
+    found: Mapping[str, tuple[Finding, str]], scores: Mapping[str, tuple[float, float]]
+) -> list[Doubt]:
+    """`found` has each question's cause and where to look, and `scores` its points and maximum."""
+    groups: dict[str, list[str]] = {}
+    for name, (cause, _) in found.items():
+        groups.setdefault(cause.id, []).append(name)
+    doubts = []
+    for names in groups.values():
+        cause, where = found[names[0]]
+        given = ", ".join(
+            f"{scores[name][0]:g} of {scores[name][1]:g} for `{name}`" for name in names
+        )
+        where = where or (f"The cause is {cause.place}." if cause.place else "")
+        doubts.append(make_doubt(cause, f"The checks give {given}. {where}".strip(), names))
+    return doubts
+
+
+def about_files(
+    work: Work, by_staff: Mapping[str, StaffQuestion], others: Sequence[Doubt]
+) -> list[Doubt]:
+    """Whether another file may have been meant, where no other doubt says so."""
+    counting = [name for name, q in by_staff.items() if q.points or q.extra_credit]
+    if written := {q: file for q, file in work.other_answers.items() if q in counting}:
+        places = " ".join(f"`{name}` is answered only in {file}." for name, file in written.items())
+        return [make_doubt(causes.OTHER_FILE, f"{work.name} was graded. {places}", list(written))]
+    is_told = any(doubt["id"] in (causes.OTHER_FILE.id, causes.NOT_RUN.id) for doubt in others)
+    return (
+        [make_doubt(causes.CLOSE_CHOICE, work.choice, [])] if work.is_close and not is_told else []
+    )
+
+
+def make_doubt(cause: Finding, detail: str, questions: list[str]) -> Doubt:
     return {
         "id": cause.id,
         "label": cause.sentence(),
@@ -106,7 +124,7 @@ def _causes(
         yield causes.OTHER_FILE, f"{session.work.name} was graded, and {other} was not."
     if not run.is_attempted and (unread := session.work.unread):
         yield causes.UNREAD_FILE, f"Open {some(unread, 3)}."
-    if _passed_in_saved_outputs(session, name) and _fails_a_public_check(run):
+    if passed_in_saved_outputs(session.work, name, name) and _fails_a_public_check(run):
         yield causes.PASSED_THERE, ""
     if not (run.refusal or run.answer.halt) and fits_own_forward(run):
         yield causes.FITS_OWN_FORWARD, ""
@@ -138,15 +156,18 @@ def _may_only_be_slow(run: QuestionRun) -> bool:
         each.outcome.has_returned and not (each.passed or each.case.extreme)
         for each in run.observations
     )
-    nodes = (part for each in run.code.statements if each.node for part in ast.walk(each.node))
-    is_endless = any(
+    return run.answer.met_a_limit and not is_wrong and not has_no_way_out(run.code.statements)
+
+
+def has_no_way_out(statements: Iterable[Statement]) -> bool:
+    nodes = (part for each in statements if each.node for part in ast.walk(each.node))
+    return any(
         isinstance(node, ast.While)
         and isinstance(node.test, ast.Constant)
         and node.test.value
         and not any(isinstance(part, _WAYS_OUT) for part in ast.walk(node))
         for node in nodes
     )
-    return run.answer.met_a_limit and not is_wrong and not is_endless
 
 
 def _fails_a_public_check(run: QuestionRun) -> bool:
@@ -157,9 +178,10 @@ def _fails_a_public_check(run: QuestionRun) -> bool:
     return any(check.public and run.verdict(index).failure for index, check in checks)
 
 
-def _passed_in_saved_outputs(session: Session, name: str) -> bool:
+def passed_in_saved_outputs(work: Work, question: str, checked_as: str) -> bool:
     """By the last saved output of its check, in our wording or in otter's own."""
+    name = re.escape(question)
     verdict = re.compile(rf"(?m)^(?:([✓✗]) `{name}` |{name} results:( All test cases passed)?)")
-    printed = (cell.printed for cell in session.work.cells if cell.is_code and name in cell.source)
+    printed = (cell.printed for cell in work.cells if cell.is_code and checked_as in cell.source)
     marks = [mark == "✓" or passed for text in printed for mark, passed in verdict.findall(text)]
     return bool(marks and marks[-1])

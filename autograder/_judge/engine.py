@@ -2,26 +2,27 @@
 
 import errno
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
 from .._authoring.homework import Homework
-from .._authoring.released import released_cells
 from .._authoring.runner import TooLong, run_limited
 from .._errors import DiskFull, Ungradable, UserError
 from .._store.records import Result, WrittenAnswer
 from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
-from .._submissions.written import find_written
 from .grading import Grading, Preview
+from .kinds import AnyHomework
+from .otter.grading import OtterGrading
+from .otter.plan import OtterPlanner
 from .plan import Planner
 from .protections import try_protections
 from .result import grader_fault, make_result
-from .session import Session
 from .warm import WarmServer
 
 
@@ -40,7 +41,7 @@ class Engine:
 
     def __init__(
         self,
-        homework: Homework,
+        homework: AnyHomework,
         server: WarmServer,
         secrets: Sequence[Path] = (),
         most_memory_mb: float = float("inf"),
@@ -50,16 +51,19 @@ class Engine:
         limits = homework.settings.limits
         self._limits = replace(limits, memory_mb=min(limits.memory_mb, most_memory_mb))
         _require_packages(homework)
-        for question in homework.autograded.values():
-            question.checks  # noqa: B018 (a fault in the course must stop the run, not each grade)
-        self._planner = Planner(homework)
-        private = [p for p in homework.files.values() if p not in homework.public_data.values()]
-        self.protections = try_protections(server, [*private, *secrets], self._limits)
+        self._start: Callable[..., Grading | OtterGrading]
+        if isinstance(homework, Homework):
+            for question in homework.autograded.values():
+                question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
+            self._start = partial(Grading, homework, Planner(homework))
+        else:
+            self._start = partial(OtterGrading, homework, OtterPlanner(homework))
+        self.protections = try_protections(server, [*homework.secrets, *secrets], self._limits)
 
     def grade(self, files: Sequence[SubmittedFile], diagnose_preview: bool = False) -> Graded:
         homework, limits = self.homework, self._limits
-        session = Session(self._server, homework, self._planner, files, limits)
-        grading = Grading(homework, session)
+        grading = self._start(self._server, files, limits)
+        session = grading.session
         written: dict[str, WrittenAnswer] = {}
         figures: dict[str, bytes] = {}
         chosen: Work | None = None
@@ -69,8 +73,7 @@ class Engine:
             try:
                 # Before any cell runs, since a cell could change a linked picture.
                 chosen, root = session.choose()
-                handout, names = released_cells(homework), list(homework.by_staff)
-                written, figures = find_written(chosen.cells, handout, names, chosen.path, root)
+                written, figures = grading.written(chosen, root)
                 grading.run(diagnose_preview)
             finally:
                 session.close()
@@ -113,13 +116,13 @@ class Engine:
         problems, preview = list(result["notes"]), grading.preview
         if not preview.checks:
             preview.notes = list(problems)
-        if declined := ", ".join(session.report.declined[:10] if session.report else []):
+        if declined := ", ".join(session.declined[:10]):
             for notes in (result["notes"], preview.notes):
                 notes.append(f"Shell commands and installs are not run: {declined}.")
         return Graded(result, figures, preview, problems)
 
 
-def _require_packages(homework: Homework) -> None:
+def _require_packages(homework: AnyHomework) -> None:
     for package in homework.settings.packages:
         try:
             metadata.version(Requirement(package).name)

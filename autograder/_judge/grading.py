@@ -1,19 +1,28 @@
 """Grades the questions of one submission: all public checks first, then all hidden ones."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from .._authoring.homework import Homework
+from .._authoring.released import released_cells
 from .._checks.source.answer import AnswerOutline
 from .._errors import Ungradable
+from .._settings import Limits
 from .._store.records import CheckResult, Doubt, QuestionResult
+from .._submissions.choose import Work
+from .._submissions.submission import SubmittedFile
+from .._submissions.written import Written, find_written
 from .doubts import find_doubts
 from .follow_through import best_run
+from .plan import Planner
 from .question_run import QuestionRun
 from .remote import fetch
 from .result import check_result, question_result
 from .session import Session
 from .suites import run_suite
+from .warm import WarmServer
 
 
 @dataclass
@@ -28,16 +37,28 @@ class Preview:
 class Grading:
     """What it has finished stays, should the submission run out of time."""
 
-    def __init__(self, homework: Homework, session: Session) -> None:
+    def __init__(
+        self,
+        homework: Homework,
+        planner: Planner,
+        server: WarmServer,
+        files: Sequence[SubmittedFile],
+        limits: Limits,
+    ) -> None:
+        self.session = Session(server, homework, planner, files, limits)
         self.preview = Preview()
         self.results: dict[str, QuestionResult] = {}
         self.doubts: list[Doubt] = []
-        self._homework, self._session = homework, session
+        self._homework = homework
+
+    def written(self, work: Work, root: Path) -> Written:
+        handout, names = released_cells(self._homework), list(self._homework.by_staff)
+        return find_written(work.cells, handout, names, work.path, root)
 
     def run(self, diagnose_preview: bool) -> None:
-        outline = self._session.open()
+        outline = self.session.open()
         runs = {
-            name: QuestionRun(question, AnswerOutline(outline, name), self._session)
+            name: QuestionRun(question, AnswerOutline(outline, name), self.session)
             for name, question in self._homework.autograded.items()
         }
         # A public failure quotes values that the process chose, so none may follow a hidden input.
@@ -47,7 +68,7 @@ class Grading:
             self.preview.checks[name] = [check_result(run, i, run.verdict(i)) for i in public]
             if diagnose_preview and (cause := run.cause()):
                 self.preview.diagnoses[name] = cause.sentence()
-        self.preview.notes = list(self._session.notes)
+        self.preview.notes = list(self.session.notes)
 
         # If time runs out, the first question that lacks its outcomes raises this again.
         with contextlib.suppress(Ungradable):
@@ -60,12 +81,12 @@ class Grading:
             self.results[name] = question_result(run, scored)
             scored[name] = run
             self._note(name, run)
-        self.doubts = find_doubts(self._homework, self._session, scored)
+        self.doubts = find_doubts(self._homework, self.session, scored)
 
     def _note(self, name: str, run: QuestionRun) -> None:
         if halt := run.answer.halt:
-            self._session.notes.append(f"`{name}` {halt.parameters['how'].sentence()}.")
+            self.session.notes.append(f"`{name}` {halt.parameters['how'].sentence()}.")
         if run.code.forbidden:
-            self._session.notes.append(
+            self.session.notes.append(
                 f"`{name}` uses {run.code.forbidden.sentence()}, which is forbidden."
             )

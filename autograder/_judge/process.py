@@ -43,6 +43,10 @@ class Handle:
     """An object that stays in the student's process. A `Proxy` is what makes it usable."""
 
 
+def serve_nothing(call: Call) -> Served:
+    return Refused("Nothing is served.")
+
+
 class Process:
     """One confined process.
 
@@ -55,7 +59,7 @@ class Process:
         scratch: Path,
         folder: Path,
         limits: Limits,
-        serve: Callable[[Call], Served] = lambda call: Refused("Nothing is served."),
+        serve: Callable[[Call], Served] = serve_nothing,
         used: float = 0.0,
     ) -> None:
         """`serve` answers the process's calls of the judge's functions."""

@@ -21,7 +21,8 @@ from .._protocol.messages import Batch, CallEach, GetAnswer, Pickled, UseStandIn
 from .._protocol.wire import LARGEST_MESSAGE
 from .._settings import MEGABYTE
 from .process import HungTheJudge, Lost, Process
-from .session import Lacks, Session, explain_loss
+from .session import Lacks, Session
+from .workspace import explain_loss
 
 _HALTED = Finding("halted", "It {how}.")
 _LIMITS = ("time", "memory", "disk", "threads")

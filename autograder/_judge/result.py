@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
-from .._authoring.homework import Homework
 from .._checks.checks import Verdict
 from .._checks.diagnosis.pattern import what_is_known
 from .._checks.findings import Finding
 from .._checks.source.changes import changed_in_place
 from .._checks.source.names import is_stub
 from .._checks.values import digest
+from .._store.otter import scaled
 from .._store.records import (
     FORMAT,
     Cause,
@@ -23,6 +23,7 @@ from .._store.records import (
 )
 from .._submissions.written import find_written
 from .causes import INSTALLABLE
+from .kinds import AnyHomework
 from .question_run import QuestionRun
 
 _READS_VARIABLE = Finding(
@@ -55,7 +56,7 @@ _UNUSUAL_VALUE = Finding(
 
 
 def make_result(
-    homework: Homework,
+    homework: AnyHomework,
     protections: dict[str, bool],
     trouble: str,
     notes: Sequence[str] = (),
@@ -72,12 +73,13 @@ def make_result(
         name: (graded or {}).get(name) or _not_graded(question.points)
         for name, question in homework.autograded.items()
     }
+    score, most = (sum(it[key] for it in questions.values()) for key in ("score", "max_score"))
     return {
         "format": FORMAT,
         "student": "",
         "status": "needs_review" if said else "graded",
-        "score": round(sum((each["score"] for each in questions.values()), 0.0), 4),
-        "max_score": round(sum((each["max_score"] for each in questions.values()), 0.0), 4),
+        "score": round(float(scaled(homework.scale, score, most)), 4),
+        "max_score": round(float(scaled(homework.scale, most, most)), 4),
         "notes": [*said, *notes],
         "questions": questions,
         "written": find_written([], [], list(homework.by_staff))[0],
@@ -90,7 +92,7 @@ def make_result(
     }
 
 
-def fault_result(homework: Homework, protections: dict[str, bool]) -> Result:
+def fault_result(homework: AnyHomework, protections: dict[str, bool]) -> Result:
     """The result of a submission whose worker died. The next run tries it again."""
     result = make_result(homework, protections, grader_fault("its worker process died"))
     result["grader_fault"] = True
@@ -132,7 +134,7 @@ def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> Que
         "max_score": float(run.question.points),
         "message": "\n".join([*lines, *remarks]),
         "diagnosis": cause.sentence() if cause else None,
-        "cause": _cause_record(cause) if cause else None,
+        "cause": cause_record(cause) if cause else None,
         "deductions": deductions,
         "pattern": pattern,
         "answered": run.is_attempted,
@@ -217,7 +219,7 @@ def later_changes(run: QuestionRun) -> Iterator[Finding]:
         yield _CHANGED_LATER.having(name=name, first=cells[0], last=cells[-1])
 
 
-def _cause_record(cause: Finding) -> Cause:
+def cause_record(cause: Finding) -> Cause:
     place = cause.place
     return {
         "id": cause.id,

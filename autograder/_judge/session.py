@@ -1,9 +1,7 @@
-"""Keeps one submission running: its folder, its process, and a new process if that one is lost."""
+"""Keeps one submission's answers ready to be called, in a new process if the last one is lost."""
 
 import re
-import tempfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 from .._authoring.homework import Homework
@@ -16,7 +14,6 @@ from .._checks.source.answer import AnswerOutline
 from .._checks.source.outline import Outline
 from .._checks.values import as_numbers
 from .._errors import Ungradable
-from .._folders import remove_tree
 from .._protocol.messages import (
     Call,
     CellsRan,
@@ -30,38 +27,19 @@ from .._protocol.messages import (
     Tracked,
 )
 from .._settings import Limits
-from .._submissions.choose import Work, choose_work
 from .._submissions.submission import SubmittedFile
-from .._submissions.unpack import unpack
 from .cell_report import CellReport, Sources
-from .disk import is_full
 from .parcels import parcels_for
 from .plan import Planner
 from .process import Cause, HungTheJudge, Lost, Process, Served
 from .warm import WarmServer
-
-_MOST_FATAL_STATEMENTS = 25
+from .workspace import MOST_FATAL_STATEMENTS, Workspace, explain_loss
 
 Lacks = dict[tuple[str, str, int], Finding | None]
 """What this machine lacked, if anything, by each error's kind and place."""
 
 
-def explain_loss(cause: Cause, limits: Limits, seconds: float) -> Finding:
-    """What the code did, as the rest of a sentence."""
-    said = {
-        "time": f"did not finish in {seconds:g} s",
-        "total_time": f"took more than the submission's limit of {limits.submission_seconds:g} s",
-        "memory": f"needed more than the limit of {limits.memory_mb:g} MB of memory",
-        "disk": f"wrote more than the limit of {limits.unpacked_mb:g} MB or "
-        f"{limits.unpacked_entries} files",
-        "threads": "started too many threads",
-        "ended": "exited or crashed its process",
-        "nonsense": "sent the grader something too large or unreadable",
-    }
-    return Finding(cause, said[cause])
-
-
-class Session:
+class Session(Workspace):
     def __init__(
         self,
         server: WarmServer,
@@ -70,8 +48,7 @@ class Session:
         files: Sequence[SubmittedFile],
         limits: Limits,
     ) -> None:
-        self.limits = limits
-        self.notes: list[str] = []
+        super().__init__(server, planner.asked, files, limits)
         self.report: CellReport | None = None
         """From the first process whose cells ran to their end."""
         self.out_of_time: Ungradable | None = None
@@ -79,27 +56,15 @@ class Session:
         """Gathers what this machine lacked, for the answer that is being called."""
         self.unread: dict[str, str] = {}
         """The cells that could not even be parsed within the limits."""
-        self.met_a_full_disk = False
-        self._server, self._homework, self._planner, self._files = server, homework, planner, files
-        self._scratch: Path | None = None
-        self._process: Process | None = None
-        self._used, self._is_short_of_time = 0.0, False
+        self._homework, self._planner, self._is_short_of_time = homework, planner, False
         self._quick: set[str] = set()
         self.use_objects(lambda liberty: False)
-
-    def choose(self) -> tuple[Work, Path]:
-        """Unpack the files and choose one. Also returns the folder that holds them all."""
-        scratch, self.notes = self._unpack()
-        self.work = work = choose_work(scratch, self._planner.asked, self.limits)
-        self._folder = work.path.parent.relative_to(scratch)
-        self.notes += work.notes
-        return work, scratch
 
     def open(self) -> Outline:
         """Run the chosen file's cells."""
         work = self.work
         self.plan = self._planner.plan(work)
-        self.sources = Sources(self.plan)
+        self.sources = Sources(self.plan.modules | self.plan.cells)
         self.process()
         assert self.report
         self._refuse_other_homework(work.path.name, self.report.outline)
@@ -110,23 +75,8 @@ class Session:
         if self.out_of_time:
             raise self.out_of_time
         while self._process is None:
-            scratch = self._scratch or self._unpack()[0]
-            self._planner.place_files(self.work, scratch / self._folder)
-            self._process = Process(
-                self._server, scratch, scratch / self._folder, self.limits, self._serve, self._used
-            )
-            self._run_cells(self._process)
+            self._run_cells(self._start(self._planner.place_files, self._serve))
         return self._process
-
-    def close(self) -> None:
-        """End the process. The next one, if there is one, starts from a fresh copy of the files."""
-        self.met_a_full_disk |= is_full(self._server.root)
-        if self._process:
-            self._used = self._process.used
-            self._process.kill()
-        if self._scratch:
-            remove_tree(self._scratch)
-        self._process = self._scratch = None
 
     def unrun_code(self, question: str) -> str:
         """Where there seems to be code for a question that no statement answered."""
@@ -163,11 +113,6 @@ class Session:
                 return Outcome(raised=self.sources.raised(failed))
         raise Lost("nonsense")
 
-    def _note_a_full_disk(self, failures: Sequence[Failed | None]) -> None:
-        # A failed write may tidy up after itself, and a short one has no error number.
-        lacks = {failed.lack for failed in failures if failed}
-        self.met_a_full_disk |= "disk" in lacks or (any(lacks) and is_full(self._server.root))
-
     def _serve(self, call: Call) -> Served:
         """Run a stand-in, or a function that a check passed, on the student's arguments."""
 
@@ -186,10 +131,6 @@ class Session:
             return Refused(
                 f"The grader's function raised {type(error).__name__} on these arguments."
             )
-
-    def _unpack(self) -> tuple[Path, list[str]]:
-        self._scratch = Path(tempfile.mkdtemp(dir=self._server.root))
-        return self._scratch, unpack(self._files, self._scratch, self.limits)
 
     def _run_cells(self, process: Process) -> None:
         """Run the cells. If a statement is fatal, close the process and plan to skip it."""
@@ -217,6 +158,7 @@ class Session:
         if self.report is None:
             self.report = CellReport(self.plan, said, self.sources)
             self.notes += self.report.notes
+            self.declined = self.report.declined
 
     @property
     def _cells_must_end(self) -> float:
@@ -240,7 +182,7 @@ class Session:
             cause == "total_time"
             or not place
             or line in fatal.get(place, [])
-            or sum(map(len, fatal.values())) >= _MOST_FATAL_STATEMENTS
+            or sum(map(len, fatal.values())) >= MOST_FATAL_STATEMENTS
         ):
             raise Ungradable(f"The cells could not be run: the code {what}.")
         else:

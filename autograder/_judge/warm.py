@@ -34,7 +34,9 @@ _SETTINGS = {
 
 
 class WarmServer:
-    def __init__(self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str]) -> None:
+    def __init__(
+        self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str], for_otter: bool = False
+    ) -> None:
         """Returns at once: the server warms up while the judge does."""
         self.root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         # An unprivileged user must reach its own folder, whose name the others cannot guess.
@@ -52,6 +54,7 @@ class WarmServer:
             secrets,
             sandbox,
             list(modules),
+            for_otter,
         ]
         inherited = {
             name: value

@@ -45,6 +45,33 @@ class RunCells(NamedTuple):
     definitions_only: list[str]
 
 
+class RunNotebook(NamedTuple):
+    """Run an otter assignment's cells as a kernel does.
+
+    The replies are `Reached`, `CellFailed` and `Checking` along the way, and then `NotebookRan`.
+    """
+
+    cells: dict[str, str]
+    checks_after: dict[str, list[str]]
+    """By cell, the tests that its metadata asks for."""
+    seed: int | None
+    seed_variable: str
+    fatal: dict[str, list[int]]
+
+
+class RunDoctests(NamedTuple):
+    """The source of each case's examples, and no expected text. Each case has a `CaseRan`."""
+
+    cases: list[list[str]]
+
+
+class RunTestFile(NamedTuple):
+    """Call the first `cases` functions of an exception-format file. Each has a `CaseRan`."""
+
+    source: str
+    cases: int
+
+
 class Batch(NamedTuple):
     """This many requests follow. All are read before any runs, since one may call the judge."""
 
@@ -177,8 +204,41 @@ class CellsRan(NamedTuple):
     """The variables that changed after their last check cell."""
 
 
+class CellFailed(NamedTuple):
+    """The statement that was last reached raised this, and the rest of its cell did not run."""
+
+    failed: Failed
+
+
+class Checking(NamedTuple):
+    """The notebook calls `grader.check`. The judge sends that test, or `Refused`."""
+
+    test: str
+
+
+class Printed(NamedTuple):
+    """What one doctest example, or one test function, did."""
+
+    text: str
+    error: str
+    """The exception as a traceback ends with it."""
+    failed: Failed | None
+    test_line: int = 0
+
+
+class CaseRan(NamedTuple):
+    examples: list[Printed]
+
+
+class NotebookRan(NamedTuple):
+    declined: list[str]
+
+
 FOR_THE_SANDBOX = (
     *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, Operate),
-    *(Pickled, Refused, Returned, Tracked),
+    *(Pickled, Refused, Returned, Tracked, RunNotebook, RunDoctests, RunTestFile),
 )
-FOR_THE_JUDGE = (Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan)
+FOR_THE_JUDGE = (
+    *(Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan),
+    *(CellFailed, Checking, CaseRan, NotebookRan),
+)

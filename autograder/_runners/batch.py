@@ -10,10 +10,12 @@ from rich.console import Console
 
 from .._authoring.homework import Homework
 from .._authoring.released import released_cells
+from .._checks.cells import Cell
 from .._errors import UserError
 from .._gradebook.mark_memory import remember_answers
 from .._gradebook.model import Gradebook
 from .._gradebook.similar.compare import compare_class
+from .._judge.kinds import AnyHomework
 from .._judge.result import is_worth_retrying
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
@@ -48,7 +50,7 @@ class _Job:
 
 
 def grade_class(
-    homework: Homework, paths: Sequence[Path], out: Path, options: Options, console: Console
+    homework: AnyHomework, paths: Sequence[Path], out: Path, options: Options, console: Console
 ) -> Gradebook:
     attempts, notes = collect(paths, homework.name, skip=out)
     folder = ResultsFolder(out)
@@ -62,27 +64,40 @@ def grade_class(
         for id, files in intake.files.items():
             path = folder.kept_files(id, intake.attempts[id]["digest"])
             keep(files, path, homework.settings.limits)
+        if earlier and earlier["versions"] == record["versions"] and "preflight" in earlier:
+            record["preflight"] = earlier["preflight"]
         remember_answers(folder)
         # From here on, a result that this record does not call for is known to be stale.
         folder.write_class(record)
-        record_sources(folder, homework.course, homework.files, attempts, intake.hidden)
+        record_sources(folder, homework, attempts, intake.hidden)
 
         if jobs := _jobs(folder, record, intake):
+            for warning in record.get("warnings", []):
+                console.print(warning, markup=False)
             with _grader(homework, jobs, paths, out, options) as grader:
                 console.print(grader.protections, markup=False)
                 from .preflight import try_the_solution  # It needs nbformat, which is slow to load.
 
                 if warning := try_the_solution(homework, grader):
                     console.print(warning, markup=False)
+                if "otter" in record:
+                    record["preflight"] = warning
+                    folder.write_class(record)
                 moves = sorted(_grade(grader, jobs, folder, console))
             for move in moves:
                 console.print(move, markup=False)
-        plots = [name for name, question in homework.by_staff.items() if question.plot_code]
-        compare_class(folder, record, released_cells(homework), plots)
+        compare_class(folder, record, *_given(homework))
         gradebook = publish(folder, {a.path for a in attempts} - {a.path for a in intake.hidden})
     total = len({_submission_of(s, record) for s in students if s["handed_in"]})
     print_summary(gradebook, len(jobs), total, out, console)
     return gradebook
+
+
+def _given(homework: AnyHomework) -> tuple[Sequence[Cell], list[str]]:
+    """The cells that students got, and the questions that staff mark and that ask for code."""
+    if isinstance(homework, Homework):
+        return released_cells(homework), [n for n, q in homework.by_staff.items() if q.plot_code]
+    return homework.cells, homework.asking_for_code
 
 
 def _submission_of(student: Student, record: ClassRecord) -> tuple[str, ...]:
@@ -109,7 +124,7 @@ def _jobs(folder: ResultsFolder, record: ClassRecord, intake: Intake) -> list[_J
 
 
 def _grader(
-    homework: Homework, jobs: list[_Job], paths: Sequence[Path], out: Path, options: Options
+    homework: AnyHomework, jobs: list[_Job], paths: Sequence[Path], out: Path, options: Options
 ) -> AbstractContextManager[Grader]:
     if options.scheduler:
         from .cluster import cluster_grader
@@ -161,7 +176,9 @@ def _with_second_tries(grader: Grader, batch: list[Files]) -> Iterator[Finished]
         yield index, result, figures
 
 
-def _refuse_another_assignment(homework: Homework, earlier: ClassRecord | None, out: Path) -> None:
+def _refuse_another_assignment(
+    homework: AnyHomework, earlier: ClassRecord | None, out: Path
+) -> None:
     if earlier and (
         earlier["assignment"] != homework.name
         or {q["id"] for q in earlier["questions"]}.isdisjoint(q.name for q in homework.questions)

@@ -1,12 +1,14 @@
 """Whether the course or a download has changed since it was graded. No code of theirs runs."""
 
 import contextlib
+import glob
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .._authoring.homework import files_in
+from .._authoring.homework import Homework, files_in
 from .._errors import UserError
+from .._judge.kinds import AnyHomework
 from .._lms.downloads import collect
 from .._store.folder import ResultsFolder
 from .._store.records import ClassRecord
@@ -17,14 +19,17 @@ from .._submissions.listing import some
 
 def record_sources(
     folder: ResultsFolder,
-    course: Path,
-    files: Iterable[str],
+    homework: AnyHomework,
     attempts: Sequence[Attempt],
     hidden: Sequence[Attempt],
 ) -> None:
     """The `hidden` attempts are left out, so that they go on counting as not graded."""
     sources = read_sources(folder)
-    sources["course"], sources["course_files"] = str(course), _digests(course, files)
+    if isinstance(homework, Homework):
+        place, digests = homework.course, _digests(homework.course, homework.files)
+    else:
+        place, digests = homework.archive, _zips_like(homework.archive)
+    sources["course"], sources["course_files"] = str(place), digests
     for path in {attempt.path for attempt in attempts}:
         sources["downloads"][str(path)] = sorted(
             a.key for a in attempts if a.path == path and a not in hidden
@@ -38,7 +43,10 @@ def ungraded_changes(
     """A course or a download that is no longer there has nothing to tell."""
     sources, assignment = read_sources(folder), record["assignment"]
     course, before = Path(sources["course"]), sources["course_files"]
-    if before and (own := course / "assignments" / assignment).is_dir():
+    if "otter" in record:
+        if newer := [name for name, it in _zips_like(course).items() if it not in before.values()]:
+            yield f"The assignment has been made again: {course.with_name(newer[-1])}."
+    elif before and (own := course / "assignments" / assignment).is_dir():
         now = _digests(
             course, {*before, *(p.relative_to(course).as_posix() for p in files_in(own))}
         )
@@ -53,6 +61,13 @@ def ungraded_changes(
                 unread = {(a.authors[0].id, a.digest) for a in attempts if a.key not in known}
                 if new := sorted({id for id, _ in unread - counting}):
                     yield f"{name} holds work that is not graded yet: {some(new)}."
+
+
+def _zips_like(archive: Path) -> dict[str, str]:
+    """`otter assign` puts the time into the name of each zip that it makes."""
+    start, mark, _ = archive.name.partition("-autograder_")
+    others = archive.parent.glob(f"{glob.escape(start)}{mark}*.zip") if mark else []
+    return _digests(archive.parent, {archive.name, *(path.name for path in others)})
 
 
 def _digests(course: Path, names: Iterable[str]) -> dict[str, str]:

@@ -6,16 +6,18 @@ from .._authoring.environment import environment
 from .._authoring.handout import prompt
 from .._authoring.homework import Homework
 from .._gradebook.mark_memory import digest
+from .._judge.kinds import AnyHomework
+from .._otter.manual import prompt_in
 from .._store.records import FORMAT, ClassRecord, QuestionInfo, Student
 from .intake import Intake
 
 
 def class_record(
-    homework: Homework, students: list[Student], intake: Intake, notes: list[str]
+    homework: AnyHomework, students: list[Student], intake: Intake, notes: list[str]
 ) -> ClassRecord:
     installed = environment(homework.settings.packages)
     late = homework.settings.late
-    return {
+    record: ClassRecord = {
         "format": FORMAT,
         "assignment": homework.name,
         "title": homework.settings.title,
@@ -27,9 +29,14 @@ def class_record(
         | {"environment": ", ".join(f"{name} {version}" for name, version in installed.items())},
         "attempts": dict(sorted(intake.attempts.items())),
     }
+    if not isinstance(homework, Homework):
+        record["otter"], record["warnings"] = homework.record, homework.warnings
+        if homework.scale:
+            record["scale"] = homework.scale
+    return record
 
 
-def _question(homework: Homework, name: str, points: float) -> QuestionInfo:
+def _question(homework: AnyHomework, name: str, points: float) -> QuestionInfo:
     question = homework.by_staff.get(name)
     if question is None:
         return {"id": name, "points": points, "by_staff": False, "model_answer": ""}
@@ -39,7 +46,9 @@ def _question(homework: Homework, name: str, points: float) -> QuestionInfo:
         "points": points,
         "by_staff": True,
         "model_answer": question.model_answer + code,
-        "prompt": prompt(homework.cells, name),
+        "prompt": prompt(homework.cells, name)
+        if isinstance(homework, Homework)
+        else prompt_in(homework.blocks[name]),
         "rubric": [
             {"id": digest(text), "text": text, "points": worth}
             for text, worth in question.rubric.items()

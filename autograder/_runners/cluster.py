@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from .._authoring.homework import Homework
 from .._errors import Ungradable, UserError
+from .._judge.kinds import AnyHomework
 from .._judge.result import fault_result, make_result
 from .._submissions.unpack import unpack
 from . import cluster_worker
@@ -25,7 +25,7 @@ _VERSION = "__import__('autograder').__version__"
 
 
 @contextmanager
-def cluster_grader(homework: Homework, address: str, sandbox: bool) -> Iterator[Grader]:
+def cluster_grader(homework: AnyHomework, address: str, sandbox: bool) -> Iterator[Grader]:
     try:
         import distributed
     except ImportError:
@@ -81,7 +81,7 @@ def _on_every_worker(client: Any, function: Any, job: cluster_worker.Job) -> lis
 
 def _grade_all(
     client: Any,
-    homework: Homework,
+    homework: AnyHomework,
     job: cluster_worker.Job,
     protections: dict[str, bool],
     batch: Sequence[Files],
@@ -115,7 +115,7 @@ def _grade_all(
         yield index, result, figures
 
 
-def _unpacked(files: Files, homework: Homework) -> tuple[list[tuple[str, bytes]], list[str]]:
+def _unpacked(files: Files, homework: AnyHomework) -> tuple[list[tuple[str, bytes]], list[str]]:
     """Here, so that nothing past the limits is ever sent."""
     with tempfile.TemporaryDirectory() as folder:
         notes = unpack(files, Path(folder), homework.settings.limits)

@@ -108,6 +108,7 @@ def _write(files: Iterable[tuple[str, bytes]], folder: str) -> None:
 def _serve(course: str, assignment: str, sandbox: Any) -> None:
     """The judge process: a line in for each submission's folder, and a line out for its result."""
     from .._authoring.homework import load_homework
+    from .._otter.homework import DESCRIPTION, load_settled
     from .graders import files_under, open_engine
 
     # Whatever a course prints must not be taken for an answer.
@@ -115,7 +116,10 @@ def _serve(course: str, assignment: str, sandbox: Any) -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        homework = load_homework(Path(course), assignment)
+        is_otters = (Path(course) / DESCRIPTION).is_file()
+        homework = (
+            load_settled(Path(course)) if is_otters else load_homework(Path(course), assignment)
+        )
         with open_engine(homework, sandbox, "add --no-sandbox") as engine:
             print(json.dumps([str(engine.protections), engine.protections.held]), file=answers)
             for line in sys.stdin:

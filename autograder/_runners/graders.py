@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from .._authoring.folders import COURSE_FOLDERS
 from .._authoring.homework import Homework
+from .._judge.kinds import AnyHomework
 from .._judge.warm import WarmServer
 from .._store.records import Result
 from .._submissions.submission import SubmittedFile
@@ -29,7 +29,7 @@ class Grader:
 
 @contextmanager
 def open_engine(
-    homework: Homework,
+    homework: AnyHomework,
     sandbox: SandboxMode,
     way_out: str,
     hidden: Sequence[Path] = (),
@@ -41,8 +41,8 @@ def open_engine(
     `hidden` is kept from students even inside a library folder, and the sandbox is tried on
     `secrets`. `way_out` tells a person how to go on without one.
     """
-    course = [homework.course / name for name in COURSE_FOLDERS]
-    with WarmServer([*course, *hidden], sandbox != "off", homework.libraries) as server:
+    hidden, for_otter = [*homework.hidden_folders, *hidden], not isinstance(homework, Homework)
+    with WarmServer(hidden, sandbox != "off", homework.libraries, for_otter) as server:
         # Importing otter takes as long as the server's warming up, so they happen at once.
         from .._judge.engine import Engine
 

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._authoring.homework import Homework
+from .._judge.kinds import AnyHomework
 from .._judge.result import fault_result
 from .graders import Files, Finished, Grader, SandboxMode, open_engine
 
@@ -25,7 +25,7 @@ _engine: "Engine"
 
 @contextmanager
 def local_grader(
-    homework: Homework,
+    homework: AnyHomework,
     jobs: int | None,
     sandbox: SandboxMode,
     hidden: Sequence[Path],

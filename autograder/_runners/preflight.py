@@ -1,13 +1,21 @@
 """Grades the solution before a batch, so that a fault of the machine costs no student a point."""
 
+from pathlib import Path
+
 from .._authoring.homework import Homework
 from .._errors import UserError
+from .._judge.kinds import AnyHomework
 from .._release.notebooks import as_submission, filled_files, solution_code
+from .._store.records import is_right
+from .._submissions.listing import some
+from .._submissions.submission import SubmittedFile
 from .graders import Grader
 
 
-def try_the_solution(homework: Homework, grader: Grader) -> str:
+def try_the_solution(homework: AnyHomework, grader: Grader) -> str:
     """Stop unless it gets full marks. Returns a warning where no solution notebook can be made."""
+    if not isinstance(homework, Homework):
+        return _try_otters(homework.solution, grader) if homework.solution else ""
     try:
         files = filled_files(homework, solution_code(homework))
     except UserError as error:
@@ -32,3 +40,23 @@ def try_the_solution(homework: Homework, grader: Grader) -> str:
             )
         )
     return ""
+
+
+def _try_otters(solution: Path, grader: Grader) -> str:
+    """Nothing has proved that an otter solution passes anywhere, so a failure only warns."""
+    paths = [solution, *sorted(solution.parent.glob("*.py"))]
+    ((_, result, _),) = grader.grade([[SubmittedFile(path.name, path) for path in paths]])
+    lost = [
+        name
+        for name, each in result["questions"].items()
+        if not is_right(each) and each["max_score"]
+    ]
+    if not lost:
+        return ""
+    return " ".join(
+        [
+            f"The solution, {solution.name}, loses points on {some(lost)} on this machine, so "
+            "right answers may too. Grade it like a submission to see why.",
+            *result["notes"][:2],
+        ]
+    )

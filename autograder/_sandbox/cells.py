@@ -5,7 +5,6 @@ import contextlib
 import os
 import re
 import sys
-import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from types import CodeType
@@ -13,15 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.outcomes import builtin_kind
 from .._checks.source.handout import FILE_IMPORTS
 from .._checks.source.outline import Outline, role_of
 from .._checks.source.statements import Statement, split
 from .._checks.values import copied, identical, plain, snapshot
 from .._protocol.messages import CellsRan, Failed, Reached, RunCells
 from .chance import reseed
+from .failures import describe
 from .files import AnswerFiles, compiled, placed
-from .lacks import converts_many_numbers, is_out_of_memory, lack_behind
 from .shell import GradingShell
 
 _ABSENT = object()
@@ -133,27 +131,11 @@ class Notebook:
             self.namespace.update(before)
 
     def failure(self, error: BaseException) -> Failed:
-        where, line, innermost = "", 0, None
-        for frame, number in traceback.walk_tb(error.__traceback__):
-            name = frame.f_code.co_filename.removeprefix(self._folder + os.sep)
-            if name in self._request.cells or name in self._request.modules:
-                where, line, innermost = name, number, frame
-        try:
-            message = error.msg if isinstance(error, SyntaxError) else str(error)
-            lack, lacking = lack_behind(error, self.namespace)
-            code = (each.node for each in self._order if each.where == where and each.node)
-            if (
-                lack == "version"
-                and "read-only" not in message
-                and innermost
-                and converts_many_numbers(code, innermost, line)
-            ):
-                lack = ""
-        except Exception:
-            message, lack, lacking = "", "", ""
-        message = str(message).replace(self._folder + os.sep, "")[:500]
-        kind = "MemoryError" if is_out_of_memory(error) else builtin_kind(error)
-        return Failed(kind, message, where, line or 0, lack, str(lacking)[:100])
+        def code_in(where: str) -> list[ast.stmt]:
+            return [each.node for each in self._order if each.where == where and each.node]
+
+        own = self._request.cells.keys() | self._request.modules.keys()
+        return describe(error, self.namespace, self._folder, own.__contains__, code_in)
 
     def _run_cell(self, cell: str) -> None:
         self._reset_settings()

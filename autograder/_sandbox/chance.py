@@ -9,7 +9,7 @@ from typing import Any
 from .._checks.chance import seed_chance
 
 _entropy = random.Random(0)
-_seed, _real_time = random.Random.seed, time.time
+_seed, _real_time, _real_time_ns = random.Random.seed, time.time, time.time_ns
 
 
 class _Clock:
@@ -46,6 +46,10 @@ def replace_sources_of_chance() -> None:
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = random._inst.seed  # type: ignore[attr-defined]
     time.time, time.time_ns = _clock.time, lambda: int(_clock.time() * 1e9)
+
+
+def use_the_real_clock() -> None:
+    time.time, time.time_ns = _real_time, _real_time_ns
 
 
 def reseed() -> None:

@@ -16,6 +16,7 @@ from .._protocol.messages import FOR_THE_SANDBOX
 from .chance import replace_sources_of_chance
 from .confinement import Confinement
 from .libraries import warm_up
+from .otter.kernel import make_kernel
 from .shell import GradingShell, make_shell
 from .student import StudentProcess
 
@@ -23,12 +24,19 @@ _CHANNEL = 3
 _KEPT_SETTINGS = ("_THREADS", "BACKEND", "_DEVICES", "_LOCKING", "_MULTIPROCESSING")
 
 
-def main(control: int, root: str, hidden: list[str], sandbox: bool, modules: list[str]) -> None:
+def main(
+    control: int, root: str, hidden: list[str], sandbox: bool, modules: list[str], for_otter: bool
+) -> None:
     """Each descriptor that arrives on `control` gets a process. The end of stdin ends them all."""
     children: set[int] = set()
     try:
-        warm_up(modules)
-        shell = make_shell(root)
+        if for_otter:
+            # Libraries look at their import whether they are in a notebook.
+            shell = make_kernel(root)
+            warm_up(modules)
+        else:
+            warm_up(modules)
+            shell = make_shell(root)
         readers_for(FOR_THE_SANDBOX)  # once, for all the forks
         confinement = Confinement([Path(path) for path in hidden], sandbox)
         for name in [name for name in os.environ if not name.endswith(_KEPT_SETTINGS)]:

@@ -14,7 +14,7 @@ from .._checks import gradients
 
 # Only these can change what a name holds. The others draw, time, install or run programs.
 _USEFUL_MAGICS = {"time", "run", "writefile", "file", "cd", "env"}
-_INSTALLERS = {"pip", "conda", "mamba", "uv", "bash", "sh", "script", "system", "sx", "!"}
+INSTALLERS = {"pip", "conda", "mamba", "uv", "bash", "sh", "script", "system", "sx", "!"}
 _CHECKING_MODULES = ("otter", "hwcheck")
 
 
@@ -37,24 +37,24 @@ class GradingShell(InteractiveShell):
         return super().run_cell_magic(magic_name, line, cell) if self._admits(magic_name) else None
 
     def _admits(self, magic: str) -> bool:
-        self.declined_command |= magic in _INSTALLERS
+        self.declined_command |= magic in INSTALLERS
         return magic in _USEFUL_MAGICS
 
     def ask_exit(self) -> None:
         raise SystemExit
 
 
-class _Inert(ModuleType):
+class Inert(ModuleType):
     """Stands for otter and the public checks, whose cells have nothing to do during grading."""
 
     __path__: list[str] = []  # noqa: RUF012
 
-    def __getattr__(self, name: str) -> "_Inert":
+    def __getattr__(self, name: str) -> "Inert":
         if name.startswith("__"):
             raise AttributeError(name)
         return self
 
-    def __call__(self, *_: Any, **__: Any) -> "_Inert":
+    def __call__(self, *_: Any, **__: Any) -> "Inert":
         return self
 
 
@@ -63,12 +63,12 @@ class _Sink(io.TextIOWrapper):
         return len(text)
 
 
-def make_shell(home: str) -> GradingShell:
+def make_shell(home: str, kind: type[GradingShell] = GradingShell) -> GradingShell:
     config = Config()
     config.HistoryManager.enabled = False
-    shell = GradingShell.instance(config=config, ipython_dir=home)
+    shell = kind.instance(config=config, ipython_dir=home)
     for name in _CHECKING_MODULES:
-        sys.modules[name] = _Inert(name)
+        sys.modules[name] = Inert(name)
     # Students' own code may go on to use its result.
     sys.modules["hwcheck.gradients"] = gradients
     vars(sys.modules["hwcheck"]).update(
@@ -79,8 +79,11 @@ def make_shell(home: str) -> GradingShell:
 
 
 def silence() -> None:
-    sink = sys.stdout = sys.stderr = _Sink(open(1, "wb", closefd=False))  # noqa: SIM115
-    real_print = builtins.print
+    sys.stdout = sys.stderr = _Sink(open(1, "wb", closefd=False))  # noqa: SIM115
+
+
+def skip_printing() -> None:
+    sink, real_print = sys.stdout, builtins.print
 
     def quiet_print(*values: Any, file: Any = None, **options: Any) -> None:
         # Formatting an array in every step of a loop would be charged to the student.

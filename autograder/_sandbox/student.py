@@ -29,6 +29,7 @@ from .._protocol.messages import (
     Refused,
     Returned,
     RunCells,
+    RunNotebook,
     Started,
     TooLarge,
     Tracked,
@@ -39,8 +40,9 @@ from .._protocol.wire import is_too_heavy
 from .cells import Notebook
 from .confinement import Confinement
 from .differences import watch_steps
+from .otter.notebook import OtterNotebook
 from .probe import probe
-from .shell import GradingShell, silence
+from .shell import GradingShell, silence, skip_printing
 from .stand_ins import standing_in
 
 
@@ -71,7 +73,10 @@ class StudentProcess:
         match request:
             case Probe():
                 self._channel.send(probe(request))
+            case RunNotebook():
+                OtterNotebook(self._shell, request, self._channel).serve()
             case RunCells():
+                skip_printing()
                 self._copy = copier(request.handout.has_tables)
                 self._holder = Holder(self._other_answer, self._copy)
                 self._notebook = Notebook(self._shell, request, self._channel.send)

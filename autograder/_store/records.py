@@ -1,7 +1,9 @@
 """The stored records, exactly as they stand in JSON. docs/results.md describes the format."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
+from .otter import OtterRecord, Scale, scaled
 from .written import WrittenAnswer
 
 FORMAT = 1
@@ -13,7 +15,7 @@ class CheckResult(TypedDict):
     points: float
     passed: bool
     message: str
-    """Empty for a pass. It may run over several lines, and never holds a hidden input."""
+    """It may run over several lines. It holds no hidden input, unless an otter zip allows that."""
 
 
 class CausePlace(TypedDict):
@@ -191,9 +193,7 @@ def is_dropped(question: QuestionInfo) -> bool:
     return not question["points"] and not is_bonus(question)
 
 
-class ClassRecord(TypedDict):
-    """class.json: with the results, all that the gradebook, the pages and `export` need."""
-
+class _Class(TypedDict):
     format: int
     assignment: str
     title: str
@@ -208,6 +208,31 @@ class ClassRecord(TypedDict):
     """What every result should be graded from, but for the submission."""
     attempts: dict[str, CountingAttempt]
     """By student."""
+
+
+class ClassRecord(_Class, total=False):
+    """class.json: with the results, all that the gradebook, the pages and `export` need.
+
+    Only an otter assignment has the keys here.
+    """
+
+    otter: OtterRecord
+    scale: Scale
+    warnings: list[str]
+    """What the zip asks for and does not get."""
+    preflight: str
+    """What went wrong when the solution was graded."""
+
+
+def total(record: ClassRecord, points: Mapping[str, float | None] | None = None) -> float:
+    """The sum of these points, by question, on the assignment's scale. By default, the maximum."""
+    questions = record["questions"]
+    most = {question["id"]: question["points"] for question in questions}
+    given = most if points is None else points
+    autograded = [question["id"] for question in questions if not question["by_staff"]]
+    earned, possible = (sum(it.get(name) or 0.0 for name in autograded) for it in (given, most))
+    marked = sum(given.get(name) or 0.0 for name in most if name not in autograded)
+    return round(scaled(record.get("scale"), earned, possible) + marked, 4)
 
 
 def graded_from(record: ClassRecord, student: str) -> dict[str, str]:

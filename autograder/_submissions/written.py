@@ -19,6 +19,9 @@ _PASTED = re.compile(
     r"|<img\b[^<>]{0,300}(?:attachment|data):[^<>]{0,300}>"
 )
 
+Written = tuple[dict[str, WrittenAnswer], dict[str, bytes]]
+"""Each question's answer, and the figure files that the answers show."""
+
 
 def find_written(
     cells: Sequence[Cell],
@@ -26,12 +29,14 @@ def find_written(
     names: Sequence[str],
     notebook: Path | None = None,
     root: Path | None = None,
-) -> tuple[dict[str, WrittenAnswer], dict[str, bytes]]:
-    """Each name's answer, and the figure files that the answers show.
+) -> Written:
+    return as_records(*find_everything(cells, handout, names), notebook, root)
 
-    Linked pictures are looked for beside `notebook`, and only within the folder `root`.
-    """
-    answers, unclaimed = find_everything(cells, handout, names)
+
+def as_records(
+    answers: dict[str, Answer], unclaimed: Answer, notebook: Path | None, root: Path | None
+) -> Written:
+    """Linked pictures are looked for beside `notebook`, and only within the folder `root`."""
     pictures = Pictures(notebook, root)
     records = {name: _record(answer, pictures) for name, answer in answers.items()}
     if not unclaimed.is_blank:

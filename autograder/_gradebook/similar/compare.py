@@ -22,7 +22,7 @@ def compare_class(
     """Bring similar.json and similar.csv up to date. `cells` are the handout as released."""
     inputs = _inputs(folder, record)
     if (pairs := pairs_from(folder, inputs)) is None:
-        works = _works(folder, record, Handout(cells, plots))
+        works = _works(folder, record, Handout(cells, plots, "otter" not in record))
         pairs = [describe(match, len(works)) for match in find_matches(works)]
     write_pairs(folder, pairs, inputs, {each["id"]: each["name"] for each in record["students"]})
 

@@ -39,12 +39,17 @@ class Work:
 
 
 class Handout:
-    def __init__(self, cells: Sequence[Cell], plots: Collection[str] = ()) -> None:
-        """`plots` names the questions that staff mark and whose answers are code."""
+    def __init__(
+        self, cells: Sequence[Cell], plots: Collection[str] = (), outputs_tell: bool = True
+    ) -> None:
+        """`plots` names the questions that staff mark and whose answers are code.
+
+        Otter's tests mostly print `False`, so there equal outputs tell nothing.
+        """
         lines = {line.strip() for cell in cells for line in cell.source.split("\n")}
         code = [cell.source for cell in cells if cell.is_code]
         texts = [*(cell.source for cell in cells), *map(comments, code)]
-        self._plots = plots
+        self._plots, self._outputs_tell = plots, outputs_tell
         given = {shape.key for source in code for shape in shapes(source)}
         self._given_runs = {run for text in texts for run in runs(text)}
         # Much of a class writes the short answers alike.
@@ -58,7 +63,8 @@ class Handout:
             code, cause = question["code"], question["cause"]
             self.add_code(work, name, code)
             # All who write `return 0` agree, and one missing import fails every answer alike.
-            if not question["outputs"] or not self._own(code) or (cause and cause["id"] in causes):
+            is_telling = self._outputs_tell and question["outputs"] and self._own(code)
+            if not is_telling or (cause and cause["id"] in causes):
                 continue
             causes |= {cause["id"]} if cause else set()
             # A mistake that has a diagnosis is one that many make.

@@ -1,0 +1,1 @@
+"""The second kind of check: an otter assignment's tests, whose source runs beside the answers."""

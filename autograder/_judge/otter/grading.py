@@ -1,0 +1,73 @@
+"""Grades one submission to an otter assignment."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..._checks.findings import Finding
+from ..._otter.homework import OtterHomework
+from ..._otter.markers import find_marked
+from ..._settings import Limits
+from ..._store.records import Doubt, QuestionResult
+from ..._submissions.choose import Work
+from ..._submissions.submission import SubmittedFile
+from ..._submissions.written import Written, as_records
+from ..causes import NUMPYS_SPELLING
+from ..cell_report import MOST_NOTES, Sources
+from ..doubts import about_files, grouped, make_doubt
+from ..grading import Preview
+from ..warm import WarmServer
+from .plan import OtterPlanner
+from .question import OtterQuestion
+from .reach import Reach
+from .session import OtterSession
+
+_FAILED = Finding("error", "{error}{place}. The rest of that cell did not run.")
+
+
+class OtterGrading:
+    def __init__(
+        self,
+        homework: OtterHomework,
+        planner: OtterPlanner,
+        server: WarmServer,
+        files: Sequence[SubmittedFile],
+        limits: Limits,
+    ) -> None:
+        self.session = OtterSession(server, homework, planner, files, limits)
+        self.preview = Preview()
+        self.results: dict[str, QuestionResult] = {}
+        self.doubts: list[Doubt] = []
+        self._homework, self._planner = homework, planner
+
+    def written(self, work: Work, root: Path) -> Written:
+        found = find_marked(work.cells, self._homework.blocks, self._homework.handout)
+        return as_records(*found, work.path, root)
+
+    def run(self, diagnose_preview: bool) -> None:
+        session, homework = self.session, self._homework
+        session.run()
+        sources, reach, causes = Sources(session.plan.cells), Reach(session), {}
+        for name, suite in homework.autograded.items():
+            question = OtterQuestion(suite, session, reach, sources, self._planner.given)
+            self.results[name] = result = question.result(homework.config.show_hidden)
+            if result["score"] < suite.points and (cause := next(question.doubts(), None)):
+                causes[name] = cause
+        scores = {name: (it["score"], it["max_score"]) for name, it in self.results.items()}
+        self.doubts = grouped(causes, scores)
+        self.doubts += about_files(session.work, homework.by_staff, self.doubts)
+        if spelt := [
+            f"`{name}`"
+            for name, it in self.results.items()
+            if it["cause"] and it["cause"]["id"] == NUMPYS_SPELLING.id and it["max_score"]
+        ]:
+            self.doubts.append(make_doubt(NUMPYS_SPELLING, f"In {', '.join(spelt)}.", []))
+        notes = [
+            sources.explained(stop.failed, _FAILED).sentence()
+            if stop.failed
+            else f"{cell[0].upper()}{cell[1:]} {stop.loss and stop.loss.sentence()}. From line "
+            f"{max(stop.line, 1)} on, only its imports and definitions ran."
+            for cell, stop in session.stops.items()
+        ]
+        session.notes += notes[:MOST_NOTES] + ["More cells raised errors."] * (
+            len(notes) > MOST_NOTES
+        )

@@ -1,0 +1,93 @@
+"""Which statements of a notebook a test depends on, going by the names that each reads."""
+
+import ast
+import builtins
+from collections.abc import Collection
+from functools import cached_property
+
+from ..._checks.source.names import Import, is_stub
+from ..._checks.source.statements import Statement, split
+from ..._notebook import ipython_to_python
+from ..._protocol.messages import Reached
+from .session import OtterSession, Stop
+
+_BUILT_IN = {*vars(builtins), "get_ipython", "display"}
+
+
+class Reach:
+    def __init__(self, session: OtterSession) -> None:
+        self._session = session
+        cells = session.plan.cells.items()
+        self._statements = [s for name, code in cells for s in split(name, code, ipython_to_python)]
+
+    def stop_before(self, statement: Statement) -> Stop | None:
+        """What kept it from running, if anything."""
+        stop = self._session.stops.get(statement.where)
+        if not stop or statement.last < stop.line:
+            return None
+        is_spared = statement.is_definition or isinstance(statement.node, Import)
+        return None if stop.loss and is_spared and statement.first > stop.line else stop
+
+    def in_cell(self, cell: str) -> list[Statement]:
+        return [statement for statement in self._statements if statement.where == cell]
+
+    def answer(self, names: set[str], at: Reached | None) -> list[Statement]:
+        """The last statements that make these names, or those since the check before, if any."""
+        found: list[Statement] = []
+        waiting = set(names)
+        for statement in reversed(self._before(at)):
+            if statement.checked and found and at:
+                break
+            if not waiting.isdisjoint(statement.binds | (statement.changes - self._modules)):
+                waiting -= statement.binds
+                found += [statement] * (not isinstance(statement.node, Import))
+        return found[::-1]
+
+    def needs(self, names: set[str], at: Reached | None) -> list[Statement]:
+        """All that may decide what these names hold at that point, the last first."""
+        before, found, needed = self._before(at), [], set[str]()
+        latest = {name: each for each in before for name in each.binds}
+
+        def need(more: Collection[str]) -> None:
+            """A function looks its names up when it is called."""
+            waiting, seen = set(more), set[str]()
+            while waiting := waiting - seen:
+                seen.add(name := waiting.pop())
+                if name in latest and latest[name].is_definition:
+                    waiting |= latest[name].names.reads
+            needed.update(seen)
+
+        need(names)
+        for statement in reversed(before):
+            touched = statement.binds | (statement.changes - self._modules)
+            may_bind = statement.has_unseen_names and needed - latest.keys() - _BUILT_IN
+            if may_bind or not needed.isdisjoint(touched):
+                found.append(statement)
+                if not (statement.is_block or self.stop_before(statement)):
+                    needed -= statement.binds
+                need(statement.names.reads)
+        return found
+
+    @cached_property
+    def _modules(self) -> set[str]:
+        """Calling a module's function changes no data."""
+        return {name for each in self._statements for name in each.names.imports}
+
+    def _before(self, at: Reached | None) -> list[Statement]:
+        if at is None:
+            return self._statements
+        last = self._positions[at.cell], at.line
+        return [s for s in self._statements if (self._positions[s.where], s.first) <= last]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {cell: index for index, cell in enumerate(self._session.plan.cells)}
+
+
+def is_blank(statement: Statement) -> bool:
+    """Otter leaves `...` in place of a solution."""
+    if is_stub(statement.node):
+        return True
+    parts = ast.walk(statement.node or ast.Pass())
+    values = (it.value for it in parts if isinstance(it, ast.Expr | ast.Assign | ast.Return))
+    return any(isinstance(value, ast.Constant) and value.value is ... for value in values)

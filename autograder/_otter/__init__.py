@@ -1,0 +1,1 @@
+"""Reads an assignment that `otter assign` or `otter generate` made."""

@@ -1,0 +1,187 @@
+"""An otter assignment, in the shape that the runners and the engine know from a course's."""
+
+import ast
+import contextlib
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from .. import __version__
+from .._authoring.libraries import imported_in
+from .._authoring.model import Settings, StaffQuestion
+from .._checks.cells import Cell
+from .._checks.source.statements import Statement, module_name, split, without_magics
+from .._errors import UserError
+from .._settings import Limits
+from .._store.otter import OtterRecord, Scale
+from .config import not_honoured, refuse_unusable
+from .markers import Block, is_check, split_at_markers
+from .readers import read_config
+from .requirements import Requirements
+from .suite import Suite, read_suites
+
+# Otter sets no limit on a cell. Gradescope gives a whole submission ten minutes.
+LIMITS = Limits(cell_seconds=60, call_seconds=60, submission_seconds=600, memory_mb=4096)
+DESCRIPTION = "otter.json"
+
+
+class OtterHomework:
+    """Its folder has the zip's contents under source/. `settle` adds what the zip does not say."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.support = folder, folder / "source" / "files"
+        self.config, self._keys = read_config(folder / "source" / "otter_config.json")
+        refuse_unusable(self.config)
+        self._requirements = Requirements(folder / "source")
+        self.support.mkdir(parents=True, exist_ok=True)
+        self.suites = read_suites(folder / "source" / "tests", self.support)
+        self.archive = Path()
+        self.solution: Path | None = None
+
+    def settle(self, name: str, record: OtterRecord) -> None:
+        self.name, self.record = name, record
+        (self.folder / DESCRIPTION).write_text(json.dumps([name, record]))
+        limits, packages = replace(LIMITS, **record["limits"]), self._requirements.installed  # type: ignore[arg-type]
+        self.settings = Settings(name, False, (), tuple(packages), limits, None, 0, None, ())
+        self.cells = [Cell(n, *cell) for n, cell in enumerate(record["handout"], 1)]
+        blocks = split_at_markers(self.cells)[0]
+        self.blocks: dict[str, Block] = {it["name"]: blocks[it["block"]] for it in record["manual"]}
+        self.by_staff = {}
+        for it in record["manual"]:
+            points = record["points"].get(it["name"], 1 if it["points"] is None else it["points"])
+            self.by_staff[it["name"]] = StaffQuestion(
+                it["name"], points, "", it["model_answer"], None
+            )
+        if not (self.suites or self.by_staff):
+            raise UserError(
+                "The zip holds no tests. If they are in a notebook's metadata, name that notebook "
+                "with --notebook."
+            )
+
+    @cached_property
+    def questions(self) -> list[Suite | StaffQuestion]:
+        """In the handout's order. A test with no check cell follows the one named before it."""
+        places = {name: block[0].number for name, block in self.blocks.items() if block}
+        checked = {n: c.number for c in self.cells for s in _statements(c) for n in s.checked}
+        places |= {it.name: checked[it.stem] for it in self.suites if it.stem in checked}
+        every: list[Suite | StaffQuestion] = [*self.suites, *self.by_staff.values()]
+        every.sort(key=lambda it: re.sub(r"\d+", lambda digits: digits[0].zfill(9), it.name))
+        place = 0
+        for question in every:
+            place = places.setdefault(question.name, place)
+        return sorted(every, key=lambda question: places[question.name])
+
+    @cached_property
+    def autograded(self) -> dict[str, Suite]:
+        return {it.name: it for it in self.questions if isinstance(it, Suite)}
+
+    @property
+    def handout(self) -> list[Cell]:
+        """Empty where the real one is not known."""
+        return self.cells if self.record["learned_from"] is None else []
+
+    @property
+    def asking_for_code(self) -> list[str]:
+        blocks = self.blocks.items()
+        return [name for name, cells in blocks if any(c.is_code and not is_check(c) for c in cells)]
+
+    @cached_property
+    def scale(self) -> Scale | None:
+        most, threshold = self.config.points_possible, self.config.score_threshold
+        is_set = self.suites and (most, threshold) != (None, None)
+        return {"points_possible": most, "score_threshold": threshold} if is_set else None
+
+    @cached_property
+    def support_files(self) -> dict[str, Path]:
+        return _files_under(self.support)
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """All that grading needs, by its path in the folder."""
+        source = {f"source/{n}": path for n, path in _files_under(self.folder / "source").items()}
+        return source | {DESCRIPTION: self.folder / DESCRIPTION}
+
+    @property
+    def secrets(self) -> list[Path]:
+        return [
+            *self.files.values(),
+            *filter(Path.is_file, [self.archive, self.solution or Path()]),
+        ]
+
+    @property
+    def hidden_folders(self) -> list[Path]:
+        return [self.folder]
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """The zip counts by its contents, so making it again regrades nobody."""
+        digest = hashlib.sha256(ascii([self.cells, list(self.blocks)]).encode())
+        for name, path in self.files.items():
+            if name != DESCRIPTION:
+                digest.update(ascii(name).encode() + hashlib.sha256(path.read_bytes()).digest())
+        limits = ", ".join(
+            f"{name}={value:g}" for name, value in vars(self.settings.limits).items()
+        )
+        return {"assignment": digest.hexdigest()[:16], "limits": limits, "autograder": __version__}
+
+    @cached_property
+    def libraries(self) -> list[str]:
+        own = {module_name(name).partition(".")[0] for name in self.support_files}
+        theirs = [path for path in self._imported if path.partition(".")[0] not in own]
+        return self._requirements.worth_loading(theirs)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What staff must hear before grading. It stops where a package is needed."""
+        tested = imported_in(tree for suite in self.suites for tree in suite.trees)
+        return [
+            *not_honoured(self.config, self._keys),
+            *self._requirements.check([*self._imported, *tested]),
+            *self._unsure_points(),
+        ]
+
+    def _unsure_points(self) -> Iterator[str]:
+        manual = [it for it in self.record["manual"] if it["name"] not in self.record["points"]]
+        if unsure := [
+            f"{it['name']} {'1 by default' if it['points'] is None else format(it['points'], 'g')}"
+            + " by its prompt" * (it["points"] is not None)
+            for it in manual
+            if not it["is_declared"]
+        ]:
+            yield (
+                f"The zip gives no points for the questions that staff mark: {', '.join(unsure)}. "
+                "To set them, give --points NAME=N, or the master with --notebook."
+            )
+
+    @cached_property
+    def _imported(self) -> list[str]:
+        """What the handout imports, itself or through a support file."""
+        found = list(imported_in(s.node for c in self.cells for s in _statements(c) if s.node))
+        for name, path in self.support_files.items():
+            if name.endswith(".py") and module_name(name) in found:
+                with contextlib.suppress(SyntaxError, ValueError):
+                    tops = ast.parse(path.read_bytes()).body
+                    found += imported_in(
+                        n for n in tops if isinstance(n, ast.Import | ast.ImportFrom)
+                    )
+        return list(dict.fromkeys(found))
+
+
+def load_settled(folder: Path) -> OtterHomework:
+    """Load a copy of another's `files`."""
+    homework = OtterHomework(folder)
+    homework.settle(*json.loads((folder / DESCRIPTION).read_bytes()))
+    return homework
+
+
+def _statements(cell: Cell) -> list[Statement]:
+    return split(cell.name, cell.source, without_magics) if cell.is_code else []
+
+
+def _files_under(folder: Path) -> dict[str, Path]:
+    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path for path in paths}

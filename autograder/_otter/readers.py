@@ -1,0 +1,109 @@
+"""Has otter's own code read its tests, its configuration and a master, and add up its points."""
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from otter.run import AutograderConfig
+from otter.test_files import ExceptionTestFile, OKTestFile, TestFile
+from otter.test_files.abstract_test import TestCaseResult
+from otter.utils import chdir
+
+from .._authoring.runner import run_set_up
+from .._errors import UserError
+from .._settings import Limits
+
+
+def read_test(path: Path, support: Path) -> TestFile:
+    """A test file is a program, and may read or import the `support` files."""
+
+    def read() -> TestFile:
+        source, names = path.read_text("utf-8-sig"), dict[str, Any]()
+        exec(compile(source, path.name, "exec"), names)
+        # Before otter 4, every file had the OK format, and did not say so.
+        if names.get("OK_FORMAT", isinstance(names.get("test"), dict)):
+            return OKTestFile.from_spec(names["test"], path.name)
+        return ExceptionTestFile.from_string(source, path.name)
+
+    with _beside(support):
+        while True:
+            try:
+                return run_set_up(read, Limits())
+            except Exception as error:
+                if not _stand_in_for_module(error):
+                    cause = ": ".join(filter(None, [type(error).__name__, str(error)]))
+                    raise UserError(f"Otter cannot read tests/{path.name} ({cause}).") from None
+
+
+def _stand_in_for_module(error: Exception) -> bool:
+    """A test may import a file that students hand in. Reading its points does not need that."""
+    name = error.name if isinstance(error, ModuleNotFoundError) else None
+    if not name or name in sys.modules:
+        return False
+    from unittest.mock import MagicMock
+
+    sys.modules[name] = MagicMock(__path__=[], __spec__=None, __file__=os.path.abspath(name))
+    return True
+
+
+@contextlib.contextmanager
+def _beside(folder: Path) -> Iterator[None]:
+    before, writes = set(sys.modules), sys.dont_write_bytecode
+    sys.path.append(str(folder))
+    sys.dont_write_bytecode = True
+    try:
+        with chdir(folder):
+            yield
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = writes
+        for name in set(sys.modules) - before:
+            if str(getattr(sys.modules[name], "__file__", "")).startswith(str(folder)):
+                del sys.modules[name]
+
+
+def add_up(test: TestFile, passed: Sequence[bool]) -> float:
+    """The points for these verdicts, rounded as otter rounds them."""
+    verdicts = zip(test.test_cases, passed, strict=True)
+    test.test_case_results = [TestCaseResult(case, None, verdict) for case, verdict in verdicts]
+    return float(round(test.score, 5))
+
+
+def read_config(path: Path) -> tuple[AutograderConfig, list[str]]:
+    """The configuration, and the keys that it sets to something other than their default."""
+    try:
+        given = json.loads(path.read_bytes()) if path.is_file() else {}
+        config, default = AutograderConfig(given), AutograderConfig()
+    except Exception as error:
+        raise UserError(f"Otter cannot read the zip's {path.name}: {error}") from None
+    return config, [key for key, value in given.items() if value != getattr(default, key, None)]
+
+
+def split_master(master: Path, student: Path, solution: Path) -> list[Any]:
+    """Write the two notebooks that `otter assign` would, with their tests in the metadata.
+
+    Returns the settings of the questions that get markers.
+    """
+    import nbformat
+    from otter.assign import Assignment
+    from otter.assign.notebook_transformer import NotebookTransformer
+    from otter.assign.tests_manager import AssignmentTestsManager
+
+    assignment = Assignment()
+    assignment.master, assignment.lang = master.absolute(), "python"
+    tests = AssignmentTestsManager(assignment)
+    try:
+        notebook = nbformat.read(master, as_version=4)
+        with chdir(master.absolute().parent):
+            made = NotebookTransformer(assignment, tests).transform_notebook(notebook)
+        assignment.tests.files = False
+        made.write_tests(None, include_hidden=True, force_files=False)
+        made.write_transformed_nb(student, sanitize=True)
+        made.write_transformed_nb(solution, sanitize=False)
+    except Exception as error:
+        raise UserError(f"Otter cannot read {master} as a master notebook: {error}") from None
+    return [it for it in tests._questions.values() if it.manual or it.export]
