@@ -39,7 +39,9 @@ def text(source):
 
 def book(*cells, **metadata):
     cells = [code(cell) if isinstance(cell, str) else cell for cell in cells]
-    return v4.writes(v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL, **metadata})).encode()
+    return v4.writes(
+        v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL, **metadata})
+    ).encode()
 
 
 def edited(content, *changes):
@@ -66,7 +68,9 @@ def ok_file(name, *cases, header="OK_FORMAT = True", **settings):
 def generate(folder, tests, files=None, requirements="", **config):
     (folder / "tests").mkdir(parents=True)
     given = {f"tests/{stem}.py": source for stem, source in tests.items()} | (files or {})
-    write_files(folder, given | {"otter_config.json": json.dumps(config), "requirements.txt": requirements})
+    write_files(
+        folder, given | {"otter_config.json": json.dumps(config), "requirements.txt": requirements}
+    )
     otter("generate", *{name.split("/")[0] for name in files or {}}, cwd=folder)
     return folder / "autograder.zip"
 
@@ -92,7 +96,9 @@ def assign(folder, ok_format):
         if not ok_format:
             names = [n for n in ("total", "square", "draw", "heights") if n in expression]
             name = f"test_{sum(expression.encode())}"
-            return code(f"{head}def {name}({', '.join(names)}):\n    assert {expression} == {expected!r}")
+            return code(
+                f"{head}def {name}({', '.join(names)}):\n    assert {expression} == {expected!r}"
+            )
         cell = code(head + expression)
         cell.outputs = [v4.new_output("execute_result", {"text/plain": repr(expected)})]
         return cell
@@ -113,7 +119,9 @@ requirements: [numpy]
             "**Question 1.** Add up the heights.",
             code("heights = np.loadtxt('data/heights.csv')\ntotal = int(heights.sum()) # SOLUTION"),
             [
-                test("type(total).__name__", "int", "points: 1\nsuccess_message: The type is right."),
+                test(
+                    "type(total).__name__", "int", "points: 1\nsuccess_message: The type is right."
+                ),
                 test("total", 519, "hidden: true\nfailure_message: Count every row."),
             ],
         ),

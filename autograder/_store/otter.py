@@ -20,6 +20,16 @@ def scaled(scale: Scale | None, earned: float, possible: float) -> float:
     return earned if most is None else earned / possible * most if possible else 0.0
 
 
+def scale_in_words(scale: Scale, possible: float) -> str:
+    most, threshold = scale["points_possible"], scale["score_threshold"]
+    if threshold is None:
+        return f"The {possible:g} points of the autograded questions are scaled to {most:g}."
+    return (
+        f"The autograded questions count as a whole: {most or possible:g} points for reaching "
+        f"{threshold * possible:g} of their {possible:g}, and otherwise none."
+    )
+
+
 class ManualQuestion(TypedDict):
     name: str
     block: int

@@ -14,6 +14,7 @@ from .._gradebook.matters import counted
 from .._gradebook.model import MARKS_SHEET, TOTAL, Gradebook
 from .._markup import MATH_CSS, render_markdown, with_pictures
 from .._store.folder import ResultsFolder, write_whole
+from .._store.otter import scale_in_words
 from .._store.records import CheckResult, QuestionResult, is_right
 from . import attention, summary
 
@@ -56,8 +57,11 @@ def write_pages(gradebook: Gradebook, folder: ResultsFolder) -> None:
 
 def shared_values(gradebook: Gradebook) -> dict[str, object]:
     """What every page's template may use."""
+    record = gradebook.record
+    possible = sum(it["points"] for it in record["questions"] if not it["by_staff"])
     return {
-        "record": gradebook.record,
+        "record": record,
+        "scale": scale_in_words(record["scale"], possible) if "scale" in record else "",
         "max_score": gradebook.max_score,
         "rulings": gradebook.rulings,
         "dropped": gradebook.dropped,

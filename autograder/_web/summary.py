@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from .._gradebook.model import Grade, Gradebook
+from .._store.otter import scaled
 from .._store.records import ClassRecord, QuestionInfo, QuestionResult, is_right
 
 _BINS = 10
@@ -57,8 +58,9 @@ def distribution(gradebook: Gradebook) -> Distribution | None:
     else:
         # Staff may have given a total to work that never ran.
         rows = [[grade.points[it["id"]] for it in autograded] for grade in grades]
-        scores = [sum(filter(None, row)) for row in rows if None not in row]
-        most = sum(question["points"] for question in autograded)
+        scale, possible = gradebook.record.get("scale"), sum(it["points"] for it in autograded)
+        scores = [scaled(scale, sum(filter(None, r)), possible) for r in rows if None not in r]
+        most = scaled(scale, possible, possible)
     if not scores or not most:
         return None
     bins = Counter(min(max(int(_BINS * score / most + 1e-9), 0), _BINS - 1) for score in scores)

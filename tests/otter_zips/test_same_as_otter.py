@@ -101,9 +101,13 @@ def test_doctests_and_cells_behave_as_in_a_kernel(tmp_path):
         "%no_such_magic\nafter_magic = 1",
         "grader.check_all()\ngrader.export(pdf=False)",
     )
-    archive = generate(tmp_path / "made", tests, {"helper.py": "VALUE = 7"}, seed=5, points_possible=10)
+    archive = generate(
+        tmp_path / "made", tests, {"helper.py": "VALUE = 7"}, seed=5, points_possible=10
+    )
     assert agree(tmp_path, archive, {"ida": notebook})["ida"] == (
-        dict.fromkeys(DOCTESTS, 1) | dict.fromkeys(FAILING, 0) | {"Own scope": 1.33333, "listed": 0.5}
+        dict.fromkeys(DOCTESTS, 1)
+        | dict.fromkeys(FAILING, 0)
+        | {"Own scope": 1.33333, "listed": 0.5}
     )
 
 
@@ -127,14 +131,22 @@ EXCEPTIONS = """
 
 def test_a_threshold_with_exception_tests(tmp_path):
     files = {"helper.py": "VALUE = 7"}
-    archive = generate(tmp_path / "made", {"q1": EXCEPTIONS}, files, score_threshold=0.75, points_possible=20)
+    archive = generate(
+        tmp_path / "made", {"q1": EXCEPTIONS}, files, score_threshold=0.75, points_possible=20
+    )
     submissions = {
         "just_enough": book("def double(x):\n    return x + 1"),
         "too_little": book("def double(x):\n    return 14"),
     }
-    assert agree(tmp_path, archive, submissions) == {"just_enough": {"q1": 3}, "too_little": {"q1": 1}}
+    assert agree(tmp_path, archive, submissions) == {
+        "just_enough": {"q1": 3},
+        "too_little": {"q1": 1},
+    }
     grades = list(csv.DictReader((tmp_path / "out/grades.csv").open()))
-    assert [(row["final_score"], row["max_final_score"]) for row in grades] == [("20", "20"), ("0", "20")]
+    assert [(row["final_score"], row["max_final_score"]) for row in grades] == [
+        ("20", "20"),
+        ("0", "20"),
+    ]
 
 
 def test_a_script(tmp_path):

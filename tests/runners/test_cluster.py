@@ -10,6 +10,7 @@ import time
 
 import pytest
 from distributed import Client
+from otter_courses import book, generate, ok_file
 from support import (
     COMMAND,
     REPOSITORY,
@@ -85,6 +86,19 @@ def test_a_worker_killed_in_mid_run_changes_no_result(scheduler, tmp_path):
             assert len(read_results(tmp_path / "far")) < len(files)
             assert grading.wait() == 0
     assert read_results(tmp_path / "far") == read_results(tmp_path / "local")
+
+
+def test_an_otter_zip_gives_the_same_results_there(scheduler, tmp_path):
+    tests = {"q1": ok_file("q1", ">>> total\n6")}
+    archive = generate(tmp_path / "made", tests, {"data/n.txt": "6"}, points_possible=5)
+    right = book("total = int(open('data/n.txt').read())")
+    write_files(tmp_path / "in", {"right.ipynb": right, "wrong.ipynb": book("total = 5")})
+    run("grade", archive, "in", "--out", "local", cwd=tmp_path)
+    with worker(scheduler, tmp_path / "a"):
+        wait_for(scheduler, 1)
+        run("grade", archive, "in", "--out", "far", "--scheduler", scheduler, cwd=tmp_path)
+    assert read_results(tmp_path / "far") == read_results(tmp_path / "local")
+    assert read_results(tmp_path / "far")["right"]["score"] == 5
 
 
 def refusal(address, folder):
