@@ -75,7 +75,7 @@ def generate(folder, tests, files=None, requirements="", **config):
     return folder / "autograder.zip"
 
 
-def _question(settings, prompt, solution, tests=()):
+def question(settings, prompt, solution, tests=()):
     def block(kind, cells):
         return [v4.new_raw_cell(f"# BEGIN {kind}"), *cells, v4.new_raw_cell(f"# END {kind}")]
 
@@ -114,7 +114,7 @@ requirements: [numpy]
     master = book(
         v4.new_raw_cell(config),
         "import random\nimport numpy as np\nrng_seed = 42",
-        *_question(
+        *question(
             "name: q1\npoints: 3",
             "**Question 1.** Add up the heights.",
             code("heights = np.loadtxt('data/heights.csv')\ntotal = int(heights.sum()) # SOLUTION"),
@@ -126,23 +126,23 @@ requirements: [numpy]
             ],
         ),
         "total = 'used again for something else'",
-        *_question(
+        *question(
             "name: q2\npoints: 2\nall_or_nothing: true",
             "**Question 2.** Write `square`.",
             code("def square(x):\n    return x * x # SOLUTION"),
             [test("square(2)", 4), test("square(-31)", 961, "hidden: true")],
         ),
-        *_question(
+        *question(
             "name: why\nmanual: true\npoints: 4",
             "**Question 3.** Why is a square never negative?",
             text("Two equal signs cancel."),
         ),
-        *_question(
+        *question(
             "name: plot\nmanual: true\npoints: 2",
             "**Question 4.** Plot the heights against their rank.",
             code("ranks = np.arange(3) # SOLUTION"),
         ),
-        *_question(
+        *question(
             "name: q5",
             "**Question 5.** Draw a number.",
             code("draw = random.Random(rng_seed).randrange(1000) # SOLUTION"),

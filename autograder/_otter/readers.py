@@ -101,7 +101,7 @@ def split_master(master: Path, student: Path, solution: Path) -> list[Any]:
         with chdir(master.absolute().parent):
             made = NotebookTransformer(assignment, tests).transform_notebook(notebook)
         assignment.tests.files = False
-        made.write_tests(None, include_hidden=True, force_files=False)
+        made.write_tests("", include_hidden=True, force_files=False)
         made.write_transformed_nb(student, sanitize=True)
         made.write_transformed_nb(solution, sanitize=False)
     except Exception as error:

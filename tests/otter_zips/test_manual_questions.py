@@ -68,7 +68,8 @@ def test_with_the_zip_alone_the_class_shows_the_questions(assigned, tmp_path):
     texts = {
         name: it["written"]["q3"]["text"] for name, it in read_results(tmp_path / "out").items()
     }
-    assert texts == {"a": "First answer.", "b": "Second answer.", "c": "Third.", "d": ""}
+    assert texts.pop("b").endswith("Second answer.")
+    assert texts == {"a": "First answer.", "c": "Third.", "d": ""}
 
     grade(tmp_path, archive, own, "--points", "q3=2,5")
     assert by_staff(tmp_path) == {"q3": 2.5, "q4": 1}

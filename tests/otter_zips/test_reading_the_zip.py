@@ -43,7 +43,7 @@ def test_what_is_not_honoured_is_named_first(changed, tmp_path):
     for name in ("course.Curve", "token", "grade_from_log", "no-such-package", "numpy==1.0"):
         assert name in before
     assert "logo" not in said
-    written = "".join(path.read_text() for path in (tmp_path / "out").glob("*.*"))
+    written = "".join(path.read_text("latin-1") for path in (tmp_path / "out").glob("*.*"))
     assert "hush" not in said + written
     assert "course.Curve" in (tmp_path / "out/report.html").read_text()
 
