@@ -13,9 +13,20 @@ from pathlib import Path
 
 import pytest
 from marking_app import App
-from support import REPOSITORY, copy_course, handout, homework, notebook, read_results, write_files
+from otter_courses import assign
+from support import (
+    REPOSITORY,
+    copy_course,
+    handout,
+    homework,
+    notebook,
+    read_results,
+    run,
+    write_files,
+)
 
 import autograder
+from autograder._otter.homework import LIMITS
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 # These install, or run this very suite. `.ci/run` runs them.
@@ -76,6 +87,7 @@ def test_every_page_with_commands_or_code_has_a_test_here():
         "authoring",
         "student",
         "recipes",
+        "otter",
     }
 
 
@@ -126,6 +138,22 @@ def test_ta(desk):
     assert re.search(r"4217,98\.50?\s+Jo,4300,70", (desk / "upload.csv").read_text())
     follow([moodle], desk)
     assert "ida@example.edu,98.5" in (desk / "upload.csv").read_text()
+
+
+def test_otter(tmp_path):
+    archive = assign(tmp_path, ok_format=True)
+    archive.rename(archive.with_name(archive.name.replace("hw-", "hw01-")))
+    with zipfile.ZipFile(tmp_path / "submissions.zip", "w") as download:
+        download.write(archive.with_name("hw.ipynb"), "sampleida_4217_901_hw.ipynb")
+    follow(blocks("docs/otter.md", "sh"), tmp_path)
+    assert read_results(tmp_path / "graded")["4217"]["score"] == 6
+
+
+def test_the_stated_limits_of_an_otter_zip_are_the_real_ones():
+    for text in ((REPOSITORY / "docs/otter.md").read_text(), run("grade", "--help").output):
+        stated = dict(re.findall(r"(\w+_(?:seconds|mb))`?\s+\((\d+)", text))
+        assert len(stated) == 4
+        assert all(getattr(LIMITS, name) == int(value) for name, value in stated.items())
 
 
 def test_cluster(desk):

@@ -38,7 +38,7 @@ def test_from_a_canvas_download_through_the_app_to_the_upload(assigned, tmp_path
         app.submit(page.select_one("#mark"), item="full")
     sheets = {
         "sheet.csv": "Student,ID,HW (7)\nPoints Possible,,\nIda,41,\nJo,42,\n",
-        "out/marks.csv": "student,question,points\n41,plot,1\n42,why,0\n42,plot,0\n",
+        "out/marks.csv": "student,question,points,comment\n41,plot,1,\n42,why,0,\n42,plot,0,\n",
     }
     write_files(tmp_path, sheets)
     run("export", "canvas", "out", "--sheet", "sheet.csv", "--out", "upload.csv", cwd=tmp_path)
