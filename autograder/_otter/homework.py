@@ -27,6 +27,7 @@ from .suite import Suite, read_suites
 # Otter sets no limit on a cell. Gradescope gives a whole submission ten minutes.
 LIMITS = Limits(cell_seconds=60, call_seconds=60, submission_seconds=600, memory_mb=4096)
 DESCRIPTION = "otter.json"
+NAMELESS = "otter"
 
 
 class OtterHomework:
@@ -46,8 +47,9 @@ class OtterHomework:
         self.name, self.record = name, record
         (self.folder / DESCRIPTION).write_text(json.dumps([name, record]))
         limits, packages = replace(LIMITS, **record["limits"]), self._requirements.installed  # type: ignore[arg-type]
-        self.settings = Settings(name, False, (), tuple(packages), limits, None, 0, None, ())
         self.cells = [Cell(n, *cell) for n, cell in enumerate(record["handout"], 1)]
+        title = _heading(self.handout) or ("Assignment" if name == NAMELESS else name)
+        self.settings = Settings(title, False, (), tuple(packages), limits, None, 0, None, ())
         blocks = split_at_markers(self.cells)[0]
         self.blocks: dict[str, Block] = {it["name"]: blocks[it["block"]] for it in record["manual"]}
         self.by_staff = {}
@@ -145,16 +147,15 @@ class OtterHomework:
         ]
 
     def _unsure_points(self) -> Iterator[str]:
-        manual = [it for it in self.record["manual"] if it["name"] not in self.record["points"]]
         if unsure := [
-            f"{it['name']} {'1 by default' if it['points'] is None else format(it['points'], 'g')}"
-            + " by its prompt" * (it["points"] is not None)
-            for it in manual
-            if not it["is_declared"]
+            f"{it['name']}={self.by_staff[it['name']].points:g}"
+            for it in self.record["manual"]
+            if not (it["is_declared"] or it["name"] in self.record["points"])
         ]:
             yield (
-                f"The zip gives no points for the questions that staff mark: {', '.join(unsure)}. "
-                "To set them, give --points NAME=N, or the master with --notebook."
+                "The zip gives no points for the questions that staff mark, so each has what its "
+                f"prompt states, or else 1: {', '.join(unsure)}. To set them, give --points "
+                "NAME=N, or --notebook with a master that has them."
             )
 
     @cached_property
@@ -176,6 +177,12 @@ def load_settled(folder: Path) -> OtterHomework:
     homework = OtterHomework(folder)
     homework.settle(*json.loads((folder / DESCRIPTION).read_bytes()))
     return homework
+
+
+def _heading(cells: list[Cell]) -> str:
+    first = next((cell.source for cell in cells if not cell.is_code), "")
+    found = re.match(r"\s*#+ +([^<>\n]+)$", first, re.MULTILINE)
+    return found[1].strip("*# \r") if found else ""
 
 
 def _statements(cell: Cell) -> list[Statement]:

@@ -11,7 +11,7 @@ from .._errors import UserError
 from .._lms.downloads import collect
 from .._otter.archive import extract, stated_name
 from .._otter.consensus import SAMPLE, common_cells
-from .._otter.homework import LIMITS, OtterHomework
+from .._otter.homework import LIMITS, NAMELESS, OtterHomework
 from .._otter.manual import manual_questions
 from .._otter.notebooks import Notebooks, cells_in, find_notebooks, write_metadata_tests
 from .._store.folder import ResultsFolder
@@ -53,10 +53,10 @@ def otter_homework(
         if (
             stored
             and "otter" in stored
-            and stored["assignment"] in (name or stored["assignment"], "otter")
+            and stored["assignment"] in (name or stored["assignment"], NAMELESS)
         ):
             name, record = stored["assignment"], stored["otter"]
-        name = re.sub(r"[^\w .-]+", "_", str(name or "otter"))
+        name = re.sub(r"[^\w .-]+", "_", str(name or NAMELESS))
         record["limits"] |= limits
         record["points"] |= flags.points
         _learn_handout(record, homework, notebooks, name, paths, out)
