@@ -19,8 +19,8 @@ def grade(id, score, unmarked=(), name="", **aliases):
 
 
 def gradebook(*grades):
-    record = {"assignment": "hw1", "title": "Linear regression", "questions": [{"points": 10}]}
-    record["notes"] = []
+    record = {"assignment": "hw1", "title": "Linear regression", "notes": []}
+    record["questions"] = [{"id": "fit", "points": 10, "by_staff": False}]
     return Gradebook(record | {"students": [g.student for g in grades]}, list(grades))
 
 
