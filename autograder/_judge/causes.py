@@ -70,6 +70,11 @@ NUMPYS_SPELLING = Finding(
     "The value is right, but NumPy prints it in another way than the test expects, as with "
     "`np.True_` for `True`.",
 )
+TESTED_AT_THE_END = Finding(
+    "tested_at_the_end",
+    "The check cell did not run, so the answer was tested at the end, after it was set again{place}.",
+)
+COMMAND = Finding("command", "The answer may need a shell command or `%timeit`, which are not run.")
 
 _WITHOUT_A_NAME = {
     "module": _UNNAMED,
@@ -131,6 +136,11 @@ def advice(cause: Finding) -> str:
         return (
             "The score stands, as under otter. To give the points, set this mistake's cost to 0 "
             "on the Code page of `autograder mark`, or grade with the NumPy that made the tests."
+        )
+    if cause.name == TESTED_AT_THE_END.name:
+        return (
+            "The score stands, as under otter. If the earlier value is right, override the score "
+            "in `autograder mark`."
         )
     first = _FIRST_STEPS.get(cause.name)
     return f"{first} Otherwise, {_DECIDE}" if first else f"Read the code, and {_DECIDE}"

@@ -20,7 +20,7 @@ _IMPORT = re.compile(r"(?m)^(?:import|from) [\w., *]{1,200}")
 
 
 def common_cells(submissions: Sequence[Sequence[SubmittedFile]], limits: Limits) -> list[Cell]:
-    """The imports, the checks and the prompts between markers. No answer is among them."""
+    """The imports, the checks and the prose. No answer is among them."""
     notebooks = [cells for files in submissions if (cells := _notebook(files, limits))]
     if not notebooks:
         return []
@@ -35,6 +35,14 @@ def common_cells(submissions: Sequence[Sequence[SubmittedFile]], limits: Limits)
         key=lambda it: (sizes[len(it[1])], len(it[1]), sum(counts[opening(b)] for b in it[1])),
     )
     found = [Cell(c.number, True, text) for c in cells for text in _texts([c]) if text in common]
+    if blocks and len(notebooks) > 2:
+        # Any other prose outside the markers may be a misplaced answer.
+        prose = Counter(
+            t
+            for it in notebooks
+            for t in dict.fromkeys(c.source for c in split_at_markers(it)[1] if not c.is_code)
+        )
+        found += [Cell(0, False, t) for t, count in prose.items() if 2 * count > len(notebooks)]
     for block in blocks:
         number = block[0].number if block else 0
         prompts = _prompts(block, common if len(notebooks) > 2 else set())

@@ -68,7 +68,7 @@ class OtterHomework:
     def questions(self) -> list[Suite | StaffQuestion]:
         """In the handout's order. A test with no check cell follows the one named before it."""
         places = {name: block[0].number for name, block in self.blocks.items() if block}
-        checked = {n: c.number for c in self.cells for s in _statements(c) for n in s.checked}
+        checked = self.check_cells
         places |= {it.name: checked[it.stem] for it in self.suites if it.stem in checked}
         every: list[Suite | StaffQuestion] = [*self.suites, *self.by_staff.values()]
         every.sort(key=lambda it: re.sub(r"\d+", lambda digits: digits[0].zfill(9), it.name))
@@ -76,6 +76,11 @@ class OtterHomework:
         for question in every:
             place = places.setdefault(question.name, place)
         return sorted(every, key=lambda question: places[question.name])
+
+    @cached_property
+    def check_cells(self) -> dict[str, int]:
+        """By a test's file name, the number of the handout's cell that checks it."""
+        return {n: c.number for c in self.cells for s in _statements(c) for n in s.checked}
 
     @cached_property
     def autograded(self) -> dict[str, Suite]:
@@ -156,7 +161,10 @@ class OtterHomework:
                 "The zip gives no points for the questions that staff mark, so each has what its "
                 f"prompt states, or else 1: {', '.join(unsure)}. To set them, give --points "
                 "NAME=N, or --notebook with a master that has them."
-            )
+            ) + (
+                " A name that ends in _manual is the marked part of a question with tests, and "
+                "0 leaves it out."
+            ) * any("_manual=" in each for each in unsure)
 
     @cached_property
     def _imported(self) -> list[str]:

@@ -75,7 +75,7 @@ def pair_up(asked: Sequence[str], given: Sequence[str]) -> dict[int, int]:
 def find_marked(
     cells: Sequence[Cell], asked: dict[str, Block], handout: Sequence[Cell]
 ) -> tuple[dict[str, Answer], Answer]:
-    """Each question's answer, and what no question claims. `handout` is empty where unknown."""
+    """Each question's answer, and what no question claims."""
     answers, unclaimed = {name: Answer(is_plot=True) for name in asked}, Answer(is_plot=True)
     if not asked:
         return answers, unclaimed
@@ -85,8 +85,7 @@ def find_marked(
     for index, (name, given) in enumerate(asked.items()):
         _add_own(answers[name], blocks[pairs[index]] if index in pairs else [], given)
     strays = [cell for j, block in enumerate(blocks) if j not in pairs.values() for cell in block]
-    if handout:
-        strays += [cell for cell in outside if not cell.is_code]
+    strays += [cell for cell in outside if not cell.is_code]
     handed_out = split_at_markers(handout)
     _add_own(unclaimed, strays, [*handed_out[1], *(c for block in handed_out[0] for c in block)])
     return answers, unclaimed

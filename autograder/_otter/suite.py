@@ -7,6 +7,7 @@ import doctest
 import inspect
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from .._protocol.messages import RunDoctests, RunTestFile
 from .readers import add_up, read_test
 
 _USABLE_NAME = re.compile(r"\w[\w .()-]*")
+_PATH = re.compile(r"(?:[\w.-]+/)*([\w-]+\.[A-Za-z]\w{0,7})")
 
 
 @dataclass(eq=False)
@@ -67,6 +69,17 @@ class Suite:
         named = {name for each in functions for name in inspect.signature(each).parameters}
         looked_up = re.findall(r"""\benv(?:\[|\.get\()["'](\w+)""", self.source)
         return named.union(looked_up) - {"env"}
+
+    @cached_property
+    def files(self) -> set[str]:
+        """The names of the files that it seems to look at."""
+        texts = (text for tree in self.trees for text in strings_in(tree))
+        return {found[1] for text in texts if (found := _PATH.fullmatch(text))}
+
+
+def strings_in(tree: ast.AST) -> Iterator[str]:
+    constants = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return (value for value in constants if isinstance(value, str))
 
 
 def read_suites(tests: Path, support: Path) -> list[Suite]:

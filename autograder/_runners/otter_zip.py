@@ -40,7 +40,8 @@ def otter_homework(
         _add_metadata_tests(folder / "source", notebooks)
         homework = OtterHomework(folder)
         homework.archive, homework.solution = archive.resolve(), notebooks.solution
-        name = stated_name(archive) or homework.config.assignment_name or notebooks.name
+        name = homework.config.assignment_name or stated_name(archive) or notebooks.name
+        name = re.sub(r"[^\w .-]+", "_", str(name))
 
         stored = ResultsFolder(out).read_class()
         record: OtterRecord = {
@@ -56,7 +57,7 @@ def otter_homework(
             and stored["assignment"] in (name or stored["assignment"], NAMELESS)
         ):
             name, record = stored["assignment"], stored["otter"]
-        name = re.sub(r"[^\w .-]+", "_", str(name or NAMELESS))
+        name = name or NAMELESS
         record["limits"] |= limits
         record["points"] |= flags.points
         _learn_handout(record, homework, notebooks, name, paths, out)

@@ -59,6 +59,10 @@ class SyscallPolicy:
         self._add("prlimit64", (2, None, 0))
         for command in ("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL"):
             self._add("fcntl", (1, None, getattr(fcntl, command)))
+        # SQLite needs locks to succeed. A real one could hold up another process, so none is taken.
+        self._add("fcntl", (1, None, fcntl.F_GETLK))
+        for lock in (fcntl.F_SETLK, fcntl.F_SETLKW):
+            self._add("fcntl", (1, None, lock), pyseccomp.ERRNO(0))
         for request in ("FIONBIO", "FIOCLEX", "FIONCLEX", "FIONREAD"):
             self._add("ioctl", (1, None, getattr(termios, request)))
 

@@ -60,6 +60,12 @@ def folder(tmp_path_factory):
         "another": work(otter={"assignment_name": "lab9"}),
         "reads_a_file": work(total=f"total = int(open({str(folder / 'secret.txt')!r}).read())"),
         "reads_the_zip": work(total=f"open({str(archive)!r}, 'rb').read()\ntotal = 6"),
+        "shell_value": work(total="lines = !seq 6\ntotal = len(lines)"),
+        "shell_cell": work(total="%%bash --out total\necho 6"),
+        "timed": work(total="took = %timeit -o -n1 -r6 1\ntotal = took.repeat"),
+        "shell_file": work(total="!echo 6 > n.txt\ntotal = int(open('n.txt').read())"),
+        "only_looks": work(total="!ls\n%timeit 1\n!mkdir out\ntotal = 5"),
+        "set_again": book(INIT, DOUBLE, TOTAL, "later = 1\ntotal = 'other'"),
         "installs": work(total=code("%pip install nothing\n!touch made\ntotal = 6")),
     }
     grade(folder, archive, submissions, *LIMITS)
@@ -93,6 +99,11 @@ def test_older_files_count_under_their_own_names(results):
         ("no_module", "q2", "missing_module(no_such_module)"),
         ("saved", "q2", "passed_there"),
         ("own_tests", "q2", None),
+        ("shell_value", "q2", "command"),
+        ("shell_cell", "q2", "command"),
+        ("timed", "q2", "command"),
+        ("shell_file", "q2", "command"),
+        ("only_looks", "q2", None),
     ],
 )
 def test_a_fault_costs_one_question_and_a_doubt_goes_to_staff(results, student, question, doubt):
@@ -108,6 +119,37 @@ def test_the_sandbox_holds(results):
 def test_staff_hear_of_an_answer_that_fails_only_by_numpys_spelling(results):
     assert lost(results["numpy_sum"]) == {"q2"}
     assert doubts(results["numpy_sum"]) == {"numpys_spelling": []}
+
+
+def test_a_lost_check_cell_is_named_where_the_answer_is_set_again(results):
+    assert lost(results["set_again"]) == {"q2"}
+    assert doubts(results["set_again"]) == {"tested_at_the_end": []}
+    assert "total = 'other'" in results["set_again"]["questions"]["q2"]["diagnosis"]
+
+
+def test_a_test_of_a_file_that_the_notebook_writes(tmp_path):
+    archive = generate(
+        tmp_path / "made", {"q1": ok_file("q1", ">>> open('out/p.csv').read()\n'1'")}
+    )
+    folder, write = (
+        "import os\nos.mkdir('out')",
+        "print(end='1', file=open('out/p.csv', 'w'), flush=True)",
+    )
+    cells = {
+        "right": [folder, write],
+        "skipped": ["..."],
+        "slip": [folder, f"1 / 0\n{write}"],
+        "no_module": [folder, f"import no_such_module\n{write}"],
+        "shell": ["!mkdir out", write],
+    }
+    results = grade(tmp_path, archive, {name: book(INIT, *own) for name, own in cells.items()})
+    assert {name: (it["score"], *doubts(it)) for name, it in results.items()} == {
+        "right": (1,),
+        "skipped": (0,),
+        "slip": (0,),
+        "no_module": (0, "missing_module(no_such_module)"),
+        "shell": (0, "command"),
+    }
 
 
 def test_another_assignment_is_not_a_zero(results):
@@ -146,7 +188,7 @@ def test_show_hidden_shows_the_test(tmp_path):
 
 
 def test_a_limit_is_kept_and_can_be_raised(tmp_path):
-    archive = generate(tmp_path / "made", TESTS)
+    archive = generate(tmp_path / "made", TESTS, assignment_name="Lab 1: sums")
     slow = {"ida": work(total="import time\ntime.sleep(3)\ntotal = 6")}
     for flags, expected in [
         (["--limit", "cell_seconds=1"], {"q2"}),

@@ -56,6 +56,7 @@ def test_with_the_zip_alone_the_class_shows_the_questions(assigned, tmp_path):
             made.blank, (PLACEHOLDER, None), ("never negative?", "never negative?\n\nThird.")
         ),
         "d": made.blank,
+        "e": edited(made.blank, ("**Question 5.**", "My words.\n\n**Question 5.**")),
     }
     said = run(
         "grade",
@@ -69,7 +70,9 @@ def test_with_the_zip_alone_the_class_shows_the_questions(assigned, tmp_path):
         name: it["written"]["q3"]["text"] for name, it in read_results(tmp_path / "out").items()
     }
     assert texts.pop("b").endswith("Second answer.")
-    assert texts == {"a": "First answer.", "c": "Third.", "d": ""}
+    assert texts == {"a": "First answer.", "c": "Third.", "d": "", "e": ""}
+    written = {name: it["written"]["q3"] for name, it in read_results(tmp_path / "out").items()}
+    assert "My words." in written["e"]["unclaimed"] and not written["d"].get("unclaimed")
 
     grade(tmp_path, archive, own, "--points", "q3=2,5")
     assert by_staff(tmp_path) == {"q3": 2.5, "q4": 1}

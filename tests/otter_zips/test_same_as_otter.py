@@ -61,6 +61,7 @@ DOCTESTS = {
     "ignored": ">>> kept\n1",
     "clock": ">>> import time; start = time.time(); time.sleep(0.05)\n>>> time.time() - start > 0.04\nTrue",
     "support": ">>> helper.VALUE\n7",
+    "sqlite": ">>> database.execute('select n from t').fetchall()\n[(1,)]",
     "twice": ">>> twice\n2",
     "by_metadata": ">>> early\n1",
 }
@@ -90,6 +91,8 @@ def test_doctests_and_cells_behave_as_in_a_kernel(tmp_path):
         "%%time\ntimed = 1",
         "%%capture captured\nprint('said')",
         "import asyncio\nawaited = await asyncio.sleep(0, 3)",
+        "import sqlite3\ndatabase = sqlite3.connect('own.db')\n"
+        "database.executescript('create table t (n); pragma journal_mode=wal; insert into t values (1)')",
         "6 * 7",
         "before = _\nkept = rebound = twice = 1\ngrader.check('twice')",
         code("kept = 2", tags=["otter_ignore"]),

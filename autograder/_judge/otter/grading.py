@@ -11,7 +11,7 @@ from ..._store.records import Doubt, QuestionResult
 from ..._submissions.choose import Work
 from ..._submissions.submission import SubmittedFile
 from ..._submissions.written import Written, as_records
-from ..causes import NUMPYS_SPELLING
+from ..causes import NUMPYS_SPELLING, TESTED_AT_THE_END
 from ..cell_report import MOST_NOTES, Sources
 from ..doubts import about_files, grouped, make_doubt
 from ..grading import Preview
@@ -40,7 +40,7 @@ class OtterGrading:
         self._homework, self._planner = homework, planner
 
     def written(self, work: Work, root: Path) -> Written:
-        found = find_marked(work.cells, self._homework.blocks, self._homework.handout)
+        found = find_marked(work.cells, self._homework.blocks, self._homework.cells)
         return as_records(*found, work.path, root)
 
     def run(self, diagnose_preview: bool) -> None:
@@ -48,19 +48,20 @@ class OtterGrading:
         session.run()
         sources, reach, causes = Sources(session.plan.cells), Reach(session), {}
         for name, suite in homework.autograded.items():
-            question = OtterQuestion(suite, session, reach, sources, self._planner.given)
+            question = OtterQuestion(suite, session, reach, sources, self._planner)
             self.results[name] = result = question.result(homework.config.show_hidden)
             if result["score"] < suite.points and (cause := next(question.doubts(), None)):
                 causes[name] = cause
         scores = {name: (it["score"], it["max_score"]) for name, it in self.results.items()}
         self.doubts = grouped(causes, scores)
         self.doubts += about_files(session.work, homework.by_staff, self.doubts)
-        if spelt := [
-            f"`{name}`"
-            for name, it in self.results.items()
-            if it["cause"] and it["cause"]["id"] == NUMPYS_SPELLING.id and it["max_score"]
-        ]:
-            self.doubts.append(make_doubt(NUMPYS_SPELLING, f"In {', '.join(spelt)}.", []))
+        for notice in (NUMPYS_SPELLING, TESTED_AT_THE_END):
+            if names := [
+                f"`{name}`"
+                for name, it in self.results.items()
+                if it["cause"] and it["cause"]["id"] == notice.id and it["max_score"]
+            ]:
+                self.doubts.append(make_doubt(notice, f"In {', '.join(names)}.", []))
         notes = [
             sources.explained(stop.failed, _FAILED).sentence()
             if stop.failed

@@ -24,6 +24,7 @@ class OtterPlanner:
         given = [s.fingerprint for c in code for s in split(c.name, c.source, without_magics)]
         self.given = set(given)
         """The fingerprints of the handout's statements."""
+        self.checked = homework.check_cells.keys()
         self.asked = Asked(
             homework.name,
             HandoutFacts(names, names, [], "", given, {}, {}, False),

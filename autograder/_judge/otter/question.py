@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from ..._checks.findings import Finding
+from ..._checks.source.names import Import
 from ..._checks.source.statements import Statement
 from ..._otter.readers import add_up
 from ..._otter.suite import Suite
+from ..._protocol.messages import Failed
 from ..._store.records import CheckResult, QuestionResult
 from .. import causes
 from ..cell_report import Sources
 from ..doubts import has_no_way_out, passed_in_saved_outputs
 from ..result import cause_record
+from .commands import gives_one_of, may_make_files
+from .plan import OtterPlanner
 from .reach import Reach, is_blank
 from .session import OtterSession, Stop
 from .verdicts import Verdict, verdicts
@@ -25,14 +29,20 @@ _LONGEST_CODE = 8000
 
 class OtterQuestion:
     def __init__(
-        self, suite: Suite, session: OtterSession, reach: Reach, sources: Sources, given: set[int]
+        self,
+        suite: Suite,
+        session: OtterSession,
+        reach: Reach,
+        sources: Sources,
+        planner: OtterPlanner,
     ) -> None:
         self._suite, self._session, self._reach, self._sources = suite, session, reach, sources
         self._run = session.runs[suite.name]
         self._verdicts = list(verdicts(suite, self._run))
         self._is_right = all(verdict.passed for verdict in self._verdicts)
         self._answer = reach.answer(suite.reads, self._run.at)
-        self._given = given
+        self._given, self._has_check_cell = planner.given, suite.stem in planner.checked
+        self._own_files = suite.files.difference(planner.asked.released)
 
     def result(self, shows_hidden: bool) -> QuestionResult:
         suite, cause = self._suite, self._cause
@@ -70,9 +80,11 @@ class OtterQuestion:
         if self._is_right:
             return
         if self._is_answered:
-            for verdict in self._verdicts:
-                lacks = (self._sources.lack(failed, True) for failed in verdict.failures)
-                yield from ((lack, "") for lack in lacks if lack)
+            for command in self._commands():
+                yield causes.COMMAND.at(self._sources.place(command.where, command.first)), ""
+            for failed in self._failures:
+                if (lack := self._sources.lack(failed, True)) and not self._was_never_made(failed):
+                    yield lack, ""
             for where, stop in self._stops:
                 if lack := stop.failed and self._sources.lack(stop.failed, True):
                     yield lack, ""
@@ -92,6 +104,22 @@ class OtterQuestion:
         if any(not (case.hidden or verdict.passed) for case, verdict in cases):
             if passed_in_saved_outputs(work, self._suite.name, self._suite.stem):
                 yield causes.PASSED_THERE, ""
+
+    def _commands(self) -> Iterator[Statement]:
+        """The commands that were not run, and may be why it fails."""
+        read = self._suite.reads.union(*(each.names.reads for each in self._needs))
+        failures = [*self._failures, *(stop.failed for _, stop in self._stops if stop.failed)]
+        lacks_a_file = any(it.lack == "file" and not self._was_never_made(it) for it in failures)
+        for each in reversed(self._reach.before(self._run.at)):
+            if each.has_unseen_names and each in self._needs and gives_one_of(each, read):
+                yield each
+            elif (lacks_a_file or each in self._writers) and may_make_files(each):
+                yield each
+
+    def _was_never_made(self, failed: Failed) -> bool:
+        """Whether the test lacks the student's own file, because no code got as far as writing it."""
+        is_tests_own = failed.lack == "file" and not failed.where and bool(self._own_files)
+        return is_tests_own and (not self._writers or bool(self._stops))
 
     def _check(self, index: int, verdict: Verdict, shows_hidden: bool) -> CheckResult:
         case = self._suite.test.test_cases[index]
@@ -125,7 +153,28 @@ class OtterQuestion:
 
     @cached_property
     def _needs(self) -> list[Statement]:
-        return self._reach.needs(self._suite.reads, self._run.at)
+        return self._reach.needs(self._suite.reads, self._writers, self._run.at)
+
+    @cached_property
+    def _writers(self) -> list[Statement]:
+        return self._reach.naming(self._own_files, self._run.at)
+
+    @cached_property
+    def _failures(self) -> list[Failed]:
+        return [failed for verdict in self._verdicts for failed in verdict.failures]
+
+    def _set_again(self) -> Statement | None:
+        """What may have replaced the answer, where its check cell did not run."""
+        if self._run.at or not self._has_check_cell:
+            return None
+        for name in sorted(self._suite.reads):
+            setting = [each for each in self._reach.before(None) if name in each.binds]
+            if len({each.where for each in setting}) > 1 and not isinstance(
+                setting[-1].node, Import
+            ):
+                if not self._given or setting[-1].fingerprint in self._given:
+                    return setting[-1]
+        return None
 
     @cached_property
     def _stops(self) -> list[tuple[str, Stop]]:
@@ -152,4 +201,6 @@ class OtterQuestion:
             if stop.failed:
                 return self._sources.explained(stop.failed, _CELL_FAILED)
             return _CELL_STOPPED.having(how=stop.loss).at(self._sources.place(where, stop.line))
+        if later := self._set_again():
+            return causes.TESTED_AT_THE_END.at(self._sources.place(later.where, later.first))
         return None

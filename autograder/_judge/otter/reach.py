@@ -8,6 +8,7 @@ from functools import cached_property
 from ..._checks.source.names import Import, is_stub
 from ..._checks.source.statements import Statement, split
 from ..._notebook import ipython_to_python
+from ..._otter.suite import strings_in
 from ..._protocol.messages import Reached
 from .session import OtterSession, Stop
 
@@ -35,7 +36,7 @@ class Reach:
         """The last statements that make these names, or those since the check before, if any."""
         found: list[Statement] = []
         waiting = set(names)
-        for statement in reversed(self._before(at)):
+        for statement in reversed(self.before(at)):
             if statement.checked and found and at:
                 break
             if not waiting.isdisjoint(statement.binds | (statement.changes - self._modules)):
@@ -43,9 +44,17 @@ class Reach:
                 found += [statement] * (not isinstance(statement.node, Import))
         return found[::-1]
 
-    def needs(self, names: set[str], at: Reached | None) -> list[Statement]:
-        """All that may decide what these names hold at that point, the last first."""
-        before, found, needed = self._before(at), [], set[str]()
+    def naming(self, files: set[str], at: Reached | None) -> list[Statement]:
+        """Those that name one of these files, and so may write it."""
+        return [
+            each
+            for each in (self.before(at) if files else [])
+            if each.node and any(file in text for text in strings_in(each.node) for file in files)
+        ]
+
+    def needs(self, names: set[str], also: list[Statement], at: Reached | None) -> list[Statement]:
+        """All that may decide what these names hold at that point, or `also` do, the last first."""
+        before, found, needed = self.before(at), [], set[str]()
         latest = {name: each for each in before for name in each.binds}
 
         def need(more: Collection[str]) -> None:
@@ -61,7 +70,7 @@ class Reach:
         for statement in reversed(before):
             touched = statement.binds | (statement.changes - self._modules)
             may_bind = statement.has_unseen_names and needed - latest.keys() - _BUILT_IN
-            if may_bind or not needed.isdisjoint(touched):
+            if may_bind or statement in also or not needed.isdisjoint(touched):
                 found.append(statement)
                 if not (statement.is_block or self.stop_before(statement)):
                     needed -= statement.binds
@@ -73,7 +82,7 @@ class Reach:
         """Calling a module's function changes no data."""
         return {name for each in self._statements for name in each.names.imports}
 
-    def _before(self, at: Reached | None) -> list[Statement]:
+    def before(self, at: Reached | None) -> list[Statement]:
         if at is None:
             return self._statements
         last = self._positions[at.cell], at.line
