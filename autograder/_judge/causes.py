@@ -72,7 +72,8 @@ NUMPYS_SPELLING = Finding(
 )
 TESTED_AT_THE_END = Finding(
     "tested_at_the_end",
-    "The check cell did not run, so the answer was tested at the end, after it was set again{place}.",
+    "The check cell did not run, so the answer was tested at the end, after it was set "
+    "again{place}.",
 )
 COMMAND = Finding("command", "The answer may need a shell command or `%timeit`, which are not run.")
 

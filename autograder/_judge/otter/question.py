@@ -109,15 +109,14 @@ class OtterQuestion:
         """The commands that were not run, and may be why it fails."""
         read = self._suite.reads.union(*(each.names.reads for each in self._needs))
         failures = [*self._failures, *(stop.failed for _, stop in self._stops if stop.failed)]
-        lacks_a_file = any(it.lack == "file" and not self._was_never_made(it) for it in failures)
+        lacks_a_file = any(it.lack == "file" for it in failures)
         for each in reversed(self._reach.before(self._run.at)):
-            if each.has_unseen_names and each in self._needs and gives_one_of(each, read):
-                yield each
-            elif (lacks_a_file or each in self._writers) and may_make_files(each):
+            is_source = each in self._needs and gives_one_of(each, read)
+            if is_source or ((lacks_a_file or each in self._writers) and may_make_files(each)):
                 yield each
 
     def _was_never_made(self, failed: Failed) -> bool:
-        """Whether the test lacks the student's own file, because no code got as far as writing it."""
+        """Whether the test lacks the student's own file, which no code got as far as writing."""
         is_tests_own = failed.lack == "file" and not failed.where and bool(self._own_files)
         return is_tests_own and (not self._writers or bool(self._stops))
 

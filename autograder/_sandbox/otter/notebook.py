@@ -32,6 +32,7 @@ class OtterNotebook:
     def __init__(self, shell: Any, request: RunNotebook, channel: Channel) -> None:
         self._shell, self._request, self._channel = shell, request, channel
         self._namespace: dict[str, Any] = shell.user_ns
+        self._shown = self._namespace.get("_")
         self._folder = os.getcwd()
         self._code: dict[str, list[ast.stmt]] = {}
         # It remembers `from __future__ import`, as a kernel does.
@@ -115,8 +116,9 @@ class OtterNotebook:
         value = eval(code, self._namespace)
         if code.co_flags & inspect.CO_COROUTINE:
             value = asyncio.run(value)
-        if value is not None:
-            self._namespace["_"] = value
+        # IPython leaves `_` alone once the code has set it.
+        if value is not None and self._namespace.get("_", self._shown) is self._shown:
+            self._namespace["_"] = self._shown = value
 
     def _check(self, test: str, namespace: dict[str, Any]) -> bool:
         self._channel.send(Checking(test))
