@@ -1,5 +1,6 @@
 """Sorts the keys of otter_config.json into those that apply here and those that staff hear of."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -36,8 +37,9 @@ def refuse_unusable(config: Any) -> None:
             "in its place."
         )
     for key, kind in (("seed", int), ("points_possible", float), ("score_threshold", float)):
-        if not isinstance(value := getattr(config, key), kind | int | None) or (value or 0) < 0:
-            raise UserError(f"The zip's otter_config.json has {key}: {value!r}. Give a number.")
+        value, wanted = getattr(config, key), "whole number" if kind is int else "number"
+        if value is not None and not (isinstance(value, kind | int) and 0 <= value < math.inf):
+            raise UserError(f"The zip's otter_config.json has {key}: {value!r}. Give a {wanted}.")
 
 
 def not_honoured(config: Any, keys: Sequence[str]) -> Iterator[str]:

@@ -53,6 +53,7 @@ def test_what_is_not_honoured_is_named_first(changed, tmp_path):
     [
         (config(lang="r"), "in R"),
         (config(seed="many"), "seed"),
+        (config(points_possible=float("nan")), "points_possible"),
         ({"otter_config.json": "{"}, "otter_config.json"),
         ({"tests/q1.py": "test = {"}, "tests/q1.py"),
         ({"tests/q1.py": ok_file("q1", ">>>x\n1")}, "tests/q1.py"),
