@@ -105,6 +105,20 @@ _FIRST_STEPS = {
     CHANGED_BY_HANDOUT.name: "If the later value is meant, give `variable` the earlier one.",
     OTHER_FILE.name: "To grade the other file, name it after the student and give it to `grade`.",
 }
+# These hold no points back.
+_FOR_NOTICES = {
+    CLOSE_CHOICE.name: "No autograded answer lost points by it, and these grades are not held "
+    "back.",
+    CHANGED_LATER.name: "The score stands. If the other value should count, override it in "
+    "`autograder mark`.",
+    OTHER_FORM.name: "The score stands. If the handout does not ask for that order or index, set "
+    "this mistake's cost to 0 on the Code page of `autograder mark`.",
+    NUMPYS_SPELLING.name: "The score stands, as under otter. To give the points, set this "
+    "mistake's cost to 0 on the Code page of `autograder mark`, or grade with the NumPy that made "
+    "the tests.",
+    TESTED_AT_THE_END.name: "The score stands, as under otter. If the earlier value is right, "
+    "override the score in `autograder mark`.",
+}
 
 
 def missing_module(name: str) -> Finding:
@@ -122,26 +136,7 @@ def lacking(lack: Lack, name: str) -> Finding | None:
 
 
 def advice(cause: Finding) -> str:
-    if cause.name == CLOSE_CHOICE.name:
-        return "No autograded answer lost points by it, and these grades are not held back."
-    if cause.name == CHANGED_LATER.name:
-        return (
-            "The score stands. If the other value should count, override it in `autograder mark`."
-        )
-    if cause.name == OTHER_FORM.name:
-        return (
-            "The score stands. If the handout does not ask for that order or index, set this "
-            "mistake's cost to 0 on the Code page of `autograder mark`."
-        )
-    if cause.name == NUMPYS_SPELLING.name:
-        return (
-            "The score stands, as under otter. To give the points, set this mistake's cost to 0 "
-            "on the Code page of `autograder mark`, or grade with the NumPy that made the tests."
-        )
-    if cause.name == TESTED_AT_THE_END.name:
-        return (
-            "The score stands, as under otter. If the earlier value is right, override the score "
-            "in `autograder mark`."
-        )
+    if cause.name in _FOR_NOTICES:
+        return _FOR_NOTICES[cause.name]
     first = _FIRST_STEPS.get(cause.name)
     return f"{first} Otherwise, {_DECIDE}" if first else f"Read the code, and {_DECIDE}"

@@ -5,7 +5,7 @@ Every line that is shown comes from that copy, so the process cannot smuggle tex
 
 import builtins
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -22,9 +22,9 @@ _KINDS = {*LIBRARY_ERRORS, *(name for name in vars(builtins) if name[0].isupper(
 _ERROR = Finding("error", "{error}{place}")
 _STOPPED = Finding("stopped", "a statement that had to be stopped{place}")
 _EXITS = {"SystemExit": "The code exits", "EOFError": "The code asks for input"}
-_LONGEST_CODE = 8000
+LONGEST_CODE = 8000
 _MOST_STATEMENTS_SHOWN = 20
-MOST_NOTES = 8
+_MOST_NOTES = 8
 
 
 class Sources:
@@ -36,7 +36,7 @@ class Sources:
     def code(self, statements: Sequence[Statement]) -> str:
         shown = statements[-_MOST_STATEMENTS_SHOWN:]
         blocks = dict.fromkeys(self._lines(s.where, s.first, s.last).rstrip() for s in shown)
-        return "\n\n".join(blocks)[:_LONGEST_CODE]
+        return "\n\n".join(blocks)[:LONGEST_CODE]
 
     def place(self, where: str, line: int, error: str = "") -> Place | None:
         code = self.code_at(where, line)
@@ -108,15 +108,18 @@ class CellReport:
                         _note(statement, failed, why, plan.handout.homes.values())
                     )
         # A cell of pasted text must not crowd out the other cells' errors.
-        self.notes = list(dict.fromkeys(note for own in notes.values() for note in own[:2]))
-        if len(self.notes) > MOST_NOTES:
-            self.notes[MOST_NOTES:] = ["More cells raised errors."]
+        self.notes = first_notes(note for own in notes.values() for note in own[:2])
         self.declined = [cell for cell in plan.cells if cell in said.declined]
 
     def _why(self, statement: Statement, failed: Failed | None) -> Finding:
         if failed is None:
             return _STOPPED.at(self._sources.place(statement.where, statement.first))
         return self._sources.explained(failed, _ERROR)
+
+
+def first_notes(errors: Iterable[str]) -> list[str]:
+    notes = list(dict.fromkeys(errors))
+    return notes[:_MOST_NOTES] + ["More cells raised errors."] * (len(notes) > _MOST_NOTES)
 
 
 def _note(statement: Statement, failed: Failed, why: Finding, homes: Collection[str]) -> str:

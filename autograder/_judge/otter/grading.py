@@ -12,7 +12,7 @@ from ..._submissions.choose import Work
 from ..._submissions.submission import SubmittedFile
 from ..._submissions.written import Written, as_records
 from ..causes import NUMPYS_SPELLING, TESTED_AT_THE_END
-from ..cell_report import MOST_NOTES, Sources
+from ..cell_report import Sources, first_notes
 from ..doubts import about_files, grouped, make_doubt
 from ..grading import Preview
 from ..warm import WarmServer
@@ -69,6 +69,4 @@ class OtterGrading:
             f"{max(stop.line, 1)} on, only its imports and definitions ran."
             for cell, stop in session.stops.items()
         ]
-        session.notes += notes[:MOST_NOTES] + ["More cells raised errors."] * (
-            len(notes) > MOST_NOTES
-        )
+        session.notes += first_notes(notes)

@@ -12,7 +12,7 @@ from ..._otter.suite import Suite
 from ..._protocol.messages import Failed
 from ..._store.records import CheckResult, QuestionResult
 from .. import causes
-from ..cell_report import Sources
+from ..cell_report import LONGEST_CODE, Sources
 from ..doubts import has_no_way_out, passed_in_saved_outputs
 from ..result import cause_record
 from .commands import gives_one_of, may_make_files
@@ -24,7 +24,6 @@ from .verdicts import Verdict, verdicts
 _CELL_FAILED = Finding("cell_failed", "Code that it needs did not run, because of {error}{place}.")
 _CELL_STOPPED = Finding("cell_stopped", "Code that it needs {how}{place}.")
 _TEST_STOPPED = Finding("test_stopped", "When it was tested, the code {how}.")
-_LONGEST_CODE = 8000
 
 
 class OtterQuestion:
@@ -70,7 +69,7 @@ class OtterQuestion:
             "checks": checks,
             "follow_through": [],
             "remarks": [],
-            "code": "\n\n".join(source.strip("\n") for source in cells)[:_LONGEST_CODE],
+            "code": "\n\n".join(source.strip("\n") for source in cells)[:LONGEST_CODE],
             "outputs": None if self._is_right else hashlib.sha256(outputs).hexdigest()[:12],
         }
 
