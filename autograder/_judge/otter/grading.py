@@ -16,8 +16,9 @@ from ..cell_report import Sources, first_notes
 from ..doubts import about_files, grouped, make_doubt
 from ..grading import Preview
 from ..warm import WarmServer
+from .answer import OtterAnswer
 from .plan import OtterPlanner
-from .question import OtterQuestion
+from .question import question_result
 from .reach import Reach
 from .session import OtterSession
 
@@ -48,9 +49,9 @@ class OtterGrading:
         session.run()
         sources, reach, causes = Sources(session.plan.cells), Reach(session), {}
         for name, suite in homework.autograded.items():
-            question = OtterQuestion(suite, session, reach, sources, self._planner)
-            self.results[name] = result = question.result(homework.config.show_hidden)
-            if result["score"] < suite.points and (cause := next(question.doubts(), None)):
+            answer = OtterAnswer(suite, session, reach, sources, self._planner)
+            self.results[name] = result = question_result(answer, homework.config.show_hidden)
+            if result["score"] < suite.points and (cause := next(answer.doubts(), None)):
                 causes[name] = cause
         scores = {name: (it["score"], it["max_score"]) for name, it in self.results.items()}
         self.doubts = grouped(causes, scores)

@@ -1,0 +1,156 @@
+"""One answer to an otter question: how its tests went, why they failed, and any doubt."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from ..._checks.findings import Finding
+from ..._checks.source.names import Import
+from ..._checks.source.statements import Statement
+from ..._otter.suite import Suite
+from ..._protocol.messages import Failed
+from .. import causes
+from ..cell_report import LONGEST_CODE, Sources
+from ..doubts import has_no_way_out, passed_in_saved_outputs
+from .commands import gives_one_of, may_make_files
+from .plan import OtterPlanner
+from .reach import Reach, is_blank
+from .session import OtterSession, Stop
+from .verdicts import verdicts
+
+_CELL_FAILED = Finding(
+    "cell_failed", "Code that this answer needs did not run, because of {error}{place}."
+)
+_CELL_STOPPED = Finding("cell_stopped", "Code that this answer needs {how}{place}.")
+_TEST_STOPPED = Finding("test_stopped", "When it was tested, the code {how}.")
+
+
+class OtterAnswer:
+    def __init__(
+        self,
+        suite: Suite,
+        session: OtterSession,
+        reach: Reach,
+        sources: Sources,
+        planner: OtterPlanner,
+    ) -> None:
+        self.suite, self._session, self._reach, self.sources = suite, session, reach, sources
+        self.run = session.runs[suite.name]
+        self.verdicts = list(verdicts(suite, self.run))
+        self.is_right = all(verdict.passed for verdict in self.verdicts)
+        self.statements = reach.answer(suite.reads, self.run.at)
+        self._given, self._has_check_cell = planner.given, suite.stem in planner.checked
+        self._own_files = suite.files.difference(planner.asked.released)
+
+    @property
+    def code(self) -> str:
+        cells = dict.fromkeys(self._session.plan.cells[each.where] for each in self.statements)
+        return "\n\n".join(source.strip("\n") for source in cells)[:LONGEST_CODE]
+
+    def doubts(self) -> Iterator[tuple[Finding, str]]:
+        """Why the answer may be right although it failed, the surest first, and where to look."""
+        work, run = self._session.work, self.run
+        if self.is_right:
+            return
+        if self.is_answered:
+            for command in self._commands():
+                yield causes.COMMAND.at(self.sources.place(command.where, command.first)), ""
+            for failed in self._failures:
+                if (lack := self.sources.lack(failed, True)) and not self._was_never_made(failed):
+                    yield lack, ""
+            for where, stop in self._stops:
+                if lack := stop.failed and self.sources.lack(stop.failed, True):
+                    yield lack, ""
+                elif stop.loss and not self._is_endless(where):
+                    yield causes.LIMIT.at(self.sources.place(where, stop.line)), ""
+            was_wrong = not all(verdict.passed for verdict in self.verdicts[: len(run.cases)])
+            if run.halt and not (was_wrong or self._is_endless()):
+                yield causes.LIMIT, _TEST_STOPPED.having(how=run.halt).sentence()
+        for name in sorted(self.suite.reads & work.other_answers.keys()):
+            yield (
+                causes.OTHER_FILE,
+                f"{work.name} was graded, and {work.other_answers[name]} was not.",
+            )
+        if not self.is_answered and work.unread:
+            yield causes.UNREAD_FILE, f"Open {work.unread[0]}."
+        cases = zip(self.suite.test.test_cases, self.verdicts, strict=True)
+        if any(not (case.hidden or verdict.passed) for case, verdict in cases):
+            if passed_in_saved_outputs(work, self.suite.name, self.suite.stem):
+                yield causes.PASSED_THERE, ""
+
+    def _commands(self) -> Iterator[Statement]:
+        """The commands that were not run, and may be why it fails."""
+        read = self.suite.reads.union(*(each.names.reads for each in self._needs))
+        failures = [*self._failures, *(stop.failed for _, stop in self._stops if stop.failed)]
+        lacks_a_file = any(it.lack == "file" for it in failures)
+        for each in reversed(self._reach.before(self.run.at)):
+            is_source = gives_one_of(each, read) and each in self._needs
+            if is_source or ((lacks_a_file or each in self._writers) and may_make_files(each)):
+                yield each
+
+    def _was_never_made(self, failed: Failed) -> bool:
+        """Whether the test lacks the student's own file, which no code got as far as writing."""
+        is_tests_own = failed.lack == "file" and not failed.where and bool(self._own_files)
+        return is_tests_own and (not self._writers or bool(self._stops))
+
+    @cached_property
+    def is_answered(self) -> bool:
+        """What cannot be told counts as answered, so that its checks are shown."""
+        if self.is_right or not self.statements:
+            return True
+        blanks = [each for each in self.statements if is_blank(each)]
+        own = [each for each in self.statements if each.fingerprint not in self._given]
+        return not blanks or bool(own if self._given else len(blanks) < len(self.statements))
+
+    @cached_property
+    def _needs(self) -> list[Statement]:
+        return self._reach.needs(self.suite.reads, self._writers, self.run.at)
+
+    @cached_property
+    def _writers(self) -> list[Statement]:
+        return self._reach.naming(self._own_files, self.run.at)
+
+    @cached_property
+    def _failures(self) -> list[Failed]:
+        return [failed for verdict in self.verdicts for failed in verdict.failures]
+
+    def _set_again(self) -> Statement | None:
+        """What may have replaced the answer, where its check cell did not run."""
+        if self.run.at or not self._has_check_cell:
+            return None
+        for name in sorted(self.suite.reads):
+            setting = [each for each in self._reach.before(None) if name in each.binds]
+            if len({each.where for each in setting}) > 1:
+                last = setting[-1]
+                is_handouts = not self._given or last.fingerprint in self._given
+                if is_handouts and not isinstance(last.node, Import):
+                    return last
+        return None
+
+    @cached_property
+    def _stops(self) -> list[tuple[str, Stop]]:
+        """The cells that ended before a statement that it needs, the first first."""
+        if not self._session.stops:
+            return []
+        found = {
+            each.where: stop for each in self._needs if (stop := self._reach.stop_before(each))
+        }
+        return list(found.items())[::-1]
+
+    def _is_endless(self, cell: str = "") -> bool:
+        return has_no_way_out([*self._needs, *self._reach.in_cell(cell)])
+
+    @cached_property
+    def cause(self) -> Finding | None:
+        if self.is_right or not self.is_answered:
+            return None
+        if all(each.passed or each.is_numpys_spelling for each in self.verdicts):
+            return causes.NUMPYS_SPELLING
+        if self.run.halt:
+            return _TEST_STOPPED.having(how=self.run.halt)
+        for where, stop in self._stops:
+            if stop.failed:
+                return self.sources.explained(stop.failed, _CELL_FAILED)
+            return _CELL_STOPPED.having(how=stop.loss).at(self.sources.place(where, stop.line))
+        if later := self._set_again():
+            return causes.TESTED_AT_THE_END.at(self.sources.place(later.where, later.first))
+        return None
