@@ -51,6 +51,7 @@ def folder(tmp_path_factory):
         "crash": work(total="import os\nos._exit(1)\ntotal = 6"),
         "no_module": work(total="import no_such_module\ntotal = 6"),
         "numpy_sum": work(total="import numpy as np\ntotal = np.arange(4).sum()"),
+        "numpy_and_wrong": work("import numpy as np\ndouble = lambda x: np.int64(4)"),
         "saved": saved_as_passing(),
         "absolute": work("def double(x):\n    return 2 * abs(x)"),
         "absolute_too": work("double = lambda x: abs(x + x)"),
@@ -119,6 +120,7 @@ def test_the_sandbox_holds(results):
 def test_staff_hear_of_an_answer_that_fails_only_by_numpys_spelling(results):
     assert lost(results["numpy_sum"]) == {"q2"}
     assert doubts(results["numpy_sum"]) == {"numpys_spelling": []}
+    assert "part of `q1`" in results["numpy_and_wrong"]["doubts"][0]["detail"]
 
 
 def test_a_lost_check_cell_is_named_where_the_answer_is_set_again(results):

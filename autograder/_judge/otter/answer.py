@@ -77,6 +77,16 @@ class OtterAnswer:
             if passed_in_saved_outputs(work, self.suite.name, self.suite.stem):
                 yield causes.PASSED_THERE, ""
 
+    def notices(self) -> Iterator[tuple[Finding, str]]:
+        """Where otter's score stands but may be unfair, each with how to name the question."""
+        name, cause = f"`{self.suite.name}`", self.cause and self.cause.id
+        if cause == causes.TESTED_AT_THE_END.id:
+            yield causes.TESTED_AT_THE_END, name
+        if cause == causes.NUMPYS_SPELLING.id:
+            yield causes.NUMPYS_SPELLING, name
+        elif self.is_answered and any(each.is_numpys_spelling for each in self.verdicts):
+            yield causes.NUMPYS_SPELLING, f"part of {name} (that needs an override)"
+
     def _commands(self) -> Iterator[Statement]:
         """The commands that were not run, and may be why it fails."""
         read = self.suite.reads.union(*(each.names.reads for each in self._needs))

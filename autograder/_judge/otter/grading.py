@@ -11,7 +11,6 @@ from ..._store.records import Doubt, QuestionResult
 from ..._submissions.choose import Work
 from ..._submissions.submission import SubmittedFile
 from ..._submissions.written import Written, as_records
-from ..causes import NUMPYS_SPELLING, TESTED_AT_THE_END
 from ..cell_report import Sources, first_notes
 from ..doubts import about_files, grouped, make_doubt
 from ..grading import Preview
@@ -48,21 +47,19 @@ class OtterGrading:
         session, homework = self.session, self._homework
         session.run()
         sources, reach, causes = Sources(session.plan.cells), Reach(session), {}
+        notices: dict[str, tuple[Finding, list[str]]] = {}
         for name, suite in homework.autograded.items():
             answer = OtterAnswer(suite, session, reach, sources, self._planner)
             self.results[name] = result = question_result(answer, homework.config.show_hidden)
             if result["score"] < suite.points and (cause := next(answer.doubts(), None)):
                 causes[name] = cause
+            for notice, place in answer.notices() if result["score"] < suite.points else ():
+                notices.setdefault(notice.id, (notice, []))[1].append(place)
         scores = {name: (it["score"], it["max_score"]) for name, it in self.results.items()}
         self.doubts = grouped(causes, scores)
         self.doubts += about_files(session.work, homework.by_staff, self.doubts)
-        for notice in (NUMPYS_SPELLING, TESTED_AT_THE_END):
-            if names := [
-                f"`{name}`"
-                for name, it in self.results.items()
-                if it["cause"] and it["cause"]["id"] == notice.id and it["max_score"]
-            ]:
-                self.doubts.append(make_doubt(notice, f"In {', '.join(names)}.", []))
+        for notice, places in notices.values():
+            self.doubts.append(make_doubt(notice, f"In {', '.join(places)}.", []))
         notes = [
             sources.explained(stop.failed, _FAILED).sentence()
             if stop.failed
