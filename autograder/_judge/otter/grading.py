@@ -51,9 +51,11 @@ class OtterGrading:
         for name, suite in homework.autograded.items():
             answer = OtterAnswer(suite, session, reach, sources, self._planner)
             self.results[name] = result = question_result(answer, homework.config.show_hidden)
-            if result["score"] < suite.points and (cause := next(answer.doubts(), None)):
+            if result["score"] >= suite.points:
+                continue
+            if cause := next(answer.doubts(), None):
                 causes[name] = cause
-            for notice, place in answer.notices() if result["score"] < suite.points else ():
+            for notice, place in answer.notices():
                 notices.setdefault(notice.id, (notice, []))[1].append(place)
         scores = {name: (it["score"], it["max_score"]) for name, it in self.results.items()}
         self.doubts = grouped(causes, scores)
