@@ -125,18 +125,20 @@ class Sheet:
         gap = "" if self.data.endswith((b"\n", b"\r")) else self.newline
         return self.data + (gap + csv_text(rows, self.delimiter, self.newline)).encode()
 
-    def rewritten(self) -> bytes:
-        """The rows as they stand now, in the file's dialect."""
-        text = csv_text(self.rows, self.delimiter, self.newline)
+    def rewritten(self, rows: Iterable[Sequence[str]]) -> bytes:
+        """These rows, in the file's dialect."""
+        text = csv_text(rows, self.delimiter, self.newline)
         if not self.data.endswith((b"\n", b"\r")):
             text = text.removesuffix(self.newline)
         return text.encode("utf-8-sig" if self.data.startswith(codecs.BOM_UTF8) else "utf-8")
 
 
 def read_sheet(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -> Sheet:
-    """Read a CSV file. `is_header` sees a row's `heading`s; `wanted` describes that row."""
+    """Read a CSV or .xlsx file. `is_header` sees a row's `heading`s; `wanted` describes it."""
     try:
         data = path.read_bytes()
+        if path.suffix.lower() == ".xlsx":
+            data = _as_csv(path, data)
         text = data.decode("utf-8-sig")
     except OSError as error:
         raise UserError(f"Could not read {path}: {error.strerror}.") from None
@@ -153,6 +155,20 @@ def read_sheet(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -
     if not complete:
         raise sheet.error(len(rows), "a quotation mark is out of place, or is never closed.")
     return sheet
+
+
+def _as_csv(path: Path, workbook: bytes) -> bytes:
+    """The worksheet that was open when the workbook was saved."""
+    from openpyxl import load_workbook
+
+    try:
+        rows = load_workbook(io.BytesIO(workbook), data_only=True).active.values  # type: ignore[union-attr]
+    except Exception:  # It has no error of its own for a damaged file.
+        raise UserError(
+            f"{path} is damaged, has a password, or is no Excel workbook. "
+            'Save it again, or as "CSV UTF-8".'
+        ) from None
+    return csv_text(["" if cell is None else str(cell) for cell in row] for row in rows).encode()
 
 
 def _parse(

@@ -79,8 +79,8 @@ def find_marker(cells: Sequence[Cell], name: str) -> Cell | None:
 
 
 def prompt(cells: Sequence[Cell], name: str) -> str:
-    """The Markdown just before a question's place for the answer, from its heading on."""
-    place = find_marker(cells, name)
+    """The Markdown just before a question's stub or place for the answer, from its heading on."""
+    place = find_marker(cells, name) or (find_stub(cells, name) or [None])[0]
     if place is None:
         return ""
     own = "" if place.is_code else place.source.partition(marker(name))[0].rpartition("\n")[0]

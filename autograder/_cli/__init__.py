@@ -8,7 +8,7 @@ import click
 
 from .. import __version__
 from .._errors import UserError
-from . import authoring, grading
+from . import authoring, grading, lms
 
 
 class _Commands(click.Group):
@@ -36,7 +36,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*authoring.COMMANDS, *grading.COMMANDS],
+    commands=[*authoring.COMMANDS, lms.pull, grading.grade, grading.mark, lms.push, lms.export],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="autograder")

@@ -58,7 +58,8 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
     "--roster",
     type=PATH,
     metavar="FILE",
-    help="A CSV or the LMS's sheet: adds names, and shows who handed in nothing.",
+    help="A CSV, an .xlsx or the LMS's sheet: adds names, and shows who handed in nothing. "
+    "Moodle's worksheet adds teams, drafts and times.",
 )
 @click.option("--no-sandbox", is_flag=True, help="Run students' code with all of your rights.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address.")
@@ -102,9 +103,9 @@ def grade(
 
     HW is an assignment of the course, or a zip that `otter assign` or `otter generate` made.
 
-    PATH is a download from Canvas, Moodle, Gradescope, Blackboard or Brightspace (zipped or not),
-    a plain folder, or one student's file. Run it again for late work or a changed course: only
-    what changed is graded anew. Then run `autograder mark DIR`.
+    PATH is the folder that `pull` made, a download from Canvas, Moodle, Gradescope, Blackboard or
+    Brightspace (zipped or not), a plain folder, or one student's file. Run it again for late work
+    or a changed course: only what changed is graded anew. Then run `autograder mark DIR`.
     """
     is_zip = homework.lower().endswith(".zip")
     if is_zip and course:
@@ -158,53 +159,3 @@ def mark(folder: Path, port: int | None, host: str, no_browser: bool) -> None:
     from .._store.folder import ResultsFolder
 
     serve(ResultsFolder(folder), host, port, opens_browser=not no_browser)
-
-
-@click.command()
-@click.argument("lms", type=str.lower)
-@click.argument("folder", metavar="DIR", type=PATH)
-@click.option("--sheet", type=PATH, required=True, metavar="FILE", help="The LMS's own sheet.")
-@click.option("--out", type=PATH, required=True, metavar="FILE", help="The sheet to upload.")
-@click.option("--column", metavar="NAME", help="Default: found from the assignment's name.")
-@click.option("--allow-unmarked", is_flag=True, help="Go on although some answers have no mark.")
-@click.option(
-    "--as-graded", is_flag=True, help="Go on although the course or a download has changed since."
-)
-def export(
-    lms: str,
-    folder: Path,
-    sheet: Path,
-    out: Path,
-    column: str | None,
-    allow_unmarked: bool,
-    as_graded: bool,
-) -> None:
-    """Fill in the grade sheet that you downloaded, from the results in DIR.
-
-    LMS is canvas or moodle. It stops while a result or a mark is out of date.
-    """
-    from .._export.sheets import export_sheet
-    from .._lms.systems import SHEETS
-    from .._runners.publish import publish
-    from .._store.folder import ResultsFolder
-
-    if lms not in SHEETS:
-        raise click.BadParameter(f"{lms!r} is not one of {', '.join(SHEETS)}.", param_hint="LMS")
-    results = ResultsFolder(folder)
-    if results.read_class() is None:
-        raise UserError(f"{folder} holds no results. Give the --out folder of `autograder grade`.")
-    with results.locked():
-        gradebook = publish(results)
-    lines = export_sheet(
-        lms,
-        gradebook,
-        sheet,
-        out,
-        column=column,
-        allow_unmarked=allow_unmarked,
-        as_graded=as_graded,
-    )
-    click.echo("\n".join(lines))
-
-
-COMMANDS = [grade, mark, export]

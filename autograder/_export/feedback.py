@@ -2,27 +2,51 @@
 
 import io
 import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from .._gradebook.model import Gradebook
+from .._gradebook.model import Grade, Gradebook
 from .._lms.systems import SYSTEMS
 from .._store.folder import ResultsFolder, write_whole
 from .._store.records import Student
 
+_Render = Callable[[Grade], bytes]
 
-def write_feedback_zip(gradebook: Gradebook, folder: ResultsFolder) -> None:
+
+def write_feedback_zip(gradebook: Gradebook, folder: ResultsFolder, render: _Render) -> None:
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
-        for student in gradebook.record["students"]:
-            page = folder.path / "feedback" / f"{student['id']}.html"
-            if page.is_file():
-                entry = zipfile.ZipInfo(_name(student))  # Dated 1980, so equal pages zip alike.
-                entry.external_attr = 0o100644 << 16
-                archive.writestr(entry, page.read_bytes(), zipfile.ZIP_DEFLATED, compresslevel=1)
+        for name, page in _pages(gradebook, folder, render):
+            entry = zipfile.ZipInfo(name)  # Dated 1980, so equal pages zip alike.
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, page, zipfile.ZIP_DEFLATED, compresslevel=1)
     write_whole(folder.path / "feedback.zip", data.getvalue())
 
 
+def _pages(
+    gradebook: Gradebook, folder: ResultsFolder, render: _Render
+) -> Iterator[tuple[str, bytes]]:
+    by_name = defaultdict(list)
+    for grade in gradebook.grades:
+        by_name[_name(grade.student)].append(grade)
+    for name, grades in by_name.items():
+        if len(grades) > 1:
+            # The LMS shows a team's page to every member, so it must be true of each.
+            if len(pages := {render(_as_team(grade)) for grade in grades}) == 1:
+                yield name, pages.pop()
+                continue
+        for id in (grade.student["id"] for grade in grades):
+            if (page := folder.path / "feedback" / f"{id}.html").is_file():
+                yield f"{id}.html" if len(grades) > 1 else name, page.read_bytes()
+
+
+def _as_team(grade: Grade) -> Grade:
+    team = grade.student.get("lms", {}).get("team", "")
+    return replace(grade, student={**grade.student, "id": team, "name": "", "notes": []})
+
+
 def _name(student: Student) -> str:
-    for lms in SYSTEMS:
-        if lms.feedback_name and student["aliases"].get(lms.name):
-            return lms.feedback_name(student)
-    return f"{student['id']}.html"
+    return next(filter(None, (lms.feedback_name(student) for lms in SYSTEMS)), "") or (
+        f"{student['id']}.html"
+    )

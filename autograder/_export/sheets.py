@@ -1,16 +1,19 @@
 """Final scores, filled into the sheet that was downloaded from the LMS."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from .._errors import UserError
-from .._gradebook.matters import Matter, open_matters
 from .._gradebook.model import Grade, Gradebook
 from .._lms.people import Person, identifiers, pair_up, read_people
-from .._lms.systems import SHEETS
+from .._lms.system import TEAM_ID
+from .._lms.systems import BY_NAME, SERVICES, SHEETS
+from .._lms.teams import match_teams
 from .._sheets import Sheet, to_number
 from .._store.folder import write_whole
-from .._submissions.listing import some
+from .._store.lms import Standing
+from .._submissions.attempts import ANONYMOUS
+from .outgoing import Outgoing, label, who
 
 
 def export_sheet(
@@ -23,98 +26,121 @@ def export_sheet(
     allow_unmarked: bool,
     as_graded: bool = False,
 ) -> list[str]:
-    """Write the filled sheet to `out`, and return what to tell the person."""
+    """Write the sheet to upload to `out`, and return what to tell the person."""
     table, kind, people = read_people(sheet)
     if kind != lms:
         raise UserError(f"{sheet} is not {SHEETS[lms].title}. Give that file as it was downloaded.")
     table.each_row()
     if out.exists() and out.samefile(sheet):
         raise UserError(f"{out} is the downloaded sheet. Give --out another name.")
-    at, maximum = SHEETS[lms].grade_column(table, gradebook.record, column)
-    grades = gradebook.grades
-    pairs = pair_up(
-        [identifiers(person.aliases) for person in people],
-        [identifiers(grade.student["aliases"], grade.student["id"]) for grade in grades],
+    if out.suffix.lower() == ".xlsx":
+        raise UserError("The LMS takes back a CSV file. Give --out a name that ends in .csv.")
+    form, grades = SHEETS[lms], gradebook.grades
+    at, maximum = form.grade_column(table, gradebook.record, column)
+    names = _names_from_the_download(lms, gradebook)
+    standings = form.standings(table, list(names.values()))
+    if not (pairs := _pair_up(lms, people, standings, names, grades)):
+        raise UserError(_why_nobody(sheet, grades))
+    outgoing = Outgoing(
+        gradebook,
+        maximum,
+        SERVICES[lms].takes_extra_credit,
+        "Download the work and this sheet again, and grade with the sheet as --roster.",
+        allow_unmarked,
+        as_graded,
     )
-    if not pairs:
-        raise UserError(
-            f"No student in {sheet} is among those graded. Check that it is this assignment's "
-            "sheet, or grade with a --roster that has both sets of ids."
-        )
-    scale = maximum / gradebook.max_score if maximum and gradebook.max_score else 1.0
 
-    lists: dict[str, list[str]] = defaultdict(list)
-    filled: list[Grade] = []
+    filled: dict[int, Grade] = {}
     for index, person in enumerate(people):
         if index not in pairs:
-            who = _who(person.aliases[lms], person.name)
-            lists["In the sheet, but matched with no submission; left as they were"].append(who)
+            name = who(person.aliases[lms], person.name)
+            outgoing.leave("In the sheet, but matched with no submission", name)
             continue
-        grade = grades[pairs[index]]
-        if closed := SHEETS[lms].why_closed(table, person.row, at):
-            lists[f"{closed}; left as they were"].append(_label(grade))
-        elif remark := _fill(table, person, at, grade, scale, filled):
-            lists[remark].append(_label(grade))
+        grade, now = grades[pairs[index]], standings.get(person.row, {})
+        if why := form.why_closed(table, person.row, at) or outgoing.why_held(grade, now):
+            outgoing.leave(why, label(grade))
+            continue
+        filled[person.row] = grade
+        if _fill(table, person.row, at, outgoing.score(grade)):
+            outgoing.remark("Had another score, which was replaced", label(grade))
+        if now.get("seconds_late") and not grade.lateness and "lms" not in grade.student:
+            outgoing.remark("Late by the sheet, but nothing was deducted", label(grade))
     matched = set(pairs.values())
     for index, grade in enumerate(grades):
         if index not in matched and (grade.student["handed_in"] or grade.final_score is not None):
-            lists["Not found in the sheet, so not exported"].append(_label(grade))
-    matters = open_matters(gradebook)
-    _refuse_open_matters(matters, filled, allow_unmarked, as_graded)
-    if waiting := [_label(grade) for grade in filled if grade.unmarked]:
-        lists["Exported with unmarked answers, which add nothing"] = waiting
-    write_whole(out, table.rewritten())
-    lines = [f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students: {out}"]
-    if abs(scale - 1) > 1e-9:
-        lines.append(
-            f"Scores were scaled: the assignment has {gradebook.max_score:g} points, "
-            f"and the sheet's maximum is {maximum:g}."
+            outgoing.remark("Not found in the sheet, so not exported", label(grade))
+    outgoing.let_go(list(filled.values()), "exported")
+    if not filled:
+        raise UserError(
+            "\n".join(["Nothing was exported: nobody gets a score.", *outgoing.lines()])
         )
-    lines += [f"{remark} ({len(who)}): {'; '.join(who)}" for remark, who in lists.items()]
-    if matters:
-        lines += ["", "Still open:", *(line for matter in matters for line in matter.lines())]
-    return lines
+    write_whole(out, table.rewritten(form.upload(table, at, list(filled))))
+    return [
+        f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students: {out}",
+        *outgoing.lines(),
+        *outgoing.still_open(),
+        "",
+        *form.next_steps([grade.student for grade in filled.values()]),
+        *_about_lateness(list(filled.values())),
+    ]
 
 
-def _refuse_open_matters(
-    matters: list[Matter], filled: list[Grade], allow_unmarked: bool, as_graded: bool
-) -> None:
-    """Stop at what is out of date, and at unmarked answers of those who would get a score."""
-    exported, lines = {grade.student["id"] for grade in filled}, []
-    for matter in matters:
-        if matter.kind in ("stale", "outdated") or (matter.kind == "changed" and not as_graded):
-            lines += matter.lines()
-        elif matter.kind == "unmarked" and not allow_unmarked:
-            if items := [i for i in matter.items if i.grade and i.grade.student["id"] in exported]:
-                lines.append(
-                    f"Answers are unmarked ({some([str(item) for item in items], 5)}). Mark "
-                    "them with `autograder mark`, or add --allow-unmarked to export the points "
-                    "so far."
-                )
-    if lines:
-        raise UserError("\n".join(["Nothing was exported.", *lines]))
+def _names_from_the_download(lms: str, gradebook: Gradebook) -> dict[int, str]:
+    """By index, those whom no sheet has described yet. Any of them may be a team."""
+    attempts = gradebook.record.get("attempts", {})
+    return {
+        index: it["name"]
+        for index, it in enumerate(grade.student for grade in gradebook.grades)
+        if it["handed_in"]
+        and "lms" not in it
+        and TEAM_ID not in it["aliases"]
+        and (lms in it["aliases"] or (it["id"] in attempts and attempts[it["id"]]["lms"] == lms))
+    }
 
 
-def _fill(
-    table: Sheet, person: Person, at: int, grade: Grade, scale: float, filled: list[Grade]
-) -> str:
-    """Put in one score, if it should go in. Returns what there is to remark."""
-    old = table.cell(person.row, at)
-    if grade.final_score is None:
-        missing = grade.status == "missing"
-        return f"{'Handed in nothing' if missing else 'Need review'}; left as they were"
-    score = round(grade.final_score * scale, 2)
-    text = f"{score:.2f}".replace(".", table.decimal_mark)
-    cells = table.rows[person.row]
+def _pair_up(
+    lms: str,
+    people: Sequence[Person],
+    standings: dict[int, Standing],
+    names: dict[int, str],
+    grades: Sequence[Grade],
+) -> dict[int, int]:
+    """Each person's grade, by index. A team that was graded as a student goes by its name."""
+    known = [identifiers(it.student["aliases"], it.student["id"]) for it in grades]
+    members = [
+        (standings[person.row]["team"], index)
+        for index, person in enumerate(people)
+        if "team" in standings.get(person.row, {})
+    ]
+    teams: dict[int, list[int]] = {}
+    if members and (key := BY_NAME[lms].team_key):
+        teams = match_teams(names, members, key)
+        known = [[] if index in names else ids for index, ids in enumerate(known)]
+    pairs = pair_up([identifiers(person.aliases) for person in people], known)
+    return pairs | {person: team for team, persons in teams.items() for person in persons}
+
+
+def _why_nobody(sheet: Path, grades: Sequence[Grade]) -> str:
+    if any(ANONYMOUS in grade.student["aliases"] for grade in grades):
+        return (
+            "The download was anonymous, and no sheet has its ids. Use `autograder pull` and "
+            "`push`, which work while students are anonymous, or enter grades.csv's scores by hand."
+        )
+    return (
+        f"No student in {sheet} is among those graded. Check that it is this assignment's "
+        "sheet, or grade with a --roster that has both sets of ids."
+    )
+
+
+def _fill(table: Sheet, row: int, at: int, score: float) -> bool:
+    """Put in one score. Returns whether the cell held another."""
+    old, cells = table.cell(row, at), table.rows[row]
     cells += [""] * (at + 1 - len(cells))
-    cells[at] = text
-    filled.append(grade)
-    return "Had another score, which was replaced" if old and to_number(old) != score else ""
+    cells[at] = f"{score:.2f}".replace(".", table.decimal_mark)
+    return bool(old) and to_number(old) != score
 
 
-def _label(grade: Grade) -> str:
-    return _who(grade.student["id"], grade.student["name"])
-
-
-def _who(id: str, name: str) -> str:
-    return f"{id} ({name})" if name else id
+def _about_lateness(grades: Sequence[Grade]) -> list[str]:
+    """Only a pull tells whether the LMS has a penalty of its own."""
+    is_unsure = any(it.penalty and "is_charged" not in it.student.get("lms", {}) for it in grades)
+    return ["Late penalties are taken off already. See that the LMS takes none too."] * is_unsure

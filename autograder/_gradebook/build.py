@@ -154,7 +154,10 @@ class Ledger:
             marks[TOTAL] = self._checked_total(id, marks)
         extension = self._extension(id)
         late = lateness(student, files.policy, extension, self.decisions.value(Key("late", "", id)))
-        grade = grade_of(student, result, stale, marks, late, self.record, self.rulings)
+        counts = bool(self.decisions.value(Key("draft", "", id)))
+        grade = grade_of(
+            student, result, stale, marks, late, self.record, self.rulings, counts_draft=counts
+        )
         until = f"{extension:%Y-%m-%d %H:%M}" if extension else ""
         return replace(grade, files=files.kept[id], price_comments=comments, extension=until)
 

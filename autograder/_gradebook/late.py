@@ -1,18 +1,17 @@
 """extensions.csv, and what lateness costs."""
 
 import math
-import re
-from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
-
-from dateutil import parser
 
 from .._errors import Faults, UserError
 from .._settings import LatePolicy
 from .._sheets import read_sheet, to_number
 from .._store.folder import ResultsFolder
+from .._store.lms import Standing
 from .._store.records import Student
+from .._times import in_zone, read_typed_time, span_in_words
 from .model import EXTENSIONS_SHEET
 from .staff_sheet import StudentCells, create
 
@@ -26,6 +25,8 @@ class Lateness(NamedTuple):
     sentence: str = ""
     is_undecided: bool = False
     """The LMS calls the work late, and there is no time or extension to go by."""
+    dispute: str = ""
+    """How the LMS and the late policy disagree, if they do."""
 
 
 def create_extensions(folder: ResultsFolder) -> None:
@@ -76,7 +77,12 @@ def extended_due(days: str, until: str, policy: LatePolicy | None) -> datetime:
     if bool(days) == bool(until):
         raise UserError("fill in either days or until.")
     if until:
-        due = _read_time(until, ZoneInfo(policy.zone))
+        try:
+            due = in_zone(read_typed_time(until), ZoneInfo(policy.zone))
+        except UserError as error:
+            raise UserError(
+                f"{error} Write it as 2031-02-05 23:59, or give days instead."
+            ) from None
     elif (number := to_number(days)) is not None and 0 <= number <= 366:
         due = policy._due_at + number * _DAY
     else:
@@ -86,40 +92,10 @@ def extended_due(days: str, until: str, policy: LatePolicy | None) -> datetime:
     return due
 
 
-def _read_time(text: str, zone: ZoneInfo) -> datetime:
-    def named_zone(name: str | None, offset: int | None) -> tzinfo:
-        # CST is in China and in Chicago, and dateutil reads UTC+1 as an hour behind.
-        if (name and offset is None) or re.search(r"(UTC|GMT)\s*[+-]", text):
-            raise ValueError(name)
-        return zone if offset is None else timezone(timedelta(seconds=offset))
-
-    def read(default: datetime, dayfirst: bool) -> datetime:
-        return parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=named_zone)
-
-    # Dates with dots start with the day, and those that start with the year go on with the month.
-    orders = [False, True]
-    if re.match(r"\d{4}|\d\d?\.\d", text):
-        orders = [not text[:4].isdigit()]
-    fix = "Write it as 2031-02-05 23:59, or give days instead."
-    try:
-        # What the text leaves out comes from the default, so a second default shows it.
-        times = {read(datetime(2000, 1, 1), dayfirst) for dayfirst in orders}
-        other = read(datetime(2004, 3, 2, 23), orders[0])
-    except (ValueError, OverflowError):
-        raise UserError(f"the time {text!r} is not readable. {fix}") from None
-    if len(times) > 1:
-        raise UserError(f"{text!r} could start with the day or with the month. {fix}")
-    time = times.pop()
-    if time.date() != other.date():
-        raise UserError(f"{text!r} is not a whole date. {fix}")
-    if time.hour != other.hour:
-        time = time.replace(hour=23, minute=59, second=59)
-    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
-
-
 def has_own_time(student: Student, policy: LatePolicy | None) -> bool:
     """Whether the days late can be counted. Otherwise staff may state them."""
-    return policy is not None and student["submitted_at"] is not None
+    is_charged = student.get("lms", {}).get("is_charged", False)
+    return is_charged or (policy is not None and student["submitted_at"] is not None)
 
 
 def lateness(
@@ -129,29 +105,55 @@ def lateness(
     stated: dict[str, Any] | None = None,
 ) -> Lateness:
     """`stated` holds staff's count of the `days`, and `percent_per_day` for want of a policy."""
-    extended = f"Extension until {extension:%Y-%m-%d %H:%M}." if extension else ""
-    if policy is None or student["submitted_at"] is None:
-        if stated and policy:
-            granted = round((extension - policy._due_at) / _DAY) if extension else 0
-            days = max(stated["days"] - granted, 0)
-            return _charged(days, policy.percent_per_day, policy.cap_percent, extended)
-        if stated:
-            return _charged(stated["days"], stated["percent_per_day"], 100, extended)
-        flagged = f"Marked late by the LMS; nothing is deducted here. {extended}".strip()
-        return Lateness(0, 0, flagged, extension is None) if student["late_flag"] else Lateness()
-    due = extension or policy._due_at
-    time = datetime.fromisoformat(student["submitted_at"])
-    time = time.astimezone(due.tzinfo) if time.tzinfo else time.replace(tzinfo=due.tzinfo)
-    if time.timestamp() - due.timestamp() <= 60 * policy.grace_minutes:
+    standing = student.get("lms", {})
+    seconds = standing.get("seconds_late", 0)
+    by = f" ({span_in_words(seconds)})" if seconds else ""
+    if standing.get("is_charged"):
+        sentence = f"Marked late by the LMS{by}, which takes its own penalty off this score."
+        return Lateness(math.ceil(seconds / _DAY.total_seconds()), 0, sentence)
+    if policy is not None and student["submitted_at"] is not None:
+        return _by_the_clock(student["submitted_at"], standing, policy, extension)
+    if stated and policy:
+        granted = round((extension - policy._due_at) / _DAY) if extension else 0
+        days = max(stated["days"] - granted, 0)
+        return _charged(days, policy.percent_per_day, policy.cap_percent, extension)
+    if stated:
+        return _charged(stated["days"], stated["percent_per_day"], 100, extension)
+    if not student["late_flag"]:
         return Lateness()
-    # By the wall clock, so that a day ends at the due hour when the clocks have changed too.
-    days = max(1, math.ceil((time.replace(tzinfo=None) - due.replace(tzinfo=None)) / _DAY))
-    return _charged(days, policy.percent_per_day, policy.cap_percent, extended)
+    flagged = f"Marked late by the LMS{by}; nothing is deducted here.{_until(extension)}"
+    return Lateness(math.ceil(seconds / _DAY.total_seconds()), 0, flagged, extension is None)
 
 
-def _charged(days: int, percent_per_day: float, cap: float, extended: str) -> Lateness:
+def _by_the_clock(
+    submitted_at: str, standing: Standing, policy: LatePolicy, granted: datetime | None
+) -> Lateness:
+    """The latest due time counts: the policy's, staff's extension, or the student's in the LMS."""
+    zone = policy._due_at.tzinfo
+    own = in_zone(standing["due"], zone) if "due" in standing else policy._due_at
+    due, time = max(policy._due_at, own, granted or own), in_zone(submitted_at, zone)
+    past, late = time.timestamp() - due.timestamp(), Lateness()
+    if past > 60 * policy.grace_minutes:
+        # By the wall clock, so that a day ends at the due hour when the clocks have changed too.
+        days = max(1, math.ceil((time.replace(tzinfo=None) - due.replace(tzinfo=None)) / _DAY))
+        extension = due if due - policy._due_at >= timedelta(minutes=1) else None
+        late = _charged(days, policy.percent_per_day, policy.cap_percent, extension)
+    if (seconds := standing.get("seconds_late")) is None or granted:
+        return late
+    if late.days and not seconds:
+        return late._replace(dispute=f"on time there, and {late.percent:g}% off here")
+    if seconds > 60 * (policy.grace_minutes + 1) and past <= 0:
+        return late._replace(dispute=f"{span_in_words(seconds)} late there, and on time here")
+    return late
+
+
+def _charged(days: int, percent_per_day: float, cap: float, extension: datetime | None) -> Lateness:
     if not days:
         return Lateness()
     percent = min(days * percent_per_day, cap)
-    sentence = f"{days} {'day' if days == 1 else 'days'} late: {percent:g}% off. {extended}"
-    return Lateness(days, percent, sentence.strip())
+    sentence = f"{days} {'day' if days == 1 else 'days'} late: {percent:g}% off."
+    return Lateness(days, percent, sentence + _until(extension))
+
+
+def _until(extension: datetime | None) -> str:
+    return f" Extension until {extension:%Y-%m-%d %H:%M}." if extension else ""

@@ -85,6 +85,19 @@ def complete_sheet(folder: ResultsFolder, record: ClassRecord) -> None:
         _add_missing_rows(sheet, record, StudentCells(record["students"]))
 
 
+def drop_empty_rows(folder: ResultsFolder, record: ClassRecord, students: set[str]) -> None:
+    """For students who leave the class, and whose rows hold no mark."""
+    if sheet := _sheet(folder):
+        cells, at = StudentCells(record["students"]), sheet.column("student")
+        theirs = {
+            row
+            for row in sheet.body
+            if (found := cells.candidates(sheet.cell(row, at))) and found <= students
+        }
+        rows = (cells for row, cells in enumerate(sheet.rows) if row not in theirs)
+        write_whole(sheet.path, sheet.rewritten(rows), durable=True)
+
+
 def _sheet(folder: ResultsFolder) -> Sheet | None:
     if not (path := folder.path / MARKS_SHEET).exists():
         return None

@@ -1,6 +1,6 @@
 """The open matters of a graded class, most pressing first.
 
-The terminal, the report and `export` all show this one list. What staff have settled is not in it.
+The terminal, the report, `export` and `push` all show this one list. Nothing settled is in it.
 """
 
 from collections import Counter
@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from .._store.records import Doubt
+from .._times import span_in_words
 from .mark_memory import digest
 from .model import Grade, Gradebook
 
@@ -19,7 +20,7 @@ _WHERE = "in `autograder mark`"
 
 Kind = Literal["changed", "stale", "outdated", "review", "unmarked", "notice"]
 """The first three stop an export, and so does `unmarked`. Work in `review` is left out of it."""
-Remedy = Literal["", "confirm", "zero", "days", "note"]
+Remedy = Literal["", "confirm", "zero", "days", "draft", "note"]
 """Which of the app's forms settles a matter. Only one with `note` can be put away unsettled."""
 
 
@@ -67,8 +68,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def open_matters(gradebook: Gradebook) -> list[Matter]:
-    groups = (_out_of_date(gradebook), _doubts(gradebook), _marks(gradebook), _notices(gradebook))
-    return [matter for group in groups for matter in group if matter.items]
+    groups = (_out_of_date, _doubts, _drafts, _marks, _notices)
+    return [matter for group in groups for matter in group(gradebook) if matter.items]
 
 
 def _notice(noun: str, title: str, advice: str, items: list[Item], book: Gradebook) -> Matter:
@@ -83,7 +84,7 @@ def _out_of_date(gradebook: Gradebook) -> Iterator[Matter]:
     yield Matter(
         "changed",
         f"{counted(len(items), 'change')} since grading",
-        "Run `autograder grade` again, or give `export` --as-graded to leave that out.",
+        "Run `autograder grade` again, or give `export` or `push` --as-graded to leave that out.",
         items,
     )
     # A `(total)` may be older than the work, so it settles only what the folder cannot regrade.
@@ -132,6 +133,13 @@ def _doubts(gradebook: Gradebook) -> Iterator[Matter]:
             yield Matter("review", title, advice, items)
 
 
+def _drafts(gradebook: Gradebook) -> Iterator[Matter]:
+    items = [Item(grade) for grade in gradebook.grades if grade.is_draft_open]
+    title = f"{counted(len(items), 'student')} left a draft, and never submitted it"
+    advice = f"No grade goes out for a draft. Count it or give a zero {_WHERE}."
+    yield Matter("review", title, advice, items, remedy="draft")
+
+
 def _marks(gradebook: Gradebook) -> Iterator[Matter]:
     marks = [(it, name, mark) for it in gradebook.grades for name, mark in it.marks.items()]
     items = [
@@ -163,14 +171,28 @@ def _marks(gradebook: Gradebook) -> Iterator[Matter]:
 
 def _notices(gradebook: Gradebook) -> Iterator[Matter]:
     grades = gradebook.grades
-    items = [Item(it) for it in grades if it.status == "missing" and it.final_score is None]
+    elsewhere = "The LMS lists work of theirs, but it is not in the download."
+    items = [
+        Item(it, detail=elsewhere * ("time" in it.student.get("lms", {})))
+        for it in grades
+        if it.status == "missing" and it.final_score is None
+    ]
     title = f"{counted(len(items), 'student')} handed in nothing"
     advice = f"Missing is not a zero. Give a zero and its reason {_WHERE}."
     yield Matter("notice", title, advice, items, False, "zero")
-    items = [Item(it) for it in grades if it.is_lateness_open]
+    items = [
+        Item(it, detail=span_in_words(it.student.get("lms", {}).get("seconds_late", 0)))
+        for it in grades
+        if it.is_lateness_open
+    ]
     title = f"{counted(len(items), 'submission')} flagged late"
     advice = f"The download says so, but nothing was deducted. Give the days late {_WHERE}."
     yield Matter("notice", title, advice, items, False, "days")
+    items = [Item(it, detail=it.late_dispute) for it in grades if it.late_dispute]
+    advice = "The policy counts. Check its due time and its zone against the LMS's."
+    yield _notice(
+        "submission", "The LMS and the late policy disagree on {}", advice, items, gradebook
+    )
     items = [Item(detail=note) for note in gradebook.record["notes"]]
     yield _notice("note", "{} on the download", "", items, gradebook)
 

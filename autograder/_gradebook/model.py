@@ -9,6 +9,8 @@ from .standing import decided_scores
 
 TOTAL = "(total)"
 """In place of a question in marks.csv: its points are the whole submission's raw score."""
+Status = Literal["graded", "needs_review", "missing", "excused"]
+"""A student who is excused and has handed in all the same is `graded`."""
 MARKS_SHEET, EXTENSIONS_SHEET = "marks.csv", "extensions.csv"
 
 
@@ -58,7 +60,7 @@ class Grade:
     student: Student
     result: Result | None
     """With its scores at staff's prices."""
-    status: Literal["graded", "needs_review", "missing"]
+    status: Status
     marks: dict[str, Mark]
     """By question, or `TOTAL`. Points on an autograded question override its score."""
     points: dict[str, float | None]
@@ -79,6 +81,10 @@ class Grade:
     """Whether the work has no result for this attempt and this version of the assignment."""
     is_lateness_open: bool = False
     """Whether the LMS calls the work late, and nobody has decided what that costs."""
+    late_dispute: str = ""
+    """How the LMS and the late policy disagree, if they do."""
+    is_draft_open: bool = False
+    """Whether the work was never submitted, and staff have not said that it counts."""
     files: str = ""
     """The path in the results folder of the zip that holds what was handed in, if it is kept."""
     price_comments: dict[str, list[str]] = field(default_factory=dict)

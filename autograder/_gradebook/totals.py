@@ -1,11 +1,10 @@
 """One student's grade, from their result, their marks and their lateness."""
 
 from dataclasses import replace
-from typing import Literal
 
 from .._store.records import ClassRecord, Result, Student, total
 from .late import Lateness
-from .model import TOTAL, Grade, Mark, Ruling
+from .model import TOTAL, Grade, Mark, Ruling, Status
 from .standing import decided_scores
 
 
@@ -32,6 +31,8 @@ def grade_of(
     late: Lateness,
     record: ClassRecord,
     rulings: dict[str, Ruling],
+    *,
+    counts_draft: bool,
 ) -> Grade:
     questions = record["questions"]
     judged = {} if stale else decided_scores(result)
@@ -54,10 +55,14 @@ def grade_of(
         waiting = [id for id in by_staff if result and (judged or _holds_something(result, id))]
     penalty = 0.0 if raw is None else min(raw, round(raw * late.percent / 100, 2))
 
-    status: Literal["graded", "needs_review", "missing"] = "missing"
-    notes = []
+    standing = student.get("lms", {})
+    is_draft = student["handed_in"] and standing.get("is_draft", False)
+    is_draft_open = is_draft and not counts_draft and TOTAL not in given
+    status: Status = "excused" if standing.get("is_excused") else "missing"
+    notes = ["Excused in the LMS."] if standing.get("is_excused") else []
+    notes += ["This is a draft, which was never submitted."] if is_draft else []
     if student["handed_in"]:
-        status = "needs_review" if raw is None or result is None else "graded"
+        status = "needs_review" if raw is None or result is None or is_draft_open else "graded"
         if stale and raw is None:
             notes.append("Not graded yet. Run `autograder grade` on this submission again.")
     notes += [f"{id}: {ruling.sentence}" for id, ruling in rulings.items() if result]
@@ -78,11 +83,13 @@ def grade_of(
         raw_score=raw,
         days_late=late.days,
         penalty=penalty,
-        final_score=None if raw is None else round(raw - penalty, 4),
+        final_score=None if raw is None or is_draft_open else round(raw - penalty, 4),
         lateness=late.sentence,
         notes=notes,
         is_stale=stale,
         is_lateness_open=late.is_undecided and TOTAL not in given,
+        late_dispute=late.dispute,
+        is_draft_open=is_draft_open,
     )
 
 

@@ -11,6 +11,7 @@ from .._submissions.attempts import LOOSE, PLAIN, Attempt, Author
 from .._submissions.listing import is_litter, list_folder, list_zip, printable, some
 from .._submissions.storage import READ_ERRORS
 from .._submissions.submission import SubmittedFile
+from .pulled import RECORD, pulled_attempts, read_pulled
 from .system import Found
 from .systems import SYSTEMS
 
@@ -68,9 +69,14 @@ def _read(path: Path, skip: Path, assignment: str, notes: list[str]) -> list[Att
         return [_loose(path)]
     files = [file for file in listed if not is_litter(file.name)]
 
+    if pulled := read_pulled(path):
+        return pulled_attempts(pulled, files)
     inner = files
     while not (found := _from_lms(inner)) and (unwrapped := _unwrap(inner)):
         inner = unwrapped
+    # The record names the host that gets the token, so one that a student packed must not count.
+    if any(file.name == RECORD for file in inner):
+        raise UserError(f"{path} holds a folder that `pull` made. Give that folder, unzipped.")
     if not found and path.is_dir():
         found = _plain(files, path)
     elif not found:

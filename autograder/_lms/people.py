@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._sheets import Sheet, fold, heading, read_sheet, without_zeros
-from .systems import OWN_IDS, SHEETS
+from .systems import LASTING_IDS, OWN_IDS, SHEETS
 
 # A plain `id` may be any of the others. The order is that of trust.
 _SHARED_IDS = ("sis", "login", "email")
@@ -96,6 +96,5 @@ def pair_up(left: Sequence[Identifiers], right: Sequence[Identifiers]) -> dict[i
 
 
 def _told_apart(one: Identifiers, other: Identifiers) -> bool:
-    # Not Moodle's number: a student has another one in every assignment.
-    a, b = dict(one).get("canvas"), dict(other).get("canvas")
-    return bool(a and b and without_zeros(a) != without_zeros(b))
+    ids = ((dict(one).get(kind), dict(other).get(kind)) for kind in LASTING_IDS)
+    return any(a and b and without_zeros(a) != without_zeros(b) for a, b in ids)

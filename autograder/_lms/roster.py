@@ -1,23 +1,32 @@
-"""The class: those of earlier runs, those of this one, and those whom only the roster knows."""
+"""The class: those of earlier runs, those of this one, and those whom only a roster knows."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
+from typing import NamedTuple
 
 from .._errors import UserError
 from .._sheets import fold
+from .._store.lms import Standing
 from .._store.records import Student
-from .._submissions.attempts import safe_id
+from .._submissions.attempts import Author, safe_id
 from .._submissions.listing import printable, some
 from .people import Identifiers, identifiers, pair_up, read_people
-from .systems import OWN_IDS
+from .pulled import Pulled
+from .systems import OWN_IDS, SHEETS
 
-_CANVAS_TEST_STUDENT = ("student, test", "test student")
+_NOBODIES = {name for sheet in SHEETS.values() for name in sheet.nobodies}
+
+
+class Roster(NamedTuple):
+    name: str
+    students: list[Student]
 
 
 def merge_class(
-    known: list[Student], collected: list[Student], roster: Path | None
+    known: list[Student], collected: list[Student], rosters: Sequence[Roster]
 ) -> tuple[list[Student], list[str]]:
-    """The whole class, sorted by id, and notes on the roster. The arguments are not changed."""
+    """The whole class, sorted by id, and notes on the rosters. The arguments are not changed."""
     known, collected = deepcopy(known), deepcopy(collected)
     by_id = {fold(student["id"]): student for student in known if student["handed_in"]}
     for student in collected:
@@ -31,17 +40,20 @@ def merge_class(
     absent, _ = _absorb(absent, present)
 
     notes = []
-    if roster is not None:
-        listed = _read_roster(roster)
-        unknown, strangers = _absorb(listed, present)
+    for roster in deepcopy(rosters):
+        unknown, strangers = _absorb(roster.students, present)
         unknown, _ = _absorb(unknown, absent)
-        absent += [s for s in unknown if fold(s["name"]) not in _CANVAS_TEST_STUDENT]
+        absent += [s for s in unknown if fold(s["name"]) not in _NOBODIES]
         if strangers:
             ids = sorted(student["id"] for student in strangers)
             notes.append(f"Handed in, but not found in {roster.name}: {some(ids, 30)}.")
         # The roster may be what shows that they have.
         absent, _ = _absorb(absent, present)
 
+    for student in present:
+        if "time" in (standing := student.get("lms", {})):
+            student["submitted_at"] = standing["time"]
+            student["late_flag"] = bool(standing.get("seconds_late"))
     for student in absent:
         if (other := by_id.get(fold(student["id"]))) and other["handed_in"]:
             student["id"] = safe_id(student["id"], "roster")
@@ -66,6 +78,13 @@ def _carry_over(earlier: Student, student: Student) -> None:
     earlier["aliases"].pop("group", None)
     student["name"] = earlier["name"] or student["name"]
     student["aliases"] = earlier["aliases"] | student["aliases"]
+    _take_standing(earlier, student)
+
+
+def _take_standing(source: Student, student: Student) -> None:
+    """An older list never replaces what a newer one said."""
+    if "lms" in source and source["lms"].get("time", "") >= student.get("lms", {}).get("time", ""):
+        student["lms"] = source["lms"]
 
 
 def _identifiers(students: list[Student]) -> list[Identifiers]:
@@ -73,12 +92,13 @@ def _identifiers(students: list[Student]) -> list[Identifiers]:
 
 
 def _absorb(listed: list[Student], students: list[Student]) -> tuple[list[Student], list[Student]]:
-    """Give students their names and aliases from the list. Returns who is left on each side."""
+    """Give students what the list knows of them. Returns who is left on each side."""
     pairs = pair_up(_identifiers(listed), _identifiers(students))
     for i, j in pairs.items():
         entry, student = listed[i], students[j]
         student["name"] = entry["name"] or student["name"]
         student["aliases"] = entry["aliases"] | student["aliases"]
+        _take_standing(entry, student)
     found = set(pairs.values())
     return (
         [entry for i, entry in enumerate(listed) if i not in pairs],
@@ -86,8 +106,19 @@ def _absorb(listed: list[Student], students: list[Student]) -> tuple[list[Studen
     )
 
 
-def _read_roster(path: Path) -> list[Student]:
+def pulled_roster(pulled: Pulled) -> Roster:
+    listed = (
+        _listed(it["id"], it["name"], it["aliases"], it["standing"]) for it in pulled["students"]
+    )
+    return Roster("the class that was pulled", list(listed))
+
+
+def read_roster(path: Path, authors: Sequence[Author] | None = ()) -> Roster:
+    """`authors` are the download's. With None, what the sheet says of the work is left out."""
     sheet, kind, people = read_people(path)
+    standings = {}
+    if kind in SHEETS and authors is not None:
+        standings = SHEETS[kind].standings(sheet, [it.name for it in authors if it.source == kind])
     students: dict[str, Student] = {}
     by_row = {person.row: person for person in people}
 
@@ -97,15 +128,7 @@ def _read_roster(path: Path) -> list[Student]:
         if not person.aliases:
             raise sheet.error(row, "it has no id, username or email. Add one, or delete it.")
         own = person.aliases.get(kind) or next(iter(person.aliases.values()))
-        student = Student(
-            id=safe_id(own),
-            name=printable(person.name),
-            aliases=person.aliases,
-            handed_in=False,
-            submitted_at=None,
-            late_flag=False,
-            notes=[],
-        )
+        student = _listed(own, person.name, person.aliases, standings.get(row))
         # Somebody in two sections is listed twice.
         if students.setdefault(fold(student["id"]), student) != student:
             raise sheet.error(row, f"an earlier row gives the id {own} to somebody else.")
@@ -113,4 +136,19 @@ def _read_roster(path: Path) -> list[Student]:
     sheet.each_row(read)
     if not students:
         raise UserError(f"{path} lists no students.")
-    return list(students.values())
+    return Roster(path.name, list(students.values()))
+
+
+def _listed(id: str, name: str, aliases: dict[str, str], standing: Standing | None) -> Student:
+    student = Student(
+        id=safe_id(id),
+        name=printable(name),
+        aliases=aliases,
+        handed_in=False,
+        submitted_at=None,
+        late_flag=False,
+        notes=[],
+    )
+    if standing is not None:
+        student["lms"] = standing
+    return student

@@ -17,10 +17,10 @@ from .._web.pages import environment, script_hash
 from . import visit
 from .state import Conflict, State, handle
 from .team import Team
-from .views import code, exports, front, markers, notebook, rubric, similar, student, written
+from .views import code, exports, front, markers, notebook, push, rubric, similar, student, written
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_VIEWS = (front, written, rubric, code, student, notebook, similar, exports, markers)
+_VIEWS = (front, written, rubric, code, student, notebook, similar, exports, push, markers)
 
 
 def create_app(state: State, team: Team, address: str) -> Flask:

@@ -26,6 +26,7 @@ from .._submissions.attempts import settle
 from .._submissions.kept import keep, kept
 from .changes import record_sources
 from .class_record import class_record
+from .enrolment import enrol, notes_on_times
 from .graders import Files, Finished, Grader, SandboxMode
 from .intake import Intake, take_in
 from .publish import publish
@@ -57,10 +58,14 @@ def grade_class(
     with folder.locked():
         earlier = folder.read_class()
         _refuse_another_assignment(homework, earlier, out)
+        enrolment = enrol(attempts, paths, options.roster, folder, earlier)
         intake = take_in(settle(attempts), folder, earlier, read_sources(folder)["downloads"])
         known = earlier["students"] if earlier else []
-        students, roster_notes = merge_class(known, intake.students, options.roster)
+        students, roster_notes = merge_class(known, intake.students, enrolment.rosters)
         record = class_record(homework, students, intake, [*intake.notes, *notes, *roster_notes])
+        record["notes"] += notes_on_times(record)
+        if enrolment.link:
+            record["lms"] = enrolment.link
         for id, files in intake.files.items():
             path = folder.kept_files(id, intake.attempts[id]["digest"])
             keep(files, path, homework.settings.limits)

@@ -39,7 +39,10 @@ def class_record(
 def _question(homework: AnyHomework, name: str, points: float) -> QuestionInfo:
     question = homework.by_staff.get(name)
     if question is None:
-        return {"id": name, "points": points, "by_staff": False, "model_answer": ""}
+        info: QuestionInfo = {"id": name, "points": points, "by_staff": False, "model_answer": ""}
+        if isinstance(homework, Homework):
+            info["prompt"] = prompt(homework.cells, name)
+        return info
     code = f"\n\n```python\n{question.plot_code}\n```" if question.plot_code else ""
     return {
         "id": name,

@@ -11,7 +11,7 @@ from .._gradebook.mark_memory import store_marks
 from .._gradebook.model import Gradebook
 from .._gradebook.table import write_grades
 from .._store.folder import ResultsFolder
-from .._web.pages import write_pages
+from .._web.pages import feedback_renderer, write_pages
 from .changes import ungraded_changes
 
 
@@ -23,5 +23,5 @@ def publish(folder: ResultsFolder, just_read: Collection[Path] = ()) -> Gradeboo
     create_extensions(folder)
     write_grades(gradebook, folder)
     write_pages(gradebook, folder)
-    write_feedback_zip(gradebook, folder)
+    write_feedback_zip(gradebook, folder, feedback_renderer(gradebook, folder))
     return gradebook

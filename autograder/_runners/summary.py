@@ -55,6 +55,8 @@ def print_summary(gradebook: Gradebook, ran: int, total: int, out: Path, console
     if matters := open_matters(gradebook):
         lines += ["", *(line for matter in matters for line in matter.lines()), ""]
     lines.append(f"To mark and settle, run: autograder mark {shlex.quote(str(out))}")
+    if "lms" in gradebook.record:
+        lines.append(f"To return grades and feedback, run: autograder push {shlex.quote(str(out))}")
     lines.append(f"Open {out / 'report.html'}. The grades are in {out / 'grades.csv'}.")
     for line in lines:
         console.print(line, markup=False)

@@ -42,9 +42,9 @@ def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> N
         partial.unlink(missing_ok=True)
 
 
-def write_json(path: Path, record: Any) -> None:
+def write_json(path: Path, record: Any, *, durable: bool = False) -> None:
     # With an indent, `json` leaves its C encoder and takes several times as long.
-    write_whole(path, json.dumps(record) + "\n")
+    write_whole(path, json.dumps(record) + "\n", durable=durable)
 
 
 def read_json(path: Path) -> Any:
@@ -59,6 +59,20 @@ def read_json(path: Path) -> Any:
     if is_newer:
         raise UserError(f"{path} was written by a newer autograder. Upgrade to open it.")
     return record
+
+
+@contextmanager
+def held_alone(path: Path, command: str) -> Iterator[None]:
+    """Keep a second run of this command out of the folder, in this process too."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (path / f".{command}-lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(
+                f"Another {command} is using {path}. Wait for it to end, then run again."
+            ) from None
+        yield
 
 
 class ResultsFolder:

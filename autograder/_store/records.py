@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
+from .lms import Link, Standing
 from .otter import OtterRecord, Scale, scaled
 from .written import WrittenAnswer
 
@@ -128,7 +129,7 @@ class Result(TypedDict):
     """The first few of the student's other files."""
 
 
-class Student(TypedDict):
+class _Student(TypedDict):
     id: str
     """Unique in the class, even with letter case ignored, and safe as a file name."""
     name: str
@@ -141,6 +142,11 @@ class Student(TypedDict):
     late_flag: bool
     notes: list[str]
     """What collecting had to say, such as which attempt counts."""
+
+
+class Student(_Student, total=False):
+    lms: Standing
+    """From a pulled download, or from the LMS's sheet."""
 
 
 class CountingAttempt(TypedDict):
@@ -172,7 +178,7 @@ class _Question(TypedDict):
 
 
 class QuestionInfo(_Question, total=False):
-    """Only a question that staff mark has these, and not in a folder from before version 1.4."""
+    """An older folder may lack these, and only a question that staff mark has the last two."""
 
     prompt: str
     """Markdown, from the handout."""
@@ -213,9 +219,10 @@ class _Class(TypedDict):
 class ClassRecord(_Class, total=False):
     """class.json: with the results, all that the gradebook, the pages and `export` need.
 
-    Only an otter assignment has the keys here.
+    Only a pulled class has `lms`, and only an otter assignment has the other keys here.
     """
 
+    lms: Link
     otter: OtterRecord
     scale: Scale
     warnings: list[str]

@@ -19,6 +19,8 @@ from .unpack import digest
 PLAIN = "plain"
 LOOSE = "loose"
 """One student's file, named on the command line."""
+ANONYMOUS = "anonymous"
+"""The source of a download that hides its authors behind ids that no sheet has."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Attempt:
     """When the download was saved, and its name: the last resort for telling which is later."""
     path: Path = Path()
     """The path on the command line that holds it."""
+    team_id: str = ""
+    """The id under which the download has it, where a sheet has since named its authors."""
 
     @cached_property
     def digest(self) -> str:
@@ -53,7 +57,7 @@ class Attempt:
     @property
     def key(self) -> str:
         """Whose it is, and what it holds."""
-        return f"{self.authors[0].id} {self.digest[:16]}"
+        return f"{self.team_id or self.authors[0].id} {self.digest[:16]}"
 
     @property
     def order(self) -> list[float]:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from .._gradebook.matters import counted
-from .._gradebook.model import MARKS_SHEET, TOTAL, Gradebook
+from .._gradebook.model import MARKS_SHEET, TOTAL, Grade, Gradebook
 from .._markup import MATH_CSS, render_markdown, with_pictures
 from .._store.folder import ResultsFolder, write_whole
 from .._store.otter import scale_in_words
 from .._store.records import CheckResult, QuestionResult, is_right
 from . import attention, summary
+from .figures import embedder
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -27,11 +29,12 @@ def write_pages(gradebook: Gradebook, folder: ResultsFolder) -> None:
         write_whole(folder.path / path, page.encode(errors="replace"))
 
     record, shared = gradebook.record, shared_values(gradebook)
+    feedback = feedback_renderer(gradebook, folder)
     with_result = [grade for grade in gradebook.grades if grade.result]
     for grade in gradebook.grades:
         path = f"feedback/{grade.student['id']}.html"
         if grade.has_feedback:
-            write(path, "feedback.html", grade=grade)
+            write_whole(folder.path / path, feedback(grade))
         elif not grade.student["handed_in"]:  # A zero can be withdrawn.
             (folder.path / path).unlink(missing_ok=True)
     for question in record["questions"]:
@@ -53,6 +56,16 @@ def write_pages(gradebook: Gradebook, folder: ResultsFolder) -> None:
         mistakes=summary.diagnosed(gradebook),
         undiagnosed=summary.undiagnosed(gradebook),
     )
+
+
+def feedback_renderer(gradebook: Gradebook, folder: ResultsFolder) -> Callable[[Grade], bytes]:
+    template, shared = environment().get_template("feedback.html"), shared_values(gradebook)
+
+    def render(grade: Grade) -> bytes:
+        page = template.render(shared, grade=grade, embedded=embedder(folder))
+        return page.encode(errors="replace")
+
+    return render
 
 
 def shared_values(gradebook: Gradebook) -> dict[str, object]:

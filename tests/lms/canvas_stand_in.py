@@ -9,8 +9,7 @@ from types import SimpleNamespace as Record
 from urllib.parse import urlencode
 
 from flask import abort, make_response, redirect, request
-
-from .stand_in import DUE, Person, StandIn
+from lms.stand_in import DUE, Person, StandIn
 
 COURSE, ASSIGNMENT = 310, 8801
 TA, TEACHER = Person(900001, "Synthetic Assistant"), Person(900002, "Synthetic Teacher")
@@ -365,6 +364,17 @@ class Canvas(StandIn):
                 "anonymize_students": self._hides_names(),
                 "moderated_grading": self.is_moderated,
             }
+
+        @lms.get(f"{API}/groups")
+        def groups():
+            found = [{"id": 500, "name": "Study group", "group_category_id": 40, "users": []}]
+            found[0]["users"] = [_user(person) for person in self.people[:2]]
+            for number, name in enumerate(sorted({p.group for p in self.people} - {""}), 501):
+                users = [_user(person) for person in self.people if person.group == name]
+                found.append({"id": number, "name": name, "group_category_id": 41, "users": users})
+            if "users" not in request.args.getlist("include[]"):
+                found = [{key: group[key] for key in group.keys() - {"users"}} for group in found]
+            return _page(found)
 
         @lms.get(f"{API}/late_policy")
         def late_policy():

@@ -10,8 +10,7 @@ from types import SimpleNamespace as Row
 from urllib.parse import quote
 
 from flask import Response, jsonify, redirect, request
-
-from .stand_in import DUE, StandIn
+from lms.stand_in import DUE, StandIn
 
 COURSE, CMID, ASSIGN, CONTEXT, TEACHER = range(70001, 70006)
 EDITOR = "assignfeedbackcomments_editor"

@@ -58,7 +58,7 @@ async function show(url, { isNew = false, keeps = true } = {}) {
   old.replaceWith(fresh);
   if (stays) {
     for (const open of old.querySelectorAll("details[id][open]")) byId(open.id)?.setAttribute("open", "");
-    for (const typed of old.querySelectorAll("form[id][data-edits]:not(#mark)")) byId(typed.id)?.replaceWith(typed);
+    for (const typed of old.querySelectorAll("form[id][data-edits]:not(#mark), form[data-stays]")) byId(typed.id)?.replaceWith(typed);
   } else scrollTo(0, 0);
   reachWideParts();
   const form = stays && !byId("mark") && byId(focused.form?.id);
@@ -83,7 +83,7 @@ function discard() {
 async function send(form, fields, again) {
   fields.set("seen", form.dataset.seen);
   fields.set("page", shownPlace.split("/").slice(2).join("/"));
-  say("Saving…");
+  say(form.dataset.busy ?? "Saving…");
   let response, text;
   try {
     const body = form.enctype === "multipart/form-data" ? fields : new URLSearchParams(fields);
@@ -127,12 +127,19 @@ function saveTyping() {
   if (typingTimer) saveMark();
 }
 
+// The forms that take grades out keep their fields, and say what they did or would do.
+function showReport(form, { report = "", plan = "" } = {}) {
+  form.querySelector(".report").textContent = report;
+  if (form.elements.plan) Object.assign(form.elements.plan, { value: plan, hidden: !plan });
+}
+
 function submit(form, button, overwrites) {
   turn(async () => {
     if (isUnsaved()) return byId("status").focus();
     const live = byId(form.getAttribute("id")) ?? form;
     const fields = fieldsOf(live, live === form ? button : null, overwrites);
     const answer = await send(live, fields, (overwrites) => submit(form, button, overwrites));
+    if ("stays" in live.dataset) showReport(live, answer);
     if (!answer) return form.id === "undo" && show(shownPlace);
     delete form.dataset.edits;
     form.closest("details.closes")?.removeAttribute("open");
@@ -140,7 +147,6 @@ function submit(form, button, overwrites) {
     await show(answer.next ?? shownPlace, { isNew: Boolean(answer.next) }).catch(() => {});
     if (hasEdits()) say(`${answer.message} What you typed in another form is not saved yet.`, "warn");
     else say(answer.message, "good");
-    if (answer.report) byId("report").textContent = answer.report;
     if (answer.download) Object.assign(document.createElement("a"), { href: answer.download, download: "" }).click();
   });
 }
@@ -157,7 +163,7 @@ function go(link) {
 
 let editCount = 0;
 document.addEventListener("input", ({ target }) => {
-  if (target.form?.method !== "post" || target.form.id === "export") return;
+  if (target.form?.method !== "post" || "stays" in target.form.dataset) return;
   target.form.dataset.edits = ++editCount;
   if (target.form.id !== "mark") return;
   say("Saving…");

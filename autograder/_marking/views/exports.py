@@ -34,15 +34,12 @@ def download(name: str) -> Response:
 def fill_sheet() -> Response:
     if not (upload := request.files.get("sheet")) or not upload.filename:
         raise UserError("Choose the sheet that you downloaded from the LMS.")
-    name, state = secure_filename(upload.filename)[-100:] or "sheet.csv", visit.state()
+    name = secure_filename(upload.filename)[-100:] or "sheet.csv"
     with visit.unlocked(), tempfile.TemporaryDirectory(prefix="autograder-") as scratch:
-        sheet, out = Path(scratch, name), Path(scratch, f"filled-{name}")
+        sheet, out = Path(scratch, name), Path(scratch, f"filled-{name}").with_suffix(".csv")
         upload.save(sheet)
-        state.publisher.soon()  # It looks for changes in the course and the downloads too.
-        state.publisher.catch_up()
-        gradebook = replace(build_gradebook(state.folder), changes=state.publisher.changes)
         try:
-            said = _export(gradebook, sheet, out)
+            said = _export(current_gradebook(), sheet, out)
         except UserError as error:
             raise UserError(str(error).replace(scratch + os.sep, "")) from None
         visit.shared().filled_sheets[visit.marker().name] = out.name, out.read_bytes()
@@ -53,6 +50,14 @@ def fill_sheet() -> Response:
 @pages.get("/export/filled")
 def filled_sheet() -> Response:
     return attachment(*(visit.shared().filled_sheets.get(visit.marker().name) or abort(404)))
+
+
+def current_gradebook() -> Gradebook:
+    """It is slow, and reads only the folder, so call it while `visit.unlocked`."""
+    state = visit.state()
+    state.publisher.soon()  # It looks for changes in the course and the downloads too.
+    state.publisher.catch_up()
+    return replace(build_gradebook(state.folder), changes=state.publisher.changes)
 
 
 def _export(gradebook: Gradebook, sheet: Path, out: Path) -> str:

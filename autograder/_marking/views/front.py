@@ -1,5 +1,6 @@
 """The front page: the open matters with what settles each, and the progress of marking."""
 
+import os
 from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,7 @@ from ..._gradebook.marks import highest_mark
 from ..._gradebook.matters import counted, open_matters
 from ..._gradebook.model import TOTAL
 from ..._gradebook.similar import read_pairs
+from ..._lms.systems import SERVICES
 from ..._store.decisions import Key
 from .. import visit
 from ..command import grade_command
@@ -23,6 +25,7 @@ pages = Blueprint("front", __name__)
 def front() -> Response:
     state = visit.state()
     gradebook = replace(state.ledger.gradebook, changes=state.publisher.changes)
+    service = SERVICES[gradebook.record["lms"]["name"]] if "lms" in gradebook.record else None
     by_marker: dict[str, Counter[str]] = defaultdict(Counter)
     left: Counter[str] = Counter()
     for grade in gradebook.grades:
@@ -39,6 +42,8 @@ def front() -> Response:
         by_marker=dict(sorted(by_marker.items())),
         pairs=len(read_pairs(state.folder)),
         command=grade_command(state),
+        service=service,
+        has_token=service and bool(os.environ.get(service.token_variable)),
     )
 
 
@@ -73,11 +78,20 @@ def zero() -> Response:
     reason = visit.text("reason", "a reason, which the students will read")
     values: dict[Key, Any] = {}
     for grade in map(visit.grade_at, _chosen("student")):
-        if grade.student["handed_in"]:
+        if grade.student["handed_in"] and not grade.is_draft_open:
             raise UserError("One of these students has handed in meanwhile. Reload the page.")
         values |= visit.mark_value(grade.student["id"], TOTAL, reason, points=0.0)
     said = f"It applies to {counted(len(values), 'student')}."
     return visit.decide(f"{TOTAL}: set to 0. {reason}", values, said)
+
+
+@pages.post("/drafts")
+def drafts() -> Response:
+    if "zero" in request.form:
+        return zero()
+    keys = [Key("draft", "", visit.grade_at(it).student["id"]) for it in _chosen("student")]
+    said = f"It applies to {counted(len(keys), 'student')}."
+    return visit.decide("Counted the draft as handed in.", dict.fromkeys(keys, True), said)
 
 
 @pages.post("/note")

@@ -12,6 +12,7 @@ from ..._gradebook.model import TOTAL, Grade
 from ..._gradebook.rubric import rubric_keys
 from ..._sheets import show_number
 from ..._store.decisions import Action, Key
+from ..._web.figures import embedder
 from .. import visit
 from ..command import grade_command
 from . import notebook
@@ -57,7 +58,7 @@ def feedback(handle: str) -> Response:
     if visit.marker().hides_names:
         who = visit.shared().templates.filters["who"](grade.student["id"])
         grade = replace(grade, student={**grade.student, "id": who, "name": ""})
-    return visit.page("feedback.html", grade=grade)
+    return visit.page("feedback.html", grade=grade, embedded=embedder(visit.state().folder))
 
 
 @pages.post("/student/<handle>/overrides")

@@ -1,0 +1,145 @@
+"""The commands that fetch work from an LMS, and return grades to it."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from .._errors import UserError
+from .._store.lms import Link
+from .shared import PATH, terminal
+
+_unmarked_option = click.option(
+    "--allow-unmarked", is_flag=True, help="Go on although some answers have no mark."
+)
+_as_graded_option = click.option(
+    "--as-graded", is_flag=True, help="Go on although the course or the work has changed since."
+)
+
+
+def _token(link: Link) -> str:
+    """It is never an argument, which the shell's history and other users would see."""
+    from .._lms.systems import SERVICES
+
+    service = SERVICES[link["name"]]
+    if token := os.environ.get(service.token_variable):
+        return token
+    if not sys.stdin.isatty():
+        raise UserError(f"Set {service.token_variable} to your token. {service.token_help}")
+    click.echo(f"{service.token_variable} is not set. {service.token_help}", err=True)
+    host = link["url"].split("/")[2]
+    return click.prompt(f"Token for {host} (not shown)", hide_input=True, err=True)
+
+
+@click.command()
+@click.argument("url")
+@click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder for the work.")
+def pull(url: str, out: Path) -> None:
+    """Fetch the class and its work from Canvas or Moodle.
+
+    URL is the assignment's page, in quotes, as the browser shows it. The token comes from
+    CANVAS_TOKEN or MOODLE_TOKEN, or else from a prompt. Run it again to fetch only what is new.
+    Then give DIR to `grade`.
+    """
+    from .._lms.connect import link_to
+    from .._runners import pull
+
+    link = link_to(url)
+    pull.check_folder(out, link)
+    pull.pull(link, _token(link), out, terminal())
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--yes", "-y", is_flag=True, help="Send without asking.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and send nothing.")
+@click.option("--overwrite", is_flag=True, help="Replace grades that somebody changed in the LMS.")
+@_unmarked_option
+@_as_graded_option
+def push(
+    folder: Path, yes: bool, dry_run: bool, overwrite: bool, allow_unmarked: bool, as_graded: bool
+) -> None:
+    """Send each student's grade and feedback page to Canvas or Moodle.
+
+    DIR is the --out folder of `grade`, for work that `pull` fetched. It shows what will change,
+    and asks. It is safe to stop, and to run again.
+    """
+    from .._export.plan import Options, make_plan
+    from .._export.push import carry_out, link_of
+    from .._lms.connect import connected
+    from .._runners.publish import publish
+    from .._store.folder import ResultsFolder, held_alone
+    from .._web.pages import feedback_renderer
+
+    results = ResultsFolder(folder)
+    link = link_of(results)
+    token = _token(link)
+    with held_alone(folder, "push"):
+        with results.locked():
+            gradebook = publish(results)
+        with connected(link, token, terminal()) as service:
+            options = Options(allow_unmarked, as_graded, overwrite)
+            render = feedback_renderer(gradebook, results)
+            plan = make_plan(service, gradebook, render, results, options)
+            click.echo("\n".join(plan.lines()))
+            if not plan.changes:
+                click.echo("There is nothing to send.")
+            elif dry_run or not (yes or _is_confirmed()):
+                click.echo("Nothing was sent.")
+                sys.exit(0 if dry_run else 1)
+            if not dry_run and (said := carry_out(plan, results)):
+                click.echo(said)
+
+
+def _is_confirmed() -> bool:
+    try:
+        return click.confirm("Send?")
+    except click.Abort:
+        click.echo("\nTo send without this question, add --yes.")
+        return False
+
+
+@click.command()
+@click.argument("lms", type=str.lower)
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--sheet", type=PATH, required=True, metavar="FILE", help="The LMS's own sheet.")
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="The sheet to upload.")
+@click.option("--column", metavar="NAME", help="Default: found from the assignment's name.")
+@_unmarked_option
+@_as_graded_option
+def export(
+    lms: str,
+    folder: Path,
+    sheet: Path,
+    out: Path,
+    column: str | None,
+    allow_unmarked: bool,
+    as_graded: bool,
+) -> None:
+    """Fill in the grade sheet that you downloaded, from the results in DIR.
+
+    LMS is canvas or moodle. It stops while a result or a mark is out of date.
+    """
+    from .._export.sheets import export_sheet
+    from .._lms.systems import SHEETS
+    from .._runners.publish import publish
+    from .._store.folder import ResultsFolder
+
+    if lms not in SHEETS:
+        raise click.BadParameter(f"{lms!r} is not one of {', '.join(SHEETS)}.", param_hint="LMS")
+    results = ResultsFolder(folder)
+    if results.read_class() is None:
+        raise UserError(f"{folder} holds no results. Give the --out folder of `autograder grade`.")
+    with results.locked():
+        gradebook = publish(results)
+    lines = export_sheet(
+        lms,
+        gradebook,
+        sheet,
+        out,
+        column=column,
+        allow_unmarked=allow_unmarked,
+        as_graded=as_graded,
+    )
+    click.echo("\n".join(lines))

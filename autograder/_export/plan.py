@@ -1,0 +1,212 @@
+"""What a push would change in the LMS, and whom it would leave alone."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from .._errors import UserError
+from .._gradebook.mark_memory import digest
+from .._gradebook.matters import counted
+from .._gradebook.model import Grade, Gradebook
+from .._lms.service import Member, Page, Posted, WebService, page_name
+from .._sheets import show_number
+from .._store.folder import ResultsFolder
+from .._store.pushed import Pushed, read_pushed
+from .._submissions.listing import printable
+from .outgoing import Outgoing, label, who
+
+_LISTED = 30
+CHANGED_THERE = "Have a grade that somebody else gave or changed. Add --overwrite to replace it"
+_UNREAD = (
+    "May have feedback that the LMS hides until it is released. "
+    "Add --overwrite to replace its files"
+)
+_SHARED = (
+    "In a group whose members would not all get one grade. In the assignment's settings, "
+    "choose to grade each student individually"
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    allow_unmarked: bool = False
+    as_graded: bool = False
+    overwrite: bool = False
+
+
+@dataclass(frozen=True)
+class Delivery:
+    member: Member
+    label: str
+    score: float
+    page: Page
+    before: Posted
+
+    def has_score(self, posted: Posted) -> bool:
+        return is_same(posted.score, self.score)
+
+    def is_done(self, posted: Posted, takes_pages: bool) -> bool:
+        return self.has_score(posted) and (posted.pages == [self.page.name] or not takes_pages)
+
+
+def is_same(one: float | None, other: float | None) -> bool:
+    return one is other if one is None or other is None else abs(one - other) < 0.005
+
+
+@dataclass(frozen=True)
+class Plan:
+    service: WebService
+    outgoing: Outgoing
+    changes: list[Delivery]
+    current: list[Delivery]
+    """Those that the LMS already holds."""
+
+    @property
+    def digest(self) -> str:
+        """The same for as long as the same would be sent in place of the same."""
+        return digest([(it.member.id, it.before.score, it.page.name) for it in self.changes])
+
+    def lines(self) -> list[str]:
+        service = self.service
+        lines = [printable(f"{service.title}: {service.name} ({service.url})")]
+        if self.changes:
+            lines.append(f"To send to {counted(len(self.changes), 'student')}:")
+            # A grade that is replaced matters more than a new one, so it comes first.
+            changes = sorted(self.changes, key=_is_plain)
+            shown = max(_LISTED, sum(not _is_plain(it) for it in changes))
+            lines += [printable(f"  {it.label}: {self._change(it)}") for it in changes[:shown]]
+            if len(changes) > shown:
+                lines.append(
+                    f"  and {len(changes) - shown} more, with a first grade or a new page."
+                )
+        if self.current:
+            lines.append(f"Already up to date: {counted(len(self.current), 'student')}.")
+        lines += [*self.outgoing.lines(), *self.outgoing.still_open()]
+        return [*lines, "", *service.cautions, *self._visibility()]
+
+    def _change(self, delivery: Delivery) -> str:
+        score, before = show_number(delivery.score), delivery.before
+        if delivery.has_score(before):
+            return f"stays at {score}, with a new page"
+        old = "no grade" if before.score is None else show_number(before.score)
+        return f"{old} -> {score} of {self.service.maximum:g}"
+
+    def _visibility(self) -> Iterator[str]:
+        counts = Counter(it.before.is_visible for it in self.changes)
+        whom = {
+            it: "Students" if len(counts) == 1 else f"{n} of these students"
+            for it, n in counts.items()
+        }
+        if True in whom:
+            yield f"{whom[True]} will see this at once."
+        if None in whom:
+            yield f"{whom[None]} will see this at once, unless the gradebook hides the grade."
+        if False in whom:
+            yield f"{whom[False]} will not see this yet. {self.service.to_show}"
+
+
+def _is_plain(delivery: Delivery) -> bool:
+    return delivery.before.score is None or delivery.has_score(delivery.before)
+
+
+def make_plan(
+    service: WebService,
+    gradebook: Gradebook,
+    render: Callable[[Grade], bytes],
+    folder: ResultsFolder,
+    options: Options,
+) -> Plan:
+    if service.why_no_grades:
+        raise UserError(f"Nothing can be pushed to {service.name}. {service.why_no_grades}")
+    outgoing = Outgoing(
+        gradebook,
+        service.maximum,
+        service.takes_extra_credit,
+        "Pull and grade again.",
+        options.allow_unmarked,
+        options.as_graded,
+    )
+    members = service.members()
+    going = list(_going(service, members, outgoing))
+    outgoing.let_go([grade for _, grade in going], "pushed")
+
+    def compare(pair: tuple[Member, Grade]) -> Delivery:
+        member, grade = pair
+        content, score = render(grade), outgoing.score(grade)
+        stamp = hashlib.sha256(f"{member.attempt} {score} ".encode() + content).hexdigest()
+        page = Page(page_name(stamp), content)
+        posted = service.posted(member, page, is_fresh=False)
+        return Delivery(member, label(grade), score, page, posted)
+
+    pushed, free = read_pushed(folder), []
+    for it in service.connection.each("Comparing", compare, going):
+        why = "" if options.overwrite else _whose(it, pushed.get(it.member.id), service)
+        if why := it.before.why_closed or why:
+            there = "none" if it.before.score is None else show_number(it.before.score)
+            scores = f", {there} there and {show_number(it.score)} here"
+            outgoing.leave(why, it.label + scores * (why == CHANGED_THERE))
+        else:
+            free.append(it)
+    free = _whole_groups(free, members, outgoing)
+    if not free:
+        raise UserError("\n".join(["Nothing was pushed: nobody gets a score.", *outgoing.lines()]))
+    done = {it.member.id for it in free if it.is_done(it.before, service.takes_pages)}
+    changes = [it for it in free if it.member.id not in done]
+    return Plan(service, outgoing, changes, [it for it in free if it.member.id in done])
+
+
+def _going(
+    service: WebService, members: list[Member], outgoing: Outgoing
+) -> Iterator[tuple[Member, Grade]]:
+    """The members whose grade is ready. It lists all others."""
+    grades = defaultdict(list)
+    for grade in outgoing.gradebook.grades:
+        grades[grade.student["aliases"].get(service.id_kind)].append(grade)
+    for member in members:
+        own, name = grades.pop(member.id, []), who(member.id, member.name)
+        if member.standing.get("is_excused"):
+            outgoing.leave("Excused", name)
+        elif not own:
+            outgoing.leave(f"New in the course. {outgoing.how_to_catch_up}", name)
+        elif len(own) > 1:
+            outgoing.leave("Graded under two ids. Enter one grade by hand", name)
+        # An empty standing tells something too: here, that the work has been withdrawn.
+        elif why := outgoing.why_held(own[0], member.standing or {"is_draft": False}):
+            outgoing.leave(why, name)
+        else:
+            if own[0].extension and member.standing.get("is_charged"):
+                remark = f"{service.title} charges them, as it does not know of their extension"
+                outgoing.remark(f"{remark}. Give it there too", name)
+            yield member, own[0]
+    for grade in (it for rest in grades.values() for it in rest if it.student["handed_in"]):
+        outgoing.remark(f"Not among {service.title}'s students, so not pushed", label(grade))
+
+
+def _whose(delivery: Delivery, pushed: Pushed | None, service: WebService) -> str:
+    """Why what the LMS holds is somebody else's, or "" if it may be replaced."""
+    before = delivery.before
+    if delivery.is_done(before, service.takes_pages):
+        return ""
+    ours = [delivery.score, *(pushed["scores"] if pushed else [])]
+    # A new attempt may start without a grade. Otherwise, somebody has cleared it.
+    if not pushed or pushed["attempt"] != delivery.member.attempt:
+        ours.append(None)
+    if not any(is_same(before.score, score) for score in ours):
+        return CHANGED_THERE
+    return _UNREAD if before.has_unread_feedback and not (pushed and before.is_by_us) else ""
+
+
+def _whole_groups(
+    free: list[Delivery], members: list[Member], outgoing: Outgoing
+) -> list[Delivery]:
+    """Where the LMS gives one member's grade to all, it must be right for all."""
+    scores, by_group = {it.member.id: it.score for it in free}, defaultdict(set)
+    for member in members:
+        if member.graded_with and not member.standing.get("is_excused"):
+            by_group[member.graded_with].add(scores.get(member.id))
+    split = {group for group, found in by_group.items() if len(found) > 1}
+    for it in free:
+        if it.member.graded_with in split:
+            outgoing.leave(_SHARED, it.label)
+    return [it for it in free if it.member.graded_with not in split]

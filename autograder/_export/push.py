@@ -1,0 +1,103 @@
+"""Carries out a plan. Each step first reads what the LMS holds, so it may be done twice."""
+
+from collections import defaultdict
+
+from .._errors import UserError
+from .._gradebook.matters import counted
+from .._lms.service import Hiccup, Posted, Refused, WebService
+from .._sheets import show_number
+from .._store.folder import ResultsFolder
+from .._store.lms import Link
+from .._store.pushed import Pushed, read_pushed, write_pushed
+from .plan import Delivery, Plan, is_same
+
+_TRIES = 4
+_FAILURES_IN_A_ROW = 8
+
+
+def link_of(folder: ResultsFolder) -> Link:
+    if (record := folder.read_class()) is None:
+        raise UserError(f"{folder.path} holds no results. Give the --out of `autograder grade`.")
+    if "lms" not in record:
+        raise UserError(
+            f"The work in {folder.path} did not come from `autograder pull`, so its assignment's "
+            "address is not known. Pull it and grade that folder, or use `autograder export`."
+        )
+    return record["lms"]
+
+
+def carry_out(plan: Plan, folder: ResultsFolder) -> str:
+    """Returns what to tell the person. Raises `UserError` unless everything arrived."""
+    service, pushed = plan.service, read_pushed(folder)
+    for it in plan.current:
+        pushed[it.member.id] = _record(it, it.score)
+    # Written first, so that after a kill neither score looks like somebody's change.
+    for it in plan.changes:
+        pushed[it.member.id] = _record(it, it.before.score, it.score)
+    write_pushed(folder, pushed)
+
+    groups = defaultdict(list)
+    for it in plan.changes:
+        groups[it.member.graded_with or (it.member.id,)].append(it)
+    outcomes: list[tuple[Delivery, str]] = []
+
+    def deliver(group: list[Delivery]) -> None:
+        for it in group:
+            try:
+                _deliver(service, it)
+                pushed[it.member.id] = _record(it, it.score)
+                outcomes.append((it, ""))
+            except Refused as error:
+                outcomes.append((it, str(error)))
+            if sum(bool(why) for _, why in outcomes[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW:
+                raise UserError(f"It stopped, since {_FAILURES_IN_A_ROW} in a row failed.")
+
+    stop = []
+    try:
+        service.connection.each("Sending", deliver, list(groups.values()))
+    except UserError as error:
+        stop = [str(error)]
+    finally:
+        write_pushed(folder, pushed)
+    failed = [f"  {it.label}: {why}" for it, why in outcomes if why]
+    count, what = len(outcomes) - len(failed), "grade and page" if service.takes_pages else "grade"
+    if stop or failed:
+        said = f"The {what} reached {count} of {counted(len(plan.changes), 'student')}."
+        raise UserError("\n".join([said, *failed, *stop, "Push again to send the rest."]))
+    return f"Sent the {what} of {counted(count, 'student')}, and read each back." if count else ""
+
+
+def _record(delivery: Delivery, *scores: float | None) -> Pushed:
+    return {"scores": list(scores), "attempt": delivery.member.attempt}
+
+
+def _deliver(service: WebService, delivery: Delivery) -> None:
+    member, page = delivery.member, delivery.page
+    fault, sent = "", 0
+    for tries in range(_TRIES + 1):
+        posted = service.posted(member, page, is_fresh=True)
+        if delivery.is_done(posted, service.takes_pages):
+            return
+        if posted.why_closed or not (
+            delivery.has_score(posted) or is_same(posted.score, delivery.before.score)
+        ):
+            raise Refused(f"Left as it is, since it is not as expected: {_held(posted)}.")
+        # A second round can remove a comment that arrived late, after a timeout.
+        if tries == _TRIES or sent > delivery.has_score(posted):
+            break
+        try:
+            service.send(member, delivery.score, page)
+            fault, sent = "", sent + 1
+        except Hiccup as error:
+            fault = str(error)
+            service.connection.pause(tries)
+    raise Refused(
+        fault
+        or f"{service.title} took it, but reads back {_held(posted)}. See whether the grade is "
+        "locked, overridden or given by a rubric."
+    )
+
+
+def _held(posted: Posted) -> str:
+    score = "no grade" if posted.score is None else f"a grade of {show_number(posted.score)}"
+    return posted.why_closed.lower() or f"{score} and {counted(len(posted.pages), 'page')}"

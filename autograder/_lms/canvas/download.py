@@ -1,0 +1,101 @@
+"""Canvas's download.
+
+A file is called `NAME[_LATE]_USER_ATTACHMENT_FILE`, where NAME and FILE may hold numbers too.
+"""
+
+import re
+from dataclasses import replace
+from statistics import median_low
+from typing import NamedTuple
+
+from ..._submissions.attempts import ANONYMOUS, Attempt, Author
+from ..._submissions.submission import SubmittedFile
+from ..system import Found
+
+_AFTER_NAME = re.compile(r"_(?=([0-9]+)_(?:([0-9]+)_(.+)|((?:text|link)\.html)$))")
+# Otter's exports, for one, are called hw2_2031_02_03T21_05_00.zip.
+_DATE = re.compile(r"_(19|20)\d\d_(0?\d|1[0-2])_[0-3]?\d(?!\d)")
+_CLASH_SUFFIX = re.compile(r"(-\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})+(?=\.py$)", re.I)
+_ANONYMOUS = re.compile(r"(LATE_)?anon_([0-9A-Za-z]{5})_(?:([0-9]+)_([^/]+)|((?:text|link)\.html))")
+_QUIZ = re.compile(r"([^/]*?)([0-9]+)_question_[0-9]+_([0-9]+)_([^/]+)")
+
+
+class _Reading(NamedTuple):
+    name: str
+    late: bool
+    user: str
+    attachment: str
+    file: str
+
+
+def read_download(files: list[SubmittedFile]) -> Found:
+    # Older versions put the user's id where the anonymous one is now.
+    hidden = (_ANONYMOUS.fullmatch(file.name) for file in files)
+    is_anonymous = any(match and not match[2].isdigit() for match in hidden)
+    read = _anonymous_readings if is_anonymous else _readings
+    readings = [(file, read(file.name)) for file in files]
+    certain = [found[0] for _, found in readings if len(found) == 1 and found[0].attachment]
+    user_digits = median_low([len(reading.user) for reading in certain] or [0])
+    attachment_digits = median_low([len(reading.attachment) for reading in certain] or [0])
+
+    def oddness(reading: _Reading) -> tuple[int, ...]:
+        """Numbers from one Canvas are about as long as each other, and a team's is short."""
+        if not certain:
+            return not reading.late, len(reading.user) < 3, 0
+        attachment = abs(len(reading.attachment) - attachment_digits) if reading.attachment else 0
+        return not reading.late, attachment, abs(len(reading.user) - user_digits)
+
+    attempts: dict[tuple[str, str], Attempt] = {}
+    chosen = [(min(found, key=oddness), file, found) for file, found in readings if found]
+    for reading, file, found in sorted(chosen, key=lambda item: int(item[0].attachment or 0)):
+        kind = ANONYMOUS if is_anonymous else "canvas"
+        author = Author(kind, reading.user, "", reading.name, {kind: reading.user})
+        attempt = attempts.setdefault((reading.user, reading.name), Attempt(file.name, [author]))
+        attempt.files.append(replace(file, name=reading.file))
+        attempt.serial = int(reading.attachment or 0)
+        attempt.late_flag |= reading.late
+        if len(found) > 1:
+            attempt.notes.append(
+                f"Of the numbers in {file.name}, {reading.user} is taken as the id."
+            )
+    if len({user for user, _ in attempts}) < len(attempts):
+        # Canvas gives one user one name. These are files such as ida_101_2_hw and bo_101_2_hw.
+        return [], files
+    for attempt in attempts.values():
+        names = with_module_names([file.name for file in attempt.files])
+        attempt.files = [replace(f, name=n) for f, n in zip(attempt.files, names, strict=True)]
+    return list(attempts.values()), [file for file, found in readings if not found]
+
+
+def _readings(name: str) -> list[_Reading]:
+    if "/" in name:
+        return []
+    # An assignment's file may have "question" in its own name, but only after both numbers.
+    if (quiz := _QUIZ.fullmatch(name)) and not _AFTER_NAME.search(f"{quiz[1]}{quiz[2]}_question"):
+        return [_Reading(quiz[1].rstrip("_"), False, quiz[2], quiz[3], quiz[4])]
+    readings = []
+    for match in _AFTER_NAME.finditer(name):
+        if _DATE.match(name, match.start()):
+            break
+        before = name[: match.start()]
+        who = "anon" if before == "LATE_anon" else before.removesuffix("_LATE")
+        user, attachment, file, entry = match.groups("")
+        shown = "" if who == "anon" else who
+        readings.append(_Reading(shown, who != before, user, attachment, file or entry))
+    return readings
+
+
+def _anonymous_readings(name: str) -> list[_Reading]:
+    if not (match := _ANONYMOUS.fullmatch(name)):
+        return []
+    late, user, attachment, file, entry = match.groups("")
+    return [_Reading("", bool(late), user, attachment, file or entry)]
+
+
+def with_module_names(uploaded: list[str]) -> list[str]:
+    """Canvas calls a second upload helpers-1.py, which `import helpers` would not find."""
+    names = list(uploaded)
+    for index in reversed(range(len(names))):
+        if (name := _CLASH_SUFFIX.sub("", names[index])) not in names:
+            names[index] = name
+    return names

@@ -1,0 +1,272 @@
+"""One assignment, through the functions of Moodle's mobile service."""
+
+import itertools
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+from urllib.parse import SplitResult, parse_qs
+
+from ..._errors import UserError
+from ..._store.lms import Standing
+from ..replies import expected_of, timing, typed_file
+from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
+from .calls import Calls
+
+if TYPE_CHECKING:
+    from ..connection import Connection
+
+_PAGE = "/mod/assign/view.php"
+_STUDENTS_AT_ONCE = 100
+_ALIASES = {"sis": "idnumber", "login": "username", "email": "email"}
+_Row = dict[str, Any]
+
+
+class Moodle(WebService):
+    title = "Moodle"
+    id_kind = "moodle_user"
+    token_variable = "MOODLE_TOKEN"
+    token_help = "It must be one for Moodle's mobile service: docs/lms.md says how to get it."
+    example_url = "https://moodle.example.edu/mod/assign/view.php?id=345"
+    takes_extra_credit = False
+    to_show = "To show them, release them in the workflow, reveal identities or unhide the grade."
+
+    @staticmethod
+    def address(url: SplitResult) -> str:
+        number = parse_qs(url.query).get("id", [""])[0]
+        is_known = url.path.endswith(_PAGE) and re.fullmatch("[0-9]+", number)
+        return f"{url.scheme}://{url.netloc}{url.path}?id={number}" if is_known else ""
+
+    def __init__(self, url: str, connection: "Connection") -> None:
+        super().__init__(url, connection)
+        site, _, number = url.partition(f"{_PAGE}?id=")
+        self._call = Calls(self, site)
+        self._grades: dict[str, _Row] = {}
+        self._reading_grades = threading.Lock()
+        self._statuses: dict[str, _Row] = {}
+        self._gradebook: dict[str, _Row] = {}
+        self._context = ""
+        with expected_of(self.title):
+            self._own_id = self._call("core_webservice_get_site_info")["userid"]
+            self._module = module = self._call("core_course_get_course_module", cmid=number)["cm"]
+            courses = self._call(
+                "mod_assign_get_assignments",
+                courseids=[module["course"]],
+                includenotenrolledcourses=1,
+            )["courses"]
+            found = [a for c in courses for a in c["assignments"] if a["cmid"] == module["id"]]
+            if not found:
+                raise UserError(f"The token's owner sees no assignment at {url}.")
+            self._read_settings(found[0])
+
+    def _read_settings(self, settings: _Row) -> None:
+        self._settings, self._id = settings, settings["id"]
+        self.name, self.maximum = settings["name"], settings["grade"]
+        enabled = {
+            config["plugin"]
+            for config in settings["configs"]
+            if (config["subtype"], config["name"], config["value"])
+            == ("assignfeedback", "enabled", "1")
+        }
+        self.takes_pages, self._takes_comments = "file" in enabled, "comments" in enabled
+        if self.maximum <= 0 or any(it["method"] for it in self._module.get("advancedgrading", [])):
+            self.why_no_grades = 'In its settings, choose "Point" and "Simple direct grading".'
+        if not self.takes_pages:
+            self.cautions.append(
+                'No page is sent. To send them, tick "Feedback files" in the assignment\'s '
+                "settings, and push again."
+            )
+        if settings["attemptreopenmethod"] in ("automatic", "untilpass"):
+            if settings["maxattempts"] != 1:
+                self.cautions.append(
+                    "Saving a grade makes Moodle open a new attempt, by its rules."
+                )
+        is_blind = settings["blindmarking"] and not settings["revealidentities"]
+        if is_blind and not settings["markingworkflow"]:
+            self.cautions.append(
+                "Moodle holds the grades back until identities are revealed, but it shows the "
+                "pages, and the scores on them, at once."
+            )
+
+    def members(self) -> list[Member]:
+        with expected_of(self.title):
+            people = {person["id"]: person for person in self._participants()}
+            rows = self._list("submissions", "mod_assign_get_submissions")
+            flags = self._list("userflags", "mod_assign_get_user_flags")
+            self._read_grades()
+            work = {(row["userid"], row["groupid"]): row for row in rows}
+            extensions = {flag["userid"]: flag["extensionduedate"] for flag in flags}
+
+            def member(person: _Row) -> Member:
+                # A team's row has no user, and the default group's has no group either.
+                is_team = self._settings["teamsubmission"]
+                row = work.get((0, person.get("groupid") or 0) if is_team else (person["id"], 0))
+                return self._member(person, row, extensions.get(person["id"]))
+
+            return self.connection.each("Reading the class", member, list(people.values()))
+
+    def _participants(self) -> Iterator[_Row]:
+        everyone = {"assignid": self._id, "groupid": 0, "filter": "", "includeenrolments": 0}
+        for skip in itertools.count(0, _STUDENTS_AT_ONCE):
+            page = self._call(
+                "mod_assign_list_participants", **everyone, skip=skip, limit=_STUDENTS_AT_ONCE
+            )
+            if not page:
+                return
+            yield from page
+
+    def _list(self, key: str, function: str, **more: int) -> list[_Row]:
+        reply = self._call(function, assignmentids=[self._id], **more)
+        if any(warning["warningcode"] == "1" for warning in reply.get("warnings", [])):
+            raise UserError("The token's owner may not grade this assignment.")
+        return [row for assignment in reply["assignments"] for row in assignment[key]]
+
+    def _member(self, person: _Row, row: _Row | None, extension: int | None) -> Member:
+        id = str(person["id"])
+        if row and row["attemptnumber"] and not _files(row):
+            earlier = (it.get("submission") for it in _earlier(self._status(id)))
+            row = next((it for it in earlier if it and _files(it)), None)
+        aliases = {kind: person[key] for kind, key in _ALIASES.items() if person.get(key)}
+        if (person.get("recordid") or 0) > 0:
+            aliases["moodle"] = str(person["recordid"])
+        if not row or not (files := _files(row)):
+            return Member(id, person["fullname"], aliases, {})
+        if place := re.search(r"/pluginfile\.php/\d+/", files[0].url):
+            self._context = place[0]
+        due = (
+            extension
+            or self._call("mod_assign_get_participant", assignid=self._id, userid=id)["duedate"]
+        )
+        standing: Standing = timing(row["timemodified"], due)
+        standing["is_draft"] = row["status"] != "submitted"
+        is_late = bool(standing.get("seconds_late"))
+        standing["is_charged"] = is_late and bool(self._settings.get("gradepenalty"))
+        return Member(id, person["fullname"], aliases, standing, row["attemptnumber"] + 1, files)
+
+    def download(self, file: RemoteFile) -> bytes:
+        return self._call.download(file)
+
+    def posted(self, member: Member, page: Page, *, is_fresh: bool) -> Posted:
+        with expected_of(self.title):
+            status = self._statuses[member.id] = self._status(member.id)
+            grade, plugins = self._feedback(member, status, is_fresh)
+            pages = [file.name for file in _files({"plugins": plugins}) if is_page(file.name)]
+            is_held = self._is_held(status)
+            is_unread = is_held and grade.get("grader", 0) > 0
+            if is_unread and self._holds(grade, page):
+                pages = [page.name]
+            item = self._gradebook_item(member.id)
+            is_closed = item.get("gradeislocked") or item.get("gradeisoverridden")
+            is_hidden = is_held or item.get("gradeishidden")
+            return Posted(
+                score if (score := float(grade.get("grade") or -1)) >= 0 else None,
+                pages,
+                None if is_hidden is None else not is_hidden,
+                "Locked or overridden in Moodle's gradebook" if is_closed else "",
+                is_unread,
+                grade.get("grader") == self._own_id,
+            )
+
+    def _feedback(self, member: Member, status: _Row, is_fresh: bool) -> tuple[_Row, list[_Row]]:
+        """The latest attempt's grade and feedback, or the graded one's if a later one is empty."""
+        feedback = status.get("feedback") or {}
+        if not (grade := feedback.get("grade")):
+            if is_fresh:
+                self._read_grades()
+            grade = self._grades.get(member.id, {})
+        if float(grade.get("grade") or -1) < 0:
+            for it in _earlier(status):
+                if it["attemptnumber"] + 1 >= member.attempt and "grade" in it:
+                    return it["grade"], it.get("feedbackplugins", [])
+        return grade, feedback.get("plugins", [])
+
+    def _read_grades(self) -> None:
+        """Only this list has the grades that are not released. It is read from the newest on."""
+        with self._reading_grades:
+            newest = max((row["timemodified"] for row in self._grades.values()), default=0)
+            for row in self._list("grades", "mod_assign_get_grades", since=max(newest - 60, 0)):
+                self._grades[str(row["userid"])] = row
+
+    def _is_held(self, status: _Row) -> bool:
+        """Moodle then keeps the feedback from its web services, even for a teacher."""
+        return self._settings["markingworkflow"] and _state(status) != "released"
+
+    def _holds(self, grade: _Row, page: Page) -> bool:
+        url = f"{self._context}assignfeedback_file/feedback_files/{grade['id']}/{page.name}"
+        try:
+            return bool(self.download(RemoteFile(page.name, "", len(page.content), url)))
+        except Hiccup:
+            raise
+        except Refused:
+            return False
+
+    def _gradebook_item(self, id: str) -> _Row:
+        if id not in self._gradebook:
+            self._gradebook[id] = {}
+            with suppress(Refused):  # A site may keep this report from TAs.
+                report = self._call(
+                    "gradereport_user_get_grade_items", courseid=self._module["course"], userid=id
+                )
+                for item in (it for user in report["usergrades"] for it in user["gradeitems"]):
+                    if item.get("cmid") == self._module["id"] and not item.get("outcomeid"):
+                        self._gradebook[id] = item
+        return self._gradebook[id]
+
+    def send(self, member: Member, score: float, page: Page) -> None:
+        """A save replaces the comment, the files and the workflow's state, so each is sent back."""
+        status, data = self._statuses[member.id], dict[str, Any]()
+        with expected_of(self.title):
+            plugins = (status.get("feedback") or {}).get("plugins", [])
+            if self._takes_comments and not self._is_held(status):
+                comments = [it for it in plugins if it["type"] == "comments"]
+                texts = [field["text"] for it in comments for field in it.get("editorfields", [])]
+                data["assignfeedbackcomments_editor"] = {"text": "".join(texts), "format": 1}
+            if self.takes_pages:
+                others = [it for it in _files({"plugins": plugins}) if not is_page(it.name)]
+                files = {f"/{file.name}": self.download(file) for file in others}
+                data["files_filemanager"] = self._call.draft_of(
+                    files | {f"/{page.name}": page.content}
+                )
+            state = _state(status) if self._settings["markingworkflow"] else ""
+        with self.connection.once():  # A save may open a new attempt.
+            self._call(
+                "mod_assign_save_grade",
+                assignmentid=self._id,
+                userid=member.id,
+                grade=f"{score:.2f}",
+                attemptnumber=-1,
+                addattempt=0,
+                workflowstate=state,
+                applytoall=0,
+                plugindata=data,
+            )
+
+    def _status(self, id: str) -> _Row:
+        return self._call("mod_assign_get_submission_status", assignid=self._id, userid=id)
+
+
+def _state(status: _Row) -> str:
+    return status["lastattempt"]["gradingstatus"]
+
+
+def _earlier(status: _Row) -> list[_Row]:
+    """The attempts before the latest, the newest first."""
+    return sorted(status.get("previousattempts", []), key=lambda it: -it["attemptnumber"])
+
+
+def _files(row: _Row) -> list[RemoteFile]:
+    """Those of a submission, or of feedback. Online text counts where there is no file."""
+    plugins = {plugin["type"]: plugin for plugin in row.get("plugins", [])}
+    files = [
+        RemoteFile(
+            f"{it['filepath']}{it['filename']}".lstrip("/"),
+            f"{row.get('id')} {it['timemodified']}",
+            it["filesize"],
+            it["fileurl"],
+        )
+        for area in plugins.get("file", {}).get("fileareas", [])
+        for it in area.get("files", [])
+    ]
+    text = "".join(it["text"] for it in plugins.get("onlinetext", {}).get("editorfields", []))
+    return files or ([typed_file("onlinetext.html", text)] if text else [])

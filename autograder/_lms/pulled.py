@@ -1,0 +1,80 @@
+"""The folder that `pull` makes: a folder for each piece of work, and a record of the class."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import TypedDict
+
+from .._errors import UserError
+from .._store.folder import read_json
+from .._store.lms import Link, Standing
+from .._submissions.attempts import Attempt, Author
+from .._submissions.submission import SubmittedFile
+from .systems import SERVICES
+
+RECORD = "autograder-pull.json"
+
+
+class PulledStudent(TypedDict):
+    id: str
+    name: str
+    aliases: dict[str, str]
+    standing: Standing
+    attempt: int
+    folder: str
+    """Empty without work. A team's members name the same one."""
+    fault: str
+    """Why the work could not be fetched."""
+
+
+class Pulled(TypedDict):
+    format: int
+    lms: Link
+    is_complete: bool
+    """False from the start of a pull until its end."""
+    students: list[PulledStudent]
+
+
+def read_pulled(path: Path) -> Pulled | None:
+    if not (path / RECORD).is_file():
+        return None
+    try:
+        pulled: Pulled = read_json(path / RECORD)
+        is_whole = pulled["lms"]["name"] in SERVICES and pulled["is_complete"]
+    except (UserError, KeyError, TypeError):
+        is_whole = False
+    if not is_whole:
+        raise UserError(f"The pull into {path} did not finish. Run `autograder pull` again.")
+    return pulled
+
+
+def one_pulled(paths: Sequence[Path]) -> Pulled | None:
+    found = {path.resolve(): pulled for path in paths if (pulled := read_pulled(path))}
+    if len(found) > 1:
+        raise UserError(
+            f"{' and '.join(map(str, found))} were each pulled. Grade each into its own --out."
+        )
+    return next(iter(found.values()), None)
+
+
+def pulled_attempts(pulled: Pulled, files: list[SubmittedFile]) -> list[Attempt]:
+    """The folders of earlier attempts stay, but the record no longer names them."""
+    by_folder = defaultdict(list)
+    for file in files:
+        folder, _, inner = file.name.partition("/")
+        by_folder[folder].append(replace(file, name=inner))
+    source = SERVICES[pulled["lms"]["name"]].id_kind
+    attempts: dict[str, Attempt] = {}
+    for student in pulled["students"]:
+        if folder := student["folder"]:
+            if folder not in attempts:
+                time = datetime.fromisoformat(student["standing"]["time"])
+                attempts[folder] = Attempt(folder, [], by_folder[folder], time, student["attempt"])
+                # With a file missing, the rest could earn a wrong grade.
+                if student["fault"]:
+                    attempts[folder].files, attempts[folder].notes = [], [student["fault"]]
+            author = Author(source, student["id"], "", student["name"], student["aliases"])
+            attempts[folder].authors.append(author)
+    return list(attempts.values())

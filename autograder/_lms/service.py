@@ -1,0 +1,129 @@
+"""What `pull` and `push` need of an LMS's web service."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from urllib.parse import SplitResult
+
+from .._errors import UserError
+from .._store.lms import Standing
+
+if TYPE_CHECKING:
+    from .connection import Connection
+
+_PAGE_NAME = re.compile(r"feedback-[0-9a-f]{12}\.html")
+
+
+class Refused(UserError):
+    """One request failed. Those about other students may still work."""
+
+
+class Hiccup(Refused):
+    """A request got no proper answer, so it may or may not have taken effect."""
+
+
+class RemoteFile(NamedTuple):
+    name: str
+    stamp: str
+    """It changes whenever the contents do."""
+    size: int
+    url: str = ""
+    text: str = ""
+    """The contents, where the student typed them into the LMS."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """A student of the course, with the attempt that counts."""
+
+    id: str
+    name: str
+    aliases: dict[str, str]
+    standing: Standing
+    attempt: int = 0
+    files: list[RemoteFile] = field(default_factory=list)
+    graded_with: str = ""
+    """The group to all of whom the LMS gives any grade that one of them gets."""
+
+
+class Page(NamedTuple):
+    name: str
+    """It holds a digest, so the LMS's list of files tells whether the page is there."""
+    content: bytes
+
+
+def page_name(digest: str) -> str:
+    return f"feedback-{digest[:12]}.html"
+
+
+def is_page(name: str) -> bool:
+    return _PAGE_NAME.fullmatch(name) is not None
+
+
+@dataclass(frozen=True)
+class Posted:
+    """What the LMS holds for one student."""
+
+    score: float | None
+    """As it was entered, before any late penalty of the LMS's own."""
+    pages: list[str]
+    """The names of the feedback pages that `push` has sent."""
+    is_visible: bool | None
+    """Whether the student would see a change at once, if the LMS tells."""
+    why_closed: str = ""
+    has_unread_feedback: bool = False
+    """Whether somebody has saved feedback that the service does not show."""
+    is_by_us: bool = False
+    """Whether this token's owner saved that."""
+
+
+class WebService(ABC):
+    """One assignment. Its methods raise `UserError`, and several threads may call them."""
+
+    title: ClassVar[str]
+    id_kind: ClassVar[str]
+    """The key of a member's id among their aliases. It is the same in every assignment."""
+    token_variable: ClassVar[str]
+    token_help: ClassVar[str]
+    example_url: ClassVar[str]
+    takes_extra_credit: ClassVar[bool] = True
+
+    name: str
+    maximum: float
+    takes_pages: bool = True
+    why_no_grades: str = ""
+    """Why the assignment takes no points from `push`."""
+    to_show: str = ""
+    """What staff do to show grades that are hidden."""
+
+    def __init__(self, url: str, connection: "Connection") -> None:
+        self.url, self.connection = url, connection
+        self.left_out: list[str] = []
+        """After `members`: who is listed, and is no student."""
+        self.cautions: list[str] = []
+        """What staff should know before they push."""
+
+    @staticmethod
+    @abstractmethod
+    def address(url: SplitResult) -> str:
+        """The assignment's own address, if this is one of its pages. Otherwise it is empty."""
+
+    @abstractmethod
+    def members(self) -> list[Member]: ...
+
+    @abstractmethod
+    def download(self, file: RemoteFile) -> bytes: ...
+
+    @abstractmethod
+    def posted(self, member: Member, page: Page, *, is_fresh: bool) -> Posted:
+        """Unless `is_fresh`, it may tell what held when `members` was called."""
+
+    @abstractmethod
+    def send(self, member: Member, score: float, page: Page) -> None:
+        """Change what the last `posted` found into this score and this one page."""
+
+    def refused_token(self) -> UserError:
+        return UserError(
+            f"{self.title} does not accept the token. It may have expired. {self.token_help}"
+        )
