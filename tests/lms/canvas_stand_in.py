@@ -118,6 +118,9 @@ class Canvas(StandIn):
     def expire_token(self):
         self._is_expired = True
 
+    def renew_token(self):
+        self._is_expired = False
+
     def excuse(self, id):
         row = self._row(id)
         row.excused, row.grader_id, row.graded_at = True, TEACHER.id, NOW

@@ -179,6 +179,9 @@ class Moodle(StandIn):
     def expire_token(self):
         self._token_state = "accessexception"
 
+    def renew_token(self):
+        self._token_state = "valid"
+
     def action(self, server):
         function = request.values.get("wsfunction", "")
         if server == "storage" or "/pluginfile.php" in request.path:
