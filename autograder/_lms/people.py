@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._sheets import Sheet, fold, heading, read_sheet, without_zeros
+from .._submissions.attempts import ANONYMOUS
 from .systems import LASTING_IDS, OWN_IDS, SHEETS
 
 # A plain `id` may be any of the others. The order is that of trust.
@@ -62,6 +63,8 @@ def read_people(path: Path) -> tuple[Sheet, str, list[Person]]:
 
 
 def identifiers(aliases: dict[str, str], own_id: str = "") -> Identifiers:
+    if ANONYMOUS in aliases:
+        own_id = ""  # It may be all digits, and so look like a user's.
     pairs = [(kind, value) for kind, value in aliases.items() if kind in _KINDS]
     if own_id and own_id not in (aliases.get(kind) for kind in OWN_IDS):
         pairs.append(("id", own_id))

@@ -46,6 +46,13 @@ Student,ID,SIS User ID,SIS Login ID,Section,HW10 (8810),HW1 (8801),Current Score
 "Sample, Di",4,,dsample,Lab A,,{},
 "Student, Test",9999,,,Lab A,,,
 """
+UPLOAD = """\
+Student,ID,SIS User ID,SIS Login ID,Section,HW1 (8801)
+,,,,,Manual Posting
+    Points Possible,,,,,10.00
+"Sample, Ida",1,S0042,isample,Lab A,8.50
+"Sample, Di",4,,dsample,Lab A,0.00
+"""
 IDA = grade("1", 8.5, canvas="1")
 
 
@@ -57,11 +64,11 @@ IDA = grade("1", 8.5, canvas="1")
         lambda text: re.sub(",(?! [A-Z])", ";", text).replace('"', "").replace(".", ","),
     ],
 )
-def test_canvas_changes_only_the_scores(export, dialect):
+def test_canvas_gets_only_the_new_scores(export, dialect):
     grades = [IDA, grade("2", 5, canvas="2"), grade("3", None, canvas="3")]
     grades += [grade("dsample", 0), grade("zed", 7)]
     text, said = export("canvas", dialect(CANVAS.format("1.00", "")), *grades)
-    assert text == dialect(CANVAS.format("8.50", "0.00"))
+    assert text == dialect(UPLOAD)
     assert "for 2 of 5 students" in said
     assert "Excused; left as they were (1): 2" in said
     assert "Need review; left as they were (1): 3" in said
@@ -86,7 +93,7 @@ def small(*titles, maximum=10):
 )
 def test_the_column_is_found(export, title, column):
     text, _ = export("canvas", small("HW10 (5)", "HW1.5 (6)", title), IDA, column=column)
-    assert text.endswith("S,I,1,,,8.50\n")
+    assert text.endswith("S,I,1,8.50\n")
 
 
 @pytest.mark.parametrize(
@@ -95,6 +102,7 @@ def test_the_column_is_found(export, title, column):
         ("canvas", small("HW10 (5)"), "no column.*--column.*HW10"),
         ("canvas", small("HW1 quiz (5)", "HW1 code (6)"), "several columns"),
         ("canvas", small("HW1 (5)").replace("I,1", "I,2"), "No student"),
+        ("canvas", small("HW1 (5)").replace("I,1,", "I,1,EX"), "nobody gets a score"),
         ("moodle", small("HW1 (5)"), "not Moodle's"),
     ],
 )
@@ -102,6 +110,15 @@ def test_refusals_write_nothing(export, tmp_path, lms, text, words):
     with pytest.raises(UserError, match=words):
         export(lms, text, IDA)
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_an_anonymous_download_is_not_matched_with_users(export):
+    with pytest.raises(UserError, match="was anonymous"):
+        export(
+            "canvas",
+            small("HW1 (5)").replace("I,1", "I,42175"),
+            grade("42175", 5, anonymous="42175"),
+        )
 
 
 def test_another_maximum_scales_the_scores(export):
@@ -146,7 +163,7 @@ def test_feedback_zip_is_named_for_handing_back(tmp_path):
     (tmp_path / "feedback").mkdir()
     for id in ("5", "a", "gone"):
         (tmp_path / f"feedback/{id}.html").write_text(id)
-    write_feedback_zip(book, ResultsFolder(tmp_path))
+    write_feedback_zip(book, ResultsFolder(tmp_path), None)
     with zipfile.ZipFile(tmp_path / "feedback.zip") as archive:
         assert {name: archive.read(name) for name in archive.namelist()} == {
             "Zoë O Test_5_assignsubmission_file_feedback.html": b"5",

@@ -86,7 +86,7 @@ class StandIn:
             server.server_close()
 
     def _app(self, name):
-        app = Flask(name)
+        app = Flask(__name__)
 
         @app.before_request
         def note():

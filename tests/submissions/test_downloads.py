@@ -67,6 +67,37 @@ def test_canvas(download):
     assert "stray.ipynb" in notes
 
 
+def test_anonymous_canvas(download):
+    students, files, notes = download(
+        [
+            "anon_x7KpQ_990311_hw2.ipynb",
+            "anon_x7KpQ_990312_1_2_helpers.py",
+            "LATE_anon_42175_990313_hw2.ipynb",
+            "anon_X7kpq_text.html",
+        ]
+    )
+    assert sorted(files.values()) == [["1_2_helpers.py", "hw2.ipynb"], ["hw2.ipynb"], ["text.html"]]
+    assert [id for id, it in students.items() if it["late_flag"]] == ["42175"]
+    assert not notes and not any("canvas" in it["aliases"] for it in students.values())
+
+
+def test_canvas_quiz(download):
+    students, files, _ = download(
+        [
+            "sample_ida4217_question_88_990311_hw2.ipynb",
+            "sample_ida4217_question_89_990312_helpers.py",
+            "_4218_question_88_990313_hw_2_3_final.ipynb",
+            "testbo_4219_990314_hw2_question_1_2_a.ipynb",
+        ]
+    )
+    assert files == {
+        "4217": ["helpers.py", "hw2.ipynb"],
+        "4218": ["hw_2_3_final.ipynb"],
+        "4219": ["hw2_question_1_2_a.ipynb"],
+    }
+    assert students["4217"]["aliases"] == {"canvas": "4217"}
+
+
 def test_moodle(download):
     students, files, _ = download(
         [

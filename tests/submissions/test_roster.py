@@ -3,7 +3,7 @@
 import pytest
 
 from autograder._errors import UserError
-from autograder._lms.roster import merge_class
+from autograder._lms.roster import merge_class, read_roster
 
 
 def student(id, **aliases):
@@ -16,9 +16,9 @@ def merge(tmp_path):
     def run(collected, text, known=()):
         path = tmp_path / "roster.csv"
         path.write_text(text, encoding="utf-8")
-        first, _ = merge_class(list(known), collected, path)
-        assert merge_class(first, collected, path)[0] == first
-        assert merge_class(first, collected, None)[0] == first
+        first, _ = merge_class(list(known), collected, [read_roster(path)])
+        assert merge_class(first, collected, [read_roster(path)])[0] == first
+        assert merge_class(first, collected, [])[0] == first
         return first
 
     return run
@@ -57,7 +57,7 @@ def test_canvas_sheet_joins_on_the_user_id(merge):
 
 def test_a_straggler_replaces_their_missing_entry(merge):
     known = merge([student("4218", canvas="4218")], CANVAS)
-    students, _ = merge_class(known, [student("isample")], None)
+    students, _ = merge_class(known, [student("isample")], [])
     assert summary(students) == [("4218", "Test, Bo", True), ("isample", "Sample, Ida", True)]
     assert students[1]["aliases"]["canvas"] == "4217"
 
@@ -79,12 +79,12 @@ def test_lost_zeros_are_not_guessed_between_two_students(merge):
 
 def test_a_bare_file_keeps_the_time_of_the_download():
     earlier = student("5", brightspace="5") | {"submitted_at": "2031-02-03T21:05:00"}
-    assert merge_class([earlier], [student("5")], None)[0] == [earlier]
+    assert merge_class([earlier], [student("5")], [])[0] == [earlier]
 
 
 def test_numbers_from_two_systems_are_two_people():
     with pytest.raises(UserError, match="may not be"):
-        merge_class([student("5", canvas="5")], [student("5", moodle="5")], None)
+        merge_class([student("5", canvas="5")], [student("5", moodle="5")], [])
 
 
 @pytest.mark.parametrize(
