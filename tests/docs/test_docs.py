@@ -12,6 +12,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from lms.canvas_stand_in import Canvas
+from lms.stand_in import DUE, Person
 from marking_app import App
 from otter_courses import assign
 from support import (
@@ -83,6 +85,7 @@ def test_every_page_with_commands_or_code_has_a_test_here():
         "README",
         "instructor",
         "ta",
+        "lms",
         "performance",
         "authoring",
         "student",
@@ -132,12 +135,26 @@ def test_ta(desk):
     follow([first, mark], desk)
     marks, extensions = blocks("docs/sheets.md", "csv")
     write_files(desk / "graded", {"marks.csv": marks, "extensions.csv": extensions})
-    follow(rest[:1], desk)
-    canvas, moodle = rest[1].splitlines()
+    follow(rest, desk)
+    canvas, moodle = (
+        f"{it} --allow-unmarked" for it in blocks("docs/lms.md", "sh")[1].splitlines()
+    )
     follow([canvas], desk)
     assert re.search(r"4217,98\.50?\s+Jo,4300,70", (desk / "upload.csv").read_text())
     follow([moodle], desk)
     assert "ida@example.edu,98.5" in (desk / "upload.csv").read_text()
+
+
+def test_lms(tmp_path):
+    *before, push = blocks("docs/lms.md", "sh")[0].splitlines(keepends=True)
+    with Canvas([Person(4217, "Synthetic Ida")]) as canvas:
+        canvas.hand_in(4217, {"hw2.ipynb": handout()}, DUE)
+        variables = {"ASSIGNMENT_URL": canvas.url, "CANVAS_TOKEN": canvas.token}
+        follow(before, tmp_path, **variables)
+        marks = "student,question,points,comment\n4217,written_loss,8,"
+        write_files(tmp_path, {"graded/marks.csv": marks})
+        follow([f"echo y | {push}"], tmp_path, **variables)
+        assert canvas.grade_of(4217) == 98
 
 
 def test_otter(tmp_path):
