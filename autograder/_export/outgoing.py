@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from .._errors import UserError
 from .._gradebook.matters import open_matters
@@ -54,14 +55,15 @@ class Outgoing:
         return ""
 
     def _has_changed(self, grade: Grade, known: Standing, now: Standing) -> bool:
-        if not now:
-            return False
-        if "time" in known and "time" in now and len(known["time"]) != len(now["time"]):
-            return (
-                False  # A sheet's times have no zone, so they cannot be held against pulled ones.
+        if now.keys() <= {"team"}:
+            return False  # This sheet does not tell.
+        if "lms" in grade.student or not grade.student["handed_in"]:
+            times = (datetime.fromisoformat(it["time"]) for it in (known, now) if "time" in it)
+            # A sheet's times have no zone, so they cannot be held against pulled ones.
+            is_comparable = len({time.tzinfo is None for time in times}) < 2
+            return is_comparable and any(
+                (known.get(k) or 0) != (now.get(k) or 0) for k in _DECISIVE
             )
-        if "time" in known or not grade.student["handed_in"]:
-            return any((known.get(key) or 0) != (now.get(key) or 0) for key in _DECISIVE)
         is_uncounted = bool(now.get("seconds_late")) and not grade.lateness
         return is_uncounted and self.gradebook.record.get("late") is not None
 

@@ -171,8 +171,7 @@ def _going(
             outgoing.leave(f"New in the course. {outgoing.how_to_catch_up}", name)
         elif len(own) > 1:
             outgoing.leave("Graded under two ids. Enter one grade by hand", name)
-        # An empty standing tells something too: here, that the work has been withdrawn.
-        elif why := outgoing.why_held(own[0], member.standing or {"is_draft": False}):
+        elif why := outgoing.why_held(own[0], member.standing):
             outgoing.leave(why, name)
         else:
             if own[0].extension and member.standing.get("is_charged"):

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from .._errors import UserError
 from .._gradebook.matters import counted
-from .._lms.service import Hiccup, Posted, Refused, WebService
+from .._lms.service import Hiccup, Posted, Refused, Streak, WebService
 from .._sheets import show_number
 from .._store.folder import ResultsFolder
 from .._store.lms import Link
@@ -12,7 +12,6 @@ from .._store.pushed import Pushed, read_pushed, write_pushed
 from .plan import Delivery, Plan, is_same
 
 _TRIES = 4
-_FAILURES_IN_A_ROW = 8
 
 
 def link_of(folder: ResultsFolder) -> Link:
@@ -41,16 +40,19 @@ def carry_out(plan: Plan, folder: ResultsFolder) -> str:
         groups[it.member.graded_with or (it.member.id,)].append(it)
     outcomes: list[tuple[Delivery, str]] = []
 
+    streak = Streak()
+
     def deliver(group: list[Delivery]) -> None:
         for it in group:
             try:
                 _deliver(service, it)
-                pushed[it.member.id] = _record(it, it.score)
-                outcomes.append((it, ""))
             except Refused as error:
                 outcomes.append((it, str(error)))
-            if sum(bool(why) for _, why in outcomes[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW:
-                raise UserError(f"It stopped, since {_FAILURES_IN_A_ROW} in a row failed.")
+                streak.note(error)
+            else:
+                pushed[it.member.id] = _record(it, it.score)
+                outcomes.append((it, ""))
+                streak.note(None)
 
     stop = []
     try:
@@ -73,7 +75,7 @@ def _record(delivery: Delivery, *scores: float | None) -> Pushed:
 
 def _deliver(service: WebService, delivery: Delivery) -> None:
     member, page = delivery.member, delivery.page
-    fault, sent = "", 0
+    fault, is_sent = "", False
     for tries in range(_TRIES + 1):
         posted = service.posted(member, page, is_fresh=True)
         if delivery.is_done(posted, service.takes_pages):
@@ -81,13 +83,15 @@ def _deliver(service: WebService, delivery: Delivery) -> None:
         if posted.why_closed or not (
             delivery.has_score(posted) or is_same(posted.score, delivery.before.score)
         ):
-            raise Refused(f"Left as it is, since it is not as expected: {_held(posted)}.")
-        # A second round can remove a comment that arrived late, after a timeout.
-        if tries == _TRIES or sent > delivery.has_score(posted):
+            raise Refused(
+                f"It changed in {service.title} just now, and is left so: {_held(posted)}."
+            )
+        # After a timeout, a comment may arrive late. Only then does another round help.
+        if tries == _TRIES or (is_sent and len(posted.pages) < 2):
             break
         try:
             service.send(member, delivery.score, page)
-            fault, sent = "", sent + 1
+            fault, is_sent = "", True
         except Hiccup as error:
             fault = str(error)
             service.connection.pause(tries)

@@ -30,7 +30,7 @@ _LONGEST_WAIT = 120
 class Connection(requests.Session):
     def __init__(self, url: str, token: str, console: Console) -> None:
         super().__init__()
-        if not re.fullmatch(r"[\w~.-]+", token, re.ASCII):
+        if not re.fullmatch(r"[!#-&(-~]+", token):
             raise UserError("That is not a token. Paste it alone, with no spaces or quotes.")
         self.token, self._console = token, console
         self.auth = lambda request: request  # Otherwise a .netrc would take the token's place.
@@ -77,7 +77,8 @@ class _Adapter(HTTPAdapter):
 
     def __init__(self, url: str, token: str) -> None:
         super().__init__()
-        self._origin, self._token = _origin(url), token
+        self._origin = _origin(url)
+        self._token = re.compile(rf"(?<!\w){re.escape(token)}(?!\w)")
         self._has_answered = False
         self.local, self.stopped = threading.local(), threading.Event()
 
@@ -126,8 +127,8 @@ class _Adapter(HTTPAdapter):
             return
         request.headers.pop("Authorization", None)
         body = request.body or b""
-        body = body.encode() if isinstance(body, str) else body
-        if self._token in unquote_plus(request.url) or self._token.encode() in body:
+        text = f"{request.url} {body if isinstance(body, str) else body.decode('latin-1')}"
+        if self._token.search(text) or self._token.search(unquote_plus(text)):
             raise UserError(
                 f"The LMS leads on to {_origin(request.url)}, where the token is not sent. "
                 "Check the assignment's address."

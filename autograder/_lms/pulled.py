@@ -71,7 +71,9 @@ def pulled_attempts(pulled: Pulled, files: list[SubmittedFile]) -> list[Attempt]
         if folder := student["folder"]:
             if folder not in attempts:
                 time = datetime.fromisoformat(student["standing"]["time"])
-                attempts[folder] = Attempt(folder, [], by_folder[folder], time, student["attempt"])
+                attempts[folder] = Attempt(
+                    folder, [], by_folder[folder], time, student["attempt"], is_current=True
+                )
                 # With a file missing, the rest could earn a wrong grade.
                 if student["fault"]:
                     attempts[folder].files, attempts[folder].notes = [], [student["fault"]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,9 +83,17 @@ def _carry_over(earlier: Student, student: Student) -> None:
 
 
 def _take_standing(source: Student, student: Student) -> None:
-    """An older list never replaces what a newer one said."""
-    if "lms" in source and source["lms"].get("time", "") >= student.get("lms", {}).get("time", ""):
-        student["lms"] = source["lms"]
+    """An older sheet never replaces what a newer one said. Only a pulled time has a zone."""
+    if "lms" not in source:
+        return
+    new, old = source["lms"], student.get("lms", {})
+    is_pulled = "time" in new and datetime.fromisoformat(new["time"]).tzinfo is not None
+    if (
+        is_pulled
+        or new.get("team") != old.get("team")
+        or new.get("time", "") >= old.get("time", "")
+    ):
+        student["lms"] = new
 
 
 def _identifiers(students: list[Student]) -> list[Identifiers]:

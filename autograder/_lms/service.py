@@ -12,6 +12,7 @@ from .._store.lms import Standing
 if TYPE_CHECKING:
     from .connection import Connection
 
+_FAILURES_IN_A_ROW = 8
 _PAGE_NAME = re.compile(r"feedback-[0-9a-f]{12}\.html")
 
 
@@ -21,6 +22,18 @@ class Refused(UserError):
 
 class Hiccup(Refused):
     """A request got no proper answer, so it may or may not have taken effect."""
+
+
+class Streak:
+    """Ends a run in which nothing works any more, as each failure takes its time."""
+
+    def __init__(self) -> None:
+        self._length = 0
+
+    def note(self, failure: Refused | None) -> None:
+        self._length = self._length + 1 if failure else 0
+        if self._length >= _FAILURES_IN_A_ROW:
+            raise UserError(f"It stopped after {_FAILURES_IN_A_ROW} failures in a row. {failure}")
 
 
 class RemoteFile(NamedTuple):

@@ -63,7 +63,7 @@ def grade_class(
         known = earlier["students"] if earlier else []
         students, roster_notes = merge_class(known, intake.students, enrolment.rosters)
         record = class_record(homework, students, intake, [*intake.notes, *notes, *roster_notes])
-        record["notes"] += notes_on_times(record)
+        record["notes"] += [*enrolment.notes, *notes_on_times(record)]
         if enrolment.link:
             record["lms"] = enrolment.link
         for id, files in intake.files.items():

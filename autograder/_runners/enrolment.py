@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .._errors import UserError
 from .._gradebook.marks import drop_empty_rows, read_rows
-from .._lms.pulled import one_pulled
+from .._lms.pulled import Pulled, one_pulled
 from .._lms.roster import Roster, pulled_roster, read_roster
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
@@ -23,6 +23,7 @@ from .._submissions.listing import some
 class Enrolment:
     link: Link | None
     rosters: list[Roster]
+    notes: list[str]
 
 
 def enrol(
@@ -51,7 +52,17 @@ def enrol(
     name_members(attempts, listed or (earlier["students"] if earlier else []))
     if earlier and any(attempt.team_id for attempt in attempts):
         _forget_teams(attempts, folder, earlier)
-    return Enrolment(link, rosters)
+    return Enrolment(link, rosters, _withdrawn(pulled, earlier) if pulled and earlier else [])
+
+
+def _withdrawn(pulled: Pulled, earlier: ClassRecord) -> list[str]:
+    had = {it["id"] for it in earlier["students"] if "time" in it.get("lms", {})}
+    ids = [it["id"] for it in pulled["students"] if not it["folder"] and it["id"] in had]
+    note = (
+        f"The LMS no longer has the work of {some(ids, 30)}. What was pulled before still counts "
+        "here, but `push` sends its grade only with --as-graded."
+    )
+    return [note] if ids else []
 
 
 def notes_on_times(record: ClassRecord) -> list[str]:

@@ -82,7 +82,7 @@ def take_in(
 def _replaces(new: Attempt, old: CountingAttempt, keys_at_its_path: set[str]) -> bool:
     source = new.authors[0].source
     if old["lms"] in (source, "") and new.order and old["order"] and new.order != old["order"]:
-        return new.order > old["order"]
+        return new.is_current or new.order > old["order"]
     if new.digest in old["earlier"]:
         # It is the same download again, unless its file has changed back or staff have named it.
         return new.key not in keys_at_its_path and (bool(keys_at_its_path) or source == LOOSE)
@@ -98,9 +98,8 @@ def _updated(old: CountingAttempt | None, new: Attempt, others: list[Attempt]) -
     # A stand-in takes the place of the LMS's copy, but not of one that comes after it.
     is_old_stand_in = stands_in and new.digest == counting["digest"]
     for each in [new] if is_old_stand_in else [*others, new]:
-        if (lms := each.authors[0].source) not in (PLAIN, LOOSE) and each.order >= counting[
-            "order"
-        ]:
+        is_latest = each.is_current or each.order >= counting["order"]
+        if (lms := each.authors[0].source) not in (PLAIN, LOOSE) and is_latest:
             is_known = each.order or (each.digest in digests and counting["saved"])
             saved = counting["saved"] if is_known else each.download[0]
             counting |= {"lms": lms, "order": each.order, "saved": saved}

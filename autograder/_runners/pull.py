@@ -4,6 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from rich.console import Console
@@ -13,7 +14,7 @@ from .._gradebook.mark_memory import digest
 from .._gradebook.matters import counted
 from .._lms.connect import connected
 from .._lms.pulled import RECORD, Pulled, PulledStudent
-from .._lms.service import Member, Refused, RemoteFile, WebService
+from .._lms.service import Hiccup, Member, Refused, RemoteFile, Streak, WebService
 from .._settings import MEGABYTE, Limits
 from .._sheets import fold
 from .._store.folder import held_alone, read_json, write_json, write_whole
@@ -51,9 +52,8 @@ def pull(link: Link, token: str, out: Path, console: Console) -> None:
             work = {folders[member.id]: member.files for member in members if member.files}
             new = {name: list(_missing(out / name, files)) for name, files in work.items()}
             new = {name: files for name, files in new.items() if files}
-            said = service.connection.each(
-                "Fetching", lambda files: _fetch(service, files), list(new.values())
-            )
+            fetch = partial(_fetch, service, Streak())
+            said = service.connection.each("Fetching", fetch, list(new.values()))
             faults = {name: fault for name, fault in zip(new, said, strict=True) if fault}
             students = [_student(it, service, folders.get(it.id, ""), faults) for it in members]
             write_json(out / RECORD, pulled | {"is_complete": True, "students": students})
@@ -104,7 +104,7 @@ def _safe(name: str) -> str:
     return path.stem.encode()[:150].decode(errors="ignore") + path.suffix[:12]
 
 
-def _fetch(service: WebService, files: list[tuple[Path, RemoteFile]]) -> str:
+def _fetch(service: WebService, streak: Streak, files: list[tuple[Path, RemoteFile]]) -> str:
     """Returns why one submission's files could not all be fetched, or ""."""
     most = Limits().unpacked_mb
     if sum(file.size for _, file in files) > most * MEGABYTE:
@@ -113,7 +113,10 @@ def _fetch(service: WebService, files: list[tuple[Path, RemoteFile]]) -> str:
         try:
             content = service.download(file) if file.url else file.text.encode(errors="replace")
         except Refused as error:
+            # A file that is simply gone must not keep the class from being graded.
+            streak.note(error if isinstance(error, Hiccup) else None)
             return f"{path.name} could not be fetched. {error}"
+        streak.note(None)
         write_whole(path, content)
     return ""
 

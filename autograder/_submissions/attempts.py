@@ -47,6 +47,8 @@ class Attempt:
     """When the download was saved, and its name: the last resort for telling which is later."""
     path: Path = Path()
     """The path on the command line that holds it."""
+    is_current: bool = False
+    """Whether the LMS says that it counts, even if it is earlier: a student may change teams."""
     team_id: str = ""
     """The id under which the download has it, where a sheet has since named its authors."""
 

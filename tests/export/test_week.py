@@ -86,12 +86,9 @@ def test_the_week(desk):
     files["synthetic_4239_990039_hw2.ipynb"] = '{"cells": ['
     desk.download("submissions.zip", files)
 
-    def gradebook(cells):
-        rows = [f'"Synthetic, {id}",{id},Lab,7.00,{cells.get(id, "")}\n' for id in [*ids, "4240"]]
-        head = "Student,ID,Section,HW20 (1),HW2 (2)\n    Points Possible,,,10.00,100.00\n"
-        return head + "".join(rows)
-
-    desk.append("gradebook.csv", gradebook({}))
+    rows = [f'"Synthetic, {id}",{id},Lab,7.00,\n' for id in [*ids, "4240"]]
+    head = "Student,ID,Section,HW20 (1),HW2 (2)\n    Points Possible,,,10.00,100.00\n"
+    desk.append("gradebook.csv", head + "".join(rows))
     grade = "grade hw2 submissions.zip --out graded"
     export = "export canvas graded --sheet gradebook.csv --out upload.csv"
 
@@ -139,8 +136,11 @@ def test_the_week(desk):
     assert (desk.path / "graded/marks.csv").read_bytes() == typed
 
     said = desk.run(export)
-    cells = {id: f"{final:.2f}" for id, final in finals().items()}
-    assert (desk.path / "upload.csv").read_text() == gradebook(cells)
+    assert (desk.path / "upload.csv").read_text().splitlines() == [
+        "Student,ID,Section,HW2 (2)",
+        "    Points Possible,,,100.00",
+        *(f'"Synthetic, {id}",{id},Lab,{final:.2f}' for id, final in finals().items()),
+    ]
     assert "Need review; left as they were (1): 4239" in said
     assert "Handed in nothing; left as they were (1): 4240" in said
     with zipfile.ZipFile(desk.path / "graded/feedback.zip") as archive:

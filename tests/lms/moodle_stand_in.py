@@ -29,6 +29,7 @@ ERRORS = {
         "core\\exception\\moodle_exception",
         "This user does not match filters and table preferences!",
     ),
+    "notingroup": ("core\\exception\\moodle_exception", "You need to be part of a group"),
     "missingparam": ("", "A required parameter (token) was missing"),
     "filenotfound": ("", "Sorry, the requested file could not be found"),
 }
@@ -46,6 +47,7 @@ COURSES = {"courseids?": [INT], "capabilities?": [RAW], "includenotenrolledcours
 FUNCTIONS = {
     "core_webservice_get_site_info": {"serviceshortnames?": [RAW]},
     "core_course_get_course_module": {"cmid": INT},
+    "core_group_get_activity_allowed_groups": {"cmid": INT, "userid?": INT},
     "gradereport_user_get_grade_items": {"courseid": INT, "userid?": INT, "groupid?": INT},
     "mod_assign_get_assignments": COURSES,
     "mod_assign_list_participants": {"assignid": INT, "groupid": INT, "filter": RAW}
@@ -123,13 +125,15 @@ class Moodle(StandIn):
     reopen_method: str = "manual"
     """Or "automatic", or "untilpass" with half of the points to pass."""
     max_attempts: int = -1
+    own_groups: tuple[str, ...] = ()
+    """With any, the groups are separate, and the token's owner is in only these."""
     filtered_out: set[int] = field(default_factory=set)
     """Those whom the filters that the teacher last set on the grading table leave out."""
 
     def __post_init__(self):
         self._ids, self._token_state = itertools.count(90001), "valid"
         self._submissions, self._grades, self._flags, self._drafts = {}, {}, {}, {}
-        self._gradebook, self._locked, self._stored = {}, set(), {}
+        self._gradebook, self._locked, self._stored, self._groups = {}, set(), {}, {}
 
     @property
     def url(self):
@@ -279,9 +283,8 @@ class Moodle(StandIn):
         return 81999 - self.people.index(self._person(id))
 
     def _group(self, id):
-        names = list(dict.fromkeys(person.group for person in self.people))
         name = next((person.group for person in self.people if person.id == id), "")
-        return 82001 + names.index(name) if name else 0
+        return self._groups.setdefault(name, 82001 + len(self._groups)) if name else 0
 
     def _owner(self, id):
         return (0, self._group(id)) if self.is_team else (id, 0)
@@ -407,12 +410,18 @@ class Moodle(StandIn):
 
     def _get_course_module(self, cmid):
         _require(cmid == CMID, "invalidrecord")
-        module = {"id": CMID, "course": COURSE, "module": 1, "name": self.title, "groupmode": 0}
+        module = {"id": CMID, "course": COURSE, "module": 1, "name": self.title}
+        module["groupmode"] = int(bool(self.own_groups))
         module |= {"modname": "assign", "instance": ASSIGN, "groupingid": 0, "completion": 0}
         if self.is_editing_teacher:
             module |= {"grade": self.points, "visible": 1, "advancedgrading": []}
             module["advancedgrading"].append({"area": "submissions", "method": None})
         return {"cm": module, "warnings": []}
+
+    def _get_activity_allowed_groups(self, cmid):
+        ids = {self._group(p.id): p.group for p in self.people if p.group in self.own_groups}
+        groups = [{"id": id, "name": name} for id, name in ids.items()]
+        return {"groups": groups, "canaccessallgroups": False, "warnings": []}
 
     def _get_assignments(self, courseids=(COURSE,), **_):
         plugins = [("assignsubmission", "file")]
@@ -436,7 +445,8 @@ class Moodle(StandIn):
         return {"courses": courses, "warnings": warnings}
 
     def _list_participants(self, groupid, filter, skip=0, limit=0, onlyids=0, tablesort=0, **_):
-        rows = []
+        rows, allowed = [], self._get_activity_allowed_groups(CMID)["groups"]
+        _require(not self.own_groups or groupid in [it["id"] for it in allowed], "notingroup")
         for person in sorted(self.people, key=lambda p: (p.name.split()[::-1], p.id)):
             row = self._show_participant(person)
             row["recordid"] = self._number(person.id) if self.is_anonymous else -1

@@ -11,7 +11,7 @@ from flask import redirect
 from lms.canvas_stand_in import Canvas
 from lms.course import BOTH, EARLY, LATE, course_in, graded_in
 from lms.moodle_stand_in import Moodle
-from lms.stand_in import DUE
+from lms.stand_in import DUE, Person
 from rich.console import Console
 from support import COMMAND
 from ta_desk import RIGHT, work
@@ -19,6 +19,7 @@ from ta_desk import RIGHT, work
 from autograder._errors import UserError
 from autograder._lms import connection
 from autograder._lms.connect import connected, link_to
+from autograder._runners.pull import pull
 
 
 @pytest.mark.parametrize(
@@ -133,6 +134,36 @@ def test_moodles_drafts_and_empty_attempts(tmp_path):
         assert "Drafts that were never submitted" in course.push()
         assert course.in_the_lms() == {1: None, 2: 25}
         assert not any(call.has_token for call in course.lms.calls if call.server == "storage")
+
+
+def test_a_moodle_ta_gets_their_own_groups(tmp_path):
+    people = [Person(id, f"Synthetic {id}", name) for id, name in enumerate("ABC", 1)]
+    with graded_in(Moodle, tmp_path, people=people, own_groups=("A", "C")) as course:
+        course.push()
+        assert course.in_the_lms() == {1: 50, 2: None, 3: 0}
+
+
+def test_a_student_who_changes_teams_gets_that_teams_work(tmp_path):
+    people = [Person(id, f"Synthetic {id}", name) for id, name in enumerate("ABB", 1)]
+    with course_in(Moodle, tmp_path, people=people, is_team=True) as course:
+        course.hand_in(1, 5)
+        course.hand_in(2, 10, LATE)
+        course.pull_and_grade()
+        people[1].group, people[2].group = "A", "C"
+        assert "no longer has the work of 3" in course.pull_and_grade()
+        course.push()
+        assert course.in_the_lms() == {1: 25, 2: 25, 3: None}
+
+
+def test_a_pull_stops_when_nothing_comes_any_more(tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "_WAITS", (0,))
+    with course_in(Canvas, tmp_path, count=40) as course:
+        for id in range(1, 41):
+            course.hand_in(id)
+        course.lms.fail("download", lambda: ("", 503), times=1000)
+        with pytest.raises(UserError, match=r"8 failures in a row.*HTTP 503"):
+            pull(link_to(course.lms.url), course.lms.token, tmp_path / "d", Console(quiet=True))
+        assert course.lms.count("download") < 40
 
 
 def test_a_due_time_that_differs_from_the_policys_is_told(tmp_path):

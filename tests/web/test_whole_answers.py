@@ -233,8 +233,9 @@ def test_text_that_no_question_claims_is_shown(page):
 
 def test_feedback_that_travels_alone_has_no_broken_image(graded):
     pages = {path.stem: path.read_text() for path in (graded / "feedback").iterdir()}
-    assert not [name for name, html in pages.items() if "<img" in html]
-    assert pages["order"].count("[Picture]") == 2
+    embedded = '<img src="data:image/'
+    assert not [name for name, html in pages.items() if html.count("<img") > html.count(embedded)]
+    assert pages["order"].count(embedded) == 2
 
 
 def test_a_regrade_of_the_first_releases_notebooks_keeps_their_digests_and_adds_no_text(tmp_path):

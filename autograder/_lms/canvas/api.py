@@ -152,14 +152,14 @@ class Canvas(WebService):
         with self._errors():
             return Posted(
                 row.get("entered_score", row["score"]),
-                [name for _, name in _pages(row)],
+                [name for _, name in _pages(row, page)],
                 bool(row.get("posted_at")) or not self._settings.get("post_manually"),
                 "Excused" if row.get("excused") else "",
             )
 
     def send(self, member: Member, score: float, page: Page) -> None:
         row, path = self._rows[member.id], f"{self._path}/{member.id}"
-        pages = _pages(row)
+        pages = _pages(row, page)
         kept = next((id for id, name in pages if name == page.name), None)
         # Sent with a group's grade, a comment would land on another member. So each goes alone.
         if row.get("entered_score") != score or not row.get("grade_matches_current_submission"):
@@ -252,13 +252,16 @@ def _files(row: dict[str, Any]) -> list[RemoteFile]:
     return files or [typed_file("text.html", other)]
 
 
-def _pages(row: dict[str, Any]) -> list[tuple[int, str]]:
-    """The comments that `push` made, each with its page. A student may quote one, too."""
-    return [
-        (comment["id"], file["display_name"])
+def _pages(row: dict[str, Any], page: Page) -> list[tuple[int, str]]:
+    """The comments that `push` made, each with its page. One that staff reworded is never deleted."""
+    found = [
+        (comment["id"], file["display_name"], comment["comment"] == _COMMENT)
         for comment in row.get("submission_comments") or []
         for file in comment.get("attachments") or []
-        if comment["comment"] == _COMMENT
-        and comment.get("author_id") != row["user_id"]
-        and is_page(file["display_name"])
+        if comment.get("author_id") != row["user_id"] and is_page(file["display_name"])
     ]
+    pages = [(id, name) for id, name, is_unedited in found if is_unedited]
+    reworded = [
+        (id, name) for id, name, is_unedited in found if not is_unedited and name == page.name
+    ]
+    return [*reworded[:1], *pages]

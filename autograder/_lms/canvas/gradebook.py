@@ -8,6 +8,7 @@ from ..._sheets import Sheet, fold, to_number
 from ..._store.records import ClassRecord
 from ..system import GradeSheet
 
+_IDENTITY = ("id", "sis user id", "sis login id", "integration id", "root account", "section")
 _ASSIGNMENT_TITLE = re.compile(r"(.*?)\s*\((\d+)\)\s*", re.S)
 
 
@@ -55,9 +56,9 @@ def _words(text: str) -> str:
 
 def _upload(sheet: Sheet, at: int, filled: Sequence[int]) -> list[list[str]]:
     """Canvas posts every cell that differs, so an old one would undo a grade entered since."""
-    # It finds the columns of identity by their places, and the section is the last of them.
+    # It finds the columns of identity by their places, so all up to the last of them stay.
     own_id = sheet.column("id") or 0
-    columns = [*range(max(sheet.column("section") or 0, own_id) + 1), at]
+    columns = [*range(max(sheet.column(name) or 0 for name in _IDENTITY) + 1), at]
     # The rows of posting policies and of points possible have no id.
     rows = [sheet.header_index, *(row for row in sheet.body if not sheet.cell(row, own_id))]
     padded = (sheet.rows[row] + [""] * len(sheet.header) for row in [*rows, *filled])

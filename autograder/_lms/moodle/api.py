@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _PAGE = "/mod/assign/view.php"
 _STUDENTS_AT_ONCE = 100
+_SEPARATE_GROUPS = 1
 _ALIASES = {"sis": "idnumber", "login": "username", "email": "email"}
 _Row = dict[str, Any]
 
@@ -107,14 +108,22 @@ class Moodle(WebService):
             return self.connection.each("Reading the class", member, list(people.values()))
 
     def _participants(self) -> Iterator[_Row]:
-        everyone = {"assignid": self._id, "groupid": 0, "filter": "", "includeenrolments": 0}
-        for skip in itertools.count(0, _STUDENTS_AT_ONCE):
-            page = self._call(
-                "mod_assign_list_participants", **everyone, skip=skip, limit=_STUDENTS_AT_ONCE
-            )
-            if not page:
-                return
-            yield from page
+        for group in self._own_groups():
+            whom = {"assignid": self._id, "groupid": group, "filter": "", "includeenrolments": 0}
+            for skip in itertools.count(0, _STUDENTS_AT_ONCE):
+                page = self._call(
+                    "mod_assign_list_participants", **whom, skip=skip, limit=_STUDENTS_AT_ONCE
+                )
+                if not page:
+                    break
+                yield from page
+
+    def _own_groups(self) -> list[int]:
+        """Under separate groups, a TA may list only their own. The group 0 is everyone."""
+        if self._module["groupmode"] != _SEPARATE_GROUPS:
+            return [0]
+        allowed = self._call("core_group_get_activity_allowed_groups", cmid=self._module["id"])
+        return [0] if allowed.get("canaccessallgroups") else [it["id"] for it in allowed["groups"]]
 
     def _list(self, key: str, function: str, **more: int) -> list[_Row]:
         reply = self._call(function, assignmentids=[self._id], **more)
@@ -131,7 +140,7 @@ class Moodle(WebService):
         if (person.get("recordid") or 0) > 0:
             aliases["moodle"] = str(person["recordid"])
         if not row or not (files := _files(row)):
-            return Member(id, person["fullname"], aliases, {})
+            return Member(id, person["fullname"], aliases, {"is_draft": False})
         if place := re.search(r"/pluginfile\.php/\d+/", files[0].url):
             self._context = place[0]
         due = (

@@ -113,13 +113,12 @@ def _team_column(sheet: Sheet, names: Sequence[str]) -> int | None:
 
 def _standing(status: str, time: str, due: str) -> Standing:
     """A status is like "Submitted for grading - 1 day 2 hours late - Graded"."""
-    standing: Standing = {}
     parts = [fold(part) for part in status.split(" - ")]
+    standing: Standing = {"is_draft": parts[0].startswith(("draft", "reopened"))}
     if time.strip("-") and not parts[0].startswith("no submission"):
         late = next((part for part in parts if part.endswith(" late")), "")
         standing["time"] = _iso(time)
         standing["seconds_late"] = sum(int(n) * _SECONDS[unit] for n, unit in _SPAN.findall(late))
-        standing["is_draft"] = parts[0].startswith(("draft", "reopened"))
     extension = re.search(r"extension granted until:(.*?)(?: - |[ -]*$)", status, re.I)
     if own := (extension[1].strip() if extension else due.strip("-")):
         standing["due"] = _iso(own)
