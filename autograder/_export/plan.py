@@ -38,10 +38,14 @@ class Options:
 @dataclass(frozen=True)
 class Delivery:
     member: Member
-    label: str
+    grade: Grade
     score: float
     page: Page
     before: Posted
+
+    @property
+    def label(self) -> str:
+        return label(self.grade)
 
     def has_score(self, posted: Posted) -> bool:
         return is_same(posted.score, self.score)
@@ -127,9 +131,9 @@ def make_plan(
         options.allow_unmarked,
         options.as_graded,
     )
+    outgoing.let_go([], "pushed")  # What stops everyone need not wait for the LMS.
     members = service.members()
     going = list(_going(service, members, outgoing))
-    outgoing.let_go([grade for _, grade in going], "pushed")
 
     def compare(pair: tuple[Member, Grade]) -> Delivery:
         member, grade = pair
@@ -137,7 +141,7 @@ def make_plan(
         stamp = hashlib.sha256(f"{member.attempt} {score} ".encode() + content).hexdigest()
         page = Page(page_name(stamp), content)
         posted = service.posted(member, page, is_fresh=False)
-        return Delivery(member, label(grade), score, page, posted)
+        return Delivery(member, grade, score, page, posted)
 
     pushed, free = read_pushed(folder), []
     for it in service.connection.each("Comparing", compare, going):
@@ -149,6 +153,7 @@ def make_plan(
         else:
             free.append(it)
     free = _whole_groups(free, members, outgoing)
+    outgoing.let_go([it.grade for it in free], "pushed")
     if not free:
         raise UserError("\n".join(["Nothing was pushed: nobody gets a score.", *outgoing.lines()]))
     done = {it.member.id for it in free if it.is_done(it.before, service.takes_pages)}

@@ -253,7 +253,7 @@ def _files(row: dict[str, Any]) -> list[RemoteFile]:
 
 
 def _pages(row: dict[str, Any], page: Page) -> list[tuple[int, str]]:
-    """The comments that `push` made, each with its page. One that staff reworded is never deleted."""
+    """The comments that `push` made, each with its page. One that staff reworded must stay."""
     found = [
         (comment["id"], file["display_name"], comment["comment"] == _COMMENT)
         for comment in row.get("submission_comments") or []
