@@ -86,14 +86,14 @@ def _standings(sheet: Sheet, names: Sequence[str]) -> dict[int, Standing]:
 
 def _refuse_strangers(sheet: Sheet, team: int | None, names: Sequence[str]) -> None:
     """A team's id could pass for a participant's number, so the names must agree too."""
-    own, name = set(map(team_key, names)) - {""}, _columns(sheet).get("name")
-    if team is None:
-        columns = (_columns(sheet)["moodle"], sheet.column("full name") if name is None else name)
-        cells = " ".join(sheet.cell(row, at) for row in sheet.body for at in columns)
-        agree = set(_WORD.findall(team_key(cells))) & set(_WORD.findall(" ".join(own)))
-    else:
-        agree = own & {team_key(sheet.cell(row, team)) for row in sheet.body}
-    if own and not agree:
+    own, columns = set(map(team_key, names)) - {""}, _columns(sheet)
+    at = team or sheet.column("full name") or columns.get("name")
+    listed = {team_key(sheet.cell(row, at)) for row in sheet.body} - {""}
+    if listed and team is None:
+        # Names may be in another order, or be the anonymous "Participant".
+        listed.add(fold(sheet.cell(sheet.body[0], columns["moodle"])))
+        own, listed = (set(_WORD.findall(" ".join(it))) for it in (own, listed))
+    if own and listed and own.isdisjoint(listed):
         raise UserError(
             f"{sheet.path} has none of the download's names, such as {min(filter(None, names))}. "
             "Give this assignment's worksheet, with all of its columns."
