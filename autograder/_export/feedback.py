@@ -9,7 +9,6 @@ from dataclasses import replace
 from .._gradebook.model import Grade, Gradebook
 from .._lms.systems import SYSTEMS
 from .._store.folder import ResultsFolder, write_whole
-from .._store.records import Student
 
 _Render = Callable[[Grade], bytes]
 
@@ -29,7 +28,7 @@ def _pages(
 ) -> Iterator[tuple[str, bytes]]:
     by_name = defaultdict(list)
     for grade in gradebook.grades:
-        by_name[_name(grade.student)].append(grade)
+        by_name[_name(grade)].append(grade)
     for name, grades in by_name.items():
         if len(grades) > 1:
             # The LMS shows a team's page to every member, so it must be true of each.
@@ -46,7 +45,7 @@ def _as_team(grade: Grade) -> Grade:
     return replace(grade, student={**grade.student, "id": team, "name": "", "notes": []})
 
 
-def _name(student: Student) -> str:
-    return next(filter(None, (lms.feedback_name(student) for lms in SYSTEMS)), "") or (
-        f"{student['id']}.html"
-    )
+def _name(grade: Grade) -> str:
+    """A draft can still be changed, so its page must not reach the student by an upload."""
+    names = () if grade.is_draft_open else (lms.feedback_name(grade.student) for lms in SYSTEMS)
+    return next(filter(None, names), f"{grade.student['id']}.html")

@@ -11,7 +11,7 @@ from .._gradebook.model import TOTAL, Grade, Gradebook
 from .._store.lms import Standing
 from .._submissions.listing import printable, some
 
-_DECISIVE = ("time", "seconds_late", "is_draft", "is_charged")
+_OF_THE_WORK, _OF_LATENESS = ("time", "is_draft"), ("seconds_late", "is_charged")
 _LISTED = 30
 _DRAFT = "Drafts that were never submitted"
 
@@ -61,9 +61,8 @@ class Outgoing:
             times = (datetime.fromisoformat(it["time"]) for it in (known, now) if "time" in it)
             # A sheet's times have no zone, so they cannot be held against pulled ones.
             is_comparable = len({time.tzinfo is None for time in times}) < 2
-            return is_comparable and any(
-                (known.get(k) or 0) != (now.get(k) or 0) for k in _DECISIVE
-            )
+            keys = _OF_THE_WORK + (() if now.get("is_override_unknown") else _OF_LATENESS)
+            return is_comparable and any((known.get(k) or 0) != (now.get(k) or 0) for k in keys)
         is_uncounted = bool(now.get("seconds_late")) and not grade.lateness
         return is_uncounted and self.gradebook.record.get("late") is not None
 

@@ -93,7 +93,8 @@ class Plan:
         score, before = show_number(delivery.score), delivery.before
         if delivery.has_score(before):
             return f"stays at {score}, with a new page"
-        old = "no grade" if before.score is None else show_number(before.score)
+        old = show_number(before.score) or "no grade"
+        old += " for this attempt" * (before.score is None and delivery.member.attempt > 1)
         return f"{old} -> {score} of {self.service.maximum:g}"
 
     def _visibility(self) -> Iterator[str]:
@@ -198,7 +199,7 @@ def _whose(delivery: Delivery, pushed: Pushed | None, service: WebService) -> st
         ours.append(None)
     if not any(is_same(before.score, score) for score in ours):
         return CHANGED_THERE
-    return _UNREAD if before.has_unread_feedback and not (pushed and before.is_by_us) else ""
+    return _UNREAD if before.unread not in ("", pushed and pushed["unread"]) else ""
 
 
 def _whole_groups(

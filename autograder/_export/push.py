@@ -29,10 +29,10 @@ def carry_out(plan: Plan, folder: ResultsFolder) -> str:
     """Returns what to tell the person. Raises `UserError` unless everything arrived."""
     service, pushed = plan.service, read_pushed(folder)
     for it in plan.current:
-        pushed[it.member.id] = _record(it, it.score)
+        pushed[it.member.id] = _record(it, it.before, it.score)
     # Written first, so that after a kill neither score looks like somebody's change.
     for it in plan.changes:
-        pushed[it.member.id] = _record(it, it.before.score, it.score)
+        pushed[it.member.id] = _record(it, it.before, it.before.score, it.score)
     write_pushed(folder, pushed)
 
     groups = defaultdict(list)
@@ -45,12 +45,12 @@ def carry_out(plan: Plan, folder: ResultsFolder) -> str:
     def deliver(group: list[Delivery]) -> None:
         for it in group:
             try:
-                _deliver(service, it)
+                after = _deliver(service, it)
             except Refused as error:
                 outcomes.append((it, str(error)))
                 streak.note(error)
             else:
-                pushed[it.member.id] = _record(it, it.score)
+                pushed[it.member.id] = _record(it, after, it.score)
                 outcomes.append((it, ""))
                 streak.note(None)
 
@@ -65,24 +65,24 @@ def carry_out(plan: Plan, folder: ResultsFolder) -> str:
     count, what = len(outcomes) - len(failed), "grade and page" if service.takes_pages else "grade"
     if stop or failed:
         said = f"The {what} reached {count} of {counted(len(plan.changes), 'student')}."
-        raise UserError("\n".join([said, *failed, *stop, "Push again to send the rest."]))
+        raise UserError("\n".join([said, *failed, *stop, "Push again to try the rest."]))
     return f"Sent the {what} of {counted(count, 'student')}, and read each back." if count else ""
 
 
-def _record(delivery: Delivery, *scores: float | None) -> Pushed:
-    return {"scores": list(scores), "attempt": delivery.member.attempt}
+def _record(delivery: Delivery, posted: Posted, *scores: float | None) -> Pushed:
+    return {"scores": list(scores), "attempt": delivery.member.attempt, "unread": posted.unread}
 
 
-def _deliver(service: WebService, delivery: Delivery) -> None:
-    member, page = delivery.member, delivery.page
+def _deliver(service: WebService, delivery: Delivery) -> Posted:
+    """Returns what was read back."""
+    member, page, before = delivery.member, delivery.page, delivery.before
     fault, is_sent = "", False
     for tries in range(_TRIES + 1):
         posted = service.posted(member, page, is_fresh=True)
         if delivery.is_done(posted, service.takes_pages):
-            return
-        if posted.why_closed or not (
-            delivery.has_score(posted) or is_same(posted.score, delivery.before.score)
-        ):
+            return posted
+        is_expected = delivery.has_score(posted) or is_same(posted.score, before.score)
+        if posted.why_closed or not is_expected or (not tries and posted.unread != before.unread):
             raise Refused(
                 f"It changed in {service.title} just now, and is left so: {_held(posted)}."
             )

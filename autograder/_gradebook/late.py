@@ -26,7 +26,7 @@ class Lateness(NamedTuple):
     is_undecided: bool = False
     """The LMS calls the work late, and there is no time or extension to go by."""
     dispute: str = ""
-    """How the LMS and the late policy disagree, if they do."""
+    """Why staff should hold the late policy's verdict against the LMS."""
 
 
 def create_extensions(folder: ResultsFolder) -> None:
@@ -140,10 +140,12 @@ def _by_the_clock(
         late = _charged(days, policy.percent_per_day, policy.cap_percent, extension)
     if (seconds := standing.get("seconds_late")) is None or granted:
         return late
+    if late.days and standing.get("is_override_unknown"):
+        return late._replace(dispute="the LMS would not tell whether they have an override")
     if late.days and not seconds:
-        return late._replace(dispute=f"on time there, and {late.percent:g}% off here")
+        return late._replace(dispute=f"on time in the LMS, but {late.percent:g}% off here")
     if seconds > 60 * (policy.grace_minutes + 1) and past <= 0:
-        return late._replace(dispute=f"{span_in_words(seconds)} late there, and on time here")
+        return late._replace(dispute=f"{span_in_words(seconds)} late in the LMS, but on time here")
     return late
 
 

@@ -189,10 +189,8 @@ def _notices(gradebook: Gradebook) -> Iterator[Matter]:
     advice = f"The download says so, but nothing was deducted. Give the days late {_WHERE}."
     yield Matter("notice", title, advice, items, False, "days")
     items = [Item(it, detail=it.late_dispute) for it in grades if it.late_dispute]
-    advice = "The policy counts. Check its due time and its zone against the LMS's."
-    yield _notice(
-        "submission", "The LMS and the late policy disagree on {}", advice, items, gradebook
-    )
+    advice = "The late policy counts. Check its due time and its zone against the LMS."
+    yield _notice("submission", "The lateness of {} is in doubt", advice, items, gradebook)
     items = [Item(detail=note) for note in gradebook.record["notes"]]
     yield _notice("note", "{} on the download", "", items, gradebook)
 

@@ -82,7 +82,7 @@ class Grade:
     is_lateness_open: bool = False
     """Whether the LMS calls the work late, and nobody has decided what that costs."""
     late_dispute: str = ""
-    """How the LMS and the late policy disagree, if they do."""
+    """Why staff should hold the late policy's verdict against the LMS."""
     is_draft_open: bool = False
     """Whether the work was never submitted, and staff have not said that it counts."""
     files: str = ""

@@ -85,10 +85,8 @@ class Posted:
     is_visible: bool | None
     """Whether the student would see a change at once, if the LMS tells."""
     why_closed: str = ""
-    has_unread_feedback: bool = False
-    """Whether somebody has saved feedback that the service does not show."""
-    is_by_us: bool = False
-    """Whether this token's owner saved that."""
+    unread: str = ""
+    """Where there may be feedback that the service does not show: a stamp of its last change."""
 
 
 class WebService(ABC):

@@ -146,5 +146,12 @@ def _about_the_class(members: list[Member], service: WebService) -> Iterator[str
     yield f"{counted(len(members), 'student')}{': ' * bool(counts)}{counts}."
     if service.left_out:
         yield f"Left out, as not a student: {some(service.left_out)}."
+    unsure = (it for it in members if it.standing.get("is_override_unknown"))
+    if late := [it.id for it in unsure if it.standing.get("seconds_late")]:
+        yield (
+            f"These count as late, but {service.title} would not tell whether they have an "
+            f"override: {some(late, 30)}. It does so only for those in your table of submissions, "
+            "so clear that table's filters, or have a teacher pull."
+        )
     if any(it.standing.get("is_charged") for it in members):
         yield f"{service.title} takes off its own late penalty, so grading takes off none."

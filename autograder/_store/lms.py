@@ -10,6 +10,8 @@ class Standing(TypedDict, total=False):
     """When the work was handed in. ISO 8601, with no offset where the LMS gave no zone."""
     due: str
     """The student's own due time, with any override or extension."""
+    is_override_unknown: bool
+    """Whether `due` is only the assignment's, as the LMS would not tell of an override."""
     seconds_late: float
     """By the LMS's own count. It is 0 for work on time."""
     is_charged: bool

@@ -10,6 +10,8 @@ class Pushed(TypedDict):
     scores: list[float | None]
     """While a push is under way, the LMS may hold the score before it or the one after."""
     attempt: int
+    unread: str
+    """The LMS's stamp on feedback that it does not show, as the push left it."""
 
 
 def read_pushed(folder: ResultsFolder) -> dict[str, Pushed]:

@@ -80,6 +80,8 @@ def test_times_extensions_overrides_and_drafts_come_from_the_worksheet(alone):
     assert scores == {1: 50, 2: 40, 3: 50, 4: 50}
     assert said.index("Upload grading worksheet") < said.index("Upload feedback files in a zip")
     assert "Typed in Moodle" not in alone.text("up.csv")
+    with zipfile.ZipFile(alone.path / "out/feedback.zip") as archive:
+        assert [name for name in archive.namelist() if "5" in name] == ["5.html"]
     alone.mark("5,(total),7,The draft counts in part.")
     assert export(alone)[1][5] == 35
 

@@ -143,6 +143,18 @@ def test_a_moodle_ta_gets_their_own_groups(tmp_path):
         assert course.in_the_lms() == {1: 50, 2: None, 3: 0}
 
 
+def test_an_override_that_moodle_will_not_tell_goes_to_a_person(tmp_path):
+    with course_in(Moodle, tmp_path, filtered_out={1, 2}) as course:
+        course.lms.people[2].due = LATE
+        for id, at in enumerate([EARLY, LATE, LATE], 1):
+            course.hand_in(id, at=at)
+        said = course.pull_and_grade()
+        assert "have an override: 2." in said and "The lateness of 1 submission" in said
+        course.lms.filtered_out.add(3)
+        course.push()
+        assert course.in_the_lms() == {1: 50, 2: 40, 3: 50}
+
+
 def test_a_student_who_changes_teams_gets_that_teams_work(tmp_path):
     people = [Person(id, f"Synthetic {id}", name) for id, name in enumerate("ABB", 1)]
     with course_in(Moodle, tmp_path, people=people, is_team=True) as course:
@@ -169,7 +181,7 @@ def test_a_pull_stops_when_nothing_comes_any_more(tmp_path, monkeypatch):
 def test_a_due_time_that_differs_from_the_policys_is_told(tmp_path):
     with course_in(Canvas, tmp_path, count=1, due=DUE - timedelta(days=1)) as course:
         course.hand_in(1)
-        assert "21 hours late there, and on time here" in course.pull_and_grade()
+        assert "21 hours late in the LMS, but on time here" in course.pull_and_grade()
 
 
 @pytest.mark.parametrize("kind", BOTH)

@@ -125,7 +125,7 @@ def test_it_says_when_grades_stay_hidden(kind, setting, tmp_path):
     with graded_in(kind, tmp_path, **{setting: True}) as course:
         said = course.push()
         is_blind = kind is Moodle and setting == "is_anonymous"
-        assert ("shows the pages" if is_blind else "Students will not see this yet") in said
+        assert ("do not wait for that" if is_blind else "Students will not see this yet") in said
         assert ("Synthetic" in said) == (setting == "is_hidden")
         course.mark("1,why,2,")
         assert "Already up to date: 2" in course.push()
@@ -161,6 +161,13 @@ def test_moodles_workflow_and_unseen_feedback_are_kept(tmp_path):
         assert "1 of these students will see this at once" in said
         assert lms.pages_of(1) == [("notes.pdf", b"%PDF")]
         assert [lms.state_of(id) for id in (2, 3)] == ["released", "inreview"]
+
+        lms.add_comment(3, "", {"later.pdf": b"%PDF"})
+        course.mark("3,why,2,")
+        assert "released; left as they were (2)" in course.push()
+        lms.add_comment(1, "Typed in Moodle.")
+        assert "unreleased comment" in course.push("--overwrite", ok=False)
+        assert lms.comments_of(1) == ["Typed in Moodle."] and lms.grade_of(3) == 10
 
 
 def test_moodle_without_feedback_files_locked_or_above_the_maximum(tmp_path):

@@ -12,7 +12,7 @@ from ..._errors import UserError
 from ..._store.lms import Standing
 from ..replies import expected_of, timing, typed_file
 from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
-from .calls import Calls
+from .calls import NO_GRADER, Calls, Fault
 
 if TYPE_CHECKING:
     from ..connection import Connection
@@ -31,7 +31,7 @@ class Moodle(WebService):
     token_help = "It must be one for Moodle's mobile service: docs/lms.md says how to get it."
     example_url = "https://moodle.example.edu/mod/assign/view.php?id=345"
     takes_extra_credit = False
-    to_show = "To show them, release them in the workflow, reveal identities or unhide the grade."
+    to_show = "Release them in the marking workflow, or unhide the grade item, to show it."
 
     @staticmethod
     def address(url: SplitResult) -> str:
@@ -49,7 +49,6 @@ class Moodle(WebService):
         self._gradebook: dict[str, _Row] = {}
         self._context = ""
         with expected_of(self.title):
-            self._own_id = self._call("core_webservice_get_site_info")["userid"]
             self._module = module = self._call("core_course_get_course_module", cmid=number)["cm"]
             courses = self._call(
                 "mod_assign_get_assignments",
@@ -84,10 +83,10 @@ class Moodle(WebService):
                     "Saving a grade makes Moodle open a new attempt, by its rules."
                 )
         is_blind = settings["blindmarking"] and not settings["revealidentities"]
-        if is_blind and not settings["markingworkflow"]:
+        if is_blind:
             self.cautions.append(
-                "Moodle holds the grades back until identities are revealed, but it shows the "
-                "pages, and the scores on them, at once."
+                "Moodle holds the grades back until identities are revealed. The pages, and the "
+                "scores on them, do not wait for that."
             )
 
     def members(self) -> list[Member]:
@@ -128,7 +127,7 @@ class Moodle(WebService):
     def _list(self, key: str, function: str, **more: int) -> list[_Row]:
         reply = self._call(function, assignmentids=[self._id], **more)
         if any(warning["warningcode"] == "1" for warning in reply.get("warnings", [])):
-            raise UserError("The token's owner may not grade this assignment.")
+            raise UserError(NO_GRADER)
         return [row for assignment in reply["assignments"] for row in assignment[key]]
 
     def _member(self, person: _Row, row: _Row | None, extension: int | None) -> Member:
@@ -143,15 +142,23 @@ class Moodle(WebService):
             return Member(id, person["fullname"], aliases, {"is_draft": False})
         if place := re.search(r"/pluginfile\.php/\d+/", files[0].url):
             self._context = place[0]
-        due = (
-            extension
-            or self._call("mod_assign_get_participant", assignid=self._id, userid=id)["duedate"]
-        )
-        standing: Standing = timing(row["timemodified"], due)
+        standing = self._timing(id, row["timemodified"], extension)
         standing["is_draft"] = row["status"] != "submitted"
         is_late = bool(standing.get("seconds_late"))
         standing["is_charged"] = is_late and bool(self._settings.get("gradepenalty"))
         return Member(id, person["fullname"], aliases, standing, row["attemptnumber"] + 1, files)
+
+    def _timing(self, id: str, time: int, extension: int | None) -> Standing:
+        if extension:
+            return timing(time, extension)
+        try:
+            own = self._call("mod_assign_get_participant", assignid=self._id, userid=id)
+        except Fault as fault:
+            # It answers only for those in the caller's grading table, with its filters and group.
+            if fault.code != "userisfilteredout":
+                raise
+            return timing(time, self._settings["duedate"]) | {"is_override_unknown": True}
+        return timing(time, own["duedate"])
 
     def download(self, file: RemoteFile) -> bytes:
         return self._call.download(file)
@@ -162,8 +169,9 @@ class Moodle(WebService):
             grade, plugins = self._feedback(member, status, is_fresh)
             pages = [file.name for file in _files({"plugins": plugins}) if is_page(file.name)]
             is_held = self._is_held(status)
-            is_unread = is_held and grade.get("grader", 0) > 0
-            if is_unread and self._holds(grade, page):
+            # A file that is sent in a batch leaves no grader behind, so any record counts.
+            unread = f"{grade['timemodified']} {grade['grader']}" if is_held and grade else ""
+            if unread and self._holds(grade, page):
                 pages = [page.name]
             item = self._gradebook_item(member.id)
             is_closed = item.get("gradeislocked") or item.get("gradeisoverridden")
@@ -173,8 +181,7 @@ class Moodle(WebService):
                 pages,
                 None if is_hidden is None else not is_hidden,
                 "Locked or overridden in Moodle's gradebook" if is_closed else "",
-                is_unread,
-                grade.get("grader") == self._own_id,
+                unread,
             )
 
     def _feedback(self, member: Member, status: _Row, is_fresh: bool) -> tuple[_Row, list[_Row]]:
@@ -238,18 +245,19 @@ class Moodle(WebService):
                     files | {f"/{page.name}": page.content}
                 )
             state = _state(status) if self._settings["markingworkflow"] else ""
-        with self.connection.once():  # A save may open a new attempt.
-            self._call(
-                "mod_assign_save_grade",
-                assignmentid=self._id,
-                userid=member.id,
-                grade=f"{score:.2f}",
-                attemptnumber=-1,
-                addattempt=0,
-                workflowstate=state,
-                applytoall=0,
-                plugindata=data,
-            )
+        whose = {"assignmentid": self._id, "userid": member.id, "attemptnumber": -1}
+        grade = {"grade": f"{score:.2f}", "workflowstate": state, "plugindata": data}
+        try:
+            with self.connection.once():  # A save may open a new attempt.
+                self._call("mod_assign_save_grade", **whose, **grade, addattempt=0, applytoall=0)
+        except Fault as fault:
+            # That is how Moodle fails to erase a comment that was not sent back.
+            if fault.code != "dmlwriteexception" or not self._is_held(status):
+                raise
+            raise Refused(
+                "They have an unreleased comment, which a save would erase. Release their grade "
+                "in Moodle first, or enter it by hand."
+            ) from None
 
     def _status(self, id: str) -> _Row:
         return self._call("mod_assign_get_submission_status", assignid=self._id, userid=id)

@@ -9,15 +9,21 @@ from ..._errors import UserError
 from ..replies import expected_of, whole
 from ..service import Refused, RemoteFile, WebService
 
+NO_GRADER = "The token's owner may not grade this assignment."
 _ADVICE = {
-    "userisfilteredout": "A filter on your table of submissions hides students from Moodle's web "
-    'services. On the assignment\'s Submissions page, clear every filter ("Clear all").',
     "enablewsdescription": "This Moodle has its web services turned off. Ask its administrator "
     "for the mobile service, or use the download and `autograder export`.",
     "invalidrecord": "Moodle does not find this assignment or student. Check the address.",
     "requireloginerror": "The token's owner is not enrolled in this course.",
-    "nopermissions": "The token's owner may not grade this assignment.",
+    "nopermission": NO_GRADER,
+    "nopermissions": NO_GRADER,
 }
+
+
+class Fault(Refused):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(_ADVICE.get(code, f"Moodle refused: {message} ({code})."))
+        self.code = code
 
 
 class Calls:
@@ -43,7 +49,10 @@ class Calls:
             with self._connection.once():
                 (stored,) = self._post("upload.php", fields, {"file": (name, content)})
             if "itemid" not in stored:
-                raise Refused(f"Moodle did not take {name}: {stored.get('error')}")
+                raise Refused(
+                    f"Moodle did not take {name} ({stored.get('error')}). Its {len(content):,} "
+                    "bytes may be past the site's limit for uploads."
+                )
             item = stored["itemid"]
         return item
 
@@ -74,8 +83,7 @@ class Calls:
             return
         if code in ("invalidtoken", "accessexception"):
             raise self._service.refused_token()
-        said = str(reply.get("message") or reply.get("error"))[:200].rstrip(".")
-        raise Refused(_ADVICE.get(code, f"Moodle refused: {said} ({code})."))
+        raise Fault(code, str(reply.get("message") or reply.get("error"))[:200].rstrip("."))
 
 
 def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -143,7 +143,7 @@ def _next_steps(students: Sequence[Student]) -> list[str]:
         "file is such a change. So keep to this order:",
         "  1. Export with a worksheet that you have just downloaded.",
         '  2. "Upload grading worksheet". Do not tick the box that overwrites newer records.',
-        '  3. "Upload feedback files in a zip", with feedback.zip.',
+        '  3. "Upload feedback files in a zip", with feedback.zip from the results folder.',
     ]
     if any("team" in student.get("lms", {}) for student in students):
         steps.append(
