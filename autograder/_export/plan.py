@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._errors import UserError
 from .._gradebook.mark_memory import digest
@@ -42,6 +42,8 @@ class Delivery:
     score: float
     page: Page
     before: Posted
+    is_forced: bool = False
+    """Whether it goes only because of --overwrite."""
 
     @property
     def label(self) -> str:
@@ -87,7 +89,13 @@ class Plan:
         if self.current:
             lines.append(f"Already up to date: {counted(len(self.current), 'student')}.")
         lines += [*self.outgoing.lines(), *self.outgoing.still_open()]
-        return [*lines, "", *service.cautions, *self._visibility()]
+        lines += ["", *service.cautions]
+        if count := sum(bool(it.before.unread) for it in self.changes) * service.takes_pages:
+            lines.append(
+                f"{service.title} does not show unreleased feedback files. Any that staff have "
+                f"added for {count} of these students will be lost. To keep them, release first."
+            )
+        return [*lines, *self._visibility()]
 
     def _change(self, delivery: Delivery) -> str:
         score, before = show_number(delivery.score), delivery.before
@@ -95,7 +103,8 @@ class Plan:
             return f"stays at {score}, with a new page"
         old = show_number(before.score) or "no grade"
         old += " for this attempt" * (before.score is None and delivery.member.attempt > 1)
-        return f"{old} -> {score} of {self.service.maximum:g}"
+        forced = ", in place of somebody else's marking" * delivery.is_forced
+        return f"{old} -> {score} of {self.service.maximum:g}{forced}"
 
     def _visibility(self) -> Iterator[str]:
         counts = Counter(it.before.is_visible for it in self.changes)
@@ -112,7 +121,8 @@ class Plan:
 
 
 def _is_plain(delivery: Delivery) -> bool:
-    return delivery.before.score is None or delivery.has_score(delivery.before)
+    before = delivery.before
+    return not delivery.is_forced and (before.score is None or delivery.has_score(before))
 
 
 def make_plan(
@@ -146,13 +156,13 @@ def make_plan(
 
     pushed, free = read_pushed(folder), []
     for it in service.connection.each("Comparing", compare, going):
-        why = "" if options.overwrite else _whose(it, pushed.get(it.member.id), service)
-        if why := it.before.why_closed or why:
+        theirs = _whose(it, pushed.get(it.member.id), service)
+        if why := it.before.why_closed or ("" if options.overwrite else theirs):
             there = "none" if it.before.score is None else show_number(it.before.score)
             scores = f", {there} there and {show_number(it.score)} here"
             outgoing.leave(why, it.label + scores * (why == CHANGED_THERE))
         else:
-            free.append(it)
+            free.append(replace(it, is_forced=bool(theirs)))
     free = _whole_groups(free, members, outgoing)
     outgoing.let_go([it.grade for it in free], "pushed")
     if not free:

@@ -31,7 +31,8 @@ def carry_out(plan: Plan, folder: ResultsFolder) -> str:
     for it in plan.current:
         pushed[it.member.id] = _record(it, it.before, it.score)
     # Written first, so that after a kill neither score looks like somebody's change.
-    for it in plan.changes:
+    # What --overwrite allows holds for this run alone.
+    for it in (it for it in plan.changes if not it.is_forced):
         pushed[it.member.id] = _record(it, it.before, it.before.score, it.score)
     write_pushed(folder, pushed)
 

@@ -157,8 +157,8 @@ class Moodle(StandIn):
     def add_comment(self, id, text, files=None):
         """Moodle has one comment for an attempt, so a second replaces the first."""
         grade = self._grade(id)
-        grade.comment, grade.timemodified = text, int(time.time()) + 1
-        grade.grader = TEACHER + 1 if text else grade.grader  # Files in a batch set no grader.
+        if text:  # Files that are sent in a batch leave no trace on the grade.
+            grade.comment, grade.grader, grade.timemodified = text, TEACHER + 1, int(time.time())
         grade.files |= {f"/{name}": data for name, data in (files or {}).items()}
 
     def grade_of(self, id):

@@ -51,7 +51,7 @@ def test_somebodys_grade_stays_unless_told(kind, tmp_path):
         course.mark("2,why,2,", "3,why,2,")
         course.push()
         assert course.in_the_lms() == {1: 77, 2: 30, 3: None, 4: 50}
-        course.push("--overwrite")
+        assert "77 -> 50 of 100, in place of somebody else's" in course.push("--overwrite")
         assert course.in_the_lms() == {1: 50, 2: 35, 3: 10, 4: 50}
 
 
@@ -164,10 +164,11 @@ def test_moodles_workflow_and_unseen_feedback_are_kept(tmp_path):
 
         lms.add_comment(3, "", {"later.pdf": b"%PDF"})
         course.mark("3,why,2,")
-        assert "released; left as they were (2)" in course.push()
+        assert "added for 1 of these students will be lost" in course.push("--dry-run")
         lms.add_comment(1, "Typed in Moodle.")
         assert "unreleased comment" in course.push("--overwrite", ok=False)
         assert lms.comments_of(1) == ["Typed in Moodle."] and lms.grade_of(3) == 10
+        assert "released; left as they were (1)" in course.push()
 
 
 def test_moodle_without_feedback_files_locked_or_above_the_maximum(tmp_path):
