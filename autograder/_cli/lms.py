@@ -117,9 +117,10 @@ def export(
     allow_unmarked: bool,
     as_graded: bool,
 ) -> None:
-    """Fill in the grade sheet that you downloaded, from the results in DIR.
+    """Fill in the grade sheet that you downloaded from the LMS.
 
-    LMS is canvas or moodle. It stops while a result or a mark is out of date.
+    LMS is canvas or moodle, and DIR is the --out folder of `grade`. It stops while a result or
+    a mark is out of date.
     """
     from .._export.sheets import export_sheet
     from .._lms.systems import SHEETS

@@ -40,7 +40,6 @@ def carry_out(plan: Plan, folder: ResultsFolder) -> str:
     for it in plan.changes:
         groups[it.member.graded_with or (it.member.id,)].append(it)
     outcomes: list[tuple[Delivery, str]] = []
-
     streak = Streak()
 
     def deliver(group: list[Delivery]) -> None:
