@@ -177,7 +177,7 @@ class Moodle(WebService):
             is_closed = item.get("gradeislocked") or item.get("gradeisoverridden")
             is_hidden = is_held or item.get("gradeishidden")
             return Posted(
-                score if (score := float(grade.get("grade") or -1)) >= 0 else None,
+                _score(grade),
                 pages,
                 None if is_hidden is None else not is_hidden,
                 "Locked or overridden in Moodle's gradebook" if is_closed else "",
@@ -191,7 +191,7 @@ class Moodle(WebService):
             if is_fresh:
                 self._read_grades()
             grade = self._grades.get(member.id, {})
-        if float(grade.get("grade") or -1) < 0:
+        if _score(grade) is None:
             for it in _earlier(status):
                 if it["attemptnumber"] + 1 >= member.attempt and "grade" in it:
                     return it["grade"], it.get("feedbackplugins", [])
@@ -200,7 +200,9 @@ class Moodle(WebService):
     def _read_grades(self) -> None:
         """Only this list has the grades that are not released. It is read from the newest on."""
         with self._reading_grades:
-            newest = max((row["timemodified"] for row in self._grades.values()), default=0)
+            # A row with no grade may carry the submission's time in place of its own.
+            graded = (row for row in self._grades.values() if _score(row) is not None)
+            newest = max((row["timemodified"] for row in graded), default=0)
             for row in self._list("grades", "mod_assign_get_grades", since=max(newest - 60, 0)):
                 self._grades[str(row["userid"])] = row
 
@@ -261,6 +263,11 @@ class Moodle(WebService):
 
     def _status(self, id: str) -> _Row:
         return self._call("mod_assign_get_submission_status", assignid=self._id, userid=id)
+
+
+def _score(grade: _Row) -> float | None:
+    score = float(grade.get("grade") or -1)
+    return score if score >= 0 else None
 
 
 def _state(status: _Row) -> str:
