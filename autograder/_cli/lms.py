@@ -130,8 +130,7 @@ def export(
     if lms not in SHEETS:
         raise click.BadParameter(f"{lms!r} is not one of {', '.join(SHEETS)}.", param_hint="LMS")
     results = ResultsFolder(folder)
-    if results.read_class() is None:
-        raise UserError(f"{folder} holds no results. Give the --out folder of `autograder grade`.")
+    results.graded_class()  # Locking would make a folder that is not there.
     with results.locked():
         gradebook = publish(results)
     lines = export_sheet(

@@ -15,8 +15,7 @@ _TRIES = 4
 
 
 def link_of(folder: ResultsFolder) -> Link:
-    if (record := folder.read_class()) is None:
-        raise UserError(f"{folder.path} holds no results. Give the --out of `autograder grade`.")
+    record = folder.graded_class()
     if "lms" not in record:
         raise UserError(
             f"The work in {folder.path} did not come from `autograder pull`, so its assignment's "

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from .._errors import Faults, UserError
+from .._errors import Faults
 from .._settings import LatePolicy
 from .._store.decisions import Action, Decisions, Key, read_decisions
 from .._store.folder import ResultsFolder
@@ -33,11 +33,7 @@ class ClassFiles:
     """The class, its results and the staff's sheets, as the folder held them at one time."""
 
     def __init__(self, folder: ResultsFolder, read_result: Callable[[str], Result | None]) -> None:
-        if (record := folder.read_class()) is None:
-            raise UserError(
-                f"{folder.path} holds no results. Give the --out of `autograder grade`."
-            )
-        self.record = record
+        self.record = record = folder.graded_class()
         self.students = {student["id"]: student for student in record["students"]}
         self.policy = LatePolicy(**record["late"]) if record["late"] else None
         self.results = {

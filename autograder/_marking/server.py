@@ -29,10 +29,7 @@ _LARGEST_REQUEST = 20_000_000
 
 
 def serve(folder: ResultsFolder, host: str, port: int | None, *, opens_browser: bool) -> None:
-    if folder.read_class() is None:
-        raise UserError(
-            f"{folder.path} holds no results. Give the --out folder of `autograder grade`."
-        )
+    folder.graded_class()
     with _only_app(folder) as notice, _listen(host, port) as listener:
         state, team = State(folder), Team(folder)
         name = socket.gethostname() if host in _EVERYWHERE else host

@@ -101,6 +101,13 @@ class ResultsFolder:
         stored = read_json(self.path / "class.json")
         return stored and upgraded_class(stored)
 
+    def graded_class(self) -> ClassRecord:
+        if (record := self.read_class()) is None:
+            raise UserError(
+                f"{self.path} holds no results. Give the --out folder of `autograder grade`."
+            )
+        return record
+
     def write_class(self, record: ClassRecord) -> None:
         write_json(self.path / "class.json", record)
 
