@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from typing import NamedTuple
 
 from .._errors import UserError
 from .._gradebook.matters import open_matters
@@ -11,9 +11,14 @@ from .._gradebook.model import TOTAL, Grade, Gradebook
 from .._store.lms import Standing
 from .._submissions.listing import printable, some
 
-_OF_THE_WORK, _OF_LATENESS = ("time", "is_draft"), ("seconds_late", "is_charged")
-_LISTED = 30
 _DRAFT = "Drafts that were never submitted"
+
+
+class Remark(NamedTuple):
+    """What is true of some students, and what staff can do about it."""
+
+    text: str
+    advice: str = ""
 
 
 @dataclass
@@ -26,45 +31,44 @@ class Outgoing:
     """What staff do about work that has changed in the LMS."""
     allow_unmarked: bool
     as_graded: bool
-    lists: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    is_exact: bool = True
+    """False for a sheet of a pulled class, whose times have no zone and no seconds."""
+    lists: dict[Remark, list[str]] = field(default_factory=lambda: defaultdict(list))
     """Whom each remark concerns."""
 
-    def remark(self, remark: str, who: str) -> None:
-        self.lists[remark].append(who)
+    def remark(self, text: str, who: str, advice: str = "") -> None:
+        self.lists[Remark(text, advice)].append(who)
 
-    def leave(self, why: str, who: str) -> None:
-        reason, _, advice = why.partition(". ")
-        self.remark(f"{reason}; left as they were. {advice}".strip(". "), who)
+    def leave(self, why: Remark, who: str) -> None:
+        self.remark(f"{why.text}; left as they were", who, why.advice)
 
-    def why_held(self, grade: Grade, now: Standing) -> str:
+    def why_held(self, grade: Grade, now: Standing) -> Remark | None:
         """Why no score may go out, given what the LMS says of the work now."""
-        known = grade.student.get("lms", {})
+        known, again = grade.student.get("lms", {}), self.how_to_catch_up
         if now.get("is_charged") and grade.penalty:
-            return f"The LMS now charges for lateness too. {self.how_to_catch_up}"
+            return Remark("The LMS now charges for lateness too", again)
         if not self.as_graded and self._has_changed(grade, known, now):
-            return (
-                f"The work or its lateness is not what was graded. {self.how_to_catch_up} "
-                "Or add --as-graded"
-            )
+            advice = f"{again} To give the grade as it is, add --as-graded."
+            return Remark("The work or its lateness is not what was graded", advice)
         if grade.is_draft_open:
-            return f"{_DRAFT}. Decide in `autograder mark`"
+            return Remark(_DRAFT, "Count them or give a zero in `autograder mark`.")
         if now.get("is_draft") and not known.get("is_draft") and TOTAL not in grade.marks:
-            return f"{_DRAFT}. {self.how_to_catch_up}"
+            return Remark(_DRAFT, again)
         if grade.final_score is None:
-            return "Need review" if grade.student["handed_in"] else "Handed in nothing"
-        return ""
+            return Remark("Need review" if grade.student["handed_in"] else "Handed in nothing")
+        return None
 
     def _has_changed(self, grade: Grade, known: Standing, now: Standing) -> bool:
         if now.keys() <= {"team"}:
             return False  # This sheet does not tell.
-        if "lms" in grade.student or not grade.student["handed_in"]:
-            times = (datetime.fromisoformat(it["time"]) for it in (known, now) if "time" in it)
-            # A sheet's times have no zone, so they cannot be held against pulled ones.
-            is_comparable = len({time.tzinfo is None for time in times}) < 2
-            keys = _OF_THE_WORK + (() if now.get("is_override_unknown") else _OF_LATENESS)
-            return is_comparable and any((known.get(k) or 0) != (now.get(k) or 0) for k in keys)
-        is_uncounted = bool(now.get("seconds_late")) and not grade.lateness
-        return is_uncounted and self.gradebook.record.get("late") is not None
+        if "lms" not in grade.student and grade.student["handed_in"]:
+            is_uncounted = bool(now.get("seconds_late")) and not grade.lateness
+            return is_uncounted and self.gradebook.record.get("late") is not None
+        keys = ["time", "is_draft"]
+        if not now.get("is_override_unknown"):
+            keys += ["seconds_late", "is_charged"] if self.is_exact else ["seconds_late"]
+        pairs = ((known.get(key) or 0, now.get(key) or 0) for key in keys)
+        return any(a != b if self.is_exact else bool(a) != bool(b) for a, b in pairs)
 
     @property
     def scale(self) -> float:
@@ -76,7 +80,7 @@ class Outgoing:
         score = round((grade.final_score or 0) * self.scale, 2)
         return score if self.takes_extra_credit else min(score, self.maximum or score)
 
-    def let_go(self, grades: Sequence[Grade], done: str) -> None:
+    def stop_at_open_matters(self, done: str, grades: Sequence[Grade] = ()) -> None:
         """Stop at what is out of date, and at unmarked answers of those who would get a score."""
         ids, lines = {grade.student["id"] for grade in grades}, []
         for matter in open_matters(self.gradebook):
@@ -93,6 +97,12 @@ class Outgoing:
                     )
         if lines:
             raise UserError("\n".join([f"Nothing was {done}.", *lines]))
+
+    def let_go(self, done: str, grades: Sequence[Grade]) -> None:
+        """These grades go out, unless a matter stops them or there are none."""
+        self.stop_at_open_matters(done, grades)
+        if not grades:
+            raise UserError("\n".join([f"Nothing was {done}: nobody gets a score.", *self.lines()]))
         for grade in grades:
             if grade.unmarked:
                 self.remark("With unmarked answers, which add nothing", label(grade))
@@ -106,11 +116,9 @@ class Outgoing:
                 f"and the LMS's maximum is {self.maximum:g}."
             )
         for remark, who in self.lists.items():
-            title, _, advice = remark.partition(". ")
-            more = f"; and {len(who) - _LISTED} more" if len(who) > _LISTED else ""
-            yield printable(f"{title} ({len(who)}): {'; '.join(who[:_LISTED])}{more}")
-            if advice:
-                yield f"  {advice}."
+            yield printable(f"{remark.text} ({len(who)}): {'; '.join(who)}")
+            if remark.advice:
+                yield f"  {remark.advice}"
 
     def still_open(self) -> list[str]:
         lines = [line for matter in open_matters(self.gradebook) for line in matter.lines()]

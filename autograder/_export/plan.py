@@ -14,17 +14,18 @@ from .._sheets import show_number
 from .._store.folder import ResultsFolder
 from .._store.pushed import Pushed, read_pushed
 from .._submissions.listing import printable
-from .outgoing import Outgoing, label, who
+from .outgoing import Outgoing, Remark, label, who
 
-_LISTED = 30
-CHANGED_THERE = "Have a grade that somebody else gave or changed. Add --overwrite to replace it"
-_UNREAD = (
-    "May have feedback that the LMS hides until it is released. "
-    "Add --overwrite to replace its files"
+_CHANGED_THERE = Remark(
+    "Have a grade that somebody else gave or changed", "To replace it, add --overwrite."
 )
-_SHARED = (
-    "In a group whose members would not all get one grade. In the assignment's settings, "
-    "choose to grade each student individually"
+_UNREAD = Remark(
+    "May have feedback that the LMS hides until it is released",
+    "To replace its files, add --overwrite.",
+)
+_SHARED = Remark(
+    "In a group whose members would not all get one grade",
+    "In the assignment's settings, choose to grade each student individually.",
 )
 
 
@@ -78,14 +79,9 @@ class Plan:
         lines = [printable(f"{service.title}: {service.name} ({service.url})")]
         if self.changes:
             lines.append(f"To send to {counted(len(self.changes), 'student')}:")
-            # A grade that is replaced matters more than a new one, so it comes first.
-            changes = sorted(self.changes, key=_is_plain)
-            shown = max(_LISTED, sum(not _is_plain(it) for it in changes))
-            lines += [printable(f"  {it.label}: {self._change(it)}") for it in changes[:shown]]
-            if len(changes) > shown:
-                lines.append(
-                    f"  and {len(changes) - shown} more, with a first grade or a new page."
-                )
+            # A grade that is replaced matters most, so it comes last, nearest to the question.
+            changes = sorted(self.changes, key=_is_plain, reverse=True)
+            lines += [printable(f"  {it.label}: {self._change(it)}") for it in changes]
         if self.current:
             lines.append(f"Already up to date: {counted(len(self.current), 'student')}.")
         lines += [*self.outgoing.lines(), *self.outgoing.still_open()]
@@ -142,7 +138,7 @@ def make_plan(
         options.allow_unmarked,
         options.as_graded,
     )
-    outgoing.let_go([], "pushed")  # What stops everyone need not wait for the LMS.
+    outgoing.stop_at_open_matters("pushed")  # What stops everyone need not wait for the LMS.
     members = service.members()
     going = list(_going(service, members, outgoing))
 
@@ -157,16 +153,15 @@ def make_plan(
     pushed, free = read_pushed(folder), []
     for it in service.connection.each("Comparing", compare, going):
         theirs = _whose(it, pushed.get(it.member.id), service)
-        if why := it.before.why_closed or ("" if options.overwrite else theirs):
-            there = "none" if it.before.score is None else show_number(it.before.score)
-            scores = f", {there} there and {show_number(it.score)} here"
-            outgoing.leave(why, it.label + scores * (why == CHANGED_THERE))
+        if it.before.why_closed:
+            outgoing.leave(Remark(it.before.why_closed), it.label)
+        elif theirs and not options.overwrite:
+            there = show_number(it.before.score) or "no grade"
+            outgoing.leave(theirs, f"{it.label}, {there} there and {show_number(it.score)} here")
         else:
-            free.append(replace(it, is_forced=bool(theirs)))
+            free.append(replace(it, is_forced=theirs is not None))
     free = _whole_groups(free, members, outgoing)
-    outgoing.let_go([it.grade for it in free], "pushed")
-    if not free:
-        raise UserError("\n".join(["Nothing was pushed: nobody gets a score.", *outgoing.lines()]))
+    outgoing.let_go("pushed", [it.grade for it in free])
     done = {it.member.id for it in free if it.is_done(it.before, service.takes_pages)}
     changes = [it for it in free if it.member.id not in done]
     return Plan(service, outgoing, changes, [it for it in free if it.member.id in done])
@@ -182,34 +177,34 @@ def _going(
     for member in members:
         own, name = grades.pop(member.id, []), who(member.id, member.name)
         if member.standing.get("is_excused"):
-            outgoing.leave("Excused", name)
+            outgoing.leave(Remark("Excused"), name)
         elif not own:
-            outgoing.leave(f"New in the course. {outgoing.how_to_catch_up}", name)
+            outgoing.leave(Remark("New in the course", outgoing.how_to_catch_up), name)
         elif len(own) > 1:
-            outgoing.leave("Graded under two ids. Enter one grade by hand", name)
+            outgoing.leave(Remark("Graded under two ids", "Enter one grade by hand."), name)
         elif why := outgoing.why_held(own[0], member.standing):
             outgoing.leave(why, name)
         else:
             if own[0].extension and member.standing.get("is_charged"):
                 remark = f"{service.title} charges them, as it does not know of their extension"
-                outgoing.remark(f"{remark}. Give it there too", name)
+                outgoing.remark(remark, name, "Give the extension there too.")
             yield member, own[0]
     for grade in (it for rest in grades.values() for it in rest if it.student["handed_in"]):
         outgoing.remark(f"Not among {service.title}'s students, so not pushed", label(grade))
 
 
-def _whose(delivery: Delivery, pushed: Pushed | None, service: WebService) -> str:
-    """Why what the LMS holds is somebody else's, or "" if it may be replaced."""
+def _whose(delivery: Delivery, pushed: Pushed | None, service: WebService) -> Remark | None:
+    """Why what the LMS holds is somebody else's, or None if it may be replaced."""
     before = delivery.before
     if delivery.is_done(before, service.takes_pages):
-        return ""
+        return None
     ours = [delivery.score, *(pushed["scores"] if pushed else [])]
     # A new attempt may start without a grade. Otherwise, somebody has cleared it.
     if not pushed or pushed["attempt"] != delivery.member.attempt:
         ours.append(None)
     if not any(is_same(before.score, score) for score in ours):
-        return CHANGED_THERE
-    return _UNREAD if before.unread not in ("", pushed and pushed["unread"]) else ""
+        return _CHANGED_THERE
+    return _UNREAD if before.unread not in ("", pushed and pushed["unread"]) else None
 
 
 def _whole_groups(

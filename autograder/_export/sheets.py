@@ -13,7 +13,9 @@ from .._sheets import Sheet, to_number
 from .._store.folder import write_whole
 from .._store.lms import Standing
 from .._submissions.attempts import ANONYMOUS
-from .outgoing import Outgoing, label, who
+from .outgoing import Outgoing, Remark, label, who
+
+_DOWNLOAD_AGAIN = "Download the work and this sheet again, and grade with the sheet as --roster."
 
 
 def export_sheet(
@@ -41,23 +43,26 @@ def export_sheet(
     standings = form.standings(table, list(names.values()))
     if not (pairs := _pair_up(lms, people, standings, names, grades)):
         raise UserError(_why_nobody(sheet, grades))
+    is_pulled = "lms" in gradebook.record
     outgoing = Outgoing(
         gradebook,
         maximum,
         SERVICES[lms].takes_extra_credit,
-        "Download the work and this sheet again, and grade with the sheet as --roster.",
+        "Pull and grade again." if is_pulled else _DOWNLOAD_AGAIN,
         allow_unmarked,
         as_graded,
+        is_exact=not is_pulled,
     )
 
     filled: dict[int, Grade] = {}
     for index, person in enumerate(people):
         if index not in pairs:
             name = who(person.aliases[lms], person.name)
-            outgoing.leave("In the sheet, but matched with no submission", name)
+            outgoing.leave(Remark("In the sheet, but matched with no submission"), name)
             continue
         grade, now = grades[pairs[index]], standings.get(person.row, {})
-        if why := form.why_closed(table, person.row, at) or outgoing.why_held(grade, now):
+        closed = form.why_closed(table, person.row, at)
+        if why := Remark(closed) if closed else outgoing.why_held(grade, now):
             outgoing.leave(why, label(grade))
             continue
         filled[person.row] = grade
@@ -69,11 +74,7 @@ def export_sheet(
     for index, grade in enumerate(grades):
         if index not in matched and (grade.student["handed_in"] or grade.final_score is not None):
             outgoing.remark("Not found in the sheet, so not exported", label(grade))
-    outgoing.let_go(list(filled.values()), "exported")
-    if not filled:
-        raise UserError(
-            "\n".join(["Nothing was exported: nobody gets a score.", *outgoing.lines()])
-        )
+    outgoing.let_go("exported", list(filled.values()))
     write_whole(out, table.rewritten(form.upload(table, at, list(filled))))
     return [
         f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students: {out}",

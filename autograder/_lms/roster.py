@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +21,8 @@ _NOBODIES = {name for sheet in SHEETS.values() for name in sheet.nobodies}
 class Roster(NamedTuple):
     name: str
     students: list[Student]
+    is_current: bool = False
+    """Whether it was pulled. A sheet may be older than what is known."""
 
 
 def merge_class(
@@ -42,7 +43,7 @@ def merge_class(
 
     notes = []
     for roster in deepcopy(rosters):
-        unknown, strangers = _absorb(roster.students, present)
+        unknown, strangers = _absorb(roster.students, present, roster.is_current)
         unknown, _ = _absorb(unknown, absent)
         absent += [s for s in unknown if fold(s["name"]) not in _NOBODIES]
         if strangers:
@@ -82,17 +83,13 @@ def _carry_over(earlier: Student, student: Student) -> None:
     _take_standing(earlier, student)
 
 
-def _take_standing(source: Student, student: Student) -> None:
-    """An older sheet never replaces what a newer one said. Only a pulled time has a zone."""
+def _take_standing(source: Student, student: Student, is_current: bool = False) -> None:
+    """An older sheet never replaces what a newer one said of the same work."""
     if "lms" not in source:
         return
     new, old = source["lms"], student.get("lms", {})
-    is_pulled = "time" in new and datetime.fromisoformat(new["time"]).tzinfo is not None
-    if (
-        is_pulled
-        or new.get("team") != old.get("team")
-        or new.get("time", "") >= old.get("time", "")
-    ):
+    is_newer = (is_current and "time" in new) or new.get("time", "") >= old.get("time", "")
+    if is_newer or new.get("team") != old.get("team"):
         student["lms"] = new
 
 
@@ -100,14 +97,16 @@ def _identifiers(students: list[Student]) -> list[Identifiers]:
     return [identifiers(student["aliases"], student["id"]) for student in students]
 
 
-def _absorb(listed: list[Student], students: list[Student]) -> tuple[list[Student], list[Student]]:
+def _absorb(
+    listed: list[Student], students: list[Student], is_current: bool = False
+) -> tuple[list[Student], list[Student]]:
     """Give students what the list knows of them. Returns who is left on each side."""
     pairs = pair_up(_identifiers(listed), _identifiers(students))
     for i, j in pairs.items():
         entry, student = listed[i], students[j]
         student["name"] = entry["name"] or student["name"]
         student["aliases"] = entry["aliases"] | student["aliases"]
-        _take_standing(entry, student)
+        _take_standing(entry, student, is_current)
     found = set(pairs.values())
     return (
         [entry for i, entry in enumerate(listed) if i not in pairs],
@@ -119,7 +118,7 @@ def pulled_roster(pulled: Pulled) -> Roster:
     listed = (
         _listed(it["id"], it["name"], it["aliases"], it["standing"]) for it in pulled["students"]
     )
-    return Roster("the class that was pulled", list(listed))
+    return Roster("the class that was pulled", list(listed), is_current=True)
 
 
 def read_roster(path: Path, authors: Sequence[Author] | None = ()) -> Roster:

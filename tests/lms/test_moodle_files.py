@@ -5,6 +5,8 @@ import io
 import zipfile
 
 import pytest
+from lms.course import graded_in
+from lms.moodle_stand_in import Moodle
 from openpyxl import Workbook
 from ta_desk import HALF_RIGHT, RIGHT, WRONG, Desk, work
 
@@ -111,6 +113,14 @@ def test_what_grading_did_not_know_is_held_back(alone):
 def test_a_time_that_was_saved_in_another_spelling(alone, time, words):
     save(alone, worksheet(PEOPLE | {2: (TARDY, DUE, time)}, "Due date"))
     assert words in alone.grade("d.zip --roster w.csv", ok=None)
+
+
+def test_a_pulled_class_is_held_against_the_worksheet(tmp_path):
+    with graded_in(Moodle, tmp_path) as course:
+        people = {1: PEOPLE[1], 2: PEOPLE[2], 3: PEOPLE[5]}
+        save(course, worksheet(people, "Due date"))
+        said, scores = export(course)
+        assert scores == {1: 50} and "not what was graded; left as they were (2)" in said
 
 
 def test_a_roster_may_be_a_workbook(alone):

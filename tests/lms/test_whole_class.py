@@ -1,5 +1,6 @@
 """250 students, from `pull` to `push`, through every fault at once."""
 
+import re
 import signal
 import threading
 from datetime import timedelta
@@ -78,7 +79,9 @@ def test_each_student_ends_with_their_own_grade_and_one_page(kind, tmp_path):
         assert "does not accept the token" in said and "Push again" in said
 
         lms.renew_token()
-        assert "and read each back" in course.run("push out --yes")
+        said = course.run("push out --yes")
+        waiting = int(re.search(r"To send to (\d+)", said)[1])
+        assert "and read each back" in said and said.count(" (Synthetic ") > waiting > 30
 
         for id in IDS[:-1]:
             raw = points(id) + owner(id) % 11
