@@ -110,8 +110,8 @@ class WebService(ABC):
 
     def __init__(self, url: str, connection: "Connection") -> None:
         self.url, self.connection = url, connection
-        self.left_out: list[str] = []
-        """After `members`: who is listed, and is no student."""
+        self.notes: list[str] = []
+        """After `members`: what staff should know of the class."""
         self.cautions: list[str] = []
         """What staff should know before they push."""
 

@@ -21,7 +21,7 @@ from .._store.folder import held_alone, read_json, write_json, write_whole
 from .._store.lms import Link
 from .._store.records import FORMAT
 from .._submissions.attempts import safe_id
-from .._submissions.listing import confined, is_litter, printable, some
+from .._submissions.listing import confined, is_litter, printable
 
 
 def check_folder(out: Path, link: Link) -> None:
@@ -144,14 +144,6 @@ def _about_the_class(members: list[Member], service: WebService) -> Iterator[str
     }
     counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items() if count)
     yield f"{counted(len(members), 'student')}{': ' * bool(counts)}{counts}."
-    if service.left_out:
-        yield f"Left out, as not a student: {some(service.left_out)}."
-    unsure = (it for it in members if it.standing.get("is_override_unknown"))
-    if late := [it.id for it in unsure if it.standing.get("seconds_late")]:
-        yield (
-            f"These count as late, but {service.title} would not tell whether they have an "
-            f"override: {some(late, 30)}. It does so only for those in your table of submissions, "
-            "so clear that table's filters, or have a teacher pull."
-        )
+    yield from service.notes
     if any(it.standing.get("is_charged") for it in members):
         yield f"{service.title} takes off its own late penalty, so grading takes off none."

@@ -10,6 +10,7 @@ from dateutil.parser import isoparse
 
 from ..._errors import UserError
 from ..._store.lms import Standing
+from ..._submissions.listing import some
 from ..replies import expected_of, timing, typed_file, whole
 from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
 from .download import with_module_names
@@ -80,11 +81,12 @@ class Canvas(WebService):
             rows = self._assignment.get_submissions(include=["submission_comments", "user"])
             self._rows = {str(row.user_id): _plain(row) for row in rows}
             # Only its test student has a submission, and is not enrolled as a student.
-            self.left_out = [
+            others = [
                 (row.get("user") or {}).get("name", id)
                 for id, row in self._rows.items()
                 if id not in students
             ]
+            self.notes = [f"Left out, as not a student: {some(others)}."] if others else []
             charges, groups = self._charges_lateness(), self._groups()
             return [
                 self._member(students[id], row, charges, groups.get(id, ""))

@@ -10,6 +10,7 @@ from urllib.parse import SplitResult, parse_qs
 
 from ..._errors import UserError
 from ..._store.lms import Standing
+from ..._submissions.listing import some
 from ..replies import expected_of, timing, typed_file
 from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
 from .calls import NO_GRADER, Calls, Fault
@@ -21,6 +22,10 @@ _PAGE = "/mod/assign/view.php"
 _STUDENTS_AT_ONCE = 100
 _SEPARATE_GROUPS = 1
 _ALIASES = {"sis": "idnumber", "login": "username", "email": "email"}
+_OVERRIDE_UNKNOWN = (
+    "These count as late, but Moodle would not tell whether they have an override: {}. It tells "
+    "only for those in your table of submissions. Clear its filters, or have a teacher pull."
+)
 _Row = dict[str, Any]
 
 
@@ -104,7 +109,11 @@ class Moodle(WebService):
                 row = work.get((0, person.get("groupid") or 0) if is_team else (person["id"], 0))
                 return self._member(person, row, extensions.get(person["id"]))
 
-            return self.connection.each("Reading the class", member, list(people.values()))
+            members = self.connection.each("Reading the class", member, list(people.values()))
+        unsure = (it for it in members if it.standing.get("is_override_unknown"))
+        if late := [it.id for it in unsure if it.standing.get("seconds_late")]:
+            self.notes = [_OVERRIDE_UNKNOWN.format(some(late, len(late)))]
+        return members
 
     def _participants(self) -> Iterator[_Row]:
         for group in self._own_groups():
