@@ -83,7 +83,7 @@ def _deliver(service: WebService, delivery: Delivery) -> Posted:
         is_expected = delivery.has_score(posted) or is_same(posted.score, before.score)
         if posted.why_closed or not is_expected or (not tries and posted.unread != before.unread):
             raise Refused(
-                f"It changed in {service.title} just now, and is left so: {_held(posted)}."
+                f"Left alone, as it has just changed in {service.title}: {_held(posted)}."
             )
         # After a timeout, a comment may arrive late. Only then does another round help.
         if tries == _TRIES or (is_sent and len(posted.pages) < 2):

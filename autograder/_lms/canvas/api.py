@@ -33,7 +33,7 @@ class Canvas(WebService):
     token_variable = "CANVAS_TOKEN"
     token_help = "Make one in Canvas under Account, Settings, New Access Token."
     example_url = "https://canvas.example.edu/courses/12/assignments/345"
-    to_show = "Post the grades in Canvas's gradebook to show them."
+    to_show = "To show it, post the grades in Canvas's gradebook."
 
     @staticmethod
     def address(url: SplitResult) -> str:
@@ -66,7 +66,7 @@ class Canvas(WebService):
             self.name, self.maximum = settings["name"], settings.get("points_possible") or 0
             self._path = f"courses/{self._course.id}/assignments/{settings['id']}/submissions"
         if settings.get("grading_type") in ("pass_fail", "not_graded") or not self.maximum:
-            self.why_no_grades = "It takes no points. In its settings, give it points to display."
+            self.why_no_grades = 'In its settings, give it points, and "Display Grade as" points.'
         if settings.get("moderated_grading") and not settings.get("grades_published"):
             self.why_no_grades = "Its grading is moderated. Turn that off, or release its grades."
 

@@ -36,7 +36,7 @@ class Moodle(WebService):
     token_help = "It must be one for Moodle's mobile service: docs/lms.md says how to get it."
     example_url = "https://moodle.example.edu/mod/assign/view.php?id=345"
     takes_extra_credit = False
-    to_show = "Release them in the marking workflow, or unhide the grade item, to show it."
+    to_show = "To show it, release them in the marking workflow, or unhide the grade item."
 
     @staticmethod
     def address(url: SplitResult) -> str:
@@ -79,13 +79,13 @@ class Moodle(WebService):
             self.why_no_grades = 'In its settings, choose "Point" and "Simple direct grading".'
         if not self.takes_pages:
             self.cautions.append(
-                'No page is sent. To send them, tick "Feedback files" in the assignment\'s '
+                'Only grades are sent. For the pages, tick "Feedback files" in the assignment\'s '
                 "settings, and push again."
             )
         if settings["attemptreopenmethod"] in ("automatic", "untilpass"):
             if settings["maxattempts"] != 1:
                 self.cautions.append(
-                    "Saving a grade makes Moodle open a new attempt, by its rules."
+                    "Saving a grade may make Moodle open a new attempt for that student."
                 )
         is_blind = settings["blindmarking"] and not settings["revealidentities"]
         if is_blind:
