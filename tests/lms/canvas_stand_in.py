@@ -322,14 +322,6 @@ class Canvas(StandIn):
                 self._check_token()
 
     def _course_routes(self, lms):
-        @lms.get("/api/v1/users/self")
-        def me():
-            return {key: value for key, value in _user(TA).items() if not key.endswith("_id")}
-
-        @lms.get(API)
-        def course():
-            return {"id": COURSE, "name": "Synthetic Course", "time_zone": "Etc/UTC"}
-
         @lms.get(f"{API}/users")
         @lms.get(f"{API}/search_users")  # The one that canvasapi calls.
         def users():

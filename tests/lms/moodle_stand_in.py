@@ -10,90 +10,11 @@ from types import SimpleNamespace as Row
 from urllib.parse import quote
 
 from flask import Response, jsonify, redirect, request
+from lms.moodle_protocol import EDITOR, ERRORS, FUNCTIONS, Refusal, parameters, require, validated
 from lms.stand_in import DUE, StandIn
 
 COURSE, CMID, ASSIGN, CONTEXT, TEACHER = range(70001, 70006)
-EDITOR = "assignfeedbackcomments_editor"
 SUBMITTED, FEEDBACK = "assignsubmission_file/submission_files", "assignfeedback_file/feedback_files"
-ERRORS = {
-    "invalidtoken": ("core\\exception\\moodle_exception", "Invalid token - token not found"),
-    "accessexception": ("webservice_access_exception", "Access control exception"),
-    "invalidparameter": (
-        "core\\exception\\invalid_parameter_exception",
-        "Invalid parameter value detected",
-    ),
-    "invalidrecord": ("dml_missing_record_exception", "Can't find data record in database."),
-    "dmlwriteexception": ("dml_write_exception", "Error writing to database"),
-    "usernotincourse": ("core\\exception\\moodle_exception", "This user is not in this course!"),
-    "userisfilteredout": (
-        "core\\exception\\moodle_exception",
-        "This user does not match filters and table preferences!",
-    ),
-    "notingroup": ("core\\exception\\moodle_exception", "You need to be part of a group"),
-    "missingparam": ("", "A required parameter (token) was missing"),
-    "filenotfound": ("", "Sorry, the requested file could not be found"),
-}
-
-# A parameter is a pattern and a conversion, a list of one parameter, or a dict. "?" is optional.
-INT, BOOL = (r"0|-?[1-9]\d*", int), (r"[01]", int)
-FLOAT = (r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", float)
-ALPHA, RAW = (r"[A-Za-z]*", str), (r"(?s).*", str)
-IDS = {"assignmentids": [INT]}
-GRADE = {"userid": INT, "grade": FLOAT, "attemptnumber": INT, "addattempt": BOOL}
-GRADE |= {"workflowstate": ALPHA, "advancedgradingdata?": {}}
-GRADE |= {"plugindata?": {f"{EDITOR}?": {"text": RAW, "format": INT}, "files_filemanager?": INT}}
-PAGING = {"skip?": INT, "limit?": INT, "onlyids?": BOOL, "includeenrolments?": BOOL}
-COURSES = {"courseids?": [INT], "capabilities?": [RAW], "includenotenrolledcourses?": BOOL}
-FUNCTIONS = {
-    "core_webservice_get_site_info": {"serviceshortnames?": [RAW]},
-    "core_course_get_course_module": {"cmid": INT},
-    "core_group_get_activity_allowed_groups": {"cmid": INT, "userid?": INT},
-    "gradereport_user_get_grade_items": {"courseid": INT, "userid?": INT, "groupid?": INT},
-    "mod_assign_get_assignments": COURSES,
-    "mod_assign_list_participants": {"assignid": INT, "groupid": INT, "filter": RAW}
-    | {**PAGING, "tablesort?": BOOL},
-    "mod_assign_get_participant": {"assignid": INT, "userid": INT, "embeduser?": BOOL},
-    "mod_assign_get_submissions": IDS | {"status?": ALPHA, "since?": INT, "before?": INT},
-    "mod_assign_get_user_flags": IDS,
-    "mod_assign_get_user_mappings": IDS,
-    "mod_assign_get_grades": IDS | {"since?": INT},
-    "mod_assign_get_submission_status": {"assignid": INT, "userid?": INT, "groupid?": INT},
-    "mod_assign_save_grade": {"assignmentid": INT, "applytoall": BOOL} | GRADE,
-    "mod_assign_save_grades": {"assignmentid": INT, "applytoall": BOOL, "grades": [GRADE]},
-}
-
-
-class Refusal(Exception):
-    """Its argument is a key of ERRORS."""
-
-
-def _require(condition, code):
-    if not condition:
-        raise Refusal(code)
-
-
-def _validated(spec, value):
-    _require(isinstance(value, str if isinstance(spec, tuple) else dict), "invalidparameter")
-    if isinstance(spec, tuple):
-        _require(re.fullmatch(spec[0], value), "invalidparameter")
-        return spec[1](value)
-    if isinstance(spec, list):
-        return [_validated(spec[0], item) for item in value.values()]
-    known = {key.rstrip("?"): inner for key, inner in spec.items()}
-    _require({k for k in spec if k[-1] != "?"} <= value.keys() <= known.keys(), "invalidparameter")
-    return {key: _validated(known[key], item) for key, item in value.items()}
-
-
-def _parameters():
-    """Nest `a[0][b]` as PHP does: a repeated key overwrites, and the 1001st variable is lost."""
-    root = {}
-    for source in (request.args, request.form):
-        for key, value in list(source.items(multi=True))[:1000]:
-            node, names = root, key.replace("]", "").split("[")
-            for name in names[:-1]:
-                node = node.setdefault(name or str(len(node)), {})
-            node[names[-1] or str(len(node))] = value
-    return root
 
 
 def _stamp(moment):
@@ -214,8 +135,8 @@ class Moodle(StandIn):
         return f"{self.origins['lms']}/moodle"
 
     def _authenticate(self, name):
-        _require(name == "wstoken" or name in request.values, "missingparam")
-        _require(request.values.get(name) == self.token, "invalidtoken")
+        require(name == "wstoken" or name in request.values, "missingparam")
+        require(request.values.get(name) == self.token, "invalidtoken")
         if (state := self._token_state) != "valid":
             self._token_state = "invalidtoken"  # An expired token is deleted at its first use.
             raise Refusal(state)
@@ -235,15 +156,15 @@ class Moodle(StandIn):
 
     def _rest(self):
         self._authenticate("wstoken")
-        sent = _parameters()
+        sent = parameters()
         function = sent.pop("wsfunction", "")
-        _require(function, "invalidparameter")
-        _require(function in FUNCTIONS, "invalidrecord")
+        require(function, "invalidparameter")
+        require(function in FUNCTIONS, "invalidrecord")
         general = r"wstoken|moodlewsrestformat|moodlewssetting(raw|fileurl|filter|lang|timezone)"
         sent = {key: value for key, value in sent.items() if not re.fullmatch(general, key)}
-        given = _validated(FUNCTIONS[function], sent)
+        given = validated(FUNCTIONS[function], sent)
         assign = given.pop("assignid", given.pop("assignmentid", ASSIGN))
-        _require(assign == ASSIGN, "invalidrecord")
+        require(assign == ASSIGN, "invalidrecord")
         return self._reply(getattr(self, "_" + function.split("_", 2)[2])(**given))
 
     def _upload(self):
@@ -268,7 +189,7 @@ class Moodle(StandIn):
         self._authenticate("token")
         rows = {SUBMITTED: self._submissions, FEEDBACK: self._grades}.get(f"{part}/{area}", {})
         files = next((row.files for row in rows.values() if row.id == item), {})
-        _require(context == CONTEXT and f"/{name}" in files, "filenotfound")
+        require(context == CONTEXT and f"/{name}" in files, "filenotfound")
         if not self.redirects_files:
             return Response(files[f"/{name}"], mimetype=self._mimetype(name))
         self._stored[key := str(next(self._ids))] = files[f"/{name}"]
@@ -277,7 +198,7 @@ class Moodle(StandIn):
     # Records. A submission's owner is (user id, 0) or (0, group id); (0, 0) is the default group.
 
     def _person(self, id, code="usernotincourse"):
-        _require(found := [person for person in self.people if person.id == id], code)
+        require(found := [person for person in self.people if person.id == id], code)
         return found[0]
 
     def _number(self, id):
@@ -402,15 +323,8 @@ class Moodle(StandIn):
 
     # Functions, each named as in FUNCTIONS without the first two words
 
-    def _get_site_info(self, **_):
-        release, version = ("5.1", "2025100600") if self.late_percent else ("4.5.6", "2024100706")
-        info = {"sitename": "Synthetic", "siteurl": self._root, "userid": TEACHER, "lang": "en"}
-        info |= {"username": "teacher", "fullname": "Synthetic Teacher", "release": release}
-        info |= {"version": version, "downloadfiles": 1, "uploadfiles": 1}
-        return info | {"functions": [{"name": name, "version": version} for name in FUNCTIONS]}
-
     def _get_course_module(self, cmid):
-        _require(cmid == CMID, "invalidrecord")
+        require(cmid == CMID, "invalidrecord")
         module = {"id": CMID, "course": COURSE, "module": 1, "name": self.title}
         module["groupmode"] = int(bool(self.own_groups))
         module |= {"modname": "assign", "instance": ASSIGN, "groupingid": 0, "completion": 0}
@@ -447,7 +361,7 @@ class Moodle(StandIn):
 
     def _list_participants(self, groupid, filter, skip=0, limit=0, onlyids=0, tablesort=0, **_):
         rows, allowed = [], self._get_activity_allowed_groups(CMID)["groups"]
-        _require(not self.own_groups or groupid in [it["id"] for it in allowed], "notingroup")
+        require(not self.own_groups or groupid in [it["id"] for it in allowed], "notingroup")
         for person in sorted(self.people, key=lambda p: (p.name.split()[::-1], p.id)):
             row = self._show_participant(person)
             row["recordid"] = self._number(person.id) if self.is_anonymous else -1
@@ -460,7 +374,7 @@ class Moodle(StandIn):
 
     def _get_participant(self, userid, embeduser=0):
         person = self._person(userid)
-        _require(userid not in self.filtered_out, "userisfilteredout")
+        require(userid not in self.filtered_out, "userisfilteredout")
         due = person.due or self.due
         shown = self._show_participant(person) | {"blindmarking": self.is_anonymous}
         shown |= {"duedate": _stamp(due), "duedatestr": f"{due:%d %B %Y, %I:%M %p}" if due else ""}
@@ -486,13 +400,6 @@ class Moodle(StandIn):
         flags = [self._flag(p.id) for p in self.people if p.extension or p.id in self._flags]
         return self._listing(assignmentids, "userflags", list(map(vars, flags)), "user flags")
 
-    def _get_user_mappings(self, assignmentids):
-        if ASSIGN in assignmentids and not self.is_editing_teacher:
-            warning = _warning("assignment", ASSIGN, "1", "No access rights in module context")
-            return {"assignments": [], "warnings": [warning]}
-        rows = [{"id": self._number(p.id), "userid": p.id} for p in reversed(self.people)]
-        return self._listing(assignmentids, "mappings", rows, "mappings")
-
     def _get_grades(self, assignmentids, since=0):
         # Joined to the user's own latest submission, which a team's member may not have.
         own = [row for p in self.people for row in self._attempts((p.id, 0))[-1:]]
@@ -501,7 +408,7 @@ class Moodle(StandIn):
         return self._listing(assignmentids, "grades", rows, "grades")
 
     def _get_grade_items(self, courseid, userid=0, groupid=0):
-        _require(courseid == COURSE, "invalidrecord")
+        require(courseid == COURSE, "invalidrecord")
         users = []
         for person in [self._person(userid, "invalidrecord")] if userid else self.people:
             item = {"itemname": self.title, "itemtype": "mod", "itemmodule": "assign", "cmid": CMID}
@@ -543,13 +450,6 @@ class Moodle(StandIn):
             result.setdefault("previousattempts", []).append(attempt)
         return result
 
-    def _save_grades(self, applytoall, grades):
-        if applytoall and self.is_team:
-            teams = {self._group(grade["userid"]) for grade in grades}
-            _require(len(teams) == len(grades), "invalidparameter")
-        for grade in grades:  # There is no transaction: those before an error stay saved.
-            self._save_grade(applytoall, **grade)
-
     def _save_grade(self, applytoall, userid, attemptnumber, addattempt, **sent):
         self._person(userid, "invalidrecord")
         latest = self._submission(self._owner(userid)).attemptnumber
@@ -574,7 +474,7 @@ class Moodle(StandIn):
             self.set_state(row.userid, workflowstate)
         if self.takes_comments:
             # Moodle tries to erase a comment that is not sent, and the null format is refused.
-            _require(EDITOR in plugindata or not row.comment, "dmlwriteexception")
+            require(EDITOR in plugindata or not row.comment, "dmlwriteexception")
             row.comment = plugindata.get(EDITOR, {}).get("text", "")
         if self.takes_feedback_files and (draft := plugindata.get("files_filemanager")):
             row.files = dict(self._drafts.get(draft, {}))
