@@ -11,9 +11,10 @@ from urllib.parse import SplitResult, parse_qs
 from ..._errors import UserError
 from ..._store.lms import Standing
 from ..._submissions.listing import some
-from ..replies import expected_of, timing, typed_file
+from ..replies import expected_of, timing
 from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
 from .calls import NO_GRADER, Calls, Fault
+from .rows import Row, earlier_attempts, files_in, score_in, workflow_state
 
 if TYPE_CHECKING:
     from ..connection import Connection
@@ -26,7 +27,6 @@ _OVERRIDE_UNKNOWN = (
     "These count as late, but Moodle would not tell whether they have an override: {}. It tells "
     "only for those in your table of submissions. Clear its filters, or have a teacher pull."
 )
-_Row = dict[str, Any]
 
 
 class Moodle(WebService):
@@ -48,10 +48,10 @@ class Moodle(WebService):
         super().__init__(url, connection)
         site, _, number = url.partition(f"{_PAGE}?id=")
         self._call = Calls(self, site)
-        self._grades: dict[str, _Row] = {}
+        self._grades: dict[str, Row] = {}
         self._reading_grades = threading.Lock()
-        self._statuses: dict[str, _Row] = {}
-        self._gradebook: dict[str, _Row] = {}
+        self._statuses: dict[str, Row] = {}
+        self._gradebook: dict[str, Row] = {}
         self._context = ""
         with expected_of(self.title):
             self._module = module = self._call("core_course_get_course_module", cmid=number)["cm"]
@@ -65,7 +65,7 @@ class Moodle(WebService):
                 raise UserError(f"The token's owner sees no assignment at {url}.")
             self._read_settings(found[0])
 
-    def _read_settings(self, settings: _Row) -> None:
+    def _read_settings(self, settings: Row) -> None:
         self._settings, self._id = settings, settings["id"]
         self.name, self.maximum = settings["name"], settings["grade"]
         enabled = {
@@ -103,7 +103,7 @@ class Moodle(WebService):
             work = {(row["userid"], row["groupid"]): row for row in rows}
             extensions = {flag["userid"]: flag["extensionduedate"] for flag in flags}
 
-            def member(person: _Row) -> Member:
+            def member(person: Row) -> Member:
                 # A team's row has no user, and the default group's has no group either.
                 is_team = self._settings["teamsubmission"]
                 row = work.get((0, person.get("groupid") or 0) if is_team else (person["id"], 0))
@@ -115,7 +115,7 @@ class Moodle(WebService):
             self.notes = [_OVERRIDE_UNKNOWN.format(some(late, len(late)))]
         return members
 
-    def _participants(self) -> Iterator[_Row]:
+    def _participants(self) -> Iterator[Row]:
         for group in self._own_groups():
             whom = {"assignid": self._id, "groupid": group, "filter": "", "includeenrolments": 0}
             for skip in itertools.count(0, _STUDENTS_AT_ONCE):
@@ -133,21 +133,21 @@ class Moodle(WebService):
         allowed = self._call("core_group_get_activity_allowed_groups", cmid=self._module["id"])
         return [0] if allowed.get("canaccessallgroups") else [it["id"] for it in allowed["groups"]]
 
-    def _list(self, key: str, function: str, **more: int) -> list[_Row]:
+    def _list(self, key: str, function: str, **more: int) -> list[Row]:
         reply = self._call(function, assignmentids=[self._id], **more)
         if any(warning["warningcode"] == "1" for warning in reply.get("warnings", [])):
             raise UserError(NO_GRADER)
         return [row for assignment in reply["assignments"] for row in assignment[key]]
 
-    def _member(self, person: _Row, row: _Row | None, extension: int | None) -> Member:
+    def _member(self, person: Row, row: Row | None, extension: int | None) -> Member:
         id = str(person["id"])
-        if row and row["attemptnumber"] and not _files(row):
-            earlier = (it.get("submission") for it in _earlier(self._status(id)))
-            row = next((it for it in earlier if it and _files(it)), None)
+        if row and row["attemptnumber"] and not files_in(row):
+            earlier = (it.get("submission") for it in earlier_attempts(self._status(id)))
+            row = next((it for it in earlier if it and files_in(it)), None)
         aliases = {kind: person[key] for kind, key in _ALIASES.items() if person.get(key)}
         if (person.get("recordid") or 0) > 0:
             aliases["moodle"] = str(person["recordid"])
-        if not row or not (files := _files(row)):
+        if not row or not (files := files_in(row)):
             return Member(id, person["fullname"], aliases, {"is_draft": False})
         if place := re.search(r"/pluginfile\.php/\d+/", files[0].url):
             self._context = place[0]
@@ -176,7 +176,7 @@ class Moodle(WebService):
         with expected_of(self.title):
             status = self._statuses[member.id] = self._status(member.id)
             grade, plugins = self._feedback(member, status, is_fresh)
-            pages = [file.name for file in _files({"plugins": plugins}) if is_page(file.name)]
+            pages = [file.name for file in files_in({"plugins": plugins}) if is_page(file.name)]
             is_held = self._is_held(status)
             # A file that is sent in a batch leaves no grader behind, so any record counts.
             unread = f"{grade['timemodified']} {grade['grader']}" if is_held and grade else ""
@@ -186,22 +186,22 @@ class Moodle(WebService):
             is_closed = item.get("gradeislocked") or item.get("gradeisoverridden")
             is_hidden = is_held or item.get("gradeishidden")
             return Posted(
-                _score(grade),
+                score_in(grade),
                 pages,
                 None if is_hidden is None else not is_hidden,
                 "Locked or overridden in Moodle's gradebook" if is_closed else "",
                 unread,
             )
 
-    def _feedback(self, member: Member, status: _Row, is_fresh: bool) -> tuple[_Row, list[_Row]]:
+    def _feedback(self, member: Member, status: Row, is_fresh: bool) -> tuple[Row, list[Row]]:
         """The latest attempt's grade and feedback, or the graded one's if a later one is empty."""
         feedback = status.get("feedback") or {}
         if not (grade := feedback.get("grade")):
             if is_fresh:
                 self._read_grades()
             grade = self._grades.get(member.id, {})
-        if _score(grade) is None:
-            for it in _earlier(status):
+        if score_in(grade) is None:
+            for it in earlier_attempts(status):
                 if it["attemptnumber"] + 1 >= member.attempt and "grade" in it:
                     return it["grade"], it.get("feedbackplugins", [])
         return grade, feedback.get("plugins", [])
@@ -210,16 +210,16 @@ class Moodle(WebService):
         """Only this list has the grades that are not released. It is read from the newest on."""
         with self._reading_grades:
             # A row with no grade may carry the submission's time in place of its own.
-            graded = (row for row in self._grades.values() if _score(row) is not None)
+            graded = (row for row in self._grades.values() if score_in(row) is not None)
             newest = max((row["timemodified"] for row in graded), default=0)
             for row in self._list("grades", "mod_assign_get_grades", since=max(newest - 60, 0)):
                 self._grades[str(row["userid"])] = row
 
-    def _is_held(self, status: _Row) -> bool:
+    def _is_held(self, status: Row) -> bool:
         """Moodle then keeps the feedback from its web services, even for a teacher."""
-        return self._settings["markingworkflow"] and _state(status) != "released"
+        return self._settings["markingworkflow"] and workflow_state(status) != "released"
 
-    def _holds(self, grade: _Row, page: Page) -> bool:
+    def _holds(self, grade: Row, page: Page) -> bool:
         url = f"{self._context}assignfeedback_file/feedback_files/{grade['id']}/{page.name}"
         try:
             return bool(self.download(RemoteFile(page.name, "", len(page.content), url)))
@@ -228,7 +228,7 @@ class Moodle(WebService):
         except Refused:
             return False
 
-    def _gradebook_item(self, id: str) -> _Row:
+    def _gradebook_item(self, id: str) -> Row:
         if id not in self._gradebook:
             self._gradebook[id] = {}
             with suppress(Refused):  # A site may keep this report from TAs.
@@ -250,12 +250,12 @@ class Moodle(WebService):
                 texts = [field["text"] for it in comments for field in it.get("editorfields", [])]
                 data["assignfeedbackcomments_editor"] = {"text": "".join(texts), "format": 1}
             if self.takes_pages:
-                others = [it for it in _files({"plugins": plugins}) if not is_page(it.name)]
+                others = [it for it in files_in({"plugins": plugins}) if not is_page(it.name)]
                 files = {f"/{file.name}": self.download(file) for file in others}
                 data["files_filemanager"] = self._call.draft_of(
                     files | {f"/{page.name}": page.content}
                 )
-            state = _state(status) if self._settings["markingworkflow"] else ""
+            state = workflow_state(status) if self._settings["markingworkflow"] else ""
         whose = {"assignmentid": self._id, "userid": member.id, "attemptnumber": -1}
         grade = {"grade": f"{score:.2f}", "workflowstate": state, "plugindata": data}
         try:
@@ -270,36 +270,5 @@ class Moodle(WebService):
                 "in Moodle first, or enter it by hand."
             ) from None
 
-    def _status(self, id: str) -> _Row:
+    def _status(self, id: str) -> Row:
         return self._call("mod_assign_get_submission_status", assignid=self._id, userid=id)
-
-
-def _score(grade: _Row) -> float | None:
-    score = float(grade.get("grade") or -1)
-    return score if score >= 0 else None
-
-
-def _state(status: _Row) -> str:
-    return status["lastattempt"]["gradingstatus"]
-
-
-def _earlier(status: _Row) -> list[_Row]:
-    """The attempts before the latest, the newest first."""
-    return sorted(status.get("previousattempts", []), key=lambda it: -it["attemptnumber"])
-
-
-def _files(row: _Row) -> list[RemoteFile]:
-    """Those of a submission, or of feedback. Online text counts where there is no file."""
-    plugins = {plugin["type"]: plugin for plugin in row.get("plugins", [])}
-    files = [
-        RemoteFile(
-            f"{it['filepath']}{it['filename']}".lstrip("/"),
-            f"{row.get('id')} {it['timemodified']}",
-            it["filesize"],
-            it["fileurl"],
-        )
-        for area in plugins.get("file", {}).get("fileareas", [])
-        for it in area.get("files", [])
-    ]
-    text = "".join(it["text"] for it in plugins.get("onlinetext", {}).get("editorfields", []))
-    return files or ([typed_file("onlinetext.html", text)] if text else [])
