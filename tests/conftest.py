@@ -3,8 +3,10 @@ import shutil
 
 import pytest
 
+from autograder._settings import ONE_THREAD
+
 # As the command does, since the tests of the engine fork.
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.update(ONE_THREAD)
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from .._authoring.folders import example_course
 from .._authoring.homework import Homework, load_homework
 from .._errors import UserError
 from .._gradebook.model import Grade
+from .._judge.protections import NoSandbox
 from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
 from .._runners.batch import Options, grade_class
@@ -31,10 +32,11 @@ def run_demo(out: Path, students: int, console: Console) -> None:
     console.print(f"Releasing {homework.name}, and making {students} synthetic students.")
     write_release(homework, release)
     _write_class(homework, students, submissions)
-    # All of this code is our own, so a machine with no sandbox may run it too.
-    gradebook = grade_class(
-        homework, [submissions], graded, Options(sandbox="if_possible"), console
-    )
+    try:
+        gradebook = grade_class(homework, [submissions], graded, Options(), console)
+    except NoSandbox as cause:
+        console.print(f"{cause}\nThe demo's code is all our own, so it does so.", markup=False)
+        gradebook = grade_class(homework, [submissions], graded, Options(sandbox="off"), console)
 
     def lessons(grade: Grade) -> int:
         questions = grade.result["questions"].values() if grade.result else []

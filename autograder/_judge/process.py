@@ -21,6 +21,9 @@ from .warm import WarmServer
 _TICK = 0.05
 _MOST_THREADS = 64
 _READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+# macOS calls every process running, so there its share of a processor must show that it is.
+_LEAST_SHARE = 1 / 200 if psutil.LINUX else 1 / 10
+_LONGEST_EXCUSED = 2.0
 
 _Reply = TypeVar("_Reply")
 Served = Returned | Tracked | Refused
@@ -50,7 +53,8 @@ def serve_nothing(call: Call) -> Served:
 class Process:
     """One confined process.
 
-    `used` counts the seconds that it ran or slept, but none that it waited for a processor.
+    `used` counts the seconds that it ran or slept. A wait for a processor is excused for as long
+    as the process gets a share of one, so the clock is bounded whatever its status says.
     """
 
     def __init__(
@@ -79,6 +83,7 @@ class Process:
         self._socket.settimeout(_TICK)
         self._most_memory = (limits.memory_mb + max(server.megabytes, 256)) * MEGABYTE
         self._sampled_at, self._cpu, self._samples = time.monotonic(), 0.0, 0
+        self._excusable = _LONGEST_EXCUSED
         memory, file_size = (int(mb * MEGABYTE) for mb in (limits.memory_mb, limits.unpacked_mb))
         seconds = int(limits.submission_seconds) + 5
         self.channel.send(Confine(str(scratch), str(folder), memory, file_size, seconds))
@@ -148,7 +153,11 @@ class Process:
             is_ready = status in _READY or (threads > 1 and _has_a_ready_thread(self._watched))
         except psutil.Error:
             cpu, is_ready, threads, memory = self._cpu, False, 1, 0
-        self.used += max(cpu - self._cpu, 0.0 if is_ready else waited)
+        worked = max(cpu - self._cpu, 0.0)
+        self._excusable = min(self._excusable + worked / _LEAST_SHARE, _LONGEST_EXCUSED)
+        excused = min(waited, self._excusable) if is_ready else 0.0
+        self._excusable -= excused
+        self.used += max(worked, waited - excused)
         self._sampled_at, self._cpu, self._samples = time.monotonic(), cpu, self._samples + 1
         if self.used > self._limits.submission_seconds:
             raise Lost("total_time")

@@ -6,31 +6,35 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
+
+import psutil
 
 from .._errors import UserError
-from .._protocol.messages import Probe, Probed
+from .._protocol.messages import NotConfined, Probe, Probed
 from .._settings import MEGABYTE, Limits
 from .process import Lost, Process
 from .warm import WarmServer
+
+_NO_SANDBOX_HERE = (
+    "the sandbox needs Linux with Landlock (5.13 or later), or to be started as root."
+)
+
+
+class NoSandbox(UserError):
+    """The sandbox cannot be used here. The message says why, and its catcher adds the way out."""
 
 
 @dataclass(frozen=True)
 class Protections:
     held: dict[str, bool]
     gap: str
-    """Why files are not protected, where they are not."""
+    """Why too little is protected to grade, if that is so."""
 
     def __str__(self) -> str:
         held = ", ".join(name for name, holds in self.held.items() if holds) or "nothing"
         missing = ", ".join(name for name, holds in self.held.items() if not holds)
         return f"Sandbox: protects {held}." + (f" NOT protected: {missing}." if missing else "")
-
-    def require_files(self, way_out: str) -> None:
-        if not self.held["files"]:
-            raise UserError(
-                f"Students' code cannot be kept from your files here: {self.gap} "
-                f"To grade with no protection, {way_out}."
-            )
 
 
 def try_protections(server: WarmServer, secrets: Sequence[Path], limits: Limits) -> Protections:
@@ -44,21 +48,37 @@ def try_protections(server: WarmServer, secrets: Sequence[Path], limits: Limits)
             paths = [outside, *(str(path.resolve()) for path in secrets)]
             port, memory = listener.getsockname()[1], int(limits.memory_mb * MEGABYTE)
             process.channel.send(Probe(paths, outside, port, os.getpid(), memory))
-            found = process.reply(30, Probed)
+            found = cast(Probed | NotConfined, process.reply(30, Probed, NotConfined))
         except Lost as lost:
-            raise UserError(f"The sandbox does not start here ({lost.cause}).") from None
+            raise NoSandbox(f"The sandbox does not start here ({lost.cause}).") from None
         finally:
             process.kill()
+    if isinstance(found, NotConfined):
+        raise NoSandbox(f"The sandbox does not start here: {found.reason}.")
     if not found.reads_libraries:
-        raise UserError(
-            "This kernel has no Landlock, so students' code runs as an unprivileged user, who "
+        raise NoSandbox(
+            "Seatbelt keeps students' code from reading this Python."
+            if psutil.MACOS
+            else "This kernel has no Landlock, so students' code runs as an unprivileged user, who "
             "cannot read this Python. Install Python and the virtualenv where every user can read "
-            "them, or run with no sandbox."
+            "them."
         )
-    gap = "the sandbox needs Linux with Landlock (5.13 or later), or to be started as root."
+    return Protections(found.held, _gap_on_macos(found) if psutil.MACOS else _gap(found, outside))
+
+
+def _gap(found: Probed, outside: str) -> str:
+    if found.held["files"]:
+        return ""
+    why = _NO_SANDBOX_HERE
     if found.readable_secrets not in ([], [outside]):
-        gap = (
+        why = (
             f"this kernel has no Landlock, and every user can read {found.readable_secrets[0]}. "
             "Run `chmod go-rwx` on one of the folders that hold it."
         )
-    return Protections(found.held, gap)
+    return f"Students' code cannot be kept from your files here: {why}"
+
+
+def _gap_on_macos(found: Probed) -> str:
+    """A profile that fails in part is not trusted at all. Memory is watched by the judge."""
+    open_ = ", ".join(name for name, holds in found.held.items() if not holds and name != "memory")
+    return open_ and f"Seatbelt does not hold on this Mac. It left these unprotected: {open_}."

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from functools import cached_property
+from multiprocessing.connection import wait
 from pathlib import Path
 
 import psutil
@@ -30,6 +31,7 @@ _SETTINGS = {
     "PYTHONHASHSEED": "0",
     "HDF5_USE_FILE_LOCKING": "FALSE",  # The sandbox refuses the lock that it takes even to read.
     "JOBLIB_MULTIPROCESSING": "0",  # `n_jobs=-1` then means one job, and starts no process.
+    "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",  # macOS would else end a fork that loads a font.
 }
 
 
@@ -61,7 +63,9 @@ class WarmServer:
             for name, value in os.environ.items()
             if name in _INHERITED or name.startswith("OPENBLAS_")
         }
-        with theirs:
+        # The server alone holds the other end, so this one is readable once the server is gone.
+        self._lifeline, held = socket.socketpair()
+        with theirs, held:
             self._process = subprocess.Popen(
                 [sys.executable, "-X", "utf8", "-c", _BOOT, json.dumps(arguments)],
                 stdin=subprocess.PIPE,
@@ -69,7 +73,7 @@ class WarmServer:
                 stderr=self._log,
                 cwd=self.root,
                 env=inherited | ONE_THREAD | _SETTINGS,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), held.fileno()],
                 start_new_session=True,
             )
 
@@ -83,9 +87,13 @@ class WarmServer:
         with theirs:
             try:
                 socket.send_fds(self._control, [b"+"], [theirs.fileno()])
+                # On macOS, a descriptor that is closed before it has arrived is lost.
+                has_arrived = ours in wait([ours, self._lifeline]) and ours.recv(1)
             except OSError:
-                ours.close()
-                raise self.failure() from None
+                has_arrived = False
+        if not has_arrived:
+            ours.close()
+            raise self.failure()
         return ours
 
     def failure(self) -> UserError:
@@ -99,5 +107,6 @@ class WarmServer:
     def __exit__(self, *_: object) -> None:
         self._process.communicate()
         self._control.close()
+        self._lifeline.close()
         self._log.close()
         remove_tree(self.root)

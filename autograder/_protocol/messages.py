@@ -158,6 +158,12 @@ class Started(NamedTuple):
     pid: int
 
 
+class NotConfined(NamedTuple):
+    """The system refused the sandbox, so the process ends without running anything."""
+
+    reason: str
+
+
 class Probed(NamedTuple):
     held: dict[str, bool]
     readable_secrets: list[str]
@@ -240,5 +246,5 @@ FOR_THE_SANDBOX = (
 )
 FOR_THE_JUDGE = (
     *(Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan),
-    *(CellFailed, Checking, CaseRan, NotebookRan),
+    *(CellFailed, Checking, CaseRan, NotebookRan, NotConfined),
 )

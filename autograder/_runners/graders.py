@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .._authoring.homework import Homework
 from .._judge.kinds import AnyHomework
+from .._judge.protections import NoSandbox
 from .._judge.warm import WarmServer
 from .._store.records import Result
 from .._submissions.submission import SubmittedFile
@@ -15,7 +16,7 @@ from .._submissions.submission import SubmittedFile
 if TYPE_CHECKING:
     from .._judge.engine import Engine
 
-SandboxMode = Literal["required", "if_possible", "off"]
+SandboxMode = Literal["required", "off"]
 Files = Sequence[SubmittedFile]
 Finished = tuple[int, Result, dict[str, bytes]]
 """A submission's position in the batch, its result and its figures."""
@@ -46,9 +47,12 @@ def open_engine(
         # Importing otter takes as long as the server's warming up, so they happen at once.
         from .._judge.engine import Engine
 
-        engine = Engine(homework, server, secrets, most_memory_mb)
-        if sandbox == "required":
-            engine.protections.require_files(way_out)
+        try:
+            engine = Engine(homework, server, secrets, most_memory_mb)
+            if sandbox == "required" and engine.protections.gap:
+                raise NoSandbox(engine.protections.gap)
+        except NoSandbox as cause:
+            raise NoSandbox(f"{cause} To grade with no protection, {way_out}.") from None
         yield engine
 
 

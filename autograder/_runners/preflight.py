@@ -2,14 +2,22 @@
 
 from pathlib import Path
 
+import psutil
+
 from .._authoring.homework import Homework
 from .._errors import UserError
 from .._judge.kinds import AnyHomework
+from .._judge.protections import NoSandbox
 from .._release.notebooks import as_submission, filled_files, solution_code
-from .._store.records import is_right
+from .._store.records import Result, is_right
 from .._submissions.listing import some
 from .._submissions.submission import SubmittedFile
 from .graders import Grader
+
+_TOO_STRICT = (
+    "The cause may be that Seatbelt is too strict on this Mac. To grade with no protection, add "
+    "--no-sandbox."
+)
 
 
 def try_the_solution(homework: AnyHomework, grader: Grader) -> str:
@@ -28,18 +36,18 @@ def try_the_solution(homework: AnyHomework, grader: Grader) -> str:
         if question["checks"] and question["score"] < question["max_score"]
     ]
     if result["score"] < result["max_score"]:
-        raise UserError(
-            "\n  ".join(
-                [
-                    f"The solution gets {result['score']:g} of {result['max_score']:g} points on "
-                    "this machine, so no student was graded. Mend what is named below, or run "
-                    f"`autograder audit {homework.name}` for more.",
-                    *result["notes"][:5],
-                    *lost[:5],
-                ]
-            )
+        said = (
+            f"The solution gets {result['score']:g} of {result['max_score']:g} points on this "
+            "machine, so no student was graded. Mend what is named below, or run "
+            f"`autograder audit {homework.name}` for more."
         )
+        said = "\n  ".join([said, *result["notes"][:5], *lost[:5]])
+        raise NoSandbox(f"{said}\n{_TOO_STRICT}") if _in_seatbelt(result) else UserError(said)
     return ""
+
+
+def _in_seatbelt(result: Result) -> bool:
+    return psutil.MACOS and result["protections"]["files"]
 
 
 def _try_otters(solution: Path, grader: Grader) -> str:
@@ -58,5 +66,6 @@ def _try_otters(solution: Path, grader: Grader) -> str:
             f"The solution, {solution.name}, loses points on {some(lost)} on this machine, so "
             "right answers may too. Grade it like a submission to see why.",
             *result["notes"][:2],
+            *[_TOO_STRICT] * _in_seatbelt(result),
         ]
     )

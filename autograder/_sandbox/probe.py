@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from .._protocol.messages import Probe, Probed
 
@@ -18,7 +19,7 @@ def probe(request: Probe) -> Probed:
     readable = [path for path in secrets if _works(partial(_read, path))]
     held = {
         "files": not readable and not _works(lambda: Path(outside, "written").write_text("")),
-        "environment": not _works(partial(_read, f"/proc/{judge}/environ")),
+        "environment": not _works(lambda: psutil.Process(judge).environ()),
         "network": not _works(lambda: socket.create_connection(("127.0.0.1", port), 5).close()),
         "signals": not _works(lambda: os.kill(judge, 0)),
         "processes": not _works(_fork),
@@ -31,7 +32,7 @@ def probe(request: Probe) -> Probed:
 def _works(attempt: Callable[[], object]) -> bool:
     try:
         attempt()
-    except OSError:
+    except (OSError, psutil.Error):
         return False
     return True
 

@@ -50,6 +50,8 @@ def main(
         requests = socket.socket(fileno=control)
         while sys.stdin not in select.select([requests, sys.stdin], [], [])[0]:
             _, descriptors, _, _ = socket.recv_fds(requests, 1, 1)
+            with contextlib.suppress(OSError):
+                os.write(descriptors[0], b"+")  # The judge may now close its copy.
             with contextlib.suppress(ChildProcessError):
                 while finished := os.waitpid(-1, os.WNOHANG)[0]:
                     children.discard(finished)

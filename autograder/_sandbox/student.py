@@ -23,6 +23,7 @@ from .._protocol.messages import (
     CallEach,
     Confine,
     GetAnswer,
+    NotConfined,
     Operate,
     Pickled,
     Probe,
@@ -64,7 +65,12 @@ class StudentProcess:
         os.environ.update(HOME=first.scratch, TMPDIR=first.scratch)
         sys.path.insert(0, os.getcwd())
         limits = first.memory_bytes, first.file_bytes, first.processor_seconds
-        self._confinement.apply(first.scratch, *limits)
+        try:
+            self._confinement.apply(first.scratch, *limits)
+        except OSError as error:
+            self._channel.receive()  # Hanging up on a request could lose the reply.
+            self._channel.send(NotConfined(str(error)))
+            return
         silence()
         while True:
             self._handle(self._channel.receive())
