@@ -9,9 +9,9 @@ from typing import Any
 from .findings import Finding, Mismatch
 from .objects.proxy import other_answer
 from .outcomes import Answer, Calls, Outcome, asserted
-from .values import Tolerance, compare, conform, copied, is_table, show
+from .values import Tolerance, compare, conform, copied, show
 
-_MOST_KEPT, _LARGEST_KEPT = 100, 4000
+_MOST_KEPT = 1000
 _CHANGES_ARGUMENT = Finding(
     "changes_argument",
     "It changes an argument in place. That costs nothing here, but it changes the caller's data.",
@@ -118,9 +118,7 @@ class CaseCheck:
     public: bool
     cases: Sequence[Case]
     criterion: Callable[[Case, Any], float] = within_tolerance
-    _right_tables: dict[tuple[Case, int], tuple[float, Any]] = field(
-        default_factory=dict, init=False
-    )
+    _passed: dict[tuple[Case, bytes], float] = field(default_factory=dict, init=False)
 
     @cached_property
     def calls(self) -> Calls | None:
@@ -139,7 +137,7 @@ class CaseCheck:
         verdict = Verdict()
         for case, outcome in zip(self.cases, outcomes, strict=True):
             try:
-                excess, fault = self._excess(case, _value(outcome), verdict.remarks), None
+                excess, fault = self._excess(case, outcome, verdict.remarks), None
             except Mismatch as wrong:
                 excess, fault = wrong.excess, wrong
                 if verdict.failure is None:
@@ -150,19 +148,14 @@ class CaseCheck:
                 verdict.remarks.add(_CHANGES_ARGUMENT)
         return verdict
 
-    def _excess(self, case: Case, value: Any, remarks: set[Finding]) -> float:
-        """The judge gets one object for all equal tables, so a right one is compared only once."""
-        if (key := (case, id(value))) not in self._right_tables:
-            excess = self.criterion(case, conform(value, case.expected, remarks))
-            if (
-                not is_table(value)
-                or remarks
-                or len(self._right_tables) >= _MOST_KEPT
-                or value.size > _LARGEST_KEPT
-            ):
-                return excess
-            self._right_tables[key] = excess, value
-        return self._right_tables[key][0]
+    def _excess(self, case: Case, outcome: Outcome, remarks: set[Finding]) -> float:
+        """Most of a class gives the very same right values, so each is compared only once."""
+        if (known := self._passed.get(key := (case, outcome.digest))) is not None:
+            return known
+        excess = self.criterion(case, conform(_value(outcome), case.expected, remarks))
+        if outcome.digest and not remarks and len(self._passed) < _MOST_KEPT:
+            self._passed[key] = excess
+        return excess
 
 
 @dataclass

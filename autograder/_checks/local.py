@@ -3,6 +3,7 @@
 import contextlib
 import io
 import linecache
+import sys
 import traceback
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -102,4 +103,8 @@ class LocalAnswer:
 
 def copier(keeps_labels: bool) -> Callable[[Any], Any]:
     """How an answer's results are made plain. The checks of a NumPy course expect arrays."""
-    return copied if keeps_labels else lambda value: without_labels(copied(value))
+    return copied if keeps_labels else _copied_without_labels
+
+
+def _copied_without_labels(value: Any) -> Any:
+    return without_labels(copied(value)) if "pandas" in sys.modules else copied(value)

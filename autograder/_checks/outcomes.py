@@ -65,6 +65,8 @@ class Outcome:
     changed_arguments: bool = False
     converted: bool = False
     """Whether any of the value came as another type, such as `np.matrix` or a pandas object."""
+    digest: bytes = b""
+    """Where it is given, two outcomes with one digest have the very same value."""
 
     @property
     def has_returned(self) -> bool:

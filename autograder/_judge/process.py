@@ -16,6 +16,7 @@ from .._protocol.messages import FOR_THE_JUDGE, Call, Confine, Reached, Refused,
 from .._protocol.wire import BadMessage
 from .._settings import MEGABYTE, Limits
 from .disk import has_filled
+from .known_calls import KnownCalls
 from .warm import WarmServer
 
 _TICK = 0.05
@@ -73,6 +74,7 @@ class Process:
         self._scratch, self._limits, self._serve = scratch, limits, serve
         self._socket = server.connect()
         self.channel = Channel(self._read, self.write, Handle, FOR_THE_JUDGE, shares_values=True)
+        self.known_calls = KnownCalls(self.channel)
         self._watched: psutil.Process | None = None
         try:
             # No student code has run yet, so this much can be believed.
@@ -81,6 +83,8 @@ class Process:
             self._socket.close()
             raise server.failure() from None
         self._socket.settimeout(_TICK)
+        with contextlib.suppress(AttributeError, OSError):  # See `_runners/local.py`.
+            os.sched_setaffinity(self._watched.pid, os.sched_getaffinity(0))
         self._most_memory = (limits.memory_mb + max(server.megabytes, 256)) * MEGABYTE
         self._sampled_at, self._cpu, self._samples = time.monotonic(), 0.0, 0
         self._excusable = _LONGEST_EXCUSED
@@ -99,11 +103,16 @@ class Process:
         self.deadline = min(outer, self.used + seconds)
         try:
             while True:
-                match message := self.channel.receive():
+                data = self.channel.receive_bytes()
+                if known := self.known_calls.reply_to(data):
+                    self.write(known)
+                    continue
+                match message := self.channel.decode(data):
                     case _ if type(message) in expected:
                         return message
                     case Call():
-                        self.channel.send(self._serve(message))
+                        self.write(reply := self.channel.encode(served := self._serve(message)))
+                        self.known_calls.learn(message, data, served, reply)
                     case Reached() if on_progress:
                         on_progress(message)
                     case _:

@@ -20,6 +20,7 @@ from .._protocol.channel import encode_message
 from .._protocol.messages import Batch, CallEach, GetAnswer, Pickled, UseStandIns, WatchSteps
 from .._protocol.wire import LARGEST_MESSAGE
 from .._settings import MEGABYTE
+from .known_calls import KnownCalls
 from .process import HungTheJudge, Lost, Process
 from .session import Lacks, Session
 from .workspace import explain_loss
@@ -71,6 +72,7 @@ class RemoteAnswer:
         if dict(process.stand_ins) == self.stand_ins:
             return b""
         process.stand_ins = self.stand_ins
+        process.known_calls = KnownCalls(process.channel, self.stand_ins.values())
         sent = {name: stand_in.sent for name, stand_in in self.stand_ins.items()}
         return process.channel.encode(UseStandIns(self.name, sent))
 

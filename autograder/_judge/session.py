@@ -98,9 +98,10 @@ class Session(Workspace):
 
     def next_outcome(self, seconds: float = 0) -> Outcome:
         seconds = max(seconds, self.limits.call_seconds)
-        match self.process().reply(seconds, Returned, Failed, TooLarge):
+        process = self.process()
+        match process.reply(seconds, Returned, Failed, TooLarge):
             case Returned(value, changed, converted):
-                return Outcome(value, changed_arguments=changed, converted=converted)
+                return Outcome(value, None, None, changed, converted, process.channel.last_digest)
             case Failed("MemoryError"):
                 raise Lost("memory")
             case Failed("SystemExit"):

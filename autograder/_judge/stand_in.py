@@ -1,12 +1,19 @@
 """The reference, standing in for a student's broken helper. Its code stays with the judge."""
 
 import inspect
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from .._authoring.building import reference_on
 from .._authoring.model import CodeQuestion
-from .._checks.values import copied, without_labels
+from .._authoring.runner import run_uncharged
+from .._authoring.slips.variants import is_small
+from .._checks.checks import Case
+from .._checks.values import copied, identical, without_labels
+
+_MOST_SECONDS = 0.2
 
 
 class StandIn:
@@ -16,6 +23,9 @@ class StandIn:
         # A variable's value is handed over, so its use cannot be seen.
         self.was_called, self._returns_columns = question.is_variable, returns_columns
         self.sent = copied(question.reference()) if question.is_variable else self
+        self.behaviour = question, returns_columns
+        self.is_repeatable = not question.is_variable and _is_repeatable(question)
+        """Whether equal calls of any two with one `behaviour` give equal results."""
         self._reference = question.reference
         self._signature = inspect.signature(question.reference)
         cases = question.direct_cases
@@ -36,3 +46,23 @@ class StandIn:
         result = self._reference(*bound.args, **bound.kwargs)
         is_column = self._returns_columns or (columns and columns[0] == self._vectors[0])
         return result[:, None] if is_column and getattr(result, "ndim", 0) == 1 else result
+
+
+@cache
+def _is_repeatable(question: CodeQuestion) -> bool:
+    """Whether the reference gives each expected value again, whatever chance has in store."""
+
+    def repeats(case: Case) -> bool:
+        return identical(copied(reference_on(question, case)()), case.expected)
+
+    def all_repeat() -> bool:
+        return bool(cases) and all(repeats(case) and repeats(case) for case in cases)
+
+    # A slow reference gains little, and must not run again just to find that out.
+    cases = [case for case in question.direct_cases if is_small(case)]
+    if sum(question.reference_seconds.get(case, 0) for case in cases) > _MOST_SECONDS:
+        return False
+    try:
+        return run_uncharged(all_repeat, question.settings.limits.memory_mb)
+    except Exception:
+        return False

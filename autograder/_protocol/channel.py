@@ -1,13 +1,17 @@
 """One end of the trust boundary. It sends messages, and checks the types of those that come."""
 
+import hashlib
+import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from .wire import LARGEST_MESSAGE, PREFIX, BadMessage, Decoder, Reference, encode, weight
+from .messages import Returned
+from .wire import LARGEST_MESSAGE, PREFIX, BadMessage, Decoder, Reference, encode, parts_of, weight
 
 _MOST_HANDLES = 100_000
+_LARGEST_SHARED = 2**15
 
 _Reader = Callable[[Any], Any]
 
@@ -24,46 +28,59 @@ class Channel:
         heaviest: float = LARGEST_MESSAGE,
         shares_values: bool = False,
     ) -> None:
+        """With `shares_values`, equal replies may give one value, which no code may change."""
         self._read, self._write, self._make_handle = read, write, make_handle
         self._readers = readers_for(accepted)
-        self._heaviest = heaviest
-        self._buffer, self._decoder = bytearray(), Decoder(self._resolve, shares_values)
+        self._heaviest, self._shares_values = heaviest, shares_values
+        self._buffer, self._decoder = bytearray(), Decoder(self._resolve)
         self._own: dict[int, Any] = {}
         self._handles: dict[int, Any] = {}
         self._numbers: dict[int, Reference] = {}
         self.last_weight = 0
+        self.last_digest = b""
+        """Of the last message, if its value is shared."""
 
     def encode(self, message: tuple[Any, ...]) -> bytes:
-        return encode_message(message, self._refer)
+        return encode_message(message, self.refer)
 
     def send(self, message: tuple[Any, ...]) -> None:
         self._write(self.encode(message))
 
     def receive(self) -> Any:
         """The next message. Raises `BadMessage` unless it is an accepted one, and well typed."""
-        header_length, body_length = PREFIX.unpack(self._take(PREFIX.size))
-        if header_length + body_length > self._heaviest:
-            raise BadMessage("too large")
-        header = self._take(header_length)
-        self.last_weight = weight(header, body_length)
-        if self.last_weight > self._heaviest:
-            raise BadMessage("too large")
-        parts = self._decoder.decode(header, self._take(body_length))
-        name = parts[0] if type(parts) is list and parts else None
-        if type(name) is not str or name not in self._readers:
-            raise BadMessage("not a message")
-        return self._readers[name](tuple(parts[1:]))
+        return self.decode(self.receive_bytes())
 
-    def _take(self, length: int) -> bytes:
-        while len(self._buffer) < length:
-            if not (chunk := self._read()):
-                raise EOFError
-            self._buffer += chunk
-        taken = bytes(self._buffer[:length])
-        del self._buffer[:length]
-        return taken
+    def receive_bytes(self) -> bytes:
+        buffer = self._buffer
+        while len(buffer) < PREFIX.size:
+            self._read_more()
+        if (length := sum(PREFIX.unpack_from(buffer))) > self._heaviest:
+            raise BadMessage("too large")
+        length += PREFIX.size
+        while len(buffer) < length:
+            self._read_more()
+        data = bytes(buffer[:length])
+        del buffer[:length]
+        return data
 
-    def _refer(self, value: Any) -> Reference:
+    def decode(self, data: bytes) -> Any:
+        header, body = parts_of(data)
+        if self._shares_values and len(data) <= _LARGEST_SHARED:
+            if header.startswith(b'["Returned"') and b'{"object"' not in header:
+                message, self.last_weight, self.last_digest = _decoded_once(data)
+                return message
+        if self._heaviest < math.inf:
+            self.last_weight, self.last_digest = weight(header, len(body)), b""
+            if self.last_weight > self._heaviest:
+                raise BadMessage("too large")
+        return _message(self._decoder.decode(header, body), self._readers)
+
+    def _read_more(self) -> None:
+        if not (chunk := self._read()):
+            raise EOFError
+        self._buffer += chunk
+
+    def refer(self, value: Any) -> Reference:
         if id(value) not in self._numbers:
             self._numbers[id(value)] = True, len(self._own)
             self._own[len(self._own)] = value
@@ -83,6 +100,25 @@ class Channel:
 
 def encode_message(message: tuple[Any, ...], refer: Callable[[Any], Reference]) -> bytes:
     return encode([type(message).__name__, *message], refer)
+
+
+def _message(parts: Any, readers: dict[str, _Reader]) -> Any:
+    name = parts[0] if type(parts) is list and parts else None
+    if type(name) is not str or name not in readers:
+        raise BadMessage("not a message")
+    return readers[name](tuple(parts[1:]))
+
+
+@lru_cache(maxsize=2048)
+def _decoded_once(data: bytes) -> tuple[Any, int, bytes]:
+    """A reply, its weight and its digest. Most of a class gives the very same ones."""
+    header, body = parts_of(data)
+    message = _message(Decoder(_no_object).decode(header, body), readers_for((Returned,)))
+    return message, weight(header, len(body)), hashlib.sha256(data).digest()
+
+
+def _no_object(reference: Reference) -> Any:
+    raise BadMessage("an object is spelled oddly")
 
 
 @cache

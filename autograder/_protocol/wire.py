@@ -6,7 +6,6 @@ Each kind of value packs and unpacks itself. Decoding builds nothing else, and r
 import json
 import struct
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 from .._checks.values import kind_of
@@ -16,7 +15,7 @@ PREFIX = struct.Struct("<II")
 """The lengths of the JSON and of the raw bytes."""
 LARGEST_MESSAGE = 32 * 2**20
 _DEEPEST = 24
-_LARGEST_SHARED = 2**15
+_HEAVIEST_BYTE = 65
 _OBJECT_TAG = "object"
 
 Reference = tuple[bool, int]
@@ -55,31 +54,31 @@ def weight(header: bytes, body_length: int) -> int:
 
 def is_too_heavy(data: bytes) -> bool:
     """Whether the judge would refuse this encoded message."""
+    if len(data) * _HEAVIEST_BYTE <= LARGEST_MESSAGE:
+        return False
     length, body = PREFIX.unpack_from(data)
     return weight(data[PREFIX.size : PREFIX.size + length], body) > LARGEST_MESSAGE
 
 
+def parts_of(data: bytes) -> tuple[bytes, bytes]:
+    """An encoded message's JSON, and its raw bytes."""
+    end = PREFIX.size + PREFIX.unpack_from(data)[0]
+    return data[PREFIX.size : end], data[end:]
+
+
 class Decoder:
-    def __init__(self, resolve: Callable[[Reference], Any], shares: bool = False) -> None:
-        """With `shares`, equal messages may give one value, which its user must not change."""
-        self._shares = shares
-        self._resolve, self._parse = resolve, json.JSONDecoder(object_hook=self._unpack).decode
+    def __init__(self, resolve: Callable[[Reference], Any]) -> None:
+        self._resolve, self._parse = resolve, json.JSONDecoder(object_hook=self._unpack).raw_decode
         self._kinds = {kind.tag: kind for kind in KINDS if kind.tag}
         self._rest = memoryview(b"")
 
     def decode(self, header: bytes, body: bytes) -> Any:
-        is_shared = self._shares and b'{"table"' in header and b'{"object"' not in header
-        if not is_shared or len(header) + len(body) > _LARGEST_SHARED:
-            return self._decode(header, body)
-        return _decoded_once(header, body)
-
-    def _decode(self, header: bytes, body: bytes) -> Any:
         self._rest = memoryview(body)
         try:
-            value = self._parse(header.decode("ascii"))
+            value, end = self._parse(header.decode("ascii"))
         except Exception as error:  # Each library refuses a hostile value with errors of its own.
             raise BadMessage(type(error).__name__) from None
-        if self._rest:
+        if self._rest or end < len(header):
             raise BadMessage("bytes are left over")
         if header.count(b"[") > _DEEPEST:
             _check_depth(value)
@@ -98,16 +97,6 @@ class Decoder:
             raise BadMessage("bytes are missing")
         taken, self._rest = self._rest[:length], self._rest[length:]
         return taken
-
-
-@lru_cache(maxsize=512)
-def _decoded_once(header: bytes, body: bytes) -> Any:
-    """Tables are slow to build, and most of a class gives the same ones."""
-    return Decoder(_no_object).decode(header, body)
-
-
-def _no_object(reference: Reference) -> Any:
-    raise BadMessage("an object is spelled oddly")
 
 
 def _check_depth(value: Any) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .._checks.values import copied
-from .._protocol.wire import PREFIX, Decoder, encode
+from .._protocol.wire import Decoder, encode, parts_of
 
 _ROUNDS = 3
 
@@ -43,9 +43,7 @@ def _use_pandas() -> None:
     str(table.merge(table).groupby("a").b.mean().sort_values().reset_index().describe())
     table.pivot_table("b", "a", table.c.dt.to_period("M")).to_dict()
     table.dropna().drop_duplicates().query("b > 1").a.str.lower().value_counts()
-    message = encode(copied(table), lambda _: (True, 0))
-    end = PREFIX.size + PREFIX.unpack_from(message)[0]
-    Decoder(str).decode(message[PREFIX.size : end], message[end:])
+    Decoder(str).decode(*parts_of(encode(copied(table), lambda _: (True, 0))))
 
 
 def _use_scikit_learn() -> None:

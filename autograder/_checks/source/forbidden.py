@@ -34,9 +34,8 @@ def first_broken(
     rules: Sequence[str], outline: Outline, statements: Iterable[Statement], paths: Iterable[str]
 ) -> Finding | None:
     """`paths` are those of all that the statements import."""
-    own = (
-        [(each, node) for each in statements for node in _own_code(each, outline)] if rules else []
-    )
+    needs_code = any(rule == LOOPS or rule[0] == "." or hasattr(builtins, rule) for rule in rules)
+    own = [(each, node) for each in statements if needs_code for node in _own_code(each, outline)]
     for rule in rules:
         if rule == LOOPS:
             found = any(isinstance(part, _LOOPS) for _, node in own for part in ast.walk(node))
