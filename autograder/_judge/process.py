@@ -12,7 +12,17 @@ from typing import Any, Literal, TypeVar
 import psutil
 
 from .._protocol.channel import Channel
-from .._protocol.messages import FOR_THE_JUDGE, Call, Confine, Reached, Refused, Returned, Tracked
+from .._protocol.messages import (
+    FOR_THE_JUDGE,
+    STOP_SIGNAL,
+    Call,
+    Confine,
+    GaveUp,
+    Reached,
+    Refused,
+    Returned,
+    Tracked,
+)
 from .._protocol.wire import BadMessage
 from .._settings import MEGABYTE, Limits
 from .disk import has_filled
@@ -21,6 +31,7 @@ from .warm import WarmServer
 
 _TICK = 0.05
 _MOST_THREADS = 64
+_SECONDS_TO_GIVE_UP = 0.3
 _READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 # macOS calls every process running, so there its share of a processor must show that it is.
 _LEAST_SHARE = 1 / 200 if psutil.LINUX else 1 / 10
@@ -87,7 +98,7 @@ class Process:
             os.sched_setaffinity(self._watched.pid, os.sched_getaffinity(0))
         self._most_memory = (limits.memory_mb + max(server.megabytes, 256)) * MEGABYTE
         self._sampled_at, self._cpu, self._samples = time.monotonic(), 0.0, 0
-        self._excusable = _LONGEST_EXCUSED
+        self._excusable, self._memory = _LONGEST_EXCUSED, 0
         memory, file_size = (int(mb * MEGABYTE) for mb in (limits.memory_mb, limits.unpacked_mb))
         seconds = int(limits.submission_seconds) + 5
         self.channel.send(Confine(str(scratch), str(folder), memory, file_size, seconds))
@@ -123,6 +134,18 @@ class Process:
             raise Lost("ended") from None
         finally:
             self.deadline = outer
+
+    def gives_up(self, statement: Reached) -> bool:
+        """Whether it stops that statement when asked, and can go on without it."""
+        assert self._watched
+        # The statement may have filled memory that the answers would then lack.
+        if self._memory > self._most_memory / 2:
+            return False
+        try:
+            self._watched.send_signal(STOP_SIGNAL)
+            return tuple(self.reply(_SECONDS_TO_GIVE_UP, GaveUp)) == tuple(statement)
+        except (Lost, psutil.Error):
+            return False
 
     def kill(self) -> None:
         if self._watched and self._watched.is_running():
@@ -165,7 +188,7 @@ class Process:
         worked = max(cpu - self._cpu, 0.0)
         self._excusable = min(self._excusable + worked / _LEAST_SHARE, _LONGEST_EXCUSED)
         excused = min(waited, self._excusable) if is_ready else 0.0
-        self._excusable -= excused
+        self._excusable, self._memory = self._excusable - excused, memory
         self.used += max(worked, waited - excused)
         self._sampled_at, self._cpu, self._samples = time.monotonic(), cpu, self._samples + 1
         if self.used > self._limits.submission_seconds:

@@ -58,6 +58,7 @@ class Session(Workspace):
         """The cells that could not even be parsed within the limits."""
         self._homework, self._planner, self._is_short_of_time = homework, planner, False
         self._quick: set[str] = set()
+        self._may_give_up = True
         self.use_objects(lambda liberty: False)
 
     def open(self) -> Outline:
@@ -134,27 +135,44 @@ class Session(Workspace):
             )
 
     def _run_cells(self, process: Process) -> None:
-        """Run the cells. If a statement is fatal, close the process and plan to skip it."""
+        """Run the cells. If a statement is fatal, plan to skip it, and close the process.
+
+        After slow cells, the process is first asked to go on without that statement.
+        """
         last, began = Reached("", 0), process.used
+        first_began, has_given_up = began, False
 
         def on_progress(now: Reached) -> None:
             nonlocal last, began
             if now.cell not in self.plan.cells:
                 raise Lost("nonsense")
             if now.cell != last.cell:
-                if process.used - began < self.limits.cell_seconds / 10:
+                if process.used - began < self.slow_seconds:
                     self._quick.add(last.cell)
                 began = process.used
                 process.deadline = min(began + self.limits.cell_seconds, self._cells_must_end)
             last = now
 
-        try:
-            process.channel.send(self.plan)
-            said = process.reply(self.limits.cell_seconds, CellsRan, on_progress=on_progress)
-        except Lost as lost:
-            self.close()
-            self._skip_next_time(lost.cause, *last)
-            return
+        said = None
+        while said is None:
+            try:
+                if not has_given_up:
+                    process.channel.send(self.plan)
+                said = process.reply(self.limits.cell_seconds, CellsRan, on_progress=on_progress)
+            except Lost as lost:
+                if has_given_up and lost.cause != "time":
+                    # The stopped statement may be to blame, so a fresh process must show that.
+                    self._may_give_up = False
+                    return self.close()
+                is_worth_asking = self._may_give_up and began - first_began > self.slow_seconds
+                is_in_time = lost.cause == "time" and process.used <= self._cells_must_end
+                has_given_up = is_worth_asking and is_in_time and process.gives_up(last)
+                if not has_given_up:
+                    self.close()
+                self._skip_next_time(lost.cause, *last)
+                if not has_given_up:
+                    return
+                began = process.used
         self._note_a_full_disk([failed for *_, failed in said.failed])
         if self.report is None:
             self.report = CellReport(self.plan, said, self.sources)

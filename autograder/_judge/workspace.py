@@ -46,6 +46,8 @@ class Workspace:
         self._scratch: Path | None = None
         self._process: Process | None = None
         self._used = 0.0
+        self.slow_seconds = limits.cell_seconds / 10
+        """Cells that take longer are worth not running again."""
 
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""

@@ -4,10 +4,14 @@ The usual exchange has three round trips: `RunCells`, a `Batch` with every publi
 `Batch` with every hidden one. The judge believes nothing in a reply but its types.
 """
 
+import signal
 from typing import Any, Literal, NamedTuple
 
 from .._checks.source.handout import HandoutFacts
 from .._checks.source.outline import Role
+
+STOP_SIGNAL = signal.SIGUSR2
+"""Asks the process to give up the statement that is running. It replies `GaveUp`, or ends."""
 
 # From the judge
 
@@ -177,6 +181,13 @@ class Reached(NamedTuple):
     line: int
 
 
+class GaveUp(NamedTuple):
+    """The process goes on as if this statement were listed as fatal."""
+
+    cell: str
+    line: int
+
+
 Lack = Literal["", "module", "name", "version", "syntax", "refused", "file", "limit", "disk"]
 """What this machine may lack, and the student's had."""
 
@@ -246,5 +257,5 @@ FOR_THE_SANDBOX = (
 )
 FOR_THE_JUDGE = (
     *(Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan),
-    *(CellFailed, Checking, CaseRan, NotebookRan, NotConfined),
+    *(CellFailed, Checking, CaseRan, NotebookRan, NotConfined, GaveUp),
 )

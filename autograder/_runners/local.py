@@ -11,7 +11,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._judge.kinds import AnyHomework
 from .._judge.result import fault_result
@@ -32,8 +32,13 @@ def local_grader(
     secrets: Sequence[Path],
 ) -> Iterator[Grader]:
     with open_engine(homework, sandbox, "add --no-sandbox", hidden, secrets) as engine:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        yield Grader(str(engine.protections), partial(_grade_all, engine, jobs or cores or 1))
+        jobs = jobs or len(_cores()) or os.cpu_count() or 1
+        yield Grader(str(engine.protections), partial(_grade_all, engine, jobs))
+
+
+def _cores() -> list[int]:
+    """Those that this process may use, where the system tells."""
+    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
 def _grade_all(engine: "Engine", jobs: int, batch: Sequence[Files]) -> Iterator[Finished]:
@@ -56,7 +61,11 @@ def _in_pool(engine: "Engine", jobs: int, pending: dict[int, Files]) -> Iterator
     # A collection in a worker would touch, and so copy, every page of the libraries.
     gc.freeze()
     forking = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(min(jobs, len(pending)), forking, _start_worker, (engine, *lifeline))
+    workers, free_cores = min(jobs, len(pending)), forking.SimpleQueue()
+    # Fewer workers are left to the system, which knows what else is running.
+    for core in _cores() if workers == len(_cores()) else [None] * workers:
+        free_cores.put(core)
+    pool = ProcessPoolExecutor(workers, forking, _start_worker, (engine, free_cores, *lifeline))
     try:
         for future in as_completed(pool.submit(_grade, *each) for each in list(pending.items())):
             finished = future.result()
@@ -68,9 +77,12 @@ def _in_pool(engine: "Engine", jobs: int, pending: dict[int, Files]) -> Iterator
         pool.shutdown()
 
 
-def _start_worker(engine: "Engine", lifeline: int, parents_end: int) -> None:
+def _start_worker(engine: "Engine", free_cores: Any, lifeline: int, parents_end: int) -> None:
     global _engine
     _engine = engine
+    if (core := free_cores.get()) is not None:
+        # A worker and its student's process take turns, which costs far less on one core.
+        os.sched_setaffinity(0, {core})
     gc.set_threshold(20_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # LAPACK prints a complaint of its own when a student hands a stand-in NaN.

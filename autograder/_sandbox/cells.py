@@ -7,7 +7,6 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,12 @@ from .._checks.source.handout import FILE_IMPORTS
 from .._checks.source.outline import Outline, role_of
 from .._checks.source.statements import Statement, split
 from .._checks.values import copied, identical, plain, snapshot
-from .._protocol.messages import CellsRan, Failed, Reached, RunCells
+from .._protocol.messages import CellsRan, Failed, GaveUp, Reached, RunCells
 from .chance import reseed
 from .failures import describe
 from .files import AnswerFiles, compiled, placed
 from .shell import GradingShell
+from .stopping import Stopped, Stopper, code_names
 
 _ABSENT = object()
 _MOST_FAILURES_REPORTED = 200
@@ -30,7 +30,7 @@ _CATCHES = re.compile(r"(?m)^\s*except\b(?!.*(Import|ModuleNotFound)Error)")
 
 class Notebook:
     def __init__(
-        self, shell: GradingShell, request: RunCells, announce: Callable[[Reached], None]
+        self, shell: GradingShell, request: RunCells, announce: Callable[[Reached | GaveUp], None]
     ) -> None:
         self.namespace: dict[str, Any] = shell.user_ns
         self.handout = request.handout
@@ -48,6 +48,7 @@ class Notebook:
         sources = (*request.cells.values(), *request.modules.values())
         self._catches_errors = any(map(_CATCHES.search, sources))
         self._first_settings = np.geterr(), list(warnings.filters)
+        self._stopper = Stopper(self.namespace, checks_answers_later=not self.handout.variables)
 
     def run(self) -> CellsRan:
         reseed()
@@ -62,6 +63,7 @@ class Notebook:
         for name in self._skipped_names_in_use():
             if name not in self.namespace and self._run_experiment_for(name):
                 self._restore_reused_names()
+        self._stopper.end_if_they_read_data(self.handout.questions)
         failed = list(self._outline.failed.items())
         # Past the limit, a failure matters only if it is more than a line of pasted text.
         failed[_MOST_FAILURES_REPORTED:] = [
@@ -100,7 +102,8 @@ class Notebook:
         # A statement that failed on a wrong value may well run on the right one.
         ran = {each for each, _ in outline.ran} | {s for s, why in outline.failed.items() if why}
         broken = {each.where for each, why in outline.failed.items() if why}
-        broken -= {*self._request.fatal, *self._request.definitions_only}
+        broken -= {cell for cell, lines in self._request.fatal.items() if lines}
+        broken -= set(self._request.definitions_only)
         statements = [each for each in self._order if each in ran or each.where in broken]
         making = [at for at, each in enumerate(statements) if name in each.binds | each.changes]
         last = outline.last_check(name)
@@ -142,7 +145,7 @@ class Notebook:
         self._shell.declined_command = False
         if len(self._request.cells[cell]) > _QUICKLY_PARSED:
             self._announce(Reached(cell, 0))
-        fatal = self._request.fatal.get(cell, [])
+        fatal = self._request.fatal.setdefault(cell, [])
         has_failed, only_instant = False, cell in self._request.definitions_only
         for statement in split(cell, self._request.cells[cell], self._transform):
             self._order.append(statement)
@@ -153,6 +156,7 @@ class Notebook:
                 continue
             elif not has_failed or statement.runs_after_an_error:
                 has_failed |= not self._execute(statement)
+                only_instant |= statement.first in fatal
         if self._shell.declined_command:
             self._declined.append(cell)
         if pyplot := sys.modules.get("matplotlib.pyplot"):
@@ -167,7 +171,12 @@ class Notebook:
         before = dict(self.namespace) if statement.has_unseen_names or statement.is_block else None
         answers = {name: self.namespace.get(name, _ABSENT) for name in self.handout.questions}
         try:
-            exec(compiled(statement), self.namespace)
+            self._stopper.run(compiled(statement))
+        except Stopped:
+            self._outline.failed[statement] = None
+            self._request.fatal[statement.where].append(statement.first)
+            self._announce(GaveUp(statement.where, statement.first))
+            return True
         except BaseException as error:
             missing = getattr(error, "name", None) if isinstance(error, NameError) else None
             if missing and self._run_experiment_for(missing):
@@ -225,7 +234,7 @@ class Notebook:
     def _skipped_names_in_use(self) -> list[str]:
         skipped = {name for names in self._skipped.values() for name in names} - set(self.namespace)
         # Few notebooks need one, and the compiled code shows that sooner than the outline does.
-        if not any(skipped & _code_names(compiled(s)) for s, _ in self._outline.ran):
+        if not any(skipped & code_names(compiled(s)) for s, _ in self._outline.ran):
             return []
         used = (self._outline.reach(name).names for name in self.handout.questions)
         return sorted(skipped & set().union(*used))
@@ -257,11 +266,6 @@ class Notebook:
             if name in self._kept and (is_lost or name in self.handout.questions):
                 self.namespace[name] = self._kept[name]
         self.namespace.update(self._as_checked)
-
-
-def _code_names(code: CodeType) -> set[str]:
-    inner = (_code_names(each) for each in code.co_consts if isinstance(each, CodeType))
-    return set(code.co_names).union(*inner)
 
 
 def _may_hang(node: ast.stmt | None) -> bool:

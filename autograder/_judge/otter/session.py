@@ -90,10 +90,23 @@ class OtterSession(Workspace):
     def _run_cells(self, process: Process) -> None:
         process.channel.send(self.plan)
         ends = process.used + self._allow("", self.limits.cell_seconds)
+        first_began, follows_slow_cells = process.used, False
         while True:
-            match process.reply(ends - process.used, Reached, CellFailed, Checking, NotebookRan):
+            try:
+                said = process.reply(
+                    ends - process.used, Reached, CellFailed, Checking, NotebookRan
+                )
+            except Lost as lost:
+                if not (lost.cause == "time" and follows_slow_cells and process.gives_up(self._at)):
+                    raise
+                self._skip_next_time(lost.cause)
+                self.stops[self._at.cell] = self._fatal_cells[self._at.cell]
+                ends = process.used + self._allow(self._at.cell, self.limits.cell_seconds)
+                continue
+            match said:
                 case Reached(cell) as now if cell in self.plan.cells:
                     if cell != self._at.cell:
+                        follows_slow_cells = process.used - first_began > self.slow_seconds
                         self._finished.add(self._at.cell)
                         ends = process.used + self._allow(cell, self.limits.cell_seconds)
                     self._at = now

@@ -17,6 +17,7 @@ from ..._protocol.messages import (
     CellFailed,
     Checking,
     Failed,
+    GaveUp,
     NotebookRan,
     Reached,
     Refused,
@@ -25,6 +26,7 @@ from ..._protocol.messages import (
 from ..chance import reseed, use_the_real_clock
 from ..failures import describe
 from ..shell import Inert
+from ..stopping import Stopped, Stopper
 from .tests import TestCase, remember, run_test
 
 
@@ -38,6 +40,7 @@ class OtterNotebook:
         # It remembers `from __future__ import`, as a kernel does.
         self._compile = codeop.Compile()
         self._compile.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        self._stopper = Stopper(self._namespace, checks_answers_later=False)
 
     def serve(self) -> NoReturn:
         reseed()
@@ -91,7 +94,11 @@ class OtterNotebook:
                     not is_cut_short or isinstance(node, Definition | Import)
                 ):
                     self._channel.send(Reached(cell, line))
-                    self._execute(cell, node, is_last=node is nodes[-1])
+                    try:
+                        self._execute(cell, node, is_last=node is nodes[-1])
+                    except Stopped:
+                        fatal, is_cut_short = [*fatal, line], True
+                        self._channel.send(GaveUp(cell, line))
         except BaseException as error:
             failed = self._describe(error)
             if not failed.where:
@@ -113,7 +120,7 @@ class OtterNotebook:
         shown = node.value if is_last and isinstance(node, ast.Expr) else None
         tree: Any = ast.Expression(shown) if shown else ast.Module([node], [])
         code = self._compile(tree, cell, "eval" if shown else "exec")
-        value = eval(code, self._namespace)
+        value = self._stopper.run(code)
         if code.co_flags & inspect.CO_COROUTINE:
             value = asyncio.run(value)
         # IPython leaves `_` alone once the code has set it.
