@@ -1,4 +1,4 @@
-"""Edits of the reference at one place in its code. The simple ones are rows of `rewrites.py`."""
+"""Edits of the reference at one place in its code. The simple ones are rows in `rewrites/`."""
 
 import ast
 from collections.abc import Callable, Collection, Iterator
