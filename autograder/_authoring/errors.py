@@ -7,9 +7,8 @@ from contextlib import contextmanager
 from types import FrameType
 
 from .._errors import UserError
+from .folders import COURSE_FOLDERS
 from .runner import TooLong
-
-COURSE_PACKAGES = ("reference", "assignments", "student_template")
 
 
 class CourseError(UserError):
@@ -17,7 +16,7 @@ class CourseError(UserError):
 
 
 def is_course_module(name: object) -> bool:
-    return str(name).partition(".")[0] in COURSE_PACKAGES
+    return str(name).partition(".")[0] in COURSE_FOLDERS
 
 
 def last_course_line(frames: list[tuple[FrameType, int]]) -> str:

@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from .._checks.cells import Cell
 from .._checks.source.names import Definition, Import, is_stub
 from .._checks.source.statements import Statement, module_name, split, without_magics
 from .._errors import UserError
-from .._notebook import Cell
 from .model import CodeQuestion, StaffQuestion
 from .shipped import Module
 

@@ -12,14 +12,15 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from .. import __version__
+from .._checks.cells import Cell
 from .._checks.chance import seed_chance
 from .._checks.values import is_table, walk
 from .._errors import Ungradable, UserError
-from .._notebook import Cell, read_cells
+from .._notebook import read_cells
 from .._settings import Limits
 from . import handout
 from .assignment import Assignment
-from .errors import COURSE_PACKAGES, CourseError, course_errors, is_course_module, too_long
+from .errors import CourseError, course_errors, is_course_module, too_long
 from .folders import COURSE_FOLDERS, assignment_names, files_in
 from .handout_images import handout_images
 from .libraries import imported_in, worth_loading
@@ -209,7 +210,7 @@ def _importable(course: Path) -> Iterator[None]:
     # Bytecode is trusted by the second, so it could outlive a quick edit.
     was, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        for name in COURSE_PACKAGES:
+        for name in COURSE_FOLDERS:
             # Not through sys.path, where a stranger's package of the same name might win.
             spec = PathFinder.find_spec(name, [str(course)])
             assert spec and spec.submodule_search_locations is not None

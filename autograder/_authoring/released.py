@@ -5,10 +5,10 @@ import re
 from dataclasses import replace
 from functools import cache
 
+from .._checks.cells import Cell
 from .._checks.source.forbidden import in_words
 from .._checks.source.handout import HandoutFacts
 from .._checks.source.statements import fingerprint
-from .._notebook import Cell
 from .environment import importable
 from .handout import find_stub, imports, nodes, statements
 from .homework import Homework

@@ -10,7 +10,7 @@ from .._checks.source.names import Import
 from .._checks.source.statements import Statement, split
 from .._checks.variables import OPTIONS_CHECK, Choice, option_key
 from .._errors import UserError
-from .errors import COURSE_PACKAGES, is_course_module
+from .errors import is_course_module
 from .question import Question
 
 
@@ -62,11 +62,7 @@ def code_that_makes(name: str, path: Path, provided: Collection[str]) -> str | N
         needed |= {read for each in more for read in each.names.reads if read not in provided}
     paths = (path for each in chosen for paths in each.names.imports.values() for path in paths)
     is_relative = any(isinstance(s.node, ast.ImportFrom) and s.node.level for s in chosen)
-    if (
-        "__file__" in needed
-        or is_relative
-        or any(p.split(".")[0] in COURSE_PACKAGES for p in paths)
-    ):
+    if "__file__" in needed or is_relative or any(map(is_course_module, paths)):
         return None
     lines = path.read_text(encoding="utf-8").split("\n")
     blocks = ("\n".join(lines[s.first - 1 : s.last]) for s in statements if s in chosen)

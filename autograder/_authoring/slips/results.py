@@ -9,7 +9,8 @@ import numpy as np
 from ..._checks.checks import Case
 from ..._checks.diagnosis.evidence import Terms
 from ..._checks.diagnosis.factors import COMMON_FACTORS, FACTORS, single_factors
-from ..._checks.diagnosis.relations import RESULT, TRANSFORMS
+from ..._checks.diagnosis.parts import PARTS_REVERSED
+from ..._checks.diagnosis.relations import RESULT, ROUNDED, TRANSFORMS
 from ..._checks.diagnosis.rules import rule_set_for
 from ..._checks.diagnosis.terms import MISSING, term_finding
 from ..._checks.findings import Finding
@@ -20,9 +21,6 @@ _Run = Callable[..., Any]
 _Term = Callable[[Case, _Run], Any]
 
 _ONE_TERM = Finding("one_term", "The {term} {how}.")
-_PARTS_REVERSED = Finding(
-    "parts_reversed", "The returned values are right, but in the wrong order."
-)
 _INVERTED = Finding("inverted", "is True where it should be False, and the other way round")
 _ITEMS_REVERSED = Finding("items_reversed", "has the right items, in reverse order")
 _OFF_BY_ONE = Finding("off_by_one", "is too {side} by one")
@@ -39,14 +37,7 @@ _FORMS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ("first_twice", "has its first entry or column twice", lambda e: np.insert(e, 0, e.T[0], -1)),
     ("first_zero", "leaves its first entry or row at zero", lambda e: np.r_[0 * e[:1], e[1:]]),
     ("both_classes", "holds both p and 1 - p, where one is wanted", lambda e: np.c_[1 - e, e]),
-    *(
-        (
-            "rounded",
-            "is right but rounded: return it at full precision",
-            partial(np.round, decimals=k),
-        )
-        for k in range(1, 6)
-    ),
+    *((ROUNDED.name, ROUNDED.sentence(), partial(np.round, decimals=k)) for k in range(1, 6)),
     ("first_two", "has only the first two entries of the right one", lambda e: e[:2]),
 ]
 _PART_FORMS: list[tuple[str, str, Callable[[Any], Any]]] = [
@@ -97,7 +88,7 @@ def result_slips(cases: Sequence[Case]) -> Iterator[Slip]:
     if all(type(result) is bool for result in results):
         yield _whole_result(RESULT.having(how=_INVERTED), lambda value: not value)
     elif all(isinstance(r, tuple) and len(r) == len(results[0]) for r in results):
-        yield _whole_result(_PARTS_REVERSED, lambda value: value[::-1])
+        yield _whole_result(PARTS_REVERSED, lambda value: value[::-1])
         for name, said, transform in TRANSFORMS:
             if name in ("transposed", "no_first"):
                 finding = _EACH_PART.having(how=Finding(name, said))

@@ -21,7 +21,7 @@ from ..runner import run_uncharged
 from .candidates import NO_EDIT, combined, declared_slips, single_slips
 from .early_stop import early_stop
 from .loops import Iteration, find_iteration
-from .slip import COMMON
+from .slip import COMMON, UNCOMMON
 from .variants import Slips, Variants, is_small
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ class SlipSearch:
                 groups.setdefault(digest(outputs), []).append(slips)
         hidden = [case for case in self._cases[:8] if case not in cases]
         for first, *rivals in groups.values():
-            if not first or (len(first) == 1 and first[0].adjust and first[0].rarity > COMMON + 1):
+            if not first or (len(first) == 1 and first[0].adjust and first[0].rarity > UNCOMMON):
                 continue
             if all(self._agree(first, it, hidden) for it in rivals if len(it) == len(first)):
                 outputs_by_case = {case: self.variants.output(first, case) for case in cases}

@@ -10,8 +10,8 @@ from ..checks import Case
 from ..findings import Finding
 from ..values import digest, identical, walk
 from .evidence import Evidence
+from .traits import WRONG_WHEN
 
-_ONLY_WHEN = Finding("wrong_when", "It is wrong only when {trait}, on the inputs tried.")
 _EITHER = Finding("either", "{first}, or when {second}")
 _EMPTY = Finding("empty", "`{argument}` is empty")
 _MOST_CHANCE = 0.01
@@ -89,7 +89,7 @@ def deciding_item_trait(evidence: Evidence) -> Finding | None:
 
     # The empty input is so well known a trap that one case of it is enough.
     if failed in traits and traits[failed].name == _EMPTY.name and len(failed) < len(evidence.seen):
-        return _ONLY_WHEN.having(trait=traits[failed])
+        return WRONG_WHEN.having(trait=traits[failed])
     fitting = {cases: trait for cases, trait in traits.items() if failed <= cases}
     # The empty input may share the failures with another trait that always fails.
     always = [(cases, trait) for cases, trait in reversed(traits.items()) if cases <= failed]
@@ -99,7 +99,7 @@ def deciding_item_trait(evidence: Evidence) -> Finding | None:
     best = min(fitting, key=len, default=None)
     if best is None or chance(best) > _MOST_CHANCE:
         return None
-    return _ONLY_WHEN.having(trait=fitting[best])
+    return WRONG_WHEN.having(trait=fitting[best])
 
 
 def _sequences(case: Case) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from ..checks import Observation
 from ..findings import Finding
 from ..values import alike, as_numbers, numbers_in
 from .evidence import Evidence
-from .relations import RESULT, UNCHANGED
+from .relations import CONSTANT, RESULT, UNCHANGED
 
 _ZERO = RESULT.having(how=Finding("zero", "is always zero"))
-_CONSTANT = RESULT.having(how=Finding("constant", "is the same whatever the input"))
+_CONSTANT = RESULT.having(how=CONSTANT)
 _EMPTY = RESULT.having(how=Finding("always_empty", "is always empty"))
 _PICKED = Finding("always_picks", "is always the {which} item of `{argument}`")
 _PICKS: dict[str, Callable[[Any], Any]] = {

@@ -8,7 +8,7 @@ from .evidence import Evidence
 from .regions import region_of_errors
 from .relations import imprecision, relation
 
-_REVERSED = Finding("parts_reversed", "The returned values are right, but in the wrong order.")
+PARTS_REVERSED = Finding("parts_reversed", "The returned values are right, but in the wrong order.")
 _PART = Finding("part", "The {which} returned value {how}.")
 _PART_REGION = Finding("part_region", "In the {which} returned value, {region}.")
 _RIGHT, _WRONG = Finding("right", "is right"), Finding("wrong", "is wrong")
@@ -19,7 +19,7 @@ def each_part_explained(evidence: Evidence) -> Finding | None:
     if not _count(evidence):
         return None
     if all(alike(s.outcome.value[::-1], s.case.expected, s.case.tolerance) for s in evidence.seen):
-        return _REVERSED
+        return PARTS_REVERSED
     found = _of_each_part(evidence)
     return joined("parts", list(filter(None, found)), " ") if found and all(found) else None
 

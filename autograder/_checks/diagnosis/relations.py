@@ -13,6 +13,8 @@ from .evidence import Evidence, Pair, holds
 RESULT = Finding("result", "The result {how}.")
 UNCHANGED = Finding("argument_unchanged", "is the argument `{argument}`, unchanged")
 HISTORY = Finding("history", "holds every step, but only the last is wanted")
+CONSTANT = Finding("constant", "is the same whatever the input")
+ROUNDED = Finding("rounded", "is right but rounded: return it at full precision")
 _ONE_FOR_ANOTHER = Finding("one_for_another", "gives {got} where it should give {expected}")
 
 _Row = tuple[str, str, Callable[[Array], Any]]
@@ -166,7 +168,7 @@ def _constants(pairs: Sequence[Pair], wrong: list[Pair]) -> Iterator[Finding]:
         per_row = np.mean(wrong[0].got - wrong[0].expected) / max(wrong[0].sizes[0], 1)
         # The constants stay unsaid, since a student's code could spell a hidden input in them.
         if holds(pairs, lambda p: np.full_like(p.expected, got[0])):
-            yield Finding("constant", "is the same whatever the input")
+            yield CONSTANT
         if holds(pairs, lambda p: ratio * p.expected):
             side = "large" if abs(ratio) > 1 else "small"
             yield Finding("constant_factor", "is too {side} by a constant factor", side=side)
@@ -199,7 +201,7 @@ def imprecision(pairs: Sequence[Pair]) -> Finding | None:
         return None
     for digits in range(1, 8):
         if all(np.allclose(p.got, p.expected.round(digits), rtol=1e-12, atol=0) for p in pairs):
-            return Finding("rounded", "is right but rounded: return it at full precision")
+            return ROUNDED
     if all(np.abs(p.got - p.expected).max() <= 1e-3 * np.abs(p.expected).max() for p in pairs):
         return Finding(
             "imprecise",

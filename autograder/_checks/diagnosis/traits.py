@@ -11,7 +11,7 @@ from .evidence import Evidence, RuleSet, Trait
 _RIGHT_WHEN = Finding(
     "right_when", "It is right when {trait}, and wrong on the other inputs tried."
 )
-_WRONG_WHEN = Finding("wrong_when", "It is wrong only when {trait}, on the inputs tried.")
+WRONG_WHEN = Finding("wrong_when", "It is wrong only when {trait}, on the inputs tried.")
 
 
 def _trait(name: str, said: str, holds: Callable[[Any], Any], is_zero: bool = False) -> Trait:
@@ -48,7 +48,7 @@ def deciding_trait(evidence: Evidence) -> Finding | None:
             if has == passed and has_enough and trait is not _ZERO_TIMES:
                 return _RIGHT_WHEN.having(trait=trait.finding.having(argument=name))
             if has == [not each for each in passed] and (has_enough or trait.is_zero):
-                return _WRONG_WHEN.having(trait=trait.finding.having(argument=name))
+                return WRONG_WHEN.having(trait=trait.finding.having(argument=name))
     return None
 
 
