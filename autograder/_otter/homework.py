@@ -153,18 +153,19 @@ class OtterHomework:
 
     def _unsure_points(self) -> Iterator[str]:
         if unsure := [
-            f"{it['name']}={self.by_staff[it['name']].points:g}"
+            it["name"]
             for it in self.record["manual"]
             if not (it["is_declared"] or it["name"] in self.record["points"])
         ]:
+            guesses = ", ".join(f"{name}={self.by_staff[name].points:g}" for name in unsure)
             yield (
                 "The zip gives no points for the questions that staff mark, so each has what its "
-                f"prompt states, or else 1: {', '.join(unsure)}. To set them, give --points "
+                f"prompt states, or else 1: {guesses}. To set them, give --points "
                 "NAME=N, or --notebook with a master that has them."
             ) + (
                 " A name that ends in _manual is the marked part of a question with tests, and "
                 "0 leaves it out."
-            ) * any("_manual=" in each for each in unsure)
+            ) * any(name.endswith("_manual") for name in unsure)
 
     @cached_property
     def _imported(self) -> list[str]:

@@ -11,7 +11,7 @@ from ..findings import Mismatch
 from ..local import unseen_warnings
 from ..values import Array, Tolerance, copied
 from .backward import leading_arguments, output_in, run_backward, weighed
-from .measure import DISAGREES, GradientCheck, MeasuredLoss
+from .measure import GradientCheck, MeasuredLoss
 from .parameters import Parameters, Wrt
 
 
@@ -73,9 +73,10 @@ class Slopes:
     ) -> None:
         self.parameters = Parameters(loss, arguments, wrt)
         self._loss = loss if upstream is None else weighed(loss, upstream)
-        arrays = self.parameters.arrays
+        arrays, is_alone = self.parameters.arrays, self.parameters.is_one_array
         self._each = {
-            label: MeasuredLoss(partial(self._in_one, label), at) for label, at in arrays.items()
+            label: MeasuredLoss(partial(self._in_one, label), at, "" if is_alone else label)
+            for label, at in arrays.items()
         }
         self._whole = MeasuredLoss(self._in_all, _joined(arrays))
 
@@ -95,10 +96,7 @@ class Slopes:
         failed = {label: each for label, each in results.items() if each.verdict == "fail"}
         if not failed:
             return whole
-        lines = [
-            each.message.replace(DISAGREES, f"The gradient of `{label}` disagrees with the loss.")
-            for label, each in failed.items()
-        ]
+        lines = [each.message for each in failed.values()]
         if right := [f"`{label}`" for label, each in results.items() if each.verdict == "pass"]:
             lines.append(f"It is right for {', '.join(right)}.")
         entries = {

@@ -11,7 +11,6 @@ from ..local import unseen_warnings
 from ..values import Array, Tolerance, as_numbers, conform, copied, kind_of
 from .slopes import Sweep, sweep
 
-DISAGREES = "The gradient disagrees with the loss."
 _UNUSED = "The loss never changes. It must use the values that it is given, which are a copy."
 _MOST_COORDINATES = 100
 _RANDOM_DIRECTIONS = 20
@@ -52,8 +51,11 @@ class GradientCheck:
 class MeasuredLoss:
     """A loss's slopes around one point. They are kept, so checking a second gradient is cheap."""
 
-    def __init__(self, loss: Callable[[Array], Any], at: Array) -> None:
+    def __init__(self, loss: Callable[[Array], Any], at: Array, label: str = "") -> None:
+        """`label` names the array in messages, where the loss has several."""
         self._loss, self._at = loss, at
+        whose = f" of `{label}`" if label else ""
+        self._disagrees = f"The gradient{whose} disagrees with the loss."
         self._sweeps: dict[bytes, Sweep] = {}
         self._numpy_errors = np.geterr()
 
@@ -75,13 +77,14 @@ class MeasuredLoss:
         if excess > 1 and not any(
             each.scale or np.any(each.central_differences) for each in sweeps
         ):
-            return GradientCheck("fail", f"{DISAGREES}\n{_UNUSED}", {}, excess, curve)
+            return GradientCheck("fail", f"{self._disagrees}\n{_UNUSED}", {}, excess, curve)
         if excess > 1:
             failed = [d for d, e in zip(directions, excesses, strict=True) if e and min(e) > 1]
             searched = failed if len(directions) == gradient.size else failed[:3]
             indices = {self._locate(direction, gradient, tolerance) for direction in searched}
             errors = {index: self._error(index, gradient) for index in sorted(indices)}
-            return GradientCheck("fail", _failure(errors, gradient), errors, excess, curve)
+            message = f"{self._disagrees}\n{_wrong_entries(errors, gradient)}"
+            return GradientCheck("fail", message, errors, excess, curve)
         if doubt := _doubt(sweeps, excesses):
             return GradientCheck("inconclusive", doubt, {}, excess, curve)
         kinks = sum(s.estimates[0].is_kink for s in sweeps)
@@ -188,7 +191,7 @@ def _doubt(sweeps: list[Sweep], excesses: list[list[float]]) -> str:
     return ""
 
 
-def _failure(errors: dict[tuple[int, ...], float], gradient: Array) -> str:
+def _wrong_entries(errors: dict[tuple[int, ...], float], gradient: Array) -> str:
     worst = sorted(errors, key=lambda index: -abs(errors[index]))
     lines = [
         f"  entry {list(i)} is {gradient[i]:.8g}; the loss's slope is "
@@ -201,4 +204,4 @@ def _failure(errors: dict[tuple[int, ...], float], gradient: Array) -> str:
         lines.append(
             "The gap is small: look for a small term or an epsilon that only one of them has."
         )
-    return "\n".join([DISAGREES, *lines])
+    return "\n".join(lines)
