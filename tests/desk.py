@@ -59,10 +59,9 @@ class Desk:
         if run and cell["cell_type"] == "code":
             cell["outputs"] = self._execute(cell["source"])
 
-    def add(self, after, source, kind="code"):
-        cell = {"cell_type": kind, "source": source, "metadata": {}}
-        if kind == "code":
-            cell |= {"outputs": self._execute(source), "execution_count": None}
+    def add(self, after, source):
+        cell = {"cell_type": "code", "source": source, "metadata": {}}
+        cell |= {"outputs": self._execute(source), "execution_count": None}
         self.cells.insert(self.cells.index(self.cell(after)) + 1, cell)
 
     def save(self, name=None):

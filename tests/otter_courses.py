@@ -65,12 +65,10 @@ def ok_file(name, *cases, header="OK_FORMAT = True", **settings):
     return f"{header}\ntest = {dict(name=name, suites=[{'cases': cases}], **settings)!r}"
 
 
-def generate(folder, tests, files=None, requirements="", **config):
+def generate(folder, tests, files=None, **config):
     (folder / "tests").mkdir(parents=True)
     given = {f"tests/{stem}.py": source for stem, source in tests.items()} | (files or {})
-    write_files(
-        folder, given | {"otter_config.json": json.dumps(config), "requirements.txt": requirements}
-    )
+    write_files(folder, given | {"otter_config.json": json.dumps(config), "requirements.txt": ""})
     otter("generate", *{name.split("/")[0] for name in files or {}}, cwd=folder)
     return folder / "autograder.zip"
 

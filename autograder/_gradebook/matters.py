@@ -16,6 +16,7 @@ from .model import Grade, Gradebook
 # A check is suspect if under a fifth of those who answered pass it, and they are not just a few.
 _SUSPECT_SHARE = 0.2
 _SUSPECT_ANSWERS = 10
+_MOST_SHOWN = 10
 _WHERE = "in `autograder mark`"
 
 Kind = Literal["changed", "stale", "outdated", "review", "unmarked", "notice"]
@@ -48,13 +49,13 @@ class Matter:
         """The same for as long as a notice says the same of the same student."""
         return digest(self.advice, str(item))
 
-    def lines(self, most: int = 10) -> list[str]:
+    def lines(self) -> list[str]:
         """The matter as the terminal shows it."""
-        shown = [f"  {item}" for item in self.items[:most]]
+        shown = [f"  {item}" for item in self.items[:_MOST_SHOWN]]
         if self.kind == "unmarked":
             shown = [f"  {name}: {count}" for name, count in self.by_question().items()]
-        elif len(self.items) > most:
-            shown.append(f"  and {len(self.items) - most} more: see the report.")
+        elif len(self.items) > _MOST_SHOWN:
+            shown.append(f"  and {len(self.items) - _MOST_SHOWN} more: see the report.")
         # A file's name could hold a terminal's escape codes.
         lines = [f"{self.title.removesuffix('.')}. {self.advice}".strip(), *shown]
         return ["".join(c if c.isprintable() else "?" for c in line) for line in lines]

@@ -17,8 +17,6 @@ from .listing import confined, entry_name, is_litter, some
 from .storage import READ_ERRORS, open_entry, open_file, size_and_stamp
 from .submission import SubmittedFile
 
-__all__ = ["declared_size", "digest", "open_file", "unpack"]
-
 _DIGESTED_BYTES = 128 * MEGABYTE
 _ZIP_DEPTH = 4
 _FOLDER_DEPTH = 30

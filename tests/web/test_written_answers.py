@@ -3,7 +3,7 @@ import base64
 import pytest
 
 from autograder._checks.cells import Attachment, Cell, Output
-from autograder._checks.written import find_answers
+from autograder._checks.written import find_answers, linked_images
 from autograder._submissions.written import find_written
 from autograder._submissions.written_view import MAX_FIGURES
 
@@ -224,7 +224,7 @@ def test_what_the_hand_in_cell_is_told():
     assert not judged("path", path=[raised]).has_figure
     assert judged("path", path=[code(plot), code("fig", ("image/png", SAVED))]).has_figure
     links = "![a](./my%20plot.png) <img src='b/c.gif'> ![d][1] `![e](e.png)`\n\n[1]: <d (1).jpg>"
-    linked = judged("why_scale", why_scale=[BLANK, prose(links)]).linked
+    linked = linked_images(judged("why_scale", why_scale=[BLANK, prose(links)]).parts)
     assert linked == ["my plot.png", "b/c.gif", "d (1).jpg"]
 
 

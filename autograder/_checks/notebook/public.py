@@ -95,9 +95,8 @@ class PublicChecks:
             raise AssertionError(after_diagnosis(cause.sentence() if cause else None, failure))
 
     def _run(self, answers: LiveAnswers) -> Report:
-        answers.get(
-            self._question
-        )  # What a file runs as it is imported is no call of the answer's.
+        # What a file runs as it is imported is no call of the answer's.
+        answers.get(self._question)
         with watching_calls() as called:
             report = self.run_alone(answers)
         if forbidden := answers.forbidden(self._question):
@@ -128,9 +127,7 @@ class PublicChecks:
             value = answers[name]
         except Mismatch as absent:
             return self._unanswered(absent.finding)
-        if value is ...:
-            return self._unanswered(_NOT_ANSWERED)
-        if answers.is_untouched(name):
+        if value is ... or answers.is_untouched(name):
             return self._unanswered(_NOT_ANSWERED)
         if not self._is_variable and not callable(value):
             return self._unanswered(_NOT_CALLABLE.having(name=name))

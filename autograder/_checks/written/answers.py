@@ -9,7 +9,7 @@ from itertools import takewhile
 from ..cells import Cell, Output
 from .claims import claims
 from .layout import Layout, words
-from .links import linked_images, pictures_in
+from .links import pictures_in
 from .scripts import is_comment, script_cells, script_prose
 
 _PLACEHOLDER = re.compile(
@@ -33,11 +33,6 @@ class Answer:
     @property
     def has_figure(self) -> bool:
         return any(map(shows_figure, self.parts))
-
-    @property
-    def linked(self) -> list[str]:
-        """The relative paths of the image files that it links to."""
-        return linked_images(self.parts)
 
     def add(self, cell: Cell) -> None:
         text = _PLACEHOLDER.sub("", cell.source).strip("\n").rstrip()
