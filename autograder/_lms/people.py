@@ -34,8 +34,7 @@ _COLUMNS = {
 
 def read_people(path: Path) -> tuple[Sheet, str, list[Person]]:
     """A list of students, with the name of the LMS whose sheet it is, or else "id"."""
-    headings = [*_COLUMNS.values(), *(each.headings for each in SHEETS.values())]
-    known = {heading(name) for names in headings for name in names}
+    known = {heading(name) for names in _COLUMNS.values() for name in names}
     # Moodle's headings may be in any language, but it always has many.
     sheet = read_sheet(
         path,

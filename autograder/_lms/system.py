@@ -41,8 +41,6 @@ class GradeSheet:
     """What staff must know before they upload these students' grades."""
     own_id: Callable[[str], str] = str
     """The id in a cell of the LMS's own column."""
-    headings: tuple[str, ...] = ()
-    """Some that mark its header row, if it has none of a plain roster's, such as "id"."""
     standings: Callable[[Sheet, Sequence[str]], dict[int, Standing]] = lambda sheet, names: {}
     """What it says of each row's work, given the names that the LMS's download gave."""
     nobodies: tuple[str, ...] = ()

@@ -98,14 +98,14 @@ def _results(exercise: Exercise, cells: Sequence[Cell], steps: Sequence[Step]) -
     for index, step in enumerate(own):
         for name in [*assigned(step.node), *sorted(step.changes - {CHANCE})]:
             is_working = any(name in s.reads - s.writes for s in own[index + 1 :])
-            is_working |= name in step.changes and not _is_plain_change(step, name)
+            is_working |= name in step.changes and not _is_plain_change(step)
             next_use = next((s for s in after if name in s.reads | s.binds), None)
             if not is_working or (next_use and name in next_use.reads) or f"`{name}`" in text:
                 if not name.startswith("_") and not _is_a_figure(step):
                     yield name
 
 
-def _is_plain_change(step: Step, name: str) -> bool:
+def _is_plain_change(step: Step) -> bool:
     """Drawing from a generator changes it too, but that is not what the statement is for."""
     return not step.binds or not isinstance(step.node, ast.Assign)
 
