@@ -1,29 +1,40 @@
-"""A Dask worker's side. The judge needs a main thread, so each thread keeps a judge process."""
+"""A Dask worker's side. The judge needs a main thread, so each thread keeps a judge process.
+
+Nobody tells a worker to tidy up, since a killed client could not. A judge lasts only while the
+scheduler holds its job, and the scheduler drops that when the client's connection ends.
+"""
 
 import base64
 import json
 import os
-import shutil
-import signal
+import pickle
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable
+import time
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from .. import __version__
 from .._authoring.folders import PACKAGE
 from .._errors import UserError
+from .._folders import remove_tree
 from .._settings import ONE_THREAD
 from .._store.records import Result
+from . import cluster_judge
+from .cluster_judge import Contents
+
+PATIENCE_SECONDS = 15
+_WATCH_SECONDS = 2
 
 
 @dataclass(frozen=True)
 class Job:
     key: str
+    """Also the key of the Dask task that holds this job."""
     version: str
     assignment: str
     course: dict[str, bytes]
@@ -36,103 +47,87 @@ class JudgeDied(Exception):
 
 class _Judge:
     def __init__(self, job: Job) -> None:
+        import distributed
+
+        self._worker: Any = distributed.get_worker()
         if job.version != __version__:
-            raise UserError(f"A worker has version {__version__}. Install {job.version} there.")
+            raise self._refusal(f"It has version {__version__}. Install {job.version} there.")
         self._folder = tempfile.mkdtemp(prefix="autograder-course-")
-        _write(job.course.items(), self._folder)
         sandbox = "required" if job.sandbox else "off"
-        self._process = subprocess.Popen(
-            [sys.executable, "-m", __name__, self._folder, job.assignment, sandbox],
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", cluster_judge.__name__, self._folder, job.assignment, sandbox],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=PACKAGE.parent,
             env=os.environ | ONE_THREAD,
-            text=True,
+            start_new_session=True,  # It must outlive a kill of the worker's group, to tidy up.
         )
-        self.greeting = self.ask(None)
-
-    def ask(self, folder: str | None) -> Any:
-        assert self._process.stdin and self._process.stdout
+        threading.Thread(target=self._watch, args=(job.key,), daemon=True).start()
         try:
-            if folder:
-                print(json.dumps(folder), file=self._process.stdin, flush=True)
-            answer = json.loads(self._process.stdout.readline())
+            self.greeting = self.ask(list(job.course.items()))
+        except JudgeDied:
+            code = self.process.returncode
+            how = f" of signal {-code}" if code < 0 else ""
+            raise self._refusal(
+                f"Its judge died{how} at its start. See that worker's log and its free memory, "
+                "and run again."
+            ) from None
+
+    def ask(self, files: Contents) -> Any:
+        assert self.process.stdin and self.process.stdout
+        try:
+            pickle.dump(files, self.process.stdin)
+            self.process.stdin.flush()
+            answer = json.loads(self.process.stdout.readline())
         except (OSError, ValueError):
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(_WATCH_SECONDS)  # so that its exit code is its own
+            self._close()
             raise JudgeDied from None
         if isinstance(answer, str):
-            raise UserError(answer)
+            self._close()
+            raise self._refusal(answer)
         return answer
 
-    def close(self) -> None:
-        self._process.terminate()
-        self._process.communicate()
+    def _refusal(self, cause: str) -> UserError:
+        return UserError(f"The worker at {self._worker.address}: {cause}")
+
+    def _watch(self, key: str) -> None:
+        from distributed.utils import sync
+
+        loop, statuses = self._worker.loop, self._worker.scheduler.get_task_status
+        # A worker that is closing, or is cut off from the scheduler, has no use for a judge either.
+        with suppress(Exception):
+            while (
+                self.process.poll() is None
+                and sync(loop, statuses, keys=[key], callback_timeout=PATIENCE_SECONDS)[key]
+            ):
+                time.sleep(_WATCH_SECONDS)
+        self._close()
+
+    def _close(self) -> None:
+        """The warm server then ends the students' processes, and removes their folders."""
+        self.process.kill()
+        self.process.wait()
+        remove_tree(self._folder)
 
 
-_judges: dict[tuple[str, int], _Judge] = {}
+# A judge's watching thread keeps it here until it has ended.
+_judges: WeakValueDictionary[tuple[str, int], _Judge] = WeakValueDictionary()
 
 
 def _judge(job: Job) -> _Judge:
-    key = job.key, threading.get_ident()
-    if key not in _judges:
-        _judges[key] = _Judge(job)
-    return _judges[key]
+    place = job.key, threading.get_ident()
+    judge = _judges.get(place)
+    if judge is None or judge.process.poll() is not None:
+        judge = _judges[place] = _Judge(job)
+    return judge
 
 
 def greet(job: Job) -> Any:
     return _judge(job).greeting
 
 
-def grade(job: Job, files: list[tuple[str, bytes]]) -> tuple[Result, dict[str, bytes]]:
-    with tempfile.TemporaryDirectory() as folder:
-        _write(files, folder)
-        try:
-            result, figures = _judge(job).ask(folder)
-        except JudgeDied:
-            _judges.pop((job.key, threading.get_ident()), None)
-            raise
+def grade(job: Job, files: Contents) -> tuple[Result, dict[str, bytes]]:
+    result, figures = _judge(job).ask(files)
     return result, {name: base64.b64decode(image) for name, image in figures.items()}
-
-
-def finish(key: str) -> None:
-    for each in [each for each in _judges if each[0] == key]:
-        _judges.pop(each).close()
-
-
-def _write(files: Iterable[tuple[str, bytes]], folder: str) -> None:
-    for name, content in files:
-        path = Path(folder, name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-
-
-def _serve(course: str, assignment: str, sandbox: Any) -> None:
-    """The judge process: a line in for each submission's folder, and a line out for its result."""
-    from .._authoring.homework import load_homework
-    from .._otter.homework import DESCRIPTION, load_settled
-    from .graders import files_under, open_engine
-
-    # Whatever a course prints must not be taken for an answer.
-    answers = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        is_otters = (Path(course) / DESCRIPTION).is_file()
-        homework = (
-            load_settled(Path(course)) if is_otters else load_homework(Path(course), assignment)
-        )
-        with open_engine(homework, sandbox, "add --no-sandbox") as engine:
-            print(json.dumps([str(engine.protections), engine.protections.held]), file=answers)
-            for line in sys.stdin:
-                graded = engine.grade(files_under(Path(json.loads(line))))
-                figures = {k: base64.b64encode(v).decode() for k, v in graded.figures.items()}
-                print(json.dumps([graded.result, figures]), file=answers)
-    except UserError as error:
-        print(json.dumps(str(error)), file=answers)
-    except (KeyboardInterrupt, BrokenPipeError):
-        pass
-    finally:
-        shutil.rmtree(course, ignore_errors=True)
-
-
-if __name__ == "__main__":
-    _serve(*sys.argv[1:])

@@ -3,17 +3,21 @@
 import contextlib
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 from otter_courses import book, generate, ok_file
 from support import (
     COMMAND,
     REPOSITORY,
+    copy_course,
     definitions,
     handout,
     notebook,
@@ -36,7 +40,12 @@ def started(*command, **options):
 
 
 @pytest.fixture
-def scheduler(tmp_path):
+def scheduler(running_scheduler):
+    return running_scheduler[0]
+
+
+@pytest.fixture
+def running_scheduler(tmp_path):
     details = tmp_path / "scheduler.json"
     flags = (
         "--host",
@@ -51,12 +60,12 @@ def scheduler(tmp_path):
         while not details.exists() or not details.read_text().endswith("}"):
             assert process.poll() is None
             time.sleep(0.1)
-        yield json.loads(details.read_text())["address"]
+        yield json.loads(details.read_text())["address"], process
 
 
-def worker(address, folder, launch=(), **environment):
+def worker(address, folder, launch=(), nanny="--no-nanny", threads=1, **environment):
     folder.mkdir(exist_ok=True)
-    flags = ("--host", "127.0.0.1", "--nthreads", 1, "--no-nanny", "--no-dashboard")
+    flags = ("--host", "127.0.0.1", "--nthreads", threads, nanny, "--no-dashboard")
     environment = os.environ | {"TMPDIR": str(folder)} | environment
     flags += ("--dashboard-address", "127.0.0.1:0")
     return started(*launch, *DASK, "worker", address, *flags, cwd=folder, env=environment, **QUIET)
@@ -130,3 +139,122 @@ def test_a_worker_with_no_sandbox(scheduler, tmp_path):
         printed = refusal(scheduler, tmp_path)
     assert "The worker at" in printed
     assert "--no-sandbox" in printed
+
+
+def until(condition):
+    for _ in range(1200):
+        if found := condition():
+            return found
+        time.sleep(0.1)
+    pytest.fail("It never happened.")
+
+
+def processes_in(folder):
+    """The judges, warm servers and students' processes of the worker that has this folder."""
+    marker = str(folder / "autograder-")
+    return [p for p in psutil.process_iter(["cmdline"]) if marker in str(p.info["cmdline"])]
+
+
+def judges_in(folder):
+    return [p for p in processes_in(folder) if "-m" in p.info["cmdline"]]
+
+
+def is_tidy(folder):
+    left = [path for path in folder.iterdir() if not path.name.startswith("dask-")]
+    return not left and not processes_in(folder)
+
+
+@contextlib.contextmanager
+def held_run(address, folder):
+    """A run on a quick submission, and then on one that waits for a file in its own folder."""
+    waits = (
+        "import os, time\nopen('waiting', 'w').close()\n"
+        "while os.path.exists('waiting'):\n    time.sleep(0.05)"
+    )
+    write_files(folder / "in", {"a.ipynb": handout(), "b.ipynb": notebook(waits, *definitions())})
+    copy_course(folder, settings="limits=Limits(cell_seconds=500, submission_seconds=500)")
+    command = (*COMMAND, "grade", "hw2", "in", "--out", "out", "--scheduler", address)
+    with started(*command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+        yield process
+
+
+def waiting_in(folder):
+    return [Path(at, "waiting") for at, _, names in os.walk(folder) if "waiting" in names]
+
+
+def complaint(process):
+    printed = process.communicate(timeout=120)[1]
+    assert process.returncode == 1
+    assert "Traceback" not in printed
+    return printed
+
+
+def test_the_last_workers_death_stops_the_run_and_a_rerun_carries_on(scheduler, tmp_path):
+    there = tmp_path / "w"
+    with worker(scheduler, there) as victim:
+        wait_for(scheduler, 1)
+        with held_run(scheduler, tmp_path / "first") as process:
+            until(lambda: waiting_in(there) and read_results(tmp_path / "first/out"))
+            victim.kill()
+            assert f"dask worker {scheduler}" in complaint(process)
+    assert list(read_results(tmp_path / "first/out")) == ["a"]
+    until(lambda: is_tidy(there))
+
+    write_files(tmp_path / "first/in", {"b.ipynb": handout()})
+    with worker(scheduler, there):
+        wait_for(scheduler, 1)
+        run("grade", "hw2", "in", "--out", "out", "--scheduler", scheduler, cwd=tmp_path / "first")
+        until(lambda: is_tidy(there))
+    assert [r["score"] for r in read_results(tmp_path / "first/out").values()] == [90, 90]
+
+
+def test_a_run_outlives_a_restart_in_the_greeting_and_a_judges_death(scheduler, tmp_path):
+    there = tmp_path / "w"
+    with worker(scheduler, there, nanny="--nanny"):
+        wait_for(scheduler, 1)
+        with held_run(scheduler, tmp_path / "run") as process:
+            until(lambda: judges_in(there))[0].parent().kill()
+            (first,) = until(lambda: waiting_in(there))
+            judges_in(there)[0].kill()
+            until(lambda: set(waiting_in(there)) - {first}).pop().unlink()
+            assert process.wait(120) == 0
+        until(lambda: is_tidy(there))
+    assert read_results(tmp_path / "run/out")["b"]["score"] == 90
+
+
+def test_a_killed_client_leaves_nothing_and_spares_another_run(scheduler, tmp_path):
+    there = tmp_path / "w"
+    with worker(scheduler, there, threads=3):
+        wait_for(scheduler, 1)
+        with held_run(scheduler, tmp_path / "spared") as spared:
+            (flag,) = until(lambda: waiting_in(there))
+            with held_run(scheduler, tmp_path / "killed") as killed:
+                until(lambda: len(waiting_in(there)) == 2)
+                killed.kill()
+            until(lambda: waiting_in(there) == [flag])
+            flag.unlink()
+            assert spared.wait(120) == 0
+        until(lambda: is_tidy(there))
+    assert read_results(tmp_path / "spared/out")["b"]["score"] == 90
+
+
+def test_a_lost_scheduler_stops_the_run(running_scheduler, tmp_path):
+    (address, victim), there = running_scheduler, tmp_path / "w"
+    with worker(address, there):
+        wait_for(address, 1)
+        with held_run(address, tmp_path / "run") as process:
+            until(lambda: waiting_in(there))
+            victim.kill()
+            assert f"Lost the scheduler at {address}" in complaint(process)
+        until(lambda: is_tidy(there))
+    assert "b" not in read_results(tmp_path / "run/out")
+
+
+def test_a_judge_that_dies_at_its_start(scheduler, tmp_path):
+    there = tmp_path / "w"
+    with worker(scheduler, there):
+        wait_for(scheduler, 1)
+        with held_run(scheduler, tmp_path / "run") as process:
+            until(lambda: judges_in(there))[0].kill()
+            assert f"judge died of signal {signal.SIGKILL:d} at its start" in complaint(process)
+        until(lambda: is_tidy(there))

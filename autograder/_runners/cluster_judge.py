@@ -1,0 +1,83 @@
+"""A judge process on a worker: pickled files in, and a line of JSON out for each answer.
+
+The first files are the course, and the others are submissions. All are written under one folder.
+"""
+
+import base64
+import json
+import os
+import pickle
+import queue
+import signal
+import sys
+import tempfile
+import threading
+import traceback
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .._errors import UserError
+
+Contents = list[tuple[str, bytes]]
+
+
+def main(folder: str, assignment: str, sandbox: Any) -> None:
+    # Whatever a course prints must not be taken for an answer.
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    requests: queue.Queue[Contents] = queue.Queue()
+    threading.Thread(target=_listen, args=(requests, folder), daemon=True).start()
+    has_started = False
+    try:
+        from .._authoring.homework import load_homework
+        from .._otter.homework import DESCRIPTION, load_settled
+        from .graders import files_under, open_engine
+
+        course = _write(requests.get(), Path(folder, "course"))
+        is_otters = (course / DESCRIPTION).is_file()
+        homework = load_settled(course) if is_otters else load_homework(course, assignment)
+        with open_engine(homework, sandbox, "add --no-sandbox", [Path(folder)]) as engine:
+            print(json.dumps([str(engine.protections), engine.protections.held]), file=answers)
+            has_started = True
+            while True:
+                with tempfile.TemporaryDirectory(dir=folder) as work:
+                    graded = engine.grade(files_under(_write(requests.get(), Path(work))))
+                figures = {k: base64.b64encode(v).decode() for k, v in graded.figures.items()}
+                print(json.dumps([graded.result, figures]), file=answers)
+    except UserError as error:
+        print(json.dumps(str(error)), file=answers)
+    except Exception as error:
+        traceback.print_exc()
+        if not has_started:
+            cause = f"Its judge could not start ({error!r}). Mend that, and run again."
+            print(json.dumps(cause), file=answers)
+    finally:
+        _end(folder)
+
+
+def _listen(requests: "queue.Queue[Contents]", folder: str) -> None:
+    """The input ends when the worker does, which may be in the middle of a submission."""
+    try:
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        _end(folder)
+
+
+def _end(folder: str) -> NoReturn:
+    """Becoming `rm` stops the other thread from writing more. The warm server then ends itself."""
+    # The timer of a time limit carries over, and would kill `rm`.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
+    os.execvp("rm", ["rm", "-rf", folder])
+
+
+def _write(files: Contents, folder: Path) -> Path:
+    for name, content in files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
