@@ -177,7 +177,7 @@ def test_cluster(desk):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     addresses = {"HOST": "127.0.0.1", "SELF": "127.0.0.1", "PORT": str(port)}
-    follow(blocks("docs/performance.md", "sh"), desk, **addresses)
+    follow(blocks("docs/cluster.md", "sh"), desk, **addresses)
     assert read_results(desk / "graded")["4217"]["score"] == 90
 
 
