@@ -115,8 +115,8 @@ def grade(
             "--limit, --points and --notebook are for an otter zip. A course sets its limits and "
             "points in assignment.py."
         )
-    # A local run is safe to end at any moment. A cluster's workers must be told to tidy up.
-    if not scheduler and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+    # A run is safe to end at any moment: its processes, and a cluster's, then tidy up.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         stderr = os.dup(2)  # The original is silenced while course code runs.
         signal.signal(signal.SIGINT, partial(_end_at_once, stderr))
 

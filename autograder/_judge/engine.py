@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from packaging.requirements import Requirement
 
@@ -18,12 +19,13 @@ from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
 from .grading import Grading, Preview
 from .kinds import AnyHomework
-from .otter.grading import OtterGrading
-from .otter.plan import OtterPlanner
 from .plan import Planner
 from .protections import try_protections
 from .result import grader_fault, make_result
 from .warm import WarmServer
+
+if TYPE_CHECKING:
+    from .otter.grading import OtterGrading
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,10 @@ class Engine:
                 question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
             self._start = partial(Grading, homework, Planner(homework))
         else:
-            self._start = partial(OtterGrading, homework, OtterPlanner(homework))
+            # These load all of otter, which a course has no need to wait for.
+            from .otter import grading, plan
+
+            self._start = partial(grading.OtterGrading, homework, plan.OtterPlanner(homework))
         self.protections = try_protections(server, [*homework.secrets, *secrets], self._limits)
 
     def grade(self, files: Sequence[SubmittedFile], diagnose_preview: bool = False) -> Graded:

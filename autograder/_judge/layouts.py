@@ -77,7 +77,10 @@ def _layout_among(
     promising = [
         layout
         for layout, outcome in sorted(probed, key=lambda it: not _is_usable(it[1], first.case))
-        if (_is_usable(outcome, first.case) or (first.outcome.raised and outcome.has_returned))
+        if (
+            _is_usable(outcome, first.case)
+            or (first.outcome.raised and _is_near(outcome, first.case))
+        )
         and not (gives(first, outcome.value) or (layout.has_row and takes_flat))
     ]
     tried: list[tuple[Finding, Sequence[Observation]]] = []
@@ -97,6 +100,12 @@ def _layout_among(
 def _is_usable(outcome: Outcome, case: Case) -> bool:
     got, expected = as_numbers(outcome.value), as_numbers(case.expected)
     return got is not None and expected is not None and got.size == expected.size
+
+
+def _is_near(outcome: Outcome, case: Case) -> bool:
+    """Not a result that gains an axis in each step, which on a longer case fills the memory."""
+    axes, wanted = (getattr(value, "ndim", 0) for value in (outcome.value, case.expected))
+    return outcome.has_returned and axes <= wanted + 2
 
 
 @cache

@@ -1,13 +1,16 @@
-"""Otter's test files, and the one place that imports otter's internals to run them."""
+"""Otter's test files, and the running of them through otter's own classes."""
 
 import inspect
 import re
 from functools import cache
 
-from otter.test_files import ExceptionTestFile, GradingResults
-
 from .._authoring.model import CodeQuestion
+from .lazy_package import import_parts_only
 from .question_run import QuestionRun
+
+# Otter's own `__init__` loads nbconvert, pandas and ipywidgets, which takes a second.
+import_parts_only("otter")
+from otter.test_files import ExceptionTestFile, GradingResults  # noqa: E402
 
 _FAILURE_PREFIX = re.compile(r"Error at line .*?\nCheckFailed: ", re.DOTALL)
 

@@ -46,7 +46,7 @@ class WarmServer:
         self._control, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         example = [example_course() / name for name in COURSE_FOLDERS]
-        secrets = [str(path.resolve()) for path in (*hidden, *example, self.root)]
+        secrets = [str(path.resolve()) for path in (*hidden, *example)]
         path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
         arguments = [
             str(PACKAGE.parent),

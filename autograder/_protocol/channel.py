@@ -7,11 +7,14 @@ from functools import cache, lru_cache
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from .messages import Returned
+import numpy as np
+
+from .messages import Call, Returned
 from .wire import LARGEST_MESSAGE, PREFIX, BadMessage, Decoder, Reference, encode, parts_of, weight
 
 _MOST_HANDLES = 100_000
 _LARGEST_SHARED = 2**15
+_MOST_REMEMBERED = 100
 
 _Reader = Callable[[Any], Any]
 
@@ -36,6 +39,7 @@ class Channel:
         self._own: dict[int, Any] = {}
         self._handles: dict[int, Any] = {}
         self._numbers: dict[int, Reference] = {}
+        self._starts: dict[tuple[Any, ...], bytes] = {}
         self.last_weight = 0
         self.last_digest = b""
         """Of the last message, if its value is shared."""
@@ -45,6 +49,21 @@ class Channel:
 
     def send(self, message: tuple[Any, ...]) -> None:
         self._write(self.encode(message))
+
+    def send_call(self, call: Call, copy: Callable[[Any], Any]) -> None:
+        """A loop makes one call on other numbers, so the JSON for plain arrays is remembered."""
+        target, arguments, keywords = call
+        form: list[Any] = [id(target)]
+        for each in arguments:
+            if type(each) is np.ndarray and each.dtype.char in "dl":
+                form += each.dtype, each.shape
+        is_plain = not keywords and len(form) == 1 + 2 * len(arguments)
+        if is_plain and (start := self._starts.get(tuple(form))):
+            return self._write(b"".join([start, *[each.tobytes() for each in arguments]]))
+        data = self.encode(Call(target, *copy((arguments, keywords))))
+        if is_plain and len(self._starts) < _MOST_REMEMBERED:
+            self._starts[tuple(form)] = data[: PREFIX.size + PREFIX.unpack_from(data)[0]]
+        self._write(data)
 
     def receive(self) -> Any:
         """The next message. Raises `BadMessage` unless it is an accepted one, and well typed."""

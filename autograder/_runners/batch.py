@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from .._gradebook.model import Gradebook
 from .._gradebook.similar.compare import compare_class
 from .._judge.kinds import AnyHomework
 from .._judge.result import is_worth_retrying
+from .._judge.warm import WarmServer
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
 from .._store.folder import ResultsFolder
@@ -27,7 +28,7 @@ from .._submissions.kept import keep, kept
 from .changes import record_sources
 from .class_record import class_record
 from .enrolment import enrol, notes_on_times
-from .graders import Files, Finished, Grader, SandboxMode
+from .graders import Files, Finished, Grader, SandboxMode, warm_server
 from .intake import Intake, take_in
 from .publish import publish
 from .summary import describe_move, print_summary
@@ -52,6 +53,21 @@ class _Job:
 
 def grade_class(
     homework: AnyHomework, paths: Sequence[Path], out: Path, options: Options, console: Console
+) -> Gradebook:
+    # A first run is sure to need the server, which can warm up while the download is read.
+    is_first = not options.scheduler and not (out / "class.json").exists()
+    starting = warm_server(homework, options.sandbox, [*paths, out]) if is_first else nullcontext()
+    with starting as server:
+        return _grade_class(homework, paths, out, options, console, server)
+
+
+def _grade_class(
+    homework: AnyHomework,
+    paths: Sequence[Path],
+    out: Path,
+    options: Options,
+    console: Console,
+    server: WarmServer | None,
 ) -> Gradebook:
     attempts, notes = collect(paths, homework.name, skip=out)
     folder = ResultsFolder(out)
@@ -79,7 +95,7 @@ def grade_class(
         if jobs := _jobs(folder, record, intake):
             for warning in record.get("warnings", []):
                 console.print(warning, markup=False)
-            with _grader(homework, jobs, paths, out, options) as grader:
+            with _grader(homework, jobs, paths, out, options, server) as grader:
                 console.print(grader.protections, markup=False)
                 from .preflight import try_the_solution  # It needs nbformat, which is slow to load.
 
@@ -129,7 +145,12 @@ def _jobs(folder: ResultsFolder, record: ClassRecord, intake: Intake) -> list[_J
 
 
 def _grader(
-    homework: AnyHomework, jobs: list[_Job], paths: Sequence[Path], out: Path, options: Options
+    homework: AnyHomework,
+    jobs: list[_Job],
+    paths: Sequence[Path],
+    out: Path,
+    options: Options,
+    server: WarmServer | None,
 ) -> AbstractContextManager[Grader]:
     if options.scheduler:
         from .cluster import cluster_grader
@@ -140,7 +161,7 @@ def _grader(
 
     handed_in = sorted({file.path for job in jobs for file in job.files})
     secrets = [*handed_in, out / "class.json"]
-    return local_grader(homework, options.jobs, options.sandbox, [*paths, out], secrets)
+    return local_grader(homework, options.jobs, options.sandbox, [*paths, out], secrets, server)
 
 
 def _grade(

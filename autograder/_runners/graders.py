@@ -1,7 +1,7 @@
 """What the runners share: an engine behind its sandbox, and the shape of a batch grader."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -28,6 +28,11 @@ class Grader:
     grade: Callable[[Sequence[Files]], Iterator[Finished]]
 
 
+def warm_server(homework: AnyHomework, sandbox: SandboxMode, hidden: Sequence[Path]) -> WarmServer:
+    hidden, for_otter = [*homework.hidden_folders, *hidden], not isinstance(homework, Homework)
+    return WarmServer(hidden, sandbox != "off", homework.libraries, for_otter)
+
+
 @contextmanager
 def open_engine(
     homework: AnyHomework,
@@ -36,14 +41,14 @@ def open_engine(
     hidden: Sequence[Path] = (),
     secrets: Sequence[Path] = (),
     most_memory_mb: float = float("inf"),
+    server: WarmServer | None = None,
 ) -> Iterator["Engine"]:
-    """Start an engine and its server.
+    """Start an engine, and its server unless that is given.
 
     `hidden` is kept from students even inside a library folder, and the sandbox is tried on
     `secrets`. `way_out` tells a person how to go on without one.
     """
-    hidden, for_otter = [*homework.hidden_folders, *hidden], not isinstance(homework, Homework)
-    with WarmServer(hidden, sandbox != "off", homework.libraries, for_otter) as server:
+    with nullcontext(server) if server else warm_server(homework, sandbox, hidden) as server:
         # Importing otter takes as long as the server's warming up, so they happen at once.
         from .._judge.engine import Engine
 

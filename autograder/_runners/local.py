@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._judge.kinds import AnyHomework
 from .._judge.result import fault_result
+from .._judge.warm import WarmServer
 from .graders import Files, Finished, Grader, SandboxMode, open_engine
 
 if TYPE_CHECKING:
@@ -30,8 +31,11 @@ def local_grader(
     sandbox: SandboxMode,
     hidden: Sequence[Path],
     secrets: Sequence[Path],
+    server: WarmServer | None = None,
 ) -> Iterator[Grader]:
-    with open_engine(homework, sandbox, "add --no-sandbox", hidden, secrets) as engine:
+    with open_engine(
+        homework, sandbox, "add --no-sandbox", hidden, secrets, server=server
+    ) as engine:
         jobs = jobs or len(_cores()) or os.cpu_count() or 1
         yield Grader(str(engine.protections), partial(_grade_all, engine, jobs))
 

@@ -17,10 +17,15 @@ _SANDBOXES: dict[str, type[LinuxSandbox | Seatbelt]] = {"linux": LinuxSandbox, "
 class Confinement:
     """Prepared once in the warm server, and applied in each fork."""
 
-    def __init__(self, hidden: Sequence[Path], enabled: bool) -> None:
+    def __init__(self, hidden: Sequence[Path], root: Path, enabled: bool) -> None:
+        """`root` holds every process's own folder."""
         kind = _SANDBOXES.get(sys.platform) if enabled else None
-        self._sandbox = kind(hidden) if kind else None
+        self._sandbox = kind(hidden, root) if kind else None
         self._address_space = psutil.Process().memory_info().vms
+
+    def begin(self) -> None:
+        if self._sandbox:
+            self._sandbox.begin()
 
     def apply(self, scratch: str, memory: int, file_size: int, seconds: int) -> None:
         """Raises OSError where the system refuses the sandbox. No student's code may then run."""

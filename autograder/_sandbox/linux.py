@@ -6,6 +6,7 @@ import pwd
 import resource
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -26,15 +27,42 @@ _SYSTEM_FILES = (
 
 
 class LinuxSandbox:
-    def __init__(self, hidden: Sequence[Path]) -> None:
+    """Landlock allows only what all of a process's rulesets allow.
+
+    Cutting secrets out of a library folder takes hundreds of rules, so one ruleset does that for
+    every process. A second, of a few rules, keeps each process to its own part of `root`.
+    The probe refuses a `root` that lies among the libraries.
+    """
+
+    def __init__(self, hidden: Sequence[Path], root: Path) -> None:
         import landlockpy
 
         self._has_landlock = landlockpy.supported()
         self._syscalls = SyscallPolicy()
         libraries = library_folders([*_shared_library_folders(), *map(Path, _SYSTEM_FILES)])
-        secrets = secrets_in(libraries, hidden)
-        self._readable = [str(path) for root in libraries for path in _without(root, secrets)]
+        self._readable = [str(path) for path in libraries]
         self._listable = [str(path) for path in libraries if path.is_dir()]
+        self._shared: Any = None
+        if self._has_landlock and (secrets := secrets_in(libraries, hidden)):
+            reading = landlockpy.AccessFS.READ_FILE
+            moving = (
+                reading | landlockpy.AccessFS.REFER
+            )  # Any ruleset denies it unless it is named.
+            self._shared = landlockpy.Ruleset(
+                handled_fs=moving, handled_net=landlockpy.AccessNet(0)
+            )
+            for path in (path for each in libraries for path in _without(each, secrets)):
+                with contextlib.suppress(OSError):
+                    self._shared.allow_path(path, reading)
+            for name in ("/proc", os.devnull):
+                self._shared.allow_path(name, reading)
+            self._shared.allow_path(root, moving)
+
+    def begin(self) -> None:
+        """Comes before the fork closes its descriptors, since the shared ruleset is one."""
+        if self._shared is not None:
+            self._shared.restrict()
+            self._shared.close()
 
     def enter(self, scratch: str) -> None:
         if self._has_landlock:

@@ -46,17 +46,20 @@ _PROFILE = """\
 
 
 class Seatbelt:
-    def __init__(self, hidden: Sequence[Path]) -> None:
+    def __init__(self, hidden: Sequence[Path], root: Path) -> None:
         of_python = (Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
         libraries = library_folders([*of_python, *map(Path, _SYSTEM_FILES)])
         self._paths: dict[str, Path] = {}
         rules = []
-        for verb, paths in (("allow", libraries), ("deny", secrets_in(libraries, hidden))):
+        for verb, paths in (("allow", libraries), ("deny", secrets_in(libraries, [*hidden, root]))):
             for path in paths:
                 self._paths[name := f"PATH_{len(self._paths)}"] = path
                 rules.append(f'({verb} file-read* (subpath (param "{name}")))')
         self._profile = _PROFILE.format(paths="\n".join(rules)).encode()
         self._system = _system_library()
+
+    def begin(self) -> None:
+        """Seatbelt confines a process only once, which must wait for its folder."""
 
     def enter(self, scratch: str) -> None:
         named = self._paths | {"SCRATCH": Path(scratch).resolve()}

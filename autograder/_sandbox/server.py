@@ -38,7 +38,7 @@ def main(
             warm_up(modules)
             shell = make_shell(root)
         readers_for(FOR_THE_SANDBOX)  # once, for all the forks
-        confinement = Confinement([Path(path) for path in hidden], sandbox)
+        confinement = Confinement([Path(path) for path in hidden], Path(root), sandbox)
         for name in [name for name in os.environ if not name.endswith(_KEPT_SETTINGS)]:
             del os.environ[name]
         tempfile.tempdir = None
@@ -72,6 +72,7 @@ def main(
 def _become_student(descriptor: int, shell: GradingShell, confinement: Confinement) -> None:
     try:
         os.setsid()
+        confinement.begin()
         # Landlock leaves open descriptors usable, so only the channel survives.
         os.dup2(descriptor, _CHANNEL)
         nothing = os.open(os.devnull, os.O_RDWR)

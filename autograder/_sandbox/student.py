@@ -128,7 +128,7 @@ class StudentProcess:
 
     def _call_judge(self, call: Call) -> Any:
         """Call a function of the judge's, which may call back in turn."""
-        self._channel.send(Call(call.target, *self._copy((call.arguments, call.keywords))))
+        self._channel.send_call(call, self._copy)
         while True:
             match message := self._channel.receive():
                 case Returned(value):

@@ -1,10 +1,13 @@
 """The system calls that student code may make. All the rest fail with EPERM."""
 
 import contextlib
+import ctypes
 import errno
 import fcntl
 import os
 import socket
+import struct
+import tempfile
 import termios
 from typing import Any
 
@@ -26,6 +29,14 @@ _ALLOWED = """
 # Landlock does not cover these. They report success, so that `shutil.copy` works, and do nothing.
 _IGNORED = "chmod fchmod fchmodat"
 _CLONE_THREAD = 0x10000
+_SET_SECCOMP, _SET_NO_NEW_PRIVS, _MODE_FILTER, _INSTRUCTION_BYTES = 22, 38, 2, 8
+_OWN_PID = 0x7EDCBA98
+"""Stands for the process's id. No process has it, and no other part of the filter spells it."""
+_WORD = struct.Struct("I")
+
+
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
 
 class SyscallPolicy:
@@ -65,13 +76,28 @@ class SyscallPolicy:
             self._add("fcntl", (1, None, lock), pyseccomp.ERRNO(0))
         for request in ("FIONBIO", "FIOCLEX", "FIONCLEX", "FIONREAD"):
             self._add("ioctl", (1, None, getattr(termios, request)))
+        for name in ("kill", "tgkill"):
+            self._add(name, (0, None, _OWN_PID))
+        with tempfile.TemporaryFile() as file:
+            self._filter.export_bpf(file)
+            file.seek(0)
+            self._code = file.read()
+        self._prctl = ctypes.CDLL(None).prctl
+        self._prctl.argtypes = [
+            ctypes.c_int,
+            ctypes.c_ulong,
+            ctypes.c_void_p,
+            *[ctypes.c_ulong] * 2,
+        ]
 
     def apply(self) -> None:
+        """The filter is compiled once, and each process writes its own id into a copy."""
         if self._filter is not None:
-            for name in ("kill", "tgkill"):
-                self._add(name, (0, None, os.getpid()))
-            with contextlib.suppress(OSError):
-                self._filter.load()
+            code = self._code.replace(_WORD.pack(_OWN_PID), _WORD.pack(os.getpid()))
+            program = _Program(len(code) // _INSTRUCTION_BYTES, code)
+            # The probe reports a kernel that refuses these.
+            self._prctl(_SET_NO_NEW_PRIVS, 1, None, 0, 0)
+            self._prctl(_SET_SECCOMP, _MODE_FILTER, ctypes.byref(program), 0, 0)
 
     def _add(
         self, name: str, condition: tuple[int, int | None, int] | None = None, action: Any = None

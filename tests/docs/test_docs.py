@@ -86,7 +86,7 @@ def test_every_page_with_commands_or_code_has_a_test_here():
         "instructor",
         "ta",
         "lms",
-        "performance",
+        "cluster",
         "authoring",
         "student",
         "recipes",

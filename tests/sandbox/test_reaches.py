@@ -55,6 +55,8 @@ ALLOWED = {
     "import libraries": "import decimal, pandas, scipy.linalg, asyncio; asyncio.run(asyncio.sleep(0))",
     "read public data": "open('data/' + os.listdir('data')[0]).read()",
     "write its scratch folder": "pathlib.Path('a').touch(); shutil.copy2('a', tempfile.mkdtemp())",
+    "move a file": "os.mkdir('b'); open('a', 'w').close(); os.rename('a', 'b/a'); open('b/a')",
+    "signal itself": "os.kill(os.getpid(), 0)",
     "use a thread": "t = threading.Thread(); t.start(); t.join()",
     "draw": "import matplotlib.pyplot as plt; plt.plot([1]); plt.title('a'); plt.savefig('a.png')",
     "see no secret": "assert 'hush' not in str(os.environ)",

@@ -90,6 +90,8 @@ class Outline:
         for name in statement.checked.intersection(self.handout.variables):
             if self.is_answered(name):
                 self._checked[name] = statement, self._kept[name]
+        if statement.is_definition:
+            return kept  # Most statements are, and reading their names takes time.
         if isinstance(statement.node, ast.Assign) or "setattr" in statement.names.calls:
             for name in statement.changes.intersection(self.handout.questions, self._kept):
                 # A class may be given its methods afterwards.
