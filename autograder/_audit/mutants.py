@@ -6,6 +6,7 @@ import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from textwrap import dedent
 
 _OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub],
@@ -58,7 +59,9 @@ class Mutant:
 
     @property
     def diff(self) -> str:
-        return "\n".join([*(f"- {x}" for x in self.removed), *(f"+ {x}" for x in self.added)])
+        signs = "-" * len(self.removed) + "+" * len(self.added)
+        lines = dedent("\n".join([*self.removed, *self.added])).split("\n")
+        return "\n".join(f"{sign} {line}" for sign, line in zip(signs, lines, strict=False))
 
     def has_changed_to(self, code: str) -> bool:
         def holds(lines: list[str]) -> bool:
@@ -131,7 +134,7 @@ def _only_reported(function: ast.FunctionDef, found: set[ast.AST]) -> Iterator[a
 
 def mutant_of(original: str, text: str) -> Mutant:
     lines = list(difflib.ndiff(original.split("\n"), text.split("\n")))
-    removed, added = ([x[2:].strip() for x in lines if x[0] == sign] for sign in "-+")
+    removed, added = ([x[2:] for x in lines if x[0] == sign] for sign in "-+")
     return Mutant(text, removed, added)
 
 

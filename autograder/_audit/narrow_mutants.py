@@ -25,7 +25,9 @@ _THRESHOLDS = [
 ]
 _EXITS = {
     "np.max(np.abs({new} - before)) < 0.0001": "Add a case whose steps are tiny.",
-    "abs(np.ravel({new} - before)[0]) < 1e-09": "Add a case whose first entry settles at once.",
+    "abs(np.ravel({new} - before)[0]) < 1e-09": (
+        "Add a case in which a step leaves the first entry as it is, and moves the others."
+    ),
 }
 
 

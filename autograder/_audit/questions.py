@@ -202,7 +202,7 @@ class _Auditor:
             *table_mutants(source),
             *narrow_mutants(source, question.name, question.direct_cases or question.cases),
         ]:
-            if mutant.removed and given.issuperset(mutant.removed):
+            if mutant.removed and given.issuperset(map(str.strip, mutant.removed)):
                 continue
             audit.mutants += 1
             namespace: dict[str, Any] = {"__name__": "mutant", **others}

@@ -111,13 +111,15 @@ def test_the_audit_prints_the_scores_and_tells_of_narrow_cases(tmp_path):
         return solutions.descend(start, step, n_steps - 1)
     """
     course = make_course(tmp_path, reference, checks, "slip_cost=0.25")
-    output = " ".join(run("audit", "hw", "--course", course, ok=False).output.split())
+    said = run("audit", "hw", "--course", course, ok=False).output
+    assert "< 0.0001:\n  +     break\n" in said
+    output = " ".join(said.split())
     for words in [
         "descend, of 10: 8.5 short",
         "largest: an answer that only returns one fixed result gets 4 points",
         "over 1000 steps",
         "whose steps are tiny",
-        "first entry settles",
+        "leaves the first entry as it is",
         "tiny values that are not 0",
         "over 100 rows",
     ]:
