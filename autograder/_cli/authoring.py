@@ -42,7 +42,7 @@ def init(folder: Path, empty: bool) -> None:
     click.echo(f"Made a course in {folder}. It holds solutions, so keep it private.")
     first = f"audit {STARTER}" if empty else "new hw4"
     click.echo(
-        f"In that folder, try `autograder {first}` or `autograder release hw1 --out release`."
+        f"In that folder, try `autograder {first}` or `autograder release hw1 --out release/hw1`."
     )
 
 

@@ -23,9 +23,19 @@ _README = """\
 `autograder new HW` adds an assignment, `pytest` audits them all, and
 `autograder release HW --out release/HW` makes what you hand out.
 """
+_IGNORED = """\
+__pycache__/
+.ipynb_checkpoints/
+.pytest_cache/
+/release*/
+# Students' work and grades
+/download*/
+/submissions*.zip
+/graded*/
+"""
 _EXTRAS = {
     "README.md": _README,
-    ".gitignore": "__pycache__/\n.ipynb_checkpoints/\n.pytest_cache/\n/release/\n/graded/\n",
+    ".gitignore": _IGNORED,
     "pytest.ini": "[pytest]\ntestpaths = assignments tests\npythonpath = .\n",
 }
 

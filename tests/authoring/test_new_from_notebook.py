@@ -1,6 +1,7 @@
 """`new --from` on notebooks in the styles of public courses, and `init --empty`."""
 
 import json
+import subprocess
 from textwrap import dedent
 
 import h5py
@@ -214,6 +215,16 @@ def test_course_code_is_silent_and_its_reports_get_no_mutants(tmp_path):
     audit = run("audit", "hw", cwd=course).output
     assert "noise" not in audit
     assert "surviving mutants: 0." in audit
+
+
+def test_a_new_course_keeps_students_work_out_of_git(tmp_path):
+    run("init", tmp_path, "--empty")
+    private = ["download/1/hw1.ipynb", "submissions.zip", "graded-hw1/grades.csv"]
+    write_files(tmp_path, dict.fromkeys(private, ""))
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=tmp_path)
+    assert "reference/hw1.py" in seen.decode().split()
+    assert set(private).isdisjoint(seen.decode().split())
 
 
 def test_an_empty_course_has_only_the_starter(tmp_path):
