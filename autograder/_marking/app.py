@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from flask import Flask, Response, request, url_for
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader
@@ -13,6 +14,7 @@ from werkzeug.exceptions import HTTPException
 from .._errors import UserError
 from .._gradebook.rubric import FULL, NONE
 from .._sheets import show_number
+from .._times import in_zone
 from .._web.pages import environment, script_hash
 from . import visit
 from .state import Conflict, State, handle
@@ -91,9 +93,18 @@ def _templates(**values: Any) -> Environment:
         "who": _who,
         "typed": show_number,
         "cell_links": _cell_links,
+        "course_time": _course_time,
         "local_time": lambda at: f"{datetime.fromisoformat(at).astimezone():%Y-%m-%d %H:%M}",
     }
     return templates
+
+
+def _course_time(at: str) -> str:
+    """In the late policy's zone, so that it can be held against the due time."""
+    time, policy = datetime.fromisoformat(at), visit.state().files.policy
+    if policy:
+        return f"{in_zone(time, ZoneInfo(policy.zone)):%Y-%m-%d %H:%M:%S}"
+    return f"{time:%Y-%m-%d %H:%M:%S %Z}".strip()
 
 
 def _asset(name: str) -> Markup:

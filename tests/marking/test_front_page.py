@@ -2,8 +2,12 @@
 
 import shutil
 import time
+from datetime import timedelta
 
 import pytest
+from lms.canvas_stand_in import Canvas
+from lms.course import course_in
+from lms.stand_in import DUE
 from marking_app import App, words
 from marking_class import ANSWERS, feedback, graded_desk, grades, hand_in, mark, matters
 from support import REPOSITORY, run
@@ -66,9 +70,34 @@ def test_an_extension_from_the_app_or_the_sheet(tmp_path):
         assert grades(app) == {"s101": 7}
 
 
+def test_an_override_stands_above_the_score_that_it_replaces(tmp_path):
+    desk = Desk(tmp_path)
+    course = tmp_path / "assignments/hw/assignment.py"
+    course.write_text(course.read_text().replace('"Test"', '"Test", slip_cost=0.25'))
+    hand_in(desk, {"101": work("def double(x):\n    return -2 * x")})
+    with App(tmp_path / "out") as app:
+        typed = {"points:double": "10", "reason:double": "The handout allows it."}
+        app.submit(app.student("101").select_one("#overrides"), **typed)
+        assert "The handout allows it. Before that, it had 7.5 of 10." in feedback(app, "101")
+
+
+def test_a_students_times_are_shown_in_the_policys_zone(tmp_path):
+    with course_in(Canvas, tmp_path, count=1) as course:
+        source = tmp_path / "assignments/hw/assignment.py"
+        source.write_text(source.read_text().replace("UTC", "America/New_York"))
+        course.hand_in(1, at=DUE + timedelta(hours=1))
+        course.pull_and_grade()
+    with App(tmp_path / "out") as app:
+        assert words(app.student("1").select_one("#lateness p")) == (
+            "Handed in 2031-02-03 19:59:00. Due 2031-02-03 23:59. "
+            "In the LMS, their due time is 2031-02-03 18:59:00. Times are in America/New_York."
+        )
+
+
 def test_a_review_is_settled_on_the_students_page(tmp_path):
     graded_desk(tmp_path, {"101": work("import not_installed", RIGHT + " + not_installed.zero")})
     with App(tmp_path / "out") as app:
+        assert "settled" not in feedback(app, "101")
         page = app.follow(app.page().select_one("#matters"), "Review")
         link = page.select_one(".callout a")
         assert "import not_installed" in words(page.select_one(link["href"]))
@@ -76,6 +105,7 @@ def test_a_review_is_settled_on_the_students_page(tmp_path):
         app.submit(page.select_one("#overrides"), **typed)
         assert "to review" not in matters(app)
         assert grades(app) == {"101": 9}
+        assert "Staff have since settled this." in feedback(app, "101")
         app.submit(app.page().select_one("#undo"))
         app.submit(app.student("101").select_one("#accept"))
         assert grades(app) == {"101": 0}
