@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,32 +26,22 @@ def grade_cold(homework: Homework, folder: Path, out: Path, jobs: int) -> Run:
     return grade(homework, folder, out, jobs)
 
 
-def time_help(cwd: Path) -> tuple[float, float]:
-    """The median seconds of `--help`, and of importing click, taken in turns."""
-    commands = [BIN / "autograder", "--help"], [sys.executable, "-c", "import click"]
-    rounds = [[run(command, cwd).seconds for command in commands] for _ in range(21)]
-    helping, importing = map(median, zip(*rounds[1:], strict=True))
-    return helping, importing
+def time_help(cwd: Path) -> float:
+    return median(run([BIN / "autograder", "--help"], cwd).seconds for _ in range(11))
 
 
-def describe_report(out: Path) -> str:
-    """The class report's size, and how long it takes to open, if there is a browser."""
-    report = out / "report.html"
-    size = f"{report.stat().st_size / 1e6:.2f} MB"
-    try:
-        from playwright.sync_api import Error, sync_playwright
-    except ImportError:
-        return f"{size}; not opened, for want of Playwright"
+def time_report(out: Path) -> float | None:
+    """The seconds that the class report takes to open, if there is a browser."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        return None
     with sync_playwright() as playwright:
-        try:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        except Error:
-            return f"{size}; not opened, for want of Chromium"
-        page = browser.new_page()
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
         start = time.perf_counter()
-        page.goto(report.as_uri(), timeout=0)
+        page.goto((out / "report.html").as_uri(), timeout=0)
         page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-        return f"{size}; opens in {time.perf_counter() - start:.2f} s"
+        return time.perf_counter() - start
 
 
 def read_results(out: Path) -> dict[str, Result]:

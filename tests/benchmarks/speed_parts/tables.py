@@ -1,28 +1,20 @@
-"""Times `autograder grade` on a synthetic class of the pandas course, beside `otter run`.
+"""A synthetic class of the pandas course, for us and for `otter run`."""
 
-Run it on a quiet Linux machine. It prints Markdown, and exits with 1 if the graders disagree.
-"""
-
-import argparse
 import json
-import os
 import pickle
 import random
 import shutil
-import sys
-import tempfile
 from pathlib import Path
-from statistics import median
 
-from speed_parts import ours
-from speed_parts.commands import BIN, run, run_all
-
-from autograder._authoring.homework import load_homework
-
-sys.path.append(str(Path(__file__).parents[1]))
 from bikes_answers import OTHER_STYLES, RIGHT, WRONG
 from released_course import Released
 from support import write_files
+
+from autograder._authoring.homework import load_homework
+
+from . import ours
+from .commands import BIN, run, run_all
+from .figures import Figures
 
 _OTTER_TEST = """\
 import pickle
@@ -53,38 +45,20 @@ _OWN_TESTS = {
 }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=300, help="the class (default: 300)")
-    parser.add_argument("--sample", type=int, default=20, help="those for otter (default: 20)")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of ours (default: 3)")
-    options, cores = parser.parse_args(), len(os.sched_getaffinity(0))
-    with tempfile.TemporaryDirectory(prefix="speed-") as name:
-        work = Path(name)
-        released = Released("tables", "bikes", work / "release")
-        homework = load_homework(released.course, released.name)
-        files = _class(released, options.students)
-        write_files(work / "class", files)
-        runs = [
-            ours.grade_cold(homework, work / "class", work / "graded", cores).seconds
-            for _ in range(options.repeats)
-        ]
-        sample = dict(list(files.items())[: options.sample])
-        seconds, verdicts = _time_otter(homework, sample, cores, work / "otter")
+def race(work: Path, students: int, sample: int, cores: int, figures: Figures) -> None:
+    released = Released("tables", "bikes", work / "release")
+    homework = load_homework(released.course, released.name)
+    files = _class(released, students)
+    write_files(work / "class", files)
+    cold = ours.grade_cold(homework, work / "class", work / "graded", cores)
+    figures.time("pandas", "`autograder grade`", students, cores, cold.seconds)
+    if sample:
+        some = dict(list(files.items())[:sample])
+        seconds, verdicts = _time_otter(homework, some, cores, work / "otter")
+        figures.time("pandas", "`otter run`", sample, cores, seconds)
         agreement = ours.agreement(ours.read_results(work / "graded"), verdicts)
-    each, theirs = median(runs) / len(files), seconds / len(sample)
-    print(
-        "| Grader | Submissions | Cores | Seconds | Core-seconds a submission |\n|---|--:|--:|--:|--:|"
-    )
-    print(
-        f"| `autograder grade` | {len(files)} | {cores} | {median(runs):.1f} | {each * cores:.2f} |"
-    )
-    print(f"| `otter run` | {len(sample)} | {cores} | {seconds:.1f} | {theirs * cores:.2f} |")
-    print(
-        f"\nOurs is {theirs / each:.1f} times as fast, and took {min(runs):.1f} to {max(runs):.1f} s."
-    )
-    print(f"Answer by answer: {agreement}.", *agreement.disputes, sep="\n")
-    return bool(agreement.disputes)
+        figures.say(f"pandas, `otter run`, answer by answer: {agreement}.")
+        figures.faults += agreement.disputes
 
 
 def _class(released, size):
@@ -137,7 +111,3 @@ def _time_otter(homework, sample, cores, folder):
         results = json.loads((own / "results.json").read_bytes())["tests"]
         verdicts[own.name] = {t["name"]: t["score"] == 1 for t in results if t["name"] in cases}
     return seconds, verdicts
-
-
-if __name__ == "__main__":
-    sys.exit(main())

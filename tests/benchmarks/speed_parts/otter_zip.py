@@ -1,26 +1,18 @@
-"""Times `autograder grade` and `otter run` on the same zip, which `otter assign` makes.
+"""A light assignment that `otter assign` makes. We and `otter run` get the same zip."""
 
-Run it on a quiet Linux machine. It prints Markdown, and exits with 1 if a score differs.
-"""
-
-import argparse
 import json
 import os
 import random
-import shutil
-import sys
-import tempfile
 from pathlib import Path
-from statistics import median
 
 from nbformat import v4
-from speed_parts import ours
-from speed_parts.commands import BIN, run, run_all
-
-sys.path.append(str(Path(__file__).parents[1]))
 from otter_courses import book, code, edited, question, text
 from runner_support import scored
 from support import scores, write_files
+
+from . import ours
+from .commands import BIN, run, run_all
+from .figures import Figures
 
 # A first lab. Each question has its solution, a wrong answer, and a public and a hidden test.
 QUESTIONS = [
@@ -53,37 +45,23 @@ QUESTIONS = [
 START = "import numpy as np\nheights = np.loadtxt('heights.csv')"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=300, help="the class (default: 300)")
-    parser.add_argument("--sample", type=int, default=30, help="those for otter (default: 30)")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of ours (default: 3)")
-    options, cores = parser.parse_args(), len(os.sched_getaffinity(0))
-    with tempfile.TemporaryDirectory(prefix="speed-") as name:
-        work = Path(name)
-        archive = _assign(work)
-        files = _class((archive.parent / "lab.ipynb").read_bytes(), options.students)
-        write_files(work / "class", files)
-        runs = []
-        for _ in range(options.repeats):
-            shutil.rmtree(work / "graded", ignore_errors=True)
-            os.sync()
-            command = [BIN / "autograder", "grade", archive, "class", "--out", "graded"]
-            runs.append(run(command, work).seconds)
-        sample = dict(list(files.items())[: options.sample])
-        seconds, theirs = _time_otter(archive, sample, cores, work / "otter")
+def race(work: Path, students: int, sample: int, cores: int, figures: Figures) -> None:
+    archive = _assign(work)
+    files = _class((archive.parent / "lab.ipynb").read_bytes(), students)
+    write_files(work / "class", files)
+    os.sync()
+    cold = run([BIN / "autograder", "grade", archive, "class", "--out", "graded"], work)
+    figures.time("An otter zip", "`autograder grade`", students, cores, cold.seconds)
+    if sample:
+        some = dict(list(files.items())[:sample])
+        seconds, theirs = _time_otter(archive, some, cores, work / "otter")
+        figures.time("An otter zip", "`otter run`", sample, cores, seconds)
         results = ours.read_results(work / "graded")
-    differing = [student for student in theirs if theirs[student] != scores(results[student])]
-    each, their_each = median(runs) / len(files), seconds / len(sample)
-    print(
-        "| Grader | Submissions | Cores | Seconds | Core-seconds a submission |\n|---|--:|--:|--:|--:|",
-        f"| `autograder grade` | {len(files)} | {cores} | {median(runs):.1f} | {each * cores:.3f} |",
-        f"| `otter run` | {len(sample)} | {cores} | {seconds:.1f} | {their_each * cores:.2f} |\n",
-        f"Ours is {their_each / each:.1f} times as fast, and took {min(runs):.1f} to {max(runs):.1f} s.",
-        f"Of {len(sample)} submissions, these differ in a score: {', '.join(differing) or 'none'}.",
-        sep="\n",
-    )
-    return bool(differing)
+        differing = [student for student in theirs if theirs[student] != scores(results[student])]
+        figures.say(
+            f"An otter zip: {len(differing)} of {sample} differ from `otter run` in a score."
+        )
+        figures.faults += [f"{student}'s scores differ under the zip." for student in differing]
 
 
 def _assign(folder):
@@ -140,7 +118,3 @@ def _time_otter(archive, sample, cores, folder):
     return seconds, {
         it.name: scored(json.loads((it / "results.json").read_bytes())) for it in folders
     }
-
-
-if __name__ == "__main__":
-    sys.exit(main())
