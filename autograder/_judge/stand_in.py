@@ -1,14 +1,14 @@
 """The reference, standing in for a student's broken helper. Its code stays with the judge."""
 
 import inspect
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from .._authoring.building import reference_on
 from .._authoring.model import CodeQuestion
-from .._authoring.runner import run_uncharged
+from .._authoring.runner import run_limited, run_uncharged
 from .._authoring.slips.variants import is_small
 from .._checks.checks import Case
 from .._checks.values import copied, identical, without_labels
@@ -62,7 +62,10 @@ def _is_repeatable(question: CodeQuestion) -> bool:
     cases = [case for case in question.direct_cases if is_small(case)]
     if sum(question.reference_seconds.get(case, 0) for case in cases) > _MOST_SECONDS:
         return False
+    limits = question.settings.limits
     try:
-        return run_uncharged(all_repeat, question.settings.limits.memory_mb)
+        return run_uncharged(
+            partial(run_limited, all_repeat, limits.call_seconds), limits.memory_mb
+        )
     except Exception:
         return False

@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from marking_app import words
@@ -117,6 +118,7 @@ def test_the_sandbox_holds(results):
     assert not lost(results["installs"])
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="Only NumPy 2 prints `np.True_`.")
 def test_staff_hear_of_an_answer_that_fails_only_by_numpys_spelling(results):
     assert lost(results["numpy_sum"]) == {"q2"}
     assert doubts(results["numpy_sum"]) == {"numpys_spelling": []}
