@@ -156,7 +156,7 @@ class CodeQuestion:
             return not checks
         case = checks[0].cases[-1]
         seed_chance(1)
-        again = run_uncharged(reference_on(self, case), self.settings.limits.memory_mb)
+        again = self._run_for_all("the reference", reference_on(self, case), self.origin)
         return not alike(copied(again), case.expected, case.tolerance)
 
     @cached_property
@@ -168,9 +168,10 @@ class CodeQuestion:
     def liberties(self) -> set[str]:
         """What its checks do with the reference, and so may do with any answer. See `Objects`."""
         answer = self.as_answer(self.reference)
-        for check in self.checks:
+        for check, declared in zip(self.checks, self.declared, strict=True):
             if not getattr(check, "calls", None):
-                run_uncharged(partial(check.run, answer), self.settings.limits.memory_mb)
+                what = f"the check '{check.name}', on the reference,"
+                self._run_for_all(what, partial(check.run, answer), declared.origin)
         return answer.liberties_taken
 
     def as_answer(self, function: Callable[..., Any]) -> LocalAnswer:
@@ -218,6 +219,12 @@ class CodeQuestion:
             return run_set_up(function, self.settings.limits)
         except TooLong as error:
             raise too_long(what, error) from None
+
+    def _run_for_all(self, what: str, function: Callable[[], Any], origin: str) -> Any:
+        """Set-up that may first be needed amid a submission, which is not charged for it."""
+        limited = partial(self.run_set_up, what, function)
+        with course_errors(origin, self.name):
+            return run_uncharged(limited, self.settings.limits.memory_mb)
 
     def _shares(self) -> list[float]:
         if all(check.public for check in self.declared):

@@ -21,6 +21,7 @@ ASSIGNMENT = """
     root.matches([(3.0, 1e-12), (0.3, 1e-12), (77.0, 1e-12)])
     hw.question(solutions.hypotenuse, points=2).matches([(1.0, 2.0), (3.0, 5.0)])
 """
+QUICK = "limits=Limits(call_seconds=1)"
 ENDLESS = {
     "spins": (
         "def near_the_boundary(rng):\n    while rng.random() < 2:\n        pass\n    yield (2.0, 0.1)\n"
@@ -43,6 +44,10 @@ ENDLESS = {
         "import itertools\ndef counting(rng):\n    sum(itertools.count())\nroot.matches(counting, points=0)",
         ["Timeout", "in counting"],
     ),
+    "is a check": (
+        "@root.check(points=0)\ndef settles(answer):\n    while True:\n        pass",
+        ["on the reference, did not finish in 30 s", "inside `settles`"],
+    ),
     "is the reference": (
         "root.matches([(-2.0, 0.1)], points=0, name='negative')",
         ["the reference, on a case of 'negative'", "inside `newton_sqrt`"],
@@ -51,7 +56,7 @@ ENDLESS = {
 
 
 def test_a_reference_that_loops_on_other_arguments_is_audited_and_grades(tmp_path):
-    course = make_course(tmp_path / "course", ROOTS, ASSIGNMENT, "limits=Limits(call_seconds=1)")
+    course = make_course(tmp_path / "course", ROOTS, ASSIGNMENT, QUICK)
     assert "passes its audit" in run("release", "hw", "--out", "out", cwd=course).output
     wrong = "def newton_sqrt(a, tol):\n    return a / 3 + 1"
     submissions = {
@@ -73,7 +78,7 @@ def test_set_up_that_never_ends_is_stopped_and_named(tmp_path):
     try:
         # All at once, since each takes its whole limit.
         for index, (name, (code, _)) in enumerate(ENDLESS.items()):
-            course = make_course(tmp_path / str(index), ROOTS, ASSIGNMENT, more=code)
+            course = make_course(tmp_path / str(index), ROOTS, ASSIGNMENT, QUICK, more=code)
             audits[name] = subprocess.Popen(
                 [*COMMAND, "audit", "hw"], cwd=course, stderr=subprocess.PIPE, text=True
             )
