@@ -6,13 +6,14 @@ import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from .._authoring.homework import Homework, files_in
+from .._authoring.folders import files_in
+from .._authoring.homework import Homework
 from .._errors import UserError
 from .._judge.kinds import AnyHomework
 from .._lms.downloads import collect
 from .._store.folder import ResultsFolder
 from .._store.records import ClassRecord
-from .._store.sources import read_sources, write_sources
+from .._store.sources import Sources, read_sources, write_sources
 from .._submissions.attempts import Attempt
 from .._submissions.listing import some
 
@@ -44,8 +45,8 @@ def ungraded_changes(
     sources, assignment = read_sources(folder), record["assignment"]
     course, before = Path(sources["course"]), sources["course_files"]
     if "otter" in record:
-        if newer := [name for name, it in _zips_like(course).items() if it not in before.values()]:
-            yield f"The assignment has been made again: {course.with_name(newer[-1])}."
+        if newer := remade_zip(sources):
+            yield f"The assignment has been made again: {newer}."
     elif before and (own := course / "assignments" / assignment).is_dir():
         now = _digests(
             course, {*before, *(p.relative_to(course).as_posix() for p in files_in(own))}
@@ -61,6 +62,13 @@ def ungraded_changes(
                 unread = {(a.authors[0].id, a.digest) for a in attempts if a.key not in known}
                 if new := sorted({id for id, _ in unread - counting}):
                     yield f"{name} holds work that is not graded yet: {some(new)}."
+
+
+def remade_zip(sources: Sources) -> Path | None:
+    """The latest otter zip that has taken the place of the one that was graded with."""
+    archive, known = Path(sources["course"]), sources["course_files"].values()
+    newer = [name for name, it in _zips_like(archive).items() if it not in known]
+    return archive.with_name(newer[-1]) if newer else None
 
 
 def _zips_like(archive: Path) -> dict[str, str]:

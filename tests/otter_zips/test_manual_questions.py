@@ -2,6 +2,8 @@
 
 import csv
 import json
+import shlex
+import zipfile
 
 from marking_app import App, words
 from otter_courses import alone, edited
@@ -87,4 +89,15 @@ def test_the_master_can_be_named(assigned, tmp_path):
     made = assigned()
     archive = alone(made.zip, tmp_path / "sent")
     grade(tmp_path, archive, {"ida": made.solved}, "--notebook", made.master)
+    assert by_staff(tmp_path) == {"why": 4, "plot": 2}
+
+    # The app's command for grading again takes a remade zip, and keeps what the master told.
+    remade = archive.rename(archive.with_name(f"{archive.stem}9.zip"))
+    with zipfile.ZipFile(remade, "a") as file:
+        file.comment = b"made again"
+    with App(tmp_path / "out") as app:
+        app.request("export/grades.csv")  # It waits until the app has looked for changes.
+        command = shlex.split(app.page().select_one("pre.command").text)
+    assert command[2] == str(remade)
+    assert "since grading" not in run(*command[1:]).output
     assert by_staff(tmp_path) == {"why": 4, "plot": 2}
