@@ -14,6 +14,8 @@ from .standing import decided_scores
 
 _MEMORY = "marked.json"
 _PRINTED_ROUNDING = 0.0051
+_NO_ANSWER = (None, hashlib.sha256(b"").hexdigest()[:20])
+"""The digests of a written answer where nothing was handed in, and where nothing was written."""
 
 
 def remember_answers(folder: ResultsFolder) -> None:
@@ -31,6 +33,7 @@ def remember_answers(folder: ResultsFolder) -> None:
             results[student["id"]] = folder.read_result(student["id"])
     memory.setdefault("shown", {id: answer_digests(result) for id, result in results.items()})
     memory["shown_scores"] = {id: scores_beneath(result) for id, result in results.items()}
+    memory["shown_blanks"] = {id: blank_answers(result) for id, result in results.items()}
     memory["shown_maxima"] = maxima(record)
     write_json(folder.path / _MEMORY, memory)
 
@@ -48,6 +51,10 @@ def read_marks(
         shown_scores = (
             memory["shown_scores"].get(student, {}) if "shown_scores" in memory else scores
         )
+        blanks = blank_answers(results[student])
+        shown_blanks = (
+            memory.get("shown_blanks", {}).get(student, []) if "shown" in memory else blanks
+        )
         others = {
             q: r.points for q, r in sorted(rows.items()) if r.points is not None and q != TOTAL
         }
@@ -62,12 +69,14 @@ def read_marks(
             known = memory["marks"].get(student, {}).get(question, {})
             if known.get("mark") == basis["mark"]:
                 basis |= known
+            else:
+                basis |= blanks_beneath(question, shown_blanks)
             # A marker goes by the row's max_points, which may be older than the question's points.
             basis["max_points"] = None if row.points is None else row.max_points
             if basis["max_points"] not in (None, known.get("max_points")):
                 basis["maximum"] = row.max_points
             now: dict[str, Any] = {"answer": answers.get(question), "score": scores.get(question)}
-            now |= {"maximum": most[question], "marks": others}
+            now |= {"maximum": most[question], "marks": others} | blanks_beneath(question, blanks)
             why = why_outdated(question, row.points, basis, now, question in autograded)
             mark = Mark(row.points, row.comment, basis["answer"] != now["answer"], why, basis)
             marks.setdefault(student, {})[question] = mark
@@ -97,6 +106,8 @@ def why_outdated(
     why, most, score = [], now["maximum"], now["score"]
     if question == TOTAL and basis["answer"] is None and now["answer"] is not None:
         why.append("It was given for missing work, and the student has now handed in.")
+    if not is_autograded and (names := _answered_since(question, basis, now)):
+        why.append(f"It was given with no answer to {', '.join(names)}, and there is now one.")
     is_zero_for_missing = question == TOTAL and not points and now["answer"] is None
     if abs(basis["maximum"] - most) > _PRINTED_ROUNDING and not is_zero_for_missing:
         why.append(f"It was given out of {basis['maximum']:g}, and the maximum is now {most:g}.")
@@ -110,6 +121,15 @@ def why_outdated(
     if not why and is_autograded and basis["answer"] != now["answer"] and points != score:
         why.append("The code has changed since.")
     return " ".join(why)
+
+
+def _answered_since(question: str, basis: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    if now["answer"] in _NO_ANSWER:
+        return []
+    # This needs no list of blanks, which older marks lack. Unclaimed text may be the answer too.
+    if question != TOTAL and basis["answer"] in _NO_ANSWER:
+        return [question]
+    return [name for name in basis.get("blank", []) if name not in now.get("blank", [])]
 
 
 def left_out(questions: list[str]) -> str:
@@ -126,6 +146,17 @@ def answer_digests(result: Result | None) -> dict[str, str]:
     answers = {id: digest(question["code"]) for id, question in result["questions"].items()}
     answers |= {id: answer["digest"] for id, answer in result["written"].items()}
     return answers | {TOTAL: digest(sorted(answers.items()))}
+
+
+def blank_answers(result: Result | None) -> list[str]:
+    written = result["written"] if result else {}
+    return sorted(id for id, it in written.items() if not (it["html"] or it["figures"]))
+
+
+def blanks_beneath(question: str, blanks: list[str]) -> dict[str, list[str]]:
+    """The part of a mark's basis that names the blank answers which it covers, if there are any."""
+    covered = [name for name in blanks if question in (name, TOTAL)]
+    return {"blank": covered} if covered else {}
 
 
 def scores_beneath(result: Result | None) -> dict[str, float]:

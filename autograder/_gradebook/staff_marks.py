@@ -5,7 +5,7 @@ from typing import Any
 
 from .._store.decisions import Decisions, Key
 from .._store.records import Result
-from .mark_memory import answer_digests, scores_beneath, why_outdated
+from .mark_memory import answer_digests, blank_answers, blanks_beneath, scores_beneath, why_outdated
 from .model import MARKS_SHEET, TOTAL, Mark
 from .rubric import Rubric
 
@@ -13,8 +13,10 @@ from .rubric import Rubric
 def shown(result: Result | None, maxima: dict[str, float]) -> dict[str, dict[str, Any]]:
     """For each question and `TOTAL`, what a marker has in front of them."""
     answers, scores = answer_digests(result), scores_beneath(result)
+    blanks = blank_answers(result)
     return {
         name: {"answer": answers.get(name), "score": scores.get(name), "maximum": most}
+        | blanks_beneath(name, blanks)
         for name, most in maxima.items()
     }
 

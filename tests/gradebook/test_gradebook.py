@@ -30,14 +30,14 @@ class Course(ResultsFolder):
             if student["handed_in"]:
                 self.store(student["id"])
 
-    def store(self, id, status="graded", answer="first", code="first"):
+    def store(self, id, status="graded", answer="first", code="first", html="<p>Text.</p>"):
         questions = {"f": {"score": 10, "code": code}, "penalty": {"score": 6, "code": ""}}
         common = {"max_score": 10, "answered": True, "outputs": None}
         questions = {name: each | common for name, each in questions.items()}
         result = {"format": 1, "student": id, "status": status, "score": 16, "notes": []}
         result |= {
             "questions": questions,
-            "written": {"why": {"digest": answer, "text": "", "figures": []}},
+            "written": {"why": {"digest": answer, "text": "", "html": html, "figures": []}},
         }
         self.write_result(result, {})
 
@@ -133,6 +133,18 @@ def test_a_changed_answer_is_flagged_until_its_mark_is_edited(course):
     remember_answers(course)
     grade = course.grades(marks=f"{MARKS}bo,why,4.0,read again\nbo,f,1.0,copied\n")["bo"]
     assert (changed(grade), grade.raw_score) == (["f"], 11)
+    assert not grade.marks["why"].outdated
+
+    # The answer's place is empty, and the digest is that of text which no question claims.
+    for id in ("bo", "0042"):
+        course.store(id, answer="unclaimed", html="")
+    course.grades(marks=f"{MARKS}bo,why,0,\n42,total,16,no essay\n")
+    for html, must_confirm in [("", False), ("<p>At last.</p>", True)]:
+        remember_answers(course)
+        for id in ("bo", "0042"):
+            course.store(id, answer="third", html=html)
+        marks = [mark for grade in course.grades().values() for mark in grade.marks.values()]
+        assert ["no answer to why" in mark.outdated for mark in marks] == [must_confirm] * 2
 
 
 def test_a_fault_in_the_marks_does_not_hide_a_changed_answer(course):

@@ -128,6 +128,13 @@ def test_a_new_answer_is_never_marked_unseen(app, desk):
     assert "has changed" not in matters(app)
     assert grades(app, "why") == {"101": 8, "102": None, "103": None}
 
+    hand_in(desk, {"102": work(RIGHT, answer="")}, "wrong.zip", upload=3)
+    mark(app, "102", "0")
+    hand_in(desk, {"102": work(RIGHT, answer="The right file.")}, "right.zip", upload=4)
+    assert "1 mark to confirm" in matters(app) and "no answer to why" in matters(app)
+    app.submit(app.page().select_one("#matters form"))
+    assert "to confirm" not in matters(app)
+
 
 def test_answers_with_other_work_behind_them_stay_apart(tmp_path):
     def with_text(text):
