@@ -20,10 +20,12 @@ _FIRST_LIKE_THE_REST = Finding(
     "first_like_the_rest", "Entry 0 is treated like the others, but it has a rule of its own."
 )
 _SIGNED_FORMULA = Finding(
-    "formula_for_signed_labels", "This form is for labels of -1 and 1. Here they are 0 and 1."
+    "formula_for_signed_labels",
+    "It uses the formula for labels of -1 and 1, but the labels that it is given are 0 and 1.",
 )
 _CONVERTED = Finding(
-    "converts_signed_labels", "It converts the labels as if they were -1 and 1. They are 0 and 1."
+    "converts_signed_labels",
+    "It converts the labels as if they were -1 and 1, but they are already 0 and 1.",
 )
 _ONE_CLASS = Finding("one_class_alone", "Only the rows whose label is {label} count.")
 _ONES_AGAIN = Finding("ones_again", "It adds a column of ones to `{data}`, which has one already.")

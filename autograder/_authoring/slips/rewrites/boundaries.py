@@ -33,7 +33,7 @@ REWRITES = [
     ),
     Rewrite(
         "one_sided_test",
-        "A test for being different catches one side only, as `>` does. The other side counts too.",
+        "A test for being different catches one side only, as `>` does. It should catch both.",
         *(HALF_THE_IDEA, UNCOMMON, [("A != B", "A > B"), ("A != B", "A < B")]),
     ),
     Rewrite(
@@ -53,7 +53,8 @@ REWRITES = [
     ),
     Rewrite(
         "sign_for_label",
-        "It gives the sign of the score: -1 and 1, and 0 on the boundary. The labels are 0 and 1.",
+        "It gives the sign of the score: -1 and 1, and 0 on the boundary. It should give labels "
+        "of 0 and 1.",
         *(SLIP, UNCOMMON, [("np.where(A >= 0, 1, 0)", "np.sign(A)")]),
     ),
     Rewrite(

@@ -135,7 +135,7 @@ REWRITES = [
     ),
     Rewrite(
         "reciprocals_for_inverse",
-        "One over each entry of a matrix is not its inverse.",
+        "One over each entry of a matrix is taken where its inverse belongs.",
         HALF_THE_IDEA,
         UNCOMMON,
         [("np.linalg.solve(A, B)", "(1 / A) @ B"), ("np.linalg.inv(A)", "1 / A")],

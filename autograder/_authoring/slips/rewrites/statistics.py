@@ -16,7 +16,7 @@ REWRITES = [
     ),
     Rewrite(
         "sample_variance",
-        "The variance is divided by n - 1. Here it is divided by n.",
+        "The variance is divided by n - 1, where it should be divided by n.",
         *(SLIP, COMMON, [(f"np.{f}(*R)", f"np.{f}(*R, ddof=1)") for f in ("std", "var")]),
     ),
     Rewrite(
