@@ -16,7 +16,7 @@ from .._gradebook.model import MARKS_SHEET, TOTAL, Grade, Gradebook
 from .._markup import MATH_CSS, render_markdown, with_pictures
 from .._store.folder import ResultsFolder, write_whole
 from .._store.otter import scale_in_words
-from .._store.records import CheckResult, QuestionResult, is_right
+from .._store.records import CheckResult, QuestionResult, Result, is_right
 from . import attention, summary
 from .figures import embedder
 
@@ -108,6 +108,8 @@ def environment() -> Environment:
         counted=counted,
         is_right=is_right,
         failed_checks=_failed_checks,
+        general_notes=_general_notes,
+        without_halt=_without_halt,
         lost_points_on=summary.lost_points_on,
         inline_code=_inline_code,
         illustrated=_illustrated,
@@ -147,6 +149,22 @@ def _percent(part: float, whole: float) -> int:
 
 def _failed_checks(answer: QuestionResult) -> list[CheckResult]:
     return [check for check in answer["checks"] if answer["answered"] and not check["passed"]]
+
+
+def _general_notes(result: Result) -> list[str]:
+    """Its notes, less those that only repeat a question's diagnosis, as that of a hang does."""
+    repeats = {
+        f"`{name}` {answer['diagnosis'].removeprefix('It ')}"
+        for name, answer in result["questions"].items()
+        if answer["diagnosis"]
+    }
+    return [note for note in result["notes"] if note not in repeats]
+
+
+def _without_halt(message: str, answer: QuestionResult) -> str:
+    """A check's message, less a first line on a hang or a crash that the diagnosis has told."""
+    is_halted = answer["cause"] and answer["cause"]["id"].startswith("halted(")
+    return message.removeprefix(f"{answer['diagnosis']}\n") if is_halted else message
 
 
 def _illustrated(html: str) -> Markup:

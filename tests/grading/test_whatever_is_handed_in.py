@@ -304,6 +304,7 @@ def test_a_hang_is_waited_for_once(tmp_path):
     hangs = error_rate(f"print(1, file=open({str(calls)!r}, 'a'), flush=True)\n    while 1: 0")
     grade(tmp_path, "hw2", {"hangs": hangs}, "--course", course, "--no-sandbox")
     assert calls.read_text() == "1\n"
+    assert (tmp_path / "out/feedback/hangs.html").read_text().count("did not finish") == 1
 
 
 def test_waiting_for_a_processor_is_not_charged(tmp_path):
