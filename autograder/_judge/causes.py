@@ -99,8 +99,8 @@ _FIRST_STEPS = {
     CHAINED_ASSIGNMENT.name: "Grade again with the students' version of pandas.",
     TIED.name: "If the handout leaves ties open, use data with no tie there and grade again.",
     _SYNTAX.name: "Grade again with the students' version of Python.",
-    LIMIT.name: "If it is only slow or large, raise the course's `Limits` (--limit for an otter "
-    "zip) and grade again.",
+    LIMIT.name: "If it is only slow or large, grade again with a higher limit: `Limits` in a "
+    "course's assignment.py, or --limit with an otter zip.",
     NO_ANSWER_FILE.name: "Ask the student for the zip that the hand-in cell makes.",
     CHANGED_BY_HANDOUT.name: "If the later value is meant, give `variable` the earlier one.",
     OTHER_FILE.name: "To grade the other file, name it after the student and give it to `grade`.",
@@ -131,7 +131,7 @@ def missing_name(name: str) -> Finding:
 
 def lacking(lack: Lack, name: str) -> Finding | None:
     if name and lack in ("module", "name"):
-        return (_MODULE if lack == "module" else _NAME).having(name=name)
+        return missing_module(name) if lack == "module" else missing_name(name)
     return _WITHOUT_A_NAME.get(lack)
 
 

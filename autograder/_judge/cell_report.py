@@ -38,9 +38,9 @@ class Sources:
         blocks = dict.fromkeys(self._lines(s.where, s.first, s.last).rstrip() for s in shown)
         return "\n\n".join(blocks)[:LONGEST_CODE]
 
-    def place(self, where: str, line: int, error: str = "") -> Place | None:
+    def place(self, where: str, line: int) -> Place | None:
         code = self.code_at(where, line)
-        return Place(where, line, code, error) if code else None
+        return Place(where, line, code) if code else None
 
     def code_at(self, where: str, line: int) -> str:
         return self._lines(where, line, line).strip()[:160]
