@@ -52,7 +52,7 @@ def test_all_that_staff_stored_waits_and_counts_again(desk):
     with App(desk.path / "out") as app:
         app.submit(app.page("code").select_one("form[id^=price]"), cost="1", comment="The sign.")
         app.submit(
-            app.follow(app.page("code"), "exceptions").select_one("form[id^=except]"),
+            app.follow(app.page("code"), "exception").select_one("form[id^=except]"),
             **{"except": "1"},
         )
         form = answer_page(app, "102").select_one("#mark")
