@@ -49,7 +49,9 @@ def with_special_columns(mu: Array, sigma: Array) -> Pair:
     return mu, sigma
 
 
-@column_stats.mistake("The variance is divided by n - 1. Here it is divided by n.", cost=0.15)
+@column_stats.mistake(
+    "The variance is divided by n - 1, where it should be divided by n.", cost=0.15
+)
 def sample_deviation(X: Array) -> Pair:
     return with_special_columns(X.mean(axis=0), X.std(axis=0, ddof=1))
 

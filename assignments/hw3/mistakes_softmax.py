@@ -96,7 +96,7 @@ def no_normalizer(W: Array, X: Array, y: Labels) -> float:
 
 
 @loss.mistake(
-    "The wrong classes add terms of their own, as in the two-class formula. Here they add none.",
+    "The wrong classes add terms of their own, as in the two-class formula. They should add none.",
     cost=0.5,
 )
 def binary_formula(W: Array, X: Array, y: Labels) -> float:
