@@ -12,6 +12,8 @@ ONE_THREAD = {
     for library in ("OPENBLAS_NUM", "OMP_NUM", "MKL_NUM", "VECLIB_MAXIMUM")
 } | {"CUDA_VISIBLE_DEVICES": ""}
 """For the environment. One submission is one core's work. No pool or GPU would survive a fork."""
+RARELY = 20_000
+"""For the garbage collector, whose default has it search the libraries again and again."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """The `autograder` command. Each command imports its own code, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 from typing import Any
@@ -16,13 +17,14 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
-        from .._settings import ONE_THREAD
+        from .._settings import ONE_THREAD, RARELY
 
         if sys.platform == "win32":
             raise click.ClickException(
                 "Grading needs Linux or macOS. On Windows, run `wsl --install`, and work in WSL."
             )
         os.environ.update(ONE_THREAD)
+        gc.set_threshold(RARELY)
         # Where JupyterLab has installed this, nbformat's validator spends seconds importing it.
         sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         try:

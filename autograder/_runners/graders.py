@@ -26,6 +26,15 @@ Finished = tuple[int, Result, dict[str, bytes]]
 class Grader:
     protections: str
     grade: Callable[[Sequence[Files]], Iterator[Finished]]
+    engine: "Engine | None" = None
+    """The one that the workers fork from, if they do."""
+
+    def grade_solution(self, files: Files) -> Result:
+        """Workers then start with all that the judge has worked out on the way."""
+        if self.engine:
+            return self.engine.grade(files).result
+        ((_, result, _),) = self.grade([files])
+        return result
 
 
 def warm_server(homework: AnyHomework, sandbox: SandboxMode, hidden: Sequence[Path]) -> WarmServer:

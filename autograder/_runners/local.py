@@ -37,7 +37,7 @@ def local_grader(
         homework, sandbox, "add --no-sandbox", hidden, secrets, server=server
     ) as engine:
         jobs = jobs or len(_cores()) or os.cpu_count() or 1
-        yield Grader(str(engine.protections), partial(_grade_all, engine, jobs))
+        yield Grader(str(engine.protections), partial(_grade_all, engine, jobs), engine)
 
 
 def _cores() -> list[int]:
@@ -87,7 +87,6 @@ def _start_worker(engine: "Engine", free_cores: Any, lifeline: int, parents_end:
     if (core := free_cores.get()) is not None:
         # A worker and its student's process take turns, which costs far less on one core.
         os.sched_setaffinity(0, {core})
-    gc.set_threshold(20_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # LAPACK prints a complaint of its own when a student hands a stand-in NaN.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -29,7 +29,7 @@ def try_the_solution(homework: AnyHomework, grader: Grader) -> str:
     except UserError as error:
         return f"The solution could not be tried on this machine first: {error}"
     with as_submission(files) as submission:
-        ((_, result, _),) = grader.grade([submission])
+        result = grader.grade_solution(submission)
     lost = [
         f"{name}: {question['message'].splitlines()[0]}"
         for name, question in result["questions"].items()
@@ -53,7 +53,7 @@ def _in_seatbelt(result: Result) -> bool:
 def _try_otters(solution: Path, grader: Grader) -> str:
     """Nothing has proved that an otter solution passes anywhere, so a failure only warns."""
     paths = [solution, *sorted(solution.parent.glob("*.py"))]
-    ((_, result, _),) = grader.grade([[SubmittedFile(path.name, path) for path in paths]])
+    result = grader.grade_solution([SubmittedFile(path.name, path) for path in paths])
     lost = [
         name
         for name, each in result["questions"].items()

@@ -13,6 +13,7 @@ from pathlib import Path
 from .._folders import remove_tree
 from .._protocol.channel import readers_for
 from .._protocol.messages import FOR_THE_SANDBOX
+from .._settings import RARELY
 from .chance import replace_sources_of_chance
 from .confinement import Confinement
 from .libraries import warm_up
@@ -29,6 +30,7 @@ def main(
 ) -> None:
     """Each descriptor that arrives on `control` gets a process. The end of stdin ends them all."""
     children: set[int] = set()
+    gc.set_threshold(RARELY)
     try:
         if for_otter:
             # Libraries look at their import whether they are in a notebook.
@@ -46,7 +48,6 @@ def main(
         sys.argv = ["ipykernel_launcher.py"]
         # A collection in a fork would touch, and so copy, every page.
         gc.freeze()
-        gc.set_threshold(20_000)
         requests = socket.socket(fileno=control)
         while sys.stdin not in select.select([requests, sys.stdin], [], [])[0]:
             _, descriptors, _, _ = socket.recv_fds(requests, 1, 1)
