@@ -2,14 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 # CONSTRAINTS names a file of versions for pip to keep to.
 INSTALL = $(VENV)/bin/pip install --quiet $(if $(CONSTRAINTS),--constraint $(CONSTRAINTS)) --editable
+PYTEST = $(VENV)/bin/pytest -q -rsfE -n auto --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-all lint
 
 demo: $(VENV)/installed
 	$(VENV)/bin/autograder demo --out demo
 
 test: $(VENV)/installed-test
-	$(VENV)/bin/pytest -q -rsfE -n auto --dist loadfile $(TESTS)
+	$(PYTEST) $(or $(TESTS),--only quick)
+
+test-all: $(VENV)/installed-test
+	$(PYTEST)
 
 lint: $(VENV)/installed-lint
 	$(VENV)/bin/ruff check

@@ -1,5 +1,7 @@
 import os
 import shutil
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +9,35 @@ from autograder._settings import ONE_THREAD
 
 # As the command does, since the tests of the engine fork.
 os.environ.update(ONE_THREAD)
+
+TESTS = Path(__file__).parent
+SLOW = [TESTS / line for line in (TESTS / "slow.txt").read_text().splitlines() if line[0] != "#"]
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--only", choices=["quick", "slow"], help="tests/slow.txt lists the slow files"
+    )
+
+
+def pytest_configure():
+    if gone := [path.name for path in SLOW if not path.is_file()]:
+        raise pytest.UsageError(f"tests/slow.txt lists files that do not exist: {', '.join(gone)}.")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if (only := config.getoption("only")) and collection_path.match("test_*.py"):
+        return (collection_path in SLOW) != (only == "slow") or None
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.getoption("only") == "quick":
+        counts = Counter(path.parent.name for path in SLOW)
+        folders = ", ".join(f"{folder} ({count})" for folder, count in counts.items())
+        terminalreporter.write_line(
+            f"Left out for being slow: the {len(SLOW)} files that tests/slow.txt lists, in "
+            f"{folders}. `make test-all` and `.ci/run` run them."
+        )
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,7 @@ jobs:
       # The demo comes first, while no extra is installed.
       - run: make demo
       - run: make lint
-      - run: make test
+      - run: make test-all
 
   macos:
     runs-on: macos-latest

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -15,7 +16,7 @@ import pytest
 from lms.canvas_stand_in import Canvas
 from lms.stand_in import DUE, Person
 from marking_app import App
-from otter_courses import assign
+from otter_courses import assign, generate, ok_file
 from support import (
     REPOSITORY,
     copy_course,
@@ -101,7 +102,10 @@ def test_each_recipe_stands_in_a_course_that_the_tests_run():
 
 
 def test_readme(desk):
+    test = ok_file("q1", ">>> float(sigmoid(np.zeros(1))[0])\n0.5")
+    shutil.copy(generate(desk / "made", {"q1": test}), desk / "autograder.zip")
     follow(blocks("README.md", "sh"), desk)
+    assert read_results(desk / "graded-by-otter")["4217"]["score"] == 1
     assert read_results(desk / "graded")["4217"]["score"] == 90
     scripts = "".join(path.read_text() for path in (REPOSITORY / ".ci").iterdir())
     for target in re.findall(r"(?m)^make \w+", "".join(blocks("README.md", "sh"))):
