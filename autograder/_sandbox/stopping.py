@@ -17,12 +17,13 @@ from .._protocol.messages import STOP_SIGNAL
 
 _UNCHANGING = (bool, int, float, complex, str, bytes, range, type(None), np.generic)
 _CODE = (ModuleType, type, FunctionType, np.ufunc, type(np.sum))
+_KEPT, _DATA = (*_UNCHANGING, *_CODE, BuiltinFunctionType), object()
 # Through these, code changes what it does not name.
 _FAR_REACHING = {"random", "torch", "open", "globals", "eval", "exec", "get_ipython", "grader"}
 
 
 class Stopped(BaseException):
-    """The statement was stopped, and the names are bound as they were before it."""
+    """The statement was stopped, and the names of code and constants are bound as before it."""
 
 
 class Stopper:
@@ -36,7 +37,9 @@ class Stopper:
         signal.signal(STOP_SIGNAL, self._stop)
 
     def run(self, code: CodeType) -> Any:
-        before, self._is_stopped = dict(self._namespace), False
+        # Holding data would show: NumPy resizes no array that something else refers to.
+        before = {k: v if isinstance(v, _KEPT) else _DATA for k, v in self._namespace.items()}
+        self._is_stopped = False
         try:
             self._is_running = True
             value = eval(code, self._namespace)
@@ -63,8 +66,12 @@ class Stopper:
 
     def _undo(self, code: CodeType, before: dict[str, Any]) -> None:
         start = [(self._namespace, code_names(code))]
+        now = dict(self._namespace)
         self._namespace.clear()
-        self._namespace.update(before)
+        for name, value in before.items():
+            if value is _DATA and isinstance(now.get(name), _KEPT):
+                os._exit(0)
+            self._namespace[name] = now[name] if value is _DATA else value
         if self._reaches_data(start, before):
             if not self._checks_later:
                 os._exit(0)

@@ -15,6 +15,14 @@ CHANGES_IT = "while True:\n    factors[0] += 1"
 # By student: the cells after the slow one, and how often that must run.
 CLASS = {
     "endless": (["while True:\n    pass", DOUBLE], 1),
+    "resizes": (
+        [
+            "import numpy\na = numpy.zeros(2)\na.resize(5)\nk = len(a) - 3",
+            "time.sleep(999)",
+            "double = lambda x: k * x",
+        ],
+        1,
+    ),
     "asleep": ([DOUBLE, "time.sleep(999)"], 1),
     "twice": (["while True:\n    pass", DOUBLE, "time.sleep(999)"], 1),
     "swallowed": (["try:\n    time.sleep(999)\nexcept:\n    del time", DOUBLE], 1),
