@@ -1,4 +1,4 @@
-"""A judge process on a worker: pickled files in, and a line of JSON out for each answer.
+"""A judge process on a worker: a line of JSON in for each set of files, and one out in reply.
 
 The first files are the course, and the others are submissions. All are written under one folder.
 """
@@ -6,7 +6,6 @@ The first files are the course, and the others are submissions. All are written 
 import base64
 import json
 import os
-import pickle
 import queue
 import signal
 import sys
@@ -59,8 +58,8 @@ def main(folder: str, assignment: str, sandbox: Any) -> None:
 def _listen(requests: "queue.Queue[Contents]", folder: str) -> None:
     """The input ends when the worker does, which may be in the middle of a submission."""
     try:
-        while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+        for line in sys.stdin:
+            requests.put([(name, base64.b64decode(content)) for name, content in json.loads(line)])
     finally:
         _end(folder)
 

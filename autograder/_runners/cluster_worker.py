@@ -7,7 +7,6 @@ scheduler holds its job, and the scheduler drops that when the client's connecti
 import base64
 import json
 import os
-import pickle
 import subprocess
 import sys
 import tempfile
@@ -76,7 +75,8 @@ class _Judge:
     def ask(self, files: Contents) -> Any:
         assert self.process.stdin and self.process.stdout
         try:
-            pickle.dump(files, self.process.stdin)
+            encoded = [(name, base64.b64encode(content).decode()) for name, content in files]
+            self.process.stdin.write(f"{json.dumps(encoded)}\n".encode())
             self.process.stdin.flush()
             answer = json.loads(self.process.stdout.readline())
         except (OSError, ValueError):
