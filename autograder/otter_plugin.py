@@ -16,7 +16,7 @@ from ._authoring.homework import load_homework
 from ._checks.findings import after_diagnosis
 from ._errors import UserError
 from ._judge.suites import CheckFailed, hide_test_source
-from ._runners.graders import SandboxMode, files_under, open_engine
+from ._runners.graders import files_under, open_engine
 from ._store.records import QuestionResult, marked_lines
 
 __all__ = ["Plugin"]
@@ -68,7 +68,7 @@ def _error(results: Any) -> str:
 def _grade(root_name: str, assignment: str) -> dict[str, Any]:
     """Grade in otter's kernel, which is then the judge. Returns what its tests find by name."""
     root = Path(root_name)
-    sandbox: SandboxMode = "off" if os.environ.get(_NO_SANDBOX) == "1" else "required"
+    sandbox = os.environ.get(_NO_SANDBOX) != "1"
     try:
         homework = load_homework(root / "source" / "course", assignment)
         with open_engine(homework, sandbox, f"set {_NO_SANDBOX}=1", [root]) as engine:

@@ -126,7 +126,7 @@ def grade(
     with expecting(ResultsFolder(out), paths):
         from .._runners.batch import Options, grade_class
 
-        options = Options(jobs, roster, "off" if no_sandbox else "required", scheduler)
+        options = Options(jobs, roster, not no_sandbox, scheduler)
         if is_zip:
             from .._runners.otter_zip import Flags, otter_homework
 

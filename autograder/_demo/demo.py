@@ -36,7 +36,7 @@ def run_demo(out: Path, students: int, console: Console) -> None:
         gradebook = grade_class(homework, [submissions], graded, Options(), console)
     except NoSandbox as cause:
         console.print(f"{cause}\nThe demo's code is all our own, so it does so.", markup=False)
-        gradebook = grade_class(homework, [submissions], graded, Options(sandbox="off"), console)
+        gradebook = grade_class(homework, [submissions], graded, Options(sandbox=False), console)
 
     def lessons(grade: Grade) -> int:
         questions = grade.result["questions"].values() if grade.result else []

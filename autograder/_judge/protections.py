@@ -16,10 +16,6 @@ from .._settings import MEGABYTE, Limits
 from .process import Lost, Process
 from .warm import WarmServer
 
-_NO_SANDBOX_HERE = (
-    "the sandbox needs Linux with Landlock (5.13 or later), or to be started as root."
-)
-
 
 class NoSandbox(UserError):
     """The sandbox cannot be used here. The message says why, and its catcher adds the way out."""
@@ -69,7 +65,7 @@ def try_protections(server: WarmServer, secrets: Sequence[Path], limits: Limits)
 def _gap(found: Probed, outside: str) -> str:
     if found.held["files"]:
         return ""
-    why = _NO_SANDBOX_HERE
+    why = "the sandbox needs Linux with Landlock (5.13 or later), or to be started as root."
     if found.readable_secrets not in ([], [outside]):
         why = (
             f"this kernel has no Landlock, and every user can read {found.readable_secrets[0]}. "

@@ -28,7 +28,7 @@ from .._submissions.kept import keep, kept
 from .changes import record_sources
 from .class_record import class_record
 from .enrolment import enrol, notes_on_times
-from .graders import Files, Finished, Grader, SandboxMode, warm_server
+from .graders import Files, Finished, Grader, warm_server
 from .intake import Intake, take_in
 from .publish import publish
 from .summary import describe_move, print_summary
@@ -38,7 +38,7 @@ from .summary import describe_move, print_summary
 class Options:
     jobs: int | None = None
     roster: Path | None = None
-    sandbox: SandboxMode = "required"
+    sandbox: bool = True
     scheduler: str | None = None
 
 
@@ -155,7 +155,7 @@ def _grader(
     if options.scheduler:
         from .cluster import cluster_grader
 
-        return cluster_grader(homework, options.scheduler, options.sandbox != "off")
+        return cluster_grader(homework, options.scheduler, options.sandbox)
 
     from .local import local_grader
 

@@ -13,14 +13,14 @@ import tempfile
 import threading
 import traceback
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from .._errors import UserError
 
 Contents = list[tuple[str, bytes]]
 
 
-def main(folder: str, assignment: str, sandbox: Any) -> None:
+def main(folder: str, assignment: str, sandbox: bool) -> None:
     # Whatever a course prints must not be taken for an answer.
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
@@ -79,4 +79,4 @@ def _write(files: Contents, folder: Path) -> Path:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1], sys.argv[2], json.loads(sys.argv[3]))

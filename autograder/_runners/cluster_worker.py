@@ -52,7 +52,7 @@ class _Judge:
         if job.version != __version__:
             raise self._refusal(f"It has version {__version__}. Install {job.version} there.")
         self._folder = tempfile.mkdtemp(prefix="autograder-course-")
-        sandbox = "required" if job.sandbox else "off"
+        sandbox = json.dumps(job.sandbox)
         self.process = subprocess.Popen(
             [sys.executable, "-m", cluster_judge.__name__, self._folder, job.assignment, sandbox],
             stdin=subprocess.PIPE,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from .._authoring.homework import Homework
 from .._judge.kinds import AnyHomework
@@ -16,7 +16,6 @@ from .._submissions.submission import SubmittedFile
 if TYPE_CHECKING:
     from .._judge.engine import Engine
 
-SandboxMode = Literal["required", "off"]
 Files = Sequence[SubmittedFile]
 Finished = tuple[int, Result, dict[str, bytes]]
 """A submission's position in the batch, its result and its figures."""
@@ -37,15 +36,15 @@ class Grader:
         return result
 
 
-def warm_server(homework: AnyHomework, sandbox: SandboxMode, hidden: Sequence[Path]) -> WarmServer:
+def warm_server(homework: AnyHomework, sandbox: bool, hidden: Sequence[Path]) -> WarmServer:
     hidden, for_otter = [*homework.hidden_folders, *hidden], not isinstance(homework, Homework)
-    return WarmServer(hidden, sandbox != "off", homework.libraries, for_otter)
+    return WarmServer(hidden, sandbox, homework.libraries, for_otter)
 
 
 @contextmanager
 def open_engine(
     homework: AnyHomework,
-    sandbox: SandboxMode,
+    sandbox: bool,
     way_out: str,
     hidden: Sequence[Path] = (),
     secrets: Sequence[Path] = (),
@@ -63,7 +62,7 @@ def open_engine(
 
         try:
             engine = Engine(homework, server, secrets, most_memory_mb)
-            if sandbox == "required" and engine.protections.gap:
+            if sandbox and engine.protections.gap:
                 raise NoSandbox(engine.protections.gap)
         except NoSandbox as cause:
             raise NoSandbox(f"{cause} To grade with no protection, {way_out}.") from None

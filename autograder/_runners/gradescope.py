@@ -28,7 +28,7 @@ def main(root: Path, name: str) -> None:
         homework = load_homework(root / "source" / "course", name)
         private = [root / "source" / "course", root / "submission", root / "results"]
         with open_engine(
-            homework, "required", "use `autograder grade`", private, private, room_for_a_student()
+            homework, True, "use `autograder grade`", private, private, room_for_a_student()
         ) as engine:
             print(engine.protections)
             results = _results(

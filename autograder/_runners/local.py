@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from .._judge.kinds import AnyHomework
 from .._judge.result import fault_result
 from .._judge.warm import WarmServer
-from .graders import Files, Finished, Grader, SandboxMode, open_engine
+from .graders import Files, Finished, Grader, open_engine
 
 if TYPE_CHECKING:
     from .._judge.engine import Engine
@@ -28,7 +28,7 @@ _engine: "Engine"
 def local_grader(
     homework: AnyHomework,
     jobs: int | None,
-    sandbox: SandboxMode,
+    sandbox: bool,
     hidden: Sequence[Path],
     secrets: Sequence[Path],
     server: WarmServer | None = None,
