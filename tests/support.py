@@ -17,6 +17,13 @@ from autograder._release.notebooks import filled_notebook, notebook_bytes, solut
 
 REPOSITORY = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "autograder"]
+# The smallest course, for `make_course`.
+DOUBLE = "def double(x):\n    return 2 * x"
+DOUBLE_CHECKS = """
+double = hw.question(solutions.double, points=2)
+double.matches([(1.5,), (4.0,)], public=True)
+double.matches([(-3.0,), (7.25,)], points=2)
+"""
 
 
 def run(*arguments, ok=True, command=COMMAND, **options):

@@ -2,14 +2,8 @@
 
 import pytest
 from otter_courses import INIT, book, generate, ok_file
-from support import grade, lost, make_course, notebook
+from support import DOUBLE, DOUBLE_CHECKS, grade, lost, make_course, notebook
 
-DOUBLE = "def double(x):\n    return 2 * x"
-CHECKS = """
-double = hw.question(solutions.double, points=2)
-double.matches([(1.5,), (4.0,)], public=True)
-double.matches([(-3.0,), (7.25,)], points=2)
-"""
 READS_A_LIST = "def double(x):\n    return factors[0] * x"
 CHANGES_IT = "while True:\n    factors[0] += 1"
 # By student: the cells after the slow one, and how often that must run.
@@ -55,7 +49,9 @@ def test_points_are_kept_and_slow_cells_run_again_only_if_they_must(tmp_path, ki
     runs = {name: count for name, (_, count) in CLASS.items()}
     cells = {name: [slow_cell(tmp_path, name), *rest] for name, (rest, _) in CLASS.items()}
     if kind == "course":
-        course = make_course(tmp_path / "course", DOUBLE, CHECKS, "limits=Limits(cell_seconds=1.5)")
+        course = make_course(
+            tmp_path / "course", DOUBLE, DOUBLE_CHECKS, "limits=Limits(cell_seconds=1.5)"
+        )
         name, flags = "hw", ["--course", course]
         files = {student: notebook(*each) for student, each in cells.items()}
     else:

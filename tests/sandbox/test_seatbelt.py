@@ -8,16 +8,21 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from as_a_mac import START, parameters_of, paths_in
-from support import COMMAND, grade, lost, make_course, notebook, read_results, run, write_files
+from support import (
+    COMMAND,
+    DOUBLE,
+    DOUBLE_CHECKS,
+    grade,
+    lost,
+    make_course,
+    notebook,
+    read_results,
+    run,
+    write_files,
+)
 
 from autograder._sandbox import seatbelt
 
-DOUBLE = "def double(x):\n    return 2 * x"
-CHECKS = """
-double = hw.question(solutions.double, points=2)
-double.matches([(1.5,), (4.0,)], public=True)
-double.matches([(-3.0,), (7.25,)], points=2)
-"""
 LIMITS = "limits=Limits(cell_seconds=0.5, call_seconds=0.5)"
 only_on_linux = pytest.mark.skipif(sys.platform != "linux", reason="The stand-in needs Landlock.")
 
@@ -29,7 +34,7 @@ def mac(behaviour):
 
 @pytest.fixture
 def course(tmp_path):
-    return make_course(tmp_path / "course", DOUBLE, CHECKS, LIMITS)
+    return make_course(tmp_path / "course", DOUBLE, DOUBLE_CHECKS, LIMITS)
 
 
 def test_the_profile_denies_by_default_and_no_path_is_part_of_its_text(tmp_path, monkeypatch):

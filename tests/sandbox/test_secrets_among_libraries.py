@@ -4,17 +4,14 @@ import os
 import sys
 
 import pytest
-from support import grade, lost, make_course, notebook, write_files
-
-CHECKS = "hw.question(solutions.double, points=2).matches([(1.5,), (4.0,)])"
-DOUBLE = "def double(x):\n    return 2 * x"
+from support import DOUBLE, DOUBLE_CHECKS, grade, lost, make_course, notebook, write_files
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It tries Landlock's two rulesets.")
 def test_only_the_libraries_and_its_own_folder_can_be_read(tmp_path):
     libraries = write_files(tmp_path / "site-packages", {"library.py": ""})
     temp = write_files(tmp_path / "temp", {".keep": ""})
-    course = make_course(libraries / "course", DOUBLE, CHECKS)
+    course = make_course(libraries / "course", DOUBLE, DOUBLE_CHECKS)
     reaches = {
         "library": "import library",
         "own": "os.mkdir('b'); open('a', 'w').close(); os.rename('a', 'b/a'); open('b/a')",
