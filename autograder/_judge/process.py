@@ -30,6 +30,8 @@ from .known_calls import KnownCalls
 from .warm import WarmServer
 
 _TICK = 0.05
+_SHORTEST_WAIT = 0.002
+"""Waits are added up from this length, or naps between two messages would cost nothing."""
 _MOST_THREADS = 64
 _SECONDS_TO_GIVE_UP = 0.3
 _READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
@@ -93,12 +95,12 @@ class Process:
         except (EOFError, Lost):
             self._socket.close()
             raise server.failure() from None
-        self._socket.settimeout(_TICK)
+        self._socket.settimeout(_SHORTEST_WAIT)
         with contextlib.suppress(AttributeError, OSError):  # See `_runners/local.py`.
             os.sched_setaffinity(self._watched.pid, os.sched_getaffinity(0))
         self._most_memory = (limits.memory_mb + max(server.megabytes, 256)) * MEGABYTE
         self._sampled_at, self._cpu, self._samples = time.monotonic(), 0.0, 0
-        self._excusable, self._memory = _LONGEST_EXCUSED, 0
+        self._waited, self._excusable, self._memory = 0.0, _LONGEST_EXCUSED, 0
         memory, file_size = (int(mb * MEGABYTE) for mb in (limits.memory_mb, limits.unpacked_mb))
         seconds = int(limits.submission_seconds) + 5
         self.channel.send(Confine(str(scratch), str(folder), memory, file_size, seconds))
@@ -164,14 +166,19 @@ class Process:
 
     def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
         while True:
+            began = time.monotonic()
             try:
                 result = transfer(argument)
             except TimeoutError:
-                self._sample(waited=_TICK)
+                # A longer gap means that the run was suspended.
+                self._waited += min(time.monotonic() - began, _TICK)
+                if self._waited >= _TICK:
+                    waited, self._waited = self._waited, 0.0
+                    self._sample(waited)
             except OSError:
                 raise Lost("ended") from None
             else:
-                if self._watched and time.monotonic() - self._sampled_at > _TICK:
+                if self._watched and began - self._sampled_at > _TICK:
                     self._sample(waited=0.0)
                 return result
 

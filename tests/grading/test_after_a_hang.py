@@ -68,3 +68,20 @@ def test_points_are_kept_and_slow_cells_run_again_only_if_they_must(tmp_path, ki
     assert {student: len((tmp_path / student).read_text()) for student in runs} == runs
     for result in results.values():
         assert "did not finish in 1.5 s" in " ".join(result["notes"])
+
+
+def test_naps_between_calls_of_the_judge_count_towards_the_limit(tmp_path):
+    checks = "hw.question(solutions.apply, points=1).matches([(abs, -1.5), (abs, 4.0)])"
+    reference = "def apply(function, x):\n    return function(x)"
+    course = make_course(tmp_path / "course", reference, checks, "limits=Limits(call_seconds=0.5)")
+    naps = """
+        import time
+        def apply(function, x):
+            for _ in range(100):
+                time.sleep(0.02)
+                result = function(x)
+            return result
+    """
+    results = grade(tmp_path, "hw", {"naps": notebook(naps)}, "--course", course)
+    assert results["naps"]["status"] == "needs_review"
+    assert "did not finish in 0.5 s" in results["naps"]["questions"]["apply"]["message"]
