@@ -35,7 +35,8 @@ def run_demo(out: Path, students: int, console: Console) -> None:
     try:
         gradebook = grade_class(homework, [submissions], graded, Options(), console)
     except NoSandbox as cause:
-        console.print(f"{cause}\nThe demo's code is all our own, so it does so.", markup=False)
+        going_on = "The demo goes on with no sandbox, since all of its code is our own."
+        console.print(f"{cause}\n{going_on}", markup=False)
         gradebook = grade_class(homework, [submissions], graded, Options(sandbox=False), console)
 
     def lessons(grade: Grade) -> int:

@@ -46,7 +46,9 @@ def try_protections(server: WarmServer, secrets: Sequence[Path], limits: Limits)
             process.channel.send(Probe(paths, outside, port, os.getpid(), memory))
             found = cast(Probed | NotConfined, process.reply(30, Probed, NotConfined))
         except Lost as lost:
-            raise NoSandbox(f"The sandbox does not start here ({lost.cause}).") from None
+            raise NoSandbox(
+                f"The sandbox does not start here: its test process was lost ({lost.cause})."
+            ) from None
         finally:
             process.kill()
     if isinstance(found, NotConfined):

@@ -105,7 +105,7 @@ def test_readme(desk):
     test = ok_file("q1", ">>> float(sigmoid(np.zeros(1))[0])\n0.5")
     shutil.copy(generate(desk / "made", {"q1": test}), desk / "autograder.zip")
     follow(blocks("README.md", "sh"), desk)
-    assert read_results(desk / "graded-by-otter")["4217"]["score"] == 1
+    assert read_results(desk / "graded-lab")["4217"]["score"] == 1
     assert read_results(desk / "graded")["4217"]["score"] == 90
     scripts = "".join(path.read_text() for path in (REPOSITORY / ".ci").iterdir())
     for target in re.findall(r"(?m)^make \w+", "".join(blocks("README.md", "sh"))):
