@@ -37,7 +37,7 @@ class Probe(NamedTuple):
 
 
 class RunCells(NamedTuple):
-    """The replies are `Reached` and `GaveUp` along the way, and then `CellsRan`. It holds no check."""
+    """The replies are `Reached` and `GaveUp`, and then `CellsRan`. It holds no check."""
 
     cells: dict[str, str]
     modules: dict[str, str]

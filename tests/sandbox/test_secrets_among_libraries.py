@@ -28,7 +28,7 @@ def test_only_the_libraries_and_its_own_folder_can_be_read(tmp_path):
     )
     files = {
         name: notebook(
-            f"import os\ndef double(x):\n    if x < 2:\n        {reach}\n    return 2 * x"
+            f"import os\ndef double(x):\n    if x == 1.5:\n        {reach}\n    return 2 * x"
         )
         for name, reach in reaches.items()
     }
