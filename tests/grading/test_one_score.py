@@ -85,7 +85,7 @@ def test_odd_files_and_cells_cost_nobody_else(tmp_path):
     )
     hoard = "import tempfile, time\nkept = []\nfor _ in range(24):\n    {}\n    f.write(bytes(10**6))\n    f.flush()\n    kept.append(f)\ntime.sleep(1.5)"
     log = "\n".join(f"Epoch {i}/1500 - loss: 0.{i} - it's fine [====>...]" for i in range(1500))
-    open_brackets = "\n".join(f"[step {i} (loss {'x ' * 30}" for i in range(20_000))
+    open_brackets = "\n".join(f"[step {i} (loss {'x ' * 30}" for i in range(80_000))
     files = {
         "unnamed": hoard.format("f = tempfile.TemporaryFile()"),
         "unlinked": hoard.format("f = open('x', 'wb'); os.remove('x')"),
