@@ -18,6 +18,9 @@ def has_even(items):
 
 def tally(word, words):
     return words.count(word)
+
+def changes(x, lag):
+    return x[lag:] - x[: len(x) - lag]
 """
 CHECKS = """
 def lists(rng):
@@ -41,6 +44,8 @@ def mostly_odd(rng):
 
 words = [(word, ["ab", "c", "abcd"] * n) for word in ["ab", "c", "abcd", "def"] for n in range(1, 6)]
 hw.question(solutions.tally, points=10).matches(words, name="words")
+lags = lambda rng: [(rng.normal(size=7), lag) for lag in range(5)]
+hw.question(solutions.changes, points=10).matches(lags, name="lags")
 
 for name, cases in [("position", searches), ("distinct", lists), ("by_age", groups), ("has_even", mostly_odd)]:
     question = hw.question(getattr(solutions, name), points=10)
@@ -60,10 +65,11 @@ ANSWERS = [
     ("by_age(people)", "sorted(people, key=lambda p: p[1])[::-1]", "tie on a number"),
     ("distinct(items)", "[i for i in items if i not in items]", "always empty"),
     ("tally(word, words)", "words.count(word) ** (1 + 2 * word.count('a'))", "partly right"),
+    ("changes(x, lag)", "x[lag:] - x[:-lag]", "wrong only when `lag` equals 0"),
     ("by_age(people)", "sorted(people)", "in another order"),
     ("has_even(items)", "not any(i % 2 == 0 for i in items)", "True where it should be False"),
     ("has_even(items)", "any(i % 2 == 0 for i in items[:1])", "first item alone"),
-    ("position(x, items)", "sum(i < x for i in items) ** 3", "It is right on 'a short list'"),
+    ("position(x, items)", "sum(i < x for i in items) ** 3", "right on the check 'a short list'"),
 ]
 
 

@@ -15,7 +15,9 @@ def what_is_known(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> str:
     if not kinds["right on"] and not kinds["partly right on"]:
         return "It is wrong on every kind of input that was tried."
     said = [
-        f"It is {kind} {', '.join(dict.fromkeys(names))}." for kind, names in kinds.items() if names
+        f"It is {kind} the check{'s' * (len(set(names)) > 1)} {', '.join(dict.fromkeys(names))}."
+        for kind, names in kinds.items()
+        if names
     ]
     return " ".join([*said, *_one_sided(verdicts)])
 

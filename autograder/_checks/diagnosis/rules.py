@@ -64,9 +64,9 @@ def _and_when(rule: Rule) -> Rule:
     """Add which inputs it happens on, where that is plain."""
 
     def with_trait(evidence: Evidence) -> Finding | None:
-        if (found := rule(evidence)) and (trait := deciding_item_trait(evidence)):
-            return joined("and_when", [found, trait], " ").at(found.place)
-        return found
+        found = rule(evidence)
+        trait = found and (deciding_item_trait(evidence) or traits.trait_of_exception(evidence))
+        return joined("and_when", [found, trait], " ").at(found.place) if found and trait else found
 
     return with_trait
 

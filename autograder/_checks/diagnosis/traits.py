@@ -37,10 +37,19 @@ _ARRAY_TRAITS = [
 
 
 def deciding_trait(evidence: Evidence) -> Finding | None:
+    return _separating_trait(evidence) if evidence.always_returns else None
+
+
+def trait_of_exception(evidence: Evidence) -> Finding | None:
+    """The same for an answer that raises on some inputs, to be said after the exception."""
+    return None if evidence.always_returns else _separating_trait(evidence)
+
+
+def _separating_trait(evidence: Evidence) -> Finding | None:
     passed = [each.passed for each in evidence.seen]
     # One case that differs from the rest has too many traits of its own, unless it has a zero.
     has_enough = min(sum(passed), len(passed) - sum(passed)) >= 2
-    for name in evidence.seen[0].case.arguments if evidence.always_returns else []:
+    for name in evidence.seen[0].case.arguments:
         values = [each.case.arguments.get(name) for each in evidence.seen]
         for trait in _traits_of(values, evidence.rule_set):
             has = [bool(trait.holds(value)) for value in values]
