@@ -119,6 +119,7 @@ class Ledger:
             self.files.marks,
             rulings=self.rulings,
             strayed=[(student, key.question) for key, students in strayed for student in students],
+            priced_unseen=self.prices.unseen,
             noted=frozenset(key.topic for key in self.decisions.of_kind("noted")),
         )
 

@@ -160,14 +160,31 @@ def _marks(gradebook: Gradebook) -> Iterator[Matter]:
     ]
     title = "marks.csv wrote over {} from the app"
     yield _notice("mark", title, "The later mark counts.", items, gradebook)
-    strayed = gradebook.strayed
-    grades = {grade.student["id"]: grade for grade in gradebook.grades} if strayed else {}
-    items = [Item(grades[student], name) for student, name in strayed]
-    advice = f"A regrade found another cause, so the checks' cost counts. Set one {_WHERE}."
-    yield _notice("answer", "Staff's price no longer reaches {}", advice, items, gradebook)
+    yield from _prices(gradebook)
     items = [Item(grade, name) for grade in gradebook.grades for name in grade.unmarked]
     title = f"{counted(len(items), 'answer')} to mark"
     yield Matter("unmarked", title, f"Mark them {_WHERE}.", items, is_urgent=False)
+
+
+def _prices(gradebook: Gradebook) -> Iterator[Matter]:
+    grades = {grade.student["id"]: grade for grade in gradebook.grades}
+    items = [Item(grades[student], name) for student, name in gradebook.strayed]
+    advice = f"A regrade found another cause, so the checks' cost counts. Set one {_WHERE}."
+    yield _notice("answer", "Staff's price no longer reaches {}", advice, items, gradebook)
+    items = [
+        Item(grades[student], name, detail)
+        for student, name, detail in gradebook.priced_unseen
+        if name in grades[student].decided_answers
+        and name not in grades[student].marks
+        and name not in gradebook.rulings
+    ]
+    advice = (
+        "The cause is the same, but the work may not be. Read the code. If the price does not "
+        f"fit, override the score {_WHERE}."
+    )
+    yield _notice(
+        "answer", "Staff's price reaches {} that it was not set on", advice, items, gradebook
+    )
 
 
 def _notices(gradebook: Gradebook) -> Iterator[Matter]:

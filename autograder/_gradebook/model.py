@@ -117,6 +117,8 @@ class Gradebook:
     rulings: dict[str, Ruling] = field(default_factory=dict)
     strayed: list[tuple[str, str]] = field(default_factory=list)
     """Each student and question that a regrade has put beyond the reach of staff's price."""
+    priced_unseen: list[tuple[str, str, str]] = field(default_factory=list)
+    """Each student, question and reason where a price reaches code that it was not set on."""
     noted: frozenset[str] = frozenset()
     """The notices that staff have put away, by `Matter.key`."""
 

@@ -1,7 +1,7 @@
 """What staff charge for a cause, or for a group of wrong answers with the same outputs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypedDict
 
 from .._store.decisions import Decisions, Key
@@ -21,6 +21,8 @@ class Fault(NamedTuple):
     """Empty where no cause was found."""
     reason: str
     cost: float
+    is_vague: bool = False
+    """Whether quite different work may share it, as a slip and a giving-up share an exception."""
 
 
 class Price(TypedDict):
@@ -50,9 +52,10 @@ def faults(answer: QuestionResult) -> list[Fault]:
         )
         reason = " ".join(each["reason"] for each in answer["deductions"])
         return [Fault(group, "", reason or _NO_CAUSE, lost)]
+    is_vague = not answer["is_explained"]
     whole: Deduction = {"id": cause["id"], "reason": answer["diagnosis"] or "", "points": lost}
     return [
-        Fault(id, cause["label"] if id == cause["id"] else reason, reason, each["points"])
+        Fault(id, cause["label"] if id == cause["id"] else reason, reason, each["points"], is_vague)
         for each in answer["deductions"] or [whole]
         for id, reason in [(each["id"], each["reason"])]
     ]
@@ -69,6 +72,8 @@ class Prices:
         """For a price, the students whose unchanged answers a regrade has put beyond its reach."""
         for key in self._set:
             self._follow_regrade(key)
+        self.unseen = list(self._unseen())
+        """Each student, question and reason where a vague fault's price moves unread code."""
 
     def key(self, question: str, group: str) -> Key:
         """Where the group's price is stored, or would be."""
@@ -101,6 +106,19 @@ class Prices:
             return None
         return self._set[key]
 
+    def _unseen(self) -> Iterator[tuple[str, str, str]]:
+        seen = {key: set(price["members"].values()) for key, price in self._set.items()}
+        for question in sorted(self._questions):
+            for student in self.reach(question):
+                answer = self._answer(student, question)
+                assert answer
+                for fault in filter(lambda it: it.is_vague, faults(answer)):
+                    cost = _cost(answer, fault, self._price(student, question, fault.group))
+                    key = self.key(question, fault.group)
+                    if cost != fault.cost and digest(answer["code"]) not in seen[key]:
+                        said = f"It costs {cost:g}, where the checks take {fault.cost:g}."
+                        yield student, question, f"{said} {fault.reason}"
+
     def _follow_regrade(self, key: Key) -> None:
         """New checks give a group new outputs, and so a new name. Its members show which."""
         moved: dict[str, list[str]] = defaultdict(list)
@@ -122,14 +140,17 @@ class Prices:
         return result["questions"].get(question) if result else None
 
 
+def _cost(answer: QuestionResult, fault: Fault, price: Price | None) -> float:
+    if price is None or price["cost"] is None:
+        return fault.cost
+    # A price is a share of the question, as the course's own are.
+    return round(price["cost"] * answer["max_score"] / price["maximum"], 4)
+
+
 def _at_prices(answer: QuestionResult, found: list[tuple[Fault, Price | None]]) -> QuestionResult:
     left, deductions = answer["max_score"], list[Deduction]()
     for fault, price in found:
-        cost = fault.cost
-        if price and price["cost"] is not None:
-            # A price is a share of the question, as the course's own are.
-            cost = price["cost"] * answer["max_score"] / price["maximum"]
-        cost = round(min(cost, left), 4)
+        cost = round(min(_cost(answer, fault, price), left), 4)
         left = round(left - cost, 4)
         deductions.append({"points": cost, "id": fault.group, "reason": fault.reason})
     return {**answer, "score": left, "deductions": deductions}

@@ -78,8 +78,12 @@ class QuestionRun:
     @cached_property
     def credit(self) -> Credit:
         """The points that count."""
-        slips = self._explanation[1] if self.question.has_prices else ()
-        return credit(self.question, self.score, slips)
+        return credit(self.question, self.score, self.slips if self.question.has_prices else ())
+
+    @property
+    def slips(self) -> Slips:
+        """Those that explain the answer fully, if any do."""
+        return self._explanation[1]
 
     @property
     def final_cause(self) -> Finding | None:

@@ -56,6 +56,8 @@ class QuestionResult(TypedDict):
     """All that the student reads, as plain text. Pages lay out the fields below instead."""
     diagnosis: str | None
     cause: Cause | None
+    is_explained: bool
+    """Whether the cause says what the answer computes, and not only where or how it fails."""
     deductions: list[Deduction]
     """They add up to the lost points. It is empty where the course sets no prices."""
     pattern: str

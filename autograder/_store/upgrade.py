@@ -19,6 +19,7 @@ def upgraded(result: Result) -> Result:
     for question in result["questions"].values():
         question.setdefault("deductions", [])
         question.setdefault("pattern", "")
+        question.setdefault("is_explained", False)
         if "cause" not in question:
             question["cause"] = _cause(question.get("diagnosis"))
     return result

@@ -46,14 +46,49 @@ def test_undiagnosed_answers_are_grouped_by_their_outputs(tmp_path):
     renamed = "def double(y):\n    return 7 + y**2"
     graded_desk(tmp_path, {"101": work(ODD), "102": work(renamed), "103": work(ODD + "1")})
     with App(tmp_path / "out") as app:
-        assert "3 answers lost points with no cause found" in matters(app)
+        assert "3 answers lost points for a fault that is not fully" in matters(app)
         assert [row.b.text for row in app.page("code").select(".cause")] == ["2", "1"]
         assert "from 0 to 10" in app.submit(price_form(app), ok=False, cost="11")
         app.submit(price_form(app), cost="2,5")
         assert grades(app, "double") == {"101": 7.5, "102": 7.5, "103": 0}
-        assert "1 answer lost points with no cause found" in matters(app)
+        assert "1 answer lost points for a fault that is not fully" in matters(app)
         app.submit(price_form(app), cost="")
         assert grades(app, "double") == {"101": 0, "102": 0, "103": 0}
+
+
+@pytest.mark.parametrize(
+    "slip, other",
+    [
+        ("return 2 * float(f'{x} ,')", "raise ValueError('I did not get to this')"),
+        ("result = 2 * x", "print('To do', x)"),
+    ],
+    ids=["an exception", "no result"],
+)
+def test_staff_are_told_when_a_price_reaches_other_work(tmp_path, slip, other):
+    slip, other = (work(f"def double(x):\n    {body}") for body in (slip, other))
+    desk, told = graded_desk(tmp_path, {"101": slip}), "Staff's price reaches 1 answer"
+    with App(tmp_path / "out") as app:
+        assert "1 answer lost points for a fault that is not fully" in matters(app)
+        assert "different mistakes" not in words(app.page("code").body)
+        app.submit(price_form(app), cost="1")
+    said = hand_in(desk, {"102": slip, "103": other}, "late.zip")
+    assert told in said and "103: double: It costs 1, where the checks take 10." in said
+    assert told in desk.export("--allow-unmarked")[0]
+    with App(tmp_path / "out") as app:
+        assert told in matters(app) and "different mistakes" in words(app.page("code").body)
+        override = {"points:double": "0", "reason:double": "Not done."}
+        app.submit(app.student("103").select_one("#overrides"), **override)
+        assert "price reaches" not in matters(app)
+        assert grades(app, "double") == {"101": 9, "102": 9, "103": 0}
+
+
+def test_a_price_for_a_fully_explained_slip_reaches_new_code_without_a_notice(tmp_path):
+    desk = graded_desk(tmp_path, more=DECLARED)
+    with App(tmp_path / "out") as app:
+        app.submit(price_form(app), cost="1")
+    said = hand_in(desk, {"104": work("def double(y):\n    return abs(y + y)")}, "late.zip")
+    assert "price reaches" not in said
+    assert [row["double"] for row in desk.rows("out/grades.csv")] == ["10", "9", "9", "9"]
 
 
 def test_a_price_over_another_markers_is_shown(app):

@@ -20,6 +20,7 @@ def answer(score=10.0, diagnosis=None, code="def f(z):\n    return z", message="
         "diagnosis": diagnosis,
         "cause": diagnosis and {"id": diagnosis, "label": diagnosis},
         "deductions": [],
+        "is_explained": False,
         "pattern": "",
         "answered": True,
         "checks": [

@@ -28,6 +28,7 @@ def question_result(answer: OtterAnswer, shows_hidden: bool) -> QuestionResult:
         "message": "\n".join(filter(None, lines)) if answer.is_answered else "Not answered.",
         "diagnosis": cause.sentence() if cause else None,
         "cause": cause_record(cause) if cause else None,
+        "is_explained": False,
         "deductions": [],
         "pattern": pattern * answer.is_answered,
         "answered": answer.is_answered,

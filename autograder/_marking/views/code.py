@@ -57,6 +57,11 @@ class Row:
         return sum(not self.is_excepted(member.student) for member in self.members)
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether its sample may not stand for the rest."""
+        return len({it.answer["code"] for it in self.members if it.fault.is_vague}) > 1
+
+    @property
     def name(self) -> str:
         return self.members[0].fault.label or "a group with the same wrong outputs"
 
@@ -127,11 +132,16 @@ def rule(name: str) -> Response:
 
 
 def unexplained_answers() -> int:
-    """Counts those that lost points with no cause found, in rows that staff have not priced."""
+    """Counts, in rows with no price, those that have no cause, or no points for a vague one."""
     ledger = visit.state().ledger
     names = [it["id"] for it in ledger.record["questions"] if it["id"] not in ledger.rulings]
     rows = (row for own in _rows(names).values() for row in own)
-    return sum(len(row.members) for row in rows if not (row.members[0].fault.label or row.price))
+    return sum(
+        not fault.label or (fault.is_vague and not answer["score"])
+        for row in rows
+        if not row.price
+        for _, answer, fault in row.members
+    )
 
 
 def _rows(questions: list[str]) -> dict[str, list[Row]]:
