@@ -69,7 +69,8 @@ def test_staff_are_told_when_a_price_reaches_other_work(tmp_path, slip, other):
     desk, told = graded_desk(tmp_path, {"101": slip}), "Staff's price reaches 1 answer"
     with App(tmp_path / "out") as app:
         assert "1 answer lost points for a fault that is not fully" in matters(app)
-        assert "different mistakes" not in words(app.page("code").body)
+        row = words(app.page("code").select_one(".cause"))
+        assert "worth a look" in row and "different mistakes" not in row
         app.submit(price_form(app), cost="1")
     said = hand_in(desk, {"102": slip, "103": other}, "late.zip")
     assert told in said and "103: double: It costs 1, where the checks take 10." in said

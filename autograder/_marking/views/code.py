@@ -57,6 +57,14 @@ class Row:
         return sum(not self.is_excepted(member.student) for member in self.members)
 
     @property
+    def unexplained(self) -> int:
+        """Until it has a price, counts those with no cause, or with no points for a vague one."""
+        members = [] if self.price else self.members
+        return sum(
+            not it.label or (it.is_vague and not answer["score"]) for _, answer, it in members
+        )
+
+    @property
     def is_mixed(self) -> bool:
         """Whether its sample may not stand for the rest."""
         return len({it.answer["code"] for it in self.members if it.fault.is_vague}) > 1
@@ -132,16 +140,9 @@ def rule(name: str) -> Response:
 
 
 def unexplained_answers() -> int:
-    """Counts, in rows with no price, those that have no cause, or no points for a vague one."""
     ledger = visit.state().ledger
     names = [it["id"] for it in ledger.record["questions"] if it["id"] not in ledger.rulings]
-    rows = (row for own in _rows(names).values() for row in own)
-    return sum(
-        not fault.label or (fault.is_vague and not answer["score"])
-        for row in rows
-        if not row.price
-        for _, answer, fault in row.members
-    )
+    return sum(row.unexplained for own in _rows(names).values() for row in own)
 
 
 def _rows(questions: list[str]) -> dict[str, list[Row]]:
