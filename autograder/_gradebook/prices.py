@@ -116,8 +116,8 @@ class Prices:
                     cost = _cost(answer, fault, self._price(student, question, fault.group))
                     key = self.key(question, fault.group)
                     if cost != fault.cost and digest(answer["code"]) not in seen[key]:
-                        said = f"It costs {cost:g}, where the checks take {fault.cost:g}."
-                        yield student, question, f"{said} {fault.reason}"
+                        said = f"The price takes off {cost:g} in place of {fault.cost:g}."
+                        yield student, question, f"{fault.reason} {said}"
 
     def _follow_regrade(self, key: Key) -> None:
         """New checks give a group new outputs, and so a new name. Its members show which."""

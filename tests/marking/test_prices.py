@@ -73,7 +73,8 @@ def test_staff_are_told_when_a_price_reaches_other_work(tmp_path, slip, other):
         assert "worth a look" in row and "different mistakes" not in row
         app.submit(price_form(app), cost="1")
     said = hand_in(desk, {"102": slip, "103": other}, "late.zip")
-    assert told in said and "103: double: It costs 1, where the checks take 10." in said
+    assert told in said and "103: double: It " in said
+    assert "The price takes off 1 in place of 10." in said
     assert told in desk.export("--allow-unmarked")[0]
     with App(tmp_path / "out") as app:
         assert told in matters(app) and "different mistakes" in words(app.page("code").body)
