@@ -72,8 +72,7 @@ class Prices:
         """For a price, the students whose unchanged answers a regrade has put beyond its reach."""
         for key in self._set:
             self._follow_regrade(key)
-        self.unseen = list(self._unseen())
-        """Each student, question and reason where a vague fault's price moves unread code."""
+        self._unseen = list(self._find_unseen())
 
     def key(self, question: str, group: str) -> Key:
         """Where the group's price is stored, or would be."""
@@ -89,6 +88,16 @@ class Prices:
         """The students whom some price on this question could move."""
         answers = ((student, self._answer(student, question)) for student in self._results)
         return [student for student, it in answers if it and it["score"] < it["max_score"]]
+
+    @property
+    def unseen(self) -> list[tuple[str, str, str]]:
+        """Each student, question and reason where a vague fault's price moves unread code."""
+        # An exception may be made or withdrawn while the prices stay as they are.
+        return [
+            (student, question, said)
+            for student, question, group, said in self._unseen
+            if self._price(student, question, group)
+        ]
 
     def priced(self, result: Result) -> Priced:
         student, answers = result["student"], dict(result["questions"])
@@ -106,18 +115,18 @@ class Prices:
             return None
         return self._set[key]
 
-    def _unseen(self) -> Iterator[tuple[str, str, str]]:
+    def _find_unseen(self) -> Iterator[tuple[str, str, str, str]]:
         seen = {key: set(price["members"].values()) for key, price in self._set.items()}
         for question in sorted(self._questions):
             for student in self.reach(question):
                 answer = self._answer(student, question)
                 assert answer
                 for fault in filter(lambda it: it.is_vague, faults(answer)):
-                    cost = _cost(answer, fault, self._price(student, question, fault.group))
                     key = self.key(question, fault.group)
+                    cost = _cost(answer, fault, self._set.get(key))
                     if cost != fault.cost and digest(answer["code"]) not in seen[key]:
                         said = f"The price takes off {cost:g} in place of {fault.cost:g}."
-                        yield student, question, f"{fault.reason} {said}"
+                        yield student, question, fault.group, f"{fault.reason} {said}"
 
     def _follow_regrade(self, key: Key) -> None:
         """New checks give a group new outputs, and so a new name. Its members show which."""

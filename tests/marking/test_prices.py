@@ -78,6 +78,10 @@ def test_staff_are_told_when_a_price_reaches_other_work(tmp_path, slip, other):
     assert told in desk.export("--allow-unmarked")[0]
     with App(tmp_path / "out") as app:
         assert told in matters(app) and "different mistakes" in words(app.page("code").body)
+        for fields, is_told in [({"except": ""}, False), ({}, True)]:
+            page = app.follow(app.page("code"), "All their code")
+            app.submit(page.select("form[id^=except]")[2], **fields)
+            assert (told in matters(app)) == is_told
         override = {"points:double": "0", "reason:double": "Not done."}
         app.submit(app.student("103").select_one("#overrides"), **override)
         assert "price reaches" not in matters(app)
