@@ -1,11 +1,63 @@
-"""Folders that students' code has written in, which may be nested to any depth."""
+"""Files that are never half written, and folders that students' code may have nested deeply."""
 
+import fcntl
+import json
 import os
 import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+from ._errors import UserError
+
+PARTIAL = ".partial"
+"""Ends the name of a file that is still being written."""
+
+
+def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> None:
+    """Replace the file in one step, and leave it alone if it already holds this.
+
+    `durable` is for what people typed: everything else can be made again after a power cut.
+    """
+    data = content.encode() if isinstance(content, str) else content
+    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}{PARTIAL}")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise UserError(
+            f"Could not write {path}: {error.strerror}. Nothing is lost; mend that and run again."
+        ) from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, record: Any, *, durable: bool = False) -> None:
+    # With an indent, `json` leaves its C encoder and takes several times as long.
+    write_whole(path, json.dumps(record) + "\n", durable=durable)
+
+
+@contextmanager
+def held_alone(path: Path, command: str) -> Iterator[None]:
+    """Keep a second run of this command out of the folder, in this process too."""
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (path / f".{command}-lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(
+                f"Another {command} is using {path}. Wait for it to end, then run again."
+            ) from None
+        yield
 
 
 def sizes_under(folder: Path) -> Iterator[int]:

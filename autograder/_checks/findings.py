@@ -1,11 +1,15 @@
-"""A finding: something that was found out about an answer, held as data."""
+"""A finding: something that a person is told, held as data from the check to the page."""
 
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 _MOST_NAMED = 4
+
+Audience = Literal["student", "staff"]
+Effect = Literal["inform", "deduct", "hold", "stop"]
+"""`hold` keeps one student's grade back until staff decide, and `stop` keeps everybody's."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,21 @@ class Finding:
 
         UNUSED = Finding("unused_argument", "It never uses `{argument}`.")
         UNUSED.having(argument="lam").id  # "unused_argument(lam)"
+        UNUSED.having(argument="lam").but(effect="deduct", points=3)
     """
+
+    audience: Audience = "student"
+    effect: Effect = "inform"
+    points: float = 0
+    """Those that it deducts."""
+    student: str = ""
+    """Whom it concerns, in a list for the whole class."""
+    questions: tuple[str, ...] = ()
+    """Those that it concerns, or holds."""
+    detail: str = ""
+    """What happened in this one case. The wording is true of every case with this id."""
+    advice: str = ""
+    """What staff can do about it."""
 
     def __init__(
         self, name: str, wording: str, place: Place | None = None, /, **parameters: Any
@@ -41,10 +59,16 @@ class Finding:
         self._wording = wording
 
     def having(self, /, **parameters: Any) -> "Finding":
-        return Finding(self.name, self._wording, self.place, **(self.parameters | parameters))
+        return self.but(parameters=self.parameters | parameters)
 
     def at(self, place: Place | None) -> "Finding":
-        return Finding(self.name, self._wording, place, **self.parameters)
+        return self.but(place=place)
+
+    def but(self, **attributes: Any) -> "Finding":
+        """A copy with other values for some attributes, such as `audience` or `detail`."""
+        copy = object.__new__(type(self))
+        copy.__dict__ = self.__dict__ | attributes
+        return copy
 
     @property
     def id(self) -> str:

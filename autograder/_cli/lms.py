@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from .._errors import UserError
-from .._store.lms import Link
+from .._model.students import Link
 from .shared import PATH, terminal
 
 _unmarked_option = click.option(
@@ -67,9 +67,10 @@ def push(
     """
     from .._export.plan import Options, make_plan
     from .._export.push import carry_out, link_of
+    from .._folders import held_alone
     from .._lms.connect import connected
     from .._runners.publish import publish
-    from .._store.folder import ResultsFolder, held_alone
+    from .._store.folder import ResultsFolder
     from .._web.pages import feedback_renderer
 
     results = ResultsFolder(folder)

@@ -11,12 +11,12 @@ from rich.console import Console
 from .._authoring.folders import example_course
 from .._authoring.homework import Homework, load_homework
 from .._errors import UserError
+from .._folders import write_whole
 from .._gradebook.model import Grade
 from .._judge.protections import NoSandbox
 from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
 from .._runners.batch import Options, grade_class
-from .._store.folder import write_whole
 from .students import synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")

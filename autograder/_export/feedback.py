@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from .._folders import write_whole
 from .._gradebook.model import Grade, Gradebook
 from .._lms.systems import SYSTEMS
-from .._store.folder import ResultsFolder, write_whole
+from .._store.folder import ResultsFolder
 
 _Render = Callable[[Grade], bytes]
 

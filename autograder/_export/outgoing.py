@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .._errors import UserError
 from .._gradebook.matters import open_matters
 from .._gradebook.model import TOTAL, Grade, Gradebook
-from .._store.lms import Standing
+from .._model.students import Standing
 from .._submissions.listing import printable, some
 
 _DRAFT = "Drafts that were never submitted"

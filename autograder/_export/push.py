@@ -5,9 +5,9 @@ from collections import defaultdict
 from .._errors import UserError
 from .._gradebook.matters import counted
 from .._lms.service import Hiccup, Posted, Refused, Streak, WebService
+from .._model.students import Link
 from .._sheets import show_number
 from .._store.folder import ResultsFolder
-from .._store.lms import Link
 from .._store.pushed import Pushed, read_pushed, write_pushed
 from .plan import Delivery, Plan, is_same
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._errors import UserError
+from .._folders import write_whole
 from .._gradebook.model import Grade, Gradebook
 from .._lms.people import Person, identifiers, pair_up, read_people
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES, SHEETS
 from .._lms.teams import match_teams
+from .._model.students import Standing
 from .._sheets import Sheet, to_number
-from .._store.folder import write_whole
-from .._store.lms import Standing
 from .._submissions.attempts import ANONYMOUS
 from .outgoing import Outgoing, Remark, label, who
 

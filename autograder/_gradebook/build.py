@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import datetime
 
 from .._errors import Faults
+from .._model.students import Student
 from .._settings import LatePolicy
 from .._store.decisions import Action, Decisions, Key, read_decisions
 from .._store.folder import ResultsFolder
-from .._store.records import ClassRecord, Result, Student, graded_from, is_dropped
+from .._store.records import ClassRecord, Result, graded_from, is_dropped
 from .late import extended_due, lateness, read_extensions
 from .mark_memory import left_out, read_marks
 from .marks import maxima

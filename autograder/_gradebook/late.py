@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from .._errors import Faults, UserError
+from .._model.students import Standing, Student
 from .._settings import LatePolicy
 from .._sheets import read_sheet, to_number
 from .._store.folder import ResultsFolder
-from .._store.lms import Standing
-from .._store.records import Student
 from .._times import in_zone, read_typed_time, span_in_words
 from .model import EXTENSIONS_SHEET
 from .staff_sheet import StudentCells, create

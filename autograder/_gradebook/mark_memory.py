@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from .._errors import UserError
-from .._store.folder import ResultsFolder, read_json, write_json
+from .._folders import write_json
+from .._store.folder import ResultsFolder, read_json
 from .._store.records import FORMAT, ClassRecord, Result
 from .marks import complete_sheet, maxima, read_rows
 from .model import TOTAL, Gradebook, Mark

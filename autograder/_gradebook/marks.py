@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from .._errors import Faults
+from .._folders import write_whole
 from .._sheets import Sheet, as_text, fold, read_sheet, show_number, to_number
-from .._store.folder import ResultsFolder, write_whole
+from .._store.folder import ResultsFolder
 from .._store.records import ClassRecord, is_dropped, total
 from .model import MARKS_SHEET, TOTAL
 from .staff_sheet import StudentCells, create

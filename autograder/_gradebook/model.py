@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from .._store.records import DOES_NOT_COUNT, ClassRecord, QuestionResult, Result, Student, total
+from .._model.students import Student
+from .._store.records import DOES_NOT_COUNT, ClassRecord, QuestionResult, Result, total
 from .rubric import RubricItem
 from .standing import decided_scores
 

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from .._folders import write_whole
 from .._lms.people import identifiers
+from .._model.students import Student
 from .._sheets import Sheet, as_text, csv_text, fold, without_zeros
-from .._store.folder import write_whole
-from .._store.records import Student
 
 # What a spreadsheet would round, or take for a date or for another kind of number.
 _FRAGILE = re.compile(r"'.*|\d{12,}|\d+e\d+|\d+[-., ][-\d., ]+|\d+%", re.I)

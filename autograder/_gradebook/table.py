@@ -1,7 +1,8 @@
 """grades.csv: one row for each student."""
 
+from .._folders import write_whole
 from .._sheets import as_text, csv_text, show_number
-from .._store.folder import ResultsFolder, write_whole
+from .._store.folder import ResultsFolder
 from .._store.records import total
 from .model import Grade, Gradebook
 

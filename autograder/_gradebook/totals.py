@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from .._store.records import ClassRecord, Result, Student, total
+from .._model.students import Student
+from .._store.records import ClassRecord, Result, total
 from .late import Lateness
 from .model import TOTAL, Grade, Mark, Ruling, Status
 from .standing import decided_scores

@@ -14,7 +14,8 @@ from packaging.requirements import Requirement
 from .._authoring.homework import Homework
 from .._authoring.runner import TooLong, run_limited
 from .._errors import DiskFull, Ungradable, UserError
-from .._store.records import Result, WrittenAnswer
+from .._model.results import WrittenAnswer
+from .._store.records import Result
 from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
 from .grading import Grading, Preview

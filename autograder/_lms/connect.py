@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from rich.console import Console
 
 from .._errors import UserError
-from .._store.lms import Link
+from .._model.students import Link
 from .._submissions.listing import printable
 from .connection import Connection
 from .service import WebService

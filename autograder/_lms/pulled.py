@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TypedDict
 
 from .._errors import UserError
+from .._model.students import Link, Standing
 from .._store.folder import read_json
-from .._store.lms import Link, Standing
 from .._submissions.attempts import Attempt, Author
 from .._submissions.submission import SubmittedFile
 from .systems import SERVICES

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timezone
 
-from .._store.lms import Standing
+from .._model.students import Standing
 from .service import Refused, RemoteFile
 
 

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._errors import UserError
+from .._model.students import Standing, Student
 from .._sheets import fold
-from .._store.lms import Standing
-from .._store.records import Student
 from .._submissions.attempts import Author, safe_id
 from .._submissions.listing import printable, some
 from .people import Identifiers, identifiers, pair_up, read_people

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from urllib.parse import SplitResult
 
 from .._errors import UserError
-from .._store.lms import Standing
+from .._model.students import Standing
 
 if TYPE_CHECKING:
     from .connection import Connection

@@ -6,9 +6,9 @@ from datetime import datetime
 
 from dateutil import parser
 
+from .._model.students import Standing, Student
 from .._sheets import Sheet
-from .._store.lms import Standing
-from .._store.records import ClassRecord, Student
+from .._store.records import ClassRecord
 from .._submissions.attempts import Attempt
 from .._submissions.submission import SubmittedFile
 from .service import WebService

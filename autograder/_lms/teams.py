@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
-from .._store.records import Student
+from .._model.students import Student
 from .._submissions.attempts import Attempt, Author
 from .system import TEAM_ID
 from .systems import BY_NAME

@@ -26,7 +26,7 @@ from .._authoring.released import released_cells
 from .._authoring.variables import code_that_makes
 from .._checks.source.statements import module_name
 from .._errors import UserError
-from .._store.folder import write_whole
+from .._folders import write_whole
 from .._submissions.submission import SubmittedFile
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}

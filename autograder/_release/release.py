@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .._authoring.homework import Homework, files_in
 from .._errors import UserError
-from .._store.folder import write_whole
+from .._folders import write_whole
 from .autograder_zip import SCRIPTS, autograder_files
 from .handout_page import handout_page
 from .notebooks import filled_files, solution_answers

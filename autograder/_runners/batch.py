@@ -20,8 +20,9 @@ from .._judge.result import is_worth_retrying
 from .._judge.warm import WarmServer
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
+from .._model.students import Student
 from .._store.folder import ResultsFolder
-from .._store.records import ClassRecord, Student, graded_from
+from .._store.records import ClassRecord, graded_from
 from .._store.sources import read_sources
 from .._submissions.attempts import settle
 from .._submissions.kept import keep, kept

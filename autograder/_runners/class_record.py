@@ -7,8 +7,9 @@ from .._authoring.handout import prompt
 from .._authoring.homework import Homework
 from .._gradebook.mark_memory import digest
 from .._judge.kinds import AnyHomework
+from .._model.students import Student
 from .._otter.manual import prompt_in
-from .._store.records import FORMAT, ClassRecord, QuestionInfo, Student
+from .._store.records import FORMAT, ClassRecord, QuestionInfo
 from .intake import Intake
 
 

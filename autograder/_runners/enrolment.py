@@ -11,9 +11,9 @@ from .._lms.roster import Roster, pulled_roster, read_roster
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
 from .._lms.teams import name_members
+from .._model.students import Link
 from .._store.decisions import read_decisions
 from .._store.folder import ResultsFolder
-from .._store.lms import Link
 from .._store.records import ClassRecord
 from .._submissions.attempts import LOOSE, PLAIN, Attempt
 from .._submissions.listing import some

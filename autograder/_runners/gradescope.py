@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._errors import UserError
+from .._folders import write_json
 from .._settings import ONE_THREAD
-from .._store.folder import write_json
 from .._store.records import DOES_NOT_COUNT, is_right
 
 if TYPE_CHECKING:

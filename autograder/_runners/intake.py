@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from .._model.students import CountingAttempt, Student
 from .._store.folder import ResultsFolder
-from .._store.records import ClassRecord, CountingAttempt, Student
+from .._store.records import ClassRecord
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Submission
 from .._submissions.listing import some
 from .._submissions.submission import SubmittedFile

@@ -10,15 +10,16 @@ from pathlib import Path, PurePosixPath
 from rich.console import Console
 
 from .._errors import UserError
+from .._folders import held_alone, write_json, write_whole
 from .._gradebook.mark_memory import digest
 from .._gradebook.matters import counted
 from .._lms.connect import connected
 from .._lms.pulled import RECORD, Pulled, PulledStudent
 from .._lms.service import Hiccup, Member, Refused, RemoteFile, Streak, WebService
+from .._model.students import Link
 from .._settings import MEGABYTE, Limits
 from .._sheets import fold
-from .._store.folder import held_alone, read_json, write_json, write_whole
-from .._store.lms import Link
+from .._store.folder import read_json
 from .._store.records import FORMAT
 from .._submissions.attempts import safe_id
 from .._submissions.listing import confined, is_litter, printable

@@ -7,8 +7,8 @@ from nbformat import v4
 
 from .._authoring.folders import find_course
 from .._errors import UserError
+from .._folders import write_whole
 from .._release.notebooks import KERNEL, notebook_bytes
-from .._store.folder import write_whole
 from .from_notebook import from_notebook
 from .starter import starter
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from .._authoring.folders import COURSE_FOLDERS, example_course
 from .._authoring.homework import files_in
 from .._errors import UserError
-from .._store.folder import write_whole
+from .._folders import write_whole
 from .assignment import add_assignment
 
 STARTER = "hw1"

@@ -2,49 +2,18 @@
 
 import fcntl
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from .._errors import UserError
+from .._folders import PARTIAL, write_json, write_whole
 from .records import FORMAT, ClassRecord, Result
 from .upgrade import upgraded, upgraded_class
 
-_PARTIAL = ".partial"
 _RUN, _FILES = 0, 1
 """The bytes of .lock that stand for the two locks."""
-
-
-def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> None:
-    """Replace the file in one step, and leave it alone if it already holds this.
-
-    `durable` is for what people typed: everything else can be made again after a power cut.
-    """
-    data = content.encode() if isinstance(content, str) else content
-    if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}{_PARTIAL}")
-    try:
-        with partial.open("wb") as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise UserError(
-            f"Could not write {path}: {error.strerror}. Nothing is lost; mend that and run again."
-        ) from None
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_json(path: Path, record: Any, *, durable: bool = False) -> None:
-    # With an indent, `json` leaves its C encoder and takes several times as long.
-    write_whole(path, json.dumps(record) + "\n", durable=durable)
 
 
 def read_json(path: Path) -> Any:
@@ -59,20 +28,6 @@ def read_json(path: Path) -> Any:
     if is_newer:
         raise UserError(f"{path} was written by a newer autograder. Upgrade to open it.")
     return record
-
-
-@contextmanager
-def held_alone(path: Path, command: str) -> Iterator[None]:
-    """Keep a second run of this command out of the folder, in this process too."""
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with (path / f".{command}-lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(
-                f"Another {command} is using {path}. Wait for it to end, then run again."
-            ) from None
-        yield
 
 
 class ResultsFolder:
@@ -92,7 +47,7 @@ class ResultsFolder:
                     f"Another run is using {self.path}. Wait for it to end, then run again."
                 ) from None
             fcntl.lockf(lock, fcntl.LOCK_EX, 1, _FILES)
-            for pattern in (f".*{_PARTIAL}", f"*/.*{_PARTIAL}"):
+            for pattern in (f".*{PARTIAL}", f"*/.*{PARTIAL}"):
                 for leftover in self.path.glob(pattern):
                     leftover.unlink()
             yield

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypedDict
 
-from .lms import Link, Standing
+from .._model.results import WrittenAnswer
+from .._model.students import CountingAttempt, Link, Student
 from .otter import OtterRecord, Scale, scaled
-from .written import WrittenAnswer
 
 FORMAT = 1
 
@@ -129,39 +129,6 @@ class Result(TypedDict):
     """The path of the graded file within the submission. Empty where none could be chosen."""
     other_files: list[str]
     """The first few of the student's other files."""
-
-
-class _Student(TypedDict):
-    id: str
-    """Unique in the class, even with letter case ignored, and safe as a file name."""
-    name: str
-    """Empty where nobody told us."""
-    aliases: dict[str, str]
-    """Other identifiers, by kind, such as `canvas`, `moodle`, `email` or `sis`."""
-    handed_in: bool
-    submitted_at: str | None
-    """ISO 8601. It has no offset where the download gave no zone."""
-    late_flag: bool
-    notes: list[str]
-    """What collecting had to say, such as which attempt counts."""
-
-
-class Student(_Student, total=False):
-    lms: Standing
-    """From a pulled download, or from the LMS's sheet."""
-
-
-class CountingAttempt(TypedDict):
-    """The attempt of one student that counts, and what tells whether another is later."""
-
-    digest: str
-    earlier: list[str]
-    """The digests of the student's other attempts."""
-    lms: str
-    order: list[float]
-    """The time and the upload's number, as far as the LMS gives them."""
-    saved: float
-    """Where it gives neither, when its download was saved."""
 
 
 class DeclaredItem(TypedDict):

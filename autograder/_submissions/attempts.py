@@ -10,8 +10,8 @@ from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
 
+from .._model.students import Student
 from .._sheets import fold
-from .._store.records import Student
 from .listing import some
 from .submission import SubmittedFile
 from .unpack import digest

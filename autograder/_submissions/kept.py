@@ -6,8 +6,8 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from .._folders import write_whole
 from .._settings import MEGABYTE, Limits
-from .._store.folder import write_whole
 from .listing import list_zip
 from .storage import READ_ERRORS, open_file
 from .submission import SubmittedFile

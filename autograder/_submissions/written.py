@@ -9,7 +9,7 @@ from .._checks.cells import Cell
 from .._checks.written import Answer, find_everything
 from .._checks.written.scripts import is_comment, uncommented
 from .._markup import MAX_CHARACTERS
-from .._store.written import WrittenAnswer
+from .._model.results import WrittenAnswer
 from .written_pictures import Pictures, decoded, digest, file_name
 from .written_view import View
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from markupsafe import Markup
 
 from .._markup import not_shown, with_pictures
+from .._model.results import WrittenAnswer
 from .._store.folder import ResultsFolder
-from .._store.written import WrittenAnswer
 
 _ROOM_MB = 10
 _TYPES = {"jpg": "jpeg", "svg": "svg+xml", "ico": "x-icon"}

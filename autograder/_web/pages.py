@@ -11,10 +11,11 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from .._folders import write_whole
 from .._gradebook.matters import counted
 from .._gradebook.model import MARKS_SHEET, TOTAL, Grade, Gradebook
 from .._markup import MATH_CSS, render_markdown, with_pictures
-from .._store.folder import ResultsFolder, write_whole
+from .._store.folder import ResultsFolder
 from .._store.otter import scale_in_words
 from .._store.records import CheckResult, QuestionResult, Result, is_right
 from . import attention, summary

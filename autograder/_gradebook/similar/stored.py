@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from ..._errors import UserError
+from ..._folders import write_json, write_whole
 from ..._sheets import as_text, csv_text
-from ..._store.folder import ResultsFolder, read_json, write_json, write_whole
+from ..._store.folder import ResultsFolder, read_json
 from ..._store.records import FORMAT
 
 _HEADER = ["first", "second", "first_name", "second_name", "questions", "reasons"]

@@ -9,7 +9,7 @@ from urllib.parse import SplitResult, parse_qs, urljoin
 from dateutil.parser import isoparse
 
 from ..._errors import UserError
-from ..._store.lms import Standing
+from ..._model.students import Standing
 from ..._submissions.listing import some
 from ..replies import expected_of, timing, typed_file, whole
 from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page

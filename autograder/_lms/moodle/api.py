@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, parse_qs
 
 from ..._errors import UserError
-from ..._store.lms import Standing
+from ..._model.students import Standing
 from ..._submissions.listing import some
 from ..replies import expected_of, timing
 from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page

@@ -6,8 +6,8 @@ A team's folder looks like a person's, with the group's id in place of a partici
 import re
 from dataclasses import replace
 
+from ..._model.students import Student
 from ..._sheets import fold
-from ..._store.records import Student
 from ..._submissions.attempts import Attempt, Author
 from ..._submissions.submission import SubmittedFile
 from ..system import TEAM_ID, Found

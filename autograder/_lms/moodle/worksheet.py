@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ..._errors import UserError
+from ..._model.students import Standing, Student
 from ..._sheets import Sheet, fold, to_number
-from ..._store.lms import Standing
-from ..._store.records import ClassRecord, Student
+from ..._store.records import ClassRecord
 from ..._times import read_typed_time
 from ..system import Columns, GradeSheet
 from .download import team_key

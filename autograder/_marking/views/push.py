@@ -8,9 +8,9 @@ from rich.console import Console
 from ..._errors import UserError
 from ..._export.plan import Options, make_plan
 from ..._export.push import carry_out, link_of
+from ..._folders import held_alone
 from ..._lms.connect import connected
 from ..._lms.systems import SERVICES
-from ..._store.folder import held_alone
 from ..._web.pages import feedback_renderer
 from .. import visit
 from .exports import current_gradebook

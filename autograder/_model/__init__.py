@@ -1,0 +1,1 @@
+"""The types that every other part shares: assignments, students, results and decisions. No I/O."""
