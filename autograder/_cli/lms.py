@@ -1,5 +1,6 @@
 """The commands that fetch work from an LMS, and return grades to it."""
 
+import getpass
 import os
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ import click
 
 from .._errors import UserError
 from .._model.students import Link
-from .shared import PATH, terminal
+from .shared import PATH, is_confirmed, opened, published, terminal
 
 _unmarked_option = click.option(
     "--allow-unmarked", is_flag=True, help="Go on although some answers have no mark."
@@ -65,40 +66,24 @@ def push(
     DIR is the --out folder of `grade`, for work that `pull` fetched. It shows what will change,
     and asks. It is safe to stop, and to run again.
     """
-    from .._export.plan import Options, make_plan
-    from .._export.push import carry_out, link_of
+    from .._export.outgoing import Options
     from .._folders import held_alone
-    from .._lms.connect import connected
-    from .._runners.publish import publish
-    from .._store.folder import ResultsFolder
-    from .._web.pages import feedback_renderer
+    from .._services.push import carry_out, link_of, planned_push
 
-    results = ResultsFolder(folder)
-    link = link_of(results)
-    token = _token(link)
+    graded = opened(folder)
+    token = _token(link_of(graded))
     with held_alone(folder, "push"):
-        with results.locked():
-            gradebook = publish(results)
-        with connected(link, token, terminal()) as service:
-            options = Options(allow_unmarked, as_graded, overwrite)
-            render = feedback_renderer(gradebook, results)
-            plan = make_plan(service, gradebook, render, results, options)
+        is_read_first = dry_run or not yes
+        options = Options(published(graded), allow_unmarked, as_graded, overwrite, is_read_first)
+        with planned_push(graded, options, token, terminal()) as plan:
             click.echo("\n".join(plan.lines()))
             if not plan.changes:
                 click.echo("There is nothing to send.")
-            elif dry_run or not (yes or _is_confirmed()):
+            elif dry_run or not (yes or is_confirmed("Send?")):
                 click.echo("Nothing was sent.")
                 sys.exit(0 if dry_run else 1)
-            if not dry_run and (said := carry_out(plan, results)):
+            if not dry_run and (said := carry_out(plan, graded)):
                 click.echo(said)
-
-
-def _is_confirmed() -> bool:
-    try:
-        return click.confirm("Send?")
-    except click.Abort:
-        click.echo("\nTo send without this question, add --yes.")
-        return False
 
 
 @click.command()
@@ -107,6 +92,11 @@ def _is_confirmed() -> bool:
 @click.option("--sheet", type=PATH, required=True, metavar="FILE", help="The LMS's own sheet.")
 @click.option("--out", type=PATH, required=True, metavar="FILE", help="The sheet to upload.")
 @click.option("--column", metavar="NAME", help="Default: found from the assignment's name.")
+@click.option(
+    "--group-work/--no-group-work",
+    default=None,
+    help="Whether Canvas gives one grade to a whole group. It is asked once, where it matters.",
+)
 @_unmarked_option
 @_as_graded_option
 def export(
@@ -115,32 +105,24 @@ def export(
     sheet: Path,
     out: Path,
     column: str | None,
+    group_work: bool | None,
     allow_unmarked: bool,
     as_graded: bool,
 ) -> None:
     """Fill in the grade sheet that you downloaded from the LMS.
 
     LMS is canvas or moodle, and DIR is the --out folder of `grade`. It stops while a result or
-    a mark is out of date.
+    a mark is out of date, or a grade has moved unseen.
     """
-    from .._export.sheets import export_sheet
+    from .._export.outgoing import Options
     from .._lms.systems import SHEETS
-    from .._runners.publish import publish
-    from .._store.folder import ResultsFolder
+    from .._services.export import export_sheet, group_work_answer
 
     if lms not in SHEETS:
         raise click.BadParameter(f"{lms!r} is not one of {', '.join(SHEETS)}.", param_hint="LMS")
-    results = ResultsFolder(folder)
-    results.graded_class()  # Locking would make a folder that is not there.
-    with results.locked():
-        gradebook = publish(results)
-    lines = export_sheet(
-        lms,
-        gradebook,
-        sheet,
-        out,
-        column=column,
-        allow_unmarked=allow_unmarked,
-        as_graded=as_graded,
-    )
-    click.echo("\n".join(lines))
+    graded = opened(folder)
+    if group_work is not None:
+        with graded.changing() as change:
+            change.decide(group_work_answer(getpass.getuser(), group_work))
+    options = Options(published(graded), allow_unmarked, as_graded)
+    click.echo("\n".join(export_sheet(lms, graded, sheet, out, column, options)))

@@ -5,30 +5,31 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from .._folders import write_whole
-from .._gradebook.model import Grade, Gradebook
+from .._gradebook.grade import Grade
+from .._gradebook.gradebook import Gradebook
 from .._lms.systems import SYSTEMS
-from .._store.folder import ResultsFolder
 
 _Render = Callable[[Grade], bytes]
 
 
-def write_feedback_zip(gradebook: Gradebook, folder: ResultsFolder, render: _Render) -> None:
+def write_feedback_zip(gradebook: Gradebook, folder: Path, render: _Render) -> None:
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for name, page in _pages(gradebook, folder, render):
             entry = zipfile.ZipInfo(name)  # Dated 1980, so equal pages zip alike.
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, page, zipfile.ZIP_DEFLATED, compresslevel=1)
-    write_whole(folder.path / "feedback.zip", data.getvalue())
+    write_whole(folder / "feedback.zip", data.getvalue())
 
 
 def _pages(
-    gradebook: Gradebook, folder: ResultsFolder, render: _Render
+    gradebook: Gradebook, folder: Path, render: _Render
 ) -> Iterator[tuple[str, bytes]]:
     by_name = defaultdict(list)
-    for grade in gradebook.grades:
+    for grade in gradebook.grades.values():
         by_name[_name(grade)].append(grade)
     for name, grades in by_name.items():
         if len(grades) > 1:
@@ -36,8 +37,8 @@ def _pages(
             if len(pages := {render(_as_team(grade)) for grade in grades}) == 1:
                 yield name, pages.pop()
                 continue
-        for id in (grade.student["id"] for grade in grades):
-            if (page := folder.path / "feedback" / f"{id}.html").is_file():
+        for id in (grade.id for grade in grades):
+            if (page := folder / "feedback" / f"{id}.html").is_file():
                 yield f"{id}.html" if len(grades) > 1 else name, page.read_bytes()
 
 
@@ -49,4 +50,4 @@ def _as_team(grade: Grade) -> Grade:
 def _name(grade: Grade) -> str:
     """A draft can still be changed, so its page must not reach the student by an upload."""
     names = () if grade.is_draft_open else (lms.feedback_name(grade.student) for lms in SYSTEMS)
-    return next(filter(None, names), f"{grade.student['id']}.html")
+    return next(filter(None, names), f"{grade.id}.html")

@@ -5,35 +5,28 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from .._checks.findings import Finding
 from .._errors import UserError
-from .._gradebook.mark_memory import digest
-from .._gradebook.matters import counted
-from .._gradebook.model import Grade, Gradebook
+from .._gradebook.grade import Grade
+from .._gradebook.gradebook import Gradebook
 from .._lms.service import Member, Page, Posted, WebService, page_name
+from .._model.records import Pushed
+from .._model.words import counted, digest
 from .._sheets import show_number
-from .._store.folder import ResultsFolder
-from .._store.pushed import Pushed, read_pushed
 from .._submissions.listing import printable
-from .outgoing import Outgoing, Remark, label, who
+from .outgoing import Options, Outgoing, label, told, who
 
-_CHANGED_THERE = Remark(
+_CHANGED_THERE = told(
     "Have a grade that somebody else gave or changed", "To replace it, add --overwrite."
 )
-_UNREAD = Remark(
+_UNREAD = told(
     "May have feedback that the LMS hides until it is released",
     "To replace its files, add --overwrite.",
 )
-_SHARED = Remark(
+_SHARED = told(
     "In a group whose members would not all get one grade",
     "In the assignment's settings, choose to grade each student individually.",
 )
-
-
-@dataclass(frozen=True)
-class Options:
-    allow_unmarked: bool = False
-    as_graded: bool = False
-    overwrite: bool = False
 
 
 @dataclass(frozen=True)
@@ -98,8 +91,9 @@ class Plan:
         if delivery.has_score(before):
             return f"stays at {score}, with a new page"
         old = show_number(before.score) or "no grade"
-        old += " for this attempt" * (before.score is None and delivery.member.attempt > 1)
-        forced = ", in place of somebody else's marking" * delivery.is_forced
+        if before.score is None and delivery.member.attempt > 1:
+            old += " for this attempt"
+        forced = ", in place of somebody else's marking" if delivery.is_forced else ""
         return f"{old} -> {score} of {self.service.maximum:g}{forced}"
 
     def _visibility(self) -> Iterator[str]:
@@ -122,21 +116,12 @@ def _is_plain(delivery: Delivery) -> bool:
 
 
 def make_plan(
-    service: WebService,
-    gradebook: Gradebook,
-    render: Callable[[Grade], bytes],
-    folder: ResultsFolder,
-    options: Options,
+    service: WebService, book: Gradebook, render: Callable[[Grade], bytes], options: Options
 ) -> Plan:
     if service.why_no_grades:
         raise UserError(f"Nothing can be pushed to {service.name}. {service.why_no_grades}")
     outgoing = Outgoing(
-        gradebook,
-        service.maximum,
-        service.takes_extra_credit,
-        "Pull and grade again.",
-        options.allow_unmarked,
-        options.as_graded,
+        book, options, service.maximum, service.takes_extra_credit, "Pull and grade again."
     )
     outgoing.stop_at_open_matters("pushed")  # What stops everyone need not wait for the LMS.
     members = service.members()
@@ -150,11 +135,11 @@ def make_plan(
         posted = service.posted(member, page, is_fresh=False)
         return Delivery(member, grade, score, page, posted)
 
-    pushed, free = read_pushed(folder), []
+    pushed, free = book.records.facts.get("pushed", {}), []
     for it in service.connection.each("Comparing", compare, going):
         theirs = _whose(it, pushed.get(it.member.id), service)
         if it.before.why_closed:
-            outgoing.leave(Remark(it.before.why_closed), it.label)
+            outgoing.leave(told(it.before.why_closed), it.label)
         elif theirs and not options.overwrite:
             there = show_number(it.before.score) or "no grade"
             outgoing.leave(theirs, f"{it.label}, {there} there and {show_number(it.score)} here")
@@ -172,28 +157,28 @@ def _going(
 ) -> Iterator[tuple[Member, Grade]]:
     """The members whose grade is ready. It lists all others."""
     grades = defaultdict(list)
-    for grade in outgoing.gradebook.grades:
+    for grade in outgoing.book.grades.values():
         grades[grade.student["aliases"].get(service.id_kind)].append(grade)
     for member in members:
         own, name = grades.pop(member.id, []), who(member.id, member.name)
         if member.standing.get("is_excused"):
-            outgoing.leave(Remark("Excused"), name)
+            outgoing.leave(told("Excused"), name)
         elif not own:
-            outgoing.leave(Remark("New in the course", outgoing.how_to_catch_up), name)
+            outgoing.leave(told("New in the course", outgoing.how_to_catch_up), name)
         elif len(own) > 1:
-            outgoing.leave(Remark("Graded under two ids", "Enter one grade by hand."), name)
+            outgoing.leave(told("Graded under two ids", "Enter one grade by hand."), name)
         elif why := outgoing.why_held(own[0], member.standing):
             outgoing.leave(why, name)
         else:
             if own[0].extension and member.standing.get("is_charged"):
-                remark = f"{service.title} charges them, as it does not know of their extension"
-                outgoing.remark(remark, name, "Give the extension there too.")
+                said = f"{service.title} charges them, as it does not know of their extension"
+                outgoing.tell(told(said, "Give the extension there too."), name)
             yield member, own[0]
     for grade in (it for rest in grades.values() for it in rest if it.student["handed_in"]):
-        outgoing.remark(f"Not among {service.title}'s students, so not pushed", label(grade))
+        outgoing.tell(told(f"Not among {service.title}'s students, so not pushed"), label(grade))
 
 
-def _whose(delivery: Delivery, pushed: Pushed | None, service: WebService) -> Remark | None:
+def _whose(delivery: Delivery, pushed: Pushed | None, service: WebService) -> Finding | None:
     """Why what the LMS holds is somebody else's, or None if it may be replaced."""
     before = delivery.before
     if delivery.is_done(before, service.takes_pages):

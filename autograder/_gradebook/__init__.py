@@ -1,1 +1,1 @@
-"""Results joined with staff marks and late penalties."""
+"""Grades, worked out from stored records. Nothing here reads a file, a clock or students' code."""

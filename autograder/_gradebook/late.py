@@ -1,20 +1,14 @@
-"""extensions.csv, and what lateness costs."""
+"""What lateness costs."""
 
 import math
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
+from typing import NamedTuple
 
-from .._errors import Faults, UserError
+from .._model.decisions import DaysLate, Extension
 from .._model.students import Standing, Student
 from .._settings import LatePolicy
-from .._sheets import read_sheet, to_number
-from .._store.folder import ResultsFolder
-from .._times import in_zone, read_typed_time, span_in_words
-from .model import EXTENSIONS_SHEET
-from .staff_sheet import StudentCells, create
+from .._times import in_zone, span_in_words
 
-_HEADER = ("student", "days", "until", "reason")
 _DAY = timedelta(days=1)
 
 
@@ -22,73 +16,20 @@ class Lateness(NamedTuple):
     days: int = 0
     percent: float = 0
     sentence: str = ""
+    """Such as "2 days late: 20% off." It is empty for work on time."""
     is_undecided: bool = False
     """The LMS calls the work late, and there is no time or extension to go by."""
     dispute: str = ""
     """Why staff should hold the late policy's verdict against the LMS."""
 
 
-def create_extensions(folder: ResultsFolder) -> None:
-    create(folder.path / EXTENSIONS_SHEET, _HEADER)
-
-
-def read_extensions(
-    folder: ResultsFolder, students: list[Student], policy: LatePolicy | None
-) -> dict[str, datetime]:
-    """The due time of each student who has their own."""
-    if not (path := folder.path / EXTENSIONS_SHEET).exists():
-        return {}
-    sheet = read_sheet(
-        path,
-        lambda headings: "student" in headings and bool(headings & {"days", "until"}),
-        "student, and days or until",
-    )
-    cells = StudentCells(students)
-    due: dict[str, datetime] = {}
-    first_row: dict[str, int] = {}
-
-    def read(row: int) -> None:
-        faults, student = Faults(), ""
-        with faults.gathered():
-            student = cells.student(sheet, row)
-            if first_row.setdefault(student, row) != row:
-                raise sheet.error(
-                    row, f"an earlier row gives {student} an extension too. Keep one."
-                )
-        with faults.gathered():
-            days, until = (sheet.cell(row, sheet.column(name)) for name in ("days", "until"))
-            try:
-                due[student] = extended_due(days, until, policy)
-            except UserError as error:
-                raise sheet.error(row, str(error)) from None
-        faults.raise_any()
-
-    sheet.each_row(read)
-    return due
-
-
-def extended_due(days: str, until: str, policy: LatePolicy | None) -> datetime:
-    """The due time that a person typed. An error's message lacks only its place."""
-    if policy is None:
-        raise UserError(
-            "the assignment has no due time to extend. Give it a LatePolicy, or delete this."
-        )
-    if bool(days) == bool(until):
-        raise UserError("fill in either days or until.")
-    if until:
-        try:
-            due = in_zone(read_typed_time(until), ZoneInfo(policy.zone))
-        except UserError as error:
-            raise UserError(
-                f"{error} Write it as 2031-02-05 23:59, or give days instead."
-            ) from None
-    elif (number := to_number(days)) is not None and 0 <= number <= 366:
-        due = policy._due_at + number * _DAY
-    else:
-        raise UserError(f"the days {days!r} are not a number from 0 to 366.")
-    if due < policy._due_at:
-        raise UserError(f"{until} is before the due time, {policy.due}.")
-    return due
+def extended_due(extension: Extension | None, policy: LatePolicy | None) -> datetime | None:
+    """The due time that an extension gives. The course's own may have moved past it since."""
+    if extension is None or policy is None:
+        return None
+    if extension.days is not None:
+        return policy._due_at + extension.days * _DAY
+    return max(in_zone(extension.until, policy._due_at.tzinfo), policy._due_at)
 
 
 def has_own_time(student: Student, policy: LatePolicy | None) -> bool:
@@ -101,9 +42,9 @@ def lateness(
     student: Student,
     policy: LatePolicy | None,
     extension: datetime | None,
-    stated: dict[str, Any] | None = None,
+    stated: DaysLate | None,
 ) -> Lateness:
-    """`stated` holds staff's count of the `days`, and `percent_per_day` for want of a policy."""
+    """How late a student is: by the LMS's own penalty, else by the clock, else as staff stated."""
     standing = student.get("lms", {})
     seconds = standing.get("seconds_late", 0)
     by = f" ({span_in_words(seconds)})" if seconds else ""
@@ -114,10 +55,10 @@ def lateness(
         return _by_the_clock(student["submitted_at"], standing, policy, extension)
     if stated and policy:
         granted = round((extension - policy._due_at) / _DAY) if extension else 0
-        days = max(stated["days"] - granted, 0)
+        days = max(stated.days - granted, 0)
         return _charged(days, policy.percent_per_day, policy.cap_percent, extension)
     if stated:
-        return _charged(stated["days"], stated["percent_per_day"], 100, extension)
+        return _charged(stated.days, stated.percent_per_day, 100, extension)
     if not student["late_flag"]:
         return Lateness()
     flagged = f"Marked late by the LMS{by}; nothing is deducted here.{_until(extension)}"

@@ -1,243 +1,285 @@
-"""The open matters of a graded class, most pressing first.
+"""The open matters of a class: all that needs a person, most pressing first.
 
-The terminal, the report, `export` and `push` all show this one list. Nothing settled is in it.
+The terminal, the report, the app, `export` and `push` show this one list. A matter is a list of
+findings of one kind. They share a sentence, and each has its own student and detail.
 """
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from .._store.records import Doubt
+from .._checks.findings import Effect, Finding
+from .._model.decisions import EXTENSIONS_SHEET, MARKS_SHEET, Dismissal, Extension, GroupWork, Mark
+from .._model.records import Records
+from .._model.results import holds
+from .._model.words import counted, digest
 from .._times import span_in_words
-from .mark_memory import digest
-from .model import Grade, Gradebook
+from .grade import Grade
+from .gradebook import Gradebook
+from .moves import moves
+from .prices import cost_of, faults
 
 # A check is suspect if under a fifth of those who answered pass it, and they are not just a few.
 _SUSPECT_SHARE = 0.2
 _SUSPECT_ANSWERS = 10
 _MOST_SHOWN = 10
-_WHERE = "in `autograder mark`"
-
-Kind = Literal["changed", "stale", "outdated", "review", "unmarked", "notice"]
-"""The first three stop an export, and so does `unmarked`. Work in `review` is left out of it."""
-Remedy = Literal["", "confirm", "zero", "days", "draft", "note"]
-"""Which of the app's forms settles a matter. Only one with `note` can be put away unsettled."""
+_KINDS: list[str] = []
 
 
-@dataclass(frozen=True)
-class Item:
-    grade: Grade | None = None
-    question: str = ""
-    detail: str = ""
-
-    def __str__(self) -> str:
-        who = self.grade.student["id"] if self.grade else ""
-        return ": ".join(filter(None, [who, self.question, self.detail]))
+def _kind(name: str, effect: Effect, noun: str, wording: str, advice: str = "") -> Finding:
+    """`wording` has a place for the count of `noun`. Matters are listed in the order made here."""
+    _KINDS.append(name)
+    return Finding(name, wording, noun=noun).but(audience="staff", effect=effect, advice=advice)
 
 
-@dataclass(frozen=True)
-class Matter:
-    kind: Kind
-    title: str
-    advice: str
-    items: list[Item]
-    is_urgent: bool = True
-    remedy: Remedy = ""
-
-    def key(self, item: Item) -> str:
-        """The same for as long as a notice says the same of the same student."""
-        return digest(self.advice, str(item))
-
-    def lines(self) -> list[str]:
-        """The matter as the terminal shows it."""
-        shown = [f"  {item}" for item in self.items[:_MOST_SHOWN]]
-        if self.kind == "unmarked":
-            shown = [f"  {name}: {count}" for name, count in self.by_question().items()]
-        elif len(self.items) > _MOST_SHOWN:
-            shown.append(f"  and {len(self.items) - _MOST_SHOWN} more: see the report.")
-        # A file's name could hold a terminal's escape codes.
-        lines = [f"{self.title.removesuffix('.')}. {self.advice}".strip(), *shown]
-        return ["".join(c if c.isprintable() else "?" for c in line) for line in lines]
-
-    def by_question(self) -> Counter[str]:
-        return Counter(item.question for item in self.items)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def open_matters(gradebook: Gradebook) -> list[Matter]:
-    groups = (_out_of_date, _doubts, _drafts, _marks, _notices)
-    return [matter for group in groups for matter in group(gradebook) if matter.items]
-
-
-def _notice(noun: str, title: str, advice: str, items: list[Item], book: Gradebook) -> Matter:
-    """Something that staff need only know of. `title` has a place for the count of `noun`."""
-    matter = Matter("notice", "", advice, items, False, "note")
-    items = [item for item in items if matter.key(item) not in book.noted] if book.noted else items
-    return replace(matter, title=title.replace("{}", counted(len(items), noun), 1), items=items)
-
-
-def _out_of_date(gradebook: Gradebook) -> Iterator[Matter]:
-    items = [Item(detail=change) for change in gradebook.changes]
-    yield Matter(
-        "changed",
-        f"{counted(len(items), 'change')} since grading",
-        "Run `autograder grade` again, or give `export` or `push` --as-graded to leave that out.",
-        items,
-    )
-    # A `(total)` may be older than the work, so it settles only what the folder cannot regrade.
-    items = [
-        Item(it) for it in gradebook.grades if it.is_stale and (it.files or it.final_score is None)
-    ]
-    yield Matter(
-        "stale",
-        f"{counted(len(items), 'result')} out of date",
-        "The work or the assignment has changed, or a run was stopped. Run `autograder grade` "
-        "again, with these students' files among its paths.",
-        items,
-    )
-    items = [
-        Item(grade, name, f"The mark is {mark.points:g}. {mark.outdated}")
-        for grade in gradebook.grades
-        for name, mark in grade.marks.items()
-        if mark.outdated and name not in gradebook.rulings
-    ]
-    yield Matter(
-        "outdated",
-        f"{counted(len(items), 'mark')} to confirm",
-        f"Keep or change each one {_WHERE}.",
-        items,
-        remedy="confirm",
-    )
+CHANGED = _kind(
+    "changed", "stop", "change", "{count} since grading",
+    "Run `autograder grade` again, or give `export` or `push` --as-graded to leave that out.",
+)  # fmt: skip
+STALE = _kind(
+    "stale", "stop", "result", "{count} out of date",
+    "The work or the assignment has changed, or a run was stopped. Run `autograder grade` again, "
+    "with these students' files among its paths.",
+)  # fmt: skip
+TO_CONFIRM = _kind(
+    "to_confirm", "stop", "mark", "{count} to confirm",
+    "What it was given on has changed. Keep it, change it or withdraw it.",
+)  # fmt: skip
+ROW_GONE = _kind(
+    "row_gone", "stop", "row", "{count} gone from the sheets",
+    "Each still counts. Put the row back, or withdraw it in the app or with `autograder accept`.",
+)  # fmt: skip
+UNPRICED = _kind(
+    "unpriced", "stop", "answer", "{count} with a priced fault, but code that staff have not seen",
+    "The checks' cost counts so far. Read the code, then set the price again or make an exception.",
+)  # fmt: skip
+MOVED = _kind(
+    "moved", "stop", "grade", "{count} moved after staff had accepted or sent them",
+    "Read the list, and accept it in the app or with `autograder accept`.",
+)  # fmt: skip
+REVIEW = _kind("review", "hold", "submission", "{count} to review: {cause}")
+DRAFT = _kind(
+    "draft", "hold", "student", "{count} left a draft, and never submitted it",
+    "No grade goes out for a draft. Count it, or give a zero.",
+)  # fmt: skip
+NOTICE = _kind("notice", "inform", "submission", "{count}: {cause}")
+OVERWRITTEN = _kind(
+    "overwritten", "inform", "mark", "marks.csv wrote over {count} from the app",
+    "The later mark counts.",
+)  # fmt: skip
+UNMARKED = _kind("unmarked", "stop", "answer", "{count} to mark")
+MISSING = _kind(
+    "missing", "inform", "student", "{count} handed in nothing",
+    "Missing is not a zero. Give a zero and its reason.",
+)  # fmt: skip
+FLAGGED_LATE = _kind(
+    "flagged_late", "inform", "submission", "{count} flagged late",
+    "The download says so, but nothing was deducted. Give the days late.",
+)  # fmt: skip
+LATE_IN_DOUBT = _kind(
+    "late_in_doubt", "inform", "submission", "The lateness of {count} is in doubt",
+    "The late policy counts. Check its due time and its zone against the LMS.",
+)  # fmt: skip
+DOWNLOAD_NOTE = _kind("download_note", "inform", "note", "{count} on the download")
+WARNING = _kind("warning", "inform", "warning", "{count} about the assignment")
+UNPROTECTED = _kind(
+    "unprotected", "inform", "sandbox protection", "{count} did not hold",
+    "The grading machine could not enforce these while students' code ran.",
+)  # fmt: skip
+SUSPECT_CHECK = _kind(
+    "suspect_check", "inform", "check", "{count} that nearly everyone fails",
+    "See that the check asks for no more than the handout does.",
+)  # fmt: skip
 
 
-def _doubts(gradebook: Gradebook) -> Iterator[Matter]:
-    groups: dict[tuple[bool, str], tuple[Doubt, list[Item]]] = {}
-    for grade in gradebook.grades:
-        for doubt in grade.result["doubts"] if grade.result and not grade.is_stale else []:
-            is_notice = not doubt["questions"]
-            is_open = any(grade.points.get(name) is None for name in doubt["questions"])
-            if is_notice or (is_open and grade.final_score is None):
-                _, items = groups.setdefault((is_notice, doubt["id"]), (doubt, []))
-                items.append(Item(grade, detail=doubt["detail"]))
-    for (is_notice, _), (doubt, items) in sorted(
-        groups.items(), key=lambda group: (group[0][0], -len(group[1][1]), group[0][1])
-    ):
-        label, advice = doubt["label"], doubt["advice"]
-        if is_notice:
-            yield _notice("submission", f"{{}}: {label}", advice, items, gradebook)
-        else:
-            title = f"{counted(len(items), 'submission')} to review: {label}"
-            yield Matter("review", title, advice, items)
+def open_matters(book: Gradebook, changes: Sequence[str] = ()) -> list[list[Finding]]:
+    """`changes` say what has changed in the course or the downloads, and is not graded yet."""
+    findings = [CHANGED.but(detail=change) for change in changes]
+    for grade in book.grades.values():
+        findings += _about_student(grade, book)
+    findings += [MOVED.but(student=id, detail=move) for id, move in moves(book).items()]
+    findings += _about_class(book)
+
+    dismissed = {dismissal.topic for dismissal in book.records.log.all(Dismissal)}
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        if not (dismissed and can_be_dismissed(finding) and notice_id(finding) in dismissed):
+            cause = finding.parameters.get("cause")
+            groups.setdefault((finding.name, cause.id if cause else ""), []).append(finding)
+
+    def order(key: tuple[str, str]) -> tuple[int, int, str]:
+        return _KINDS.index(key[0]), -len(groups[key]), key[1]
+
+    matters = []
+    for key in sorted(groups, key=order):
+        count = counted(len(groups[key]), groups[key][0].parameters["noun"])
+        matters.append([finding.having(count=count) for finding in groups[key]])
+    return matters
 
 
-def _drafts(gradebook: Gradebook) -> Iterator[Matter]:
-    items = [Item(grade) for grade in gradebook.grades if grade.is_draft_open]
-    title = f"{counted(len(items), 'student')} left a draft, and never submitted it"
-    advice = f"No grade goes out for a draft. Count it or give a zero {_WHERE}."
-    yield Matter("review", title, advice, items, remedy="draft")
+def can_be_dismissed(finding: Finding) -> bool:
+    """Whether staff need only know of it. All others stay until something settles them."""
+    return finding.effect == "inform" and finding.name not in (MISSING.name, FLAGGED_LATE.name)
 
 
-def _marks(gradebook: Gradebook) -> Iterator[Matter]:
-    marks = [(it, name, mark) for it in gradebook.grades for name, mark in it.marks.items()]
-    items = [
-        Item(it, name) for it, name, mark in marks if mark.answer_changed and not mark.outdated
-    ]
-    yield Matter(
-        "notice",
-        f"{counted(len(items), 'mark')} on an answer that has changed",
-        f"The mark still counts. Keep or change it {_WHERE}.",
-        items,
-        remedy="confirm",
-    )
-    items = [
-        Item(it, name, f"Its {mark.points:g} took the place of {mark.replaced}.")
-        for it, name, mark in marks
-        if mark.replaced
-    ]
-    title = "marks.csv wrote over {} from the app"
-    yield _notice("mark", title, "The later mark counts.", items, gradebook)
-    yield from _prices(gradebook)
-    items = [Item(grade, name) for grade in gradebook.grades for name in grade.unmarked]
-    title = f"{counted(len(items), 'answer')} to mark"
-    yield Matter("unmarked", title, f"Mark them {_WHERE}.", items, is_urgent=False)
+def notice_id(finding: Finding) -> str:
+    """The same for as long as a notice says the same of the same student."""
+    return digest(finding.advice, case_in_words(finding))
 
 
-def _prices(gradebook: Gradebook) -> Iterator[Matter]:
-    grades = {grade.student["id"]: grade for grade in gradebook.grades}
-    items = [Item(grades[student], name) for student, name in gradebook.strayed]
-    advice = f"A regrade found another cause, so the checks' cost counts. Set one {_WHERE}."
-    yield _notice("answer", "Staff's price no longer reaches {}", advice, items, gradebook)
-    items = [
-        Item(grades[student], name, detail)
-        for student, name, detail in gradebook.priced_unseen
-        if name in grades[student].decided_answers
-        and name not in grades[student].marks
-        and name not in gradebook.rulings
-    ]
-    advice = (
-        "The cause is the same, but the work may not be. Read the code. If the price does not "
-        f"fit, override the score {_WHERE}."
-    )
-    yield _notice(
-        "answer", "Staff's price reaches {} that it was not set on", advice, items, gradebook
-    )
+def is_urgent(matter: list[Finding]) -> bool:
+    if matter[0].name == UNPROTECTED.name:
+        return any(finding.parameters["protection"] == "files" for finding in matter)
+    return matter[0].effect != "inform" and matter[0].name != UNMARKED.name
 
 
-def _notices(gradebook: Gradebook) -> Iterator[Matter]:
-    grades = gradebook.grades
-    elsewhere = "The LMS lists work of theirs, but it is not in the download."
-    items = [
-        Item(it, detail=elsewhere * ("time" in it.student.get("lms", {})))
-        for it in grades
-        if it.status == "missing" and it.final_score is None
-    ]
-    title = f"{counted(len(items), 'student')} handed in nothing"
-    advice = f"Missing is not a zero. Give a zero and its reason {_WHERE}."
-    yield Matter("notice", title, advice, items, False, "zero")
-    items = [
-        Item(it, detail=span_in_words(it.student.get("lms", {}).get("seconds_late", 0)))
-        for it in grades
-        if it.is_lateness_open
-    ]
-    title = f"{counted(len(items), 'submission')} flagged late"
-    advice = f"The download says so, but nothing was deducted. Give the days late {_WHERE}."
-    yield Matter("notice", title, advice, items, False, "days")
-    items = [Item(it, detail=it.late_dispute) for it in grades if it.late_dispute]
-    advice = "The late policy counts. Check its due time and its zone against the LMS."
-    yield _notice("submission", "The lateness of {} is in doubt", advice, items, gradebook)
-    items = [Item(detail=note) for note in gradebook.record["notes"]]
-    yield _notice("note", "{} on the download", "", items, gradebook)
-
-    said = [gradebook.record.get("preflight", ""), *gradebook.record.get("warnings", [])]
-    items = [Item(detail=warning) for warning in said if warning]
-    yield _notice("warning", "{} about the otter zip", "", items, gradebook)
-
-    results = [grade.result for grade in grades if grade.result]
-    lapsed = Counter(name for it in results for name, held in it["protections"].items() if not held)
-    items = [
-        Item(detail=f"{name}: off for {counted(count, 'submission')}")
-        for name, count in sorted(lapsed.items())
-    ]
-    advice = "The grading machine could not enforce these while students' code ran."
-    matter = _notice("sandbox protection", "{} did not hold", advice, items, gradebook)
-    yield replace(matter, is_urgent="files" in lapsed)
-    items = [item for item in _suspect_checks(grades) if item.question not in gradebook.rulings]
-    advice = "See that the check asks for no more than the handout does."
-    yield _notice("check", "{} that nearly everyone fails", advice, items, gradebook)
+def by_question(matter: list[Finding]) -> Counter[str]:
+    return Counter(finding.questions[0] for finding in matter)
 
 
-def _suspect_checks(grades: list[Grade]) -> Iterator[Item]:
-    ran: Counter[tuple[str, str, bool]] = Counter()
-    passed = ran.copy()
-    for grade in grades:
+def case_in_words(finding: Finding) -> str:
+    return ": ".join(filter(None, [finding.student, *finding.questions, finding.detail]))
+
+
+def matter_lines(matter: list[Finding], most: int | None = _MOST_SHOWN) -> list[str]:
+    """A matter as the terminal shows it, with up to `most` of its cases."""
+    first, cases = matter[0], [case_in_words(finding) for finding in matter[:most]]
+    if first.name == UNMARKED.name:
+        cases = [f"{name}: {count}" for name, count in by_question(matter).items()]
+    elif len(cases) < len(matter):
+        cases.append(f"and {len(matter) - len(cases)} more: see the report.")
+    heading = f"{first.sentence().removesuffix('.')}. {first.advice}".strip()
+    lines = [heading, *(f"  {case}" for case in cases)]
+    # A file's name could hold a terminal's escape codes.
+    return ["".join(c if c.isprintable() else "?" for c in line) for line in lines]
+
+
+def gone_rows(records: Records) -> list[Mark | Extension]:
+    """The decisions that came from a sheet and still hold, although it no longer has their rows."""
+    rows = records.facts.get("rows", {})
+    decisions: list[Mark | Extension] = [*records.log.all(Mark), *records.log.all(Extension)]
+    gone = []
+    for it in decisions:
+        if it.by in (MARKS_SHEET, EXTENSIONS_SHEET) and it.student in records.roll.students:
+            owner = it.shared_by if isinstance(it, Mark) and it.shared_by else it.student
+            row = rows.get(it.by, {}).get(owner, {}).get(it.question)
+            if row and row["is_gone"]:
+                gone.append(it)
+    return gone
+
+
+def _about_student(grade: Grade, book: Gradebook) -> Iterator[Finding]:
+    def about(kind: Finding, *questions: str, **more: Any) -> Finding:
+        return kind.but(student=grade.id, questions=questions, **more)
+
+    if grade.awaits_regrade:
+        yield about(STALE)
+    for name, mark in grade.marks.items():
+        if mark.outdated and name not in book.rules.rulings:
+            yield about(TO_CONFIRM, name, detail=f"The mark is {mark.points:g}. {mark.outdated}")
+        if replaced := _replaced_by(mark.given, book):
+            yield about(OVERWRITTEN, name, detail=replaced)
+    yield from _unpriced(grade, book)
+    if grade.result and not grade.is_stale:
+        for it in holds(grade.result) if grade.final_score is None else ():
+            if any(grade.points.get(name) is None for name in it.questions):
+                yield about(REVIEW.having(cause=it), detail=it.detail, advice=it.advice)
+        for it in grade.result["findings"]:
+            if it.audience == "staff" and it.effect == "inform":
+                yield about(NOTICE.having(cause=it), detail=it.detail, advice=it.advice)
+    if grade.is_draft_open:
+        yield about(DRAFT)
+    for name in grade.unmarked:
+        yield about(UNMARKED, name)
+    standing = grade.student.get("lms", {})
+    if grade.status == "missing" and grade.final_score is None and not is_group_work(book):
+        elsewhere = "The LMS lists work of theirs, but it is not in the download."
+        yield about(MISSING, detail=elsewhere if "time" in standing else "")
+    if grade.late.is_undecided:
+        yield about(FLAGGED_LATE, detail=span_in_words(standing.get("seconds_late", 0)))
+    if grade.late.dispute:
+        yield about(LATE_IN_DOUBT, detail=grade.late.dispute)
+
+
+def is_group_work(book: Gradebook) -> bool | None:
+    """As staff answered, or None if they have not been asked."""
+    answer = book.records.log.get(GroupWork)
+    return answer.is_group_work if answer else None
+
+
+def _replaced_by(mark: Mark, book: Gradebook) -> str:
+    """Which mark from the app a row of marks.csv took the place of, if it did."""
+    if mark.by != MARKS_SHEET or mark.points is None:
+        return ""
+    for _, earlier in reversed(book.records.log.standing(mark.key)):
+        if not isinstance(earlier, Mark):
+            break
+        if earlier.by != MARKS_SHEET:
+            points, rubric = earlier.points, book.rules.rubrics.get(mark.question)
+            total = rubric.total(earlier.items, earlier.adjustment) if rubric else None
+            if points is None and rubric and total is not None:
+                points = rubric.bounded(total)
+            if points in (None, mark.points):
+                break
+            return f"Its {mark.points:g} took the place of {earlier.by}'s {points:g}."
+    return ""
+
+
+def _unpriced(grade: Grade, book: Gradebook) -> Iterator[Finding]:
+    """The answers that a price would move, if staff had seen their code."""
+    prices = book.rules.prices
+    if not prices.questions or grade.total is not None:
+        return
+    for name in sorted(prices.questions & grade.decided_answers.keys()):
+        is_overridden = name in grade.marks and grade.marks[name].points is not None
+        if is_overridden or name in book.rules.rulings:
+            continue
+        result = book.records.results[grade.id]
+        answer = result["questions"][name]
+        for fault in faults(answer):
+            set_for_others = prices.on_fault(name, fault.id)
+            if not set_for_others or prices.reaching(name, fault, result):
+                continue
+            cost = cost_of(fault, set_for_others[0], answer["max_score"])
+            if cost != fault.points and not prices.is_exempt(grade.id, set_for_others[0]):
+                said = f"The price would take off {cost:g} in place of {fault.points:g}."
+                yield UNPRICED.having(fault=fault.id).but(
+                    student=grade.id, questions=(name,), detail=f"{fault.sentence()} {said}"
+                )
+
+
+def _about_class(book: Gradebook) -> Iterator[Finding]:
+    facts = book.records.facts
+    for it in gone_rows(book.records):
+        if isinstance(it, Extension):
+            yield ROW_GONE.but(student=it.student, detail="The extension.")
+        elif not book.rules.is_dropped_by_course(it.question):
+            what = "A comment." if it.points is None else f"The mark of {it.points:g}."
+            detail = f"{what} {it.comment}".strip()
+            yield ROW_GONE.but(student=it.student, questions=(it.question,), detail=detail)
+    for note in facts.get("notes", []):
+        yield DOWNLOAD_NOTE.but(detail=note)
+    for warning in filter(None, [facts.get("solution_warning"), *facts.get("warnings", [])]):
+        yield WARNING.but(detail=warning)
+    lapsed: Counter[str] = Counter()
+    for result in book.records.results.values():
+        lapsed.update(name for name, held in result["protections"].items() if not held)
+    for name, count in sorted(lapsed.items()):
+        detail = f"{name}: off for {counted(count, 'submission')}"
+        yield UNPROTECTED.having(protection=name).but(detail=detail)
+    yield from _suspect_checks(book)
+
+
+def _suspect_checks(book: Gradebook) -> Iterator[Finding]:
+    verdicts: Counter[tuple[str, str, bool, bool]] = Counter()
+    for grade in book.grades.values():
         for name, answer in grade.decided_answers.items():
-            for check in answer["checks"] if answer["answered"] else []:
-                ran[name, check["name"], check["public"]] += 1
-                passed[name, check["name"], check["public"]] += check["passed"]
-    for key, count in ran.items():
-        if count >= _SUSPECT_ANSWERS and passed[key] < _SUSPECT_SHARE * count:
-            yield Item(None, key[0], f"{key[1]}: {passed[key]} of {count} pass")
+            if answer["answered"] and name not in book.rules.rulings:
+                for check in answer["checks"]:
+                    verdicts[name, check["name"], check["public"], check["passed"]] += 1
+    for (name, check_name, is_public, has_passed), failed in verdicts.items():
+        passed = verdicts[name, check_name, is_public, True]
+        ran = passed + failed
+        if not has_passed and ran >= _SUSPECT_ANSWERS and passed < _SUSPECT_SHARE * ran:
+            detail = f"{check_name}: {passed} of {ran} pass"
+            yield SUSPECT_CHECK.but(questions=(name,), detail=detail)

@@ -1,66 +1,60 @@
-"""A written question's rubric: the items that the course declares, as staff have changed them."""
+"""A written question's rubric, and the points that it gives a mark."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-from .._store.decisions import Decisions, Key
-from .._store.records import QuestionInfo, is_bonus
+from .._model.assignment import Question
+from .._model.decisions import RubricItem, RubricRules
+from .._model.log import DecisionLog
+from .._model.words import digest
 
 FULL, NONE = "full", "none"
 """In place of an item's id in a mark: every question has these two, and they stand alone."""
 
 
-class RubricItem(NamedTuple):
-    id: str
-    text: str
-    points: float
-    """Negative for a deduction."""
-
-
 @dataclass(frozen=True)
 class Rubric:
     items: dict[str, RubricItem]
+    """By id, in the order in which markers see them."""
     maximum: float
     starts_full: bool
     allows_extra: bool
 
-    def held(self, mark: dict[str, Any]) -> list[RubricItem]:
-        return [item for item in self.items.values() if item.id in mark["items"]]
+    def held(self, chosen: Sequence[str]) -> list[RubricItem]:
+        """The items with these ids, less any that were removed."""
+        return [item for id, item in self.items.items() if id in chosen]
 
-    def total(self, mark: dict[str, Any]) -> float | None:
+    def total(self, chosen: Sequence[str], adjustment: float | None) -> float | None:
         """The sum, before it is kept within bounds. A mark that holds nothing has none."""
-        held, adjustment = self.held(mark), mark["adjustment"]
-        is_fixed = FULL in mark["items"] or NONE in mark["items"]
-        if not (held or is_fixed or adjustment is not None):
+        held = self.held(chosen)
+        if FULL in chosen:
+            start = self.maximum
+        elif NONE in chosen:
+            start = 0
+        elif held or adjustment is not None:
+            start = self.maximum if self.starts_full else 0
+        else:
             return None
-        start = self.maximum * (FULL in mark["items"] if is_fixed else self.starts_full)
-        return round(start + sum(item.points for item in held) + float(adjustment or 0), 4)
+        return round(start + sum(item.points for item in held) + (adjustment or 0.0), 4)
 
     def bounded(self, total: float) -> float:
         return max(0.0, total if self.allows_extra else min(total, self.maximum))
 
 
-def rubric_keys(question: str, chosen: Iterable[str]) -> list[Key]:
-    """Where all is stored that gives a mark with these items its points."""
-    items = [Key(kind, question, topic=id) for id in chosen for kind in ("declared", "item")]
-    return [Key("rules", question), *items]
+def rubric_of(question: Question, log: DecisionLog) -> Rubric:
+    """The course's items come first, in its order, and then those that staff added."""
+    declared = [digest(text) for text in question.rubric]
 
+    def place(item: RubricItem) -> tuple[int, int]:
+        among_declared = declared.index(item.topic) if item.topic in declared else len(declared)
+        return among_declared, log.first_id(item.key)
 
-def read_rubric(decisions: Decisions, question: QuestionInfo) -> Rubric:
-    """Of the course's word on an item and staff's, the later holds."""
-    name, items = question["id"], {}
-    declared = question.get("rubric", [])
-    known = decisions.of_kind("declared") | decisions.of_kind("item")
-    for id in [each["id"] for each in declared] + [k.topic for k in known if k.question == name]:
-        keys = (Key(kind, name, topic=id) for kind in ("declared", "item"))
-        key = max((key for key in keys if key in known), key=decisions.rank)
-        if not known[key].get("is_removed"):
-            items[id] = RubricItem(id, known[key]["text"], known[key]["points"])
-    rules = decisions.value(Key("rules", name)) or {}
+    items = sorted((it for it in log.all(RubricItem) if it.question == question.id), key=place)
+    rules = log.get(RubricRules, question.id) or RubricRules(starts_full=True)
+    allows_extra = question.extra_credit if rules.allows_extra is None else rules.allows_extra
     return Rubric(
-        items,
-        question["points"],
-        rules.get("starts_full", sum(each["points"] for each in declared) <= 0),
-        is_bonus(question) or rules.get("allows_extra", question.get("extra_credit", False)),
+        {item.topic: item for item in items},
+        question.points,
+        rules.starts_full,
+        allows_extra or question.is_bonus,
     )

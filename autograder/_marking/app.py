@@ -13,16 +13,17 @@ from werkzeug.exceptions import HTTPException
 
 from .._errors import UserError
 from .._gradebook.rubric import FULL, NONE
+from .._model.words import digest
 from .._sheets import show_number
 from .._times import in_zone
 from .._web.pages import environment, script_hash
 from . import visit
 from .state import Conflict, State, handle
 from .team import Team
-from .views import code, exports, front, markers, notebook, push, rubric, similar, student, written
+from .views import code, exports, front, markers, notebook, push, rubric, similar, student, undo, written
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_VIEWS = (front, written, rubric, code, student, notebook, similar, exports, push, markers)
+_VIEWS = (front, undo, written, rubric, code, student, notebook, similar, exports, push, markers)
 
 
 def create_app(state: State, team: Team, address: str) -> Flask:
@@ -73,7 +74,8 @@ def _refusal(error: Exception) -> Response:
             500: "The app ran into a fault of its own. Its terminal shows the details.",
         }.get(status, error.description or error.name)
     if request.method == "POST":
-        return Response(message, status, mimetype="text/plain")
+        token = {"Conflict-Token": error.token} if isinstance(error, Conflict) else {}
+        return Response(message, status, token, mimetype="text/plain")
     response = visit.page("refusal.html", message=message)
     response.status_code = status
     return response
@@ -86,11 +88,12 @@ def _templates(**values: Any) -> Environment:
     templates = static.overlay(loader=loader, trim_blocks=False)
     templates.globals = static.globals | values
     templates.globals.update(
-        url=url_for, app_css=_asset("app.css"), sight=visit.sight, FULL=FULL, NONE=NONE
+        url=url_for, app_css=_asset("app.css"), version=visit.version, digest=digest, FULL=FULL, NONE=NONE
     )
     templates.filters = static.filters | {
         "handle": handle,
-        "who": _who,
+        "sentence": lambda finding: finding.sentence(),
+        "who": visit.who,
         "typed": show_number,
         "cell_links": _cell_links,
         "course_time": _course_time,
@@ -101,7 +104,7 @@ def _templates(**values: Any) -> Environment:
 
 def _course_time(at: str) -> str:
     """In the late policy's zone, so that it can be held against the due time."""
-    time, policy = datetime.fromisoformat(at), visit.state().files.policy
+    time, policy = datetime.fromisoformat(at), visit.book().rules.assignment.late
     if policy:
         return f"{in_zone(time, ZoneInfo(policy.zone)):%Y-%m-%d %H:%M:%S}"
     return f"{time:%Y-%m-%d %H:%M:%S %Z}".strip()
@@ -109,13 +112,6 @@ def _course_time(at: str) -> str:
 
 def _asset(name: str) -> Markup:
     return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
-
-
-def _who(student: str) -> str:
-    if visit.marker().hides_names:
-        return f"Student {handle(student)[:5]}"
-    known = visit.state().files.students.get(student)
-    return f"{known['name']} ({student})" if known and known["name"] else student
 
 
 def _cell_links(message: str, page: str = "") -> Markup:

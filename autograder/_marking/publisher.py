@@ -26,7 +26,7 @@ class Publisher:
         self.fault = ""
         """Why the last attempt failed."""
         self._folder = folder
-        self._is_behind = False
+        self.is_behind = False
         self._pause = _PAUSE_SECONDS
         self._asked, self._running = threading.Event(), threading.Lock()
 
@@ -34,15 +34,15 @@ class Publisher:
         threading.Thread(target=self._keep_up, daemon=True).start()
 
     def soon(self) -> None:
-        self._is_behind = True
+        self.is_behind = True
         self._asked.set()
 
     def catch_up(self) -> None:
         """When this returns, the files hold every decision that was made before it was called."""
         with self._running:
-            if not self._is_behind:
+            if not self.is_behind:
                 return
-            self._is_behind, start = False, time.monotonic()
+            self.is_behind, start = False, time.monotonic()
             done = subprocess.run(
                 [sys.executable, "-m", __name__, str(self._folder.path.absolute())],
                 cwd=Path(__file__).parents[2],  # Python imports from here, so no student's folder.
@@ -51,7 +51,7 @@ class Publisher:
                 start_new_session=True,  # Ctrl-C lets it finish.
             )
             if done.returncode:
-                self._is_behind = True
+                self.is_behind = True
                 self.fault = done.stderr.strip() or "Writing the files was stopped."
                 raise UserError(self.fault)
             self.fault, self.changes = "", json.loads(done.stdout)
@@ -69,14 +69,21 @@ class Publisher:
 
 
 def _publish(folder: ResultsFolder) -> None:
-    from .._runners.publish import publish
+    from .._services.changes import ungraded_changes
+    from .._services.graded_class import GradedClass
+    from .._services.publish import publish_grades
+    from .._store.database import back_up
 
     os.nice(10)
     try:
         if not folder.path.is_dir():
             raise UserError(f"{folder.path} is no longer there.")
         with folder.locked(is_refresh=True):
-            print(json.dumps(publish(folder).changes))
+            graded = GradedClass(folder)
+            back_up(folder.database)
+            changes = ungraded_changes(graded.records, folder.path)
+            publish_grades(graded, changes)
+        print(json.dumps([change.sentence for change in changes]))
     except (UserError, OSError) as error:
         sys.exit(str(error))
 

@@ -16,7 +16,8 @@ import psutil
 from waitress import create_server
 
 from .._errors import UserError
-from .._store.folder import ResultsFolder
+from .._services.opening import open_class
+from .._store.folder import APP_LOCK, ResultsFolder
 from .app import create_app
 from .guard import LOOPBACK, guarded
 from .state import State
@@ -29,9 +30,11 @@ _LARGEST_REQUEST = 20_000_000
 
 
 def serve(folder: ResultsFolder, host: str, port: int | None, *, opens_browser: bool) -> None:
-    folder.graded_class()
+    graded = open_class(folder)
     with _only_app(folder) as notice, _listen(host, port) as listener:
-        state, team = State(folder), Team(folder)
+        state, team = State(graded), Team(folder)
+        with suppress(UserError):  # Every page shows it.
+            state.import_sheets()
         name = socket.gethostname() if host in _EVERYWHERE else host
         address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
         link = f"{address}/{team.host.secret}/"
@@ -44,7 +47,7 @@ def serve(folder: ResultsFolder, host: str, port: int | None, *, opens_browser: 
             max_request_body_size=_LARGEST_REQUEST,
         )
         click.echo(
-            f"Marking {state.files.record['title']}. This link is yours alone:\n\n  {link}\n"
+            f"Marking {graded.records.assignment.title}. This link is yours alone:\n\n  {link}\n"
         )
         if host not in LOOPBACK:
             click.echo("Other machines can connect, with no encryption. Use a network you trust.")
@@ -67,7 +70,7 @@ def serve(folder: ResultsFolder, host: str, port: int | None, *, opens_browser: 
 @contextmanager
 def _only_app(folder: ResultsFolder) -> Iterator[TextIO]:
     """The lock's file holds the running app's link."""
-    path = folder.path / ".marking.lock"
+    path = folder.path / APP_LOCK
     path.touch(mode=0o600)
     with path.open("r+") as file:
         try:

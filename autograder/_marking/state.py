@@ -1,131 +1,92 @@
-"""The class as the app holds it in memory, kept in step with the folder."""
+"""The class as the app holds it in memory, kept in step with the database."""
 
-import time
+import shlex
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from .._errors import UserError
-from .._gradebook.build import ClassFiles, Ledger
-from .._gradebook.mark_memory import digest
-from .._gradebook.model import EXTENSIONS_SHEET, MARKS_SHEET
-from .._store.decisions import Action, Key, read_decisions, store_actions
-from .._store.folder import ResultsFolder
-from .._store.records import Result
+from .._gradebook.gradebook import Gradebook
+from .._model.decisions import Action, Withdrawal
+from .._model.words import digest
+from .._services.graded_class import GradedClass
+from .._services.imports import import_sheets
+from .._sources import grade_arguments
 from .publisher import Publisher
 from .twins import Twins
 
-_WATCHED = ("class.json", "marked.json", MARKS_SHEET, EXTENSIONS_SHEET)
-_SECONDS_BETWEEN_RESULTS = 3
-"""A running `grade` writes results all the time, and reading them for each key would be slow."""
-_ALSO_SET_BY = {"mark": "sheet_mark", "extension": "sheet_extension", "item": "declared"}
-
 
 class Conflict(UserError):
-    """Something has changed that the marker has not seen. They may save all the same."""
+    """Something has changed that the marker has not seen. They may go on all the same."""
+
+    def __init__(self, message: str, token: str = "") -> None:
+        """The page sends `token` back, to show which list the marker has read."""
+        super().__init__(message)
+        self.token = token
 
 
 class State:
     """One thread at a time may use it."""
 
-    files: ClassFiles
-    ledger: Ledger
     twins: Twins
     by_handle: dict[str, str]
 
-    def __init__(self, folder: ResultsFolder) -> None:
-        self.folder = folder
-        self.decisions = read_decisions(folder)
-        self.publisher = Publisher(folder)
-        self.fault = ""
-        """Why the folder cannot be read just now. What was read last stays in use."""
-        self._results: dict[str, tuple[object, Result | None]] = {}
-        self._stamps, self._read_at = self._stamp_folder(), time.monotonic()
-        self._read()
+    def __init__(self, graded: GradedClass) -> None:
+        self.graded, self.folder = graded, graded.folder
+        self.publisher = Publisher(graded.folder)
+        self.sheet_fault = ""
+        """Why marks.csv or extensions.csv could not be imported, when that was last tried."""
+        self._results_version = -1
+        self.refresh()
+
+    @property
+    def book(self) -> Gradebook:
+        return self.graded.book
 
     def refresh(self) -> None:
-        stamps = self._stamp_folder()
-        is_recent = time.monotonic() - self._read_at < _SECONDS_BETWEEN_RESULTS
-        if stamps == self._stamps or (stamps[:-1] == self._stamps[:-1] and is_recent):
-            return
-        if stamps[0] != self._stamps[0]:
+        """Take in what other processes have stored, such as the results of a running `grade`."""
+        self.graded.refresh()
+        if self._results_version != self.graded.results_version:
+            self._results_version = self.graded.results_version
+            self.twins = Twins(self.book)
+            self.by_handle = {handle(id): id for id in self.book.grades}
             self.publisher.changes = []  # `grade` has run, so they must be looked for anew.
+            self.publisher.soon()
+
+    def import_sheets(self) -> int:
+        """Returns how many rows had changed."""
         try:
-            self._read()
-            self.fault = ""
+            count = import_sheets(self.graded)
         except UserError as error:
-            self.fault = str(error)
-        self._stamps, self._read_at = stamps, time.monotonic()
+            self.sheet_fault = str(error)
+            raise
+        self.sheet_fault = ""
+        if count:
+            self.publisher.soon()
+        return count
 
     def decide(self, action: Action, seen: int | None) -> None:
-        """`seen` counts the actions that the marker's page knew of. None overwrites any."""
-        values = {key: value for key, value in action.values.items() if self._is_news(key, value)}
-        for key in values if seen is not None else ():
-            for other in map(self.decisions.last_touch, _with_outside(key)):
-                if other and other.id > (seen or 0):
-                    raise Conflict(f"{other.marker} changed this meanwhile. {other.summary}")
-        if values:
-            self._apply(action)
+        """`seen` is the last action that the marker's page knew of. None overwrites any later one."""
+        with self.graded.changing() as change:
+            log, is_news = self.graded.records.log, False
+            for decision in action.decisions:
+                if log.holding(decision.key) != (None if isinstance(decision, Withdrawal) else decision):
+                    is_news, other = True, log.last_touch(decision.key)
+                    if other and seen is not None and other.id > seen:
+                        raise Conflict(f"{other.marker} changed this meanwhile. {other.summary}")
+            if is_news:
+                change.decide(action)
+                self.publisher.soon()
 
-    def last_action(self, marker: str) -> Action | None:
-        own = (it for it in reversed(self.decisions.actions) if it.marker == marker)
-        return next((it for it in own if not (it.undoes or it.is_undone)), None)
-
-    def undo(self, action: Action) -> None:
-        for key in action.values:
-            for later in map(self.decisions.source, _with_outside(key)):
-                if later and later.id > action.id:
-                    raise UserError(
-                        f"That cannot be undone, since {later.marker} has changed it. "
-                        + later.summary
-                    )
-        self._apply(Action(action.marker, f"Undid this. {action.summary}", undoes=action.id))
-
-    def _is_news(self, key: Key, value: Any) -> bool:
-        """The same value is news where it confirms a total, or takes a sheet's place again."""
-        ranks = [self.decisions.rank(each) for each in _with_outside(key)]
-        grade = self.ledger.grades.get(key.student) if key.kind == "mark" else None
-        mark = grade.marks.get(key.question) if grade else None
-        is_confirmed = bool(mark and mark.outdated)
-        return value != self.decisions.value(key) or max(ranks) > ranks[0] or is_confirmed
-
-    def _apply(self, action: Action) -> None:
-        store_actions(self.folder, self.decisions, [action])
-        self.ledger.follow(self.decisions.keys_of(action))
-        self.publisher.soon()
-
-    def _read(self) -> None:
-        files = ClassFiles(self.folder, self._result)
-        store_actions(self.folder, self.decisions, files.news(self.decisions))
-        self.files, self.ledger = files, Ledger(files, self.decisions)
-        self.twins = Twins(files)
-        self.by_handle = {handle(id): id for id in files.students}
-        self.publisher.soon()
-
-    def _result(self, student: str) -> Result | None:
-        stamp = _stamp(self.folder.path / "results" / f"{student}.json")
-        if student not in self._results or self._results[student][0] != stamp:
-            self._results[student] = stamp, self.folder.read_result(student)
-        return self._results[student][1]
-
-    def _stamp_folder(self) -> list[object]:
-        return [_stamp(self.folder.path / name) for name in (*_WATCHED, "results")]
+    def grade_command(self) -> str:
+        """The command that grades this folder again. A path that is not known gets a placeholder."""
+        records = self.graded.records
+        downloads = [path for path in records.facts.get("downloads", {}) if Path(path).exists()]
+        name, *flags = grade_arguments(records.facts["origin"], records.assignment.name)
+        out = ["--out", str(self.folder.path.absolute())]
+        return shlex.join(["autograder", "grade", name, *(downloads or ["DOWNLOAD"]), *out, *flags])
 
 
 @lru_cache(maxsize=100_000)
 def handle(student: str) -> str:
     """Stands for a student in addresses and forms, so that hidden names stay out of sight."""
     return digest(student)[:10]
-
-
-def _with_outside(key: Key) -> list[Key]:
-    outside = _ALSO_SET_BY.get(key.kind)
-    return [key, key._replace(kind=outside)] if outside else [key]
-
-
-def _stamp(path: Path) -> object:
-    try:
-        found = path.stat()
-    except FileNotFoundError:
-        return None
-    return found.st_ino, found.st_mtime_ns, found.st_size

@@ -5,8 +5,8 @@ import secrets
 from dataclasses import dataclass
 
 from .._errors import UserError
-from .._gradebook.outside import OUTSIDE_MARKERS
-from .._store.decisions import database
+from .._model.decisions import COURSE, EXTENSIONS_SHEET, MARKS_SHEET
+from .._store.database import transaction
 from .._store.folder import ResultsFolder
 
 _LONGEST_NAME = 60
@@ -41,7 +41,7 @@ class Team:
         name = " ".join(name.split())
         if not 0 < len(name) <= _LONGEST_NAME:
             raise UserError(f"Give the marker a name of up to {_LONGEST_NAME} characters.")
-        taken = (*OUTSIDE_MARKERS, *(marker.name for marker in self.markers))
+        taken = (MARKS_SHEET, EXTENSIONS_SHEET, COURSE, *(marker.name for marker in self.markers))
         if name.casefold() in map(str.casefold, taken):
             raise UserError(f"There is a marker called {name} already. Choose another name.")
         self._run("INSERT INTO markers (name, secret) VALUES (?, ?)", name, _new_secret())
@@ -53,7 +53,7 @@ class Team:
         self._run("UPDATE markers SET hides_names = ? WHERE name = ?", hides, name)
 
     def _run(self, statement: str, *values: object) -> None:
-        with database(self._folder) as connection:
+        with transaction(self._folder.database, writes=True) as connection:
             connection.execute(statement, values)
             rows = connection.execute("SELECT * FROM markers ORDER BY rowid").fetchall()
         self.markers = [Marker(name, secret, bool(hides)) for name, secret, hides in rows]

@@ -3,21 +3,21 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
-from .._gradebook.build import ClassFiles
-from .._gradebook.model import Grade
+from .._gradebook.grade import Grade
+from .._gradebook.gradebook import Gradebook
 
 _LONGEST_ASIDE = 200
 """So little text elsewhere, such as a name, does not set an answer apart. The page lists it."""
 
 
 class Twins:
-    def __init__(self, files: ClassFiles) -> None:
-        self.students = [id for id, student in files.students.items() if student["handed_in"]]
+    def __init__(self, book: Gradebook) -> None:
+        self.students = [id for id, grade in book.grades.items() if grade.student["handed_in"]]
         self._sets: dict[str, dict[str, list[str]]] = {}
-        for name in (it["id"] for it in files.record["questions"] if it["by_staff"]):
+        for name in book.rules.rubrics:
             alike: dict[Hashable, list[str]] = defaultdict(list)
             for student in self.students:
-                alike[_look(files, student, name)].append(student)
+                alike[_look(book.grades[student], name)].append(student)
             self._sets[name] = {student: set_ for set_ in alike.values() for student in set_}
 
     def of(self, question: str, student: str) -> list[str]:
@@ -32,13 +32,13 @@ class Twins:
     def sets(self, question: str, grades: Iterable[Grade]) -> list[list[Grade]]:
         found: dict[Hashable, list[Grade]] = defaultdict(list)
         for grade in grades:
-            first = self.of(question, grade.student["id"])[0]
+            first = self.of(question, grade.id)[0]
             found[first, _marked(grade, question)].append(grade)
         return list(found.values())
 
 
-def _look(files: ClassFiles, student: str, question: str) -> Hashable:
-    result = files.results[student]
+def _look(grade: Grade, question: str) -> Hashable:
+    result, student = grade.result, grade.id
     answer = result["written"].get(question) if result else None
     if result is None or answer is None:
         return student
@@ -52,4 +52,4 @@ def _look(files: ClassFiles, student: str, question: str) -> Hashable:
 
 def _marked(grade: Grade, question: str) -> Hashable:
     mark = grade.marks.get(question)
-    return mark and (mark.points, mark.chosen, mark.adjustment, mark.comment)
+    return mark and (mark.points, mark.given.items, mark.given.adjustment, mark.given.comment)

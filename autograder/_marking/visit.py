@@ -2,9 +2,9 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -12,15 +12,17 @@ from flask import Response, abort, current_app, jsonify, request
 from jinja2 import Environment
 
 from .._errors import UserError
-from .._gradebook.mark_memory import digest
-from .._gradebook.model import Grade
+from .._gradebook.grade import Grade
+from .._gradebook.gradebook import Gradebook
+from .._model.assignment import Question
+from .._model.decisions import Action, Decision, Mark, withdrawal
+from .._model.words import digest
+from .._services.undo import redoable, undoable
 from .._sheets import to_number
-from .._store.decisions import Action, Key
-from .._store.records import QuestionInfo
 from .._web.pages import shared_values
 from .claims import Claims
 from .guard import MARKER
-from .state import State
+from .state import State, handle
 from .team import Marker, Team
 
 _LONGEST_TEXT = 10_000
@@ -48,6 +50,10 @@ def state() -> State:
     return shared().state
 
 
+def book() -> Gradebook:
+    return state().book
+
+
 def marker() -> Marker:
     return request.environ[MARKER]
 
@@ -62,17 +68,26 @@ def unlocked() -> Iterator[None]:
         shared().lock.acquire()
 
 
-def question_named(name: str, by_staff: bool | None = None) -> QuestionInfo:
-    for question in state().files.record["questions"]:
-        if question["id"] == name and by_staff in (None, question["by_staff"]):
-            return question
-    abort(404)
+def question_named(name: str, by_staff: bool | None = None) -> Question:
+    """As the course has it: with its points, even if staff have dropped it."""
+    question = book().records.assignment.by_id.get(name)
+    if question is None or by_staff not in (None, question.by_staff):
+        abort(404)
+    return question
 
 
 def grade_at(handle: str) -> Grade:
     if handle not in state().by_handle:
         abort(404)
-    return state().ledger.grades[state().by_handle[handle]]
+    return book().grades[state().by_handle[handle]]
+
+
+def who(student: str) -> str:
+    """A student as this marker may see them."""
+    if marker().hides_names:
+        return f"Student {handle(student)[:5]}"
+    known = book().records.roll.students.get(student)
+    return f"{known['name']} ({student})" if known and known["name"] else student
 
 
 def text(name: str, needed_as: str = "") -> str:
@@ -100,51 +115,58 @@ def number(name: str, what: str, least: float, most: float) -> float | None:
     return min(value, most)
 
 
-def sight(students: list[str], question: str) -> str:
-    """Goes into a form, to tell on saving whether the work is still what the page showed."""
-    return digest([state().files.shown[student][question] for student in students])
+def version(students: list[str], question: str) -> str:
+    """A token for a form, which tells on saving whether the work is still what the page showed."""
+    return digest([book().basis(student, question) for student in students])
 
 
-def check_sight(students: list[str], question: str, then: str) -> None:
-    if sight(students, question) != then:
-        raise UserError("This work was graded anew after the page was loaded. Reload the page.")
-
-
-def mark_value(student: str, question: str, comment: str, **parts: Any) -> dict[Key, Any]:
-    """A decision on one mark. `parts` may give its `points`, `items` and `adjustment`."""
-    empty: dict[str, Any] = {"points": None, "items": [], "adjustment": None}
-    value = empty | parts | {"comment": comment, "basis": state().files.shown[student][question]}
-    return {Key("mark", question, student): value}
-
-
-def decide(summary: str, values: dict[Key, Any], said: str = "") -> Response:
-    """Store a decision. The page says that it is saved only on this answer."""
-    # It would take the place of a decision that must count again unchanged.
-    if name := next((key.question for key in values if key.question in state().files.dropped), ""):
+def check_version(students: list[str], question: str, then: str) -> None:
+    if version(students, question) != then:
         raise UserError(
-            f"{name} does not count, so nothing about it can be changed until the course gives "
-            "it points again."
+            "This work was graded anew, or marked, after the page was loaded. Reload the page."
         )
+
+
+def mark(student: str, question: str, comment: str, **parts: Any) -> Decision:
+    """This marker's mark on the work as it is now. `parts` may be `points`, `items`, `adjustment`."""
+    basis = book().basis(student, question)
+    empty = Mark(student=student, question=question, by=marker().name, basis=basis)
+    given = replace(empty, comment=comment, **parts)
+    return withdrawal(empty.key) if given == empty else given
+
+
+def decide(summary: str, decisions: Sequence[Decision], said: str = "") -> Response:
+    """Store an action. The page says that it is saved only on this answer."""
+    for decision in decisions:
+        # It would take the place of a decision that must count again unchanged.
+        if book().rules.is_dropped_by_course(decision.question):
+            raise UserError(
+                f"{decision.question} does not count, so nothing about it can be changed until "
+                "the course gives it points again."
+            )
     seen = None if "overwrite" in request.form else request.form.get("seen", 0, type=int)
-    state().decide(Action(marker().name, summary.strip(), values, text("page")), seen)
+    state().decide(Action(marker().name, summary.strip(), [*decisions], page=text("page")), seen)
     return done(f"Saved. {said}".strip())
 
 
 def done(message: str, **more: str) -> Response:
-    seen, last = len(state().decisions.actions), state().last_action(marker().name)
-    return jsonify(message=message, seen=seen, undo=last.id if last else 0, **more)
+    log = book().records.log
+    last = undoable(log, marker().name)
+    return jsonify(message=message, seen=log.last_id, undo=last.id if last else 0, **more)
 
 
 def page(template: str, **values: Any) -> Response:
-    now = state()
+    log = book().records.log
     common = {
-        "state": now,
+        "state": state(),
+        "rules": book().rules,
         "marker": marker(),
-        "seen": len(now.decisions.actions),
-        "undoable": now.last_action(marker().name),
+        "seen": log.last_id,
+        "undoable": undoable(log, marker().name),
+        "redoable": redoable(log, marker().name),
         "section": request.blueprint,
     }
-    values = shared_values(now.ledger.gradebook) | common | values
+    values = shared_values(book()) | common | values
     return Response(
         shared().templates.get_template(template).render(values).encode(errors="replace")
     )

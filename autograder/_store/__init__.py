@@ -1,1 +1,1 @@
-"""What grading stores, and the folder that holds it."""
+"""A results folder: its one database, and the files that are kept by their digests."""

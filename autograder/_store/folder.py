@@ -1,38 +1,25 @@
-"""The output folder: one writer at a time, and no file ever half written."""
+"""Where things lie in a results folder, and the lock that keeps runs out of each other's way."""
 
 import fcntl
-import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from .._errors import UserError
-from .._folders import PARTIAL, write_json, write_whole
-from .records import FORMAT, ClassRecord, Result
-from .upgrade import upgraded, upgraded_class
+from .._folders import PARTIAL
+from .._model.records import Roll
+from .database import DATABASE
 
+APP_LOCK = ".marking.lock"
 _RUN, _FILES = 0, 1
 """The bytes of .lock that stand for the two locks."""
-
-
-def read_json(path: Path) -> Any:
-    """A stored record, or None where there is none."""
-    try:
-        record = json.loads(path.read_bytes())
-        is_newer = record["format"] > FORMAT
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged. Delete it and run `autograder grade` again.") from None
-    if is_newer:
-        raise UserError(f"{path} was written by a newer autograder. Upgrade to open it.")
-    return record
 
 
 class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.database = path / DATABASE
 
     @contextmanager
     def locked(self, *, is_refresh: bool = False) -> Iterator[None]:
@@ -52,29 +39,17 @@ class ResultsFolder:
                     leftover.unlink()
             yield
 
-    def read_class(self) -> ClassRecord | None:
-        stored = read_json(self.path / "class.json")
-        return stored and upgraded_class(stored)
+    def kept_zip(self, student: str, digest: str) -> Path:
+        """Where one attempt's files are kept."""
+        return self.path / _kept_name(student, digest)
 
-    def graded_class(self) -> ClassRecord:
-        if (record := self.read_class()) is None:
-            raise UserError(
-                f"{self.path} holds no results. Give the --out folder of `autograder grade`."
-            )
-        return record
+    def kept_files(self, roll: Roll) -> dict[str, str]:
+        """By student, the path in this folder of their counting attempt's zip, if it is there."""
+        folder = self.path / "submissions"
+        present = {f"submissions/{name}" for name in os.listdir(folder)} if folder.is_dir() else ()
+        names = {id: _kept_name(id, attempt["digest"]) for id, attempt in roll.attempts.items()}
+        return {id: name for id, name in names.items() if name in present}
 
-    def write_class(self, record: ClassRecord) -> None:
-        write_json(self.path / "class.json", record)
 
-    def kept_files(self, student: str, digest: str) -> Path:
-        """Where one attempt's files are kept, as a zip."""
-        return self.path / "submissions" / f"{student}-{digest[:12]}.zip"
-
-    def read_result(self, student: str) -> Result | None:
-        stored = read_json(self.path / "results" / f"{student}.json")
-        return stored and upgraded(stored)
-
-    def write_result(self, result: Result, figures: dict[str, bytes]) -> None:
-        for name, image in figures.items():
-            write_whole(self.path / "figures" / name, image)
-        write_json(self.path / "results" / f"{result['student']}.json", result)
+def _kept_name(student: str, digest: str) -> str:
+    return f"submissions/{student}-{digest[:12]}.zip"

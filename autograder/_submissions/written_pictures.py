@@ -54,7 +54,7 @@ class Pictures:
             )
         if name not in self.files:
             self._use(len(content))
-            self.files[name] = _sealed(content) if name.endswith(".svg") else content
+            self.files[name] = sealed(content) if name.endswith(".svg") else content
         return name
 
     def read(self, link: Link, cell: Cell) -> tuple[bytes, str]:
@@ -138,7 +138,7 @@ def _last_name(path: str) -> str:
     return unicodedata.normalize("NFC", posixpath.basename(path)).casefold()
 
 
-def _sealed(svg: bytes) -> bytes:
+def sealed(svg: bytes) -> bytes:
     """An SVG that only draws this one. As an image, a browser lets it run and load nothing."""
     start = svg.index(b"<svg")
     tag = svg[start : start + 5000].partition(b">")[0].decode("latin-1")

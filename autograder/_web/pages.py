@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,55 +12,54 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from .._folders import write_whole
-from .._gradebook.matters import counted
-from .._gradebook.model import MARKS_SHEET, TOTAL, Grade, Gradebook
+from .._gradebook import matters
+from .._gradebook.grade import Grade
+from .._gradebook.gradebook import Gradebook
+from .._gradebook.rules import ruling_in_words
 from .._markup import MATH_CSS, render_markdown, with_pictures
-from .._store.folder import ResultsFolder
-from .._store.otter import scale_in_words
-from .._store.records import CheckResult, QuestionResult, Result, is_right
-from . import attention, summary
+from .._model.decisions import MARKS_SHEET, TOTAL
+from .._model.results import CheckResult, QuestionResult, deductions, holds, is_right, pattern
+from .._model.words import counted
+from .._report.html import answer_html, inline_code, notes_html, number
+from . import summary
 from .figures import embedder
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def write_pages(gradebook: Gradebook, folder: ResultsFolder) -> None:
-    def write(path: str, template: str, **values: object) -> None:
-        page = environment().get_template(template).render(shared | values)
-        write_whole(folder.path / path, page.encode(errors="replace"))
+def write_pages(book: Gradebook, folder: Path, changes: Sequence[str]) -> None:
+    """`changes` say what has changed in the course or the downloads, and is not graded yet."""
 
-    record, shared = gradebook.record, shared_values(gradebook)
-    feedback = feedback_renderer(gradebook, folder)
-    with_result = [grade for grade in gradebook.grades if grade.result]
-    for grade in gradebook.grades:
-        path = f"feedback/{grade.student['id']}.html"
+    def write(path: str, template: str, **values: object) -> None:
+        page = environment().get_template(template).render(shared_values(book) | values)
+        write_whole(folder / path, page.encode(errors="replace"))
+
+    grades, feedback = list(book.grades.values()), feedback_renderer(book, folder)
+    for grade in grades:
+        path = folder / "feedback" / f"{grade.id}.html"
         if grade.has_feedback:
-            write_whole(folder.path / path, feedback(grade))
+            write_whole(path, feedback(grade))
         elif not grade.student["handed_in"]:  # A zero can be withdrawn.
-            (folder.path / path).unlink(missing_ok=True)
-    for question in record["questions"]:
-        if question["by_staff"]:
-            write(
-                f"written/{question['id']}.html",
-                "written.html",
-                question=question,
-                grades=with_result,
-            )
-    questions = summary.question_rates(gradebook)
+            path.unlink(missing_ok=True)
+    with_result = [grade for grade in grades if grade.result]
+    for question in book.rules.assignment.questions:
+        if question.by_staff:
+            path_in_folder = f"written/{question.id}.html"
+            write(path_in_folder, "written.html", question=question, grades=with_result)
     write(
         "report.html",
         "report.html",
-        grades=gradebook.grades,
-        concerns=attention.concerns(gradebook),
-        distribution=summary.distribution(gradebook),
-        questions=questions,
-        mistakes=summary.diagnosed(gradebook),
-        undiagnosed=summary.undiagnosed(gradebook),
+        grades=grades,
+        open_matters=matters.open_matters(book, changes),
+        distribution=summary.distribution(book),
+        questions=summary.question_rates(book),
+        mistakes=summary.diagnosed(book),
+        undiagnosed=summary.undiagnosed(book),
     )
 
 
-def feedback_renderer(gradebook: Gradebook, folder: ResultsFolder) -> Callable[[Grade], bytes]:
-    template, shared = environment().get_template("feedback.html"), shared_values(gradebook)
+def feedback_renderer(book: Gradebook, folder: Path) -> Callable[[Grade], bytes]:
+    template, shared = environment().get_template("feedback.html"), shared_values(book)
 
     def render(grade: Grade) -> bytes:
         page = template.render(shared, grade=grade, embedded=embedder(folder))
@@ -69,16 +68,17 @@ def feedback_renderer(gradebook: Gradebook, folder: ResultsFolder) -> Callable[[
     return render
 
 
-def shared_values(gradebook: Gradebook) -> dict[str, object]:
+def shared_values(book: Gradebook) -> dict[str, object]:
     """What every page's template may use."""
-    record = gradebook.record
-    possible = sum(it["points"] for it in record["questions"] if not it["by_staff"])
+    assignment = book.rules.assignment
+    possible = sum(assignment.autograded.values())
     return {
-        "record": record,
-        "scale": scale_in_words(record["scale"], possible) if "scale" in record else "",
-        "max_score": gradebook.max_score,
-        "rulings": gradebook.rulings,
-        "dropped": gradebook.dropped,
+        "book": book,
+        "assignment": assignment,
+        "scale": assignment.scale.in_words(possible) if assignment.scale else "",
+        "max_score": book.maximum,
+        "rulings": book.rules.rulings,
+        "dropped": book.rules.dropped,
     }
 
 
@@ -96,23 +96,28 @@ def environment() -> Environment:
     environment.globals.update(
         TOTAL=TOTAL,
         MARKS_SHEET=MARKS_SHEET,
+        matters=matters,
+        answer_html=answer_html,
+        notes_html=notes_html,
         asset=_asset,
         math_css=Markup(MATH_CSS),
         script=script,
         script_hash=script_hash(script),
     )
     environment.filters.update(
-        number=_number,
-        signed=lambda value: ("\N{MINUS SIGN}" if value < 0 else "+") + _number(abs(value)),
+        number=number,
+        signed=lambda value: ("\N{MINUS SIGN}" if value < 0 else "+") + number(abs(value)),
         markdown=_markdown,
         percent=_percent,
         counted=counted,
         is_right=is_right,
         failed_checks=_failed_checks,
-        general_notes=_general_notes,
-        without_halt=_without_halt,
+        holds=holds,
+        deductions=deductions,
+        pattern=pattern,
+        in_words=ruling_in_words,
         lost_points_on=summary.lost_points_on,
-        inline_code=_inline_code,
+        inline_code=inline_code,
         illustrated=_illustrated,
         quoted=lambda name: quote(name, safe="", errors="replace"),
     )
@@ -132,10 +137,6 @@ def _asset(name: str) -> Markup:
     return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
 
 
-def _number(value: float | None) -> str:
-    return "\N{EN DASH}" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
-
-
 @lru_cache(maxsize=1024)
 def _markdown(text: str) -> Markup:
     return Markup(render_markdown(text))
@@ -152,22 +153,6 @@ def _failed_checks(answer: QuestionResult) -> list[CheckResult]:
     return [check for check in answer["checks"] if answer["answered"] and not check["passed"]]
 
 
-def _general_notes(result: Result) -> list[str]:
-    """Its notes, less those that only repeat a question's diagnosis, as that of a hang does."""
-    repeats = {
-        f"`{name}` {answer['diagnosis'].removeprefix('It ')}"
-        for name, answer in result["questions"].items()
-        if answer["diagnosis"]
-    }
-    return [note for note in result["notes"] if note not in repeats]
-
-
-def _without_halt(message: str, answer: QuestionResult) -> str:
-    """A check's message, less a first line on a hang or a crash that the diagnosis has told."""
-    is_halted = answer["cause"] and answer["cause"]["id"].startswith("halted(")
-    return message.removeprefix(f"{answer['diagnosis']}\n") if is_halted else message
-
-
 def _illustrated(html: str) -> Markup:
     """A stored answer with its pictures put in, each a link to its file."""
     image = (
@@ -175,12 +160,3 @@ def _illustrated(html: str) -> Markup:
         '<img src="../figures/{0}" loading="lazy" alt="{1}"></a>'
     )
     return Markup(with_pictures(html, image.format))
-
-
-def _inline_code(message: str) -> Markup:
-    """Plain text, with what stands between backticks set as code."""
-    parts = message.split("`")
-    if len(parts) % 2 == 0:
-        return Markup.escape(message)
-    code = Markup("<code>{}</code>")
-    return Markup().join(code.format(part) if i % 2 else part for i, part in enumerate(parts))

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from .._gradebook.model import Grade, Gradebook
-from .._store.otter import scaled
-from .._store.records import ClassRecord, QuestionInfo, QuestionResult, is_right
+from .._gradebook.grade import Grade
+from .._gradebook.gradebook import Gradebook
+from .._model.assignment import Assignment, Question, scaled
+from .._model.results import QuestionResult, is_right
 
 _BINS = 10
 
@@ -25,7 +26,7 @@ class Distribution:
 
 @dataclass
 class Rates:
-    question: QuestionInfo
+    question: Question
     points: list[float] = field(default_factory=list)
     unanswered: int = 0
     followed_through: int = 0
@@ -35,7 +36,7 @@ class Rates:
 
     @property
     def full_marks(self) -> int:
-        return sum(points >= self.question["points"] - 1e-9 for points in self.points)
+        return sum(points >= self.question.points - 1e-9 for points in self.points)
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,16 @@ class Group:
     """The first student's."""
 
 
-def distribution(gradebook: Gradebook) -> Distribution | None:
-    grades = [grade for grade in gradebook.grades if grade.final_score is not None]
-    autograded = [it for it in gradebook.record["questions"] if it["points"] and not it["by_staff"]]
+def distribution(book: Gradebook) -> Distribution | None:
+    grades = [grade for grade in book.grades.values() if grade.final_score is not None]
+    autograded = [it for it in book.rules.assignment.questions if it.points and not it.by_staff]
     is_final = not (autograded and any(grade.unmarked for grade in grades))
     if is_final:
-        scores, most = [grade.final_score or 0 for grade in grades], gradebook.max_score
+        scores, most = [grade.final_score or 0 for grade in grades], book.maximum
     else:
         # Staff may have given a total to work that never ran.
-        rows = [[grade.points[it["id"]] for it in autograded] for grade in grades]
-        scale, possible = gradebook.record.get("scale"), sum(it["points"] for it in autograded)
+        rows = [[grade.points[it.id] for it in autograded] for grade in grades]
+        scale, possible = book.rules.assignment.scale, sum(it.points for it in autograded)
         scores = [scaled(scale, sum(filter(None, r)), possible) for r in rows if None not in r]
         most = scaled(scale, possible, possible)
     if not scores or not most:
@@ -68,14 +69,14 @@ def distribution(gradebook: Gradebook) -> Distribution | None:
     return Distribution(is_final, most, counts, statistics.fmean(scores), statistics.median(scores))
 
 
-def question_rates(gradebook: Gradebook) -> list[Rates]:
-    table = {question["id"]: Rates(question) for question in gradebook.record["questions"]}
-    for grade in gradebook.grades:
+def question_rates(book: Gradebook) -> list[Rates]:
+    table = {question.id: Rates(question) for question in book.rules.assignment.questions}
+    for grade in book.grades.values():
         if grade.status == "graded":
             for name, rates in table.items():
                 if (points := grade.points[name]) is not None:
                     rates.points.append(points)
-    for _, name, answer in _answers(gradebook):
+    for _, name, answer in _answers(book):
         rates = table[name]
         rates.unanswered += not answer["answered"]
         rates.followed_through += bool(answer["follow_through"])
@@ -85,25 +86,25 @@ def question_rates(gradebook: Gradebook) -> list[Rates]:
     return list(table.values())
 
 
-def lost_points_on(grade: Grade, record: ClassRecord) -> list[str]:
-    scores = ((it, grade.points[it["id"]]) for it in record["questions"])
-    return [it["id"] for it, points in scores if points is not None and points < it["points"]]
+def lost_points_on(grade: Grade, assignment: Assignment) -> list[str]:
+    scores = ((it, grade.points[it.id]) for it in assignment.questions)
+    return [it.id for it, points in scores if points is not None and points < it.points]
 
 
-def diagnosed(gradebook: Gradebook) -> list[Group]:
+def diagnosed(book: Gradebook) -> list[Group]:
     """The wrong answers that share a cause, commonest first."""
     return _grouped(
-        (name, cause["id"], cause["label"], student, answer)
-        for student, name, answer in _wrong_answers(gradebook)
+        (name, cause.id, cause.sentence(with_place=False), student, answer)
+        for student, name, answer in _wrong_answers(book)
         if (cause := answer["cause"])
     )
 
 
-def undiagnosed(gradebook: Gradebook) -> list[Group]:
+def undiagnosed(book: Gradebook) -> list[Group]:
     """The others, by their outputs, commonest first. Those that gave none have an empty label."""
     return _grouped(
         (name, answer["outputs"] or "", answer["outputs"] or "", student, answer)
-        for student, name, answer in _wrong_answers(gradebook)
+        for student, name, answer in _wrong_answers(book)
         if not answer["cause"]
     )
 
@@ -118,12 +119,12 @@ def _grouped(rows: Iterable[tuple[str, str, str, str, QuestionResult]]) -> list[
     )
 
 
-def _wrong_answers(gradebook: Gradebook) -> Iterator[tuple[str, str, QuestionResult]]:
-    for grade, name, answer in _answers(gradebook):
+def _wrong_answers(book: Gradebook) -> Iterator[tuple[str, str, QuestionResult]]:
+    for grade, name, answer in _answers(book):
         if answer["answered"] and not is_right(answer):
-            yield grade.student["id"], name, answer
+            yield grade.id, name, answer
 
 
-def _answers(gradebook: Gradebook) -> Iterator[tuple[Grade, str, QuestionResult]]:
-    for grade in gradebook.grades:
+def _answers(book: Gradebook) -> Iterator[tuple[Grade, str, QuestionResult]]:
+    for grade in book.grades.values():
         yield from ((grade, name, answer) for name, answer in grade.decided_answers.items())

@@ -68,6 +68,11 @@ async function show(url, { isNew = false, keeps = true } = {}) {
 
 async function refreshLiveParts() {
   const found = await fetchPage(shownPlace);
+  // The live parts of a newer answer must not stand beside the text of the old one.
+  const versionIn = (page) => page.getElementById("answer")?.dataset.version;
+  if (found && versionIn(found.page) !== versionIn(document)) {
+    return say("This work has been graded anew.", "bad", { "Show the new answer": discard });
+  }
   for (const part of found ? document.querySelectorAll("[data-live]") : []) {
     const fresh = found.page.getElementById(part.id);
     if (fresh && !fresh.isEqualNode(part)) part.replaceWith(fresh);
@@ -94,7 +99,8 @@ async function send(form, fields, again) {
     return say(`Not saved. ${UNREACHABLE}`, "bad", { "Try again": () => again() });
   }
   if (response.ok) return JSON.parse(text);
-  const choices = response.status === 409 ? { "Save mine anyway": () => again(true) } : {};
+  const token = response.headers.get("Conflict-Token") || "yes";
+  const choices = response.status === 409 ? { [form.dataset.anyway ?? "Save mine anyway"]: () => again(token) } : {};
   if (response.status === 409 || form.id === "mark") choices["Show what is stored"] = discard;
   say(`${form.dataset.failure ?? "Not saved."} ${text}`, "bad", choices);
   if (response.status === 409 && !(form.id === "mark" && isTyping())) byId("status").focus();
@@ -102,7 +108,7 @@ async function send(form, fields, again) {
 
 function fieldsOf(form, button, overwrites) {
   const fields = new FormData(form, button);
-  if (overwrites) fields.set("overwrite", "");
+  if (overwrites) fields.set("overwrite", overwrites);
   return fields;
 }
 
@@ -140,7 +146,7 @@ function submit(form, button, overwrites) {
     const fields = fieldsOf(live, live === form ? button : null, overwrites);
     const answer = await send(live, fields, (overwrites) => submit(form, button, overwrites));
     if ("stays" in live.dataset) showReport(live, answer);
-    if (!answer) return form.id === "undo" && show(shownPlace);
+    if (!answer) return "reloads" in form.dataset && show(shownPlace);
     delete form.dataset.edits;
     form.closest("details.closes")?.removeAttribute("open");
     if (answer.leave) return location.replace(answer.leave);
@@ -186,7 +192,7 @@ document.addEventListener("submit", (event) => {
   if (form.method !== "post") return;
   event.preventDefault();
   if (form.id === "mark") saveTyping(), byId("answer").focus({ preventScroll: true });
-  else if (form.id === "undo" || !isRepeat(form)) submit(form, event.submitter);
+  else if (["undo", "redo"].includes(form.id) || !isRepeat(form)) submit(form, event.submitter);
 });
 
 // The second half of a double click would land on the button that takes the first one back.

@@ -2,18 +2,19 @@
 
 import os
 import tempfile
-from dataclasses import replace
+from copy import copy
 from pathlib import Path
 
 from flask import Blueprint, Response, abort, request, url_for
 from werkzeug.utils import secure_filename
 
 from ..._errors import UserError
-from ..._export.sheets import export_sheet
-from ..._gradebook.build import build_gradebook
-from ..._gradebook.model import Gradebook
+from ..._export.outgoing import Options
 from ..._lms.people import read_people
 from ..._lms.systems import SHEETS
+from ..._services.changes import ungraded_changes
+from ..._services.export import export_sheet, group_work_answer
+from ..._services.graded_class import GradedClass
 from .. import visit
 from .notebook import attachment
 
@@ -22,8 +23,14 @@ pages = Blueprint("exports", __name__)
 
 @pages.get("/export/<any('grades.csv', 'feedback.zip', 'similar.csv'):name>")
 def download(name: str) -> Response:
-    state = visit.state()
+    state, records = visit.state(), copy(visit.book().records)
+    state.import_sheets()
     with visit.unlocked():
+        # The files must say so if the course or a download has changed since they were written.
+        if not state.publisher.is_behind:
+            changes = ungraded_changes(records, state.folder.path)
+            if [change.sentence for change in changes] != state.publisher.changes:
+                state.publisher.soon()
         state.publisher.catch_up()
         if not (path := state.folder.path / name).is_file():
             abort(404)
@@ -35,11 +42,14 @@ def fill_sheet() -> Response:
     if not (upload := request.files.get("sheet")) or not upload.filename:
         raise UserError("Choose the sheet that you downloaded from the LMS.")
     name = secure_filename(upload.filename)[-100:] or "sheet.csv"
+    if answer := visit.text("group_work"):
+        visit.state().decide(group_work_answer(visit.marker().name, answer == "yes"), None)
+    graded, options = class_to_send()
     with visit.unlocked(), tempfile.TemporaryDirectory(prefix="autograder-") as scratch:
         sheet, out = Path(scratch, name), Path(scratch, f"filled-{name}").with_suffix(".csv")
         upload.save(sheet)
         try:
-            said = _export(current_gradebook(), sheet, out)
+            said = _export(graded, options, sheet, out)
         except UserError as error:
             raise UserError(str(error).replace(scratch + os.sep, "")) from None
         visit.shared().filled_sheets[visit.marker().name] = out.name, out.read_bytes()
@@ -52,25 +62,19 @@ def filled_sheet() -> Response:
     return attachment(*(visit.shared().filled_sheets.get(visit.marker().name) or abort(404)))
 
 
-def current_gradebook() -> Gradebook:
-    """It is slow, and reads only the folder, so call it while `visit.unlocked`."""
+def class_to_send(**options: bool) -> tuple[GradedClass, Options]:
+    """The class with the sheets taken in, for this request alone, and the options of its form."""
     state = visit.state()
-    state.publisher.soon()  # It looks for changes in the course and the downloads too.
-    state.publisher.catch_up()
-    return replace(build_gradebook(state.folder), changes=state.publisher.changes)
+    state.import_sheets()
+    with visit.unlocked():
+        graded = GradedClass(state.folder)
+        changes = [it.sentence for it in ungraded_changes(graded.records, state.folder.path)]
+    flags = {name: name in request.form for name in ("allow_unmarked", "as_graded", "overwrite")}
+    return graded, Options(changes, **flags, **options)
 
 
-def _export(gradebook: Gradebook, sheet: Path, out: Path) -> str:
+def _export(graded: GradedClass, options: Options, sheet: Path, out: Path) -> str:
     if (lms := read_people(sheet)[1]) not in SHEETS:
         known = " or ".join(each.title for each in SHEETS.values())
         raise UserError(f"{sheet} is not {known}. Give that file as it was downloaded.")
-    lines = export_sheet(
-        lms,
-        gradebook,
-        sheet,
-        out,
-        column=visit.text("column") or None,
-        allow_unmarked="allow_unmarked" in request.form,
-        as_graded="as_graded" in request.form,
-    )
-    return "\n".join(lines)
+    return "\n".join(export_sheet(lms, graded, sheet, out, visit.text("column") or None, options))

@@ -3,19 +3,20 @@
 import os
 from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import Any
 
-from flask import Blueprint, Response, request, url_for
+from flask import Blueprint, Response, request
 
 from ..._errors import UserError
-from ..._gradebook.marks import highest_mark
-from ..._gradebook.matters import counted, open_matters
-from ..._gradebook.model import TOTAL
-from ..._gradebook.similar import read_pairs
+from ..._gradebook.matters import gone_rows, is_group_work, open_matters
+from ..._gradebook.moves import moves
 from ..._lms.systems import SERVICES
-from ..._store.decisions import Key
+from ..._model.decisions import TOTAL, CountedDraft, Decision, Dismissal, withdrawal
+from ..._model.words import counted, digest
+from ..._services.export import group_work_answer, may_hide_groups
+from ..._services.marks_csv import highest_mark
+from ..._similar.table import pairs_of
 from .. import visit
-from ..command import grade_command
+from ..state import handle
 from .code import unexplained_answers
 
 pages = Blueprint("front", __name__)
@@ -23,25 +24,26 @@ pages = Blueprint("front", __name__)
 
 @pages.get("/")
 def front() -> Response:
-    state = visit.state()
-    gradebook = replace(state.ledger.gradebook, changes=state.publisher.changes)
-    service = SERVICES[gradebook.record["lms"]["name"]] if "lms" in gradebook.record else None
+    state, book = visit.state(), visit.book()
+    link = book.records.facts.get("link")
+    service = SERVICES[link["name"]] if link else None
     by_marker: dict[str, Counter[str]] = defaultdict(Counter)
     left: Counter[str] = Counter()
-    for grade in gradebook.grades:
+    for grade in book.grades.values():
         left.update(grade.unmarked)
-        for name in state.ledger.rubrics:
+        for name in book.rules.rubrics:
             if (mark := grade.marks.get(name)) and mark.points is not None:
-                by_marker[mark.by][name] += 1
+                by_marker[mark.given.by][name] += 1
     return visit.page(
         "front.html",
-        matters=open_matters(gradebook),
-        grades=gradebook.grades,
+        open_matters=open_matters(book, state.publisher.changes),
         left=left,
         undiagnosed=unexplained_answers(),
         by_marker=dict(sorted(by_marker.items())),
-        pairs=len(read_pairs(state.folder)),
-        command=grade_command(state),
+        pairs=len(pairs_of(book.records)),
+        may_hide_groups=may_hide_groups(book.records),
+        is_group_work=is_group_work(book),
+        link=link,
         service=service,
         has_token=service and bool(os.environ.get(service.token_variable)),
     )
@@ -50,66 +52,92 @@ def front() -> Response:
 @pages.post("/confirm")
 def confirm() -> Response:
     """Gives marks again as they are, on the work as it is now, or else withdraws them."""
-    withdraws = "withdraw" in request.form
-    values, maxima = dict[Key, Any](), visit.state().files.maxima
-    for chosen in _chosen("mark"):
-        handle, _, rest = chosen.partition(" ")
-        then, _, name = rest.partition(" ")
-        grade = visit.grade_at(handle)
+    withdraws, book, decisions = "withdraw" in request.form, visit.book(), list[Decision]()
+    chosen = [each.split(" ", 2) for each in _chosen("mark")]
+    for student, version, name in chosen:
+        grade = visit.grade_at(student)
         if (mark := grade.marks.get(name)) is None:
             raise UserError("One of these marks has been withdrawn. Reload the page.")
-        visit.check_sight([grade.student["id"]], name, then)
+        visit.check_version([grade.id], name, version)
+        points, most = mark.given.points, book.rules.maxima[name]
         if withdraws:
-            values |= visit.mark_value(grade.student["id"], name, "")
-            continue
-        typed = mark.points if mark.unbounded is None else None
-        if typed is not None and typed > highest_mark(maxima[name]):
-            raise UserError(f"A mark of {typed:g} is above the maximum of {name}. Change it.")
-        parts = {"points": typed, "items": list(mark.chosen), "adjustment": mark.adjustment}
-        values |= visit.mark_value(grade.student["id"], name, mark.comment, **parts)
-    names = ", ".join(dict.fromkeys(key.question for key in values))
+            decisions.append(withdrawal(mark.given.key))
+        elif points is not None and points > highest_mark(most):
+            raise UserError(f"A mark of {points:g} is above the maximum of {name}. Change it.")
+        else:
+            basis, by = book.basis(grade.id, name), visit.marker().name
+            decisions.append(replace(mark.given, by=by, basis=basis, shared_by=""))
+    names = ", ".join(dict.fromkeys(decision.question for decision in decisions))
     done = "Withdrew" if withdraws else "Kept"
-    said = f"{done} {counted(len(values), 'mark')}."
-    return visit.decide(f"{names}: {done.lower()} the mark.", values, said)
+    said = f"{done} {counted(len(decisions), 'mark')}."
+    return visit.decide(f"{names}: {done.lower()} the mark.", decisions, said)
+
+
+@pages.post("/rows")
+def settle_gone_rows() -> Response:
+    """Withdraws what rows of a sheet gave before they went, or else makes it the marker's own."""
+    chosen, withdraws = set(_chosen("row")), "withdraw" in request.form
+    decisions = list[Decision]()
+    for it in gone_rows(visit.book().records):
+        if f"{handle(it.student)} {it.question}" in chosen:
+            decisions.append(withdrawal(it.key) if withdraws else replace(it, by=visit.marker().name))
+    done = "Withdrew" if withdraws else "Kept"
+    said = f"{done} {counted(len(decisions), 'row')}."
+    return visit.decide(f"{done} what a row gave, which is gone from its sheet.", decisions, said)
+
+
+@pages.post("/moves")
+def accept_moves() -> Response:
+    state = visit.state()
+    with state.graded.changing() as change:
+        moved = moves(state.book)
+        if visit.text("list") != digest(list(moved), list(moved.values())):
+            raise UserError("The list has changed since the page was loaded. Reload the page.")
+        change.accept_moves(visit.marker().name, moved)
+    state.publisher.soon()
+    return visit.done(f"Saved. You accepted {counted(len(moved), 'move')}.")
+
+
+@pages.post("/import")
+def import_sheets() -> Response:
+    count = visit.state().import_sheets()
+    return visit.done(f"Saved. {counted(count, 'row')} had changed.")
 
 
 @pages.post("/zero")
 def zero() -> Response:
+    book, decisions = visit.book(), list[Decision]()
+    if may_hide_groups(book.records) and is_group_work(book) is not False:
+        if (answer := visit.text("group_work")) not in ("yes", "no"):
+            raise UserError("Say whether this is group work. A zero could reach a whole group.")
+        action = group_work_answer(visit.marker().name, answer == "yes")
+        if answer == "yes":
+            said = "Nobody gets a zero: Canvas gives each member their group's grade."
+            return visit.decide(action.summary, action.decisions, said)
+        decisions += action.decisions
     reason = visit.text("reason", "a reason, which the students will read")
-    values: dict[Key, Any] = {}
-    for grade in map(visit.grade_at, _chosen("student")):
+    grades = [visit.grade_at(student) for student in _chosen("student")]
+    for grade in grades:
         if grade.student["handed_in"] and not grade.is_draft_open:
             raise UserError("One of these students has handed in meanwhile. Reload the page.")
-        values |= visit.mark_value(grade.student["id"], TOTAL, reason, points=0.0)
-    said = f"It applies to {counted(len(values), 'student')}."
-    return visit.decide(f"{TOTAL}: set to 0. {reason}", values, said)
+        decisions.append(visit.mark(grade.id, TOTAL, reason, points=0.0))
+    said = f"It applies to {counted(len(grades), 'student')}."
+    return visit.decide(f"{TOTAL}: set to 0. {reason}", decisions, said)
 
 
 @pages.post("/drafts")
 def drafts() -> Response:
     if "zero" in request.form:
         return zero()
-    keys = [Key("draft", "", visit.grade_at(it).student["id"]) for it in _chosen("student")]
-    said = f"It applies to {counted(len(keys), 'student')}."
-    return visit.decide("Counted the draft as handed in.", dict.fromkeys(keys, True), said)
+    decisions = [CountedDraft(student=visit.grade_at(it).id) for it in _chosen("student")]
+    said = f"It applies to {counted(len(decisions), 'student')}."
+    return visit.decide("Counted the draft as handed in.", decisions, said)
 
 
-@pages.post("/note")
-def note() -> Response:
-    keys = [Key("noted", topic=topic) for topic in request.form.get("topics", "").split()]
-    return visit.decide(f"Put away a notice: {visit.text('title')}", dict.fromkeys(keys, True))
-
-
-@pages.post("/undo")
-def undo() -> Response:
-    """The page names the action, so that a request that is sent twice undoes only that."""
-    state, id = visit.state(), request.form.get("change", 0, type=int)
-    action = state.decisions.actions[id - 1] if 0 < id <= len(state.decisions.actions) else None
-    if action is None or action.marker != visit.marker().name or action.undoes:
-        raise UserError("You have nothing to undo.")
-    if not action.is_undone:
-        state.undo(action)
-    return visit.done(f"Undone. {action.summary}", next=url_for(".front") + action.page)
+@pages.post("/dismiss")
+def dismiss() -> Response:
+    decisions = [Dismissal(topic=topic) for topic in request.form.get("topics", "").split()]
+    return visit.decide(f"Put away a notice: {visit.text('title')}", decisions)
 
 
 def _chosen(field: str) -> list[str]:

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from ..._checks.cells import Cell
 from ..._errors import Ungradable, UserError
-from ..._gradebook.model import Grade
+from ..._gradebook.grade import Grade
 from ..._markup import not_shown, with_pictures
 from ..._settings import Limits
 from ..._submissions.kept import kept

@@ -6,37 +6,29 @@ from flask import Blueprint, Response, request
 from rich.console import Console
 
 from ..._errors import UserError
-from ..._export.plan import Options, make_plan
-from ..._export.push import carry_out, link_of
 from ..._folders import held_alone
-from ..._lms.connect import connected
 from ..._lms.systems import SERVICES
-from ..._web.pages import feedback_renderer
+from ..._services.push import carry_out, link_of, planned_push
 from .. import visit
-from .exports import current_gradebook
+from .exports import class_to_send
 
 pages = Blueprint("push", __name__)
 
 
 @pages.post("/push")
 def push() -> Response:
-    folder = visit.state().folder
-    link = link_of(folder)
-    kind = SERVICES[link["name"]]
+    kind = SERVICES[link_of(visit.state().graded)["name"]]
     if not (token := visit.text("token") or os.environ.get(kind.token_variable)):
         raise UserError(f"Give your token. {kind.token_help}")
-    options = Options(*(it in request.form for it in ("allow_unmarked", "as_graded", "overwrite")))
     approved = visit.text("plan")
-    with visit.unlocked(), held_alone(folder.path, "push"):
-        gradebook = current_gradebook()
-        with connected(link, token, Console(quiet=True)) as service:
-            render = feedback_renderer(gradebook, folder)
-            plan = make_plan(service, gradebook, render, folder, options)
+    graded, options = class_to_send(is_read_first=True)
+    with visit.unlocked(), held_alone(graded.folder.path, "push"):
+        with planned_push(graded, options, token, Console(quiet=True)) as plan:
             report, waiting = "\n".join(plan.lines()), ""
             if not plan.changes:
                 message = "There is nothing to send."
             elif approved == plan.digest:
-                message = report = carry_out(plan, folder)
+                message = report = carry_out(plan, graded)
             else:
                 message, waiting = "Nothing is sent yet. Read the list, then send.", plan.digest
                 if approved:

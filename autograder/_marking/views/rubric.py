@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from typing import Any
 
 from flask import Blueprint, Response, request
 
 from ..._errors import UserError
-from ..._gradebook.marks import highest_mark
-from ..._gradebook.matters import counted
-from ..._store.decisions import Key
+from ..._model.decisions import COURSE, Decision, Mark, RubricItem, RubricRules, withdrawal
+from ..._model.words import counted
+from ..._services.marks_csv import highest_mark
 from .. import visit
 from ..state import Conflict
 
@@ -20,45 +19,33 @@ ANY_ITEM = ""
 
 def holders(name: str) -> Counter[str]:
     """How many students have each item. `ANY_ITEM` counts all whose mark comes from the rubric."""
-    marks = (grade.marks.get(name) for grade in visit.state().ledger.grades.values())
-    from_rubric = (mark for mark in marks if mark and mark.unbounded is not None)
-    return Counter(id for mark in from_rubric for id in (ANY_ITEM, *mark.chosen))
+    marks = (grade.marks.get(name) for grade in visit.book().grades.values())
+    from_rubric = (mark for mark in marks if mark and mark.rubric_sum is not None)
+    return Counter(id for mark in from_rubric for id in (ANY_ITEM, *mark.given.items))
 
 
 @pages.post("/rubric/<name>/add")
 def add(name: str) -> Response:
-    item, state = _typed_item(name), visit.state()
     # The form's token makes the id, so that a request that is sent twice adds one item.
     id = "added-" + re.sub(r"\W", "", visit.text("token", "the form's token"))[:32]
-    values: dict[Key, Any] = {Key("item", name, topic=id): item}
-    rubric = state.ledger.rubrics[name]
-    adjusted = (
-        mark
-        for grade in state.ledger.grades.values()
-        if (mark := grade.marks.get(name)) and mark.adjustment is not None and not mark.chosen
-    )
-    # The first item shows which way the rubric counts, unless a mark already depends on that.
-    if not (rubric.items or state.decisions.value(Key("rules", name)) or any(adjusted)):
-        rules = {"starts_full": item["points"] <= 0, "allows_extra": rubric.allows_extra}
-        values[Key("rules", name)] = rules
-    return visit.decide(f"{name}: added “{item['text']}” at {item['points']:+g}.", values)
+    item = _typed_item(name, id)
+    decisions: list[Decision] = [item]
+    if _has_no_direction(name):
+        decisions.append(RubricRules(question=name, starts_full=item.points <= 0))
+    return visit.decide(f"{name}: added “{item.text}” at {item.points:+g}.", decisions)
 
 
 @pages.post("/rubric/<name>/item/<id>")
 def change(name: str, id: str) -> Response:
     visit.question_named(name, by_staff=True)
-    if (old := visit.state().ledger.rubrics[name].items.get(id)) is None:
+    if (old := visit.book().rules.rubrics[name].items.get(id)) is None:
         raise UserError("This item has been removed. Reload the page.")
     if "remove" in request.form:
-        item: dict[str, Any] = {"is_removed": True}
-        summary = f"removed “{old.text}”, at {old.points:+g}."
-    else:
-        item = _typed_item(name)
-        summary = (
-            f"changed “{old.text}” at {old.points:+g} to “{item['text']}” at {item['points']:+g}."
-        )
-    said = _moves(holders(name)[id])
-    return visit.decide(f"{name}: {summary}", {Key("item", name, topic=id): item}, said)
+        summary = f"{name}: removed “{old.text}”, at {old.points:+g}."
+        return visit.decide(summary, [withdrawal(old.key)], _moves(holders(name)[id]))
+    new = _typed_item(name, id)
+    summary = f"{name}: changed “{old.text}” at {old.points:+g} to “{new.text}” at {new.points:+g}."
+    return visit.decide(summary, [new], _moves(holders(name)[id]))
 
 
 @pages.post("/rubric/<name>/rules")
@@ -69,19 +56,30 @@ def rules(name: str) -> Response:
         f"{name}: marks start from {'full points' if starts_full else 'zero'}, "
         f"{'with' if allows_extra else 'without'} extra credit."
     )
-    value = {"starts_full": starts_full, "allows_extra": allows_extra}
-    return visit.decide(summary, {Key("rules", name): value}, _moves(holders(name)[ANY_ITEM]))
+    decision = RubricRules(question=name, starts_full=starts_full, allows_extra=allows_extra)
+    return visit.decide(summary, [decision], _moves(holders(name)[ANY_ITEM]))
 
 
-def _typed_item(name: str) -> dict[str, Any]:
-    most = highest_mark(visit.question_named(name, by_staff=True)["points"])
+def _has_no_direction(name: str) -> bool:
+    """The first item shows which way a rubric counts, unless a marker or a mark has settled that."""
+    book = visit.book()
+    source = book.records.log.source(RubricRules(question=name, starts_full=True).key)
+    marks = (mark for mark in book.records.log.all(Mark) if mark.question == name)
+    is_adjusted = any(mark.adjustment is not None and not mark.items for mark in marks)
+    is_set = source is not None and source.marker != COURSE
+    return not (book.rules.rubrics[name].items or is_set or is_adjusted)
+
+
+def _typed_item(name: str, id: str) -> RubricItem:
+    most = highest_mark(visit.question_named(name, by_staff=True).points)
     points = visit.number("points", "An item's points", -most, most)
     if points is None:
         raise UserError("Give the item's points. They may be 0.")
     # A sign that was typed says more than a menu that was left as it was.
     if visit.text("way") == "deducts" and not visit.text("points").startswith("+"):
         points = -abs(points)
-    return {"text": " ".join(visit.text("text", "the item's text").split()), "points": points + 0.0}
+    text = " ".join(visit.text("text", "the item's text").split())
+    return RubricItem(question=name, topic=id, text=text, points=points + 0.0)
 
 
 def _moves(count: int) -> str:

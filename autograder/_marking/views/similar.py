@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response
 
-from ..._gradebook.similar import read_pairs
+from ..._similar.table import pairs_of
 from .. import visit
 
 pages = Blueprint("similar", __name__)
@@ -12,9 +12,9 @@ _PAIRS_ON_A_PAGE = 20
 
 @pages.get("/similar")
 def pairs() -> Response:
-    found = read_pairs(visit.state().folder)
+    records = visit.book().records
     return visit.page(
         "similar.html",
-        is_compared=(visit.state().folder.path / "similar.json").exists(),
-        pairs=visit.paged(found, _PAIRS_ON_A_PAGE),
+        is_compared="similar" in records.facts,
+        pairs=visit.paged(pairs_of(records), _PAIRS_ON_A_PAGE),
     )

@@ -1,17 +1,15 @@
 """Marking written answers and plots, one question at a time."""
 
 import secrets
-from typing import Any
 
 from flask import Blueprint, Response, redirect, request, url_for
 from werkzeug.wrappers import Response as Redirect
 
 from ..._errors import UserError
-from ..._gradebook.marks import highest_mark
-from ..._gradebook.matters import counted
-from ..._gradebook.model import Grade, Mark
+from ..._gradebook.grade import Grade
 from ..._gradebook.rubric import FULL, NONE, Rubric
-from ..._store.decisions import Key
+from ..._model.words import counted
+from ..._services.marks_csv import highest_mark
 from .. import visit
 from ..state import handle
 from .rubric import holders
@@ -31,7 +29,7 @@ def next_unmarked(name: str) -> Redirect:
     start = students.index(last) + 1 if last in students else 0
     for student in students[start:] + students[:start]:
         first = state.twins.of(name, student)[0]
-        if name in state.ledger.grades[student].unmarked and first not in taken:
+        if name in state.book.grades[student].unmarked and first not in taken:
             claims.take(marker, name, first)
             return redirect(url_for(".answer", name=name, student=handle(student)))
     claims.release(marker, name)
@@ -44,16 +42,20 @@ def answer(name: str) -> Response | Redirect:
     if "student" not in request.args:
         return redirect(url_for(".next_unmarked", name=name))
     grade, state = visit.grade_at(request.args["student"]), visit.state()
-    student, grades = grade.student["id"], state.ledger.grades
+    student, grades = grade.id, state.book.grades
     twins, claims, marker = state.twins.of(name, student), visit.shared().claims, visit.marker()
     if not (open_with := claims.of_others(marker.name, name).get(twins[0])):
         claims.take(marker.name, name, twins[0])
-    together = [student] if "alone" in request.args else state.twins.together(name, student, grades)
+    together = state.twins.together(name, student, grades)
+    if "alone" in request.args:
+        together = [student]
+    elif "own" in request.args:
+        together = [id for id in together if id in state.book.records.roll.group_of(student)]
     previous, following = _neighbours(name, student)
     return visit.page(
         "marking.html",
         question=question,
-        rubric=state.ledger.rubrics[name],
+        rubric=state.book.rules.rubrics[name],
         holders=holders(name),
         grade=grade,
         together=[grades[id] for id in together],
@@ -69,39 +71,39 @@ def answer(name: str) -> Response | Redirect:
 @pages.post("/written/<name>")
 def mark(name: str) -> Response:
     question, state = visit.question_named(name, by_staff=True), visit.state()
-    students = [visit.grade_at(it).student["id"] for it in request.form.get("students", "").split()]
+    students = [visit.grade_at(it).id for it in request.form.get("students", "").split()]
     if not students:
         raise UserError("This mark is for no student. Reload the page.")
-    visit.check_sight(students, name, visit.text("sight"))
-    rubric, most = state.ledger.rubrics[name], highest_mark(question["points"])
-    parts: dict[str, Any] = {
-        "items": _chosen(rubric),
-        "adjustment": visit.number("adjustment", "The adjustment", -most, most),
-    }
-    points = rubric.total(parts)
-    if points is None:  # Points that were typed elsewhere stay, until the rubric is used.
-        points = parts["points"] = visit.number("points", "The points", 0, most)
-    comment, values = visit.text("comment"), dict[Key, Any]()
-    for student in students:
-        values |= visit.mark_value(student, name, comment, **parts)
-    given = "no points yet" if points is None else f"{rubric.bounded(points):g}"
-    held = "".join(f" [{item.text}]" for item in rubric.held(parts))
-    whom = f" to {len(students)} alike" * (len(students) > 1)
-    said = f"It counts for {counted(len(students), 'student')}." * (len(students) > 1)
-    return visit.decide(f"{name}: gave {given}{whom}.{held} {comment}", values, said)
+    visit.check_version(students, name, visit.text("version"))
+    rubric, most = state.book.rules.rubrics[name], highest_mark(question.points)
+    items, adjustment = _chosen(rubric), visit.number("adjustment", "The adjustment", -most, most)
+    total, typed = rubric.total(items, adjustment), None
+    if total is None:  # Points that were typed elsewhere stay, until the rubric is used.
+        total = typed = visit.number("points", "The points", 0, most)
+    comment = visit.text("comment")
+    marks = [
+        visit.mark(student, name, comment, points=typed, items=items, adjustment=adjustment)
+        for student in students
+    ]
+    given = "no points yet" if total is None else f"{rubric.bounded(total):g}"
+    held = "".join(f" [{item.text}]" for item in rubric.held(items))
+    whom, said = "", ""
+    if len(students) > 1:
+        whom, said = f" to {len(students)} alike", f"It counts for {counted(len(students), 'student')}."
+    return visit.decide(f"{name}: gave {given}{whom}.{held} {comment}", marks, said)
 
 
 @pages.get("/answers/<name>")
 def answers(name: str) -> Response:
     question, state = visit.question_named(name, by_staff=True), visit.state()
     words, only = request.args.get("search", "").casefold().split(), request.args.get("only", "")
-    grades = (state.ledger.grades[student] for student in _in_order())
+    grades = (state.book.grades[student] for student in _in_order())
     found = [it for it in grades if _is_among(it, name, only) and _holds(it, name, words)]
     sets = state.twins.sets(name, found)
     return visit.page(
         "answers.html",
         question=question,
-        rubric=state.ledger.rubrics[name],
+        rubric=state.book.rules.rubrics[name],
         holders=holders(name),
         search=request.args.get("search", ""),
         only=only,
@@ -109,7 +111,7 @@ def answers(name: str) -> Response:
         sets=visit.paged(sets, _ANSWERS_ON_A_PAGE),
         left=_unmarked(name),
         others=sorted(set(visit.shared().claims.of_others(visit.marker().name, name).values())),
-        unfinished=[other for other in state.ledger.rubrics if other != name and _unmarked(other)],
+        unfinished=[other for other in state.book.rules.rubrics if other != name and _unmarked(other)],
     )
 
 
@@ -130,7 +132,7 @@ def _neighbours(name: str, student: str) -> tuple[str | None, str | None]:
 
     def first_place(id: str) -> int:
         if id not in firsts:
-            alike = state.twins.together(name, id, state.ledger.grades)
+            alike = state.twins.together(name, id, state.book.grades)
             firsts.update(dict.fromkeys(alike, min(map(places.__getitem__, alike))))
         return firsts[id]
 
@@ -143,21 +145,21 @@ def _neighbours(name: str, student: str) -> tuple[str | None, str | None]:
 
 
 def _unmarked(name: str) -> int:
-    return sum(name in grade.unmarked for grade in visit.state().ledger.grades.values())
+    return sum(name in grade.unmarked for grade in visit.state().book.grades.values())
 
 
-def _chosen(rubric: Rubric) -> list[str]:
+def _chosen(rubric: Rubric) -> tuple[str, ...]:
     chosen = request.form.getlist("item")
     if not set(chosen) <= {FULL, NONE, *rubric.items}:
         raise UserError("One of these rubric items has been removed. Reload the page.")
-    return [id for id in (FULL, NONE) if id in chosen][:1] or sorted(set(chosen))
+    return tuple([id for id in (FULL, NONE) if id in chosen][:1] or sorted(set(chosen)))
 
 
 def _is_among(grade: Grade, name: str, only: str) -> bool:
-    mark: Mark | None = grade.marks.get(name)
+    mark = grade.marks.get(name)
     if only == "unmarked":
         return name in grade.unmarked
-    return not only or (mark is not None and only in mark.chosen)
+    return not only or (mark is not None and only in mark.given.items)
 
 
 def _holds(grade: Grade, name: str, words: list[str]) -> bool:
@@ -165,8 +167,8 @@ def _holds(grade: Grade, name: str, words: list[str]) -> bool:
         return True
     answer = grade.result["written"].get(name) if grade.result else None
     texts = [answer["text"], answer.get("unclaimed", "")] if answer else []
-    texts += [grade.marks[name].comment] if name in grade.marks else []
+    texts += [grade.marks[name].given.comment] if name in grade.marks else []
     if not visit.marker().hides_names:
-        texts += [grade.student["id"], grade.student["name"]]
+        texts += [grade.id, grade.student["name"]]
     whole = " ".join(texts).casefold()
     return all(word in whole for word in words)

@@ -1,0 +1,229 @@
+"""One student's grade. `grade_of` is the only place where one is decided."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from .._model.decisions import TOTAL, Basis, CountedDraft, DaysLate, Extension, Mark, Price, RubricItem
+from .._model.records import Records
+from .._model.results import QuestionResult, Result, decided_scores, holds
+from .._model.students import Student
+from .basis import basis_of, why_outdated
+from .late import Lateness, extended_due, lateness
+from .rules import Rules
+
+Status = Literal["graded", "needs_review", "missing", "excused"]
+"""A student who is excused and has handed in all the same is `graded`."""
+_DECISIVE = ("submission", "assignment", "reference")
+
+
+@dataclass(frozen=True)
+class CountedMark:
+    """A mark, with what it gives under the present rubric."""
+
+    given: Mark
+    points: float | None
+    """None for a comment alone."""
+    items: tuple[RubricItem, ...] = ()
+    rubric_sum: float | None = None
+    """Before it is kept between 0 and the maximum. None where the points were typed."""
+    outdated: str = ""
+    """Why staff must confirm it."""
+
+
+@dataclass(frozen=True)
+class Grade:
+    student: Student
+    result: Result | None
+    """With its scores at staff's prices."""
+    status: Status
+    marks: dict[str, CountedMark]
+    """By question, or `TOTAL`."""
+    points: dict[str, float | None]
+    """What counts for each question. None is unmarked, or not known: never zero."""
+    unmarked: list[str]
+    """The questions that still wait for a marker."""
+    raw_score: float | None
+    """The points so far. None for work that is missing or held, until staff give it points."""
+    late: Lateness
+    penalty: float
+    final_score: float | None
+    extension: datetime | None
+    """The due time that staff gave this student."""
+    prices: dict[str, list[Price]]
+    """By question, those of staff's prices that apply."""
+    is_stale: bool
+    """Whether the work has no result for this attempt and this version of the assignment."""
+    is_draft_open: bool
+    """Whether the work was never submitted, and staff have not said that it counts."""
+    files: str
+    """The path in the results folder of the zip that holds what was handed in, if it is kept."""
+
+    @property
+    def id(self) -> str:
+        return self.student["id"]
+
+    @property
+    def total(self) -> float | None:
+        """The raw score that staff set in place of the sum, if they did."""
+        return self.marks[TOTAL].points if TOTAL in self.marks else None
+
+    @property
+    def awaits_regrade(self) -> bool:
+        """A total may be older than the work, so it settles only what cannot be graded again."""
+        return self.is_stale and (bool(self.files) or self.final_score is None)
+
+    @property
+    def has_feedback(self) -> bool:
+        """A student who handed in nothing has a page too, once staff have something to say."""
+        return bool(self.result or (self.marks and not self.student["handed_in"]))
+
+    @property
+    def decided_answers(self) -> dict[str, QuestionResult]:
+        """The autograded answers whose results are current, and not held for review."""
+        if self.result is None or self.is_stale:
+            return {}
+        return {name: self.result["questions"][name] for name in decided_scores(self.result)}
+
+
+def grade_of(id: str, records: Records, rules: Rules) -> Grade:
+    """A student's grade. The same records always give the same one.
+
+    Each question takes the first of: a ruling, a mark, the checks' score at staff's prices.
+    The raw score is their sum, unless staff set a total. The late penalty comes off last.
+    """
+    student, log = records.roll.students[id], records.log
+    result = records.results.get(id) if student["handed_in"] else None
+    is_stale = student["handed_in"] and _is_stale(id, result, records)
+
+    priced, prices = result, dict[str, list[Price]]()
+    if result and not is_stale:
+        priced, prices = _at_prices(id, result, rules)
+    scores = {} if is_stale else decided_scores(priced)
+    marks = _marks(id, result, records, rules)
+    total = log.get(Mark, TOTAL, id)
+    has_total = total is not None and total.points is not None
+    has_work = result is not None or has_total or any(m.points is not None for m in marks.values())
+    points = _points(scores, marks, rules, has_work)
+    if total:
+        now = total_basis(result, {} if is_stale else points, rules)
+        why = "" if total.points is None else why_outdated(total, total.points, now, False)
+        marks[TOTAL] = CountedMark(total, total.points, outdated=why)
+
+    raw = total.points if total else None
+    if raw is None and has_work and not is_stale and _is_complete(points, result, rules):
+        raw = rules.assignment.total(points)
+    extension = extended_due(log.get(Extension, student=id), rules.assignment.late)
+    late = lateness(student, rules.assignment.late, extension, log.get(DaysLate, student=id))
+    penalty = 0.0 if raw is None else min(raw, round(raw * late.percent / 100, 2))
+
+    to_mark = list(rules.rubrics) if student["handed_in"] or raw is not None else []
+    if has_total and not (result and scores):
+        # The total stands for work that could not be read, so only what was written is marked.
+        to_mark = [name for name in to_mark if _is_written(result, name)]
+    is_draft = student["handed_in"] and student.get("lms", {}).get("is_draft", False)
+    is_draft_open = is_draft and not has_total and not log.get(CountedDraft, student=id)
+    return Grade(
+        student=student,
+        result=priced,
+        status=_status(student, raw is not None and result is not None and not is_draft_open),
+        marks=marks,
+        points=points,
+        unmarked=[name for name in to_mark if points[name] is None and name not in rules.dropped],
+        raw_score=raw,
+        late=late,
+        penalty=penalty,
+        final_score=None if raw is None or is_draft_open else round(raw - penalty, 4),
+        extension=extension,
+        prices=prices,
+        is_stale=is_stale,
+        is_draft_open=is_draft_open,
+        files=records.kept_files.get(id, ""),
+    )
+
+
+def total_basis(result: Result | None, points: dict[str, float | None], rules: Rules) -> Basis:
+    """What a marker who sets a total has in front of them. `result` is as the engine gave it."""
+    parts = {name: it for name, it in points.items() if name not in rules.dropped}
+    return replace(basis_of(result, TOTAL, rules.maxima[TOTAL]), parts=parts)
+
+
+def _is_stale(id: str, result: Result | None, records: Records) -> bool:
+    if result is None:
+        return True
+    for key, wanted in records.graded_from(id).items():
+        # A new version or machine alone does not void a result whose files the folder lacks.
+        if result["graded_from"].get(key) != wanted:
+            if key in _DECISIVE or id in records.kept_files:
+                return True
+    graded = {name: answer["max_score"] for name, answer in result["questions"].items()}
+    return graded != records.assignment.autograded
+
+
+def _at_prices(id: str, result: Result, rules: Rules) -> tuple[Result, dict[str, list[Price]]]:
+    """The result at staff's prices, and those prices."""
+    if not rules.prices.questions:
+        return result, {}
+    answers, applied = dict(result["questions"]), {}
+    for name in rules.prices.questions.intersection(decided_scores(result)):
+        answers[name], prices = rules.prices.applied(id, name, result)
+        if prices:
+            applied[name] = prices
+    return {**result, "questions": answers}, applied
+
+
+def _marks(
+    id: str, result: Result | None, records: Records, rules: Rules
+) -> dict[str, CountedMark]:
+    """The student's marks on single questions."""
+    marks = {}
+    for name in rules.assignment.by_id:
+        if (mark := records.log.get(Mark, name, id)) is None:
+            continue
+        counted, rubric = CountedMark(mark, mark.points), rules.rubrics.get(name)
+        if rules.is_dropped_by_course(name):
+            counted = CountedMark(mark, None)  # Its comment still serves the student.
+        elif rubric and mark.points is None:
+            total = rubric.total(mark.items, mark.adjustment)
+            points = None if total is None else rubric.bounded(total)
+            counted = CountedMark(mark, points, tuple(rubric.held(mark.items)), total)
+        if counted.points is not None:
+            now = basis_of(result, name, rules.maxima[name])
+            if why := why_outdated(mark, counted.points, now, is_override=rubric is None):
+                counted = replace(counted, outdated=why)
+        if counted.points is not None or mark.comment:
+            marks[name] = counted
+    return marks
+
+
+def _points(
+    scores: dict[str, float], marks: dict[str, CountedMark], rules: Rules, has_work: bool
+) -> dict[str, float | None]:
+    points: dict[str, float | None] = {}
+    for name, question in rules.assignment.by_id.items():
+        own = marks[name].points if name in marks else None
+        if own is None:
+            own = scores.get(name)
+        if has_work and (ruling := rules.rulings.get(name)):
+            own = 0.0 if ruling.is_dropped else max(question.points, own or 0)
+        points[name] = own
+    return points
+
+
+def _is_complete(points: dict[str, float | None], result: Result | None, rules: Rules) -> bool:
+    """Whether there is a sum yet. An unmarked answer adds nothing to it, but a held one waits."""
+    needed = set(rules.assignment.autograded)
+    for hold in holds(result) if result else ():
+        needed.update(hold.questions)
+    return all(points.get(name, 0) is not None for name in needed)
+
+
+def _is_written(result: Result | None, question: str) -> bool:
+    answer = result["written"].get(question) if result else None
+    return answer is not None and bool(answer["text"] or answer["figures"])
+
+
+def _status(student: Student, has_score: bool) -> Status:
+    if student["handed_in"]:
+        return "graded" if has_score else "needs_review"
+    return "excused" if student.get("lms", {}).get("is_excused") else "missing"

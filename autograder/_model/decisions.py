@@ -1,0 +1,219 @@
+"""What staff can decide. Each decision says whom it covers, and what it was made on."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
+from typing import Literal, NamedTuple
+
+TOTAL = "(total)"
+"""In place of a question: a mark on it is the whole submission's raw score."""
+MARKS_SHEET, EXTENSIONS_SHEET, COURSE = "marks.csv", "extensions.csv", "the course"
+"""The markers that are not people."""
+
+
+class Key(NamedTuple):
+    """What a decision is about. Of the decisions with one key, the last holds."""
+
+    kind: str
+    question: str = ""
+    student: str = ""
+    topic: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseDecision:
+    kind: str
+    student: str = ""
+    """Whom it covers, or "" for the class. A decision for a group is stored for each member."""
+    question: str = ""
+    topic: str = ""
+    """Which one it is, where a question or the class can have several of its kind."""
+
+    @property
+    def key(self) -> Key:
+        return Key(self.kind, self.question, self.student, self.topic)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What a marker had in front of them. When it changes, their mark must be confirmed."""
+
+    answer: str | None
+    """A digest of the answer. None where nothing was handed in."""
+    score: float | None
+    """What the checks gave."""
+    maximum: float
+    parts: dict[str, float | None] = field(default_factory=dict)
+    """For a total: the points of each question whose place it takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mark(BaseDecision):
+    """Points, or rubric items, or only a comment. On an autograded question it is an override."""
+
+    kind: Literal["mark"] = "mark"
+    by: str
+    basis: Basis
+    points: float | None = None
+    items: tuple[str, ...] = ()
+    adjustment: float | None = None
+    comment: str = ""
+    shared_by: str = ""
+    """The member of their group whose row in marks.csv gave it, if it is not their own."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RubricItem(BaseDecision):
+    """Its `topic` is the id by which marks hold it."""
+
+    kind: Literal["item"] = "item"
+    text: str
+    points: float
+    """Negative for a deduction."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RubricRules(BaseDecision):
+    """Which way a rubric counts. It is stored, so that a new item cannot turn it round."""
+
+    kind: Literal["rules"] = "rules"
+    starts_full: bool
+    allows_extra: bool | None = None
+    """None leaves it to the course."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ruling(BaseDecision):
+    """A whole question is dropped, or else given to everyone who handed in."""
+
+    kind: Literal["ruling"] = "ruling"
+    is_dropped: bool
+    reason: str
+    by_course: bool = False
+    """Whether `points=0` dropped it, which the app cannot take back."""
+
+
+@dataclass(frozen=True)
+class SeenAnswer:
+    """Digests of an answer that staff saw when they set a price."""
+
+    code: str
+    submission: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Price(BaseDecision):
+    """What one fault costs. Its `topic` is the fault's id."""
+
+    kind: Literal["price"] = "price"
+    cost: float | None
+    """None leaves each answer the cost that the checks gave it."""
+    maximum: float
+    """The question's points when the cost was set."""
+    comment: str
+    seen: dict[str, SeenAnswer]
+    """By student."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exemption(BaseDecision):
+    """This student keeps the checks' cost. Its `topic` is the price's."""
+
+    kind: Literal["exemption"] = "exemption"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Extension(BaseDecision):
+    """Either `days` after the assignment's due time, or `until` a time in ISO 8601."""
+
+    kind: Literal["extension"] = "extension"
+    by: str
+    days: float | None = None
+    until: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DaysLate(BaseDecision):
+    """For late work that came with no time."""
+
+    kind: Literal["late"] = "late"
+    days: int
+    percent_per_day: float
+    """It counts only where the assignment has no late policy."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountedDraft(BaseDecision):
+    """This student's draft counts as handed in."""
+
+    kind: Literal["draft"] = "draft"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupWork(BaseDecision):
+    """Whether the LMS gives one grade to a whole group, where its download does not tell."""
+
+    kind: Literal["group_work"] = "group_work"
+    is_group_work: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dismissal(BaseDecision):
+    """Staff have put a notice away. Its `topic` is a digest of the notice."""
+
+    kind: Literal["dismissal"] = "dismissal"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Withdrawal(BaseDecision):
+    """Nothing holds any longer on its key."""
+
+    kind: Literal["withdrawal"] = "withdrawal"
+    withdrawn_kind: str
+
+    @property
+    def key(self) -> Key:
+        return Key(self.withdrawn_kind, self.question, self.student, self.topic)
+
+
+Decision = (
+    Mark
+    | RubricItem
+    | RubricRules
+    | Ruling
+    | Price
+    | Exemption
+    | Extension
+    | DaysLate
+    | CountedDraft
+    | GroupWork
+    | Dismissal
+    | Withdrawal
+)
+
+
+def withdrawal(key: Key) -> Withdrawal:
+    kind, question, student, topic = key
+    return Withdrawal(withdrawn_kind=kind, question=question, student=student, topic=topic)
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="seconds")
+
+
+@dataclass
+class Action:
+    """One thing that a marker did: the decisions of one click, or of one row of a sheet."""
+
+    marker: str
+    summary: str
+    """For the history, which leaves out an action that has none."""
+    decisions: list[Decision] = field(default_factory=list)
+    students: list[str] = field(default_factory=list)
+    """Those in whose history it stands, although none of its decisions names them."""
+    page: str = ""
+    """Where in the app it was done, so that undo can lead there."""
+    undoes: int | None = None
+    """The id of the action that it takes back. To take back an undo is to redo."""
+    at: str = field(default_factory=_now)
+    id: int = 0
+    is_undone: bool = False

@@ -1,0 +1,113 @@
+"""All that is stored of one assignment's class. Every grade is a function of this."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypedDict
+
+from .assignment import Assignment
+from .log import DecisionLog
+from .origin import Origin
+from .results import Result
+from .students import CountingAttempt, Link, Student
+
+
+class Accepted(TypedDict):
+    """What staff last saw of one student's grade. If the grade differs from this, it has moved."""
+
+    parts: dict[str, float | None]
+    """The points that staff decided on, by question. For a grade that was sent, all of its parts."""
+    score: float | None
+    is_sent: bool
+
+
+class SheetRow(TypedDict):
+    """A row of marks.csv or extensions.csv, as it was last imported."""
+
+    cells: dict[str, Any]
+    is_gone: bool
+
+
+class Shown(TypedDict):
+    """What the pages showed before a regrade. Rows that are not yet imported were typed on this."""
+
+    maxima: dict[str, float]
+    answers: dict[str, dict[str, tuple[str | None, float | None]]]
+    """By student and question, the answer's digest and its score."""
+
+
+class Pushed(TypedDict):
+    """What `push` put into the LMS for one student. Any other score there is somebody's change."""
+
+    scores: list[float | None]
+    """While a push is under way, the LMS may hold the score before it or the one after."""
+    attempt: int
+    unread: str
+    """The LMS's stamp on feedback that it does not show, as the push left it."""
+
+
+class Facts(TypedDict, total=False):
+    """What is known of the class as a whole."""
+
+    link: Link
+    """The LMS's assignment, for a class that was pulled."""
+    notes: list[str]
+    """About the last download, such as a file that belongs to nobody."""
+    warnings: list[str]
+    """What the assignment asks for and does not get."""
+    solution_warning: str
+    """What went wrong when the solution was graded."""
+    origin: Origin
+    downloads: dict[str, list[str]]
+    """The keys of the attempts that each path held. None are listed until it has been read."""
+    rows: dict[str, dict[str, dict[str, SheetRow]]]
+    """By sheet, student and question. In extensions.csv the question is ""."""
+    declared: dict[str, dict[str, float]]
+    """Each question's rubric, as it was last imported from the course."""
+    shown: Shown | None
+    pushed: dict[str, Pushed]
+    """By the LMS's id."""
+    similar: dict[str, Any]
+    """The `pairs` with similar work, and a digest of their `inputs`."""
+
+
+@dataclass
+class Roll:
+    """The students of a class, sorted by id, and the attempt of each that counts."""
+
+    students: dict[str, Student]
+    attempts: dict[str, CountingAttempt]
+
+    def group_of(self, student: str) -> list[str]:
+        """The student, and all who handed in with them."""
+        return self._groups.get(self.students[student]["aliases"].get("group", ""), [student])
+
+    def submission_of(self, student: str) -> tuple[str, str]:
+        """The same for all who handed in the same files together."""
+        attempt = self.attempts.get(student)
+        owner = self.students[student]["aliases"].get("group") or student
+        return owner, attempt["digest"] if attempt else ""
+
+    @cached_property
+    def _groups(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for id, student in self.students.items():
+            if group := student["aliases"].get("group"):
+                groups.setdefault(group, []).append(id)
+        return groups
+
+
+@dataclass
+class Records:
+    assignment: Assignment
+    roll: Roll
+    results: dict[str, Result] = field(default_factory=dict)
+    log: DecisionLog = field(default_factory=DecisionLog)
+    accepted: dict[str, Accepted] = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
+    kept_files: dict[str, str] = field(default_factory=dict)
+    """By student, the path in the results folder of the zip that holds their counting attempt."""
+
+    def graded_from(self, student: str) -> dict[str, str]:
+        """What a student's result must have been graded from to be current."""
+        attempt = self.roll.attempts.get(student)
+        return self.assignment.versions | ({"submission": attempt["digest"]} if attempt else {})

@@ -1,0 +1,76 @@
+"""Whether the course or a download has changed since it was graded. No code of theirs runs."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from .._errors import UserError
+from .._folders import located
+from .._lms.downloads import collect
+from .._model.records import Records
+from .._sources import changes_since
+from .._submissions.listing import some
+from .graded_class import GradedClass
+
+
+class Ungraded(NamedTuple):
+    """Something that is not graded yet."""
+
+    sentence: str
+    students: list[str] | None = None
+    """Those whose grades it may change. None is everyone."""
+
+
+def ungraded_changes(
+    records: Records, folder: Path, just_read: Collection[Path] = ()
+) -> list[Ungraded]:
+    """A course or a download that is no longer there has nothing to tell."""
+    name, origin = records.assignment.name, records.facts.get("origin")
+    changes = [Ungraded(sentence) for sentence in changes_since(origin, name)] if origin else []
+    # A straggler's file may lie in the class's folder, and have been graded alone.
+    counting = {(id, attempt["digest"]) for id, attempt in records.roll.attempts.items()}
+    for path, keys in records.facts.get("downloads", {}).items():
+        if Path(path) in just_read:
+            continue
+        with suppress(UserError):
+            known, new = set(keys), set()
+            for attempt in collect([Path(path)], name, skip=folder)[0]:
+                author = attempt.authors[0].id
+                if attempt.key not in known and (author, attempt.digest) not in counting:
+                    new.update(each.id for each in attempt.authors)
+            if ids := sorted(new):
+                sentence = f"{path} holds work that is not graded yet: {some(ids)}."
+                changes.append(Ungraded(sentence, _concerned(ids, records)))
+    return changes
+
+
+def _concerned(authors: list[str], records: Records) -> list[str] | None:
+    """The students whose work these authors' may be."""
+    students = records.roll.students
+    if any("team" in student.get("lms", {}) for student in students.values()):
+        return None  # A download may name a team, and not its members.
+    if all(author in students for author in authors):
+        return authors
+    # A new id may be another id of somebody who has handed in nothing so far.
+    return authors + [id for id, student in students.items() if not student["handed_in"]]
+
+
+@contextmanager
+def expecting(graded: GradedClass, paths: Sequence[Path]) -> Iterator[None]:
+    """Name the paths before a run's slow start, so that `export` knows of them after a kill."""
+    known = graded.records.facts.get("downloads", {})
+    added: dict[str, list[str]] = {str(it): [] for it in map(located, paths) if str(it) not in known}
+    if added:
+        with graded.changing() as change:
+            change.writer.put_facts({"downloads": added | graded.records.facts.get("downloads", {})})
+    try:
+        yield
+    except UserError:
+        # The person has been told, and the path may be a mistake.
+        if added:
+            with graded.changing() as change:
+                held = graded.records.facts["downloads"].items()
+                kept = {path: keys for path, keys in held if keys or path not in added}
+                change.writer.put_facts({"downloads": kept})
+        raise

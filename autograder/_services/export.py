@@ -1,0 +1,175 @@
+"""`export`: final scores, filled into the sheet that was downloaded from the LMS."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._errors import UserError
+from .._export.outgoing import Options, Outgoing, label, told, who
+from .._folders import write_whole
+from .._gradebook.grade import Grade
+from .._gradebook.matters import is_group_work
+from .._lms.people import Person, identifiers, pair_up, read_people
+from .._lms.system import TEAM_ID
+from .._lms.systems import BY_NAME, SERVICES, SHEETS
+from .._lms.teams import match_teams
+from .._model.decisions import Action, GroupWork
+from .._model.records import Records, Roll
+from .._model.students import Standing
+from .._sheets import Sheet, to_number
+from .._store.database import back_up
+from .._submissions.attempts import ANONYMOUS
+from .._submissions.listing import printable, some
+from .graded_class import GradedClass
+
+_DOWNLOAD_AGAIN = "Download the work and this sheet again, and grade with the sheet as --roster."
+_IN_A_GROUP = told(
+    "Not in the download, so Canvas gives them their group's grade",
+    "Where a whole group handed in nothing, enter its zero in Canvas.",
+)
+
+
+def may_hide_groups(records: Records) -> bool:
+    """Whether a student who seems to have handed in nothing may be in somebody's group."""
+    systems = {attempt["lms"] for attempt in records.roll.attempts.values()}
+    is_hidden = any(BY_NAME[name].hides_groups for name in systems & BY_NAME.keys())
+    return is_hidden and "link" not in records.facts
+
+
+def group_work_answer(marker: str, is_group: bool) -> Action:
+    said = "one grade to a whole group" if is_group else "each student their own grade"
+    return Action(marker, f"Said that Canvas gives {said}.", [GroupWork(is_group_work=is_group)])
+
+
+def export_sheet(
+    lms: str, graded: GradedClass, sheet: Path, out: Path, column: str | None, options: Options
+) -> list[str]:
+    """Write the sheet to upload to `out`, and return what to tell the person."""
+    book, records = graded.book, graded.records
+    table, kind, people = read_people(sheet)
+    if kind != lms:
+        raise UserError(f"{sheet} is not {SHEETS[lms].title}. Give that file as it was downloaded.")
+    table.each_row()
+    if out.exists() and out.samefile(sheet):
+        raise UserError(f"{out} is the downloaded sheet. Give --out another name.")
+    if out.suffix.lower() == ".xlsx":
+        raise UserError("The LMS takes back a CSV file. Give --out a name that ends in .csv.")
+    form, grades = SHEETS[lms], list(book.grades.values())
+    at, maximum = form.grade_column(table, records.assignment, column)
+    names = _names_from_the_download(lms, records.roll)
+    standings = form.standings(table, list(names.values()))
+    if not (pairs := _pair_up(lms, people, standings, names, grades)):
+        raise UserError(_why_nobody(sheet, grades))
+    is_pulled = "link" in records.facts
+    again = "Pull and grade again." if is_pulled else _DOWNLOAD_AGAIN
+    takes_extra_credit = SERVICES[lms].takes_extra_credit
+    outgoing = Outgoing(book, options, maximum, takes_extra_credit, again, is_exact=not is_pulled)
+    # One row's score reaches a whole group, so a zero for one member would be everybody's.
+    is_group = is_group_work(book) if BY_NAME[lms].hides_groups and may_hide_groups(records) else False
+
+    filled: dict[int, Grade] = {}
+    for index, person in enumerate(people):
+        if index not in pairs:
+            name = who(person.aliases[lms], person.name)
+            outgoing.leave(told("In the sheet, but matched with no submission"), name)
+            continue
+        grade, now = grades[pairs[index]], standings.get(person.row, {})
+        if is_group and not grade.student["handed_in"]:
+            outgoing.leave(_IN_A_GROUP, label(grade))
+            continue
+        closed = form.why_closed(table, person.row, at)
+        if why := told(closed) if closed else outgoing.why_held(grade, now):
+            outgoing.leave(why, label(grade))
+            continue
+        filled[person.row] = grade
+        if _fill(table, person.row, at, outgoing.score(grade)):
+            outgoing.tell(told("Had another score, which was replaced"), label(grade))
+        if now.get("seconds_late") and not grade.late.sentence and "lms" not in grade.student:
+            outgoing.tell(told("Late by the sheet, but nothing was deducted"), label(grade))
+    matched = set(pairs.values())
+    for index, grade in enumerate(grades):
+        if index not in matched and (grade.student["handed_in"] or grade.final_score is not None):
+            outgoing.tell(told("Not found in the sheet, so not exported"), label(grade))
+    outgoing.let_go("exported", list(filled.values()))
+    if is_group is None:
+        _ask_about_groups(list(filled.values()))
+    graded.record_sent(filled.values())
+    write_whole(out, table.rewritten(form.upload(table, at, list(filled))))
+    back_up(graded.folder.database)
+    return [
+        f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students: {out}",
+        *outgoing.lines(),
+        *outgoing.still_open(),
+        "",
+        *form.next_steps([grade.student for grade in filled.values()]),
+        *_about_lateness(list(filled.values())),
+    ]
+
+
+def _ask_about_groups(grades: Sequence[Grade]) -> None:
+    if absent := [printable(label(grade)) for grade in grades if not grade.student["handed_in"]]:
+        raise UserError(
+            f"Nothing was exported. Is this group work? These are not in the download, and would "
+            f"get a score: {some(absent, 5)}. Canvas lists a group's work under one member, and "
+            "gives any member's score to them all. Answer once: add --group-work if a whole group "
+            "gets one grade, or else --no-group-work."
+        )
+
+
+def _names_from_the_download(lms: str, roll: Roll) -> dict[int, str]:
+    """By index, those whom no sheet has described yet. Any of them may be a team."""
+    names = {}
+    for index, (id, student) in enumerate(roll.students.items()):
+        if student["handed_in"] and "lms" not in student and TEAM_ID not in student["aliases"]:
+            attempt = roll.attempts.get(id)
+            if lms in student["aliases"] or (attempt and attempt["lms"] == lms):
+                names[index] = student["name"]
+    return names
+
+
+def _pair_up(
+    lms: str,
+    people: Sequence[Person],
+    standings: dict[int, Standing],
+    names: dict[int, str],
+    grades: Sequence[Grade],
+) -> dict[int, int]:
+    """Each person's grade, by index. A team that was graded as a student goes by its name."""
+    known = [identifiers(it.student["aliases"], it.student["id"]) for it in grades]
+    members = [
+        (standings[person.row]["team"], index)
+        for index, person in enumerate(people)
+        if "team" in standings.get(person.row, {})
+    ]
+    teams: dict[int, list[int]] = {}
+    if members and (key := BY_NAME[lms].team_key):
+        teams = match_teams(names, members, key)
+        known = [[] if index in names else ids for index, ids in enumerate(known)]
+    pairs = pair_up([identifiers(person.aliases) for person in people], known)
+    return pairs | {person: team for team, persons in teams.items() for person in persons}
+
+
+def _why_nobody(sheet: Path, grades: Sequence[Grade]) -> str:
+    if any(ANONYMOUS in grade.student["aliases"] for grade in grades):
+        return (
+            "The download was anonymous, and no sheet has its ids. Use `autograder pull` and "
+            "`push`, which work while students are anonymous, or enter grades.csv's scores by hand."
+        )
+    return (
+        f"No student in {sheet} is among those graded. Check that it is this assignment's "
+        "sheet, or grade with a --roster that has both sets of ids."
+    )
+
+
+def _fill(table: Sheet, row: int, at: int, score: float) -> bool:
+    """Put in one score. Returns whether the cell held another."""
+    old, cells = table.cell(row, at), table.rows[row]
+    cells += [""] * (at + 1 - len(cells))
+    cells[at] = f"{score:.2f}".replace(".", table.decimal_mark)
+    return bool(old) and to_number(old) != score
+
+
+def _about_lateness(grades: Sequence[Grade]) -> list[str]:
+    """Only a pull tells whether the LMS has a penalty of its own."""
+    is_unsure = any(it.penalty and "is_charged" not in it.student.get("lms", {}) for it in grades)
+    warning = "Late penalties are taken off already. See that the LMS takes none too."
+    return [warning] if is_unsure else []

@@ -1,0 +1,183 @@
+"""`autograder grade`: from a download to a full results folder, grading only what changed."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rich.console import Console
+
+from .._folders import write_json, write_whole
+from .._gradebook.gradebook import Gradebook
+from .._judge.result import is_worth_retrying
+from .._judge.warm import WarmServer
+from .._lms.downloads import collect
+from .._model.result_json import Json, to_json
+from .._runners.graders import Files, Finished, Grader
+from .._similar.compare import compare_class
+from .._sources import Source, SourceOptions, open_source
+from .._store.folder import ResultsFolder
+from .._submissions.kept import kept
+from .changes import expecting
+from .graded_class import GradedClass
+from .imports import import_rubrics
+from .migration.format1 import has_lost_its_class
+from .opening import holds_results, open_class
+from .publish import import_and_publish
+from .registration import register
+from .summary import describe_move, summary_lines
+
+_SECONDS_BETWEEN_WRITES = 0.2
+"""Results are stored in batches, since each transaction waits for the disk."""
+
+
+@dataclass(frozen=True)
+class Options:
+    source: SourceOptions = field(default_factory=SourceOptions)
+    jobs: int | None = None
+    roster: Path | None = None
+    sandbox: bool = True
+    scheduler: str | None = None
+
+
+@dataclass
+class _Job:
+    """One submission to grade, for all who handed it in."""
+
+    files: Files
+    inputs: dict[str, str]
+    students: list[str] = field(default_factory=list)
+
+
+def grade_class(
+    name: str, paths: Sequence[Path], out: Path, options: Options, console: Console
+) -> Gradebook:
+    """Grade the work in `paths`, and all in `out` whose results are out of date."""
+    folder, graded, server = ResultsFolder(out), None, None
+    with ExitStack() as stack:
+        if holds_results(folder) and not has_lost_its_class(folder):
+            graded = open_class(folder)
+            stack.enter_context(expecting(graded, paths))
+        earlier = graded.records.assignment if graded else None
+        source = stack.enter_context(open_source(name, options.source, paths, out, earlier))
+        if graded is None and holds_results(folder):
+            graded = open_class(folder, source.assignment)
+        if graded is None and not options.scheduler:
+            # A first run is sure to need the server, which can warm up while the download is read.
+            server = stack.enter_context(source.start_server(options.sandbox, [*paths, out]))
+        attempts, notes = collect(paths, source.assignment.name, skip=out)
+
+        with folder.locked():
+            graded, intake = register(folder, graded, source, attempts, paths, options.roster, notes)
+            import_rubrics(graded)
+            if jobs := _jobs(graded, intake.files):
+                with _grader(source, jobs, [*paths, out], graded.folder, options, server) as grader:
+                    _grade(source, grader, jobs, graded, console)
+            if similar := compare_class(graded.records, folder, source.handout):
+                graded.set_facts({"similar": similar})
+            read_whole = {it.path for it in attempts} - {it.path for it in intake.hidden}
+            written = [id for job in jobs for id in job.students]
+            changes = import_and_publish(graded, read_whole, written)
+    for line in summary_lines(graded.book, changes, len(jobs), out):
+        console.print(line, markup=False)
+    return graded.book
+
+
+def _jobs(graded: GradedClass, at_hand: dict[str, Files]) -> list[_Job]:
+    """Everyone whose result is out of date, whether or not this run's paths hold their files."""
+    records = graded.records
+    jobs: dict[tuple[str, str], _Job] = {}
+    for id, attempt in records.roll.attempts.items():
+        inputs, result = records.graded_from(id), records.results.get(id)
+        if result and result["graded_from"] == inputs and not is_worth_retrying(result):
+            continue
+        files = at_hand[id] if id in at_hand else kept(graded.folder.kept_zip(id, attempt["digest"]))
+        if files is not None:
+            jobs.setdefault(records.roll.submission_of(id), _Job(files, inputs)).students.append(id)
+    return list(jobs.values())
+
+
+def _grader(
+    source: Source,
+    jobs: list[_Job],
+    hidden: Sequence[Path],
+    folder: ResultsFolder,
+    options: Options,
+    server: WarmServer | None,
+) -> AbstractContextManager[Grader]:
+    if options.scheduler:
+        from .._runners.cluster import cluster_grader
+
+        return cluster_grader(source, options.scheduler, options.sandbox)
+
+    from .._runners.local import local_grader
+
+    handed_in = sorted({file.path for job in jobs for file in job.files})
+    secrets = [*handed_in, folder.database]
+    return local_grader(source, options.jobs, options.sandbox, hidden, secrets, server)
+
+
+def _grade(
+    source: Source, grader: Grader, jobs: list[_Job], graded: GradedClass, console: Console
+) -> None:
+    """Try the solution, run the jobs, and say whose autograded score moved."""
+    for line in [*source.warnings, grader.protections]:
+        console.print(line, markup=False)
+    if warning := source.try_solution(grader):
+        console.print(warning, markup=False)
+    graded.set_facts({"solution_warning": warning})
+
+    before, scale = dict(graded.records.results), source.assignment.scale
+    moves, batch, stored_at = [], {}, time.monotonic()
+    for index, result, figures in _with_progress(grader, jobs, console):
+        result["graded_from"] = jobs[index].inputs
+        for name, image in figures.items():
+            write_whole(graded.folder.path / "figures" / name, image)
+        for id in jobs[index].students:
+            batch[id] = to_json(result, id, scale)
+            if id in before and (move := describe_move(id, before[id], result, scale)):
+                moves.append(move)
+        if time.monotonic() - stored_at > _SECONDS_BETWEEN_WRITES:
+            _store(graded, batch)
+            batch, stored_at = {}, time.monotonic()
+    _store(graded, batch)
+    for move in sorted(moves):
+        console.print(move, markup=False)
+
+
+def _store(graded: GradedClass, results: dict[str, Json]) -> None:
+    with graded.changing() as change:
+        change.writer.put_results(results)
+    for id, result in results.items():
+        write_json(graded.folder.path / "results" / f"{id}.json", result)
+
+
+def _with_progress(grader: Grader, jobs: list[_Job], console: Console) -> Iterator[Finished]:
+    from rich import progress
+
+    columns = ("Grading", progress.BarColumn(), progress.MofNCompleteColumn())
+    # No thread of its own may draw the bar, since the workers are forked from here.
+    with progress.Progress(
+        *columns, progress.TimeRemainingColumn(), console=console, auto_refresh=False
+    ) as bar:
+        task, drawn = bar.add_task("", total=len(jobs)), 0.0
+        for finished in _with_second_tries(grader, [job.files for job in jobs]):
+            yield finished
+            bar.advance(task)
+            if time.monotonic() - drawn > 0.1:
+                bar.refresh()
+                drawn = time.monotonic()
+
+
+def _with_second_tries(grader: Grader, batch: list[Files]) -> Iterator[Finished]:
+    """Where the grader failed, a neighbour may have filled the disk. So it is tried again alone."""
+    failed = []
+    for index, result, figures in grader.grade(batch):
+        if result["grader_fault"]:
+            failed.append(index)
+        else:
+            yield index, result, figures
+    for index in failed:
+        ((_, result, figures),) = grader.grade([batch[index]])
+        yield index, result, figures

@@ -1,0 +1,126 @@
+"""An open results folder: its records, its grades, and the one way to change them."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+
+from .._errors import UserError
+from .._gradebook.grade import Grade
+from .._gradebook.gradebook import Gradebook
+from .._gradebook.moves import accepted_by, as_seen, as_sent, parts_of
+from .._model.decisions import Action
+from .._model.records import Accepted, Facts, Records
+from .._store.folder import ResultsFolder
+from .._store.store import News, Store, Writer
+
+
+class GradedClass:
+    """One thread at a time may use it. Other processes may have the same folder open.
+
+    with graded.changing() as change:
+        change.decide(Action("Ana", "Dropped nll.", [Ruling(...)]))
+    """
+
+    def __init__(self, folder: ResultsFolder, store: Store | None = None) -> None:
+        self.folder = folder
+        self.results_version = 0
+        """It rises whenever the students or their results change."""
+        self._store = store or Store(folder.database)
+        self._book: Gradebook | None = None
+        self._new_results: set[str] = set()
+        self.refresh()
+
+    @property
+    def records(self) -> Records:
+        if self._store.records is None:
+            raise UserError(f"{self.folder.path} holds no results yet. Run `autograder grade`.")
+        return self._store.records
+
+    @property
+    def book(self) -> Gradebook:
+        """The grades. They are worked out only when asked for, since `grade` has no use for most."""
+        if self._book is None:
+            self.records.kept_files = self.folder.kept_files(self.records.roll)
+            self._book = Gradebook(self.records)
+        elif self._new_results:
+            self._book.follow_results(self._new_results)
+        self._new_results = set()
+        return self._book
+
+    def refresh(self) -> None:
+        """Take in all that has been written to the database, by this process or another."""
+        self._take_in(self._store.read())
+
+    def forget_grades(self) -> None:
+        """For a change that the database does not show: to the kept files."""
+        self._book = None
+
+    @contextmanager
+    def changing(self) -> Iterator["Change"]:
+        """One transaction, on current records. All of it is stored, or none."""
+        with self._store.writing() as (writer, news):
+            self._take_in(news)
+            yield Change(self, writer)
+        self.refresh()
+
+    def record_sent(self, grades: Iterable[Grade]) -> None:
+        """Call it before grades leave, so that a kill cannot hide a later move."""
+        sent = {grade.id: as_sent(grade, self.book.rules) for grade in grades}
+        with self.changing() as change:
+            change.writer.put_accepted(sent)
+
+    def set_facts(self, facts: Facts) -> None:
+        with self.changing() as change:
+            change.writer.put_facts(facts)
+
+    def _take_in(self, news: News) -> None:
+        if news.is_class_new:
+            self._book = None
+        if news.is_class_new or news.results:
+            self.results_version += 1
+        self._new_results.update(news.results)
+        if self._book and news.keys:
+            self._book.follow_decisions(news.keys)
+
+
+class Change:
+    def __init__(self, graded: GradedClass, writer: Writer) -> None:
+        self._graded, self.writer = graded, writer
+
+    def decide(
+        self, action: Action, *, named: Collection[str] | None = None, reaches_unsent: bool = True
+    ) -> None:
+        """Store an action, with what staff accept by it. `accepted_by` explains the arguments.
+
+        By default it names the students whom its decisions name.
+        """
+        book = self._graded.book
+        rules, log = book.rules, book.records.log
+        action.id = self.writer.next_action_id()
+        self.writer.add_action(action)
+        log.add(action)
+        keys = log.keys_of(action)
+        before = {id: parts_of(it, rules) for id, it in book.follow_decisions(keys).items()}
+        if named is None:
+            named = {key.student for key in keys}
+        self._accept(accepted_by(action, book, before, named, reaches_unsent))
+
+    def would_move(self, action: Action) -> dict[str, tuple[Grade, Grade]]:
+        """Each grade whose points this action would change, before and after. Nothing is stored."""
+        book, log = self._graded.book, self._graded.records.log
+        action.id = self.writer.next_action_id()
+        log.add(action)
+        keys = log.keys_of(action)
+        pairs = {id: (it, book.grades[id]) for id, it in book.follow_decisions(keys).items()}
+        log.remove_last()
+        book.follow_decisions(keys)
+        return {id: (old, new) for id, (old, new) in pairs.items() if old.points != new.points}
+
+    def accept_moves(self, marker: str, moves: dict[str, str]) -> None:
+        """Staff have seen these moves. Each goes into its student's history."""
+        for id, move in moves.items():
+            self.decide(Action(marker, f"Accepted a move. {move}", students=[id]))
+        self._accept({id: as_seen(self._graded.book, id) for id in moves})
+
+    def _accept(self, accepted: dict[str, Accepted]) -> None:
+        self.writer.put_accepted(accepted)
+        self._graded.records.accepted.update(accepted)

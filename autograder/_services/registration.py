@@ -1,0 +1,177 @@
+"""Takes a download into the class: whose work each attempt is, and which attempt counts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._errors import UserError
+from .._lms.pulled import Pulled, one_pulled
+from .._lms.roster import Roster, merge_class, pulled_roster, read_roster
+from .._lms.system import TEAM_ID
+from .._lms.systems import BY_NAME, SERVICES
+from .._lms.teams import name_members
+from .._model.assignment import Assignment
+from .._model.records import Facts, Records, Roll
+from .._model.students import Link
+from .._runners.intake import Intake, take_in
+from .._sources import Source
+from .._store.folder import ResultsFolder
+from .._submissions.attempts import LOOSE, PLAIN, Attempt, settle
+from .._submissions.kept import keep
+from .._submissions.listing import some
+from .graded_class import GradedClass
+from .imports import shown_before_regrade
+from .marks_csv import drop_empty_rows, read_marks
+from .opening import new_class
+
+
+def register(
+    folder: ResultsFolder,
+    graded: GradedClass | None,
+    source: Source,
+    attempts: Sequence[Attempt],
+    paths: Sequence[Path],
+    roster: Path | None,
+    notes: list[str],
+) -> tuple[GradedClass, Intake]:
+    """Store the assignment and the class as they are now, and keep the files that count.
+
+    From then on, a result that they do not call for is known to be out of date, even after a kill.
+    `graded` is None for a new folder. Call it with the folder's lock.
+    """
+    assignment = source.assignment
+    if graded is None and folder.database.exists():
+        graded = GradedClass(folder)  # Another run has started it meanwhile.
+    if graded:
+        graded.refresh()
+        _refuse_another_assignment(assignment, graded.records.assignment, folder)
+    earlier = graded.records if graded else Records(assignment, Roll({}, {}))
+
+    pulled = one_pulled(paths)
+    link = _link(pulled, attempts, earlier, folder)
+    rosters = _rosters(pulled, roster, attempts, link)
+    listed = [student for each in rosters for student in each.students if "lms" in student]
+    name_members(attempts, listed or list(earlier.roll.students.values()))
+    teams = _teams_taken_for_students(attempts, graded) if graded else set()
+    known = [it for id, it in earlier.roll.students.items() if id not in teams]
+    counting = {id: it for id, it in earlier.roll.attempts.items() if id not in teams}
+    downloads = earlier.facts.get("downloads", {})
+    intake = take_in(settle(list(attempts)), counting, downloads)
+    students, roster_notes = merge_class(known, intake.students, rosters)
+    roll = Roll({it["id"]: it for it in students}, dict(sorted(intake.attempts.items())))
+
+    notes = [*intake.notes, *notes, *roster_notes, *_withdrawn(pulled, earlier.roll)]
+    facts = Facts(
+        notes=notes + _notes_on_times(roll),
+        warnings=source.warnings,
+        origin=source.origin,
+        downloads=dict(sorted((downloads | _keys_by_path(attempts, intake)).items())),
+    )
+    if link:
+        facts["link"] = link
+    if graded and (shown := shown_before_regrade(graded, assignment, roll)):
+        facts["shown"] = shown
+    graded = graded or new_class(folder, assignment)
+    for id, files in intake.files.items():
+        keep(files, folder.kept_zip(id, roll.attempts[id]["digest"]), source.limits)
+    if teams:
+        drop_empty_rows(folder, earlier, teams)
+    with graded.changing() as change:
+        change.writer.forget(teams)
+        change.writer.put_class(assignment, roll)
+        change.writer.put_facts(facts)
+    for id in teams:
+        for name in (f"results/{id}.json", f"feedback/{id}.html"):
+            (folder.path / name).unlink(missing_ok=True)
+    graded.forget_grades()
+    return graded, intake
+
+
+def _refuse_another_assignment(new: Assignment, old: Assignment, folder: ResultsFolder) -> None:
+    if old.name != new.name or old.by_id.keys().isdisjoint(new.by_id):
+        raise UserError(
+            f"{folder.path} holds the results of another assignment, {old.name} ({old.title}). "
+            "Choose another --out."
+        )
+
+
+def _link(
+    pulled: Pulled | None, attempts: Sequence[Attempt], earlier: Records, folder: ResultsFolder
+) -> Link | None:
+    """The LMS's assignment, if the class was pulled. All its work must then go by that LMS's ids."""
+    link = earlier.facts.get("link")
+    if pulled and link and link != pulled["lms"]:
+        raise UserError(
+            f"{folder.path} holds the class of {link['url']}, and this download is from "
+            f"{pulled['lms']['url']}. Choose another --out."
+        )
+    link = pulled["lms"] if pulled else link
+    id_kinds = {attempt.authors[0].source for attempt in attempts}
+    id_kinds |= {attempt["lms"] for attempt in earlier.roll.attempts.values()}
+    if link and id_kinds - {"", PLAIN, LOOSE, SERVICES[link["name"]].id_kind}:
+        raise UserError(
+            "The pulled work and the other download number students differently, so one "
+            "student's grade could reach another. Grade each into its own --out."
+        )
+    return link
+
+
+def _rosters(
+    pulled: Pulled | None, roster: Path | None, attempts: Sequence[Attempt], link: Link | None
+) -> list[Roster]:
+    rosters = [pulled_roster(pulled)] if pulled else []
+    if roster:
+        # What was pulled is more exact than any sheet.
+        authors = None if link else [attempt.authors[0] for attempt in attempts]
+        rosters.append(read_roster(roster, authors))
+    return rosters
+
+
+def _teams_taken_for_students(attempts: Sequence[Attempt], graded: GradedClass) -> set[str]:
+    """Those that now give way to their members. A team's id may be a member's number too."""
+    records, roll = graded.records, graded.records.roll
+    sources = {attempt.authors[0].source for attempt in attempts if attempt.team_id}
+    teams = set()
+    for id, attempt in roll.attempts.items():
+        if attempt["lms"] in sources and TEAM_ID not in roll.students[id]["aliases"]:
+            teams.add(id)
+    if teams:
+        marked = {it.student for action in records.log.actions.values() for it in action.decisions}
+        marked |= {id for id, _ in read_marks(graded.folder, records, graded.book.rules.maxima)}
+        if teams & marked:
+            raise UserError(
+                f"{graded.folder.path} was graded without the teams' members, and staff have "
+                "marked its teams as students. To keep those marks, grade without --roster: "
+                "`export` matches teams by name. To have a row for each member, choose another --out."
+            )
+    return teams
+
+
+def _keys_by_path(attempts: Sequence[Attempt], intake: Intake) -> dict[str, list[str]]:
+    """Attempts that a stand-in hides are left out, so that they go on counting as not graded."""
+    keys: dict[str, list[str]] = {str(attempt.path): [] for attempt in attempts}
+    for attempt in attempts:
+        if attempt not in intake.hidden:
+            keys[str(attempt.path)].append(attempt.key)
+    return {path: sorted(held) for path, held in keys.items()}
+
+
+def _withdrawn(pulled: Pulled | None, earlier: Roll) -> list[str]:
+    had = {id for id, it in earlier.students.items() if "time" in it.get("lms", {})}
+    students = pulled["students"] if pulled else []
+    ids = [it["id"] for it in students if not it["folder"] and it["id"] in had]
+    note = (
+        f"The LMS no longer has the work of {some(ids, 30)}. What was pulled before still counts "
+        "here, but `push` sends its grade only with --as-graded."
+    )
+    return [note] if ids else []
+
+
+def _notes_on_times(roll: Roll) -> list[str]:
+    """For work that has no time, where a sheet could give it one."""
+    notes = []
+    for lms in BY_NAME.values():
+        theirs = [id for id, attempt in roll.attempts.items() if attempt["lms"] == lms.name]
+        ids = [id for id in theirs if not roll.students[id]["submitted_at"]]
+        if ids and lms.without_time:
+            notes.append(f"No time is known for the work of {some(ids, 5)}. {lms.without_time}")
+    return notes

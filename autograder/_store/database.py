@@ -1,0 +1,144 @@
+"""marking.sqlite: its tables, its transactions and its backup."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from .._errors import UserError
+from .._folders import PARTIAL
+
+FORMAT = 2
+DATABASE, BACKUP = "marking.sqlite", "marking.backup"
+
+# A student has one row, and one id, however many assignments there are. Each `record` is JSON.
+# A row's `revision` is that of its assignment when it was written, so a reader fetches only news.
+_TABLES = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE assignments (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, record TEXT NOT NULL,
+    revision INTEGER NOT NULL, class_revision INTEGER NOT NULL
+);
+CREATE TABLE students (id TEXT PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE submissions (
+    assignment INTEGER REFERENCES assignments, student TEXT REFERENCES students,
+    revision INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, student)
+);
+CREATE TABLE results (
+    assignment INTEGER REFERENCES assignments, student TEXT REFERENCES students,
+    revision INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, student)
+);
+CREATE INDEX new_results ON results (assignment, revision);
+CREATE TABLE accepted (
+    assignment INTEGER REFERENCES assignments, student TEXT REFERENCES students,
+    revision INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, student)
+);
+CREATE TABLE facts (
+    assignment INTEGER REFERENCES assignments, name TEXT,
+    revision INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, name)
+);
+CREATE TABLE actions (
+    id INTEGER PRIMARY KEY, assignment INTEGER NOT NULL REFERENCES assignments, record TEXT NOT NULL
+);
+CREATE TABLE markers (
+    name TEXT PRIMARY KEY, secret TEXT NOT NULL, hides_names INTEGER NOT NULL DEFAULT 0
+);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class LostDatabase(UserError):
+    """The database is missing, empty or damaged. Going on would make grades without its marks."""
+
+    def __init__(self, path: Path, why: str) -> None:
+        backup = path.with_name(BACKUP)
+        if backup.exists():
+            advice = (
+                f"To restore it, copy {backup} over it. That holds all that was decided until "
+                "the grades were last written."
+            )
+        else:
+            advice = "Restore it from your backup of the folder, or grade anew into another --out."
+        super().__init__(
+            f"{path}, which holds the class and all that staff decided, {why}. Nothing was "
+            f"changed. {advice}"
+        )
+
+
+@contextmanager
+def transaction(path: Path, *, writes: bool = False) -> Iterator[sqlite3.Connection]:
+    """One transaction. What it wrote is on the disk when the block ends, or else not at all."""
+    if not path.is_file():
+        raise LostDatabase(path, "is missing")
+    with _explained(path), closing(_connect(path)) as connection:
+        connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+        if (version := _version(connection)) > FORMAT:
+            raise UserError(f"{path} was written by a newer autograder. Upgrade to open it.")
+        if version < FORMAT:
+            raise LostDatabase(path, "is from before the upgrade" if version else "is empty")
+        yield connection
+        connection.execute("COMMIT")
+
+
+def format_of(path: Path) -> int:
+    """0 for a database that is missing or empty."""
+    if not path.is_file():
+        return 0
+    with _explained(path), closing(_connect(path)) as connection:
+        return _version(connection)
+
+
+@contextmanager
+def new_database(path: Path) -> Iterator[Path]:
+    """Yields a database to fill. It takes the place of `path` in one step, when the block ends."""
+    partial = path.with_name(f".{path.name}{PARTIAL}")
+    for leftover in (partial, partial.with_name(f"{partial.name}-journal")):
+        leftover.unlink(missing_ok=True)
+    with _explained(path), closing(_connect(partial)) as connection:
+        connection.executescript(_TABLES)
+    yield partial
+    partial.replace(path)
+
+
+def back_up(path: Path) -> None:
+    """Bring the backup up to date. A damaged database never takes a good one's place."""
+    backup, partial = path.with_name(BACKUP), path.with_name(f".{BACKUP}{PARTIAL}")
+    written = path.stat().st_mtime_ns
+    if backup.is_file() and backup.stat().st_mtime_ns == written:
+        return
+    partial.unlink(missing_ok=True)
+    try:
+        with _explained(path), closing(_connect(path)) as source, closing(_connect(partial)) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
+            # In steps, so that a marker who saves meanwhile does not wait for all of it.
+            source.backup(copy, pages=2048, sleep=0.01)
+            if _version(copy) != FORMAT or copy.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+                raise LostDatabase(path, "is damaged")
+        os.utime(partial, ns=(written, written))
+        partial.replace(backup)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=60, isolation_level=None)
+    connection.execute("PRAGMA synchronous = EXTRA")
+    return connection
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:  # Such as a full disk, or a lock that is held.
+        raise UserError(
+            f"Could not write or read {path}: {error}. Nothing is lost; mend that and run again."
+        ) from None
+    except sqlite3.DatabaseError as error:
+        raise LostDatabase(path, f"is damaged ({error})") from None
