@@ -12,11 +12,11 @@ from typing import Any
 from nbformat import NotebookNode, v4
 from otter.plugins import AbstractOtterPlugin
 
-from ._authoring.homework import load_homework
 from ._checks.findings import after_diagnosis
 from ._errors import UserError
 from ._judge.suites import CheckFailed, hide_test_source
 from ._runners.graders import files_under, open_engine
+from ._sources import load_bundle
 from ._store.records import QuestionResult, marked_lines
 
 __all__ = ["Plugin"]
@@ -70,8 +70,8 @@ def _grade(root_name: str, assignment: str) -> dict[str, Any]:
     root = Path(root_name)
     sandbox = os.environ.get(_NO_SANDBOX) != "1"
     try:
-        homework = load_homework(root / "source" / "course", assignment)
-        with open_engine(homework, sandbox, f"set {_NO_SANDBOX}=1", [root]) as engine:
+        source = load_bundle("course", root / "source" / "course", assignment)
+        with open_engine(source, sandbox, f"set {_NO_SANDBOX}=1", [root]) as engine:
             graded = engine.grade(files_under(root / "handed_in"))
     except UserError as error:
         (root / "outcome.json").write_text(json.dumps({"error": str(error)}))

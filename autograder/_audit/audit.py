@@ -8,6 +8,7 @@ from .._judge.engine import Engine, Graded
 from .._judge.warm import WarmServer
 from .._release.notebooks import as_submission, filled_files, solution_answers
 from .._runners.container import megabytes_held, memory_warnings
+from .._sources.course.source import CourseSource
 from .._store.records import Result, is_right
 from .leaks import other_leaks
 from .questions import QuestionAudit, audit_question
@@ -31,7 +32,7 @@ def audit_homework(homework: Homework) -> Audit:
     with WarmServer([], sandbox=False, modules=homework.libraries) as server:
         loaded = megabytes_held()
         questions = {name: audit_question(homework, q) for name, q in homework.autograded.items()}
-        engine = Engine(homework, server)
+        engine = Engine(CourseSource(homework), server)
         solution, blank = (_graded(homework, engine, a) for a in (solution_answers(homework), {}))
         warnings = [*memory_warnings(homework.libraries, loaded + server.megabytes)]
     warnings += late_changes(homework)

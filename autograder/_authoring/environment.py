@@ -23,6 +23,11 @@ def environment(packages: Sequence[str]) -> dict[str, str]:
     return {"python": platform.python_version()} | {k: v for k, v in versions.items() if v}
 
 
+def environment_in_words(packages: Sequence[str]) -> str:
+    """Such as "python 3.12.1, numpy 2.1.0". Each result records it."""
+    return ", ".join(f"{name} {version}" for name, version in environment(packages).items())
+
+
 def importable(packages: Sequence[str]) -> list[str]:
     """The packages that students may import, as pip names them."""
     return list(dict.fromkeys([*_ALWAYS, *(canonicalize_name(r.name) for r in _needed(packages))]))

@@ -1,17 +1,15 @@
 """Loads one assignment from a course folder."""
 
 import ast
-import hashlib
 import importlib.util
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from .. import __version__
 from .._checks.cells import Cell
 from .._checks.chance import seed_chance
 from .._checks.values import is_table, walk
@@ -44,8 +42,6 @@ class Homework:
     modules: list[Module]
     homes: dict[str, Module]
     """The file of each question that lives in one."""
-    scale = None
-    """Only an otter assignment scales its total."""
 
     @cached_property
     def libraries(self) -> list[str]:
@@ -115,31 +111,6 @@ class Homework:
         beside = sorted(p for p in self.imported if p.is_relative_to(self.template.parent))
         paths = [*reference, *ours, *self.shipped.values(), *beside, self.template]
         return {path.relative_to(self.course).as_posix(): path for path in paths}
-
-    @property
-    def secrets(self) -> list[Path]:
-        """The files that students' code must be unable to read."""
-        return [path for path in self.files.values() if path not in self.public_data.values()]
-
-    @property
-    def hidden_folders(self) -> list[Path]:
-        return [self.course / name for name in COURSE_FOLDERS]
-
-    @cached_property
-    def versions(self) -> dict[str, str]:
-        """All that a score depends on, but for the submission."""
-        reference = {name for name in self.files if name.startswith("reference/")}
-        return {
-            "assignment": self._digest(set(self.files) - reference),
-            "reference": self._digest(reference),
-            "autograder": __version__,
-        }
-
-    def _digest(self, names: Iterable[str]) -> str:
-        digest = hashlib.sha256()
-        for name in sorted(names):
-            digest.update(name.encode() + hashlib.sha256(self.files[name].read_bytes()).digest())
-        return digest.hexdigest()[:16]
 
 
 def load_homework(course: Path, name: str) -> Homework:

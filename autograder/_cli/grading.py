@@ -7,8 +7,7 @@ from pathlib import Path
 
 import click
 
-from .._errors import UserError
-from .shared import PATH, course_option, homework_argument, load, terminal
+from .shared import PATH, course_option, homework_argument, terminal
 
 
 def _end_at_once(stderr: int, *_: object) -> None:
@@ -19,20 +18,6 @@ def _end_at_once(stderr: int, *_: object) -> None:
         os.write(stderr, show_cursor + b"\nAborted!\n")
     finally:
         signal.raise_signal(signal.SIGINT)
-
-
-def _refuse_the_example_by_default(out: Path) -> None:
-    """A copy of the example has the same names, so a forgotten --course would regrade everyone."""
-    from .._authoring.folders import example_course, is_course
-    from .._store.folder import ResultsFolder
-    from .._store.sources import read_sources
-
-    last = Path(read_sources(ResultsFolder(out))["course"] or example_course())
-    if not is_course(Path.cwd()) and last != example_course() and last.name != "_example":
-        raise UserError(
-            f"{out} was graded with the course in {last}, and this folder is no course. Give "
-            "--course, or run this in the course's folder."
-        )
 
 
 def _numbers(context: click.Context, option: click.Parameter, given: list[str]) -> dict[str, float]:
@@ -107,14 +92,6 @@ def grade(
     Brightspace (zipped or not), a plain folder, or one student's file. Run it again for late work
     or a changed course: only what changed is graded anew. Then run `autograder mark DIR`.
     """
-    is_zip = homework.lower().endswith(".zip")
-    if is_zip and course:
-        raise click.UsageError("An otter zip needs no --course.")
-    if not is_zip and (limits or points or notebook):
-        raise click.UsageError(
-            "--limit, --points and --notebook are for an otter zip. A course sets its limits and "
-            "points in assignment.py."
-        )
     # A run is safe to end at any moment: its processes, and a cluster's, then tidy up.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         stderr = os.dup(2)  # The original is silenced while course code runs.
@@ -125,17 +102,14 @@ def grade(
 
     with expecting(ResultsFolder(out), paths):
         from .._runners.batch import Options, grade_class
+        from .._runners.class_record import stored_assignment
+        from .._sources import SourceOptions, open_source
 
         options = Options(jobs, roster, not no_sandbox, scheduler)
-        if is_zip:
-            from .._runners.otter_zip import Flags, otter_homework
-
-            with otter_homework(Path(homework), Flags(notebook, limits, points), paths, out) as it:
-                grade_class(it, paths, out, options, terminal())
-            return
-        if course is None:
-            _refuse_the_example_by_default(out)
-        grade_class(load(course, homework), paths, out, options, terminal())
+        flags = SourceOptions(course, notebook, limits, points)
+        earlier = stored_assignment(ResultsFolder(out).read_class())
+        with open_source(homework, flags, paths, out, earlier) as source:
+            grade_class(source, paths, out, options, terminal())
 
 
 @click.command()

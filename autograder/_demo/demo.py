@@ -17,6 +17,7 @@ from .._judge.protections import NoSandbox
 from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
 from .._runners.batch import Options, grade_class
+from .._sources.course.source import CourseSource
 from .students import synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")
@@ -32,12 +33,13 @@ def run_demo(out: Path, students: int, console: Console) -> None:
     console.print(f"Releasing {homework.name}, and making {students} synthetic students.")
     write_release(homework, release)
     _write_class(homework, students, submissions)
+    source = CourseSource(homework)
     try:
-        gradebook = grade_class(homework, [submissions], graded, Options(), console)
+        gradebook = grade_class(source, [submissions], graded, Options(), console)
     except NoSandbox as cause:
         going_on = "The demo goes on with no sandbox, since all of its code is our own."
         console.print(f"{cause}\n{going_on}", markup=False)
-        gradebook = grade_class(homework, [submissions], graded, Options(sandbox=False), console)
+        gradebook = grade_class(source, [submissions], graded, Options(sandbox=False), console)
 
     def lessons(grade: Grade) -> int:
         questions = grade.result["questions"].values() if grade.result else []

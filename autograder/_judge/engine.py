@@ -4,29 +4,48 @@ import errno
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from packaging.requirements import Requirement
 
-from .._authoring.homework import Homework
 from .._authoring.runner import TooLong, run_limited
 from .._errors import DiskFull, Ungradable, UserError
 from .._model.results import WrittenAnswer
-from .._store.records import Result
+from .._settings import Limits
+from .._store.records import Doubt, QuestionResult, Result
 from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
-from .grading import Grading, Preview
-from .kinds import AnyHomework
-from .plan import Planner
+from .._submissions.written import Written
+from .grading import Preview
 from .protections import try_protections
 from .result import grader_fault, make_result
 from .warm import WarmServer
+from .workspace import Workspace
 
 if TYPE_CHECKING:
-    from .otter.grading import OtterGrading
+    from .._sources import Source
+
+
+class SubmissionGrading(Protocol):
+    """A source's work on one submission. What it has finished stays, should time run out."""
+
+    preview: Preview
+    results: dict[str, QuestionResult]
+    doubts: list[Doubt]
+
+    @property
+    def session(self) -> Workspace: ...
+
+    def written(self, work: Work, root: Path) -> Written:
+        """Find the answers that staff mark. None of the student's code has run yet."""
+
+    def run(self, diagnose_preview: bool) -> None:
+        """Run the student's code and the checks, and fill in the attributes above."""
+
+
+StartGrading = Callable[[WarmServer, Sequence[SubmittedFile], Limits], SubmissionGrading]
 
 
 @dataclass(frozen=True)
@@ -40,34 +59,25 @@ class Graded:
 
 
 class Engine:
-    """Grades one homework. It may be forked: each copy then grades on its own."""
+    """Grades one assignment. It may be forked: each copy then grades on its own."""
 
     def __init__(
         self,
-        homework: AnyHomework,
+        source: "Source",
         server: WarmServer,
         secrets: Sequence[Path] = (),
         most_memory_mb: float = float("inf"),
     ) -> None:
-        """`secrets` are files, besides the course's, that the sandbox must be unable to read."""
-        self.homework, self._server = homework, server
-        limits = homework.settings.limits
+        """`secrets` are files, besides the source's, that the sandbox must be unable to read."""
+        self.assignment, self._server = source.assignment, server
+        limits = source.limits
         self._limits = replace(limits, memory_mb=min(limits.memory_mb, most_memory_mb))
-        _require_packages(homework)
-        self._start: Callable[..., Grading | OtterGrading]
-        if isinstance(homework, Homework):
-            for question in homework.autograded.values():
-                question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
-            self._start = partial(Grading, homework, Planner(homework))
-        else:
-            # These load all of otter, which a course has no need to wait for.
-            from .otter import grading, plan
-
-            self._start = partial(grading.OtterGrading, homework, plan.OtterPlanner(homework))
-        self.protections = try_protections(server, [*homework.secrets, *secrets], self._limits)
+        _require_packages(source)
+        self._start = source.prepare()
+        self.protections = try_protections(server, [*source.secrets, *secrets], self._limits)
 
     def grade(self, files: Sequence[SubmittedFile], diagnose_preview: bool = False) -> Graded:
-        homework, limits = self.homework, self._limits
+        limits = self._limits
         grading = self._start(self._server, files, limits)
         session = grading.session
         written: dict[str, WrittenAnswer] = {}
@@ -113,7 +123,7 @@ class Engine:
             fault = full_disk
         trouble, held = grader_fault(fault) if fault else trouble, self.protections.held
         result = make_result(
-            homework, held, trouble, session.notes, grading.results, grading.doubts
+            self.assignment, held, trouble, session.notes, grading.results, grading.doubts
         )
         result["written"] |= written
         result["grader_fault"] = bool(fault)
@@ -128,12 +138,12 @@ class Engine:
         return Graded(result, figures, preview, problems)
 
 
-def _require_packages(homework: AnyHomework) -> None:
-    for package in homework.settings.packages:
+def _require_packages(source: "Source") -> None:
+    for package in source.packages:
         try:
             metadata.version(Requirement(package).name)
         except (metadata.PackageNotFoundError, ValueError):
             raise UserError(
-                f"{homework.name} needs the package {package}, or right answers would fail. "
-                f"Run `pip install '{package}'`."
+                f"{source.assignment.name} needs the package {package}, or right answers would "
+                f"fail. Run `pip install '{package}'`."
             ) from None

@@ -9,7 +9,7 @@ from .._checks.findings import Finding
 from .._checks.source.changes import changed_in_place
 from .._checks.source.names import is_stub
 from .._checks.values import digest
-from .._store.otter import scaled
+from .._model.assignment import Assignment, scaled
 from .._store.records import (
     FORMAT,
     Cause,
@@ -23,7 +23,6 @@ from .._store.records import (
 )
 from .._submissions.written import find_written
 from .causes import INSTALLABLE
-from .kinds import AnyHomework
 from .question_run import QuestionRun
 
 _READS_VARIABLE = Finding(
@@ -56,7 +55,7 @@ _UNUSUAL_VALUE = Finding(
 
 
 def make_result(
-    homework: AnyHomework,
+    assignment: Assignment,
     protections: dict[str, bool],
     trouble: str,
     notes: Sequence[str] = (),
@@ -66,23 +65,23 @@ def make_result(
     """A submission's result. `trouble` is why it could not be graded, if it could not."""
     said = [f"{doubt['label']} {doubt['detail']}" for doubt in doubts if doubt["questions"]]
     if trouble:
-        has_points = any(question.points for question in homework.autograded.values())
-        held = [*homework.autograded, *(() if has_points else homework.by_staff)]
+        has_points = any(assignment.autograded.values())
+        held = [*assignment.autograded, *(() if has_points else assignment.written)]
         doubts, said = [not_graded(trouble, held)], [trouble]
     questions = {
-        name: (graded or {}).get(name) or _not_graded(question.points)
-        for name, question in homework.autograded.items()
+        name: (graded or {}).get(name) or _not_graded(points)
+        for name, points in assignment.autograded.items()
     }
     score, most = (sum(it[key] for it in questions.values()) for key in ("score", "max_score"))
     return {
         "format": FORMAT,
         "student": "",
         "status": "needs_review" if said else "graded",
-        "score": round(float(scaled(homework.scale, score, most)), 4),
-        "max_score": round(float(scaled(homework.scale, most, most)), 4),
+        "score": round(float(scaled(assignment.scale, score, most)), 4),
+        "max_score": round(float(scaled(assignment.scale, most, most)), 4),
         "notes": [*said, *notes],
         "questions": questions,
-        "written": find_written([], [], list(homework.by_staff))[0],
+        "written": find_written([], [], list(assignment.written))[0],
         "protections": protections,
         "graded_from": {},
         "grader_fault": False,
@@ -92,9 +91,9 @@ def make_result(
     }
 
 
-def fault_result(homework: AnyHomework, protections: dict[str, bool]) -> Result:
+def fault_result(assignment: Assignment, protections: dict[str, bool]) -> Result:
     """The result of a submission whose worker died. The next run tries it again."""
-    result = make_result(homework, protections, grader_fault("its worker process died"))
+    result = make_result(assignment, protections, grader_fault("its worker process died"))
     result["grader_fault"] = True
     return result
 

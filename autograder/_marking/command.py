@@ -3,7 +3,9 @@
 import shlex
 from pathlib import Path
 
-from .._store.sources import Sources, read_sources
+from .._runners.changes import stored_origin
+from .._sources import grade_arguments
+from .._store.sources import read_sources
 from .state import State
 
 
@@ -11,18 +13,7 @@ def grade_command(state: State) -> str:
     """A folder that does not say where its course and downloads lie gets placeholders."""
     sources = read_sources(state.folder)
     downloads = [path for path in sources["downloads"] if Path(path).exists()] or ["DOWNLOAD"]
-    if "otter" in (record := state.files.record):
-        homework, flags = _otter_zip(state, sources), []
-    else:
-        homework, flags = record["assignment"], ["--course", sources["course"] or "COURSE"]
+    record = state.files.record
+    homework, *flags = grade_arguments(stored_origin(sources, record), record["assignment"])
     out = str(state.folder.path.absolute())
     return shlex.join(["autograder", "grade", homework, *downloads, "--out", out, *flags])
-
-
-def _otter_zip(state: State, sources: Sources) -> str:
-    if state.publisher.changes:
-        from .._runners.changes import remade_zip  # It loads NumPy, which the app seldom needs.
-
-        if newer := remade_zip(sources):
-            return str(newer)
-    return sources["course"] or "OTTER.zip"

@@ -1,8 +1,7 @@
-"""An otter assignment, in the shape that the runners and the engine know from a course's."""
+"""An unpacked otter zip: its tests, its questions and its handout."""
 
 import ast
 import contextlib
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -10,17 +9,16 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from .. import __version__
 from .._authoring.libraries import imported_in
-from .._authoring.model import Settings, StaffQuestion
+from .._authoring.model import StaffQuestion
 from .._checks.cells import Cell
 from .._checks.source.statements import Statement, module_name, split, without_magics
 from .._errors import UserError
 from .._settings import Limits
-from .._store.otter import OtterRecord, Scale
 from .config import not_honoured, refuse_unusable
 from .markers import Block, is_check, split_at_markers
 from .readers import read_config
+from .record import OtterRecord
 from .requirements import Requirements
 from .suite import Suite, read_suites
 
@@ -45,11 +43,11 @@ class OtterHomework:
 
     def settle(self, name: str, record: OtterRecord) -> None:
         self.name, self.record = name, record
-        (self.folder / DESCRIPTION).write_text(json.dumps([name, record]))
-        limits, packages = replace(LIMITS, **record["limits"]), self._requirements.installed  # type: ignore[arg-type]
+        (self.folder / DESCRIPTION).write_text(json.dumps(record))
+        self.limits = replace(LIMITS, **record["limits"])  # type: ignore[arg-type]
+        self.packages = self._requirements.installed
         self.cells = [Cell(n, *cell) for n, cell in enumerate(record["handout"], 1)]
-        title = _heading(self.handout) or ("Assignment" if name == NAMELESS else name)
-        self.settings = Settings(title, False, (), tuple(packages), limits, None, 0, None, ())
+        self.title = _heading(self.handout) or ("Assignment" if name == NAMELESS else name)
         blocks = split_at_markers(self.cells)[0]
         self.blocks: dict[str, Block] = {it["name"]: blocks[it["block"]] for it in record["manual"]}
         self.by_staff = {}
@@ -97,12 +95,6 @@ class OtterHomework:
         return [name for name, cells in blocks if any(c.is_code and not is_check(c) for c in cells)]
 
     @cached_property
-    def scale(self) -> Scale | None:
-        most, threshold = self.config.points_possible, self.config.score_threshold
-        is_set = self.suites and (most, threshold) != (None, None)
-        return {"points_possible": most, "score_threshold": threshold} if is_set else None
-
-    @cached_property
     def support_files(self) -> dict[str, Path]:
         return _files_under(self.support)
 
@@ -111,29 +103,6 @@ class OtterHomework:
         """All that grading needs, by its path in the folder."""
         source = {f"source/{n}": path for n, path in _files_under(self.folder / "source").items()}
         return source | {DESCRIPTION: self.folder / DESCRIPTION}
-
-    @property
-    def secrets(self) -> list[Path]:
-        return [
-            *self.files.values(),
-            *filter(Path.is_file, [self.archive, self.solution or Path()]),
-        ]
-
-    @property
-    def hidden_folders(self) -> list[Path]:
-        return [self.folder]
-
-    @cached_property
-    def versions(self) -> dict[str, str]:
-        """The zip counts by its contents, so making it again regrades nobody."""
-        digest = hashlib.sha256(ascii([self.cells, list(self.blocks)]).encode())
-        for name, path in self.files.items():
-            if name != DESCRIPTION:
-                digest.update(ascii(name).encode() + hashlib.sha256(path.read_bytes()).digest())
-        limits = ", ".join(
-            f"{name}={value:g}" for name, value in vars(self.settings.limits).items()
-        )
-        return {"assignment": digest.hexdigest()[:16], "limits": limits, "autograder": __version__}
 
     @cached_property
     def libraries(self) -> list[str]:
@@ -179,13 +148,6 @@ class OtterHomework:
                         n for n in tops if isinstance(n, ast.Import | ast.ImportFrom)
                     )
         return list(dict.fromkeys(found))
-
-
-def load_settled(folder: Path) -> OtterHomework:
-    """Load a copy of another's `files`."""
-    homework = OtterHomework(folder)
-    homework.settle(*json.loads((folder / DESCRIPTION).read_bytes()))
-    return homework
 
 
 def _heading(cells: list[Cell]) -> str:

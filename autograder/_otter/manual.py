@@ -6,8 +6,8 @@ from typing import Any
 
 from .._checks.cells import Cell
 from .._checks.written.layout import words
-from .._store.otter import ManualQuestion
 from .markers import Block, is_check, opening, pair_up, split_at_markers, without_placeholder
+from .record import ManualQuestion
 
 # Before otter 4, a prompt kept its settings in a comment.
 _OLD_SETTINGS = re.compile(r"<!--\s*BEGIN QUESTION\s*\n(.*?)-->", re.DOTALL)

@@ -8,19 +8,16 @@ from pathlib import Path
 
 from rich.console import Console
 
-from .._authoring.homework import Homework
-from .._authoring.released import released_cells
-from .._checks.cells import Cell
 from .._errors import UserError
 from .._gradebook.mark_memory import remember_answers
 from .._gradebook.model import Gradebook
 from .._gradebook.similar.compare import compare_class
-from .._judge.kinds import AnyHomework
 from .._judge.result import is_worth_retrying
 from .._judge.warm import WarmServer
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
 from .._model.students import Student
+from .._sources import Source
 from .._store.folder import ResultsFolder
 from .._store.records import ClassRecord, graded_from
 from .._store.sources import read_sources
@@ -29,7 +26,7 @@ from .._submissions.kept import keep, kept
 from .changes import record_sources
 from .class_record import class_record
 from .enrolment import enrol, notes_on_times
-from .graders import Files, Finished, Grader, warm_server
+from .graders import Files, Finished, Grader
 from .intake import Intake, take_in
 from .publish import publish
 from .summary import describe_move, print_summary
@@ -53,54 +50,52 @@ class _Job:
 
 
 def grade_class(
-    homework: AnyHomework, paths: Sequence[Path], out: Path, options: Options, console: Console
+    source: Source, paths: Sequence[Path], out: Path, options: Options, console: Console
 ) -> Gradebook:
     # A first run is sure to need the server, which can warm up while the download is read.
     is_first = not options.scheduler and not (out / "class.json").exists()
-    starting = warm_server(homework, options.sandbox, [*paths, out]) if is_first else nullcontext()
+    starting = source.start_server(options.sandbox, [*paths, out]) if is_first else nullcontext()
     with starting as server:
-        return _grade_class(homework, paths, out, options, console, server)
+        return _grade_class(source, paths, out, options, console, server)
 
 
 def _grade_class(
-    homework: AnyHomework,
+    source: Source,
     paths: Sequence[Path],
     out: Path,
     options: Options,
     console: Console,
     server: WarmServer | None,
 ) -> Gradebook:
-    attempts, notes = collect(paths, homework.name, skip=out)
+    attempts, notes = collect(paths, source.assignment.name, skip=out)
     folder = ResultsFolder(out)
     with folder.locked():
         earlier = folder.read_class()
-        _refuse_another_assignment(homework, earlier, out)
+        _refuse_another_assignment(source, earlier, out)
         enrolment = enrol(attempts, paths, options.roster, folder, earlier)
         intake = take_in(settle(attempts), folder, earlier, read_sources(folder)["downloads"])
         known = earlier["students"] if earlier else []
         students, roster_notes = merge_class(known, intake.students, enrolment.rosters)
-        record = class_record(homework, students, intake, [*intake.notes, *notes, *roster_notes])
+        record = class_record(source, students, intake, [*intake.notes, *notes, *roster_notes])
         record["notes"] += [*enrolment.notes, *notes_on_times(record)]
         if enrolment.link:
             record["lms"] = enrolment.link
         for id, files in intake.files.items():
             path = folder.kept_files(id, intake.attempts[id]["digest"])
-            keep(files, path, homework.settings.limits)
+            keep(files, path, source.limits)
         if earlier and earlier["versions"] == record["versions"] and "preflight" in earlier:
             record["preflight"] = earlier["preflight"]
         remember_answers(folder)
         # From here on, a result that this record does not call for is known to be stale.
         folder.write_class(record)
-        record_sources(folder, homework, attempts, intake.hidden)
+        record_sources(folder, source, attempts, intake.hidden)
 
         if jobs := _jobs(folder, record, intake):
             for warning in record.get("warnings", []):
                 console.print(warning, markup=False)
-            with _grader(homework, jobs, paths, out, options, server) as grader:
+            with _grader(source, jobs, paths, out, options, server) as grader:
                 console.print(grader.protections, markup=False)
-                from .preflight import try_the_solution  # It needs nbformat, which is slow to load.
-
-                if warning := try_the_solution(homework, grader):
+                if warning := source.try_solution(grader):
                     console.print(warning, markup=False)
                 if "otter" in record:
                     record["preflight"] = warning
@@ -108,18 +103,11 @@ def _grade_class(
                 moves = sorted(_grade(grader, jobs, folder, console))
             for move in moves:
                 console.print(move, markup=False)
-        compare_class(folder, record, *_given(homework))
+        compare_class(folder, record, source.handout.cells, source.handout.plots)
         gradebook = publish(folder, {a.path for a in attempts} - {a.path for a in intake.hidden})
     total = len({_submission_of(s, record) for s in students if s["handed_in"]})
     print_summary(gradebook, len(jobs), total, out, console)
     return gradebook
-
-
-def _given(homework: AnyHomework) -> tuple[Sequence[Cell], list[str]]:
-    """The cells that students got, and the questions that staff mark and that ask for code."""
-    if isinstance(homework, Homework):
-        return released_cells(homework), [n for n, q in homework.by_staff.items() if q.plot_code]
-    return homework.cells, homework.asking_for_code
 
 
 def _submission_of(student: Student, record: ClassRecord) -> tuple[str, ...]:
@@ -146,7 +134,7 @@ def _jobs(folder: ResultsFolder, record: ClassRecord, intake: Intake) -> list[_J
 
 
 def _grader(
-    homework: AnyHomework,
+    source: Source,
     jobs: list[_Job],
     paths: Sequence[Path],
     out: Path,
@@ -156,13 +144,13 @@ def _grader(
     if options.scheduler:
         from .cluster import cluster_grader
 
-        return cluster_grader(homework, options.scheduler, options.sandbox)
+        return cluster_grader(source, options.scheduler, options.sandbox)
 
     from .local import local_grader
 
     handed_in = sorted({file.path for job in jobs for file in job.files})
     secrets = [*handed_in, out / "class.json"]
-    return local_grader(homework, options.jobs, options.sandbox, [*paths, out], secrets, server)
+    return local_grader(source, options.jobs, options.sandbox, [*paths, out], secrets, server)
 
 
 def _grade(
@@ -203,12 +191,10 @@ def _with_second_tries(grader: Grader, batch: list[Files]) -> Iterator[Finished]
         yield index, result, figures
 
 
-def _refuse_another_assignment(
-    homework: AnyHomework, earlier: ClassRecord | None, out: Path
-) -> None:
+def _refuse_another_assignment(source: Source, earlier: ClassRecord | None, out: Path) -> None:
     if earlier and (
-        earlier["assignment"] != homework.name
-        or {q["id"] for q in earlier["questions"]}.isdisjoint(q.name for q in homework.questions)
+        earlier["assignment"] != source.assignment.name
+        or {q["id"] for q in earlier["questions"]}.isdisjoint(source.assignment.by_id)
     ):
         raise UserError(
             f"{out} holds the results of another assignment, {earlier['assignment']} "

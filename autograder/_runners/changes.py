@@ -1,16 +1,13 @@
 """Whether the course or a download has changed since it was graded. No code of theirs runs."""
 
 import contextlib
-import glob
-import hashlib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from .._authoring.folders import files_in
-from .._authoring.homework import Homework
 from .._errors import UserError
-from .._judge.kinds import AnyHomework
 from .._lms.downloads import collect
+from .._model.origin import Origin
+from .._sources import Source, changes_since
 from .._store.folder import ResultsFolder
 from .._store.records import ClassRecord
 from .._store.sources import Sources, read_sources, write_sources
@@ -20,17 +17,13 @@ from .._submissions.listing import some
 
 def record_sources(
     folder: ResultsFolder,
-    homework: AnyHomework,
+    source: Source,
     attempts: Sequence[Attempt],
     hidden: Sequence[Attempt],
 ) -> None:
     """The `hidden` attempts are left out, so that they go on counting as not graded."""
     sources = read_sources(folder)
-    if isinstance(homework, Homework):
-        place, digests = homework.course, _digests(homework.course, homework.files)
-    else:
-        place, digests = homework.archive, _zips_like(homework.archive)
-    sources["course"], sources["course_files"] = str(place), digests
+    sources["course"], sources["course_files"] = source.origin["path"], source.origin["files"]
     for path in {attempt.path for attempt in attempts}:
         sources["downloads"][str(path)] = sorted(
             a.key for a in attempts if a.path == path and a not in hidden
@@ -43,16 +36,7 @@ def ungraded_changes(
 ) -> Iterator[str]:
     """A course or a download that is no longer there has nothing to tell."""
     sources, assignment = read_sources(folder), record["assignment"]
-    course, before = Path(sources["course"]), sources["course_files"]
-    if "otter" in record:
-        if newer := remade_zip(sources):
-            yield f"The assignment has been made again: {newer}."
-    elif before and (own := course / "assignments" / assignment).is_dir():
-        now = _digests(
-            course, {*before, *(p.relative_to(course).as_posix() for p in files_in(own))}
-        )
-        if changed := [name for name in sorted(now | before) if now.get(name) != before.get(name)]:
-            yield f"The course in {course} has changed: {some(changed, 3)}."
+    yield from changes_since(stored_origin(sources, record), assignment)
     # A straggler's file may lie in the class's folder, and have been graded alone.
     counting = {(id, each["digest"]) for id, each in record["attempts"].items()}
     for name, keys in sources["downloads"].items():
@@ -64,23 +48,6 @@ def ungraded_changes(
                     yield f"{name} holds work that is not graded yet: {some(new)}."
 
 
-def remade_zip(sources: Sources) -> Path | None:
-    """The latest otter zip that has taken the place of the one that was graded with."""
-    archive, known = Path(sources["course"]), sources["course_files"].values()
-    newer = [name for name, it in _zips_like(archive).items() if it not in known]
-    return archive.with_name(newer[-1]) if newer else None
-
-
-def _zips_like(archive: Path) -> dict[str, str]:
-    """`otter assign` puts the time into the name of each zip that it makes."""
-    start, mark, _ = archive.name.partition("-autograder_")
-    others = archive.parent.glob(f"{glob.escape(start)}{mark}*.zip") if mark else []
-    return _digests(archive.parent, {archive.name, *(path.name for path in others)})
-
-
-def _digests(course: Path, names: Iterable[str]) -> dict[str, str]:
-    return {
-        name: hashlib.sha256((course / name).read_bytes()).hexdigest()[:16]
-        for name in sorted(names)
-        if (course / name).is_file()
-    }
+def stored_origin(sources: Sources, record: ClassRecord) -> Origin:
+    kind = "otter" if "otter" in record else "course"
+    return {"kind": kind, "path": sources["course"], "files": sources["course_files"]}

@@ -11,8 +11,8 @@ from typing import Any
 
 from .. import __version__
 from .._errors import Ungradable, UserError
-from .._judge.kinds import AnyHomework
 from .._judge.result import fault_result, make_result
+from .._sources import Source
 from .._submissions.unpack import unpack
 from . import cluster_worker
 from .cluster_client import Cluster, Died, Pending
@@ -24,10 +24,11 @@ _VERSION = "__import__('autograder').__version__"
 
 
 @contextmanager
-def cluster_grader(homework: AnyHomework, address: str, sandbox: bool) -> Iterator[Grader]:
-    course = {name: path.read_bytes() for name, path in homework.files.items()}
+def cluster_grader(source: Source, address: str, sandbox: bool) -> Iterator[Grader]:
+    bundle = {name: path.read_bytes() for name, path in source.bundle.items()}
     key = f"autograder-{uuid.uuid4().hex}"
-    job = cluster_worker.Job(key, __version__, homework.name, course, sandbox)
+    kind, name = source.origin["kind"], source.assignment.name
+    job = cluster_worker.Job(key, __version__, kind, name, bundle, sandbox)
     with closing(Cluster(address)) as cluster:
         _check_versions(cluster)
         # A task and not scattered data, so that Dask can make it again after a worker dies.
@@ -40,7 +41,7 @@ def cluster_grader(homework: AnyHomework, address: str, sandbox: bool) -> Iterat
         ] or [cluster.submit(cluster_worker.greet, shared)]
         greetings = [cluster.result(each) for each in asked]
         summary = "\n".join(sorted({text for text, _ in greetings}))
-        yield Grader(summary, partial(_grade_all, cluster, homework, shared, greetings[0][1]))
+        yield Grader(summary, partial(_grade_all, cluster, source, shared, greetings[0][1]))
 
 
 def _check_versions(cluster: Cluster) -> None:
@@ -57,7 +58,7 @@ def _check_versions(cluster: Cluster) -> None:
 
 def _grade_all(
     cluster: Cluster,
-    homework: AnyHomework,
+    source: Source,
     shared: Any,
     protections: dict[str, bool],
     batch: Sequence[Files],
@@ -69,9 +70,9 @@ def _grade_all(
         # Only a few submissions are in memory at a time.
         while len(places) < window and (following := next(waiting, None)):
             try:
-                contents, notes = _unpacked(following[1], homework)
+                contents, notes = _unpacked(following[1], source)
             except Ungradable as cause:
-                yield following[0], make_result(homework, protections, str(cause)), {}
+                yield following[0], make_result(source.assignment, protections, str(cause)), {}
                 continue
             places[cluster.submit(cluster_worker.grade, shared, contents)] = following[0], notes
         if not places:
@@ -82,13 +83,13 @@ def _grade_all(
         except Died:
             # It counts against the submission only if the cluster can still give a judge.
             cluster.result(cluster.submit(cluster_worker.greet, shared))
-            result, figures = fault_result(homework, protections), {}
+            result, figures = fault_result(source.assignment, protections), {}
         result["notes"][:0] = notes
         yield index, result, figures
 
 
-def _unpacked(files: Files, homework: AnyHomework) -> tuple[Contents, list[str]]:
+def _unpacked(files: Files, source: Source) -> tuple[Contents, list[str]]:
     """Here, so that nothing past the limits is ever sent."""
     with tempfile.TemporaryDirectory() as folder:
-        notes = unpack(files, Path(folder), homework.settings.limits)
+        notes = unpack(files, Path(folder), source.limits)
         return [(file.name, file.path.read_bytes()) for file in files_under(Path(folder))], notes

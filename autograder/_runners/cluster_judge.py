@@ -1,6 +1,6 @@
 """A judge process on a worker: a line of JSON in for each set of files, and one out in reply.
 
-The first files are the course, and the others are submissions. All are written under one folder.
+The first files are a source's bundle, and the others are submissions. All go under one folder.
 """
 
 import base64
@@ -20,7 +20,7 @@ from .._errors import UserError
 Contents = list[tuple[str, bytes]]
 
 
-def main(folder: str, assignment: str, sandbox: bool) -> None:
+def main(folder: str, kind: str, assignment: str, sandbox: bool) -> None:
     # Whatever a course prints must not be taken for an answer.
     answers = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
@@ -29,14 +29,11 @@ def main(folder: str, assignment: str, sandbox: bool) -> None:
     threading.Thread(target=_listen, args=(requests, folder), daemon=True).start()
     has_started = False
     try:
-        from .._authoring.homework import load_homework
-        from .._otter.homework import DESCRIPTION, load_settled
+        from .._sources import load_bundle
         from .graders import files_under, open_engine
 
-        course = _write(requests.get(), Path(folder, "course"))
-        is_otters = (course / DESCRIPTION).is_file()
-        homework = load_settled(course) if is_otters else load_homework(course, assignment)
-        with open_engine(homework, sandbox, "add --no-sandbox", [Path(folder)]) as engine:
+        source = load_bundle(kind, _write(requests.get(), Path(folder, "course")), assignment)
+        with open_engine(source, sandbox, "add --no-sandbox", [Path(folder)]) as engine:
             print(json.dumps([str(engine.protections), engine.protections.held]), file=answers)
             has_started = True
             while True:
@@ -79,4 +76,4 @@ def _write(files: Contents, folder: Path) -> Path:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], json.loads(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], sys.argv[3], json.loads(sys.argv[4]))

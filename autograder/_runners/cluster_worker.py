@@ -35,8 +35,9 @@ class Job:
     key: str
     """Also the key of the Dask task that holds this job."""
     version: str
+    kind: str
     assignment: str
-    course: dict[str, bytes]
+    bundle: dict[str, bytes]
     sandbox: bool
 
 
@@ -52,9 +53,9 @@ class _Judge:
         if job.version != __version__:
             raise self._refusal(f"It has version {__version__}. Install {job.version} there.")
         self._folder = tempfile.mkdtemp(prefix="autograder-course-")
-        sandbox = json.dumps(job.sandbox)
+        arguments = [self._folder, job.kind, job.assignment, json.dumps(job.sandbox)]
         self.process = subprocess.Popen(
-            [sys.executable, "-m", cluster_judge.__name__, self._folder, job.assignment, sandbox],
+            [sys.executable, "-m", cluster_judge.__name__, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=PACKAGE.parent,
@@ -63,7 +64,7 @@ class _Judge:
         )
         threading.Thread(target=self._watch, args=(job.key,), daemon=True).start()
         try:
-            self.greeting = self.ask(list(job.course.items()))
+            self.greeting = self.ask(list(job.bundle.items()))
         except JudgeDied:
             code = self.process.returncode
             how = f" of signal {-code}" if code < 0 else ""

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .._authoring.homework import Homework
-from .._judge.kinds import AnyHomework
 from .._judge.protections import NoSandbox
 from .._judge.warm import WarmServer
+from .._sources import Source
 from .._store.records import Result
 from .._submissions.submission import SubmittedFile
 
@@ -36,14 +35,9 @@ class Grader:
         return result
 
 
-def warm_server(homework: AnyHomework, sandbox: bool, hidden: Sequence[Path]) -> WarmServer:
-    hidden, for_otter = [*homework.hidden_folders, *hidden], not isinstance(homework, Homework)
-    return WarmServer(hidden, sandbox, homework.libraries, for_otter)
-
-
 @contextmanager
 def open_engine(
-    homework: AnyHomework,
+    source: Source,
     sandbox: bool,
     way_out: str,
     hidden: Sequence[Path] = (),
@@ -56,12 +50,12 @@ def open_engine(
     `hidden` is kept from students even inside a library folder, and the sandbox is tried on
     `secrets`. `way_out` tells a person how to go on without one.
     """
-    with nullcontext(server) if server else warm_server(homework, sandbox, hidden) as server:
+    with nullcontext(server) if server else source.start_server(sandbox, hidden) as server:
         # Importing otter takes as long as the server's warming up, so they happen at once.
         from .._judge.engine import Engine
 
         try:
-            engine = Engine(homework, server, secrets, most_memory_mb)
+            engine = Engine(source, server, secrets, most_memory_mb)
             if sandbox and engine.protections.gap:
                 raise NoSandbox(engine.protections.gap)
         except NoSandbox as cause:

@@ -20,15 +20,15 @@ _FOR_STAFF = "This is not your score: the course staff must look at this submiss
 def main(root: Path, name: str) -> None:
     os.environ.update(ONE_THREAD)
 
-    from .._authoring.homework import load_homework
+    from .._sources import load_bundle
     from .container import room_for_a_student
     from .graders import files_under, open_engine
 
     try:
-        homework = load_homework(root / "source" / "course", name)
+        source = load_bundle("course", root / "source" / "course", name)
         private = [root / "source" / "course", root / "submission", root / "results"]
         with open_engine(
-            homework, True, "use `autograder grade`", private, private, room_for_a_student()
+            source, True, "use `autograder grade`", private, private, room_for_a_student()
         ) as engine:
             print(engine.protections)
             results = _results(

@@ -13,9 +13,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._judge.kinds import AnyHomework
 from .._judge.result import fault_result
 from .._judge.warm import WarmServer
+from .._sources import Source
 from .graders import Files, Finished, Grader, open_engine
 
 if TYPE_CHECKING:
@@ -26,16 +26,14 @@ _engine: "Engine"
 
 @contextmanager
 def local_grader(
-    homework: AnyHomework,
+    source: Source,
     jobs: int | None,
     sandbox: bool,
     hidden: Sequence[Path],
     secrets: Sequence[Path],
     server: WarmServer | None = None,
 ) -> Iterator[Grader]:
-    with open_engine(
-        homework, sandbox, "add --no-sandbox", hidden, secrets, server=server
-    ) as engine:
+    with open_engine(source, sandbox, "add --no-sandbox", hidden, secrets, server=server) as engine:
         jobs = jobs or len(_cores()) or os.cpu_count() or 1
         yield Grader(str(engine.protections), partial(_grade_all, engine, jobs), engine)
 
@@ -56,7 +54,7 @@ def _grade_all(engine: "Engine", jobs: int, batch: Sequence[Files]) -> Iterator[
                 try:
                     yield from _in_pool(engine, 1, {index: pending.pop(index)})
                 except BrokenProcessPool:
-                    yield index, fault_result(engine.homework, engine.protections.held), {}
+                    yield index, fault_result(engine.assignment, engine.protections.held), {}
 
 
 def _in_pool(engine: "Engine", jobs: int, pending: dict[int, Files]) -> Iterator[Finished]:

@@ -18,6 +18,7 @@ from support import (
 
 from autograder._judge.process import Process
 from autograder._runners.graders import files_under, open_engine
+from autograder._sources.course.source import CourseSource
 
 MEAN = "def nll_gradient(beta, X, y):\n    return X.T @ (sigmoid(X @ beta) - y) / len(y)"
 
@@ -123,7 +124,7 @@ def test_a_zip_with_the_handout_and_a_scratch_notebook_is_one_students(tmp_path)
 
 def test_a_right_submission_takes_three_round_trips(tmp_path, monkeypatch):
     write_files(tmp_path, {"hw2.ipynb": handout()})
-    with open_engine(homework("hw2"), False, "") as engine:
+    with open_engine(CourseSource(homework("hw2")), False, "") as engine:
         sent, write = [], Process.write
         monkeypatch.setattr(
             Process, "write", lambda self, data: sent.append(data) or write(self, data)

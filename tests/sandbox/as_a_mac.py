@@ -74,7 +74,7 @@ if __name__ == "__main__":
 
     from autograder._cli import main
     from autograder._judge import process, protections, warm
-    from autograder._runners import preflight
+    from autograder._sources import preflight
 
     set_up = f"import runpy; runpy.run_path({__file__!r})['in_the_server']({sys.argv.pop(1)!r}); "
     warm._BOOT = warm._BOOT.replace("main(*arguments)", set_up + "main(*arguments)")

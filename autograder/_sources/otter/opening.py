@@ -1,35 +1,37 @@
 """Makes an otter zip ready to grade, from the zip, the flags and what an earlier run stored."""
 
+import copy
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
-from .._errors import UserError
-from .._lms.downloads import collect
-from .._otter.archive import extract, stated_name
-from .._otter.consensus import SAMPLE, common_cells
-from .._otter.homework import LIMITS, NAMELESS, OtterHomework
-from .._otter.manual import manual_questions
-from .._otter.notebooks import Notebooks, cells_in, find_notebooks, write_metadata_tests
-from .._store.folder import ResultsFolder
-from .._store.otter import OtterRecord
-from .._submissions.attempts import settle
-
-
-@dataclass(frozen=True)
-class Flags:
-    notebook: Path | None
-    limits: dict[str, float]
-    points: dict[str, float]
+from ..._errors import UserError
+from ..._lms.downloads import collect
+from ..._model.assignment import Assignment
+from ..._otter.archive import extract, stated_name
+from ..._otter.consensus import SAMPLE, common_cells
+from ..._otter.homework import LIMITS, NAMELESS, OtterHomework
+from ..._otter.manual import manual_questions
+from ..._otter.notebooks import Notebooks, cells_in, find_notebooks, write_metadata_tests
+from ..._otter.record import OtterRecord
+from ..._submissions.attempts import settle
+from ..source import SourceOptions
 
 
 @contextmanager
 def otter_homework(
-    archive: Path, flags: Flags, paths: Sequence[Path], out: Path
+    archive: Path,
+    flags: SourceOptions,
+    paths: Sequence[Path],
+    out: Path,
+    earlier: Assignment | None,
 ) -> Iterator[OtterHomework]:
+    if flags.course:
+        raise UserError("An otter zip needs no --course.")
     limits = {name.lower().replace("-", "_"): value for name, value in flags.limits.items()}
     if unknown := limits.keys() - vars(LIMITS):
         raise UserError(f"There is no limit {min(unknown)}. Use one of: {', '.join(vars(LIMITS))}.")
@@ -43,7 +45,6 @@ def otter_homework(
         name = homework.config.assignment_name or stated_name(archive) or notebooks.name
         name = re.sub(r"[^\w .-]+", "_", str(name))
 
-        stored = ResultsFolder(out).read_class()
         record: OtterRecord = {
             "limits": {},
             "points": {},
@@ -51,12 +52,11 @@ def otter_homework(
             "learned_from": 0,
             "manual": [],
         }
-        if (
-            stored
-            and "otter" in stored
-            and stored["assignment"] in (name or stored["assignment"], NAMELESS)
-        ):
-            name, record = stored["assignment"], stored["otter"]
+        # An assignment that was graded before keeps its name, its flags and its handout.
+        if earlier and earlier.source_settings.keys() == record.keys():
+            if not name or earlier.name in (name, NAMELESS):
+                name = earlier.name
+                record = cast(OtterRecord, copy.deepcopy(earlier.source_settings))
         name = name or NAMELESS
         record["limits"] |= limits
         record["points"] |= flags.points

@@ -1,0 +1,64 @@
+"""The kinds of assignment that can be graded. No code outside this package tells them apart.
+
+To add one, write a package with a `SourceKind` and a `Source`, and put it in `_KINDS`. Importing
+this package loads neither NumPy nor otter.
+"""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from .._model.assignment import Assignment
+from .._model.origin import Origin
+from . import course, otter
+from .source import Handout, Source, SourceKind, SourceOptions
+
+__all__ = [
+    "Handout",
+    "Source",
+    "SourceOptions",
+    "changes_since",
+    "grade_arguments",
+    "load_bundle",
+    "open_source",
+]
+
+# The first that accepts a name gets it, and a course accepts any.
+_KINDS = (otter.KIND, course.KIND)
+
+
+def open_source(
+    name: str, options: SourceOptions, paths: Sequence[Path], out: Path, earlier: Assignment | None
+) -> AbstractContextManager[Source]:
+    """Load the assignment that `autograder grade NAME PATHS --out OUT` names.
+
+    `earlier` is what the last run stored, if there was one. A source may learn its handout from the
+    submissions in `paths`, and skips `out` when it does. It never reads the results.
+    """
+    kind = next(kind for kind in _KINDS if kind.accepts(name))
+    return kind.source_class().open(name, options, paths, out, earlier)
+
+
+def load_bundle(kind: str, folder: Path, name: str) -> Source:
+    """Load a copy of a source's `bundle`, as a cluster's worker or Gradescope has it."""
+    return _kind_named(kind).source_class().from_bundle(folder, name)
+
+
+def changes_since(origin: Origin, assignment_name: str) -> list[str]:
+    """Sentences on how the assignment's files differ from those that were graded with.
+
+    None of their code runs. Files that are no longer on this machine have nothing to tell.
+    """
+    return _kind_named(origin["kind"]).changes_since(origin, assignment_name)
+
+
+def grade_arguments(origin: Origin, assignment_name: str) -> list[str]:
+    """The arguments that name this assignment to `grade`, such as ["hw2", "--course", "/ml"].
+
+    A path that is not known gets a placeholder.
+    """
+    return _kind_named(origin["kind"]).grade_arguments(origin, assignment_name)
+
+
+def _kind_named(name: str) -> SourceKind:
+    return next(kind for kind in _KINDS if kind.name == name)

@@ -1,0 +1,125 @@
+"""A course's assignment, as a `Source`."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..._authoring.environment import environment_in_words
+from ..._authoring.folders import COURSE_FOLDERS, find_course
+from ..._authoring.handout import prompt
+from ..._authoring.homework import Homework, load_homework
+from ..._authoring.model import CodeQuestion, StaffQuestion
+from ..._authoring.released import released_cells
+from ..._errors import UserError
+from ..._judge.warm import WarmServer
+from ..._model.assignment import Assignment, Question
+from ..._model.origin import Origin
+from ..source import Handout, Source, SourceOptions, file_digests
+from . import KIND
+from .versions import course_versions
+
+if TYPE_CHECKING:
+    from ..._judge.engine import StartGrading
+    from ..._runners.graders import Grader
+
+
+class CourseSource(Source):
+    def __init__(self, homework: Homework) -> None:
+        self._homework = homework
+        self.limits, self.packages = homework.settings.limits, homework.settings.packages
+
+    @classmethod
+    def open(
+        cls,
+        name: str,
+        options: SourceOptions,
+        paths: Sequence[Path],
+        out: Path,
+        earlier: Assignment | None,
+    ) -> AbstractContextManager[Source]:
+        if options.limits or options.points or options.notebook:
+            raise UserError(
+                "--limit, --points and --notebook are for an otter zip. A course sets its limits "
+                "and points in assignment.py."
+            )
+        return nullcontext(cls(load_homework(find_course(options.course), name)))
+
+    @classmethod
+    def from_bundle(cls, folder: Path, name: str) -> Source:
+        return cls(load_homework(folder, name))
+
+    @cached_property
+    def assignment(self) -> Assignment:
+        homework = self._homework
+        return Assignment(
+            homework.name,
+            homework.settings.title,
+            tuple(map(self._describe, homework.questions)),
+            course_versions(homework) | {"environment": environment_in_words(self.packages)},
+            late=homework.settings.late,
+        )
+
+    def _describe(self, question: CodeQuestion | StaffQuestion) -> Question:
+        name, points = question.name, float(question.points)
+        asked = prompt(self._homework.cells, name)
+        if isinstance(question, CodeQuestion):
+            return Question(name, points, prompt=asked)
+        model_answer = question.model_answer
+        if question.plot_code:
+            model_answer += f"\n\n```python\n{question.plot_code}\n```"
+        return Question(
+            name,
+            points,
+            by_staff=True,
+            prompt=asked,
+            model_answer=model_answer,
+            rubric=question.rubric,
+            extra_credit=bool(question.extra_credit),
+        )
+
+    @cached_property
+    def origin(self) -> Origin:
+        course = self._homework.course
+        return {"kind": KIND.name, "path": str(course), "files": file_digests(course, self.bundle)}
+
+    @property
+    def handout(self) -> Handout:
+        plots = [name for name, question in self._homework.by_staff.items() if question.plot_code]
+        return Handout(released_cells(self._homework), plots, outputs_tell=True)
+
+    @property
+    def bundle(self) -> dict[str, Path]:
+        return self._homework.files
+
+    @property
+    def secrets(self) -> list[Path]:
+        public = self._homework.public_data.values()
+        return [path for path in self.bundle.values() if path not in public]
+
+    def start_server(self, sandbox: bool, hidden: Sequence[Path]) -> WarmServer:
+        own = [self._homework.course / name for name in COURSE_FOLDERS]
+        return WarmServer([*own, *hidden], sandbox, self._homework.libraries)
+
+    def prepare(self) -> "StartGrading":
+        # These import otter, which takes as long as the server does to warm up.
+        from ..._judge.grading import Grading
+        from ..._judge.plan import Planner
+
+        for question in self._homework.autograded.values():
+            question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
+        return partial(Grading, self._homework, Planner(self._homework))
+
+    def try_solution(self, grader: "Grader") -> str:
+        # These need nbformat, which is slow to load.
+        from ..._release.notebooks import as_submission, filled_files, solution_code
+        from ..preflight import require_full_marks
+
+        try:
+            files = filled_files(self._homework, solution_code(self._homework))
+        except UserError as error:
+            return f"The solution could not be tried on this machine first: {error}"
+        with as_submission(files) as submission:
+            require_full_marks(grader.grade_solution(submission), self._homework.name)
+        return ""

@@ -1,0 +1,55 @@
+"""Judges the solution's result, which shows before a batch whether this machine can grade."""
+
+from pathlib import Path
+
+import psutil
+
+from .._errors import UserError
+from .._judge.protections import NoSandbox
+from .._store.records import Result, is_right
+from .._submissions.listing import some
+
+_TOO_STRICT = (
+    "The cause may be that Seatbelt is too strict on this Mac. To grade with no protection, add "
+    "--no-sandbox."
+)
+
+
+def require_full_marks(result: Result, assignment_name: str) -> None:
+    """Stop unless the solution got full marks."""
+    lost = [
+        f"{name}: {question['message'].splitlines()[0]}"
+        for name, question in result["questions"].items()
+        if question["checks"] and question["score"] < question["max_score"]
+    ]
+    if result["score"] < result["max_score"]:
+        said = (
+            f"The solution gets {result['score']:g} of {result['max_score']:g} points on this "
+            "machine, so no student was graded. Mend what is named below, or run "
+            f"`autograder audit {assignment_name}` for more."
+        )
+        said = "\n  ".join([said, *result["notes"][:5], *lost[:5]])
+        raise NoSandbox(f"{said}\n{_TOO_STRICT}") if _in_seatbelt(result) else UserError(said)
+
+
+def _in_seatbelt(result: Result) -> bool:
+    return psutil.MACOS and result["protections"]["files"]
+
+
+def warn_of_lost_points(result: Result, solution: Path) -> str:
+    """A warning for staff if the solution lost points, and otherwise nothing."""
+    lost = [
+        name
+        for name, each in result["questions"].items()
+        if not is_right(each) and each["max_score"]
+    ]
+    if not lost:
+        return ""
+    said = [
+        f"The solution, {solution.name}, loses points on {some(lost)} on this machine, so "
+        "right answers may too. Grade it like a submission to see why.",
+        *result["notes"][:2],
+    ]
+    if _in_seatbelt(result):
+        said.append(_TOO_STRICT)
+    return " ".join(said)

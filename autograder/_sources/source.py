@@ -1,0 +1,133 @@
+"""What every kind of assignment gives the engine, the runners and the `grade` command."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .._checks.cells import Cell
+from .._model.assignment import Assignment
+from .._model.origin import Origin
+from .._settings import Limits
+
+if TYPE_CHECKING:
+    from .._judge.engine import StartGrading
+    from .._judge.warm import WarmServer
+    from .._runners.graders import Grader
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    """The flags of `grade` that concern the assignment. A source refuses another's."""
+
+    course: Path | None = None
+    notebook: Path | None = None
+    limits: dict[str, float] = field(default_factory=dict)
+    points: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Handout:
+    """What the search for similar work must know of the assignment."""
+
+    cells: Sequence[Cell]
+    """Those that students got."""
+    plots: Sequence[str]
+    """The questions that staff mark and that ask for code."""
+    outputs_tell: bool
+    """Whether it means anything that two wrong answers have the same outputs."""
+
+
+class Source(ABC):
+    """One assignment, loaded and ready to grade.
+
+    Slow work belongs in cached properties, so that the warm server can be started first.
+    """
+
+    limits: Limits
+    packages: Sequence[str]
+    """The pip requirements without which right answers would fail."""
+
+    @classmethod
+    @abstractmethod
+    def open(
+        cls,
+        name: str,
+        options: SourceOptions,
+        paths: Sequence[Path],
+        out: Path,
+        earlier: Assignment | None,
+    ) -> AbstractContextManager["Source"]:
+        """Load it for the `grade` command. `open_source` describes the arguments."""
+
+    @classmethod
+    @abstractmethod
+    def from_bundle(cls, folder: Path, name: str) -> "Source":
+        """Load it from a folder that holds a copy of `bundle`."""
+
+    @property
+    @abstractmethod
+    def assignment(self) -> Assignment: ...
+
+    @property
+    @abstractmethod
+    def origin(self) -> Origin: ...
+
+    @property
+    @abstractmethod
+    def handout(self) -> Handout: ...
+
+    @property
+    def warnings(self) -> list[str]:
+        """What staff must hear before grading. It raises `UserError` if grading cannot begin."""
+        return []
+
+    @property
+    @abstractmethod
+    def bundle(self) -> dict[str, Path]:
+        """The files that another machine needs to grade, by their path in its copy."""
+
+    @property
+    @abstractmethod
+    def secrets(self) -> list[Path]:
+        """The files that students' code must be unable to read."""
+
+    @abstractmethod
+    def start_server(self, sandbox: bool, hidden: Sequence[Path]) -> "WarmServer":
+        """Start the server of students' processes, which hides `hidden` and this source's files."""
+
+    @abstractmethod
+    def prepare(self) -> "StartGrading":
+        """Do the work that all submissions share, and return what starts on one of them."""
+
+    @abstractmethod
+    def try_solution(self, grader: "Grader") -> str:
+        """Grade the solution, so that a fault of this machine costs no student a point.
+
+        Returns a warning for staff, or "". Raises `UserError` if nobody should be graded here.
+        """
+
+
+@dataclass(frozen=True)
+class SourceKind:
+    """What can be said of a kind of assignment without loading one, which is slow."""
+
+    name: str
+    accepts: Callable[[str], bool]
+    """Whether the first argument of `grade` names an assignment of this kind."""
+    source_class: Callable[[], type[Source]]
+    """Imports the class."""
+    changes_since: Callable[[Origin, str], list[str]]
+    grade_arguments: Callable[[Origin, str], list[str]]
+
+
+def file_digests(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    """The `files` of an `Origin`. A name that is no file in the folder is left out."""
+    return {
+        name: hashlib.sha256((folder / name).read_bytes()).hexdigest()[:16]
+        for name in sorted(names)
+        if (folder / name).is_file()
+    }
