@@ -12,6 +12,7 @@ from textwrap import dedent
 
 import psutil
 
+from autograder._authoring.folders import is_course
 from autograder._authoring.homework import load_homework
 from autograder._release.notebooks import filled_notebook, notebook_bytes, solution_answers
 
@@ -27,6 +28,11 @@ double.matches([(-3.0,), (7.25,)], points=2)
 
 
 def run(*arguments, ok=True, command=COMMAND, **options):
+    """Outside a course, hw1 to hw3 are this repository's."""
+    names_an_example = arguments[1:2] in [("hw1",), ("hw2",), ("hw3",)]
+    if names_an_example and "--course" not in arguments:
+        if not is_course(Path(options.get("cwd", "."))):
+            arguments += ("--course", REPOSITORY)
     done = subprocess.run(
         [*command, *map(str, arguments)], capture_output=True, text=True, **options
     )

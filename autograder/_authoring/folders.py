@@ -18,8 +18,14 @@ def example_course() -> Path:
 
 
 def find_course(given: Path | None) -> Path:
+    """The course that --course names, or else the current folder."""
     if given is None:
-        return Path.cwd() if is_course(Path.cwd()) else example_course()
+        if not is_course(Path.cwd()):
+            raise UserError(
+                "This folder is not a course. Give --course DIR, or run this in the course's "
+                "folder. `autograder init DIR` makes one."
+            )
+        return Path.cwd()
     if not given.is_dir():
         raise UserError(f"The course folder {given} does not exist.")
     if missing := [f"{name}/" for name in COURSE_FOLDERS if not (given / name).is_dir()]:

@@ -55,8 +55,8 @@ def init(folder: Path, empty: bool) -> None:
     metavar="NOTEBOOK",
     help="A solved notebook. Its exercises become questions, and the handout gets stubs.",
 )
-@click.option("--course", type=PATH, default=".", metavar="DIR", help="Default: this folder.")
-def new(homework: str, solved: Path | None, course: Path) -> None:
+@course_option
+def new(homework: str, solved: Path | None, course: Path | None) -> None:
     """Add a small working assignment named HW to a course."""
     from .._scaffold.assignment import add_assignment
 

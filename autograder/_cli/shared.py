@@ -8,10 +8,7 @@ import click
 PATH = click.Path(path_type=Path)
 homework_argument = click.argument("homework", metavar="HW")
 course_option = click.option(
-    "--course",
-    type=PATH,
-    metavar="DIR",
-    help="The course folder. Default: this folder if it is a course, else the bundled example.",
+    "--course", type=PATH, metavar="DIR", help="The course folder. Default: this folder."
 )
 
 

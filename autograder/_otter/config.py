@@ -25,13 +25,12 @@ _INSTEAD = {
     "debug": "An error ends only its own cell.",
     "show_stdout": "Students see their feedback page, and not what the grader prints.",
 }
-_OUR_PLUGINS = ("autograder.otter_plugin.", "autograder._doors.")
 
 
 def refuse_unusable(config: Any) -> None:
     if config.lang != "python":
         raise UserError("This is an assignment in R. Only Python assignments can be graded.")
-    if any(name.startswith(_OUR_PLUGINS) for name in _plugins(config)):
+    if any(name.startswith("autograder.") for name in _plugins(config)):
         raise UserError(
             "This zip came from `autograder release`. Give the assignment's name and --course "
             "in its place."

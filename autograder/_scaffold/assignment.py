@@ -13,7 +13,7 @@ from .from_notebook import from_notebook
 from .starter import starter
 
 
-def add_assignment(course: Path, name: str, solved: Path | None) -> list[str]:
+def add_assignment(course: Path | None, name: str, solved: Path | None) -> list[str]:
     """Returns the lines to print."""
     course = find_course(course)
     if not name.isidentifier() or keyword.iskeyword(name):

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from .._authoring.folders import COURSE_FOLDERS, example_course
-from .._authoring.homework import files_in
 from .._errors import UserError
 from .._folders import write_whole
 from .assignment import add_assignment
@@ -44,9 +43,10 @@ def make_course(folder: Path, empty: bool = False) -> None:
     if taken := [name for name in COURSE_FOLDERS if (folder / name).exists()]:
         raise UserError(f"{folder} already holds {taken[0]}/. Choose another folder.")
     example = example_course()
-    examples = [path for name in COURSE_FOLDERS for path in files_in(example / name)]
-    for path in [example / "student_template" / "README.md"] if empty else examples:
-        write_whole(folder / path.relative_to(example), path.read_bytes())
+    listed = Path(__file__).with_name("example_files.txt").read_text().splitlines()
+    for name in ["student_template/README.md"] if empty else listed:
+        if not name.startswith("#") and (example / name).is_file():
+            write_whole(folder / name, (example / name).read_bytes())
     if empty:
         write_whole(folder / "reference" / "__init__.py", '"""The solutions."""\n')
         (folder / "assignments").mkdir()

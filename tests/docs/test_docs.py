@@ -115,7 +115,7 @@ def test_readme(desk):
 def test_the_readmes_diagnosis_is_what_a_student_reads(tmp_path):
     (code,), (shown,) = blocks("README.md", "python"), blocks("README.md", "text")
     write_files(tmp_path, {"ida.ipynb": handout(nll_gradient=code)})
-    follow(["autograder grade hw2 ida.ipynb --out graded"], tmp_path)
+    follow(["autograder grade hw2 ida.ipynb --out graded"], copy_course(tmp_path))
     message = read_results(tmp_path / "graded")["ida"]["questions"]["nll_gradient"]["message"]
     assert set(shown.splitlines()) - {"..."} <= set(message.splitlines())
 
@@ -154,7 +154,7 @@ def test_lms(tmp_path):
     with Canvas([Person(4217, "Synthetic Ida")]) as canvas:
         canvas.hand_in(4217, {"hw2.ipynb": handout()}, DUE)
         variables = {"ASSIGNMENT_URL": canvas.url, "CANVAS_TOKEN": canvas.token}
-        follow(before, tmp_path, **variables)
+        follow(before, copy_course(tmp_path), **variables)
         marks = "student,question,points,comment\n4217,written_loss,8,"
         write_files(tmp_path, {"graded/marks.csv": marks})
         follow([f"echo y | {push}"], tmp_path, **variables)
@@ -181,7 +181,7 @@ def test_cluster(desk):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     addresses = {"HOST": "127.0.0.1", "SELF": "127.0.0.1", "PORT": str(port)}
-    follow(blocks("docs/cluster.md", "sh"), desk, **addresses)
+    follow(blocks("docs/cluster.md", "sh"), copy_course(desk), **addresses)
     assert read_results(desk / "graded")["4217"]["score"] == 90
 
 

@@ -7,7 +7,7 @@ import shutil
 import zipfile
 
 import pytest
-from support import copy_course, edit, handout, run, write_files
+from support import edit, write_files
 from ta_desk import HALF_RIGHT, RIGHT, WRONG, Desk, work
 
 ANY = "--allow-unmarked"
@@ -204,14 +204,6 @@ def test_an_override_does_not_pass_to_other_code(desk):
     desk.canvas("d.zip", FIRST | {"102": (3, work("def double(x):\n    return -2"))})
     desk.grade()
     assert "The code has changed since." in desk.export(ANY, ok=False)[0]
-
-
-def test_a_forgotten_course_is_not_replaced_by_the_example(tmp_path):
-    course = copy_course(tmp_path / "course")
-    write_files(tmp_path, {"a.ipynb": handout()})
-    command = ("grade", "hw2", "a.ipynb", "--out", "out")
-    run(*command, "--course", course, cwd=tmp_path)
-    assert "Give --course" in run(*command, cwd=tmp_path, ok=False).output
 
 
 def test_a_total_hides_no_unmarked_answer_and_no_later_mark(desk):

@@ -28,11 +28,13 @@ def desk(tmp_path):
     return tmp_path
 
 
-def test_its_course_is_released_again(desk):
+def test_its_course_is_released_again_for_stock_otter(desk):
     printed = run("release", "hw3", "--course", "unzipped/course", "--out", "new", cwd=desk).output
     assert "hw3 passes its audit." in printed
     config = zipfile.ZipFile(desk / "new/autograder.zip").read("otter_config.json")
     assert b'"autograder.otter_plugin.Plugin"' in config
+    submission = desk / "submissions/synthetic1.ipynb"
+    assert scored(otter_run(desk / "new", submission)) == EXPECTED["synthetic1"]
 
 
 def test_its_results_are_exported_as_they_are(desk):
@@ -57,9 +59,13 @@ def test_a_regrade_keeps_its_scores_and_marks(desk):
     assert grades(desk / "graded") == grades(STORED / "graded")
 
 
-def test_its_zip_runs_under_otter_and_on_gradescope(desk, monkeypatch):
+def test_its_zip_is_not_taken_for_one_of_otters(desk):
+    said = run("grade", "autograder.zip", "submissions", "--out", "new", cwd=desk, ok=False).output
+    assert "came from `autograder release`. Give the assignment's name and --course" in said
+
+
+def test_its_zip_runs_on_gradescope(desk, monkeypatch):
     submission = desk / "submissions/synthetic1.ipynb"
-    assert scored(otter_run(desk, submission)) == EXPECTED["synthetic1"]
     # On Gradescope no other version is installed, so the zip's own must come first here too.
     monkeypatch.setenv("PYTHONPATH", str(desk / "unzipped/package"))
     start = gradescope(desk, desk / "root", {"hw3.ipynb": submission.read_bytes()})

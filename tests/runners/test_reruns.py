@@ -12,6 +12,7 @@ from functools import partial
 import pytest
 from support import (
     COMMAND,
+    REPOSITORY,
     copy_course,
     definitions,
     edit,
@@ -86,7 +87,7 @@ def test_a_run_killed_twenty_times_ends_with_the_files_of_an_unbroken_one(tmp_pa
             watched, count = "feedback/*", 8
         goal = len(list(out.glob(watched))) + rng.randint(0, count)
         with subprocess.Popen(
-            [*COMMAND, "grade", "hw2", "in", "--out", out],
+            [*COMMAND, "grade", "hw2", "in", "--out", out, "--course", REPOSITORY],
             cwd=tmp_path,
             env=environment,
             stdout=subprocess.DEVNULL,
