@@ -13,11 +13,11 @@ from nbformat import NotebookNode, v4
 from otter.plugins import AbstractOtterPlugin
 
 from ._authoring.homework import load_homework
-from ._checks.findings import after_diagnosis
 from ._errors import UserError
 from ._judge.suites import CheckFailed, hide_test_source
+from ._model.results import QuestionResult, deductions, holds, notes
+from ._report.text import failure_text
 from ._runners.graders import files_under, open_engine
-from ._store.records import QuestionResult, marked_lines
 
 __all__ = ["Plugin"]
 
@@ -77,9 +77,9 @@ def _grade(root_name: str, assignment: str) -> dict[str, Any]:
         (root / "outcome.json").write_text(json.dumps({"error": str(error)}))
         return {}
     result = graded.result
-    review = ["NEEDS REVIEW: this score is not final."] * (result["status"] != "graded")
-    scores = {name: q["score"] for name, q in result["questions"].items() if q["deductions"]}
-    said = {"notes": [*review, *result["notes"]], "scores": scores}
+    review = ["NEEDS REVIEW: this score is not final."] if holds(result) else []
+    scores = {name: q["score"] for name, q in result["questions"].items() if deductions(q)}
+    said = {"notes": [*review, *notes(result)], "scores": scores}
     (root / "outcome.json").write_text(json.dumps(said))
     return {name: _Graded(question) for name, question in result["questions"].items()}
 
@@ -94,15 +94,5 @@ class _Graded:
         result = self._result
         if not result["checks"]:
             raise CheckFailed(result["message"])
-        if not (check := result["checks"][index])["passed"]:
-            raise CheckFailed(self._headed(index, check["message"]))
-
-    def _headed(self, index: int, failure: str) -> str:
-        """The marking stands once, above the first failure."""
-        result = self._result
-        if not result["deductions"]:
-            return after_diagnosis(result["diagnosis"] or result["pattern"], failure)
-        if not all(check["passed"] for check in result["checks"][:index]):
-            return failure
-        lines = marked_lines(result["score"], result["max_score"], result["deductions"])
-        return "\n".join(filter(None, [*lines, result["pattern"], failure]))
+        if not result["checks"][index]["passed"]:
+            raise CheckFailed(failure_text(result, index))

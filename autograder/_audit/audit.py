@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from .._authoring.homework import Homework
 from .._judge.engine import Engine, Graded
 from .._judge.warm import WarmServer
+from .._model.results import Result, is_right
 from .._release.notebooks import as_submission, filled_files, solution_answers
 from .._runners.container import megabytes_held, memory_warnings
-from .._store.records import Result, is_right
 from .leaks import other_leaks
 from .questions import QuestionAudit, audit_question
 from .release import late_changes, release_problems

@@ -3,79 +3,139 @@
 from .._checks.findings import Finding
 from .._protocol.messages import Lack
 
-_MODULE = Finding(
-    "missing_module", "The module `{name}` is not installed here, and was not handed in."
+
+def _hold(name: str, wording: str, first_step: str = "") -> Finding:
+    """A cause that keeps points back until staff decide. `first_step` may spare them that."""
+    decide = "give each named question its points, with a reason, in `autograder mark`."
+    advice = f"{first_step} Otherwise, {decide}" if first_step else f"Read the code, and {decide}"
+    return Finding(name, wording).but(effect="hold", advice=advice)
+
+
+def _notice(name: str, wording: str, advice: str) -> Finding:
+    """A cause that staff are told of, while the score stands."""
+    return Finding(name, wording).but(audience="staff", advice=advice)
+
+
+_MODULE = _hold(
+    "missing_module",
+    "The module `{name}` is not installed here, and was not handed in.",
+    first_step="If students may use it, install it and grade again.",
 )
-_NAME = Finding("missing_name", "The libraries here have no `{name}`, as another version may.")
-_UNNAMED = Finding("missing_import", "A module, or a name in a library, is missing here.")
-_VERSION = Finding(
+_NAME = _hold(
+    "missing_name",
+    "The libraries here have no `{name}`, as another version may.",
+    first_step="Grade again with a version that has it.",
+)
+_UNNAMED = _hold(
+    "missing_import",
+    "A module, or a name in a library, is missing here.",
+    first_step="If students may use it, install it and grade again.",
+)
+_VERSION = _hold(
     "library_version",
     "Another version of NumPy or pandas may allow this, as with `float` of a one-element array.",
+    first_step="Grade again with the students' versions.",
 )
-_SYNTAX = Finding("newer_syntax", "The syntax may need a newer Python than the one here.")
-_REFUSED = Finding("refused", "The sandbox refused something that the code asked for.")
-_FILE = Finding("missing_file", "The code needs a file that was not handed in.")
-LIMIT = Finding("limit", "The code ran into a limit on time, memory or disk.")
-SKIPPED = Finding("skipped", "The answer depends on a cell that grading skips.")
-PASSED_THERE = Finding(
+_SYNTAX = _hold(
+    "newer_syntax",
+    "The syntax may need a newer Python than the one here.",
+    first_step="Grade again with the students' version of Python.",
+)
+_REFUSED = _hold("refused", "The sandbox refused something that the code asked for.")
+_FILE = _hold("missing_file", "The code needs a file that was not handed in.")
+LIMIT = _hold(
+    "limit",
+    "The code ran into a limit on time, memory or disk.",
+    first_step="If it is only slow or large, grade again with a higher limit: `Limits` in a "
+    "course's assignment.py, or --limit with an otter zip.",
+)
+SKIPPED = _hold("skipped", "The answer depends on a cell that grading skips.")
+PASSED_THERE = _hold(
     "passed_there", "The saved outputs show the public checks passing, and here they fail."
 )
-NOT_RUN = Finding("not_run", "Code for an answer is there, but it was not run.")
-UNREAD_FILE = Finding("unread_file", "An answer is missing, and a file could not be read.")
-CHANGED_LATER = Finding(
-    "changed_later", "A variable lost points, and has another value elsewhere in the notebook."
+NOT_RUN = _hold("not_run", "Code for an answer is there, but it was not run.")
+UNREAD_FILE = _hold("unread_file", "An answer is missing, and a file could not be read.")
+OTHER_FILE = _hold(
+    "other_file",
+    "Another of the student's files has a different answer.",
+    first_step="To grade the other file, name it after the student and give it to `grade`.",
 )
-OTHER_FILE = Finding("other_file", "Another of the student's files has a different answer.")
-CLOSE_CHOICE = Finding("close_choice", "The choice between a student's files was close.")
-FORBIDDEN_SOURCE = Finding(
+FORBIDDEN_SOURCE = _hold(
     "forbidden_source", "A variable is computed from data that {module} made, which is forbidden."
 )
-FORBIDDEN_IN_HELPER = Finding(
+FORBIDDEN_IN_HELPER = _hold(
     "forbidden_in_helper", "An answer may not use {module}, but calls another answer that does."
 )
-AFTER_WRONG_OBJECT = Finding(
+AFTER_WRONG_OBJECT = _hold(
     "after_wrong_object",
     "A variable is made from `{name}`, which lost points. Nothing can stand in for an object, so "
     "one mistake may be charged twice.",
 )
-FITS_OWN_FORWARD = Finding(
+FITS_OWN_FORWARD = _hold(
     "fits_own_forward",
     "A backward pass fails, but it is the gradient of the student's own forward pass.",
 )
-OWN_CACHE = Finding(
+OWN_CACHE = _hold(
     "own_cache",
     "An answer takes what `{name}` gives, which lost points. It cannot use the course's in its "
     "place, so one mistake may be charged twice.",
 )
-CHANGED_BY_HANDOUT = Finding(
+CHANGED_BY_HANDOUT = _hold(
     "changed_by_handout",
     "The handout's own code changes a variable after its check cell, and the earlier value was "
     "graded.",
+    first_step="If the later value is meant, give `variable` the earlier one.",
 )
-CHANGED_FILE = Finding(
+CHANGED_FILE = _hold(
     "changed_file", "An answer uses code that the student put in {path}, which grading replaces."
 )
-NO_ANSWER_FILE = Finding("no_answer_file", "The file {path} was not handed in.")
-TIED = Finding(
-    "tied", "A ranking is wrong only in its last place, where the answer may have broken a tie."
+NO_ANSWER_FILE = _hold(
+    "no_answer_file",
+    "The file {path} was not handed in.",
+    first_step="Ask the student for the zip that the hand-in cell makes.",
 )
-CHAINED_ASSIGNMENT = Finding(
-    "chained_assignment", "The code may change a column in a way that pandas 3 ignores."
+TIED = _hold(
+    "tied",
+    "A ranking is wrong only in its last place, where the answer may have broken a tie.",
+    first_step="If the handout leaves ties open, use data with no tie there and grade again.",
 )
-OTHER_FORM = Finding(
-    "other_form", "A variable has the right contents, but lost points for its order or its index."
+CHAINED_ASSIGNMENT = _hold(
+    "chained_assignment",
+    "The code may change a column in a way that pandas 3 ignores.",
+    first_step="Grade again with the students' version of pandas.",
 )
-NUMPYS_SPELLING = Finding(
+COMMAND = _hold("command", "The answer may need a shell command or `%timeit`, which are not run.")
+
+CHANGED_LATER = _notice(
+    "changed_later",
+    "A variable lost points, and has another value elsewhere in the notebook.",
+    advice="The score stands. If the other value should count, override it in `autograder mark`.",
+)
+CLOSE_CHOICE = _notice(
+    "close_choice",
+    "The choice between a student's files was close.",
+    advice="No autograded answer lost points by it, and these grades are not held back.",
+)
+OTHER_FORM = _notice(
+    "other_form",
+    "A variable has the right contents, but lost points for its order or its index.",
+    advice="The score stands. If the handout does not ask for that order or index, set this "
+    "mistake's cost to 0 on the Code page of `autograder mark`.",
+)
+NUMPYS_SPELLING = _notice(
     "numpys_spelling",
     "The value is right, but NumPy prints it in another way than the test expects, as with "
     "`np.True_` for `True`.",
+    advice="The score stands, as under otter. To give the points, set this mistake's cost to 0 on "
+    "the Code page of `autograder mark`, or grade with the NumPy that made the tests.",
 )
-TESTED_AT_THE_END = Finding(
+TESTED_AT_THE_END = _notice(
     "tested_at_the_end",
     "The check cell did not run, so the answer was tested at the end, after it was set "
     "again{place}.",
+    advice="The score stands, as under otter. If the earlier value is right, override the score in "
+    "`autograder mark`.",
 )
-COMMAND = Finding("command", "The answer may need a shell command or `%timeit`, which are not run.")
 
 _WITHOUT_A_NAME = {
     "module": _UNNAMED,
@@ -90,36 +150,6 @@ _WITHOUT_A_NAME = {
 INSTALLABLE = {each.name for each in (_MODULE, _NAME, _UNNAMED)}
 """Installing a package may end these, so they are tried again on every run."""
 
-_DECIDE = "give each named question its points, with a reason, in `autograder mark`."
-_FIRST_STEPS = {
-    _MODULE.name: "If students may use it, install it and grade again.",
-    _UNNAMED.name: "If students may use it, install it and grade again.",
-    _NAME.name: "Grade again with a version that has it.",
-    _VERSION.name: "Grade again with the students' versions.",
-    CHAINED_ASSIGNMENT.name: "Grade again with the students' version of pandas.",
-    TIED.name: "If the handout leaves ties open, use data with no tie there and grade again.",
-    _SYNTAX.name: "Grade again with the students' version of Python.",
-    LIMIT.name: "If it is only slow or large, grade again with a higher limit: `Limits` in a "
-    "course's assignment.py, or --limit with an otter zip.",
-    NO_ANSWER_FILE.name: "Ask the student for the zip that the hand-in cell makes.",
-    CHANGED_BY_HANDOUT.name: "If the later value is meant, give `variable` the earlier one.",
-    OTHER_FILE.name: "To grade the other file, name it after the student and give it to `grade`.",
-}
-# These hold no points back.
-_FOR_NOTICES = {
-    CLOSE_CHOICE.name: "No autograded answer lost points by it, and these grades are not held "
-    "back.",
-    CHANGED_LATER.name: "The score stands. If the other value should count, override it in "
-    "`autograder mark`.",
-    OTHER_FORM.name: "The score stands. If the handout does not ask for that order or index, set "
-    "this mistake's cost to 0 on the Code page of `autograder mark`.",
-    NUMPYS_SPELLING.name: "The score stands, as under otter. To give the points, set this "
-    "mistake's cost to 0 on the Code page of `autograder mark`, or grade with the NumPy that made "
-    "the tests.",
-    TESTED_AT_THE_END.name: "The score stands, as under otter. If the earlier value is right, "
-    "override the score in `autograder mark`.",
-}
-
 
 def missing_module(name: str) -> Finding:
     return _MODULE.having(name=name)
@@ -133,10 +163,3 @@ def lacking(lack: Lack, name: str) -> Finding | None:
     if name and lack in ("module", "name"):
         return missing_module(name) if lack == "module" else missing_name(name)
     return _WITHOUT_A_NAME.get(lack)
-
-
-def advice(cause: Finding) -> str:
-    if cause.name in _FOR_NOTICES:
-        return _FOR_NOTICES[cause.name]
-    first = _FIRST_STEPS.get(cause.name)
-    return f"{first} Otherwise, {_DECIDE}" if first else f"Read the code, and {_DECIDE}"

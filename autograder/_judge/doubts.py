@@ -9,7 +9,6 @@ from .._authoring.model import StaffQuestion
 from .._checks.findings import Finding
 from .._checks.source.changes import changed_in_place
 from .._checks.source.statements import Statement, split
-from .._store.records import Doubt
 from .._submissions.choose import Work
 from .._submissions.listing import some
 from . import causes
@@ -25,8 +24,8 @@ _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 
 def find_doubts(
     homework: Homework, session: Session, every_run: Mapping[str, QuestionRun]
-) -> list[Doubt]:
-    """One for each cause, with the questions that it touches."""
+) -> list[Finding]:
+    """The holds, one for each cause with the questions that it touches, and then the notices."""
     # A dropped question has no points to lose.
     runs = {name: run for name, run in every_run.items() if run.question.points}
     found = {name: next(_causes(session, run, every_run), None) for name, run in runs.items()}
@@ -39,19 +38,19 @@ def find_doubts(
         if run.question.is_variable and not run.score.is_full
         for finding in later_changes(run)
     ]:
-        doubts.append(make_doubt(causes.CHANGED_LATER, " ".join(changes), []))
+        doubts.append(causes.CHANGED_LATER.but(detail=" ".join(changes)))
     if forms := [
         f"`{name}`: {form.sentence()}"
         for name, run in runs.items()
         if has_another_form(run) and (form := run.final_cause)
     ]:
-        doubts.append(make_doubt(causes.OTHER_FORM, " ".join(forms), []))
+        doubts.append(causes.OTHER_FORM.but(detail=" ".join(forms)))
     return doubts
 
 
 def grouped(
     found: Mapping[str, tuple[Finding, str]], scores: Mapping[str, tuple[float, float]]
-) -> list[Doubt]:
+) -> list[Finding]:
     """`found` has each question's cause and where to look, and `scores` its points and maximum."""
     groups: dict[str, list[str]] = {}
     for name, (cause, _) in found.items():
@@ -63,32 +62,24 @@ def grouped(
             f"{scores[name][0]:g} of {scores[name][1]:g} for `{name}`" for name in names
         )
         where = where or (f"The cause is {cause.place}." if cause.place else "")
-        doubts.append(make_doubt(cause, f"The checks give {given}. {where}".strip(), names))
+        detail = f"The checks give {given}. {where}".strip()
+        doubts.append(cause.but(detail=detail, questions=tuple(names)))
     return doubts
 
 
 def about_files(
-    work: Work, by_staff: Mapping[str, StaffQuestion], others: Sequence[Doubt]
-) -> list[Doubt]:
+    work: Work, by_staff: Mapping[str, StaffQuestion], others: Sequence[Finding]
+) -> list[Finding]:
     """Whether another file may have been meant, where no other doubt says so."""
     counting = [name for name, q in by_staff.items() if q.points or q.extra_credit]
     if written := {q: file for q, file in work.other_answers.items() if q in counting}:
         places = " ".join(f"`{name}` is answered only in {file}." for name, file in written.items())
-        return [make_doubt(causes.OTHER_FILE, f"{work.name} was graded. {places}", list(written))]
-    is_told = any(doubt["id"] in (causes.OTHER_FILE.id, causes.NOT_RUN.id) for doubt in others)
-    return (
-        [make_doubt(causes.CLOSE_CHOICE, work.choice, [])] if work.is_close and not is_told else []
-    )
-
-
-def make_doubt(cause: Finding, detail: str, questions: list[str]) -> Doubt:
-    return {
-        "id": cause.id,
-        "label": cause.sentence(),
-        "advice": causes.advice(cause),
-        "detail": detail,
-        "questions": questions,
-    }
+        detail = f"{work.name} was graded. {places}"
+        return [causes.OTHER_FILE.but(detail=detail, questions=tuple(written))]
+    is_told = any(doubt.id in (causes.OTHER_FILE.id, causes.NOT_RUN.id) for doubt in others)
+    if work.is_close and not is_told:
+        return [causes.CLOSE_CHOICE.but(detail=work.choice)]
+    return []
 
 
 def _causes(

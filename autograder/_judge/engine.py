@@ -14,11 +14,11 @@ from packaging.requirements import Requirement
 from .._authoring.homework import Homework
 from .._authoring.runner import TooLong, run_limited
 from .._errors import DiskFull, Ungradable, UserError
-from .._model.results import WrittenAnswer
-from .._store.records import Result
+from .._model.results import Result, WrittenAnswer, note, notes
+from .._report.gradescope import Preview
 from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
-from .grading import Grading, Preview
+from .grading import Grading
 from .kinds import AnyHomework
 from .plan import Planner
 from .protections import try_protections
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Graded:
     result: Result
-    """Its `student` and `graded_from` are left for the caller to fill in."""
+    """Its `graded_from` is left for the caller to fill in."""
     figures: dict[str, bytes]
     preview: Preview
     problems: list[str]
@@ -119,12 +119,12 @@ class Engine:
         result["grader_fault"] = bool(fault)
         if chosen:
             result["work"], result["other_files"] = chosen.name, chosen.other_files[:10]
-        problems, preview = list(result["notes"]), grading.preview
+        problems, preview = notes(result), grading.preview
         if not preview.checks:
             preview.notes = list(problems)
         if declined := ", ".join(session.declined[:10]):
-            for notes in (result["notes"], preview.notes):
-                notes.append(f"Shell commands and installs are not run: {declined}.")
+            preview.notes.append(f"Shell commands and installs are not run: {declined}.")
+            result["findings"].append(note(preview.notes[-1]))
         return Graded(result, figures, preview, problems)
 
 

@@ -2,15 +2,16 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._authoring.homework import Homework
 from .._authoring.released import released_cells
+from .._checks.findings import Finding
 from .._checks.source.answer import AnswerOutline
 from .._errors import Ungradable
+from .._model.results import QuestionResult
+from .._report.gradescope import Preview
 from .._settings import Limits
-from .._store.records import CheckResult, Doubt, QuestionResult
 from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
 from .._submissions.written import Written, find_written
@@ -19,19 +20,10 @@ from .follow_through import best_run
 from .plan import Planner
 from .question_run import QuestionRun
 from .remote import fetch
-from .result import check_result, question_result
+from .result import check_result, halt_note, question_result
 from .session import Session
 from .suites import run_suite
 from .warm import WarmServer
-
-
-@dataclass
-class Preview:
-    """What was known before any hidden input was sent, and so may be shown at once."""
-
-    notes: list[str] = field(default_factory=list)
-    checks: dict[str, list[CheckResult]] = field(default_factory=dict)
-    diagnoses: dict[str, str] = field(default_factory=dict)
 
 
 class Grading:
@@ -48,7 +40,7 @@ class Grading:
         self.session = Session(server, homework, planner, files, limits)
         self.preview = Preview()
         self.results: dict[str, QuestionResult] = {}
-        self.doubts: list[Doubt] = []
+        self.doubts: list[Finding] = []
         self._homework = homework
 
     def written(self, work: Work, root: Path) -> Written:
@@ -85,7 +77,7 @@ class Grading:
 
     def _note(self, name: str, run: QuestionRun) -> None:
         if halt := run.answer.halt:
-            self.session.notes.append(f"`{name}` {halt.parameters['how'].sentence()}.")
+            self.session.notes.append(halt_note(name, halt))
         if run.code.forbidden:
             self.session.notes.append(
                 f"`{name}` uses {run.code.forbidden.sentence()}, which is forbidden."

@@ -1,26 +1,16 @@
-"""Turns what grading found into the stored records. Here, findings become sentences."""
+"""Gathers what grading found into a `Result`."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from .._checks.checks import Verdict
 from .._checks.diagnosis.pattern import what_is_known
-from .._checks.findings import Finding
+from .._checks.findings import Finding, quoted
 from .._checks.source.changes import changed_in_place
 from .._checks.source.names import is_stub
 from .._checks.values import digest
-from .._store.otter import scaled
-from .._store.records import (
-    FORMAT,
-    Cause,
-    CheckResult,
-    Deduction,
-    Doubt,
-    QuestionResult,
-    Result,
-    marked_lines,
-    not_graded,
-)
+from .._model.results import NOT_GRADED, PATTERN, CheckResult, QuestionResult, Result, note
+from .._report.text import answer_text
 from .._submissions.written import find_written
 from .causes import INSTALLABLE
 from .kinds import AnyHomework
@@ -61,35 +51,42 @@ def make_result(
     trouble: str,
     notes: Sequence[str] = (),
     graded: Mapping[str, QuestionResult] | None = None,
-    doubts: Sequence[Doubt] = (),
+    doubts: Sequence[Finding] = (),
 ) -> Result:
     """A submission's result. `trouble` is why it could not be graded, if it could not."""
-    said = [f"{doubt['label']} {doubt['detail']}" for doubt in doubts if doubt["questions"]]
     if trouble:
-        has_points = any(question.points for question in homework.autograded.values())
-        held = [*homework.autograded, *(() if has_points else homework.by_staff)]
-        doubts, said = [not_graded(trouble, held)], [trouble]
+        held = list(homework.autograded)
+        if not any(question.points for question in homework.autograded.values()):
+            held += homework.by_staff
+        doubts = [NOT_GRADED.but(detail=trouble, questions=tuple(held))]
     questions = {
         name: (graded or {}).get(name) or _not_graded(question.points)
         for name, question in homework.autograded.items()
     }
-    score, most = (sum(it[key] for it in questions.values()) for key in ("score", "max_score"))
+    repeats = {
+        halt_note(name, answer["cause"])
+        for name, answer in questions.items()
+        if answer["cause"] and answer["cause"].name == "halted"
+    }
     return {
-        "format": FORMAT,
-        "student": "",
-        "status": "needs_review" if said else "graded",
-        "score": round(float(scaled(homework.scale, score, most)), 4),
-        "max_score": round(float(scaled(homework.scale, most, most)), 4),
-        "notes": [*said, *notes],
         "questions": questions,
         "written": find_written([], [], list(homework.by_staff))[0],
+        "findings": [
+            *(doubt for doubt in doubts if doubt.effect == "hold"),
+            *(note(text, is_repeat=text in repeats) for text in notes),
+            *(doubt for doubt in doubts if doubt.effect != "hold"),
+        ],
+        "work": "",
+        "other_files": [],
         "protections": protections,
         "graded_from": {},
         "grader_fault": False,
-        "doubts": list(doubts),
-        "work": "",
-        "other_files": [],
     }
+
+
+def halt_note(question: str, halt: Finding) -> str:
+    """The note on an answer that hung or crashed."""
+    return f"`{question}` {halt.parameters['how'].sentence()}."
 
 
 def fault_result(homework: AnyHomework, protections: dict[str, bool]) -> Result:
@@ -101,8 +98,7 @@ def fault_result(homework: AnyHomework, protections: dict[str, bool]) -> Result:
 
 def is_worth_retrying(result: Result) -> bool:
     """Whether it may come out otherwise although nothing that is recorded has changed."""
-    causes = {doubt["id"].partition("(")[0] for doubt in result["doubts"]}
-    return result["grader_fault"] or not causes.isdisjoint(INSTALLABLE)
+    return result["grader_fault"] or any(it.name in INSTALLABLE for it in result["findings"])
 
 
 def grader_fault(what: str) -> str:
@@ -111,43 +107,30 @@ def grader_fault(what: str) -> str:
 
 def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> QuestionResult:
     checks = [check_result(run, *each) for each in enumerate(run.score.verdicts)]
-    failed = [check for check in checks if not check["passed"]]
-    cause, deductions = run.final_cause, _deductions(run)
-    remarks = [remark.sentence() for remark in _remarks(run, earlier, bool(failed))]
-    lines = [first.sentence() for first in [cause or run.refusal] if first]
-    if deductions:
-        lines = marked_lines(run.credit.points, run.question.points, deductions)
-    if not failed:
-        lines = ["All checks passed."]
+    has_failed = not all(check["passed"] for check in checks)
+    findings = _deductions(run)
     if pattern := _pattern(run):
-        lines.append(pattern)
-    if names := " and ".join(f"`{name}`" for name in run.follow_through):
-        lines.append(
-            f"Graded with a correct {names} in place of yours, "
-            "so that one mistake costs you only once."
-        )
-    for check in failed if not run.refusal else []:
-        kind = "Public" if check["public"] else "Hidden"
-        lines.append(f"{kind} check failed ({check['name']}): {check['message']}")
-    return {
+        findings.append(quoted(PATTERN, pattern))
+    findings += _tips(run, earlier, has_failed)
+    result: QuestionResult = {
         "score": run.credit.points,
         "max_score": float(run.question.points),
-        "message": "\n".join([*lines, *remarks]),
-        "diagnosis": cause.sentence() if cause else None,
-        "cause": cause_record(cause) if cause else None,
-        "is_explained": bool(run.slips),
-        "deductions": deductions,
-        "pattern": pattern,
         "answered": run.is_attempted,
         "checks": checks,
+        "cause": run.final_cause,
+        "is_explained": bool(run.slips),
+        "findings": findings,
         "follow_through": run.follow_through,
-        "remarks": remarks,
+        # The report on a missing answer starts from why it is missing.
+        "message": run.refusal.sentence() if run.refusal else "",
         "code": run.answer.session.sources.code(run.code.statements),
-        "outputs": _outputs(run) if failed and not run.refusal else None,
+        "outputs": _outputs(run) if has_failed and not run.refusal else None,
     }
+    result["message"] = answer_text(result)
+    return result
 
 
-def _deductions(run: QuestionRun) -> list[Deduction]:
+def _deductions(run: QuestionRun) -> list[Finding]:
     """Where a course sets prices, every lost point with its reason."""
     credit, cause = run.credit, run.final_cause
     if not run.question.has_prices or run.score.is_full or not run.is_attempted:
@@ -159,7 +142,7 @@ def _deductions(run: QuestionRun) -> list[Deduction]:
         reason = _NO_WORK.having(cause=reason)
     lost = round(run.question.points - credit.points, 4)
     return [
-        {"points": points, "id": finding.id, "reason": finding.sentence()}
+        finding.but(effect="deduct", points=points)
         for points, finding in credit.deductions or [(lost, reason)]
     ]
 
@@ -187,7 +170,7 @@ def check_result(run: QuestionRun, index: int, verdict: Verdict) -> CheckResult:
     }
 
 
-def _remarks(
+def _tips(
     run: QuestionRun, earlier: Mapping[str, QuestionRun], has_failed: bool
 ) -> Iterator[Finding]:
     # "That costs nothing" would mislead beside a failure of the same check.
@@ -220,16 +203,6 @@ def later_changes(run: QuestionRun) -> Iterator[Finding]:
         yield _CHANGED_LATER.having(name=name, first=cells[0], last=cells[-1])
 
 
-def cause_record(cause: Finding) -> Cause:
-    place = cause.place
-    return {
-        "id": cause.id,
-        "parameters": cause.parameter_ids,
-        "place": {"where": place.where, "line": place.line, "code": place.code} if place else None,
-        "label": cause.sentence(with_place=False),
-    }
-
-
 def _outputs(run: QuestionRun) -> str:
     """A digest that wrong answers with the same outputs share."""
     whole = hashlib.sha256()
@@ -249,16 +222,13 @@ def _not_graded(points: float) -> QuestionResult:
     return {
         "score": 0.0,
         "max_score": float(points),
-        "message": "Not graded: see the notes.",
-        "diagnosis": None,
-        "cause": None,
-        "is_explained": False,
-        "deductions": [],
-        "pattern": "",
         "answered": False,
         "checks": [],
+        "cause": None,
+        "is_explained": False,
+        "findings": [],
         "follow_through": [],
-        "remarks": [],
+        "message": "Not graded: see the notes.",
         "code": "",
         "outputs": None,
     }

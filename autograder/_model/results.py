@@ -2,7 +2,17 @@
 
 from typing import TypedDict
 
-from .._checks.findings import Finding
+from .._checks.findings import Finding, quoted
+from .assignment import Scale, scaled
+
+NOT_GRADED = Finding("not_graded", "It could not be graded.").but(
+    effect="hold",
+    advice="Mend the file and grade again, or give the points in `autograder mark`.",
+)
+PATTERN = "pattern"
+"""The name of the finding that says which kinds of input come out right, and which wrong."""
+REPEAT = "repeat"
+"""The name of a note that only repeats an answer's cause, for those who read the notes alone."""
 
 
 class CheckResult(TypedDict):
@@ -83,6 +93,41 @@ def is_right(answer: QuestionResult) -> bool:
 def deductions(answer: QuestionResult) -> list[Finding]:
     """Each reason for lost points. There are none where the course sets no prices."""
     return [finding for finding in answer["findings"] if finding.effect == "deduct"]
+
+
+def pattern(answer: QuestionResult) -> Finding | None:
+    """What is known of a wrong answer for which no cause was found."""
+    return next((finding for finding in answer["findings"] if finding.name == PATTERN), None)
+
+
+def tips(answer: QuestionResult) -> list[Finding]:
+    """Habits that cost nothing, and where to look if the answer fails."""
+    return [it for it in answer["findings"] if it.effect == "inform" and it.name != PATTERN]
+
+
+def note(text: str, is_repeat: bool = False) -> Finding:
+    """Tells a student what happened to their submission, such as a skipped cell."""
+    return quoted(REPEAT if is_repeat else "note", text)
+
+
+def notes(result: Result) -> list[str]:
+    """What the student is told about the whole submission: its holds and its notes."""
+    return [note_text(finding) for finding in result["findings"] if finding.audience == "student"]
+
+
+def note_text(finding: Finding) -> str:
+    """How a hold or a note reads to the student."""
+    if finding.name == NOT_GRADED.name:
+        return finding.detail
+    return f"{finding.sentence()} {finding.detail}" if finding.detail else finding.sentence()
+
+
+def total_score(result: Result, scale: Scale | None = None) -> tuple[float, float]:
+    """What the checks gave over all autograded questions, and the most that they could give."""
+    earned = sum(answer["score"] for answer in result["questions"].values())
+    possible = sum(answer["max_score"] for answer in result["questions"].values())
+    score, most = scaled(scale, earned, possible), scaled(scale, possible, possible)
+    return round(float(score), 4), round(float(most), 4)
 
 
 def holds(result: Result) -> list[Finding]:

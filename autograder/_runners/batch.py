@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 
@@ -20,6 +21,8 @@ from .._judge.result import is_worth_retrying
 from .._judge.warm import WarmServer
 from .._lms.downloads import collect
 from .._lms.roster import merge_class
+from .._model.assignment import Scale
+from .._model.result_json import from_json, to_json
 from .._model.students import Student
 from .._store.folder import ResultsFolder
 from .._store.records import ClassRecord, graded_from
@@ -105,7 +108,7 @@ def _grade_class(
                 if "otter" in record:
                     record["preflight"] = warning
                     folder.write_class(record)
-                moves = sorted(_grade(grader, jobs, folder, console))
+                moves = sorted(_grade(grader, jobs, folder, console, record))
             for move in moves:
                 console.print(move, markup=False)
         compare_class(folder, record, *_given(homework))
@@ -134,7 +137,7 @@ def _jobs(folder: ResultsFolder, record: ClassRecord, intake: Intake) -> list[_J
         if (id := student["id"]) not in record["attempts"]:
             continue
         inputs, result = graded_from(record, id), folder.read_result(id)
-        if result and result["graded_from"] == inputs and not is_worth_retrying(result):
+        if result and result["graded_from"] == inputs and not is_worth_retrying(from_json(result)):
             continue
         files = intake.files.get(id)
         files = kept(folder.kept_files(id, inputs["submission"])) if files is None else files
@@ -166,7 +169,7 @@ def _grader(
 
 
 def _grade(
-    grader: Grader, jobs: list[_Job], folder: ResultsFolder, console: Console
+    grader: Grader, jobs: list[_Job], folder: ResultsFolder, console: Console, record: ClassRecord
 ) -> Iterator[str]:
     """Stores each result as it comes, and yields a line for each score that moved."""
     from rich import progress
@@ -177,10 +180,12 @@ def _grade(
         *columns, progress.TimeRemainingColumn(), console=console, auto_refresh=False
     ) as bar:
         task, drawn = bar.add_task("", total=len(jobs)), 0.0
-        for index, result, figures in _with_second_tries(grader, [job.files for job in jobs]):
+        scale = Scale(**record["scale"]) if "scale" in record else None
+        for index, found, figures in _with_second_tries(grader, [job.files for job in jobs]):
             for id in jobs[index].students:
                 before = folder.read_result(id)
-                result["student"], result["graded_from"] = id, jobs[index].inputs
+                found["graded_from"] = jobs[index].inputs
+                result: Any = to_json(found, id, scale) | {"format": 1}
                 folder.write_result(result, figures)
                 if before and (move := describe_move(before, result)):
                     yield move

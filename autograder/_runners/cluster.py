@@ -13,6 +13,8 @@ from .. import __version__
 from .._errors import Ungradable, UserError
 from .._judge.kinds import AnyHomework
 from .._judge.result import fault_result, make_result
+from .._model.result_json import from_json
+from .._model.results import holds, note
 from .._submissions.unpack import unpack
 from . import cluster_worker
 from .cluster_client import Cluster, Died, Pending
@@ -78,12 +80,14 @@ def _grade_all(
             return
         index, notes = places.pop(done := cluster.first_done(places))
         try:
-            result, figures = cluster.result(done)
+            record, figures = cluster.result(done)
+            result = from_json(record)
         except Died:
             # It counts against the submission only if the cluster can still give a judge.
             cluster.result(cluster.submit(cluster_worker.greet, shared))
             result, figures = fault_result(homework, protections), {}
-        result["notes"][:0] = notes
+        after_holds = len(holds(result))
+        result["findings"][after_holds:after_holds] = map(note, notes)
         yield index, result, figures
 
 

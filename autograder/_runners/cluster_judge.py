@@ -30,6 +30,7 @@ def main(folder: str, assignment: str, sandbox: bool) -> None:
     has_started = False
     try:
         from .._authoring.homework import load_homework
+        from .._model.result_json import to_json
         from .._otter.homework import DESCRIPTION, load_settled
         from .graders import files_under, open_engine
 
@@ -43,7 +44,7 @@ def main(folder: str, assignment: str, sandbox: bool) -> None:
                 with tempfile.TemporaryDirectory(dir=folder) as work:
                     graded = engine.grade(files_under(_write(requests.get(), Path(work))))
                 figures = {k: base64.b64encode(v).decode() for k, v in graded.figures.items()}
-                print(json.dumps([graded.result, figures]), file=answers)
+                print(json.dumps([to_json(graded.result, "", None), figures]), file=answers)
     except UserError as error:
         print(json.dumps(str(error)), file=answers)
     except Exception as error:

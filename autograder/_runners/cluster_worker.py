@@ -21,8 +21,8 @@ from .. import __version__
 from .._authoring.folders import PACKAGE
 from .._errors import UserError
 from .._folders import remove_tree
+from .._model.result_json import Json
 from .._settings import ONE_THREAD
-from .._store.records import Result
 from . import cluster_judge
 from .cluster_judge import Contents
 
@@ -128,6 +128,6 @@ def greet(job: Job) -> Any:
     return _judge(job).greeting
 
 
-def grade(job: Job, files: Contents) -> tuple[Result, dict[str, bytes]]:
+def grade(job: Job, files: Contents) -> tuple[Json, dict[str, bytes]]:
     result, figures = _judge(job).ask(files)
     return result, {name: base64.b64decode(image) for name, image in figures.items()}

@@ -10,7 +10,7 @@ from .._authoring.homework import Homework
 from .._judge.kinds import AnyHomework
 from .._judge.protections import NoSandbox
 from .._judge.warm import WarmServer
-from .._store.records import Result
+from .._model.results import Result
 from .._submissions.submission import SubmittedFile
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from .._authoring.homework import Homework
 from .._errors import UserError
 from .._judge.kinds import AnyHomework
 from .._judge.protections import NoSandbox
+from .._model.results import Result, is_right, notes, total_score
 from .._release.notebooks import as_submission, filled_files, solution_code
-from .._store.records import Result, is_right
 from .._submissions.listing import some
 from .._submissions.submission import SubmittedFile
 from .graders import Grader
@@ -35,13 +35,14 @@ def try_the_solution(homework: AnyHomework, grader: Grader) -> str:
         for name, question in result["questions"].items()
         if question["checks"] and question["score"] < question["max_score"]
     ]
-    if result["score"] < result["max_score"]:
+    score, most = total_score(result)
+    if score < most:
         said = (
-            f"The solution gets {result['score']:g} of {result['max_score']:g} points on this "
+            f"The solution gets {score:g} of {most:g} points on this "
             "machine, so no student was graded. Mend what is named below, or run "
             f"`autograder audit {homework.name}` for more."
         )
-        said = "\n  ".join([said, *result["notes"][:5], *lost[:5]])
+        said = "\n  ".join([said, *notes(result)[:5], *lost[:5]])
         raise NoSandbox(f"{said}\n{_TOO_STRICT}") if _in_seatbelt(result) else UserError(said)
     return ""
 
@@ -65,7 +66,7 @@ def _try_otters(solution: Path, grader: Grader) -> str:
         [
             f"The solution, {solution.name}, loses points on {some(lost)} on this machine, so "
             "right answers may too. Grade it like a submission to see why.",
-            *result["notes"][:2],
+            *notes(result)[:2],
             *[_TOO_STRICT] * _in_seatbelt(result),
         ]
     )

@@ -15,9 +15,11 @@ from .._folders import write_whole
 from .._gradebook.matters import counted
 from .._gradebook.model import MARKS_SHEET, TOTAL, Grade, Gradebook
 from .._markup import MATH_CSS, render_markdown, with_pictures
+from .._model.result_json import from_json
+from .._report.html import answer_html, inline_code, notes_html, number
 from .._store.folder import ResultsFolder
 from .._store.otter import scale_in_words
-from .._store.records import CheckResult, QuestionResult, Result, is_right
+from .._store.records import CheckResult, QuestionResult, is_right
 from . import attention, summary
 from .figures import embedder
 
@@ -95,6 +97,8 @@ def environment() -> Environment:
     script = _asset("lists.js")
     environment.globals.update(
         TOTAL=TOTAL,
+        answer_html=answer_html,
+        notes_html=notes_html,
         MARKS_SHEET=MARKS_SHEET,
         asset=_asset,
         math_css=Markup(MATH_CSS),
@@ -102,17 +106,16 @@ def environment() -> Environment:
         script_hash=script_hash(script),
     )
     environment.filters.update(
-        number=_number,
-        signed=lambda value: ("\N{MINUS SIGN}" if value < 0 else "+") + _number(abs(value)),
+        number=number,
+        signed=lambda value: ("\N{MINUS SIGN}" if value < 0 else "+") + number(abs(value)),
         markdown=_markdown,
         percent=_percent,
         counted=counted,
         is_right=is_right,
         failed_checks=_failed_checks,
-        general_notes=_general_notes,
-        without_halt=_without_halt,
+        from_json=from_json,
         lost_points_on=summary.lost_points_on,
-        inline_code=_inline_code,
+        inline_code=inline_code,
         illustrated=_illustrated,
         quoted=lambda name: quote(name, safe="", errors="replace"),
     )
@@ -132,10 +135,6 @@ def _asset(name: str) -> Markup:
     return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
 
 
-def _number(value: float | None) -> str:
-    return "\N{EN DASH}" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
-
-
 @lru_cache(maxsize=1024)
 def _markdown(text: str) -> Markup:
     return Markup(render_markdown(text))
@@ -152,22 +151,6 @@ def _failed_checks(answer: QuestionResult) -> list[CheckResult]:
     return [check for check in answer["checks"] if answer["answered"] and not check["passed"]]
 
 
-def _general_notes(result: Result) -> list[str]:
-    """Its notes, less those that only repeat a question's diagnosis, as that of a hang does."""
-    repeats = {
-        f"`{name}` {answer['diagnosis'].removeprefix('It ')}"
-        for name, answer in result["questions"].items()
-        if answer["diagnosis"]
-    }
-    return [note for note in result["notes"] if note not in repeats]
-
-
-def _without_halt(message: str, answer: QuestionResult) -> str:
-    """A check's message, less a first line on a hang or a crash that the diagnosis has told."""
-    is_halted = answer["cause"] and answer["cause"]["id"].startswith("halted(")
-    return message.removeprefix(f"{answer['diagnosis']}\n") if is_halted else message
-
-
 def _illustrated(html: str) -> Markup:
     """A stored answer with its pictures put in, each a link to its file."""
     image = (
@@ -175,12 +158,3 @@ def _illustrated(html: str) -> Markup:
         '<img src="../figures/{0}" loading="lazy" alt="{1}"></a>'
     )
     return Markup(with_pictures(html, image.format))
-
-
-def _inline_code(message: str) -> Markup:
-    """Plain text, with what stands between backticks set as code."""
-    parts = message.split("`")
-    if len(parts) % 2 == 0:
-        return Markup.escape(message)
-    code = Markup("<code>{}</code>")
-    return Markup().join(code.format(part) if i % 2 else part for i, part in enumerate(parts))

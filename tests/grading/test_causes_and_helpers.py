@@ -17,6 +17,7 @@ from support import (
 )
 
 from autograder._judge.process import Process
+from autograder._model.results import total_score
 from autograder._runners.graders import files_under, open_engine
 
 MEAN = "def nll_gradient(beta, X, y):\n    return X.T @ (sigmoid(X @ beta) - y) / len(y)"
@@ -128,7 +129,7 @@ def test_a_right_submission_takes_three_round_trips(tmp_path, monkeypatch):
         monkeypatch.setattr(
             Process, "write", lambda self, data: sent.append(data) or write(self, data)
         )
-        assert engine.grade(files_under(tmp_path)).result["score"] == 90
+        assert total_score(engine.grade(files_under(tmp_path)).result) == (90, 90)
     assert [data[10:].partition(b'"')[0] for data in sent] == [
         b"Confine",
         b"RunCells",

@@ -18,7 +18,8 @@ def answer(score=10.0, diagnosis=None, code="def f(z):\n    return z", message="
         "max_score": 10.0,
         "message": "",
         "diagnosis": diagnosis,
-        "cause": diagnosis and {"id": diagnosis, "label": diagnosis},
+        "cause": diagnosis
+        and {"id": diagnosis, "label": diagnosis, "parameters": {}, "place": None},
         "deductions": [],
         "is_explained": False,
         "pattern": "",
@@ -64,6 +65,8 @@ def grade(
         "protections": {"files": True},
         "graded_from": {},
         "doubts": [],
+        "grader_fault": False,
+        "work": "",
         "other_files": [],
     }
     unmarked = ["why"] if points["why"] is None else []

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._checks.findings import Finding
+from ..._model.results import QuestionResult
 from ..._otter.homework import OtterHomework
 from ..._otter.markers import find_marked
+from ..._report.gradescope import Preview
 from ..._settings import Limits
-from ..._store.records import Doubt, QuestionResult
 from ..._submissions.choose import Work
 from ..._submissions.submission import SubmittedFile
 from ..._submissions.written import Written, as_records
 from ..cell_report import Sources, first_notes
-from ..doubts import about_files, grouped, make_doubt
-from ..grading import Preview
+from ..doubts import about_files, grouped
 from ..warm import WarmServer
 from .answer import OtterAnswer
 from .plan import OtterPlanner
@@ -36,7 +36,7 @@ class OtterGrading:
         self.session = OtterSession(server, homework, planner, files, limits)
         self.preview = Preview()
         self.results: dict[str, QuestionResult] = {}
-        self.doubts: list[Doubt] = []
+        self.doubts: list[Finding] = []
         self._homework, self._planner = homework, planner
 
     def written(self, work: Work, root: Path) -> Written:
@@ -61,7 +61,7 @@ class OtterGrading:
         self.doubts = grouped(causes, scores)
         self.doubts += about_files(session.work, homework.by_staff, self.doubts)
         for notice, places in notices.values():
-            self.doubts.append(make_doubt(notice, f"In {', '.join(places)}.", []))
+            self.doubts.append(notice.but(detail=f"In {', '.join(places)}."))
         notes = [
             sources.explained(stop.failed, _FAILED).sentence()
             if stop.failed

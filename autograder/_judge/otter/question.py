@@ -2,42 +2,38 @@
 
 import hashlib
 
+from ..._checks.findings import Finding
+from ..._model.results import PATTERN, CheckResult, QuestionResult
 from ..._otter.readers import add_up
-from ..._store.records import CheckResult, QuestionResult
-from ..result import cause_record
+from ..._report.text import answer_text
 from .answer import OtterAnswer
 from .verdicts import Verdict
 
+_ALL_OR_NOTHING = Finding(PATTERN, "It earns points only if every check passes.")
+
 
 def question_result(answer: OtterAnswer, shows_hidden: bool) -> QuestionResult:
-    suite, cause = answer.suite, answer.cause
-    checks = [_check(answer, *each, shows_hidden) for each in enumerate(answer.verdicts)]
-    score = add_up(suite.test, [verdict.passed for verdict in answer.verdicts])
-    is_whole = suite.test.all_or_nothing and any(each["passed"] for each in checks)
-    pattern = "It earns points only if every check passes." * (is_whole and not answer.is_right)
-    lines = ["All checks passed." * answer.is_right, cause.sentence() if cause else "", pattern]
-    for check in checks:
-        if check["message"]:
-            kind = "Public" if check["public"] else "Hidden"
-            verdict = "passed" if check["passed"] else "failed"
-            lines.append(f"{kind} check {verdict} ({check['name']}): {check['message']}")
+    suite = answer.suite
+    passed = [verdict.passed for verdict in answer.verdicts]
+    is_partly_right = answer.is_answered and any(passed) and not answer.is_right
     outputs = ascii([verdict.output for verdict in answer.verdicts]).encode()
-    return {
-        "score": score,
+    result: QuestionResult = {
+        "score": add_up(suite.test, passed),
         "max_score": suite.points,
-        "message": "\n".join(filter(None, lines)) if answer.is_answered else "Not answered.",
-        "diagnosis": cause.sentence() if cause else None,
-        "cause": cause_record(cause) if cause else None,
-        "is_explained": False,
-        "deductions": [],
-        "pattern": pattern * answer.is_answered,
         "answered": answer.is_answered,
-        "checks": checks,
+        "checks": [_check(answer, *each, shows_hidden) for each in enumerate(answer.verdicts)],
+        # A cause may also be a notice to staff.
+        "cause": answer.cause.but(audience="student", advice="") if answer.cause else None,
+        "is_explained": False,
+        "findings": [_ALL_OR_NOTHING] if suite.test.all_or_nothing and is_partly_right else [],
         "follow_through": [],
-        "remarks": [],
+        "message": "Not answered.",
         "code": answer.code,
         "outputs": None if answer.is_right else hashlib.sha256(outputs).hexdigest()[:12],
     }
+    if answer.is_answered:
+        result["message"] = answer_text(result)
+    return result
 
 
 def _check(answer: OtterAnswer, index: int, verdict: Verdict, shows_hidden: bool) -> CheckResult:
