@@ -13,8 +13,8 @@ from .._submissions.choose import Work
 from .._submissions.listing import some
 from . import causes
 from .dependence import unmet_needs
+from .explanation import ExplainedAnswer
 from .own_forward import fits_own_forward
-from .question_run import QuestionRun
 from .result import later_changes
 from .session import Session
 from .table_doubts import chained_assignment, has_another_form, may_break_a_tie
@@ -23,9 +23,12 @@ _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 
 
 def find_doubts(
-    homework: Homework, session: Session, every_run: Mapping[str, QuestionRun]
+    homework: Homework, session: Session, every_run: Mapping[str, ExplainedAnswer]
 ) -> list[Finding]:
-    """The holds, one for each cause with the questions that it touches, and then the notices."""
+    """The holds, one for each cause with the questions that it touches, and then the notices.
+
+    One step here calls the student's code: `fits_own_forward`.
+    """
     # A dropped question has no points to lose.
     runs = {name: run for name, run in every_run.items() if run.question.points}
     found = {name: next(_causes(session, run, every_run), None) for name, run in runs.items()}
@@ -42,7 +45,7 @@ def find_doubts(
     if forms := [
         f"`{name}`: {form.sentence()}"
         for name, run in runs.items()
-        if has_another_form(run) and (form := run.final_cause)
+        if has_another_form(run) and (form := run.cause)
     ]:
         doubts.append(causes.OTHER_FORM.but(detail=" ".join(forms)))
     return doubts
@@ -83,7 +86,7 @@ def about_files(
 
 
 def _causes(
-    session: Session, run: QuestionRun, runs: Mapping[str, QuestionRun]
+    session: Session, run: ExplainedAnswer, runs: Mapping[str, ExplainedAnswer]
 ) -> Iterator[tuple[Finding, str]]:
     """The surest first. Each may come with a sentence that says where to look."""
     name = run.question.name
@@ -101,8 +104,8 @@ def _causes(
         if any(run.code.words & statement.binds for statement in added):
             yield causes.CHANGED_FILE.having(path=path), ""
     if not run.code.forbidden:
-        yield from ((lack, "") for lack in run.answer.lacks.values() if lack)
-        if (halt := run.answer.halt) and _may_only_be_slow(run):
+        yield from ((lack, "") for lack in run.lacks)
+        if (halt := run.halt) and _may_only_be_slow(run):
             yield causes.LIMIT, halt.sentence()
         yield from ((need, "") for need in unmet_needs(session, name, run.follow_through))
         if where := chained_assignment(run):
@@ -117,7 +120,7 @@ def _causes(
         yield causes.UNREAD_FILE, f"Open {some(unread, 3)}."
     if passed_in_saved_outputs(session.work, name, name) and _fails_a_public_check(run):
         yield causes.PASSED_THERE, ""
-    if not (run.refusal or run.answer.halt) and fits_own_forward(run):
+    if not (run.refusal or run.halt) and fits_own_forward(run):
         yield causes.FITS_OWN_FORWARD, ""
     if not run.code.is_untouched:
         yield from ((causes.OWN_CACHE.having(name=other), "") for other in run.cannot_use)
@@ -130,7 +133,7 @@ def _causes(
             yield causes.AFTER_WRONG_OBJECT.having(name=other), ""
 
 
-def _is_changed_by_the_handout(session: Session, run: QuestionRun) -> bool:
+def _is_changed_by_the_handout(session: Session, run: ExplainedAnswer) -> bool:
     name, outline = run.question.name, run.code.outline
     if not (
         session.report and name in session.report.changed and (check := outline.last_check(name))
@@ -141,13 +144,13 @@ def _is_changed_by_the_handout(session: Session, run: QuestionRun) -> bool:
     return any(name in each.binds or name in changed_in_place(each) for each in given)
 
 
-def _may_only_be_slow(run: QuestionRun) -> bool:
+def _may_only_be_slow(run: ExplainedAnswer) -> bool:
     """Not if it gave a wrong result before that, or has a loop with no way out."""
     is_wrong = any(
         each.outcome.has_returned and not (each.passed or each.case.extreme)
         for each in run.observations
     )
-    return run.answer.met_a_limit and not is_wrong and not has_no_way_out(run.code.statements)
+    return run.met_a_limit and not is_wrong and not has_no_way_out(run.code.statements)
 
 
 def has_no_way_out(statements: Iterable[Statement]) -> bool:
@@ -161,12 +164,12 @@ def has_no_way_out(statements: Iterable[Statement]) -> bool:
     )
 
 
-def _fails_a_public_check(run: QuestionRun) -> bool:
+def _fails_a_public_check(run: ExplainedAnswer) -> bool:
     # A gradient by differences and a forbidden module pass them there, and are refused here.
     if run.refusal and run.code.is_answered:
         return False
-    checks = enumerate(run.question.checks)
-    return any(check.public and run.verdict(index).failure for index, check in checks)
+    pairs = zip(run.question.checks, run.score.verdicts, strict=True)
+    return any(check.public and verdict.failure for check, verdict in pairs)
 
 
 def passed_in_saved_outputs(work: Work, question: str, checked_as: str) -> bool:

@@ -2,40 +2,51 @@
 
 import contextlib
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from .._checks.findings import Mismatch
 from .._checks.values import conform, is_table, walk
-from .question_run import QuestionRun
+from .explanation import ExplainedAnswer, explain
+from .question_run import CheckedAnswer, QuestionRun
 from .remote import fetch
 from .stand_in import StandIn
 from .suites import run_suite
 
+Explain = Callable[[CheckedAnswer], ExplainedAnswer]
 
-def best_run(first: QuestionRun, earlier: Mapping[str, QuestionRun]) -> QuestionRun:
-    """The run that counts. `earlier` holds those of the questions that are already scored.
 
-    Only earlier questions stand in, so two that merely call each other cannot both pass.
+def best_run(first: CheckedAnswer, earlier: Mapping[str, CheckedAnswer]) -> ExplainedAnswer:
+    """Run a failed question again with stand-ins, and return the run that counts.
+
+    `earlier` holds the questions that are already scored. Only those stand in, so two that merely
+    call each other cannot both pass.
     """
+    # Explaining may call the student's code, so it is done only where needed, and only once.
+    explain_once = cache(explain)
     best = first
+    cannot_use: list[str] = []
     for stand_ins in _stand_ins(first, earlier):
-        again = QuestionRun(first.question, first.code, first.answer.session, stand_ins)
-        fetch([*again.requests(public=True), *again.requests(public=False)])
-        run_suite(again)
-        if again.follow_through and _is_better(again, best, earlier):
+        run = QuestionRun(first.question, first.code, first.session, stand_ins)
+        fetch([*run.requests(public=True), *run.requests(public=False)])
+        again = run_suite(run)
+        if again.follow_through and _is_better(again, best, earlier, explain_once):
             best = again
         elif _has_results(first) and not _has_results(again):
-            first.cannot_use = sorted(first.question.answers_needed.intersection(stand_ins))
-        if best.score.is_full or again.answer.halt:
+            cannot_use = sorted(first.question.answers_needed.intersection(stand_ins))
+        if best.score.is_full or again.halt:
             break
-    return best
+    if best is first and cannot_use:
+        return replace(explain_once(first), cannot_use=tuple(cannot_use))
+    return explain_once(best)
 
 
 def _stand_ins(
-    run: QuestionRun, earlier: Mapping[str, QuestionRun]
+    run: CheckedAnswer, earlier: Mapping[str, CheckedAnswer]
 ) -> Iterator[dict[str, StandIn]]:
     is_there = run.is_attempted if run.question.is_variable else run.code.is_answered
     if run.score.is_full or not is_there or run.code.forbidden:
@@ -59,28 +70,37 @@ def _stand_ins(
         yield {name: StandIn(helpers[name].question, False) for name in failed + unusual}
 
 
-def _is_better(again: QuestionRun, best: QuestionRun, earlier: Mapping[str, QuestionRun]) -> bool:
+def _is_better(
+    again: CheckedAnswer,
+    best: CheckedAnswer,
+    earlier: Mapping[str, CheckedAnswer],
+    explain: Explain,
+) -> bool:
     if again.score.is_full:
         return True
     if best.refusal and not _has_results(again):
         return False  # The error that left the variable undefined says more.
-    if again.credit.points != best.credit.points:
-        return again.credit.points > best.credit.points
+    if again.question.has_prices:
+        points, to_beat = explain(again).credit.points, explain(best).credit.points
+    else:
+        points, to_beat = again.score.points, best.score.points
+    if points != to_beat:
+        return points > to_beat
     # On a tie, the run that counts is the one that shows best what is wrong with this answer.
     if again.question.answers_needed.intersection(again.follow_through):
         return False  # It may only have tripped over a cache in another form.
     if not any(earlier[name].score.is_full for name in again.follow_through):
         return True
-    return _diagnosis_rank(again) > _diagnosis_rank(best)
+    return _diagnosis_rank(explain(again)) > _diagnosis_rank(explain(best))
 
 
-def _has_results(run: QuestionRun) -> bool:
+def _has_results(run: CheckedAnswer) -> bool:
     return any(each.outcome.has_returned for each in run.observations)
 
 
-def _diagnosis_rank(run: QuestionRun) -> tuple[bool, int, bool]:
+def _diagnosis_rank(run: ExplainedAnswer) -> tuple[bool, int, bool]:
     """Rank a declared mistake first, then more results of the right shape, then any cause."""
-    cause, well_formed = run.final_cause, 0
+    cause, well_formed = run.cause, 0
     for each in run.observations:
         with contextlib.suppress(Mismatch):
             conform(each.outcome.value, each.case.expected)
@@ -89,7 +109,7 @@ def _diagnosis_rank(run: QuestionRun) -> tuple[bool, int, bool]:
     return is_declared, well_formed, cause is not None
 
 
-def _may_trip_a_caller(helper: QuestionRun) -> bool:
+def _may_trip_a_caller(helper: CheckedAnswer) -> bool:
     """A column, a list or a Series earns full marks, yet can break the code that calls it."""
     if not helper.question.direct_cases:
         return True  # Only an instructor's function has seen its results.
@@ -108,7 +128,7 @@ def _form(value: Any) -> list[object]:
     return [part.dtype.kind if isinstance(part, np.ndarray) else type(part) for part in parts]
 
 
-def _returns_columns(helper: QuestionRun) -> bool:
+def _returns_columns(helper: CheckedAnswer) -> bool:
     return any(
         each.outcome.value.shape == (each.case.expected.size, 1)
         for each in helper.observations

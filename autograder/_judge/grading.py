@@ -16,11 +16,12 @@ from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
 from .._submissions.written import Written, find_written
 from .doubts import find_doubts
+from .explanation import ExplainedAnswer, explain
 from .follow_through import best_run
 from .plan import Planner
 from .question_run import QuestionRun
 from .remote import fetch
-from .result import check_result, halt_note, question_result
+from .result import check_results, halt_note, question_result
 from .session import Session
 from .suites import run_suite
 from .warm import WarmServer
@@ -56,29 +57,30 @@ class Grading:
         # A public failure quotes values that the process chose, so none may follow a hidden input.
         fetch([request for run in runs.values() for request in run.requests(public=True)])
         for name, run in runs.items():
-            public = [index for index, check in enumerate(run.question.checks) if check.public]
-            self.preview.checks[name] = [check_result(run, i, run.verdict(i)) for i in public]
-            if diagnose_preview and (cause := run.cause()):
+            public = run.run_public_checks()
+            checks = [check for check in run.question.checks if check.public]
+            self.preview.checks[name] = check_results(public, checks)
+            if diagnose_preview and (cause := public.diagnose()):
                 self.preview.diagnoses[name] = cause.sentence()
         self.preview.notes = list(self.session.notes)
 
         # If time runs out, the first question that lacks its outcomes raises this again.
         with contextlib.suppress(Ungradable):
             fetch([request for run in runs.values() for request in run.requests(public=False)])
-        scored: dict[str, QuestionRun] = {}
+        follows_through = self._homework.settings.follow_through
+        scored: dict[str, ExplainedAnswer] = {}
         for name, run in runs.items():
-            run_suite(run)
-            if self._homework.settings.follow_through:
-                run = best_run(run, scored)
-            self.results[name] = question_result(run, scored)
-            scored[name] = run
-            self._note(name, run)
+            checked = run_suite(run)
+            answer = best_run(checked, scored) if follows_through else explain(checked)
+            self.results[name] = question_result(answer, scored)
+            scored[name] = answer
+            self._note(name, answer)
         self.doubts = find_doubts(self._homework, self.session, scored)
 
-    def _note(self, name: str, run: QuestionRun) -> None:
-        if halt := run.answer.halt:
+    def _note(self, name: str, answer: ExplainedAnswer) -> None:
+        if halt := answer.halt:
             self.session.notes.append(halt_note(name, halt))
-        if run.code.forbidden:
+        if answer.code.forbidden:
             self.session.notes.append(
-                f"`{name}` uses {run.code.forbidden.sentence()}, which is forbidden."
+                f"`{name}` uses {answer.code.forbidden.sentence()}, which is forbidden."
             )

@@ -12,15 +12,15 @@ from .._checks.checks import Case
 from .._checks.gradients.backward import run_backward, weighed
 from .._checks.gradients.parameters import Parameters
 from .._checks.objects.proxy import other_answer
-from .question_run import QuestionRun
+from .explanation import ExplainedAnswer
 from .remote import RemoteAnswer
 
 _STEP, _RTOL = 1e-6, 1e-5
 
 
-def fits_own_forward(run: QuestionRun) -> bool:
+def fits_own_forward(run: ExplainedAnswer) -> bool:
     """One random direction on each case is enough, since a person decides."""
-    answer = RemoteAnswer(run.answer.session, run.question, {})
+    answer = RemoteAnswer(run.session, run.question, {})
     tries = [
         partial(_fits, case, criterion.slopes(case).parameters)
         for check, criterion in run.question.gradient_checks

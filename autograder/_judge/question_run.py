@@ -1,18 +1,21 @@
-"""One run of a question's checks on a student's answer. Follow-through makes further runs."""
+"""Runs a question's checks on a student's answer.
 
-from collections.abc import Mapping
-from functools import cached_property
+An answer is graded in two steps. Each may call the student's code, and returns a frozen record:
+
+    checked = QuestionRun(question, code, session).run_all_checks()
+    explained = explain(checked)  # in explanation.py
+
+Reading a record never calls the student's code.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from .._authoring.model import CodeQuestion
-from .._authoring.slips.search import finding_of
-from .._authoring.slips.variants import Slips
 from .._checks.checks import CaseCheck, Observation, Verdict
-from .._checks.diagnosis.rules import diagnose, to_explain
+from .._checks.diagnosis.rules import diagnose
 from .._checks.findings import Finding, Mismatch
 from .._checks.source.answer import AnswerOutline
-from .credit import Credit, credit, slips_of
-from .layouts import other_layout
-from .other_start import other_start
 from .remote import RemoteAnswer, Request
 from .scoring import Score, score
 from .session import Session
@@ -31,7 +34,59 @@ _UNTOUCHED = Finding("not_answered", "Not answered: the code is as it was handed
 _ABSENT = Finding("absent", "Not answered: no cell defines `{name}`.")
 
 
+@dataclass(frozen=True, eq=False)
+class CheckedAnswer:
+    """What a run of the checks found."""
+
+    question: CodeQuestion
+    code: AnswerOutline
+    session: Session
+    stand_ins: Mapping[str, StandIn]
+    unrun_code: str
+    """Where there is code for it that was not run."""
+    refusal: Finding | None
+    """Why every check fails, whatever the answer returns."""
+    halt: Finding | None
+    """How it hung or crashed, if it did."""
+    met_a_limit: bool
+    lacks: tuple[Finding, ...]
+    """What it needed and this machine lacks, such as a module."""
+    verdicts: Mapping[int, Verdict]
+    """Those of the checks that did run, by their position in the question."""
+    score: Score
+
+    @property
+    def observations(self) -> list[Observation]:
+        return [each for verdict in self.verdicts.values() for each in verdict.observations]
+
+    @property
+    def is_attempted(self) -> bool:
+        return _is_attempted(self.code)
+
+    @property
+    def follow_through(self) -> list[str]:
+        """The earlier questions whose stand-ins it has used."""
+        return [name for name, stand_in in self.stand_ins.items() if stand_in.was_called]
+
+    def diagnose(self) -> Finding | None:
+        """What is wrong, going by these verdicts alone."""
+        if self.refusal:
+            return self.refusal if self.is_attempted else None
+        failures = [verdict.failure for verdict in self.verdicts.values() if verdict.failure]
+        if self.code.is_untouched and failures:
+            return _UNTOUCHED
+        if self.question.goes_by_assertions and not self.halt:
+            # The instructor's own checks are all that there is to go by.
+            return failures[0].finding if failures else None
+        return self.halt or diagnose(self.observations, self.question.known, self.code)
+
+
 class QuestionRun:
+    """One run of a question's checks. Follow-through makes further runs, with stand-ins.
+
+    Each check runs once: `run_all_checks` keeps the verdicts of `run_public_checks`.
+    """
+
     def __init__(
         self,
         question: CodeQuestion,
@@ -39,97 +94,59 @@ class QuestionRun:
         session: Session,
         stand_ins: Mapping[str, StandIn] | None = None,
     ) -> None:
-        self.question, self.code, self.stand_ins = question, code, stand_ins or {}
-        self.answer = RemoteAnswer(session, question, self.stand_ins)
-        self.unrun_code = "" if self.is_attempted else session.unrun_code(question.name)
-        """Where there is code for it that was not run."""
-        self.refusal = _refusal(code, self.unrun_code)
-        """Why every check fails, whatever the answer returns."""
-        if self.stand_ins and code.failed_definition and not code.forbidden:
-            self.refusal = None  # The statement may have failed on a value that is now replaced.
-        self.verdicts: dict[int, Verdict] = {}
-        """Those of the checks that have run, by position."""
-        self.cannot_use: list[str] = []
-        """The wrong answers that its checks feed it from, and whose stand-ins it trips over."""
+        self.question, self._code = question, code
+        self._answer = RemoteAnswer(session, question, stand_ins or {})
+        self._unrun_code = "" if _is_attempted(code) else session.unrun_code(question.name)
+        self._refusal = _refusal(code, self._unrun_code)
+        if stand_ins and code.failed_definition and not code.forbidden:
+            self._refusal = None  # The statement may have failed on a value that is now replaced.
+        self._verdicts: dict[int, Verdict] = {}
 
     def requests(self, public: bool) -> list[Request]:
-        """What its public or its hidden checks need, as far as that can be sent ahead."""
+        """The calls that its public or its hidden checks need, for `fetch` to send in one batch."""
         checks = [
             c for c in self.question.checks if isinstance(c, CaseCheck) and c.public == public
         ]
         wanted = [None if public else self.question.gradient_case, *(c.calls for c in checks)]
-        return [(self.answer, each) for each in wanted if each and not self.refusal]
+        return [(self._answer, each) for each in wanted if each and not self._refusal]
 
-    def verdict(self, index: int) -> Verdict:
-        """Each check runs once, however often it is asked for."""
-        if self.refusal:
-            return Verdict(Mismatch(self.refusal))
-        if index not in self.verdicts:
-            self.verdicts[index] = self.question.checks[index].run(self.answer)
-        return self.verdicts[index]
+    def run_public_checks(self) -> CheckedAnswer:
+        """Run the checks that send no hidden input. The score is of those alone."""
+        return self._run([i for i, check in enumerate(self.question.checks) if check.public])
 
-    @cached_property
-    def score(self) -> Score:
-        case, checks = self.question.gradient_case, self.question.checks
-        if case and not self.refusal and self.answer.takes_differences(case):
-            self.refusal = _DIFFERENCES
-        return score(checks, [self.verdict(index) for index in range(len(checks))])
+    def run_all_checks(self) -> CheckedAnswer:
+        case = self.question.gradient_case
+        if case and not self._refusal and self._answer.takes_differences(case):
+            self._refusal = _DIFFERENCES
+        return self._run(range(len(self.question.checks)))
 
-    @cached_property
-    def credit(self) -> Credit:
-        """The points that count."""
-        return credit(self.question, self.score, self.slips if self.question.has_prices else ())
+    def _run(self, positions: Sequence[int]) -> CheckedAnswer:
+        answer, checks = self._answer, [self.question.checks[index] for index in positions]
+        verdicts = [self._run_check(index) for index in positions]
+        return CheckedAnswer(
+            question=self.question,
+            code=self._code,
+            session=answer.session,
+            stand_ins=answer.stand_ins,
+            unrun_code=self._unrun_code,
+            refusal=self._refusal,
+            halt=answer.halt,
+            met_a_limit=answer.met_a_limit,
+            lacks=tuple(lack for lack in answer.lacks.values() if lack),
+            verdicts=dict(sorted(self._verdicts.items())),
+            score=score(checks, verdicts),
+        )
 
-    @property
-    def slips(self) -> Slips:
-        """Those that explain the answer fully, if any do."""
-        return self._explanation[1]
+    def _run_check(self, index: int) -> Verdict:
+        if self._refusal:
+            return Verdict(Mismatch(self._refusal))
+        if index not in self._verdicts:
+            self._verdicts[index] = self.question.checks[index].run(self._answer)
+        return self._verdicts[index]
 
-    @property
-    def final_cause(self) -> Finding | None:
-        """The cause, once every check has run."""
-        return self._explanation[0]
 
-    @cached_property
-    def _explanation(self) -> tuple[Finding | None, Slips]:
-        """The cause, and the slips that it names if it explains the answer fully."""
-        if not any(verdict.failure for verdict in self.score.verdicts):
-            return None, ()
-        question, cause, seen = self.question, self.cause(), to_explain(self.observations)
-        if self.refusal or self.answer.halt:
-            return cause, ()
-        slips = slips_of(question, cause, seen)
-        if slips or 2 * sum(each.passed for each in seen) >= len(seen):
-            return cause, slips
-        # Other calls may show more. They go to an answer of their own, since they may hang it.
-        again = RemoteAnswer(self.answer.session, question, self.stand_ins)
-        if slips := other_start(question, again, seen, self.code.draws_random_numbers):
-            return finding_of(slips), slips
-        return other_layout(question, again, seen) or cause, ()
-
-    @property
-    def observations(self) -> list[Observation]:
-        return [each for _, v in sorted(self.verdicts.items()) for each in v.observations]
-
-    @property
-    def is_attempted(self) -> bool:
-        return self.code.is_answered or self.code.failed_definition is not None
-
-    @property
-    def follow_through(self) -> list[str]:
-        return [name for name, stand_in in self.stand_ins.items() if stand_in.was_called]
-
-    def cause(self) -> Finding | None:
-        """What is wrong, from the checks that have run so far."""
-        if self.refusal:
-            return self.refusal if self.is_attempted else None
-        if self.code.is_untouched and any(each.failure for each in self.verdicts.values()):
-            return _UNTOUCHED
-        if self.question.goes_by_assertions and not self.answer.halt:
-            # The instructor's own checks are all that there is to go by.
-            failures = (verdict.failure for _, verdict in sorted(self.verdicts.items()))
-            return next((failure.finding for failure in failures if failure), None)
-        return self.answer.halt or diagnose(self.observations, self.question.known, self.code)
+def _is_attempted(code: AnswerOutline) -> bool:
+    return code.is_answered or code.failed_definition is not None
 
 
 def _refusal(code: AnswerOutline, unrun_code: str) -> Finding | None:

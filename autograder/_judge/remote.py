@@ -34,7 +34,8 @@ _LARGEST_BATCH = 8 * MEGABYTE
 class RemoteAnswer:
     """One question's answer, perhaps with stand-ins for its helpers.
 
-    After it has hung or crashed once, it is not called again.
+    `each`, `through` and `takes_differences` call it. After it has hung or crashed once, it is not
+    called again.
     """
 
     def __init__(
@@ -49,7 +50,7 @@ class RemoteAnswer:
         self._room = 2 * LARGEST_MESSAGE
 
     def each(self, calls: Calls) -> list[Outcome]:
-        outcomes = self._fetched(calls)
+        outcomes = self._fetch_outcomes(calls)
         missing = len(calls.arguments) - len(outcomes)
         return outcomes + [self._halted()] * missing if missing else outcomes
 
@@ -59,7 +60,7 @@ class RemoteAnswer:
             return without_proxies(use(objects.wrapped(self.session.ask(GetAnswer(self.name)))))
 
         if not self.halt:
-            process = self.session.process()
+            process = self.session.ensure_process()
             with self.halting_if_lost():
                 if swap := self.swap_in(process):
                     process.write(swap)
@@ -82,7 +83,7 @@ class RemoteAnswer:
 
     def takes_differences(self, case: Case) -> bool:
         """Whether its result changes when the small steps that it takes are doubled."""
-        match [outcome.value for outcome in self._fetched(case)]:
+        match [outcome.value for outcome in self._fetch_outcomes(case)]:
             case [tuple([disturbed, ordinary])]:
                 one, two = numbers_in(disturbed), numbers_in(ordinary)
                 if one.shape == two.shape:
@@ -93,7 +94,7 @@ class RemoteAnswer:
         outcomes = self.outcomes[wanted] = []
         for _ in range(len(wanted.arguments) if isinstance(wanted, Calls) else 1):
             outcome = self.session.next_outcome()
-            self._room -= self.session.process().channel.last_weight
+            self._room -= self.session.ensure_process().channel.last_weight
             if self._room < 0:
                 raise Lost("nonsense")
             outcomes.append(outcome)
@@ -114,7 +115,7 @@ class RemoteAnswer:
             self.halt = _HALTED.having(how=how)
             self.met_a_limit = lost.cause in _LIMITS and not isinstance(lost, HungTheJudge)
 
-    def _fetched(self, wanted: Calls | Case) -> list[Outcome]:
+    def _fetch_outcomes(self, wanted: Calls | Case) -> list[Outcome]:
         fetch([(self, wanted)])
         return self.outcomes.get(wanted, [])
 
@@ -140,7 +141,7 @@ def fetch(requests: Sequence[Request]) -> None:
 
 def _fetch_batch(pending: list[Request]) -> None:
     first = pending[0][0]
-    process = first.session.process()
+    process = first.session.ensure_process()
     data, size = [], 0
     for answer, wanted in pending:
         if size < _LARGEST_BATCH:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
-from .._checks.checks import Verdict
+from .._checks.checks import Check, Verdict
 from .._checks.diagnosis.pattern import what_is_known
 from .._checks.findings import Finding, quoted
 from .._checks.source.changes import changed_in_place
@@ -13,8 +13,9 @@ from .._model.results import NOT_GRADED, PATTERN, CheckResult, QuestionResult, R
 from .._report.text import answer_text
 from .._submissions.written import find_written
 from .causes import INSTALLABLE
+from .explanation import ExplainedAnswer
 from .kinds import AnyHomework
-from .question_run import QuestionRun
+from .question_run import CheckedAnswer
 
 _READS_VARIABLE = Finding(
     "reads_variable",
@@ -105,8 +106,8 @@ def grader_fault(what: str) -> str:
     return f"The grader itself failed on this submission, and will try it again next time: {what}."
 
 
-def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> QuestionResult:
-    checks = [check_result(run, *each) for each in enumerate(run.score.verdicts)]
+def question_result(run: ExplainedAnswer, earlier: Mapping[str, ExplainedAnswer]) -> QuestionResult:
+    checks = check_results(run, run.question.checks)
     has_failed = not all(check["passed"] for check in checks)
     findings = _deductions(run)
     if pattern := _pattern(run):
@@ -117,22 +118,22 @@ def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> Que
         "max_score": float(run.question.points),
         "answered": run.is_attempted,
         "checks": checks,
-        "cause": run.final_cause,
+        "cause": run.cause,
         "is_explained": bool(run.slips),
         "findings": findings,
         "follow_through": run.follow_through,
         # The report on a missing answer starts from why it is missing.
         "message": run.refusal.sentence() if run.refusal else "",
-        "code": run.answer.session.sources.code(run.code.statements),
+        "code": run.session.sources.code(run.code.statements),
         "outputs": _outputs(run) if has_failed and not run.refusal else None,
     }
     result["message"] = answer_text(result)
     return result
 
 
-def _deductions(run: QuestionRun) -> list[Finding]:
+def _deductions(run: ExplainedAnswer) -> list[Finding]:
     """Where a course sets prices, every lost point with its reason."""
-    credit, cause = run.credit, run.final_cause
+    credit, cause = run.credit, run.cause
     if not run.question.has_prices or run.score.is_full or not run.is_attempted:
         return []
     if not run.question.points:
@@ -147,14 +148,18 @@ def _deductions(run: QuestionRun) -> list[Finding]:
     ]
 
 
-def _pattern(run: QuestionRun) -> str:
-    if run.final_cause or run.refusal or run.question.is_variable or run.score.is_full:
+def _pattern(run: ExplainedAnswer) -> str:
+    if run.cause or run.refusal or run.question.is_variable or run.score.is_full:
         return ""
-    return what_is_known(run.question.checks, [run.verdicts[i] for i in sorted(run.verdicts)])
+    return what_is_known(run.question.checks, list(run.verdicts.values()))
 
 
-def check_result(run: QuestionRun, index: int, verdict: Verdict) -> CheckResult:
-    check = run.question.checks[index]
+def check_results(run: CheckedAnswer, checks: Sequence[Check]) -> list[CheckResult]:
+    """`checks` are those that were scored: the public ones, or all."""
+    return [_check_result(run, *each) for each in zip(checks, run.score.verdicts, strict=True)]
+
+
+def _check_result(run: CheckedAnswer, check: Check, verdict: Verdict) -> CheckResult:
     # By a run with stand-ins the process has seen hidden inputs, and could return them.
     with_result = check.public and not run.stand_ins
     has_no_input = run.question.is_variable and verdict.failed_case
@@ -171,7 +176,7 @@ def check_result(run: QuestionRun, index: int, verdict: Verdict) -> CheckResult:
 
 
 def _tips(
-    run: QuestionRun, earlier: Mapping[str, QuestionRun], has_failed: bool
+    run: ExplainedAnswer, earlier: Mapping[str, ExplainedAnswer], has_failed: bool
 ) -> Iterator[Finding]:
     # "That costs nothing" would mislead beside a failure of the same check.
     habits = {remark for v in run.verdicts.values() if not v.failure for remark in v.remarks}
@@ -188,8 +193,8 @@ def _tips(
             yield _REDEFINED.having(cell=statement.where)
 
 
-def later_changes(run: QuestionRun) -> Iterator[Finding]:
-    name, outline, report = run.question.name, run.code.outline, run.answer.session.report
+def later_changes(run: ExplainedAnswer) -> Iterator[Finding]:
+    name, outline, report = run.question.name, run.code.outline, run.session.report
     if check := outline.last_check(name):
         if report and name in report.changed:
             yield _CHANGED_AFTER_CHECK.having(name=name, cell=check.where)
@@ -203,10 +208,10 @@ def later_changes(run: QuestionRun) -> Iterator[Finding]:
         yield _CHANGED_LATER.having(name=name, first=cells[0], last=cells[-1])
 
 
-def _outputs(run: QuestionRun) -> str:
+def _outputs(run: ExplainedAnswer) -> str:
     """A digest that wrong answers with the same outputs share."""
     whole = hashlib.sha256()
-    for _, verdict in sorted(run.verdicts.items()):
+    for verdict in run.verdicts.values():
         if verdict.failure and not verdict.observations:
             whole.update(ascii((verdict.failure.finding.id, verdict.failure.detail)).encode())
         for each in verdict.observations:

@@ -66,13 +66,13 @@ class Session(Workspace):
         work = self.work
         self.plan = self._planner.plan(work)
         self.sources = Sources(self.plan.modules | self.plan.cells)
-        self.process()
+        self.ensure_process()
         assert self.report
         self._refuse_other_homework(work.path.name, self.report.outline)
         return self.report.outline
 
-    def process(self) -> Process:
-        """The live process, in which the cells have run."""
+    def ensure_process(self) -> Process:
+        """The live process. If there is none, this starts one and runs the cells in it."""
         if self.out_of_time:
             raise self.out_of_time
         while self._process is None:
@@ -92,14 +92,14 @@ class Session(Workspace):
         return self.ask(Operate(name, arguments, keywords, parcels_for((arguments, keywords))))
 
     def ask(self, request: Operate | GetAnswer) -> Any:
-        self.process().channel.send(request)
+        self.ensure_process().channel.send(request)
         if (outcome := self.next_outcome()).raised:
             raise AnswerRaised.of(outcome.raised)
         return outcome.value
 
     def next_outcome(self, seconds: float = 0) -> Outcome:
         seconds = max(seconds, self.limits.call_seconds)
-        process = self.process()
+        process = self.ensure_process()
         match process.reply(seconds, Returned, Failed, TooLarge):
             case Returned(value, changed, converted):
                 return Outcome(value, None, None, changed, converted, process.channel.last_digest)

@@ -6,7 +6,7 @@ from functools import cache
 
 from .._authoring.model import CodeQuestion
 from .lazy_package import import_parts_only
-from .question_run import QuestionRun
+from .question_run import CheckedAnswer, QuestionRun
 
 # Otter's own `__init__` loads nbconvert, pandas and ipywidgets, which takes a second.
 import_parts_only("otter")
@@ -46,26 +46,36 @@ class _Tested:
 
     def __init__(self, run: QuestionRun) -> None:
         self._run = run
+        self._checked: CheckedAnswer | None = None
         self.fault: Exception | None = None
         """Otter takes any exception for a failed case, but a fault of ours must cost no points."""
 
+    def run_once(self) -> CheckedAnswer:
+        """The first test case runs every check, since whether one counts can depend on the rest."""
+        if self._checked is None:
+            self._checked = self._run.run_all_checks()
+        return self._checked
+
     def run_check(self, index: int) -> None:
         try:
-            failure = None if self.fault else self._run.score.verdicts[index].failure
+            failure = None if self.fault else self.run_once().score.verdicts[index].failure
         except Exception as fault:
             failure, self.fault = None, fault
         if failure:
             raise CheckFailed
 
 
-def run_suite(run: QuestionRun) -> None:
+def run_suite(run: QuestionRun) -> CheckedAnswer:
     """Have otter's runner run a question's checks, and see that it adds them up as we do."""
     suite, tested = _suite(run.question), _Tested(run)
     suite.run({run.question.name: tested})
     if tested.fault:
         raise tested.fault
-    if abs(suite.score - run.score.points) > 1e-3:
-        raise ArithmeticError(f"Otter gives {suite.score} points, and we give {run.score.points}.")
+    checked = tested.run_once()
+    points = checked.score.points
+    if abs(suite.score - points) > 1e-3:
+        raise ArithmeticError(f"Otter gives {suite.score} points, and we give {points}.")
+    return checked
 
 
 def hide_test_source(results: GradingResults) -> None:

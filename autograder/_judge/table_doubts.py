@@ -6,24 +6,24 @@ import sys
 from .._checks.diagnosis.items import OTHER_ORDER
 from .._checks.source.names import dotted
 from .._checks.values.frames import rows
-from .question_run import QuestionRun
+from .explanation import ExplainedAnswer
 
 _OF_FORM = (rows.NOT_RESET, rows.WAS_RESET, rows.OTHER_SORT, OTHER_ORDER)
 _INDEXERS = ("loc", "iloc", "at", "iat")
 
 
-def may_break_a_tie(run: QuestionRun) -> bool:
+def may_break_a_tie(run: ExplainedAnswer) -> bool:
     """Whether it fails only in the last place of rankings."""
     wrong = [each.fault for each in run.observations if not each.passed]
     return bool(wrong) and all(fault and fault.innermost == rows.OTHER_TIE for fault in wrong)
 
 
-def has_another_form(run: QuestionRun) -> bool:
+def has_another_form(run: ExplainedAnswer) -> bool:
     """Whether a variable fails only for its order or index, which no public check shows."""
-    return run.question.is_variable and run.final_cause in _OF_FORM
+    return run.question.is_variable and run.cause in _OF_FORM
 
 
-def chained_assignment(run: QuestionRun) -> str:
+def chained_assignment(run: ExplainedAnswer) -> str:
     """Where the answer writes to a column that it took out, which from pandas 3 is a copy."""
     pandas = sys.modules.get("pandas")
     if not (run.code.outline.handout.has_tables and pandas) or pandas.__version__.startswith("2."):
