@@ -9,13 +9,12 @@ from .._authoring.model import StaffQuestion
 from .._checks.findings import Finding
 from .._checks.source.changes import changed_in_place
 from .._checks.source.statements import Statement, split
-from .._store.records import Doubt
 from .._submissions.choose import Work
 from .._submissions.listing import some
 from . import causes
 from .dependence import unmet_needs
+from .explanation import ExplainedAnswer
 from .own_forward import fits_own_forward
-from .question_run import QuestionRun
 from .result import later_changes
 from .session import Session
 from .table_doubts import chained_assignment, has_another_form, may_break_a_tie
@@ -24,9 +23,12 @@ _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 
 
 def find_doubts(
-    homework: Homework, session: Session, every_run: Mapping[str, QuestionRun]
-) -> list[Doubt]:
-    """One for each cause, with the questions that it touches."""
+    homework: Homework, session: Session, every_run: Mapping[str, ExplainedAnswer]
+) -> list[Finding]:
+    """The holds, one for each cause with the questions that it touches, and then the notices.
+
+    One step here calls the student's code: `fits_own_forward`.
+    """
     # A dropped question has no points to lose.
     runs = {name: run for name, run in every_run.items() if run.question.points}
     found = {name: next(_causes(session, run, every_run), None) for name, run in runs.items()}
@@ -39,19 +41,19 @@ def find_doubts(
         if run.question.is_variable and not run.score.is_full
         for finding in later_changes(run)
     ]:
-        doubts.append(make_doubt(causes.CHANGED_LATER, " ".join(changes), []))
+        doubts.append(causes.CHANGED_LATER.but(detail=" ".join(changes)))
     if forms := [
         f"`{name}`: {form.sentence()}"
         for name, run in runs.items()
-        if has_another_form(run) and (form := run.final_cause)
+        if has_another_form(run) and (form := run.cause)
     ]:
-        doubts.append(make_doubt(causes.OTHER_FORM, " ".join(forms), []))
+        doubts.append(causes.OTHER_FORM.but(detail=" ".join(forms)))
     return doubts
 
 
 def grouped(
     found: Mapping[str, tuple[Finding, str]], scores: Mapping[str, tuple[float, float]]
-) -> list[Doubt]:
+) -> list[Finding]:
     """`found` has each question's cause and where to look, and `scores` its points and maximum."""
     groups: dict[str, list[str]] = {}
     for name, (cause, _) in found.items():
@@ -63,36 +65,28 @@ def grouped(
             f"{scores[name][0]:g} of {scores[name][1]:g} for `{name}`" for name in names
         )
         where = where or (f"The cause is {cause.place}." if cause.place else "")
-        doubts.append(make_doubt(cause, f"The checks give {given}. {where}".strip(), names))
+        detail = f"The checks give {given}. {where}".strip()
+        doubts.append(cause.but(detail=detail, questions=tuple(names)))
     return doubts
 
 
 def about_files(
-    work: Work, by_staff: Mapping[str, StaffQuestion], others: Sequence[Doubt]
-) -> list[Doubt]:
+    work: Work, by_staff: Mapping[str, StaffQuestion], others: Sequence[Finding]
+) -> list[Finding]:
     """Whether another file may have been meant, where no other doubt says so."""
     counting = [name for name, q in by_staff.items() if q.points or q.extra_credit]
     if written := {q: file for q, file in work.other_answers.items() if q in counting}:
         places = " ".join(f"`{name}` is answered only in {file}." for name, file in written.items())
-        return [make_doubt(causes.OTHER_FILE, f"{work.name} was graded. {places}", list(written))]
-    is_told = any(doubt["id"] in (causes.OTHER_FILE.id, causes.NOT_RUN.id) for doubt in others)
-    return (
-        [make_doubt(causes.CLOSE_CHOICE, work.choice, [])] if work.is_close and not is_told else []
-    )
-
-
-def make_doubt(cause: Finding, detail: str, questions: list[str]) -> Doubt:
-    return {
-        "id": cause.id,
-        "label": cause.sentence(),
-        "advice": causes.advice(cause),
-        "detail": detail,
-        "questions": questions,
-    }
+        detail = f"{work.name} was graded. {places}"
+        return [causes.OTHER_FILE.but(detail=detail, questions=tuple(written))]
+    is_told = any(doubt.id in (causes.OTHER_FILE.id, causes.NOT_RUN.id) for doubt in others)
+    if work.is_close and not is_told:
+        return [causes.CLOSE_CHOICE.but(detail=work.choice)]
+    return []
 
 
 def _causes(
-    session: Session, run: QuestionRun, runs: Mapping[str, QuestionRun]
+    session: Session, run: ExplainedAnswer, runs: Mapping[str, ExplainedAnswer]
 ) -> Iterator[tuple[Finding, str]]:
     """The surest first. Each may come with a sentence that says where to look."""
     name = run.question.name
@@ -110,8 +104,8 @@ def _causes(
         if any(run.code.words & statement.binds for statement in added):
             yield causes.CHANGED_FILE.having(path=path), ""
     if not run.code.forbidden:
-        yield from ((lack, "") for lack in run.answer.lacks.values() if lack)
-        if (halt := run.answer.halt) and _may_only_be_slow(run):
+        yield from ((lack, "") for lack in run.lacks)
+        if (halt := run.halt) and _may_only_be_slow(run):
             yield causes.LIMIT, halt.sentence()
         yield from ((need, "") for need in unmet_needs(session, name, run.follow_through))
         if where := chained_assignment(run):
@@ -126,7 +120,7 @@ def _causes(
         yield causes.UNREAD_FILE, f"Open {some(unread, 3)}."
     if passed_in_saved_outputs(session.work, name, name) and _fails_a_public_check(run):
         yield causes.PASSED_THERE, ""
-    if not (run.refusal or run.answer.halt) and fits_own_forward(run):
+    if not (run.refusal or run.halt) and fits_own_forward(run):
         yield causes.FITS_OWN_FORWARD, ""
     if not run.code.is_untouched:
         yield from ((causes.OWN_CACHE.having(name=other), "") for other in run.cannot_use)
@@ -139,7 +133,7 @@ def _causes(
             yield causes.AFTER_WRONG_OBJECT.having(name=other), ""
 
 
-def _is_changed_by_the_handout(session: Session, run: QuestionRun) -> bool:
+def _is_changed_by_the_handout(session: Session, run: ExplainedAnswer) -> bool:
     name, outline = run.question.name, run.code.outline
     if not (
         session.report and name in session.report.changed and (check := outline.last_check(name))
@@ -150,13 +144,13 @@ def _is_changed_by_the_handout(session: Session, run: QuestionRun) -> bool:
     return any(name in each.binds or name in changed_in_place(each) for each in given)
 
 
-def _may_only_be_slow(run: QuestionRun) -> bool:
+def _may_only_be_slow(run: ExplainedAnswer) -> bool:
     """Not if it gave a wrong result before that, or has a loop with no way out."""
     is_wrong = any(
         each.outcome.has_returned and not (each.passed or each.case.extreme)
         for each in run.observations
     )
-    return run.answer.met_a_limit and not is_wrong and not has_no_way_out(run.code.statements)
+    return run.met_a_limit and not is_wrong and not has_no_way_out(run.code.statements)
 
 
 def has_no_way_out(statements: Iterable[Statement]) -> bool:
@@ -170,12 +164,12 @@ def has_no_way_out(statements: Iterable[Statement]) -> bool:
     )
 
 
-def _fails_a_public_check(run: QuestionRun) -> bool:
+def _fails_a_public_check(run: ExplainedAnswer) -> bool:
     # A gradient by differences and a forbidden module pass them there, and are refused here.
     if run.refusal and run.code.is_answered:
         return False
-    checks = enumerate(run.question.checks)
-    return any(check.public and run.verdict(index).failure for index, check in checks)
+    pairs = zip(run.question.checks, run.score.verdicts, strict=True)
+    return any(check.public and verdict.failure for check, verdict in pairs)
 
 
 def passed_in_saved_outputs(work: Work, question: str, checked_as: str) -> bool:

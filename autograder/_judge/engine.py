@@ -12,13 +12,13 @@ from packaging.requirements import Requirement
 
 from .._authoring.runner import TooLong, run_limited
 from .._errors import DiskFull, Ungradable, UserError
-from .._model.results import WrittenAnswer
+from .._checks.findings import Finding
+from .._model.results import QuestionResult, Result, WrittenAnswer, note, notes
+from .._report.gradescope import Preview
 from .._settings import Limits
-from .._store.records import Doubt, QuestionResult, Result
 from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
 from .._submissions.written import Written
-from .grading import Preview
 from .protections import try_protections
 from .result import grader_fault, make_result
 from .warm import WarmServer
@@ -33,7 +33,7 @@ class SubmissionGrading(Protocol):
 
     preview: Preview
     results: dict[str, QuestionResult]
-    doubts: list[Doubt]
+    doubts: list[Finding]
 
     @property
     def session(self) -> Workspace: ...
@@ -51,7 +51,7 @@ StartGrading = Callable[[WarmServer, Sequence[SubmittedFile], Limits], Submissio
 @dataclass(frozen=True)
 class Graded:
     result: Result
-    """Its `student` and `graded_from` are left for the caller to fill in."""
+    """Its `graded_from` is left for the caller to fill in."""
     figures: dict[str, bytes]
     preview: Preview
     problems: list[str]
@@ -129,12 +129,12 @@ class Engine:
         result["grader_fault"] = bool(fault)
         if chosen:
             result["work"], result["other_files"] = chosen.name, chosen.other_files[:10]
-        problems, preview = list(result["notes"]), grading.preview
+        problems, preview = notes(result), grading.preview
         if not preview.checks:
             preview.notes = list(problems)
         if declined := ", ".join(session.declined[:10]):
-            for notes in (result["notes"], preview.notes):
-                notes.append(f"Shell commands and installs are not run: {declined}.")
+            preview.notes.append(f"Shell commands and installs are not run: {declined}.")
+            result["findings"].append(note(preview.notes[-1]))
         return Graded(result, figures, preview, problems)
 
 

@@ -2,36 +2,29 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._authoring.homework import Homework
 from .._authoring.released import released_cells
+from .._checks.findings import Finding
 from .._checks.source.answer import AnswerOutline
 from .._errors import Ungradable
+from .._model.results import QuestionResult
+from .._report.gradescope import Preview
 from .._settings import Limits
-from .._store.records import CheckResult, Doubt, QuestionResult
 from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
 from .._submissions.written import Written, find_written
 from .doubts import find_doubts
+from .explanation import ExplainedAnswer, explain
 from .follow_through import best_run
 from .plan import Planner
 from .question_run import QuestionRun
 from .remote import fetch
-from .result import check_result, question_result
+from .result import check_results, halt_note, question_result
 from .session import Session
 from .suites import run_suite
 from .warm import WarmServer
-
-
-@dataclass
-class Preview:
-    """What was known before any hidden input was sent, and so may be shown at once."""
-
-    notes: list[str] = field(default_factory=list)
-    checks: dict[str, list[CheckResult]] = field(default_factory=dict)
-    diagnoses: dict[str, str] = field(default_factory=dict)
 
 
 class Grading:
@@ -48,7 +41,7 @@ class Grading:
         self.session = Session(server, homework, planner, files, limits)
         self.preview = Preview()
         self.results: dict[str, QuestionResult] = {}
-        self.doubts: list[Doubt] = []
+        self.doubts: list[Finding] = []
         self._homework = homework
 
     def written(self, work: Work, root: Path) -> Written:
@@ -64,29 +57,30 @@ class Grading:
         # A public failure quotes values that the process chose, so none may follow a hidden input.
         fetch([request for run in runs.values() for request in run.requests(public=True)])
         for name, run in runs.items():
-            public = [index for index, check in enumerate(run.question.checks) if check.public]
-            self.preview.checks[name] = [check_result(run, i, run.verdict(i)) for i in public]
-            if diagnose_preview and (cause := run.cause()):
+            public = run.run_public_checks()
+            checks = [check for check in run.question.checks if check.public]
+            self.preview.checks[name] = check_results(public, checks)
+            if diagnose_preview and (cause := public.diagnose()):
                 self.preview.diagnoses[name] = cause.sentence()
         self.preview.notes = list(self.session.notes)
 
         # If time runs out, the first question that lacks its outcomes raises this again.
         with contextlib.suppress(Ungradable):
             fetch([request for run in runs.values() for request in run.requests(public=False)])
-        scored: dict[str, QuestionRun] = {}
+        follows_through = self._homework.settings.follow_through
+        scored: dict[str, ExplainedAnswer] = {}
         for name, run in runs.items():
-            run_suite(run)
-            if self._homework.settings.follow_through:
-                run = best_run(run, scored)
-            self.results[name] = question_result(run, scored)
-            scored[name] = run
-            self._note(name, run)
+            checked = run_suite(run)
+            answer = best_run(checked, scored) if follows_through else explain(checked)
+            self.results[name] = question_result(answer, scored)
+            scored[name] = answer
+            self._note(name, answer)
         self.doubts = find_doubts(self._homework, self.session, scored)
 
-    def _note(self, name: str, run: QuestionRun) -> None:
-        if halt := run.answer.halt:
-            self.session.notes.append(f"`{name}` {halt.parameters['how'].sentence()}.")
-        if run.code.forbidden:
+    def _note(self, name: str, answer: ExplainedAnswer) -> None:
+        if halt := answer.halt:
+            self.session.notes.append(halt_note(name, halt))
+        if answer.code.forbidden:
             self.session.notes.append(
-                f"`{name}` uses {run.code.forbidden.sentence()}, which is forbidden."
+                f"`{name}` uses {answer.code.forbidden.sentence()}, which is forbidden."
             )

@@ -1,29 +1,21 @@
-"""Turns what grading found into the stored records. Here, findings become sentences."""
+"""Gathers what grading found into a `Result`."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
-from .._checks.checks import Verdict
+from .._checks.checks import Check, Verdict
 from .._checks.diagnosis.pattern import what_is_known
-from .._checks.findings import Finding
+from .._checks.findings import Finding, quoted
 from .._checks.source.changes import changed_in_place
 from .._checks.source.names import is_stub
 from .._checks.values import digest
-from .._model.assignment import Assignment, scaled
-from .._store.records import (
-    FORMAT,
-    Cause,
-    CheckResult,
-    Deduction,
-    Doubt,
-    QuestionResult,
-    Result,
-    marked_lines,
-    not_graded,
-)
+from .._model.results import NOT_GRADED, PATTERN, CheckResult, QuestionResult, Result, note
+from .._report.text import answer_text
 from .._submissions.written import find_written
 from .causes import INSTALLABLE
-from .question_run import QuestionRun
+from .explanation import ExplainedAnswer
+from .._model.assignment import Assignment
+from .question_run import CheckedAnswer
 
 _READS_VARIABLE = Finding(
     "reads_variable",
@@ -60,35 +52,42 @@ def make_result(
     trouble: str,
     notes: Sequence[str] = (),
     graded: Mapping[str, QuestionResult] | None = None,
-    doubts: Sequence[Doubt] = (),
+    doubts: Sequence[Finding] = (),
 ) -> Result:
     """A submission's result. `trouble` is why it could not be graded, if it could not."""
-    said = [f"{doubt['label']} {doubt['detail']}" for doubt in doubts if doubt["questions"]]
     if trouble:
-        has_points = any(assignment.autograded.values())
-        held = [*assignment.autograded, *(() if has_points else assignment.written)]
-        doubts, said = [not_graded(trouble, held)], [trouble]
+        held = list(assignment.autograded)
+        if not any(assignment.autograded.values()):
+            held += assignment.written
+        doubts = [NOT_GRADED.but(detail=trouble, questions=tuple(held))]
     questions = {
         name: (graded or {}).get(name) or _not_graded(points)
         for name, points in assignment.autograded.items()
     }
-    score, most = (sum(it[key] for it in questions.values()) for key in ("score", "max_score"))
+    repeats = {
+        halt_note(name, answer["cause"])
+        for name, answer in questions.items()
+        if answer["cause"] and answer["cause"].name == "halted"
+    }
     return {
-        "format": FORMAT,
-        "student": "",
-        "status": "needs_review" if said else "graded",
-        "score": round(float(scaled(assignment.scale, score, most)), 4),
-        "max_score": round(float(scaled(assignment.scale, most, most)), 4),
-        "notes": [*said, *notes],
         "questions": questions,
         "written": find_written([], [], list(assignment.written))[0],
+        "findings": [
+            *(doubt for doubt in doubts if doubt.effect == "hold"),
+            *(note(text, is_repeat=text in repeats) for text in notes),
+            *(doubt for doubt in doubts if doubt.effect != "hold"),
+        ],
+        "work": "",
+        "other_files": [],
         "protections": protections,
         "graded_from": {},
         "grader_fault": False,
-        "doubts": list(doubts),
-        "work": "",
-        "other_files": [],
     }
+
+
+def halt_note(question: str, halt: Finding) -> str:
+    """The note on an answer that hung or crashed."""
+    return f"`{question}` {halt.parameters['how'].sentence()}."
 
 
 def fault_result(assignment: Assignment, protections: dict[str, bool]) -> Result:
@@ -100,55 +99,41 @@ def fault_result(assignment: Assignment, protections: dict[str, bool]) -> Result
 
 def is_worth_retrying(result: Result) -> bool:
     """Whether it may come out otherwise although nothing that is recorded has changed."""
-    causes = {doubt["id"].partition("(")[0] for doubt in result["doubts"]}
-    return result["grader_fault"] or not causes.isdisjoint(INSTALLABLE)
+    return result["grader_fault"] or any(it.name in INSTALLABLE for it in result["findings"])
 
 
 def grader_fault(what: str) -> str:
     return f"The grader itself failed on this submission, and will try it again next time: {what}."
 
 
-def question_result(run: QuestionRun, earlier: Mapping[str, QuestionRun]) -> QuestionResult:
-    checks = [check_result(run, *each) for each in enumerate(run.score.verdicts)]
-    failed = [check for check in checks if not check["passed"]]
-    cause, deductions = run.final_cause, _deductions(run)
-    remarks = [remark.sentence() for remark in _remarks(run, earlier, bool(failed))]
-    lines = [first.sentence() for first in [cause or run.refusal] if first]
-    if deductions:
-        lines = marked_lines(run.credit.points, run.question.points, deductions)
-    if not failed:
-        lines = ["All checks passed."]
+def question_result(run: ExplainedAnswer, earlier: Mapping[str, ExplainedAnswer]) -> QuestionResult:
+    checks = check_results(run, run.question.checks)
+    has_failed = not all(check["passed"] for check in checks)
+    findings = _deductions(run)
     if pattern := _pattern(run):
-        lines.append(pattern)
-    if names := " and ".join(f"`{name}`" for name in run.follow_through):
-        lines.append(
-            f"Graded with a correct {names} in place of yours, "
-            "so that one mistake costs you only once."
-        )
-    for check in failed if not run.refusal else []:
-        kind = "Public" if check["public"] else "Hidden"
-        lines.append(f"{kind} check failed ({check['name']}): {check['message']}")
-    return {
+        findings.append(quoted(PATTERN, pattern))
+    findings += _tips(run, earlier, has_failed)
+    result: QuestionResult = {
         "score": run.credit.points,
         "max_score": float(run.question.points),
-        "message": "\n".join([*lines, *remarks]),
-        "diagnosis": cause.sentence() if cause else None,
-        "cause": cause_record(cause) if cause else None,
-        "is_explained": bool(run.slips),
-        "deductions": deductions,
-        "pattern": pattern,
         "answered": run.is_attempted,
         "checks": checks,
+        "cause": run.cause,
+        "is_explained": bool(run.slips),
+        "findings": findings,
         "follow_through": run.follow_through,
-        "remarks": remarks,
-        "code": run.answer.session.sources.code(run.code.statements),
-        "outputs": _outputs(run) if failed and not run.refusal else None,
+        # The report on a missing answer starts from why it is missing.
+        "message": run.refusal.sentence() if run.refusal else "",
+        "code": run.session.sources.code(run.code.statements),
+        "outputs": _outputs(run) if has_failed and not run.refusal else None,
     }
+    result["message"] = answer_text(result)
+    return result
 
 
-def _deductions(run: QuestionRun) -> list[Deduction]:
+def _deductions(run: ExplainedAnswer) -> list[Finding]:
     """Where a course sets prices, every lost point with its reason."""
-    credit, cause = run.credit, run.final_cause
+    credit, cause = run.credit, run.cause
     if not run.question.has_prices or run.score.is_full or not run.is_attempted:
         return []
     if not run.question.points:
@@ -158,19 +143,23 @@ def _deductions(run: QuestionRun) -> list[Deduction]:
         reason = _NO_WORK.having(cause=reason)
     lost = round(run.question.points - credit.points, 4)
     return [
-        {"points": points, "id": finding.id, "reason": finding.sentence()}
+        finding.but(effect="deduct", points=points)
         for points, finding in credit.deductions or [(lost, reason)]
     ]
 
 
-def _pattern(run: QuestionRun) -> str:
-    if run.final_cause or run.refusal or run.question.is_variable or run.score.is_full:
+def _pattern(run: ExplainedAnswer) -> str:
+    if run.cause or run.refusal or run.question.is_variable or run.score.is_full:
         return ""
-    return what_is_known(run.question.checks, [run.verdicts[i] for i in sorted(run.verdicts)])
+    return what_is_known(run.question.checks, list(run.verdicts.values()))
 
 
-def check_result(run: QuestionRun, index: int, verdict: Verdict) -> CheckResult:
-    check = run.question.checks[index]
+def check_results(run: CheckedAnswer, checks: Sequence[Check]) -> list[CheckResult]:
+    """`checks` are those that were scored: the public ones, or all."""
+    return [_check_result(run, *each) for each in zip(checks, run.score.verdicts, strict=True)]
+
+
+def _check_result(run: CheckedAnswer, check: Check, verdict: Verdict) -> CheckResult:
     # By a run with stand-ins the process has seen hidden inputs, and could return them.
     with_result = check.public and not run.stand_ins
     has_no_input = run.question.is_variable and verdict.failed_case
@@ -186,8 +175,8 @@ def check_result(run: QuestionRun, index: int, verdict: Verdict) -> CheckResult:
     }
 
 
-def _remarks(
-    run: QuestionRun, earlier: Mapping[str, QuestionRun], has_failed: bool
+def _tips(
+    run: ExplainedAnswer, earlier: Mapping[str, ExplainedAnswer], has_failed: bool
 ) -> Iterator[Finding]:
     # "That costs nothing" would mislead beside a failure of the same check.
     habits = {remark for v in run.verdicts.values() if not v.failure for remark in v.remarks}
@@ -204,8 +193,8 @@ def _remarks(
             yield _REDEFINED.having(cell=statement.where)
 
 
-def later_changes(run: QuestionRun) -> Iterator[Finding]:
-    name, outline, report = run.question.name, run.code.outline, run.answer.session.report
+def later_changes(run: ExplainedAnswer) -> Iterator[Finding]:
+    name, outline, report = run.question.name, run.code.outline, run.session.report
     if check := outline.last_check(name):
         if report and name in report.changed:
             yield _CHANGED_AFTER_CHECK.having(name=name, cell=check.where)
@@ -219,20 +208,10 @@ def later_changes(run: QuestionRun) -> Iterator[Finding]:
         yield _CHANGED_LATER.having(name=name, first=cells[0], last=cells[-1])
 
 
-def cause_record(cause: Finding) -> Cause:
-    place = cause.place
-    return {
-        "id": cause.id,
-        "parameters": cause.parameter_ids,
-        "place": {"where": place.where, "line": place.line, "code": place.code} if place else None,
-        "label": cause.sentence(with_place=False),
-    }
-
-
-def _outputs(run: QuestionRun) -> str:
+def _outputs(run: ExplainedAnswer) -> str:
     """A digest that wrong answers with the same outputs share."""
     whole = hashlib.sha256()
-    for _, verdict in sorted(run.verdicts.items()):
+    for verdict in run.verdicts.values():
         if verdict.failure and not verdict.observations:
             whole.update(ascii((verdict.failure.finding.id, verdict.failure.detail)).encode())
         for each in verdict.observations:
@@ -248,16 +227,13 @@ def _not_graded(points: float) -> QuestionResult:
     return {
         "score": 0.0,
         "max_score": float(points),
-        "message": "Not graded: see the notes.",
-        "diagnosis": None,
-        "cause": None,
-        "is_explained": False,
-        "deductions": [],
-        "pattern": "",
         "answered": False,
         "checks": [],
+        "cause": None,
+        "is_explained": False,
+        "findings": [],
         "follow_through": [],
-        "remarks": [],
+        "message": "Not graded: see the notes.",
         "code": "",
         "outputs": None,
     }

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from .._judge.protections import NoSandbox
 from .._judge.warm import WarmServer
+from .._model.results import Result
 from .._sources import Source
-from .._store.records import Result
 from .._submissions.submission import SubmittedFile
 
 if TYPE_CHECKING:
