@@ -16,6 +16,11 @@ PARTIAL = ".partial"
 """Ends the name of a file that is still being written."""
 
 
+def located(path: Path) -> Path:
+    """The absolute path, with its own name kept even where it is a link."""
+    return path.absolute().parent.resolve() / path.name
+
+
 def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> None:
     """Replace the file in one step, and leave it alone if it already holds this.
 

@@ -15,6 +15,19 @@ from ._errors import Faults, UserError
 
 # A spreadsheet that expects semicolons or tabs starts a new cell after one.
 _FORMULA_START = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[ "]*[=+\-@])|^(?=[\t\r\n])')
+# What the wrong encoding makes of Western European text.
+_GARBLED = re.compile(
+    r"""
+      [^\0-\x7f\xa0À-ÿŒœŠšŽž‘’“”„«»–—…¿¡€£°±²½§µºª]  # M¸ller
+    | (?<=[a-z])[À-ÞŒŠŽ] | (?<=[A-Z])[À-ÞŒŠŽ](?=[A-Z]?[a-z])  # JosÈ, OÕBrien
+    | [ß-ÿœšž](?=[A-Z])  # OíBrien
+    | (?<=[À-ÿ]{2})[À-ÿ]  # Another alphabet.
+    | (?<=[a-zA-Z])[‘“„«¿¡€£±½§] | [”»…€£°±²½§ºª](?=[a-zA-Z]{2})  # £ukasz
+    | (?<=[a-zœ])(?:–(?=[a-z]) | ’(?!(?:s|t|d|m|ll|re|ve)\b)(?=[a-z]))  # Mu–oz, Mar’a
+    | (?<=\b[A-Z])— | —(?=[a-z]\b) | \b[ñó]\b | \bì | nít\b  # L—pez, Ram—n, donít
+    """,
+    re.VERBOSE,
+)
 _DECIMAL = re.compile(r"\s*\d+([.,])\d+\s*")
 
 
@@ -66,6 +79,12 @@ class Sheet:
     rows: list[list[str]]
     """All of them, with blank ones and any title. A row's number is its index plus one."""
     header_index: int
+    encoding: str = "utf-8"
+    """That of `data`. A byte-order mark is decoded too, as the text's first character."""
+
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode(self.encoding, "replace")
 
     @property
     def header(self) -> list[str]:
@@ -79,8 +98,8 @@ class Sheet:
 
     @property
     def newline(self) -> str:
-        first = re.search(rb"\r\n|\r|\n", self.data)
-        return first[0].decode() if first else "\r\n"
+        first = re.search(r"\r\n|\r|\n", self.text)
+        return first[0] if first else "\r\n"
 
     @cached_property
     def decimal_mark(self) -> str:
@@ -121,16 +140,19 @@ class Sheet:
         faults.raise_any()
 
     def with_more(self, rows: Iterable[Sequence[str]]) -> bytes:
-        """The file's own bytes, and then these rows in its dialect."""
-        gap = "" if self.data.endswith((b"\n", b"\r")) else self.newline
-        return self.data + (gap + csv_text(rows, self.delimiter, self.newline)).encode()
+        """The file, and then these rows in its dialect."""
+        gap = "" if self.text.endswith(("\n", "\r")) else self.newline
+        text = self.text + gap + csv_text(rows, self.delimiter, self.newline)
+        # Only Unicode can hold every name.
+        return text.encode(self.encoding if self.encoding.startswith("utf") else "utf-8-sig")
 
     def rewritten(self, rows: Iterable[Sequence[str]]) -> bytes:
-        """These rows, in the file's dialect."""
-        text = csv_text(rows, self.delimiter, self.newline)
-        if not self.data.endswith((b"\n", b"\r")):
+        """These rows, as near to the file's dialect as an LMS reads: in UTF-8, and without tabs."""
+        text = csv_text(rows, ";" if self.delimiter == ";" else ",", self.newline)
+        if not self.text.endswith(("\n", "\r")):
             text = text.removesuffix(self.newline)
-        return text.encode("utf-8-sig" if self.data.startswith(codecs.BOM_UTF8) else "utf-8")
+        is_marked = self.encoding != "utf-8" or self.data.startswith(codecs.BOM_UTF8)
+        return text.encode("utf-8-sig" if is_marked else "utf-8")
 
 
 def read_sheet(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -> Sheet:
@@ -139,22 +161,47 @@ def read_sheet(path: Path, is_header: Callable[[set[str]], bool], wanted: str) -
         data = path.read_bytes()
         if path.suffix.lower() == ".xlsx":
             data = _as_csv(path, data)
-        text = data.decode("utf-8-sig")
     except OSError as error:
         raise UserError(f"Could not read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(
-            f'{path}, line {line}: this is not UTF-8 text. Save the sheet as "CSV UTF-8".'
-        ) from None
+    encoding = _encoding(path, data)
+    text = data.decode(encoding, "replace").removeprefix("\N{BYTE ORDER MARK}")
     readings = [found for mark in ",;\t|" if (found := _parse(text, mark, is_header))]
     if not readings:
         raise UserError(f"{path} has no header row with {wanted}.")
     delimiter, rows, index, complete = max(readings, key=lambda found: len(found[1][found[2]]))
-    sheet = Sheet(path, data, delimiter, rows, index)
+    sheet = Sheet(path, data, delimiter, rows, index, encoding)
     if not complete:
         raise sheet.error(len(rows), "a quotation mark is out of place, or is never closed.")
     return sheet
+
+
+def _encoding(path: Path, data: bytes) -> str:
+    """Which of Excel's encodings the file is in.
+
+    Its plain CSV is Windows-1252 or Mac Roman, and does not say which. Detectors need more text
+    than a roster has, so the one is taken in which the accents look less garbled.
+    """
+    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+    advice = 'Save the sheet as "CSV UTF-8".'
+    encoding = marks.get(data[:2], "utf-8")
+    try:
+        if "\0" in data.decode(encoding):
+            raise UserError(f"{path} is not text, or is in an unknown encoding. {advice}")
+        return encoding
+    except UnicodeDecodeError as error:
+        before = data[: error.start].decode(encoding)
+    problem = f"{path}, line {len(f'{before}.'.splitlines())}: this is not UTF-8 text"
+    # With a mark, or with accents that are in UTF-8, it is damaged or is a mixture.
+    if not before.isascii() or b"\0" in data:
+        raise UserError(f"{problem}. {advice}")
+    # Only a Mac ends lines with a carriage return alone.
+    candidates = ["mac_roman"] if b"\r" in data and b"\n" not in data else ["cp1252", "mac_roman"]
+    garbled = {name: len(_GARBLED.findall(data.decode(name, "replace"))) for name in candidates}
+    best, *others = sorted(candidates, key=garbled.__getitem__)
+    is_tied = any(garbled[name] == garbled[best] for name in others)
+    if is_tied or 10 * garbled[best] > sum(byte > 127 for byte in data):
+        raise UserError(f"{problem}, and its accents do not show which encoding it is. {advice}")
+    return best
 
 
 def _as_csv(path: Path, workbook: bytes) -> bytes:

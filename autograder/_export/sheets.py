@@ -10,6 +10,7 @@ from .._lms.people import Person, identifiers, pair_up, read_people
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES, SHEETS
 from .._lms.teams import match_teams
+from .._model.assignment import Assignment
 from .._model.students import Standing
 from .._sheets import Sheet, to_number
 from .._submissions.attempts import ANONYMOUS
@@ -38,7 +39,8 @@ def export_sheet(
     if out.suffix.lower() == ".xlsx":
         raise UserError("The LMS takes back a CSV file. Give --out a name that ends in .csv.")
     form, grades = SHEETS[lms], gradebook.grades
-    at, maximum = form.grade_column(table, gradebook.record, column)
+    assignment = Assignment(gradebook.record["assignment"], gradebook.record["title"], ())
+    at, maximum = form.grade_column(table, assignment, column)
     names = _names_from_the_download(lms, gradebook)
     standings = form.standings(table, list(names.values()))
     if not (pairs := _pair_up(lms, people, standings, names, grades)):

@@ -1,4 +1,7 @@
-"""Blackboard: `TITLE_USER_attempt_TIME_FILE`, with a receipt beside each attempt."""
+"""Blackboard: `TITLE_USER_attempt_TIME_FILE`, with a receipt beside each attempt.
+
+The word "attempt" is in the language of the person who downloads.
+"""
 
 import os
 import re
@@ -10,13 +13,17 @@ from .._submissions.storage import READ_ERRORS, open_file
 from .._submissions.submission import SubmittedFile
 from .system import UNKNOWN_TIME, Found, Lms, read_time
 
-_BLACKBOARD = re.compile(r"(([^/]+?)_attempt_(\d{4}(?:-\d\d){5}))(?:\.txt|[_/](.*))")
+# A folder must say "attempt", since many end in a time, as gradebook_COURSE_TITLE_TIME does.
+_PREFIX = re.compile(
+    r"(([^/]+?_[^/]+?)_[^\d_/]+_(\d{4}(?:-\d\d){5}))(?:(\.txt$)|_|(?<=_attempt_.{19})/)"
+)
 _RECEIPT = re.compile(r"[^:\n]*: *(.*?) *\(([^()\n]+)\)\s*$", re.M)
 
 
 def _read_download(files: list[SubmittedFile]) -> Found:
-    matches = [(file, _BLACKBOARD.fullmatch(file.name)) for file in files]
-    found = [(file, m[1], m[2], m[3], m[4]) for file, m in matches if m]
+    matches = [(file, _PREFIX.match(file.name)) for file in files]
+    # A receipt has no name of its own after the prefix.
+    found = [(f, m[1], m[2], m[3], None if m[4] else f.name[m.end() :]) for f, m in matches if m]
     # The title and the username may both hold underscores. A receipt says where they part.
     names, titles = {}, set()
     for file, _, front, _, inner in found:
@@ -36,6 +43,8 @@ def _read_download(files: list[SubmittedFile]) -> Found:
             author = Author("blackboard", user, "", names.get(front, ""), {"login": user})
             time = read_time("{}-{}-{} {}:{}:{}".format(*stamp.split("-")))
             notes = [] if time else [UNKNOWN_TIME]
+            if len(fronts) == 1 and front.count("_") > 1:
+                notes.append(f"Of {front}, {user} is taken as the username.")
             attempts[label] = Attempt(label, [author], time=time, notes=notes)
         attempts[label].files.append(replace(file, name=file.name if inner is None else inner))
     return list(attempts.values()), [file for file, match in matches if not match]
@@ -49,4 +58,4 @@ def _first_lines(file: SubmittedFile) -> str:
         return ""
 
 
-LMS = Lms("blackboard", _read_download)
+LMS = Lms("blackboard", _read_download, _PREFIX)

@@ -1,19 +1,22 @@
 """What each path on the command line is, and whose files it holds."""
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from .._errors import UserError
-from .._store.sources import located
+from .._folders import located
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Author
-from .._submissions.listing import is_litter, list_folder, list_zip, printable, some
+from .._submissions.listing import is_litter, list_archive, list_folder, printable, some
 from .._submissions.storage import READ_ERRORS
 from .._submissions.submission import SubmittedFile
+from .._submissions.tars import is_tar
 from .pulled import RECORD, pulled_attempts, read_pulled
-from .system import Found
-from .systems import SYSTEMS
+from .system import Found, Lms
+from .systems import SYSTEMS, is_named_by_an_lms
 
 # What staff keep beside submissions. Anything else, even a PDF, is somebody's attempt.
 _PAPERWORK = re.compile(
@@ -46,25 +49,72 @@ def collect(
             damaged.append(path)
         if not found:
             raise UserError(" ".join([f"Found no submission in {path}.", *said]))
+        attempts += found
+        notes += [f"{printable(path.name)}: {note}" for note in said]
         for attempt in found:
             attempt.download = (path.stat().st_mtime, printable(path.name))
             attempt.path = path
-        attempts += found
-        notes += [f"{printable(path.name)}: {note}" for note in said]
+    _undo_false_ids(attempts)
     # Among students' own files, a damaged zip is one more of them.
-    if damaged and sum(attempt.authors[0].source == LOOSE for attempt in attempts) == len(damaged):
+    if damaged and sum(attempt.source == LOOSE for attempt in attempts) == len(damaged):
         raise UserError(
-            f"{damaged[0]} is damaged, or is not a zip. Download it again. "
+            f"{damaged[0]} is damaged, or is not a zip or a tar file. Download it again. "
             "If it is one student's file, put it in a folder and give that."
         )
     return attempts, notes
 
 
+def _undo_false_ids(attempts: list[Attempt]) -> None:
+    """Given alone, ida_101_2031_hw passes for Canvas's file. Beside bo_101_2031_hw it does not."""
+    alone = [it for it in attempts if it.is_given_alone and it.serial]
+    names = defaultdict(set)
+    for attempt in alone:
+        names[attempt.authors[0]].add(attempt.authors[0].name)
+    for attempt in alone:
+        if len(names[attempt.authors[0]]) > 1:
+            plain = replace(_loose(attempt.path), download=attempt.download, path=attempt.path)
+            attempts[attempts.index(attempt)] = plain
+
+
+def _given_alone(path: Path, skip: Path, notes: list[str]) -> list[Attempt]:
+    """The attempt in one file or folder that was taken out of an LMS's download, if it is one."""
+    name = printable(path.name)
+    if is_named_by_an_lms(folder := f"{printable(path.parent.name)}/"):
+        name = folder + name
+    if path.is_dir():
+        if not is_named_by_an_lms(f"{name}/"):
+            return []
+        inside = list_folder(path.resolve(), skip, notes)
+        files = [replace(it, name=f"{name}/{it.name}") for it in inside if not is_litter(it.name)]
+    elif _is_archive(path) and not is_named_by_an_lms(name):
+        return []  # A class's zip may have numbers in its name too.
+    else:
+        files = [SubmittedFile(name, path.resolve())]
+    attempts, _ = _from_lms(files) or ([], [])
+    # No real upload has as small a number as the 2 of ida_101_2_hw.
+    if not attempts or 0 < attempts[0].serial < 100:
+        return []
+    attempt = attempts[0]
+    attempt.is_given_alone = True
+    if _is_archive(path):
+        notes.append(
+            f"Read as the work of {attempt.authors[0].id}, by its name. "
+            "If it holds several students' work, rename it."
+        )
+    return [attempt]
+
+
+def _is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" or is_tar(path)
+
+
 def _read(path: Path, skip: Path, assignment: str, notes: list[str]) -> list[Attempt]:
+    if alone := _given_alone(path, skip, notes):
+        return alone
     if path.is_dir():
         listed = list_folder(path.resolve(), skip, notes)
-    elif path.suffix.lower() == ".zip":
-        listed = list_zip(path.resolve(), notes)
+    elif _is_archive(path):
+        listed = list_archive(path.resolve(), notes)
     else:
         return [_loose(path)]
     files = [file for file in listed if not is_litter(file.name)]
@@ -123,13 +173,24 @@ def _unwrap(files: list[SubmittedFile]) -> list[SubmittedFile]:
 
 
 def _from_lms(files: list[SubmittedFile]) -> Found | None:
+    """The files as one LMS's download, or None where they are no LMS's.
+
+    A student can name a file as another LMS would. So the LMS that knows the most names gets the
+    download, and of two that know as many, the one whose prefix ends first.
+    """
+    fits = []
     for lms in SYSTEMS:
         attempts, rest = lms.read_download(files)
         # One oddly named file does not make a plain folder a download.
         strays = [top for top in _tops(rest) if not _PAPERWORK.fullmatch(top)]
         if attempts and len(strays) <= len(_tops(files)) - len(_tops(rest)):
-            return attempts, rest
-    return None
+            fits.append(((len(_tops(rest)), _shortest_prefix(lms, files)), (attempts, rest)))
+    return min(fits, key=lambda fit: fit[0])[1] if fits else None
+
+
+def _shortest_prefix(lms: Lms, files: list[SubmittedFile]) -> float:
+    matches = [lms.prefix.match(file.name) for file in files] if lms.prefix else []
+    return min((match.end() for match in matches if match), default=math.inf)
 
 
 def _has_the_handouts_name(file: SubmittedFile, assignment: str) -> bool:

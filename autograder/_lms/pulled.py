@@ -1,5 +1,6 @@
 """The folder that `pull` makes: a folder for each piece of work, and a record of the class."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +10,12 @@ from typing import TypedDict
 
 from .._errors import UserError
 from .._model.students import Link, Standing
-from .._store.folder import read_json
 from .._submissions.attempts import Attempt, Author
 from .._submissions.submission import SubmittedFile
-from .systems import SERVICES
+from .systems import SERVICES, is_named_by_an_lms
 
 RECORD = "autograder-pull.json"
+RECORD_FORMAT = 1
 
 
 class PulledStudent(TypedDict):
@@ -38,12 +39,16 @@ class Pulled(TypedDict):
 
 
 def read_pulled(path: Path) -> Pulled | None:
-    if not (path / RECORD).is_file():
+    """The record in this folder, or None where `pull` did not make the folder."""
+    # The record names the host that gets the token, so one that a student handed in must not count.
+    if not (path / RECORD).is_file() or is_named_by_an_lms(f"{path.resolve().name}/"):
         return None
     try:
-        pulled: Pulled = read_json(path / RECORD)
+        pulled: Pulled = json.loads((path / RECORD).read_bytes())
+        if pulled["format"] > RECORD_FORMAT:
+            raise UserError(f"{path} was pulled by a newer autograder. Upgrade to open it.")
         is_whole = pulled["lms"]["name"] in SERVICES and pulled["is_complete"]
-    except (UserError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError):
         is_whole = False
     if not is_whole:
         raise UserError(f"The pull into {path} did not finish. Run `autograder pull` again.")

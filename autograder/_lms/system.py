@@ -1,14 +1,15 @@
 """What the rest of the autograder needs to know about one LMS."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from dateutil import parser
 
+from .._model.assignment import Assignment
 from .._model.students import Standing, Student
 from .._sheets import Sheet
-from .._store.records import ClassRecord
 from .._submissions.attempts import Attempt
 from .._submissions.submission import SubmittedFile
 from .service import WebService
@@ -31,7 +32,7 @@ class GradeSheet:
     recognizes: Callable[[Sheet], bool]
     columns: Callable[[Sheet], Columns]
     """Those that differ from a plain roster's. The LMS's own id goes under its name."""
-    grade_column: Callable[[Sheet, ClassRecord, str | None], tuple[int, float | None]]
+    grade_column: Callable[[Sheet, Assignment, str | None], tuple[int, float | None]]
     """Where the grades go, and out of how many points, given `--column`. Raises `UserError`."""
     why_closed: Callable[[Sheet, int, int], str]
     """Why the cell at a row and column must stay as it is, or ""."""
@@ -52,6 +53,10 @@ class Lms:
     name: str
     """It is also the `source` of its authors, and the key of its id among their `aliases`."""
     read_download: Callable[[list[SubmittedFile]], Found]
+    prefix: re.Pattern[str] | None = None
+    """Matches what it surely wrote at the start of a name. A student chooses all that follows."""
+    hides_groups: bool = False
+    """Whether its download lists a group's work under one member, and says nothing of the rest."""
     has_own_ids: bool = False
     """Whether it numbers students itself. Its user 42 is then no other system's 42."""
     sheet: GradeSheet | None = None

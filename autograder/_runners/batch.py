@@ -76,7 +76,8 @@ def _grade_class(
         earlier = folder.read_class()
         _refuse_another_assignment(homework, earlier, out)
         enrolment = enrol(attempts, paths, options.roster, folder, earlier)
-        intake = take_in(settle(attempts), folder, earlier, read_sources(folder)["downloads"])
+        counting = earlier["attempts"] if earlier else {}
+        intake = take_in(settle(attempts), counting, read_sources(folder)["downloads"])
         known = earlier["students"] if earlier else []
         students, roster_notes = merge_class(known, intake.students, enrolment.rosters)
         record = class_record(homework, students, intake, [*intake.notes, *notes, *roster_notes])

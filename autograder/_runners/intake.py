@@ -1,12 +1,18 @@
-"""Takes a run's submissions into the results folder, where no attempt replaces a later one."""
+"""Decides, for each student, whether a run's attempt replaces the one that counts so far.
 
+The later attempt counts. An LMS tells which that is by a time or by an upload's number. Where it
+does not, the download that was saved later counts, and a note says that this is a guess.
+
+A stand-in is a file that staff named after a student, such as `4217.ipynb`. It takes the place of
+the LMS's copy, until a later attempt is graded without it.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from enum import Enum
 
 from .._model.students import CountingAttempt, Student
-from .._store.folder import ResultsFolder
-from .._store.records import ClassRecord
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Submission
 from .._submissions.listing import some
 from .._submissions.submission import SubmittedFile
@@ -15,110 +21,131 @@ from .._submissions.submission import SubmittedFile
 @dataclass
 class Intake:
     attempts: dict[str, CountingAttempt]
-    """For the whole class."""
+    """For the whole class, by student."""
     students: list[Student] = field(default_factory=list)
     """Those whose attempt in this run counts."""
     files: dict[str, Sequence[SubmittedFile]] = field(default_factory=dict)
+    """By student, the files that count, where this run has them."""
     notes: list[str] = field(default_factory=list)
     hidden: list[Attempt] = field(default_factory=list)
     """New attempts that an earlier stand-in keeps from being graded."""
 
 
+class _Note(Enum):
+    """What staff are told, with a place for the students' ids."""
+
+    STAYED = (
+        "An attempt that was taken to be later still counts for: {}. To have this one count, "
+        "save it as a new file named after the student, and give that."
+    )
+    HIDDEN = (
+        "The download has a new attempt of {}, but the file that stands in for it counts. "
+        "To grade the new attempt, run again without that file."
+    )
+    REPLACED_BY_GUESS = (
+        "The download does not tell which attempt is later, and this run's replaced the work of "
+        "{}. If the other is later, give its file or folder alone."
+    )
+    CHOSEN_BY_GUESS = (
+        "The download does not tell which attempt is the latest for: {}. The notes in grades.csv "
+        "say which counts. To have another count, give its file or folder alone."
+    )
+    WENT_BACK = (
+        "The work of {} is back to an earlier attempt, which now counts. "
+        "If that is an old download, grade the newest one again."
+    )
+
+
 def take_in(
     submissions: Sequence[Submission],
-    folder: ResultsFolder,
-    record: ClassRecord | None,
+    counting: dict[str, CountingAttempt],
     last_read: dict[str, list[str]],
 ) -> Intake:
-    """`last_read` holds the keys of the attempts that each path had when it was last read."""
-    intake = Intake(_counting(folder, record) if record else {})
-    stayed, went_back, by_download = [], [], []
+    """What counts after this run. The arguments are not changed.
+
+    `counting` is what counted before it, by student. `last_read` holds the keys of the attempts
+    that each path had when it was last read.
+    """
+    intake = Intake(dict(counting))
+    told: dict[_Note, list[str]] = defaultdict(list)
     keys = {path: set(held) for path, held in last_read.items()}
     for submission in submissions:
         new = submission.attempt
+        keys_at_its_path = keys.get(str(new.path), set())
         for student in submission.students:
-            id, old = student["id"], intake.attempts.get(student["id"])
-            others = submission.passed_over[id]
-            if old and new.authors[0].source == LOOSE and new.key in keys.get(str(new.path), ()):
+            id = student["id"]
+            old, others = counting.get(id), submission.passed_over[id]
+            if old and new.source == LOOSE and new.key in keys_at_its_path:
                 seen = {old["digest"], *old["earlier"]}
-                intake.hidden += [other for other in others if other.digest not in seen]
-            if old and not _replaces(new, old, keys.get(str(new.path), set())):
-                stayed += [id] * (new.digest != old["digest"])
-                continue
-            if old and new.digest in old["earlier"] and not new.order > old["order"]:
-                went_back.append(id)
-            elif (
-                old
-                and old["saved"]
-                and new.digest != old["digest"]
-                and new.authors[0].source != LOOSE
-            ):
-                by_download.append(id)
-            intake.attempts[id] = _updated(old, new, others)
-            intake.students.append(student)
-            intake.files[id] = submission.files
-    if stayed:
-        intake.notes.append(
-            f"An attempt that was taken to be later still counts for: {some(stayed, 30)}. To "
-            "have this one count, save it as a new file named after the student, and give that."
-        )
-    if hidden := sorted({attempt.authors[0].id for attempt in intake.hidden}):
-        intake.notes.append(
-            f"The download has a new attempt of {some(hidden, 30)}, but the file that stands in "
-            "for it counts. To grade the new attempt, run again without that file."
-        )
-    if by_download:
-        intake.notes.append(
-            "The download has no times, and its file is the newer one, so it replaced the work of "
-            f"{some(by_download, 30)}."
-        )
-    if went_back:
-        intake.notes.append(
-            f"The work of {some(went_back, 30)} is back to an earlier attempt, which now counts. "
-            "If that is an old download, grade the newest one again."
-        )
+                for unseen in (other for other in others if other.digest not in seen):
+                    intake.hidden.append(unseen)
+                    told[_Note.HIDDEN].append(id)
+            if old is None or _replaces(new, old, keys_at_its_path):
+                intake.attempts[id] = _updated(old, new, others)
+                intake.students.append(student)
+                if note := _doubt(old, new, others):
+                    told[note].append(id)
+            if intake.attempts[id]["digest"] == new.digest:
+                intake.files[id] = submission.files
+            else:
+                told[_Note.STAYED].append(id)
+    intake.notes = [note.value.format(some(sorted(set(ids)), 30)) for note, ids in told.items()]
     return intake
 
 
+def _is_later(new: Attempt, old: CountingAttempt) -> bool | None:
+    """By the LMS's own account. None means that it does not tell."""
+    if old["lms"] not in (new.source, ""):
+        return None
+    return new.is_later_than(old["order"])
+
+
 def _replaces(new: Attempt, old: CountingAttempt, keys_at_its_path: set[str]) -> bool:
-    source = new.authors[0].source
-    if old["lms"] in (source, "") and new.order and old["order"] and new.order != old["order"]:
-        return new.is_current or new.order > old["order"]
+    if (is_later := _is_later(new, old)) is not None:
+        return is_later or new.is_current
+    if new.digest == old["digest"]:
+        return True
+    is_named_by_staff = new.source == LOOSE or new.is_given_alone
     if new.digest in old["earlier"]:
         # It is the same download again, unless its file has changed back or staff have named it.
-        return new.key not in keys_at_its_path and (bool(keys_at_its_path) or source == LOOSE)
-    is_older_download = source == old["lms"] and new.download[0] < old["saved"]
-    return new.digest == old["digest"] or not is_older_download
+        if new.key in keys_at_its_path:
+            return False
+        return bool(keys_at_its_path) or is_named_by_staff
+    is_older_download = new.source == old["lms"] and new.download[0] < old["saved"]
+    return is_named_by_staff or not is_older_download
+
+
+def _doubt(old: CountingAttempt | None, new: Attempt, others: list[Attempt]) -> _Note | None:
+    """Why staff should look, now that the new attempt counts."""
+    if any(new.is_rival_of(other) for other in others):
+        return _Note.CHOSEN_BY_GUESS
+    if old is None or new.digest == old["digest"]:
+        return None
+    if new.digest in old["earlier"]:
+        # A zip's dates may be only those of its making, which do not show a new attempt.
+        is_handed_in_again = _is_later(new, old) and not new.uploaded
+        return None if is_handed_in_again else _Note.WENT_BACK
+    if old["lms"] and new.source != LOOSE and _is_later(new, old) is None:
+        return _Note.REPLACED_BY_GUESS
+    return None
 
 
 def _updated(old: CountingAttempt | None, new: Attempt, others: list[Attempt]) -> CountingAttempt:
-    stands_in = new.authors[0].source == LOOSE
-    counting: CountingAttempt = {"digest": "", "earlier": [], "lms": "", "order": [], "saved": 0}
-    counting |= old or {}
-    digests = {counting["digest"], *counting["earlier"]}
+    """The record once the new attempt counts. Its `order` is that of the LMS's latest copy."""
+    record: CountingAttempt = {"digest": "", "earlier": [], "lms": "", "order": [], "saved": 0}
+    record |= old or {}
+    seen = {record["digest"], *record["earlier"]}
     # A stand-in takes the place of the LMS's copy, but not of one that comes after it.
-    is_old_stand_in = stands_in and new.digest == counting["digest"]
-    for each in [new] if is_old_stand_in else [*others, new]:
-        is_latest = each.is_current or each.order >= counting["order"]
-        if (lms := each.authors[0].source) not in (PLAIN, LOOSE) and is_latest:
-            is_known = each.order or (each.digest in digests and counting["saved"])
-            saved = counting["saved"] if is_known else each.download[0]
-            counting |= {"lms": lms, "order": each.order, "saved": saved}
-        digests.add(each.digest)
-    return counting | {"digest": new.digest, "earlier": sorted(digests - {new.digest, ""})}
-
-
-def _counting(folder: ResultsFolder, record: ClassRecord) -> dict[str, CountingAttempt]:
-    """The first release stored no attempts, but its results and its times tell most of that."""
-    attempts = dict(record["attempts"])
-    for student in record["students"]:
-        if student["id"] not in attempts and (result := folder.read_result(student["id"])):
-            time = student["submitted_at"] and datetime.fromisoformat(student["submitted_at"])
-            attempts[student["id"]] = {
-                "digest": result["graded_from"].get("submission", ""),
-                "earlier": [],
-                "lms": "",
-                "order": Attempt("", [], time=time or None).order,
-                "saved": 0,
-            }
-    return attempts
+    if new.source == LOOSE and new.digest == record["digest"]:
+        others = []
+    for attempt in [*others, new]:
+        is_earlier = attempt.is_later_than(record["order"]) is False and not attempt.is_current
+        if attempt.source not in (PLAIN, LOOSE) and not is_earlier:
+            record["lms"] = attempt.source
+            if attempt.order or attempt.digest not in seen:
+                record["order"] = attempt.order
+            is_timed = attempt.time or attempt.serial
+            if not is_timed and not (attempt.digest in seen and record["saved"]):
+                record["saved"] = attempt.download[0]
+        seen.add(attempt.digest)
+    return record | {"digest": new.digest, "earlier": sorted(seen - {new.digest, ""})}

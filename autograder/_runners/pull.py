@@ -1,5 +1,6 @@
 """`autograder pull`: the class and its work, from the LMS into a folder that `grade` reads."""
 
+import json
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,13 +15,11 @@ from .._folders import held_alone, write_json, write_whole
 from .._gradebook.mark_memory import digest
 from .._gradebook.matters import counted
 from .._lms.connect import connected
-from .._lms.pulled import RECORD, Pulled, PulledStudent
+from .._lms.pulled import RECORD, RECORD_FORMAT, Pulled, PulledStudent
 from .._lms.service import Hiccup, Member, Refused, RemoteFile, Streak, WebService
 from .._model.students import Link
 from .._settings import MEGABYTE, Limits
 from .._sheets import fold
-from .._store.folder import read_json
-from .._store.records import FORMAT
 from .._submissions.attempts import safe_id
 from .._submissions.listing import confined, is_litter, printable
 
@@ -28,8 +27,8 @@ from .._submissions.listing import confined, is_litter, printable
 def check_folder(out: Path, link: Link) -> None:
     if (out / RECORD).exists():
         url = link["url"]
-        with suppress(UserError, KeyError, TypeError):  # A damaged record is made again.
-            url = read_json(out / RECORD)["lms"]["url"]
+        with suppress(ValueError, KeyError, TypeError):  # A damaged record is made again.
+            url = json.loads((out / RECORD).read_bytes())["lms"]["url"]
         if url != link["url"]:
             raise UserError(f"{out} holds the work for {url}. Choose another --out.")
     elif out.exists() and any(
@@ -48,7 +47,12 @@ def pull(link: Link, token: str, out: Path, console: Console) -> None:
             )
         folders = _folders(members)
         with held_alone(out, "pull"):
-            pulled: Pulled = {"format": FORMAT, "lms": link, "is_complete": False, "students": []}
+            pulled: Pulled = {
+                "format": RECORD_FORMAT,
+                "lms": link,
+                "is_complete": False,
+                "students": [],
+            }
             write_json(out / RECORD, pulled)
             work = {folders[member.id]: member.files for member in members if member.files}
             new = {name: list(_missing(out / name, files)) for name, files in work.items()}

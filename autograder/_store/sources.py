@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from .._errors import UserError
+from .._folders import located
 from .folder import ResultsFolder, read_json, write_json
 from .records import FORMAT
 
@@ -30,11 +31,6 @@ def read_sources(folder: ResultsFolder) -> Sources:
 def write_sources(folder: ResultsFolder, sources: Sources) -> None:
     sources["downloads"] = dict(sorted(sources["downloads"].items()))
     write_json(folder.path / "sources.json", sources)
-
-
-def located(path: Path) -> Path:
-    """The absolute path, with its own name kept even where it is a link."""
-    return path.absolute().parent.resolve() / path.name
 
 
 @contextmanager

@@ -5,9 +5,9 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
-from functools import cached_property
+from functools import cached_property, cmp_to_key
 from pathlib import Path
 
 from .._model.students import Student
@@ -41,12 +41,16 @@ class Attempt:
     time: datetime | None = None
     serial: int = 0
     """Higher for a later upload, where the LMS counts them."""
+    uploaded: float = 0
+    """When its last file was uploaded. That orders attempts, but is no time of submission."""
     late_flag: bool = False
     notes: list[str] = field(default_factory=list)
     download: tuple[float, str] = (0, "")
     """When the download was saved, and its name: the last resort for telling which is later."""
     path: Path = Path()
     """The path on the command line that holds it."""
+    is_given_alone: bool = False
+    """Whether that path is one file or folder out of an LMS's download."""
     is_current: bool = False
     """Whether the LMS says that it counts, even if it is earlier: a student may change teams."""
     team_id: str = ""
@@ -62,10 +66,29 @@ class Attempt:
         return f"{self.team_id or self.authors[0].id} {self.digest[:16]}"
 
     @property
+    def source(self) -> str:
+        """The name of its LMS, or else `PLAIN`, `LOOSE` or `ANONYMOUS`."""
+        return self.authors[0].source
+
+    @property
     def order(self) -> list[float]:
-        """Greater for a later attempt, and empty where the LMS does not tell."""
-        time = self.time and self.time.replace(tzinfo=self.time.tzinfo or timezone.utc)
-        return [time.timestamp() if time else 0, self.serial] if time or self.serial else []
+        """Its time and its serial number, each 0 if unknown. It is empty if both are."""
+        time = self.uploaded
+        if self.time:
+            time = self.time.replace(tzinfo=self.time.tzinfo or timezone.utc).timestamp()
+        return [time, self.serial] if time or self.serial else []
+
+    def is_later_than(self, order: list[float]) -> bool | None:
+        """Compares it with another attempt's `order`. None means that the LMS does not tell."""
+        for own, other in zip(self.order, order, strict=False):
+            if own and other and own != other:
+                return own > other
+        return None
+
+    def is_rival_of(self, other: "Attempt") -> bool:
+        """Whether the two differ, and their LMS does not tell which is later."""
+        is_untold = self.source == other.source and self.is_later_than(other.order) is None
+        return is_untold and self.digest != other.digest
 
 
 @dataclass(frozen=True)
@@ -94,9 +117,11 @@ def safe_id(text: str, distinction: str = "") -> str:
 def settle(attempts: list[Attempt]) -> list[Submission]:
     """Each author's latest attempt, sorted by id."""
     history = defaultdict(list)
-    for attempt in sorted(attempts, key=_age):
+    for attempt in _joined(attempts):
         for author in dict.fromkeys(attempt.authors):
             history[author].append(attempt)
+    for tried in history.values():
+        tried.sort(key=cmp_to_key(_compare_ages))
     students = {author: _student(author, tried) for author, tried in history.items()}
     latest = {author: tried[-1] for author, tried in history.items()}
 
@@ -131,8 +156,30 @@ def settle(attempts: list[Attempt]) -> list[Submission]:
     ]
 
 
-def _age(attempt: Attempt) -> tuple[object, ...]:
-    return attempt.order, attempt.download, attempt.label
+def _joined(attempts: list[Attempt]) -> list[Attempt]:
+    """Files of one attempt that were each given alone, as by `submissions/*`, become one again."""
+    whole = [attempt for attempt in attempts if not attempt.is_given_alone]
+    parts = defaultdict(list)
+    for attempt in sorted(attempts, key=lambda attempt: attempt.order):
+        if attempt.is_given_alone:
+            # Canvas, which numbers each file, has no name for the attempt.
+            label = "" if attempt.serial else attempt.label
+            parts[attempt.authors[0], attempt.path.parent, label].append(attempt)
+    for same in parts.values():
+        files = {file.name: file for part in same for file in part.files}
+        whole.append(replace(same[-1], files=list(files.values())))
+    return whole
+
+
+def _compare_ages(one: Attempt, other: Attempt) -> int:
+    """Positive if `one` is to count. Where the LMS does not tell, that is a guess."""
+    is_later = one.is_later_than(other.order)
+    if is_later is None:
+        first, second = (
+            (it.is_given_alone, it.download, it.order, it.label) for it in (one, other)
+        )
+        is_later = first > second
+    return 1 if is_later else -1
 
 
 def _files(attempt: Attempt) -> tuple[SubmittedFile, ...]:
@@ -147,8 +194,11 @@ def _student(author: Author, tried: list[Attempt]) -> Student:
     if len(tried) > 1:
         several = len({attempt.download for attempt in tried}) > 1
         labels = [f"{a.label} in {a.download[1]}" if several else a.label for a in tried]
+        which = "the latest"
+        if any(latest.is_rival_of(other) for other in tried[:-1]):
+            which = "the latest is not known, and this one"
         notes.append(
-            f"Of {len(tried)} attempts the latest counts: {labels[-1]}. "
+            f"Of {len(tried)} attempts {which} counts: {labels[-1]}. "
             f"Not graded: {some(labels[:-1])}."
         )
     if others := [other.name or other.id for other in latest.authors if other != author]:

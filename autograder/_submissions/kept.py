@@ -8,15 +8,18 @@ from pathlib import Path
 
 from .._folders import write_whole
 from .._settings import MEGABYTE, Limits
-from .listing import list_zip
-from .storage import READ_ERRORS, open_file
+from .listing import list_archive
+from .storage import READ_ERRORS, open_entry, open_file
 from .submission import SubmittedFile
 from .unpack import declared_size
 
 
 def keep(files: Sequence[SubmittedFile], path: Path, limits: Limits) -> None:
-    """Write the files into a zip, unless they are past the limits and so were never graded."""
-    if path.exists() or len(files) > limits.unpacked_entries:
+    """Write the files into a zip, unless a sound one is there.
+
+    Files that are past the limits were never graded, and are not kept.
+    """
+    if _is_sound(path) or len(files) > limits.unpacked_entries:
         return
     if sum(map(declared_size, files)) > limits.unpacked_mb * MEGABYTE:
         return
@@ -33,7 +36,19 @@ def keep(files: Sequence[SubmittedFile], path: Path, limits: Limits) -> None:
 
 def kept(path: Path) -> list[SubmittedFile] | None:
     """The files in a kept zip, or None where it is missing or damaged."""
+    return list_archive(path.resolve(), []) if _is_sound(path) else None
+
+
+def _is_sound(path: Path) -> bool:
+    """Whether every entry is there and reads to its end, where zipfile tests its checksum."""
     try:
-        return list_zip(path.resolve(), [])
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            for entry in archive.infolist():
+                with open_entry(archive, entry) as stream:
+                    while stream.read(MEGABYTE):
+                        pass
+            # After a damaged length in its index, zipfile skips entries in silence.
+            declared = zipfile._EndRecData(file)[4]  # type: ignore[attr-defined]
+            return declared == len(archive.infolist())
     except READ_ERRORS:
-        return None
+        return False

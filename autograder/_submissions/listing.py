@@ -1,12 +1,14 @@
-"""The names in a folder or a zip. A folder's name ends in a slash."""
+"""The names in a folder or an archive. A folder's name ends in a slash."""
 
 import os
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .submission import SubmittedFile
+from .storage import open_archive
+from .submission import SubmittedFile, decode_name
 
 _LITTER = {
     "__macosx",
@@ -41,9 +43,18 @@ def _is_stray(char: str) -> bool:
 def entry_name(entry: zipfile.ZipInfo) -> str:
     name = entry.filename
     if not entry.flag_bits & _UTF8_FLAG:
-        # macOS and Canvas write UTF-8 without saying so.
-        name = entry.orig_filename.encode("cp437").decode("utf-8", "surrogateescape")
+        raw = entry.orig_filename.encode("cp437")
+        # macOS and Canvas write UTF-8 without saying so. Windows writes its old DOS code page.
+        name = decode_name(_unicode_path(entry.extra, raw) or raw, "cp850")
     return printable(name.replace("\\", "/"))
+
+
+def _unicode_path(extra: bytes, raw_name: bytes) -> bytes:
+    """The name in UTF-8 that 7-Zip and WinRAR add, after a version and the plain name's CRC."""
+    before, mark, after = extra.partition(b"\1" + zlib.crc32(raw_name).to_bytes(4, "little"))
+    if not mark or before[-4:-2] != b"up":
+        return b""
+    return after[: int.from_bytes(before[-2:], "little") - len(mark)]
 
 
 def confined(name: str) -> str:
@@ -56,9 +67,8 @@ def some(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + more
 
 
-def list_zip(path: Path, notes: list[str]) -> list[SubmittedFile]:
-    with zipfile.ZipFile(path) as archive:
-        entries = archive.infolist()
+def list_archive(path: Path, notes: list[str]) -> list[SubmittedFile]:
+    entries = open_archive(path).infolist()
     files = []
     for member, entry in {entry.filename: entry for entry in entries}.items():
         name = entry_name(entry)

@@ -1,5 +1,6 @@
 """Reading a submitted file where it lies, in a folder or in the download's zip."""
 
+import calendar
 import os
 import stat
 import zipfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from .submission import SubmittedFile
+from .tars import as_zip, is_tar
 
 # All that zipfile is seen to raise for a damaged archive.
 READ_ERRORS = (
@@ -36,9 +38,20 @@ def _open_download(path: Path, *_version: int) -> zipfile.ZipFile:
 os.register_at_fork(after_in_child=_open_download.cache_clear)
 
 
-def _download(path: Path) -> zipfile.ZipFile:
+def open_archive(path: Path) -> zipfile.ZipFile:
+    """A zip or a tar file. It stays open for the next caller."""
     status = path.stat()
-    return _open_download(path, status.st_ino, status.st_size, status.st_mtime_ns)
+    opener = as_zip if is_tar(path) else _open_download
+    return opener(path, status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+def entry_time(file: SubmittedFile) -> float:
+    """The time that its zip gives it, or 0. That of a file in a folder changes with each copy."""
+    if file.member is None or file.member.endswith("/"):
+        return 0
+    parts = open_archive(file.path).getinfo(file.member).date_time
+    # 1980 is a zip's way of giving no time.
+    return calendar.timegm(parts) if parts[0] > 1980 and 1 <= parts[1] <= 12 else 0
 
 
 def size_and_stamp(file: SubmittedFile) -> tuple[int, int]:
@@ -46,7 +59,7 @@ def size_and_stamp(file: SubmittedFile) -> tuple[int, int]:
     if file.member is None:
         status = file.path.lstat()
         return status.st_size, status.st_mtime_ns
-    entry = _download(file.path).getinfo(file.member)
+    entry = open_archive(file.path).getinfo(file.member)
     return entry.file_size, entry.CRC
 
 
@@ -65,7 +78,7 @@ def open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
 def open_file(file: SubmittedFile) -> Iterator[IO[bytes]]:
     """Opening and reading raise one of `READ_ERRORS` for a link or a damaged entry."""
     if file.member is not None:
-        archive = _download(file.path)
+        archive = open_archive(file.path)
         stream = open_entry(archive, archive.getinfo(file.member))
     elif stat.S_ISREG(file.path.lstat().st_mode):
         stream = file.path.open("rb")

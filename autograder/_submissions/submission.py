@@ -10,4 +10,12 @@ class SubmittedFile:
     """The relative POSIX path that the student gave it, with the LMS's prefix removed."""
     path: Path
     member: str | None = None
-    """Its entry, where `path` is the download's zip."""
+    """Its entry, where `path` is the download's zip or tar file."""
+
+
+def decode_name(name: bytes, legacy: str) -> str:
+    """A name in an archive that does not say how it is encoded. Most are in UTF-8."""
+    try:
+        return name.decode()
+    except UnicodeDecodeError:
+        return name.decode(legacy)

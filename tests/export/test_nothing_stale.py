@@ -147,8 +147,9 @@ def test_the_first_download_again_leaves_the_newer_attempt(tmp_path, kind):
 def test_an_older_download_that_was_never_graded_replaces_nothing(tmp_path, kind):
     desk = Desk(tmp_path)
     for n, code in ((2, RIGHT), (1, WRONG)):
-        desk.download(f"{n}.zip", {NAMES[kind].format(n=n): work(code)})
-        os.utime(tmp_path / f"{n}.zip", (1e9 + n, 1e9 + n))
+        entry = zipfile.ZipInfo(NAMES[kind].format(n=n), (2031, 2, n, 21, 5, 0))
+        desk.download(f"{n}.zip", {entry: work(code)})
+        os.utime(tmp_path / f"{n}.zip", (1e9 - n, 1e9 - n))
         desk.grade(f"{n}.zip")
     assert [row["final_score"] for row in desk.rows("out/grades.csv")] == ["10"]
 

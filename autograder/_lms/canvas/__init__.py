@@ -2,7 +2,15 @@
 
 from ..system import Lms
 from .api import Canvas
-from .download import read_download
+from .download import PREFIX, read_download
 from .gradebook import SHEET
 
-LMS = Lms("canvas", read_download, has_own_ids=True, sheet=SHEET, service=Canvas)
+LMS = Lms(
+    "canvas",
+    read_download,
+    PREFIX,
+    hides_groups=True,
+    has_own_ids=True,
+    sheet=SHEET,
+    service=Canvas,
+)

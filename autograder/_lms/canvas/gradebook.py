@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from ..._errors import UserError
+from ..._model.assignment import Assignment
 from ..._sheets import Sheet, fold, to_number
-from ..._store.records import ClassRecord
 from ..system import GradeSheet
 
 _IDENTITY = ("id", "sis user id", "sis login id", "integration id", "root account", "section")
@@ -26,14 +26,16 @@ def _maximum_row(sheet: Sheet) -> int | None:
     return next(rows, None)
 
 
-def _grade_column(sheet: Sheet, record: ClassRecord, named: str | None) -> tuple[int, float | None]:
+def _grade_column(
+    sheet: Sheet, assignment: Assignment, named: str | None
+) -> tuple[int, float | None]:
     # Any other title would make a new assignment on import, or is one of Canvas's totals.
     matches = {at: _ASSIGNMENT_TITLE.fullmatch(cell) for at, cell in enumerate(sheet.header)}
     titles = {at: match for at, match in matches.items() if match}
     if named is not None:
         found = [at for at, m in titles.items() if fold(named) in map(fold, (m[0], m[1], m[2]))]
     else:
-        name, title = _words(record["assignment"]), _words(record["title"])
+        name, title = _words(assignment.name), _words(assignment.title)
         words = {at: _words(match[1]) for at, match in titles.items()}
         exact = [at for at in words if words[at] in (name, name + title[1:])]
         found = exact or [at for at in words if name in words[at] or words[at] == title]
@@ -41,7 +43,7 @@ def _grade_column(sheet: Sheet, record: ClassRecord, named: str | None) -> tuple
         choices = ", ".join(repr(sheet.header[at]) for at in found or titles)
         raise UserError(
             f"{sheet.path} has {'several columns' if found else 'no column'} for "
-            f"{named or record['assignment']!r}. "
+            f"{named or assignment.name!r}. "
             + (f"Give --column one of: {choices}." if choices else "Make the assignment in Canvas.")
         )
     row = _maximum_row(sheet)

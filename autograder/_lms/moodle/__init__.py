@@ -2,12 +2,13 @@
 
 from ..system import Lms
 from .api import Moodle
-from .download import feedback_name, read_download, team_key
+from .download import PREFIX, feedback_name, read_download, team_key
 from .worksheet import SHEET
 
 LMS = Lms(
     "moodle",
     read_download,
+    PREFIX,
     has_own_ids=True,
     sheet=SHEET,
     feedback_name=feedback_name,

@@ -9,24 +9,27 @@ from dataclasses import replace
 from ..._model.students import Student
 from ..._sheets import fold
 from ..._submissions.attempts import Attempt, Author
+from ..._submissions.storage import entry_time
 from ..._submissions.submission import SubmittedFile
 from ..system import TEAM_ID, Found
 
-_ENTRY = re.compile(r"(([^/]*?)(?:_([0-9]+))?)_assignsubmission_[a-z]+_?/?(.*)")
+PREFIX = re.compile(r"(([^/]*?)(?:_([0-9]+))?)_assignsubmission_[a-z]+_?/?")
 
 
 def read_download(files: list[SubmittedFile]) -> Found:
     attempts: dict[str, Attempt] = {}
     rest = []
     for file in files:
-        if match := _ENTRY.fullmatch(file.name):
-            label, name, number, inner = match.groups("")
+        if match := PREFIX.match(file.name):
+            label, name, number = match.groups("")
             # Only the default group, of those who are in no group, has no number.
             author = Author(
                 "moodle", number or name, "", name, {"moodle": number} if number else {}
             )
             attempt = attempts.setdefault(author.id, Attempt(label, [author]))
-            attempt.files.append(replace(file, name=inner))
+            attempt.files.append(replace(file, name=file.name[match.end() :]))
+            # Moodle dates each entry of its zip by when the student uploaded the file.
+            attempt.uploaded = max(attempt.uploaded, entry_time(file))
         else:
             rest.append(file)
     return list(attempts.values()), rest

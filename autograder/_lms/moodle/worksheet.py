@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ..._errors import UserError
+from ..._model.assignment import Assignment
 from ..._model.students import Standing, Student
 from ..._sheets import Sheet, fold, to_number
-from ..._store.records import ClassRecord
 from ..._times import read_typed_time
 from ..system import Columns, GradeSheet
 from .download import team_key
@@ -45,7 +45,7 @@ def _columns(sheet: Sheet) -> Columns:
     return {"moodle": 0, "id": None, "email": email, "name": 1 if email else None}
 
 
-def _grade_column(sheet: Sheet, _: ClassRecord, named: str | None) -> tuple[int, float | None]:
+def _grade_column(sheet: Sheet, _: Assignment, named: str | None) -> tuple[int, float | None]:
     maximum = _maximum_column(sheet)
     if sheet.column("scale") is not None:
         raise UserError(f"{sheet.path} is graded on a scale. Set the assignment to use points.")
