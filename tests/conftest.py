@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from frozen.answers import Comparison
 
 from autograder._settings import ONE_THREAD
 
@@ -18,9 +19,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--only", choices=["quick", "slow"], help="tests/slow.txt lists the slow files"
     )
+    parser.addoption("--freeze", action="store_true", help="see tests/frozen/README.md")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    config.pluginmanager.register(Comparison(config))
     if gone := [path.name for path in SLOW if not path.is_file()]:
         raise pytest.UsageError(f"tests/slow.txt lists files that do not exist: {', '.join(gone)}.")
 

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from textwrap import dedent
 
+import frozen.answers
 import psutil
 
 from autograder._authoring.homework import load_homework
@@ -74,7 +75,10 @@ def write_files(folder, files):
 
 
 def read_results(out):
-    return {path.stem: json.loads(path.read_bytes()) for path in (out / "results").glob("*.json")}
+    paths = (out / "results").glob("*.json")
+    results = {path.stem: json.loads(path.read_bytes()) for path in paths}
+    frozen.answers.note(results)
+    return results
 
 
 def grade(folder, name, submissions, *flags, **options):
