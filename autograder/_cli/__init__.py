@@ -38,7 +38,15 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*authoring.COMMANDS, lms.pull, grading.grade, grading.mark, lms.push, lms.export],
+    commands=[
+        *authoring.COMMANDS,
+        lms.pull,
+        grading.grade,
+        grading.mark,
+        grading.accept,
+        lms.push,
+        lms.export,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="autograder")

@@ -1,5 +1,6 @@
 """The commands for TAs."""
 
+import getpass
 import os
 import signal
 from functools import partial
@@ -7,7 +8,15 @@ from pathlib import Path
 
 import click
 
-from .shared import PATH, course_option, homework_argument, terminal
+from .shared import (
+    PATH,
+    course_option,
+    homework_argument,
+    is_confirmed,
+    opened,
+    published,
+    terminal,
+)
 
 
 def _end_at_once(stderr: int, *_: object) -> None:
@@ -97,19 +106,12 @@ def grade(
         stderr = os.dup(2)  # The original is silenced while course code runs.
         signal.signal(signal.SIGINT, partial(_end_at_once, stderr))
 
-    from .._store.folder import ResultsFolder
-    from .._store.sources import expecting
+    from .._services.grade import Options, grade_class
+    from .._sources import SourceOptions
 
-    with expecting(ResultsFolder(out), paths):
-        from .._runners.batch import Options, grade_class
-        from .._runners.class_record import stored_assignment
-        from .._sources import SourceOptions, open_source
-
-        options = Options(jobs, roster, not no_sandbox, scheduler)
-        flags = SourceOptions(course, notebook, limits, points)
-        earlier = stored_assignment(ResultsFolder(out).read_class())
-        with open_source(homework, flags, paths, out, earlier) as source:
-            grade_class(source, paths, out, options, terminal())
+    flags = SourceOptions(course, notebook, limits, points)
+    options = Options(flags, jobs, roster, not no_sandbox, scheduler)
+    grade_class(homework, paths, out, options, terminal())
 
 
 @click.command()
@@ -133,3 +135,24 @@ def mark(folder: Path, port: int | None, host: str, no_browser: bool) -> None:
     from .._store.folder import ResultsFolder
 
     serve(ResultsFolder(folder), host, port, opens_browser=not no_browser)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--yes", "-y", is_flag=True, help="Print the list, and accept it without asking.")
+def accept(folder: Path, yes: bool) -> None:
+    """Read and accept the grades that have moved since staff accepted or sent them.
+
+    DIR is the --out folder of `grade`. It also lists the rows that are gone from marks.csv and
+    extensions.csv, and withdraws what they gave. The app's overview does the same.
+    """
+    from .._services import accept as service
+
+    def is_agreed(lines: list[str]) -> bool:
+        click.echo("\n".join(lines))
+        return yes or is_confirmed("Accept all of this?")
+
+    graded = opened(folder)
+    published(graded)
+    click.echo(service.accept(graded, getpass.getuser(), is_agreed))
+    published(graded)

@@ -1,9 +1,12 @@
 """The arguments and helpers that several commands have."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from .._services.graded_class import GradedClass
 
 PATH = click.Path(path_type=Path)
 homework_argument = click.argument("homework", metavar="HW")
@@ -23,3 +26,26 @@ def terminal() -> Any:
     from rich.console import Console
 
     return Console(highlight=False, soft_wrap=True, emoji=False)
+
+
+def opened(folder: Path) -> "GradedClass":
+    from .._services.opening import open_class
+    from .._store.folder import ResultsFolder
+
+    return open_class(ResultsFolder(folder))
+
+
+def published(graded: "GradedClass") -> list[str]:
+    """Import the sheets and write the files. Returns what has changed and is not graded yet."""
+    from .._services.publish import import_and_publish
+
+    with graded.folder.locked():
+        return [change.sentence for change in import_and_publish(graded)]
+
+
+def is_confirmed(question: str) -> bool:
+    try:
+        return click.confirm(question)
+    except click.Abort:
+        click.echo("\nTo go on without this question, add --yes.")
+        return False

@@ -3,6 +3,7 @@
 import random
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from nbformat import v4
@@ -12,12 +13,12 @@ from .._authoring.folders import example_course
 from .._authoring.homework import Homework, load_homework
 from .._errors import UserError
 from .._folders import write_whole
-from .._gradebook.model import Grade
+from .._gradebook.grade import Grade
 from .._judge.protections import NoSandbox
 from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
-from .._runners.batch import Options, grade_class
-from .._sources.course.source import CourseSource
+from .._services.grade import Options, grade_class
+from .._sources import SourceOptions
 from .students import synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")
@@ -33,19 +34,20 @@ def run_demo(out: Path, students: int, console: Console) -> None:
     console.print(f"Releasing {homework.name}, and making {students} synthetic students.")
     write_release(homework, release)
     _write_class(homework, students, submissions)
-    source = CourseSource(homework)
+    options = Options(SourceOptions(course=example_course()))
     try:
-        gradebook = grade_class(source, [submissions], graded, Options(), console)
+        gradebook = grade_class(homework.name, [submissions], graded, options, console)
     except NoSandbox as cause:
         going_on = "The demo goes on with no sandbox, since all of its code is our own."
         console.print(f"{cause}\n{going_on}", markup=False)
-        gradebook = grade_class(source, [submissions], graded, Options(sandbox=False), console)
+        options = replace(options, sandbox=False)
+        gradebook = grade_class(homework.name, [submissions], graded, options, console)
 
     def lessons(grade: Grade) -> int:
         questions = grade.result["questions"].values() if grade.result else []
-        return sum(bool(q["diagnosis"]) + bool(q["follow_through"]) for q in questions)
+        return sum(bool(q["cause"]) + bool(q["follow_through"]) for q in questions)
 
-    example = max(gradebook.grades, key=lessons).student["id"]
+    example = max(gradebook.grades.values(), key=lessons).id
     console.print("\nOpen these:")
     for what, path in {
         "the class report": graded / "report.html",

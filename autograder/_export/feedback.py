@@ -25,9 +25,7 @@ def write_feedback_zip(gradebook: Gradebook, folder: Path, render: _Render) -> N
     write_whole(folder / "feedback.zip", data.getvalue())
 
 
-def _pages(
-    gradebook: Gradebook, folder: Path, render: _Render
-) -> Iterator[tuple[str, bytes]]:
+def _pages(gradebook: Gradebook, folder: Path, render: _Render) -> Iterator[tuple[str, bytes]]:
     by_name = defaultdict(list)
     for grade in gradebook.grades.values():
         by_name[_name(grade)].append(grade)

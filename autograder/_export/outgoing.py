@@ -89,7 +89,7 @@ class Outgoing:
         return score if self.takes_extra_credit else min(score, self.maximum or score)
 
     def stop_at_open_matters(self, done: str, grades: Sequence[Grade] = ()) -> None:
-        """Stop at each matter that keeps every grade back. Unmarked answers count among `grades`."""
+        """Stop at each matter that keeps every grade back. Only `grades` must be marked."""
         options, lines = self.options, []
         is_allowed = {
             matters.CHANGED.name: options.as_graded,

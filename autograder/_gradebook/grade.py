@@ -4,7 +4,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from .._model.decisions import TOTAL, Basis, CountedDraft, DaysLate, Extension, Mark, Price, RubricItem
+from .._model.decisions import (
+    TOTAL,
+    Basis,
+    CountedDraft,
+    DaysLate,
+    Extension,
+    Mark,
+    Price,
+    RubricItem,
+)
 from .._model.records import Records
 from .._model.results import QuestionResult, Result, decided_scores, holds
 from .._model.students import Student

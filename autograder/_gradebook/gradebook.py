@@ -2,7 +2,17 @@
 
 from collections.abc import Iterable
 
-from .._model.decisions import TOTAL, Basis, Dismissal, Exemption, GroupWork, Key, Mark, Price, Ruling
+from .._model.decisions import (
+    TOTAL,
+    Basis,
+    Dismissal,
+    Exemption,
+    GroupWork,
+    Key,
+    Mark,
+    Price,
+    Ruling,
+)
 from .._model.records import Records
 from .basis import basis_of
 from .grade import Grade, grade_of, total_basis

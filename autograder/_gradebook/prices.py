@@ -28,7 +28,7 @@ def faults(answer: QuestionResult) -> list[Finding]:
 
 
 def as_seen(result: Result, question: str) -> SeenAnswer:
-    """What stands for an answer in a price. Where no code was found, only its files tell it apart."""
+    """What stands for an answer in a price. Where no code was found, its files do."""
     submission = result["graded_from"].get("submission", "")
     return SeenAnswer(digest(result["questions"][question]["code"] or submission), submission)
 

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Protocol
 from packaging.requirements import Requirement
 
 from .._authoring.runner import TooLong, run_limited
-from .._errors import DiskFull, Ungradable, UserError
 from .._checks.findings import Finding
+from .._errors import DiskFull, Ungradable, UserError
 from .._model.results import QuestionResult, Result, WrittenAnswer, note, notes
 from .._report.gradescope import Preview
 from .._settings import Limits

@@ -9,12 +9,12 @@ from .._checks.findings import Finding, quoted
 from .._checks.source.changes import changed_in_place
 from .._checks.source.names import is_stub
 from .._checks.values import digest
+from .._model.assignment import Assignment
 from .._model.results import NOT_GRADED, PATTERN, CheckResult, QuestionResult, Result, note
 from .._report.text import answer_text
 from .._submissions.written import find_written
 from .causes import INSTALLABLE
 from .explanation import ExplainedAnswer
-from .._model.assignment import Assignment
 from .question_run import CheckedAnswer
 
 _READS_VARIABLE = Finding(

@@ -20,7 +20,19 @@ from .._web.pages import environment, script_hash
 from . import visit
 from .state import Conflict, State, handle
 from .team import Team
-from .views import code, exports, front, markers, notebook, push, rubric, similar, student, undo, written
+from .views import (
+    code,
+    exports,
+    front,
+    markers,
+    notebook,
+    push,
+    rubric,
+    similar,
+    student,
+    undo,
+    written,
+)
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _VIEWS = (front, undo, written, rubric, code, student, notebook, similar, exports, push, markers)
@@ -88,7 +100,12 @@ def _templates(**values: Any) -> Environment:
     templates = static.overlay(loader=loader, trim_blocks=False)
     templates.globals = static.globals | values
     templates.globals.update(
-        url=url_for, app_css=_asset("app.css"), version=visit.version, digest=digest, FULL=FULL, NONE=NONE
+        url=url_for,
+        app_css=_asset("app.css"),
+        version=visit.version,
+        digest=digest,
+        FULL=FULL,
+        NONE=NONE,
     )
     templates.filters = static.filters | {
         "handle": handle,

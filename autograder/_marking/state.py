@@ -65,11 +65,13 @@ class State:
         return count
 
     def decide(self, action: Action, seen: int | None) -> None:
-        """`seen` is the last action that the marker's page knew of. None overwrites any later one."""
+        """`seen` is the last action that the marker's page knew of. None overwrites any."""
         with self.graded.changing() as change:
             log, is_news = self.graded.records.log, False
             for decision in action.decisions:
-                if log.holding(decision.key) != (None if isinstance(decision, Withdrawal) else decision):
+                if log.holding(decision.key) != (
+                    None if isinstance(decision, Withdrawal) else decision
+                ):
                     is_news, other = True, log.last_touch(decision.key)
                     if other and seen is not None and other.id > seen:
                         raise Conflict(f"{other.marker} changed this meanwhile. {other.summary}")
@@ -78,7 +80,7 @@ class State:
                 self.publisher.soon()
 
     def grade_command(self) -> str:
-        """The command that grades this folder again. A path that is not known gets a placeholder."""
+        """The command that grades this folder again. An unknown path gets a placeholder."""
         records = self.graded.records
         downloads = [path for path in records.facts.get("downloads", {}) if Path(path).exists()]
         name, *flags = grade_arguments(records.facts["origin"], records.assignment.name)

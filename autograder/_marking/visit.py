@@ -128,7 +128,7 @@ def check_version(students: list[str], question: str, then: str) -> None:
 
 
 def mark(student: str, question: str, comment: str, **parts: Any) -> Decision:
-    """This marker's mark on the work as it is now. `parts` may be `points`, `items`, `adjustment`."""
+    """This marker's mark on the work as it is now. `parts` are more of its fields."""
     basis = book().basis(student, question)
     empty = Mark(student=student, question=question, by=marker().name, basis=basis)
     given = replace(empty, comment=comment, **parts)

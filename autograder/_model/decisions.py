@@ -21,7 +21,7 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class BaseDecision:
-    kind: str
+    kind: str = ""
     student: str = ""
     """Whom it covers, or "" for the class. A decision for a group is stored for each member."""
     question: str = ""

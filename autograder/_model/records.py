@@ -15,7 +15,7 @@ class Accepted(TypedDict):
     """What staff last saw of one student's grade. If the grade differs from this, it has moved."""
 
     parts: dict[str, float | None]
-    """The points that staff decided on, by question. For a grade that was sent, all of its parts."""
+    """The points that staff decided on, by question. For a sent grade, every part."""
     score: float | None
     is_sent: bool
 

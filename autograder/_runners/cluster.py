@@ -12,9 +12,9 @@ from typing import Any
 from .. import __version__
 from .._errors import Ungradable, UserError
 from .._judge.result import fault_result, make_result
-from .._sources import Source
 from .._model.result_json import from_json
 from .._model.results import holds, note
+from .._sources import Source
 from .._submissions.unpack import unpack
 from . import cluster_worker
 from .cluster_client import Cluster, Died, Pending

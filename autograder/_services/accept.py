@@ -1,4 +1,4 @@
-"""`autograder accept`: what the overview's buttons do for moved grades and for rows that are gone."""
+"""`autograder accept`: settles grades that have moved, and rows that are gone from the sheets."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,9 @@ def accept(graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bo
         raise UserError("Nothing was accepted.")
     with graded.changing() as change:
         if _lines(graded) != shown:
-            raise UserError("The list has changed meanwhile, so nothing was accepted. Run it again.")
+            raise UserError(
+                "The list has changed meanwhile, so nothing was accepted. Run it again."
+            )
         change.accept_moves(marker, moves(graded.book))
         for decision in gone_rows(graded.records):
             if not graded.book.rules.is_dropped_by_course(decision.question):
@@ -28,7 +30,9 @@ def accept(graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bo
 
 
 def withdrawing_row(marker: str, decision: Mark | Extension) -> Action:
-    what = f"{decision.question}: withdrew the mark" if decision.question else "Withdrew the extension"
+    what = (
+        f"{decision.question}: withdrew the mark" if decision.question else "Withdrew the extension"
+    )
     summary = f"{what}, whose row is gone from {decision.by}."
     return Action(marker, summary, [withdrawal(decision.key)])
 

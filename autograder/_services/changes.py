@@ -34,7 +34,7 @@ def ungraded_changes(
         if Path(path) in just_read:
             continue
         with suppress(UserError):
-            known, new = set(keys), set()
+            known, new = set(keys), set[str]()
             for attempt in collect([Path(path)], name, skip=folder)[0]:
                 author = attempt.authors[0].id
                 if attempt.key not in known and (author, attempt.digest) not in counting:
@@ -60,10 +60,14 @@ def _concerned(authors: list[str], records: Records) -> list[str] | None:
 def expecting(graded: GradedClass, paths: Sequence[Path]) -> Iterator[None]:
     """Name the paths before a run's slow start, so that `export` knows of them after a kill."""
     known = graded.records.facts.get("downloads", {})
-    added: dict[str, list[str]] = {str(it): [] for it in map(located, paths) if str(it) not in known}
+    added: dict[str, list[str]] = {
+        str(it): [] for it in map(located, paths) if str(it) not in known
+    }
     if added:
         with graded.changing() as change:
-            change.writer.put_facts({"downloads": added | graded.records.facts.get("downloads", {})})
+            change.writer.put_facts(
+                {"downloads": added | graded.records.facts.get("downloads", {})}
+            )
     try:
         yield
     except UserError:

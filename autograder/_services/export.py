@@ -64,7 +64,9 @@ def export_sheet(
     takes_extra_credit = SERVICES[lms].takes_extra_credit
     outgoing = Outgoing(book, options, maximum, takes_extra_credit, again, is_exact=not is_pulled)
     # One row's score reaches a whole group, so a zero for one member would be everybody's.
-    is_group = is_group_work(book) if BY_NAME[lms].hides_groups and may_hide_groups(records) else False
+    is_group = (
+        is_group_work(book) if BY_NAME[lms].hides_groups and may_hide_groups(records) else False
+    )
 
     filled: dict[int, Grade] = {}
     for index, person in enumerate(people):

@@ -69,7 +69,9 @@ def grade_class(
         attempts, notes = collect(paths, source.assignment.name, skip=out)
 
         with folder.locked():
-            graded, intake = register(folder, graded, source, attempts, paths, options.roster, notes)
+            graded, intake = register(
+                folder, graded, source, attempts, paths, options.roster, notes
+            )
             import_rubrics(graded)
             if jobs := _jobs(graded, intake.files):
                 with _grader(source, jobs, [*paths, out], graded.folder, options, server) as grader:
@@ -92,10 +94,19 @@ def _jobs(graded: GradedClass, at_hand: dict[str, Files]) -> list[_Job]:
         inputs, result = records.graded_from(id), records.results.get(id)
         if result and result["graded_from"] == inputs and not is_worth_retrying(result):
             continue
-        files = at_hand[id] if id in at_hand else kept(graded.folder.kept_zip(id, attempt["digest"]))
+        files = at_hand[id] if id in at_hand else _kept_files(graded, id, attempt["digest"])
         if files is not None:
             jobs.setdefault(records.roll.submission_of(id), _Job(files, inputs)).students.append(id)
     return list(jobs.values())
+
+
+def _kept_files(graded: GradedClass, student: str, digest: str) -> Files | None:
+    """A damaged zip is set aside, so that staff hear that these files are needed."""
+    path = graded.folder.kept_zip(student, digest)
+    if (files := kept(path)) is None and path.exists():
+        path.replace(path.with_suffix(".damaged"))
+        graded.forget_grades()
+    return files
 
 
 def _grader(

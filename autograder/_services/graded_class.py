@@ -37,7 +37,7 @@ class GradedClass:
 
     @property
     def book(self) -> Gradebook:
-        """The grades. They are worked out only when asked for, since `grade` has no use for most."""
+        """The grades. They are worked out when asked for, and not after each stored result."""
         if self._book is None:
             self.records.kept_files = self.folder.kept_files(self.records.roll)
             self._book = Gradebook(self.records)

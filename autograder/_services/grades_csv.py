@@ -41,7 +41,9 @@ def grades_csv(book: Gradebook, changes: Sequence[Ungraded]) -> bytes:
         ungraded.update(book.grades if change.students is None else change.students)
 
     # A function may well be called `penalty` or `score`.
-    titles = [f"{id} (question)" if id in _BEFORE + _AFTER else id for id in book.rules.assignment.by_id]
+    titles = [
+        f"{id} (question)" if id in _BEFORE + _AFTER else id for id in book.rules.assignment.by_id
+    ]
     rows = [_row(it, book, id in ungraded, waits[id]) for id, it in book.grades.items()]
     text = csv_text([_BEFORE + titles + _AFTER, *rows], newline="\n")
     # Without the mark at its start, Excel does not read the file as UTF-8.

@@ -11,6 +11,8 @@ from .._errors import Faults
 from .._gradebook.basis import basis_of
 from .._gradebook.gradebook import Gradebook
 from .._gradebook.late import extended_due
+from .._gradebook.rubric import FULL, NONE
+from .._gradebook.rules import class_rules
 from .._model.assignment import Assignment, Question
 from .._model.decisions import (
     COURSE,
@@ -28,8 +30,6 @@ from .._model.decisions import (
 from .._model.log import DecisionLog
 from .._model.records import Records, Roll, Shown
 from .._model.results import holds
-from .._gradebook.rules import class_rules
-from .._gradebook.rubric import FULL, NONE
 from .._model.words import digest
 from .extensions_csv import read_extensions, typed_extension
 from .graded_class import Change, GradedClass
@@ -103,7 +103,9 @@ def _import_mark(
     if points is not None:
         points = min(points, highest_mark(book.rules.maxima[question]))
     # A marker goes by the row's max_points, which may be older than the question's points.
-    stated = cells["max_points"] if not before or cells["max_points"] != before["max_points"] else None
+    stated = (
+        cells["max_points"] if not before or cells["max_points"] != before["max_points"] else None
+    )
 
     def mark_for(member: str) -> Mark:
         basis = _typed_on(book, member, question)

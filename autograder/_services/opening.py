@@ -1,4 +1,4 @@
-"""Opens a results folder: as it is, through the migration, or not at all if its database is lost."""
+"""Opens a results folder, through the migration if an earlier release wrote it."""
 
 from .._errors import UserError
 from .._model.assignment import Assignment

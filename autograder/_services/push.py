@@ -1,4 +1,4 @@
-"""`push`: makes a plan, and carries it out. Each step first reads the LMS, so it may be repeated."""
+"""`push`: makes a plan, and carries it out. Each step reads the LMS first, so it can be redone."""
 
 from collections import defaultdict
 from collections.abc import Iterator

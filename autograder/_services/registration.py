@@ -12,7 +12,6 @@ from .._lms.teams import name_members
 from .._model.assignment import Assignment
 from .._model.records import Facts, Records, Roll
 from .._model.students import Link
-from .._runners.intake import Intake, take_in
 from .._sources import Source
 from .._store.folder import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, settle
@@ -20,6 +19,7 @@ from .._submissions.kept import keep
 from .._submissions.listing import some
 from .graded_class import GradedClass
 from .imports import shown_before_regrade
+from .intake import Intake, take_in
 from .marks_csv import drop_empty_rows, read_marks
 from .opening import new_class
 
@@ -97,7 +97,7 @@ def _refuse_another_assignment(new: Assignment, old: Assignment, folder: Results
 def _link(
     pulled: Pulled | None, attempts: Sequence[Attempt], earlier: Records, folder: ResultsFolder
 ) -> Link | None:
-    """The LMS's assignment, if the class was pulled. All its work must then go by that LMS's ids."""
+    """The LMS's assignment, if the class was pulled. All work must then go by its ids."""
     link = earlier.facts.get("link")
     if pulled and link and link != pulled["lms"]:
         raise UserError(
@@ -141,7 +141,8 @@ def _teams_taken_for_students(attempts: Sequence[Attempt], graded: GradedClass) 
             raise UserError(
                 f"{graded.folder.path} was graded without the teams' members, and staff have "
                 "marked its teams as students. To keep those marks, grade without --roster: "
-                "`export` matches teams by name. To have a row for each member, choose another --out."
+                "`export` matches teams by name. To have a row for each member, choose "
+                "another --out."
             )
     return teams
 

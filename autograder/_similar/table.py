@@ -1,4 +1,4 @@
-"""The pairs with similar work, as they are stored, and as similar.csv and similar.json show them."""
+"""The pairs with similar work, as stored and as similar.csv and similar.json show them."""
 
 from pathlib import Path
 from typing import TypedDict

@@ -6,7 +6,7 @@ import psutil
 
 from .._errors import UserError
 from .._judge.protections import NoSandbox
-from .._store.records import Result, is_right
+from .._model.results import Result, is_right, notes, total_score
 from .._submissions.listing import some
 
 _TOO_STRICT = (
@@ -22,13 +22,14 @@ def require_full_marks(result: Result, assignment_name: str) -> None:
         for name, question in result["questions"].items()
         if question["checks"] and question["score"] < question["max_score"]
     ]
-    if result["score"] < result["max_score"]:
+    score, most = total_score(result)
+    if score < most:
         said = (
-            f"The solution gets {result['score']:g} of {result['max_score']:g} points on this "
+            f"The solution gets {score:g} of {most:g} points on this "
             "machine, so no student was graded. Mend what is named below, or run "
             f"`autograder audit {assignment_name}` for more."
         )
-        said = "\n  ".join([said, *result["notes"][:5], *lost[:5]])
+        said = "\n  ".join([said, *notes(result)[:5], *lost[:5]])
         raise NoSandbox(f"{said}\n{_TOO_STRICT}") if _in_seatbelt(result) else UserError(said)
 
 
@@ -48,7 +49,7 @@ def warn_of_lost_points(result: Result, solution: Path) -> str:
     said = [
         f"The solution, {solution.name}, loses points on {some(lost)} on this machine, so "
         "right answers may too. Grade it like a submission to see why.",
-        *result["notes"][:2],
+        *notes(result)[:2],
     ]
     if _in_seatbelt(result):
         said.append(_TOO_STRICT)

@@ -110,7 +110,11 @@ def back_up(path: Path) -> None:
         return
     partial.unlink(missing_ok=True)
     try:
-        with _explained(path), closing(_connect(path)) as source, closing(_connect(partial)) as copy:
+        with (
+            _explained(path),
+            closing(_connect(path)) as source,
+            closing(_connect(partial)) as copy,
+        ):
             copy.execute("PRAGMA journal_mode = OFF")
             # In steps, so that a marker who saves meanwhile does not wait for all of it.
             source.backup(copy, pages=2048, sleep=0.01)

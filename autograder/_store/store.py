@@ -128,7 +128,11 @@ class Writer:
         self.connection.execute(
             "INSERT INTO assignments VALUES (?, ?, ?, 0, 0) ON CONFLICT (id) "
             "DO UPDATE SET record = excluded.record WHERE record != excluded.record",
-            [_ASSIGNMENT, assignment.name, json.dumps(_adapter(Assignment).dump_python(assignment))],
+            [
+                _ASSIGNMENT,
+                assignment.name,
+                json.dumps(_adapter(Assignment).dump_python(assignment)),
+            ],
         )
         self.connection.executemany(
             "INSERT INTO students VALUES (?, ?) ON CONFLICT (id) "

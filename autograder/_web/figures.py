@@ -29,6 +29,8 @@ def embedder(folder: Path) -> Callable[[WrittenAnswer, str], Markup]:
         return f'<img src="data:image/{_TYPES.get(kind, kind)};base64,{data}" alt="{label}">'
 
     def illustrated(answer: WrittenAnswer, key: str) -> Markup:
-        return Markup(with_pictures(answer["html"] if key == "html" else answer["unclaimed"], image))
+        return Markup(
+            with_pictures(answer["html"] if key == "html" else answer["unclaimed"], image)
+        )
 
     return illustrated

@@ -21,15 +21,15 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from autograder._gradebook.similar import read_pairs
+from autograder._gradebook.similar.compare import compare_class
+from autograder._gradebook.similar.matching import find_matches
+from autograder._gradebook.similar.work import Handout, Work
 from speed_parts.submissions import write_class
 from support import REPOSITORY, grade, homework, notebook, run
 
 from autograder._authoring.released import released_cells
 from autograder._demo.students import synthetic_answers
-from autograder._gradebook.similar import read_pairs
-from autograder._gradebook.similar.compare import compare_class
-from autograder._gradebook.similar.matching import find_matches
-from autograder._gradebook.similar.work import Handout, Work
 from autograder._store.folder import ResultsFolder
 
 HALVES = ("tuning", "kept aside")

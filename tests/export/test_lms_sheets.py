@@ -4,11 +4,11 @@ import re
 import zipfile
 
 import pytest
+from autograder._export.sheets import export_sheet
+from autograder._gradebook.model import Grade, Gradebook
 
 from autograder._errors import UserError
 from autograder._export.feedback import write_feedback_zip
-from autograder._export.sheets import export_sheet
-from autograder._gradebook.model import Grade, Gradebook
 from autograder._store.folder import ResultsFolder
 
 

@@ -3,12 +3,12 @@
 import csv
 
 import pytest
-
-from autograder._errors import UserError
 from autograder._gradebook.build import build_gradebook
-from autograder._gradebook.late import create_extensions
 from autograder._gradebook.mark_memory import remember_answers, store_marks
 from autograder._gradebook.table import write_grades
+
+from autograder._errors import UserError
+from autograder._gradebook.late import create_extensions
 from autograder._store.folder import ResultsFolder
 
 LATE = {"due": "2031-03-29 23:59", "zone": "Europe/Berlin", "grace_minutes": 15, "cap_percent": 25}

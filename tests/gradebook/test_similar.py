@@ -4,10 +4,10 @@ import json
 import zipfile
 
 import pytest
+from autograder._gradebook.similar import read_pairs
 from support import read_results
 from ta_desk import Desk, work
 
-from autograder._gradebook.similar import read_pairs
 from autograder._store.folder import ResultsFolder
 
 PLAIN = ("def double(x):\n    return 2 * x", "def triple(x):\n    return 3 * x")

@@ -4,11 +4,11 @@ import time
 from itertools import combinations
 
 import pytest
-
-from autograder._checks.cells import Cell
 from autograder._gradebook.similar.matching import find_matches
 from autograder._gradebook.similar.shapes import shapes
 from autograder._gradebook.similar.work import Handout, Work
+
+from autograder._checks.cells import Cell
 
 LONG = """\
 def answer(x, y):

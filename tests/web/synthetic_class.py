@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from autograder._gradebook.model import Grade, Gradebook
-from autograder._markup import render_markdown
 from autograder._store.records import not_graded
+
+from autograder._markup import render_markdown
 
 MODEL_ANSWER = r"The loss has no minimiser, so $\lVert\beta\rVert \to \infty$."
 MEAN = "This is the mean over rows; the NLL here is a sum."

@@ -4,11 +4,11 @@ import sys
 from dataclasses import replace
 
 import pytest
+from autograder._gradebook.model import TOTAL, Mark
 from matplotlib.figure import Figure
 from synthetic_class import MEAN, MODEL_ANSWER, answer, grade, gradebook, unscored
 
 from autograder._folders import write_whole
-from autograder._gradebook.model import TOTAL, Mark
 from autograder._markup import MATH_CSS, render_markdown
 from autograder._store.folder import ResultsFolder
 from autograder._web.pages import write_pages

@@ -46,7 +46,9 @@ class Member(NamedTuple):
 
     @property
     def is_priced(self) -> bool:
-        return visit.book().rules.prices.reaching(self.question, self.fault, self.result) is not None
+        return (
+            visit.book().rules.prices.reaching(self.question, self.fault, self.result) is not None
+        )
 
 
 @dataclass
@@ -170,7 +172,9 @@ def except_student(name: str, id: str, handle: str) -> Response:
     row, group = _row(name, id), visit.book().records.roll.group_of(visit.grade_at(handle).id)
     exemptions = [row.exemption(student) for student in group]
     if "except" in request.form:
-        return visit.decide(f"{name}: made an exception from the price for “{row.name}”.", exemptions)
+        return visit.decide(
+            f"{name}: made an exception from the price for “{row.name}”.", exemptions
+        )
     summary = f"{name}: withdrew the exception from the price for “{row.name}”."
     return visit.decide(summary, [withdrawal(exemption.key) for exemption in exemptions])
 
@@ -185,7 +189,9 @@ def rule(name: str) -> Response:
         raise UserError("No other question has points, so this one cannot be dropped.")
     reason = visit.text("reason", "a reason, which students will read")
     summary = f"{name}: {'dropped it' if choice == 'drop' else 'gave it to everyone'}. {reason}"
-    return visit.decide(summary, [Ruling(question=name, is_dropped=choice == "drop", reason=reason)])
+    return visit.decide(
+        summary, [Ruling(question=name, is_dropped=choice == "drop", reason=reason)]
+    )
 
 
 def unexplained_answers() -> int:

@@ -80,7 +80,9 @@ def settle_gone_rows() -> Response:
     decisions = list[Decision]()
     for it in gone_rows(visit.book().records):
         if f"{handle(it.student)} {it.question}" in chosen:
-            decisions.append(withdrawal(it.key) if withdraws else replace(it, by=visit.marker().name))
+            decisions.append(
+                withdrawal(it.key) if withdraws else replace(it, by=visit.marker().name)
+            )
     done = "Withdrew" if withdraws else "Kept"
     said = f"{done} {counted(len(decisions), 'row')}."
     return visit.decide(f"{done} what a row gave, which is gone from its sheet.", decisions, said)

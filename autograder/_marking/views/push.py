@@ -2,7 +2,7 @@
 
 import os
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
 from rich.console import Console
 
 from ..._errors import UserError
@@ -22,15 +22,18 @@ def push() -> Response:
         raise UserError(f"Give your token. {kind.token_help}")
     approved = visit.text("plan")
     graded, options = class_to_send(is_read_first=True)
-    with visit.unlocked(), held_alone(graded.folder.path, "push"):
-        with planned_push(graded, options, token, Console(quiet=True)) as plan:
-            report, waiting = "\n".join(plan.lines()), ""
-            if not plan.changes:
-                message = "There is nothing to send."
-            elif approved == plan.digest:
-                message = report = carry_out(plan, graded)
-            else:
-                message, waiting = "Nothing is sent yet. Read the list, then send.", plan.digest
-                if approved:
-                    message = f"Something changed after the list was made. {message}"
+    with (
+        visit.unlocked(),
+        held_alone(graded.folder.path, "push"),
+        planned_push(graded, options, token, Console(quiet=True)) as plan,
+    ):
+        report, waiting = "\n".join(plan.lines()), ""
+        if not plan.changes:
+            message = "There is nothing to send."
+        elif approved == plan.digest:
+            message = report = carry_out(plan, graded)
+        else:
+            message, waiting = "Nothing is sent yet. Read the list, then send.", plan.digest
+            if approved:
+                message = f"Something changed after the list was made. {message}"
     return visit.done(message, report=report, plan=waiting)

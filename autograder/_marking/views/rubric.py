@@ -61,7 +61,7 @@ def rules(name: str) -> Response:
 
 
 def _has_no_direction(name: str) -> bool:
-    """The first item shows which way a rubric counts, unless a marker or a mark has settled that."""
+    """The first item shows which way a rubric counts, unless staff have settled that."""
     book = visit.book()
     source = book.records.log.source(RubricRules(question=name, starts_full=True).key)
     marks = (mark for mark in book.records.log.all(Mark) if mark.question == name)

@@ -28,7 +28,9 @@ def everyone() -> Response:
         grades.sort(key=lambda grade: visit.who(grade.id))
     words = search.casefold().split()
     found = [it for it in grades if all(word in visit.who(it.id).casefold() for word in words)]
-    return visit.page("students.html", search=search, grades=visit.paged(found, _STUDENTS_ON_A_PAGE))
+    return visit.page(
+        "students.html", search=search, grades=visit.paged(found, _STUDENTS_ON_A_PAGE)
+    )
 
 
 @pages.get("/student/<handle>")

@@ -89,7 +89,10 @@ def mark(name: str) -> Response:
     held = "".join(f" [{item.text}]" for item in rubric.held(items))
     whom, said = "", ""
     if len(students) > 1:
-        whom, said = f" to {len(students)} alike", f"It counts for {counted(len(students), 'student')}."
+        whom, said = (
+            f" to {len(students)} alike",
+            f"It counts for {counted(len(students), 'student')}.",
+        )
     return visit.decide(f"{name}: gave {given}{whom}.{held} {comment}", marks, said)
 
 
@@ -111,7 +114,9 @@ def answers(name: str) -> Response:
         sets=visit.paged(sets, _ANSWERS_ON_A_PAGE),
         left=_unmarked(name),
         others=sorted(set(visit.shared().claims.of_others(visit.marker().name, name).values())),
-        unfinished=[other for other in state.book.rules.rubrics if other != name and _unmarked(other)],
+        unfinished=[
+            other for other in state.book.rules.rubrics if other != name and _unmarked(other)
+        ],
     )
 
 

@@ -47,7 +47,12 @@ class Conversion:
         for action, values in self._old.entries:
             action.decisions = [self._converted(*each, action) for each in values.items()]
             # A student's history held all that concerned their group, or their present faults.
-            students = {id for it in values if it.student in roll.students for id in roll.group_of(it.student)}
+            students = {
+                id
+                for it in values
+                if it.student in roll.students
+                for id in roll.group_of(it.student)
+            }
             for fault in (fault for fault, key in followed.items() if key in values):
                 students.update(self._faults[fault])
             action.students = sorted(students - {key.student for key in values})
@@ -60,7 +65,11 @@ class Conversion:
 
     def _converted(self, old: Key, value: Any, action: Action) -> new.Decision:
         key = old._replace(kind=_KINDS.get(old.kind, old.kind))
-        where: dict[str, Any] = {"question": key.question, "student": key.student, "topic": key.topic}
+        where: dict[str, Any] = {
+            "question": key.question,
+            "student": key.student,
+            "topic": key.topic,
+        }
         fields = value if isinstance(value, dict) else {}
         if value is None or fields.get("is_removed"):
             return new.withdrawal(key)
@@ -86,7 +95,9 @@ class Conversion:
     def _row_basis(self, key: Key, row: dict[str, Any]) -> new.Basis:
         memory, (_, name, id, _) = self._memory, key
         now = basis_of(self._records.results.get(id), name, self._maxima.get(name, 0))
-        basis: dict[str, Any] = vars(now) | {"maximum": memory.get("shown_maxima", {}).get(name, now.maximum)}
+        basis: dict[str, Any] = vars(now) | {
+            "maximum": memory.get("shown_maxima", {}).get(name, now.maximum)
+        }
         for part, shown in (("answer", "shown"), ("score", "shown_scores")):
             if shown in memory:
                 basis[part] = memory[shown].get(id, {}).get(name)
@@ -114,12 +125,17 @@ class Conversion:
         for both in self._latest("extension", "sheet_extension").values():
             marker, extension = both[-1]
             if marker == EXTENSIONS_SHEET:  # Its days follow the due time.
-                cells, policy = self._extensions[extension.student, ""], self._records.assignment.late
+                cells, policy = (
+                    self._extensions[extension.student, ""],
+                    self._records.assignment.late,
+                )
                 typed = typed_extension(cells["days"], cells["until"], policy)
                 extension = new.Extension(student=extension.student, by=marker, **typed)
             yield marker, extension
         for question in self._records.assignment.questions:
-            if sum(question.rubric.values()) > 0 and not self._records.log.get(new.RubricRules, question.id):
+            if sum(question.rubric.values()) > 0 and not self._records.log.get(
+                new.RubricRules, question.id
+            ):
                 yield COURSE, new.RubricRules(question=question.id, starts_full=False)
         yield from ((mark.by, mark) for mark in self._marks_in_effect())
 
@@ -141,7 +157,13 @@ class Conversion:
                     if id not in own or (scored and own[id] not in scored):
                         comment = own.get(id, shared).comment
                         basis = replace(shared.basis, parts={})
-                        own[id] = replace(shared, student=id, comment=comment, basis=basis, shared_by=shared.student)
+                        own[id] = replace(
+                            shared,
+                            student=id,
+                            comment=comment,
+                            basis=basis,
+                            shared_by=shared.student,
+                        )
             yield from own.values()
 
     def _gives(self, mark: Mark) -> object:
@@ -152,7 +174,7 @@ class Conversion:
 
     def _followed_prices(self) -> dict[tuple[str, str], Key]:
         """A price moved to another fault if its students made up half of those who have that."""
-        prices, followed = self._old.of_kind("price"), {}
+        prices, followed = self._old.of_kind("price"), dict[tuple[str, str], Key]()
         for key, price in prices.items():
             moved: dict[str, int] = defaultdict(int)
             for id, code in price["members"].items():
@@ -167,10 +189,15 @@ class Conversion:
                     followed.setdefault((key.question, fault), key)
         return followed
 
-    def _copied_prices(self, followed: dict[tuple[str, str], Key]) -> Iterator[tuple[str, new.Decision]]:
+    def _copied_prices(
+        self, followed: dict[tuple[str, str], Key]
+    ) -> Iterator[tuple[str, new.Decision]]:
         log = self._records.log
         for (question, fault), key in followed.items():
-            price, marker = log.get(new.Price, question, topic=key.topic), self._old.source(key).marker
+            price, marker = (
+                log.get(new.Price, question, topic=key.topic),
+                self._old.source(key).marker,
+            )
             assert price
             yield marker, replace(price, topic=fault, seen=self._faults[question, fault])
             for exemption in log.all(new.Exemption):
@@ -190,7 +217,9 @@ class Conversion:
             basis = book.basis(grade.id, TOTAL)
             total.basis.parts.update({k: it for k, it in basis.parts.items() if k not in later})
             # Its maximum still held a question that staff had dropped in the app.
-            if total.basis.maximum == self._maxima[TOTAL] != book.maximum and later.isdisjoint(book.rules.dropped):
+            if total.basis.maximum == self._maxima[TOTAL] != book.maximum and later.isdisjoint(
+                book.rules.dropped
+            ):
                 rescaled = replace(total, basis=replace(total.basis, maximum=book.maximum))
                 log.add(Action(total.by, "", [rescaled], id=log.last_id + 1))
 
@@ -203,7 +232,9 @@ class Conversion:
             keys.append(Key("sheet_mark", name, owner))
         if mark and mark.rubric_sum is not None:
             keys.append(Key("rules", name))
-            keys += [Key(it, name, "", id) for id in mark.given.items for it in ("declared", "item")]
+            keys += [
+                Key(it, name, "", id) for id in mark.given.items for it in ("declared", "item")
+            ]
         for question, fault in self._faults:
             if question == name and grade.id in self._faults[name, fault]:
                 keys += [Key("price", name, "", fault), Key("exception", name, grade.id, fault)]
@@ -211,8 +242,13 @@ class Conversion:
 
     def _later_rows(self, student: str) -> set[str]:
         """The rows of marks.csv that differ from what they said when its total was typed."""
-        row, known = self._marks[student, TOTAL], self._memory.get("marks", {}).get(student, {}).get(TOTAL, {})
-        if "marks" not in known or known["mark"] != digest(row["points"], " ".join(row["comment"].split())):
+        row, known = (
+            self._marks[student, TOTAL],
+            self._memory.get("marks", {}).get(student, {}).get(TOTAL, {}),
+        )
+        if "marks" not in known or known["mark"] != digest(
+            row["points"], " ".join(row["comment"].split())
+        ):
             return set()
         now = {name: self._marks.get((student, name), {}).get("points") for name in self._maxima}
         return {name for name in now if name != TOTAL and now[name] != known["marks"].get(name)}

@@ -7,12 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-
 from typing import Any
 
 from ..._errors import UserError
 from ..._folders import write_whole
-from ..._submissions.written_pictures import sealed
 from ..._markup.inserts import picture
 from ..._model.assignment import Assignment, Question, Scale
 from ..._model.records import Facts, Records, Roll
@@ -23,6 +21,7 @@ from ..._store.folder import ResultsFolder
 from ..._submissions.attempts import Attempt
 from ..._submissions.kept import kept
 from ..._submissions.unpack import digest
+from ..._submissions.written_pictures import sealed
 
 _CLASS_WAS_LOST = (
     "class.json was lost, so the class was made again from its results. Those who are not in this "
@@ -63,7 +62,9 @@ def read_records(folder: ResultsFolder, assignment: Assignment | None) -> Record
     results = {}
     for path in sorted((folder.path / "results").glob("*.json")):
         with suppress(UserError, KeyError):  # A damaged result is out of date, and is graded again.
-            results[path.stem] = from_json(_whole_result(read_json(path, ""), folder.path / "figures"))
+            results[path.stem] = from_json(
+                _whole_result(read_json(path, ""), folder.path / "figures")
+            )
     if not has_lost_its_class(folder):
         stored = read_json(folder.path / "class.json", "")
         assignment = _assignment(stored)
@@ -132,7 +133,7 @@ def _students_in_grades(folder: ResultsFolder) -> Iterator[Json]:
     with_work = {path.stem for path in (folder.path / "results").glob("*.json")}
     for id in sorted(with_work | rows.keys()):
         row = rows.get(id, {})
-        student = {"id": id, "name": row.get("name", ""), "aliases": {}, "notes": []}
+        student: Json = {"id": id, "name": row.get("name", ""), "aliases": {}, "notes": []}
         is_late = bool(row.get("late"))
         yield student | {"handed_in": id in with_work, "submitted_at": None, "late_flag": is_late}
 
@@ -151,11 +152,16 @@ def _attempt(folder: ResultsFolder, student: Any, graded_from: dict[str, str]) -
 
 def _whole_result(result: Json, figures: Path) -> Json:
     """Fill in the keys that versions before 1.8 did not store."""
-    result = {"grader_fault": False, "work": "", "other_files": [], "doubts": None} | result
+    absent: Json = {"grader_fault": False, "work": "", "other_files": [], "doubts": None}
+    result = absent | result
     if result["doubts"] is None:
         held = list(result["questions"] or result["written"])
-        doubt = {"id": NOT_GRADED.id, "label": NOT_GRADED.sentence(), "advice": NOT_GRADED.advice}
-        doubt |= {"detail": " ".join(result["notes"][:1]), "questions": held}  # type: ignore[dict-item]
+        doubt: Json = {
+            "id": NOT_GRADED.id,
+            "label": NOT_GRADED.sentence(),
+            "advice": NOT_GRADED.advice,
+        }
+        doubt |= {"detail": " ".join(result["notes"][:1]), "questions": held}
         result["doubts"] = [] if result["status"] == "graded" else [doubt]
     for name, answer in result["questions"].items():
         absent = {"deductions": [], "pattern": "", "is_explained": False}

@@ -33,7 +33,9 @@ def migrate(folder: ResultsFolder, assignment: Assignment | None) -> None:
     try:
         old = read_log(folder.database)
     except (sqlite3.Error, ValueError) as error:
-        raise UserError(f"{folder.database} is damaged ({error}). Restore it from your backup.") from None
+        raise UserError(
+            f"{folder.database} is damaged ({error}). Restore it from your backup."
+        ) from None
     records = read_records(folder, assignment)
     records.kept_files = folder.kept_files(records.roll)
     _add_decisions(records, old, folder)
@@ -67,7 +69,9 @@ def _refuse_without_the_apps_marks(folder: ResultsFolder) -> None:
             try:
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except (BlockingIOError, PermissionError):
-                raise UserError(f"An older app is running on {folder.path}. Stop it first.") from None
+                raise UserError(
+                    f"An older app is running on {folder.path}. Stop it first."
+                ) from None
 
 
 def _add_decisions(records: Records, old: OldLog, folder: ResultsFolder) -> None:
@@ -97,7 +101,9 @@ def _accepted(book: Gradebook) -> dict[str, Accepted]:
         sent = as_sent(grade, book.rules)
         if grade.student["aliases"].get(id_kind) in facts["pushed"]:
             accepted[id] = sent
-        elif decided := [it for it in (*grade.marks, *grade.prices) if sent["parts"].get(it) is not None]:
+        elif decided := [
+            it for it in (*grade.marks, *grade.prices) if sent["parts"].get(it) is not None
+        ]:
             parts = {name: sent["parts"][name] for name in decided}
             accepted[id] = Accepted(parts=parts, score=sent["score"], is_sent=False)
     return accepted

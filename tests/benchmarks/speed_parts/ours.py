@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from autograder._authoring.homework import Homework
 from autograder._store.records import Result
+
+from autograder._authoring.homework import Homework
 
 from .commands import BIN, Run, Verdicts, run
 
