@@ -132,7 +132,7 @@ def mark(folder: Path, port: int | None, host: str, no_browser: bool) -> None:
     DIR is the --out folder of `grade`. Stop with Ctrl-C.
     """
     from .._marking.server import serve
-    from .._store.folder import ResultsFolder
+    from .._store.database import ResultsFolder
 
     serve(ResultsFolder(folder), host, port, opens_browser=not no_browser)
 

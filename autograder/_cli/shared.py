@@ -30,7 +30,7 @@ def terminal() -> Any:
 
 def opened(folder: Path) -> "GradedClass":
     from .._services.opening import open_class
-    from .._store.folder import ResultsFolder
+    from .._store.database import ResultsFolder
 
     return open_class(ResultsFolder(folder))
 

@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._folders import write_whole
-from .._gradebook.grade import Grade
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Grade, Gradebook
 from .._lms.systems import SYSTEMS
 
 _Render = Callable[[Grade], bytes]

@@ -7,8 +7,7 @@ from functools import cached_property
 from .._checks.findings import Finding, quoted
 from .._errors import UserError
 from .._gradebook import matters
-from .._gradebook.grade import Grade
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Grade, Gradebook
 from .._model.students import Standing
 from .._submissions.listing import printable, some
 

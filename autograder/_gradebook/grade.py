@@ -1,5 +1,6 @@
-"""One student's grade. `grade_of` is the only place where one is decided."""
+"""A student's grade, and a class's. `grade_of` is the only place where a grade is decided."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -9,17 +10,78 @@ from .._model.decisions import (
     Basis,
     CountedDraft,
     DaysLate,
+    Dismissal,
+    Exemption,
     Extension,
+    GroupWork,
+    Key,
     Mark,
     Price,
     RubricItem,
+    Ruling,
 )
 from .._model.records import Records
 from .._model.results import QuestionResult, Result, decided_scores, holds
 from .._model.students import Student
-from .basis import basis_of, why_outdated
+from .._model.words import digest
 from .late import Lateness, extended_due, lateness
-from .rules import Rules
+from .rules import Rules, class_rules
+
+_PRINTED_ROUNDING = 0.0051
+"""A maximum of 2/3 comes back from a sheet as 0.67."""
+
+
+def basis_of(result: Result | None, question: str, maximum: float) -> Basis:
+    """What a marker of this question has in front of them, but for a total's parts."""
+    if result is None:
+        return Basis(None, None, maximum)
+    scores = decided_scores(result)
+    if question != TOTAL:
+        return Basis(_answer_digest(result, question), scores.get(question), maximum)
+    names = sorted([*result["questions"], *result["written"]])
+    answers = digest([(name, _answer_digest(result, name)) for name in names])
+    return Basis(answers, round(sum(scores.values()), 4) if scores else None, maximum)
+
+
+def _answer_digest(result: Result, question: str) -> str | None:
+    if question in result["written"]:
+        return result["written"][question]["digest"]
+    if question in result["questions"]:
+        return digest(result["questions"][question]["code"])
+    return None
+
+
+def why_outdated(mark: Mark, points: float, now: Basis, is_override: bool) -> str:
+    """Why staff must confirm a mark that gives these points, or "" if nothing under it moved."""
+    then, why = mark.basis, []
+    is_total = mark.question == TOTAL
+    if is_total and not points and now.answer is None:
+        return ""  # A zero for missing work is right on any scale.
+    if abs(then.maximum - now.maximum) > _PRINTED_ROUNDING:
+        why.append(f"It was given out of {then.maximum:g}, and the maximum is now {now.maximum:g}.")
+    elif is_total and points > now.maximum + _PRINTED_ROUNDING:
+        why.append(f"It is above the maximum of {now.maximum:g}.")
+    if is_override and points == now.score:
+        return " ".join(why)  # The checks now agree with it.
+    if then.answer is None and now.answer is not None:
+        why.append("It was given for missing work, and the student has now handed in.")
+    elif then.score != now.score:
+        why.append(f"The checks gave {_score(then)} then, and give {_score(now)} now.")
+    elif then.answer != now.answer:
+        what = "work" if is_total else "code" if is_override else "answer"
+        why.append(f"The {what} has changed since.")
+    elif later := [name for name, now_at in now.parts.items() if _differs(then, name, now_at)]:
+        why.append(f"It leaves out the later marking of {', '.join(later)}.")
+    return " ".join(why)
+
+
+def _differs(basis: Basis, question: str, points: float | None) -> bool:
+    return question not in basis.parts or basis.parts[question] != points
+
+
+def _score(basis: Basis) -> str:
+    return "no score" if basis.score is None else f"{basis.score:g}"
+
 
 Status = Literal["graded", "needs_review", "missing", "excused"]
 """A student who is excused and has handed in all the same is `graded`."""
@@ -236,3 +298,60 @@ def _status(student: Student, has_score: bool) -> Status:
     if student["handed_in"]:
         return "graded" if has_score else "needs_review"
     return "excused" if student.get("lms", {}).get("is_excused") else "missing"
+
+
+class Gradebook:
+    def __init__(self, records: Records) -> None:
+        self.records = records
+        self.rules = class_rules(records)
+        self.grades: dict[str, Grade] = {}
+        """By student, in the order of their ids."""
+        self._work_out(records.roll.students)
+
+    @property
+    def maximum(self) -> float:
+        return self.rules.assignment.maximum
+
+    def basis(self, student: str, question: str) -> Basis:
+        """What a marker who marks this now has in front of them."""
+        grade = self.grades[student]
+        result = self.records.results.get(student) if grade.result else None
+        if question == TOTAL:
+            return total_basis(result, grade.points, self.rules)
+        return basis_of(result, question, self.rules.maxima[question])
+
+    def follow_decisions(self, keys: Iterable[Key]) -> dict[str, Grade]:
+        """Take in new decisions on these keys. Returns the earlier grades of those they reach."""
+        students, is_for_class = set(), False
+        for key in keys:
+            if key.student and key.kind != Exemption.kind:
+                students.add(key.student)
+            elif key.kind not in (Dismissal.kind, GroupWork.kind):
+                students.update(self._reach(key))
+                is_for_class = True
+        if is_for_class:
+            self.rules = class_rules(self.records)
+        before = {id: self.grades[id] for id in sorted(students) if id in self.grades}
+        self._work_out(before)
+        return before
+
+    def follow_results(self, students: Iterable[str]) -> None:
+        """Take in these students' new results."""
+        if self.rules.prices.questions:
+            # One student's new result can show that a priced fault has another id for everyone.
+            self.rules, students = class_rules(self.records), self.grades
+        self._work_out(id for id in students if id in self.grades)
+
+    def _reach(self, key: Key) -> Iterable[str]:
+        """Those whom a decision about a whole question could move."""
+        if key.kind == Ruling.kind:
+            return self.grades
+        if key.kind in (Price.kind, Exemption.kind):
+            results = self.records.results.items()
+            answers = ((id, result["questions"].get(key.question)) for id, result in results)
+            return [id for id, it in answers if it and it["score"] < it["max_score"]]
+        return [it.student for it in self.records.log.all(Mark) if it.question == key.question]
+
+    def _work_out(self, students: Iterable[str]) -> None:
+        for id in students:
+            self.grades[id] = grade_of(id, self.records, self.rules)

@@ -14,8 +14,7 @@ from .._model.records import Records
 from .._model.results import holds
 from .._model.words import counted, digest
 from .._times import span_in_words
-from .grade import Grade
-from .gradebook import Gradebook
+from .grade import Grade, Gradebook
 from .moves import moves
 from .prices import cost_of, faults
 

@@ -8,8 +8,7 @@ from collections.abc import Collection
 
 from .._model.decisions import TOTAL, Action, Mark, Price
 from .._model.records import Accepted
-from .grade import Grade
-from .gradebook import Gradebook
+from .grade import Grade, Gradebook
 from .rules import Rules
 
 Parts = dict[str, float | None]

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from .._checks.findings import Finding, quoted
-from .._model.decisions import Exemption, Key, Price, SeenAnswer
-from .._model.log import DecisionLog
+from .._model.decisions import DecisionLog, Exemption, Key, Price, SeenAnswer
 from .._model.results import QuestionResult, Result, deductions
 from .._model.words import digest
 

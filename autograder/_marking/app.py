@@ -12,7 +12,7 @@ from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 from .._errors import UserError
-from .._gradebook.rubric import FULL, NONE
+from .._gradebook.rules import FULL, NONE
 from .._model.words import digest
 from .._sheets import show_number
 from .._times import in_zone

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._errors import UserError
-from .._store.folder import ResultsFolder
+from .._store.database import ResultsFolder
 
 _PAUSE_SECONDS = 1.5
 _RETRY_SECONDS = 5

@@ -17,7 +17,7 @@ from waitress import create_server
 
 from .._errors import UserError
 from .._services.opening import open_class
-from .._store.folder import APP_LOCK, ResultsFolder
+from .._store.database import APP_LOCK, ResultsFolder
 from .app import create_app
 from .guard import LOOPBACK, guarded
 from .state import State

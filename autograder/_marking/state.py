@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from .._errors import UserError
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Gradebook
 from .._model.decisions import Action, Withdrawal
 from .._model.words import digest
 from .._services.graded_class import GradedClass

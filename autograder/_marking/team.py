@@ -1,13 +1,13 @@
-"""The markers, and the secret in each one's link."""
+"""The markers: the secret in each one's link, and which answer each has open."""
 
 import getpass
 import secrets
+import time
 from dataclasses import dataclass
 
 from .._errors import UserError
 from .._model.decisions import COURSE, EXTENSIONS_SHEET, MARKS_SHEET
-from .._store.database import transaction
-from .._store.folder import ResultsFolder
+from .._store.database import ResultsFolder, transaction
 
 _LONGEST_NAME = 60
 
@@ -61,3 +61,26 @@ class Team:
 
 def _new_secret() -> str:
     return secrets.token_hex(16)
+
+
+_SECONDS = 180
+"""An open page renews its claim, but a browser lets a hidden tab do so only once a minute."""
+
+
+class Claims:
+    def __init__(self) -> None:
+        self._held: dict[tuple[str, str], tuple[str, float]] = {}
+
+    def take(self, marker: str, question: str, answer: str) -> None:
+        self._held[marker, question] = answer, time.monotonic() + _SECONDS
+
+    def release(self, marker: str, question: str) -> None:
+        self._held.pop((marker, question), None)
+
+    def of_others(self, marker: str, question: str) -> dict[str, str]:
+        """Each answer that another marker has open, with that marker's name."""
+        return {
+            answer: name
+            for (name, asked), (answer, until) in self._held.items()
+            if name != marker and asked == question and until > time.monotonic()
+        }

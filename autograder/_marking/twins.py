@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 
-from .._gradebook.grade import Grade
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Grade, Gradebook
 
 _LONGEST_ASIDE = 200
 """So little text elsewhere, such as a name, does not set an answer apart. The page lists it."""

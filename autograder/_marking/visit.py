@@ -12,18 +12,16 @@ from flask import Response, abort, current_app, jsonify, request
 from jinja2 import Environment
 
 from .._errors import UserError
-from .._gradebook.grade import Grade
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Grade, Gradebook
 from .._model.assignment import Question
 from .._model.decisions import Action, Decision, Mark, withdrawal
 from .._model.words import digest
-from .._services.undo import redoable, undoable
+from .._services.history import redoable, undoable
 from .._sheets import to_number
 from .._web.pages import shared_values
-from .claims import Claims
 from .guard import MARKER
 from .state import State, handle
-from .team import Marker, Team
+from .team import Claims, Marker, Team
 
 _LONGEST_TEXT = 10_000
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 from .._settings import LatePolicy
 
@@ -106,3 +106,12 @@ class Assignment:
         earned = sum(points.get(name) or 0.0 for name in self.autograded)
         marked = sum(points.get(name) or 0.0 for name in self.written)
         return round(scaled(self.scale, earned, sum(self.autograded.values())) + marked, 4)
+
+
+class Origin(TypedDict):
+    kind: str
+    """The name of a `SourceKind`, such as "course" or "otter"."""
+    path: str
+    """The course's folder, or the zip. Empty where that is not known."""
+    files: dict[str, str]
+    """Each file's digest, by its path in the course or its name beside the zip."""

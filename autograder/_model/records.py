@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypedDict
 
-from .assignment import Assignment
-from .log import DecisionLog
-from .origin import Origin
+from .assignment import Assignment, Origin
+from .decisions import DecisionLog
 from .results import Result
 from .students import CountingAttempt, Link, Student
 

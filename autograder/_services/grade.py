@@ -1,32 +1,86 @@
 """`autograder grade`: from a download to a full results folder, grading only what changed."""
 
+import shlex
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import mean
 
 from rich.console import Console
 
 from .._folders import write_json, write_whole
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Gradebook
+from .._gradebook.matters import matter_lines, open_matters
 from .._judge.result import is_worth_retrying
 from .._judge.warm import WarmServer
 from .._lms.downloads import collect
+from .._model.assignment import Scale
 from .._model.result_json import Json, to_json
+from .._model.results import Result, holds, total_score
 from .._runners.graders import Files, Finished, Grader
-from .._similar.compare import compare_class
+from .._similar.pairs import compare_class
 from .._sources import Source, SourceOptions, open_source
-from .._store.folder import ResultsFolder
+from .._store.database import ResultsFolder
 from .._submissions.kept import kept
-from .changes import expecting
+from .._submissions.listing import some
+from .changes import Ungraded, expecting
 from .graded_class import GradedClass
 from .imports import import_rubrics
 from .migration.format1 import has_lost_its_class
 from .opening import holds_results, open_class
-from .publish import import_and_publish
+from .publish import autograded_score, import_and_publish
 from .registration import register
-from .summary import describe_move, summary_lines
+
+_REASONS = {"autograder": "the autograder's version"}
+
+
+def describe_move(student: str, before: Result, after: Result, scale: Scale | None) -> str:
+    """How a regrade changed a student's autograded score, and why. It is "" if it did not."""
+
+    def standing(result: Result) -> str:
+        return "needs review" if holds(result) else f"{total_score(result, scale)[0]:g}"
+
+    old, new = ({name: q["score"] for name, q in r["questions"].items()} for r in (before, after))
+    moved = [
+        f"{name} {old.get(name, 0):g} -> {new.get(name, 0):g}"
+        for name in old | new
+        if old.get(name, 0) != new.get(name, 0)
+    ]
+    if not moved and bool(holds(before)) == bool(holds(after)):
+        return ""
+    changed = [
+        _REASONS.get(name, f"the {name}")
+        for name, version in after["graded_from"].items()
+        if before["graded_from"].get(name) != version
+    ]
+    why = f"{' and '.join(changed)} changed" if changed else "it was tried again"
+    detail = f" ({some(moved, 4)})" if moved else ""
+    return f"{student}: {standing(before)} -> {standing(after)}, because {why}{detail}."
+
+
+def summary_lines(book: Gradebook, changes: Sequence[Ungraded], ran: int, out: Path) -> list[str]:
+    """`ran` counts the submissions that this run graded."""
+    roll, grades, assignment = book.records.roll, book.grades.values(), book.rules.assignment
+    total = len({roll.submission_of(it.id) for it in grades if it.student["handed_in"]})
+    is_rest_current = ran < total and not any(grade.is_stale for grade in grades)
+    rest = f"; {total - ran} unchanged" if is_rest_current else ""
+    lines = [f"Graded {ran} of {total} submissions{rest}."]
+    if scores := [it for grade in grades if (it := autograded_score(grade, book)) is not None]:
+        most = assignment.total(assignment.autograded)
+        lines.append(f"Mean autograded score: {mean(scores):.1f} of {most:g}.")
+    if book.rules.dropped:
+        lines.append(f"These questions do not count: {', '.join(book.rules.dropped)}.")
+    if late := [grade.id for grade in grades if grade.late.days]:
+        lines.append(f"Late ({len(late)}): {some(late)}")
+    if matters := open_matters(book, [change.sentence for change in changes]):
+        lines += ["", *(line for matter in matters for line in matter_lines(matter)), ""]
+    lines.append(f"To mark and settle, run: autograder mark {shlex.quote(str(out))}")
+    if "link" in book.records.facts:
+        lines.append(f"To return grades and feedback, run: autograder push {shlex.quote(str(out))}")
+    return [*lines, f"Open {out / 'report.html'}. The grades are in {out / 'grades.csv'}."]
+
 
 _SECONDS_BETWEEN_WRITES = 0.2
 """Results are stored in batches, since each transaction waits for the disk."""

@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 from .._errors import UserError
-from .._gradebook.grade import Grade
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.moves import accepted_by, as_seen, as_sent, parts_of
 from .._model.decisions import Action
 from .._model.records import Accepted, Facts, Records
-from .._store.folder import ResultsFolder
+from .._store.database import ResultsFolder
 from .._store.store import News, Store, Writer
 
 

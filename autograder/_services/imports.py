@@ -8,11 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from .._errors import Faults
-from .._gradebook.basis import basis_of
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Gradebook, basis_of
 from .._gradebook.late import extended_due
-from .._gradebook.rubric import FULL, NONE
-from .._gradebook.rules import class_rules
+from .._gradebook.rules import FULL, NONE, class_rules
 from .._model.assignment import Assignment, Question
 from .._model.decisions import (
     COURSE,
@@ -21,20 +19,26 @@ from .._model.decisions import (
     TOTAL,
     Action,
     Basis,
+    DecisionLog,
     Extension,
     Mark,
     RubricItem,
     RubricRules,
     withdrawal,
 )
-from .._model.log import DecisionLog
 from .._model.records import Records, Roll, Shown
 from .._model.results import holds
 from .._model.words import digest
-from .extensions_csv import read_extensions, typed_extension
 from .graded_class import Change, GradedClass
-from .marks_csv import highest_mark, read_marks
-from .staff_sheet import Rows, after_import, last_imported
+from .staff_sheets import (
+    Rows,
+    after_import,
+    highest_mark,
+    last_imported,
+    read_extensions,
+    read_marks,
+    typed_extension,
+)
 
 
 def import_sheets(graded: GradedClass) -> int:

@@ -3,8 +3,7 @@
 from .._errors import UserError
 from .._model.assignment import Assignment
 from .._model.records import Roll
-from .._store.database import BACKUP, FORMAT, back_up, format_of, new_database
-from .._store.folder import ResultsFolder
+from .._store.database import BACKUP, FORMAT, ResultsFolder, back_up, format_of, new_database
 from .._store.store import Store
 from .graded_class import GradedClass
 from .migration.format1 import is_format_1

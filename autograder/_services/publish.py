@@ -1,22 +1,119 @@
 """Writes the files that people and scripts read. All of them are outputs of the database."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from .._export.feedback import write_feedback_zip
 from .._folders import write_json, write_whole
+from .._gradebook.grade import Grade, Gradebook
+from .._gradebook.matters import MOVED, ROW_GONE, UNPRICED, open_matters
+from .._gradebook.rules import ruling_in_words
 from .._model.records import Records
 from .._model.result_json import to_json
-from .._similar.table import write_pairs
+from .._model.results import holds, notes
+from .._sheets import as_text, csv_text, show_number
+from .._similar.pairs import write_pairs
 from .._store.database import FORMAT, back_up
 from .._web.pages import feedback_renderer, write_pages
 from .changes import Ungraded, ungraded_changes
-from .extensions_csv import create_extensions
 from .graded_class import GradedClass
-from .grades_csv import grades_csv
 from .imports import import_rubrics, import_sheets
-from .marks_csv import add_empty_rows
+from .staff_sheets import add_empty_rows, create_extensions
+
+_BEFORE = ["student", "name", "status"]
+_AFTER = [
+    "score",
+    "max_score",
+    "unmarked",
+    "raw_score",
+    "late",
+    "days_late",
+    "penalty",
+    "final_score",
+    "max_final_score",
+    "notes",
+]
+_WAITS_BECAUSE = {
+    MOVED.name: "it has moved, and staff have not seen that.",
+    ROW_GONE.name: "a row has gone from a sheet.",
+    UNPRICED.name: "staff have yet to say whether a price applies.",
+}
+
+
+def grades_csv(book: Gradebook, changes: Sequence[Ungraded]) -> bytes:
+    """A row that may not leave as it is says so, in notes that start with "Not final"."""
+    waits: dict[str, list[str]] = {id: [] for id in book.grades}
+    for matter in open_matters(book):
+        for finding in matter if matter[0].name in _WAITS_BECAUSE else ():
+            waits[finding.student].append(f"Not final: {_WAITS_BECAUSE[finding.name]}")
+    ungraded = {id for id, grade in book.grades.items() if grade.awaits_regrade}
+    for change in changes:
+        ungraded.update(book.grades if change.students is None else change.students)
+
+    # A function may well be called `penalty` or `score`.
+    titles = [
+        f"{id} (question)" if id in _BEFORE + _AFTER else id for id in book.rules.assignment.by_id
+    ]
+    rows = [_row(it, book, id in ungraded, waits[id]) for id, it in book.grades.items()]
+    text = csv_text([_BEFORE + titles + _AFTER, *rows], newline="\n")
+    # Without the mark at its start, Excel does not read the file as UTF-8.
+    return text.encode("utf-8-sig", errors="backslashreplace")
+
+
+def _row(grade: Grade, book: Gradebook, is_ungraded: bool, waits: list[str]) -> list[str]:
+    assignment, said = book.rules.assignment, [*dict.fromkeys(waits), *_notes(grade, book)]
+    if is_ungraded:
+        why = "Not final: the work or the assignment has changed, and is not graded yet."
+        said.insert(0, f"{why} Run `autograder grade` again.")
+    points = [
+        "unmarked" if name in grade.unmarked else show_number(grade.points[name])
+        for name in assignment.by_id
+    ]
+    return [
+        as_text(grade.id),
+        as_text(grade.student["name"]),
+        "needs_review" if is_ungraded else grade.status,
+        *points,
+        show_number(autograded_score(grade, book)),
+        show_number(assignment.total(assignment.autograded)),
+        str(len(grade.unmarked)),
+        show_number(grade.raw_score),
+        "yes" if grade.late.sentence else "",
+        str(grade.late.days),
+        show_number(None if grade.raw_score is None else grade.penalty),
+        show_number(grade.final_score),
+        show_number(book.maximum),
+        as_text(" ".join(" ".join(said).replace("\0", "").split())),
+    ]
+
+
+def autograded_score(grade: Grade, book: Gradebook) -> float | None:
+    """What the checks gave for the questions that count. None if they left something to review."""
+    if grade.result is None or grade.is_stale or holds(grade.result):
+        return None
+    answers = book.records.results[grade.id]["questions"].items()
+    scores = {name: it["score"] for name, it in answers if name not in book.rules.dropped}
+    return book.rules.assignment.total(scores)
+
+
+def _notes(grade: Grade, book: Gradebook) -> Iterator[str]:
+    yield from grade.student["notes"]
+    if grade.result:
+        yield from notes(grade.result)
+    standing = grade.student.get("lms", {})
+    if standing.get("is_excused"):
+        yield "Excused in the LMS."
+    if grade.student["handed_in"] and standing.get("is_draft"):
+        yield "This is a draft, which was never submitted."
+    for name, ruling in book.rules.rulings.items() if grade.result else ():
+        yield f"{name}: {ruling_in_words(ruling)}"
+    for name, mark in sorted(grade.marks.items()):
+        if mark.points is not None and name not in book.rules.rubrics:
+            yield f"Staff set {name} to {mark.points:g}: {mark.given.comment}"
+        if mark.outdated and name not in book.rules.rulings:
+            yield f"Not final: the mark on {name} must be confirmed. {mark.outdated}"
+    yield grade.late.sentence
 
 
 def import_and_publish(

@@ -13,15 +13,15 @@ from .._model.assignment import Assignment
 from .._model.records import Facts, Records, Roll
 from .._model.students import Link
 from .._sources import Source
-from .._store.folder import ResultsFolder
+from .._store.database import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, settle
 from .._submissions.kept import keep
 from .._submissions.listing import some
 from .graded_class import GradedClass
 from .imports import shown_before_regrade
 from .intake import Intake, take_in
-from .marks_csv import drop_empty_rows, read_marks
 from .opening import new_class
+from .staff_sheets import drop_empty_rows, read_marks
 
 
 def register(

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from .._model.assignment import Assignment
-from .._model.origin import Origin
+from .._model.assignment import Assignment, Origin
 from . import course, otter
 from .source import Handout, Source, SourceKind, SourceOptions
 

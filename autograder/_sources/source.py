@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._checks.cells import Cell
-from .._model.assignment import Assignment
-from .._model.origin import Origin
+from .._model.assignment import Assignment, Origin
 from .._settings import Limits
 
 if TYPE_CHECKING:

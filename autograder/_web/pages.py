@@ -13,16 +13,49 @@ from markupsafe import Markup
 
 from .._folders import write_whole
 from .._gradebook import matters
-from .._gradebook.grade import Grade
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.rules import ruling_in_words
-from .._markup import MATH_CSS, render_markdown, with_pictures
+from .._markup import MATH_CSS, not_shown, render_markdown, with_pictures
 from .._model.decisions import MARKS_SHEET, TOTAL
-from .._model.results import CheckResult, QuestionResult, deductions, holds, is_right, pattern
+from .._model.results import (
+    CheckResult,
+    QuestionResult,
+    WrittenAnswer,
+    deductions,
+    holds,
+    is_right,
+    pattern,
+)
 from .._model.words import counted
 from .._report.html import answer_html, inline_code, notes_html, number
 from . import summary
-from .figures import embedder
+
+_ROOM_MB = 10
+_TYPES = {"jpg": "jpeg", "svg": "svg+xml", "ico": "x-icon"}
+
+
+def embedder(folder: Path) -> Callable[[WrittenAnswer, str], Markup]:
+    """For one page. It takes an answer, and the key of the text to put the figures into."""
+    room = _ROOM_MB * 1_000_000
+
+    def image(name: str, label: str) -> str:
+        nonlocal room
+        path = folder / "figures" / name
+        if not path.is_file():
+            return not_shown("a picture that is no longer stored")
+        if (size := path.stat().st_size) > room:
+            return not_shown(f"a picture past this page's {_ROOM_MB} MB, which staff do see")
+        room -= size
+        kind, data = path.suffix[1:], base64.b64encode(path.read_bytes()).decode()
+        return f'<img src="data:image/{_TYPES.get(kind, kind)};base64,{data}" alt="{label}">'
+
+    def illustrated(answer: WrittenAnswer, key: str) -> Markup:
+        return Markup(
+            with_pictures(answer["html"] if key == "html" else answer["unclaimed"], image)
+        )
+
+    return illustrated
+
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from .._gradebook.grade import Grade
-from .._gradebook.gradebook import Gradebook
+from .._gradebook.grade import Grade, Gradebook
 from .._model.assignment import Assignment, Question, scaled
 from .._model.results import QuestionResult, is_right
 

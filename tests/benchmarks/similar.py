@@ -30,7 +30,7 @@ from support import REPOSITORY, grade, homework, notebook, run
 
 from autograder._authoring.released import released_cells
 from autograder._demo.students import synthetic_answers
-from autograder._store.folder import ResultsFolder
+from autograder._store.database import ResultsFolder
 
 HALVES = ("tuning", "kept aside")
 

@@ -9,7 +9,7 @@ from autograder._gradebook.model import Grade, Gradebook
 
 from autograder._errors import UserError
 from autograder._export.feedback import write_feedback_zip
-from autograder._store.folder import ResultsFolder
+from autograder._store.database import ResultsFolder
 
 
 def grade(id, score, unmarked=(), name="", **aliases):

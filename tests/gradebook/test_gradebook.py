@@ -9,7 +9,7 @@ from autograder._gradebook.table import write_grades
 
 from autograder._errors import UserError
 from autograder._gradebook.late import create_extensions
-from autograder._store.folder import ResultsFolder
+from autograder._store.database import ResultsFolder
 
 LATE = {"due": "2031-03-29 23:59", "zone": "Europe/Berlin", "grace_minutes": 15, "cap_percent": 25}
 MARKS = "student,question,points,comment\n"

@@ -8,7 +8,7 @@ from autograder._gradebook.similar import read_pairs
 from support import read_results
 from ta_desk import Desk, work
 
-from autograder._store.folder import ResultsFolder
+from autograder._store.database import ResultsFolder
 
 PLAIN = ("def double(x):\n    return 2 * x", "def triple(x):\n    return 3 * x")
 UNUSUAL = (

@@ -24,7 +24,7 @@ from support import (
     write_files,
 )
 
-from autograder._store.folder import ResultsFolder
+from autograder._store.database import ResultsFolder
 
 RIGHT = notebook(*definitions())
 WRONG = notebook(*definitions(nll="def nll(beta, X, y):\n    return 1.0"))

@@ -10,7 +10,7 @@ from synthetic_class import MEAN, MODEL_ANSWER, answer, grade, gradebook, unscor
 
 from autograder._folders import write_whole
 from autograder._markup import MATH_CSS, render_markdown
-from autograder._store.folder import ResultsFolder
+from autograder._store.database import ResultsFolder
 from autograder._web.pages import write_pages
 
 HOSTILE = "\"'></pre></title><img src=//a.test/x onerror=alert(1)><script>alert(1)</script>{{7*7}}"

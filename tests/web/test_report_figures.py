@@ -2,7 +2,7 @@ from autograder._gradebook.model import Mark
 from synthetic_class import MEAN, answer, grade, gradebook, unscored
 
 from autograder._gradebook.matters import open_matters
-from autograder._store.folder import ResultsFolder
+from autograder._store.database import ResultsFolder
 from autograder._web import summary
 from autograder._web.pages import write_pages
 

@@ -13,8 +13,8 @@ from ..._lms.systems import SERVICES
 from ..._model.decisions import TOTAL, CountedDraft, Decision, Dismissal, withdrawal
 from ..._model.words import counted, digest
 from ..._services.export import group_work_answer, may_hide_groups
-from ..._services.marks_csv import highest_mark
-from ..._similar.table import pairs_of
+from ..._services.staff_sheets import highest_mark
+from ..._similar.pairs import pairs_of
 from .. import visit
 from ..state import handle
 from .code import unexplained_answers

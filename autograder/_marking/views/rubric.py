@@ -8,7 +8,7 @@ from flask import Blueprint, Response, request
 from ..._errors import UserError
 from ..._model.decisions import COURSE, Decision, Mark, RubricItem, RubricRules, withdrawal
 from ..._model.words import counted
-from ..._services.marks_csv import highest_mark
+from ..._services.staff_sheets import highest_mark
 from .. import visit
 from ..state import Conflict
 

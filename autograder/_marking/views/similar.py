@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response
 
-from ..._similar.table import pairs_of
+from ..._similar.pairs import pairs_of
 from .. import visit
 
 pages = Blueprint("similar", __name__)

@@ -9,10 +9,10 @@ from ..._gradebook.grade import Grade
 from ..._gradebook.late import extended_due, has_own_time
 from ..._model.decisions import TOTAL, DaysLate, Decision, Extension, Key, Mark, withdrawal
 from ..._model.words import counted
-from ..._services.extensions_csv import typed_extension
 from ..._services.history import history_of
+from ..._services.staff_sheets import typed_extension
 from ..._sheets import show_number
-from ..._web.figures import embedder
+from ..._web.pages import embedder
 from .. import visit
 from . import notebook
 

@@ -7,7 +7,7 @@ from ..._gradebook.moves import differences
 from ..._model.decisions import Action
 from ..._model.words import counted, digest
 from ..._services.graded_class import Change
-from ..._services.undo import taking_back
+from ..._services.history import taking_back
 from .. import visit
 from ..state import Conflict
 

@@ -7,9 +7,9 @@ from werkzeug.wrappers import Response as Redirect
 
 from ..._errors import UserError
 from ..._gradebook.grade import Grade
-from ..._gradebook.rubric import FULL, NONE, Rubric
+from ..._gradebook.rules import FULL, NONE, Rubric
 from ..._model.words import counted
-from ..._services.marks_csv import highest_mark
+from ..._services.staff_sheets import highest_mark
 from .. import visit
 from ..state import handle
 from .rubric import holders

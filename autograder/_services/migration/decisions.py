@@ -10,15 +10,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..._gradebook.basis import basis_of
-from ..._gradebook.gradebook import Gradebook
+from ..._gradebook.grade import Gradebook, basis_of
 from ..._gradebook.prices import as_seen, faults
 from ..._model import decisions as new
 from ..._model.decisions import COURSE, EXTENSIONS_SHEET, MARKS_SHEET, TOTAL, Action, Key, Mark
 from ..._model.records import Records
 from ..._model.words import digest
-from ..extensions_csv import typed_extension
-from ..staff_sheet import Rows
+from ..staff_sheets import Rows, typed_extension
 from .old_log import OldLog
 
 _KINDS = {"sheet_mark": "mark", "sheet_extension": "extension", "declared": "item"}
@@ -188,6 +186,14 @@ class Conversion:
                 if is_most and key._replace(topic=fault) not in prices:
                     followed.setdefault((key.question, fault), key)
         return followed
+
+    def unread_code(self) -> Iterator[str]:
+        """Format 1 let a price reach other code, with a notice. That notice is kept."""
+        for key, price in self._old.of_kind("price").items():
+            for id, seen in self._faults[key.question, key.topic].items():
+                answer = self._records.results[id]["questions"][key.question]
+                if not answer["is_explained"] and seen.code not in price["members"].values():
+                    yield f"{id}: {key.question}: a price reaches code that it was not set on."
 
     def _copied_prices(
         self, followed: dict[tuple[str, str], Key]

@@ -17,7 +17,7 @@ from ..._model.records import Facts, Records, Roll
 from ..._model.result_json import Json, from_json
 from ..._model.results import NOT_GRADED
 from ..._settings import LatePolicy
-from ..._store.folder import ResultsFolder
+from ..._store.database import ResultsFolder
 from ..._submissions.attempts import Attempt
 from ..._submissions.kept import kept
 from ..._submissions.unpack import digest

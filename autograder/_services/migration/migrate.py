@@ -6,19 +6,16 @@ from contextlib import closing
 
 from ..._errors import UserError
 from ..._folders import write_whole
-from ..._gradebook.gradebook import Gradebook
+from ..._gradebook.grade import Gradebook
 from ..._gradebook.moves import as_sent
 from ..._lms.systems import SERVICES
 from ..._model.assignment import Assignment
 from ..._model.decisions import EXTENSIONS_SHEET, MARKS_SHEET, TOTAL
 from ..._model.records import Accepted, Records
 from ..._model.result_json import to_json
-from ..._store.database import DATABASE, format_of, new_database
-from ..._store.folder import APP_LOCK, ResultsFolder
+from ..._store.database import APP_LOCK, DATABASE, ResultsFolder, format_of, new_database
 from ..._store.store import Store
-from ..extensions_csv import read_extensions
-from ..marks_csv import highest_mark, read_marks
-from ..staff_sheet import after_import
+from ..staff_sheets import after_import, highest_mark, read_extensions, read_marks
 from .decisions import Conversion
 from .format1 import read_json, read_records
 from .old_log import OldLog, add_unlogged, read_log
@@ -90,7 +87,9 @@ def _add_decisions(records: Records, old: OldLog, folder: ResultsFolder) -> None
         marks[student, question] = row | {"points": points}
     memory = read_json(folder.path / "marked.json", "marks then count as given on today's work")
     add_unlogged(old, records, marks, extensions)
-    Conversion(old, records, memory, marks, extensions).fill_log()
+    conversion = Conversion(old, records, memory, marks, extensions)
+    conversion.fill_log()
+    records.facts["warnings"] += conversion.unread_code()
 
 
 def _accepted(book: Gradebook) -> dict[str, Accepted]:

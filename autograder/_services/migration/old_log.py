@@ -12,9 +12,8 @@ from ..._gradebook.late import extended_due
 from ..._model.decisions import COURSE, EXTENSIONS_SHEET, MARKS_SHEET, Action, Extension, Key
 from ..._model.records import Records
 from ..._model.words import digest
-from ..extensions_csv import typed_extension
 from ..imports import mark_summary
-from ..staff_sheet import Rows
+from ..staff_sheets import Rows, typed_extension
 
 
 @dataclass

@@ -14,8 +14,7 @@ from ..._authoring.model import CodeQuestion, StaffQuestion
 from ..._authoring.released import released_cells
 from ..._errors import UserError
 from ..._judge.warm import WarmServer
-from ..._model.assignment import Assignment, Question
-from ..._model.origin import Origin
+from ..._model.assignment import Assignment, Origin, Question
 from ..source import Handout, Source, SourceOptions, file_digests
 from . import KIND
 from .versions import course_versions

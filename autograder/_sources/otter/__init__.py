@@ -3,7 +3,7 @@
 import glob
 from pathlib import Path
 
-from ..._model.origin import Origin
+from ..._model.assignment import Origin
 from ..source import Source, SourceKind, file_digests
 
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 from ... import __version__
 from ..._authoring.environment import environment_in_words
 from ..._judge.warm import WarmServer
-from ..._model.assignment import Assignment, Question, Scale
-from ..._model.origin import Origin
+from ..._model.assignment import Assignment, Origin, Question, Scale
 from ..._otter.homework import DESCRIPTION, OtterHomework
 from ..._otter.manual import prompt_in
 from ..._submissions.submission import SubmittedFile
