@@ -102,12 +102,12 @@ class _Reader:
         return hash((type(node).__name__, *parts))
 
     def _parts(self, node: ast.AST) -> Iterator[int]:
-        for part, value in ast.iter_fields(node):
-            if part in _IGNORED or value is None:
+        for name, value in ast.iter_fields(node):
+            if name in _IGNORED or value is None:
                 continue
             if isinstance(value, list):
                 keys = [self.key(each) for each in value if not _is_idle(each)]
-                yield hash(tuple(sorted(keys) if part in _UNORDERED else keys))
+                yield hash(tuple(sorted(keys) if name in _UNORDERED else keys))
             else:
                 yield self.key(value) if isinstance(value, ast.AST) else hash(value)
 
