@@ -1,4 +1,4 @@
-"""Edits of the reference at one place in its code. The simple ones are rows in `rewrites/`."""
+"""Edits of the reference at one place in its code. The simple ones are in `rewrites.yaml`."""
 
 import ast
 from collections.abc import Callable, Collection, Iterator
@@ -10,9 +10,8 @@ import numpy as np
 
 from ..._checks.findings import Finding
 from .loops import by_entry, carried, updates, with_stale
-from .patterns import match, rewritten
+from .patterns import all_rewrites, match, rewritten
 from .program import Site, arguments_used, is_size
-from .rewrites import REWRITES
 from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON, Slip
 
 _ANYWHERE = Finding("anywhere", "")
@@ -88,7 +87,7 @@ class Editor:
         self._arguments, self._questions = arguments, questions
 
     def rewrites(self, site: Site) -> Iterator[Slip]:
-        for each in REWRITES if isinstance(site.node, ast.expr) else []:
+        for each in all_rewrites() if isinstance(site.node, ast.expr) else []:
             for pattern, template in each.changes:
                 if match(pattern, site.node) is not None:
                     finding = Finding(each.name, each.said)

@@ -10,10 +10,9 @@ import numpy as np
 from ..._checks.checks import Case
 from ..._checks.findings import Finding
 from .editor import Editor
-from .patterns import match, rewritten
+from .patterns import all_rewrites, match, rewritten
 from .program import Program
 from .regression import first_entry_finding
-from .rewrites import REWRITES
 from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, UNCOMMON, Slip
 
 _MIN_MAX = Finding(
@@ -63,7 +62,7 @@ def edit_slips(
 def _everywhere(program: Program) -> Iterator[Slip]:
     """One slip that is made in each place where it can be, as for a training and a test set."""
     sites = [site for site in program.sites if not site.is_in_helper]
-    for each in REWRITES:
+    for each in all_rewrites():
         for pattern, template in each.changes:
             change = partial(rewritten, pattern, template)
             edit = {site.position: change for site in sites if match(pattern, site.node)}

@@ -7,10 +7,39 @@ call's arguments.
 import ast
 from functools import cache
 from itertools import repeat
-from typing import Any, TypeGuard
+from pathlib import Path
+from typing import Any, NamedTuple, TypeGuard
+
+from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON
 
 Bound = dict[str, Any]
 _WILDCARDS = ("A", "B", "C")
+
+
+class Rewrite(NamedTuple):
+    """One entry of `rewrites.yaml`, which explains the fields."""
+
+    name: str
+    said: str
+    gravity: float
+    rarity: int
+    changes: list[tuple[str, str]]
+
+
+@cache
+def all_rewrites() -> list[Rewrite]:
+    """The slips that one pattern describes. They are read when a wrong answer first needs them."""
+    import yaml
+
+    gravities = {"slip": SLIP, "half the idea": HALF_THE_IDEA, "the idea": THE_IDEA}
+    rarities = {"common": COMMON, "uncommon": UNCOMMON, "rare": RARE}
+    text = Path(__file__).with_name("rewrites.yaml").read_bytes()
+    rewrites = []
+    for name, entry in yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)).items():
+        gravity, rarity = gravities[entry["gravity"]], rarities[entry["rarity"]]
+        changes = [tuple(change.split(" -> ")) for change in entry["changes"]]
+        rewrites.append(Rewrite(name, entry["said"], gravity, rarity, changes))
+    return rewrites
 
 
 @cache
