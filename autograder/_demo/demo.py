@@ -17,11 +17,9 @@ from .._judge.protections import NoSandbox
 from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
 from .._runners.batch import Options, grade_class
-from .students import synthetic_answers, synthetic_notebook
+from .students import SAMPLES, synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")
-# No declared mistake and no rule explains this one, so the report groups it for the instructor.
-_UNDECLARED = "def predict_proba(beta, X):\n    p = np.exp(X @ beta)\n    return p / np.sum(p)"
 _LABEL = "Made by `autograder demo`. Every student here is synthetic.\n"
 
 
@@ -78,7 +76,7 @@ def _write_class(homework: Homework, size: int, folder: Path) -> None:
         if number % 10 == 4:
             del answers[rng.choice(list(answers))]
         if number % 12 == 5:
-            answers["predict_proba"] = _UNDECLARED
+            answers |= SAMPLES["undeclared"]
         notebook = synthetic_notebook(homework, name, answers)
         if number % 15 == 7:
             colab = 'from google.colab import drive\n\ndrive.mount("/content/drive")'

@@ -7,35 +7,12 @@ from .._authoring.homework import files_in
 from .._errors import UserError
 from .._folders import write_whole
 from .assignment import add_assignment
+from .starter import TEMPLATES
 
 STARTER = "hw1"
-_README = """\
-# Course
-
-**Keep this repository private: it holds the solutions and the hidden checks.**
-
-| Folder | Holds |
-|---|---|
-| `reference/` | the solutions |
-| `assignments/` | questions, points, checks, known mistakes and data |
-| `student_template/` | the handouts |
-
-`autograder new HW` adds an assignment, `pytest` audits them all, and
-`autograder release HW --out release/HW` makes what you hand out.
-"""
-_IGNORED = """\
-__pycache__/
-.ipynb_checkpoints/
-.pytest_cache/
-/release*/
-# Students' work and grades
-/download*/
-/submissions*.zip
-/graded*/
-"""
 _EXTRAS = {
-    "README.md": _README,
-    ".gitignore": _IGNORED,
+    "README.md": (TEMPLATES / "README.md.txt").read_text(),
+    ".gitignore": (TEMPLATES / "gitignore.txt").read_text(),
     "pytest.ini": "[pytest]\ntestpaths = assignments tests\npythonpath = .\n",
 }
 

@@ -1,73 +1,12 @@
 """The small assignment that `autograder new` makes."""
 
+from pathlib import Path
+
 from nbformat import v4
 
 from .draft import Draft
 
-_REFERENCE = '''\
-"""The solutions."""
-
-import numpy as np
-
-
-def squared_error(beta, X, y):
-    """mean((X beta - y)^2)"""
-    return np.mean((X @ beta - y) ** 2)
-
-
-def squared_error_gradient(beta, X, y):
-    """(2 / n) X^T (X beta - y)"""
-    return 2 * X.T @ (X @ beta - y) / len(y)
-'''
-
-_ASSIGNMENT = '''\
-"""Questions, points and checks. Replace these with your own."""
-
-import numpy as np
-
-from autograder import Assignment
-from reference import HW as solutions
-
-hw = Assignment("Least squares", slip_cost=0.25)
-
-
-def small_examples(rng):
-    for n, d in [(3, 2), (5, 3)]:
-        yield tuple(rng.normal(size=shape).round(1) for shape in (d, (n, d), n))
-
-
-def problems_of_several_sizes(rng):
-    for n, d in [(7, 2), (30, 4), (3, 6), (150, 3)]:
-        yield rng.normal(size=d), rng.normal(size=(n, d)), rng.normal(size=n)
-
-
-loss = hw.question(solutions.squared_error, points=4)
-loss.matches(small_examples, public=True)
-loss.matches(problems_of_several_sizes)
-
-
-# Common slips are named with no declaration. Declare one to give it your own words or price.
-@loss.mistake("The errors are not squared: this is their mean absolute value.", cost=0.5)
-def absolute(beta, X, y):
-    return np.mean(np.abs(X @ beta - y))
-
-
-@loss.right_answer
-def with_a_loop(beta, X, y):
-    return sum((row @ beta - target) ** 2 for row, target in zip(X, y)) / len(y)
-
-
-gradient = hw.question(solutions.squared_error_gradient, points=4)
-gradient.matches(small_examples, public=True)
-gradient.is_gradient_of(solutions.squared_error, on=problems_of_several_sizes)
-
-hw.written(
-    "written_outliers",
-    points=2,
-    model_answer="An error $e$ costs $e^2$, so one far point can outweigh many near ones.",
-)
-'''
-
+TEMPLATES = Path(__file__).with_name("templates")
 _STUB = 'def {}(beta, X, y):\n    """{}"""\n    raise NotImplementedError'
 
 
@@ -89,4 +28,6 @@ def starter(name: str) -> Draft:
         text("## Outliers\n\nWhy does one far point move the fit so much?"),
         text("**Your answer (written_outliers):**\n\n*Type your answer here.*"),
     ]
-    return Draft(_REFERENCE, {"assignment.py": _ASSIGNMENT.replace("HW", name).encode()}, cells)
+    reference = (TEMPLATES / "reference.py.txt").read_text()
+    assignment = (TEMPLATES / "assignment.py.txt").read_text().replace("HW", name)
+    return Draft(reference, {"assignment.py": assignment.encode()}, cells)
