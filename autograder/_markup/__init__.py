@@ -3,14 +3,3 @@
 from .inserts import Insert, not_shown, picture, with_pictures
 from .markdown import MAX_CHARACTERS, render_html, render_markdown
 from .maths import MATH_CSS
-
-__all__ = [
-    "MATH_CSS",
-    "MAX_CHARACTERS",
-    "Insert",
-    "not_shown",
-    "picture",
-    "render_html",
-    "render_markdown",
-    "with_pictures",
-]

@@ -30,31 +30,5 @@ from .table import (
 )
 from .tolerance import Tolerance
 
-__all__ = [
-    "Array",
-    "Tolerance",
-    "alike",
-    "as_numbers",
-    "assert_close",
-    "compare",
-    "conform",
-    "copied",
-    "digest",
-    "identical",
-    "is_table",
-    "is_tensor",
-    "items_of",
-    "kind_of",
-    "literal",
-    "mapped",
-    "numbers_in",
-    "plain",
-    "show",
-    "snapshot",
-    "walk",
-    "was_converted",
-    "without_labels",
-]
-
 for _module in iter_modules(kinds.__path__):
     import_module(f"{kinds.__name__}.{_module.name}")

@@ -2,5 +2,3 @@
 
 from .answers import Answer, find_answers, find_everything
 from .links import linked_images
-
-__all__ = ["Answer", "find_answers", "find_everything", "linked_images"]
