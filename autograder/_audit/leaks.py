@@ -9,7 +9,7 @@ from .._authoring.handout import nodes
 from .._authoring.homework import Homework
 from .._authoring.model import CodeQuestion
 from .._authoring.released import released_cells
-from .._checks.checks import CaseCheck
+from .._checks.checks import Case, CaseCheck
 from .._checks.source.names import Definition
 from .._checks.values import identical
 from .._release.notebooks import answer_excerpt
@@ -66,21 +66,14 @@ def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
             if place := _found_in(homework, code):
                 yield f"{place} gives away the reference's `{code}`. Take it out or reword it."
 
-    public = [
-        c
-        for check in question.checks
-        if isinstance(check, CaseCheck) and check.public
-        for c in check.cases
-    ]
-    for check in question.checks:
-        if (
-            isinstance(check, CaseCheck)
-            and not check.public
-            and all(
-                any(identical(case.arguments, shown.arguments) for shown in public)
-                for case in check.cases
-            )
-        ):
+    checks = [check for check in question.checks if isinstance(check, CaseCheck)]
+    public = [case.arguments for check in checks if check.public for case in check.cases]
+
+    def is_public(case: Case) -> bool:
+        return any(identical(case.arguments, shown) for shown in public)
+
+    for check in checks:
+        if not check.public and all(map(is_public, check.cases)):
             yield f"every input of the hidden check '{check.name}' is public. Add other inputs."
 
 

@@ -55,7 +55,7 @@ class Mutant:
     source: str
     removed: list[str]
     added: list[str]
-    advice: str = "Add a case that catches it."
+    advice: str
 
     @property
     def diff(self) -> str:
@@ -88,7 +88,7 @@ def mutants(source: str) -> Iterator[Mutant]:
                     setattr(parent, field, value)
                     if text not in seen:
                         seen.add(text)
-                        yield mutant_of(original, text)
+                        yield mutant_of(original, text, "Add a case that catches it.")
 
 
 def reporting(tree: ast.AST) -> set[ast.AST]:
@@ -132,10 +132,10 @@ def _only_reported(function: ast.FunctionDef, found: set[ast.AST]) -> Iterator[a
             yield default
 
 
-def mutant_of(original: str, text: str) -> Mutant:
+def mutant_of(original: str, text: str, advice: str) -> Mutant:
     lines = list(difflib.ndiff(original.split("\n"), text.split("\n")))
     removed, added = ([x[2:] for x in lines if x[0] == sign] for sign in "-+")
-    return Mutant(text, removed, added)
+    return Mutant(text, removed, added, advice)
 
 
 def _variants(node: object) -> Iterator[ast.AST]:

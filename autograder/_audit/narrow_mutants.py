@@ -5,7 +5,6 @@ One that survives shows that the cases are too alike in size, length or scale.
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,7 +47,7 @@ def narrow_mutants(source: str, name: str, cases: Sequence[Case]) -> Iterator[Mu
             old: Any = list(ast.walk(tree))[position]
             old.__class__, old.__dict__ = type(new), vars(new)
             text = ast.unparse(ast.fix_missing_locations(tree))
-            yield replace(mutant_of(original, text), advice=advice)
+            yield mutant_of(original, text, advice)
 
 
 def _thresholds(node: ast.AST) -> Iterator[tuple[ast.AST, str]]:

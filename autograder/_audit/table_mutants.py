@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import replace
 
 from .mutants import Mutant, mutant_of
 
@@ -23,7 +22,7 @@ def table_mutants(source: str) -> Iterator[Mutant]:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
             for changed, advice in _changes(node, node.func):
                 text = ast.unparse(ast.parse(original.replace(ast.unparse(node), changed, 1)))
-                yield replace(mutant_of(original, text), advice=advice)
+                yield mutant_of(original, text, advice)
 
 
 def _changes(call: ast.Call, method: ast.Attribute) -> Iterator[tuple[str, str]]:

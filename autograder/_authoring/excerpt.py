@@ -10,7 +10,7 @@ from textwrap import dedent
 from types import ModuleType
 from typing import Any
 
-from .._checks.source.names import Definition, Names, first_line
+from .._checks.source.names import Definition, Names, first_line, last_line
 from .._checks.values import literal
 from .._checks.values.table import NoLiteral
 from .._errors import UserError
@@ -155,8 +155,7 @@ def _spans(text: str) -> dict[str, list[tuple[int, int]]]:
     spans: dict[str, list[tuple[int, int]]] = {}
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, Definition):
-            first = first_line(node)
-            spans.setdefault(node.name, []).append((first, node.end_lineno or first))
+            spans.setdefault(node.name, []).append((first_line(node), last_line(node)))
     return spans
 
 

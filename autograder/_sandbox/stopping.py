@@ -7,7 +7,8 @@ left a trace, the process ends instead, and the judge starts another that skips 
 import os
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+import traceback
+from collections.abc import Iterable
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -59,7 +60,7 @@ class Stopper:
                 os._exit(0)
 
     def _stop(self, _: int, frame: FrameType | None) -> None:
-        if not self._is_running or any(map(_is_importing, _callers(frame))):
+        if not self._is_running or _is_importing(frame):
             os._exit(0)
         self._is_running, self._is_stopped = False, True
         raise Stopped
@@ -123,11 +124,6 @@ def _holds_data(function: FunctionType) -> bool:
     return has_state or not all(isinstance(each, _UNCHANGING) for each in defaults)
 
 
-def _callers(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame:
-        yield frame
-        frame = frame.f_back
-
-
-def _is_importing(frame: FrameType) -> bool:
-    return frame.f_code.co_filename.startswith("<frozen importlib")
+def _is_importing(frame: FrameType | None) -> bool:
+    files = (caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame))
+    return any(file.startswith("<frozen importlib") for file in files)

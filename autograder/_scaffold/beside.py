@@ -14,7 +14,7 @@ from types import FrameType
 from typing import Any
 
 from .._authoring.environment import importable
-from .._checks.source.names import Import
+from .._authoring.libraries import imported_in
 from .steps import Step
 
 
@@ -114,12 +114,7 @@ def _texts(code: Sequence[ast.AST]) -> set[str]:
 
 
 def _packages(code: Sequence[ast.AST], own: set[str]) -> list[str]:
-    names = set()
-    for node in (part for each in code for part in ast.walk(each) if isinstance(part, Import)):
-        if isinstance(node, ast.Import):
-            names |= {alias.name.partition(".")[0] for alias in node.names}
-        elif node.module and not node.level:
-            names.add(node.module.partition(".")[0])
+    names = {path.partition(".")[0] for path in imported_in(code)}
     names -= {*own, *sys.stdlib_module_names, *importable([]), "IPython", "mpl_toolkits"}
     providers = metadata.packages_distributions() if names else {}
     return sorted({providers[name][0] for name in names & providers.keys()})

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from .._checks.source.names import Definition, Import, Names, first_line, is_stub
+from .._checks.source.names import Definition, Import, Names, first_line, is_stub, last_line
 from .._notebook import Cell
-from .marks import GIVEN, Mark, find_marks, last_line
+from .marks import GIVEN, Mark, find_marks
 from .steps import Step
 
 _GRADED = re.compile(r"#\s*GRADED FUNCTION:?\s*(\w+)")

@@ -9,12 +9,11 @@ from nbformat import NotebookNode, v4
 
 from .._authoring.handout import is_experiment
 from .._authoring.handout_images import used_attachments
-from .._checks.source.names import Definition, Import
+from .._checks.source.names import Definition, Import, last_line
 from .._notebook import Cell
 from .beside import Beside
 from .exercises import Exercise, Marked
 from .giveaways import Giveaways
-from .marks import last_line
 from .steps import CHANCE, Step
 from .stubs import Page
 from .variables import Variables

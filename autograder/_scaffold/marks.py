@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from .._checks.source.names import Definition, first_line
+from .._checks.source.names import Definition, first_line, last_line
 
 _OPENS = re.compile(
     r"""\b(start|begin)[ _](of[ _])?(your[ _])?code
@@ -48,10 +48,6 @@ class Mark:
                     yield node
                 else:
                     yield from self.solved(list(ast.iter_child_nodes(node)))
-
-
-def last_line(node: ast.stmt) -> int:
-    return node.end_lineno or node.lineno
 
 
 def comments(source: str, body: Sequence[ast.stmt]) -> dict[int, str]:

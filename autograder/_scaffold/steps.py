@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._authoring.handout import nodes
-from .._checks.source.names import Names, first_line
+from .._checks.source.names import Names, first_line, last_line
 from .._notebook import Cell
-from .marks import last_line
 
 CHANCE = "<chance>"
 """Stands for the state of NumPy's and Python's own random generators, as if it were a name."""

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Iterable, Sequence
 
-from .._checks.source.names import Definition, Import, first_line
+from .._checks.source.names import Definition, Import, first_line, last_line
 from .._notebook import Cell
 from .exercises import Exercise
-from .marks import Mark, comments, is_code, last_line
+from .marks import Mark, comments, is_code
 from .variables import assigned
 
 _RAISE = "raise NotImplementedError"

@@ -39,7 +39,7 @@ def updates(root: ast.AST) -> Iterator[ast.Assign]:
         for node in ast.walk(loop) if isinstance(loop, ast.For | ast.While) else []:
             match node:
                 case ast.Assign(targets=[target], value=ast.BinOp(op=ast.Add() | ast.Sub()) as sum):
-                    if _is_same(target, sum.left):
+                    if ast.unparse(target) == ast.unparse(sum.left):
                         yield node
 
 
@@ -67,7 +67,3 @@ def by_entry(name: str, loop: ast.For) -> ast.AST:
     inner.body += [*loop.body, *ast.parse(f"_kept[_entry] = {name}[_entry]; {name} = _kept").body]
     loop.body = [inner]
     return loop
-
-
-def _is_same(first: ast.AST, second: ast.AST) -> bool:
-    return ast.unparse(first) == ast.unparse(second)

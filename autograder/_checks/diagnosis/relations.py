@@ -110,7 +110,7 @@ def _relations(pairs: Sequence[Pair]) -> Iterator[Finding]:
         if holds(pairs, lambda p: p.case.arguments[name]):  # noqa: B023
             yield UNCHANGED.having(argument=name)
     if any(pair.got.size != pair.expected.size for pair in wrong):
-        yield from _shapes(pairs, wrong)
+        yield from _shapes(wrong)
     elif count >= 3 and all(pair.got.shape == pair.expected.shape for pair in pairs):
         yield from _constants(pairs, wrong)
 
@@ -130,7 +130,7 @@ def _one_for_another(wrong: list[Pair]) -> list[Finding] | None:
     return [_ONE_FOR_ANOTHER.having(got=kind(got.pop()), expected=kind(expected.pop()))]
 
 
-def _shapes(pairs: Sequence[Pair], wrong: list[Pair]) -> Iterator[Finding]:
+def _shapes(wrong: list[Pair]) -> Iterator[Finding]:
     for name, said, repair in _REPAIRS:
         try:
             repaired = [replace(pair, got=np.array(repair(pair.got))) for pair in wrong]

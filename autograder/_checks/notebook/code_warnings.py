@@ -117,21 +117,19 @@ def code_warnings(code: AnswerOutline, namespace: Mapping[str, Any]) -> Iterator
     running = _running(question, namespace.get(question))
     methods = [node for node in running if getattr(node, "name", "") != "__init__"]
     if code.is_in_a_file:
-        for finding in (
-            _broken_rules(code) if code.is_answered and not code.is_untouched else [_STUB]
-        ):
-            yield finding.having(**{"question": question} | finding.parameters)
+        found = _broken_rules(code) if code.is_answered and not code.is_untouched else [_STUB]
     elif is_variable and namespace.get(question, ...) is ...:
-        yield (NOT_RUN if code.is_answered else _NOT_ANSWERED).having(question=question)
+        found = [NOT_RUN if code.is_answered else _NOT_ANSWERED]
     elif question not in namespace:
-        yield NOT_DEFINED.having(question=question)
+        found = [NOT_DEFINED]
     elif running and all(map(is_stub, methods)):
-        yield (NOT_RUN if code.is_answered else _STUB).having(question=question)
+        found = [NOT_RUN if code.is_answered else _STUB]
     elif not code.is_answered:
-        yield UNSAVED.having(question=question)
+        found = [UNSAVED]
     else:
-        for finding in _of_an_answer(code, namespace, is_variable):
-            yield finding.having(**{"question": question} | finding.parameters)
+        found = _of_an_answer(code, namespace, is_variable)
+    for finding in found:
+        yield finding.having(**{"question": question} | finding.parameters)
 
 
 def _of_an_answer(

@@ -147,6 +147,10 @@ def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
 
 
+def last_line(node: ast.stmt) -> int:
+    return node.end_lineno or node.lineno
+
+
 def parameters(function: _Function) -> list[str]:
     given = function.args
     every = [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg]

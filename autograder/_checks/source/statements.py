@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from .names import Definition, Import, Names, dotted, first_line
+from .names import Definition, Import, Names, dotted, first_line, last_line
 
 _WRAPPING_MAGIC = re.compile(r"(?m)^[ \t]*%%(time|timeit|capture|prun)\b.*$")
 _TIMED_LINE = re.compile(r"(?m)^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+(?!-)")
@@ -205,10 +205,7 @@ def _parsed(where: str, source: str, transform: Transform, offset: int) -> list[
         offset += source[: len(source) - len(source.lstrip())].count("\n")
     if offset:
         ast.increment_lineno(tree, offset)
-    return [
-        Statement(where, first_line(node), node.end_lineno or node.lineno, node)
-        for node in tree.body
-    ]
+    return [Statement(where, first_line(node), last_line(node), node) for node in tree.body]
 
 
 def _tree(source: str) -> ast.Module:
