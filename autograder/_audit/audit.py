@@ -9,9 +9,8 @@ from .._judge.warm import WarmServer
 from .._release.notebooks import as_submission, filled_files, solution_answers
 from .._runners.container import megabytes_held, memory_warnings
 from .._store.records import Result, is_right
-from .leaks import other_leaks
 from .questions import QuestionAudit, audit_question
-from .release import late_changes, release_problems
+from .release import late_changes, other_leaks, release_problems
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,17 @@ import ast
 import copy
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import dedent
+from typing import Any
+
+import numpy as np
+
+from .._authoring.slips.patterns import match, rewritten
+from .._checks.checks import Case
+from .._checks.diagnosis.rules import rule_set_for
+from .._checks.values import numbers_in
 
 _OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub],
@@ -49,6 +57,30 @@ _SWITCHES = re.compile(r"verbose|debug|quiet|(print|plot|show)(_\w+)?")
 # `ax` may as well be a number, so only a call whose result is unused counts.
 _DRAWS = re.compile(r"(fig|figure|ax|axs|axes)\d*(\[.*\])?\..+")
 
+_MOST_ROWS = 100
+_THRESHOLDS = [
+    ("A == 0", "abs(A) < 0.001"),
+    ("A != 0", "abs(A) > 0.001"),
+    ("A >= 0", "A >= -0.001"),
+    ("A > 0", "A > 0.001"),
+]
+_EXITS = {
+    "np.max(np.abs({new} - before)) < 0.0001": "Add a case whose steps are tiny.",
+    "abs(np.ravel({new} - before)[0]) < 1e-09": (
+        "Add a case in which a step leaves the first entry as it is, and moves the others."
+    ),
+}
+
+_ORDER = "Give the check `ordered=`, or a case whose rows are not yet in order."
+_TABLE_STEPS = {
+    "sort_values": _ORDER,
+    "sort_index": _ORDER,
+    "reset_index": "Add a case whose index has gaps.",
+    "dropna": "Add a case with missing values.",
+    "fillna": "Add a case with missing values.",
+    "drop_duplicates": "Add a case with rows that repeat.",
+}
+
 
 @dataclass(frozen=True)
 class Mutant:
@@ -73,7 +105,7 @@ class Mutant:
 def mutants(source: str) -> Iterator[Mutant]:
     tree = ast.parse(source)
     original = ast.unparse(tree)
-    seen, skipped = {original}, reporting(tree)
+    seen, skipped = {original}, _reporting(tree)
     for parent in list(ast.walk(tree)):
         for field, value in ast.iter_fields(parent):
             children = value if isinstance(value, list) else [value]
@@ -88,10 +120,10 @@ def mutants(source: str) -> Iterator[Mutant]:
                     setattr(parent, field, value)
                     if text not in seen:
                         seen.add(text)
-                        yield mutant_of(original, text, "Add a case that catches it.")
+                        yield _mutant_of(original, text, "Add a case that catches it.")
 
 
-def reporting(tree: ast.AST) -> set[ast.AST]:
+def _reporting(tree: ast.AST) -> set[ast.AST]:
     """The nodes that only print, log, draw, assert or raise, or that serve only such code."""
     found: set[ast.AST] = set()
     while True:
@@ -132,7 +164,7 @@ def _only_reported(function: ast.FunctionDef, found: set[ast.AST]) -> Iterator[a
             yield default
 
 
-def mutant_of(original: str, text: str, advice: str) -> Mutant:
+def _mutant_of(original: str, text: str, advice: str) -> Mutant:
     lines = list(difflib.ndiff(original.split("\n"), text.split("\n")))
     removed, added = ([x[2:] for x in lines if x[0] == sign] for sign in "-+")
     return Mutant(text, removed, added, advice)
@@ -165,3 +197,97 @@ def _variants(node: object) -> Iterator[ast.AST]:
                 without = copy.copy(node)
                 without.keywords = [k for k in node.keywords if k.arg != "axis"]
                 yield without
+
+
+def narrow_mutants(source: str, name: str, cases: Sequence[Case]) -> Iterator[Mutant]:
+    """Mutants that are right on small inputs of unit scale: caps, thresholds and early exits.
+
+    One that survives shows that the cases are too alike in size, length or scale.
+    """
+    source = f"import numpy as np\n{source}"
+    original = ast.unparse(ast.parse(source))
+    numbers = [numbers_in(case.arguments) for case in cases]
+    has_fractions = any((each != np.round(each)).any() for each in numbers)
+    skipped = _reporting(whole := ast.parse(original))
+    for position, node in enumerate(ast.walk(whole)):
+        if node in skipped:
+            continue
+        changes = [*_caps_and_exits(node), *(_thresholds(node) if has_fractions else [])]
+        if isinstance(node, ast.FunctionDef) and node.name == name:
+            changes += _fewer_rows(node, cases)
+        for new, advice in changes:
+            tree = ast.parse(original)
+            old: Any = list(ast.walk(tree))[position]
+            old.__class__, old.__dict__ = type(new), vars(new)
+            text = ast.unparse(ast.fix_missing_locations(tree))
+            yield _mutant_of(original, text, advice)
+
+
+def _thresholds(node: ast.AST) -> Iterator[tuple[ast.AST, str]]:
+    for pattern, template in _THRESHOLDS:
+        if (bound := match(pattern, node)) and not match("len(A)", bound["A"]):
+            yield rewritten(pattern, template, node), "Add a case with tiny values that are not 0."
+
+
+def _caps_and_exits(loop: ast.AST) -> Iterator[tuple[ast.AST, str]]:
+    """For a loop that only repeats, and makes no use of its counter."""
+    if not (isinstance(loop, ast.For) and match("range(A)", loop.iter)):
+        return
+    used = [ast.unparse(node) for statement in loop.body for node in ast.walk(statement)]
+    if ast.unparse(loop.target) in used:
+        return
+    for cap in (100, 1000):
+        capped: Any = rewritten("range(A)", f"range(min(A, {cap}))", loop.iter)
+        yield ast.For(loop.target, capped, loop.body, []), f"Add a case with over {cap} steps."
+    targets = (
+        getattr(each, "target", None) or getattr(each, "targets", [None])[0] for each in loop.body
+    )
+    moved = (ast.unparse(each) for each in targets if isinstance(each, ast.Name | ast.Attribute))
+    if name := next((each for each in moved if used.count(each) > 2), None):
+        for test, advice in _EXITS.items():
+            start = ast.parse(f"before = np.copy({name})").body
+            stop = ast.parse(f"if {test.format(new=name)}: break").body
+            yield ast.For(loop.target, loop.iter, [*start, *loop.body, *stop], []), advice
+
+
+def _fewer_rows(function: ast.FunctionDef, cases: Sequence[Case]) -> list[tuple[ast.AST, str]]:
+    sizes = rule_set_for(cases).sizes
+
+    def has_rows(case: Case, name: str) -> bool:
+        value = case.arguments.get(name)
+        if isinstance(value, np.ndarray):
+            return value.shape[:1] == sizes(case)[:1]
+        return isinstance(value, list | tuple) and not sizes(case)[0]
+
+    parameters = (each.arg for each in function.args.args)
+    names = [name for name in parameters if cases and all(has_rows(c, name) for c in cases)]
+    if not names:
+        return []
+    changed: Any = ast.parse(ast.unparse(function)).body[0]
+    start = ast.get_docstring(function) is not None
+    changed.body[start:start] = [ast.parse(f"{n} = {n}[:{_MOST_ROWS}]").body[0] for n in names]
+    return [(changed, f"Add a case with over {_MOST_ROWS} rows or items.")]
+
+
+def table_mutants(source: str) -> Iterator[Mutant]:
+    """Mutants of pandas code: a step of a chain left out, and another kind of join."""
+    original = ast.unparse(tree := ast.parse(source))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            for changed, advice in _table_changes(node, node.func):
+                text = ast.unparse(ast.parse(original.replace(ast.unparse(node), changed, 1)))
+                yield _mutant_of(original, text, advice)
+
+
+def _table_changes(call: ast.Call, method: ast.Attribute) -> Iterator[tuple[str, str]]:
+    if method.attr in _TABLE_STEPS:
+        yield f"({ast.unparse(method.value)})", _TABLE_STEPS[method.attr]
+    if method.attr == "merge":
+        others = [keyword for keyword in call.keywords if keyword.arg != "how"]
+        given = [ast.unparse(keyword.value) for keyword in call.keywords if keyword.arg == "how"]
+        for how in ("inner", "left", "outer"):
+            if repr(how) not in (given or ["'inner'"]):
+                changed = ast.Call(
+                    method, call.args, [*others, ast.keyword("how", ast.Constant(how))]
+                )
+                yield ast.unparse(changed), "Add a case with keys that only one of the tables has."

@@ -19,11 +19,9 @@ from .._checks.findings import Finding, Mismatch
 from .._checks.values import Tolerance, alike
 from .._judge.scoring import score
 from .._release.notebooks import answer_excerpt
-from .leaks import code_leaks, given_lines
-from .mutants import Mutant, mutants
-from .narrow_mutants import narrow_mutants
+from .mutants import Mutant, mutants, narrow_mutants, table_mutants
 from .no_work import no_work_scores, points_for
-from .table_mutants import table_mutants
+from .release import code_leaks, given_lines
 
 _TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
 

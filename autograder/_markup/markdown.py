@@ -1,14 +1,19 @@
-"""Renders a Markdown cell, or an HTML output."""
+"""Renders a Markdown cell, or an HTML output.
+
+Rendered text holds no image, so it is whole on any page. An insert stands for each picture, and
+for what cannot be shown. A page that has the files puts them in.
+"""
 
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
-from .inserts import PLACE, Insert
 from .maths import to_mathml
 from .sanitiser import HTML_TAGS, LINK, MATH_TAGS, sanitised
+
+PLACE = re.compile(r'<span data-figure="([\w.]+)">\[([^<>]*)\]</span>')
 
 MAX_CHARACTERS = 20_000
 # A table's tags take several times the room of its text.
@@ -35,6 +40,28 @@ _DISPLAYED = ("display", "bracketed", "environment")
 _TAG_OR_BRACKET = re.compile(
     r"""</?(\w+)(?:\s+(?:[\w:-]+\s*=\s*(?:"[^"]*"|'[^']*'|[^\s"'<>]+)|open|nowrap))*\s*/?>|<"""
 )
+
+
+class Insert(NamedTuple):
+    """HTML that replaces a stretch of the text."""
+
+    start: int
+    end: int
+    html: str
+
+
+def picture(name: str, label: str = "") -> str:
+    words = f"Picture: {label[:200]}" if label else "Picture"
+    return f'<span data-figure="{name}">[{escape(words)}]</span>'
+
+
+def not_shown(what: str) -> str:
+    return f'<span data-unshown="">[Not shown: {escape(what)}.]</span>'
+
+
+def with_pictures(html: str, image: Callable[[str, str], str]) -> str:
+    """`image` gives a picture's HTML from its name and its label, which is escaped already."""
+    return PLACE.sub(lambda place: image(place[1], place[2].replace('"', "&quot;")), html)
 
 
 def render_markdown(text: str, inserts: Sequence[Insert] = ()) -> str:

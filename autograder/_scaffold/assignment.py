@@ -9,8 +9,8 @@ from .._authoring.folders import find_course
 from .._errors import UserError
 from .._folders import write_whole
 from .._release.notebooks import KERNEL, notebook_bytes
+from .draft import starter
 from .from_notebook import from_notebook
-from .starter import starter
 
 
 def add_assignment(course: Path, name: str, solved: Path | None) -> list[str]:

@@ -7,7 +7,7 @@ from .._authoring.homework import files_in
 from .._errors import UserError
 from .._folders import write_whole
 from .assignment import add_assignment
-from .starter import TEMPLATES
+from .draft import TEMPLATES
 
 STARTER = "hw1"
 _EXTRAS = {

@@ -11,15 +11,20 @@ from .._checks.source.names import Definition
 from .._errors import Ungradable, UserError
 from .._notebook import Cell, read_cells
 from .beside import Beside, watching
+from .course_files import (
+    assignment_source,
+    cases_source,
+    function_question,
+    name_in_reference,
+    reference_source,
+    variable_question,
+)
 from .draft import Draft
 from .exercises import Marked, find_exercises
 from .handout import Handout
 from .inputs import find_cases, gives_only_zeros
 from .pictures import carry_pictures
-from .questions import assignment_source, cases_source, function_question, variable_question
-from .recording import record
-from .reference import name_in_reference, reference_source
-from .steps import Step, steps_of
+from .steps import Step, record, steps_of
 from .variables import Variables, choose_variables
 
 _HOW_TO_MARK = "between `# YOUR CODE STARTS HERE` and `# YOUR CODE ENDS HERE`"

@@ -1,16 +1,36 @@
-"""A solved notebook's top-level statements, and what each one needs."""
+"""A solved notebook's top-level statements, and a run of them that shows what each one needs.
+
+The notebook is the instructor's own, so it runs in this process.
+"""
 
 import ast
-from collections.abc import Iterable, Sequence
+import contextlib
+import inspect
+import math
+import os
+import pickle
+import random
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import wraps
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._authoring.handout import nodes
-from .._checks.source.names import Names, first_line, last_line
+from .._authoring.runner import run_limited
+from .._checks.source.names import Definition, Import, Names, first_line, last_line
+from .._checks.values import copied
+from .._errors import UserError
 from .._notebook import Cell
 
 CHANCE = "<chance>"
 """Stands for the state of NumPy's and Python's own random generators, as if it were a name."""
+
+_MOST_CALLS = 4
 
 
 @dataclass(eq=False)
@@ -57,3 +77,102 @@ def steps_behind(name: str, last: Step, steps: Sequence[Step]) -> set[Step]:
                 wanted -= step.binds
             wanted |= step.reads
     return found
+
+
+@dataclass
+class Recording:
+    namespace: dict[str, Any] = field(default_factory=lambda: {"__name__": "notebook"})
+    calls: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
+    """For each function, the arguments of its first calls that differ in size."""
+
+
+def record(notebook: Path, steps: Sequence[Step], keep: Mapping[Step, set[str]]) -> Recording:
+    """Completes each step. `keep` names the variables to copy after a step."""
+    recording, definitions = Recording(), dict[str, set[str]]()
+    namespace = recording.namespace
+    namespace["display"] = print
+
+    def run() -> None:
+        for step in steps:
+            if isinstance(step.node, Definition):
+                definitions[step.node.name] = Names(step.node).reads
+            while (
+                more := {n for name in step.reads for n in definitions.get(name, ())} - step.reads
+            ):
+                step.reads |= more
+            _watch(step, namespace, notebook)
+            if isinstance(step.node, ast.FunctionDef):
+                calls = recording.calls[step.node.name] = []
+                namespace[step.node.name] = _recorded(namespace[step.node.name], calls)
+            step.values = {n: copied(namespace[n]) for n in keep.get(step, ()) if n in namespace}
+
+    with _inside(notebook.resolve().parent):
+        run_limited(run, math.inf)
+    return recording
+
+
+@contextlib.contextmanager
+def _inside(folder: Path) -> Iterator[None]:
+    """As a kernel starts: in the notebook's folder, whose modules can be imported."""
+    os.environ["MPLBACKEND"] = "Agg"
+    before = Path.cwd(), sys.path[:], sys.dont_write_bytecode
+    os.chdir(folder)
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    try:
+        yield
+    finally:
+        os.chdir(before[0])
+        sys.path[:], sys.dont_write_bytecode = before[1:]
+
+
+def _watch(step: Step, namespace: dict[str, Any], notebook: Path) -> None:
+    watched = set() if isinstance(step.node, Definition | Import) else {*step.reads, CHANCE}
+    bound, states = dict(namespace), _states(watched, namespace)
+    try:
+        exec(compile(ast.Module([step.node], []), str(notebook), "exec"), namespace)
+    except (Exception, SystemExit) as error:
+        raise UserError(
+            f"{notebook}, cell {step.cell.number}, line {step.node.lineno}: "
+            f"{type(error).__name__}: {error}. The notebook must run from top to bottom."
+        ) from None
+    step.binds |= {n for n, v in namespace.items() if n not in bound or bound[n] is not v}
+    step.binds.discard("__builtins__")
+    after = _states(watched, bound)
+    step.changes = {name for name in states if states[name] != after.get(name)}
+    step.reads |= step.changes
+
+
+def _states(names: set[str], namespace: dict[str, Any]) -> dict[str, int]:
+    """Checksums, since the text cannot tell `table.head()` from `model.fit()`."""
+    values = namespace | {CHANCE: (np.random.get_state(), random.getstate())}
+    found = {}
+    for name in names & values.keys():
+        if not type(values[name]).__module__.startswith("matplotlib"):
+            with contextlib.suppress(Exception):  # a module or an open file, say
+                found[name] = zlib.crc32(pickle.dumps(values[name]))
+    return found
+
+
+def _recorded(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> Callable[..., Any]:
+    seen = set()
+
+    @wraps(function)
+    def recorded(*arguments: Any, **keywords: Any) -> Any:
+        if len(calls) < _MOST_CALLS:
+            sizes = tuple(map(_size, (*arguments, *keywords.values())))
+            if sizes not in seen:
+                seen.add(sizes)
+                bound = inspect.signature(function).bind(*arguments, **keywords)
+                if keywords:
+                    bound.apply_defaults()
+                calls.append(copied(bound.args))
+        return function(*arguments, **keywords)
+
+    return recorded
+
+
+def _size(value: Any) -> Any:
+    if isinstance(value, int | str):
+        return value
+    return len(value) if isinstance(value, list | tuple | dict) else getattr(value, "shape", None)

@@ -15,8 +15,7 @@ from .._errors import UserError
 from .._notebook import Cell
 from .beside import Beside
 from .exercises import Exercise, Marked
-from .recording import record
-from .steps import CHANCE, Step, steps_behind
+from .steps import CHANCE, Step, record, steps_behind
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,23 @@
-"""Slips that edit the reference's code: in several places at once, or in one by the `Editor`."""
+"""Slips that edit the reference's code: in several places at once, or in one by the `Editor`.
+
+Those that one pattern describes are in `rewrites.yaml`.
+"""
 
 import ast
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from ..._checks.checks import Case
 from ..._checks.findings import Finding
-from .editor import Editor
+from .loops import by_entry, carried, updates, with_stale
 from .patterns import all_rewrites, match, rewritten
-from .program import Program
+from .program import Program, Site, arguments_used, is_size
 from .regression import first_entry_finding
-from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, UNCOMMON, Slip
+from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON, Slip
 
 _MIN_MAX = Finding(
     "min_max",
@@ -25,6 +29,73 @@ _AXIS_NOT_KEPT = Finding(
     "axis_not_kept", "One number for each row is broadcast along the columns: check the shapes."
 )
 _SPARING_FIRST = [("np.r_[0, A[1:]]", "A"), ("np.r_[0, A]", "np.r_[1, A]"), ("[0] + A", "[1] + A")]
+
+_ANYWHERE = Finding("anywhere", "")
+_IN_TERM = Finding("in", " in {term}")
+_IN_HELPER = Finding("in_helper", " in the part that does the work of `{function}`")
+_TERM_WITH = Finding("with", "the term with {arguments}")
+_TERM_WITHOUT = Finding("without", "the term without {arguments}")
+_SOME_TERM = Finding("some", "")
+_TERM = Finding("code_term", "In one sum, {term} {how}.")
+_TERM_CHANGES = [
+    (Finding("sign", "has the wrong sign"), "-A", SLIP, UNCOMMON),
+    (Finding("missing", "is missing"), "0 * A", THE_IDEA, UNCOMMON),
+    (Finding("times_2", "is twice as large as it should be"), "2 * A", SLIP, RARE),
+    (Finding("over_2", "is half of what it should be"), "A / 2", SLIP, RARE),
+]
+_MOVE_CHANGES = [
+    (
+        Finding("uphill", "The steps go the wrong way. Check the sign of the update."),
+        *("-A", SLIP, UNCOMMON),
+    ),
+    (
+        Finding("first_frozen", "Entry 0 never moves. It is learned like the others."),
+        *("np.r_[0 * A[:1], A[1:]]", HALF_THE_IDEA, RARE),
+    ),
+    (
+        Finding("two_move", "Only the first two entries move. There can be any number."),
+        *("np.r_[A[:2], 0 * A[2:]]", HALF_THE_IDEA, RARE),
+    ),
+]
+_OVERWRITING = (
+    Finding("overwrites", "Each pass of a loop replaces the result, where it should adjust it."),
+    *("0 * A", THE_IDEA, UNCOMMON),
+)
+_NO_SIZE = Finding(
+    "no_size",
+    "A factor such as the number of rows is missing{where}, as when a sum and a mean are mixed up.",
+)
+_OFF_BY_ONE = Finding("count_off_by_one", "In one place, a count is one too {side}{where}.")
+_OTHER_LENGTH = Finding(
+    "other_length",
+    "A mean divides by the length of `{argument}`, and not by how many items it adds.",
+)
+_NO_SPECIAL_CASE = Finding(
+    "no_special_case",
+    "A special case is not handled{where}: some entries should be set to {value}.",
+)
+_ROUNDED = Finding(
+    "rounded_helper", "It behaves as if the result of `{function}` were rounded to whole numbers."
+)
+_WEIGHTED = [
+    (
+        Finding("weighted_sum", "`{weight}` multiplies the sum of `{array}`, and not each entry."),
+        "np.full(np.shape(A), np.sum(A[1:] if np.shape(A) == np.shape(ARRAY) else A))",
+    ),
+    (Finding("weighted_signs", "`{weight}` multiplies only the signs of `{array}`."), "np.sign(A)"),
+    (Finding("weighted_squares", "`{weight}` multiplies the squares of `{array}`."), "A ** 2"),
+]
+_STALE = Finding(
+    "stale", "Every step is worked out at the starting point. Use the current values each time."
+)
+_ONE_AT_A_TIME = Finding(
+    "one_at_a_time",
+    "The entries move one at a time, each seeing the new values of the others. One step should "
+    "move them all together.",
+)
+_NO_FACTOR = Finding("no_factor", "A factor of `{argument}` is missing in one place.")
+_NOT_APPLIED = Finding("not_applied", "`{function}` is not applied where it should be.")
+_WRONG_ARGUMENT = Finding("wrong_argument", "`{used}` is used in a place where `{right}` belongs.")
 
 
 def edit_slips(
@@ -116,3 +187,162 @@ _AXIS_CHANGES: list[tuple[Finding, str, Callable[[str], Any]]] = [
     (_WRONG_AXIS, "axis", lambda axis: int(axis == "0")),
     (_AXIS_NOT_KEPT, "keepdims", lambda _: False),
 ]
+
+
+class Editor:
+    """Each public method gives the slips of one kind that can be made at a site."""
+
+    def __init__(self, arguments: dict[str, Any], questions: Collection[str]) -> None:
+        self._arguments, self._questions = arguments, questions
+
+    def rewrites(self, site: Site) -> Iterator[Slip]:
+        for each in all_rewrites() if isinstance(site.node, ast.expr) else []:
+            for pattern, template in each.changes:
+                if match(pattern, site.node) is not None:
+                    finding = Finding(each.name, each.said)
+                    if "{where}" in each.said:
+                        finding = finding.having(where=self._where(site))
+                    change = partial(rewritten, pattern, template)
+                    yield _slip(site, finding, each.gravity, each.rarity, change)
+
+    def terms(self, site: Site) -> Iterator[Slip]:
+        if not _is_sum(parent := site.ancestors[-1]) or self._is_count(parent, site):
+            return
+        term = self._term(site.node, parent, site)
+        changes = [
+            (_TERM.having(term=term, how=how), template, gravity, rarity)
+            for how, template, gravity, rarity in _TERM_CHANGES
+        ]
+        if any(parent is update.value for update in updates(site.function)):
+            is_move = site.node is parent.right
+            changes = _MOVE_CHANGES if is_move else [_OVERWRITING]
+        elif term is _SOME_TERM:
+            return
+        for finding, template, gravity, rarity in changes:
+            yield _slip(site, finding, gravity, rarity, partial(rewritten, "A", template))
+
+    def weighted(self, site: Site) -> Iterator[Slip]:
+        """The array by which a weight, such as a penalty's, is multiplied."""
+        parent = site.ancestors[-1]
+        if not (isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mult)):
+            return
+        own, other = self._used(site.node, site), self._used(parent, site)
+        if len(own) == len(other - own) == 1 and not site.is_in_helper:
+            (array,), (weight,) = own, other - own
+            if np.ndim(self._arguments[array]) and type(self._arguments[weight]) is float:
+                for finding, template in _WEIGHTED:
+                    finding = finding.having(array=array, weight=weight)
+                    change = partial(rewritten, "A", template.replace("ARRAY", array))
+                    yield _slip(site, finding, HALF_THE_IDEA, RARE, change)
+
+    def sizes(self, site: Site) -> Iterator[Slip]:
+        parent = site.ancestors[-1]
+        if isinstance(parent, ast.BinOp) and is_size(site.node, site.function):
+            is_divisor = isinstance(parent.op, ast.Div) and site.node is parent.right
+            if is_divisor or isinstance(parent.op, ast.Mult):
+                finding = _NO_SIZE.having(where=self._where(site))
+                yield _slip(site, finding, SLIP, COMMON, lambda _: ast.Constant(1))
+
+    def counts(self, site: Site) -> Iterator[Slip]:
+        """Whole numbers that are one off in one place, and totals divided by another length."""
+        if self._is_count(site.node, site) and not isinstance(site.node, ast.Constant):
+            for side, template in ("small", "A - 1"), ("large", "A + 1"):
+                finding = _OFF_BY_ONE.having(side=side, where=self._where(site))
+                yield _slip(site, finding, SLIP, RARE, partial(rewritten, "A", template))
+        if match("np.mean(A)", site.node) and not site.is_in_helper:
+            for name, value in self._arguments.items():
+                if isinstance(value, np.ndarray | list):
+                    change = partial(rewritten, "np.mean(A)", f"np.sum(A) / len({name})")
+                    yield _slip(site, _OTHER_LENGTH.having(argument=name), SLIP, RARE, change)
+
+    def others(self, site: Site) -> Iterator[Slip]:
+        match site.node:
+            case ast.Call(func=ast.Name(id=name), args=[_]) if name in self._questions:
+                finding, change = _NOT_APPLIED.having(function=name), lambda node: node.args[0]
+                yield _slip(site._replace(is_in_helper=False), finding, THE_IDEA, UNCOMMON, change)
+                finding, change = (
+                    _ROUNDED.having(function=name),
+                    partial(rewritten, "A", "np.round(A)"),
+                )
+                yield _slip(site, finding, HALF_THE_IDEA, RARE, change)
+            case ast.Assign(
+                targets=[ast.Subscript(slice=ast.Compare())], value=ast.Constant() as it
+            ):
+                if it.value in (0, 1):
+                    finding = _NO_SPECIAL_CASE.having(
+                        value=f"{it.value:g}", where=self._where(site)
+                    )
+                    yield _slip(site, finding, SLIP, COMMON, lambda _: ast.Pass())
+            case ast.Name(id=name, ctx=ast.Load()) if name in self._arguments:
+                if match("A * B", site.ancestors[-1]) and type(self._arguments[name]) is float:
+                    finding = _NO_FACTOR.having(argument=name)
+                    yield _slip(site, finding, SLIP, UNCOMMON, lambda _: ast.Constant(1))
+                for other in self._like(name) if not site.is_in_helper else []:
+                    finding = _WRONG_ARGUMENT.having(used=other, right=name)
+                    change = partial(rewritten, "A", other)
+                    yield _slip(site, finding, HALF_THE_IDEA, RARE, change)
+
+    def loops(self, site: Site) -> Iterator[Slip]:
+        if isinstance(site.node, ast.For):
+            for name in carried(site.node):
+                yield _slip(site, _STALE, HALF_THE_IDEA, UNCOMMON, partial(with_stale, name))
+                yield _slip(site, _ONE_AT_A_TIME, HALF_THE_IDEA, RARE, partial(by_entry, name))
+
+    def _is_count(self, node: ast.AST, site: Site) -> bool:
+        match node:
+            case ast.Constant(value=value):
+                return type(value) is int
+            case ast.Name(id=name, ctx=ast.Load()) if name in self._arguments:
+                return type(self._arguments[name]) is int
+            case ast.BinOp(left=left, op=ast.Add() | ast.Sub(), right=right):
+                return self._is_count(left, site) and self._is_count(right, site)
+        return is_size(node, site.function) and not match("A.shape", node)
+
+    def _like(self, name: str) -> list[str]:
+        """The other arguments that could be taken for this one."""
+        value = self._arguments[name]
+        return [
+            other
+            for other, its in self._arguments.items()
+            if other != name
+            and other.isidentifier()
+            and (type(its), getattr(its, "ndim", 0)) == (type(value), getattr(value, "ndim", 0))
+        ]
+
+    def _used(self, node: ast.AST, site: Site) -> set[str]:
+        return arguments_used(node, site.function, self._arguments)
+
+    def _term(self, node: ast.AST, whole: ast.BinOp, site: Site) -> Finding:
+        """One side of a sum, told from the other by the arguments that it uses."""
+        own = self._used(node, site)
+        others = self._used(whole.left if node is whole.right else whole.right, site)
+        if site.is_in_helper or own == others:
+            return _SOME_TERM
+        if own - others:
+            return _TERM_WITH.having(arguments=_listed(own - others))
+        return _TERM_WITHOUT.having(arguments=_listed(others - own))
+
+    def _where(self, site: Site) -> Finding:
+        if site.is_in_helper and site.function.name in self._questions:
+            return _IN_HELPER.having(function=site.function.name)
+        for whole, node in pairwise([*site.ancestors, site.node]):
+            if _is_sum(whole) and (term := self._term(node, whole, site)) is not _SOME_TERM:
+                return _IN_TERM.having(term=term)
+        return _ANYWHERE
+
+
+def _is_sum(node: ast.AST) -> TypeGuard[ast.BinOp]:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
+
+
+def _slip(
+    site: Site, finding: Finding, gravity: float, rarity: int, change: Callable[[Any], ast.AST]
+) -> Slip:
+    # A helper is most often another question, whose slips follow-through has taken out.
+    rarity = min(rarity + site.is_in_helper, RARE)
+    return Slip(finding, f"node {site.position}", gravity, rarity, edit={site.position: change})
+
+
+def _listed(names: set[str]) -> str:
+    *first, last = (f"`{name}`" for name in sorted(names))
+    return f"{', '.join(first)} and {last}" if first else last

@@ -19,8 +19,7 @@ from ..._checks.findings import Finding, joined
 from ..._checks.values import Array, alike, digest, numbers_in
 from ..runner import run_uncharged
 from .candidates import NO_EDIT, combined, declared_slips, single_slips
-from .early_stop import early_stop
-from .loops import Iteration, find_iteration
+from .loops import Iteration, early_stop, find_iteration
 from .slip import COMMON, UNCOMMON
 from .variants import Slips, Variants, is_small
 

@@ -26,8 +26,8 @@ from . import (
     traits,
 )
 from .evidence import Evidence, KnownOutputs, RuleSet
-from .item_traits import deciding_item_trait
 from .no_work import no_work
+from .traits import deciding_item_trait
 from .wanted_part import wanted_part
 
 Rule = Callable[[Evidence], Finding | None]

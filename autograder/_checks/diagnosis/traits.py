@@ -1,17 +1,30 @@
-"""A rule that finds a trait of the input which separates the right results from the wrong ones."""
+"""Rules that find a trait of the input which separates the right results from the wrong ones.
 
-from collections.abc import Callable
+Numbers and arrays have one table of traits. Lists, tuples and strings have another, such as ties.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import combinations
+from math import comb
 from typing import Any
 
 import numpy as np
 
+from ..checks import Case
 from ..findings import Finding
+from ..values import digest, identical, walk
 from .evidence import Evidence, RuleSet, Trait
 
 _RIGHT_WHEN = Finding(
     "right_when", "It is right when {trait}, and wrong on the other inputs tried."
 )
-WRONG_WHEN = Finding("wrong_when", "It is wrong only when {trait}, on the inputs tried.")
+_WRONG_WHEN = Finding("wrong_when", "It is wrong only when {trait}, on the inputs tried.")
+
+_EITHER = Finding("either", "{first}, or when {second}")
+_EMPTY = Finding("empty", "`{argument}` is empty")
+_MOST_CHANCE = 0.01
+"""How likely it may be that all the failures have a trait by chance."""
 
 
 def _trait(name: str, said: str, holds: Callable[[Any], Any], is_zero: bool = False) -> Trait:
@@ -57,7 +70,7 @@ def _separating_trait(evidence: Evidence) -> Finding | None:
             if has == passed and has_enough and trait is not _ZERO_TIMES:
                 return _RIGHT_WHEN.having(trait=trait.finding.having(argument=name))
             if has == [not each for each in passed] and (has_enough or trait.is_zero):
-                return WRONG_WHEN.having(trait=trait.finding.having(argument=name))
+                return _WRONG_WHEN.having(trait=trait.finding.having(argument=name))
     return None
 
 
@@ -69,3 +82,118 @@ def _traits_of(values: list[Any], rule_set: RuleSet) -> list[Trait]:
     if all(isinstance(value, np.ndarray) and value.ndim and value.size for value in values):
         return [*_ARRAY_TRAITS, *rule_set.array_traits]
     return []
+
+
+def _has_duplicates(items: Any) -> bool:
+    return len({*map(digest, items)}) < len(items)
+
+
+def _has_ties(items: Any) -> bool:
+    rows = [item for item in items if isinstance(item, tuple | list)]
+    columns = zip(*rows, strict=False)
+    return any(_has_duplicates(each) for each in columns if isinstance(each[0], int | float))
+
+
+def _count(value: Any, items: Any) -> int:
+    if isinstance(items, str):
+        return items.count(value)
+    return sum(identical(part, value) for part in walk(items))
+
+
+_OF_ONE: list[tuple[Finding, Callable[[Any], bool]]] = [
+    (_EMPTY, lambda items: not items),
+    (Finding("one_item", "`{argument}` has a single item"), lambda items: len(items) == 1),
+    (Finding("duplicates", "`{argument}` holds duplicates"), _has_duplicates),
+    (Finding("ties", "items of `{argument}` tie on a number"), _has_ties),
+    (Finding("negative", "`{argument}` holds a negative number"), lambda items: min(items) < 0),
+    (Finding("all_negative", "`{argument}` is all negative"), lambda items: max(items) < 0),
+    (Finding("holds_zero", "`{argument}` holds a zero"), lambda items: 0 in items),
+    (Finding("even_length", "`{argument}` has an even length"), lambda items: len(items) % 2 == 0),
+    (Finding("odd_length", "`{argument}` has an odd length"), lambda items: len(items) % 2 == 1),
+    (Finding("is_list", "`{argument}` is a list"), lambda items: type(items) is list),
+    (Finding("is_tuple", "`{argument}` is a tuple"), lambda items: type(items) is tuple),
+]
+_OF_TWO: list[tuple[Finding, Callable[[Any, Any], bool]]] = [
+    (Finding("is_last", "`{value}` equals the last item of `{argument}`"), lambda v, s: v == s[-1]),
+    (
+        Finding("is_first", "`{value}` equals the first item of `{argument}`"),
+        lambda v, s: v == s[0],
+    ),
+    (Finding("occurs", "`{value}` occurs in `{argument}`"), lambda v, s: _count(v, s) > 0),
+    (Finding("absent", "`{value}` does not occur in `{argument}`"), lambda v, s: not _count(v, s)),
+    (
+        Finding("recurs", "`{value}` occurs more than once in `{argument}`"),
+        lambda v, s: _count(v, s) > 1,
+    ),
+    (
+        Finding("above", "`{value}` is above every item of `{argument}`"),
+        lambda v, s: all(v > i for i in s),
+    ),
+    (
+        Finding("below", "`{value}` is below every item of `{argument}`"),
+        lambda v, s: all(v < i for i in s),
+    ),
+    (Finding("is_length", "`{value}` equals the length of `{argument}`"), lambda v, s: v == len(s)),
+    (Finding("is_0", "`{value}` is 0"), lambda v, s: v == 0),
+    (Finding("is_1", "`{value}` is 1"), lambda v, s: v == 1),
+]
+
+_Cases = frozenset[int]
+
+
+def deciding_item_trait(evidence: Evidence) -> Finding | None:
+    """The trait that all failures share, and that is least likely to be shared by chance."""
+    failed = frozenset(index for index, each in enumerate(evidence.seen) if not each.passed)
+    traits = {cases: trait for trait, cases in reversed(list(_traits(evidence))) if cases & failed}
+    # Short inputs have few traits and are easy to get right, so their passing shows nothing.
+    lengths = [sum(map(len, _sequences(each.case).values())) for each in evidence.seen]
+    shortest = min(lengths[index] for index in failed)
+    rivals = frozenset(index for index, length in enumerate(lengths) if length >= shortest)
+
+    def chance(cases: _Cases) -> float:
+        return comb(len(cases & rivals), len(failed)) / comb(len(rivals), len(failed))
+
+    # The empty input is so well known a trap that one case of it is enough.
+    if failed in traits and traits[failed].name == _EMPTY.name and len(failed) < len(evidence.seen):
+        return _WRONG_WHEN.having(trait=traits[failed])
+    fitting = {cases: trait for cases, trait in traits.items() if failed <= cases}
+    # The empty input may share the failures with another trait that always fails.
+    always = [(cases, trait) for cases, trait in reversed(traits.items()) if cases <= failed]
+    for (one, first), (two, second) in combinations(always, 2):
+        if one | two == failed and _EMPTY.name in (first.name, second.name):
+            fitting.setdefault(failed, _EITHER.having(first=first, second=second))
+    best = min(fitting, key=len, default=None)
+    if best is None or chance(best) > _MOST_CHANCE:
+        return None
+    return _WRONG_WHEN.having(trait=fitting[best])
+
+
+def _sequences(case: Case) -> dict[str, Any]:
+    """Beside a list, a string is one item, and its letters show nothing."""
+    given = case.arguments.items()
+    lists = {name: value for name, value in given if isinstance(value, list | tuple)}
+    return lists or {name: value for name, value in given if isinstance(value, str)}
+
+
+def _traits(evidence: Evidence) -> Iterator[tuple[Finding, _Cases]]:
+    names = evidence.seen[0].case.arguments
+    columns = {name: [each.case.arguments.get(name) for each in evidence.seen] for name in names}
+    for name, sequences in columns.items():
+        if all(name in _sequences(each.case) for each in evidence.seen):
+            for trait, holds in _OF_ONE:
+                yield trait.having(argument=name), _where(holds, sequences)
+            for other, values in columns.items():
+                if other != name and all(isinstance(v, int | float | str) for v in values):
+                    for trait, relates in _OF_TWO:
+                        finding = trait.having(value=other, argument=name)
+                        yield finding, _where(relates, values, sequences)
+
+
+def _where(holds: Callable[..., bool], *columns: Sequence[Any]) -> _Cases:
+    found = set()
+    for index, values in enumerate(zip(*columns, strict=True)):
+        # A trait that makes no sense for these values, such as a negative word, does not hold.
+        with suppress(TypeError, ValueError, IndexError, RuntimeError):
+            if holds(*values):
+                found.add(index)
+    return frozenset(found)

@@ -20,9 +20,8 @@ from .live import cells_run, kernel_history
 from .manifest import HOME, Manifest, current_shell, read_manifest
 from .own_modules import module_warnings
 from .public import latest
-from .review import Review
+from .review import Review, images_of, written_warnings
 from .saving import SavedNotebook, save_now, saved_notebooks
-from .written_warnings import images_of, written_warnings
 
 _FAILS = Finding("fails_public_checks", "`{question}` fails its public checks.")
 _FAILS_WITH_HELPER = Finding(

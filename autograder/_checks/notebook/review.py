@@ -1,5 +1,6 @@
-"""Reviews the code of a saved notebook, beside the kernel that is running."""
+"""Reviews a saved notebook, beside the kernel that is running: its code and its written answers."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,8 @@ from ..cells import Cell
 from ..findings import Finding
 from ..source.answer import AnswerOutline
 from ..source.statements import Transform, split
+from ..written import Answer, linked_images
+from ..written.links import pictures_in
 from .code_warnings import (
     LOST_NAME,
     NOT_DEFINED,
@@ -20,6 +23,7 @@ from .code_warnings import (
 from .history import History
 from .manifest import Manifest
 from .own_modules import own_modules, text_of
+from .saving import SavedNotebook
 from .versions import unpromised
 
 _STALE_INPUT = Finding(
@@ -128,3 +132,37 @@ class Review:
             libraries = [path for path in reach.libraries if not outline.in_own_module(path)]
             for module in unpromised(libraries, self._manifest.environment):
                 yield _UNPROMISED.having(question=name, module=module)
+
+
+def images_of(saved: SavedNotebook) -> dict[str, bytes]:
+    """The files that the notebook links to, where they lie in its own folder or below it."""
+    names = [name for name in linked_images(saved.cells) if not name.startswith("../")]
+    paths = {name: saved.path.parent / name for name in names}
+    return {name: path.read_bytes() for name, path in paths.items() if os.path.isfile(path)}
+
+
+def written_warnings(
+    answers: Mapping[str, Answer], images: Mapping[str, bytes], history: History
+) -> Iterator[str]:
+    """What markers would miss in the answers that they mark."""
+    for name, answer in answers.items():
+        outputs = (output for part in answer.parts for output in part.outputs)
+        error = next((output.text for output in outputs if output.kind == "error"), None)
+        if answer.is_blank:
+            yield f"`{name}` is blank in the saved notebook."
+        elif answer.is_plot and error:
+            yield f"`{name}` ended in an error ({error[:200]}). Mend its cell, and run it."
+        elif answer.is_plot and not answer.has_figure:
+            yield f"`{name}` shows no figure in the saved notebook. Run a cell that draws one."
+        elif answer.is_plot and not all(
+            history.has_run(p.source) for p in answer.parts if p.is_code
+        ):
+            yield f"The code of `{name}` has not been run as it now stands. Run its cell."
+        for part in answer.parts:
+            for link in pictures_in(part):
+                is_inside = link.attachment(part) or link.target.startswith("data:")
+                if not is_inside and link.path not in images:
+                    yield (
+                        f"`{name}` links to `{link.target[:200]}`, which cannot go into the zip. "
+                        "Put the image in the notebook's folder, and link to it by its name."
+                    )

@@ -7,7 +7,6 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from . import kinds
-from .copies import mapped, snapshot, was_converted, without_labels
 from .table import (
     Array,
     alike,
@@ -23,10 +22,14 @@ from .table import (
     items_of,
     kind_of,
     literal,
+    mapped,
     numbers_in,
     plain,
     show,
+    snapshot,
     walk,
+    was_converted,
+    without_labels,
 )
 from .tolerance import Tolerance
 

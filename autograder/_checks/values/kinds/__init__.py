@@ -1,1 +1,1 @@
-"""One file for each kind of value. Each file here is loaded, so none is listed anywhere."""
+"""The kinds of value. Each file here is loaded, so none is listed anywhere."""

@@ -18,7 +18,20 @@ from ..frames.layout import (
     taken_apart,
 )
 from ..frames.rows import RowComparison
-from ..table import Array, Convert, Kind, Remarks, Writer, copied, digest, identical, is_from, show
+from ..table import (
+    Array,
+    Convert,
+    Kind,
+    Remarks,
+    Writer,
+    copied,
+    digest,
+    identical,
+    is_from,
+    literal,
+    plain,
+    show,
+)
 from ..tolerance import Tolerance
 
 _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN, _LONGEST_CELL = 8, 7, 20
@@ -127,3 +140,19 @@ def _cell_text(cell: Any) -> str:
     text = cell if isinstance(cell, str) else "NaN" if key_of(cell) is None else show(copied(cell))
     text = " ".join(text[: 4 * _LONGEST_CELL].removesuffix(" 00:00:00").split())
     return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 3] + "..."
+
+
+class PandasArrays(Kind):
+    """An index or an array of pandas', as from `.columns` or `.unique()`. It counts as its values.
+
+    Its copy is of another kind, so it is never sent or compared as itself.
+    """
+
+    def claims(self, cls: type) -> bool:
+        return is_from(cls, "pandas", "Index", "ExtensionArray")
+
+    def copy(self, value: Any, other: Convert) -> Any:
+        return plain(value.to_numpy(), other)
+
+    def literal(self, value: Any, imports: set[str]) -> str:
+        return literal(self.copy(value, lambda item: item), imports)

@@ -1,16 +1,18 @@
-"""Writes the reference: the questions' own code, with all that it needs."""
+"""Writes a new assignment's source: the reference, the questions, and their first inputs."""
 
 import ast
 import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from .._authoring.excerpt import source_of
 from .._checks.source.names import Definition, Import, Names
+from .._checks.values import literal
 from .._errors import UserError
 from .beside import Beside
-from .recording import Recording
-from .steps import Step
+from .inputs import Case, doubled
+from .steps import Recording, Step
 from .variables import Variable, Variables
 
 _ENTER = """\
@@ -18,6 +20,8 @@ _ENTER = """\
 _before = os.getcwd()
 os.chdir(Path(__file__).parents[1] / "{}")"""
 _SIBLINGS = "sys.path.append(os.getcwd())  # Its modules may import each other."
+
+_FUNCTION_POINTS, _VARIABLE_POINTS = 10, 2
 
 
 def name_in_reference(variable: Variable, variables: Variables, steps: Sequence[Step]) -> str:
@@ -38,6 +42,7 @@ def reference_source(
     recording: Recording,
     beside: Beside,
 ) -> str:
+    """The questions' own code, with all that it needs."""
     definitions = {s.node.name: s for s in steps if isinstance(s.node, Definition)}
     needed = set(functions)
     while more := {n for key in needed for n in _uses(definitions.get(key))} - needed:
@@ -108,3 +113,48 @@ def _import_lines(node: Import, beside: Beside) -> Iterator[str]:
             yield f"from {package} import {module}" + f" as {alias.asname}" * bool(alias.asname)
         else:
             yield f"import {moved(alias.name)}\nfrom student_template import {top}"
+
+
+def function_question(name: str) -> str:
+    return (
+        f"\n{name} = hw.question(solutions.{name}, points={_FUNCTION_POINTS})\n"
+        f'{name}.matches(PUBLIC["{name}"], public=True)\n'
+        f'{name}.matches(HIDDEN["{name}"])\n'
+    )
+
+
+def variable_question(name: str, in_reference: str) -> str:
+    return f'hw.variable("{name}", solutions.{in_reference}, points={_VARIABLE_POINTS})'
+
+
+def assignment_source(
+    name: str, title: str, settings: Mapping[str, Any], questions: Sequence[str], has_cases: bool
+) -> str:
+    arguments = [repr(title), *(f"{key}={value!r}" for key, value in settings.items() if value)]
+    lines = [
+        '"""Questions, points and checks."""\n',
+        *[f"from assignments.{name}.cases import HIDDEN, PUBLIC"] * has_cases,
+        "from autograder import Assignment",
+        f"from reference import {name} as solutions\n",
+        f"hw = Assignment({', '.join(arguments)})\n",
+        *questions,
+    ]
+    return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip() + "\n"
+
+
+def cases_source(cases: Mapping[str, tuple[list[Case], list[Case]]]) -> str:
+    parts, imports = [], {"import numpy as np"}
+    every = [value for pair in cases.values() for group in pair for case in group for value in case]
+    if any(value is doubled for value in every):
+        parts.append("\ndef doubled(value):\n    return 2 * np.asarray(value)\n\n")
+    for side, title in enumerate(("PUBLIC", "HIDDEN")):
+        parts.append(f"{title} = {{")
+        for name, pair in cases.items():
+            parts.append(f'    "{name}": [')
+            for case in pair[side]:
+                values = ["doubled" if v is doubled else literal(v, imports) for v in case]
+                parts += ["        (", *(f"            {value}," for value in values), "        ),"]
+            parts.append("    ],")
+        parts.append("}\n")
+    about = '"""Inputs made from the solved notebook. Add sizes and edge cases that it lacked."""\n'
+    return "\n".join([about, *sorted(imports), "", *parts])

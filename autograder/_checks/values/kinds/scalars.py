@@ -1,4 +1,4 @@
-"""Single real numbers and booleans, Python's or NumPy's."""
+"""Single values: real numbers, booleans, strings and None."""
 
 import math
 import sys
@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..numeric import Numeric
-from ..table import Array, Convert, NoLiteral
+from ..table import Array, Convert, Kind, NoLiteral, is_from
 
 
 class Number(Numeric):
+    """Single real numbers and booleans, Python's or NumPy's."""
+
     def claims(self, cls: type) -> bool:
         return cls is not np.timedelta64 and issubclass(cls, Real | Decimal | np.bool_)
 
@@ -42,3 +44,31 @@ class Number(Numeric):
             raise NoLiteral(type(value).__name__)
         value = self.copy(value, float)
         return repr(value) if type(value) is int or math.isfinite(value) else f"float('{value}')"
+
+
+class Text(Kind):
+    noun = "text"
+
+    def claims(self, cls: type) -> bool:
+        return issubclass(cls, str)
+
+    def copy(self, value: Any, other: Convert) -> str:
+        return str.__str__(value)
+
+    def literal(self, value: Any, imports: set[str]) -> str:
+        return str.__repr__(value)
+
+
+class Nothing(Kind):
+    """None, and the marks that pandas has for a missing value."""
+
+    noun = "None"
+
+    def claims(self, cls: type) -> bool:
+        return cls is type(None) or is_from(cls, "pandas", "NAType", "NaTType")
+
+    def copy(self, value: Any, other: Convert) -> None:
+        return None
+
+    def literal(self, value: Any, imports: set[str]) -> str:
+        return "None"
