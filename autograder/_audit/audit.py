@@ -10,9 +10,8 @@ from .._model.results import Result, is_right
 from .._release.notebooks import as_submission, filled_files, solution_answers
 from .._runners.container import megabytes_held, memory_warnings
 from .._sources.course.source import CourseSource
-from .leaks import other_leaks
 from .questions import QuestionAudit, audit_question
-from .release import late_changes, release_problems
+from .release import late_changes, other_leaks, release_problems
 
 
 @dataclass(frozen=True)

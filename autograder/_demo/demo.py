@@ -19,11 +19,9 @@ from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
 from .._services.grade import Options, grade_class
 from .._sources import SourceOptions
-from .students import synthetic_answers, synthetic_notebook
+from .students import SAMPLES, synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")
-# No declared mistake and no rule explains this one, so the report groups it for the instructor.
-_UNDECLARED = "def predict_proba(beta, X):\n    p = np.exp(X @ beta)\n    return p / np.sum(p)"
 _LABEL = "Made by `autograder demo`. Every student here is synthetic.\n"
 
 
@@ -82,7 +80,7 @@ def _write_class(homework: Homework, size: int, folder: Path) -> None:
         if number % 10 == 4:
             del answers[rng.choice(list(answers))]
         if number % 12 == 5:
-            answers["predict_proba"] = _UNDECLARED
+            answers |= SAMPLES["undeclared"]
         notebook = synthetic_notebook(homework, name, answers)
         if number % 15 == 7:
             colab = 'from google.colab import drive\n\ndrive.mount("/content/drive")'

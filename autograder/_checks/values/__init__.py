@@ -7,7 +7,6 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from . import kinds
-from .copies import mapped, snapshot, was_converted, without_labels
 from .table import (
     Array,
     alike,
@@ -23,38 +22,16 @@ from .table import (
     items_of,
     kind_of,
     literal,
+    mapped,
     numbers_in,
     plain,
     show,
+    snapshot,
     walk,
+    was_converted,
+    without_labels,
 )
 from .tolerance import Tolerance
-
-__all__ = [
-    "Array",
-    "Tolerance",
-    "alike",
-    "as_numbers",
-    "assert_close",
-    "compare",
-    "conform",
-    "copied",
-    "digest",
-    "identical",
-    "is_table",
-    "is_tensor",
-    "items_of",
-    "kind_of",
-    "literal",
-    "mapped",
-    "numbers_in",
-    "plain",
-    "show",
-    "snapshot",
-    "walk",
-    "was_converted",
-    "without_labels",
-]
 
 for _module in iter_modules(kinds.__path__):
     import_module(f"{kinds.__name__}.{_module.name}")
