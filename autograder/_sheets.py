@@ -185,7 +185,7 @@ def _encoding(path: Path, data: bytes) -> str:
     advice = 'Save the sheet as "CSV UTF-8".'
     encoding = marks.get(data[:2], "utf-8")
     try:
-        if "\0" in data.decode(encoding):
+        if "\0" in data.decode(encoding)[:10]:
             raise UserError(f"{path} is not text, or is in an unknown encoding. {advice}")
         return encoding
     except UnicodeDecodeError as error:

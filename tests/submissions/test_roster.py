@@ -3,7 +3,10 @@
 import pytest
 
 from autograder._errors import UserError
+from autograder._lms.people import read_people
 from autograder._lms.roster import merge_class, read_roster
+from autograder._lms.systems import SHEETS
+from autograder._model.assignment import Assignment
 
 
 def student(id, **aliases):
@@ -100,3 +103,11 @@ def test_numbers_from_two_systems_are_two_people():
 def test_bad_roster(merge, text, words):
     with pytest.raises(UserError, match=words):
         merge([student("1")], text)
+
+
+def test_moodles_maximum_is_read_from_any_row(tmp_path):
+    (path := tmp_path / "worksheet.csv").write_text(
+        "Identifier,Full name,Grade,Maximum grade\nParticipant 5,Ida,,\nParticipant 6,Bo,,100.00\n"
+    )
+    sheet, kind, _ = read_people(path)
+    assert SHEETS[kind].grade_column(sheet, Assignment("hw", "Test", ()), None) == (2, 100)

@@ -57,7 +57,9 @@ def _grade_column(sheet: Sheet, _: Assignment, named: str | None) -> tuple[int, 
             f"{sheet.path} has no column {named or 'Grade'!r}. "
             f"Give --column one of: {', '.join(map(repr, sheet.header))}."
         )
-    return column, to_number(sheet.cell(sheet.body[0], maximum))
+    # Each row repeats the maximum. Without it, scores would go up unscaled.
+    maxima = (to_number(sheet.cell(row, maximum)) for row in sheet.body)
+    return column, next((it for it in maxima if it is not None), None)
 
 
 def _why_closed(sheet: Sheet, row: int, _: int) -> str:
