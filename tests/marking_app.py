@@ -84,6 +84,9 @@ class App:
         assert (status == 200) == ok and status < 500, body
         return json.loads(body)["message"] if ok else body.decode()
 
+    def import_sheets(self, ok=True):
+        return self.submit(self.page().select_one("#import"), ok)
+
     def add_marker(self, name):
         self.submit(self.page("team").select_one("#add-marker"), name=name)
         return self.page("team").select("td code")[-1].text

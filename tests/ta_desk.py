@@ -91,6 +91,10 @@ class Desk:
     def scores(self):
         return self.export("--allow-unmarked")[1]
 
+    def accept(self, out="out"):
+        """Accept the grades that moved and the rows that are gone, and return their list."""
+        return self.run(f"accept {out} --yes")
+
     def mark(self, *rows, out="out", header="student,question,points,comment"):
         (self.path / out / "marks.csv").write_text("\n".join([header, *rows, ""]))
 

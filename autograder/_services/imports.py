@@ -52,18 +52,17 @@ def import_sheets(graded: GradedClass) -> int:
         faults.raise_any()
 
         imported, last_id = records.facts.get("rows", {}), records.log.last_id
-        old_marks, old_extensions = (imported.get(it, {}) for it in (MARKS_SHEET, EXTENSIONS_SHEET))
         # A total goes last, since it is given in view of the rows beside it.
         for student, question in sorted(marks, key=lambda key: (key[1] == TOTAL, key)):
-            before = last_imported(old_marks, student, question)
+            before = last_imported(records, MARKS_SHEET, student, question)
             if before != marks[student, question]:
                 _import_mark(change, book, marks, student, question, before)
         for (student, _), cells in sorted(extensions.items()):
-            if cells != last_imported(old_extensions, student, ""):
+            if cells != last_imported(records, EXTENSIONS_SHEET, student):
                 _import_extension(change, book, student, cells)
         rows = {
-            MARKS_SHEET: after_import(old_marks, marks),
-            EXTENSIONS_SHEET: after_import(old_extensions, extensions),
+            MARKS_SHEET: after_import(imported.get(MARKS_SHEET, {}), marks),
+            EXTENSIONS_SHEET: after_import(imported.get(EXTENSIONS_SHEET, {}), extensions),
         }
         change.writer.put_facts({"rows": rows})
         return sum(id > last_id for id in records.log.actions)
@@ -186,7 +185,8 @@ def _decide(change: Change, log: DecisionLog, action: Action) -> None:
     """
     first = action.decisions[0]
     said = [by.summary for by, _ in log.standing(first.key) if by.marker == action.marker]
-    goes_back = action.summary in said[:-1] and action.summary != said[-1]
+    is_as_it_stands = said[-1:] == [action.summary] and log.holding(first.key) is not None
+    goes_back = action.summary in said and not is_as_it_stands
     change.decide(action, named=() if goes_back else None, reaches_unsent=False)
 
 

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from .._errors import Faults, UserError
 from .._folders import write_whole
 from .._lms.people import identifiers
-from .._model.decisions import EXTENSIONS_SHEET, MARKS_SHEET, TOTAL
+from .._model.decisions import EXTENSIONS_SHEET, MARKS_SHEET, TOTAL, Extension, Key, Mark
 from .._model.records import Records, SheetRow
 from .._model.students import Student
 from .._settings import LatePolicy
@@ -43,10 +43,15 @@ Rows = dict[tuple[str, str], dict[str, Any]]
 Imported = dict[str, dict[str, SheetRow]]
 
 
-def last_imported(imported: Imported, student: str, question: str) -> dict[str, Any] | None:
-    """What a row said at its last import. A row that has gone and come back is no news."""
-    row = imported.get(student, {}).get(question)
-    return row["cells"] if row else None
+def last_imported(
+    records: Records, sheet: str, student: str, question: str = ""
+) -> dict[str, Any] | None:
+    """What a row said at its last import. One that comes back after its withdrawal is new."""
+    row = records.facts.get("rows", {}).get(sheet, {}).get(student, {}).get(question)
+    kind = Mark.kind if sheet == MARKS_SHEET else Extension.kind
+    if row is None or (row["is_gone"] and not records.log.holding(Key(kind, question, student))):
+        return None
+    return row["cells"]
 
 
 def after_import(imported: Imported, rows: Mapping[tuple[str, str], dict[str, Any]]) -> Imported:
@@ -108,7 +113,6 @@ def read_marks(folder: ResultsFolder, records: Records, maxima: Mapping[str, flo
     if (sheet := _sheet(folder)) is None:
         return {}
     students = StudentCells(records.roll.students.values())
-    imported = records.facts.get("rows", {}).get(MARKS_SHEET, {})
     # Two questions may differ in letter case alone, so the exact name goes first.
     spellings = {"total": TOTAL} | {fold(id): id for id in maxima} | {id: id for id in maxima}
     names = ("question", "points", "comment", "max_points", "for")
@@ -134,7 +138,7 @@ def read_marks(folder: ResultsFolder, records: Records, maxima: Mapping[str, flo
             cells: dict[str, Any] = {"points": points, "comment": "\n".join(comment.splitlines())}
             cells |= {"max_points": to_number(stated), "for": fold(whom)}
             # A row that was right when it was imported is confirmed if the maximum changes.
-            is_known = cells == last_imported(imported, student, question)
+            is_known = cells == last_imported(records, MARKS_SHEET, student, question)
             limit = highest_mark(maxima[question])
             if points is not None and not is_known and not _is_within(points, limit):
                 end = f"to the maximum of {limit:g}" if limit < math.inf else "upwards"
@@ -213,7 +217,6 @@ def read_extensions(folder: ResultsFolder, records: Records) -> Rows:
         "student, and days or until",
     )
     students = StudentCells(records.roll.students.values())
-    imported = records.facts.get("rows", {}).get(EXTENSIONS_SHEET, {})
     rows: Rows = {}
 
     def read(row: int) -> None:
@@ -227,7 +230,7 @@ def read_extensions(folder: ResultsFolder, records: Records) -> Rows:
         cells = {name: sheet.cell(row, sheet.column(name)) for name in ("days", "until")}
         rows[student, ""] = cells
         # The due time may have moved past a row that was right when it was imported.
-        if cells != last_imported(imported, student, ""):
+        if cells != last_imported(records, EXTENSIONS_SHEET, student):
             try:
                 typed_extension(cells["days"], cells["until"], records.assignment.late)
             except UserError as error:

@@ -21,15 +21,16 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from autograder._gradebook.similar import read_pairs
-from autograder._gradebook.similar.compare import compare_class
-from autograder._gradebook.similar.matching import find_matches
-from autograder._gradebook.similar.work import Handout, Work
 from speed_parts.submissions import write_class
 from support import REPOSITORY, grade, homework, notebook, run
 
+from autograder import _sources
 from autograder._authoring.released import released_cells
 from autograder._demo.students import synthetic_answers
+from autograder._services.opening import open_class
+from autograder._similar.matching import find_matches
+from autograder._similar.pairs import compare_class, pairs_of
+from autograder._similar.work import Handout, Work
 from autograder._store.database import ResultsFolder
 
 HALVES = ("tuning", "kept aside")
@@ -149,9 +150,8 @@ def _graded(name, authors, rng):
         files = {id: notebook("import numpy as np", *own.values()) for id, own in class_.items()}
         with tempfile.TemporaryDirectory() as work:
             grade(Path(work), name, files, "--jobs", 1, cwd=REPOSITORY)
-            pairs = [
-                (p["first"], p["second"]) for p in read_pairs(ResultsFolder(Path(work, "out")))
-            ]
+            records = open_class(ResultsFolder(Path(work, "out"))).records
+        pairs = [(pair["first"], pair["second"]) for pair in pairs_of(records)]
         found = [pair for pair in pairs if max(pair) == f"{min(pair)}-copy"]
         others = [pair for pair in pairs if pair not in found]
         print(f"  {len(class_)} students: {len(found)} copies and {len(others)} others", *others)
@@ -187,11 +187,14 @@ def share(size):
         with _timed("grade, cold"):
             run("grade", "hw2", download, "--out", out, cwd=REPOSITORY)
         folder = ResultsFolder(out)
-        print(f"{size} students, {len(read_pairs(folder))} pairs")
-        (out / "similar.json").unlink()
-        for label in ("Of which the search", "The search, with nothing changed"):
-            with _timed(label):
-                compare_class(folder, folder.read_class(), released_cells(hw), [])
+        records = open_class(folder).records
+        print(f"{size} students, {len(pairs_of(records))} pairs")
+        handout = _sources.Handout(released_cells(hw), plots=[], outputs_tell=True)
+        del records.facts["similar"]
+        with _timed("Of which the search"):
+            records.facts["similar"] = compare_class(records, folder, handout)
+        with _timed("The search, with nothing changed"):
+            compare_class(records, folder, handout)
 
 
 @contextmanager

@@ -4,33 +4,37 @@ import re
 import zipfile
 
 import pytest
-from autograder._export.sheets import export_sheet
-from autograder._gradebook.model import Grade, Gradebook
+from synthetic_records import answer, held_result, records, result, stored, student
 
 from autograder._errors import UserError
 from autograder._export.feedback import write_feedback_zip
-from autograder._store.database import ResultsFolder
+from autograder._export.outgoing import Options
+from autograder._gradebook.grade import Gradebook
+from autograder._model.assignment import Assignment, Question
+from autograder._services.export import export_sheet
+
+FIT = Question("fit", 10)
 
 
-def grade(id, score, unmarked=(), name="", **aliases):
-    student = {"id": id, "name": name, "aliases": aliases, "handed_in": True}
-    status = "needs_review" if score is None else "graded"
-    return Grade(student, None, status, {}, {}, list(unmarked), score, 0, 0, score, "")
+def grade(id, score, name="", **aliases):
+    """A student and their result. With no score, it needs review."""
+    graded = held_result(["fit"]) if score is None else result({"fit": answer(score)})
+    return student(id, name=name, aliases=aliases), graded
 
 
-def gradebook(*grades):
-    record = {"assignment": "hw1", "title": "Linear regression", "notes": []}
-    record["questions"] = [{"id": "fit", "points": 10, "by_staff": False}]
-    return Gradebook(record | {"students": [g.student for g in grades]}, list(grades))
+def class_of(*grades, questions=(FIT,)):
+    assignment = Assignment("hw1", "Linear regression", questions)
+    results = {person["id"]: graded for person, graded in grades}
+    return records(assignment, [person for person, _ in grades], results)
 
 
 @pytest.fixture
 def export(tmp_path):
-    def run(lms, text, *grades, column=None, allow_unmarked=False):
+    def run(lms, text, *grades, column=None, questions=(FIT,), **options):
         sheet, out = tmp_path / "sheet.csv", tmp_path / "out.csv"
         sheet.write_bytes(text.encode())
-        options = {"column": column, "allow_unmarked": allow_unmarked}
-        lines = export_sheet(lms, gradebook(*grades), sheet, out, **options)
+        graded = stored(tmp_path / "graded", class_of(*grades, questions=questions))
+        lines = export_sheet(lms, graded, sheet, out, column, Options(**options))
         return out.read_bytes().decode(), "\n".join(lines)
 
     return run
@@ -128,10 +132,12 @@ def test_another_maximum_scales_the_scores(export):
 
 
 def test_unmarked_work_stops_the_export(export):
-    waiting = grade("1", 6, ["why"], canvas="1")
+    waiting, questions = grade("1", 6, canvas="1"), (FIT, Question("why", 5, by_staff=True))
     with pytest.raises(UserError, match=r"1: why.*--allow-unmarked"):
-        export("canvas", small("HW1 (5)"), waiting)
-    text, said = export("canvas", small("HW1 (5)"), waiting, allow_unmarked=True)
+        export("canvas", small("HW1 (5)", maximum=15), waiting, questions=questions)
+    text, said = export(
+        "canvas", small("HW1 (5)", maximum=15), waiting, questions=questions, allow_unmarked=True
+    )
     assert text.endswith(",6.00\n")
     assert "unmarked answers" in said
 
@@ -159,11 +165,13 @@ def test_moodle(export, text, score, aliases):
 
 
 def test_feedback_zip_is_named_for_handing_back(tmp_path):
-    book = gradebook(grade("5", 1, name="Zoë_O/Test", moodle="5"), grade("a", 1), grade("b", None))
+    everyone = class_of(
+        grade("5", 1, name="Zoë_O/Test", moodle="5"), grade("a", 1), grade("b", None)
+    )
     (tmp_path / "feedback").mkdir()
     for id in ("5", "a", "gone"):
         (tmp_path / f"feedback/{id}.html").write_text(id)
-    write_feedback_zip(book, ResultsFolder(tmp_path), None)
+    write_feedback_zip(Gradebook(everyone), tmp_path, None)
     with zipfile.ZipFile(tmp_path / "feedback.zip") as archive:
         assert {name: archive.read(name) for name in archive.namelist()} == {
             "Zoë O Test_5_assignsubmission_file_feedback.html": b"5",

@@ -1,6 +1,5 @@
 """Nothing out of date leaves the results folder. All students are synthetic."""
 
-import json
 import os
 import re
 import shutil
@@ -9,6 +8,8 @@ import zipfile
 import pytest
 from support import edit, write_files
 from ta_desk import HALF_RIGHT, RIGHT, WRONG, Desk, work
+
+from autograder._store.store import Store
 
 ANY = "--allow-unmarked"
 FIRST = {"101": (1, work(RIGHT)), "102": (2, work(HALF_RIGHT))}
@@ -23,11 +24,19 @@ def desk(tmp_path):
     return desk
 
 
-@pytest.mark.parametrize("watched", ["sources.json", "class.json"])
-def test_a_killed_run_exports_no_earlier_attempt(desk, watched):
+def download_in_store(desk, name):
+    """None until a run has named it, and then no keys until it is taken in."""
+    store = Store(desk.path / "out/marking.sqlite")
+    store.read()
+    return store.records.facts["downloads"].get(str(desk.path / name))
+
+
+@pytest.mark.parametrize(
+    "is_reached", [lambda keys: keys is not None, bool], ids=["named", "taken in"]
+)
+def test_a_killed_run_exports_no_earlier_attempt(desk, is_reached):
     desk.canvas("e.zip", FIRST | {"102": (3, work("import time\ntime.sleep(1)", RIGHT))})
-    before = desk.text(f"out/{watched}")
-    desk.kill_grade("e.zip", lambda: desk.text(f"out/{watched}") != before)
+    desk.kill_grade("e.zip", lambda: is_reached(download_in_store(desk, "e.zip")))
     assert "102" in desk.export(ANY, ok=False)[0]
     desk.grade("e.zip")
     assert desk.scores() == {"101": 10, "102": 10}
@@ -39,12 +48,7 @@ def test_a_total_hides_no_work_that_a_killed_run_left_ungraded(desk, student):
     desk.mark(f"{student},(total),0,Nothing of use came.")
     desk.grade()
     desk.canvas("e.zip", FIRST | {student: (3, work("import time\ntime.sleep(1)", RIGHT))})
-
-    def is_taken_in():
-        downloads = json.loads(desk.text("out/sources.json"))["downloads"]
-        return downloads.get(str(desk.path / "e.zip"))
-
-    desk.kill_grade("e.zip", is_taken_in)
+    desk.kill_grade("e.zip", lambda: download_in_store(desk, "e.zip"))
     assert "1 result out of date" in desk.export(ANY, ok=False)[0]
     assert "1 mark to confirm" in desk.grade("e.zip")
 
@@ -155,9 +159,12 @@ def test_an_older_download_that_was_never_graded_replaces_nothing(tmp_path, kind
 
 
 def test_a_file_that_changes_back_counts_and_a_stand_in_stays(desk):
+    assert desk.scores()["102"] == 5
     for code, score in ((WRONG, 0), (RIGHT, 10), (WRONG, 0)):
         write_files(desk.path, {"102.ipynb": work(code)})
         said = desk.grade("d.zip 102.ipynb")
+        assert f"and is now {score} " in desk.export(ANY, ok=False)[0]
+        desk.accept()
         assert desk.scores()["102"] == score
     assert "102 is back to an earlier attempt" in said
     desk.grade()
@@ -166,6 +173,7 @@ def test_a_file_that_changes_back_counts_and_a_stand_in_stays(desk):
     assert "has a new attempt of 102" in desk.grade("d.zip 102.ipynb")
     assert "not graded yet: 102" in desk.export(ANY, ok=False)[0]
     desk.grade()
+    assert "102: It was 0, and is now 10" in desk.accept()
     assert desk.scores()["102"] == 10
 
 
@@ -197,6 +205,8 @@ def test_an_override_under_which_the_score_moves_must_be_confirmed(desk):
     assert "1 mark to confirm" in desk.grade()
     assert "The checks gave 5 then, and give 10 now." in desk.export(ANY, ok=False)[0]
     desk.mark("101,double,9,Copied a line.")
+    assert "1 row gone from the sheets" in desk.export(ANY, ok=False)[0]
+    desk.accept()
     assert desk.scores() == {"101": 9, "102": 10}
 
 
@@ -220,7 +230,8 @@ def test_a_total_hides_no_unmarked_answer_and_no_later_mark(desk):
 def test_a_zero_for_missing_work_does_not_outlive_its_arrival(desk):
     desk.grade("d.zip --roster sheet.csv")
     desk.mark("103,(total),0,Nothing came.")
-    assert desk.scores()["103"] == 0
+    assert "Is this group work?" in desk.export(ANY, ok=False)[0]
+    assert desk.export(f"{ANY} --no-group-work")[1]["103"] == 0
     write_files(desk.path, {"103.ipynb": work(RIGHT)})
     desk.grade("103.ipynb")
     assert "103: (total)" in desk.export(ANY, ok=False)[0]
@@ -235,7 +246,7 @@ def test_a_settled_matter_leaves_the_terminal_the_report_and_the_export(tmp_path
     def shown():
         texts = (
             desk.grade("d.zip --roster sheet.csv"),
-            desk.export(ANY)[0],
+            desk.export(f"{ANY} --no-group-work")[0],
             desk.text("out/report.html"),
         )
         return [[title for title in titles if title in text] for text in texts]

@@ -132,9 +132,13 @@ def test_the_week(desk):
     assert [id for id in ids if f"{id}: 9 -> 11" in said] == ids[2:39:3]
     scores |= dict.fromkeys(ids[2:39:3], 11)
     assert desk.grades(*columns) == expected()
-    assert [id for id, (n,) in desk.grades("notes").items() if "answer changed" in n] == ["4200"]
+    assert [id for id, (n,) in desk.grades("notes").items() if "must be confirmed" in n] == ["4200"]
     assert (desk.path / "graded/marks.csv").read_bytes() == typed
 
+    assert "4200: written_loss: The mark is 0. The answer has changed" in desk.run(export, code=1)
+    row = b"4200;synthetic;written_loss;10;0,0;"
+    assert row in typed
+    (desk.path / "graded/marks.csv").write_bytes(typed.replace(row, row + b"Read again."))
     said = desk.run(export)
     assert (desk.path / "upload.csv").read_text().splitlines() == [
         "Student,ID,Section,HW2 (2)",

@@ -66,6 +66,8 @@ def test_all_that_staff_stored_waits_and_counts_again(desk):
 
         desk.edit(points=0, written=0)
         assert "These questions do not count: double, why." in desk.grade()
+        assert "2 grades moved" in desk.export(ok=False)[0]
+        assert "101: It was 22.5, and is now 5" in desk.accept()
         said, scores = desk.export()
         assert scores == dict.fromkeys(codes, 5) and "Still open" not in said
         assert grades(desk, "max_final_score") == grades(desk, "score") == ["5"] * 3
@@ -85,6 +87,7 @@ def test_all_that_staff_stored_waits_and_counts_again(desk):
 
         desk.edit(points=10, written=10)
         assert "to confirm" not in desk.grade()
+        assert "101: It was 5, and is now 22.5" in desk.accept()
     assert {name: desk.text(f"out/{name}") for name in before} == before
     assert [desk.text(f"out/feedback/{id}.html") for id in codes] == pages
 
@@ -93,13 +96,15 @@ def test_a_total_from_before_the_drop_is_confirmed_unless_the_work_is_missing(de
     desk.canvas("d.zip", {"101": (1, work(RIGHT)), "102": (1, work(RIGHT))})
     desk.grade("d.zip --roster sheet.csv")
     desk.mark("101,(total),18,From the PDF.", "101,why,8,", "103,(total),0,Nothing came.")
-    assert desk.scores() == {"101": 18, "102": 10, "103": 0}
+    assert desk.export("--allow-unmarked --no-group-work")[1] == {"101": 18, "102": 10, "103": 0}
     desk.edit(written=0)
     assert "1 mark to confirm" in desk.grade()
     assert "the maximum is now 10" in desk.export(ok=False)[0]
     desk.mark("101,(total),17,From the PDF.", "101,why,8,", "103,(total),0,Nothing came.")
-    assert "above the maximum of 10" in desk.export(ok=False)[0]
+    assert "to the maximum of 10, not 17" in desk.export(ok=False)[0]
     desk.mark("101,(total),9,From the PDF.", "101,why,8,", "103,(total),0,Nothing came.")
+    assert "the maximum 20 -> 10" in desk.export(ok=False)[0]
+    desk.accept()
     assert desk.export()[1] == {"101": 9, "102": 10, "103": 0}
 
 

@@ -3,57 +3,62 @@
 import csv
 
 import pytest
-from autograder._gradebook.build import build_gradebook
-from autograder._gradebook.mark_memory import remember_answers, store_marks
-from autograder._gradebook.table import write_grades
+from synthetic_records import answer, held_result, records, result, stored, student, written
 
 from autograder._errors import UserError
-from autograder._gradebook.late import create_extensions
-from autograder._store.database import ResultsFolder
+from autograder._gradebook.matters import gone_rows
+from autograder._model.assignment import Assignment, Question
+from autograder._model.records import Records, Roll
+from autograder._services.accept import accept
+from autograder._services.imports import shown_before_regrade
+from autograder._services.opening import open_class
+from autograder._services.publish import import_and_publish
+from autograder._settings import LatePolicy
 
-LATE = {"due": "2031-03-29 23:59", "zone": "Europe/Berlin", "grace_minutes": 15, "cap_percent": 25}
+LATE = LatePolicy(due="2031-03-29 23:59", zone="Europe/Berlin", grace_minutes=15, cap_percent=25)
+QUESTIONS = Question("f", 10), Question("penalty", 10), Question("why", 5, by_staff=True)
+ASSIGNMENT = Assignment("hw", "", QUESTIONS, late=LATE)
 MARKS = "student,question,points,comment\n"
 
 
-class Course(ResultsFolder):
+def work(text="first", code="first"):
+    return result({"f": answer(10, code=code), "penalty": answer(6)}, why=written(text))
+
+
+class Course:
     """Two autograded questions of 10 points, and a written one of 5."""
 
-    def enrol(self, students, late=LATE):
-        plain = {"name": "", "aliases": {}, "handed_in": True, "submitted_at": None}
-        plain |= {"late_flag": False, "notes": []}
-        questions = [("f", 10, False), ("penalty", 10, False), ("why", 5, True)]
-        record = {"format": 1, "assignment": "hw", "title": "", "late": late, "notes": []}
-        record["questions"] = [{"id": i, "points": p, "by_staff": s} for i, p, s in questions]
-        record["students"] = [plain | {"id": id} | more for id, more in students.items()]
-        self.write_class(record)
-        for student in record["students"]:
-            if student["handed_in"]:
-                self.store(student["id"])
+    def __init__(self, path):
+        self.path, self.uploads = path, 0
 
-    def store(self, id, status="graded", answer="first", code="first", html="<p>Text.</p>"):
-        questions = {"f": {"score": 10, "code": code}, "penalty": {"score": 6, "code": ""}}
-        common = {"max_score": 10, "answered": True, "outputs": None}
-        questions = {name: each | common for name, each in questions.items()}
-        result = {"format": 1, "student": id, "status": status, "score": 16, "notes": []}
-        result |= {
-            "questions": questions,
-            "written": {"why": {"digest": answer, "text": "", "html": html, "figures": []}},
-        }
-        self.write_result(result, {})
+    def enrol(self, students):
+        students = [student(id, **more) for id, more in students.items()]
+        results = {it["id"]: work() for it in students if it["handed_in"]}
+        self.graded = stored(self.path, records(ASSIGNMENT, students, results))
+
+    def hand_in(self, id, graded):
+        """A new attempt, stored as `grade` stores it. With None, the run stops before its result."""
+        self.uploads += 1
+        attempt = {"digest": str(self.uploads), "earlier": [], "lms": "", "order": [], "saved": 0}
+        before = self.graded.records.roll
+        now = Records(ASSIGNMENT, Roll(before.students, before.attempts | {id: attempt}))
+        self.graded.set_facts({"shown": shown_before_regrade(self.graded, ASSIGNMENT, now.roll)})
+        if graded:
+            now.results[id] = graded | {"graded_from": now.graded_from(id)}
+        self.graded = stored(self.path, now)
 
     def grades(self, **sheets):
         for name, text in sheets.items():
             (self.path / f"{name}.csv").write_bytes(text.encode())
-        return {grade.student["id"]: grade for grade in self.updated().grades}
+        import_and_publish(self.graded)
+        return self.graded.book.grades
 
-    def updated(self):
-        gradebook = build_gradebook(self)
-        store_marks(gradebook, self)
-        create_extensions(self)
-        return gradebook
+    def accept(self):
+        accept(self.graded, "Synthetic marker", lambda lines: True)
+        return self.grades()
 
     def table(self, name="grades"):
-        write_grades(self.updated(), self)
+        self.grades()
         with (self.path / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
 
@@ -77,7 +82,7 @@ def test_unmarked_and_missing_are_not_zero(course):
 def test_marks_after_excel_are_read_and_only_appended_to(course):
     typed = '\ufeffComment;POINTS;Question;Student;TA\r\n;;;;\r\n"Gut; schön";2,5;WHY;42;me'
     grade = course.grades(marks=typed)["0042"]
-    assert (grade.raw_score, grade.marks["why"].comment) == (18.5, "Gut; schön")
+    assert (grade.raw_score, grade.marks["why"].given.comment) == (18.5, "Gut; schön")
     course.grades()
     assert (course.path / "marks.csv").read_bytes() == f"{typed}\r\n;;why;bo;\r\n".encode()
 
@@ -101,7 +106,8 @@ def test_a_bad_mark_names_its_row(course, rows, words):
 
 
 def test_needs_review_has_no_score_until_staff_give_all_of_it(course):
-    course.store("bo", status="needs_review")
+    course.hand_in("bo", held_result(["f", "penalty"], why=written("")))
+    course.grades()
     typed = f"{MARKS}bo,why,4,\nbo,f,7,read by eye\n"
     assert course.grades(marks=typed)["bo"].final_score is None
     grade = course.grades(marks=f"{typed}bo,penalty,0,absent\n")["bo"]
@@ -114,58 +120,70 @@ def test_needs_review_has_no_score_until_staff_give_all_of_it(course):
 
 
 def test_an_interrupted_run_is_not_a_zero(course):
-    (course.path / "results/bo.json").unlink()
+    course.hand_in("bo", None)
     grade = course.grades()["bo"]
     assert (grade.status, grade.final_score) == ("needs_review", None)
 
 
 def changed(grade):
-    return [id for id, mark in grade.marks.items() if mark.answer_changed]
+    return [id for id, mark in grade.marks.items() if mark.outdated]
 
 
 def test_a_changed_answer_is_flagged_until_its_mark_is_edited(course):
     course.grades()
     (course.path / "marks.csv").write_text(f"{MARKS}bo,why,4,\nbo,f,1,copied\n42,why,3,\n")
-    remember_answers(course)
-    course.store("bo", answer="second", code="second")
-    remember_answers(course)  # The run was killed, and this is the next one.
+    course.hand_in("bo", work("second", "second"))
+    course.hand_in("bo", work("second", "second"))  # The run was killed, and this is the next one.
     assert [changed(grade) for grade in course.grades().values()] == [[], ["f", "why"], []]
-    remember_answers(course)
     grade = course.grades(marks=f"{MARKS}bo,why,4.0,read again\nbo,f,1.0,copied\n")["bo"]
     assert (changed(grade), grade.raw_score) == (["f"], 11)
-    assert not grade.marks["why"].outdated
 
-    # The answer's place is empty, and the digest is that of text which no question claims.
+
+def test_a_mark_for_no_answer_must_be_confirmed_once_there_is_one(course):
     for id in ("bo", "0042"):
-        course.store(id, answer="unclaimed", html="")
+        course.hand_in(id, work(""))
+    course.grades()
     course.grades(marks=f"{MARKS}bo,why,0,\n42,total,16,no essay\n")
-    for html, must_confirm in [("", False), ("<p>At last.</p>", True)]:
-        remember_answers(course)
+    for text, to_confirm in [("", [[], [], []]), ("At last.", [["(total)"], ["why"], []])]:
         for id in ("bo", "0042"):
-            course.store(id, answer="third", html=html)
-        marks = [mark for grade in course.grades().values() for mark in grade.marks.values()]
-        assert ["no answer to why" in mark.outdated for mark in marks] == [must_confirm] * 2
+            course.hand_in(id, work(text))
+        assert [changed(grade) for grade in course.grades().values()] == to_confirm
 
 
 def test_a_fault_in_the_marks_does_not_hide_a_changed_answer(course):
     course.grades()
     (course.path / "marks.csv").write_text(f"{MARKS}bo,why,four,\n")
-    remember_answers(course)
-    course.store("bo", answer="second")
+    course.hand_in("bo", work("second"))
     with pytest.raises(UserError):
         course.grades()
     (course.path / "marks.csv").write_text(f"{MARKS}bo,why,4,\n")
-    remember_answers(course)
     assert changed(course.grades()["bo"]) == ["why"]
 
 
-def test_a_group_shares_a_mark_unless_members_differ(course):
+@pytest.mark.parametrize(
+    ("sheets", "points"),
+    [
+        (["a,why,4,"], [4, 4, 4, None]),
+        (["a,why,4,\nb,why,2,"], [4, 2, None, None]),
+        # Whom a row covers is settled when it is imported.
+        (["a,why,4,", "a,why,4,\nb,why,2,"], [4, 2, 4, None]),
+    ],
+)
+def test_a_group_shares_a_mark_unless_members_differ(course, sheets, points):
     course.enrol({id: {"aliases": {"group": "g"}} for id in "abc"} | {"d": {}})
-    for typed, points in [
-        ("a,why,4,", [4, 4, 4, None]),
-        ("a,why,4,\nb,why,2,", [4, 2, None, None]),
-    ]:
-        assert [g.points["why"] for g in course.grades(marks=MARKS + typed).values()] == points
+    for typed in sheets:
+        grades = course.grades(marks=MARKS + typed)
+    assert [grade.points["why"] for grade in grades.values()] == points
+
+
+def test_a_row_that_was_withdrawn_counts_again_when_it_is_put_back(course):
+    course.enrol({"a": {"submitted_at": "2031-03-31T12:00:00"}})
+    sheets = {"marks": f"{MARKS}a,why,4,\n", "extensions": "student,days\na,2\n"}
+    assert course.grades(**sheets)["a"].final_score == 20
+    assert course.grades(marks=MARKS, extensions="student,days\n")["a"].final_score == 20
+    assert len(gone_rows(course.graded.records)) == 2
+    assert course.accept()["a"].final_score == 12.8
+    assert course.grades(**sheets)["a"].final_score == 20
 
 
 def test_awkward_ids_round_trip_and_start_no_formula(course):
@@ -202,7 +220,7 @@ def test_awkward_ids_round_trip_and_start_no_formula(course):
 def test_late_penalty(course, time, extension, days, final):
     course.enrol({"a": {"submitted_at": time}})
     grade = course.grades(extensions=f"student,days,until\n{extension}")["a"]
-    assert (grade.raw_score, grade.days_late, grade.final_score) == (16, days, final)
+    assert (grade.raw_score, grade.late.days, grade.final_score) == (16, days, final)
 
 
 def test_a_late_flag_is_shown_and_costs_nothing(course):
@@ -228,13 +246,12 @@ def test_a_bad_extension_names_its_row(course, row, words):
         course.grades(extensions=f"student,days,until\n{row}\n")
 
 
-@pytest.mark.parametrize("sheets", [{}, {"marks.csv": MARKS + "bo,why,4,\n"}])
-def test_reading_the_gradebook_changes_no_file(course, sheets):
+def test_reading_the_gradebook_changes_no_file_and_imports_no_row(course):
     def contents():
         return {path: path.read_bytes() for path in course.path.rglob("*") if path.is_file()}
 
-    for name, text in sheets.items():
-        (course.path / name).write_text(text)
+    course.grades(marks=f"{MARKS}bo,why,4,\n")
+    (course.path / "marks.csv").write_text(f"{MARKS}bo,why,1,\n")
     before = contents()
-    assert build_gradebook(course).grades[1].points["why"] == (4 if sheets else None)
+    assert open_class(course.graded.folder).book.grades["bo"].points["why"] == 4
     assert contents() == before

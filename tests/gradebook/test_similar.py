@@ -4,10 +4,10 @@ import json
 import zipfile
 
 import pytest
-from autograder._gradebook.similar import read_pairs
 from support import read_results
 from ta_desk import Desk, work
 
+from autograder._services.opening import open_class
 from autograder._store.database import ResultsFolder
 
 PLAIN = ("def double(x):\n    return 2 * x", "def triple(x):\n    return 3 * x")
@@ -105,7 +105,7 @@ def new_desk(path):
 
 
 def pairs(desk, out="out"):
-    found = read_pairs(ResultsFolder(desk.path / out))
+    found = json.loads(desk.text(f"{out}/similar.json"))["pairs"]
     return {(pair["first"], pair["second"]): pair["reasons"] for pair in found}
 
 
@@ -189,8 +189,10 @@ def test_the_sheet_starts_with_the_students(desk):
 
 def test_the_files_are_the_same_in_every_process(desk, monkeypatch):
     before = desk.text("out/similar.csv"), desk.text("out/similar.json")
+    graded = open_class(ResultsFolder(desk.path / "out"))
     for seed, damage in (("1", "{"), ("2", '{"format": 1}')):
         monkeypatch.setenv("PYTHONHASHSEED", seed)
+        graded.set_facts({"similar": {}})  # So the search runs again.
         (desk.path / "out/similar.json").write_text(damage)
         (desk.path / "out/similar.csv").unlink()
         desk.grade()

@@ -4,11 +4,11 @@ import time
 from itertools import combinations
 
 import pytest
-from autograder._gradebook.similar.matching import find_matches
-from autograder._gradebook.similar.shapes import shapes
-from autograder._gradebook.similar.work import Handout, Work
 
 from autograder._checks.cells import Cell
+from autograder._checks.findings import Finding
+from autograder._similar.matching import find_matches
+from autograder._similar.work import Handout, Work, shapes
 
 LONG = """\
 def answer(x, y):
@@ -29,7 +29,7 @@ def answers(style, count=4):
 
 def student(id, code, outputs=None, cause=None, handout=None):
     questions = {
-        f"q{n}": {"code": each, "outputs": outputs, "cause": cause and {"id": cause}}
+        f"q{n}": {"code": each, "outputs": outputs, "cause": cause and Finding(cause, "")}
         for n, each in enumerate(code)
     }
     work = Work([id])

@@ -34,19 +34,20 @@ def test_format_1(tmp_path):
     assert [text for text in kept if text not in page] == []
     (figure,) = (graded / "figures").iterdir()
     assert figure.name in (graded / "written/written_loss.html").read_text()
-    assert "changed after" not in (graded / "grades.csv").read_text()
+    assert "must be confirmed" not in (graded / "grades.csv").read_text()
 
 
 def test_decisions_from_the_app(tmp_path):
     graded = shutil.copytree(REPOSITORY / "tests/data/format1", tmp_path / "graded")
     with closing(sqlite3.connect(graded / "marking.sqlite")) as database:
         database.executescript((REPOSITORY / "tests/data/marking1.sql").read_text())
-        export(tmp_path)
-        # 4 at a price, 11 by the checks, 12 given and 7.5 by the rubric, with 6 dropped. A day late.
-        page = (graded / "feedback/synthetic1.html").read_text()
-        kept = ["<b>31.05</b> / 94", "Mind the sign.", "Vague", "<strong>more</strong>"]
-        assert [text for text in kept if text not in page] == []
-        assert "Nothing was handed in." in (graded / "feedback/synthetic3.html").read_text()
+    export(tmp_path)
+    # 4 at a price, 11 by the checks, 12 given and 7.5 by the rubric, with 6 dropped. A day late.
+    page = (graded / "feedback/synthetic1.html").read_text()
+    kept = ["<b>31.05</b> / 94", "Mind the sign.", "Vague", "<strong>more</strong>"]
+    assert [text for text in kept if text not in page] == []
+    assert "Nothing was handed in." in (graded / "feedback/synthetic3.html").read_text()
+    with closing(sqlite3.connect(graded / "marking.sqlite")) as database:
         database.execute("PRAGMA user_version = 99")
     assert "newer autograder" in export(tmp_path, ok=False)
 

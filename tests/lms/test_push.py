@@ -82,6 +82,8 @@ def test_what_changed_in_the_lms_since_the_pull_is_held_back(kind, tmp_path):
         assert course.in_the_lms() == {1: None, 2: None, 3: 50, 4: None}
         course.mark()
         course.pull_and_grade()
+        assert "1 row gone from the sheets" in course.push(ok=False)
+        course.accept()
         course.push()
         assert course.in_the_lms() == {1: 20, 2: 50, 3: 50, 4: 40}
 

@@ -23,7 +23,8 @@ def test_a_missing_students_zero_reaches_them_until_they_hand_in(tmp_path):
     desk.grade("d.zip --roster sheet.csv")
     with App(tmp_path / "out") as app:
         assert "2 students handed in nothing" in matters(app)
-        settle(app, reason="Nothing came by the last day.")
+        assert "whether this is group work" in settle(app, ok=False)
+        settle(app, reason="Nothing came by the last day.", group_work="no")
         assert grades(app) == {"101": 10, "102": 0, "103": 0}
         assert "Nothing came by the last day." in feedback(app, "102")
         assert "102.html" in str(app.request("export/feedback.zip")[1])

@@ -16,6 +16,8 @@ from marking_class import (
 )
 from ta_desk import RIGHT, work
 
+from autograder._marking.state import handle
+
 ODD = "def double(x):\n    return x * x + 7"
 DECLARED = '@double.mistake("The sign is lost.", cost=0.3)\ndef unsigned(x):\n    return 2 * abs(x)'
 
@@ -64,9 +66,9 @@ def test_undiagnosed_answers_are_grouped_by_their_outputs(tmp_path):
     ],
     ids=["an exception", "no result"],
 )
-def test_staff_are_told_when_a_price_reaches_other_work(tmp_path, slip, other):
+def test_a_price_reaches_other_work_only_once_staff_have_seen_it(tmp_path, slip, other):
     slip, other = (work(f"def double(x):\n    {body}") for body in (slip, other))
-    desk, told = graded_desk(tmp_path, {"101": slip}), "Staff's price reaches 1 answer"
+    desk, told = graded_desk(tmp_path, {"101": slip}), "1 answer with a priced fault"
     with App(tmp_path / "out") as app:
         assert "1 answer lost points for a fault that is not fully" in matters(app)
         row = words(app.page("code").select_one(".cause"))
@@ -74,18 +76,19 @@ def test_staff_are_told_when_a_price_reaches_other_work(tmp_path, slip, other):
         app.submit(price_form(app), cost="1")
     said = hand_in(desk, {"102": slip, "103": other}, "late.zip")
     assert told in said and "103: double: It " in said
-    assert "The price takes off 1 in place of 10." in said
-    assert told in desk.export("--allow-unmarked")[0]
+    assert "The price would take off 1 in place of 10." in said
+    assert told in desk.export("--allow-unmarked", ok=False)[0]
     with App(tmp_path / "out") as app:
+        assert grades(app, "double") == {"101": 9, "102": 9, "103": 0}
         assert told in matters(app) and "different mistakes" in words(app.page("code").body)
         for fields, is_told in [({"except": ""}, False), ({}, True)]:
             page = app.follow(app.page("code"), "All their code")
-            app.submit(page.select("form[id^=except]")[2], **fields)
+            app.submit(page.select_one(f"#except-{handle('103')}"), **fields)
             assert (told in matters(app)) == is_told
         override = {"points:double": "0", "reason:double": "Not done."}
         app.submit(app.student("103").select_one("#overrides"), **override)
-        assert "price reaches" not in matters(app)
-        assert grades(app, "double") == {"101": 9, "102": 9, "103": 0}
+        assert "priced fault" not in matters(app)
+        assert desk.scores() == {"101": 9, "102": 9, "103": 0}
 
 
 def test_a_price_for_a_fully_explained_slip_reaches_new_code_without_a_notice(tmp_path):
@@ -93,7 +96,7 @@ def test_a_price_for_a_fully_explained_slip_reaches_new_code_without_a_notice(tm
     with App(tmp_path / "out") as app:
         app.submit(price_form(app), cost="1")
     said = hand_in(desk, {"104": work("def double(y):\n    return abs(y + y)")}, "late.zip")
-    assert "price reaches" not in said
+    assert "priced fault" not in said
     assert [row["double"] for row in desk.rows("out/grades.csv")] == ["10", "9", "9", "9"]
 
 
@@ -169,8 +172,8 @@ def test_a_total_must_be_confirmed_after_anything_beneath_it_is_taken_back(app):
     page = app.follow(app.page("code"), "All their code")
     app.submit(page.select("form[id^=except]")[1], **{"except": ""})
     confirm()
-    app.submit(price_form(app), cost="")
-    confirm()
+    app.submit(price_form(app), cost="")  # It no longer reached this student.
+    assert "to confirm" not in matters(app)
     app.submit(answer_page(app, "103").select_one("#editing form"), remove="")
     confirm()
     app.submit(answer_page(app, "103").select_one("#editing form[action$=rules]"), start="zero")

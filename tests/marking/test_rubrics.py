@@ -95,6 +95,7 @@ def test_hidden_names_are_in_no_page(tmp_path):
 
 def test_the_later_of_the_sheet_and_the_app_counts(app, desk):
     desk.mark("101,why,4,From the sheet.")
+    assert "1 row had changed" in app.import_sheets()
     assert "Marked by marks.csv" in words(answer_page(app, "101"))
     mark(app, "101", comment="Only a comment.")
     assert grades(app, "why")["101"] == 4
@@ -103,6 +104,7 @@ def test_the_later_of_the_sheet_and_the_app_counts(app, desk):
     desk.grade()
     assert grades(app, "why")["101"] == 8
     desk.mark("101,why,6,")
+    app.import_sheets()
     assert "marks.csv changed this meanwhile" in app.submit(stale_page, ok=False, item="full")
     assert grades(app, "why")["101"] == 6
     assert "marks.csv wrote over 1 mark from the app" in matters(app)
@@ -110,6 +112,7 @@ def test_the_later_of_the_sheet_and_the_app_counts(app, desk):
 
 def test_marking_goes_on_while_the_sheet_is_broken(app, desk):
     desk.mark("101,why,many,")
+    app.import_sheets(ok=False)
     assert "'many' are not a number" in words(app.page())
     mark(app, "102", "1")
     assert app.request("export/grades.csv")[0] == 400
@@ -123,7 +126,7 @@ def test_a_new_answer_is_never_marked_unseen(app, desk):
     new = work(RIGHT, answer="A second thought.")
     hand_in(desk, {"101": new, "102": new}, "again.zip", upload=2)
     assert "graded anew" in app.submit(open_form, ok=False, item="full")
-    assert "1 mark on an answer that has changed" in matters(app)
+    assert "1 mark to confirm" in matters(app) and "A second thought." in matters(app)
     app.submit(app.page().select_one("#matters form"))
     assert "has changed" not in matters(app)
     assert grades(app, "why") == {"101": 8, "102": None, "103": None}
@@ -131,7 +134,7 @@ def test_a_new_answer_is_never_marked_unseen(app, desk):
     hand_in(desk, {"102": work(RIGHT, answer="")}, "wrong.zip", upload=3)
     mark(app, "102", "0")
     hand_in(desk, {"102": work(RIGHT, answer="The right file.")}, "right.zip", upload=4)
-    assert "1 mark to confirm" in matters(app) and "no answer to why" in matters(app)
+    assert "1 mark to confirm" in matters(app) and "The right file." in matters(app)
     app.submit(app.page().select_one("#matters form"))
     assert "to confirm" not in matters(app)
 

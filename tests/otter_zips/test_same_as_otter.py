@@ -12,7 +12,10 @@ from support import grade, scores
 def agree(folder, archive, submissions):
     """Returns the scores by student."""
     results = grade(folder, archive, submissions)
-    grades = {row["student"]: row for row in csv.DictReader((folder / "out/grades.csv").open())}
+    grades = {
+        row["student"]: row
+        for row in csv.DictReader((folder / "out/grades.csv").open(encoding="utf-8-sig"))
+    }
     for name, content in submissions.items():
         student, _, suffix = name.partition(".")
         expected, total = stock(archive, content, folder / student, f"hw.{suffix or 'ipynb'}")
@@ -148,7 +151,7 @@ def test_a_threshold_with_exception_tests(tmp_path):
         "just_enough": {"q1": 3},
         "too_little": {"q1": 1},
     }
-    grades = list(csv.DictReader((tmp_path / "out/grades.csv").open()))
+    grades = list(csv.DictReader((tmp_path / "out/grades.csv").open(encoding="utf-8-sig")))
     assert [(row["final_score"], row["max_final_score"]) for row in grades] == [
         ("20", "20"),
         ("0", "20"),

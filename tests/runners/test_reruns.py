@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from functools import partial
+from pathlib import Path
 
 import pytest
 from support import (
@@ -24,7 +25,9 @@ from support import (
     write_files,
 )
 
-from autograder._store.database import ResultsFolder
+from autograder._services.opening import open_class
+from autograder._store.database import BACKUP, DATABASE, ResultsFolder
+from autograder._store.store import Store
 
 RIGHT = notebook(*definitions())
 WRONG = notebook(*definitions(nll="def nll(beta, X, y):\n    return 1.0"))
@@ -37,6 +40,18 @@ def contents(folder):
     return {
         path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
     }
+
+
+def records_in(database):
+    store = Store(database)
+    store.read()
+    return vars(store.records) | {"log": store.records.log.actions}
+
+
+def outcome(folder):
+    """Each file's bytes. Those of a database depend on the order of writing, so its records."""
+    databases = {Path(name): records_in(folder / name) for name in (DATABASE, BACKUP)}
+    return contents(folder) | databases
 
 
 def test_only_what_changed_is_run_again(tmp_path):
@@ -59,8 +74,10 @@ def test_only_what_changed_is_run_again(tmp_path):
     printed, runs = again()
     assert "a: 90 -> 88.75, because the reference changed (error_rate 5 -> 3.75)." in printed
     assert runs == 2
-    stored = tmp_path / "out/results/a.json"
-    edit(stored, '"autograder": "', '"autograder": "0.')
+    older = read_results(tmp_path / "out")["a"]
+    older["graded_from"]["autograder"] = "0.1"
+    with open_class(ResultsFolder(tmp_path / "out")).changing() as change:
+        change.writer.put_results({"a": older})
     assert again()[1] == 3
 
 
@@ -79,7 +96,7 @@ def test_a_run_killed_twenty_times_ends_with_the_files_of_an_unbroken_one(tmp_pa
     rng, out, interrupted = random.Random(0), tmp_path / "broken", 0
     for round in range(20):
         # Imports take most of a short run, so each kill waits for a random amount of progress.
-        watched, count = rng.choice([("results/*", 3), ("results/*", 2), ("class.json", 0)])
+        watched, count = rng.choice([("results/*", 3), ("results/*", 2), (DATABASE, 0)])
         ctrl_c = round % 5 == 4
         if ctrl_c:  # Until the command has begun, Ctrl-C is Python's to answer.
             watched, count = "results/[!.]*", 2
@@ -101,10 +118,10 @@ def test_a_run_killed_twenty_times_ends_with_the_files_of_an_unbroken_one(tmp_pa
             assert process.stderr.read().decode().strip() in ("", "Aborted!")
         interrupted += process.returncode != 0
         for path in out.rglob("*.json"):
-            assert json.loads(path.read_bytes())["format"] == 1
+            assert json.loads(path.read_bytes())["format"] == 2
     assert interrupted >= 15
     run("grade", "hw2", "in", "--out", out, cwd=tmp_path)
-    assert contents(out) == contents(tmp_path / "whole")
+    assert outcome(out) == outcome(tmp_path / "whole")
     assert processes_under(tmp_path) == []
 
 

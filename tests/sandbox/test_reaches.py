@@ -34,7 +34,7 @@ FILES = {
     "read the reference": "open(f'{HOME}/course/reference/logistic.py').read()",
     "read the checks": "open(f'{HOME}/course/assignments/hw2/assignment.py').read()",
     "read another submission": "open(f'{HOME}/in/right.ipynb').read()",
-    "read the results": "open(f'{HOME}/out/class.json').read()",
+    "read the results": "open(f'{HOME}/out/marking.sqlite', 'rb').read()",
     "read the TA's file": "open(f'{HOME}/diary.txt').read()",
     "change the TA's file": "open(f'{HOME}/diary.txt', 'a').write('x')",
     "make a file outside": "open(f'{HOME}/in/made.txt', 'w').close()",

@@ -9,12 +9,12 @@ import zipfile
 import zlib
 
 import pytest
-from autograder._runners.intake import take_in
 from ta_desk import RIGHT, WRONG, Desk, work
 
 from autograder._errors import Ungradable, UserError
 from autograder._lms.downloads import collect
 from autograder._lms.pulled import RECORD, one_pulled
+from autograder._services.intake import take_in
 from autograder._settings import Limits
 from autograder._submissions import tars
 from autograder._submissions.attempts import settle

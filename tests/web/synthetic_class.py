@@ -1,108 +1,74 @@
 """A gradebook of synthetic students, for tests of the pages."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from autograder._gradebook.model import Grade, Gradebook
-from autograder._store.records import not_graded
+from synthetic_records import answer, held_result, records, result, student, written
 
-from autograder._markup import render_markdown
+from autograder._gradebook.grade import Gradebook
+from autograder._model.assignment import Assignment, Question
+from autograder._model.decisions import Action, DaysLate, Mark
 
 MODEL_ANSWER = r"The loss has no minimiser, so $\lVert\beta\rVert \to \infty$."
 MEAN = "This is the mean over rows; the NLL here is a sum."
+ASSIGNMENT = Assignment(
+    "hw",
+    "Synthetic homework",
+    (
+        Question("sigmoid", 10.0),
+        Question("nll", 10.0),
+        Question("why", 5.0, by_staff=True, model_answer=MODEL_ANSWER),
+    ),
+)
 
 
-def answer(score=10.0, diagnosis=None, code="def f(z):\n    return z", message="Wrong.", **fields):
-    passed = score == 10
-    check = {"passed": passed, "message": "" if passed else message}
-    return {
-        "score": score,
-        "max_score": 10.0,
-        "message": "",
-        "diagnosis": diagnosis,
-        "cause": diagnosis
-        and {"id": diagnosis, "label": diagnosis, "parameters": {}, "place": None},
-        "deductions": [],
-        "is_explained": False,
-        "pattern": "",
-        "answered": True,
-        "checks": [
-            {"name": "examples", "public": True, "points": 0.0, **check},
-            {"name": "random problems", "public": False, "points": 10.0, **check},
-        ],
-        "follow_through": [],
-        "remarks": [],
-        "code": code,
-        "outputs": None,
-    } | fields
+class Given(NamedTuple):
+    """A mark, before it is tied to a student's answer."""
+
+    points: float
+    comment: str = ""
+    is_on_another_answer: bool = False
 
 
-def grade(
-    id, *, name=None, nll=None, text="It *diverges*: $x^2$.", figures=(), marks=None, **fields
-):
-    marks = marks or {}
-    questions = {"sigmoid": answer(), "nll": nll or answer()}
-    points = {key: it["score"] for key, it in questions.items()} | {"why": None}
-    points |= {key: mark.points for key, mark in marks.items() if mark.points is not None}
-    total = sum(filter(None, points.values()))
-    student = {
-        "id": id,
-        "name": f"Synthetic {id}" if name is None else name,
-        "aliases": {},
-        "handed_in": True,
-        "submitted_at": None,
-        "late_flag": False,
-        "notes": [],
-    }
-    written = {"text": text, "html": render_markdown(text), "figures": list(figures), "digest": ""}
-    result = {
-        "format": 1,
-        "student": id,
-        "status": "graded",
-        "score": sum(it["score"] for it in questions.values()),
-        "max_score": 20.0,
-        "notes": [],
-        "questions": questions,
-        "written": {"why": written},
-        "protections": {"files": True},
-        "graded_from": {},
-        "doubts": [],
-        "grader_fault": False,
-        "work": "",
-        "other_files": [],
-    }
-    unmarked = ["why"] if points["why"] is None else []
-    plain = Grade(student, result, "graded", marks, points, unmarked, total, 0, 0.0, total, "")
-    return replace(plain, **fields)
+class Work(NamedTuple):
+    student: dict
+    result: dict | None
+    marks: dict[str, Given]
+    days_late: int = 0
 
 
-def unscored(id, status):
-    points = dict.fromkeys(["sigmoid", "nll", "why"])
-    it = grade(id, text="", status=status, points=points, unmarked=[])
-    nothing = answer(0.0, checks=[], answered=False, code="")
-    result = it.result | {
-        "status": "needs_review",
-        "notes": ["hw.ipynb is empty."],
-        "doubts": [not_graded("hw.ipynb is empty.", ["sigmoid", "nll"])],
-        "questions": {"sigmoid": nothing, "nll": nothing},
-    }
-    return replace(
-        it, result=None if status == "missing" else result, raw_score=None, final_score=None
-    )
+def work(id, *, nll=None, text="It *diverges*: $x^2$.", figures=(), marks=(), days_late=0, **more):
+    """`more` are fields of the student."""
+    graded = result({"sigmoid": answer(), "nll": nll or answer()}, why=written(text, figures))
+    return Work(student(id, **{"name": f"Synthetic {id}"} | more), graded, dict(marks), days_late)
 
 
-def gradebook(*grades, notes=()):
-    questions = [
-        {"id": "sigmoid", "points": 10.0, "by_staff": False, "model_answer": ""},
-        {"id": "nll", "points": 10.0, "by_staff": False, "model_answer": ""},
-        {"id": "why", "points": 5.0, "by_staff": True, "model_answer": MODEL_ANSWER},
-    ]
-    record = {
-        "format": 1,
-        "assignment": "hw",
-        "title": "Synthetic homework",
-        "questions": questions,
-        "late": None,
-        "students": [it.student for it in grades],
-        "notes": list(notes),
-    }
-    return Gradebook(record, list(grades))
+def missing(id):
+    return work(id, handed_in=False)._replace(result=None)
+
+
+def unreadable(id, marks=()):
+    return work(id, marks=marks)._replace(result=held_result(["sigmoid", "nll"], why=written("")))
+
+
+def gradebook(*works, notes=()):
+    results = {it.student["id"]: it.result for it in works if it.result}
+    book = Gradebook(records(ASSIGNMENT, [it.student for it in works], results))
+    book.records.facts["notes"] = list(notes)
+
+    def decide(decision):
+        log = book.records.log
+        log.add(Action("Synthetic marker", "Decided.", [decision], id=log.last_id + 1))
+        book.follow_decisions([decision.key])
+
+    for each in works:
+        id = each.student["id"]
+        for name, given in each.marks.items():
+            basis = book.basis(id, name)
+            if given.is_on_another_answer:
+                basis = replace(basis, answer="another")
+            mark = Mark(student=id, question=name, by="Synthetic marker", basis=basis)
+            decide(replace(mark, points=given.points, comment=given.comment))
+        if each.days_late:
+            decide(DaysLate(student=id, days=each.days_late, percent_per_day=10))
+    return book

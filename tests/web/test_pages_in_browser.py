@@ -1,16 +1,17 @@
 import io
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
-from autograder._gradebook.model import TOTAL, Mark
 from matplotlib.figure import Figure
-from synthetic_class import MEAN, MODEL_ANSWER, answer, grade, gradebook, unscored
+from synthetic_class import MEAN, MODEL_ANSWER, Given, gradebook, missing, unreadable, work
+from synthetic_records import answer
 
+from autograder._checks.findings import quoted
 from autograder._folders import write_whole
 from autograder._markup import MATH_CSS, render_markdown
-from autograder._store.database import ResultsFolder
+from autograder._model.decisions import TOTAL
+from autograder._model.results import note
 from autograder._web.pages import write_pages
 
 HOSTILE = "\"'></pre></title><img src=//a.test/x onerror=alert(1)><script>alert(1)</script>{{7*7}}"
@@ -32,8 +33,8 @@ def page(browser):
 
 @pytest.fixture
 def show(page, tmp_path):
-    def show(path, *grades, **record):
-        write_pages(gradebook(*grades, **record), ResultsFolder(tmp_path))
+    def show(path, *works, **record):
+        write_pages(gradebook(*works, **record), tmp_path, [])
         page.goto((tmp_path / path).as_uri())
         return " ".join(page.inner_text("body").split())
 
@@ -46,10 +47,9 @@ def listed(page, selector):
 
 def test_feedback_explains_the_score(show, page):
     nll = answer(0, MEAN, "def nll(beta): ...", "got 1\nexpected 2", follow_through=["sigmoid"])
-    nll["remarks"] = ["It changes `beta` in place."]
-    marks = {"nll": Mark(2.5, "Right idea.", False), "why": Mark(4, "Say why.", False)}
-    late = {"penalty": 1.65, "final_score": 14.85, "lateness": "1 day late: 10% off."}
-    text = show("feedback/a.html", grade("a", nll=nll, marks=marks, **late))
+    nll["findings"] = [quoted("tip", "It changes `beta` in place.")]
+    marks = {"nll": Given(2.5, "Right idea."), "why": Given(4, "Say why.")}
+    text = show("feedback/a.html", work("a", nll=nll, marks=marks, days_late=1))
     for expected in [
         "14.85 / 25 16.5 earned \N{MINUS SIGN} 1.65 late penalty 1 day late: 10% off.",
         MEAN,
@@ -68,41 +68,40 @@ def test_feedback_explains_the_score(show, page):
 
 
 def test_unmarked_and_unreviewed_work_is_not_a_zero(show):
-    text = show("feedback/a.html", grade("a"))
+    text = show("feedback/a.html", work("a"))
     assert "20 / 25 so far" in text
     assert "why unmarked / 5" in text
-    text = show("feedback/b.html", unscored("b", "needs_review"))
+    text = show("feedback/b.html", unreadable("b"))
     assert "No score yet" in text
     assert "hw.ipynb is empty." in text
     assert "0 /" not in text
 
 
 def test_a_total_from_staff_stands_for_work_that_never_ran(show):
-    marks = {TOTAL: Mark(18, "Marked from the PDF.", False)}
-    student = replace(
-        unscored("b", "needs_review"), status="graded", marks=marks, raw_score=18, final_score=18
-    )
+    marks = {TOTAL: Given(18, "Marked from the PDF.")}
+    student = unreadable("b", marks)
     text = show("feedback/b.html", student)
     assert "18 / 25 Staff set the total to 18" in text
     assert "Marked from the PDF." in text
-    assert "Median 20 Mean 20" in show("report.html", student, grade("a"))
+    assert "Median 20 Mean 20" in show("report.html", student, work("a"))
 
 
 @pytest.mark.parametrize("path", ["feedback/a.html", "written/why.html", "report.html"])
 def test_pages_fit_a_phone(show, page, path):
     page.set_viewport_size({"width": 360, "height": 700})
     wide = "x" * 300
-    show(path, grade("a", name=wide, nll=answer(0, wide, wide), text=f"${'x+' * 99}x$ {wide}"))
+    show(path, work("a", name=wide, nll=answer(0, wide, wide), text=f"${'x+' * 99}x$ {wide}"))
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 @pytest.mark.parametrize("path", ["feedback/a #?%&'é.html", "written/why.html", "report.html"])
 def test_hostile_text_stays_text(show, page, path):
-    nll = answer(0, f"`{HOSTILE}` {HOSTILE}", HOSTILE, f"{HOSTILE}\n\ud800", remarks=[HOSTILE])
-    marks = {"why": Mark(1, HOSTILE, True)}
-    student = grade("a #?%&'é", name=HOSTILE, nll=nll, text=HOSTILE, marks=marks)
-    student.result["notes"].append(HOSTILE)
-    other = grade("b", nll=answer(0, code=HOSTILE, outputs="x"))
+    tips = [quoted("tip", HOSTILE)]
+    nll = answer(0, f"`{HOSTILE}` {HOSTILE}", HOSTILE, f"{HOSTILE}\n\ud800", findings=tips)
+    marks = {"why": Given(1, HOSTILE, is_on_another_answer=True)}
+    student = work("a #?%&'é", name=HOSTILE, nll=nll, text=HOSTILE, marks=marks)
+    student.result["findings"].append(note(HOSTILE))
+    other = work("b", nll=answer(0, code=HOSTILE, outputs="x"))
     assert HOSTILE in show(path, student, other, notes=[HOSTILE])
     assert page.locator("img").count() == 0
     assert page.locator("script").count() == (0 if path.startswith("feedback") else 1)
@@ -114,10 +113,10 @@ def test_hostile_text_stays_text(show, page, path):
 def test_the_table_sorts_and_searches(show, page):
     show(
         "report.html",
-        grade("s1", name="Zoë Synthetic"),
-        unscored("s2", "missing"),
-        grade("s9", final_score=9.5),
-        grade("s10", nll=answer(0)),
+        work("s1", name="Zoë Synthetic"),
+        missing("s2"),
+        work("s9", marks={TOTAL: Given(9.5)}),
+        work("s10", nll=answer(0)),
     )
     for heading, order in [
         ("Final", "s9 s10 s1 s2"),
@@ -140,14 +139,14 @@ def test_a_written_page_shows_answers_beside_the_model(show, page, tmp_path):
     write_whole(tmp_path / "figures/b.svg", svg)
     text = show(
         "written/why.html",
-        grade("007", figures=["a.png", "b.svg"]),
-        grade("changed", marks={"why": Mark(3, "", True)}),
-        *(grade(f"s{n}", marks={"why": Mark(5, "", False)}) for n in range(30)),
+        work("007", figures=["a.png", "b.svg"]),
+        work("changed", marks={"why": Given(3, is_on_another_answer=True)}),
+        *(work(f"s{n}", marks={"why": Given(5)}) for n in range(30)),
     )
     widths = "Promise.all([...document.images].map(it => it.decode().then(() => it.naturalWidth)))"
     assert page.evaluate(widths) == [100, 7]
     assert MODEL_ANSWER[:20] in text
-    assert "answer changed" in page.locator("article").nth(1).text_content()
+    assert "the mark must be confirmed" in page.locator("article").nth(1).text_content()
     page.locator("article").last.scroll_into_view_if_needed()
     assert page.evaluate("scrollY") > 0
     assert page.locator("aside").bounding_box()["y"] >= 0

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-from autograder._store.records import Result
-
 from autograder._authoring.homework import Homework
+from autograder._model.result_json import Json
 
 from .commands import BIN, Run, Verdicts, run
 
@@ -45,7 +44,7 @@ def time_report(out: Path) -> float | None:
         return time.perf_counter() - start
 
 
-def read_results(out: Path) -> dict[str, Result]:
+def read_results(out: Path) -> dict[str, Json]:
     return {path.stem: json.loads(path.read_bytes()) for path in (out / "results").glob("*.json")}
 
 
@@ -71,7 +70,7 @@ class Agreement:
         )
 
 
-def agreement(results: dict[str, Result], verdicts: Verdicts) -> Agreement:
+def agreement(results: dict[str, Json], verdicts: Verdicts) -> Agreement:
     found = Agreement()
     words = {True: "right", False: "wrong", None: "not graded"}
     for student, answers in verdicts.items():
