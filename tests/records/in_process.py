@@ -1,0 +1,146 @@
+"""The real commands and the real app, without the time that a new Python takes to start."""
+
+import importlib
+import itertools
+import os
+import signal
+import sqlite3
+import sys
+import tempfile
+import traceback
+from urllib.parse import urlencode, urljoin, urlsplit
+
+from marking_app import App
+from ta_desk import Desk
+from werkzeug.test import Client
+
+from autograder._cli import main
+from autograder._marking.app import create_app
+from autograder._marking.guard import guarded
+from autograder._marking.state import State
+from autograder._marking.team import Team
+from autograder._services.opening import open_class
+from autograder._store.database import ResultsFolder
+
+KILLED = -signal.SIGKILL
+_SLOW_TO_IMPORT = [
+    "autograder._services.grade",
+    "autograder._services.migration.migrate",
+    "autograder._runners.local",
+    "otter.test_files",
+]
+
+
+def forked(folder, command, prepare=None):
+    """Run a command in a child of this process. Returns its exit status, and what it said."""
+    for module in _SLOW_TO_IMPORT:
+        importlib.import_module(module)
+    with tempfile.TemporaryFile("w+") as output:
+        if (child := os.fork()) == 0:
+            status = 70
+            try:
+                status = _as_command(folder, command, output, prepare)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                sys.stdout.flush()
+                os._exit(status)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        output.seek(0)
+        said = output.read()
+    assert "Traceback" not in said, said
+    return status, said
+
+
+def _as_command(folder, command, output, prepare):
+    os.chdir(folder)
+    for descriptor in (1, 2):
+        os.dup2(output.fileno(), descriptor)
+    sys.stdin = open(os.devnull)  # noqa: SIM115
+    sys.stdout = sys.stderr = open(1, "w", closefd=False)  # noqa: SIM115
+    if prepare:
+        prepare()
+    try:
+        main(command.split(), prog_name="autograder")
+    except SystemExit as end:
+        return end.code or 0
+
+
+def at_each_write(folder, step):
+    """From now on, call `step` before each change that this process makes in the folder.
+
+    A change is an SQL statement other than a query, or the opening for writing, the renaming or
+    the deleting of a file. `step` gets a description of it.
+    """
+    own, connect = os.getpid(), sqlite3.connect
+
+    def on_event(event, arguments):
+        is_opening = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if (is_opening or event in ("os.rename", "os.remove")) and os.getpid() == own:
+            path = arguments[0]
+            if isinstance(path, str | os.PathLike) and os.path.abspath(path).startswith(str(folder)):
+                step(f"{event} {os.path.relpath(path, folder)}")
+
+    def on_statement(statement):
+        if not statement.startswith(("SELECT", "PRAGMA synchronous")):
+            step(" ".join(statement.split()[:3]))
+
+    def traced(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_trace_callback(on_statement)
+        return connection
+
+    sys.addaudithook(on_event)
+    sqlite3.connect = traced
+
+
+def kill_before_write(folder, number, starting=""):
+    """For `forked`: a real `kill -9`, before the change with this number. The first is 0."""
+    count = itertools.count()
+
+    def step(what):
+        if what.startswith(starting) and next(count) == number:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    return lambda: at_each_write(folder, step)
+
+
+class ForkingDesk(Desk):
+    @classmethod
+    def at(cls, path):
+        """For a folder that has its own course already."""
+        desk = cls.__new__(cls)
+        desk.path = path
+        return desk
+
+    def run(self, command, ok=True):
+        status, said = forked(self.path, command)
+        assert ok in (None, status == 0), said
+        return said
+
+
+class AppInProcess(App):
+    """The app behind its guard, with no socket. It writes no files until they are downloaded."""
+
+    def start(self):
+        folder = ResultsFolder(self.folder)
+        state, team = State(open_class(folder)), Team(folder)
+        app = create_app(state, team, "http://localhost")
+        self._client = Client(guarded(app, team, ["localhost"]))
+        self.link = f"http://localhost/{team.host.secret}/"
+
+    def stop(self):
+        pass
+
+    def request(self, path="", fields=None, headers=()):
+        address = urlsplit(urljoin(self.link, path))
+        response = self._client.open(
+            address.path,
+            query_string=address.query,
+            method="GET" if fields is None else "POST",
+            data=fields and urlencode(fields, doseq=True),
+            content_type="application/x-www-form-urlencoded",
+            headers=dict(headers),
+            follow_redirects=True,
+        )
+        return response.status_code, response.data, response.headers

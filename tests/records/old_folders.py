@@ -1,0 +1,44 @@
+"""The frozen folders of format 1, and what they hold once they have been opened."""
+
+import csv
+import io
+import json
+import zipfile
+from pathlib import Path
+
+from records.in_process import ForkingDesk
+
+FOLDERS = Path(__file__).parents[1] / "frozen/folders"
+REGRADES = {
+    "course": "grade hw download.zip later.zip --out out",
+    "canvas": "grade hw download.zip --out out",
+    "moodle": "grade hw download --out out",
+    "otter": "grade autograder.zip download.zip --notebook master.ipynb --out out",
+    "first_release": "grade hw download.zip later.zip --out out",
+}
+
+
+def old_desk(name, path):
+    with zipfile.ZipFile(FOLDERS / f"{name}.zip") as archive:
+        archive.extractall(path)
+    if (sources := path / "out/sources.json").exists():
+        sources.write_text(sources.read_text().replace("/nowhere", str(path)))
+    return ForkingDesk.at(path)
+
+
+def frozen(name):
+    return json.loads((FOLDERS / f"{name}.json").read_bytes())
+
+
+def by_student(rows):
+    """Rows of grades.csv, less their notes, whose wording may change."""
+    return {row["student"]: row | {"notes": None} for row in rows}
+
+
+def grades_in(desk):
+    text = (desk.path / "out/grades.csv").read_text(encoding="utf-8-sig")
+    return by_student(csv.DictReader(io.StringIO(text)))
+
+
+def files_in(folder):
+    return {str(it.relative_to(folder)): it.read_bytes() for it in folder.rglob("*") if it.is_file()}
