@@ -78,7 +78,9 @@ def at_each_write(folder, step):
         is_opening = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
         if (is_opening or event in ("os.rename", "os.remove")) and os.getpid() == own:
             path = arguments[0]
-            if isinstance(path, str | os.PathLike) and os.path.abspath(path).startswith(str(folder)):
+            if isinstance(path, str | os.PathLike) and os.path.abspath(path).startswith(
+                str(folder)
+            ):
                 step(f"{event} {os.path.relpath(path, folder)}")
 
     def on_statement(statement):

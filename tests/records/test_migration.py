@@ -84,7 +84,9 @@ def test_a_folder_that_was_killed_again_and_again_shows_what_it_did_before(name,
     desk = old_desk(name, tmp_path)
     before = old_files(tmp_path / "out")
     for kind, number in [("os.rename", 3), ("INSERT INTO actions", 2), ("os.rename .class", 0)]:
-        assert forked(tmp_path, OPEN, kill_before_write(tmp_path / "out", number, kind))[0] == KILLED
+        assert (
+            forked(tmp_path, OPEN, kill_before_write(tmp_path / "out", number, kind))[0] == KILLED
+        )
     now, then = shown(AppInProcess(tmp_path / "out")), frozen(name)
     assert by_student(now["grades"]) == by_student(then["grades"])
     assert (now["comments"], now["history"]) == (then["comments"], then["history"])
@@ -119,7 +121,11 @@ def test_all_that_a_marker_did_in_format_1_can_be_undone_and_redone(name, tmp_pa
         count += 1
     rows = marker.grades().values()
     assert {row["why"] for row in rows if row["score"]} == {"unmarked"}
-    assert all(entry["is_undone"] or entry["summary"].startswith("Undid") for row in rows for entry in history(marker.student(row["student"])))
+    assert all(
+        entry["is_undone"] or entry["summary"].startswith("Undid")
+        for row in rows
+        for entry in history(marker.student(row["student"]))
+    )
     for _ in range(count):
         assert take_back(marker, "redo")[0] == 200
     assert by_student(marker.grades().values()) == by_student(frozen(name)["grades"])

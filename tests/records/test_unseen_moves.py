@@ -163,7 +163,9 @@ def test_an_extension_hides_no_change_of_the_late_policy(new_desk):
 def test_a_question_that_leaves_the_course_is_a_move(desk):
     desk.edit(more='hw.written("bonus", points=0, model_answer="More.", extra_credit=True)')
     handout = desk.path / "student_template/hw.ipynb"
-    handout.write_text(handout.read_text().replace("(why):**", "(why):**\\n\\n**Your answer (bonus):**"))
+    handout.write_text(
+        handout.read_text().replace("(why):**", "(why):**\\n\\n**Your answer (bonus):**")
+    )
     desk.grade()
     desk.mark("101,bonus,3,")
     assert desk.scores()["101"] == 13
