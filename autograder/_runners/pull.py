@@ -12,12 +12,11 @@ from rich.console import Console
 
 from .._errors import UserError
 from .._folders import held_alone, write_json, write_whole
-from .._gradebook.mark_memory import digest
-from .._gradebook.matters import counted
 from .._lms.connect import connected
 from .._lms.pulled import RECORD, RECORD_FORMAT, Pulled, PulledStudent
 from .._lms.service import Hiccup, Member, Refused, RemoteFile, Streak, WebService
 from .._model.students import Link
+from .._model.words import counted, digest
 from .._settings import MEGABYTE, Limits
 from .._sheets import fold
 from .._submissions.attempts import safe_id

@@ -44,14 +44,14 @@ points = st.sampled_from([3, 0, 1.5, 4])
 
 class Course:
     first = Files(FIRST_WORK, rubric={"Vague": -2}, percent_per_day=10)
-    edits = [
+    edits = (
         {"rubric": {"Vague": -3, "Off topic": -5}},
         {"percent_per_day": 25},
         {"second_case": 3},
         {"double": 16},
         {"why": 6},
         {"triple": 0},
-    ]
+    )
     notebook = staticmethod(work)
 
     @staticmethod
@@ -65,7 +65,7 @@ class Course:
 
 class Otter:
     first = Files(FIRST_WORK, scale=7)
-    edits = [{"triple": 10}, {"scale": 21}, {"second_case": 3}, {"double": 16}]
+    edits = ({"triple": 10}, {"scale": 21}, {"second_case": 3}, {"double": 16})
     notebook = staticmethod(otter_work)
 
     @staticmethod

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..._errors import UserError
 from ..._folders import write_whole
-from ..._markup.inserts import picture
+from ..._markup import picture
 from ..._model.assignment import Assignment, Question, Scale
 from ..._model.records import Facts, Records, Roll
 from ..._model.result_json import Json, from_json
