@@ -81,7 +81,7 @@ def transaction(path: Path, *, writes: bool = False) -> Iterator[sqlite3.Connect
         if version < FORMAT:
             raise LostDatabase(path, "is from before the upgrade" if version else "is empty")
         yield connection
-        connection.execute("COMMIT")
+        connection.commit()
 
 
 def format_of(path: Path) -> int:

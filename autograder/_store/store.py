@@ -47,17 +47,16 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[tuple["Writer", News]]:
         """One transaction, in which nobody else can write. The next read fetches what it wrote."""
-        writer = None
-        try:
-            with transaction(self.path, writes=True) as connection:
-                news = self._catch_up(connection)
-                writer = Writer(connection, self._revision + 1)
+        with transaction(self.path, writes=True) as connection:
+            news = self._catch_up(connection)
+            writer = Writer(connection, self._revision + 1)
+            try:
                 yield writer, news
-                writer.finish()
-        except BaseException:
-            if writer and writer.has_written:
-                self._revision = 0  # The records may be ahead of the disk, so read them anew.
-            raise
+                writer.commit()
+            except BaseException:
+                if writer.has_written:
+                    self._revision = 0  # The records may be ahead of the disk, so read them anew.
+                raise
 
     def _catch_up(self, connection: sqlite3.Connection) -> News:
         row = connection.execute(
@@ -177,10 +176,11 @@ class Writer:
             "INSERT INTO actions VALUES (?, ?, ?)", [action.id, _ASSIGNMENT, json.dumps(record)]
         )
 
-    def finish(self) -> None:
+    def commit(self) -> None:
         if self.has_written:
             query = "UPDATE assignments SET revision = ? WHERE id = ?"
             self.connection.execute(query, [self._revision, _ASSIGNMENT])
+        self.connection.commit()
 
     def _put(self, table: str, records: Mapping[str, Any], key: str = "student") -> None:
         self.connection.executemany(

@@ -187,7 +187,7 @@ def test_a_row_that_was_withdrawn_counts_again_when_it_is_put_back(course):
 
 
 def test_awkward_ids_round_trip_and_start_no_formula(course):
-    ids = ["=1+1", "'=1+1", "-x", "@a", "a;=b", "042", "42", "1234567890123456", "3-4"]
+    ids = sorted(["=1+1", "'=1+1", "-x", "@a", "a;=b", "042", "42", "1234567890123456", "3-4"])
     course.enrol({id: {"name": "=cmd|x", "notes": ["+1", "x;@y"]} for id in ids})
     rows = course.table("marks")
     for row in rows + course.table():

@@ -338,4 +338,5 @@ def test_the_command_grades_a_tar_file_and_then_a_file_alone(tmp_path):
     assert desk.scores() == {"101": 10, "102": 0}
     (tmp_path / "s_102_9010_hw.ipynb").write_bytes(work(RIGHT))
     desk.grade("s_102_9010_hw.ipynb")
+    desk.run("accept out --yes")
     assert desk.scores() == {"101": 10, "102": 10}
