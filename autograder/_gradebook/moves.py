@@ -5,32 +5,35 @@ moved, whatever moved it, and no grade leaves until somebody has seen the list.
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 
-from .._model.decisions import TOTAL, Action, Mark, Price
+from .._model.decisions import TOTAL, Action, Price
 from .._model.records import Accepted
-from .grade import Grade, Gradebook
+from .grade import CountedMark, Grade, Gradebook
 from .rules import Rules
 
 Parts = dict[str, float | None]
+_MAXIMUM = "the maximum"
 
 
 def parts_of(grade: Grade, rules: Rules) -> Parts:
     """Every number that the final score is made of, by the name under which staff read it."""
-    scale = rules.assignment.scale
-    parts: Parts = {} if grade.total is not None else dict(grade.points)
+    assignment, parts = rules.assignment, dict(grade.points)
     parts[TOTAL] = grade.total
     parts["percent off for lateness"] = grade.late.percent
-    parts["the maximum"] = rules.assignment.maximum
-    parts["the threshold"] = scale.score_threshold if scale else None
+    parts[_MAXIMUM] = assignment.maximum
+    if assignment.scale:
+        parts["the points that are scaled"] = sum(assignment.autograded.values())
+        parts["the threshold"] = assignment.scale.score_threshold
     return parts
 
 
 def differences(before: Parts, after: Parts) -> dict[str, str]:
-    """Each part that both have and that differs, in words such as "nll 12 -> 9"."""
+    """Each part that differs, in words such as "nll 12 -> 9"."""
     return {
-        name: f"{name} {_number(points)} -> {_number(after[name])}"
-        for name, points in before.items()
-        if name in after and after[name] != points
+        name: f"{name} {_number(before.get(name))} -> {_number(after.get(name))}"
+        for name in before | after
+        if before.get(name) != after.get(name)
     }
 
 
@@ -42,15 +45,32 @@ def moves(book: Gradebook) -> dict[str, str]:
         # A grade that is out of date or held cannot leave, and is compared once it can.
         if grade is None or grade.final_score is None:
             continue
-        moved = differences(accepted["parts"], parts_of(grade, book.rules))
+        if not (moved := _moved_parts(accepted, grade, book.rules)):
+            continue
+        parts, was, now = ", ".join(moved.values()), accepted["score"], grade.final_score
         if not accepted["is_sent"]:
-            # Dropping a question changes nothing that staff said of its answers.
-            if parts := [said for name, said in moved.items() if name not in book.rules.dropped]:
-                found[id] = f"{', '.join(parts)}."
-        elif moved and (accepted["score"] != grade.final_score or "the maximum" in moved):
-            scores = f"It was {_number(accepted['score'])}, and is now {grade.final_score:g}"
-            found[id] = f"{scores} ({', '.join(moved.values())})."
+            found[id] = f"{parts}."
+        elif was is None:
+            found[id] = f"It is now {now:g} ({parts})."
+        elif was != now or _MAXIMUM in moved:
+            found[id] = f"It was {was:g}, and is now {now:g} ({parts})."
     return found
+
+
+def _moved_parts(accepted: Accepted, grade: Grade, rules: Rules) -> dict[str, str]:
+    moved = differences(accepted["parts"], _watched(accepted, parts_of(grade, rules)))
+    if grade.total is not None:  # No question counts, and the total is confirmed if one changes.
+        return {name: said for name, said in moved.items() if name not in grade.points}
+    if not accepted["is_sent"]:  # Dropping a question changes nothing that staff said of it.
+        return {name: said for name, said in moved.items() if name not in rules.dropped}
+    return moved
+
+
+def _watched(accepted: Accepted, parts: Parts) -> Parts:
+    """All parts of a grade that was sent. Until then, only those that staff have decided."""
+    if accepted["is_sent"]:
+        return parts
+    return {name: points for name, points in parts.items() if name in accepted["parts"]}
 
 
 def as_sent(grade: Grade, rules: Rules) -> Accepted:
@@ -60,53 +80,59 @@ def as_sent(grade: Grade, rules: Rules) -> Accepted:
 def as_seen(book: Gradebook, student: str) -> Accepted:
     """What is accepted once staff have seen this student's move."""
     accepted, grade = book.records.accepted[student], book.grades[student]
-    now = parts_of(grade, book.rules)
-    if not accepted["is_sent"]:
-        now = {name: now[name] for name in accepted["parts"] if name in now}
-    return {"parts": now, "score": grade.final_score, "is_sent": accepted["is_sent"]}
+    parts = _watched(accepted, parts_of(grade, book.rules))
+    return {"parts": parts, "score": grade.final_score, "is_sent": accepted["is_sent"]}
 
 
 def accepted_by(
     action: Action,
     book: Gradebook,
-    before: dict[str, Parts],
+    before: dict[str, Grade],
+    rules_before: Rules,
     named: Collection[str],
     reaches_unsent: bool,
 ) -> dict[str, Accepted]:
-    """What staff accept by making a decision: the parts that it sets or moves, and no others.
+    """What staff accept by a decision: the points that it gives, and the moves that are its alone.
 
-    So an extension does not hide that a regrade had moved a question before it.
+    So an extension does not hide that a regrade had moved a question, or a new policy the penalty.
 
-    `before` has the earlier parts of those whom the action reached. It counts for the `named`,
+    `before` has the earlier grades of those whom the action reached. It counts for the `named`,
     and with `reaches_unsent` for all whose grade has not been sent, as a change to a rubric does.
     """
-    decided: dict[str, set[str]] = {id: set() for id in before}
-    for decision in action.decisions:
-        if isinstance(decision, Mark) and decision.student in decided:
-            decided[decision.student].add(decision.question)
-        elif isinstance(decision, Price) and decision.cost is not None:
-            for id in decided.keys() & decision.seen.keys():
-                decided[id].add(decision.question)
-
     changed = {}
+    prices = [it for it in action.decisions if isinstance(it, Price) and it.cost is not None]
     for id, earlier in before.items():
         old = book.records.accepted.get(id) or Accepted(parts={}, score=None, is_sent=False)
         if not (id in named or (reaches_unsent and not old["is_sent"])):
             continue
-        grade = book.grades[id]
-        now, parts = parts_of(grade, book.rules), dict(old["parts"])
+        grade, parts = book.grades[id], dict(old["parts"])
+        then, now = parts_of(earlier, rules_before), parts_of(grade, book.rules)
+        given = _newly_marked(earlier, grade) | {it.question for it in prices if id in it.seen}
+        if earlier.total != grade.total:  # It takes the questions' place, or gives it back.
+            given.update(_watched(old, grade.points))
         for name, points in now.items():
-            has_moved = name not in earlier or earlier[name] != points
-            is_watched = old["is_sent"] or name in parts
-            if (has_moved and is_watched) or (name in decided[id] and points is not None):
+            has_moved = then[name] != points
+            was_as_accepted = name in parts and parts[name] == then[name]
+            if name in given or (has_moved and was_as_accepted):
                 parts[name] = points
             # A question that is back with the checks is no longer something that staff accepted.
             if has_moved and not old["is_sent"] and not _is_decided(grade, name):
                 parts.pop(name, None)
         if parts != old["parts"]:
-            score = old["score"] if differences(parts, now) else grade.final_score
-            changed[id] = Accepted(parts=parts, score=score, is_sent=old["is_sent"])
+            changed[id] = Accepted(parts=parts, score=grade.final_score, is_sent=old["is_sent"])
+            if _moved_parts(changed[id], grade, book.rules):
+                changed[id]["score"] = None
     return changed
+
+
+def _newly_marked(earlier: Grade, grade: Grade) -> set[str]:
+    """The questions to which a mark has just given points. A new comment gives none."""
+
+    def giving(mark: CountedMark | None) -> object:
+        return mark and replace(mark.given, by="", comment="", shared_by="")
+
+    with_points = (name for name, mark in grade.marks.items() if mark.points is not None)
+    return {it for it in with_points if giving(grade.marks[it]) != giving(earlier.marks.get(it))}
 
 
 def _is_decided(grade: Grade, question: str) -> bool:

@@ -16,6 +16,7 @@ class Accepted(TypedDict):
     parts: dict[str, float | None]
     """The points that staff decided on, by question. For a sent grade, every part."""
     score: float | None
+    """The final score that they make. None where a decision came on top of an unseen move."""
     is_sent: bool
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
-from .._gradebook.moves import accepted_by, as_seen, as_sent, parts_of
+from .._gradebook.moves import accepted_by, as_seen, as_sent
 from .._model.decisions import Action
 from .._model.records import Accepted, Facts, Records
 from .._store.database import ResultsFolder
@@ -98,10 +98,10 @@ class Change:
         self.writer.add_action(action)
         log.add(action)
         keys = log.keys_of(action)
-        before = {id: parts_of(it, rules) for id, it in book.follow_decisions(keys).items()}
+        before = book.follow_decisions(keys)
         if named is None:
             named = {key.student for key in keys}
-        self._accept(accepted_by(action, book, before, named, reaches_unsent))
+        self._accept(accepted_by(action, book, before, rules, named, reaches_unsent))
 
     def would_move(self, action: Action) -> dict[str, tuple[Grade, Grade]]:
         """Each grade whose points this action would change, before and after. Nothing is stored."""

@@ -1,15 +1,12 @@
 """Folders that earlier versions made open with the same grades, comments and history."""
 
-import json
 import zipfile
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from frozen.shown import shown
 from marking_app import App, words
-
-FOLDERS = Path(__file__).parent / "folders"
+from records.old_folders import FOLDERS, by_student, frozen
 
 
 @pytest.fixture(scope="module", params=["course", "canvas", "moodle", "otter", "first_release"])
@@ -18,18 +15,12 @@ def folder(request, tmp_path_factory):
     copy = tmp_path_factory.mktemp(request.param)
     with zipfile.ZipFile(FOLDERS / f"{request.param}.zip") as archive:
         archive.extractall(copy)
-    then = json.loads((FOLDERS / f"{request.param}.json").read_bytes())
     with App(copy / "out") as app:
-        yield SimpleNamespace(app=app, now=shown(app), then=then)
-
-
-def without_notes(rows):
-    """The wording of the notes may change."""
-    return {row["student"]: row | {"notes": None} for row in rows}
+        yield SimpleNamespace(app=app, now=shown(app), then=frozen(request.param))
 
 
 def test_the_grades_are_the_same(folder):
-    assert without_notes(folder.now["grades"]) == without_notes(folder.then["grades"])
+    assert by_student(folder.now["grades"]) == by_student(folder.then["grades"])
 
 
 def test_the_comments_and_rubric_items_are_the_same(folder):

@@ -27,7 +27,17 @@ def old_desk(name, path):
 
 
 def frozen(name):
-    return json.loads((FOLDERS / f"{name}.json").read_bytes())
+    """What commit 40ae305 showed, with its one known fault put right.
+
+    Its `score` column still counted `half`, which staff had dropped. No final score did.
+    """
+    then = json.loads((FOLDERS / f"{name}.json").read_bytes())
+    with zipfile.ZipFile(FOLDERS / f"{name}.zip") as archive:
+        for row in then["grades"]:
+            if row["score"] and "half: Staff dropped" in row["notes"]:
+                result = json.loads(archive.read(f"out/results/{row['student']}.json"))
+                row["score"] = f"{float(row['score']) - result['questions']['half']['score']:g}"
+    return then
 
 
 def by_student(rows):

@@ -174,7 +174,7 @@ class Week(RuleBasedStateMachine):
             self.grade()
         said = self.desk.run("accept out --yes")
         self.has_new_rows = False
-        self.model.accept(id for id in TEAM_OF if f"  {id}: It was" in said)
+        self.model.accept(id for id in TEAM_OF if f"  {id}: It " in said)
         for key in self.marks_with_no_row():
             self.model.decide(ELSEWHERE, {("mark", *key): None})
 
@@ -294,7 +294,7 @@ class Week(RuleBasedStateMachine):
         if moved := self.marker.matter("moved after"):
             self.marker.app.submit(moved.form)
             listed = [it.text for it in moved.select("li")]
-            self.model.accept(id for id in TEAM_OF if any(f"({id}): It was" in x for x in listed))
+            self.model.accept(id for id in TEAM_OF if any(f"({id}): It " in x for x in listed))
         self.try_to_export(must_pass=True)
 
     def teardown(self):

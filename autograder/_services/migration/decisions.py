@@ -26,6 +26,11 @@ _PLAIN |= {"item": new.RubricItem, "draft": new.CountedDraft}
 _PLAIN |= {"exemption": new.Exemption, "dismissal": new.Dismissal}
 
 
+def _shared(mark: Mark, member: str, comment: str) -> Mark:
+    basis = replace(mark.basis, parts={})
+    return replace(mark, student=member, comment=comment, basis=basis, shared_by=mark.student)
+
+
 class Conversion:
     def __init__(self, old: OldLog, records: Records, memory: Any, marks: Rows, extensions: Rows):
         """`memory` is marked.json: what each row of marks.csv was given on."""
@@ -33,6 +38,8 @@ class Conversion:
         self._marks, self._extensions = marks, extensions
         assignment = records.assignment
         self._maxima = assignment.autograded | assignment.written | {TOTAL: assignment.maximum}
+        keys = (key for _, values in old.entries for key in values)
+        self._ever_marked = {(it.question, it.student) for it in keys if it.kind.endswith("mark")}
         self._faults: dict[tuple[str, str], dict[str, new.SeenAnswer]] = defaultdict(dict)
         """By question and fault, the answers that have it."""
         for id, result in records.results.items():
@@ -44,6 +51,7 @@ class Conversion:
         log, roll, followed = self._records.log, self._records.roll, self._followed_prices()
         for action, values in self._old.entries:
             action.decisions = [self._converted(*each, action) for each in values.items()]
+            action.decisions += list(self._shares(action.decisions))
             # A student's history held all that concerned their group, or their present faults.
             students = {
                 id
@@ -60,6 +68,20 @@ class Conversion:
             if log.holding(decision.key) != (None if is_withdrawn else decision):
                 log.add(Action(marker, "", [decision], id=log.last_id + 1))
         self._complete_totals(Gradebook(self._records))
+
+    def _shares(self, decisions: list[new.Decision]) -> Iterator[new.Decision]:
+        """A member's mark counted for those who never had their own, so undo must reach them."""
+        roll = self._records.roll
+        for it in decisions:
+            if it.key.kind != Mark.kind or it.student not in roll.students:
+                continue
+            for id in roll.group_of(it.student):
+                if (it.question, id) in self._ever_marked:
+                    continue
+                if isinstance(it, Mark):
+                    yield _shared(it, id, it.comment)
+                else:
+                    yield replace(it, student=id)
 
     def _converted(self, old: Key, value: Any, action: Action) -> new.Decision:
         key = old._replace(kind=_KINDS.get(old.kind, old.kind))
@@ -135,7 +157,11 @@ class Conversion:
                 new.RubricRules, question.id
             ):
                 yield COURSE, new.RubricRules(question=question.id, starts_full=False)
-        yield from ((mark.by, mark) for mark in self._marks_in_effect())
+        marks = {mark.key: mark for mark in self._marks_in_effect()}
+        yield from ((mark.by, mark) for mark in marks.values())
+        for mark in self._records.log.all(Mark):
+            if mark.shared_by and mark.key not in marks:  # Members who disagreed shared nothing.
+                yield mark.by, new.withdrawal(mark.key)
 
     def _marks_in_effect(self) -> Iterator[Mark]:
         roll, by_group = self._records.roll, defaultdict[tuple[str, str], list[Mark]](list)
@@ -153,15 +179,7 @@ class Conversion:
                 shared = (scored or marks)[0]
                 for id in roll.group_of(first):
                     if id not in own or (scored and own[id] not in scored):
-                        comment = own.get(id, shared).comment
-                        basis = replace(shared.basis, parts={})
-                        own[id] = replace(
-                            shared,
-                            student=id,
-                            comment=comment,
-                            basis=basis,
-                            shared_by=shared.student,
-                        )
+                        own[id] = _shared(shared, id, own.get(id, shared).comment)
             yield from own.values()
 
     def _gives(self, mark: Mark) -> object:
