@@ -1,7 +1,7 @@
 """Records of synthetic students, for tests that need a gradebook but run no student's code."""
 
 from autograder._checks.findings import quoted
-from autograder._markup import render_markdown
+from autograder._markup import picture, render_markdown
 from autograder._model.records import Records, Roll
 from autograder._model.result_json import to_json
 from autograder._model.results import NOT_GRADED
@@ -37,7 +37,8 @@ def answer(score=10.0, diagnosis=None, code="def f(z):\n    return z", message="
 
 
 def written(text, figures=()):
-    return {"text": text, "html": render_markdown(text), "figures": list(figures), "digest": text}
+    html = render_markdown(text) + "".join(map(picture, figures))
+    return {"text": text, "html": html, "figures": list(figures), "digest": text}
 
 
 def result(questions, **written):

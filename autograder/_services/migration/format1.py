@@ -15,7 +15,7 @@ from ..._markup import picture
 from ..._model.assignment import Assignment, Question, Scale
 from ..._model.records import Facts, Records, Roll
 from ..._model.result_json import Json, from_json
-from ..._model.results import NOT_GRADED
+from ..._model.results import NOT_GRADED, Result
 from ..._settings import LatePolicy
 from ..._store.database import ResultsFolder
 from ..._submissions.attempts import Attempt
@@ -25,7 +25,7 @@ from ..._submissions.written_pictures import sealed
 
 _CLASS_WAS_LOST = (
     "class.json was lost, so the class was made again from its results. Those who are not in this "
-    "download have no time of submission and no group. Grade their download again, or check them."
+    "download have no time of submission. Grade their download again, or check them."
 )
 
 
@@ -69,7 +69,10 @@ def read_records(folder: ResultsFolder, assignment: Assignment | None) -> Record
         stored = read_json(folder.path / "class.json", "")
         assignment = _assignment(stored)
     elif assignment:
-        stored = {"students": list(_students_in_grades(folder)), "notes": [_CLASS_WAS_LOST]}
+        stored = {
+            "students": list(_students_in_grades(folder, results)),
+            "notes": [_CLASS_WAS_LOST],
+        }
     else:
         raise UserError(
             f"{folder.path / 'class.json'} is missing or damaged. Run `autograder grade` as "
@@ -125,7 +128,7 @@ def _facts(folder: ResultsFolder, stored: Json) -> Facts:
     return facts
 
 
-def _students_in_grades(folder: ResultsFolder) -> Iterator[Json]:
+def _students_in_grades(folder: ResultsFolder, results: dict[str, Result]) -> Iterator[Json]:
     """The class, as far as the results and grades.csv tell it."""
     rows = {}
     with suppress(FileNotFoundError), (folder.path / "grades.csv").open(encoding="utf-8") as file:
@@ -134,6 +137,8 @@ def _students_in_grades(folder: ResultsFolder) -> Iterator[Json]:
     for id in sorted(with_work | rows.keys()):
         row = rows.get(id, {})
         student: Json = {"id": id, "name": row.get("name", ""), "aliases": {}, "notes": []}
+        if "Handed in with " in row.get("notes", "") and id in results:
+            student["aliases"]["group"] = results[id]["graded_from"].get("submission", id)
         is_late = bool(row.get("late"))
         yield student | {"handed_in": id in with_work, "submitted_at": None, "late_flag": is_late}
 
