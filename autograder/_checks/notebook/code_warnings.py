@@ -18,6 +18,7 @@ from ..source.handout import FILE_IMPORTS, HANDOUT_IMPORTS, HandoutFacts
 from ..source.names import Definition, is_stub
 from ..source.outline import Outline, Role, role_of
 from ..source.statements import Statement, Transform, split
+from .own_modules import text_of
 
 _NOT_ANSWERED = Finding("not_answered", "`{question}` is not answered.")
 NOT_DEFINED = Finding("absent", "`{question}` is not defined. Run its cell, then this one again.")
@@ -58,7 +59,7 @@ _FORBIDDEN_SOURCE = Finding(
 
 def outline_of_cells(
     cells: Sequence[Cell],
-    modules: Mapping[str, str],
+    modules: Mapping[str, bytes],
     handout: HandoutFacts,
     namespace: Mapping[str, Any],
     transform: Transform,
@@ -68,7 +69,7 @@ def outline_of_cells(
     sources[FILE_IMPORTS] = handout.file_imports
     statements = [s for cell in sources.items() for s in split(*cell, transform) if s.node]
     last = {name: statement for statement in statements for name in statement.binds}
-    outline = Outline(handout, modules)
+    outline = Outline(handout, {path: text_of(module) for path, module in modules.items()})
     for statement in statements:
         roles: dict[str, Role] = {}
         for name in statement.binds - {"*"}:
@@ -85,7 +86,7 @@ def outline_of_cells(
                 roles[name] = "function" if is_code else "data"
         for path in statement.whole_modules:
             own = outline.in_own_module(path)
-            inside = split(own[0], modules[own[0]], str) if own else []
+            inside = outline.modules.statements(own[0]) if own else []
             names = {name for each in inside for name in each.binds}
             for module in [path, *(module for each in inside for module in each.whole_modules)]:
                 members = getattr(sys.modules.get(module), "__dict__", {})

@@ -16,7 +16,7 @@ from ..written import find_answers
 from .archive import Archive, contents
 from .display import Panel, hand_in_panel
 from .history import History
-from .live import cells_run, kernel_history
+from .live import kernel_history
 from .manifest import HOME, Manifest, current_shell, read_manifest
 from .own_modules import module_warnings
 from .public import latest
@@ -49,16 +49,13 @@ def hand_in(grader: Any) -> Panel:
     ran, transform = kernel_history()
     ipythons = getattr(current_shell(), "user_ns_hidden", {})  # such as `open` and `get_ipython`
     own = {k: v for k, v in namespace.items() if k not in ipythons or ipythons[k] is not v}
-    history = History(ran, transform)
-    review = partial(Review, manifest=manifest, namespace=own, history=history, transform=transform)
+    review = partial(Review, manifest, own, History(ran, transform))
 
     if "google.colab" in sys.modules:
         failures = _failures(grader, manifest, namespace)
-        warnings = [*_merged(review(cells_run(ran, transform)).warnings(failures)), _ON_COLAB]
+        warnings = [*_merged(review(ran).warnings(failures)), _ON_COLAB]
         steps = ["Hand in the notebook: File > Download > Download .ipynb."]
-        steps += [
-            f"Hand in `{path}` too." for path in dict.fromkeys(manifest.handout.homes.values())
-        ]
+        steps += [f"Hand in `{path}` too." for path in manifest.answer_files]
         return hand_in_panel(warnings, steps)
 
     archive = Archive(manifest.name)
@@ -68,8 +65,8 @@ def hand_in(grader: Any) -> Panel:
         # Before the review, since an answer may import a module only when it is called.
         failures = _failures(grader, manifest, namespace)
         if confirmed and (its := review(confirmed.cells)).is_of_this_homework:
-            return _zip(archive, confirmed, its, manifest, own, failures, [])
-        return _zip_unconfirmed(archive, review, manifest, own, failures)
+            return _zip(archive, confirmed, its, failures, [])
+        return _zip_unconfirmed(archive, review, own, failures)
     except OSError as error:
         return _no_zip(archive, [f"A file could not be read or written: {error}."])
 
@@ -77,7 +74,6 @@ def hand_in(grader: Any) -> Panel:
 def _zip_unconfirmed(
     archive: Archive,
     review: Callable[[Sequence[Cell]], Review],
-    manifest: Manifest,
     namespace: Mapping[str, Any],
     failures: Mapping[str, Finding],
 ) -> Panel:
@@ -95,23 +91,22 @@ def _zip_unconfirmed(
     doubts = [_UNCONFIRMED]
     if rivals := ", ".join(f"`{each.path.name}`" for each, its in others if not its.differences):
         doubts.append(f"`{saved.path.name}` was zipped, but the same code is in {rivals}.")
-    return _zip(archive, saved, its, manifest, namespace, failures, doubts)
+    return _zip(archive, saved, its, failures, doubts)
 
 
 def _zip(
     archive: Archive,
     saved: SavedNotebook,
     review: Review,
-    manifest: Manifest,
-    namespace: Mapping[str, Any],
     failures: Mapping[str, Finding],
     doubts: Sequence[str],
 ) -> Panel:
+    manifest = review.manifest
     answers, images = find_answers(saved.cells, manifest.cells, manifest.by_staff), images_of(saved)
     warnings = [
         *doubts,
         *_merged(review.warnings(failures)),
-        *module_warnings(review.modules, namespace, manifest),
+        *module_warnings(review.modules, review.namespace, manifest),
         *written_warnings(answers, images, review.history),
     ]
     notebook, beside = saved.path.name, review.modules | images
@@ -125,9 +120,7 @@ def _zip(
 
 
 def _no_zip(archive: Archive, warnings: Sequence[str]) -> Panel:
-    files = "".join(
-        f", and `{path}`" for path in dict.fromkeys(read_manifest().handout.homes.values())
-    )
+    files = "".join(f", and `{path}`" for path in read_manifest().answer_files)
     notes = [f"You can also save the notebook, and hand in that file itself{files}."]
     if archive.outdated.exists():
         notes.append(f"The zip from an earlier run is now `{archive.outdated.name}`.")

@@ -7,6 +7,7 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..cells import Cell
 from ..source.changes import changed_in_place
 from ..source.handout import HANDOUT_IMPORTS
 from ..source.names import Names
@@ -30,16 +31,14 @@ class Difference(NamedTuple):
 
 
 class History:
-    def __init__(self, cells: Sequence[str], transform: Transform) -> None:
-        self._transform = transform
-        # Nothing in a cell with a syntax error has run.
-        parsed = (split(f"run {i}", cell, transform) for i, cell in enumerate(cells))
-        self._ran = [s for cell in parsed if all(s.node for s in cell) for s in cell]
+    def __init__(self, cells: Sequence[Cell], transform: Transform) -> None:
+        self.transform = transform
+        self._ran = [s for cell in cells for s in split(cell.name, cell.source, transform)]
 
     def has_run(self, source: str) -> bool:
         """Whether the kernel has run all of this code. With no history, that is taken on trust."""
         ran = {statement.fingerprint for statement in self._ran}
-        return not ran or all(s.fingerprint in ran for s in split("", source, self._transform))
+        return not ran or all(s.fingerprint in ran for s in split("", source, self.transform))
 
     def difference(self, outline: Outline, question: str) -> Difference:
         saved = [statement for statement, _ in outline.ran]

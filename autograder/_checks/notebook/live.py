@@ -18,24 +18,23 @@ from ..source.outline import Outline
 from ..source.statements import Transform, module_name, split, without_magics
 from .code_warnings import outline_of_cells
 from .manifest import HOME, current_shell
-from .own_modules import own_modules, text_of
+from .own_modules import own_modules
 
 _NOT_DEFINED = Finding("absent", "`{name}` is not defined. Run the cell that defines it.")
 _NOT_IN_FILE = Finding("absent", "`{name}` is not defined in `{path}`. Write it there, and save.")
 _CANNOT_IMPORT = Finding("cannot_import", "`{path}` cannot be imported: {error}{where}.")
 
 
-def kernel_history() -> tuple[list[str], Transform]:
-    """The cells that this kernel has run, and how it reads them."""
+def kernel_history() -> tuple[list[Cell], Transform]:
+    """The cells that this kernel has run, and how it reads them.
+
+    Those with a syntax error are left out, since nothing of them ran.
+    """
     shell = current_shell()
-    ran = list(getattr(getattr(shell, "history_manager", None), "input_hist_raw", []))
-    return ran, getattr(shell, "transform_cell", without_magics)
-
-
-def cells_run(ran: list[str], transform: Transform) -> list[Cell]:
-    """They stand for the notebook, but for those with a syntax error, of which nothing ran."""
+    transform = getattr(shell, "transform_cell", without_magics)
+    ran = getattr(getattr(shell, "history_manager", None), "input_hist_raw", [])
     cells = [Cell(number, True, text) for number, text in enumerate(ran)]
-    return [c for c in cells if all(s.node for s in split(c.name, c.source, transform))]
+    return [c for c in cells if all(s.node for s in split(c.name, c.source, transform))], transform
 
 
 class LiveAnswers:
@@ -80,12 +79,9 @@ class LiveAnswers:
             return
         before = forget()
         # Bytecode is trusted by the second, so it could outlive a quick edit.
-        stale = (
-            importlib.util.cache_from_source(str(HOME / p)) for p in self.handout.homes.values()
-        )
-        for path in stale:
+        for path in self.handout.homes.values():
             with contextlib.suppress(OSError):
-                Path(path).unlink()
+                Path(importlib.util.cache_from_source(str(HOME / path))).unlink()
         importlib.invalidate_caches()
         linecache.checkcache()
         sys.path.insert(0, str(HOME))
@@ -98,12 +94,9 @@ class LiveAnswers:
 
     @cached_property
     def _outline(self) -> Outline:
-        ran, transform = kernel_history()
-        cells = cells_run(ran, transform)
-        statements = (s for cell in cells for s in split(cell.name, cell.source, transform))
-        modules = own_modules(statements, self.handout.homes.values())
-        sources = {name: text_of(module) for name, module in modules.items()}
-        return outline_of_cells(cells, sources, self.handout, self._namespace, transform)
+        cells, transform = kernel_history()
+        modules = own_modules(cells, self.handout.homes.values(), transform)
+        return outline_of_cells(cells, modules, self.handout, self._namespace, transform)
 
 
 def _imported(path: str) -> Any:
@@ -119,9 +112,6 @@ def _imported(path: str) -> Any:
             for file, line in places
             if Path(file).is_relative_to(HOME) and "hwcheck" not in Path(file).parts
         ]
-        found = {
-            "path": path,
-            "error": f"{type(error).__name__}: {said}",
-            "where": "".join(where[-1:]),
-        }
-        raise Mismatch(_CANNOT_IMPORT.having(**found)) from None
+        said = f"{type(error).__name__}: {said}"
+        finding = _CANNOT_IMPORT.having(path=path, error=said, where="".join(where[-1:]))
+        raise Mismatch(finding) from None

@@ -26,6 +26,11 @@ class Manifest(NamedTuple):
     given_modules: dict[str, int]
     """The checksum of each shipped .py file that grading takes in the course's version."""
 
+    @property
+    def answer_files(self) -> list[str]:
+        """The .py files that questions live in."""
+        return list(dict.fromkeys(self.handout.homes.values()))
+
     def as_json(self) -> str:
         cells = [(cell.number, cell.is_code, cell.source) for cell in self.cells]
         return json.dumps(self._asdict() | {"handout": self.handout._asdict(), "cells": cells})

@@ -11,15 +11,18 @@ from types import CodeType
 from typing import Any
 from zlib import crc32
 
-from ..cells import joined
-from ..source.statements import Statement, split
+from ..cells import Cell, joined
+from ..source.statements import Statement, Transform, split
 from .calls import codes_of
 from .manifest import HOME, LIBRARY, Manifest, current_shell
 
 
-def own_modules(statements: Iterable[Statement], homes: Iterable[str]) -> dict[str, bytes]:
+def own_modules(
+    cells: Iterable[Cell], homes: Iterable[str], transform: Transform
+) -> dict[str, bytes]:
     """The files that questions live in, that were imported, or that the code imports or runs."""
     found: dict[str, bytes] = {}
+    statements = (s for cell in cells for s in split(cell.name, cell.source, transform))
     pending = [*_loaded(), *_named_in(statements), *(HOME / home for home in homes)]
     while pending:
         path = pending.pop()
@@ -39,8 +42,8 @@ def text_of(module: bytes) -> str:
 def module_warnings(
     modules: Mapping[str, bytes], namespace: Mapping[str, Any], manifest: Manifest
 ) -> Iterator[str]:
-    loaded, homes = _loaded(), manifest.handout.homes.values()
-    for name in dict.fromkeys(home for home in homes if home not in modules):
+    loaded, homes = _loaded(), manifest.answer_files
+    for name in (home for home in homes if home not in modules):
         yield f"`{name}` is missing from the homework's folder, and your answers belong in it."
     for name, checksum in manifest.given_modules.items():
         if name in modules and crc32(joined(text_of(modules[name])).encode()) != checksum:

@@ -38,7 +38,6 @@ _CALLS_A_FAILING = Finding(
 
 @dataclass(frozen=True)
 class Report:
-    question: str
     failures: dict[int, tuple[str, str]]
     """By the check's position: its name, and what went wrong."""
     diagnosis: Finding | None = None
@@ -155,11 +154,11 @@ class PublicChecks:
         }
         remarks = sorted({r for verdict in verdicts for r in verdict.remarks}, key=lambda r: r.id)
         only_check = self._checks[0].name if len(self._checks) == 1 else ""
-        return Report(name, failures, diagnose(seen, self._known), remarks, (), only_check)
+        return Report(failures, diagnose(seen, self._known), remarks, (), only_check)
 
     def _unanswered(self, why: Finding) -> Report:
         failures = {index: (check.name, "") for index, check in enumerate(self._checks)}
-        return Report(self._question, failures, why)
+        return Report(failures, why)
 
 
 def _answered(answers: LiveAnswers, name: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from ..cells import Cell
 from ..findings import Finding
 from ..source.answer import AnswerOutline
-from ..source.statements import Transform, split
+from ..source.statements import split
 from ..written import Answer, linked_images
 from ..written.links import pictures_in
 from .code_warnings import (
@@ -22,7 +22,7 @@ from .code_warnings import (
 )
 from .history import History
 from .manifest import Manifest
-from .own_modules import own_modules, text_of
+from .own_modules import own_modules
 from .saving import SavedNotebook
 from .versions import unpromised
 
@@ -52,27 +52,23 @@ _SAYS_IT_ALL = _DIFFERS | {NOT_DEFINED.name, NOT_RUN.name}
 class Review:
     def __init__(
         self,
-        cells: Sequence[Cell],
         manifest: Manifest,
         namespace: Mapping[str, Any],
         history: History,
-        transform: Transform,
+        cells: Sequence[Cell],
     ) -> None:
-        self._manifest, self._namespace, self.history = manifest, namespace, history
+        self.manifest, self.namespace, self.history = manifest, namespace, history
         self._cells = cells
-        code = [cell for cell in cells if cell.is_code]
+        code, transform = [cell for cell in cells if cell.is_code], history.transform
         self._statements = {cell: split(cell.name, cell.source, transform) for cell in code}
-        self.modules = own_modules(
-            (s for each in self._statements.values() for s in each), manifest.handout.homes.values()
-        )
-        sources = {name: text_of(module) for name, module in self.modules.items()}
-        self.outline = outline_of_cells(code, sources, manifest.handout, namespace, transform)
+        self.modules = own_modules(code, manifest.answer_files, transform)
+        self.outline = outline_of_cells(code, self.modules, manifest.handout, namespace, transform)
 
     @property
     def is_of_this_homework(self) -> bool:
         """False for a scratch notebook, which may share the homework's kernel."""
-        handout = self._manifest.handout
-        marks = [f"({name})" for name in self._manifest.by_staff]
+        handout = self.manifest.handout
+        marks = [f"({name})" for name in self.manifest.by_staff]
         marks += [f'check("{name}")' for name in handout.homes] + ["hand_in("] * bool(handout.homes)
         is_marked = any(mark in cell.source for cell in self._cells for mark in marks)
         return is_marked or any(
@@ -101,9 +97,9 @@ class Review:
     @cached_property
     def _findings(self) -> dict[str, list[Finding]]:
         findings = {}
-        for name in self._manifest.handout.questions:
+        for name in self.manifest.handout.questions:
             code = AnswerOutline(self.outline, name)
-            found = list(code_warnings(code, self._namespace))
+            found = list(code_warnings(code, self.namespace))
             if code.is_answered and not any(each.name in _SAYS_IT_ALL for each in found):
                 found += self._of_an_answer(code)
             findings[name] = found
@@ -130,7 +126,7 @@ class Review:
         if not code.forbidden and not code.forbidden_source:
             reach = outline.reach(name, through_data=lambda each: not outline.is_given(each))
             libraries = [path for path in reach.libraries if not outline.in_own_module(path)]
-            for module in unpromised(libraries, self._manifest.environment):
+            for module in unpromised(libraries, self.manifest.environment):
                 yield _UNPROMISED.having(question=name, module=module)
 
 
