@@ -128,10 +128,8 @@ class CaseCheck:
 
     def run(self, answer: Answer) -> Verdict:
         if self.calls:
-            outcomes = answer.each(self.calls)
-        else:
-            outcomes = [case.run(answer) for case in self.cases]
-        return self.verdict_on(outcomes)
+            return self.verdict_on(answer.each(self.calls))
+        return self.verdict_on([case.run(answer) for case in self.cases])
 
     def verdict_on(self, outcomes: Sequence[Outcome]) -> Verdict:
         verdict = Verdict()

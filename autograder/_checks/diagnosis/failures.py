@@ -69,14 +69,13 @@ def unstable(evidence: Evidence) -> Finding | None:
 
 
 def same_exception(evidence: Evidence) -> Finding | None:
-    findings = {each.raised.finding if each.raised else None for each in evidence.failures}
     raised = [each.raised for each in evidence.failures if each.raised]
-    if None in findings:
+    if len(raised) < len(evidence.failures):
         return None
     finding = raised[0].finding
     if all(any(words in each.message for words in _ARRAY_FOR_NUMBER) for each in raised):
         return _ONE_NUMBER_ONLY.having(raises=finding).at(finding.place)
-    return finding if len(findings) == 1 else None
+    return finding if all(each.finding == finding for each in raised) else None
 
 
 def stopped_checks(evidence: Evidence) -> Finding | None:

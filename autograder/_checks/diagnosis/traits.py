@@ -22,7 +22,7 @@ _RIGHT_WHEN = Finding(
 _WRONG_WHEN = Finding("wrong_when", "It is wrong only when {trait}, on the inputs tried.")
 
 _EITHER = Finding("either", "{first}, or when {second}")
-_EMPTY = Finding("empty", "`{argument}` is empty")
+_EMPTY = "empty"
 _MOST_CHANCE = 0.01
 """How likely it may be that all the failures have a trait by chance."""
 
@@ -100,42 +100,31 @@ def _count(value: Any, items: Any) -> int:
     return sum(identical(part, value) for part in walk(items))
 
 
-_OF_ONE: list[tuple[Finding, Callable[[Any], bool]]] = [
-    (_EMPTY, lambda items: not items),
-    (Finding("one_item", "`{argument}` has a single item"), lambda items: len(items) == 1),
-    (Finding("duplicates", "`{argument}` holds duplicates"), _has_duplicates),
-    (Finding("ties", "items of `{argument}` tie on a number"), _has_ties),
-    (Finding("negative", "`{argument}` holds a negative number"), lambda items: min(items) < 0),
-    (Finding("all_negative", "`{argument}` is all negative"), lambda items: max(items) < 0),
-    (Finding("holds_zero", "`{argument}` holds a zero"), lambda items: 0 in items),
-    (Finding("even_length", "`{argument}` has an even length"), lambda items: len(items) % 2 == 0),
-    (Finding("odd_length", "`{argument}` has an odd length"), lambda items: len(items) % 2 == 1),
-    (Finding("is_list", "`{argument}` is a list"), lambda items: type(items) is list),
-    (Finding("is_tuple", "`{argument}` is a tuple"), lambda items: type(items) is tuple),
+# Each row is a name, its wording and a test: of a sequence, and of a value beside a sequence.
+_OF_ONE: list[tuple[str, str, Callable[[Any], bool]]] = [
+    (_EMPTY, "`{argument}` is empty", lambda items: not items),
+    ("one_item", "`{argument}` has a single item", lambda items: len(items) == 1),
+    ("duplicates", "`{argument}` holds duplicates", _has_duplicates),
+    ("ties", "items of `{argument}` tie on a number", _has_ties),
+    ("negative", "`{argument}` holds a negative number", lambda items: min(items) < 0),
+    ("all_negative", "`{argument}` is all negative", lambda items: max(items) < 0),
+    ("holds_zero", "`{argument}` holds a zero", lambda items: 0 in items),
+    ("even_length", "`{argument}` has an even length", lambda items: len(items) % 2 == 0),
+    ("odd_length", "`{argument}` has an odd length", lambda items: len(items) % 2 == 1),
+    ("is_list", "`{argument}` is a list", lambda items: type(items) is list),
+    ("is_tuple", "`{argument}` is a tuple", lambda items: type(items) is tuple),
 ]
-_OF_TWO: list[tuple[Finding, Callable[[Any, Any], bool]]] = [
-    (Finding("is_last", "`{value}` equals the last item of `{argument}`"), lambda v, s: v == s[-1]),
-    (
-        Finding("is_first", "`{value}` equals the first item of `{argument}`"),
-        lambda v, s: v == s[0],
-    ),
-    (Finding("occurs", "`{value}` occurs in `{argument}`"), lambda v, s: _count(v, s) > 0),
-    (Finding("absent", "`{value}` does not occur in `{argument}`"), lambda v, s: not _count(v, s)),
-    (
-        Finding("recurs", "`{value}` occurs more than once in `{argument}`"),
-        lambda v, s: _count(v, s) > 1,
-    ),
-    (
-        Finding("above", "`{value}` is above every item of `{argument}`"),
-        lambda v, s: all(v > i for i in s),
-    ),
-    (
-        Finding("below", "`{value}` is below every item of `{argument}`"),
-        lambda v, s: all(v < i for i in s),
-    ),
-    (Finding("is_length", "`{value}` equals the length of `{argument}`"), lambda v, s: v == len(s)),
-    (Finding("is_0", "`{value}` is 0"), lambda v, s: v == 0),
-    (Finding("is_1", "`{value}` is 1"), lambda v, s: v == 1),
+_OF_TWO: list[tuple[str, str, Callable[[Any, Any], bool]]] = [
+    ("is_last", "`{value}` equals the last item of `{argument}`", lambda v, s: v == s[-1]),
+    ("is_first", "`{value}` equals the first item of `{argument}`", lambda v, s: v == s[0]),
+    ("occurs", "`{value}` occurs in `{argument}`", lambda v, s: _count(v, s) > 0),
+    ("absent", "`{value}` does not occur in `{argument}`", lambda v, s: not _count(v, s)),
+    ("recurs", "`{value}` occurs more than once in `{argument}`", lambda v, s: _count(v, s) > 1),
+    ("above", "`{value}` is above every item of `{argument}`", lambda v, s: all(v > i for i in s)),
+    ("below", "`{value}` is below every item of `{argument}`", lambda v, s: all(v < i for i in s)),
+    ("is_length", "`{value}` equals the length of `{argument}`", lambda v, s: v == len(s)),
+    ("is_0", "`{value}` is 0", lambda v, s: v == 0),
+    ("is_1", "`{value}` is 1", lambda v, s: v == 1),
 ]
 
 _Cases = frozenset[int]
@@ -154,13 +143,13 @@ def deciding_item_trait(evidence: Evidence) -> Finding | None:
         return comb(len(cases & rivals), len(failed)) / comb(len(rivals), len(failed))
 
     # The empty input is so well known a trap that one case of it is enough.
-    if failed in traits and traits[failed].name == _EMPTY.name and len(failed) < len(evidence.seen):
+    if failed in traits and traits[failed].name == _EMPTY and len(failed) < len(evidence.seen):
         return _WRONG_WHEN.having(trait=traits[failed])
     fitting = {cases: trait for cases, trait in traits.items() if failed <= cases}
     # The empty input may share the failures with another trait that always fails.
     always = [(cases, trait) for cases, trait in reversed(traits.items()) if cases <= failed]
     for (one, first), (two, second) in combinations(always, 2):
-        if one | two == failed and _EMPTY.name in (first.name, second.name):
+        if one | two == failed and _EMPTY in (first.name, second.name):
             fitting.setdefault(failed, _EITHER.having(first=first, second=second))
     best = min(fitting, key=len, default=None)
     if best is None or chance(best) > _MOST_CHANCE:
@@ -180,12 +169,12 @@ def _traits(evidence: Evidence) -> Iterator[tuple[Finding, _Cases]]:
     columns = {name: [each.case.arguments.get(name) for each in evidence.seen] for name in names}
     for name, sequences in columns.items():
         if all(name in _sequences(each.case) for each in evidence.seen):
-            for trait, holds in _OF_ONE:
-                yield trait.having(argument=name), _where(holds, sequences)
+            for trait, said, holds in _OF_ONE:
+                yield Finding(trait, said, argument=name), _where(holds, sequences)
             for other, values in columns.items():
                 if other != name and all(isinstance(v, int | float | str) for v in values):
-                    for trait, relates in _OF_TWO:
-                        finding = trait.having(value=other, argument=name)
+                    for trait, said, relates in _OF_TWO:
+                        finding = Finding(trait, said, value=other, argument=name)
                         yield finding, _where(relates, values, sequences)
 
 

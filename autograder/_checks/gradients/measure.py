@@ -74,11 +74,9 @@ class MeasuredLoss:
         curve = sweeps[0].steps, np.max(gaps, axis=0)
         excess = max(min(each, default=0.0) for each in excesses)
 
-        if excess > 1 and not any(
-            each.scale or np.any(each.central_differences) for each in sweeps
-        ):
-            return GradientCheck("fail", f"{self._disagrees}\n{_UNUSED}", {}, excess, curve)
         if excess > 1:
+            if not any(each.scale or np.any(each.central_differences) for each in sweeps):
+                return GradientCheck("fail", f"{self._disagrees}\n{_UNUSED}", {}, excess, curve)
             failed = [d for d, e in zip(directions, excesses, strict=True) if e and min(e) > 1]
             searched = failed if len(directions) == gradient.size else failed[:3]
             indices = {self._locate(direction, gradient, tolerance) for direction in searched}

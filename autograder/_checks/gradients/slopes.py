@@ -57,13 +57,9 @@ def sweep(loss: Callable[[Array], float], at: Array, direction: Array) -> Sweep:
 
 def _estimates(steps: Array, here: float, ahead: Array, behind: Array) -> tuple[Slope, ...]:
     flat = (ahead == here) & (behind == here)
-    if flat.all():
-        return (Slope(0.0, 0.0, float(np.spacing(abs(here)) / steps[0])),)
-
-    if _is_level(flat, here, ahead, behind):
-        return (
-            Slope(0.0, 0.0, float(np.spacing(abs(here)) / steps[np.flatnonzero(~flat)[-1] + 1])),
-        )
+    if flat.all() or _is_level(flat, here, ahead, behind):
+        widest = 0 if flat.all() else np.flatnonzero(~flat)[-1] + 1
+        return (Slope(0.0, 0.0, float(np.spacing(abs(here)) / steps[widest])),)
 
     # Richardson's extrapolation removes the leading truncation error from the central difference,
     # and from half the gap between the one-sided differences, of which only a kink then remains.

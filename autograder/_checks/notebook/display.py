@@ -11,7 +11,7 @@ from ..variables import ANSWERED_CHECK, OPTIONS_CHECK, TYPE_CHECK
 from .manifest import current_shell
 from .public import latest
 
-_GREEN, _RED, _AMBER, _GREY = "46, 160, 67", "229, 72, 77", "214, 150, 20", "128, 128, 128"
+GREEN, RED, AMBER, GREY = "46, 160, 67", "229, 72, 77", "214, 150, 20", "128, 128, 128"
 _FORM_ALONE = {
     TYPE_CHECK: (
         "has the right type",
@@ -67,23 +67,10 @@ def hand_in_panel(
 ) -> Panel:
     if not warnings:
         scope = "It is saved, and the public checks pass. Hidden checks and staff decide the score."
-        return Panel(_GREEN, "Ready to hand in.", [scope], blocks, footnotes)
+        return Panel(GREEN, "Ready to hand in.", [scope], blocks, footnotes)
     title = "No zip was made." if has_failed else "Before you hand in, look at these:"
     lines = [f"• {warning}" for warning in warnings]
-    return Panel(_RED if has_failed else _AMBER, title, lines, blocks, footnotes)
-
-
-def saving_panel() -> Panel:
-    advice = "If this takes more than a moment, save it yourself now: Ctrl+S, or Cmd+S on a Mac."
-    return Panel(_GREY, "Saving the notebook.", [advice])
-
-
-def versions_panel(differences: Sequence[str]) -> Panel:
-    advice = (
-        "You can work here, but code that passes here may fail there. Heed any DeprecationWarning, "
-        "and use nothing newer than the grader's versions. README.md says how to match them."
-    )
-    return Panel(_AMBER, "Your versions differ from the grader's.", differences, (), [advice])
+    return Panel(RED if has_failed else AMBER, title, lines, blocks, footnotes)
 
 
 def _check_panel(test_file: Any) -> Panel:
@@ -92,16 +79,16 @@ def _check_panel(test_file: Any) -> Panel:
     remarks = [remark.sentence() for remark in report.remarks] if report else []
     if test_file.passed_all and report and report.only_check in _FORM_ALONE:
         title, note = _FORM_ALONE[report.only_check]
-        return Panel(_GREEN, f"✓ `{name}` {title}.", [note])
+        return Panel(GREEN, f"✓ `{name}` {title}.", [note])
     if test_file.passed_all:
         title = f"✓ `{name}` passed the public checks."
-        return Panel(_GREEN, title, remarks, (), ["Hidden checks follow after you hand in."])
+        return Panel(GREEN, title, remarks, (), ["Hidden checks follow after you hand in."])
     if report is None:
-        return Panel(_RED, test_file.summary())
+        return Panel(RED, test_file.summary())
     blocks = [(f"Check: {check}", text) for check, text in report.failures.values() if text]
     lines = [report.diagnosis.sentence()] if report.diagnosis else []
     doubt = ", but the fault may not be its own" if report.failing_helpers else ""
-    return Panel(_RED, f"✗ `{name}` failed the public checks{doubt}.", lines, blocks, remarks)
+    return Panel(RED, f"✗ `{name}` failed the public checks{doubt}.", lines, blocks, remarks)
 
 
 def take_over_display() -> None:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..cells import Cell, cells_of
-from .display import saving_panel
+from .display import GREY, Panel
 from .manifest import HOME, current_shell
 
 _VS_CODE = "__vsc_ipynb_file__"
@@ -42,7 +42,8 @@ def save_now(namespace: Mapping[str, Any]) -> SavedNotebook | None:
         return None
     word, before = uuid.uuid4().hex, dict(_stamps(namespace))
     shown = import_module("IPython.display")
-    shown.display(saving_panel(), metadata={"hand_in": word})
+    advice = "If this takes more than a moment, save it yourself now: Ctrl+S, or Cmd+S on a Mac."
+    shown.display(Panel(GREY, "Saving the notebook.", [advice]), metadata={"hand_in": word})
     try:
         with _asking_to_save(namespace):
             return _wait_for(word, before, namespace)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import metadata
 
-from .display import Panel, versions_panel
+from .display import AMBER, Panel
 from .manifest import read_manifest
 
 # How much of a version number must agree. NumPy and Python remove things in minor releases.
@@ -18,8 +18,13 @@ _ALWAYS_THERE = {"IPython", "hwcheck", "otter", "mpl_toolkits", *sys.stdlib_modu
 
 def compare_versions() -> Panel | None:
     """A note of each difference that can change what code does. With none, nothing is shown."""
-    differences = list(_differences(read_manifest().environment))
-    return versions_panel(differences) if differences else None
+    if not (differences := list(_differences(read_manifest().environment))):
+        return None
+    advice = (
+        "You can work here, but code that passes here may fail there. Heed any DeprecationWarning, "
+        "and use nothing newer than the grader's versions. README.md says how to match them."
+    )
+    return Panel(AMBER, "Your versions differ from the grader's.", differences, (), [advice])
 
 
 def unpromised(paths: Iterable[str], environment: Iterable[str]) -> list[str]:

@@ -83,7 +83,11 @@ class _Traits:
 
     @cached_property
     def defined(self) -> set[str]:
-        return defined_in(self.cell)
+        """The functions, classes and blank variables of one of the handout's cells."""
+        cell = self.cell
+        statements = split(cell.name, cell.source, without_magics) if cell.is_code else []
+        asked = (each for each in statements if each.is_definition or is_stub(each.node))
+        return {name for each in asked for name in each.binds}
 
     def likeness(self, original: "_Traits") -> float:
         if self.cell.is_code != original.cell.is_code or not original.words:
@@ -91,13 +95,6 @@ class _Traits:
         shared = len(self.words & original.words) / len(original.words)
         same_title = self.first_line == original.first_line and self.first_line.startswith("#")
         return shared + same_title + bool(self.bound & original.defined)
-
-
-def defined_in(cell: Cell) -> set[str]:
-    """The functions, classes and blank variables of one of the handout's cells."""
-    statements = split(cell.name, cell.source, without_magics) if cell.is_code else []
-    asked = (each for each in statements if each.is_definition or is_stub(each.node))
-    return {name for each in asked for name in each.binds}
 
 
 def words(text: str) -> str:

@@ -1,7 +1,6 @@
 """Takes a table apart into plain values, and builds it again from parts that may be hostile."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
@@ -166,17 +165,15 @@ def _is_text(labels: Any) -> bool:
 
 
 def _index_source(index: Any, imports: set[str]) -> str:
-    def levels() -> Iterator[str]:
-        for position, name in enumerate(index.names):
-            level = index.get_level_values(position)
-            more = ", tupleize_cols=False" * (level.dtype == object)
-            if level.dtype.kind == "M" and level.freq:
-                cells = f"pd.DatetimeIndex({_cells_source(level, imports)}, freq={level.freqstr!r})"
-            else:
-                cells = _cells_source(level, imports)
-            yield f"pd.Index({cells}, name={literal(name, imports)}{more})"
-
-    listed = ", ".join(levels())
+    levels = []
+    for position, name in enumerate(index.names):
+        level = index.get_level_values(position)
+        cells = _cells_source(level, imports)
+        if level.dtype.kind == "M" and level.freq:
+            cells = f"pd.DatetimeIndex({cells}, freq={level.freqstr!r})"
+        more = ", tupleize_cols=False" * (level.dtype == object)
+        levels.append(f"pd.Index({cells}, name={literal(name, imports)}{more})")
+    listed = ", ".join(levels)
     return f"pd.MultiIndex.from_arrays([{listed}])" if index.nlevels > 1 else listed
 
 
