@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._authoring.assignment import Assignment
     from ._authoring.question import Question
-    from ._checks.gradients.harness import GradientCheck, assert_gradient, check_gradient
+    from ._checks.gradients import GradientCheck, assert_gradient, check_gradient
     from ._checks.values import assert_close
     from ._settings import LatePolicy, Limits
 

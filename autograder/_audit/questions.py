@@ -12,10 +12,10 @@ from .._authoring.errors import course_errors, name_of
 from .._authoring.homework import Homework
 from .._authoring.model import CodeQuestion
 from .._authoring.runner import TooLong, run_limited, variant_seconds
-from .._checks.chance import seed_chance
 from .._checks.checks import Verdict
 from .._checks.diagnosis.rules import diagnose, to_explain
 from .._checks.findings import Finding, Mismatch
+from .._checks.local import seed_chance
 from .._checks.values import Tolerance, alike
 from .._judge.scoring import score
 from .._release.notebooks import answer_excerpt

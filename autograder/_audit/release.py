@@ -14,8 +14,8 @@ from .._authoring.model import CodeQuestion
 from .._authoring.released import released_cells
 from .._checks.cells import cells_of
 from .._checks.checks import Case, CaseCheck
-from .._checks.source.changes import changed_in_place
 from .._checks.source.names import Definition
+from .._checks.source.statements import changed_in_place
 from .._checks.values import identical
 from .._release.notebooks import answer_excerpt
 from .._release.student_folder import student_files

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.source.forbidden import is_rule
+from .._checks.source.answer import is_rule
 from .._checks.values import is_table, numbers_in, snapshot, walk
-from .._checks.values.tolerance import Ordered
+from .._checks.values.table import Ordered
 from .._checks.variables import TYPE_CHECK, HasForm
 from .._errors import UserError
 from .._settings import LatePolicy, Limits

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._checks.chance import seed_chance
 from .._checks.checks import Case, CaseCheck, Check, FreeCheck, answers_needed
 from .._checks.findings import Mismatch
-from .._checks.gradients.parameters import argument_names
-from .._checks.objects.autograd import detached
-from .._checks.objects.holder import has_changed
+from .._checks.gradients import argument_names
+from .._checks.local import seed_chance
+from .._checks.objects import detached, has_changed
 from .._checks.values import Tolerance, conform, copied, is_table, plain, walk
-from .._checks.values.kinds.tensors import is_float32
+from .._checks.values.kinds.numeric import is_float32
 from .._errors import UserError
 from .errors import name_of
 

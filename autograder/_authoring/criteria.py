@@ -8,9 +8,7 @@ import numpy as np
 
 from .._checks.checks import Case, within_tolerance
 from .._checks.findings import Finding, Mismatch
-from .._checks.gradients.backward import leading_arguments, output_in
-from .._checks.gradients.harness import Slopes
-from .._checks.gradients.parameters import Wrt
+from .._checks.gradients import Slopes, Wrt, leading_arguments, output_in
 from .._checks.outcomes import asserted, outcome_of_use
 from .._checks.values import conform, copied
 

@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from .._checks.cells import Cell
-from .._checks.written.links import IMAGE_ENDING, Link, links_in
+from .._checks.links import IMAGE_ENDING, Link, links_in
 
 
 class HandoutImage(NamedTuple):

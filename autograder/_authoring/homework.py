@@ -11,7 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from .._checks.cells import Cell
-from .._checks.chance import seed_chance
+from .._checks.local import seed_chance
 from .._checks.values import is_table, walk
 from .._errors import Ungradable, UserError
 from .._notebook import read_cells

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.chance import seed_chance
 from .._checks.checks import Case, CaseCheck, Check, answers_needed, within_tolerance
 from .._checks.diagnosis.evidence import KnownOutputs
-from .._checks.local import LocalAnswer
+from .._checks.local import LocalAnswer, seed_chance
 from .._checks.values import Tolerance, alike, copied, kind_of, walk
 from .._checks.values.table import OBJECTS
 from .._errors import UserError

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any, TypeVar
 
-from .._checks.gradients.backward import AfterForward
-from .._checks.gradients.parameters import Wrt
+from .._checks.gradients import AfterForward, Wrt
 from .._checks.values import Tolerance
-from .._checks.values.tolerance import Ordered
+from .._checks.values.table import Ordered
 from .._errors import UserError
 from . import criteria
 from .errors import calling_line

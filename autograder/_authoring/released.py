@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cache
 
 from .._checks.cells import Cell
-from .._checks.source.forbidden import in_words
-from .._checks.source.handout import HandoutFacts
+from .._checks.source.answer import in_words
+from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import fingerprint
 from .environment import importable
 from .handout import find_stub, imports, nodes, statements

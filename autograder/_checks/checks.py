@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from .findings import Finding, Mismatch
-from .objects.proxy import other_answer
+from .objects import other_answer
 from .outcomes import Answer, Calls, Outcome, asserted
 from .values import Tolerance, compare, conform, copied, show
 

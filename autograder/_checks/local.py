@@ -1,8 +1,9 @@
-"""An answer that lives in this process."""
+"""Runs an answer that lives in this process, and seeds the generators that it may draw on."""
 
 import contextlib
 import io
 import linecache
+import random
 import sys
 import traceback
 import warnings
@@ -13,12 +14,19 @@ from typing import Any
 import numpy as np
 
 from .findings import Place
-from .objects.holder import Holder, has_changed
-from .objects.proxy import Objects, without_proxies
+from .objects import Holder, Objects, has_changed, without_proxies
 from .outcomes import AnswerRaised, Calls, Outcome, Raised, builtin_kind, outcome_of_use
 from .values import copied, without_labels
 
 _NUMPY_DEFAULTS = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
+
+
+def seed_chance(seed: int) -> None:
+    """Seed the global generators, so that code which draws on them gives one result."""
+    np.random.seed(seed)
+    random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 
 from .findings import Finding, Mismatch
 from .values import as_numbers, is_table, items_of, kind_of, show
-from .values.frames.layout import has_no_labels
+from .values.frames import has_no_labels
 
 TYPE_CHECK, OPTIONS_CHECK, ANSWERED_CHECK = "its type", "its options", "it is answered"
 

@@ -11,8 +11,7 @@ from functools import cache, cached_property
 
 from .._checks.findings import Finding, Place
 from .._checks.outcomes import LIBRARY_ERRORS, Raised
-from .._checks.source.handout import HANDOUT_IMPORTS
-from .._checks.source.outline import Outline
+from .._checks.source.outline import HANDOUT_IMPORTS, Outline
 from .._checks.source.statements import Statement, split
 from .._notebook import ipython_to_python
 from .._protocol.messages import CellsRan, Failed, RunCells

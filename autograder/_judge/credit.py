@@ -14,10 +14,9 @@ from .._authoring.slips.slip import Slip
 from .._authoring.slips.variants import Slips
 from .._checks.checks import Check, FreeCheck, Observation, Verdict
 from .._checks.diagnosis.evidence import NO_RESULT, gives
-from .._checks.diagnosis.labelled import whole_slip
-from .._checks.diagnosis.no_work import no_work
+from .._checks.diagnosis.known import no_work
+from .._checks.diagnosis.parts import wanted_part, whole_slip
 from .._checks.diagnosis.rules import diagnose, evidence_of, to_explain
-from .._checks.diagnosis.wanted_part import wanted_part
 from .._checks.findings import Finding
 from .._checks.values import numbers_in
 from .scoring import Score

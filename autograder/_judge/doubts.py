@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from .._authoring.homework import Homework
 from .._authoring.model import StaffQuestion
 from .._checks.findings import Finding
-from .._checks.source.changes import changed_in_place
-from .._checks.source.statements import Statement, split
+from .._checks.source.statements import Statement, changed_in_place, split
 from .._submissions.choose import Work
 from .._submissions.listing import some
 from . import causes

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._checks.checks import Case
-from .._checks.gradients.backward import run_backward, weighed
-from .._checks.gradients.parameters import Parameters
-from .._checks.objects.proxy import other_answer
+from .._checks.gradients import Parameters, run_backward, weighed
+from .._checks.objects import other_answer
 from .explanation import ExplainedAnswer
 from .remote import RemoteAnswer
 

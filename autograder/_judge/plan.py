@@ -8,7 +8,7 @@ from .._authoring.handout import is_experiment, statements
 from .._authoring.homework import Homework
 from .._authoring.released import handout_facts, released_cells
 from .._checks.cells import Cell
-from .._checks.source.handout import FILE_IMPORTS, HANDOUT_IMPORTS
+from .._checks.source.outline import FILE_IMPORTS, HANDOUT_IMPORTS
 from .._checks.written import find_answers
 from .._protocol.messages import RunCells
 from .._submissions.choose import Asked, Work

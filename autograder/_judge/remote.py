@@ -11,7 +11,7 @@ import numpy as np
 from .._authoring.model import CodeQuestion
 from .._checks.checks import Case
 from .._checks.findings import Finding, Mismatch
-from .._checks.objects.proxy import without_proxies
+from .._checks.objects import without_proxies
 from .._checks.outcomes import Calls, Outcome, outcome_of_use
 from .._checks.values import copied, is_table, kind_of, numbers_in, walk
 from .._checks.values.table import OBJECTS

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from .._checks.checks import Check, Verdict
-from .._checks.diagnosis.pattern import what_is_known
+from .._checks.diagnosis.traits import what_is_known
 from .._checks.findings import Finding, quoted
-from .._checks.source.changes import changed_in_place
 from .._checks.source.names import is_stub
+from .._checks.source.statements import changed_in_place
 from .._checks.values import digest
 from .._model.assignment import Assignment
 from .._model.results import NOT_GRADED, PATTERN, CheckResult, QuestionResult, Result, note

@@ -7,8 +7,7 @@ from typing import Any
 from .._authoring.homework import Homework
 from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
-from .._checks.objects.autograd import backward_of
-from .._checks.objects.proxy import Objects, without_proxies
+from .._checks.objects import Objects, backward_of, without_proxies
 from .._checks.outcomes import AnswerRaised, Outcome
 from .._checks.source.answer import AnswerOutline
 from .._checks.source.outline import Outline

@@ -3,19 +3,19 @@
 import ast
 import sys
 
-from .._checks.diagnosis.items import OTHER_ORDER
+from .._checks.diagnosis.parts import OTHER_ORDER
 from .._checks.source.names import dotted
-from .._checks.values.frames import rows
+from .._checks.values.frames import NOT_RESET, OTHER_SORT, OTHER_TIE, WAS_RESET
 from .explanation import ExplainedAnswer
 
-_OF_FORM = (rows.NOT_RESET, rows.WAS_RESET, rows.OTHER_SORT, OTHER_ORDER)
+_OF_FORM = (NOT_RESET, WAS_RESET, OTHER_SORT, OTHER_ORDER)
 _INDEXERS = ("loc", "iloc", "at", "iat")
 
 
 def may_break_a_tie(run: ExplainedAnswer) -> bool:
     """Whether it fails only in the last place of rankings."""
     wrong = [each.fault for each in run.observations if not each.passed]
-    return bool(wrong) and all(fault and fault.innermost == rows.OTHER_TIE for fault in wrong)
+    return bool(wrong) and all(fault and fault.innermost == OTHER_TIE for fault in wrong)
 
 
 def has_another_form(run: ExplainedAnswer) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from .._checks.cells import Cell
-from .._checks.written.layout import words
+from .._checks.written import words
 from .markers import Block, is_check, opening, pair_up, split_at_markers, without_placeholder
 from .record import ManualQuestion
 

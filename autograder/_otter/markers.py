@@ -5,10 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from .._checks.cells import Cell
-from .._checks.written import Answer
-from .._checks.written.answers import shows_figure
-from .._checks.written.claims import added
-from .._checks.written.layout import MOST_COMPARED, words
+from .._checks.written import MOST_COMPARED, Answer, added, shows_figure, words
 
 BEGIN, END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 _MARKER = re.compile(r"<!--\s*(BEGIN|END) QUESTION\s*-->", re.IGNORECASE)

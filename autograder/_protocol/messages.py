@@ -7,8 +7,7 @@ The usual exchange has three round trips: `RunCells`, a `Batch` with every publi
 import signal
 from typing import Any, Literal, NamedTuple
 
-from .._checks.source.handout import HandoutFacts
-from .._checks.source.outline import Role
+from .._checks.source.outline import HandoutFacts, Role
 
 STOP_SIGNAL = signal.SIGUSR2
 """Asks the process to give up the statement that is running. It replies `GaveUp`, or ends."""
@@ -116,7 +115,7 @@ class GetAnswer(NamedTuple):
 
 
 class Operate(NamedTuple):
-    """Use one of the answer's objects, as `_checks/objects/holder.py` describes."""
+    """Use one of the answer's objects, as `_checks/objects.py` describes."""
 
     name: str
     arguments: tuple[Any, ...]

@@ -11,7 +11,7 @@ from nbconvert import HTMLExporter
 
 from .._authoring.homework import Homework
 from .._checks.cells import Cell, cells_of
-from .._checks.written.links import Link, address_lines, links_in
+from .._checks.links import Link, address_lines, links_in
 from .._markup import MATH_CSS, Insert, picture, render_markdown, with_pictures
 from .notebooks import filled_notebook
 

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.source.handout import FILE_IMPORTS
-from .._checks.source.outline import Outline, role_of
+from .._checks.source.outline import FILE_IMPORTS, Outline, role_of
 from .._checks.source.statements import Statement, split
 from .._checks.values import copied, identical, plain, snapshot
 from .._protocol.messages import CellsRan, Failed, GaveUp, Reached, RunCells

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._checks.local import copier
-from .._checks.objects.autograd import attached
-from .._checks.objects.holder import Holder, has_changed
+from .._checks.objects import Holder, attached, has_changed
 from .._checks.values import copied, plain, snapshot, was_converted
 from .._protocol.channel import Channel
 from .._protocol.messages import (

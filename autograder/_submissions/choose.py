@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 from .._checks.cells import Cell
-from .._checks.source.handout import HandoutFacts
 from .._checks.source.names import is_stub
+from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import Statement, split
 from .._errors import Ungradable
 from .._notebook import ipython_to_python

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._checks.cells import Cell
-from .._checks.written import Answer, find_everything
-from .._checks.written.scripts import is_comment, uncommented
+from .._checks.written import Answer, find_everything, is_comment, uncommented
 from .._markup import MAX_CHARACTERS
 from .._model.results import WrittenAnswer
 from .written_pictures import Pictures, decoded, digest, file_name

@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from .._checks.cells import Cell
-from .._checks.written.links import Link
+from .._checks.links import Link
 
 MAX_FIGURE_BYTES = 20_000_000
 _MAX_BYTES_IN_ALL = 100_000_000

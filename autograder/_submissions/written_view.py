@@ -6,7 +6,7 @@ from html import escape
 from itertools import groupby, islice
 
 from .._checks.cells import Cell, Output
-from .._checks.written.links import Link, address_lines, links_in
+from .._checks.links import Link, address_lines, links_in
 from .._markup import MAX_CHARACTERS, Insert, not_shown, picture, render_html, render_markdown
 from .written_pictures import Pictures, Unshown, decoded
 

@@ -3,7 +3,8 @@ import base64
 import pytest
 
 from autograder._checks.cells import Attachment, Cell, Output
-from autograder._checks.written import find_answers, linked_images
+from autograder._checks.links import linked_images
+from autograder._checks.written import find_answers
 from autograder._submissions.written import find_written
 from autograder._submissions.written_view import MAX_FIGURES
 

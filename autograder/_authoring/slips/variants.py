@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from ..._checks.checks import Case
 from ..._checks.diagnosis.evidence import NO_RESULT
 from ..._checks.local import LocalAnswer
-from ..._checks.objects.autograd import detached
+from ..._checks.objects import detached
 from ..._checks.values import copied, is_table, kind_of, walk
-from ..._checks.values.numeric import Numeric
+from ..._checks.values.kinds.numeric import Numeric
 from ..._errors import UserError
 from ..building import reference_on
 from ..runner import TooLong, run_limited, variant_seconds

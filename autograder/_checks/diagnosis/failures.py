@@ -1,13 +1,14 @@
-"""Rules for an answer that gives no usable result, or whose code shows the fault."""
+"""Rules for an answer that gives no usable result, or diverges, or whose code shows the fault."""
 
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
+from ..checks import Observation
 from ..findings import Finding, joined
 from ..outcomes import Outcome
-from ..values import Array, as_numbers, is_table, kind_of
+from ..values import Array, as_numbers, is_table, kind_of, numbers_in
 from ..values.table import OBJECTS, WRONG_TYPE, wrong_type
 from .evidence import Evidence
 
@@ -174,3 +175,42 @@ def _arrays(value: Any) -> list[Array]:
         each for each in (value if isinstance(value, tuple) else [value]) if not is_table(each)
     ]
     return [array for array in map(as_numbers, values) if array is not None]
+
+
+_DIVERGES = Finding(
+    "diverges",
+    "The iteration diverges: its values blow up. The steps are too long, or go the wrong way. "
+    "Check the sign and the scale of each step.",
+)
+_RANDOM = Finding(
+    "random_start",
+    "It draws random numbers, as for a random start or a random batch, so its result depends on "
+    "chance. The right result does not.",
+)
+_BLOWN_UP = 1e4
+
+
+def random_start(evidence: Evidence) -> Finding | None:
+    if not (evidence.code and evidence.code.draws_random_numbers and evidence.always_returns):
+        return None
+    # Chance that mattered would spoil nearly every case.
+    is_widespread = len(evidence.failures) > 0.75 * len(evidence.seen)
+    return _RANDOM if is_widespread and evidence.known.iterates() else None
+
+
+def diverges(evidence: Evidence) -> Finding | None:
+    # A short run has not had the time to blow up, so a few long ones are enough.
+    count = sum(map(_has_blown_up, evidence.seen))
+    is_widespread = count >= max(2, len(evidence.failures) / 4)
+    has_finite = any(np.isfinite(numbers_in(each.value)).any() for each in evidence.failures)
+    return _DIVERGES if is_widespread and has_finite and evidence.known.iterates() else None
+
+
+def _has_blown_up(seen: Observation) -> bool:
+    if seen.passed or not seen.outcome.has_returned:
+        return False
+    got, expected = (
+        np.abs(numbers_in(value)).max(initial=0)
+        for value in (seen.outcome.value, seen.case.expected)
+    )
+    return not got <= _BLOWN_UP * max(expected, 1)

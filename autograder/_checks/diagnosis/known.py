@@ -1,14 +1,20 @@
-"""Rules that match an answer's outputs with those of a known wrong answer."""
+"""Rules that match an answer's outputs with those of a known wrong answer.
 
-from collections.abc import Sequence
+That is a declared mistake, the reference with slips, or an answer that does none of the work.
+"""
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from ..checks import Case, Observation
 from ..findings import Finding
-from ..values import numbers_in
+from ..values import alike, as_numbers, numbers_in
 from .evidence import Evidence, WrongAnswer
 from .failures import has_finite_part
+from .relations import CONSTANT, RESULT, UNCHANGED
 
 PROOF_NEEDED = (3, 10, 16, 24)
 """For one slip, two, and so on. With less, one of the many candidates would fit by chance."""
@@ -60,3 +66,75 @@ def computed_fractions(value: object, case: Case) -> int:
     numbers = numbers_in(value)
     fractions = numbers[np.isfinite(numbers) & (numbers != np.round(numbers))]
     return int(np.isin(fractions, numbers_in(case.arguments), invert=True).sum())
+
+
+_ZERO = RESULT.having(how=Finding("zero", "is always zero"))
+_CONSTANT = RESULT.having(how=CONSTANT)
+_EMPTY = RESULT.having(how=Finding("always_empty", "is always empty"))
+_PICKED = Finding("always_picks", "is always the {which} item of `{argument}`")
+_PICKS: dict[str, Callable[[Any], Any]] = {
+    "first": itemgetter(0),
+    "last": itemgetter(-1),
+    "smallest": min,
+    "largest": max,
+}
+
+
+def no_work(evidence: Evidence) -> Finding | None:
+    """Zeros, a constant, an argument unchanged, or a bare call of an earlier question."""
+    seen = evidence.seen
+    if len(seen) < 2 or not all(
+        s.outcome.has_returned and s.outcome.value is not None for s in seen
+    ):
+        return None
+    values = [each.outcome.value for each in seen]
+    if all(map(_is_numbers, values)):
+        numbers = np.concatenate([numbers_in(value) for value in values])
+        if numbers.size and (numbers == numbers[0]).all():
+            return _CONSTANT if numbers[0] or type(values[0]) is bool else _ZERO
+        if all(isinstance(value, tuple) for value in values):
+            parts = (np.concatenate([*map(numbers_in, p)]) for p in zip(*values, strict=False))
+            if all(np.unique(numbers).size == 1 for numbers in parts):
+                return _CONSTANT
+    if all(np.isfinite(numbers_in(value)).all() for value in values):
+        if all(alike(each.outcome.value, values[0], each.case.tolerance) for each in seen):
+            return (
+                _EMPTY if _is_numbers(values[0]) and not numbers_in(values[0]).size else _CONSTANT
+            )
+    for name in seen[0].case.arguments:
+        if all(_is_argument(each, each.outcome.value, name) for each in seen):
+            return RESULT.having(how=UNCHANGED.having(argument=name))
+        for which, pick in _PICKS.items():
+            if all(_is_picked(each, each.case.arguments.get(name), pick) for each in seen):
+                return RESULT.having(how=_PICKED.having(argument=name, which=which))
+    if all(map(_holds_only_arguments, seen)):
+        return RESULT.having(how=Finding("arguments_unchanged", "is its arguments, unchanged"))
+    return next((each.finding for each in evidence.known.bare_calls if each.explains(seen)), None)
+
+
+def _is_numbers(value: object) -> bool:
+    if isinstance(value, tuple | list):
+        return all(map(_is_numbers, value))
+    return isinstance(value, int | float | np.ndarray)
+
+
+def _is_argument(seen: Observation, value: object, name: str) -> bool:
+    arguments = seen.case.arguments
+    return name in arguments and alike(value, arguments[name], seen.case.tolerance)
+
+
+def _is_picked(seen: Observation, items: Any, pick: Callable[[Any], Any]) -> bool:
+    numbers = as_numbers(items)
+    if numbers is None or numbers.ndim != 1 or not numbers.size:
+        return False
+    return alike(seen.outcome.value, float(pick(numbers)), seen.case.tolerance)
+
+
+def _holds_only_arguments(seen: Observation) -> bool:
+    parts, names = seen.outcome.value, seen.case.arguments
+    return (
+        isinstance(seen.case.expected, tuple)
+        and isinstance(parts, tuple | list)
+        and len(parts) > 1
+        and all(any(_is_argument(seen, part, name) for name in names) for part in parts)
+    )

@@ -1,14 +1,20 @@
-"""Rules that find a simple relation between what came and what was expected."""
+"""Rules that hold a numeric result against the expected one.
+
+They find a simple relation between the two, the region of an array in which all the errors lie, or
+the wrong one among the declared terms of a sum.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 
-from ..findings import Finding
+from ..findings import Finding, joined
 from ..values import Array, alike
-from .evidence import Evidence, Pair, holds
+from .evidence import Evidence, Pair, Terms, holds
 
 RESULT = Finding("result", "The result {how}.")
 UNCHANGED = Finding("argument_unchanged", "is the argument `{argument}`, unchanged")
@@ -209,3 +215,199 @@ def imprecision(pairs: Sequence[Pair]) -> Finding | None:
             "that stops early",
         )
     return None
+
+
+_IN_RESULT = Finding("region", "In the result, {region}.")
+_AND_HOW = Finding("and_how", "{region}: that part {how}")
+_ONLY = Finding("only", "only {part} is wrong")
+_ONLY_ENTRIES = Finding("only_entries", "only the entries {which} are wrong")
+_ALL_BUT = Finding("all_but", "{part} is right, and the others are not")
+_AFTER_TWO = Finding("after_two", "the first two entries are right, and the later ones are not")
+_LEFT_AT_ZERO = Finding("left_at_zero", "some entries are left at zero, and the rest are right")
+_BY_ARGUMENT = Finding("where", "where `{argument}` is {sign}")
+_BY_EXPECTED = Finding("should_be", "that should be {sign}")
+_SIGNS = {"zero": 0, "negative": -1, "positive": 1}
+
+_Select = Callable[[Pair], Any]
+
+
+def wrong_region(evidence: Evidence) -> Finding | None:
+    region = region_of_errors(evidence.pairs)
+    return region and _IN_RESULT.having(region=region)
+
+
+def region_of_errors(pairs: Sequence[Pair]) -> Finding | None:
+    """Such as "only the last column is wrong", with how it is wrong where that is plain."""
+    if not pairs or any(pair.got.shape != pair.expected.shape for pair in pairs):
+        return None
+    for region, select in _regions(pairs):
+        try:
+            masks = [_mask(pair, select) for pair in pairs]
+        except (IndexError, KeyError, TypeError):
+            continue
+        outside = [_within(pair, ~mask) for pair, mask in zip(pairs, masks, strict=True)]
+        # What is right outside must be more than zeros, and seen where something else is wrong.
+        proof = sum(
+            np.count_nonzero(rest.expected)
+            for rest, pair in zip(outside, pairs, strict=True)
+            if not pair.is_right
+        )
+        if proof >= 2 and all(rest.is_right for rest in outside):
+            inside = [_within(pair, mask) for pair, mask in zip(pairs, masks, strict=True)]
+            # A few errors that merely happen to lie in a large region say nothing about it.
+            is_large = region.name in (_ALL_BUT.name, _AFTER_TWO.name)
+            if _share_wrong(inside) >= (0.9 if is_large else 0.5):
+                how = None if region == _LEFT_AT_ZERO else relation(inside)
+                return _AND_HOW.having(region=region, how=how) if how else region
+    return None
+
+
+def _share_wrong(pairs: Sequence[Pair]) -> float:
+    right = [
+        np.abs(pair.got - pair.expected) <= pair.tolerance.around(pair.expected)
+        for pair in pairs
+        if not pair.is_right
+    ]
+    return 1 - float(np.concatenate(right).mean()) if right else 0.0
+
+
+def _mask(pair: Pair, select: _Select) -> Array:
+    mask = np.zeros(pair.expected.shape, dtype=bool)
+    mask[select(pair)] = True
+    return mask
+
+
+def _within(pair: Pair, mask: Array) -> Pair:
+    return replace(pair, got=pair.got[mask], expected=pair.expected[mask])
+
+
+def _regions(pairs: Sequence[Pair]) -> Iterator[tuple[Finding, _Select]]:
+    axes = {pair.expected.ndim for pair in pairs}
+    if axes == {1}:
+        first = pairs[0].rule_set.first_entry(pairs) or Finding("first_entry", "the first entry")
+        yield _ONLY.having(part=first), lambda _: 0
+        yield _ONLY.having(part=Finding("last_entry", "the last entry")), lambda _: -1
+        yield _AFTER_TWO, lambda _: np.s_[2:]
+        yield _ALL_BUT.having(part=first), lambda _: np.s_[1:]
+    if axes == {2}:
+        first = Finding("first_row", "the first row")
+        yield _ONLY.having(part=Finding("first_column", "the first column")), lambda _: np.s_[:, 0]
+        yield _ONLY.having(part=Finding("last_column", "the last column")), lambda _: np.s_[:, -1]
+        yield _ONLY.having(part=first), lambda _: 0
+        yield _ONLY.having(part=Finding("last_row", "the last row")), lambda _: -1
+        yield _ALL_BUT.having(part=first), lambda _: np.s_[1:]
+    for name in pairs[0].case.arguments:
+        shapes = (
+            (getattr(p.case.arguments.get(name), "shape", ()), p.expected.shape) for p in pairs
+        )
+        if all(given == expected != () for given, expected in shapes):
+            for sign in _SIGNS:
+                which = _BY_ARGUMENT.having(argument=name, sign=sign)
+                yield _ONLY_ENTRIES.having(which=which), partial(_with_sign, name, sign)
+    for sign in _SIGNS:
+        which = _BY_EXPECTED.having(sign=sign)
+        yield _ONLY_ENTRIES.having(which=which), partial(_with_sign, None, sign)
+    yield _LEFT_AT_ZERO, lambda pair: pair.got == 0
+
+
+def _with_sign(argument: str | None, sign: str, pair: Pair) -> Any:
+    return np.sign(pair.case.arguments[argument] if argument else pair.expected) == _SIGNS[sign]
+
+
+MISSING = Finding("missing", "is missing")
+_RIGHT, _WRONG = Finding("right", "is right"), Finding("wrong", "is not")
+_WRONG_IN = Finding("wrong_in", "is not: {region}")
+_TERM = Finding("term", "{term} {how}")
+
+
+def scaled_terms(evidence: Evidence) -> Finding | None:
+    """One or two terms are missing, or multiplied by a known factor."""
+    pairs, terms = evidence.pairs, evidence.known.terms
+    if not _applies(evidence):
+        return None
+    probe = max(pairs, key=lambda pair: float(np.abs(pair.got - pair.expected).max()))
+    entry = np.argmax(np.abs(probe.got - probe.expected))
+    residual = (probe.got - probe.expected).flat[entry]
+    slack = probe.tolerance.around(probe.got).flat[entry] * 2
+    hows = [MISSING, *factors_of(pairs)]
+    shifts = {
+        name: {how: _shift(probe, terms, name, how).flat[entry] for how in hows} for name in terms
+    }
+    for names in [*combinations(terms, 1), *combinations(terms, 2)]:
+        # One number rules out nearly every combination before any whole case is tried.
+        for choice in product(*(shifts[name].items() for name in names)):
+            if abs(sum(shift for _, shift in choice) - residual) > slack:
+                continue
+            faults = {name: how for name, (how, _) in zip(names, choice, strict=True)}
+            if holds(pairs, lambda p: _with_faults(p, terms, faults)):  # noqa: B023
+                return term_finding(terms, faults)
+    return None
+
+
+def one_wrong_term(evidence: Evidence) -> Finding | None:
+    """The cases show that all the terms but one are right."""
+    pairs, terms = evidence.pairs, evidence.known.terms
+    for name in terms if _applies(evidence) else []:
+        if _others_are_right(pairs, terms, name):
+            alone = [_isolated(pair, terms, name) for pair in pairs]
+            region = region_of_errors([pair for pair in alone if np.any(pair.expected)])
+            return term_finding(
+                terms, {name: _WRONG_IN.having(region=region) if region else _WRONG}
+            )
+    return None
+
+
+def _applies(evidence: Evidence) -> bool:
+    return bool(evidence.pairs and evidence.known.terms) and all(
+        pair.got.shape == pair.expected.shape and pair.case.via is None for pair in evidence.pairs
+    )
+
+
+def _value(pair: Pair, terms: Terms, name: str) -> Array:
+    return np.reshape(terms[name][pair.case], pair.expected.shape)
+
+
+def _shift(pair: Pair, terms: Terms, name: str, how: Finding) -> Array:
+    return np.asarray((-1 if how is MISSING else factor(pair, how) - 1) * _value(pair, terms, name))
+
+
+def _with_faults(pair: Pair, terms: Terms, faults: dict[str, Finding]) -> Array:
+    return pair.expected + sum(_shift(pair, terms, *fault) for fault in faults.items())
+
+
+def _isolated(pair: Pair, terms: Terms, name: str) -> Pair:
+    term = _value(pair, terms, name)
+    return replace(pair, got=pair.got - pair.expected + term, expected=term)
+
+
+def _others_are_right(pairs: Sequence[Pair], terms: Terms, name: str) -> bool:
+    vanishing = [pair for pair in pairs if not np.any(_value(pair, terms, name))]
+    if any(pair.is_right and np.any(pair.expected) for pair in vanishing):
+        # A fault in another term would show here too, unless it depends on the sizes.
+        weightless = [pair for pair in vanishing if _has_zero_weight(pair)]
+        if not (weightless and all(pair.is_right for pair in weightless)):
+            return False
+        # One that does shows on few cases, and the weightless ones may miss it by chance.
+        return 2 * sum(not pair.is_right for pair in pairs) > len(pairs) - len(vanishing)
+    # Otherwise the error must stay put while the other terms move.
+    twins = [
+        (one, two)
+        for one, two in combinations(pairs, 2)
+        if not one.is_right
+        and np.array_equal(_value(one, terms, name), _value(two, terms, name))
+        and np.any(_value(one, terms, name))
+        and not alike(one.expected, two.expected, one.tolerance)
+    ]
+    return bool(twins) and all(
+        one.fits(one.expected + two.got - two.expected) for one, two in twins
+    )
+
+
+def _has_zero_weight(pair: Pair) -> bool:
+    return any(isinstance(v, int | float) and v == 0 for v in pair.case.arguments.values())
+
+
+def term_finding(terms: Terms, faults: dict[str, Finding]) -> Finding:
+    verdicts = {name: _RIGHT for name in terms if name not in faults} | faults
+    said = [_TERM.having(term=name, how=how) for name, how in verdicts.items()]
+    return joined("terms", said, "; the ", start="The ", end=".")

@@ -12,23 +12,9 @@ from ..checks import Case, Observation
 from ..findings import Finding, joined
 from ..source.answer import AnswerOutline
 from ..values import Array
-from . import (
-    failures,
-    items,
-    iteration,
-    known,
-    labelled,
-    parts,
-    regions,
-    regression,
-    relations,
-    terms,
-    traits,
-)
+from . import failures, known, parts, regression, relations, traits
 from .evidence import Evidence, KnownOutputs, RuleSet
-from .no_work import no_work
 from .traits import deciding_item_trait
-from .wanted_part import wanted_part
 
 Rule = Callable[[Evidence], Finding | None]
 
@@ -38,7 +24,7 @@ _WRONG_TOO = Finding("wrong_too", "That part is wrong too.")
 
 
 def _returns_more(evidence: Evidence) -> Finding | None:
-    if (part := wanted_part(evidence)) is None:
+    if (part := parts.wanted_part(evidence)) is None:
         return None
     rest = replace(evidence, seen=[part.of(each) for each in evidence.seen])
     if not rest.failures:
@@ -83,23 +69,23 @@ RULES: list[Rule] = [
     failures.stopped_checks,
     failures.wrong_kind,
     # It returns wrong values, and the rule says exactly how.
-    no_work,
-    labelled.wrong_form,
+    known.no_work,
+    parts.wrong_form,
     known.reference_with_slips,
-    labelled.wrong_rows,
-    iteration.diverges,
+    parts.wrong_rows,
+    failures.diverges,
     failures.not_finite,
-    iteration.random_start,
+    failures.random_start,
     parts.each_part_explained,
-    _and_when(items.wrong_items),
-    _and_when(items.off_by_one),
+    _and_when(parts.wrong_items),
+    _and_when(parts.off_by_one),
     _and_when(relations.simple_relation),
-    terms.scaled_terms,
+    relations.scaled_terms,
     # The rule only says where to look.
     failures.unused_argument,
-    labelled.wrong_place,
-    terms.one_wrong_term,
-    regions.wrong_region,
+    parts.wrong_place,
+    relations.one_wrong_term,
+    relations.wrong_region,
     relations.imprecise,
     parts.wrong_part_located,
     deciding_item_trait,

@@ -1,11 +1,12 @@
 """The student's answers as a check cell finds them: in the kernel, and in their .py files."""
 
+import ast
 import contextlib
 import importlib.util
 import linecache
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,10 @@ from typing import Any
 from ..cells import Cell
 from ..findings import Finding, Mismatch
 from ..source.answer import AnswerOutline
-from ..source.handout import HandoutFacts
-from ..source.outline import Outline
-from ..source.statements import Transform, module_name, split, without_magics
-from .code_warnings import outline_of_cells
+from ..source.outline import FILE_IMPORTS, HANDOUT_IMPORTS, HandoutFacts, Outline, Role, role_of
+from ..source.statements import Statement, Transform, module_name, split, without_magics
 from .manifest import HOME, current_shell
-from .own_modules import own_modules
+from .own_modules import own_modules, text_of
 
 _NOT_DEFINED = Finding("absent", "`{name}` is not defined. Run the cell that defines it.")
 _NOT_IN_FILE = Finding("absent", "`{name}` is not defined in `{path}`. Write it there, and save.")
@@ -115,3 +114,58 @@ def _imported(path: str) -> Any:
         said = f"{type(error).__name__}: {said}"
         finding = _CANNOT_IMPORT.having(path=path, error=said, where="".join(where[-1:]))
         raise Mismatch(finding) from None
+
+
+def outline_of_cells(
+    cells: Sequence[Cell],
+    modules: Mapping[str, bytes],
+    handout: HandoutFacts,
+    namespace: Mapping[str, Any],
+    transform: Transform,
+) -> Outline:
+    """The outline if every statement runs. The live kernel shows what each name holds."""
+    sources = {HANDOUT_IMPORTS: handout.imports} | {cell.name: cell.source for cell in cells}
+    sources[FILE_IMPORTS] = handout.file_imports
+    statements = [s for cell in sources.items() for s in split(*cell, transform) if s.node]
+    last = {name: statement for statement in statements for name in statement.binds}
+    outline = Outline(handout, {path: text_of(module) for path, module in modules.items()})
+    for statement in statements:
+        roles: dict[str, Role] = {}
+        for name in statement.binds - {"*"}:
+            paths = statement.names.imports.get(name) if statement.is_block else None
+            if paths and not any(_is_at(path, namespace.get(name)) for path in paths):
+                continue  # The import stands in a branch that was not taken.
+            is_live = last[name] is statement and statement.where != FILE_IMPORTS
+            if is_live and name in namespace and not statement.is_definition:
+                roles[name] = role_of(namespace[name])
+            elif isinstance(statement.node, ast.Import):
+                roles[name] = "module"
+            else:
+                is_code = statement.is_definition or name in statement.names.imports
+                roles[name] = "function" if is_code else "data"
+        for path in statement.whole_modules:
+            own = outline.in_own_module(path)
+            inside = outline.modules.statements(own[0]) if own else []
+            names = {name for each in inside for name in each.binds}
+            for module in [path, *(module for each in inside for module in each.whole_modules)]:
+                members = getattr(sys.modules.get(module), "__dict__", {})
+                names |= {name for name, value in members.items() if namespace.get(name) is value}
+            roles |= {name: role_of(namespace[name]) for name in names & namespace.keys()}
+        for name in _set_through_global(statement, outline) & namespace.keys():
+            roles[name] = role_of(namespace[name])
+        outline.record(statement, roles)
+    return outline
+
+
+def _set_through_global(statement: Statement, outline: Outline) -> set[str]:
+    """The answers that the functions which it calls declare to be global."""
+    called = [] if statement.is_definition else map(outline.binding, statement.names.calls)
+    nodes = [each.node for binding in called if binding for each in binding.statements if each.node]
+    parts = (part for node in nodes for part in ast.walk(node) if isinstance(part, ast.Global))
+    return {name for part in parts for name in part.names}.intersection(outline.handout.questions)
+
+
+def _is_at(path: str, value: Any) -> bool:
+    module, _, name = path.rpartition(".")
+    found = sys.modules.get(path), getattr(sys.modules.get(module), "__dict__", {}).get(name)
+    return value is not None and any(value is each for each in found)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..cells import Cell
-from ..source.handout import HandoutFacts
+from ..source.outline import HandoutFacts
 
 MANIFEST = "assignment.json"
 LIBRARY = Path(__file__).resolve().parents[1]

@@ -5,16 +5,20 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from importlib.util import decode_source
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 from zlib import crc32
 
+import numpy as np
+
 from ..cells import Cell, joined
 from ..source.statements import Statement, Transform, split
-from .calls import codes_of
 from .manifest import HOME, LIBRARY, Manifest, current_shell
+
+_MOST_WRAPPERS = 8
 
 
 def own_modules(
@@ -158,3 +162,17 @@ def _is_another_constant(node: ast.expr, running: Any, members: Mapping[str, Any
             value = eval(compile(ast.Expression(node), "constant", "eval"), dict(members))
             return isinstance(value, int | float | str | tuple) and repr(value) != repr(running)
     return False
+
+
+def codes_of(value: Any) -> Iterator[CodeType]:
+    """The code of a function, behind any wrappers, or of each method of a class."""
+    for member in list(vars(value).values()) if isinstance(value, type) else [value]:
+        for _ in range(_MOST_WRAPPERS):
+            if isinstance(member, np.vectorize):
+                member = member.pyfunc
+            elif isinstance(member, partial):
+                member = member.func
+            elif isinstance(member, FunctionType | staticmethod | classmethod):
+                member = getattr(member, "__wrapped__", member)
+        if isinstance(member, FunctionType):
+            yield member.__code__

@@ -1,6 +1,8 @@
 """Runs a question's public checks in the student's own kernel."""
 
+import contextlib
 import runpy
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,9 +16,9 @@ from ..diagnosis.rules import diagnose
 from ..findings import Finding, Mismatch, after_diagnosis
 from ..local import LocalAnswer
 from ..values import snapshot
-from .calls import codes_of, watching_calls
 from .live import LiveAnswers
 from .manifest import HOME, read_manifest
+from .own_modules import codes_of
 
 Outputs = Sequence[tuple[Any, Sequence[Any]]]
 """Findings or the names of terms, each with its output on every public case."""
@@ -165,3 +167,17 @@ def _answered(answers: LiveAnswers, name: str) -> Any:
     if (value := answers[name]) is ...:
         raise NameError(name)
     return snapshot(value) if name in answers.handout.variables else value
+
+
+@contextlib.contextmanager
+def watching_calls() -> Iterator[set[CodeType]]:
+    """Gathers the code of each function that runs meanwhile."""
+    called: set[CodeType] = set()
+    if sys.getprofile():  # The student's own profiler is running.
+        yield called
+        return
+    sys.setprofile(lambda frame, event, _: called.add(frame.f_code) if event == "call" else None)
+    try:
+        yield called
+    finally:
+        sys.setprofile(None)

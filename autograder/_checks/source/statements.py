@@ -1,4 +1,7 @@
-"""Splits a cell into top-level statements, saving all that a syntax error does not touch."""
+"""A cell's top-level statements, and what each binds and changes.
+
+`split` saves all of a cell that a syntax error does not touch.
+"""
 
 import ast
 import re
@@ -241,3 +244,37 @@ def _salvaged(where: str, lines: list[str], transform: Transform) -> Iterator[St
                     break
         if broken:
             yield broken
+
+
+# Not every method, or a deleted `costs.min()` would count as a difference.
+_CHANGING_METHODS = {
+    *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove"),
+    *("reverse", "setdefault", "sort", "update", "fill", "put", "resize", "fit", "partial_fit"),
+}
+_CHANGING_FUNCTIONS = {"shuffle", "fill_diagonal", "copyto", "setattr"}
+
+
+def changed_in_place(statement: Statement) -> Iterator[str]:
+    """The names that it surely changes in place. `Statement.changes` has those that it may."""
+    for node in () if statement.is_definition else ast.walk(statement.node or ast.Pass()):
+        match node:
+            case ast.Subscript(target, ctx=ast.Store() | ast.Del()):
+                pass
+            case ast.Attribute(target, method, ctx) if (
+                type(ctx) is ast.Store or method in _CHANGING_METHODS
+            ):
+                pass
+            case ast.Call(function, [target, *_]) if (
+                dotted(function).split(".")[-1] in _CHANGING_FUNCTIONS
+            ):
+                pass
+            case ast.Call(ast.Attribute(target), _, keywords) if any(
+                k.arg == "inplace" for k in keywords
+            ):
+                pass
+            case _:
+                continue
+        while isinstance(target, ast.Subscript | ast.Attribute):
+            target = target.value
+        if isinstance(target, ast.Name):
+            yield target.id

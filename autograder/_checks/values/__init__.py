@@ -9,6 +9,7 @@ from pkgutil import iter_modules
 from . import kinds
 from .table import (
     Array,
+    Tolerance,
     alike,
     as_numbers,
     assert_close,
@@ -31,7 +32,6 @@ from .table import (
     was_converted,
     without_labels,
 )
-from .tolerance import Tolerance
 
 for _module in iter_modules(kinds.__path__):
     import_module(f"{kinds.__name__}.{_module.name}")

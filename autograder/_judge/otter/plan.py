@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..._checks.source.handout import HandoutFacts
+from ..._checks.source.outline import HandoutFacts
 from ..._checks.source.statements import split, without_magics
 from ..._errors import Ungradable
 from ..._otter.homework import OtterHomework

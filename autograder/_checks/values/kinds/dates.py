@@ -9,8 +9,17 @@ from typing import Any
 import numpy as np
 
 from ...findings import Mismatch
-from ..table import WRONG_VALUE, Convert, Kind, Remarks, Writer, kind_of, literal, wrong_type
-from ..tolerance import Tolerance
+from ..table import (
+    WRONG_VALUE,
+    Convert,
+    Kind,
+    Remarks,
+    Tolerance,
+    Writer,
+    kind_of,
+    literal,
+    wrong_type,
+)
 
 # Each maker, with the arguments that make a value again. A subclass stands before its base.
 _MAKERS: dict[str, Callable[[Any], list[Any]]] = {

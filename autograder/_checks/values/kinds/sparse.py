@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ...findings import Mismatch
-from ..numeric import NOT_FINITE, WRONG_SHAPE, WRONG_VALUES
 from ..table import (
     Array,
     Convert,
     Kind,
     Remarks,
+    Tolerance,
     Writer,
     as_numbers,
     digest,
@@ -23,7 +23,7 @@ from ..table import (
     show,
     wrong_type,
 )
-from ..tolerance import Tolerance
+from .numeric import NOT_FINITE, WRONG_SHAPE, WRONG_VALUES
 
 # Each other format can take far more memory than its bytes, so it is copied as CSR.
 _CLASSES = [f"{form}_{kind}" for form in ("csr", "csc", "coo") for kind in ("matrix", "array")]

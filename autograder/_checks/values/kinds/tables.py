@@ -1,28 +1,31 @@
-"""Series and DataFrames. They are compared by label."""
+"""Series and DataFrames. They are compared by label, as `frames.py` describes.
 
+A table is sent as plain values, and built again from parts that may be hostile.
+"""
+
+import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from textwrap import indent
 from typing import Any
 
 import numpy as np
 
-from ..frames.cells import key_of
-from ..frames.columns import with_expected_columns
-from ..frames.layout import (
-    built,
+from ..frames import (
+    RowComparison,
     columns_of,
-    dtypes_of,
+    has_no_labels,
     holds_numbers,
+    key_of,
     pandas,
-    source_of,
-    taken_apart,
+    with_expected_columns,
 )
-from ..frames.rows import RowComparison
 from ..table import (
     Array,
     Convert,
     Kind,
     Remarks,
+    Tolerance,
     Writer,
     copied,
     digest,
@@ -32,7 +35,6 @@ from ..table import (
     plain,
     show,
 )
-from ..tolerance import Tolerance
 
 _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN, _LONGEST_CELL = 8, 7, 20
 
@@ -156,3 +158,160 @@ class PandasArrays(Kind):
 
     def literal(self, value: Any, imports: set[str]) -> str:
         return literal(self.copy(value, lambda item: item), imports)
+
+
+_MOST_COLUMNS, _MOST_LEVELS = 20_000, 16
+# A time zone that starts with "dateutil/" names any file.
+_TIMES = re.compile(r"(datetime64|timedelta64)\[([mun]?s)(?:, (?!dateutil)([A-Za-z][\w/+:-]*))?\]")
+_OF_CELLS = re.compile(
+    r"object|str|string|boolean|U?Int(8|16|32|64)|Float(32|64)|period\[[\w-]{1,12}\]"
+    r"|interval\[(int|float)64, (left|right|both|neither)\]"
+)
+
+
+def dtypes_of(table: Any) -> list[Any]:
+    return [table.dtype] if table.ndim == 1 else table.dtypes.to_numpy().tolist()
+
+
+def taken_apart(table: Any, other: Convert) -> list[Any]:
+    heading = [plain(table.name, other)] if table.ndim == 1 else _levels(table.columns, other)
+    columns = [_column(column, other) for column in columns_of(table)]
+    return [table.ndim, _levels(table.index, other), heading, columns]
+
+
+def built(axes: int, rows: Any, heading: Any, columns: Any) -> Any:
+    if type(columns) is not list or len(columns) > _MOST_COLUMNS:
+        raise ValueError("too many columns")
+    pd, index, values = pandas(), _index(*rows), [_values(*column) for column in columns]
+    if axes == 1:
+        (only,), (name,) = values, heading
+        return pd.Series(only, index, only.dtype, name)
+    # Given as they are, strings in a column of objects would get another dtype.
+    data = (
+        pd.Series(each, dtype=object) if each.dtype.name == "object" else each for each in values
+    )
+    if any(len(each) != len(index) for each in values):
+        raise ValueError("the columns differ in length")
+    table = pd.DataFrame(dict(enumerate(data)), pd.RangeIndex(len(index)), copy=False)
+    table.index, table.columns = index, _index(*heading)
+    return table
+
+
+def _levels(index: Any, other: Convert) -> list[Any]:
+    levels = [_column(index.get_level_values(level), other) for level in range(index.nlevels)]
+    # Without its frequency, a series of dates cannot be shifted.
+    step = index.freqstr if index.dtype.kind == "M" else None
+    return [plain(list(index.names), other), levels, step]
+
+
+def _index(names: Any, levels: Any, step: Any) -> Any:
+    pd = pandas()
+    if not (type(names) is type(levels) is list and len(names) == len(levels) <= _MOST_LEVELS):
+        raise ValueError("not an index")
+    arrays = [_values(*level) for level in levels]
+    if len(arrays) == 1 and _counts_from_zero(arrays[0]):
+        return pd.RangeIndex(len(arrays[0]), name=names[0])
+    indexes = [pd.Index(each, dtype=each.dtype, tupleize_cols=False) for each in arrays]
+    # Every label is hashed when tables are compared.
+    if any(
+        each.dtype.name == "object" and not pd.api.types.is_hashable(tuple(each)) for each in arrays
+    ):
+        raise ValueError("a label cannot be hashed")
+    if len(indexes) > 1:
+        return pd.MultiIndex.from_arrays(indexes, names=names)
+    (index,) = indexes
+    if type(step) is str and re.fullmatch(r"\d{0,4}[A-Za-z-]{1,8}", step) and step[0] != "C":
+        index = pd.DatetimeIndex(index, freq=step)
+    index.name = names[0]
+    return index
+
+
+def _counts_from_zero(labels: Any) -> bool:
+    return labels.dtype.name == "int64" and np.array_equal(labels, np.arange(len(labels)))
+
+
+def _column(column: Any, other: Convert) -> list[Any]:
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufc":
+        return ["numbers", plain(column.to_numpy(), other)]
+    if dtype.name == "category":
+        codes = np.array(column.array.codes)
+        return ["categories", codes, _column(dtype.categories, other), bool(dtype.ordered)]
+    if hasattr(column.array, "as_unit"):
+        zoned = f"datetime64[{column.array.unit}, UTC]"
+        name = str(dtype) if _TIMES.fullmatch(str(dtype)) else zoned
+        return ["times", np.array(column.array.asi8), name]
+    name = str(dtype) if _OF_CELLS.fullmatch(str(dtype)) else "object"
+    return ["cells", [c if type(c) is str else plain(c, other) for c in column.tolist()], name]
+
+
+def _values(form: str, content: Any, *rest: Any) -> Any:
+    pd = pandas()
+    if form == "cells" and type(content) is list and _OF_CELLS.fullmatch(*rest):
+        cells = np.fromiter(content, object, len(content))
+        if rest[0] == "object":
+            return cells
+        # Anything else would be turned into text, which for nested lists may be vast.
+        if any(isinstance(cell, list | tuple | dict | np.ndarray) for cell in content):
+            raise ValueError("a cell does not suit its column")
+        return pd.array(cells, _dtype(rest[0]))
+    if type(content) is not np.ndarray or content.ndim != 1 or not content.dtype.isnative:
+        raise ValueError("not a column")
+    if form == "numbers":
+        return content
+    if form == "categories" and rest[0][0] != "categories":
+        categories = _index([None], [rest[0]], None)
+        return pd.Categorical.from_codes(content, categories, rest[1] is True)
+    if form == "times" and content.dtype == np.int64 and (parts := _TIMES.fullmatch(*rest)):
+        times = pd.Index(content.view(f"{parts[1]}[{parts[2]}]"))
+        return (times.tz_localize("UTC").tz_convert(parts[3]) if parts[3] else times).array
+    raise ValueError("not a column")
+
+
+@lru_cache(maxsize=64)
+def _dtype(name: str) -> Any:
+    return pandas().api.types.pandas_dtype(name)
+
+
+def source_of(table: Any, imports: set[str]) -> str:
+    imports.add("import pandas as pd")
+    index = _index_source(table.index, imports)
+    columns = [f"pd.Series({_cells_source(each, imports)})" for each in columns_of(table)]
+    if table.ndim == 1:
+        named = "" if table.name is None else f", name={literal(table.name, imports)}"
+        made = f"pd.Series({_cells_source(table, imports)}{named})"
+    elif not columns:
+        return f"pd.DataFrame(index={index})"
+    elif table.columns.is_unique and table.columns.names == [None] and _is_text(table.columns):
+        pairs = (f"{name!r}: {each}" for name, each in zip(table, columns, strict=True))
+        made = f"pd.DataFrame({{{', '.join(pairs)}}})"
+    else:
+        heading = _index_source(table.columns, imports)
+        made = f"pd.concat([{', '.join(columns)}], axis=1).set_axis({heading}, axis=1)"
+    return made if has_no_labels(table) else f"{made}.set_axis({index})"
+
+
+def _is_text(labels: Any) -> bool:
+    return labels.dtype != "category" and all(type(label) is str for label in labels)
+
+
+def _index_source(index: Any, imports: set[str]) -> str:
+    levels = []
+    for position, name in enumerate(index.names):
+        level = index.get_level_values(position)
+        cells = _cells_source(level, imports)
+        if level.dtype.kind == "M" and level.freq:
+            cells = f"pd.DatetimeIndex({cells}, freq={level.freqstr!r})"
+        more = ", tupleize_cols=False" * (level.dtype == object)
+        levels.append(f"pd.Index({cells}, name={literal(name, imports)}{more})")
+    listed = ", ".join(levels)
+    return f"pd.MultiIndex.from_arrays([{listed}])" if index.nlevels > 1 else listed
+
+
+def _cells_source(column: Any, imports: set[str]) -> str:
+    cells, dtype = literal(column.tolist(), imports), column.dtype
+    if dtype == "category":
+        categories = f"pd.Index({_cells_source(dtype.categories, imports)})"
+        return f"{cells}, dtype=pd.CategoricalDtype({categories}, {bool(dtype.ordered)})"
+    # Before pandas 3, the dtype "str" would spell out each missing value.
+    return cells if dtype == "str" and column.notna().any() else f"{cells}, dtype={str(dtype)!r}"

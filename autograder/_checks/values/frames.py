@@ -1,17 +1,211 @@
-"""Compares the rows of two tables that have the same columns, and says how they differ."""
+"""Compares an answer with an expected Series or DataFrame, and says how they differ.
+
+`with_expected_columns` gives the answer the right type and columns, `RowComparison` pairs the rows,
+and a `ColumnPair` compares the cells. Pandas is loaded only when a table is met.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from ...findings import Finding, Mismatch
-from ..table import Array, copied, show
-from ..tolerance import Tolerance
-from .cells import ColumnPair, codes_of
-from .layout import columns_of, has_no_labels
+from ..findings import Finding, Mismatch
+from .kinds.dates import comparable
+from .kinds.numeric import LARGEST_EXACT_FLOAT, WRONG_SHAPE
+from .table import (
+    Array,
+    Tolerance,
+    alike,
+    as_numbers,
+    copied,
+    digest,
+    is_table,
+    items_of,
+    show,
+    wrong_type,
+)
+
+
+def pandas() -> Any:
+    return import_module("pandas")
+
+
+def columns_of(table: Any) -> list[Any]:
+    """Each as a Series."""
+    return [table] if table.ndim == 1 else [column for _, column in table.items()]
+
+
+def holds_numbers(column: Any) -> bool:
+    return column.dtype.kind in "biuf"
+
+
+def has_no_labels(table: Any) -> bool:
+    """Whether its index only counts the rows, as after `reset_index`."""
+    index = table.index
+    is_unnamed = index.names == [None] and (index.dtype.kind == "i" or not len(index))
+    return is_unnamed and np.array_equal(index, np.arange(len(index)))
+
+
+def key_of(cell: Any) -> Any:
+    """What equal labels or cells share. All the marks for a missing value give None."""
+    if type(cell) in (str, int, bool):
+        return cell
+    cell = copied(cell)
+    if isinstance(cell, float):
+        return None if cell != cell else cell if cell.is_integer() else float(f"{cell:.12g}")
+    if isinstance(cell, tuple | list):
+        return tuple(map(key_of, cell))
+    return digest(cell) if cell.__hash__ is None else comparable(cell)
+
+
+def codes_of(got: Iterable[Any], expected: Iterable[Any]) -> tuple[Array, Array]:
+    """Numbers that are equal where the cells are."""
+    known: dict[Any, int] = {}
+    one, two = (
+        np.array([known.setdefault(key_of(cell), len(known)) for cell in cells], dtype=int)
+        for cells in (got, expected)
+    )
+    return one, two
+
+
+class ColumnPair:
+    """A column of an answer, beside the expected one. Their dtypes need not agree."""
+
+    def __init__(self, label: Any, got: Any, expected: Any, tolerance: Tolerance) -> None:
+        self.label, self.got, self.expected = label, got, expected
+        is_whole = expected.dtype.kind in "iu"
+        self._tolerance = tolerance.for_whole_numbers() if is_whole else tolerance
+        self.numbers: tuple[Array, Array] | None = None
+        if holds_numbers(got) and holds_numbers(expected):
+            one, two = (each.to_numpy(float, na_value=np.nan) for each in (got, expected))
+            # As floats, two large ids could not be told apart.
+            if not (is_whole and (np.abs(two) >= LARGEST_EXACT_FLOAT).any()):
+                self.numbers = one, two
+
+    def excess(self, rows: Array) -> Array:
+        """For each expected cell, the error of the answer's cell in that one of `rows`."""
+        if self.numbers:
+            got, expected = self.numbers[0][rows], self.numbers[1]
+            with np.errstate(all="ignore"):
+                excess = np.abs(got - expected) / self._tolerance.around(expected)
+            is_same = (got == expected) | (np.isnan(got) & np.isnan(expected))
+            return np.where(is_same, 0.0, np.where(np.isnan(excess), np.inf, excess))
+        excess = np.where(self.codes[0][rows] == self.codes[1], 0.0, np.inf)
+        # A column of objects may hold fractions, or lists of them.
+        for at in np.flatnonzero(excess) if object in (self.got.dtype, self.expected.dtype) else ():
+            cell, wanted = copied((self.got.iloc[rows[at]], self.expected.iloc[at]))
+            if key_of(wanted) is None or not alike(cell, wanted, self._tolerance):
+                break
+            excess[at] = 0.0
+        return excess
+
+    @cached_property
+    def codes(self) -> tuple[Array, Array]:
+        """Numbers that cells share if they are equal, or within the tolerance of each other."""
+        if not self.numbers:
+            return codes_of(self.got.tolist(), self.expected.tolist())
+        values, positions = np.unique(np.concatenate(self.numbers), return_inverse=True)
+        with np.errstate(all="ignore"):
+            gaps = np.diff(values)
+            is_near = np.isfinite(gaps) & (gaps <= self._tolerance.around(values[1:]))
+        codes = np.concatenate([[0], np.cumsum(~is_near)])[positions]
+        return codes[: len(self.got)], codes[len(self.got) :]
+
+    @property
+    def descends(self) -> bool:
+        """Whether the expected numbers run from the largest down, as in a ranking."""
+        steps = np.diff(self.codes[1]) if self.numbers else np.zeros(0)
+        return bool(steps.any() and (steps <= 0).all())
+
+    @property
+    def ranks_otherwise(self) -> bool:
+        """Whether both hold ordered categories, and the order of those is another."""
+        dtypes = self.got.dtype, self.expected.dtype
+        if not all(getattr(dtype, "ordered", False) for dtype in dtypes):
+            return False
+        one, two = codes_of(*(dtype.categories.tolist() for dtype in dtypes))
+        return not np.array_equal(one[np.isin(one, two)], two[np.isin(two, one)])
+
+
+MISSING_COLUMN = Finding("missing_column", "A column is missing.")
+EXTRA_COLUMN = Finding("extra_column", "It has a column that is not wanted.")
+OTHER_COLUMNS = Finding("other_columns", "A column is missing, or has another name.")
+COLUMN_IN_INDEX = Finding(
+    "column_in_index", "The index is not reset: a column that is wanted is still in the index."
+)
+INDEX_IN_COLUMN = Finding("index_in_column", "What should be the index is a column.")
+OLD_INDEX_KEPT = Finding(
+    "old_index_kept", "The old index has become a column. Give `reset_index` `drop=True`."
+)
+JOINED_TWICE = Finding(
+    "joined_twice", "A column has the endings _x and _y: both sides of a join had it."
+)
+
+
+def with_expected_columns(got: Any, expected: Any) -> Any:
+    table = _as_table(got, expected)
+    if expected.ndim == 1:
+        return table
+    own, wanted = _numbered_keys(table.columns), _numbered_keys(expected.columns)
+    if own == wanted:
+        return table
+    positions = {key: position for position, key in enumerate(own)}
+    if positions.keys() == set(wanted):
+        return table.iloc[:, [positions[key] for key in wanted]]
+    missing = [key[0] for key in wanted if key not in positions]
+    extra = [key[0] for key in own if key not in set(wanted)] if len(own) < 1000 else [None]
+    if missing and set(missing) <= set(table.index.names):
+        finding = COLUMN_IN_INDEX
+    elif any(f"{label}_x" in extra for label in missing):
+        finding = JOINED_TWICE
+    elif missing:
+        finding = OTHER_COLUMNS if extra else MISSING_COLUMN
+    elif set(extra) <= set(expected.index.names) - {None}:
+        finding = INDEX_IN_COLUMN
+    else:
+        finding = OLD_INDEX_KEPT if set(extra) <= {"index", "level_0"} else EXTRA_COLUMN
+    lists = f"expected the columns {show(list(expected))}\ngot the columns {show(list(table))}"
+    raise Mismatch(finding, lists).at("column", missing)
+
+
+def _as_table(got: Any, expected: Any) -> Any:
+    pd = pandas()
+    if is_table(got):
+        if got.ndim == expected.ndim:
+            return got
+        if got.ndim == 2 and got.shape[1] == 1:
+            return got.iloc[:, 0]
+        if got.ndim == 1 and expected.shape[1] == 1:
+            return got.to_frame().set_axis(expected.columns, axis=1)
+        if got.ndim == 2 and set(expected.index.names) - {None} <= set(got.columns):
+            if got.shape[1] == expected.index.nlevels + 1 and None not in expected.index.names:
+                raise Mismatch(INDEX_IN_COLUMN, f"got: {show(got)}")
+    elif expected.ndim == 1 and isinstance(got, dict):
+        labels = pd.Index(list(got), dtype=object, tupleize_cols=False)
+        return pd.Series(list(got.values()), labels, dtype=object).infer_objects()
+    # Where the labels say nothing, the values alone will do.
+    elif has_no_labels(expected) and (expected.ndim == 1 or has_no_labels(expected.iloc[:0].T)):
+        if (numbers := as_numbers(got)) is not None:
+            if numbers.squeeze().shape != tuple(side for side in expected.shape if side != 1):
+                raise Mismatch(WRONG_SHAPE, f"expected shape {expected.shape}, got {numbers.shape}")
+            return type(expected)(numbers.reshape(expected.shape))
+        if expected.ndim == 1 and (items := items_of(got)) is not None:
+            return pd.Series(items, dtype=object)
+    raise wrong_type(got, expected)
+
+
+def _numbered_keys(labels: Any) -> list[tuple[Any, int]]:
+    """A label that is used again gets a number."""
+    uses: Counter[Any] = Counter()
+    keys = []
+    for key in map(key_of, labels.tolist()):
+        keys.append((key, uses[key]))
+        uses[key] += 1
+    return keys
+
 
 NOT_RESET = Finding("index_not_reset", "The rows are right, but the index is not reset.")
 WAS_RESET = Finding("index_was_reset", "The values are right, but their row labels are lost.")

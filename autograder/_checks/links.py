@@ -7,7 +7,7 @@ from html import unescape
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ..cells import Attachment, Cell
+from .cells import Attachment, Cell
 
 IMAGE_ENDING = re.compile(r"\.(a?png|jpe?g|jfif|gif|webp|svg|bmp|avif|ico|tiff?|hei[cf])$", re.I)
 _LABEL = r"(?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){0,500}"
