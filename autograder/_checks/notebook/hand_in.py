@@ -1,27 +1,86 @@
 """The last cell of a student's notebook: saves it, warns of what it can see, and makes the zip."""
 
 import _thread
+import ast
 import contextlib
 import os
 import sys
 import threading
 import time
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from ..cells import Cell
 from ..findings import Finding
-from ..written import find_answers
-from .archive import Archive, contents
+from ..source.outline import Outline
+from ..written import Answer, find_answers
 from .display import Panel, hand_in_panel
-from .history import History
-from .live import cells_run, kernel_history
+from .live import kernel_history
 from .manifest import HOME, Manifest, current_shell, read_manifest
 from .own_modules import module_warnings
 from .public import latest
-from .review import Review, images_of, written_warnings
+from .review import History, Review, images_of, written_warnings
 from .saving import SavedNotebook, save_now, saved_notebooks
+
+_EXCERPT = 45
+
+
+class Archive:
+    def __init__(self, homework: str) -> None:
+        self.path = HOME / f"{homework}-submission.zip"
+        self.outdated = HOME / f"{homework}-outdated.zip"
+
+    def set_aside(self) -> None:
+        """However this run ends, older work must not stand under the name to hand in."""
+        with contextlib.suppress(FileNotFoundError):
+            self.path.replace(self.outdated)
+
+    def write(self, files: Mapping[str, bytes]) -> None:
+        partial = HOME / f".{self.path.name}.partial"
+        try:
+            with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
+                for name, content in files.items():
+                    entry = zipfile.ZipInfo(name, time.localtime()[:6])
+                    entry.external_attr = 0o100644 << 16
+                    archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            partial.replace(self.path)
+        finally:
+            partial.unlink(missing_ok=True)
+        self.outdated.unlink(missing_ok=True)
+
+
+def contents(outline: Outline, answers: Mapping[str, Answer]) -> str:
+    """A line for each question, by which a student can tell whether this is their latest work."""
+    rows = [*_code(outline), *((name, _written(answer)) for name, answer in answers.items())]
+    width = max(len(name) for name, _ in rows)
+    return "\n".join(f"{name:{width}}  {text}" for name, text in rows)
+
+
+def _code(outline: Outline) -> Iterator[tuple[str, str]]:
+    for name in outline.handout.questions:
+        binding = outline.binding(name)
+        node = binding and outline.definition(name, binding.statements[-1]).node
+        if node and outline.is_answered(name):
+            *earlier, last = ast.unparse(node).split("\n")
+            yield name, "... " * bool(earlier) + _shortened(last)
+        else:
+            yield name, "(no answer)"
+
+
+def _written(answer: Answer) -> str:
+    if answer.is_blank:
+        return "(no answer)"
+    figure = "(a figure) " if answer.has_figure else "(no figure) " * answer.is_plot
+    return figure + _shortened(" ".join(part.source for part in answer.parts))
+
+
+def _shortened(text: str) -> str:
+    """Its start and its end, since that is where an answer usually grows."""
+    text = " ".join(text.split())
+    return text if len(text) <= 2 * _EXCERPT else f"{text[:_EXCERPT]} ... {text[-_EXCERPT:]}"
+
 
 _FAILS = Finding("fails_public_checks", "`{question}` fails its public checks.")
 _FAILS_WITH_HELPER = Finding(
@@ -49,16 +108,13 @@ def hand_in(grader: Any) -> Panel:
     ran, transform = kernel_history()
     ipythons = getattr(current_shell(), "user_ns_hidden", {})  # such as `open` and `get_ipython`
     own = {k: v for k, v in namespace.items() if k not in ipythons or ipythons[k] is not v}
-    history = History(ran, transform)
-    review = partial(Review, manifest=manifest, namespace=own, history=history, transform=transform)
+    review = partial(Review, manifest, own, History(ran, transform))
 
     if "google.colab" in sys.modules:
         failures = _failures(grader, manifest, namespace)
-        warnings = [*_merged(review(cells_run(ran, transform)).warnings(failures)), _ON_COLAB]
+        warnings = [*_merged(review(ran).warnings(failures)), _ON_COLAB]
         steps = ["Hand in the notebook: File > Download > Download .ipynb."]
-        steps += [
-            f"Hand in `{path}` too." for path in dict.fromkeys(manifest.handout.homes.values())
-        ]
+        steps += [f"Hand in `{path}` too." for path in manifest.answer_files]
         return hand_in_panel(warnings, steps)
 
     archive = Archive(manifest.name)
@@ -68,8 +124,8 @@ def hand_in(grader: Any) -> Panel:
         # Before the review, since an answer may import a module only when it is called.
         failures = _failures(grader, manifest, namespace)
         if confirmed and (its := review(confirmed.cells)).is_of_this_homework:
-            return _zip(archive, confirmed, its, manifest, own, failures, [])
-        return _zip_unconfirmed(archive, review, manifest, own, failures)
+            return _zip(archive, confirmed, its, failures, [])
+        return _zip_unconfirmed(archive, review, own, failures)
     except OSError as error:
         return _no_zip(archive, [f"A file could not be read or written: {error}."])
 
@@ -77,7 +133,6 @@ def hand_in(grader: Any) -> Panel:
 def _zip_unconfirmed(
     archive: Archive,
     review: Callable[[Sequence[Cell]], Review],
-    manifest: Manifest,
     namespace: Mapping[str, Any],
     failures: Mapping[str, Finding],
 ) -> Panel:
@@ -95,23 +150,22 @@ def _zip_unconfirmed(
     doubts = [_UNCONFIRMED]
     if rivals := ", ".join(f"`{each.path.name}`" for each, its in others if not its.differences):
         doubts.append(f"`{saved.path.name}` was zipped, but the same code is in {rivals}.")
-    return _zip(archive, saved, its, manifest, namespace, failures, doubts)
+    return _zip(archive, saved, its, failures, doubts)
 
 
 def _zip(
     archive: Archive,
     saved: SavedNotebook,
     review: Review,
-    manifest: Manifest,
-    namespace: Mapping[str, Any],
     failures: Mapping[str, Finding],
     doubts: Sequence[str],
 ) -> Panel:
+    manifest = review.manifest
     answers, images = find_answers(saved.cells, manifest.cells, manifest.by_staff), images_of(saved)
     warnings = [
         *doubts,
         *_merged(review.warnings(failures)),
-        *module_warnings(review.modules, namespace, manifest),
+        *module_warnings(review.modules, review.namespace, manifest),
         *written_warnings(answers, images, review.history),
     ]
     notebook, beside = saved.path.name, review.modules | images
@@ -125,9 +179,7 @@ def _zip(
 
 
 def _no_zip(archive: Archive, warnings: Sequence[str]) -> Panel:
-    files = "".join(
-        f", and `{path}`" for path in dict.fromkeys(read_manifest().handout.homes.values())
-    )
+    files = "".join(f", and `{path}`" for path in read_manifest().answer_files)
     notes = [f"You can also save the notebook, and hand in that file itself{files}."]
     if archive.outdated.exists():
         notes.append(f"The zip from an earlier run is now `{archive.outdated.name}`.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..cells import Cell
-from ..source.handout import HandoutFacts
+from ..source.outline import HandoutFacts
 
 MANIFEST = "assignment.json"
 LIBRARY = Path(__file__).resolve().parents[1]
@@ -25,6 +25,11 @@ class Manifest(NamedTuple):
     cell_seconds: float
     given_modules: dict[str, int]
     """The checksum of each shipped .py file that grading takes in the course's version."""
+
+    @property
+    def answer_files(self) -> list[str]:
+        """The .py files that questions live in."""
+        return list(dict.fromkeys(self.handout.homes.values()))
 
     def as_json(self) -> str:
         cells = [(cell.number, cell.is_code, cell.source) for cell in self.cells]

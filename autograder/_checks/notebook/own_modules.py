@@ -5,21 +5,28 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from importlib.util import decode_source
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 from zlib import crc32
 
-from ..cells import joined
-from ..source.statements import Statement, split
-from .calls import codes_of
+import numpy as np
+
+from ..cells import Cell, joined
+from ..source.statements import Statement, Transform, split
 from .manifest import HOME, LIBRARY, Manifest, current_shell
 
+_MOST_WRAPPERS = 8
 
-def own_modules(statements: Iterable[Statement], homes: Iterable[str]) -> dict[str, bytes]:
+
+def own_modules(
+    cells: Iterable[Cell], homes: Iterable[str], transform: Transform
+) -> dict[str, bytes]:
     """The files that questions live in, that were imported, or that the code imports or runs."""
     found: dict[str, bytes] = {}
+    statements = (s for cell in cells for s in split(cell.name, cell.source, transform))
     pending = [*_loaded(), *_named_in(statements), *(HOME / home for home in homes)]
     while pending:
         path = pending.pop()
@@ -39,8 +46,8 @@ def text_of(module: bytes) -> str:
 def module_warnings(
     modules: Mapping[str, bytes], namespace: Mapping[str, Any], manifest: Manifest
 ) -> Iterator[str]:
-    loaded, homes = _loaded(), manifest.handout.homes.values()
-    for name in dict.fromkeys(home for home in homes if home not in modules):
+    loaded, homes = _loaded(), manifest.answer_files
+    for name in (home for home in homes if home not in modules):
         yield f"`{name}` is missing from the homework's folder, and your answers belong in it."
     for name, checksum in manifest.given_modules.items():
         if name in modules and crc32(joined(text_of(modules[name])).encode()) != checksum:
@@ -155,3 +162,17 @@ def _is_another_constant(node: ast.expr, running: Any, members: Mapping[str, Any
             value = eval(compile(ast.Expression(node), "constant", "eval"), dict(members))
             return isinstance(value, int | float | str | tuple) and repr(value) != repr(running)
     return False
+
+
+def codes_of(value: Any) -> Iterator[CodeType]:
+    """The code of a function, behind any wrappers, or of each method of a class."""
+    for member in list(vars(value).values()) if isinstance(value, type) else [value]:
+        for _ in range(_MOST_WRAPPERS):
+            if isinstance(member, np.vectorize):
+                member = member.pyfunc
+            elif isinstance(member, partial):
+                member = member.func
+            elif isinstance(member, FunctionType | staticmethod | classmethod):
+                member = getattr(member, "__wrapped__", member)
+        if isinstance(member, FunctionType):
+            yield member.__code__
