@@ -2,7 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from urllib.parse import SplitResult
 
@@ -10,6 +13,8 @@ from .._errors import UserError
 from .._model.students import Standing
 
 if TYPE_CHECKING:
+    from requests import Response
+
     from .connection import Connection
 
 _FAILURES_IN_A_ROW = 8
@@ -46,6 +51,10 @@ class RemoteFile(NamedTuple):
     """The contents, where the student typed them into the LMS."""
 
 
+def typed_file(name: str, text: str) -> RemoteFile:
+    return RemoteFile(name, text, len(text.encode(errors="replace")), text=text)
+
+
 @dataclass(frozen=True)
 class Member:
     """A student of the course, with the attempt that counts."""
@@ -58,6 +67,18 @@ class Member:
     files: list[RemoteFile] = field(default_factory=list)
     graded_with: str = ""
     """The group to all of whom the LMS gives any grade that one of them gets."""
+
+
+def timing(time: float, due: float | None) -> Standing:
+    """Both are in seconds since 1970."""
+    standing: Standing = {"time": _iso(time)}
+    if due:
+        standing |= {"due": _iso(due), "seconds_late": max(round(time - due), 0)}
+    return standing
+
+
+def _iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, timezone.utc).isoformat()
 
 
 class Page(NamedTuple):
@@ -138,3 +159,21 @@ class WebService(ABC):
         return UserError(
             f"{self.title} does not accept the token. It may have expired. {self.token_help}"
         )
+
+    @contextmanager
+    def _expecting_replies(self) -> Iterator[None]:
+        """A sign-in page or a firewall may answer in the service's place."""
+        try:
+            yield
+        except (LookupError, ValueError, TypeError, AttributeError, OSError):
+            raise Refused(
+                f"The reply is not one of {self.title}'s web service. Check the address, and "
+                "whether the site can be reached without a VPN or a sign-in page."
+            ) from None
+
+    def _whole(self, file: RemoteFile, response: "Response") -> bytes:
+        if not response.ok:
+            raise Refused(f"{self.title} does not hand it out (HTTP {response.status_code}).")
+        if len(content := response.content) != file.size:
+            raise Refused(f"It came with {len(content):,} bytes, in place of {file.size:,}.")
+        return content

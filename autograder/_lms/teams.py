@@ -7,7 +7,7 @@ from typing import TypeVar
 from .._model.students import Student
 from .._submissions.attempts import Attempt, Author
 from .system import TEAM_ID
-from .systems import BY_NAME
+from .systems import SYSTEMS
 
 _Member = TypeVar("_Member")
 
@@ -15,8 +15,8 @@ _Member = TypeVar("_Member")
 def name_members(attempts: Sequence[Attempt], students: Sequence[Student]) -> None:
     """If these students are in teams, make each team's attempt theirs."""
     members = [(it["lms"]["team"], it) for it in students if "team" in it.get("lms", {})]
-    for lms in BY_NAME.values():
-        own = [attempt for attempt in attempts if attempt.authors[0].source == lms.name]
+    for lms in SYSTEMS:
+        own = [attempt for attempt in attempts if attempt.source == lms.name]
         if not (members and lms.team_key):
             continue
         names = {index: attempt.authors[0].name for index, attempt in enumerate(own)}

@@ -11,8 +11,18 @@ from dateutil.parser import isoparse
 from ..._errors import UserError
 from ..._model.students import Standing
 from ..._submissions.listing import some
-from ..replies import expected_of, timing, typed_file, whole
-from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
+from ..service import (
+    Hiccup,
+    Member,
+    Page,
+    Posted,
+    Refused,
+    RemoteFile,
+    WebService,
+    is_page,
+    timing,
+    typed_file,
+)
 from .download import with_module_names
 
 if TYPE_CHECKING:
@@ -142,9 +152,7 @@ class Canvas(WebService):
                 response = self.connection.get(file.url, headers=self._bearer)
         if response.status_code == 401 and "WWW-Authenticate" in response.headers:
             raise self.refused_token()
-        if not response.ok:
-            raise Refused(f"Canvas does not hand it out (HTTP {response.status_code}).")
-        return whole(file, response.content)
+        return self._whole(file, response)
 
     def posted(self, member: Member, page: Page, *, is_fresh: bool) -> Posted:
         if is_fresh:
@@ -206,7 +214,7 @@ class Canvas(WebService):
         from canvasapi import exceptions
 
         try:
-            with expected_of(self.title):
+            with self._expecting_replies():
                 yield
         except exceptions.InvalidAccessToken:
             raise self.refused_token() from None

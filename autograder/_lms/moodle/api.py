@@ -1,9 +1,10 @@
 """One assignment, through the functions of Moodle's mobile service."""
 
 import itertools
+import json
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, parse_qs
@@ -11,9 +12,7 @@ from urllib.parse import SplitResult, parse_qs
 from ..._errors import UserError
 from ..._model.students import Standing
 from ..._submissions.listing import some
-from ..replies import expected_of, timing
-from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
-from .calls import NO_GRADER, Calls, Fault
+from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page, timing
 from .rows import Row, earlier_attempts, files_in, score_in, workflow_state
 
 if TYPE_CHECKING:
@@ -27,6 +26,21 @@ _OVERRIDE_UNKNOWN = (
     "These count as late, but Moodle would not tell whether they have an override: {}. It tells "
     "only for those in your table of submissions. Clear its filters, or have a teacher pull."
 )
+_NO_GRADER = "The token's owner may not grade this assignment."
+_ADVICE = {
+    "enablewsdescription": "This Moodle has its web services turned off. Ask its administrator "
+    "for the mobile service, or use the download and `autograder export`.",
+    "invalidrecord": "Moodle does not find this assignment or student. Check the address.",
+    "requireloginerror": "The token's owner is not enrolled in this course.",
+    "nopermission": _NO_GRADER,
+    "nopermissions": _NO_GRADER,
+}
+
+
+class _Fault(Refused):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(_ADVICE.get(code, f"Moodle refused: {message} ({code})."))
+        self.code = code
 
 
 class Moodle(WebService):
@@ -47,13 +61,13 @@ class Moodle(WebService):
     def __init__(self, url: str, connection: "Connection") -> None:
         super().__init__(url, connection)
         site, _, number = url.partition(f"{_PAGE}?id=")
-        self._call = Calls(self, site)
+        self._root = f"{site}/webservice"
         self._grades: dict[str, Row] = {}
         self._reading_grades = threading.Lock()
         self._statuses: dict[str, Row] = {}
         self._gradebook: dict[str, Row] = {}
         self._context = ""
-        with expected_of(self.title):
+        with self._expecting_replies():
             self._module = module = self._call("core_course_get_course_module", cmid=number)["cm"]
             courses = self._call(
                 "mod_assign_get_assignments",
@@ -87,15 +101,14 @@ class Moodle(WebService):
                 self.cautions.append(
                     "Saving a grade may make Moodle open a new attempt for that student."
                 )
-        is_blind = settings["blindmarking"] and not settings["revealidentities"]
-        if is_blind:
+        if settings["blindmarking"] and not settings["revealidentities"]:
             self.cautions.append(
                 "Moodle holds the grades back until identities are revealed. The pages, and the "
                 "scores on them, do not wait for that."
             )
 
     def members(self) -> list[Member]:
-        with expected_of(self.title):
+        with self._expecting_replies():
             people = {person["id"]: person for person in self._participants()}
             rows = self._list("submissions", "mod_assign_get_submissions")
             flags = self._list("userflags", "mod_assign_get_user_flags")
@@ -136,7 +149,7 @@ class Moodle(WebService):
     def _list(self, key: str, function: str, **more: int) -> list[Row]:
         reply = self._call(function, assignmentids=[self._id], **more)
         if any(warning["warningcode"] == "1" for warning in reply.get("warnings", [])):
-            raise UserError(NO_GRADER)
+            raise UserError(_NO_GRADER)
         return [row for assignment in reply["assignments"] for row in assignment[key]]
 
     def _member(self, person: Row, row: Row | None, extension: int | None) -> Member:
@@ -162,7 +175,7 @@ class Moodle(WebService):
             return timing(time, extension)
         try:
             own = self._call("mod_assign_get_participant", assignid=self._id, userid=id)
-        except Fault as fault:
+        except _Fault as fault:
             # It answers only for those in the caller's grading table, with its filters and group.
             if fault.code != "userisfilteredout":
                 raise
@@ -170,10 +183,18 @@ class Moodle(WebService):
         return timing(time, own["duedate"])
 
     def download(self, file: RemoteFile) -> bytes:
-        return self._call.download(file)
+        # With raw settings, an address may be the browser's, which takes no token.
+        place = file.url.partition("/pluginfile.php/")[2]
+        with self._expecting_replies():
+            url = f"{self._root}/pluginfile.php/{place}"
+            response = self.connection.post(url, {"token": self.connection.token})
+        if len(response.content) != file.size or not response.ok:
+            with suppress(ValueError):
+                self._raise_any(json.loads(response.content))
+        return self._whole(file, response)
 
     def posted(self, member: Member, page: Page, *, is_fresh: bool) -> Posted:
-        with expected_of(self.title):
+        with self._expecting_replies():
             status = self._statuses[member.id] = self._status(member.id)
             grade, plugins = self._feedback(member, status, is_fresh)
             pages = [file.name for file in files_in({"plugins": plugins}) if is_page(file.name)]
@@ -243,7 +264,7 @@ class Moodle(WebService):
     def send(self, member: Member, score: float, page: Page) -> None:
         """A save replaces the comment, the files and the workflow's state, so each is sent back."""
         status, data = self._statuses[member.id], dict[str, Any]()
-        with expected_of(self.title):
+        with self._expecting_replies():
             plugins = (status.get("feedback") or {}).get("plugins", [])
             if self._takes_comments and not self._is_held(status):
                 comments = [it for it in plugins if it["type"] == "comments"]
@@ -252,16 +273,14 @@ class Moodle(WebService):
             if self.takes_pages:
                 others = [it for it in files_in({"plugins": plugins}) if not is_page(it.name)]
                 files = {f"/{file.name}": self.download(file) for file in others}
-                data["files_filemanager"] = self._call.draft_of(
-                    files | {f"/{page.name}": page.content}
-                )
+                data["files_filemanager"] = self._draft_of(files | {f"/{page.name}": page.content})
             state = workflow_state(status) if self._settings["markingworkflow"] else ""
         whose = {"assignmentid": self._id, "userid": member.id, "attemptnumber": -1}
         grade = {"grade": f"{score:.2f}", "workflowstate": state, "plugindata": data}
         try:
             with self.connection.once():  # A save may open a new attempt.
                 self._call("mod_assign_save_grade", **whose, **grade, addattempt=0, applytoall=0)
-        except Fault as fault:
+        except _Fault as fault:
             # That is how Moodle fails to erase a comment that was not sent back.
             if fault.code != "dmlwriteexception" or not self._is_held(status):
                 raise
@@ -272,3 +291,54 @@ class Moodle(WebService):
 
     def _status(self, id: str) -> Row:
         return self._call("mod_assign_get_submission_status", assignid=self._id, userid=id)
+
+    def _call(self, function: str, **arguments: Any) -> Any:
+        """The token travels in a request's body, so that no server's log holds it."""
+        token = self.connection.token
+        fields = {"wstoken": token, "wsfunction": function, "moodlewsrestformat": "json"}
+        # A comment must come as it is stored, to be sent back unchanged.
+        if function == "mod_assign_get_submission_status":
+            fields |= {"moodlewssettingraw": "1", "moodlewssettingfileurl": "0"}
+        return self._post("rest/server.php", fields | dict(_flat("", arguments)))
+
+    def _draft_of(self, files: Mapping[str, bytes]) -> int:
+        """Upload files, by path, to a new draft area, and return its id."""
+        item = 0
+        for path, content in files.items():
+            folder, _, name = path.rpartition("/")
+            fields = {"token": self.connection.token, "itemid": str(item), "filepath": f"{folder}/"}
+            with self.connection.once():
+                (stored,) = self._post("upload.php", fields, {"file": (name, content)})
+            if "itemid" not in stored:
+                raise Refused(
+                    f"Moodle did not take {name} ({stored.get('error')}). Its {len(content):,} "
+                    "bytes may be past the site's limit for uploads."
+                )
+            item = stored["itemid"]
+        return item
+
+    def _post(self, path: str, fields: dict[str, str], files: Any = None) -> Any:
+        with self._expecting_replies():
+            response = self.connection.post(f"{self._root}/{path}", fields, files=files)
+            if response.status_code == 403 and not response.content:
+                raise UserError(_ADVICE["enablewsdescription"])
+            reply = response.json()
+        self._raise_any(reply)
+        return reply
+
+    def _raise_any(self, reply: Any) -> None:
+        """Moodle reports an error in the body, with HTTP 200."""
+        if not isinstance(reply, dict) or not (code := reply.get("errorcode")):
+            return
+        if code in ("invalidtoken", "accessexception"):
+            raise self.refused_token()
+        raise _Fault(code, str(reply.get("message") or reply.get("error"))[:200].rstrip("."))
+
+
+def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Nested arguments as PHP reads them, such as `plugindata[files_filemanager]`."""
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flat(f"{name}[{key}]" if name else str(key), inner)
+    else:
+        yield name, str(value)

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from ..replies import typed_file
-from ..service import RemoteFile
+from ..service import RemoteFile, typed_file
 
 Row = dict[str, Any]
 
