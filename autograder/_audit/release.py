@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from .._authoring.handout import find_stub, is_experiment, nodes, statements
+from .._authoring.handout import expressions, find_stub, is_experiment, statements
 from .._authoring.handout_images import handout_images
 from .._authoring.homework import Homework
 from .._authoring.masters import listed, marked_as_solutions, marker_in, markers
 from .._authoring.model import CodeQuestion
 from .._authoring.released import released_cells
 from .._checks.cells import cells_of
-from .._checks.checks import Case, CaseCheck
+from .._checks.checks import Case
 from .._checks.source.changes import changed_in_place
 from .._checks.source.names import Definition
 from .._checks.values import identical
@@ -42,10 +42,8 @@ def _found_in(homework: Homework, text: str) -> str | None:
     return next((name for name, released in texts.items() if wanted in released), None)
 
 
-@cache
 def _given_definitions(homework: Homework) -> dict[str, ast.stmt]:
-    every = (node for cell in [*homework.cells, *homework.modules] for node in nodes(cell))
-    return {node.name: node for node in every if isinstance(node, Definition)}
+    return {node.name: node for node in homework.given_code if isinstance(node, Definition)}
 
 
 def given_lines(homework: Homework) -> set[str]:
@@ -64,29 +62,19 @@ def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
         # A helper that the handout defines is given on purpose.
         if name != question.name and name in given:
             continue
-        written = _expressions(definition)
+        written = expressions(definition)
         # So is a stub's scaffolding, if it leaves some of the work to do.
-        scaffolding = _expressions(given[name]) if name in given else []
+        scaffolding = expressions(given[name]) if name in given else []
         for code in [each for each in written if each not in scaffolding] or written:
             if place := _found_in(homework, code):
                 yield f"{place} gives away the reference's `{code}`. Take it out or reword it."
 
-    checks = [check for check in question.checks if isinstance(check, CaseCheck)]
-    public = [case.arguments for check in checks if check.public for case in check.cases]
-
     def is_public(case: Case) -> bool:
-        return any(identical(case.arguments, shown) for shown in public)
+        return any(identical(case.arguments, shown.arguments) for shown in question.public_cases)
 
-    for check in checks:
+    for check in question.case_checks:
         if not check.public and all(map(is_public, check.cases)):
             yield f"every input of the hidden check '{check.name}' is public. Add other inputs."
-
-
-def _expressions(definition: ast.AST) -> list[str]:
-    found = (
-        n for n in ast.walk(definition) if isinstance(n, ast.Assign | ast.AugAssign | ast.Return)
-    )
-    return [ast.unparse(node.value) for node in found if node.value]
 
 
 def other_leaks(homework: Homework) -> Iterator[str]:
@@ -95,15 +83,11 @@ def other_leaks(homework: Homework) -> Iterator[str]:
             if place := _found_in(homework, part):
                 yield f"{place} holds the model answer to {name}. Take it out."
     released = {data: name for name, data in student_files(homework).items() if data.strip()}
+    public = [*homework.public_data.values(), *homework.shipped.values(), homework.template]
     for name, path in homework.files.items():
-        is_public = path in [
-            *homework.public_data.values(),
-            *homework.shipped.values(),
-            homework.template,
-        ]
         # The reference may keep its own copy of a public data set.
         is_secret = path.suffix == ".py" or name.startswith(f"assignments/{homework.name}/")
-        copy = released.get(path.read_bytes()) if is_secret and not is_public else None
+        copy = released.get(path.read_bytes()) if is_secret and path not in public else None
         # The reference may also mirror a shipped package, whose given files are then the same.
         if copy and not (name.startswith("reference/") and copy in homework.shipped):
             yield f"{copy} is a copy of the hidden file {name}. Remove one."
@@ -126,7 +110,8 @@ def release_problems(homework: Homework) -> Iterator[str]:
             )
     for image in handout_images(homework.cells, handout.parent):
         if image.problem and image.link.path not in homework.public_data | homework.shipped:
-            yield f"{handout.name}, {image.complaint}"
+            where = f"{handout.name}, {image.cell.name}"
+            yield f"{where} shows {image.link.target}, which {image.problem}"
 
 
 def late_changes(homework: Homework) -> Iterator[str]:

@@ -37,17 +37,22 @@ def name_of(function: object) -> str:
     return f"`{getattr(function, '__name__', type(function).__name__)}`"
 
 
-def too_long(what: str, error: TooLong) -> UserError:
+@contextmanager
+def must_end(what: str) -> Iterator[None]:
     """Say what did not end, and at which of the course's lines it was stopped."""
-    frames = list(traceback.walk_tb(getattr(error.__cause__, "__traceback__", None)))
-    inside = [each for each in frames if is_course_module(each[0].f_globals.get("__name__"))]
-    functions = dict.fromkeys(f"`{frame.f_code.co_name}`" for frame, _ in inside)
-    path = ", then ".join(name for name in functions if name != "`<module>`")
-    stopped = f" It was stopped at {last_course_line(frames)}" if inside else ""
-    return UserError(
-        f"{what} {error}.{stopped}{f', inside {path}' if path else ''}{'.' if stopped else ''} "
-        "Look for a loop that never ends, or raise `Limits(call_seconds=...)` above that time."
-    )
+    try:
+        yield
+    except TooLong as error:
+        frames = list(traceback.walk_tb(getattr(error.__cause__, "__traceback__", None)))
+        inside = [f for f, _ in frames if is_course_module(f.f_globals.get("__name__"))]
+        functions = dict.fromkeys(f"`{frame.f_code.co_name}`" for frame in inside)
+        path = ", then ".join(name for name in functions if name != "`<module>`")
+        place = last_course_line(frames) + (f", inside {path}" if path else "")
+        stopped = f" It was stopped at {place}." if inside else ""
+        raise UserError(
+            f"{what} {error}.{stopped} Look for a loop that never ends, or raise "
+            "`Limits(call_seconds=...)` above that time."
+        ) from None
 
 
 @contextmanager

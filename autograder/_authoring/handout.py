@@ -155,3 +155,9 @@ def _signature(stub: ast.arguments, reference: inspect.Signature) -> str:
     keywords = zip(stub.kwonlyargs, stub.kw_defaults, strict=True)
     stub.kw_defaults = [node and default(parameter, node) for parameter, node in keywords]
     return f"({ast.unparse(stub)})"
+
+
+def expressions(code: ast.AST) -> list[str]:
+    """What it assigns or returns. These are what a handout could give away."""
+    found = (n for n in ast.walk(code) if isinstance(n, ast.Assign | ast.AugAssign | ast.Return))
+    return [ast.unparse(node.value) for node in found if node.value]

@@ -15,10 +15,6 @@ class HandoutImage(NamedTuple):
     """None for an attachment, and where there is a problem."""
     problem: str = ""
 
-    @property
-    def complaint(self) -> str:
-        return f"{self.cell.name} shows {self.link.target}, which {self.problem}"
-
 
 def handout_images(cells: Sequence[Cell], folder: Path) -> Iterator[HandoutImage]:
     """Those in the text, but for URLs. Saved outputs are never released, so theirs don't count."""

@@ -18,12 +18,12 @@ from .._notebook import read_cells
 from .._settings import Limits
 from . import handout
 from .assignment import Assignment
-from .errors import CourseError, course_errors, is_course_module, too_long
+from .errors import CourseError, course_errors, is_course_module, must_end
 from .folders import COURSE_FOLDERS, assignment_names, files_in
 from .handout_images import handout_images
 from .libraries import imported_in, worth_loading
 from .model import CodeQuestion, Settings, StaffQuestion
-from .runner import TooLong, run_set_up
+from .runner import run_set_up
 from .shipped import Module, modules_among, shipped_files
 
 
@@ -44,10 +44,14 @@ class Homework:
     """The file of each question that lives in one."""
 
     @cached_property
+    def given_code(self) -> list[ast.stmt]:
+        """The top-level statements of the handout and of the shipped files."""
+        return [node for cell in [*self.cells, *self.modules] for node in handout.nodes(cell)]
+
+    @cached_property
     def libraries(self) -> list[str]:
         """The modules that every submission is likely to import."""
-        code = (node for cell in [*self.cells, *self.modules] for node in handout.nodes(cell))
-        imported = [*imported_in(code), *["pandas"] * self._imports_pandas]
+        imported = [*imported_in(self.given_code), *["pandas"] * self._imports_pandas]
         return worth_loading(self.settings.packages, imported)
 
     @cached_property
@@ -87,11 +91,8 @@ class Homework:
         """The images beside the handout that it links to, by their path in the release."""
         images = handout_images(self.cells, self.template.parent)
         files = {it.link.path: it.file for it in images if it.link.path and it.file}
-        return {
-            name: file
-            for name, file in files.items()
-            if name not in self.public_data | self.shipped
-        }
+        given = self.public_data | self.shipped
+        return {name: file for name, file in files.items() if name not in given}
 
     @cached_property
     def files(self) -> dict[str, Path]:
@@ -119,12 +120,9 @@ def load_homework(course: Path, name: str) -> Homework:
         raise UserError(
             f"There is no assignment '{name}' in {course}. It has: {', '.join(names) or 'none'}."
         )
-    with course_errors(str(course / "assignments" / name / "assignment.py")):
-        try:
-            load = partial(_import_assignment, course, name)
-            assignment = run_set_up(load, Limits())
-        except TooLong as error:
-            raise too_long("loading it", error) from None
+    origin = str(course / "assignments" / name / "assignment.py")
+    with course_errors(origin), must_end("loading it"):
+        assignment = run_set_up(partial(_import_assignment, course, name), Limits())
     template = _template(course, name)
     if not template.is_file():
         raise CourseError(f"{template} is missing. Put the handout there.")
@@ -132,9 +130,9 @@ def load_homework(course: Path, name: str) -> Homework:
         cells = read_cells(template)
     except Ungradable as error:
         raise CourseError(f"{template.parent}: {error}") from None
-    questions = list(assignment._questions.values())
-    with course_errors(str(course / "assignments" / name / "assignment.py")):
-        shipped = shipped_files(assignment._settings.files, template)
+    questions, settings = list(assignment._questions.values()), assignment._settings
+    with course_errors(origin):
+        shipped = shipped_files(settings.files, template)
     modules, homes = modules_among(shipped), {}
     with course_errors(str(template)):
         for cell in [*cells, *modules]:
@@ -149,7 +147,6 @@ def load_homework(course: Path, name: str) -> Homework:
             question.handout_text = "\n".join(cell.source for cell in [*cells, *modules])
     loaded = [module for key, module in sys.modules.items() if is_course_module(key)]
     imported = frozenset(Path(getattr(module, "__file__", None) or "") for module in loaded)
-    settings = assignment._settings
     return Homework(name, course, settings, questions, cells, imported, shipped, modules, homes)
 
 

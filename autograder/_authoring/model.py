@@ -19,9 +19,9 @@ from .._errors import UserError
 from .._settings import LatePolicy, Limits
 from .building import build_check, reference_on
 from .criteria import Criterion, GradientOf
-from .errors import course_errors, too_long
+from .errors import course_errors, must_end
 from .known_outputs import known_outputs
-from .runner import TooLong, run_set_up, run_uncharged
+from .runner import run_set_up, run_uncharged
 from .slips.search import SlipSearch
 
 Cases = Callable[[np.random.Generator], Iterable[tuple[Any, ...]]] | Iterable[tuple[Any, ...]]
@@ -119,8 +119,16 @@ class CodeQuestion:
         return checks
 
     @cached_property
+    def case_checks(self) -> list[CaseCheck]:
+        return [check for check in self.checks if isinstance(check, CaseCheck)]
+
+    @cached_property
     def cases(self) -> list[Case]:
-        return [case for c in self.checks if isinstance(c, CaseCheck) for case in c.cases]
+        return [case for check in self.case_checks for case in check.cases]
+
+    @cached_property
+    def public_cases(self) -> list[Case]:
+        return [case for check in self.case_checks if check.public for case in check.cases]
 
     @cached_property
     def direct_cases(self) -> list[Case]:
@@ -129,8 +137,7 @@ class CodeQuestion:
 
     @cached_property
     def gradient_checks(self) -> list[tuple[CaseCheck, GradientOf]]:
-        checks = (check for check in self.checks if isinstance(check, CaseCheck))
-        return [(c, c.criterion) for c in checks if isinstance(c.criterion, GradientOf)]
+        return [(c, c.criterion) for c in self.case_checks if isinstance(c.criterion, GradientOf)]
 
     @cached_property
     def gradient_case(self) -> Case | None:
@@ -151,7 +158,7 @@ class CodeQuestion:
     @cached_property
     def goes_by_assertions(self) -> bool:
         """Whether the reference's results explain nothing: it has none, or they are random."""
-        checks = [check for check in self.checks if isinstance(check, CaseCheck)]
+        checks = self.case_checks
         if not checks or any(check.criterion is within_tolerance for check in checks):
             return not checks
         case = checks[0].cases[-1]
@@ -186,15 +193,14 @@ class CodeQuestion:
 
     def may_name(self, label: Any) -> bool:
         """Whether students know a key or a column already, so that it gives no input away."""
-        pattern = (
-            rf"(?<!\w){re.escape(label.partition('[')[0])}(?!\w)" if isinstance(label, str) else ""
-        )
-        return bool(pattern and re.search(pattern, self._public_text))
+        if not isinstance(label, str):
+            return False
+        word = re.escape(label.partition("[")[0])
+        return bool(re.search(rf"(?<!\w){word}(?!\w)", self._public_text))
 
     @cached_property
     def _public_text(self) -> str:
-        checks = (check for check in self.checks if isinstance(check, CaseCheck) and check.public)
-        values = [[case.arguments, case.expected] for check in checks for case in check.cases]
+        values = [[case.arguments, case.expected] for case in self.public_cases]
         words = [part for part in walk(values) if isinstance(part, str)]
         words += [str(name) for part in walk(values) for name in getattr(part, "columns", ())]
         return "\n".join([self.handout_text, *words])
@@ -215,10 +221,8 @@ class CodeQuestion:
 
     def run_set_up(self, what: str, function: Callable[[], Any]) -> Any:
         """Run course code that must end. `what` names it, should it not."""
-        try:
+        with must_end(what):
             return run_set_up(function, self.settings.limits)
-        except TooLong as error:
-            raise too_long(what, error) from None
 
     def _run_for_all(self, what: str, function: Callable[[], Any], origin: str) -> Any:
         """Set-up that may first be needed amid a submission, which is not charged for it."""

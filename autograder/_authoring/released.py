@@ -10,7 +10,7 @@ from .._checks.source.forbidden import in_words
 from .._checks.source.handout import HandoutFacts
 from .._checks.source.statements import fingerprint
 from .environment import importable
-from .handout import find_stub, imports, nodes, statements
+from .handout import find_stub, imports, statements
 from .homework import Homework
 
 OTTER = "otter-grader>=7,<8"
@@ -89,14 +89,14 @@ def _cell_above_check(homework: Homework, name: str) -> Cell | None:
 
 @cache
 def handout_facts(homework: Homework) -> HandoutFacts:
-    given = [node for cell in [*homework.cells, *homework.modules] for node in nodes(cell)]
-    given += [part for node in given if isinstance(node, ast.ClassDef) for part in node.body]
+    given = homework.given_code
+    members = [part for node in given if isinstance(node, ast.ClassDef) for part in node.body]
     return HandoutFacts(
         questions=list(homework.autograded),
         variables=[name for name, question in homework.autograded.items() if question.is_variable],
         forbid=list(homework.settings.forbid),
         imports="\n".join(["import os, sys", CHECKING_IMPORTS, *imports(homework.cells)]),
-        given=list(map(fingerprint, given)),
+        given=list(map(fingerprint, given + members)),
         forbid_in={name: list(q.forbid) for name, q in homework.autograded.items() if q.forbid},
         homes={name: module.path for name, module in homework.homes.items()},
         has_tables=homework.has_tables,

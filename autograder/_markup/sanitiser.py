@@ -39,7 +39,7 @@ _STYLES = {"mtd": {"style": set(CELL_STYLES.values())}, "mrow": {"style": {BOX_S
 _SMALL_LENGTH = re.compile(r"\d?(\.\d+)?(em|ex|pt|px)?")
 
 
-def sanitised(html: str, figures: Collection[str] = ()) -> str:
+def sanitised(html: str, figures: Collection[str]) -> str:
     """`figures` are the only names that a picture's place may have."""
     import nh3
 

@@ -54,7 +54,7 @@ def answer_source(homework: Homework, name: str, answer: Callable[..., Any]) -> 
         for other in excerpt.used & homework.homes.keys():
             if (its := homework.homes[other]) is not home:
                 excerpt.imports.add(f"from {module_name(its.path)} import {other}")
-        return excerpt.source(frozenset(handout.imports([home])) if home else _imported(homework))
+        return excerpt.source(frozenset(handout.imports([home] if home else homework.cells)))
 
 
 def _variable_source(homework: Homework, question: CodeQuestion, answer: Callable[..., Any]) -> str:
@@ -70,7 +70,7 @@ def _variable_source(homework: Homework, question: CodeQuestion, answer: Callabl
         )
     imports: set[str] = set()
     line = f"{name} = {source_of(answer(), imports)}"
-    return "\n".join([*sorted(imports - _imported(homework)), line])
+    return "\n".join([*sorted(imports.difference(handout.imports(homework.cells))), line])
 
 
 def _code_for_stub(homework: Homework, name: str, made_in: Path) -> str | None:
@@ -102,11 +102,6 @@ def answer_excerpt(homework: Homework, name: str, answer: Callable[..., Any]) ->
     ]
     earlier = {homework.autograded[each].reference: each for each in usable}
     return Excerpt(answer, name, earlier, frozenset(names))
-
-
-@cache
-def _imported(homework: Homework) -> frozenset[str]:
-    return frozenset(handout.imports(homework.cells))
 
 
 def filled_notebook(homework: Homework, answers: Mapping[str, str]) -> NotebookNode:

@@ -36,7 +36,7 @@ def public_test_source(question: CodeQuestion) -> str:
     checks = [check for check in question.checks if check.public]
     # With none, otter would pass a stub, and a forbidden function too.
     checks = checks or [FreeCheck(ANSWERED_CHECK, 0.0, True, IsAnswered())]
-    cases = [case for check in checks if isinstance(check, CaseCheck) for case in check.cases]
+    cases = question.public_cases
     writer, known = _Writer(cases), question.known
     with course_errors(question.origin, question.name):
         terms = {} if any(case.via for case in cases) else known.terms

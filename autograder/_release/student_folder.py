@@ -1,6 +1,6 @@
 """Everything that students get."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from zlib import crc32
 
 from .._authoring.environment import environment, pin
@@ -42,6 +42,7 @@ def student_files(homework: Homework) -> dict[str, bytes]:
     """What is particular to this homework."""
     settings = homework.settings
     versions = environment(settings.packages)
+    python = ".".join(versions["python"].split(".")[:2])
     manifest = Manifest(
         homework.name,
         handout_facts(homework),
@@ -56,32 +57,25 @@ def student_files(homework: Homework) -> dict[str, bytes]:
         },
     )
     texts = {f"tests/{name}.py": public_test_source(q) for name, q in homework.autograded.items()}
-    texts["requirements.txt"] = "\n".join([*_requirements(settings.packages, versions), ""])
+    texts["requirements.txt"] = _requirements(settings.packages, versions, python)
     texts[f"hwcheck/{MANIFEST}"] = manifest.as_json()
     files = {name: text.encode() for name, text in texts.items()}
     files[f"{homework.name}.ipynb"] = notebook_bytes(filled_notebook(homework, {}))
     readme = homework.template.with_name("README.md")
     start = readme.read_bytes().rstrip() + b"\n\n" if readme.is_file() else b""
-    files["README.md"] = start + _what_to_import(versions).encode()
+    rows = "\n".join(f"| {name} | {version} |" for name, version in versions.items())
+    files["README.md"] = start + _WHAT_TO_IMPORT.format(rows=rows, python=python).encode()
     beside = homework.handout_files | homework.public_data | homework.shipped
     return files | {name: path.read_bytes() for name, path in beside.items()}
 
 
-def _requirements(packages: Sequence[str], versions: Mapping[str, str]) -> Iterator[str]:
-    yield from (OTTER, "numpy", "matplotlib", *packages)
-    yield "# The grader's versions, which may not exist for another Python."
+def _requirements(packages: Sequence[str], versions: Mapping[str, str], python: str) -> str:
+    lines = [OTTER, "numpy", "matplotlib", *packages]
+    lines.append("# The grader's versions, which may not exist for another Python.")
     for name, version in versions.items():
         if name != "python":
-            yield f'{pin(name, version)}; python_version == "{_minor(versions["python"])}"'
-
-
-def _what_to_import(versions: Mapping[str, str]) -> str:
-    rows = "\n".join(f"| {name} | {version} |" for name, version in versions.items())
-    return _WHAT_TO_IMPORT.format(rows=rows, python=_minor(versions["python"]))
-
-
-def _minor(version: str) -> str:
-    return ".".join(version.split(".")[:2])
+            lines.append(f'{pin(name, version)}; python_version == "{python}"')
+    return "\n".join(lines) + "\n"
 
 
 def checking_library() -> dict[str, bytes]:

@@ -21,8 +21,6 @@ _before = os.getcwd()
 os.chdir(Path(__file__).parents[1] / "{}")"""
 _SIBLINGS = "sys.path.append(os.getcwd())  # Its modules may import each other."
 
-_FUNCTION_POINTS, _VARIABLE_POINTS = 10, 2
-
 
 def name_in_reference(variable: Variable, variables: Variables, steps: Sequence[Step]) -> str:
     """Under another name, its value goes into the solution notebook, and not its code.
@@ -113,18 +111,6 @@ def _import_lines(node: Import, beside: Beside) -> Iterator[str]:
             yield f"from {package} import {module}" + f" as {alias.asname}" * bool(alias.asname)
         else:
             yield f"import {moved(alias.name)}\nfrom student_template import {top}"
-
-
-def function_question(name: str) -> str:
-    return (
-        f"\n{name} = hw.question(solutions.{name}, points={_FUNCTION_POINTS})\n"
-        f'{name}.matches(PUBLIC["{name}"], public=True)\n'
-        f'{name}.matches(HIDDEN["{name}"])\n'
-    )
-
-
-def variable_question(name: str, in_reference: str) -> str:
-    return f'hw.variable("{name}", solutions.{in_reference}, points={_VARIABLE_POINTS})'
 
 
 def assignment_source(

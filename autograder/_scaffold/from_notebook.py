@@ -14,10 +14,8 @@ from .beside import Beside, watching
 from .course_files import (
     assignment_source,
     cases_source,
-    function_question,
     name_in_reference,
     reference_source,
-    variable_question,
 )
 from .draft import Draft
 from .exercises import Marked, find_exercises
@@ -28,6 +26,7 @@ from .steps import Step, record, steps_of
 from .variables import Variables, choose_variables
 
 _HOW_TO_MARK = "between `# YOUR CODE STARTS HERE` and `# YOUR CODE ENDS HERE`"
+_FUNCTION_POINTS, _VARIABLE_POINTS = 10, 2
 
 
 def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
@@ -118,10 +117,15 @@ def _questions(steps: Sequence[Step], marked: Marked, variables: Variables) -> I
     waiting = set(marked.functions)
     for step in steps:
         if isinstance(step.node, Definition) and step.node.name in waiting:
-            waiting.remove(step.node.name)
-            yield function_question(step.node.name)
+            waiting.remove(name := step.node.name)
+            yield (
+                f"\n{name} = hw.question(solutions.{name}, points={_FUNCTION_POINTS})\n"
+                f'{name}.matches(PUBLIC["{name}"], public=True)\n'
+                f'{name}.matches(HIDDEN["{name}"])\n'
+            )
         for each in (variable for variable in variables.asked if variable.last is step):
-            yield variable_question(each.name, name_in_reference(each, variables, steps))
+            kept = name_in_reference(each, variables, steps)
+            yield f'hw.variable("{each.name}", solutions.{kept}, points={_VARIABLE_POINTS})'
 
 
 def _what_became_of_it(

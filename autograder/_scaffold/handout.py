@@ -8,7 +8,7 @@ from numbers import Real
 
 from nbformat import NotebookNode, v4
 
-from .._authoring.handout import is_experiment
+from .._authoring.handout import expressions, is_experiment
 from .._authoring.handout_images import used_attachments
 from .._checks.source.names import Definition, Import, last_line
 from .._notebook import Cell
@@ -120,9 +120,7 @@ class Giveaways:
     """Finds the answers that a handout's tests and text would give away."""
 
     def __init__(self, marked: Marked, variables: Variables) -> None:
-        parts = (part for node in solved_code(marked) for part in ast.walk(node))
-        values = (p.value for p in parts if isinstance(p, ast.Assign | ast.AugAssign | ast.Return))
-        texts = (ast.unparse(value) for value in values if value)
+        texts = (text for node in solved_code(marked) for text in expressions(node))
         self._code = {squeezed(t): t for t in texts if len(squeezed(t)) >= LONG_EXPRESSION}
         self._numbers = {v.name: v.value for v in variables.asked if isinstance(v.value, Real)}
         self._removed: list[str] = []

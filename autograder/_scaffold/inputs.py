@@ -100,7 +100,7 @@ def _with_defaults(function: Callable[..., Any], case: Case) -> list[Case]:
 
 
 def _is_large(case: Case) -> bool:
-    return count_of(case) > _MOST_NUMBERS
+    return sum(math.prod(shape) for shape, _ in _shapes(case)) > _MOST_NUMBERS
 
 
 def _varied(value: Any, rng: Any, change_counts: bool) -> Any:
@@ -179,10 +179,6 @@ def sizes_in(case: Case) -> list[int]:
     """The lengths that can change, largest first."""
     found = {size for shape, free in _shapes(case) for size in shape[:free] if size > 1}
     return sorted(found, reverse=True)
-
-
-def count_of(case: Case) -> int:
-    return sum(math.prod(shape) for shape, _ in _shapes(case))
 
 
 def resized(case: Case, sizes: Mapping[int, int], rng: Any) -> Case:

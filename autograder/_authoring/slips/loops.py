@@ -14,7 +14,7 @@ from ..._checks.findings import Finding
 from ..._checks.values import Array, alike, as_numbers
 from .patterns import match
 from .program import Program
-from .slip import SLIP, THE_IDEA, Edit, Slip
+from .slip import SLIP, THE_IDEA, Edit, Slip, set_to
 from .variants import Slips, Variants
 
 _STOPS_EARLY = Finding(
@@ -23,6 +23,7 @@ _STOPS_EARLY = Finding(
     "Look for a stopping test or a cap.",
 )
 _FEW_STEPS = 50
+_set_to = cache(set_to)  # Runs are remembered by their slips, so each count needs one object.
 
 
 @dataclass(frozen=True)
@@ -121,8 +122,3 @@ def _steps_taken(variants: Variants, steps: str, slips: Slips, seen: Observation
         near = bisect_left(counts, -distance(got), key=lambda count: -distance(after(count)))
         counts = [*range(3), *counts[max(near - 2, 0) : near + 2]]
     return next((count for count in counts if alike(got, after(count), case.tolerance)), None)
-
-
-@cache
-def _set_to(steps: str, count: int) -> Slip:
-    return Slip(_STOPS_EARLY, "steps", alter=lambda case: {steps: count})

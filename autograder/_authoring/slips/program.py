@@ -3,7 +3,7 @@
 import ast
 import copy
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ..excerpt import Excerpt
@@ -46,17 +46,18 @@ class Program:
         tree = ast.parse("import numpy as np\n" + Excerpt(reference, name).source())
         imports = (n for n in ast.walk(tree) if isinstance(n, ast.Import))
         modules = {alias.asname or alias.name for node in imports for alias in node.names}
-        self._name, self._text = name, ast.unparse(_Respell(modules).visit(tree))
+        tree = _BottomUp(partial(_respelled, modules)).visit(tree)
+        self._name, self._text = name, ast.unparse(tree)
         self._tree = ast.parse(self._text)
         self.sites = list(self._sites())
 
     def edited(self, edits: Sequence[Edit]) -> Callable[..., Any]:
         tree = ast.parse(self._text)
         nodes = list(ast.walk(tree))
-        changes = {id(nodes[at]): change for edit in edits for at, change in edit.items()}
-        tree = ast.fix_missing_locations(_Apply(changes).visit(tree))
+        changes = {nodes[at]: change for edit in edits for at, change in edit.items()}
+        tree = _BottomUp(lambda node: changes[node](node) if node in changes else node).visit(tree)
         namespace: dict[str, Any] = {"__name__": "slip"}
-        exec(compile(tree, "slip", "exec"), namespace)
+        exec(compile(ast.fix_missing_locations(tree), "slip", "exec"), namespace)
         return namespace[self._name]
 
     def _sites(self) -> Iterator[Site]:
@@ -120,27 +121,22 @@ def _reads(node: ast.AST) -> set[str]:
     return set().union(*map(_reads, ast.iter_child_nodes(node)))
 
 
-class _Respell(ast.NodeTransformer):
-    def __init__(self, modules: set[str]) -> None:
-        self._modules = modules
+def _respelled(modules: set[str], node: Any) -> Any:
+    if isinstance(node, ast.AugAssign):
+        value = ast.BinOp(copy.deepcopy(node.target), node.op, node.value)
+        return ast.copy_location(ast.Assign([node.target], value), node)
+    for pattern, template in _SPELLINGS if isinstance(node, ast.Call | ast.BinOp) else []:
+        bound = match(pattern, node)
+        if bound and ast.unparse(bound["A"]) not in modules:
+            node = rewritten(pattern, template, node)
+    return node
+
+
+class _BottomUp(ast.NodeTransformer):
+    """Passes each node through `change`, after the nodes inside it."""
+
+    def __init__(self, change: Callable[[Any], ast.AST]) -> None:
+        self._change = change
 
     def visit(self, node: Any) -> Any:
-        node = self.generic_visit(node)
-        if isinstance(node, ast.AugAssign):
-            value = ast.BinOp(copy.deepcopy(node.target), node.op, node.value)
-            return ast.copy_location(ast.Assign([node.target], value), node)
-        for pattern, template in _SPELLINGS if isinstance(node, ast.Call | ast.BinOp) else []:
-            bound = match(pattern, node)
-            if bound and ast.unparse(bound["A"]) not in self._modules:
-                node = rewritten(pattern, template, node)
-        return node
-
-
-class _Apply(ast.NodeTransformer):
-    def __init__(self, changes: dict[int, Callable[[Any], ast.AST]]) -> None:
-        self._changes = changes
-
-    def visit(self, node: Any) -> Any:
-        change = self._changes.get(id(node))
-        node = self.generic_visit(node)
-        return change(node) if change else node
+        return self._change(self.generic_visit(node))

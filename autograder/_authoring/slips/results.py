@@ -15,7 +15,7 @@ from ..._checks.diagnosis.rules import rule_set_for
 from ..._checks.diagnosis.terms import MISSING, term_finding
 from ..._checks.findings import Finding
 from ..._checks.values import alike, as_numbers
-from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON, Slip
+from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON, Slip, set_to
 
 _Run = Callable[..., Any]
 _Term = Callable[[Case, _Run], Any]
@@ -126,13 +126,12 @@ def term_slips(cases: Sequence[Case], declared: Terms, run: _Run) -> Iterator[Sl
     fixed = set(declared)
     # Unlike a declared term, one that comes from running the code again follows any edit of it.
     for weight in _weights(cases, run):
-        without = _set_to(weight, 0.0)
+        without = set_to(weight, 0.0)
         rest, weighted = partial(_rest, without), partial(_weighted, without)
         for name in declared:
             for term in rest, weighted:
-                if all(
-                    _is_alike(term(c, partial(run, c)), declared[name][c], c) for c in cases[:3]
-                ):
+                values = ((c, term(c, partial(run, c))) for c in cases[:3])
+                if all(alike(value, declared[name][c], c.tolerance) for c, value in values):
                     terms[name] = term
                     fixed.discard(name)
         if not declared:
@@ -154,23 +153,14 @@ def term_slips(cases: Sequence[Case], declared: Terms, run: _Run) -> Iterator[Sl
 
 def _weights(cases: Sequence[Case], run: _Run) -> Iterator[str]:
     """The arguments that weigh one part of the result, such as a penalty's strength."""
+    tolerance = cases[0].tolerance
     for name in cases[0].arguments:
         if all(type(case.arguments.get(name)) is float for case in cases):
-            zero, one, three = (
-                as_numbers(run(cases[0], _set_to(name, v))) for v in (0.0, 1.0, 3.0)
-            )
+            zero, one, three = (as_numbers(run(cases[0], set_to(name, v))) for v in (0.0, 1.0, 3.0))
             if zero is None or one is None or three is None or not zero.any():
                 continue
-            if zero.shape == one.shape and _is_alike(zero + 3 * (one - zero), three, cases[0]):
+            if zero.shape == one.shape and alike(zero + 3 * (one - zero), three, tolerance):
                 yield name
-
-
-def _set_to(name: str, value: float) -> Slip:
-    return Slip(MISSING, "", alter=lambda case: {name: value})
-
-
-def _is_alike(first: Any, second: Any, case: Case) -> bool:
-    return alike(first, second, case.tolerance)
 
 
 def _declared(values: Any, case: Case, run: _Run) -> Any:

@@ -46,3 +46,8 @@ class Slip:
     """What is said where it is the only slip, if that is more."""
     narrow: Callable[[Observation], Observation] | None = None
     """For an answer that returns more than is wanted, this takes the part that counts."""
+
+
+def set_to(argument: str, value: float) -> Slip:
+    """A step of the search, which no student is told of."""
+    return Slip(Finding("none", ""), "", alter=lambda case: {argument: value})
