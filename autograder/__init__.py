@@ -4,8 +4,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._authoring.assignment import Assignment
-    from ._authoring.question import Question
+    from ._authoring.assignment import Assignment, Question
     from ._checks.gradients.harness import GradientCheck, assert_gradient, check_gradient
     from ._checks.values import assert_close
     from ._settings import LatePolicy, Limits
@@ -29,7 +28,7 @@ _HOMES = {
     "GradientCheck": "_checks.gradients",
     "LatePolicy": "_settings",
     "Limits": "_settings",
-    "Question": "_authoring.question",
+    "Question": "_authoring.assignment",
     "assert_close": "_checks.values",
     "assert_gradient": "_checks.gradients",
     "check_gradient": "_checks.gradients",

@@ -1,17 +1,64 @@
-"""Audits a whole assignment."""
+"""Audits an assignment's checks, and prints what it finds.
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+Right answers must get full marks. Declared mistakes, mutants and answers that do none of the work
+must lose points.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from textwrap import indent
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+from rich.table import Table
 
 from .._authoring.homework import Homework
+from .._authoring.model import CodeQuestion, bare_calls
+from .._authoring.runner import TooLong, course_errors, name_of, run_limited, variant_seconds
+from .._checks.chance import seed_chance
+from .._checks.checks import Case, CaseCheck, Verdict
+from .._checks.diagnosis.evidence import NO_RESULT
+from .._checks.diagnosis.rules import diagnose, to_explain
+from .._checks.findings import Finding, Mismatch
+from .._checks.outcomes import Outcome, Raised
+from .._checks.values import Tolerance, alike, as_numbers
+from .._judge.credit import credit, exact_slips
 from .._judge.engine import Engine, Graded
+from .._judge.scoring import score
 from .._judge.warm import WarmServer
 from .._model.results import Result, is_right
-from .._release.notebooks import as_submission, filled_files, solution_answers
+from .._release.notebooks import answer_excerpt, as_submission, filled_files, solution_answers
 from .._runners.container import megabytes_held, memory_warnings
 from .._sources.course.source import CourseSource
-from .questions import QuestionAudit, audit_question
-from .release import late_changes, other_leaks, release_problems
+from .mutants import Mutant, mutants, narrow_mutants, table_mutants
+from .release import code_leaks, given_lines, late_changes, other_leaks, release_problems
+
+_TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
+_NOT_RUN = Verdict(Mismatch(Finding("not_run", "An instructor's own check needs real code.")))
+
+
+@dataclass
+class QuestionAudit:
+    name: str
+    problems: list[str] = field(default_factory=list)
+    right_answers: int = 0
+    points: float = 0.0
+    mistakes: int = 0
+    mistake_scores: list[tuple[str, float]] = field(default_factory=list)
+    no_work: float | None = None
+    """The most that an answer with no work in it gets. None where the course gives no credit."""
+    mutants: int = 0
+    survivors: list[Mutant] = field(default_factory=list)
+    equivalent: list[tuple[Mutant, str]] = field(default_factory=list)
+    public_only: list[str] = field(default_factory=list)
+    """The mistakes and mutants that lose points, but that no hidden check notices."""
+    worst_right: float = 0.0
+    nearest_wrong: float = math.inf
+    """Both are errors as multiples of the tolerance."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +77,7 @@ def audit_homework(homework: Homework) -> Audit:
     # The course's own code needs no sandbox, so an instructor can audit on any machine.
     with WarmServer([], sandbox=False, modules=homework.libraries) as server:
         loaded = megabytes_held()
-        questions = {name: audit_question(homework, q) for name, q in homework.autograded.items()}
+        questions = {name: _audit_question(homework, q) for name, q in homework.autograded.items()}
         engine = Engine(CourseSource(homework), server)
         solution, blank = (_graded(homework, engine, a) for a in (solution_answers(homework), {}))
         warnings = [*memory_warnings(homework.libraries, loaded + server.megabytes)]
@@ -58,3 +105,294 @@ def _notebook_problems(name: str, solution: Result, blank: Result, is_known: boo
         yield f"the solution notebook gets {solved['score']:g} points.\n{solved['message']}"
     if unsolved["score"]:
         yield f"the blank handout gets {unsolved['score']:g} points. Leave only a stub in it."
+
+
+def _audit_question(homework: Homework, question: CodeQuestion) -> QuestionAudit:
+    with course_errors(question.origin, question.name):
+        return _Auditor(homework, question).run()
+
+
+class _Auditor:
+    def __init__(self, homework: Homework, question: CodeQuestion) -> None:
+        self._homework, self._question = homework, question
+        self._limits = homework.settings.limits
+        self._audit = QuestionAudit(question.name, points=question.points)
+        self._reference_seconds: dict[int, float] = {}
+        """By each check's position."""
+
+    def run(self) -> QuestionAudit:
+        audit, question = self._audit, self._question
+        for answer in [question.reference, *question.right_answers]:
+            audit.problems += self._right_answer(answer)
+        for index, mistake in enumerate(question.mistakes):
+            audit.problems += [f"{mistake.origin}: {problem}" for problem in self._mistake(index)]
+        audit.problems += [
+            *self._gradients(),
+            *self._terms(),
+            *self._no_work(),
+            *code_leaks(self._homework, question),
+        ]
+        if not question.is_variable:
+            self._mutate()
+        audit.right_answers, audit.mistakes = len(question.right_answers), len(question.mistakes)
+        return audit
+
+    def _verdicts(self, answer: Callable[..., Any], is_mutant: bool = False) -> list[Verdict]:
+        """As in grading, an answer that does not end fails that check and all the later ones."""
+        verdicts: list[Verdict] = []
+        checks, limits = self._question.checks, self._limits
+        for index, check in enumerate(checks):
+            seconds, began = limits.call_seconds, time.process_time()
+            if is_mutant and index in self._reference_seconds:
+                seconds = variant_seconds(self._reference_seconds[index], limits)
+            try:
+                seed_chance(0)
+                run = partial(check.run, self._question.as_answer(answer))
+                verdicts.append(run_limited(run, seconds, limits.memory_mb))
+            except TooLong:
+                return verdicts + [_TOO_LONG] * (len(checks) - index)
+            if answer is self._question.reference:
+                self._reference_seconds[index] = time.process_time() - began
+            if is_mutant and verdicts[-1].failure and check.points and not check.public:
+                # It has lost points already, whatever the later checks would say.
+                return verdicts + [Verdict()] * (len(checks) - len(verdicts))
+        return verdicts
+
+    def _loses_points(self, verdicts: list[Verdict], who: str) -> bool:
+        checks = self._question.checks
+        if score(checks, verdicts).is_full:
+            return False
+        if all(check.public for check, v in zip(checks, verdicts, strict=True) if v.failure):
+            self._audit.public_only.append(who)
+        excess = max(verdict.excess for verdict in verdicts)
+        self._audit.nearest_wrong = min(self._audit.nearest_wrong, excess)
+        return True
+
+    def _right_answer(self, answer: Callable[..., Any]) -> Iterator[str]:
+        is_reference = answer is self._question.reference
+        who = "the reference" if is_reference else f"the right answer {name_of(answer)}"
+        for verdict, check in zip(self._verdicts(answer), self._question.checks, strict=True):
+            if verdict is _TOO_LONG:
+                yield (
+                    f"{who} takes over {self._limits.call_seconds:g} s on the check "
+                    f"'{check.name}'. Use less data, or raise `Limits(call_seconds=...)`."
+                )
+                return
+            self._audit.worst_right = max(self._audit.worst_right, verdict.excess)
+            if verdict.failure:
+                yield (
+                    f"{who} fails the check '{check.name}'. Mend the answer or the check. If the "
+                    "answer draws random numbers, pass them in as an argument, or use "
+                    "`satisfies`.\n" + verdict.explain()
+                )
+
+    def _mistake(self, index: int) -> Iterator[str]:
+        mistakes, known = self._question.mistakes, self._question.known
+        who, own = f"the mistake `{mistakes[index].name}`", known.mistakes[index].finding
+        verdicts = self._verdicts(mistakes[index].function)
+        if not self._loses_points(verdicts, f"{who}."):
+            yield f"{who} gets full marks. Add a hidden case on which it goes wrong."
+            return
+        if verdicts[-1] is _TOO_LONG:
+            yield f"{who} does not finish in time. Students are told so anyway, so remove it."
+            return
+        points = _points_for(self._question, verdicts)
+        self._audit.mistake_scores.append((mistakes[index].name, points))
+        seen = [each for verdict in verdicts for each in verdict.observations]
+        # A check's own assertion may be what gives the student the hint's words.
+        if (given := diagnose(seen, known)) and given.sentence() == mistakes[index].hint:
+            return
+        said = {verdict.failure.finding.sentence() for verdict in verdicts if verdict.failure}
+        if mistakes[index].hint in said:
+            return
+        for other, wrong in zip(mistakes, known.mistakes, strict=True):
+            if seen and wrong.finding != own and wrong.explains(to_explain(seen)):
+                yield (
+                    f"{who} has the outputs of `{other.name}`. Add a case on which they differ, "
+                    "or drop one."
+                )
+                return
+        yield (
+            f"a student who makes {who} would not get its hint, but "
+            + (f"this: {given.sentence()}" if given else "no diagnosis.")
+            + "\nIt must return a wrong value on a check that has cases. An exception or NaN "
+            "is not enough. Otherwise, let its hint be the message of an assertion that it fails."
+        )
+
+    def _no_work(self) -> Iterator[str]:
+        scores = _no_work_scores(self._question) if self._question.settings.slip_cost else {}
+        self._audit.no_work = max(scores.values(), default=None)
+        for what, points in scores.items():
+            if points:
+                yield (
+                    f"an answer that only returns {what} gets {points:g} points. Add hidden cases "
+                    "on which that is wrong."
+                )
+
+    def _gradients(self) -> Iterator[str]:
+        question = self._question
+        for check, criterion in question.gradient_checks:
+            for case in check.cases:
+                result = question.run_set_up(
+                    f"the gradient check against {name_of(criterion.loss)}",
+                    partial(criterion.slopes(case).check, case.expected, Tolerance(1e-7, 0)),
+                )
+                if result.verdict != "pass":
+                    yield (
+                        f"the reference does not pass the gradient check against "
+                        f"{name_of(criterion.loss)}. Mend it, or the case.\n{result!r}"
+                    )
+                    break
+
+    def _terms(self) -> Iterator[str]:
+        terms = self._question.known.terms
+        for case in self._question.direct_cases if terms else []:
+            if not alike(sum(term[case] for term in terms.values()), case.expected, case.tolerance):
+                yield "its terms do not add up to the reference. Mend the terms."
+                return
+
+    def _mutate(self) -> None:
+        question, audit = self._question, self._audit
+        excerpt = answer_excerpt(self._homework, question.name, question.reference)
+        others = {name: other.reference for name, other in self._homework.autograded.items()}
+        source, given = excerpt.source(), given_lines(self._homework)
+        for mutant in [
+            *mutants(source),
+            *table_mutants(source),
+            *narrow_mutants(source, question.name, question.direct_cases or question.cases),
+        ]:
+            if mutant.removed and given.issuperset(map(str.strip, mutant.removed)):
+                continue
+            audit.mutants += 1
+            namespace: dict[str, Any] = {"__name__": "mutant", **others}
+            try:
+                define = partial(exec, mutant.source, namespace)
+                run_limited(define, self._limits.call_seconds, self._limits.memory_mb)
+            except Exception:
+                continue
+            verdicts = self._verdicts(namespace[question.name], is_mutant=True)
+            if self._loses_points(verdicts, f"this mutant:\n{indent(mutant.diff, '  ')}"):
+                continue
+            reasons = [
+                why
+                for code, why in question.equivalent_mutants.items()
+                if mutant.has_changed_to(code)
+            ]
+            if reasons:
+                audit.equivalent.append((mutant, reasons[0]))
+            else:
+                audit.survivors.append(mutant)
+
+
+def _points_for(question: CodeQuestion, verdicts: list[Verdict]) -> float:
+    """What a student would get for these verdicts."""
+    seen = [each for verdict in verdicts for each in verdict.observations]
+    slips = exact_slips(question, seen) if question.has_prices else ()
+    return credit(question, score(question.checks, verdicts), slips).points
+
+
+def _no_work_scores(question: CodeQuestion) -> dict[str, float]:
+    """What answers that do none of the work earn, by what each returns."""
+    return {
+        what: _points_for(question, [_verdict(check, give) for check in question.checks])
+        for what, give in _answers(question)
+    }
+
+
+def _answers(question: CodeQuestion) -> Iterator[tuple[str, Callable[[Case], Any]]]:
+    if question.is_variable or not question.cases:
+        return
+    first = question.cases[0]
+    if _zeros(first.expected) is not None:
+        yield "zeros", lambda case: _zeros(case.expected)
+    yield "one fixed result", lambda case: first.expected
+    for name in first.arguments:
+        yield f"`{name}` unchanged", partial(_argument, name)
+    for (name, _), known in zip(bare_calls(question), question.known.bare_calls, strict=True):
+        if known.outputs[first] is not NO_RESULT:
+            yield f"the result of `{name}`", known.outputs.__getitem__
+
+
+def _argument(name: str, case: Case) -> Any:
+    return case.arguments.get(name)
+
+
+def _zeros(like: Any) -> Any:
+    if isinstance(like, tuple):
+        return tuple(map(_zeros, like))
+    numbers = as_numbers(like)
+    return None if numbers is None else np.zeros_like(numbers)
+
+
+def _verdict(check: object, give: Callable[[Case], Any]) -> Verdict:
+    if not isinstance(check, CaseCheck):
+        return _NOT_RUN
+    failed = Outcome(raised=Raised("ValueError"))
+    return check.verdict_on(
+        [failed if v is NO_RESULT else Outcome(v) for v in map(give, check.cases)]
+    )
+
+
+def print_audit(name: str, audit: Audit, console: Console) -> None:
+    table = Table(box=None, header_style="bold", pad_edge=False)
+    table.add_column("question", no_wrap=True)
+    for heading in (
+        "right\nanswers",
+        "known\nmistakes",
+        "mutants\ncaught",
+        "no work\ngets",
+        "worst\nright",
+        "nearest\nwrong",
+    ):
+        table.add_column(heading, justify="right")
+    table.add_column("")
+    for each in audit.questions:
+        caught = each.mutants - len(each.survivors) - len(each.equivalent)
+        table.add_row(
+            each.name,
+            str(each.right_answers + 1),
+            str(each.mistakes),
+            f"{caught}/{each.mutants}",
+            "-" if each.no_work is None else f"{each.no_work:g}",
+            _multiple(each.worst_right),
+            _multiple(each.nearest_wrong),
+            "[red]FAIL" if each.problems else "[green]ok",
+        )
+    console.print(table)
+    console.print(
+        "The last two columns give errors as multiples of the tolerance. Right answers should be "
+        "far below 1, and wrong ones far above."
+    )
+    lines = []
+    if scored := [each for each in audit.questions if each.mistake_scores]:
+        lines.append("\n".join(["What each declared mistake scores:", *map(_scores, scored)]))
+    for each in audit.questions:
+        for mutant, reason in each.equivalent:
+            lines.append(f"{each.name}: declared equivalent. {reason}\n{indent(mutant.diff, '  ')}")
+        for who in each.public_only:
+            lines.append(
+                f"{each.name}: a hidden case would help. Only a public check catches {who}"
+            )
+        for mutant in each.survivors:
+            lines.append(
+                f"{each.name}: a mutant SURVIVES: this change to the reference keeps full marks. "
+                f"{mutant.advice} If it changes no result that matters, declare it with "
+                f"`equivalent_mutant`.\n{indent(mutant.diff, '  ')}"
+            )
+    lines += [f"WARNING {warning}" for warning in audit.warnings]
+    problems = [f"{each.name}: {problem}" for each in audit.questions for problem in each.problems]
+    lines += ["FAIL " + indent(problem, "  ").lstrip() for problem in (*problems, *audit.problems)]
+    survivors = sum(len(each.survivors) for each in audit.questions)
+    if audit.passed:
+        lines.append(f"{name} passes its audit. Unexplained surviving mutants: {survivors}.")
+    for line in lines:
+        console.print(f"\n{line}", markup=False)
+
+
+def _scores(audit: QuestionAudit) -> str:
+    rows = (f"    {points:>5g}  {name}" for name, points in audit.mistake_scores)
+    return "\n".join([f"  {audit.name}, of {audit.points:g}:", *rows])
+
+
+def _multiple(excess: float) -> str:
+    return "-" if math.isinf(excess) else f"{excess:.2g}" if excess < 10 else f"{excess:.1e}"

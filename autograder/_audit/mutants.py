@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._authoring.slips.patterns import match, rewritten
+from .._authoring.slips.program import match, rewritten
 from .._checks.checks import Case
 from .._checks.diagnosis.rules import rule_set_for
 from .._checks.values import numbers_in

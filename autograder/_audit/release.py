@@ -6,12 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from .._authoring.handout import expressions, find_stub, is_experiment, statements
-from .._authoring.handout_images import handout_images
-from .._authoring.homework import Homework
+from .._authoring.handout import expressions, find_stub, handout_images, is_experiment, statements
+from .._authoring.homework import Homework, released_cells
 from .._authoring.masters import listed, marked_as_solutions, marker_in, markers
 from .._authoring.model import CodeQuestion
-from .._authoring.released import released_cells
 from .._checks.cells import cells_of
 from .._checks.checks import Case
 from .._checks.source.changes import changed_in_place

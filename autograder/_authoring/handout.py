@@ -1,18 +1,62 @@
-"""The handout's conventions: which cell belongs to which question."""
+"""Reads a handout: the files that ship with it, the cell of each question, and its pictures."""
 
 import ast
 import copy
 import inspect
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any, NamedTuple
 
-from .._checks.cells import Cell
+from .._checks.cells import Cell, joined
 from .._checks.source.names import Definition, Import, is_stub
 from .._checks.source.statements import Statement, module_name, split, without_magics
+from .._checks.written.links import IMAGE_ENDING, Link, links_in
 from .._errors import UserError
+from .folders import files_in
 from .model import CodeQuestion, StaffQuestion
-from .shipped import Module
+
+_TAKEN = ("hwcheck", "tests", "README.md", "requirements.txt")
+
+
+@dataclass(frozen=True)
+class Module(Cell):
+    """A shipped .py file, which is read as one more cell of the handout."""
+
+    path: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.path
+
+
+def shipped_files(names: Sequence[str], handout: Path) -> dict[str, Path]:
+    """By their path beside the notebook. A folder stands for all that it holds."""
+    folder, found = handout.parent, {}
+    for name in names:
+        path, parts = folder / name, PurePosixPath(name).parts
+        if not parts or ".." in parts or PurePosixPath(name).is_absolute():
+            raise UserError(f"`files` holds {name!r}. Name a file or a folder inside {folder}.")
+        if parts[0] in (*_TAKEN, handout.name):
+            raise UserError(
+                f"`files` holds {name!r}, a name that the release uses. Choose another."
+            )
+        if not (files := [path] if path.is_file() else files_in(path)):
+            raise UserError(f"`files` holds {name!r}, but there is no file at {path}.")
+        for file in files:
+            if not file.resolve().is_relative_to(folder.resolve()):
+                raise UserError(f"{file} is a link that leads out of {folder}. Put a copy there.")
+            found[file.relative_to(folder).as_posix()] = file
+    return found
+
+
+def modules_among(files: dict[str, Path]) -> list[Module]:
+    return [
+        Module(0, True, joined(path.read_text("utf-8-sig", errors="replace")), path=name)
+        for name, path in files.items()
+        if name.endswith(".py")
+    ]
 
 
 def is_experiment(source: str) -> bool:
@@ -161,3 +205,47 @@ def expressions(code: ast.AST) -> list[str]:
     """What it assigns or returns. These are what a handout could give away."""
     found = (n for n in ast.walk(code) if isinstance(n, ast.Assign | ast.AugAssign | ast.Return))
     return [ast.unparse(node.value) for node in found if node.value]
+
+
+class HandoutImage(NamedTuple):
+    cell: Cell
+    link: Link
+    file: Path | None
+    """None for an attachment, and where there is a problem."""
+    problem: str = ""
+
+
+def handout_images(cells: Sequence[Cell], folder: Path) -> Iterator[HandoutImage]:
+    """Those in the text, but for URLs. Saved outputs are never released, so theirs don't count."""
+    for cell in cells:
+        for link in [] if cell.is_code else links_in(cell.source):
+            if link.target.startswith("attachment:"):
+                problem = "" if link.attachment(cell) else "is not attached. Paste it in again."
+                yield HandoutImage(cell, link, None, problem)
+            elif link.is_picture and (path := link.path or _file_url(link)):
+                problem = _problem(path, folder)
+                yield HandoutImage(cell, link, None if problem else folder / path, problem)
+
+
+def used_attachments(cell: Cell) -> dict[str, dict[str, str]]:
+    """Jupyter keeps a pasted picture after its link is deleted, and it may show a solution."""
+    used = (link.attachment(cell) for link in links_in(cell.source))
+    return {each.name: {each.kind: each.saved} for each in used if each}
+
+
+def _file_url(link: Link) -> str:
+    return link.target[5:] if link.target.startswith("file:") else ""
+
+
+def _problem(path: str, folder: Path) -> str:
+    try:
+        file = (folder / path).resolve()
+        is_there = file.is_file()
+    except (OSError, RuntimeError, ValueError):
+        return "is not a file's name. Mend the link."
+    leaves = PureWindowsPath(path).anchor or path.startswith(("../", "~"))
+    if leaves or not file.is_relative_to(folder.resolve()):
+        return f"lies outside {folder}. If students may see it, copy it there and link to the copy."
+    if not (IMAGE_ENDING.search(path) and IMAGE_ENDING.search(file.name)):
+        return "is not named as a picture is, so it is not released. Link to an image file."
+    return "" if is_there else f"is not in {folder}. Put it there, or take the link out."

@@ -10,8 +10,7 @@ from .shared import PATH, course_option, homework_argument, load, terminal
 
 
 def _audit(homework: Any) -> None:
-    from .._audit.audit import audit_homework
-    from .._audit.printing import print_audit
+    from .._audit.audit import audit_homework, print_audit
 
     found = audit_homework(homework)
     print_audit(homework.name, found, terminal())
@@ -58,7 +57,7 @@ def init(folder: Path, empty: bool) -> None:
 @course_option
 def new(homework: str, solved: Path | None, course: Path | None) -> None:
     """Add a small working assignment named HW to a course."""
-    from .._scaffold.assignment import add_assignment
+    from .._scaffold.course import add_assignment
 
     click.echo("\n".join(add_assignment(course, homework, solved)))
     click.echo(f"Edit those files, then run `autograder audit {homework}`.")

@@ -43,7 +43,7 @@ def pull(url: str, out: Path) -> None:
     CANVAS_TOKEN or MOODLE_TOKEN, or else from a prompt. Run it again to fetch only what is new.
     Then give DIR to `grade`.
     """
-    from .._lms.connect import link_to
+    from .._lms.connection import link_to
     from .._runners import pull
 
     link = link_to(url)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from .._checks.findings import Finding
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
-from .._lms.service import Member, Page, Posted, WebService, page_name
+from .._lms.system import Member, Page, Posted, WebService, page_name
 from .._model.records import Pushed
 from .._model.words import counted, digest
 from .._sheets import show_number

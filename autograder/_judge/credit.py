@@ -8,10 +8,8 @@ import numpy as np
 
 from .._authoring.model import CodeQuestion
 from .._authoring.runner import TooLong, run_limited
-from .._authoring.slips.candidates import declared_slips
-from .._authoring.slips.search import finding_of
-from .._authoring.slips.slip import Slip
-from .._authoring.slips.variants import Slips
+from .._authoring.slips.search import declared_slips, finding_of
+from .._authoring.slips.slip import Slip, Slips
 from .._checks.checks import Check, FreeCheck, Observation, Verdict
 from .._checks.diagnosis.evidence import NO_RESULT, gives
 from .._checks.diagnosis.labelled import whole_slip

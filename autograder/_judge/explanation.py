@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from .._authoring.slips.search import finding_of
-from .._authoring.slips.variants import Slips
+from .._authoring.slips.slip import Slips
 from .._checks.diagnosis.rules import to_explain
 from .._checks.findings import Finding
 from .credit import Credit, credit, slips_of

@@ -4,8 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from .._authoring.homework import Homework
-from .._authoring.released import released_cells
+from .._authoring.homework import Homework, released_cells
 from .._checks.findings import Finding
 from .._checks.source.answer import AnswerOutline
 from .._errors import Ungradable

@@ -13,10 +13,9 @@ from typing import Any
 import numpy as np
 
 from .._authoring.model import CodeQuestion
-from .._authoring.slips.regression import WEIGHT_NAMES
+from .._authoring.slips.arguments import WEIGHT_NAMES
 from .._authoring.slips.search import finding_of
-from .._authoring.slips.slip import THE_IDEA
-from .._authoring.slips.variants import is_small
+from .._authoring.slips.slip import THE_IDEA, is_small
 from .._checks.checks import Case, CaseCheck, Observation
 from .._checks.diagnosis.evidence import gives
 from .._checks.diagnosis.regression import data_name, starts_with_ones

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._authoring.model import CodeQuestion
-from .._authoring.slips.slip import Slip
-from .._authoring.slips.variants import Slips
+from .._authoring.slips.slip import Slip, Slips
 from .._checks.checks import Case, CaseCheck, Observation
 from .._checks.diagnosis.evidence import gives
 from .._checks.findings import Finding

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._authoring.errors import is_course_module
+from .._authoring.runner import is_course_module
 from .._checks.values import kind_of, walk
 from .._checks.values.table import OBJECTS
 

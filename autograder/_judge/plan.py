@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._authoring.handout import is_experiment, statements
-from .._authoring.homework import Homework
-from .._authoring.released import handout_facts, released_cells
+from .._authoring.homework import Homework, handout_facts, released_cells
 from .._checks.cells import Cell
 from .._checks.source.handout import FILE_IMPORTS, HANDOUT_IMPORTS
 from .._checks.written import find_answers

@@ -9,7 +9,7 @@ import numpy as np
 from .._authoring.building import reference_on
 from .._authoring.model import CodeQuestion
 from .._authoring.runner import run_limited, run_uncharged
-from .._authoring.slips.variants import is_small
+from .._authoring.slips.slip import is_small
 from .._checks.checks import Case
 from .._checks.values import copied, identical, without_labels
 

@@ -1,10 +1,13 @@
-"""HTTP to an LMS: timeouts, retries, a few requests at once, and a token that stays at its host."""
+"""From an address that was copied from the browser to the web service behind it.
+
+Its HTTP has timeouts, retries, a few requests at once, and a token that stays at its host.
+"""
 
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 from urllib.parse import unquote_plus, urlsplit
 
@@ -14,7 +17,10 @@ from rich import progress
 from rich.console import Console
 
 from .._errors import UserError
-from .service import Hiccup
+from .._model.students import Link
+from .._submissions.listing import printable
+from .system import Hiccup, WebService
+from .systems import SERVICES
 
 _Item = TypeVar("_Item")
 _Outcome = TypeVar("_Outcome")
@@ -139,3 +145,39 @@ def _origin(url: str) -> str:
     parts = urlsplit(url)
     port = "" if parts.port in (None, {"http": 80, "https": 443}.get(parts.scheme)) else parts.port
     return f"{parts.scheme}://{parts.hostname}:{port}".removesuffix(":")
+
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def link_to(url: str) -> Link:
+    typed = url.strip().strip("<>\"'")
+    with suppress(ValueError):
+        parts = urlsplit(typed if "://" in typed else f"https://{typed}")
+        is_plain = parts.hostname and parts.port != 0 and "@" not in parts.netloc
+        for name, service in SERVICES.items() if is_plain else ():
+            if address := service.address(parts._replace(netloc=parts.netloc.lower())):
+                if parts.scheme != "https" and not (
+                    parts.scheme == "http" and parts.hostname in _LOOPBACK
+                ):
+                    raise UserError(
+                        "The token would travel unencrypted. Give the https:// address."
+                    )
+                return {"name": name, "url": address}
+    examples = " or ".join(service.example_url for service in SERVICES.values())
+    raise UserError(
+        f"That is not the address of an assignment. Copy it from the browser, as in {examples}."
+    )
+
+
+@contextmanager
+def connected(link: Link, token: str, console: Console) -> Iterator[WebService]:
+    """No error that leaves this holds the token, even if the LMS repeats it."""
+    link, token = link_to(link["url"]), token.strip()
+    service = SERVICES[link["name"]]
+    with Connection(link["url"], token, console) as connection:
+        try:
+            yield service(link["url"], connection)
+        except UserError as error:
+            lines = str(error).replace(token, "(the token)").splitlines()
+            raise UserError("\n".join(map(printable, lines))) from None

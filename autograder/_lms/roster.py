@@ -1,18 +1,117 @@
-"""The class: those of earlier runs, those of this one, and those whom only a roster knows."""
+"""The class: those of earlier runs, those of this one, and those whom only a roster knows.
 
-from collections.abc import Sequence
+It reads who a sheet's rows are about, finds who in one list is who in another, and names the
+members of teams that a download lists as if they were people.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .._errors import UserError
 from .._model.students import Standing, Student
-from .._sheets import fold
-from .._submissions.attempts import Author, safe_id
+from .._sheets import Sheet, fold, heading, read_sheet, without_zeros
+from .._submissions.attempts import ANONYMOUS, Attempt, Author, safe_id
 from .._submissions.listing import printable, some
-from .people import Identifiers, identifiers, pair_up, read_people
-from .pulled import Pulled
-from .systems import OWN_IDS, SHEETS
+from .downloads import Pulled
+from .system import TEAM_ID
+from .systems import LASTING_IDS, OWN_IDS, SHEETS, SYSTEMS
+
+# A plain `id` may be any of the others. The order is that of trust.
+_SHARED_IDS = ("sis", "login", "email")
+_KINDS = (*OWN_IDS, "id", *_SHARED_IDS)
+
+Identifiers = list[tuple[str, str]]
+"""One person's identifiers, each as its kind and its value."""
+
+
+@dataclass(frozen=True)
+class Person:
+    row: int
+    name: str
+    aliases: dict[str, str]
+
+
+_COLUMNS = {
+    "id": ("id", "student id", "sid", "student number", "user id", "identifier", "student"),
+    "sis": ("sis user id", "sis id", "sis", "id number", "org defined id"),
+    "login": ("sis login id", "username", "login", "login id", "net id"),
+    "email": ("email", "email address"),
+}
+
+
+def read_people(path: Path) -> tuple[Sheet, str, list[Person]]:
+    """A list of students, with the name of the LMS whose sheet it is, or else "id"."""
+    known = {heading(name) for names in _COLUMNS.values() for name in names}
+    # Moodle's headings may be in any language, but it always has many.
+    sheet = read_sheet(
+        path,
+        lambda row: bool(row & known) or len(row) >= 7,
+        "a column called student, id, username or email",
+    )
+    columns = {kind: sheet.column(*names) for kind, names in _COLUMNS.items()}
+    columns["name"] = sheet.column("name", "full name", "student name", "student")
+    first = sheet.column("first name", "given name")
+    last = sheet.column("last name", "surname", "family name")
+    kind = next((name for name, known in SHEETS.items() if known.recognizes(sheet)), "id")
+    if kind in SHEETS:
+        columns |= SHEETS[kind].columns(sheet)
+    full = columns.pop("name")
+    people = []
+    for row in sheet.body:
+        aliases = {key: cell for key, at in columns.items() if (cell := sheet.cell(row, at))}
+        if kind in SHEETS:
+            aliases[kind] = SHEETS[kind].own_id(aliases.get(kind, ""))
+        name = "" if full == columns["id"] else sheet.cell(row, full)
+        name = name or f"{sheet.cell(row, first)} {sheet.cell(row, last)}"
+        if kind == "id" or aliases.get(kind):
+            people.append(Person(row, " ".join(name.split()), aliases))
+    return sheet, kind, people
+
+
+def identifiers(aliases: dict[str, str], own_id: str = "") -> Identifiers:
+    if ANONYMOUS in aliases:
+        own_id = ""  # It may be all digits, and so look like a user's.
+    pairs = [(kind, value) for kind, value in aliases.items() if kind in _KINDS]
+    if own_id and own_id not in (aliases.get(kind) for kind in OWN_IDS):
+        pairs.append(("id", own_id))
+    return pairs
+
+
+def pair_up(left: Sequence[Identifiers], right: Sequence[Identifiers]) -> dict[int, int]:
+    """Who on the left is who on the right, by index. A doubtful match is no match."""
+    pairs: dict[int, int] = {}
+    kinds = [(kind, kind) for kind in _KINDS]
+    kinds += [(a, b) for a in _KINDS for b in _KINDS if a != b and "id" in (a, b)]
+    kinds += [(a, b) for a in _SHARED_IDS for b in _SHARED_IDS if a != b]
+    for key in (fold, without_zeros):
+        for left_kind, right_kind in kinds:
+            taken = set(pairs.values())
+            index = defaultdict(set)
+            for j, person in enumerate(right):
+                for kind, value in person:
+                    if kind == right_kind and j not in taken:
+                        index[key(value)].add(j)
+            found = {
+                (i, j)
+                for i, person in enumerate(left)
+                for kind, value in person
+                if kind == left_kind and i not in pairs and len(index[key(value)]) == 1
+                for j in index[key(value)]
+                if not _told_apart(person, right[j])
+            }
+            lefts, rights = Counter(i for i, _ in found), Counter(j for _, j in found)
+            pairs.update({i: j for i, j in found if lefts[i] == rights[j] == 1})
+    return pairs
+
+
+def _told_apart(one: Identifiers, other: Identifiers) -> bool:
+    ids = ((dict(one).get(kind), dict(other).get(kind)) for kind in LASTING_IDS)
+    return any(a and b and without_zeros(a) != without_zeros(b) for a, b in ids)
+
 
 _NOBODIES = {name for sheet in SHEETS.values() for name in sheet.nobodies}
 
@@ -159,3 +258,41 @@ def _listed(id: str, name: str, aliases: dict[str, str], standing: Standing | No
     if standing is not None:
         student["lms"] = standing
     return student
+
+
+_Member = TypeVar("_Member")
+
+
+def name_members(attempts: Sequence[Attempt], students: Sequence[Student]) -> None:
+    """If these students are in teams, make each team's attempt theirs."""
+    members = [(it["lms"]["team"], it) for it in students if "team" in it.get("lms", {})]
+    for lms in SYSTEMS:
+        own = [attempt for attempt in attempts if attempt.source == lms.name]
+        if not (members and lms.team_key):
+            continue
+        names = {index: attempt.authors[0].name for index, attempt in enumerate(own)}
+        teams = match_teams(names, members, lms.team_key)
+        for index, attempt in enumerate(own):
+            team = attempt.authors[0]
+            attempt.team_id, number = team.id, team.aliases.get(lms.name, "")
+            attempt.authors = [
+                Author(lms.name, it["id"], "", it["name"], it["aliases"] | {TEAM_ID: number})
+                for it in teams.get(index, [])
+            ]
+            if not attempt.authors:
+                attempt.authors = [Author(lms.name, attempt.label, "", team.name, {TEAM_ID: ""})]
+                attempt.notes.append(
+                    "The roster has no one team of this name, so it has no members."
+                )
+
+
+def match_teams(
+    names: Mapping[int, str], members: Sequence[tuple[str, _Member]], key: Callable[[str], str]
+) -> dict[int, list[_Member]]:
+    """The members for each of a download's names. Where two names read alike, neither has any."""
+    teams: dict[str, list[_Member]] = defaultdict(list)
+    for team, member in members:
+        teams[key(team)].append(member)
+    listed = Counter(map(key, {team for team, _ in members}))
+    found = Counter(map(key, names.values()))
+    return {i: teams[key(it)] for i, it in names.items() if listed[key(it)] == found[key(it)] == 1}

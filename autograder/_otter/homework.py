@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from .._authoring.libraries import imported_in
+from .._authoring.environment import imported_in
 from .._authoring.model import StaffQuestion
 from .._checks.cells import Cell
 from .._checks.source.statements import Statement, module_name, split, without_magics

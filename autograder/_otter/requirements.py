@@ -10,7 +10,7 @@ import yaml
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from .._authoring.libraries import modules_of
+from .._authoring.environment import modules_of
 from .._errors import UserError
 
 _OTTERS_OWN = {"pip", "jupyter-server", "nb-conda-kernels", "otter-grader"}

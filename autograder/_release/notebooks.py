@@ -17,13 +17,11 @@ import nbformat
 from nbformat import NotebookNode, v4
 
 from .._authoring import handout
-from .._authoring.errors import course_errors
-from .._authoring.excerpt import Excerpt, source_of
-from .._authoring.handout_images import used_attachments
-from .._authoring.homework import Homework
+from .._authoring.excerpt import Excerpt, code_that_makes, source_of
+from .._authoring.handout import used_attachments
+from .._authoring.homework import Homework, released_cells
 from .._authoring.model import CodeQuestion
-from .._authoring.released import released_cells
-from .._authoring.variables import code_that_makes
+from .._authoring.runner import course_errors
 from .._checks.source.statements import module_name
 from .._errors import UserError
 from .._folders import write_whole

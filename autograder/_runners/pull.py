@@ -12,9 +12,9 @@ from rich.console import Console
 
 from .._errors import UserError
 from .._folders import held_alone, write_json, write_whole
-from .._lms.connect import connected
-from .._lms.pulled import RECORD, RECORD_FORMAT, Pulled, PulledStudent
-from .._lms.service import Hiccup, Member, Refused, RemoteFile, Streak, WebService
+from .._lms.connection import connected
+from .._lms.downloads import RECORD, RECORD_FORMAT, Pulled, PulledStudent
+from .._lms.system import Hiccup, Member, Refused, RemoteFile, Streak, WebService
 from .._model.students import Link
 from .._model.words import counted, digest
 from .._settings import MEGABYTE, Limits

@@ -64,7 +64,7 @@ def _variants(
     found: list[Case] = []
     for attempt, base in zip(range(12), itertools.cycle(bases)):
         # Whole numbers are often sizes, so they change only once nothing else has helped.
-        is_stuck, sizes = attempt > 5, sizes_in(base)
+        is_stuck, sizes = attempt > 5, _sizes_in(base)
         most = min(rows + attempt, max(sizes, default=0) - is_stuck)
         # Sizes that differed still differ, so that a transposed answer fails.
         every = {size: max(most - rank, 2) for rank, size in enumerate(sizes) if size > most}
@@ -72,7 +72,7 @@ def _variants(
             size: new for size, new in every.items() if size in sizes[:1] or size > _HIDDEN_ROWS
         }
         cuts = [large, *({size: new} for size, new in large.items()), {}]
-        smaller = (resized(base, cut, rng) for cut in cuts)
+        smaller = (_resized(base, cut, rng) for cut in cuts)
         candidates = (_varied(each, rng, is_stuck) for each in smaller if not _is_large(each))
         case = next((each for each in candidates if _works(function, each)), None)
         if case is not None and not any(identical(case, other) for other in (*taken, *found)):
@@ -84,11 +84,11 @@ def _variants(
 
 def _long_cases(function: Callable[..., Any], bases: list[Case], rng: Any) -> Iterator[Case]:
     """A case for each size that may be a number of rows. A small one may be part of the task."""
-    base = max(bases, key=lambda each: sizes_in(each)[:1])
-    sizes = sizes_in(base)
+    base = max(bases, key=lambda each: _sizes_in(each)[:1])
+    sizes = _sizes_in(base)
     for long in [size for size in sizes if size == sizes[0] or size > _HIDDEN_ROWS][:3]:
         others = {size: 3 + rank for rank, size in enumerate(sizes) if size > _HIDDEN_ROWS}
-        case = _varied(resized(base, others | {long: _LONG_ROWS}, rng), rng, False)
+        case = _varied(_resized(base, others | {long: _LONG_ROWS}, rng), rng, False)
         if not _is_large(case) and _works(function, case):
             yield case
 
@@ -175,13 +175,13 @@ def _works(function: Callable[..., Any], case: Case) -> bool:
     return first is not None
 
 
-def sizes_in(case: Case) -> list[int]:
+def _sizes_in(case: Case) -> list[int]:
     """The lengths that can change, largest first."""
     found = {size for shape, free in _shapes(case) for size in shape[:free] if size > 1}
     return sorted(found, reverse=True)
 
 
-def resized(case: Case, sizes: Mapping[int, int], rng: Any) -> Case:
+def _resized(case: Case, sizes: Mapping[int, int], rng: Any) -> Case:
     """Make a call's arguments smaller or larger, so that their sizes still fit each other.
 
     Axes of one length get the same picks, so that rows keep their labels.

@@ -8,10 +8,9 @@ from .._export.outgoing import Options, Outgoing, label, told, who
 from .._folders import write_whole
 from .._gradebook.grade import Grade
 from .._gradebook.matters import is_group_work
-from .._lms.people import Person, identifiers, pair_up, read_people
+from .._lms.roster import Person, identifiers, match_teams, pair_up, read_people
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES, SHEETS
-from .._lms.teams import match_teams
 from .._model.decisions import Action, GroupWork
 from .._model.records import Records, Roll
 from .._model.students import Standing

@@ -9,8 +9,8 @@ from rich.console import Console
 from .._errors import UserError
 from .._export.outgoing import Options
 from .._export.plan import Delivery, Plan, is_same, make_plan
-from .._lms.connect import connected
-from .._lms.service import Hiccup, Posted, Refused, Streak, WebService
+from .._lms.connection import connected
+from .._lms.system import Hiccup, Posted, Refused, Streak, WebService
 from .._model.records import Pushed
 from .._model.students import Link
 from .._model.words import counted

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._errors import UserError
-from .._lms.pulled import Pulled, one_pulled
-from .._lms.roster import Roster, merge_class, pulled_roster, read_roster
+from .._lms.downloads import Pulled, one_pulled
+from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read_roster
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
-from .._lms.teams import name_members
 from .._model.assignment import Assignment
 from .._model.records import Facts, Records, Roll
 from .._model.students import Link

@@ -25,7 +25,7 @@ from speed_parts.submissions import write_class
 from support import REPOSITORY, grade, homework, notebook, run
 
 from autograder import _sources
-from autograder._authoring.released import released_cells
+from autograder._authoring.homework import released_cells
 from autograder._demo.students import synthetic_answers
 from autograder._services.opening import open_class
 from autograder._similar.matching import find_matches

@@ -18,7 +18,7 @@ from ta_desk import RIGHT, work
 
 from autograder._errors import UserError
 from autograder._lms import connection
-from autograder._lms.connect import connected, link_to
+from autograder._lms.connection import connected, link_to
 from autograder._runners.pull import pull
 
 

@@ -12,8 +12,7 @@ import pytest
 from ta_desk import RIGHT, WRONG, Desk, work
 
 from autograder._errors import Ungradable, UserError
-from autograder._lms.downloads import collect
-from autograder._lms.pulled import RECORD, one_pulled
+from autograder._lms.downloads import RECORD, collect, one_pulled
 from autograder._services.intake import take_in
 from autograder._settings import Limits
 from autograder._submissions import tars

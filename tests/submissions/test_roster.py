@@ -3,8 +3,7 @@
 import pytest
 
 from autograder._errors import UserError
-from autograder._lms.people import read_people
-from autograder._lms.roster import merge_class, read_roster
+from autograder._lms.roster import merge_class, read_people, read_roster
 from autograder._lms.systems import SHEETS
 from autograder._model.assignment import Assignment
 

@@ -5,18 +5,17 @@ Those that one pattern describes are in `rewrites.yaml`.
 
 import ast
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
-from typing import Any, TypeGuard
+from pathlib import Path
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
 from ..._checks.checks import Case
 from ..._checks.findings import Finding
-from .loops import by_entry, carried, updates, with_stale
-from .patterns import all_rewrites, match, rewritten
-from .program import Program, Site, arguments_used, is_size
-from .regression import first_entry_finding
+from .arguments import first_entry_finding
+from .program import Program, Site, arguments_used, carried, is_size, match, rewritten, updates
 from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON, Slip
 
 _MIN_MAX = Finding(
@@ -98,6 +97,32 @@ _NOT_APPLIED = Finding("not_applied", "`{function}` is not applied where it shou
 _WRONG_ARGUMENT = Finding("wrong_argument", "`{used}` is used in a place where `{right}` belongs.")
 
 
+class Rewrite(NamedTuple):
+    """One entry of `rewrites.yaml`, which explains the fields."""
+
+    name: str
+    said: str
+    gravity: float
+    rarity: int
+    changes: list[tuple[str, str]]
+
+
+@cache
+def _all_rewrites() -> list[Rewrite]:
+    """The slips that one pattern describes. They are read when a wrong answer first needs them."""
+    import yaml
+
+    gravities = {"slip": SLIP, "half the idea": HALF_THE_IDEA, "the idea": THE_IDEA}
+    rarities = {"common": COMMON, "uncommon": UNCOMMON, "rare": RARE}
+    text = Path(__file__).with_name("rewrites.yaml").read_bytes()
+    rewrites = []
+    for name, entry in yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)).items():
+        gravity, rarity = gravities[entry["gravity"]], rarities[entry["rarity"]]
+        changes = [tuple(change.split(" -> ")) for change in entry["changes"]]
+        rewrites.append(Rewrite(name, entry["said"], gravity, rarity, changes))
+    return rewrites
+
+
 def edit_slips(
     program: Program, cases: Sequence[Case], questions: Collection[str]
 ) -> Iterator[Slip]:
@@ -133,7 +158,7 @@ def edit_slips(
 def _everywhere(program: Program) -> Iterator[Slip]:
     """One slip that is made in each place where it can be, as for a training and a test set."""
     sites = [site for site in program.sites if not site.is_in_helper]
-    for each in all_rewrites():
+    for each in _all_rewrites():
         for pattern, template in each.changes:
             change = partial(rewritten, pattern, template)
             edit = {site.position: change for site in sites if match(pattern, site.node)}
@@ -196,7 +221,7 @@ class Editor:
         self._arguments, self._questions = arguments, questions
 
     def rewrites(self, site: Site) -> Iterator[Slip]:
-        for each in all_rewrites() if isinstance(site.node, ast.expr) else []:
+        for each in _all_rewrites() if isinstance(site.node, ast.expr) else []:
             for pattern, template in each.changes:
                 if match(pattern, site.node) is not None:
                     finding = Finding(each.name, each.said)
@@ -285,8 +310,8 @@ class Editor:
     def loops(self, site: Site) -> Iterator[Slip]:
         if isinstance(site.node, ast.For):
             for name in carried(site.node):
-                yield _slip(site, _STALE, HALF_THE_IDEA, UNCOMMON, partial(with_stale, name))
-                yield _slip(site, _ONE_AT_A_TIME, HALF_THE_IDEA, RARE, partial(by_entry, name))
+                yield _slip(site, _STALE, HALF_THE_IDEA, UNCOMMON, partial(_with_stale, name))
+                yield _slip(site, _ONE_AT_A_TIME, HALF_THE_IDEA, RARE, partial(_by_entry, name))
 
     def _is_count(self, node: ast.AST, site: Site) -> bool:
         match node:
@@ -346,3 +371,20 @@ def _slip(
 def _listed(names: set[str]) -> str:
     *first, last = (f"`{name}`" for name in sorted(names))
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def _with_stale(name: str, loop: ast.For) -> ast.AST:
+    """Make each step start from the last one's end, but compute its move from the first values."""
+    before = ast.parse(f"_start = np.copy({name}); _moved = 0").body
+    first = ast.parse(f"{name} = np.copy(_start)").body
+    last = ast.parse(f"_moved = _moved + {name} - _start; {name} = _start + _moved").body
+    loop.body = [*first, *loop.body, *last]
+    return ast.If(ast.Constant(True), [*before, loop], [])
+
+
+def _by_entry(name: str, loop: ast.For) -> ast.AST:
+    """Make each step once for every entry, and keep only that entry's move."""
+    inner: Any = ast.parse(f"for _entry in range(len({name})): _kept = np.copy({name})").body[0]
+    inner.body += [*loop.body, *ast.parse(f"_kept[_entry] = {name}[_entry]; {name} = _kept").body]
+    loop.body = [inner]
+    return loop

@@ -1,14 +1,20 @@
-"""The reference's source, with its helpers, in one spelling and ready to be edited."""
+"""The reference's source, with its helpers, in one spelling and ready to be edited.
+
+Syntax is matched and rewritten by example. In a pattern or a template, `A`, `B` and `C` stand for
+any expression, and `*R` for the rest of a call's arguments.
+"""
 
 import ast
 import copy
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import Any, NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple, TypeGuard
 
 from ..excerpt import Excerpt
-from .patterns import match, rewritten
-from .slip import Edit
+
+Edit = Mapping[int, Callable[[Any], ast.AST]]
+"""Gives new nodes for the reference's syntax tree, by the old ones' positions."""
 
 # So that one pattern finds each idea, however the instructor spells it.
 _SPELLINGS = [
@@ -78,6 +84,25 @@ def _descendants(*path: ast.AST) -> Iterator[tuple[ast.AST, tuple[ast.AST, ...]]
         yield from _descendants(*path, node)
 
 
+def updates(root: ast.AST) -> Iterator[ast.Assign]:
+    """The statements in loops that add to, or take from, their own target."""
+    for loop in ast.walk(root):
+        for node in ast.walk(loop) if isinstance(loop, ast.For | ast.While) else []:
+            match node:
+                case ast.Assign(targets=[target], value=ast.BinOp(op=ast.Add() | ast.Sub()) as sum):
+                    if ast.unparse(target) == ast.unparse(sum.left):
+                        yield node
+
+
+def carried(loop: ast.For) -> Iterator[str]:
+    """What a loop moves by an amount that depends on its current value, as descent does."""
+    for update in updates(loop):
+        name = ast.unparse(update.targets[0])
+        uses = (each for statement in loop.body for each in ast.walk(statement))
+        if sum(isinstance(each, ast.expr) and ast.unparse(each) == name for each in uses) > 2:
+            yield name
+
+
 def is_size(node: ast.AST, function: ast.FunctionDef) -> bool:
     """Whether it is a length or part of a shape, or a name for one."""
     if isinstance(node, ast.Name):
@@ -140,3 +165,60 @@ class _BottomUp(ast.NodeTransformer):
 
     def visit(self, node: Any) -> Any:
         return self._change(self.generic_visit(node))
+
+
+Bound = dict[str, Any]
+_WILDCARDS = ("A", "B", "C")
+
+
+@cache
+def _parsed(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
+
+
+def match(pattern: str, node: ast.AST) -> Bound | None:
+    """What the wildcards stand for, or None if the node has another form."""
+    bound: Bound = {}
+    return bound if _matches(_parsed(pattern), node, bound) else None
+
+
+def rewritten(pattern: str, template: str, node: ast.AST) -> ast.AST:
+    """Raises a LookupError if another edit has changed the node's form."""
+    if (bound := match(pattern, node)) is None:
+        raise LookupError(pattern)
+    return _filled(_parsed(template), bound)
+
+
+def _matches(pattern: Any, node: Any, bound: Bound) -> bool:
+    if isinstance(pattern, ast.Name) and pattern.id in _WILDCARDS:
+        earlier: Any = bound.setdefault(pattern.id, node)
+        is_same = earlier is node or ast.dump(earlier) == ast.dump(node)
+        return isinstance(node, ast.expr) and is_same
+    if isinstance(pattern, list):
+        return len(pattern) == len(node) and all(map(_matches, pattern, node, repeat(bound)))
+    if not isinstance(pattern, ast.AST):
+        return bool(pattern == node)
+    if _has_rest(pattern) and isinstance(node, ast.Call):
+        given = pattern.args[:-1]
+        bound["R"] = node.args[len(given) :], node.keywords
+        return _matches([pattern.func, *given], [node.func, *node.args[: len(given)]], bound)
+    return type(pattern) is type(node) and all(
+        _matches(value, getattr(node, key), bound) for key, value in ast.iter_fields(pattern)
+    )
+
+
+def _filled(template: Any, bound: Bound) -> Any:
+    if isinstance(template, ast.Name) and template.id in _WILDCARDS:
+        return bound[template.id]
+    if isinstance(template, list):
+        return [_filled(item, bound) for item in template]
+    if not isinstance(template, ast.AST):
+        return template
+    node: Any = type(template)(**{k: _filled(v, bound) for k, v in ast.iter_fields(template)})
+    if _has_rest(template):
+        node.args, node.keywords = node.args[:-1] + bound["R"][0], bound["R"][1] + node.keywords
+    return node
+
+
+def _has_rest(node: Any) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and any(isinstance(a, ast.Starred) for a in node.args[-1:])

@@ -1,12 +1,16 @@
 """Finds the fewest slips that make the reference give an answer's results.
 
-Each candidate runs once for a whole batch, on one small case. Only those that match an answer
-there are run on the other cases.
+The candidates are single slips, then their combinations. Each runs once for a whole batch, on one
+small case, and only those that match an answer there are run on the other cases. Where the
+reference iterates, the answer may also have stopped early.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property, partial
+import ast
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from itertools import combinations, product
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -14,19 +18,47 @@ import numpy as np
 from ..._checks.checks import Case, Observation
 from ..._checks.diagnosis.evidence import NO_RESULT, WrongAnswer, gives
 from ..._checks.diagnosis.failures import has_finite_part
-from ..._checks.diagnosis.known import PROOF_NEEDED, weight_of_proof
+from ..._checks.diagnosis.known import PROOF_NEEDED, computed_fractions, weight_of_proof
 from ..._checks.findings import Finding, joined
-from ..._checks.values import Array, alike, digest, numbers_in
+from ..._checks.values import Array, alike, as_numbers, digest, numbers_in
 from ..runner import run_uncharged
-from .candidates import NO_EDIT, combined, declared_slips, single_slips
-from .loops import Iteration, early_stop, find_iteration
-from .slip import COMMON, UNCOMMON
-from .variants import Slips, Variants, is_small
+from .arguments import argument_slips, regression_slips
+from .edits import edit_slips
+from .program import Edit, Program, carried, match
+from .results import result_slips, term_slips
+from .slip import COMMON, RARE, SLIP, THE_IDEA, UNCOMMON, Slip, Slips, Variants, is_small, set_to
 
 if TYPE_CHECKING:
     from ..model import CodeQuestion
 
 _Value = TypeVar("_Value")
+
+_MOST_COMBINATIONS = 20_000
+_MOST_WORK = 300_000
+"""The runs that combinations may take, times the work of one. It comes to a second or two."""
+_FEWEST_RUNS = 30
+
+_NO_EDIT = Slip(Finding("none", ""), "", edit={})
+_STOPS_EARLY = Finding(
+    "stops_early",
+    "It stops early on some inputs: the result is the right one for fewer than `{steps}` steps. "
+    "Look for a stopping test or a cap.",
+)
+_FEW_STEPS = 50
+_set_to = cache(set_to)  # Runs are remembered by their slips, so each count needs one object.
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """A loop that moves one variable step by step, as often as an argument says."""
+
+    steps: str
+    moved: str
+    position: int
+
+    def starting_at(self, start: Array) -> Edit:
+        before = ast.parse(f"{self.moved} = np.array({start.tolist()!r})").body
+        return {self.position: lambda loop: ast.If(ast.Constant(True), [*before, loop], [])}
 
 
 def finding_of(slips: Slips) -> Finding:
@@ -47,7 +79,7 @@ class SlipSearch:
     @cached_property
     def iteration(self) -> Iteration | None:
         program = self.variants.program
-        return find_iteration(program, self._cases[0].arguments) if program else None
+        return _find_iteration(program, self._cases[0].arguments) if program else None
 
     def explain(self, seen: Sequence[Observation]) -> Slips | None:
         """None where nothing fits, or where two explanations that differ fit equally well."""
@@ -59,7 +91,7 @@ class SlipSearch:
         """The further slips, perhaps none, of an iteration that is known to start elsewhere."""
         if (loop := self.iteration) is None:
             return None
-        start = {c: replace(NO_EDIT, edit=loop.starting_at(v)) for c, v in starts.items()}
+        start = {c: replace(_NO_EDIT, edit=loop.starting_at(v)) for c, v in starts.items()}
 
         def fits(slips: Slips) -> bool:
             outputs = (self.variants.output((start[s.case], *slips), s.case) for s in seen)
@@ -108,7 +140,7 @@ class SlipSearch:
             if first := next(fitting, None):
                 return first if self._is_alone(first, fitting, seen) else None
             for slips in fewer:
-                if loop and (stop := early_stop(self.variants, loop.steps, slips, seen)):
+                if loop and (stop := _early_stop(self.variants, loop.steps, slips, seen)):
                     return (*slips, stop)
         return None
 
@@ -141,13 +173,13 @@ class SlipSearch:
 
     @cached_property
     def _singles(self) -> "_Table":
-        slips = single_slips(self._question, self._cases, self.variants)
+        slips = _single_slips(self._question, self._cases, self.variants)
         return _Table([(slip,) for slip in slips], self._cases[0], self.variants)
 
     @cached_property
     def _combinations(self) -> "_Table":
         slips = [*(slip for (slip,) in self._singles.candidates), *declared_slips(self._question)]
-        return _Table(combined(slips, self._cases, self.variants), self._cases[0], self.variants)
+        return _Table(_combined(slips, self._cases, self.variants), self._cases[0], self.variants)
 
     def _for_notebook(self, cases: Sequence[Case]) -> Iterator[WrongAnswer]:
         singles = self._singles.candidates
@@ -155,7 +187,7 @@ class SlipSearch:
         # The notebook's own rules find a factor alone, and two scaled terms.
         pairs = [
             slips
-            for slips in combined(common, self._cases, self.variants)
+            for slips in _combined(common, self._cases, self.variants)
             if len(slips) == 2 and not all(slip.is_factor for slip in slips)
         ]
         groups: dict[bytes, list[Slips]] = {digest([case.expected for case in cases]): [()]}
@@ -238,3 +270,169 @@ def _shake(value: Any, rng: np.random.Generator) -> Any:
         return value
     columns: Any = value.reshape(len(value), -1).T if value.size else []
     return np.reshape(np.transpose([rng.permutation(c) for c in columns]), value.shape)
+
+
+def _single_slips(
+    question: "CodeQuestion", cases: Sequence[Case], variants: Variants
+) -> list[Slip]:
+    """Of several that give the same results, the one whose words are best stands first."""
+    edits: list[Slip] = []
+    # The copy is respelled, so it is trusted only if it still gives the reference's result.
+    copy = variants.output((_NO_EDIT,), cases[0])
+    if variants.program and alike(copy, cases[0].expected, cases[0].tolerance):
+        edits = list(edit_slips(variants.program, cases, question.earlier))
+    terms = term_slips(cases, question.known.terms, lambda case, *s: variants.output(s, case))
+    named = [slip for slip in edits if slip.rarity == COMMON and not slip.finding.parameters]
+    results = list(result_slips(cases))
+    arguments = list(argument_slips(cases, question.known.iterates()))
+    likely = [slip for slip in arguments if slip.rarity == COMMON]
+    grave = [slip for slip in arguments if slip.gravity == THE_IDEA]
+    slips = [
+        *(slip for slip in results if slip.rarity < RARE),
+        *named,
+        *terms,
+        *regression_slips(cases),
+        *likely,
+        # An edit that takes away an argument's only use is no small slip.
+        *grave,
+        *(slip for slip in edits if slip.rarity < RARE and slip not in named),
+        *(slip for slip in results if slip.rarity == RARE),
+        *(slip for slip in arguments if slip not in likely and slip not in grave),
+        *(slip for slip in edits if slip.rarity == RARE),
+    ]
+    # A costly reference is run with the likeliest slips alone.
+    most_runs = max(_FEWEST_RUNS, int(3 * _MOST_WORK / variants.work(cases[0])))
+    left_out = sorted((s for s in slips if not s.adjust), key=lambda s: s.rarity)[most_runs:]
+    return [slip for slip in slips if slip not in left_out]
+
+
+def declared_slips(question: "CodeQuestion") -> list[Slip]:
+    """The course's own mistakes, in their order."""
+    return [
+        Slip(known.finding, "mistake", SLIP, UNCOMMON, mistake=each.function, cost=each.cost)
+        for each, known in zip(question.mistakes, question.known.mistakes, strict=True)
+    ]
+
+
+def _combined(singles: Sequence[Slip], cases: Sequence[Case], variants: Variants) -> list[Slips]:
+    """Pairs and triples, the likeliest first, as far as a fixed amount of work allows."""
+    distinct = list(_distinct(singles, cases, variants))
+    common, uncommon, rare = (
+        [slip for slip in distinct if slip.rarity == rarity] for rarity in (COMMON, UNCOMMON, RARE)
+    )
+    # Two scaled terms are plainer than one scaled term and a scaled whole.
+    common.sort(key=lambda slip: slip.target.startswith("result"))
+    pairs = [pair for pair in combinations(common, 2) if _go_together(pair)]
+    habits = [pair for pair in pairs if not any(slip.is_factor for slip in pair)]
+    scales = {pair: None for pair in pairs if all(slip.is_factor for slip in pair)}
+    costly = [slip for slip in uncommon if slip.gravity != THE_IDEA and not slip.adjust]
+    groups: list[Iterator[Slips]] = [
+        iter(pairs),
+        product(common, uncommon),
+        combinations(common, 3),
+        # Four earn nothing, but a whole other course's conventions are still worth naming.
+        ((*one, *two) for one, two in product(habits, scales)),
+        ((*pair, third) for third in costly for pair in pairs if pair not in scales),
+        product(common, (slip for slip in rare if not (slip.adjust and slip.gravity == THE_IDEA))),
+    ]
+    chosen: list[Slips] = []
+    runs: set[Slips] = set()
+    most_runs = _MOST_WORK / variants.work(cases[0])
+    for slips in filter(_go_together, (slips for group in groups for slips in group)):
+        slips = tuple(sorted(slips, key=_stage))
+        run = tuple(slip for slip in slips if not slip.adjust)
+        if len(run) > 1 and run not in runs:
+            if len(runs) >= most_runs:
+                continue
+            runs.add(run)
+        chosen.append(slips)
+        if len(chosen) >= min(_MOST_COMBINATIONS, 50 * most_runs):
+            break
+    return chosen
+
+
+def _distinct(singles: Sequence[Slip], cases: Sequence[Case], variants: Variants) -> Iterator[Slip]:
+    """One slip for each way of being wrong, at the price that the course gave it."""
+    # Labels and choices often agree by chance, so it takes more cases to tell them apart.
+    count = 4 if computed_fractions(cases[0].expected, cases[0]) else 15
+    # Each check has its own kind of input, so the cases are taken from all along the list.
+    small = [case for case in cases[1:] if is_small(case)]
+    cases = [cases[0], *small[:: -(len(small) // count + 1)]]
+    groups: dict[bytes, list[Slip]] = {}
+    for slip in singles:
+        if variants.output((slip,), cases[0]) is not NO_RESULT:
+            outputs = [variants.output((slip,), case) for case in cases]
+            # A slip that leaves one constant has no work in it for a second slip to change.
+            if len(cases) == 1 or len({*map(digest, outputs)}) > 1:
+                groups.setdefault(digest(outputs), []).append(slip)
+    # One that changes nothing here may show on other cases, as a tie does.
+    idle = groups.pop(digest([case.expected for case in cases]), [])
+    yield from (slip for slip in idle if slip.rarity == COMMON and not slip.is_factor)
+    for slips in groups.values():
+        best = min(slips, key=lambda slip: (bool(slip.mistake), slip.rarity))
+        if declared := next((slip for slip in slips if slip.mistake), None):
+            rarity = min(best.rarity, declared.rarity)
+            best = replace(best, cost=declared.cost, gravity=declared.gravity, rarity=rarity)
+        yield best
+
+
+def _go_together(slips: Slips) -> bool:
+    if len({slip.target for slip in slips}) < len(slips) or sum(s.is_factor for s in slips) > 2:
+        return False
+    if any(s.is_fixed for s in slips) and not all(s.adjust for s in slips):
+        return False
+    # A declared mistake has code of its own, to which edits of the reference do not apply.
+    return not (any(s.mistake for s in slips) and any(s.edit is not None for s in slips))
+
+
+def _stage(slip: Slip) -> int:
+    return {"form": 2, "result": 3}.get(slip.target.split()[0], 1) if slip.adjust else 0
+
+
+def _find_iteration(program: Program, arguments: Collection[str]) -> Iteration | None:
+    for site in program.sites:
+        if isinstance(site.node, ast.For) and (bound := match("range(A)", site.node.iter)):
+            steps = ast.unparse(bound["A"]).removeprefix("self.")
+            if steps in arguments and (moved := next(carried(site.node), None)):
+                return Iteration(steps, moved, site.position)
+    return None
+
+
+def _early_stop(
+    variants: Variants, steps: str, slips: Slips, seen: Sequence[Observation]
+) -> Slip | None:
+    """The slip, if on each case the answer gives what `slips` give after some of the steps."""
+    most = 0
+    for each in seen:
+        if (taken := _steps_taken(variants, steps, slips, each)) is None:
+            return None
+        most = max(most, taken)
+    # A loop that never gets past its first step is no loop.
+    return Slip(_STOPS_EARLY.having(steps=steps), "steps", SLIP if most > 1 else THE_IDEA)
+
+
+def _steps_taken(variants: Variants, steps: str, slips: Slips, seen: Observation) -> int | None:
+    case, got = seen.case, seen.outcome.value
+
+    def after(count: int) -> object:
+        place = sum(not slip.adjust for slip in slips)
+        return variants.output((*slips[:place], _set_to(steps, count), *slips[place:]), case)
+
+    total, end = case.arguments.get(steps), variants.output(slips, case)
+    if not seen.outcome.has_returned or type(total) is not int:
+        return None
+    if alike(got, end, case.tolerance):
+        return total
+
+    def distance(value: object) -> float:
+        first, second = as_numbers(value), as_numbers(end)
+        if first is None or second is None or first.size != second.size:
+            return np.inf
+        return float(np.linalg.norm(first.ravel() - second.ravel()))
+
+    counts: Sequence[int] = range(total)
+    if total > _FEW_STEPS:
+        # A long run draws steadily nearer to its end, so the place is found by halving.
+        near = bisect_left(counts, -distance(got), key=lambda count: -distance(after(count)))
+        counts = [*range(3), *counts[max(near - 2, 0) : near + 2]]
+    return next((count for count in counts if alike(got, after(count), case.tolerance)), None)

@@ -1,13 +1,29 @@
-"""A slip: one small change to the reference that can be described, priced and composed."""
+"""A slip: one small change to the reference that can be described, priced and composed.
 
-import ast
+`Variants` runs the reference with any slips, and keeps what it gives for the rest of the batch.
+"""
+
+import contextlib
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from ..._checks.checks import Case, Observation
+from ..._checks.diagnosis.evidence import NO_RESULT
 from ..._checks.findings import Finding
+from ..._checks.local import LocalAnswer
+from ..._checks.objects.autograd import detached
+from ..._checks.values import copied, is_table, kind_of, walk
+from ..._checks.values.numeric import Numeric
+from ..._errors import UserError
+from ..building import reference_on
+from ..runner import TooLong, run_limited, variant_seconds
+from .program import Edit, Program
+
+if TYPE_CHECKING:
+    from ..model import CodeQuestion
 
 # How grave a slip is, as a multiple of the course's `slip_cost`.
 SLIP, HALF_THE_IDEA, THE_IDEA = 1.0, 2.0, math.inf
@@ -17,8 +33,6 @@ COMMON, UNCOMMON, RARE = 1, 2, 3
 
 Alter = Callable[[Case], dict[str, Any]]
 """Gives the arguments that differ from the case's own."""
-Edit = Mapping[int, Callable[[Any], ast.AST]]
-"""Gives new nodes for the reference's syntax tree, by the old ones' positions."""
 Adjust = Callable[[Any, Case, Callable[..., Any]], Any]
 """Gives a new result from the old one. It may run the code again, with further slips."""
 
@@ -51,3 +65,124 @@ class Slip:
 def set_to(argument: str, value: float) -> Slip:
     """A step of the search, which no student is told of."""
     return Slip(Finding("none", ""), "", alter=lambda case: {argument: value})
+
+
+Slips = tuple[Slip, ...]
+"""Those that adjust the result stand last."""
+
+_UNSUITED = (RuntimeError, ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
+
+
+class Variants:
+    def __init__(self, question: "CodeQuestion") -> None:
+        self._question = question
+        self._outputs: dict[tuple[Slips, Case], Any] = {}
+        self._functions: dict[Slips, Callable[..., Any] | None] = {}
+        self.program: Program | None = None
+        """None where the reference cannot be copied out as source."""
+        with contextlib.suppress(UserError):
+            self.program = Program(question.reference, question.name)
+
+    def output(self, slips: Slips, case: Case) -> Any:
+        """What the reference gives with these slips, or `NO_RESULT`."""
+        count = sum(slip.adjust is None for slip in slips)
+        value = self._run(slips[:count], case)
+        for slip in slips[count:] if value is not NO_RESULT else ():
+            assert slip.adjust
+            try:
+                value = slip.adjust(
+                    value, case, lambda *more: self._run(slips[:count] + more, case)
+                )
+            except _UNSUITED:
+                return NO_RESULT
+        return value
+
+    def as_answer(self, slips: Slips, like: Case) -> Callable[..., Any]:
+        """A function or class with these slips, for a check that calls it as it likes."""
+        if like.via or not any(slip.alter or slip.adjust for slip in slips):
+            return self._function(slips) or self._question.reference
+
+        def answer(*values: Any, **named: Any) -> Any:
+            arguments = dict(zip(like.arguments, values, strict=False)) | named
+            expected = self._question.reference(**copied(arguments))
+            return self.output(slips, replace(like, arguments=arguments, expected=expected))
+
+        return answer
+
+    def work(self, case: Case) -> float:
+        """How costly a run is. It counts lines and not time, so that every machine agrees."""
+        lines, tracer = 0, sys.gettrace()
+
+        def count(*_: Any) -> Any:
+            nonlocal lines
+            lines += 1
+            return count
+
+        call = reference_on(self._question, case)
+
+        def traced() -> None:
+            sys.settrace(count)
+            try:
+                call()
+            finally:
+                sys.settrace(tracer)
+
+        # The first call may import a module, so it is not the one that is counted.
+        self._question.run_set_up("the reference", reference_on(self._question, case))
+        self._question.run_set_up("the reference", traced)
+        return (20 + lines) * (1 + _size_of(case) / 2000)
+
+    def _run(self, slips: Slips, case: Case) -> Any:
+        if not slips and case in self._question.reference_seconds:
+            return case.expected
+        if (key := (slips, case)) not in self._outputs:
+            self._outputs[key] = self._compute(slips, case)
+        return self._outputs[key]
+
+    def _compute(self, slips: Slips, case: Case) -> Any:
+        limits = self._question.settings.limits
+        seconds = variant_seconds(self._question.reference_seconds.get(case, 0), limits)
+        if any(slip.mistake for slip in slips):
+            seconds = limits.call_seconds
+        for slip in slips:
+            # Where there is no such argument, as with 1 / lam at lam = 0, the case stays as it is.
+            with contextlib.suppress(*_UNSUITED):
+                if slip.alter:
+                    case = replace(case, arguments=case.arguments | slip.alter(case))
+        function = self._function(slips)
+        return (
+            output_of(self._question.as_answer(function), seconds, case) if function else NO_RESULT
+        )
+
+    def _function(self, slips: Slips) -> Callable[..., Any] | None:
+        edits = tuple(slip for slip in slips if slip.edit is not None)
+        if not edits or not self.program:
+            return next((s.mistake for s in slips if s.mistake), self._question.reference)
+        if edits not in self._functions:
+            try:
+                self._functions[edits] = self.program.edited([s.edit or {} for s in edits])
+            except Exception:  # The edits do not go together, or the copy lacks something.
+                self._functions[edits] = None
+        return self._functions[edits]
+
+
+def output_of(answer: LocalAnswer, seconds: float, case: Case, megabytes: float = 0) -> Any:
+    try:
+        outcome = run_limited(lambda: case.run(answer), seconds, megabytes)
+    except TooLong:
+        return NO_RESULT
+    return detached(outcome.value) if outcome.has_returned else NO_RESULT
+
+
+def is_small(case: Case) -> bool:
+    return _size_of(case) <= 500
+
+
+def _size_of(case: Case) -> int:
+    parts = walk([case.arguments, case.expected])
+    return sum(
+        math.prod(p.shape)
+        if (isinstance(kind_of(p), Numeric) or is_table(p)) and hasattr(p, "shape")
+        else 1
+        for p in parts
+    )

@@ -10,7 +10,7 @@ from werkzeug.utils import secure_filename
 
 from ..._errors import UserError
 from ..._export.outgoing import Options
-from ..._lms.people import read_people
+from ..._lms.roster import read_people
 from ..._lms.systems import SHEETS
 from ..._services.changes import ungraded_changes
 from ..._services.export import export_sheet, group_work_answer

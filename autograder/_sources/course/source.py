@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from ..._authoring.environment import environment_in_words
 from ..._authoring.folders import COURSE_FOLDERS, find_course
 from ..._authoring.handout import prompt
-from ..._authoring.homework import Homework, load_homework
+from ..._authoring.homework import Homework, load_homework, released_cells
 from ..._authoring.model import CodeQuestion, StaffQuestion
-from ..._authoring.released import released_cells
 from ..._errors import UserError
 from ..._judge.warm import WarmServer
 from ..._model.assignment import Assignment, Origin, Question

@@ -16,8 +16,7 @@ from nbformat import NotebookNode, v4
 from autograder import check_gradient
 from autograder._authoring.folders import example_course
 from autograder._authoring.handout import is_experiment
-from autograder._authoring.homework import Homework, load_homework
-from autograder._authoring.released import released_cells
+from autograder._authoring.homework import Homework, load_homework, released_cells
 from autograder._demo.students import synthetic_answers, synthetic_notebook
 from autograder._release.notebooks import filled_notebook, notebook_bytes, solution_answers
 

@@ -1,4 +1,4 @@
-"""One assignment, through the functions of Moodle's mobile service."""
+"""One Moodle assignment, through the functions of the site's mobile service."""
 
 import itertools
 import json
@@ -9,14 +9,26 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, parse_qs
 
-from ..._errors import UserError
-from ..._model.students import Standing
-from ..._submissions.listing import some
-from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page, timing
-from .rows import Row, earlier_attempts, files_in, score_in, workflow_state
+from .._errors import UserError
+from .._model.students import Standing
+from .._submissions.listing import some
+from .system import (
+    Hiccup,
+    Member,
+    Page,
+    Posted,
+    Refused,
+    RemoteFile,
+    WebService,
+    is_page,
+    timing,
+    typed_file,
+)
 
 if TYPE_CHECKING:
-    from ..connection import Connection
+    from .connection import Connection
+
+Row = dict[str, Any]
 
 _PAGE = "/mod/assign/view.php"
 _STUDENTS_AT_ONCE = 100
@@ -155,7 +167,7 @@ class Moodle(WebService):
     def _member(self, person: Row, row: Row | None, extension: int | None) -> Member:
         id = str(person["id"])
         if row and row["attemptnumber"] and not files_in(row):
-            earlier = (it.get("submission") for it in earlier_attempts(self._status(id)))
+            earlier = (it.get("submission") for it in _earlier_attempts(self._status(id)))
             row = next((it for it in earlier if it and files_in(it)), None)
         aliases = {kind: person[key] for kind, key in _ALIASES.items() if person.get(key)}
         if (person.get("recordid") or 0) > 0:
@@ -207,7 +219,7 @@ class Moodle(WebService):
             is_closed = item.get("gradeislocked") or item.get("gradeisoverridden")
             is_hidden = is_held or item.get("gradeishidden")
             return Posted(
-                score_in(grade),
+                _score_in(grade),
                 pages,
                 None if is_hidden is None else not is_hidden,
                 "Locked or overridden in Moodle's gradebook" if is_closed else "",
@@ -221,8 +233,8 @@ class Moodle(WebService):
             if is_fresh:
                 self._read_grades()
             grade = self._grades.get(member.id, {})
-        if score_in(grade) is None:
-            for it in earlier_attempts(status):
+        if _score_in(grade) is None:
+            for it in _earlier_attempts(status):
                 if it["attemptnumber"] + 1 >= member.attempt and "grade" in it:
                     return it["grade"], it.get("feedbackplugins", [])
         return grade, feedback.get("plugins", [])
@@ -231,14 +243,14 @@ class Moodle(WebService):
         """Only this list has the grades that are not released. It is read from the newest on."""
         with self._reading_grades:
             # A row with no grade may carry the submission's time in place of its own.
-            graded = (row for row in self._grades.values() if score_in(row) is not None)
+            graded = (row for row in self._grades.values() if _score_in(row) is not None)
             newest = max((row["timemodified"] for row in graded), default=0)
             for row in self._list("grades", "mod_assign_get_grades", since=max(newest - 60, 0)):
                 self._grades[str(row["userid"])] = row
 
     def _is_held(self, status: Row) -> bool:
         """Moodle then keeps the feedback from its web services, even for a teacher."""
-        return self._settings["markingworkflow"] and workflow_state(status) != "released"
+        return self._settings["markingworkflow"] and _workflow_state(status) != "released"
 
     def _holds(self, grade: Row, page: Page) -> bool:
         url = f"{self._context}assignfeedback_file/feedback_files/{grade['id']}/{page.name}"
@@ -274,7 +286,7 @@ class Moodle(WebService):
                 others = [it for it in files_in({"plugins": plugins}) if not is_page(it.name)]
                 files = {f"/{file.name}": self.download(file) for file in others}
                 data["files_filemanager"] = self._draft_of(files | {f"/{page.name}": page.content})
-            state = workflow_state(status) if self._settings["markingworkflow"] else ""
+            state = _workflow_state(status) if self._settings["markingworkflow"] else ""
         whose = {"assignmentid": self._id, "userid": member.id, "attemptnumber": -1}
         grade = {"grade": f"{score:.2f}", "workflowstate": state, "plugindata": data}
         try:
@@ -342,3 +354,34 @@ def _flat(name: str, value: Any) -> Iterator[tuple[str, str]]:
             yield from _flat(f"{name}[{key}]" if name else str(key), inner)
     else:
         yield name, str(value)
+
+
+def _score_in(grade: Row) -> float | None:
+    score = float(grade.get("grade") or -1)
+    return score if score >= 0 else None
+
+
+def _workflow_state(status: Row) -> str:
+    return status["lastattempt"]["gradingstatus"]
+
+
+def _earlier_attempts(status: Row) -> list[Row]:
+    """The attempts before the latest, the newest first."""
+    return sorted(status.get("previousattempts", []), key=lambda it: -it["attemptnumber"])
+
+
+def files_in(row: Row) -> list[RemoteFile]:
+    """Those of a submission, or of feedback. Online text counts where there is no file."""
+    plugins = {plugin["type"]: plugin for plugin in row.get("plugins", [])}
+    files = [
+        RemoteFile(
+            f"{it['filepath']}{it['filename']}".lstrip("/"),
+            f"{row.get('id')} {it['timemodified']}",
+            it["filesize"],
+            it["fileurl"],
+        )
+        for area in plugins.get("file", {}).get("fileareas", [])
+        for it in area.get("files", [])
+    ]
+    text = "".join(it["text"] for it in plugins.get("onlinetext", {}).get("editorfields", []))
+    return files or ([typed_file("onlinetext.html", text)] if text else [])

@@ -1,16 +1,61 @@
-"""Moodle's grading worksheet. In translation, its columns are known by their places."""
+"""Moodle: its download, its grading worksheet, and the names by which it takes feedback back.
+
+A team's folder looks like a person's, with the group's id in place of a participant's number. In a
+translated worksheet, the columns are known by their places.
+"""
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
-from ..._errors import UserError
-from ..._model.assignment import Assignment
-from ..._model.students import Standing, Student
-from ..._sheets import Sheet, fold, to_number
-from ..._times import read_typed_time
-from ..system import Columns, GradeSheet
-from .download import team_key
+from .._errors import UserError
+from .._model.assignment import Assignment
+from .._model.students import Standing, Student
+from .._sheets import Sheet, fold, to_number
+from .._submissions.attempts import Attempt, Author
+from .._submissions.storage import entry_time
+from .._submissions.submission import SubmittedFile
+from .._times import read_typed_time
+from .moodle_api import Moodle
+from .system import TEAM_ID, Columns, Found, GradeSheet, Lms
+
+PREFIX = re.compile(r"(([^/]*?)(?:_([0-9]+))?)_assignsubmission_[a-z]+_?/?")
+
+
+def _read_download(files: list[SubmittedFile]) -> Found:
+    attempts: dict[str, Attempt] = {}
+    rest = []
+    for file in files:
+        if match := PREFIX.match(file.name):
+            label, name, number = match.groups("")
+            # Only the default group, of those who are in no group, has no number.
+            author = Author(
+                "moodle", number or name, "", name, {"moodle": number} if number else {}
+            )
+            attempt = attempts.setdefault(author.id, Attempt(label, [author]))
+            attempt.files.append(replace(file, name=file.name[match.end() :]))
+            # Moodle dates each entry of its zip by when the student uploaded the file.
+            attempt.uploaded = max(attempt.uploaded, entry_time(file))
+        else:
+            rest.append(file)
+    return list(attempts.values()), rest
+
+
+def _team_key(name: str) -> str:
+    """Moodle escapes a group's name for HTML, and then drops what a file's name cannot hold."""
+    return fold(re.sub(r"""amp;|lt;|gt;|[&<>"`|':\\/*?]""", "", name.replace("_", " ")))
+
+
+def _feedback_name(student: Student) -> str:
+    standing = student.get("lms", {})
+    name, number = student["name"], student["aliases"].get("moodle")
+    if "team" in standing:
+        name, number = standing["team"], student["aliases"].get(TEAM_ID)
+    # Moodle splits the name at underscores, and goes by the number alone.
+    name = " ".join(re.sub(r'[_/\\:*?"<>|.]', " ", name[:50]).split()) or "Participant"
+    return f"{name}_{number}_assignsubmission_file_feedback.html" if number else ""
+
 
 _PARTICIPANT = re.compile(r"\D{3,}(\d+)")
 _WORD = re.compile(r"[^\W\d]+")
@@ -88,9 +133,9 @@ def _standings(sheet: Sheet, names: Sequence[str]) -> dict[int, Standing]:
 
 def _refuse_strangers(sheet: Sheet, team: int | None, names: Sequence[str]) -> None:
     """A team's id could pass for a participant's number, so the names must agree too."""
-    own, columns = set(map(team_key, names)) - {""}, _columns(sheet)
+    own, columns = set(map(_team_key, names)) - {""}, _columns(sheet)
     at = team or sheet.column("full name") or columns.get("name")
-    listed = {team_key(sheet.cell(row, at)) for row in sheet.body} - {""}
+    listed = {_team_key(sheet.cell(row, at)) for row in sheet.body} - {""}
     if listed and team is None:
         # Names may be in another order, or be the anonymous "Participant".
         listed.add(fold(sheet.cell(sheet.body[0], columns["moodle"])))
@@ -106,9 +151,9 @@ def _team_column(sheet: Sheet, names: Sequence[str]) -> int | None:
     if sheet.column("identifier") is not None:
         return sheet.column("group")
     # In translation, it is the one just before the grade or the marker that names a folder.
-    keys, grade = set(map(team_key, names)) - {""}, (_maximum_column(sheet) or 0) - 1
+    keys, grade = set(map(_team_key, names)) - {""}, (_maximum_column(sheet) or 0) - 1
     for column in range(max(grade - 2, 2), grade):
-        if any(team_key(sheet.cell(row, column)) in keys for row in sheet.body):
+        if any(_team_key(sheet.cell(row, column)) in keys for row in sheet.body):
             return column
     return None
 
@@ -155,7 +200,7 @@ def _next_steps(students: Sequence[Student]) -> list[str]:
     return steps
 
 
-SHEET = GradeSheet(
+_SHEET = GradeSheet(
     title="Moodle's grading worksheet",
     recognizes=_is_worksheet,
     columns=_columns,
@@ -165,4 +210,18 @@ SHEET = GradeSheet(
     next_steps=_next_steps,
     own_id=lambda cell: re.sub(r"^\D+", "", cell),
     standings=_standings,
+)
+
+
+LMS = Lms(
+    "moodle",
+    _read_download,
+    PREFIX,
+    has_own_ids=True,
+    sheet=_SHEET,
+    feedback_name=_feedback_name,
+    team_key=_team_key,
+    without_time="Only Moodle's grading worksheet tells of teams, drafts and lateness. Download a "
+    "fresh one in English (add &lang=en to the page's address), and grade with it as --roster.",
+    service=Moodle,
 )
