@@ -4,9 +4,9 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ._authoring.assignment import Assignment
-    from ._authoring.question import Question
-    from ._checks.gradients import GradientCheck, assert_gradient, check_gradient
+    from ._authoring.assignment import Assignment, Question
+    from ._checks.finite_differences import GradientCheck
+    from ._checks.gradients import assert_gradient, check_gradient
     from ._checks.values import assert_close
     from ._settings import LatePolicy, Limits
 
@@ -26,10 +26,10 @@ __all__ = [
 # Loaded on first use, so that `--help` does not wait for NumPy.
 _HOMES = {
     "Assignment": "_authoring.assignment",
-    "GradientCheck": "_checks.gradients",
+    "GradientCheck": "_checks.finite_differences",
     "LatePolicy": "_settings",
     "Limits": "_settings",
-    "Question": "_authoring.question",
+    "Question": "_authoring.assignment",
     "assert_close": "_checks.values",
     "assert_gradient": "_checks.gradients",
     "check_gradient": "_checks.gradients",

@@ -17,13 +17,11 @@ import nbformat
 from nbformat import NotebookNode, v4
 
 from .._authoring import handout
-from .._authoring.errors import course_errors
-from .._authoring.excerpt import Excerpt, source_of
-from .._authoring.handout_images import used_attachments
-from .._authoring.homework import Homework
+from .._authoring.excerpt import Excerpt, code_that_makes, source_of
+from .._authoring.handout import used_attachments
+from .._authoring.homework import Homework, released_cells
 from .._authoring.model import CodeQuestion
-from .._authoring.released import released_cells
-from .._authoring.variables import code_that_makes
+from .._authoring.runner import course_errors
 from .._checks.source.statements import module_name
 from .._errors import UserError
 from .._folders import write_whole
@@ -54,7 +52,7 @@ def answer_source(homework: Homework, name: str, answer: Callable[..., Any]) -> 
         for other in excerpt.used & homework.homes.keys():
             if (its := homework.homes[other]) is not home:
                 excerpt.imports.add(f"from {module_name(its.path)} import {other}")
-        return excerpt.source(frozenset(handout.imports([home])) if home else _imported(homework))
+        return excerpt.source(frozenset(handout.imports([home] if home else homework.cells)))
 
 
 def _variable_source(homework: Homework, question: CodeQuestion, answer: Callable[..., Any]) -> str:
@@ -70,7 +68,7 @@ def _variable_source(homework: Homework, question: CodeQuestion, answer: Callabl
         )
     imports: set[str] = set()
     line = f"{name} = {source_of(answer(), imports)}"
-    return "\n".join([*sorted(imports - _imported(homework)), line])
+    return "\n".join([*sorted(imports.difference(handout.imports(homework.cells))), line])
 
 
 def _code_for_stub(homework: Homework, name: str, made_in: Path) -> str | None:
@@ -102,11 +100,6 @@ def answer_excerpt(homework: Homework, name: str, answer: Callable[..., Any]) ->
     ]
     earlier = {homework.autograded[each].reference: each for each in usable}
     return Excerpt(answer, name, earlier, frozenset(names))
-
-
-@cache
-def _imported(homework: Homework) -> frozenset[str]:
-    return frozenset(handout.imports(homework.cells))
 
 
 def filled_notebook(homework: Homework, answers: Mapping[str, str]) -> NotebookNode:
