@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from .._authoring.homework import Homework
 from .._authoring.model import StaffQuestion
 from .._checks.findings import Finding
 from .._checks.source.changes import changed_in_place
@@ -22,9 +21,7 @@ from .table_doubts import chained_assignment, has_another_form, may_break_a_tie
 _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 
 
-def find_doubts(
-    homework: Homework, session: Session, every_run: Mapping[str, ExplainedAnswer]
-) -> list[Finding]:
+def find_doubts(session: Session, every_run: Mapping[str, ExplainedAnswer]) -> list[Finding]:
     """The holds, one for each cause with the questions that it touches, and then the notices.
 
     One step here calls the student's code: `fits_own_forward`.
@@ -34,7 +31,7 @@ def find_doubts(
     found = {name: next(_causes(session, run, every_run), None) for name, run in runs.items()}
     scores = {name: (run.credit.points, run.question.points) for name, run in runs.items()}
     doubts = grouped({name: cause for name, cause in found.items() if cause}, scores)
-    doubts += about_files(session.work, homework.by_staff, doubts)
+    doubts += about_files(session.work, session.homework.by_staff, doubts)
     if changes := [
         finding.sentence()
         for run in runs.values()

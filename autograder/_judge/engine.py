@@ -2,11 +2,12 @@
 
 import errno
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from packaging.requirements import Requirement
 
@@ -18,9 +19,9 @@ from .._report.gradescope import Preview
 from .._settings import Limits
 from .._submissions.choose import Work
 from .._submissions.submission import SubmittedFile
-from .._submissions.written import Written
+from .._submissions.written import as_records
 from .protections import try_protections
-from .result import grader_fault, make_result
+from .result import make_result
 from .warm import WarmServer
 from .workspace import Workspace
 
@@ -28,19 +29,16 @@ if TYPE_CHECKING:
     from .._sources import Source
 
 
-class SubmissionGrading(Protocol):
+class SubmissionGrading(ABC):
     """A source's work on one submission. What it has finished stays, should time run out."""
 
-    preview: Preview
-    results: dict[str, QuestionResult]
-    doubts: list[Finding]
+    def __init__(self, session: Workspace) -> None:
+        self.session = session
+        self.preview = Preview()
+        self.results: dict[str, QuestionResult] = {}
+        self.doubts: list[Finding] = []
 
-    @property
-    def session(self) -> Workspace: ...
-
-    def written(self, work: Work, root: Path) -> Written:
-        """Find the answers that staff mark. None of the student's code has run yet."""
-
+    @abstractmethod
     def run(self, diagnose_preview: bool) -> None:
         """Run the student's code and the checks, and fill in the attributes above."""
 
@@ -89,16 +87,14 @@ class Engine:
             try:
                 # Before any cell runs, since a cell could change a linked picture.
                 chosen, root = session.choose()
-                written, figures = grading.written(chosen, root)
+                answers, unclaimed = session.asked.find_written(chosen.cells)
+                written, figures = as_records(answers, unclaimed, chosen.path, root)
                 grading.run(diagnose_preview)
             finally:
                 session.close()
 
-        trouble, fault, full_disk = (
-            "",
-            "",
-            f"the disk that holds {self._server.root.parent} is full",
-        )
+        trouble = fault = ""
+        full_disk = f"the disk that holds {self._server.root.parent} is full"
         try:
             # The clock does not count here, since most of it passes in waiting for the student.
             run_limited(work, limits.submission_seconds, 2 * limits.memory_mb, by_clock=False)
@@ -121,12 +117,11 @@ class Engine:
         has_lost = trouble or any(q["score"] < q["max_score"] for q in grading.results.values())
         if session.met_a_full_disk and has_lost:
             fault = full_disk
-        trouble, held = grader_fault(fault) if fault else trouble, self.protections.held
+        held = self.protections.held
         result = make_result(
-            self.assignment, held, trouble, session.notes, grading.results, grading.doubts
+            self.assignment, held, trouble, fault, session.notes, grading.results, grading.doubts
         )
         result["written"] |= written
-        result["grader_fault"] = bool(fault)
         if chosen:
             result["work"], result["other_files"] = chosen.name, chosen.other_files[:10]
         problems, preview = notes(result), grading.preview

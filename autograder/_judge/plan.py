@@ -1,29 +1,23 @@
 """What a student's process is told to run: its own code and the handout's imports."""
 
 import shutil
-from collections.abc import Sequence
 from pathlib import Path
 
 from .._authoring.handout import is_experiment, statements
 from .._authoring.homework import Homework
 from .._authoring.released import handout_facts, released_cells
-from .._checks.cells import Cell
 from .._checks.source.handout import FILE_IMPORTS, HANDOUT_IMPORTS
-from .._checks.written import find_answers
+from .._checks.written import find_everything
 from .._protocol.messages import RunCells
 from .._submissions.choose import Asked, Work
 
 
 class Planner:
     def __init__(self, homework: Homework) -> None:
+        self.homework = homework
         self._handout = handout_facts(homework)
         self._given = homework.public_data | homework.shipped
         self._given_modules = {cell.name: cell.source for cell in homework.modules}
-
-        def written_in(cells: Sequence[Cell]) -> set[str]:
-            answers = find_answers(cells, released_cells(homework), list(homework.by_staff))
-            return {name for name, answer in answers.items() if not answer.is_blank}
-
         released = {path.name for path in (self._given | homework.handout_files).values()}
         released |= {"README.md", "requirements.txt", f"{homework.name}.html", "__zip_filename__"}
         self.asked = Asked(
@@ -31,7 +25,7 @@ class Planner:
             self._handout,
             homework.cells,
             released,
-            written_in,
+            lambda cells: find_everything(cells, released_cells(homework), list(homework.by_staff)),
             list(homework.shipped),
             len(homework.homes) < len(homework.questions),
         )

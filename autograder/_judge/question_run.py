@@ -96,7 +96,9 @@ class QuestionRun:
     ) -> None:
         self.question, self._code = question, code
         self._answer = RemoteAnswer(session, question, stand_ins or {})
-        self._unrun_code = "" if _is_attempted(code) else session.unrun_code(question.name)
+        self._unrun_code = ""
+        if not _is_attempted(code):
+            self._unrun_code = session.asked.unrun_code(question.name, session.work.texts())
         self._refusal = _refusal(code, self._unrun_code)
         if stand_ins and code.failed_definition and not code.forbidden:
             self._refusal = None  # The statement may have failed on a value that is now replaced.

@@ -49,12 +49,21 @@ _UNUSUAL_VALUE = Finding(
 def make_result(
     assignment: Assignment,
     protections: dict[str, bool],
-    trouble: str,
+    trouble: str = "",
+    fault: str = "",
     notes: Sequence[str] = (),
     graded: Mapping[str, QuestionResult] | None = None,
     doubts: Sequence[Finding] = (),
 ) -> Result:
-    """A submission's result. `trouble` is why it could not be graded, if it could not."""
+    """A submission's result.
+
+    `trouble` is why it could not be graded, if it could not. A `fault` is the grader's own.
+    """
+    if fault:
+        trouble = (
+            "The grader itself failed on this submission, and will try it again next time: "
+            f"{fault}."
+        )
     if trouble:
         held = list(assignment.autograded)
         if not any(assignment.autograded.values()):
@@ -81,7 +90,7 @@ def make_result(
         "other_files": [],
         "protections": protections,
         "graded_from": {},
-        "grader_fault": False,
+        "grader_fault": bool(fault),
     }
 
 
@@ -92,18 +101,12 @@ def halt_note(question: str, halt: Finding) -> str:
 
 def fault_result(assignment: Assignment, protections: dict[str, bool]) -> Result:
     """The result of a submission whose worker died. The next run tries it again."""
-    result = make_result(assignment, protections, grader_fault("its worker process died"))
-    result["grader_fault"] = True
-    return result
+    return make_result(assignment, protections, fault="its worker process died")
 
 
 def is_worth_retrying(result: Result) -> bool:
     """Whether it may come out otherwise although nothing that is recorded has changed."""
     return result["grader_fault"] or any(it.name in INSTALLABLE for it in result["findings"])
-
-
-def grader_fault(what: str) -> str:
-    return f"The grader itself failed on this submission, and will try it again next time: {what}."
 
 
 def question_result(run: ExplainedAnswer, earlier: Mapping[str, ExplainedAnswer]) -> QuestionResult:

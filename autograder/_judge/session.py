@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._authoring.homework import Homework
 from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
 from .._checks.objects.autograd import backward_of
@@ -41,12 +40,7 @@ Lacks = dict[tuple[str, str, int], Finding | None]
 
 class Session(Workspace):
     def __init__(
-        self,
-        server: WarmServer,
-        homework: Homework,
-        planner: Planner,
-        files: Sequence[SubmittedFile],
-        limits: Limits,
+        self, planner: Planner, server: WarmServer, files: Sequence[SubmittedFile], limits: Limits
     ) -> None:
         super().__init__(server, planner.asked, files, limits)
         self.report: CellReport | None = None
@@ -56,7 +50,7 @@ class Session(Workspace):
         """Gathers what this machine lacked, for the answer that is being called."""
         self.unread: dict[str, str] = {}
         """The cells that could not even be parsed within the limits."""
-        self._homework, self._planner, self._is_short_of_time = homework, planner, False
+        self.homework, self._planner, self._is_short_of_time = planner.homework, planner, False
         self._quick: set[str] = set()
         self._may_give_up = True
         self.use_objects(lambda liberty: False)
@@ -78,10 +72,6 @@ class Session(Workspace):
         while self._process is None:
             self._run_cells(self._start(self._planner.place_files, self._serve))
         return self._process
-
-    def unrun_code(self, question: str) -> str:
-        """Where there seems to be code for a question that no statement answered."""
-        return self._planner.asked.unrun_code(question, self.work.texts())
 
     def use_objects(self, allows: Callable[[str], bool]) -> Objects:
         """Start a check's use of the process's objects."""
@@ -224,10 +214,10 @@ class Session(Workspace):
         code = "\n".join(self.plan.cells.values())
         foreign = set(re.findall(r"grader\.check\(.(\w+)", code)).difference(asked)
         if asked and (not present or present < min(len(foreign), len(asked) / 2)):
-            self._planner.asked.refuse_unrun_code(self.work.texts())
+            self.asked.refuse_unrun_code(self.work.texts())
             raise Ungradable(
                 f"{name} defines {present or 'none'} of the {len(asked)} names that "
-                f"{self._homework.name} asks for. It may be another homework."
+                f"{self.homework.name} asks for. It may be another homework."
             )
 
 

@@ -37,12 +37,12 @@ class Workspace:
     def __init__(
         self, server: WarmServer, asked: Asked, files: Sequence[SubmittedFile], limits: Limits
     ) -> None:
-        self.limits = limits
+        self.asked, self.limits = asked, limits
         self.notes: list[str] = []
         self.declined: list[str] = []
         """The cells that hold a shell command or an install."""
         self.met_a_full_disk = False
-        self._server, self._asked, self._files = server, asked, files
+        self._server, self._files = server, files
         self._scratch: Path | None = None
         self._process: Process | None = None
         self._used = 0.0
@@ -52,7 +52,7 @@ class Workspace:
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""
         scratch, self.notes = self._unpack()
-        self.work = work = choose_work(scratch, self._asked, self.limits)
+        self.work = work = choose_work(scratch, self.asked, self.limits)
         self._folder = work.path.parent.relative_to(scratch)
         self.notes += work.notes
         return work, scratch

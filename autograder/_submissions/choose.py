@@ -10,6 +10,7 @@ from .._checks.cells import Cell
 from .._checks.source.handout import HandoutFacts
 from .._checks.source.names import is_stub
 from .._checks.source.statements import Statement, split
+from .._checks.written import Answer
 from .._errors import Ungradable
 from .._notebook import ipython_to_python
 from .._settings import Limits
@@ -36,11 +37,16 @@ class Asked:
     cells: Sequence[Cell]
     released: Collection[str]
     """The names of the files that students were given."""
-    written_in: Callable[[Sequence[Cell]], set[str]]
-    """The staff-marked questions that these cells answer."""
+    find_written: Callable[[Sequence[Cell]], tuple[dict[str, Answer], Answer]]
+    """Finds each staff-marked question's answer in these cells, and what no question claims."""
     shipped: Collection[str]
     """The paths of the files that come with the handout."""
     needs_notebook: bool
+
+    def written_in(self, cells: Sequence[Cell]) -> list[str]:
+        """The staff-marked questions that these cells answer."""
+        answers, _ = self.find_written(cells)
+        return sorted(name for name, answer in answers.items() if not answer.is_blank)
 
     def unrun_code(self, question: str, texts: Iterable[tuple[str, str]]) -> str:
         return find_unrun(question, question in self.facts.variables, texts, self.cells)
@@ -213,7 +219,7 @@ def _answers_by_file(
         path: _answers(
             [c for p in [*sorted(imports[path]), path] for c in files[p].cells], asked.facts
         )
-        | dict.fromkeys(sorted(asked.written_in(files[path].cells)))
+        | dict.fromkeys(asked.written_in(files[path].cells))
         for path in [path for path in files if path not in helpers] or files
     }
 

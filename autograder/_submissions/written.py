@@ -23,14 +23,8 @@ Written = tuple[dict[str, WrittenAnswer], dict[str, bytes]]
 """Each question's answer, and the figure files that the answers show."""
 
 
-def find_written(
-    cells: Sequence[Cell],
-    handout: Sequence[Cell],
-    names: Sequence[str],
-    notebook: Path | None = None,
-    root: Path | None = None,
-) -> Written:
-    return as_records(*find_everything(cells, handout, names), notebook, root)
+def find_written(cells: Sequence[Cell], handout: Sequence[Cell], names: Sequence[str]) -> Written:
+    return as_records(*find_everything(cells, handout, names), None, None)
 
 
 def as_records(

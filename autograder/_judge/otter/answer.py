@@ -9,10 +9,9 @@ from ..._checks.source.statements import Statement
 from ..._otter.suite import Suite
 from ..._protocol.messages import Failed
 from .. import causes
-from ..cell_report import LONGEST_CODE, Sources
+from ..cell_report import LONGEST_CODE
 from ..doubts import has_no_way_out, passed_in_saved_outputs
 from .commands import gives_one_of, may_make_files
-from .plan import OtterPlanner
 from .reach import Reach, is_blank
 from .session import OtterSession, Stop
 from .verdicts import verdicts
@@ -25,21 +24,16 @@ _TEST_STOPPED = Finding("test_stopped", "When it was tested, the code {how}.")
 
 
 class OtterAnswer:
-    def __init__(
-        self,
-        suite: Suite,
-        session: OtterSession,
-        reach: Reach,
-        sources: Sources,
-        planner: OtterPlanner,
-    ) -> None:
-        self.suite, self._session, self._reach, self.sources = suite, session, reach, sources
+    def __init__(self, suite: Suite, session: OtterSession, reach: Reach) -> None:
+        self.suite, self._session, self._reach = suite, session, reach
+        self.sources = session.sources
         self.run = session.runs[suite.name]
         self.verdicts = list(verdicts(suite, self.run))
         self.is_right = all(verdict.passed for verdict in self.verdicts)
         self.statements = reach.answer(suite.reads, self.run.at)
-        self._given, self._has_check_cell = planner.given, suite.stem in planner.checked
-        self._own_files = suite.files.difference(planner.asked.released)
+        self._given = session.planner.given
+        self._own_files = suite.files.difference(session.asked.released)
+        self._failures = [failed for verdict in self.verdicts for failed in verdict.failures]
 
     @property
     def code(self) -> str:
@@ -119,13 +113,9 @@ class OtterAnswer:
     def _writers(self) -> list[Statement]:
         return self._reach.naming(self._own_files, self.run.at)
 
-    @cached_property
-    def _failures(self) -> list[Failed]:
-        return [failed for verdict in self.verdicts for failed in verdict.failures]
-
     def _set_again(self) -> Statement | None:
         """What may have replaced the answer, where its check cell did not run."""
-        if self.run.at or not self._has_check_cell:
+        if self.run.at or self.suite.stem not in self._session.planner.homework.check_cells:
             return None
         for name in sorted(self.suite.reads):
             setting = [each for each in self._reach.before(None) if name in each.binds]

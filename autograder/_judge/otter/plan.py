@@ -18,23 +18,18 @@ from ..._submissions.listing import printable
 
 class OtterPlanner:
     def __init__(self, homework: OtterHomework) -> None:
-        self._homework = homework
+        self.homework = homework
         names = sorted(set().union(*(suite.reads for suite in homework.suites)))
         code = (cell for cell in homework.handout if cell.is_code)
         given = [s.fingerprint for c in code for s in split(c.name, c.source, without_magics)]
         self.given = set(given)
         """The fingerprints of the handout's statements."""
-        self.checked = homework.check_cells.keys()
         self.asked = Asked(
             homework.name,
             HandoutFacts(names, names, [], "", given, {}, {}, False),
             homework.cells,
             {Path(name).name for name in homework.support_files} | {"__zip_filename__"},
-            lambda cells: {
-                name
-                for name, answer in find_marked(cells, homework.blocks, [])[0].items()
-                if not answer.is_blank
-            },
+            lambda cells: find_marked(cells, homework.blocks, homework.cells),
             [name for name in homework.support_files if "/" not in name],
             needs_notebook=False,
         )
@@ -54,12 +49,12 @@ class OtterPlanner:
                 checks[where] = list(map(str, tests))
             if cell.is_code or where in checks:
                 cells[where] = cell.source * cell.is_code
-        config = self._homework.config
+        config = self.homework.config
         return RunNotebook(cells, checks, config.seed, str(config.seed_variable or ""), {})
 
     def place_files(self, work: Work, folder: Path) -> None:
         """As under otter, a support file replaces the student's unless it lies in a folder."""
-        for name, source in self._homework.support_files.items():
+        for name, source in self.homework.support_files.items():
             target = folder / name
             if not (target.is_dir() or ("/" in name and target.exists())):
                 # The student may have a file where a folder belongs.
@@ -69,7 +64,7 @@ class OtterPlanner:
 
     def _refuse_another_assignment(self, work: Work, stated: Any) -> None:
         # Otter also refuses a notebook with no name, but Colab loses that.
-        if stated and (wanted := self._homework.config.assignment_name) and stated != wanted:
+        if stated and (wanted := self.homework.config.assignment_name) and stated != wanted:
             raise Ungradable(
                 f"{work.path.name} says that it is the assignment {printable(str(stated))[:80]}, "
                 f"and this is {wanted}."

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ..._checks.findings import Finding
 from ..._errors import Ungradable
-from ..._otter.homework import OtterHomework
 from ..._otter.suite import Suite
 from ..._protocol.messages import (
     CaseRan,
@@ -21,6 +20,7 @@ from ..._protocol.messages import (
 )
 from ..._settings import Limits
 from ..._submissions.submission import SubmittedFile
+from ..cell_report import Sources
 from ..process import Cause, Lost, Process
 from ..warm import WarmServer
 from ..workspace import MOST_FATAL_STATEMENTS, Workspace, explain_loss
@@ -49,9 +49,8 @@ class TestRun:
 class OtterSession(Workspace):
     def __init__(
         self,
-        server: WarmServer,
-        homework: OtterHomework,
         planner: OtterPlanner,
+        server: WarmServer,
         files: Sequence[SubmittedFile],
         limits: Limits,
     ) -> None:
@@ -59,8 +58,8 @@ class OtterSession(Workspace):
         self.runs: dict[str, TestRun] = {}
         """By question, the last one. As under otter, that counts."""
         self.stops: dict[str, Stop] = {}
-        self._planner = planner
-        self._suites = {suite.stem: suite for suite in homework.suites}
+        self.planner = planner
+        self._suites = {suite.stem: suite for suite in planner.homework.suites}
         self._halts: dict[tuple[str, int], tuple[int, Finding]] = {}
         """By a question and the number of its run, the fatal case and what it did."""
         self._fatal_cells: dict[str, Stop] = {}
@@ -72,11 +71,12 @@ class OtterSession(Workspace):
         self._timeouts = self._losses = 0
 
     def run(self) -> None:
-        self.plan = self._planner.plan(self.work)
+        self.plan = self.planner.plan(self.work)
+        self.sources = Sources(self.plan.cells)
         while True:
             self.runs, self.stops, self._counts = {}, dict(self._fatal_cells), Counter[str]()
             self._at, self._testing = Reached("", 0), None
-            process = self._start(self._planner.place_files)
+            process = self._start(self.planner.place_files)
             try:
                 self._run_cells(process)
                 for suite in self._suites.values():

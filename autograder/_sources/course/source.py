@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -105,10 +105,12 @@ class CourseSource(Source):
         # These import otter, which takes as long as the server does to warm up.
         from ..._judge.grading import Grading
         from ..._judge.plan import Planner
+        from ..._judge.session import Session
 
         for question in self._homework.autograded.values():
             question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
-        return partial(Grading, self._homework, Planner(self._homework))
+        planner = Planner(self._homework)
+        return lambda server, files, limits: Grading(Session(planner, server, files, limits))
 
     def try_solution(self, grader: "Grader") -> str:
         # These need nbformat, which is slow to load.

@@ -125,8 +125,10 @@ class OtterSource(Source):
         # Imported here, they load while the server warms up.
         from ..._judge.otter.grading import OtterGrading
         from ..._judge.otter.plan import OtterPlanner
+        from ..._judge.otter.session import OtterSession
 
-        return partial(OtterGrading, self._homework, OtterPlanner(self._homework))
+        start_session = partial(OtterSession, OtterPlanner(self._homework))
+        return lambda server, files, limits: OtterGrading(start_session(server, files, limits))
 
     def try_solution(self, grader: "Grader") -> str:
         """Nothing has proved that an otter solution passes anywhere, so a failure only warns."""
