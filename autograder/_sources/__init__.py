@@ -10,17 +10,7 @@ from pathlib import Path
 
 from .._model.assignment import Assignment, Origin
 from . import course, otter
-from .source import Handout, Source, SourceKind, SourceOptions
-
-__all__ = [
-    "Handout",
-    "Source",
-    "SourceOptions",
-    "changes_since",
-    "grade_arguments",
-    "load_bundle",
-    "open_source",
-]
+from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
 _KINDS = (otter.KIND, course.KIND)
@@ -35,7 +25,7 @@ def open_source(
     submissions in `paths`, and skips `out` when it does. It never reads the results.
     """
     kind = next(kind for kind in _KINDS if kind.accepts(name))
-    return kind.source_class().open(name, options, paths, out, earlier)
+    return kind.source_class().open(Command(name, options, paths, out, earlier))
 
 
 def load_bundle(kind: str, folder: Path, name: str) -> Source:

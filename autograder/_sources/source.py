@@ -29,6 +29,17 @@ class SourceOptions:
 
 
 @dataclass(frozen=True)
+class Command:
+    """A run of `autograder grade NAME PATHS --out OUT`. `open_source` describes the fields."""
+
+    name: str
+    options: SourceOptions
+    paths: Sequence[Path]
+    out: Path
+    earlier: Assignment | None
+
+
+@dataclass(frozen=True)
 class Handout:
     """What the search for similar work must know of the assignment."""
 
@@ -52,15 +63,8 @@ class Source(ABC):
 
     @classmethod
     @abstractmethod
-    def open(
-        cls,
-        name: str,
-        options: SourceOptions,
-        paths: Sequence[Path],
-        out: Path,
-        earlier: Assignment | None,
-    ) -> AbstractContextManager["Source"]:
-        """Load it for the `grade` command. `open_source` describes the arguments."""
+    def open(cls, command: Command) -> AbstractContextManager["Source"]:
+        """Load it for the `grade` command."""
 
     @classmethod
     @abstractmethod

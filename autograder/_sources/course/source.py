@@ -15,7 +15,7 @@ from ..._authoring.released import released_cells
 from ..._errors import UserError
 from ..._judge.warm import WarmServer
 from ..._model.assignment import Assignment, Origin, Question
-from ..source import Handout, Source, SourceOptions, file_digests
+from ..source import Command, Handout, Source, file_digests
 from . import KIND
 from .versions import course_versions
 
@@ -30,20 +30,14 @@ class CourseSource(Source):
         self.limits, self.packages = homework.settings.limits, homework.settings.packages
 
     @classmethod
-    def open(
-        cls,
-        name: str,
-        options: SourceOptions,
-        paths: Sequence[Path],
-        out: Path,
-        earlier: Assignment | None,
-    ) -> AbstractContextManager[Source]:
+    def open(cls, command: Command) -> AbstractContextManager[Source]:
+        options = command.options
         if options.limits or options.points or options.notebook:
             raise UserError(
                 "--limit, --points and --notebook are for an otter zip. A course sets its limits "
                 "and points in assignment.py."
             )
-        return nullcontext(cls(load_homework(find_course(options.course), name)))
+        return nullcontext(cls(load_homework(find_course(options.course), command.name)))
 
     @classmethod
     def from_bundle(cls, folder: Path, name: str) -> Source:

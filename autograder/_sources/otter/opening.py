@@ -3,7 +3,7 @@
 import copy
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,6 @@ from typing import cast
 
 from ..._errors import UserError
 from ..._lms.downloads import collect
-from ..._model.assignment import Assignment
 from ..._otter.archive import extract, stated_name
 from ..._otter.consensus import SAMPLE, common_cells
 from ..._otter.homework import LIMITS, NAMELESS, OtterHomework
@@ -19,17 +18,12 @@ from ..._otter.manual import manual_questions
 from ..._otter.notebooks import Notebooks, cells_in, find_notebooks, write_metadata_tests
 from ..._otter.record import OtterRecord
 from ..._submissions.attempts import settle
-from ..source import SourceOptions
+from ..source import Command
 
 
 @contextmanager
-def otter_homework(
-    archive: Path,
-    flags: SourceOptions,
-    paths: Sequence[Path],
-    out: Path,
-    earlier: Assignment | None,
-) -> Iterator[OtterHomework]:
+def otter_homework(command: Command) -> Iterator[OtterHomework]:
+    archive, flags, earlier = Path(command.name), command.options, command.earlier
     if flags.course:
         raise UserError("An otter zip needs no --course.")
     limits = {name.lower().replace("-", "_"): value for name, value in flags.limits.items()}
@@ -60,7 +54,7 @@ def otter_homework(
         name = name or NAMELESS
         record["limits"] |= limits
         record["points"] |= flags.points
-        _learn_handout(record, homework, notebooks, name, paths, out)
+        _learn_handout(record, homework, notebooks, name, command)
         names = [question["name"] for question in record["manual"]]
         if unknown := flags.points.keys() - names:
             raise UserError(
@@ -80,27 +74,21 @@ def _add_metadata_tests(source: Path, notebooks: Notebooks) -> None:
 
 
 def _learn_handout(
-    record: OtterRecord,
-    homework: OtterHomework,
-    notebooks: Notebooks,
-    name: str,
-    paths: Sequence[Path],
-    out: Path,
+    record: OtterRecord, homework: OtterHomework, notebooks: Notebooks, name: str, command: Command
 ) -> None:
     """What is stored stays, unless this run knows better."""
     if notebooks.student:
         cells, record["learned_from"] = cells_in(notebooks.student), None
     elif (known := record["learned_from"]) is not None and known < SAMPLE:
-        every = settle(collect(paths, name, skip=out)[0])
-        sample = [submission.files for submission in every[:: max(len(every) // SAMPLE, 1)]][
-            :SAMPLE
-        ]
+        every = settle(collect(command.paths, name, skip=command.out)[0])
+        step = max(len(every) // SAMPLE, 1)
+        sample = [submission.files for submission in every[::step][:SAMPLE]]
         if len(sample) <= known:
             return
         cells = common_cells(sample, replace(LIMITS, **record["limits"]))  # type: ignore[arg-type]
-        record["learned_from"] = len(sample) if cells else known
         if not cells:
             return
+        record["learned_from"] = len(sample)
     else:
         return
     record["handout"] = [(cell.is_code, cell.source) for cell in cells]

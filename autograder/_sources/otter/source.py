@@ -15,7 +15,7 @@ from ..._model.assignment import Assignment, Origin, Question, Scale
 from ..._otter.homework import DESCRIPTION, OtterHomework
 from ..._otter.manual import prompt_in
 from ..._submissions.submission import SubmittedFile
-from ..source import Handout, Source, SourceOptions
+from ..source import Command, Handout, Source
 from . import KIND, zips_like
 from .opening import otter_homework
 
@@ -31,15 +31,8 @@ class OtterSource(Source):
 
     @classmethod
     @contextmanager
-    def open(
-        cls,
-        name: str,
-        options: SourceOptions,
-        paths: Sequence[Path],
-        out: Path,
-        earlier: Assignment | None,
-    ) -> Iterator[Source]:
-        with otter_homework(Path(name), options, paths, out, earlier) as homework:
+    def open(cls, command: Command) -> Iterator[Source]:
+        with otter_homework(command) as homework:
             yield cls(homework)
 
     @classmethod
