@@ -48,16 +48,8 @@ class WarmServer:
         example = [example_course() / name for name in COURSE_FOLDERS]
         secrets = [str(path.resolve()) for path in (*hidden, *example)]
         path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
-        arguments = [
-            str(PACKAGE.parent),
-            path,
-            theirs.fileno(),
-            str(self.root),
-            secrets,
-            sandbox,
-            list(modules),
-            for_otter,
-        ]
+        for_main = [theirs.fileno(), str(self.root), secrets, sandbox, list(modules), for_otter]
+        arguments = [str(PACKAGE.parent), path, *for_main]
         inherited = {
             name: value
             for name, value in os.environ.items()

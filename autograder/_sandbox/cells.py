@@ -35,13 +35,13 @@ class Notebook:
         self.namespace: dict[str, Any] = shell.user_ns
         self.handout = request.handout
         self._request, self._shell, self._announce = request, shell, announce
-        self._transform = shell.transform_cell
         self._folder = os.getcwd()
         self._outline = Outline(request.handout, request.modules)
         self._kept: dict[str, Any] = {}
         """The values of the bindings that the outline keeps."""
         self._declined: list[str] = []
         self._order: list[Statement] = []
+        self._code: dict[str, list[ast.stmt]] = {n: [] for n in request.cells | request.modules}
         self._skipped = dict(request.experiments)
         self._as_checked: dict[str, Any] = {}
         """A copy of each variable as it stood at its last check cell."""
@@ -134,11 +134,7 @@ class Notebook:
             self.namespace.update(before)
 
     def failure(self, error: BaseException) -> Failed:
-        def code_in(where: str) -> list[ast.stmt]:
-            return [each.node for each in self._order if each.where == where and each.node]
-
-        own = self._request.cells.keys() | self._request.modules.keys()
-        return describe(error, self.namespace, self._folder, own.__contains__, code_in)
+        return describe(error, self.namespace, self._folder, self._code)
 
     def _run_cell(self, cell: str) -> None:
         self._reset_settings()
@@ -147,8 +143,10 @@ class Notebook:
             self._announce(Reached(cell, 0))
         fatal = self._request.fatal.setdefault(cell, [])
         has_failed, only_instant = False, cell in self._request.definitions_only
-        for statement in split(cell, self._request.cells[cell], self._transform):
+        for statement in split(cell, self._request.cells[cell], self._shell.transform_cell):
             self._order.append(statement)
+            if statement.node:
+                self._code[cell].append(statement.node)
             if statement.first in fatal:
                 self._outline.failed[statement] = None
                 only_instant = True

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 
+from .._protocol.messages import Confine
 from .linux import LinuxSandbox
 from .seatbelt import Seatbelt
 
@@ -27,12 +28,12 @@ class Confinement:
         if self._sandbox:
             self._sandbox.begin()
 
-    def apply(self, scratch: str, memory: int, file_size: int, seconds: int) -> None:
+    def apply(self, request: Confine) -> None:
         """Raises OSError where the system refuses the sandbox. No student's code may then run."""
         for limit, value in (
-            (resource.RLIMIT_AS, self._address_space + memory),
-            (resource.RLIMIT_FSIZE, file_size),
-            (resource.RLIMIT_CPU, seconds),
+            (resource.RLIMIT_AS, self._address_space + request.memory_bytes),
+            (resource.RLIMIT_FSIZE, request.file_bytes),
+            (resource.RLIMIT_CPU, request.processor_seconds),
             (resource.RLIMIT_NOFILE, 128),
             (resource.RLIMIT_CORE, 0),
         ):
@@ -40,4 +41,4 @@ class Confinement:
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(limit, (value, value))
         if self._sandbox:
-            self._sandbox.enter(scratch)
+            self._sandbox.enter(request.scratch)

@@ -10,7 +10,7 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -47,13 +47,12 @@ def describe(
     error: BaseException,
     namespace: Mapping[str, Any],
     folder: str,
-    is_own: Callable[[str], bool],
-    code_in: Callable[[str], Iterable[ast.stmt]],
+    own_code: Mapping[str, Iterable[ast.stmt]],
 ) -> Failed:
-    """`is_own` knows the student's cells and files by name, and `code_in` has their statements."""
+    """`own_code` has the student's cells and files by name, with the statements read so far."""
     where, line, innermost = "", 0, None
     for frame, number in traceback.walk_tb(error.__traceback__):
-        if is_own(name := frame.f_code.co_filename.removeprefix(folder + os.sep)):
+        if (name := frame.f_code.co_filename.removeprefix(folder + os.sep)) in own_code:
             where, line, innermost = name, number, frame
     try:
         message = error.msg if isinstance(error, SyntaxError) else str(error)
@@ -62,7 +61,7 @@ def describe(
             lack == "version"
             and "read-only" not in message
             and innermost
-            and converts_many_numbers(code_in(where), innermost, line)
+            and converts_many_numbers(own_code[where], innermost, line)
         ):
             lack = ""
     except Exception:

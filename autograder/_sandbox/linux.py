@@ -45,9 +45,8 @@ class LinuxSandbox:
         self._shared: Any = None
         if self._has_landlock and (secrets := secrets_in(libraries, hidden)):
             reading = landlockpy.AccessFS.READ_FILE
-            moving = (
-                reading | landlockpy.AccessFS.REFER
-            )  # Any ruleset denies it unless it is named.
+            # Any ruleset denies REFER unless it is named.
+            moving = reading | landlockpy.AccessFS.REFER
             self._shared = landlockpy.Ruleset(
                 handled_fs=moving, handled_net=landlockpy.AccessNet(0)
             )

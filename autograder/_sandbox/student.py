@@ -64,9 +64,8 @@ class StudentProcess:
         os.chdir(first.folder)
         os.environ.update(HOME=first.scratch, TMPDIR=first.scratch)
         sys.path.insert(0, os.getcwd())
-        limits = first.memory_bytes, first.file_bytes, first.processor_seconds
         try:
-            self._confinement.apply(first.scratch, *limits)
+            self._confinement.apply(first)
         except OSError as error:
             self._channel.receive()  # Hanging up on a request could lose the reply.
             self._channel.send(NotConfined(str(error)))

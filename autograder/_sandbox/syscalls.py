@@ -83,12 +83,8 @@ class SyscallPolicy:
             file.seek(0)
             self._code = file.read()
         self._prctl = ctypes.CDLL(None).prctl
-        self._prctl.argtypes = [
-            ctypes.c_int,
-            ctypes.c_ulong,
-            ctypes.c_void_p,
-            *[ctypes.c_ulong] * 2,
-        ]
+        number = ctypes.c_ulong
+        self._prctl.argtypes = [ctypes.c_int, number, ctypes.c_void_p, number, number]
 
     def apply(self) -> None:
         """The filter is compiled once, and each process writes its own id into a copy."""

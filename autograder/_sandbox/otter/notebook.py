@@ -36,7 +36,7 @@ class OtterNotebook:
         self._namespace: dict[str, Any] = shell.user_ns
         self._shown = self._namespace.get("_")
         self._folder = os.getcwd()
-        self._code: dict[str, list[ast.stmt]] = {}
+        self._code: dict[str, list[ast.stmt]] = {cell: [] for cell in request.cells}
         # It remembers `from __future__ import`, as a kernel does.
         self._compile = codeop.Compile()
         self._compile.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -139,8 +139,4 @@ class OtterNotebook:
             self._channel.send(ran)
 
     def _describe(self, error: BaseException) -> Failed:
-        def code_in(cell: str) -> list[ast.stmt]:
-            return self._code.get(cell, [])
-
-        is_own = self._request.cells.__contains__
-        return describe(error, self._namespace, self._folder, is_own, code_in)
+        return describe(error, self._namespace, self._folder, self._code)
