@@ -16,8 +16,9 @@ from ._errors import UserError
 from ._judge.suites import CheckFailed, hide_test_source
 from ._model.results import QuestionResult, deductions, holds, notes
 from ._report.text import failure_text
-from ._runners.graders import files_under, open_engine
+from ._runners.graders import open_engine
 from ._sources import load_bundle
+from ._submissions.submission import files_under
 
 __all__ = ["Plugin"]
 

@@ -16,12 +16,12 @@ def _notice(name: str, wording: str, advice: str) -> Finding:
     return Finding(name, wording).but(audience="staff", advice=advice)
 
 
-_MODULE = _hold(
+MISSING_MODULE = _hold(
     "missing_module",
     "The module `{name}` is not installed here, and was not handed in.",
     first_step="If students may use it, install it and grade again.",
 )
-_NAME = _hold(
+MISSING_NAME = _hold(
     "missing_name",
     "The libraries here have no `{name}`, as another version may.",
     first_step="Grade again with a version that has it.",
@@ -147,19 +147,11 @@ _WITHOUT_A_NAME = {
     "limit": LIMIT,
     "disk": LIMIT,
 }
-INSTALLABLE = {each.name for each in (_MODULE, _NAME, _UNNAMED)}
+INSTALLABLE = {each.name for each in (MISSING_MODULE, MISSING_NAME, _UNNAMED)}
 """Installing a package may end these, so they are tried again on every run."""
-
-
-def missing_module(name: str) -> Finding:
-    return _MODULE.having(name=name)
-
-
-def missing_name(name: str) -> Finding:
-    return _NAME.having(name=name)
 
 
 def lacking(lack: Lack, name: str) -> Finding | None:
     if name and lack in ("module", "name"):
-        return missing_module(name) if lack == "module" else missing_name(name)
+        return (MISSING_MODULE if lack == "module" else MISSING_NAME).having(name=name)
     return _WITHOUT_A_NAME.get(lack)

@@ -11,7 +11,7 @@ from .._checks.findings import Finding
 from .._checks.source.names import Import
 from .._checks.source.outline import Outline
 from .._checks.source.statements import Statement, seemingly_bound
-from .causes import LIMIT, SKIPPED, missing_module, missing_name
+from . import causes
 from .session import Session
 
 _MAGICS_THAT_BIND = {"pylab", "store", "load", "cython", "aimport"}
@@ -63,19 +63,19 @@ def unmet_needs(session: Session, question: str, stood_in: Collection[str]) -> I
         if statement in report.lacks:
             yield report.lacks[statement]
         elif statement in ran and "*" in statement.binds and unbound():
-            yield missing_name(unbound()[0]).at(place)
+            yield causes.MISSING_NAME.having(name=unbound()[0]).at(place)
         elif statement.magic in _MAGICS_THAT_BIND or (
             statement.has_unseen_names and cell in report.declined
         ):
-            yield SKIPPED.at(place)
+            yield causes.SKIPPED.at(place)
         elif statement in ran:
             yield from (missing.at(place) for missing in _guarded_imports(statement, outline))
             needed -= set() if statement.is_block else statement.binds
         elif statement not in outline.failed:
             if cell in plan.fatal or cell in plan.definitions_only:
-                yield LIMIT.at(place)
+                yield causes.LIMIT.at(place)
             elif cell in plan.experiments and question in plan.handout.variables:
-                yield SKIPPED.at(place)
+                yield causes.SKIPPED.at(place)
             cut_short = cell
         need(statement.names.reads - (_own_loop_names(statement) - needed))
     for statement, lack in report.lacks.items():
@@ -84,7 +84,7 @@ def unmet_needs(session: Session, question: str, stood_in: Collection[str]) -> I
                 yield lack
     for cell, source in session.unread.items():
         if not {question, *needed}.isdisjoint(seemingly_bound(source)):
-            yield LIMIT.at(session.sources.place(cell, 1))
+            yield causes.LIMIT.at(session.sources.place(cell, 1))
 
 
 def _read_in_file(outline: Outline, question: str) -> set[str]:
@@ -98,7 +98,7 @@ def _guarded_imports(statement: Statement, outline: Outline) -> Iterator[Finding
         for module in sorted({p.partition(".")[0] for p in paths if not outline.in_own_module(p)}):
             # With no dot in the name, this imports nothing.
             if module.isidentifier() and module not in sys.modules and not find_spec(module):
-                yield missing_module(module)
+                yield causes.MISSING_MODULE.having(name=module)
 
 
 def _own_loop_names(statement: Statement) -> set[str]:

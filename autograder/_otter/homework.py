@@ -15,6 +15,7 @@ from .._checks.cells import Cell
 from .._checks.source.statements import Statement, module_name, split, without_magics
 from .._errors import UserError
 from .._settings import Limits
+from .._submissions.submission import files_under
 from .config import not_honoured, refuse_unusable
 from .markers import Block, is_check, split_at_markers
 from .readers import read_config
@@ -96,12 +97,12 @@ class OtterHomework:
 
     @cached_property
     def support_files(self) -> dict[str, Path]:
-        return _files_under(self.support)
+        return {file.name: file.path for file in files_under(self.support)}
 
     @cached_property
     def files(self) -> dict[str, Path]:
         """All that grading needs, by its path in the folder."""
-        source = {f"source/{n}": path for n, path in _files_under(self.folder / "source").items()}
+        source = {f"source/{it.name}": it.path for it in files_under(self.folder / "source")}
         return source | {DESCRIPTION: self.folder / DESCRIPTION}
 
     @cached_property
@@ -158,8 +159,3 @@ def _heading(cells: list[Cell]) -> str:
 
 def _statements(cell: Cell) -> list[Statement]:
     return split(cell.name, cell.source, without_magics) if cell.is_code else []
-
-
-def _files_under(folder: Path) -> dict[str, Path]:
-    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return {path.relative_to(folder).as_posix(): path for path in paths}

@@ -15,11 +15,12 @@ from .._judge.result import fault_result, make_result
 from .._model.result_json import from_json
 from .._model.results import holds, note
 from .._sources import Source
+from .._submissions.submission import files_under
 from .._submissions.unpack import unpack
 from . import cluster_worker
 from .cluster_client import Cluster, Died, Pending
 from .cluster_judge import Contents
-from .graders import Files, Finished, Grader, files_under
+from .graders import Files, Finished, Grader
 
 # Written out, since a worker with another version may lack any function of ours.
 _VERSION = "__import__('autograder').__version__"

@@ -31,7 +31,8 @@ def main(folder: str, kind: str, assignment: str, sandbox: bool) -> None:
     try:
         from .._model.result_json import to_json
         from .._sources import load_bundle
-        from .graders import files_under, open_engine
+        from .._submissions.submission import files_under
+        from .graders import open_engine
 
         source = load_bundle(kind, _write(requests.get(), Path(folder, "course")), assignment)
         with open_engine(source, sandbox, "add --no-sandbox", [Path(folder)]) as engine:

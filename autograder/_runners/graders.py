@@ -61,8 +61,3 @@ def open_engine(
         except NoSandbox as cause:
             raise NoSandbox(f"{cause} To grade with no protection, {way_out}.") from None
         yield engine
-
-
-def files_under(folder: Path) -> list[SubmittedFile]:
-    paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink()]
-    return [SubmittedFile(path.relative_to(folder).as_posix(), path) for path in paths]

@@ -14,8 +14,9 @@ def main(root: Path, name: str) -> None:
     os.environ.update(ONE_THREAD)
 
     from .._sources import load_bundle
+    from .._submissions.submission import files_under
     from .container import room_for_a_student
-    from .graders import files_under, open_engine
+    from .graders import open_engine
 
     try:
         source = load_bundle("course", root / "source" / "course", name)

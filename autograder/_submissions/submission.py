@@ -13,6 +13,12 @@ class SubmittedFile:
     """Its entry, where `path` is the download's zip or tar file."""
 
 
+def files_under(folder: Path) -> list[SubmittedFile]:
+    """The files at any depth, in order. Links are left out."""
+    paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and not path.is_symlink()]
+    return [SubmittedFile(path.relative_to(folder).as_posix(), path) for path in paths]
+
+
 def decode_name(name: bytes, legacy: str) -> str:
     """A name in an archive that does not say how it is encoded. Most are in UTF-8."""
     try:

@@ -12,6 +12,7 @@ from urllib.parse import unquote_to_bytes
 
 from .._checks.cells import Cell
 from .._checks.written.links import Link
+from .submission import files_under
 
 MAX_FIGURE_BYTES = 20_000_000
 _MAX_BYTES_IN_ALL = 100_000_000
@@ -95,14 +96,7 @@ class Pictures:
 
     @cached_property
     def _handed_in(self) -> dict[str, Path]:
-        if self._root is None:
-            return {}
-        paths = (Path(folder, name) for folder, _, names in os.walk(self._root) for name in names)
-        return {
-            path.relative_to(self._root).as_posix(): path
-            for path in paths
-            if path.is_file() and not path.is_symlink()
-        }
+        return {file.name: file.path for file in files_under(self._root)} if self._root else {}
 
     @cached_property
     def _by_last_name(self) -> dict[str, list[str]]:

@@ -23,7 +23,8 @@ from autograder._model.result_json import from_json, to_json
 from autograder._model.results import deductions, holds, tips
 from autograder._report.html import answer_html, notes_html
 from autograder._report.text import answer_text
-from autograder._runners.graders import files_under, open_engine
+from autograder._runners.graders import open_engine
+from autograder._submissions.submission import files_under
 
 HOSTILE = "<script>alert(1)</script>{place}"
 # All are synthetic.

@@ -60,10 +60,8 @@ class OtterAnswer:
             if run.halt and not (was_wrong or self._is_endless()):
                 yield causes.LIMIT, _TEST_STOPPED.having(how=run.halt).sentence()
         for name in sorted(self.suite.reads & work.other_answers.keys()):
-            yield (
-                causes.OTHER_FILE,
-                f"{work.name} was graded, and {work.other_answers[name]} was not.",
-            )
+            other = work.other_answers[name]
+            yield causes.OTHER_FILE, f"{work.name} was graded, and {other} was not."
         if not self.is_answered and work.unread:
             yield causes.UNREAD_FILE, f"Open {work.unread[0]}."
         cases = zip(self.suite.test.test_cases, self.verdicts, strict=True)

@@ -20,6 +20,7 @@ class Reach:
         self._session = session
         cells = session.plan.cells.items()
         self._statements = [s for name, code in cells for s in split(name, code, ipython_to_python)]
+        self._positions = {cell: index for index, cell in enumerate(session.plan.cells)}
 
     def stop_before(self, statement: Statement) -> Stop | None:
         """What kept it from running, if anything."""
@@ -87,10 +88,6 @@ class Reach:
             return self._statements
         last = self._positions[at.cell], at.line
         return [s for s in self._statements if (self._positions[s.where], s.first) <= last]
-
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {cell: index for index, cell in enumerate(self._session.plan.cells)}
 
 
 def is_blank(statement: Statement) -> bool:
