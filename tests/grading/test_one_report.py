@@ -24,6 +24,7 @@ from autograder._model.results import deductions, holds, tips
 from autograder._report.html import answer_html, notes_html
 from autograder._report.text import answer_text
 from autograder._runners.graders import open_engine
+from autograder._sources.course.source import CourseSource
 from autograder._submissions.submission import files_under
 
 HOSTILE = "<script>alert(1)</script>{place}"
@@ -158,7 +159,7 @@ def test_reading_a_graded_answer_calls_no_students_code(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Process, "write", lambda self, data: sent.append(data) or write(self, data))
     monkeypatch.setattr(grading, "question_result", read_everything)
-    with open_engine(homework("hw2"), False, "") as engine:
+    with open_engine(CourseSource(homework("hw2")), False, "") as engine:
         result = engine.grade(files_under(tmp_path)).result
     assert result["questions"]["predict_proba"]["score"] == 0
     assert while_reading == [0] * len(result["questions"])

@@ -48,7 +48,7 @@ def test_equal_calls_of_a_stand_in_are_answered_alike_unless_it_draws_at_random(
 def test_the_engine_leaves_out_otters_exporters_and_otter_still_works():
     code = """
 import sys
-import autograder._judge.engine
+import autograder._judge.engine, autograder._judge.grading
 assert "otter.test_files" in sys.modules and "nbconvert" not in sys.modules
 import otter
 from otter.run import AutograderConfig
