@@ -18,7 +18,7 @@ from ._model.results import QuestionResult, deductions, holds, notes
 from ._report.text import failure_text
 from ._runners.graders import open_engine
 from ._sources import load_bundle
-from ._submissions.submission import files_under
+from ._submissions.files import files_under
 
 __all__ = ["Plugin"]
 

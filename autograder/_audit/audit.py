@@ -8,7 +8,7 @@ from .._judge.engine import Engine, Graded
 from .._judge.warm import WarmServer
 from .._model.results import Result, is_right
 from .._release.notebooks import as_submission, filled_files, solution_answers
-from .._runners.container import megabytes_held, memory_warnings
+from .._runners.gradescope import megabytes_held, memory_warnings
 from .._sources.course.source import CourseSource
 from .questions import QuestionAudit, audit_question
 from .release import late_changes, other_leaks, release_problems

@@ -13,8 +13,7 @@ from .._checks.diagnosis.evidence import NO_RESULT
 from .._checks.findings import Finding, Mismatch
 from .._checks.outcomes import Outcome, Raised
 from .._checks.values import as_numbers
-from .._judge.credit import credit, exact_slips
-from .._judge.scoring import score
+from .._judge.scoring import credit, exact_slips, score
 
 _NOT_RUN = Verdict(Mismatch(Finding("not_run", "An instructor's own check needs real code.")))
 

@@ -9,7 +9,7 @@ from .._errors import UserError
 from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
 from .._model.students import Standing
-from .._submissions.listing import printable, some
+from .._submissions.files import printable, some
 
 _DRAFT = "Drafts that were never submitted"
 

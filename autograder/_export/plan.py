@@ -12,7 +12,7 @@ from .._lms.service import Member, Page, Posted, WebService, page_name
 from .._model.records import Pushed
 from .._model.words import counted, digest
 from .._sheets import show_number
-from .._submissions.listing import printable
+from .._submissions.files import printable
 from .outgoing import Options, Outgoing, label, told, who
 
 _CHANGED_THERE = told(

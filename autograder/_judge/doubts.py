@@ -1,22 +1,36 @@
 """Decides which lost points a person must see first, since the answer may be right."""
 
 import ast
+import builtins
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from importlib.util import find_spec
+from itertools import chain
+from typing import Any
+
+import numpy as np
 
 from .._authoring.model import StaffQuestion
+from .._checks.checks import Case
+from .._checks.diagnosis.items import OTHER_ORDER
 from .._checks.findings import Finding
+from .._checks.gradients.backward import run_backward, weighed
+from .._checks.gradients.parameters import Parameters
+from .._checks.objects.proxy import other_answer
 from .._checks.source.changes import changed_in_place
-from .._checks.source.statements import Statement, split
+from .._checks.source.names import Import, dotted
+from .._checks.source.outline import Outline
+from .._checks.source.statements import Statement, seemingly_bound, split
+from .._checks.values.frames import rows
 from .._submissions.choose import Work
-from .._submissions.listing import some
+from .._submissions.files import some
 from . import causes
-from .dependence import unmet_needs
 from .explanation import ExplainedAnswer
-from .own_forward import fits_own_forward
+from .remote import RemoteAnswer
 from .result import later_changes
 from .session import Session
-from .table_doubts import chained_assignment, has_another_form, may_break_a_tie
 
 _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 
@@ -176,3 +190,180 @@ def passed_in_saved_outputs(work: Work, question: str, checked_as: str) -> bool:
     printed = (cell.printed for cell in work.cells if cell.is_code and checked_as in cell.source)
     marks = [mark == "✓" or passed for text in printed for mark, passed in verdict.findall(text)]
     return bool(marks and marks[-1])
+
+
+_MAGICS_THAT_BIND = {"pylab", "store", "load", "cython", "aimport"}
+
+
+def unmet_needs(session: Session, question: str, stood_in: Collection[str]) -> Iterator[Finding]:
+    """Code that an answer depends on, and that this machine could not run or grading skips.
+
+    It follows the answer's names from the last statement to the first.
+    """
+    assert session.report
+    report, outline, plan = session.report, session.report.outline, session.plan
+    ran = {statement for statement, _ in outline.ran}
+    statements = [each for cell in plan.cells for each in report.statements(cell)]
+    if check := outline.last_check(question):
+        statements = statements[: statements.index(check)]
+    needed: set[str] = set()
+
+    def need(names: Collection[str]) -> None:
+        """A function looks its names up when it is called, so they are needed from here on."""
+        waiting, seen = set(names), set(stood_in)
+        while waiting := waiting - seen:
+            seen.add(name := waiting.pop())
+            needed.add(name)
+            if (binding := outline.binding(name)) and binding.role == "function":
+                waiting.update(*(each.names.reads for each in binding.statements))
+
+    def unbound() -> list[str]:
+        return sorted(n for n in needed if not outline.binding(n) and not hasattr(builtins, n))
+
+    def is_needed(statement: Statement) -> bool:
+        has_failed = statement.has_unseen_names and statement not in ran
+        is_from_a_library = (
+            "*" in statement.binds
+            and question not in unbound()
+            and not any(map(outline.in_own_module, statement.whole_modules))
+        )
+        if has_failed or is_from_a_library or statement.magic in _MAGICS_THAT_BIND:
+            return bool(unbound())
+        # Calling a module's function changes no data, and a second import adds nothing.
+        modules = {name for name in needed if (b := outline.binding(name)) and b.role == "module"}
+        binds = statement.binds - modules if isinstance(statement.node, Import) else statement.binds
+        return not needed.isdisjoint(binds | (statement.changes - modules))
+
+    need([question])
+    cut_short = ""
+    for statement in reversed(statements):
+        cell = statement.where
+        if not (is_needed(statement) or (cell == cut_short and statement in outline.failed)):
+            continue
+        place = session.sources.place(cell, statement.first)
+        if statement in report.lacks:
+            yield report.lacks[statement]
+        elif statement in ran and "*" in statement.binds and unbound():
+            yield causes.MISSING_NAME.having(name=unbound()[0]).at(place)
+        elif statement.magic in _MAGICS_THAT_BIND or (
+            statement.has_unseen_names and cell in report.declined
+        ):
+            yield causes.SKIPPED.at(place)
+        elif statement in ran:
+            yield from (missing.at(place) for missing in _guarded_imports(statement, outline))
+            needed -= set() if statement.is_block else statement.binds
+        elif statement not in outline.failed:
+            if cell in plan.fatal or cell in plan.definitions_only:
+                yield causes.LIMIT.at(place)
+            elif cell in plan.experiments and question in plan.handout.variables:
+                yield causes.SKIPPED.at(place)
+            cut_short = cell
+        need(statement.names.reads - (_own_loop_names(statement) - needed))
+    for statement, lack in report.lacks.items():
+        if statement.where == plan.handout.homes.get(question):
+            if not statement.binds.isdisjoint(_read_in_file(outline, question)):
+                yield lack
+    for cell, source in session.unread.items():
+        if not {question, *needed}.isdisjoint(seemingly_bound(source)):
+            yield causes.LIMIT.at(session.sources.place(cell, 1))
+
+
+def _read_in_file(outline: Outline, question: str) -> set[str]:
+    return {"*", *(name for name, _ in outline.reach(question).statements)}
+
+
+def _guarded_imports(statement: Statement, outline: Outline) -> Iterator[Finding]:
+    """An import under `try` fails unseen, and what stands in for it may never have been tried."""
+    paths = {*statement.names.inner_imports, *chain(*statement.names.imports.values())}
+    if paths and any(isinstance(part, ast.Try) for part in ast.walk(statement.node or ast.Pass())):
+        for module in sorted({p.partition(".")[0] for p in paths if not outline.in_own_module(p)}):
+            # With no dot in the name, this imports nothing.
+            if module.isidentifier() and module not in sys.modules and not find_spec(module):
+                yield causes.MISSING_MODULE.having(name=module)
+
+
+def _own_loop_names(statement: Statement) -> set[str]:
+    """A block mostly sets its names before it reads them, as a loop does its counter."""
+    return statement.binds if statement.is_block else set()
+
+
+_OF_FORM = (rows.NOT_RESET, rows.WAS_RESET, rows.OTHER_SORT, OTHER_ORDER)
+_INDEXERS = ("loc", "iloc", "at", "iat")
+
+
+def may_break_a_tie(run: ExplainedAnswer) -> bool:
+    """Whether it fails only in the last place of rankings."""
+    wrong = [each.fault for each in run.observations if not each.passed]
+    return bool(wrong) and all(fault and fault.innermost == rows.OTHER_TIE for fault in wrong)
+
+
+def has_another_form(run: ExplainedAnswer) -> bool:
+    """Whether a variable fails only for its order or index, which no public check shows."""
+    return run.question.is_variable and run.cause in _OF_FORM
+
+
+def chained_assignment(run: ExplainedAnswer) -> str:
+    """Where the answer writes to a column that it took out, which from pandas 3 is a copy."""
+    pandas = sys.modules.get("pandas")
+    if not (run.code.outline.handout.has_tables and pandas) or pandas.__version__.startswith("2."):
+        return ""
+    for statement in run.code.statements:
+        for node in ast.walk(statement.node or ast.Pass()):
+            match node:
+                case ast.Subscript(target, ctx=ast.Store()):
+                    pass
+                case ast.Call(ast.Attribute(target), _, keywords) if any(
+                    keyword.arg == "inplace" for keyword in keywords
+                ):
+                    pass
+                case _:
+                    continue
+            if _is_column(target):
+                return f"The change is in {statement.where}, line {node.lineno}."
+    return ""
+
+
+def _is_column(node: ast.expr) -> bool:
+    match node:
+        case ast.Attribute(owner, name):
+            return _is_column(owner) if name in _INDEXERS else dotted(owner) != "self"
+        case ast.Subscript(_, ast.Constant(int()) | ast.Slice() | ast.Tuple()):
+            return False
+    # A computed key, as in `df[name]`, may be a column's label.
+    return isinstance(node, ast.Subscript)
+
+
+_STEP, _RTOL = 1e-6, 1e-5
+
+
+def fits_own_forward(run: ExplainedAnswer) -> bool:
+    """Whether a failed backward pass is the gradient of the student's own forward pass.
+
+    That one may have a slip, or draw its random numbers in another way than the reference does.
+    One random direction on each case is enough, since a person decides.
+    """
+    answer = RemoteAnswer(run.session, run.question, {})
+    tries = [
+        partial(_fits, case, criterion.slopes(case).parameters)
+        for check, criterion in run.question.gradient_checks
+        for case in check.cases
+        if criterion.is_backward
+    ]
+    has_only_those = all(
+        each.passed or hasattr(each.case.via, "forward") for each in run.observations
+    )
+    return bool(tries) and has_only_those and all(answer.through(it).value is True for it in tries)
+
+
+def _fits(case: Case, parameters: Parameters, backward: Any) -> bool:
+    forward = other_answer(backward, case.via.forward)  # type: ignore[union-attr]
+    upstream, *arguments = case.arguments.values()
+    gradients = parameters.gradients_in(run_backward(forward, backward, upstream, *arguments))
+    rng, loss = np.random.default_rng(0), weighed(forward, upstream)
+    steps = {name: _STEP * rng.normal(size=at.shape) for name, at in parameters.arrays.items()}
+    ahead, behind = (
+        loss(*parameters.arguments_at({k: parameters.arrays[k] + sign * steps[k] for k in steps}))
+        for sign in (1, -1)
+    )
+    claimed = 2 * sum(np.vdot(gradients[name], step) for name, step in steps.items())
+    return bool(ahead != behind and abs(ahead - behind - claimed) <= _RTOL * abs(claimed))

@@ -18,7 +18,7 @@ from .._model.results import QuestionResult, Result, WrittenAnswer, note, notes
 from .._report.gradescope import Preview
 from .._settings import Limits
 from .._submissions.choose import Work
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile
 from .._submissions.written import as_records
 from .protections import try_protections
 from .result import make_result

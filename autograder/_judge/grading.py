@@ -1,17 +1,29 @@
-"""Grades the questions of one submission: all public checks first, then all hidden ones."""
+"""Grades the questions of one submission: all public checks first, then all hidden ones.
+
+For follow-through, a failed question is run again with the reference in place of its helpers.
+"""
 
 import contextlib
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
+import numpy as np
+
+from .._checks.findings import Mismatch
 from .._checks.source.answer import AnswerOutline
+from .._checks.values import conform, is_table, walk
 from .._errors import Ungradable
 from .doubts import find_doubts
 from .engine import SubmissionGrading
 from .explanation import ExplainedAnswer, explain
-from .follow_through import best_run
-from .question_run import QuestionRun
+from .question_run import CheckedAnswer, QuestionRun
 from .remote import fetch
 from .result import check_results, halt_note, question_result
 from .session import Session
+from .stand_in import StandIn
 from .suites import run_suite
 
 
@@ -54,3 +66,123 @@ class Grading(SubmissionGrading):
             self.session.notes.append(
                 f"`{name}` uses {answer.code.forbidden.sentence()}, which is forbidden."
             )
+
+
+Explain = Callable[[CheckedAnswer], ExplainedAnswer]
+
+
+def best_run(first: CheckedAnswer, earlier: Mapping[str, CheckedAnswer]) -> ExplainedAnswer:
+    """Run a failed question again with stand-ins, and return the run that counts.
+
+    `earlier` holds the questions that are already scored. Only those stand in, so two that merely
+    call each other cannot both pass.
+    """
+    # Explaining may call the student's code, so it is done only where needed, and only once.
+    explain_once = cache(explain)
+    best = first
+    cannot_use: list[str] = []
+    for stand_ins in _stand_ins(first, earlier):
+        run = QuestionRun(first.question, first.code, first.session, stand_ins)
+        fetch([*run.requests(public=True), *run.requests(public=False)])
+        again = run_suite(run)
+        if again.follow_through and _is_better(again, best, earlier, explain_once):
+            best = again
+        elif _has_results(first) and not _has_results(again):
+            cannot_use = sorted(first.question.answers_needed.intersection(stand_ins))
+        if best.score.is_full or again.halt:
+            break
+    if best is first and cannot_use:
+        return replace(explain_once(first), cannot_use=tuple(cannot_use))
+    return explain_once(best)
+
+
+def _stand_ins(
+    run: CheckedAnswer, earlier: Mapping[str, CheckedAnswer]
+) -> Iterator[dict[str, StandIn]]:
+    is_there = run.is_attempted if run.question.is_variable else run.code.is_answered
+    if run.score.is_full or not is_there or run.code.forbidden:
+        return
+    functions = run.code.calls.union(run.question.builds_on, run.question.answers_needed)
+    helpers = {
+        name: helper
+        for name, helper in earlier.items()
+        if (
+            name in run.code.variables_used and helper.question.has_plain_value
+            if helper.question.is_variable
+            else name in functions and inspect.isfunction(helper.question.reference)
+        )
+    }
+    failed = [name for name, helper in helpers.items() if not helper.score.is_full]
+    if failed:
+        yield {n: StandIn(helpers[n].question, _returns_columns(helpers[n])) for n in failed}
+    # A backward pass that works only with another's forward pass does not work.
+    apart = {name: it for name, it in helpers.items() if name not in run.question.answers_needed}
+    if unusual := [name for name, helper in apart.items() if _may_trip_a_caller(helper)]:
+        yield {name: StandIn(helpers[name].question, False) for name in failed + unusual}
+
+
+def _is_better(
+    again: CheckedAnswer,
+    best: CheckedAnswer,
+    earlier: Mapping[str, CheckedAnswer],
+    explain: Explain,
+) -> bool:
+    if again.score.is_full:
+        return True
+    if best.refusal and not _has_results(again):
+        return False  # The error that left the variable undefined says more.
+    if again.question.has_prices:
+        points, to_beat = explain(again).credit.points, explain(best).credit.points
+    else:
+        points, to_beat = again.score.points, best.score.points
+    if points != to_beat:
+        return points > to_beat
+    # On a tie, the run that counts is the one that shows best what is wrong with this answer.
+    if again.question.answers_needed.intersection(again.follow_through):
+        return False  # It may only have tripped over a cache in another form.
+    if not any(earlier[name].score.is_full for name in again.follow_through):
+        return True
+    return _diagnosis_rank(explain(again)) > _diagnosis_rank(explain(best))
+
+
+def _has_results(run: CheckedAnswer) -> bool:
+    return any(each.outcome.has_returned for each in run.observations)
+
+
+def _diagnosis_rank(run: ExplainedAnswer) -> tuple[bool, int, bool]:
+    """Rank a declared mistake first, then more results of the right shape, then any cause."""
+    cause, well_formed = run.cause, 0
+    for each in run.observations:
+        with contextlib.suppress(Mismatch):
+            conform(each.outcome.value, each.case.expected)
+            well_formed += 1
+    is_declared = any(cause == mistake.finding for mistake in run.question.known.mistakes)
+    return is_declared, well_formed, cause is not None
+
+
+def _may_trip_a_caller(helper: CheckedAnswer) -> bool:
+    """A column, a list or a Series earns full marks, yet can break the code that calls it."""
+    if not helper.question.direct_cases:
+        return True  # Only an instructor's function has seen its results.
+    if any(map(is_table, (case.expected for case in helper.question.direct_cases))):
+        return True  # Its rows may stand in another order, and its columns have other dtypes.
+    return any(verdict.remarks for verdict in helper.verdicts.values()) or any(
+        each.outcome.converted or _form(each.outcome.value) != _form(each.case.expected)
+        for each in helper.observations
+        if each.passed
+    )
+
+
+def _form(value: Any) -> list[object]:
+    """The types in a value, at any depth. One number is as good as another."""
+    parts = (part for part in walk(value) if not isinstance(part, int | float))
+    return [part.dtype.kind if isinstance(part, np.ndarray) else type(part) for part in parts]
+
+
+def _returns_columns(helper: CheckedAnswer) -> bool:
+    return any(
+        each.outcome.value.shape == (each.case.expected.size, 1)
+        for each in helper.observations
+        if isinstance(each.outcome.value, np.ndarray)
+        and getattr(each.case.expected, "ndim", 0) == 1
+    )

@@ -5,13 +5,14 @@ import math
 import os
 import signal
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import psutil
 
-from .._protocol.channel import Channel
+from .._folders import sizes_under
 from .._protocol.messages import (
     FOR_THE_JUDGE,
     STOP_SIGNAL,
@@ -23,10 +24,9 @@ from .._protocol.messages import (
     Returned,
     Tracked,
 )
-from .._protocol.wire import BadMessage
+from .._protocol.wire import BadMessage, Channel
 from .._settings import MEGABYTE, Limits
-from .disk import has_filled
-from .known_calls import KnownCalls
+from .stand_in import KnownCalls
 from .warm import WarmServer
 
 _TICK = 0.05
@@ -218,3 +218,37 @@ def _has_a_ready_thread(process: psutil.Process) -> bool:
             if psutil.Process(thread.id).status() in _READY:
                 return True
     return False
+
+
+def has_filled(scratch: Path, pid: int, limits: Limits) -> bool:
+    # What was handed in may be at the limit already, so writing gets as much again.
+    largest = int(limits.unpacked_mb * MEGABYTE)
+    room, entries = 2 * largest, 2 * limits.unpacked_entries
+    try:
+        for size in chain(sizes_under(scratch), _unnamed_sizes(scratch, pid, largest)):
+            room, entries = room - size, entries - 1
+            if room < 0 or entries < 0:
+                return True
+    except OSError:
+        return True  # A folder that cannot be measured could hold anything.
+    return False
+
+
+def is_full(folder: Path) -> bool:
+    disk = os.statvfs(folder)
+    return disk.f_bavail * disk.f_frsize < MEGABYTE or (disk.f_files > 0 and disk.f_favail < 10)
+
+
+def _unnamed_sizes(scratch: Path, pid: int, largest: int) -> Iterator[int]:
+    """The files that have no name, but take room for as long as they are open or mapped."""
+    sizes = {}
+    with contextlib.suppress(OSError):
+        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+            with contextlib.suppress(OSError):
+                if (status := descriptor.stat()).st_nlink == 0:
+                    sizes[status.st_ino] = status.st_size
+        for line in Path(f"/proc/{pid}/maps").read_bytes().splitlines():
+            if line.endswith(b" (deleted)") and bytes(scratch) in line:
+                # Once it is closed, its size cannot be seen.
+                sizes.setdefault(int(line.split()[4]), largest)
+    yield from sizes.values()

@@ -16,13 +16,12 @@ from .._checks.outcomes import Calls, Outcome, outcome_of_use
 from .._checks.values import copied, is_table, kind_of, numbers_in, walk
 from .._checks.values.table import OBJECTS
 from .._errors import Ungradable
-from .._protocol.channel import encode_message
 from .._protocol.messages import Batch, CallEach, GetAnswer, Pickled, UseStandIns, WatchSteps
-from .._protocol.wire import LARGEST_MESSAGE
+from .._protocol.wire import LARGEST_MESSAGE, encode_message
 from .._settings import MEGABYTE
-from .known_calls import KnownCalls
 from .process import HungTheJudge, Lost, Process
 from .session import Lacks, Session
+from .stand_in import KnownCalls
 from .workspace import explain_loss
 
 _HALTED = Finding("halted", "It {how}.")

@@ -1,10 +1,28 @@
-"""From verdicts to points. The grader, the audit and otter's test cases all go by this."""
+"""From verdicts to points: the score by the checks, and then partial credit for a known cause.
 
-from collections.abc import Sequence
+The grader, the audit and otter's test cases all go by this.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from .._checks.checks import Check, Verdict
+import numpy as np
+
+from .._authoring.model import CodeQuestion
+from .._authoring.runner import TooLong, run_limited
+from .._authoring.slips.candidates import declared_slips
+from .._authoring.slips.search import finding_of
+from .._authoring.slips.slip import Slip
+from .._authoring.slips.variants import Slips
+from .._checks.checks import Check, FreeCheck, Observation, Verdict
+from .._checks.diagnosis.evidence import NO_RESULT, gives
+from .._checks.diagnosis.labelled import whole_slip
+from .._checks.diagnosis.no_work import no_work
+from .._checks.diagnosis.rules import diagnose, evidence_of, to_explain
+from .._checks.diagnosis.wanted_part import wanted_part
 from .._checks.findings import Finding, Mismatch
+from .._checks.values import numbers_in
 
 _COUNTS_WITH_THE_REST = Finding(
     "counts_with_the_rest", "It passes, but counts only if the other checks pass too."
@@ -36,3 +54,119 @@ def score(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> Score:
     worth = [check.points for check in checks]
     is_full = earned == worth if any(worth) else not failed
     return Score(round(float(sum(earned)), 4), counted, is_full)
+
+
+_MOST_SLIPS = 3
+_UNSTABLE_TOO = Finding(
+    "unstable_too", "Apart from that, it overflows or loses accuracy on extreme inputs."
+)
+_FAILS_TOO = Finding("fails_too", "Apart from that, it fails the check '{check}'.")
+
+
+@dataclass(frozen=True)
+class Credit:
+    points: float
+    deductions: list[tuple[float, Finding]]
+    """The points that each slip costs. It is empty where the checks alone decide."""
+    is_no_work: bool = False
+
+
+def credit(question: CodeQuestion, score: Score, slips: Slips) -> Credit:
+    """`slips` are those that explain the answer fully, if any do."""
+    by_checks = Credit(float(question.points) if score.is_full else score.points, [])
+    seen = [each for verdict in score.verdicts for each in verdict.observations]
+    if not question.has_prices or all(each.passed for each in seen):
+        return by_checks
+    if question.settings.slip_cost and no_work(evidence_of(seen, question.known)):
+        return Credit(0.0, [], is_no_work=True)
+    shares = [share for slip in slips if (share := _share(question, slip)) is not None]
+    if not slips or len(shares) < len(slips) or len(slips) > _MOST_SLIPS:
+        return by_checks
+    findings = [finding_of(slips)] if len(slips) == 1 else [slip.finding for slip in slips]
+    costs = [round(share * question.points, 4) for share in shares]
+    deductions = list(zip(costs, findings, strict=True))
+    deductions += _further_faults(question, score, slips)
+    points = round(question.points - sum(cost for cost, _ in deductions), 4)
+    return Credit(points, deductions) if by_checks.points < points < question.points else by_checks
+
+
+def exact_slips(question: CodeQuestion, seen: Sequence[Observation]) -> Slips:
+    """The slips that explain every one of these outcomes, if any do."""
+    return slips_of(question, diagnose(seen, question.known), seen)
+
+
+def slips_of(question: CodeQuestion, cause: Finding | None, seen: Sequence[Observation]) -> Slips:
+    """The slips that a cause names. There are none where it only locates the fault."""
+    if cause is None:
+        return ()
+    seen = to_explain(seen)
+    for slip, known in zip(declared_slips(question), question.known.mistakes, strict=True):
+        if known.finding == cause and known.explains(seen):
+            return (slip,)
+    if whole_slip(evidence_of(seen, question.known)) == cause:
+        return (Slip(cause, "form", narrow=lambda each: each),)
+    if part := wanted_part(evidence_of(seen, question.known)):
+        rest = [part.of(each) for each in seen]
+        further = exact_slips(question, rest)
+        is_explained = further or all(each.passed for each in rest)
+        return (Slip(part.finding, "form", narrow=part.of), *further) if is_explained else ()
+    found = question.slips.explain(seen) if question.slips else None
+    return found if found and finding_of(found) == cause else ()
+
+
+def _share(question: CodeQuestion, slip: Slip) -> float | None:
+    if slip.cost is not None:
+        return slip.cost
+    # A variable's wrong value shows no working that could earn anything.
+    if question.settings.slip_cost is None or question.is_variable:
+        return None
+    return min(slip.gravity * question.settings.slip_cost, 1.0)
+
+
+def _further_faults(
+    question: CodeQuestion, score: Score, slips: Slips
+) -> Iterator[tuple[float, Finding]]:
+    """The failed checks that the slips do not account for. Each costs its own points."""
+    is_ordinary = any(
+        not (each.passed or each.case.extreme) for v in score.verdicts for each in v.observations
+    )
+    for check, verdict in zip(question.checks, score.verdicts, strict=True):
+        if not (verdict.failure and check.points):
+            continue
+        if isinstance(check, FreeCheck):
+            if _would_pass(question, slips, check):
+                yield check.points, _FAILS_TOO.having(check=check.name)
+        elif is_ordinary and not _is_stable(question, slips, verdict):
+            yield check.points, _UNSTABLE_TOO
+
+
+def _would_pass(question: CodeQuestion, slips: Slips, check: Check) -> bool:
+    """Whether the reference with these slips passes an instructor's own check."""
+    if question.slips is None or any(slip.narrow for slip in slips):
+        return False
+    answer = question.slips.variants.as_answer(slips, question.cases[0])
+    limits = question.settings.limits
+    try:
+        run = partial(check.run, question.as_answer(answer))
+        return run_limited(run, limits.call_seconds, limits.memory_mb).failure is None
+    except TooLong:
+        return False
+
+
+def _is_stable(question: CodeQuestion, slips: Slips, verdict: Verdict) -> bool:
+    """On extreme cases, the answer is held to the reference with its slips."""
+    narrow = next((slip.narrow for slip in slips if slip.narrow), lambda each: each)
+    for each in map(narrow, verdict.observations):
+        if each.case.extreme and not each.passed and question.slips:
+            output = question.slips.output(slips, each.case)
+            if output is NO_RESULT and each.outcome.raised:
+                continue
+            if not (each.outcome.has_returned and _is_finite(each.outcome.value)):
+                return False
+            if output is not NO_RESULT and _is_finite(output) and not gives(each, output):
+                return False
+    return True
+
+
+def _is_finite(value: object) -> bool:
+    return bool(np.isfinite(numbers_in(value)).all())

@@ -1,17 +1,35 @@
-"""Keeps one submission's answers ready to be called, in a new process if the last one is lost."""
+"""Runs one submission to a course's assignment, and keeps its answers ready to be called.
 
+The `Planner` says what a student's process is told to run. The `Session` runs that, in a new
+process if the last one is lost.
+"""
+
+import contextlib
+import io
+import pickle
 import re
+import shutil
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from .._authoring.errors import is_course_module
+from .._authoring.handout import is_experiment, statements
+from .._authoring.homework import Homework
+from .._authoring.released import handout_facts, released_cells
 from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
 from .._checks.objects.autograd import backward_of
 from .._checks.objects.proxy import Objects, without_proxies
 from .._checks.outcomes import AnswerRaised, Outcome
 from .._checks.source.answer import AnswerOutline
+from .._checks.source.handout import FILE_IMPORTS, HANDOUT_IMPORTS
 from .._checks.source.outline import Outline
-from .._checks.values import as_numbers
+from .._checks.values import as_numbers, kind_of, walk
+from .._checks.values.table import OBJECTS
+from .._checks.written import find_everything
 from .._errors import Ungradable
 from .._protocol.messages import (
     Call,
@@ -22,17 +40,81 @@ from .._protocol.messages import (
     Reached,
     Refused,
     Returned,
+    RunCells,
     TooLarge,
     Tracked,
 )
 from .._settings import Limits
-from .._submissions.submission import SubmittedFile
+from .._submissions.choose import Asked, Work
+from .._submissions.files import SubmittedFile
 from .cell_report import CellReport, Sources
-from .parcels import parcels_for
-from .plan import Planner
 from .process import Cause, HungTheJudge, Lost, Process, Served
 from .warm import WarmServer
 from .workspace import MOST_FATAL_STATEMENTS, Workspace, explain_loss
+
+
+class Planner:
+    def __init__(self, homework: Homework) -> None:
+        self.homework = homework
+        self._handout = handout_facts(homework)
+        self._given = homework.public_data | homework.shipped
+        self._given_modules = {cell.name: cell.source for cell in homework.modules}
+        released = {path.name for path in (self._given | homework.handout_files).values()}
+        released |= {"README.md", "requirements.txt", f"{homework.name}.html", "__zip_filename__"}
+        self.asked = Asked(
+            homework.name,
+            self._handout,
+            homework.cells,
+            released,
+            lambda cells: find_everything(cells, released_cells(homework), list(homework.by_staff)),
+            list(homework.shipped),
+            len(homework.homes) < len(homework.questions),
+        )
+        self._added = {
+            _tidy(cell.source)
+            for cell in released_cells(homework)
+            # A variable counts as it stands at its check cell, so that cell must run.
+            if not cell.number
+            and all(each.checked.isdisjoint(self._handout.variables) for each in statements(cell))
+        }
+        self._experiments = {
+            _tidy(cell.source): sorted(set().union(*(each.binds for each in statements(cell))))
+            for cell in homework.cells
+            if cell.is_code and is_experiment(cell.source)
+        }
+
+    def plan(self, work: Work) -> RunCells:
+        cells, experiments = {HANDOUT_IMPORTS: self._handout.imports}, {}
+        for cell in work.cells:
+            if cell.is_code and (tidy := _tidy(cell.source)) and tidy not in self._added:
+                where = work.path.name if work.is_script else cell.name
+                cells[where] = cell.source
+                if tidy in self._experiments:
+                    experiments[where] = self._experiments[tidy]
+        if self._handout.homes:
+            cells[FILE_IMPORTS] = self._handout.file_imports
+        modules = work.modules() | self._given_modules | work.answer_files
+        return RunCells(cells, modules, self._handout, experiments, {}, [])
+
+    def place_files(self, work: Work, folder: Path) -> None:
+        """The course's files replace the student's, but for those in which answers live."""
+        for name, source in self._given.items():
+            target = folder / name
+            for parent in reversed(target.relative_to(folder).parents):
+                if (folder / parent).is_file():
+                    (folder / parent).unlink()
+                (folder / parent).mkdir(exist_ok=True)
+            if target.is_dir():
+                continue
+            if name in work.answer_files:
+                target.write_text(work.answer_files[name], encoding="utf-8")
+            else:
+                shutil.copyfile(source, target)
+
+
+def _tidy(source: str) -> str:
+    return "\n".join(filter(None, map(str.rstrip, source.split("\n"))))
+
 
 Lacks = dict[tuple[str, str, int], Finding | None]
 """What this machine lacked, if anything, by each error's kind and place."""
@@ -225,3 +307,26 @@ def _as_array(value: Any) -> Any:
     """The judge's functions are NumPy code, and a student's loop may hand them a list."""
     array = as_numbers(value) if isinstance(value, list) else None
     return value if array is None else array
+
+
+class _Packer(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        home = str(getattr(value, "__module__", ""))
+        if is_course_module(home) or home.partition(".")[0] == "autograder":
+            raise pickle.PicklingError("The course's code and the student's objects stay put.")
+        return NotImplemented
+
+
+def parcels_for(arguments: Any) -> list[tuple[Any, Any]]:
+    """Each library's object, such as an estimator, with the bytes that give an answer a copy.
+
+    Only the student's process unpickles, and only what the judge made. A function stays with the
+    judge, and is called back.
+    """
+    parcels = []
+    for part in walk(arguments):
+        if kind_of(part) is OBJECTS and (not callable(part) or hasattr(type(part), "state_dict")):
+            with contextlib.suppress(pickle.PicklingError, TypeError, AttributeError):
+                _Packer(packed := io.BytesIO()).dump(part)
+                parcels.append((part, np.frombuffer(packed.getvalue(), np.uint8)))
+    return parcels

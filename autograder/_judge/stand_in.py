@@ -1,6 +1,7 @@
 """The reference, standing in for a student's broken helper. Its code stays with the judge."""
 
 import inspect
+from collections.abc import Iterable
 from functools import cache, partial
 from typing import Any
 
@@ -11,7 +12,11 @@ from .._authoring.model import CodeQuestion
 from .._authoring.runner import run_limited, run_uncharged
 from .._authoring.slips.variants import is_small
 from .._checks.checks import Case
-from .._checks.values import copied, identical, without_labels
+from .._checks.values import copied, identical, kind_of, walk, without_labels
+from .._checks.values.table import OBJECTS
+from .._protocol.messages import Call, Returned
+from .._protocol.wire import Channel
+from .._settings import MEGABYTE
 
 _MOST_SECONDS = 0.2
 
@@ -69,3 +74,47 @@ def _is_repeatable(question: CodeQuestion) -> bool:
         )
     except Exception:
         return False
+
+
+_LARGEST_CALL, _ROOM, _OVERHEAD = 4096, 32 * MEGABYTE, 250
+
+
+class _Replies(dict[tuple[Any, bytes], tuple[int, bytes]]):
+    """By the stand-ins in force and a call's bytes: which of them it calls, and the reply."""
+
+    size = 0
+
+
+_replies = _Replies()
+
+
+class KnownCalls:
+    """What these stand-ins, as one process numbers them, have replied. It is kept for the class.
+
+    A student's loop may call one thousands of times, and most right loops make the very same calls.
+    """
+
+    def __init__(self, channel: Channel, stand_ins: Iterable[StandIn] = ()) -> None:
+        self._stand_ins = [each for each in stand_ins if each.is_repeatable]
+        self._key = tuple((channel.refer(each), each.behaviour) for each in self._stand_ins)
+
+    def reply_to(self, data: bytes) -> bytes | None:
+        if not self._key or not (known := _replies.get((self._key, data))):
+            return None
+        self._stand_ins[known[0]].was_called = True
+        return known[1]
+
+    def learn(self, call: Call, data: bytes, served: Any, reply: bytes) -> None:
+        """An object in a call or a reply is one process's own, so such a call is not kept."""
+        size = len(data) + len(reply)
+        if size > _LARGEST_CALL or type(served) is not Returned:
+            return
+        index = next((i for i, each in enumerate(self._stand_ins) if each is call.target), None)
+        parts = walk((call.arguments, call.keywords, served.value))
+        if index is None or any(kind_of(part) is OBJECTS for part in parts):
+            return
+        if _replies.size > _ROOM:
+            _replies.clear()
+            _replies.size = 0
+        _replies[self._key, data] = index, reply
+        _replies.size += size + _OVERHEAD

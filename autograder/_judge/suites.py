@@ -2,14 +2,37 @@
 
 import inspect
 import re
+import sys
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec, module_from_spec
+from typing import Any
 
 from .._authoring.model import CodeQuestion
-from .lazy_package import import_parts_only
 from .question_run import CheckedAnswer, QuestionRun
 
+
+def _import_parts_only(name: str) -> None:
+    """Let a package's modules be imported without waiting for all that its `__init__` imports.
+
+    The `__init__` runs when something first asks the package for a name that only it binds.
+    """
+    if name in sys.modules or not (spec := find_spec(name)) or not (loader := spec.loader):
+        return
+    package = sys.modules[name] = module_from_spec(spec)
+
+    def complete(attribute: str) -> Any:
+        if find_spec(f"{name}.{attribute}"):
+            return import_module(f"{name}.{attribute}")
+        del package.__getattr__
+        loader.exec_module(package)
+        return getattr(package, attribute)
+
+    vars(package)["__getattr__"] = complete
+
+
 # Otter's own `__init__` loads nbconvert, pandas and ipywidgets, which takes a second.
-import_parts_only("otter")
+_import_parts_only("otter")
 from otter.test_files import ExceptionTestFile, GradingResults  # noqa: E402
 
 _FAILURE_PREFIX = re.compile(r"Error at line .*?\nCheckFailed: ", re.DOTALL)

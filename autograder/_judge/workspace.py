@@ -9,10 +9,9 @@ from .._folders import remove_tree
 from .._protocol.messages import Call, Failed
 from .._settings import Limits
 from .._submissions.choose import Asked, Work, choose_work
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile
 from .._submissions.unpack import unpack
-from .disk import is_full
-from .process import Cause, Process, Served, serve_nothing
+from .process import Cause, Process, Served, is_full, serve_nothing
 from .warm import WarmServer
 
 MOST_FATAL_STATEMENTS = 25

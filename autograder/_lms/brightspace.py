@@ -6,7 +6,7 @@ from datetime import datetime
 
 from .._errors import UserError
 from .._submissions.attempts import Attempt, Author
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile
 from .._times import read_typed_time
 from .system import UNKNOWN_TIME, Found, Lms
 

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from .._errors import UserError
 from .._model.students import Link
-from .._submissions.listing import printable
+from .._submissions.files import printable
 from .connection import Connection
 from .service import WebService
 from .systems import SERVICES

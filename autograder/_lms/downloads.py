@@ -10,10 +10,16 @@ from pathlib import Path, PurePosixPath
 from .._errors import UserError
 from .._folders import located
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Author
-from .._submissions.listing import is_litter, list_archive, list_folder, printable, some
-from .._submissions.storage import READ_ERRORS
-from .._submissions.submission import SubmittedFile
-from .._submissions.tars import is_tar
+from .._submissions.files import (
+    READ_ERRORS,
+    SubmittedFile,
+    is_litter,
+    is_tar,
+    list_archive,
+    list_folder,
+    printable,
+    some,
+)
 from .pulled import RECORD, pulled_attempts, read_pulled
 from .system import Found, Lms
 from .systems import SYSTEMS, is_named_by_an_lms

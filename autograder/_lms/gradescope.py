@@ -8,9 +8,7 @@ import yaml
 
 from .._errors import UserError
 from .._submissions.attempts import Attempt, Author
-from .._submissions.listing import printable
-from .._submissions.storage import READ_ERRORS, open_file
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import READ_ERRORS, SubmittedFile, open_file, printable
 from .system import UNKNOWN_TIME, Found, Lms, read_time
 
 _METADATA = "submission_metadata.yml"

@@ -11,7 +11,7 @@ from typing import TypedDict
 from .._errors import UserError
 from .._model.students import Link, Standing
 from .._submissions.attempts import Attempt, Author
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile
 from .systems import SERVICES, is_named_by_an_lms
 
 RECORD = "autograder-pull.json"

@@ -9,7 +9,7 @@ from .._errors import UserError
 from .._model.students import Standing, Student
 from .._sheets import fold
 from .._submissions.attempts import Author, safe_id
-from .._submissions.listing import printable, some
+from .._submissions.files import printable, some
 from .people import Identifiers, identifiers, pair_up, read_people
 from .pulled import Pulled
 from .systems import OWN_IDS, SHEETS

@@ -11,7 +11,7 @@ from .._model.assignment import Assignment
 from .._model.students import Standing, Student
 from .._sheets import Sheet
 from .._submissions.attempts import Attempt
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile
 from .service import WebService
 
 Found = tuple[list[Attempt], list[SubmittedFile]]

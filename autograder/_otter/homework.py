@@ -1,13 +1,15 @@
-"""An unpacked otter zip: its tests, its questions and its handout."""
+"""An otter zip, unpacked: its tests, its questions and its handout."""
 
 import ast
 import contextlib
 import json
 import re
+import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypedDict
 
 from .._authoring.libraries import imported_in
 from .._authoring.model import StaffQuestion
@@ -15,13 +17,25 @@ from .._checks.cells import Cell
 from .._checks.source.statements import Statement, module_name, split, without_magics
 from .._errors import UserError
 from .._settings import Limits
-from .._submissions.submission import files_under
-from .config import not_honoured, refuse_unusable
-from .markers import Block, is_check, split_at_markers
+from .._submissions.files import READ_ERRORS, confined, entry_name, files_under, is_litter
+from .manual import Block, ManualQuestion, is_check, split_at_markers
 from .readers import read_config
-from .record import OtterRecord
-from .requirements import Requirements
+from .settings import Requirements, not_honoured, refuse_unusable
 from .suite import Suite, read_suites
+
+
+class OtterRecord(TypedDict):
+    """What is kept between runs, for lack of a course folder. No flag must be given twice."""
+
+    limits: dict[str, float]
+    points: dict[str, float]
+    """From --points."""
+    handout: list[tuple[bool, str]]
+    """Whether each cell is code, and its source."""
+    learned_from: int | None
+    """The number of submissions that stand in for the handout. None where it is the real one."""
+    manual: list[ManualQuestion]
+
 
 # Otter sets no limit on a cell. Gradescope gives a whole submission ten minutes.
 LIMITS = Limits(cell_seconds=60, call_seconds=60, submission_seconds=600, memory_mb=4096)
@@ -159,3 +173,42 @@ def _heading(cells: list[Cell]) -> str:
 
 def _statements(cell: Cell) -> list[Statement]:
     return split(cell.name, cell.source, without_magics) if cell.is_code else []
+
+
+_MARKS = ("run_autograder", "otter_config.json", "run_otter.py")
+_SUFFIX = re.compile(r"(?i)[-_ ]?autograder(_\d{4}_\w+)?( ?\(\d+\))?$")
+
+
+def stated_name(archive: Path) -> str:
+    """The assignment's name in the zip's, such as hw01. It is empty for autograder.zip."""
+    return _SUFFIX.sub("", archive.stem)
+
+
+def extract(archive: Path, folder: Path) -> None:
+    """Unpack the zip if it is otter's. Its tests are programs, and will be trusted."""
+    if not archive.is_file():
+        raise UserError(f"{archive} does not exist.")
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            entries = {confined(entry_name(it)): it for it in opened.infolist() if not it.is_dir()}
+            entries = {name: it for name, it in entries.items() if not is_litter(name)}
+            top = _top(list(entries))
+            if not any(top + mark in entries for mark in _MARKS):
+                raise UserError(
+                    f"{archive} is not a zip from `otter assign` or `otter generate`: it has no "
+                    "run_autograder. Give that zip first, and then the submissions."
+                )
+            for name, entry in entries.items():
+                entry.filename = name.removeprefix(top)
+                opened.extract(entry, folder)
+    except READ_ERRORS as error:
+        if getattr(error, "errno", None):
+            raise
+        raise UserError(f"{archive} is damaged, or is not a zip. Make it again.") from None
+    (folder / "tests").mkdir(exist_ok=True)
+
+
+def _top(names: list[str]) -> str:
+    """The one folder that holds everything, as after the zip was unpacked and packed again."""
+    tops = {name.partition("/")[0] + "/" for name in names}
+    return tops.pop() if len(tops) == 1 and all("/" in name for name in names) else ""

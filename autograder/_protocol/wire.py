@@ -1,15 +1,23 @@
-"""The bytes that cross the trust boundary: JSON for the structure, and raw bytes for bulk.
+"""The bytes that cross the trust boundary, and the `Channel` at each end of it.
 
-Each kind of value packs and unpacks itself. Decoding builds nothing else, and raises `BadMessage`.
+A message is JSON for the structure, and raw bytes for bulk. Each kind of value packs and unpacks
+itself. Decoding builds nothing else, checks the message's types, and raises `BadMessage`.
 """
 
+import hashlib
 import json
+import math
 import struct
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from types import UnionType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+import numpy as np
 
 from .._checks.values import kind_of
 from .._checks.values.table import KIND_OF_CLASS, KINDS, OBJECTS
+from .messages import Call, Returned
 
 PREFIX = struct.Struct("<II")
 """The lengths of the JSON and of the raw bytes."""
@@ -105,3 +113,179 @@ def _check_depth(value: Any) -> None:
         if not (level := [part for each in level for part in kind_of(each).parts(each)]):
             return
     raise BadMessage("nested too deeply")
+
+
+_MOST_HANDLES = 100_000
+_LARGEST_SHARED = 2**15
+_MOST_REMEMBERED = 100
+
+_Reader = Callable[[Any], Any]
+
+
+class Channel:
+    """It numbers the objects that stay on this side, and makes a handle for each of the other's."""
+
+    def __init__(
+        self,
+        read: Callable[[], bytes],
+        write: Callable[[bytes], None],
+        make_handle: Callable[[], Any],
+        accepted: tuple[type, ...],
+        heaviest: float = LARGEST_MESSAGE,
+        shares_values: bool = False,
+    ) -> None:
+        """With `shares_values`, equal replies may give one value, which no code may change."""
+        self._read, self._write, self._make_handle = read, write, make_handle
+        self._readers = readers_for(accepted)
+        self._heaviest, self._shares_values = heaviest, shares_values
+        self._buffer, self._decoder = bytearray(), Decoder(self._resolve)
+        self._own: dict[int, Any] = {}
+        self._handles: dict[int, Any] = {}
+        self._numbers: dict[int, Reference] = {}
+        self._starts: dict[tuple[Any, ...], bytes] = {}
+        self.last_weight = 0
+        self.last_digest = b""
+        """Of the last message, if its value is shared."""
+
+    def encode(self, message: tuple[Any, ...]) -> bytes:
+        return encode_message(message, self.refer)
+
+    def send(self, message: tuple[Any, ...]) -> None:
+        self._write(self.encode(message))
+
+    def send_call(self, call: Call, copy: Callable[[Any], Any]) -> None:
+        """A loop makes one call on other numbers, so the JSON for plain arrays is remembered."""
+        target, arguments, keywords = call
+        form: list[Any] = [id(target)]
+        for each in arguments:
+            if type(each) is np.ndarray and each.dtype.char in "dl":
+                form += each.dtype, each.shape
+        is_plain = not keywords and len(form) == 1 + 2 * len(arguments)
+        if is_plain and (start := self._starts.get(tuple(form))):
+            return self._write(b"".join([start, *[each.tobytes() for each in arguments]]))
+        data = self.encode(Call(target, *copy((arguments, keywords))))
+        if is_plain and len(self._starts) < _MOST_REMEMBERED:
+            self._starts[tuple(form)] = data[: PREFIX.size + PREFIX.unpack_from(data)[0]]
+        self._write(data)
+
+    def receive(self) -> Any:
+        """The next message. Raises `BadMessage` unless it is an accepted one, and well typed."""
+        return self.decode(self.receive_bytes())
+
+    def receive_bytes(self) -> bytes:
+        buffer = self._buffer
+        while len(buffer) < PREFIX.size:
+            self._read_more()
+        if (length := sum(PREFIX.unpack_from(buffer))) > self._heaviest:
+            raise BadMessage("too large")
+        length += PREFIX.size
+        while len(buffer) < length:
+            self._read_more()
+        data = bytes(buffer[:length])
+        del buffer[:length]
+        return data
+
+    def decode(self, data: bytes) -> Any:
+        header, body = parts_of(data)
+        if self._shares_values and len(data) <= _LARGEST_SHARED:
+            if header.startswith(b'["Returned"') and b'{"object"' not in header:
+                message, self.last_weight, self.last_digest = _decoded_once(data)
+                return message
+        if self._heaviest < math.inf:
+            self.last_weight, self.last_digest = weight(header, len(body)), b""
+            if self.last_weight > self._heaviest:
+                raise BadMessage("too large")
+        return _message(self._decoder.decode(header, body), self._readers)
+
+    def _read_more(self) -> None:
+        if not (chunk := self._read()):
+            raise EOFError
+        self._buffer += chunk
+
+    def refer(self, value: Any) -> Reference:
+        if id(value) not in self._numbers:
+            self._numbers[id(value)] = True, len(self._own)
+            self._own[len(self._own)] = value
+        return self._numbers[id(value)]
+
+    def _resolve(self, reference: Reference) -> Any:
+        is_theirs, number = reference
+        if not is_theirs:
+            return self._own[number]
+        if number not in self._handles:
+            if len(self._handles) > _MOST_HANDLES:
+                raise BadMessage("too many objects")
+            self._handles[number] = handle = self._make_handle()
+            self._numbers[id(handle)] = False, number
+        return self._handles[number]
+
+
+def encode_message(message: tuple[Any, ...], refer: Callable[[Any], Reference]) -> bytes:
+    return encode([type(message).__name__, *message], refer)
+
+
+def _message(parts: Any, readers: dict[str, _Reader]) -> Any:
+    name = parts[0] if type(parts) is list and parts else None
+    if type(name) is not str or name not in readers:
+        raise BadMessage("not a message")
+    return readers[name](tuple(parts[1:]))
+
+
+@lru_cache(maxsize=2048)
+def _decoded_once(data: bytes) -> tuple[Any, int, bytes]:
+    """A reply, its weight and its digest. Most of a class gives the very same ones."""
+    header, body = parts_of(data)
+    message = _message(Decoder(_no_object).decode(header, body), readers_for((Returned,)))
+    return message, weight(header, len(body)), hashlib.sha256(data).digest()
+
+
+def _no_object(reference: Reference) -> Any:
+    raise BadMessage("an object is spelled oddly")
+
+
+@cache
+def readers_for(messages: tuple[type, ...]) -> dict[str, _Reader]:
+    return {message.__name__: _reader(message) for message in messages}
+
+
+def _reader(hint: Any) -> _Reader:
+    """A function that holds a decoded value to a type annotation, and builds its named tuples."""
+    if hint is Any:
+        return lambda value: value
+    origin, inner = get_origin(hint) or hint, get_args(hint)
+    if origin is Literal:
+        return lambda value: _required(value, type(value) is str and value in inner)
+    if origin is UnionType:  # Only `T | None` is used.
+        present = _reader(inner[0])
+        return lambda value: None if value is None else present(value)
+    if origin is list:
+        item = _reader(inner[0])
+        return lambda value: list(map(item, _required(value, type(value) is list)))
+    if origin is dict:
+        key, item = map(_reader, inner)
+        return lambda value: {
+            key(k): item(v) for k, v in _required(value, type(value) is dict).items()
+        }
+    if hasattr(hint, "_fields"):
+        return _fields_reader(list(get_type_hints(hint).values()), hint._make)
+    if origin is tuple and ... not in inner:
+        return _fields_reader(inner, tuple)
+    return lambda value: value if type(value) is origin else _required(value, False)
+
+
+def _fields_reader(hints: Sequence[Any], make: _Reader) -> _Reader:
+    readers = [(index, _reader(hint)) for index, hint in enumerate(hints) if hint is not Any]
+
+    def read(value: Any) -> Any:
+        fields = list(_required(value, type(value) is tuple and len(value) == len(hints)))
+        for index, reader in readers:
+            fields[index] = reader(fields[index])
+        return make(fields)
+
+    return read
+
+
+def _required(value: Any, holds: bool) -> Any:
+    if not holds:
+        raise BadMessage("a field has the wrong type")
+    return value

@@ -27,7 +27,7 @@ from .._authoring.variables import code_that_makes
 from .._checks.source.statements import module_name
 from .._errors import UserError
 from .._folders import write_whole
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 

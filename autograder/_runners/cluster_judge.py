@@ -31,7 +31,7 @@ def main(folder: str, kind: str, assignment: str, sandbox: bool) -> None:
     try:
         from .._model.result_json import to_json
         from .._sources import load_bundle
-        from .._submissions.submission import files_under
+        from .._submissions.files import files_under
         from .graders import open_engine
 
         source = load_bundle(kind, _write(requests.get(), Path(folder, "course")), assignment)

@@ -10,7 +10,7 @@ from .._judge.protections import NoSandbox
 from .._judge.warm import WarmServer
 from .._model.results import Result
 from .._sources import Source
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile
 
 if TYPE_CHECKING:
     from .._judge.engine import Engine

@@ -1,21 +1,63 @@
-"""What the zip's `run_autograder` runs: one submission, in Gradescope's folders."""
+"""What the zip's `run_autograder` runs: one submission, in Gradescope's folders.
 
+The container's memory is shared between the judge, the libraries and a student's code.
+"""
+
+import contextlib
+import math
 import os
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+import psutil
 
 from .._errors import UserError
 from .._folders import write_json
 from .._report.gradescope import failure_json, results_json
-from .._settings import ONE_THREAD
+from .._settings import MEGABYTE, ONE_THREAD
+
+_DEFAULT_MB, _LARGEST_MB = 768, 6144
+_LEAST_FOR_A_STUDENT_MB = 384
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def megabytes_held() -> float:
+    """Not the libraries' own files, which this process shares with the warm server."""
+    memory = psutil.Process().memory_info()
+    return (memory.rss - getattr(memory, "shared", 0)) / MEGABYTE
+
+
+def room_for_a_student() -> float:
+    """What is left of the container beside this process, a server as large, and their files."""
+    container = float(_DEFAULT_MB)
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):
+            if (limit := int(Path(path).read_text()) / MEGABYTE) <= _LARGEST_MB:
+                container = limit
+    # In whole steps, so that the limit is the same on every run.
+    spare = (container - 3 * megabytes_held()) // 256 * 256
+    return max(spare, _LEAST_FOR_A_STUDENT_MB)
+
+
+def memory_warnings(libraries: Sequence[str], held_mb: float) -> Iterator[str]:
+    """`held_mb` is what the judge and the warm server hold together."""
+    needed = held_mb + _LEAST_FOR_A_STUDENT_MB
+    heavy = ", ".join(sorted({name.split(".")[0] for name in libraries} - {"numpy", "matplotlib"}))
+    if heavy and needed > _DEFAULT_MB:
+        yield (
+            f"With {heavy}, the grader itself holds about {round(held_mb, -1):.0f} MB of memory. "
+            f"Gradescope's default container of {_DEFAULT_MB} MB would leave a student's code too "
+            f"little. In the assignment's settings there, choose one of "
+            f"{math.ceil(needed / 1024)} GB or more."
+        )
 
 
 def main(root: Path, name: str) -> None:
     os.environ.update(ONE_THREAD)
 
     from .._sources import load_bundle
-    from .._submissions.submission import files_under
-    from .container import room_for_a_student
+    from .._submissions.files import files_under
     from .graders import open_engine
 
     try:

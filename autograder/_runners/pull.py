@@ -20,7 +20,7 @@ from .._model.words import counted, digest
 from .._settings import MEGABYTE, Limits
 from .._sheets import fold
 from .._submissions.attempts import safe_id
-from .._submissions.listing import confined, is_litter, printable
+from .._submissions.files import confined, is_litter, printable
 
 
 def check_folder(out: Path, link: Link) -> None:

@@ -1,4 +1,6 @@
-"""Runs a submission's cells, and leaves each name holding the value that counts."""
+"""Runs a submission's cells and answer files, leaving in each name the value that counts."""
+
+import __future__
 
 import ast
 import contextlib
@@ -7,6 +9,10 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from functools import cache
+from importlib.abc import Loader
+from importlib.machinery import ModuleSpec, PathFinder
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,7 +24,6 @@ from .._checks.values import copied, identical, plain, snapshot
 from .._protocol.messages import CellsRan, Failed, GaveUp, Reached, RunCells
 from .chance import reseed
 from .failures import describe
-from .files import AnswerFiles, compiled, placed
 from .shell import GradingShell
 from .stopping import Stopped, Stopper, code_names
 
@@ -270,3 +275,55 @@ def _may_hang(node: ast.stmt | None) -> bool:
     if isinstance(node, ast.Import):
         return not all(alias.name in sys.modules for alias in node.names)
     return not isinstance(node, ast.FunctionDef) or bool(node.decorator_list or node.args.defaults)
+
+
+class AnswerFiles(Loader):
+    """Finds and imports the .py files that hold answers, one statement at a time.
+
+    An error in one function then costs no other its points.
+    """
+
+    def __init__(
+        self, outline: Outline, folder: str, failure: Callable[[BaseException], Failed]
+    ) -> None:
+        self._outline, self._failure = outline, failure
+        self._paths = {os.path.join(folder, path): path for path in outline.handout.homes.values()}
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path)
+        if spec is None or os.path.abspath(spec.origin or "") not in self._paths:
+            return None
+        spec.loader = self
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        path, outline = self._paths[os.path.abspath(module.__file__ or "")], self._outline
+        for statement in outline.modules.statements(path):
+            try:
+                exec(compiled(statement), vars(module))
+            except BaseException as error:
+                outline.failed[statement] = placed(self._failure(error), error, statement)
+        # Other files import each answer by name, and follow-through needs a function to replace.
+        for name, home in outline.handout.homes.items():
+            if home == path and name not in vars(module):
+                exec(f"def {name}(*_, **__): raise NameError({name!r})", vars(module))
+
+
+@cache
+def compiled(statement: Statement) -> CodeType:
+    if statement.node is None:
+        raise statement.error or SyntaxError()
+    # An annotation may name something that a later cell imports.
+    flags = __future__.annotations.compiler_flag
+    module = ast.Module([statement.node], [])
+    return compile(module, statement.where, "exec", flags, dont_inherit=True)
+
+
+def placed(failed: Failed, error: BaseException, statement: Statement) -> Failed:
+    """An error with no line of the student's in its traceback lies in the statement itself."""
+    line = error.lineno if isinstance(error, SyntaxError) else None
+    return (
+        failed
+        if failed.where
+        else failed._replace(where=statement.where, line=line or statement.first)
+    )

@@ -1,12 +1,15 @@
 """The student's process: it serves the judge's requests until the judge hangs up."""
 
+import builtins
 import contextlib
+import inspect
 import math
 import os
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,6 @@ from .._checks.local import copier
 from .._checks.objects.autograd import attached
 from .._checks.objects.holder import Holder, has_changed
 from .._checks.values import copied, plain, snapshot, was_converted
-from .._protocol.channel import Channel
 from .._protocol.messages import (
     FOR_THE_SANDBOX,
     Batch,
@@ -37,14 +39,12 @@ from .._protocol.messages import (
     UseStandIns,
     WatchSteps,
 )
-from .._protocol.wire import is_too_heavy
+from .._protocol.wire import Channel, is_too_heavy
 from .cells import Notebook
-from .confinement import Confinement
+from .confinement import Confinement, probe
 from .differences import watch_steps
-from .otter.notebook import OtterNotebook
-from .probe import probe
+from .otter_kernel import OtterNotebook
 from .shell import GradingShell, silence, skip_printing
-from .stand_ins import standing_in
 
 
 class StudentProcess:
@@ -181,3 +181,55 @@ class _JudgesFunction:
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         return self._call_judge(Call(self, arguments, keywords))
+
+
+_ABSENT = object()
+
+
+@contextlib.contextmanager
+def _swapped(namespace: dict[str, Any], replacements: dict[str, Any]) -> Iterator[None]:
+    before = {name: namespace.get(name, _ABSENT) for name in replacements}
+    namespace.update(replacements)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is _ABSENT:
+                namespace.pop(name, None)
+            else:
+                namespace[name] = value
+
+
+@contextlib.contextmanager
+def standing_in(namespace: dict[str, Any], asked: str, stand_ins: dict[str, Any]) -> Iterator[None]:
+    """Swap the functions that an answer calls for the judge's stand-ins."""
+    with contextlib.ExitStack() as undo:
+        adapted = {name: _adapted(namespace.get(name), each) for name, each in stand_ins.items()}
+        for name, stand_in in adapted.items():
+            # An alias or a default argument holds the function itself, so its code must change.
+            own = namespace.get(name)
+            if (
+                type(own) is FunctionType
+                and not own.__closure__
+                and own is not namespace.get(asked)
+            ):
+                undo.enter_context(_swapped(vars(builtins), {f"_stand_in_{name}": stand_in}))
+                undo.callback(setattr, own, "__code__", own.__code__)
+                own.__code__ = eval(f"lambda *a, **k: _stand_in_{name}(*a, **k)").__code__
+        undo.enter_context(_swapped(namespace, adapted))
+        yield
+
+
+def _adapted(own: Any, stand_in: Any) -> Any:
+    """Keywords follow the student's own parameter names, which the reference may not share."""
+    if type(own) is not FunctionType or not callable(stand_in):
+        return stand_in
+    signature = inspect.signature(own)
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        if keywords:
+            bound = signature.bind(*arguments, **keywords)
+            arguments, keywords = bound.args, bound.kwargs
+        return stand_in(*arguments, **keywords)
+
+    return call

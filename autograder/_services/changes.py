@@ -10,7 +10,7 @@ from .._folders import located
 from .._lms.downloads import collect
 from .._model.records import Records
 from .._sources import changes_since
-from .._submissions.listing import some
+from .._submissions.files import some
 from .graded_class import GradedClass
 
 

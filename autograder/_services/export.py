@@ -18,7 +18,7 @@ from .._model.students import Standing
 from .._sheets import Sheet, to_number
 from .._store.database import back_up
 from .._submissions.attempts import ANONYMOUS
-from .._submissions.listing import printable, some
+from .._submissions.files import printable, some
 from .graded_class import GradedClass
 
 _DOWNLOAD_AGAIN = "Download the work and this sheet again, and grade with the sheet as --roster."

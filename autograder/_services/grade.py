@@ -23,8 +23,8 @@ from .._runners.graders import Files, Finished, Grader
 from .._similar.pairs import compare_class
 from .._sources import Source, SourceOptions, open_source
 from .._store.database import ResultsFolder
-from .._submissions.kept import kept
-from .._submissions.listing import some
+from .._submissions.files import some
+from .._submissions.unpack import kept
 from .changes import Ungraded, expecting
 from .graded_class import GradedClass
 from .imports import import_rubrics

@@ -14,8 +14,7 @@ from enum import Enum
 
 from .._model.students import CountingAttempt, Student
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Submission
-from .._submissions.listing import some
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile, some
 
 
 @dataclass

@@ -15,8 +15,8 @@ from .._model.students import Link
 from .._sources import Source
 from .._store.database import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, settle
-from .._submissions.kept import keep
-from .._submissions.listing import some
+from .._submissions.files import some
+from .._submissions.unpack import keep
 from .graded_class import GradedClass
 from .imports import shown_before_regrade
 from .intake import Intake, take_in

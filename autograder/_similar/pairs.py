@@ -13,8 +13,8 @@ from .._model.results import holds
 from .._model.words import digest
 from .._sheets import as_text, csv_text
 from .._store.database import ResultsFolder
-from .._submissions.kept import kept
-from .._submissions.storage import READ_ERRORS, open_file
+from .._submissions.files import READ_ERRORS, open_file
+from .._submissions.unpack import kept
 from .matching import Match, find_matches
 from .work import Handout, Work, words_in
 

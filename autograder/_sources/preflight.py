@@ -7,7 +7,7 @@ import psutil
 from .._errors import UserError
 from .._judge.protections import NoSandbox
 from .._model.results import Result, is_right, notes, total_score
-from .._submissions.listing import some
+from .._submissions.files import some
 
 _TOO_STRICT = (
     "The cause may be that Seatbelt is too strict on this Mac. To grade with no protection, add "

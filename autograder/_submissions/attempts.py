@@ -12,8 +12,7 @@ from pathlib import Path
 
 from .._model.students import Student
 from .._sheets import fold
-from .listing import some
-from .submission import SubmittedFile
+from .files import SubmittedFile, some
 from .unpack import digest
 
 PLAIN = "plain"

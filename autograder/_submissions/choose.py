@@ -1,22 +1,21 @@
-"""Picks, among the files that a student handed in, the one to grade."""
+"""Picks, among the files that a student handed in, those to grade, and sees what the rest hold."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from .._checks.cells import Cell
+from .._checks.cells import Cell, joined
 from .._checks.source.handout import HandoutFacts
 from .._checks.source.names import is_stub
 from .._checks.source.statements import Statement, split
 from .._checks.written import Answer
 from .._errors import Ungradable
 from .._notebook import ipython_to_python
-from .._settings import Limits
-from .answer_files import LARGEST_MODULE, find_answer_files, is_copy_of, source_of
+from .._settings import MEGABYTE, Limits
 from .reading import File, read_file
-from .unrun import find_unrun
 
 _MOST_CANDIDATES = 50
 _MOST_FILES_READ = 200
@@ -49,7 +48,21 @@ class Asked:
         return sorted(name for name, answer in answers.items() if not answer.is_blank)
 
     def unrun_code(self, question: str, texts: Iterable[tuple[str, str]]) -> str:
-        return find_unrun(question, question in self.facts.variables, texts, self.cells)
+        """Find code for a question that no statement ran: in prose, comments or another file.
+
+        `texts` are by place. Returns the first place whose text seems to answer it, or "".
+        """
+        given = _lines_of(tuple(cell.source for cell in self.cells))
+        value = r"(?!\.\.\.|None\b)\S" if question in self.facts.variables else "lambda"
+        assigned = rf"{question}[ \t]*=(?!=)[ \t]*{value}"
+        heading = re.compile(rf"{assigned}|(?:def|class)[ \t]+{question}\b")
+        for place, text in texts:
+            lines = [line.strip(_MARGIN) for line in text.split("\n")] if question in text else []
+            starts = [index for index, line in enumerate(lines) if heading.match(line)]
+            bodies = (lines[start : start + _LONGEST_BODY] for start in starts[:_MOST_HEADINGS])
+            if any(_gives_a_value(body, given) for body in bodies):
+                return place
+        return ""
 
     def refuse_unrun_code(self, texts: Collection[tuple[str, str]]) -> None:
         questions = self.facts.questions
@@ -274,3 +287,67 @@ def _answers(cells: Sequence[Cell], handout: HandoutFacts) -> _Answers:
             reached |= more
         answers[question] = {last[name].fingerprint for name in reached}
     return answers
+
+
+LARGEST_MODULE = MEGABYTE
+# Canvas and browsers number a file that is uploaded or saved again.
+_COPY_NUMBER = re.compile(r"(-\d+| ?\(\d+\))(?=\.py$)")
+
+
+def is_copy_of(path: Path, shipped: Collection[str]) -> bool:
+    name = _COPY_NUMBER.sub("", path.name).lower()
+    return any(PurePosixPath(each).name.lower() == name for each in shipped)
+
+
+def source_of(path: Path) -> str:
+    if path.stat().st_size > LARGEST_MODULE:
+        raise Ungradable(f"{path.name} is larger than the limit of 1 MB for a .py file.")
+    return joined(path.read_text("utf-8-sig", errors="replace"))
+
+
+def find_answer_files(
+    homes: Collection[str], paths: Sequence[Path], folder: Path, root: Path
+) -> tuple[dict[str, str], list[str]]:
+    """The source of the student's copy of each of `homes`, wherever it now lies, and notes.
+
+    `folder` holds the notebook. An LMS drops the folders of files that are uploaded one by one.
+    """
+    found, notes = {}, []
+    taken = {folder / home for home in homes}
+    for home in dict.fromkeys(homes):
+        copies = [p for p in paths if is_copy_of(p, [home]) and p not in taken - {folder / home}]
+        in_its_folder = [path for path in copies if path.as_posix().endswith(f"/{home}")]
+        copies = [folder / home] if folder / home in copies else in_its_folder or copies
+        sources = set(map(source_of, copies))
+        names = [path.relative_to(root).as_posix() for path in copies]
+        if len(sources) > 1:
+            raise Ungradable(f"Several different files may be {home}: {', '.join(names[:5])}.")
+        if sources:
+            found[home] = sources.pop()
+            if copies != [folder / home]:
+                notes.append(f"{names[0]} was graded as {home}.")
+    return found, notes
+
+
+_MARGIN = " \t#>`"
+_LONGEST_BODY = 80
+_MOST_HEADINGS = 20
+
+
+def _gives_a_value(lines: list[str], given: frozenset[str]) -> bool:
+    """Whether what starts here gives a value, in a line that is not the handout's."""
+    first, *rest = lines
+    if not first.startswith(("def", "class")) or re.search(r":\s*return\b", first):
+        return first not in given
+    for line in rest:
+        if re.match(r"return[ (]", line) and line not in given:
+            return True
+        if first.startswith("def") and re.match(r"(def|class) |grader\.check", line):
+            if line in given or line.startswith("grader"):
+                break
+    return False
+
+
+@lru_cache(maxsize=2)
+def _lines_of(sources: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(line.strip(_MARGIN) for text in sources for line in text.split("\n"))

@@ -10,7 +10,7 @@ from autograder._authoring.slips.slip import THE_IDEA
 from autograder._checks.checks import CaseCheck
 from autograder._checks.diagnosis.rules import diagnose
 from autograder._checks.local import LocalAnswer
-from autograder._judge.credit import slips_of
+from autograder._judge.scoring import slips_of
 
 
 def diagnosis(name, change):

@@ -20,7 +20,7 @@ from autograder._judge.process import Process
 from autograder._model.results import total_score
 from autograder._runners.graders import open_engine
 from autograder._sources.course.source import CourseSource
-from autograder._submissions.submission import files_under
+from autograder._submissions.files import files_under
 
 MEAN = "def nll_gradient(beta, X, y):\n    return X.T @ (sigmoid(X @ beta) - y) / len(y)"
 

@@ -25,7 +25,7 @@ from autograder._report.html import answer_html, notes_html
 from autograder._report.text import answer_text
 from autograder._runners.graders import open_engine
 from autograder._sources.course.source import CourseSource
-from autograder._submissions.submission import files_under
+from autograder._submissions.files import files_under
 
 HOSTILE = "<script>alert(1)</script>{place}"
 # All are synthetic.

@@ -31,8 +31,7 @@ def stand_in(behaviour):
     """Where it enforces, Landlock holds the process to the paths that the profile names."""
     from landlockpy import AccessFS, Ruleset
 
-    from autograder._sandbox.linux import _without
-    from autograder._sandbox.syscalls import SyscallPolicy
+    from autograder._sandbox.linux import SyscallPolicy, _without
 
     syscalls = SyscallPolicy()
 

@@ -10,9 +10,8 @@ from hypothesis.extra import numpy as arrays
 
 from autograder._checks.findings import Mismatch
 from autograder._checks.values import Tolerance, compare, conform, digest, identical, show
-from autograder._protocol.channel import Channel, encode_message
 from autograder._protocol.messages import FOR_THE_JUDGE, Returned
-from autograder._protocol.wire import PREFIX, BadMessage
+from autograder._protocol.wire import PREFIX, BadMessage, Channel, encode_message
 
 fuzz = settings(derandomize=True, max_examples=300, database=None, deadline=None)
 

@@ -26,9 +26,8 @@ from autograder._checks.values import (
     numbers_in,
     show,
 )
-from autograder._protocol.channel import encode_message
 from autograder._protocol.messages import Returned
-from autograder._protocol.wire import PREFIX, BadMessage
+from autograder._protocol.wire import PREFIX, BadMessage, encode_message
 
 pytestmark = [pytest.mark.filterwarnings("ignore")]
 each_kind = pytest.mark.parametrize("kind", KINDS)

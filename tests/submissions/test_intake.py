@@ -16,11 +16,9 @@ from autograder._lms.downloads import collect
 from autograder._lms.pulled import RECORD, one_pulled
 from autograder._services.intake import take_in
 from autograder._settings import Limits
-from autograder._submissions import tars
 from autograder._submissions.attempts import settle
-from autograder._submissions.kept import keep, kept
-from autograder._submissions.storage import open_file
-from autograder._submissions.unpack import unpack
+from autograder._submissions.files import open_file
+from autograder._submissions.unpack import keep, kept, unpack
 
 
 def read(file):
@@ -299,7 +297,7 @@ def test_a_tar_file_that_is_cut_short_loses_nobody_in_silence(runs, suffix, cut)
 
 
 def test_a_tar_file_has_limits(runs, monkeypatch):
-    monkeypatch.setattr(tars, "_MOST_MB", 1)
+    monkeypatch.setattr("autograder._submissions.files._MOST_TAR_MB", 1)
     with pytest.raises(UserError, match="more than 1 MB"):
         runs.grade(put_tar(runs.root / "d.tgz", {"a.ipynb": bytes(2**21)}).name)
     with pytest.raises(UserError, match="damaged"):

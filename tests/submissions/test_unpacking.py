@@ -12,8 +12,7 @@ from autograder._errors import Ungradable
 from autograder._lms.downloads import collect
 from autograder._settings import Limits
 from autograder._submissions.attempts import settle
-from autograder._submissions.storage import open_file
-from autograder._submissions.submission import SubmittedFile
+from autograder._submissions.files import SubmittedFile, open_file
 from autograder._submissions.unpack import digest, unpack
 
 

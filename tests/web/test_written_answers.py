@@ -4,8 +4,7 @@ import pytest
 
 from autograder._checks.cells import Attachment, Cell, Output
 from autograder._checks.written import find_answers, linked_images
-from autograder._submissions.written import find_written
-from autograder._submissions.written_view import MAX_FIGURES
+from autograder._submissions.written import MAX_FIGURES, find_written
 
 PNG = b"\x89PNG\r\n\x1a\n synthetic"
 SAVED = base64.b64encode(PNG).decode()

@@ -1,11 +1,15 @@
-"""Grades one submission to an otter assignment."""
+"""Grades one submission to an otter assignment, and words each question's result."""
+
+import hashlib
 
 from ..._checks.findings import Finding
+from ..._model.results import PATTERN, CheckResult, QuestionResult
+from ..._otter.readers import add_up
+from ..._report.text import answer_text
 from ..cell_report import first_notes
 from ..doubts import about_files, grouped
 from ..engine import SubmissionGrading
-from .answer import OtterAnswer
-from .question import question_result
+from .answer import OtterAnswer, Verdict
 from .reach import Reach
 from .session import OtterSession
 
@@ -42,3 +46,52 @@ class OtterGrading(SubmissionGrading):
             for cell, stop in session.stops.items()
         ]
         session.notes += first_notes(notes)
+
+
+_ALL_OR_NOTHING = Finding(PATTERN, "It earns points only if every check passes.")
+
+
+def question_result(answer: OtterAnswer, shows_hidden: bool) -> QuestionResult:
+    suite = answer.suite
+    passed = [verdict.passed for verdict in answer.verdicts]
+    is_partly_right = answer.is_answered and any(passed) and not answer.is_right
+    outputs = ascii([verdict.output for verdict in answer.verdicts]).encode()
+    result: QuestionResult = {
+        "score": add_up(suite.test, passed),
+        "max_score": suite.points,
+        "answered": answer.is_answered,
+        "checks": [_check(answer, *each, shows_hidden) for each in enumerate(answer.verdicts)],
+        # A cause may also be a notice to staff.
+        "cause": answer.cause.but(audience="student", advice="") if answer.cause else None,
+        "is_explained": False,
+        "findings": [_ALL_OR_NOTHING] if suite.test.all_or_nothing and is_partly_right else [],
+        "follow_through": [],
+        "message": "Not answered.",
+        "code": answer.code,
+        "outputs": None if answer.is_right else hashlib.sha256(outputs).hexdigest()[:12],
+    }
+    if answer.is_answered:
+        result["message"] = answer_text(result)
+    return result
+
+
+def _check(answer: OtterAnswer, index: int, verdict: Verdict, shows_hidden: bool) -> CheckResult:
+    case = answer.suite.test.test_cases[index]
+    lines = [case.success_message if verdict.passed else case.failure_message]
+    if verdict.passed:
+        pass
+    elif index >= len(answer.run.cases):
+        lines.append("It was stopped." if index == len(answer.run.cases) else "It was not run.")
+    elif shows_hidden or not case.hidden:
+        lines.append(verdict.shown)
+    else:
+        kinds = [answer.sources.raised(failed).kind for failed in verdict.failures]
+        is_wrong = kinds[:1] in ([], ["AssertionError"])
+        lines.append("The result is not as expected." if is_wrong else f"It raised {kinds[0]}.")
+    return {
+        "name": str(case.name),
+        "public": not case.hidden,
+        "points": round(float(case.points), 5),
+        "passed": verdict.passed,
+        "message": "\n".join(str(line) for line in lines if line),
+    }

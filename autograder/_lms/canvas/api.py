@@ -10,7 +10,7 @@ from dateutil.parser import isoparse
 
 from ..._errors import UserError
 from ..._model.students import Standing
-from ..._submissions.listing import some
+from ..._submissions.files import some
 from ..replies import expected_of, timing, typed_file, whole
 from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
 from .download import with_module_names

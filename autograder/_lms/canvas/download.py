@@ -11,7 +11,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from ..._submissions.attempts import ANONYMOUS, Attempt, Author
-from ..._submissions.submission import SubmittedFile
+from ..._submissions.files import SubmittedFile
 from ..system import Found
 
 PREFIX = re.compile(

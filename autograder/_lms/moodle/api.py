@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, parse_qs
 
 from ..._errors import UserError
 from ..._model.students import Standing
-from ..._submissions.listing import some
+from ..._submissions.files import some
 from ..replies import expected_of, timing
 from ..service import Hiccup, Member, Page, Posted, Refused, RemoteFile, WebService, is_page
 from .calls import NO_GRADER, Calls, Fault

@@ -9,8 +9,7 @@ from dataclasses import replace
 from ..._model.students import Student
 from ..._sheets import fold
 from ..._submissions.attempts import Attempt, Author
-from ..._submissions.storage import entry_time
-from ..._submissions.submission import SubmittedFile
+from ..._submissions.files import SubmittedFile, entry_time
 from ..system import TEAM_ID, Found
 
 PREFIX = re.compile(r"(([^/]*?)(?:_([0-9]+))?)_assignsubmission_[a-z]+_?/?")

@@ -18,11 +18,9 @@ from ..._errors import Ungradable, UserError
 from ..._gradebook.grade import Grade
 from ..._markup import not_shown, with_pictures
 from ..._settings import Limits
-from ..._submissions.kept import kept
 from ..._submissions.reading import read_file
-from ..._submissions.unpack import unpack
-from ..._submissions.written_pictures import Pictures
-from ..._submissions.written_view import View
+from ..._submissions.unpack import kept, unpack
+from ..._submissions.written import Pictures, View
 from .. import visit
 
 pages = Blueprint("notebook", __name__)

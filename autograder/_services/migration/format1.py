@@ -19,9 +19,8 @@ from ..._model.results import NOT_GRADED
 from ..._settings import LatePolicy
 from ..._store.database import ResultsFolder
 from ..._submissions.attempts import Attempt
-from ..._submissions.kept import kept
-from ..._submissions.unpack import digest
-from ..._submissions.written_pictures import sealed
+from ..._submissions.unpack import digest, kept
+from ..._submissions.written import sealed
 
 _CLASS_WAS_LOST = (
     "class.json was lost, so the class was made again from its results. Those who are not in this "

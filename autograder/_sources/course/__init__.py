@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..._authoring.folders import files_in
 from ..._model.assignment import Origin
-from ..._submissions.listing import some
+from ..._submissions.files import some
 from ..source import Source, SourceKind, file_digests
 
 

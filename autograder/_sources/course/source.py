@@ -98,8 +98,7 @@ class CourseSource(Source):
     def prepare(self) -> "StartGrading":
         # These import otter, which takes as long as the server does to warm up.
         from ..._judge.grading import Grading
-        from ..._judge.plan import Planner
-        from ..._judge.session import Session
+        from ..._judge.session import Planner, Session
 
         for question in self._homework.autograded.values():
             question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)

@@ -1,33 +1,93 @@
-"""Runs the cells in order. An error ends its cell, and `grader.check` asks the judge for a test."""
+"""Runs an otter assignment's notebook, and its tests' source, as a kernel under otter would.
+
+An error ends its cell, and `grader.check` asks the judge for a test. That runs beside the student's
+objects, and the judge decides what passed.
+"""
+
+import __future__
 
 import ast
 import asyncio
 import codeop
+import contextlib
 import inspect
+import io
+import linecache
 import os
 import random
 import sys
+import traceback
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 import numpy as np
 
-from ..._checks.source.names import Definition, Import, first_line
-from ..._protocol.channel import Channel
-from ..._protocol.messages import (
+from .._checks.source.names import Definition, Import, first_line
+from .._protocol.messages import (
+    CaseRan,
     CellFailed,
     Checking,
     Failed,
     GaveUp,
     NotebookRan,
+    Printed,
     Reached,
     Refused,
+    RunDoctests,
     RunNotebook,
+    RunTestFile,
 )
-from ..chance import reseed, use_the_real_clock
-from ..failures import describe
-from ..shell import Inert
-from ..stopping import Stopped, Stopper
-from .tests import TestCase, remember, run_test
+from .._protocol.wire import Channel
+from .chance import reseed, use_the_real_clock
+from .failures import describe
+from .shell import INSTALLERS, GradingShell, Inert, make_shell
+from .stopping import Stopped, Stopper
+
+# These only cost time, or wait for a person.
+_SKIPPED_MAGICS = {"timeit", "autoreload", "aimport", "debug", "pdb", "gui"}
+
+
+class Kernel(GradingShell):
+    """A shell that behaves as Jupyter's kernel does, wherever a test could see the difference."""
+
+    kernel = None
+    """Pandas prints up to 20 columns where a shell has this attribute, and fewer elsewhere."""
+
+    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
+        if magic_name.endswith("load_ext") and line.strip() == "autoreload":
+            return None
+        return super().run_line_magic(magic_name, line, _stack_depth + 1)
+
+    def _admits(self, magic: str) -> bool:
+        self.declined_command |= magic in INSTALLERS
+        return magic not in INSTALLERS | _SKIPPED_MAGICS
+
+    def enable_gui(self, gui: Any = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: Any = None) -> tuple[None, str]:
+        from matplotlib import pyplot
+
+        from . import inline_backend
+
+        pyplot.switch_backend(inline_backend.NAME)
+        return None, "inline"
+
+    def end_cell(self) -> None:
+        from . import inline_backend
+
+        if sys.modules["matplotlib"].get_backend() == inline_backend.NAME:
+            inline_backend.show()
+
+
+def make_kernel(home: str) -> GradingShell:
+    shell: Any = make_shell(home, Kernel)
+    shell.builtin_trap.activate()
+    # A kernel sends these to the browser, so no test sees them as printed text.
+    shell.display_formatter.format = lambda *_, **__: ({}, {})
+    shell.display_pub.publish = shell.display_pub.clear_output = lambda *_, **__: None
+    shell.enable_matplotlib()
+    return shell
 
 
 class OtterNotebook:
@@ -140,3 +200,75 @@ class OtterNotebook:
 
     def _describe(self, error: BaseException) -> Failed:
         return describe(error, self._namespace, self._folder, self._code)
+
+
+_TEST = "<test>"
+_LONGEST_TEXT = 1_000_000
+
+Describe = Callable[[BaseException], Failed]
+
+
+class TestCase:
+    """Stands for otter's decorator. The judge has read the points and the messages."""
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        self.test_func: Callable[..., Any] = lambda: None
+
+    def __call__(self, test_func: Callable[..., Any]) -> "TestCase":
+        self.test_func = test_func
+        return self
+
+
+def run_test(
+    request: RunDoctests | RunTestFile, namespace: dict[str, Any], describe: Describe
+) -> Iterator[CaseRan]:
+    if isinstance(request, RunTestFile):
+        yield from _run_file(request, namespace, describe)
+        return
+    for examples in request.cases:
+        scope = dict(namespace)  # as doctest does, so that a case rebinds nothing of the student's
+        yield CaseRan([_run_example(source, scope, describe) for source in examples])
+
+
+def remember(name: str, source: str) -> None:
+    """Let `inspect.getsource` find code that lies in no file."""
+    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
+
+
+def _run_example(source: str, scope: dict[str, Any], describe: Describe) -> Printed:
+    flags = __future__.annotations.compiler_flag * (
+        scope.get("annotations") is __future__.annotations
+    )
+    sys.displayhook = sys.__displayhook__
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            exec(compile(source, _TEST, "single", flags, dont_inherit=True), scope)
+        except BaseException as error:
+            return _raised(error, describe)
+    return Printed("" if printed.closed else printed.getvalue()[:_LONGEST_TEXT], "", None)
+
+
+def _run_file(
+    request: RunTestFile, namespace: dict[str, Any], describe: Describe
+) -> Iterator[CaseRan]:
+    scope: dict[str, Any] = {}
+    try:
+        exec(compile(request.source, _TEST, "exec", dont_inherit=True), scope)
+    except BaseException as error:
+        yield from [CaseRan([_raised(error, describe)])] * request.cases
+        return
+    for case in [it for it in scope.values() if isinstance(it, TestCase)][: request.cases]:
+        printed, names = Printed("", "", None), inspect.signature(case.test_func).parameters
+        try:
+            case.test_func(**{n: namespace if n == "env" else namespace.get(n) for n in names})
+        except BaseException as error:
+            printed = _raised(error, describe)
+        yield CaseRan([printed])
+
+
+def _raised(error: BaseException, describe: Describe) -> Printed:
+    lines = traceback.format_exception_only(type(error), error)
+    said = "".join(lines[-1:] if isinstance(error, SyntaxError) else lines)
+    frames = traceback.walk_tb(error.__traceback__)
+    line = next((line for frame, line in frames if frame.f_code.co_filename == _TEST), 0)
+    return Printed("", said[:_LONGEST_TEXT], describe(error), line or 0)

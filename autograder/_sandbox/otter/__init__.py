@@ -1,1 +1,0 @@
-"""Runs an otter assignment's notebook, and its tests' source, as a kernel under otter would."""
