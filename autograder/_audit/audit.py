@@ -26,13 +26,12 @@ from .._checks.findings import Finding, Mismatch
 from .._checks.local import seed_chance
 from .._checks.outcomes import Outcome, Raised
 from .._checks.values import Tolerance, alike, as_numbers
-from .._judge.credit import credit, exact_slips
 from .._judge.engine import Engine, Graded
-from .._judge.scoring import score
+from .._judge.scoring import credit, exact_slips, score
 from .._judge.warm import WarmServer
 from .._model.results import Result, is_right
 from .._release.notebooks import answer_excerpt, as_submission, filled_files, solution_answers
-from .._runners.container import megabytes_held, memory_warnings
+from .._runners.gradescope import megabytes_held, memory_warnings
 from .._sources.course.source import CourseSource
 from .mutants import Mutant, mutants, narrow_mutants, table_mutants
 from .release import code_leaks, given_lines, late_changes, other_leaks, release_problems

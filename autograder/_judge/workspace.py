@@ -9,10 +9,9 @@ from .._folders import remove_tree
 from .._protocol.messages import Call, Failed
 from .._settings import Limits
 from .._submissions.choose import Asked, Work, choose_work
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile
 from .._submissions.unpack import unpack
-from .disk import is_full
-from .process import Cause, Process, Served, serve_nothing
+from .process import Cause, Process, Served, is_full, serve_nothing
 from .warm import WarmServer
 
 MOST_FATAL_STATEMENTS = 25
@@ -37,12 +36,12 @@ class Workspace:
     def __init__(
         self, server: WarmServer, asked: Asked, files: Sequence[SubmittedFile], limits: Limits
     ) -> None:
-        self.limits = limits
+        self.asked, self.limits = asked, limits
         self.notes: list[str] = []
         self.declined: list[str] = []
         """The cells that hold a shell command or an install."""
         self.met_a_full_disk = False
-        self._server, self._asked, self._files = server, asked, files
+        self._server, self._files = server, files
         self._scratch: Path | None = None
         self._process: Process | None = None
         self._used = 0.0
@@ -52,7 +51,7 @@ class Workspace:
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""
         scratch, self.notes = self._unpack()
-        self.work = work = choose_work(scratch, self._asked, self.limits)
+        self.work = work = choose_work(scratch, self.asked, self.limits)
         self._folder = work.path.parent.relative_to(scratch)
         self.notes += work.notes
         return work, scratch

@@ -23,8 +23,7 @@ from .._model.assignment import Assignment
 from .._model.students import Standing
 from .._sheets import Sheet, fold, to_number
 from .._submissions.attempts import ANONYMOUS, Attempt, Author
-from .._submissions.listing import some
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile, some
 from .system import (
     Found,
     GradeSheet,

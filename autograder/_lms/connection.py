@@ -18,7 +18,7 @@ from rich.console import Console
 
 from .._errors import UserError
 from .._model.students import Link
-from .._submissions.listing import printable
+from .._submissions.files import printable
 from .system import Hiccup, WebService
 from .systems import SERVICES
 

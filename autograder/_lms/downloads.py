@@ -18,10 +18,16 @@ from .._errors import UserError
 from .._folders import located
 from .._model.students import Link, Standing
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Author
-from .._submissions.listing import is_litter, list_archive, list_folder, printable, some
-from .._submissions.storage import READ_ERRORS
-from .._submissions.submission import SubmittedFile
-from .._submissions.tars import is_tar
+from .._submissions.files import (
+    READ_ERRORS,
+    SubmittedFile,
+    is_litter,
+    is_tar,
+    list_archive,
+    list_folder,
+    printable,
+    some,
+)
 from .system import Found, Lms
 from .systems import SERVICES, SYSTEMS, is_named_by_an_lms
 

@@ -14,8 +14,7 @@ from .._model.assignment import Assignment
 from .._model.students import Standing, Student
 from .._sheets import Sheet, fold, to_number
 from .._submissions.attempts import Attempt, Author
-from .._submissions.storage import entry_time
-from .._submissions.submission import SubmittedFile
+from .._submissions.files import SubmittedFile, entry_time
 from .._times import read_typed_time
 from .moodle_api import Moodle
 from .system import TEAM_ID, Columns, Found, GradeSheet, Lms

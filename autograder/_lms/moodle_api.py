@@ -11,7 +11,7 @@ from urllib.parse import SplitResult, parse_qs
 
 from .._errors import UserError
 from .._model.students import Standing
-from .._submissions.listing import some
+from .._submissions.files import some
 from .system import (
     Hiccup,
     Member,

@@ -15,7 +15,7 @@ from .._errors import UserError
 from .._model.students import Standing, Student
 from .._sheets import Sheet, fold, heading, read_sheet, without_zeros
 from .._submissions.attempts import ANONYMOUS, Attempt, Author, safe_id
-from .._submissions.listing import printable, some
+from .._submissions.files import printable, some
 from .downloads import Pulled
 from .system import TEAM_ID
 from .systems import LASTING_IDS, OWN_IDS, SHEETS, SYSTEMS

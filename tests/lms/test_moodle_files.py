@@ -95,6 +95,7 @@ def test_what_grading_did_not_know_is_held_back(alone):
     assert export(alone, "--as-graded")[1].keys() == {1, 2, 3, 4}
 
     alone.grade("d.zip --roster w.csv")
+    assert "2: It was 10, and is now 8" in alone.run("accept out --yes")
     save(alone, worksheet(PEOPLE | {1: (TARDY, DUE, LATE), 6: (TARDY, DUE, LATE)}, "Due date"))
     assert export(alone)[1] == {2: 40, 3: 50, 4: 50}
     assert "6: The LMS lists work of theirs" in alone.grade("d.zip --roster w.csv")

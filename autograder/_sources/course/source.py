@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from ..._authoring.model import CodeQuestion, StaffQuestion
 from ..._errors import UserError
 from ..._judge.warm import WarmServer
 from ..._model.assignment import Assignment, Origin, Question
-from ..source import Handout, Source, SourceOptions, file_digests
+from ..source import Command, Handout, Source, file_digests
 from . import KIND
 from .versions import course_versions
 
@@ -29,20 +29,14 @@ class CourseSource(Source):
         self.limits, self.packages = homework.settings.limits, homework.settings.packages
 
     @classmethod
-    def open(
-        cls,
-        name: str,
-        options: SourceOptions,
-        paths: Sequence[Path],
-        out: Path,
-        earlier: Assignment | None,
-    ) -> AbstractContextManager[Source]:
+    def open(cls, command: Command) -> AbstractContextManager[Source]:
+        options = command.options
         if options.limits or options.points or options.notebook:
             raise UserError(
                 "--limit, --points and --notebook are for an otter zip. A course sets its limits "
                 "and points in assignment.py."
             )
-        return nullcontext(cls(load_homework(find_course(options.course), name)))
+        return nullcontext(cls(load_homework(find_course(options.course), command.name)))
 
     @classmethod
     def from_bundle(cls, folder: Path, name: str) -> Source:
@@ -103,11 +97,12 @@ class CourseSource(Source):
     def prepare(self) -> "StartGrading":
         # These import otter, which takes as long as the server does to warm up.
         from ..._judge.grading import Grading
-        from ..._judge.plan import Planner
+        from ..._judge.session import Planner, Session
 
         for question in self._homework.autograded.values():
             question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
-        return partial(Grading, self._homework, Planner(self._homework))
+        planner = Planner(self._homework)
+        return lambda server, files, limits: Grading(Session(planner, server, files, limits))
 
     def try_solution(self, grader: "Grader") -> str:
         # These need nbformat, which is slow to load.
