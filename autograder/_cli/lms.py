@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from .._errors import UserError
-from .._model.students import Link
+from .._model.records import Link
 from .shared import PATH, is_confirmed, opened, published, terminal
 
 _unmarked_option = click.option(

@@ -8,7 +8,7 @@ from .._checks.findings import Finding, quoted
 from .._errors import UserError
 from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
-from .._model.students import Standing
+from .._model.records import Standing
 from .._submissions.files import printable, some
 
 _DRAFT = "Drafts that were never submitted"

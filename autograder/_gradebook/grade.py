@@ -20,9 +20,8 @@ from .._model.decisions import (
     RubricItem,
     Ruling,
 )
-from .._model.records import Records
+from .._model.records import Records, Student
 from .._model.results import QuestionResult, Result, decided_scores, holds
-from .._model.students import Student
 from .._model.words import digest
 from .late import Lateness, extended_due, lateness
 from .rules import Rules, class_rules

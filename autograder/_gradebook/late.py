@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from .._model.decisions import DaysLate, Extension
-from .._model.students import Standing, Student
+from .._model.records import Standing, Student
 from .._settings import LatePolicy
 from .._times import in_zone, span_in_words
 

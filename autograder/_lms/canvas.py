@@ -20,7 +20,7 @@ from dateutil.parser import isoparse
 
 from .._errors import UserError
 from .._model.assignment import Assignment
-from .._model.students import Standing
+from .._model.records import Standing
 from .._sheets import Sheet, fold, to_number
 from .._submissions.attempts import ANONYMOUS, Attempt, Author
 from .._submissions.files import SubmittedFile, some

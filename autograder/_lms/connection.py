@@ -17,7 +17,7 @@ from rich import progress
 from rich.console import Console
 
 from .._errors import UserError
-from .._model.students import Link
+from .._model.records import Link
 from .._submissions.files import printable
 from .system import Hiccup, WebService
 from .systems import SERVICES

@@ -16,7 +16,7 @@ from typing import TypedDict
 
 from .._errors import UserError
 from .._folders import located
-from .._model.students import Link, Standing
+from .._model.records import Link, Standing
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Author
 from .._submissions.files import (
     READ_ERRORS,

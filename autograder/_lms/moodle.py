@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from .._errors import UserError
 from .._model.assignment import Assignment
-from .._model.students import Standing, Student
+from .._model.records import Standing, Student
 from .._sheets import Sheet, fold, to_number
 from .._submissions.attempts import Attempt, Author
 from .._submissions.files import SubmittedFile, entry_time

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, parse_qs
 
 from .._errors import UserError
-from .._model.students import Standing
+from .._model.records import Standing
 from .._submissions.files import some
 from .system import (
     Hiccup,

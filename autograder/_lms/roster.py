@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from .._errors import UserError
-from .._model.students import Standing, Student
+from .._model.records import Standing, Student
 from .._sheets import Sheet, fold, heading, read_sheet, without_zeros
 from .._submissions.attempts import ANONYMOUS, Attempt, Author, safe_id
 from .._submissions.files import printable, some

@@ -16,7 +16,7 @@ from dateutil import parser
 
 from .._errors import UserError
 from .._model.assignment import Assignment
-from .._model.students import Standing, Student
+from .._model.records import Standing, Student
 from .._sheets import Sheet
 from .._submissions.attempts import Attempt
 from .._submissions.files import SubmittedFile

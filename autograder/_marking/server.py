@@ -19,9 +19,8 @@ from .._errors import UserError
 from .._services.opening import open_class
 from .._store.database import APP_LOCK, ResultsFolder
 from .app import create_app
-from .guard import LOOPBACK, guarded
 from .state import State
-from .team import Team
+from .team import LOOPBACK, Team, guarded
 
 _USUAL_PORT = 8642
 """It stays the same, so that links and open pages work again after a restart."""

@@ -19,9 +19,8 @@ from .._model.words import digest
 from .._services.history import redoable, undoable
 from .._sheets import to_number
 from .._web.pages import shared_values
-from .guard import MARKER
 from .state import State, handle
-from .team import Claims, Marker, Team
+from .team import MARKER, Claims, Marker, Team
 
 _LONGEST_TEXT = 10_000
 

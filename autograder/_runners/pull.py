@@ -15,7 +15,7 @@ from .._folders import held_alone, write_json, write_whole
 from .._lms.connection import connected
 from .._lms.downloads import RECORD, RECORD_FORMAT, Pulled, PulledStudent
 from .._lms.system import Hiccup, Member, Refused, RemoteFile, Streak, WebService
-from .._model.students import Link
+from .._model.records import Link
 from .._model.words import counted, digest
 from .._settings import MEGABYTE, Limits
 from .._sheets import fold

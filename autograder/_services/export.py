@@ -12,8 +12,7 @@ from .._lms.roster import Person, identifiers, match_teams, pair_up, read_people
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES, SHEETS
 from .._model.decisions import Action, GroupWork
-from .._model.records import Records, Roll
-from .._model.students import Standing
+from .._model.records import Records, Roll, Standing
 from .._sheets import Sheet, to_number
 from .._store.database import back_up
 from .._submissions.attempts import ANONYMOUS

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
-from .._model.students import CountingAttempt, Student
+from .._model.records import CountingAttempt, Student
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Submission
 from .._submissions.files import SubmittedFile, some
 

@@ -11,8 +11,7 @@ from .._export.outgoing import Options
 from .._export.plan import Delivery, Plan, is_same, make_plan
 from .._lms.connection import connected
 from .._lms.system import Hiccup, Posted, Refused, Streak, WebService
-from .._model.records import Pushed
-from .._model.students import Link
+from .._model.records import Link, Pushed
 from .._model.words import counted
 from .._sheets import show_number
 from .._store.database import back_up

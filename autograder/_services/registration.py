@@ -9,8 +9,7 @@ from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
 from .._model.assignment import Assignment
-from .._model.records import Facts, Records, Roll
-from .._model.students import Link
+from .._model.records import Facts, Link, Records, Roll
 from .._sources import Source
 from .._store.database import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, settle

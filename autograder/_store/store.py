@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, cast
 
 from .._model.assignment import Assignment
 from .._model.decisions import Action, Key
-from .._model.records import Accepted, Facts, Records, Roll
+from .._model.records import Accepted, Facts, Records, Roll, Student
 from .._model.result_json import from_json
-from .._model.students import Student
 from .database import LostDatabase, transaction
 
 _ASSIGNMENT = 1

@@ -10,7 +10,7 @@ from datetime import datetime, timezone
 from functools import cached_property, cmp_to_key
 from pathlib import Path
 
-from .._model.students import Student
+from .._model.records import Student
 from .._sheets import fold
 from .files import SubmittedFile, some
 from .unpack import digest

@@ -16,9 +16,8 @@ from werkzeug.test import Client
 
 from autograder._cli import main
 from autograder._marking.app import create_app
-from autograder._marking.guard import guarded
 from autograder._marking.state import State
-from autograder._marking.team import Team
+from autograder._marking.team import Team, guarded
 from autograder._services.opening import open_class
 from autograder._store.database import ResultsFolder
 
