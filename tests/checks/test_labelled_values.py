@@ -48,6 +48,7 @@ DAYS = pd.Series(pd.to_datetime(["2030-01-01", None]))
             sparse.csr_array([[0, 2], [0, 0]]),
         ),
         (np.eye(2), sparse.identity(2)),
+        (sparse.dok_matrix(np.eye(2)), sparse.identity(2)),
         (sparse.identity(2), np.eye(2)),
         ((1, {"t": TABLE[::-1]}), (1, {"t": TABLE})),
     ],

@@ -187,7 +187,7 @@ class Dicts(Kind):
     noun = "a dict"
 
     def claims(self, cls: type) -> bool:
-        return issubclass(cls, dict)
+        return issubclass(cls, dict) and not hasattr(cls, "tocoo")  # SciPy's dok_matrix is a dict.
 
     def copy(self, value: Any, other: Convert) -> Any:
         return {plain(key, other): plain(item, other) for key, item in value.items()}
