@@ -136,7 +136,7 @@ def test_the_week(desk):
     assert (desk.path / "graded/marks.csv").read_bytes() == typed
 
     assert "4200: written_loss: The mark is 0. The answer has changed" in desk.run(export, code=1)
-    row = b"4200;synthetic;written_loss;10;0,0;"
+    row = b"4200;Synthetic, 4200;written_loss;10;0,0;"
     assert row in typed
     (desk.path / "graded/marks.csv").write_bytes(typed.replace(row, row + b"Read again."))
     said = desk.run(export)

@@ -2,7 +2,9 @@
 
 import json
 import os
+import sqlite3
 import sys
+from contextlib import closing
 from importlib import metadata
 
 import numpy as np
@@ -208,7 +210,9 @@ def test_installing_the_package_regrades_those_students(tmp_path):
 
 def test_another_numpy_regrades_everyone(tmp_path):
     grade(tmp_path, "hw2", {"a": handout()})
-    edit(tmp_path / "out/results/a.json", f"numpy {np.__version__}", "numpy 1.0")
+    with closing(sqlite3.connect(tmp_path / "out/marking.sqlite")) as database, database:
+        change = "UPDATE results SET record = replace(record, ?, 'numpy 1.0')"
+        database.execute(change, [f"numpy {np.__version__}"])
     assert "Graded 1 of 1" in run("grade", "hw2", "in", "--out", "out", cwd=tmp_path).output
 
 

@@ -45,7 +45,8 @@ def contents(folder):
 def records_in(database):
     store = Store(database)
     store.read()
-    return vars(store.records) | {"log": store.records.log.actions}
+    timeless = [vars(action) | {"at": None} for action in store.records.log.actions.values()]
+    return vars(store.records) | {"log": timeless}
 
 
 def outcome(folder):
