@@ -9,7 +9,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .._checks.findings import Effect, Finding
-from .._model.decisions import EXTENSIONS_SHEET, MARKS_SHEET, Dismissal, Extension, GroupWork, Mark
+from .._model.decisions import (
+    EXTENSIONS_SHEET,
+    MARKS_SHEET,
+    Decision,
+    DecisionLog,
+    Dismissal,
+    Extension,
+    GroupWork,
+    Mark,
+    withdrawal,
+)
 from .._model.records import Records
 from .._model.results import holds
 from .._model.words import counted, digest
@@ -54,7 +64,7 @@ UNPRICED = _kind(
 )  # fmt: skip
 MOVED = _kind(
     "moved", "stop", "grade", "{count} moved after staff had accepted or sent them",
-    "Read the list, and accept it in the app or with `autograder accept`.",
+    "Read the list, and accept it on the overview or with `autograder accept`.",
 )  # fmt: skip
 REVIEW = _kind("review", "hold", "submission", "{count} to review: {cause}")
 DRAFT = _kind(
@@ -162,9 +172,17 @@ def gone_rows(records: Records) -> list[Mark | Extension]:
         if it.by in (MARKS_SHEET, EXTENSIONS_SHEET) and it.student in records.roll.students:
             owner = it.shared_by if isinstance(it, Mark) and it.shared_by else it.student
             row = rows.get(it.by, {}).get(owner, {}).get(it.question)
-            if row and row["is_gone"]:
+            if row and row["gone_after"] is not None:
                 gone.append(it)
     return gone
+
+
+def beneath_row(given: Mark | Extension, log: DecisionLog) -> Decision:
+    """What holds without the sheet's row: the decision from the app that it replaced, if any."""
+    for action, earlier in reversed(log.standing(given.key)):
+        if action.marker != given.by and getattr(earlier, "by", "") != given.by:
+            return earlier
+    return withdrawal(given.key)
 
 
 def _about_student(grade: Grade, book: Gradebook) -> Iterator[Finding]:
@@ -210,18 +228,15 @@ def _replaced_by(mark: Mark, book: Gradebook) -> str:
     """Which mark from the app a row of marks.csv took the place of, if it did."""
     if mark.by != MARKS_SHEET or mark.points is None:
         return ""
-    for _, earlier in reversed(book.records.log.standing(mark.key)):
-        if not isinstance(earlier, Mark):
-            break
-        if earlier.by != MARKS_SHEET:
-            points, rubric = earlier.points, book.rules.rubrics.get(mark.question)
-            total = rubric.total(earlier.items, earlier.adjustment) if rubric else None
-            if points is None and rubric and total is not None:
-                points = rubric.bounded(total)
-            if points in (None, mark.points):
-                break
-            return f"Its {mark.points:g} took the place of {earlier.by}'s {points:g}."
-    return ""
+    if not isinstance(earlier := beneath_row(mark, book.records.log), Mark):
+        return ""
+    points, rubric = earlier.points, book.rules.rubrics.get(mark.question)
+    total = rubric.total(earlier.items, earlier.adjustment) if rubric else None
+    if points is None and rubric and total is not None:
+        points = rubric.bounded(total)
+    if points in (None, mark.points):
+        return ""
+    return f"Its {mark.points:g} took the place of {earlier.by}'s {points:g}."
 
 
 def _unpriced(grade: Grade, book: Gradebook) -> Iterator[Finding]:
@@ -250,15 +265,19 @@ def _unpriced(grade: Grade, book: Gradebook) -> Iterator[Finding]:
 def _about_class(book: Gradebook) -> Iterator[Finding]:
     facts = book.records.facts
     for it in gone_rows(book.records):
+        earlier, rest = beneath_row(it, book.records.log), ""
+        if isinstance(earlier, Mark | Extension):
+            rest = f"Without it, the one that {earlier.by} gave in the app counts again."
         if isinstance(it, Extension):
-            yield ROW_GONE.but(student=it.student, detail="The extension.")
+            yield ROW_GONE.but(student=it.student, detail=f"The extension. {rest}".strip())
         elif not book.rules.is_dropped_by_course(it.question):
             what = "A comment." if it.points is None else f"The mark of {it.points:g}."
-            detail = f"{what} {it.comment}".strip()
+            detail = " ".join(filter(None, [what, it.comment, rest]))
             yield ROW_GONE.but(student=it.student, questions=(it.question,), detail=detail)
     for note in facts.get("notes", []):
         yield DOWNLOAD_NOTE.but(detail=note)
-    for warning in filter(None, [facts.get("solution_warning"), *facts.get("warnings", [])]):
+    warnings = [*facts.get("warnings", []), *facts.get("migrated", [])]
+    for warning in filter(None, [facts.get("solution_warning"), *warnings]):
         yield WARNING.but(detail=warning)
     lapsed: Counter[str] = Counter()
     for result in book.records.results.values():

@@ -4,7 +4,6 @@ For each student we store what staff last accepted or sent. A grade that differs
 moved, whatever moved it, and no grade leaves until somebody has seen the list.
 """
 
-from collections.abc import Collection
 from dataclasses import replace
 
 from .._model.decisions import TOTAL, Action, Price
@@ -84,45 +83,48 @@ def as_seen(book: Gradebook, student: str) -> Accepted:
     return {"parts": parts, "score": grade.final_score, "is_sent": accepted["is_sent"]}
 
 
-def accepted_by(
-    action: Action,
-    book: Gradebook,
-    before: dict[str, Grade],
-    rules_before: Rules,
-    named: Collection[str],
-    reaches_unsent: bool,
-) -> dict[str, Accepted]:
+def accepted_by(action: Action, before: Grade, then: Parts, book: Gradebook) -> Accepted:
     """What staff accept by a decision: the points that it gives, and the moves that are its alone.
 
     So an extension does not hide that a regrade had moved a question, or a new policy the penalty.
-
-    `before` has the earlier grades of those whom the action reached. It counts for the `named`,
-    and with `reaches_unsent` for all whose grade has not been sent, as a change to a rubric does.
+    `before` is the student's grade without the action, and `then` its parts.
     """
-    changed = {}
-    prices = [it for it in action.decisions if isinstance(it, Price) and it.cost is not None]
-    for id, earlier in before.items():
-        old = book.records.accepted.get(id) or Accepted(parts={}, score=None, is_sent=False)
-        if not (id in named or (reaches_unsent and not old["is_sent"])):
-            continue
-        grade, parts = book.grades[id], dict(old["parts"])
-        then, now = parts_of(earlier, rules_before), parts_of(grade, book.rules)
-        given = _newly_marked(earlier, grade) | {it.question for it in prices if id in it.seen}
-        if earlier.total != grade.total:  # It takes the questions' place, or gives it back.
-            given.update(_watched(old, grade.points))
-        for name, points in now.items():
-            has_moved = then[name] != points
-            was_as_accepted = name in parts and parts[name] == then[name]
-            if name in given or (has_moved and was_as_accepted):
-                parts[name] = points
-            # A question that is back with the checks is no longer something that staff accepted.
-            if has_moved and not old["is_sent"] and not _is_decided(grade, name):
-                parts.pop(name, None)
-        if parts != old["parts"]:
-            changed[id] = Accepted(parts=parts, score=grade.final_score, is_sent=old["is_sent"])
-            if _moved_parts(changed[id], grade, book.rules):
-                changed[id]["score"] = None
-    return changed
+    grade, old = book.grades[before.id], accepted_of(book, before.id)
+    parts, now = dict(old["parts"]), parts_of(grade, book.rules)
+    given = _newly_marked(before, grade)
+    for price in action.decisions:
+        if isinstance(price, Price) and price.cost is not None and grade.id in price.seen:
+            given.add(price.question)
+    if before.total != grade.total:  # It takes the questions' place, or gives it back.
+        given.update(_watched(old, grade.points))
+    if action.undoes:  # It only brings back what was there, and so settles no move.
+        given -= parts.keys()
+
+    for name, points in now.items():
+        has_moved = then[name] != points
+        was_as_accepted = name in parts and parts[name] == then[name]
+        if name in given or (has_moved and was_as_accepted):
+            parts[name] = points
+        # A question that is back with the checks is no longer something that staff accepted.
+        if has_moved and not old["is_sent"] and not _is_decided(grade, name):
+            parts.pop(name, None)
+    if (original := book.records.log.original(action)).is_undone:
+        parts |= original.settles.get(grade.id, {})
+
+    if parts == old["parts"]:
+        return old
+    new = Accepted(parts=parts, score=grade.final_score, is_sent=old["is_sent"])
+    return new | {"score": None} if _moved_parts(new, grade, book.rules) else new
+
+
+def accepted_of(book: Gradebook, student: str) -> Accepted:
+    return book.records.accepted.get(student) or Accepted(parts={}, score=None, is_sent=False)
+
+
+def settled_moves(old: Accepted, new: Accepted, then: Parts) -> Parts:
+    """The accepted points that had moved to `then`, and that a decision has now replaced."""
+    moved = {name: it for name, it in old["parts"].items() if it != then.get(name)}
+    return {name: it for name, it in moved.items() if it != new["parts"].get(name)}
 
 
 def _newly_marked(earlier: Grade, grade: Grade) -> set[str]:

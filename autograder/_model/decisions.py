@@ -219,6 +219,8 @@ class Action:
     """Where in the app it was done, so that undo can lead there."""
     undoes: int | None = None
     """The id of the action that it takes back. To take back an undo is to redo."""
+    settles: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    """By student, the accepted points of moves that it overrode unlisted. Undo puts them back."""
     at: str = field(default_factory=_now)
     id: int = 0
     is_undone: bool = False

@@ -82,7 +82,8 @@ class SheetRow(TypedDict):
     """A row of marks.csv or extensions.csv, as it was last imported."""
 
     cells: dict[str, Any]
-    is_gone: bool
+    gone_after: int | None
+    """The id of the last action when the row was found gone. None while it is there."""
 
 
 class Shown(TypedDict):
@@ -112,6 +113,8 @@ class Facts(TypedDict, total=False):
     """About the last download, such as a file that belongs to nobody."""
     warnings: list[str]
     """What the assignment asks for and does not get."""
+    migrated: list[str]
+    """What the migration from an earlier format has to tell staff."""
     solution_warning: str
     """What went wrong when the solution was graded."""
     origin: Origin

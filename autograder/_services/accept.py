@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from .._errors import UserError
-from .._gradebook.matters import MOVED, ROW_GONE, gone_rows, matter_lines, open_matters
+from .._gradebook.matters import MOVED, ROW_GONE, beneath_row, gone_rows, matter_lines, open_matters
 from .._gradebook.moves import moves
-from .._model.decisions import Action, Extension, Mark, withdrawal
+from .._model.decisions import Action, DecisionLog, Extension, Mark
 from .graded_class import GradedClass
 
-_EFFECTS = {MOVED.name: "Accepting lets them leave.", ROW_GONE.name: "Accepting withdraws these."}
+_EFFECTS = {MOVED.name: "Accept them to go on.", ROW_GONE.name: "Accepting withdraws these."}
 
 
 def accept(graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bool]) -> str:
@@ -25,16 +25,16 @@ def accept(graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bo
         change.accept_moves(marker, moves(graded.book))
         for decision in gone_rows(graded.records):
             if not graded.book.rules.is_dropped_by_course(decision.question):
-                change.decide(withdrawing_row(marker, decision))
+                change.decide(_without_row(marker, decision, graded.records.log))
     return "Accepted."
 
 
-def withdrawing_row(marker: str, decision: Mark | Extension) -> Action:
+def _without_row(marker: str, decision: Mark | Extension, log: DecisionLog) -> Action:
     what = (
         f"{decision.question}: withdrew the mark" if decision.question else "Withdrew the extension"
     )
     summary = f"{what}, whose row is gone from {decision.by}."
-    return Action(marker, summary, [withdrawal(decision.key)])
+    return Action(marker, summary, [beneath_row(decision, log)])
 
 
 def _lines(graded: GradedClass) -> list[str]:

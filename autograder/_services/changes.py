@@ -22,12 +22,17 @@ class Ungraded(NamedTuple):
     """Those whose grades it may change. None is everyone."""
 
 
+def course_changes(records: Records) -> list[str]:
+    origin = records.facts.get("origin")
+    return changes_since(origin, records.assignment.name) if origin else []
+
+
 def ungraded_changes(
     records: Records, folder: Path, just_read: Collection[Path] = ()
 ) -> list[Ungraded]:
     """A course or a download that is no longer there has nothing to tell."""
-    name, origin = records.assignment.name, records.facts.get("origin")
-    changes = [Ungraded(sentence) for sentence in changes_since(origin, name)] if origin else []
+    name = records.assignment.name
+    changes = [Ungraded(sentence) for sentence in course_changes(records)]
     # A straggler's file may lie in the class's folder, and have been graded alone.
     counting = {(id, attempt["digest"]) for id, attempt in records.roll.attempts.items()}
     for path, keys in records.facts.get("downloads", {}).items():

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
-from .._gradebook.moves import accepted_by, as_seen, as_sent
+from .._gradebook.moves import accepted_by, accepted_of, as_seen, as_sent, parts_of, settled_moves
 from .._model.decisions import Action
 from .._model.records import Accepted, Facts, Records
 from .._store.database import ResultsFolder
@@ -88,20 +88,27 @@ class Change:
     def decide(
         self, action: Action, *, named: Collection[str] | None = None, reaches_unsent: bool = True
     ) -> None:
-        """Store an action, with what staff accept by it. `accepted_by` explains the arguments.
+        """Store an action, with what staff accept by it.
 
-        By default it names the students whom its decisions name.
+        They accept its effect on the `named`, by default those whom its decisions name. With
+        `reaches_unsent` they also do for every grade not yet sent, as on editing a rubric.
         """
         book = self._graded.book
         rules, log = book.rules, book.records.log
         action.id = self.writer.next_action_id()
-        self.writer.add_action(action)
         log.add(action)
-        keys = log.keys_of(action)
-        before = book.follow_decisions(keys)
+        keys, accepted = log.keys_of(action), {}
         if named is None:
             named = {key.student for key in keys}
-        self._accept(accepted_by(action, book, before, rules, named, reaches_unsent))
+        for id, before in book.follow_decisions(keys).items():
+            old, then = accepted_of(book, id), parts_of(before, rules)
+            if id in named or (reaches_unsent and not old["is_sent"]):
+                if (new := accepted_by(action, before, then, book)) != old:
+                    accepted[id] = new
+                    if settled := settled_moves(old, new, then):
+                        action.settles[id] = settled
+        self.writer.add_action(action)
+        self._accept(accepted)
 
     def would_move(self, action: Action) -> dict[str, tuple[Grade, Grade]]:
         """Each grade whose points this action would change, before and after. Nothing is stored."""

@@ -61,8 +61,8 @@ def import_sheets(graded: GradedClass) -> int:
             if cells != last_imported(records, EXTENSIONS_SHEET, student):
                 _import_extension(change, book, student, cells)
         rows = {
-            MARKS_SHEET: after_import(imported.get(MARKS_SHEET, {}), marks),
-            EXTENSIONS_SHEET: after_import(imported.get(EXTENSIONS_SHEET, {}), extensions),
+            MARKS_SHEET: after_import(imported.get(MARKS_SHEET, {}), marks, last_id),
+            EXTENSIONS_SHEET: after_import(imported.get(EXTENSIONS_SHEET, {}), extensions, last_id),
         }
         change.writer.put_facts({"rows": rows})
         return sum(id > last_id for id in records.log.actions)
@@ -185,7 +185,8 @@ def _decide(change: Change, log: DecisionLog, action: Action) -> None:
     """
     first = action.decisions[0]
     said = [by.summary for by, _ in log.standing(first.key) if by.marker == action.marker]
-    is_as_it_stands = said[-1:] == [action.summary] and log.holding(first.key) is not None
+    source = log.source(first.key)
+    is_as_it_stands = source and (source.marker, source.summary) == (action.marker, action.summary)
     goes_back = action.summary in said and not is_as_it_stands
     change.decide(action, named=() if goes_back else None, reaches_unsent=False)
 

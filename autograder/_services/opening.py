@@ -1,5 +1,7 @@
 """Opens a results folder, through the migration if an earlier release wrote it."""
 
+import sys
+
 from .._errors import UserError
 from .._model.assignment import Assignment
 from .._model.records import Roll
@@ -23,11 +25,13 @@ def open_class(folder: ResultsFolder, assignment: Assignment | None = None) -> G
             f"{folder.path} holds no results. Give the --out folder of `autograder grade`."
         )
     if _needs_migration(folder):
-        from .migration.migrate import migrate
+        from .migration.migrate import COPIES, migrate
 
         with folder.locked():
             if _needs_migration(folder):
                 migrate(folder, assignment)
+                said = f"Upgraded {folder.path}. Its old files are kept in {folder.path / COPIES}."
+                print(said, file=sys.stderr)
     graded = GradedClass(folder)
     if (folder.path / "marked.json").exists() or is_format_1(folder):
         # The last step of the migration, which is taken again after a kill.

@@ -45,21 +45,25 @@ Imported = dict[str, dict[str, SheetRow]]
 def last_imported(
     records: Records, sheet: str, student: str, question: str = ""
 ) -> dict[str, Any] | None:
-    """What a row said at its last import. One that comes back after its withdrawal is new."""
+    """What a row said at its last import. One that comes back after staff settled it is new."""
     row = records.facts.get("rows", {}).get(sheet, {}).get(student, {}).get(question)
-    kind = Mark.kind if sheet == MARKS_SHEET else Extension.kind
-    if row is None or (row["is_gone"] and not records.log.holding(Key(kind, question, student))):
-        return None
-    return row["cells"]
+    if row is None or row["gone_after"] is None:
+        return row["cells"] if row else None
+    key = Key(Mark.kind if sheet == MARKS_SHEET else Extension.kind, question, student)
+    source = records.log.source(key)
+    is_as_it_was_left = source and source.id <= row["gone_after"] and records.log.holding(key)
+    return row["cells"] if is_as_it_was_left else None
 
 
-def after_import(imported: Imported, rows: Mapping[tuple[str, str], dict[str, Any]]) -> Imported:
+def after_import(imported: Imported, rows: Rows, last_action: int = 0) -> Imported:
     """What to remember of a sheet. Rows that have gone stay, marked as such."""
-    now: Imported = {}
+    now: Imported = defaultdict(dict)
     for student, own in imported.items():
-        now[student] = {name: SheetRow(cells=it["cells"], is_gone=True) for name, it in own.items()}
+        for question, row in own.items():
+            gone_after = last_action if row["gone_after"] is None else row["gone_after"]
+            now[student][question] = SheetRow(cells=row["cells"], gone_after=gone_after)
     for (student, question), cells in rows.items():
-        now.setdefault(student, {})[question] = SheetRow(cells=cells, is_gone=False)
+        now[student][question] = SheetRow(cells=cells, gone_after=None)
     return now
 
 

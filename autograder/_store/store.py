@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from .._errors import UserError
 from .._model.assignment import Assignment
 from .._model.decisions import Action, Key
 from .._model.records import Accepted, Facts, Records, Roll, Student
@@ -52,8 +53,8 @@ class Store:
             try:
                 yield writer, news
                 writer.commit()
-            except BaseException:
-                if writer.has_written:
+            except BaseException as error:
+                if writer.has_written or not isinstance(error, UserError):
                     self._revision = 0  # The records may be ahead of the disk, so read them anew.
                 raise
 

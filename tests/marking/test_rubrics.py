@@ -95,7 +95,7 @@ def test_hidden_names_are_in_no_page(tmp_path):
 
 def test_the_later_of_the_sheet_and_the_app_counts(app, desk):
     desk.mark("101,why,4,From the sheet.")
-    assert "1 row had changed" in app.import_sheets()
+    assert "1 new or edited row" in app.import_sheets()
     assert "Marked by marks.csv" in words(answer_page(app, "101"))
     mark(app, "101", comment="Only a comment.")
     assert grades(app, "why")["101"] == 4

@@ -72,6 +72,12 @@ class Model:
     def mark(self, student, question):
         return self.decisions("mark").get((student, question))
 
+    def beneath_row(self, student, question):
+        """The last mark from the app, or None."""
+        key = "mark", student, question
+        marks = [it.values[key] for it in self.actions if key in it.values and not it.is_undone]
+        return next((it for it in reversed(marks) if not (it and it.row)), None)
+
     def ruling(self, question):
         return self.decisions("ruling").get(("", question))
 

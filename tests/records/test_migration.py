@@ -104,6 +104,11 @@ def test_a_regrade_keeps_every_decision(name, tmp_path):
     assert {id: history(page) for id, page in pages.items()} == then["history"]
 
 
+def test_a_price_on_unread_code_is_told_of_after_a_regrade_too(tmp_path):
+    said = old_desk("course", tmp_path).run(REGRADES["course"])
+    assert "Upgraded out." in said and "123: triple: a price from before the upgrade" in said
+
+
 def take_back(marker, button):
     status, said, token = marker.take_back(button)
     if token:

@@ -138,6 +138,56 @@ def test_an_override_settles_the_move_of_its_own_question(desk, marker):
     assert desk.scores()["101"] == 6
 
 
+@pytest.mark.parametrize("question", ["double", "(total)"])
+def test_to_undo_an_override_brings_back_the_move_that_it_settled(desk, marker, question):
+    desk.scores()
+    resubmit(desk, "101", WRONG)
+    marker.override("101", question, 6)
+    assert not marker.matter("moved after")
+    assert "s (101): " in marker.take_back()[1]
+    assert "101: It is now 0 (double 10 -> 0)." in refusal(desk)
+
+
+@pytest.mark.parametrize("route", ["app", "command"])
+def test_withdrawing_a_row_brings_back_the_mark_that_it_replaced(desk, marker, route):
+    marker.override("103", "double", 7)
+    desk.mark("103,double,1,For another student.")
+    marker.import_sheets()
+    desk.mark()
+    assert "gave in the app counts again" in refusal(desk)
+    if route == "app":
+        marker.app.submit(marker.matter("gone from the sheets").form, withdraw="")
+    else:
+        desk.run("accept out --yes")
+    assert desk.scores()["103"] == 7
+
+
+def test_a_row_that_is_typed_again_replaces_what_was_decided_meanwhile(desk, marker):
+    desk.mark("103,double,9,Regrade")
+    marker.import_sheets()
+    desk.mark()
+    desk.run("accept out --yes")
+    marker.override("103", "double", 6)
+    desk.mark("103,double,9,Regrade")
+    assert "103: double 6 -> 9." in refusal(desk)
+
+
+def test_a_sheet_that_was_away_for_a_while_replaces_nothing(desk, marker):
+    desk.mark("103,double,9,Regrade")
+    marker.import_sheets()
+    marker.override("103", "double", 6)
+    desk.mark()
+    marker.import_sheets()
+    desk.mark("103,double,9,Regrade")
+    assert desk.scores()["103"] == 6
+
+
+def test_the_overview_tells_of_a_changed_course_at_once(desk, marker):
+    marker.grades()
+    desk.edit(second=3.0)
+    assert marker.matter("since grading")
+
+
 def test_a_comment_in_a_row_hides_no_change_of_the_rubric(desk, marker):
     desk.edit(marking=', rubric={"Vague": -2}')
     desk.grade()

@@ -176,7 +176,7 @@ class Week(RuleBasedStateMachine):
         self.has_new_rows = False
         self.model.accept(id for id in TEAM_OF if f"  {id}: It " in said)
         for key in self.marks_with_no_row():
-            self.model.decide(ELSEWHERE, {("mark", *key): None})
+            self.model.decide(ELSEWHERE, {("mark", *key): self.model.beneath_row(*key)})
 
     # What a marker does in the app
 

@@ -7,11 +7,12 @@ from dataclasses import replace
 from flask import Blueprint, Response, request
 
 from ..._errors import UserError
-from ..._gradebook.matters import gone_rows, is_group_work, open_matters
+from ..._gradebook.matters import beneath_row, gone_rows, is_group_work, open_matters
 from ..._gradebook.moves import moves
 from ..._lms.systems import SERVICES
 from ..._model.decisions import TOTAL, CountedDraft, Decision, Dismissal, withdrawal
 from ..._model.words import counted, digest
+from ..._services.changes import course_changes
 from ..._services.export import group_work_answer, may_hide_groups
 from ..._services.staff_sheets import highest_mark
 from ..._similar.pairs import pairs_of
@@ -25,6 +26,8 @@ pages = Blueprint("front", __name__)
 @pages.get("/")
 def front() -> Response:
     state, book = visit.state(), visit.book()
+    # Reading the downloads is slow, so the publisher does that.
+    changes = dict.fromkeys([*course_changes(book.records), *state.publisher.changes])
     link = book.records.facts.get("link")
     service = SERVICES[link["name"]] if link else None
     by_marker: dict[str, Counter[str]] = defaultdict(Counter)
@@ -36,7 +39,7 @@ def front() -> Response:
                 by_marker[mark.given.by][name] += 1
     return visit.page(
         "front.html",
-        open_matters=open_matters(book, state.publisher.changes),
+        open_matters=open_matters(book, list(changes)),
         left=left,
         undiagnosed=unexplained_answers(),
         by_marker=dict(sorted(by_marker.items())),
@@ -63,7 +66,8 @@ def confirm() -> Response:
         if withdraws:
             decisions.append(withdrawal(mark.given.key))
         elif points is not None and points > highest_mark(most):
-            raise UserError(f"A mark of {points:g} is above the maximum of {name}. Change it.")
+            whose = f"{visit.who(grade.id)}: {name}"
+            raise UserError(f"{whose}: {points:g} is above the maximum of {most:g}. Change it.")
         else:
             basis, by = book.basis(grade.id, name), visit.marker().name
             decisions.append(replace(mark.given, by=by, basis=basis, shared_by=""))
@@ -80,9 +84,8 @@ def settle_gone_rows() -> Response:
     decisions = list[Decision]()
     for it in gone_rows(visit.book().records):
         if f"{handle(it.student)} {it.question}" in chosen:
-            decisions.append(
-                withdrawal(it.key) if withdraws else replace(it, by=visit.marker().name)
-            )
+            kept = replace(it, by=visit.marker().name)
+            decisions.append(beneath_row(it, visit.book().records.log) if withdraws else kept)
     done = "Withdrew" if withdraws else "Kept"
     said = f"{done} {counted(len(decisions), 'row')}."
     return visit.decide(f"{done} what a row gave, which is gone from its sheet.", decisions, said)
@@ -103,7 +106,7 @@ def accept_moves() -> Response:
 @pages.post("/import")
 def import_sheets() -> Response:
     count = visit.state().import_sheets()
-    return visit.done(f"Saved. {counted(count, 'row')} had changed.")
+    return visit.done(f"Saved. Took in {counted(count, 'new or edited row')}.")
 
 
 @pages.post("/zero")

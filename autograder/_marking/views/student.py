@@ -71,6 +71,9 @@ def override(handle: str) -> Response:
         reason = visit.text(f"reason:{name}", needed)
         for id in _whom(grade):
             decisions.append(visit.mark(id, name, reason, points=points))
+            own = _marked(id, name)
+            if own not in (None, points, _marked(grade.id, name)):
+                said.append(f"It takes the place of the {own:g} that {visit.who(id)} had.")
         done = "no override" if points is None else f"set to {points:g}"
         summaries.append(f"{name}: {done}. {reason}".strip())
         if points is None and reason:
@@ -124,6 +127,11 @@ def state_days_late(handle: str) -> Response:
     summary = f"Set {counted(int(days), 'day')} late, at {show_number(percent or 0)}% a day."
     stated = [DaysLate(student=id, days=int(days), percent_per_day=percent or 0) for id in students]
     return visit.decide(summary, stated)
+
+
+def _marked(student: str, question: str) -> float | None:
+    mark = visit.book().grades[student].marks.get(question)
+    return mark.points if mark else None
 
 
 def _group(grade: Grade) -> list[str]:

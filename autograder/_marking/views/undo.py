@@ -8,6 +8,7 @@ from ..._model.decisions import Action
 from ..._model.words import counted, digest
 from ..._services.graded_class import Change
 from ..._services.history import taking_back
+from ..._submissions.files import some
 from .. import visit
 from ..state import Conflict
 
@@ -32,7 +33,11 @@ def take_back() -> Response:
             change.decide(reverse, named=named)
             state.publisher.soon()
     original, word = log.original(action), "Redone" if action.undoes else "Undone"
-    return visit.done(f"{word}. {original.summary}", next=url_for("front.front") + original.page)
+    students = sorted({key.student for key in log.keys_of(action)} - {""})
+    whose = f"{some(list(map(visit.who, students)), 3)}: " if students else ""
+    return visit.done(
+        f"{word}. {whose}{original.summary}", next=url_for("front.front") + original.page
+    )
 
 
 def _show_moves(change: Change, action: Action, named: set[str]) -> set[str]:

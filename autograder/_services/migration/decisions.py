@@ -211,7 +211,11 @@ class Conversion:
             for id, seen in self._faults[key.question, key.topic].items():
                 answer = self._records.results[id]["questions"][key.question]
                 if not answer["is_explained"] and seen.code not in price["members"].values():
-                    yield f"{id}: {key.question}: a price reaches code that it was not set on."
+                    yield (
+                        f"{id}: {key.question}: a price from before the upgrade applies to code "
+                        "that it was not set on. Read it on the Code page, and make an exception "
+                        "if it is other work."
+                    )
 
     def _copied_prices(
         self, followed: dict[tuple[str, str], Key]

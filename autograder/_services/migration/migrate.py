@@ -89,7 +89,7 @@ def _add_decisions(records: Records, old: OldLog, folder: ResultsFolder) -> None
     add_unlogged(old, records, marks, extensions)
     conversion = Conversion(old, records, memory, marks, extensions)
     conversion.fill_log()
-    records.facts["warnings"] += conversion.unread_code()
+    records.facts["migrated"] = list(conversion.unread_code())
 
 
 def _accepted(book: Gradebook) -> dict[str, Accepted]:
