@@ -194,19 +194,21 @@ def _grade(
     graded.set_facts({"solution_warning": warning})
 
     before, scale = dict(graded.records.results), source.assignment.scale
-    moves, batch, stored_at = [], {}, time.monotonic()
-    for index, result, figures in _with_progress(grader, jobs, console):
-        result["graded_from"] = jobs[index].inputs
-        for name, image in figures.items():
-            write_whole(graded.folder.path / "figures" / name, image)
-        for id in jobs[index].students:
-            batch[id] = to_json(result, id, scale)
-            if id in before and (move := describe_move(id, before[id], result, scale)):
-                moves.append(move)
-        if time.monotonic() - stored_at > _SECONDS_BETWEEN_WRITES:
-            _store(graded, batch)
-            batch, stored_at = {}, time.monotonic()
-    _store(graded, batch)
+    moves, batch, stored_at = [], {}, 0.0
+    try:
+        for index, result, figures in _with_progress(grader, jobs, console):
+            result["graded_from"] = jobs[index].inputs
+            for name, image in figures.items():
+                write_whole(graded.folder.path / "figures" / name, image)
+            for id in jobs[index].students:
+                batch[id] = to_json(result, id, scale)
+                if id in before and (move := describe_move(id, before[id], result, scale)):
+                    moves.append(move)
+            if time.monotonic() - stored_at > _SECONDS_BETWEEN_WRITES:
+                _store(graded, batch)
+                batch, stored_at = {}, time.monotonic()
+    finally:  # A run that is stopped keeps what it has graded.
+        _store(graded, batch)
     for move in sorted(moves):
         console.print(move, markup=False)
 

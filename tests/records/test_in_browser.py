@@ -78,7 +78,7 @@ def test_undo_shows_whom_it_moves_and_redo_brings_them_back(desk, marker, tab):
 
     tab.locator("#undo button").click()
     expect(tab.locator("#status")).to_contain_text("That would move 2 students")
-    expect(tab.locator("#status")).to_contain_text("103: why 8 -> none")
+    expect(tab.locator("#status")).to_contain_text("(103): why 8 -> none")
     tab.screenshot(path="/tmp/weeks-shot2.png")
     assert [row["why"] for row in marker.grades().values()] == ["unmarked", "8", "8"]
     tab.clock.fast_forward(21_000)

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from marking_app import words
 from records.in_process import KILLED, AppInProcess, ForkingDesk, forked, kill_before_write
 from records.model import BODIES, LOSE_THE_SIGN, TEAM_OF, TEAMS, TOTAL, Files, Mark, Model, Work
 from records.staff import Marker, canvas_sheet, gradescope_export, otter_work, otter_zip
@@ -293,7 +294,7 @@ class Week(RuleBasedStateMachine):
             self.keep_marks(to_confirm.form)
         if moved := self.marker.matter("moved after"):
             self.marker.app.submit(moved.form)
-            listed = [it.text for it in moved.select("li")]
+            listed = [words(it) for it in moved.select("li")]
             self.model.accept(id for id in TEAM_OF if any(f"({id}): It " in x for x in listed))
         self.try_to_export(must_pass=True)
 
@@ -313,8 +314,9 @@ class Week(RuleBasedStateMachine):
         assert not self.model.changed_answers()
         assert not self.marks_with_no_row()
         for id, score in scores.items():
-            known = self.model.known_scores[id]
-            assert any(abs(score - it) <= ROUNDING for it in known), f"{id} has moved unseen."
+            known, seen = self.model.known_scores[id], self.model.seen[id]
+            why = f"{id} has moved unseen, from {seen} to {self.model.parts(id, self.model.files)}."
+            assert any(abs(score - it) <= ROUNDING for it in known), why
         self.model.export()
 
     def catch_up(self):

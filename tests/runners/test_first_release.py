@@ -48,7 +48,8 @@ def test_its_results_are_exported_as_they_are(desk):
     run(*["export", "canvas", "graded", "--sheet", "sheet.csv", "--out", "upload.csv"], cwd=desk)
     assert "synthetic2,70" in (desk / "upload.csv").read_text()
     assert grades(desk / "graded") == grades(STORED / "graded")
-    assert read_results(desk / "graded") == read_results(STORED / "graded")
+    assert read_results(desk / "graded/format1") == read_results(STORED / "graded")
+    assert {name: scores(it) for name, it in read_results(desk / "graded").items()} == EXPECTED
     # The two students raise it on different lines.
     assert (desk / "graded/report.html").read_text().count("It raises IndexError.") == 1
 
