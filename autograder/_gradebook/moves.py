@@ -99,6 +99,7 @@ def accepted_by(action: Action, before: Grade, then: Parts, book: Gradebook) -> 
         given.update(_watched(old, grade.points))
     if action.undoes:  # It only brings back what was there, and so settles no move.
         given -= parts.keys()
+    given -= parts.keys() & book.rules.rulings.keys()  # A ruling gives these points.
 
     for name, points in now.items():
         has_moved = then[name] != points

@@ -131,6 +131,13 @@ def test_a_decision_that_names_a_student_hides_no_earlier_move(desk, marker, dec
     assert "double 10 -> 0" in refusal(desk)
 
 
+def test_a_mark_beneath_a_ruling_does_not_hide_the_rulings_move(desk, marker):
+    desk.scores()
+    marker.rule("why", "give")
+    desk.mark("101,why,0,")
+    assert "101: It was 10, and is now 20" in refusal(desk)
+
+
 def test_an_override_settles_the_move_of_its_own_question(desk, marker):
     desk.scores()
     resubmit(desk, "101", WRONG)
