@@ -1,5 +1,6 @@
 """The `autograder` command. Each command imports its own code, so that `--help` is instant."""
 
+import atexit
 import gc
 import os
 import sys
@@ -25,6 +26,7 @@ class _Commands(click.Group):
             )
         os.environ.update(ONE_THREAD)
         gc.set_threshold(RARELY)
+        atexit.register(gc.freeze)  # Otherwise Python walks through every object before it ends.
         # Where JupyterLab has installed this, nbformat's validator spends seconds importing it.
         sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         try:

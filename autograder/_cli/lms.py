@@ -4,12 +4,15 @@ import getpass
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from .._errors import UserError
-from .._model.records import Link
 from .shared import PATH, is_confirmed, opened, published, terminal
+
+if TYPE_CHECKING:  # `--help` would wait for it.
+    from .._model.records import Link
 
 _unmarked_option = click.option(
     "--allow-unmarked", is_flag=True, help="Go on although some answers have no mark."
@@ -19,7 +22,7 @@ _as_graded_option = click.option(
 )
 
 
-def _token(link: Link) -> str:
+def _token(link: "Link") -> str:
     """It is never an argument, which the shell's history and other users would see."""
     from .._lms.systems import SERVICES
 
