@@ -285,7 +285,7 @@ def _is_complete(points: dict[str, float | None], result: Result | None, rules: 
     needed = set(rules.assignment.autograded)
     for hold in holds(result) if result else ():
         needed.update(hold.questions)
-    return all(points.get(name, 0) is not None for name in needed)
+    return None not in [points.get(name, 0) for name in needed]
 
 
 def _is_written(result: Result | None, question: str) -> bool:

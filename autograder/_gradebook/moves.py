@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .._model.decisions import TOTAL, Action, Price
 from .._model.records import Accepted
-from .grade import CountedMark, Grade, Gradebook
+from .grade import Grade, Gradebook
 from .rules import Rules
 
 Parts = dict[str, float | None]
@@ -130,12 +130,14 @@ def settled_moves(old: Accepted, new: Accepted, then: Parts) -> Parts:
 
 def _newly_marked(earlier: Grade, grade: Grade) -> set[str]:
     """The questions to which a mark has just given points. A new comment gives none."""
-
-    def giving(mark: CountedMark | None) -> object:
-        return mark and replace(mark.given, by="", comment="", shared_by="")
-
-    with_points = (name for name, mark in grade.marks.items() if mark.points is not None)
-    return {it for it in with_points if giving(grade.marks[it]) != giving(earlier.marks.get(it))}
+    marked = set()
+    for name, mark in grade.marks.items():
+        new, old = mark.given, earlier.marks[name].given if name in earlier.marks else None
+        if mark.points is None or new is old:
+            continue
+        if old is None or new != replace(old, by=new.by, comment=new.comment):
+            marked.add(name)
+    return marked
 
 
 def _is_decided(grade: Grade, question: str) -> bool:

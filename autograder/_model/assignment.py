@@ -103,8 +103,8 @@ class Assignment:
 
     def total(self, points: Mapping[str, float | None]) -> float:
         """The sum of these points, by question, on the assignment's scale."""
-        earned = sum(points.get(name) or 0.0 for name in self.autograded)
-        marked = sum(points.get(name) or 0.0 for name in self.written)
+        earned = sum(filter(None, map(points.get, self.autograded)), 0.0)
+        marked = sum(filter(None, map(points.get, self.written)), 0.0)
         return round(scaled(self.scale, earned, sum(self.autograded.values())) + marked, 4)
 
 

@@ -278,13 +278,13 @@ class DecisionLog:
     ) -> _Kind | None:
         """The decision of this kind that holds, if there is one."""
         found = self._holding[kind.kind].get((kind.kind, question, student, topic))  # type: ignore[call-overload]
-        return cast(_Kind | None, found)
+        return cast("_Kind | None", found)
 
     def holding(self, key: Key) -> Decision | None:
         return self._holding[key.kind].get(key)
 
     def all(self, kind: type[_Kind]) -> list[_Kind]:
-        return cast(list[_Kind], list(self._holding[kind.kind].values()))
+        return cast("list[_Kind]", list(self._holding[kind.kind].values()))
 
     def standing(self, key: Key) -> list[tuple[Action, Decision]]:
         """The decisions on a key that are not undone, the latest last."""

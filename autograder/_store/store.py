@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -27,6 +28,23 @@ class News(NamedTuple):
     keys: Sequence[Key] = ()
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """The rows that are newer than the revision `since`, as they came from the database."""
+
+    revision: int
+    since: int
+    tables: dict[str, list[tuple[Any, str]]]
+    assignment: str = ""
+    """It comes only if the class has changed, as do the fields below and all submissions."""
+    names: dict[str, str] = field(default_factory=dict)
+    present: dict[str, set[str]] = field(default_factory=dict)
+    """By table, every student who has a row there."""
+
+    def parsed(self, table: str) -> Iterator[tuple[Any, Any]]:
+        return ((key, json.loads(record)) for key, record in self.tables[table])
+
+
 class Store:
     """Keeps `records` in step with the database, which other processes write to as well.
 
@@ -42,13 +60,14 @@ class Store:
 
     def read(self) -> News:
         with transaction(self.path) as connection:
-            return self._catch_up(connection)
+            rows = self._fetch(connection)
+        return self._take_in(rows)  # After the transaction, which keeps every writer waiting.
 
     @contextmanager
     def writing(self) -> Iterator[tuple["Writer", News]]:
         """One transaction, in which nobody else can write. The next read fetches what it wrote."""
         with transaction(self.path, writes=True) as connection:
-            news = self._catch_up(connection)
+            news = self._take_in(self._fetch(connection))
             writer = Writer(connection, self._revision + 1)
             try:
                 yield writer, news
@@ -58,57 +77,73 @@ class Store:
                     self._revision = 0  # The records may be ahead of the disk, so read them anew.
                 raise
 
-    def _catch_up(self, connection: sqlite3.Connection) -> News:
-        row = connection.execute(
+    def _fetch(self, connection: sqlite3.Connection) -> _Rows | None:
+        """What has been written since the last read, or None if nothing has."""
+        head = connection.execute(
             "SELECT revision, class_revision, record FROM assignments WHERE id = ?", [_ASSIGNMENT]
         ).fetchone()
-        if row is None or row[0] == self._revision:
-            return News()
+        if head is None or head[0] == self._revision:
+            return None
+        revision, class_revision, assignment = head
         # A lower revision means that a backup has been put in its place.
-        since = self._revision if row[0] > self._revision else 0
+        since = self._revision if revision > self._revision else 0
+
+        def newer(table: str, key: str, than: int, by: str = "revision") -> list[tuple[Any, str]]:
+            query = f"SELECT {key}, record FROM {table} WHERE assignment = ? AND {by} > ?"
+            return connection.execute(query, [_ASSIGNMENT, than]).fetchall()
+
+        last_action = self.records.log.last_id if since and self.records else 0
+        tables = {
+            "results": newer("results", "student", since),
+            "accepted": newer("accepted", "student", since),
+            "facts": newer("facts", "name", since),
+            "actions": sorted(newer("actions", "id", last_action, by="id")),
+        }
+        if class_revision <= since:
+            return _Rows(revision, since, tables)
+        tables["submissions"] = newer("submissions", "student", 0)
+        names = dict(connection.execute("SELECT id, name FROM students"))
+        query = "SELECT student FROM {} WHERE assignment = ?"
+        present = {
+            table: {id for (id,) in connection.execute(query.format(table), [_ASSIGNMENT])}
+            for table in ("results", "accepted")
+        }
+        return _Rows(revision, since, tables, assignment, names, present)
+
+    def _take_in(self, rows: _Rows | None) -> News:
+        if rows is None:
+            return News()
         self._revision = 0
         try:
-            news = self._read_since(connection, since, row[2] if row[1] > since else None)
+            news = self._update_records(rows)
         except (ValueError, KeyError, TypeError):
             raise LostDatabase(self.path, "is damaged") from None
-        self._revision = row[0]
+        self._revision = rows.revision
         return news
 
-    def _read_since(
-        self, connection: sqlite3.Connection, since: int, new_assignment: str | None
-    ) -> News:
-        def rows(table: str, key: str = "student", since: int = since) -> Iterator[tuple[str, Any]]:
-            query = f"SELECT {key}, record FROM {table} WHERE assignment = ? AND revision > ?"
-            for name, record in connection.execute(query, [_ASSIGNMENT, since]):
-                yield name, json.loads(record)
-
-        if new_assignment:
-            assignment = _adapter(Assignment).validate_python(json.loads(new_assignment))
-            roll = _roll(dict(rows("submissions", since=0)), connection)
-            if not (since and self.records):
+    def _update_records(self, rows: _Rows) -> News:
+        if rows.assignment:
+            assignment = _adapter(Assignment).validate_python(json.loads(rows.assignment))
+            roll = _roll(dict(rows.parsed("submissions")), rows.names)
+            if not (rows.since and self.records):
                 self.records = Records(assignment, roll)
             self.records.assignment, self.records.roll = assignment, roll
             # Students may have left the class, and their results with them.
-            self._forget_deleted(connection, "results", self.records.results)
-            self._forget_deleted(connection, "accepted", self.records.accepted)
+            for table, students in rows.present.items():
+                held = getattr(self.records, table)
+                for id in held.keys() - students:
+                    del held[id]
         assert self.records
         records, keys = self.records, []
-        results = {id: from_json(result) for id, result in rows("results")}
+        results = {id: from_json(result) for id, result in rows.parsed("results")}
         records.results.update(results)
-        records.accepted.update(rows("accepted"))
-        records.facts.update(cast(Facts, dict(rows("facts", "name"))))
-        query = "SELECT id, record FROM actions WHERE assignment = ? AND id > ? ORDER BY id"
-        for id, record in connection.execute(query, [_ASSIGNMENT, records.log.last_id]):
-            action = _adapter(Action).validate_python(json.loads(record) | {"id": id})
+        records.accepted.update(rows.parsed("accepted"))
+        records.facts.update(cast(Facts, dict(rows.parsed("facts"))))
+        for id, record in rows.parsed("actions"):
+            action = _adapter(Action).validate_python(record | {"id": id})
             records.log.add(action)
             keys += records.log.keys_of(action)
-        return News(bool(new_assignment), list(results), keys)
-
-    @staticmethod
-    def _forget_deleted(connection: sqlite3.Connection, table: str, held: dict[str, Any]) -> None:
-        query = f"SELECT student FROM {table} WHERE assignment = ?"
-        for id in held.keys() - {id for (id,) in connection.execute(query, [_ASSIGNMENT])}:
-            del held[id]
+        return News(bool(rows.assignment), list(results), keys)
 
 
 class Writer:
@@ -203,8 +238,7 @@ def _storable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
-def _roll(submissions: dict[str, Any], connection: sqlite3.Connection) -> Roll:
-    names = dict(connection.execute("SELECT id, name FROM students"))
+def _roll(submissions: dict[str, Any], names: dict[str, str]) -> Roll:
     roll = Roll({}, {})
     for id, record in sorted(submissions.items()):
         if attempt := record.pop("attempt"):

@@ -3,12 +3,10 @@
 import os
 
 from flask import Blueprint, Response
-from rich.console import Console
 
 from ..._errors import UserError
 from ..._folders import held_alone
 from ..._lms.systems import SERVICES
-from ..._services.push import carry_out, link_of, planned_push
 from .. import visit
 from .exports import class_to_send
 
@@ -17,6 +15,11 @@ pages = Blueprint("push", __name__)
 
 @pages.post("/push")
 def push() -> Response:
+    # These are slow to load, and the app should start without them.
+    from rich.console import Console
+
+    from ..._services.push import carry_out, link_of, planned_push
+
     kind = SERVICES[link_of(visit.state().graded)["name"]]
     if not (token := visit.text("token") or os.environ.get(kind.token_variable)):
         raise UserError(f"Give your token. {kind.token_help}")
