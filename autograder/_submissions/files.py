@@ -19,7 +19,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Literal, cast
 
 from .._errors import UserError
 from .._settings import MEGABYTE
@@ -229,7 +229,7 @@ _MOST_TAR_ENTRIES = 200_000
 class _Mapped(mmap.mmap):
     """Unlike a file's, its position is not shared with forked workers."""
 
-    def seekable(self) -> bool:
+    def seekable(self) -> Literal[True]:
         return True
 
 
