@@ -46,7 +46,8 @@ def records_in(database):
     store = Store(database)
     store.read()
     timeless = [vars(action) | {"at": None} for action in store.records.log.actions.values()]
-    return vars(store.records) | {"log": timeless}
+    facts = {"shown": None} | store.records.facts  # Only a second run stores it, and clears it.
+    return vars(store.records) | {"log": timeless, "facts": facts}
 
 
 def outcome(folder):
