@@ -49,6 +49,7 @@ def register(
     rosters = _rosters(pulled, roster, attempts, link)
     listed = [student for each in rosters for student in each.students if "lms" in student]
     name_members(attempts, listed or list(earlier.roll.students.values()))
+    _refuse_cut_ids(attempts, earlier.roll)
     teams = _teams_taken_for_students(attempts, graded) if graded else set()
     known = [it for id, it in earlier.roll.students.items() if id not in teams]
     counting = {id: it for id, it in earlier.roll.attempts.items() if id not in teams}
@@ -90,6 +91,19 @@ def _refuse_another_assignment(new: Assignment, old: Assignment, folder: Results
             f"{folder.path} holds the results of another assignment, {old.name} ({old.title}). "
             "Choose another --out."
         )
+
+
+def _refuse_cut_ids(attempts: Sequence[Attempt], earlier: Roll) -> None:
+    """Given alone, HW_1_j_smith_attempt_... does not show whether it is smith's or j_smith's."""
+    known = {*earlier.students, *(attempt.authors[0].id for attempt in attempts)}
+    for attempt in (it for it in attempts if it.is_given_alone):
+        taken = attempt.authors[0].id
+        for id in sorted(known):
+            if id.endswith(f"_{taken}") and f"_{id}_" in attempt.label:
+                raise UserError(
+                    f"{attempt.path} may be the work of {id} or of {taken}. Name it after the "
+                    f"student, as in {id}.ipynb, or give the whole download."
+                )
 
 
 def _link(

@@ -133,6 +133,19 @@ def test_a_later_attempt_given_alone_replaces_the_downloads(runs, kind):
     assert runs.work == {"4217": first[:1], "4300": ["later"]}
 
 
+@pytest.mark.parametrize("other", ["smith", "jones"])
+def test_a_file_given_alone_never_goes_to_the_end_of_its_owners_username(tmp_path, other):
+    desk, name = Desk(tmp_path), NAMES["blackboard"].format
+    first = {name(id=id, n=1, file="hw.ipynb"): work(WRONG) for id in ("j_smith", other)}
+    desk.download("d.zip", first)
+    desk.grade()
+    (later := tmp_path / name(id="j_smith", n=2, file="hw.ipynb")).write_bytes(work(RIGHT))
+    assert "may be the work of j_smith or of smith" in desk.grade(later.name, ok=False)
+    desk.grade(later.rename(tmp_path / "j_smith.ipynb").name)
+    scores = {row["student"]: row["double"] for row in desk.rows("out/grades.csv")}
+    assert scores == {"j_smith": "10", other: "0"}
+
+
 def test_files_of_one_attempt_that_are_each_given_alone_stay_together(runs):
     names = ["bo_4300_9002_hw.ipynb", "bo_4300_9003_helpers.py", "ida_LATE_4217_9001_hw.ipynb"]
     runs.put("d", names)
