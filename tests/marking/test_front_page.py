@@ -82,6 +82,20 @@ def test_an_override_stands_above_the_score_that_it_replaces(tmp_path):
         assert "The handout allows it. Before that, it had 7.5 of 10." in feedback(app, "101")
 
 
+@pytest.mark.parametrize("ruling", ["drop", "give"])
+def test_so_does_a_ruling(tmp_path, ruling):
+    desk = Desk(tmp_path)
+    course = tmp_path / "assignments/hw/assignment.py"
+    course.write_text(course.read_text().replace('"Test"', '"Test", slip_cost=0.25'))
+    hand_in(desk, {"101": work("def double(x):\n    return -2 * x")})
+    with App(tmp_path / "out") as app:
+        form = app.page("code").select_one("form[action$='ruling/double']")
+        app.submit(form, ruling=ruling, reason="It was unclear.")
+        page = feedback(app, "101")
+    assert "Before that, it had 7.5 of 10." in page
+    assert ("left out of your score and of the maximum" in page) == (ruling == "drop")
+
+
 def test_a_students_times_are_shown_in_the_policys_zone(tmp_path):
     with course_in(Canvas, tmp_path, count=1) as course:
         source = tmp_path / "assignments/hw/assignment.py"

@@ -24,8 +24,11 @@ function turn(task) {
 function say(message, tone = "", choices = {}) {
   const buttons = Object.entries(choices).map(([textContent, onclick]) =>
     Object.assign(document.createElement("button"), { textContent, onclick }));
+  // As on every page, what stands between backticks is code.
+  const parts = message.split(/`([^`]+)`/).map((textContent, index) =>
+    index % 2 ? Object.assign(document.createElement("code"), { textContent }) : textContent);
   byId("status").className = tone;
-  byId("status").replaceChildren(message, ...buttons);
+  byId("status").replaceChildren(...parts.filter(Boolean), ...buttons);
 }
 
 const isTyping = () => document.activeElement.matches("textarea, select, input:not([type=checkbox])");
@@ -102,6 +105,7 @@ async function send(form, fields, again) {
   const token = response.headers.get("Conflict-Token") || "yes";
   const choices = response.status === 409 ? { [form.dataset.anyway ?? "Save mine anyway"]: () => again(token) } : {};
   if (response.status === 409 || form.id === "mark") choices["Show what is stored"] = discard;
+  else choices.Close = () => say("");  // A long message may cover the form.
   say(`${form.dataset.failure ?? "Not saved."} ${text}`, "bad", choices);
   if (response.status === 409 && !(form.id === "mark" && isTyping())) byId("status").focus();
 }
