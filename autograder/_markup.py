@@ -4,6 +4,7 @@ Rendered text holds no image, so it is whole on any page. An insert stands for e
 for what cannot be shown. A page that has the files puts them in.
 """
 
+import base64
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
@@ -56,6 +57,13 @@ def picture(name: str, label: str = "") -> str:
 
 def not_shown(what: str) -> str:
     return f'<span data-unshown="">[Not shown: {escape(what)}.]</span>'
+
+
+def embedded_picture(name: str, data: bytes, label: str) -> str:
+    """An image that needs no file beside the page. `label` is escaped already."""
+    suffix = name.rpartition(".")[2]
+    kind = {"jpg": "jpeg", "svg": "svg+xml", "ico": "x-icon"}.get(suffix, suffix)
+    return f'<img src="data:image/{kind};base64,{base64.b64encode(data).decode()}" alt="{label}">'
 
 
 def with_pictures(html: str, image: Callable[[str, str], str]) -> str:

@@ -106,11 +106,11 @@ def grade(
         stderr = os.dup(2)  # The original is silenced while course code runs.
         signal.signal(signal.SIGINT, partial(_end_at_once, stderr))
 
-    from .._services.grade import Options, grade_class
+    from .._services.grade import GradeOptions, grade_class
     from .._sources import SourceOptions
 
     flags = SourceOptions(course, notebook, limits, points)
-    options = Options(flags, jobs, roster, not no_sandbox, scheduler)
+    options = GradeOptions(flags, jobs, roster, not no_sandbox, scheduler)
     grade_class(homework, paths, out, options, terminal())
 
 

@@ -17,7 +17,7 @@ from .._gradebook.grade import Grade
 from .._judge.protections import NoSandbox
 from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
-from .._services.grade import Options, grade_class
+from .._services.grade import GradeOptions, grade_class
 from .._sources import SourceOptions
 from .students import SAMPLES, synthetic_answers, synthetic_notebook
 
@@ -32,7 +32,7 @@ def run_demo(out: Path, students: int, console: Console) -> None:
     console.print(f"Releasing {homework.name}, and making {students} synthetic students.")
     write_release(homework, release)
     _write_class(homework, students, submissions)
-    options = Options(SourceOptions(course=example_course()))
+    options = GradeOptions(SourceOptions(course=example_course()))
     try:
         gradebook = grade_class(homework.name, [submissions], graded, options, console)
     except NoSandbox as cause:

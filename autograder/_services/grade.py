@@ -87,7 +87,7 @@ _SECONDS_BETWEEN_WRITES = 0.2
 
 
 @dataclass(frozen=True)
-class Options:
+class GradeOptions:
     source: SourceOptions = field(default_factory=SourceOptions)
     jobs: int | None = None
     roster: Path | None = None
@@ -105,7 +105,7 @@ class _Job:
 
 
 def grade_class(
-    name: str, paths: Sequence[Path], out: Path, options: Options, console: Console
+    name: str, paths: Sequence[Path], out: Path, options: GradeOptions, console: Console
 ) -> Gradebook:
     """Grade the work in `paths`, and all in `out` whose results are out of date."""
     folder, graded, server = ResultsFolder(out), None, None
@@ -168,7 +168,7 @@ def _grader(
     jobs: list[_Job],
     hidden: Sequence[Path],
     folder: ResultsFolder,
-    options: Options,
+    options: GradeOptions,
     server: WarmServer | None,
 ) -> AbstractContextManager[Grader]:
     if options.scheduler:

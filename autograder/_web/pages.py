@@ -15,7 +15,7 @@ from .._folders import write_whole
 from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.rules import ruling_in_words
-from .._markup import MATH_CSS, not_shown, render_markdown, with_pictures
+from .._markup import MATH_CSS, embedded_picture, not_shown, render_markdown, with_pictures
 from .._model.decisions import MARKS_SHEET, TOTAL
 from .._model.results import (
     CheckResult,
@@ -31,7 +31,6 @@ from .._report.html import answer_html, inline_code, notes_html, number
 from . import summary
 
 _ROOM_MB = 10
-_TYPES = {"jpg": "jpeg", "svg": "svg+xml", "ico": "x-icon"}
 
 
 def embedder(folder: Path) -> Callable[[WrittenAnswer, str], Markup]:
@@ -46,8 +45,7 @@ def embedder(folder: Path) -> Callable[[WrittenAnswer, str], Markup]:
         if (size := path.stat().st_size) > room:
             return not_shown(f"a picture past this page's {_ROOM_MB} MB, which staff do see")
         room -= size
-        kind, data = path.suffix[1:], base64.b64encode(path.read_bytes()).decode()
-        return f'<img src="data:image/{_TYPES.get(kind, kind)};base64,{data}" alt="{label}">'
+        return embedded_picture(name, path.read_bytes(), label)
 
     def illustrated(answer: WrittenAnswer, key: str) -> Markup:
         return Markup(

@@ -21,7 +21,7 @@ _SAMPLES_OF_A_ROW = 4
 _STUDENTS_ON_A_PAGE = 50
 
 
-class Member(NamedTuple):
+class FaultyAnswer(NamedTuple):
     student: str
     result: Result
     """As the engine gave it, before any price."""
@@ -57,7 +57,7 @@ class Row:
 
     question: str
     fault: str
-    members: list[Member] = field(default_factory=list)
+    members: list[FaultyAnswer] = field(default_factory=list)
 
     @property
     def id(self) -> str:
@@ -90,17 +90,17 @@ class Row:
         return self.members[0].label or "a group with the same wrong outputs"
 
     @cached_property
-    def unread(self) -> list[Member]:
+    def unread(self) -> list[FaultyAnswer]:
         """One member for each piece of code that staff must see before a price reaches it."""
         waiting = (it for it in self.members if not (it.answer["is_explained"] or it.is_priced))
         return list({it.seen.code: it for it in waiting if not self.is_exempt(it.student)}.values())
 
     @property
-    def samples(self) -> list[Member]:
+    def samples(self) -> list[FaultyAnswer]:
         """Those whose code the Code page shows."""
         return self.unread[:_SAMPLES_OF_A_ROW] or self.members[:1]
 
-    def covered(self, shown: list[str]) -> list[Member]:
+    def covered(self, shown: list[str]) -> list[FaultyAnswer]:
         """Those whom a price would cover, if it were set on a page that shows this code."""
         codes = set(shown)
         return [
@@ -209,7 +209,7 @@ def _rows(questions: list[str]) -> dict[str, list[Row]]:
             for fault in faults(result["questions"][name]):
                 if fault.id not in found[name]:
                     found[name][fault.id] = Row(name, fault.id)
-                found[name][fault.id].members.append(Member(id, result, name, fault))
+                found[name][fault.id].members.append(FaultyAnswer(id, result, name, fault))
     return {
         name: sorted(rows.values(), key=lambda row: (-len(row.members), row.fault))
         for name, rows in found.items()

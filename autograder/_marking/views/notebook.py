@@ -1,6 +1,5 @@
 """A student's files. They are shown as inert text and pictures, or else downloaded."""
 
-import base64
 import io
 import tempfile
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ from markupsafe import Markup
 from ..._checks.cells import Cell
 from ..._errors import Ungradable, UserError
 from ..._gradebook.grade import Grade
-from ..._markup import not_shown, with_pictures
+from ..._markup import embedded_picture, not_shown, with_pictures
 from ..._settings import Limits
 from ..._submissions.reading import read_file
 from ..._submissions.unpack import kept, unpack
@@ -26,14 +25,13 @@ from .. import visit
 pages = Blueprint("notebook", __name__)
 
 _INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
-_TYPES = {"jpg": "jpeg", "svg": "svg+xml", "ico": "x-icon"}
 _MOST_CELLS = 2_000
 _LONGEST_CODE = 500_000
 _MOST_HTML = 40_000_000
 
 
 @dataclass
-class Work:
+class FileView:
     files: list[tuple[str, int]] = field(default_factory=list)
     """Each one's path in the submission, and its size."""
     shown: int | None = None
@@ -48,14 +46,14 @@ class Work:
         return found[-1] if start and found else None
 
 
-def read_work(grade: Grade, index: int | None) -> Work | None:
+def read_work(grade: Grade, index: int | None) -> FileView | None:
     """The file with this index, or else the graded one. None where the folder kept no files."""
     if not grade.files:
         return None
     try:
         with _unpacked(grade) as (root, paths):
             names = [path.relative_to(root).as_posix() for path in paths]
-            work = Work([(name, (root / name).stat().st_size) for name in names])
+            work = FileView([(name, (root / name).stat().st_size) for name in names])
             graded = grade.result["work"] if grade.result else ""
             if index is None:
                 likely = [n for n in names if n == graded] or [n for n in names if ".ipynb" in n]
@@ -65,7 +63,7 @@ def read_work(grade: Grade, index: int | None) -> Work | None:
                 _show(paths[index], root, work)
             return work
     except UserError as error:
-        return Work(problem=str(error))
+        return FileView(problem=str(error))
 
 
 @pages.get("/student/<handle>/files/<int:index>")
@@ -118,7 +116,7 @@ def _unpacked(grade: Grade) -> Iterator[tuple[Path, list[Path]]]:
         yield root, sorted(path for path in root.rglob("*") if path.is_file())
 
 
-def _show(path: Path, root: Path, work: Work) -> None:
+def _show(path: Path, root: Path, work: FileView) -> None:
     file, pictures = read_file(path, Limits()), Pictures(path, root)
     work.problem, work.is_notebook = file.problem, bool(file.cells) and not file.is_script
     cells = file.cells
@@ -129,9 +127,7 @@ def _show(path: Path, root: Path, work: Work) -> None:
         cells = [Cell(1, False, f"![]({quote(path.name, errors='replace')})")]
 
     def image(name: str, label: str) -> str:
-        kind = name.rpartition(".")[2]
-        data = base64.b64encode(pictures.files[name]).decode()
-        return f'<img src="data:image/{_TYPES.get(kind, kind)};base64,{data}" alt="{label}">'
+        return embedded_picture(name, pictures.files[name], label)
 
     size = 0
     for cell in cells:
