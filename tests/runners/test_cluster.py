@@ -27,7 +27,6 @@ from support import (
 )
 
 DASK = [sys.executable, "-m", "dask"]
-GRADE_HW2 = [*COMMAND, "grade", "hw2", "--course", REPOSITORY]
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -87,7 +86,18 @@ def test_a_worker_killed_in_mid_run_changes_no_result(scheduler, tmp_path):
     run("grade", "hw2", "in", "--out", "local", cwd=tmp_path)
     with worker(scheduler, tmp_path / "a") as victim, worker(scheduler, tmp_path / "b"):
         wait_for(scheduler, 2)
-        command = (*GRADE_HW2, "in", "--out", "far", "--scheduler", scheduler)
+        command = (
+            *COMMAND,
+            "grade",
+            "hw2",
+            "in",
+            "--course",
+            REPOSITORY,
+            "--out",
+            "far",
+            "--scheduler",
+            scheduler,
+        )
         with started(*command, cwd=tmp_path) as grading:
             while len(read_results(tmp_path / "far")) < 6:
                 assert grading.poll() is None
@@ -174,7 +184,7 @@ def held_run(address, folder):
     )
     write_files(folder / "in", {"a.ipynb": handout(), "b.ipynb": notebook(waits, *definitions())})
     copy_course(folder, settings="limits=Limits(cell_seconds=500, submission_seconds=500)")
-    command = (*GRADE_HW2, "in", "--out", "out", "--scheduler", address)
+    command = (*COMMAND, "grade", "hw2", "in", "--out", "out", "--scheduler", address)
     with started(*command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         yield process
 
