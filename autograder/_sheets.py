@@ -22,6 +22,7 @@ _GARBLED = re.compile(
     | (?<=[a-z])[À-ÞŒŠŽ] | (?<=[A-Z])[À-ÞŒŠŽ](?=[A-Z]?[a-z])  # JosÈ, OÕBrien
     | [ß-ÿœšž](?=[A-Z])  # OíBrien
     | (?<=[À-ÿ]{2})[À-ÿ]  # Another alphabet.
+    | [ÐÝÞðýþ] | õ(?!e) | æ\b | ñ(?![aeiouáéíóú])  # Yýlmaz, Gergõ, Petroviæ, Zieliñski
     | (?<=[a-zA-Z])[‘“„«¿¡€£±½§] | [”»…€£°±²½§ºª](?=[a-zA-Z]{2})  # £ukasz
     | (?<=[a-zœ])(?:–(?=[a-z]) | ’(?!(?:s|t|d|m|ll|re|ve)\b)(?=[a-z]))  # Mu–oz, Mar’a
     | (?<=\b[A-Z])— | —(?=[a-z]\b) | \b[ñó]\b | \bì | nít\b  # L—pez, Ram—n, donít
@@ -179,7 +180,7 @@ def _encoding(path: Path, data: bytes) -> str:
     """Which of Excel's encodings the file is in.
 
     Its plain CSV is Windows-1252 or Mac Roman, and does not say which. Detectors need more text
-    than a roster has, so the one is taken in which the accents look less garbled.
+    than a roster has, so the one is taken in which no accent looks garbled.
     """
     marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
     advice = 'Save the sheet as "CSV UTF-8".'
@@ -196,12 +197,10 @@ def _encoding(path: Path, data: bytes) -> str:
         raise UserError(f"{problem}. {advice}")
     # Only a Mac ends lines with a carriage return alone.
     candidates = ["mac_roman"] if b"\r" in data and b"\n" not in data else ["cp1252", "mac_roman"]
-    garbled = {name: len(_GARBLED.findall(data.decode(name, "replace"))) for name in candidates}
-    best, *others = sorted(candidates, key=garbled.__getitem__)
-    is_tied = any(garbled[name] == garbled[best] for name in others)
-    if is_tied or 10 * garbled[best] > sum(byte > 127 for byte in data):
+    fitting = [name for name in candidates if not _GARBLED.search(data.decode(name, "replace"))]
+    if len(fitting) != 1:
         raise UserError(f"{problem}, and its accents do not show which encoding it is. {advice}")
-    return best
+    return fitting[0]
 
 
 def _as_csv(path: Path, workbook: bytes) -> bytes:
