@@ -8,6 +8,7 @@ from dataclasses import is_dataclass
 from typing import Any
 from zlib import crc32
 
+from .. import __version__
 from .._authoring.environment import environment, pin
 from .._authoring.excerpt import Excerpt, source_of
 from .._authoring.folders import PACKAGE
@@ -26,6 +27,12 @@ from .notebooks import filled_notebook, notebook_bytes
 
 _PACKAGE_START = '''\
 """The public checks, the gradient check and the hand-in step of this homework."""
+
+from pathlib import Path
+
+# Each version has a folder of its own, so that a release can be unzipped over an earlier one.
+_FOLDER = Path(__file__).parent
+__path__ = [str(_FOLDER / (_FOLDER / "version.txt").read_text())]
 
 from .gradients import check_gradient
 from .notebook.display import take_over_display
@@ -95,10 +102,12 @@ def checking_library() -> dict[str, bytes]:
     """The package `_checks`, under the name that students import."""
     folder = PACKAGE / "_checks"
     files = {
-        f"hwcheck/{path.relative_to(folder).as_posix()}": path.read_bytes()
+        f"hwcheck/{__version__}/{path.relative_to(folder).as_posix()}": path.read_bytes()
         for path in sorted(folder.rglob("*.py"))
     }
-    return files | {"hwcheck/__init__.py": _PACKAGE_START.encode()}
+    files["hwcheck/__init__.py"] = _PACKAGE_START.encode()
+    files["hwcheck/version.txt"] = __version__.encode()
+    return files
 
 
 _OURS = "autograder._checks."

@@ -251,7 +251,7 @@ def _compare(work: Work, chosen: _Answers, name: str, other: File, answers: _Ans
 
 def _is_theirs(path: Path) -> bool:
     """Whether it is more than part of the release, zipped up with the rest of the folder."""
-    return path.suffix != ".py" or not (path.parent.name == "tests" or "hwcheck" in path.parts[-4:])
+    return path.suffix != ".py" or not (path.parent.name == "tests" or "hwcheck" in path.parts[-5:])
 
 
 def _statements(cells: Sequence[Cell], words: Collection[str]) -> Iterator[Statement]:

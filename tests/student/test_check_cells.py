@@ -1,6 +1,8 @@
 """What the set-up cell and the check cells say, in a real kernel."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 from support import edit, handout, solved
@@ -145,3 +147,11 @@ def test_the_set_up_cell_notes_only_a_difference_that_matters(hw2, name, part, n
     edit(path, f'"{name}": "{version}"', f'"{name}": "{".".join(parts)}"')
     shown = hw2.run(hw2.cell("otter.Notebook()")["source"])
     assert f"{note} {'.'.join(parts)}, and you have {version}." in shown if note else shown == ""
+
+
+def test_a_release_works_when_it_is_unzipped_over_an_earlier_one(hw2):
+    stale = ["gradients/__init__.py", "values/kinds/array.py", "1.9.0/gradients.py"]
+    hw2.start(handout(), {f"hwcheck/{name}": b"raise ImportError('stale')" for name in stale})
+    program = "import hwcheck.values, hwcheck.gradients"
+    done = subprocess.run([sys.executable, "-B", "-c", program], cwd=hw2.folder)
+    assert done.returncode == 0

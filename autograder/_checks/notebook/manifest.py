@@ -9,7 +9,8 @@ from ..cells import Cell
 from ..source.outline import HandoutFacts
 
 MANIFEST = "assignment.json"
-LIBRARY = Path(__file__).resolve().parents[1]
+LIBRARY = Path(__file__).resolve().parents[2]
+"""The students' folder `hwcheck`. This file is in its folder for one version."""
 HOME = LIBRARY.parent
 """The homework's folder, wherever the notebook has since changed directory to."""
 
