@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any, NamedTuple
 
 from .._checks.cells import Cell, joined
-from .._checks.links import IMAGE_ENDING, Link, links_in
+from .._checks.links import IMAGE_ENDING, MarkdownLink, links_in
 from .._checks.source.names import Definition, Import, is_stub
 from .._checks.source.statements import Statement, module_name, split, without_magics
 from .._errors import UserError
@@ -209,7 +209,7 @@ def expressions(code: ast.AST) -> list[str]:
 
 class HandoutImage(NamedTuple):
     cell: Cell
-    link: Link
+    link: MarkdownLink
     file: Path | None
     """None for an attachment, and where there is a problem."""
     problem: str = ""
@@ -233,7 +233,7 @@ def used_attachments(cell: Cell) -> dict[str, dict[str, str]]:
     return {each.name: {each.kind: each.saved} for each in used if each}
 
 
-def _file_url(link: Link) -> str:
+def _file_url(link: MarkdownLink) -> str:
     return link.target[5:] if link.target.startswith("file:") else ""
 
 

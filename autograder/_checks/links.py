@@ -31,7 +31,7 @@ _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+
 _TITLE = re.compile(r"""\s(?:"[^"]*"|'[^']*'|=\d*x\d*)$""")
 
 
-class Link(NamedTuple):
+class MarkdownLink(NamedTuple):
     start: int
     end: int
     target: str
@@ -57,7 +57,7 @@ class Link(NamedTuple):
         return next((it for it in cell.attachments if f"attachment:{it.name}" in names), None)
 
 
-def links_in(text: str, is_html: bool = False) -> Iterator[Link]:
+def links_in(text: str, is_html: bool = False) -> Iterator[MarkdownLink]:
     """Each picture and link, in order. Those in code or in a comment are only text."""
     if "<" not in text and "[" not in text:
         return
@@ -68,7 +68,7 @@ def links_in(text: str, is_html: bool = False) -> Iterator[Link]:
             given = {name.lower(): unescape("".join(value)).strip() for name, *value in pairs[::-1]}
             is_image = match["tag"].lower() == "img"
             target = given.get("src" if is_image else "href", "")
-            yield Link(
+            yield MarkdownLink(
                 *match.span(), target, given.get("alt", ""), is_image, given.get("width", "")
             )
         elif not is_html and match["label"] is not None:
@@ -76,7 +76,9 @@ def links_in(text: str, is_html: bool = False) -> Iterator[Link]:
             if written is None and (match["bang"] or not text.startswith(":", match.end())):
                 written = defined.get((match["reference"] or match["label"]).lower())
             if written is not None:
-                yield Link(*match.span(), _target(written), match["label"], bool(match["bang"]))
+                yield MarkdownLink(
+                    *match.span(), _target(written), match["label"], bool(match["bang"])
+                )
 
 
 def _target(written: str) -> str:
@@ -85,7 +87,7 @@ def _target(written: str) -> str:
     return unescape(re.sub(r"\\([ ()_])", r"\1", target))
 
 
-def address_lines(text: str, links: Sequence[Link]) -> Iterator[tuple[int, int]]:
+def address_lines(text: str, links: Sequence[MarkdownLink]) -> Iterator[tuple[int, int]]:
     """The spans of lines such as `[1]: plot.png`. They are not text, and may hold a picture."""
     targets = {link.target for link in links if link.is_picture}
     for line in _DEFINITION.finditer(text) if targets else ():
@@ -94,7 +96,7 @@ def address_lines(text: str, links: Sequence[Link]) -> Iterator[tuple[int, int]]
                 yield line.span()
 
 
-def pictures_in(cell: Cell) -> Iterator[Link]:
+def pictures_in(cell: Cell) -> Iterator[MarkdownLink]:
     """The pictures that a cell's text, or its saved Markdown and HTML, refers to."""
     texts = [] if cell.is_code else [(cell.source, False)]
     for output in cell.outputs:

@@ -296,7 +296,7 @@ _layout = lru_cache(maxsize=2)(Layout)
 
 
 @dataclass
-class Answer:
+class FoundAnswer:
     is_plot: bool = False
     """Whether the handout asks for it in a code cell."""
     parts: list[Cell] = field(default_factory=list)
@@ -320,16 +320,16 @@ class Answer:
 
 def find_answers(
     cells: Sequence[Cell], handout: Sequence[Cell], names: Sequence[str]
-) -> dict[str, Answer]:
+) -> dict[str, FoundAnswer]:
     """Each name's answer. `handout` is the notebook as it was released."""
     return find_everything(cells, handout, names)[0]
 
 
 def find_everything(
     cells: Sequence[Cell], handout: Sequence[Cell], names: Sequence[str]
-) -> tuple[dict[str, Answer], Answer]:
+) -> tuple[dict[str, FoundAnswer], FoundAnswer]:
     """Each name's answer, and the text and figures that no question claims."""
-    unclaimed = Answer()
+    unclaimed = FoundAnswer()
     if not names:
         return {}, unclaimed
     layout = _layout(tuple(handout), tuple(names))
@@ -339,7 +339,7 @@ def find_everything(
         unclaimed.add(script_prose(script, claimed, layout))
         if not cells and script.outputs:
             unclaimed.add(script)
-    answers = {name: Answer(name in layout.plots) for name in names}
+    answers = {name: FoundAnswer(name in layout.plots) for name in names}
     for name, cell in claims(cells, layout):
         if name is None:
             if _says_something(cell):

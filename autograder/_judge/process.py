@@ -17,10 +17,10 @@ from .._protocol.messages import (
     FOR_THE_JUDGE,
     STOP_SIGNAL,
     Call,
+    CallbackRaised,
     Confine,
     GaveUp,
     Reached,
-    Refused,
     Returned,
     Tracked,
 )
@@ -40,7 +40,7 @@ _LEAST_SHARE = 1 / 200 if psutil.LINUX else 1 / 10
 _LONGEST_EXCUSED = 2.0
 
 _Reply = TypeVar("_Reply")
-Served = Returned | Tracked | Refused
+Served = Returned | Tracked | CallbackRaised
 Cause = Literal["time", "total_time", "memory", "disk", "threads", "ended", "nonsense"]
 
 
@@ -61,7 +61,7 @@ class Handle:
 
 
 def serve_nothing(call: Call) -> Served:
-    return Refused("Nothing is served.")
+    return CallbackRaised("Nothing is served.")
 
 
 class Process:

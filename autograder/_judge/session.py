@@ -29,12 +29,12 @@ from .._checks.written import find_everything
 from .._errors import Ungradable
 from .._protocol.messages import (
     Call,
+    CallbackRaised,
     CellsRan,
     Failed,
     GetAnswer,
     Operate,
     Reached,
-    Refused,
     Returned,
     RunCells,
     TooLarge,
@@ -198,7 +198,7 @@ class Session(Workspace):
             # It may have been stopped in the middle of a message.
             raise HungTheJudge("time") from None
         except Exception as error:
-            return Refused(
+            return CallbackRaised(
                 f"The grader's function raised {type(error).__name__} on these arguments."
             )
 

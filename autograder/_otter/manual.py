@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, TypedDict
 
 from .._checks.cells import Cell
-from .._checks.written import MOST_COMPARED, Answer, added, shows_figure, words
+from .._checks.written import MOST_COMPARED, FoundAnswer, added, shows_figure, words
 
 BEGIN, END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 _MARKER = re.compile(r"<!--\s*(BEGIN|END) QUESTION\s*-->", re.IGNORECASE)
@@ -86,9 +86,12 @@ def pair_up(asked: Sequence[str], given: Sequence[str]) -> dict[int, int]:
 
 def find_marked(
     cells: Sequence[Cell], asked: dict[str, Block], handout: Sequence[Cell]
-) -> tuple[dict[str, Answer], Answer]:
+) -> tuple[dict[str, FoundAnswer], FoundAnswer]:
     """Each question's answer, and what no question claims."""
-    answers, unclaimed = {name: Answer(is_plot=True) for name in asked}, Answer(is_plot=True)
+    answers, unclaimed = (
+        {name: FoundAnswer(is_plot=True) for name in asked},
+        FoundAnswer(is_plot=True),
+    )
     if not asked:
         return answers, unclaimed
     openings = [opening(block) for block in asked.values()]
@@ -103,7 +106,7 @@ def find_marked(
     return answers, unclaimed
 
 
-def _add_own(answer: Answer, cells: Sequence[Cell], given: Sequence[Cell]) -> None:
+def _add_own(answer: FoundAnswer, cells: Sequence[Cell], given: Sequence[Cell]) -> None:
     known = {words(cell.source) for cell in given}
     prose = "\n".join(cell.source for cell in given if not cell.is_code)
     lines = {line.strip() for line in prose.split("\n")} - {""}

@@ -131,7 +131,7 @@ class Tracked(NamedTuple):
     graph: Any
 
 
-class Refused(NamedTuple):
+class CallbackRaised(NamedTuple):
     """The judge's function raised an exception."""
 
     reason: str
@@ -227,7 +227,7 @@ class CellFailed(NamedTuple):
 
 
 class Checking(NamedTuple):
-    """The notebook calls `grader.check`. The judge sends that test, or `Refused`."""
+    """The notebook calls `grader.check`. The judge sends that test, or `CallbackRaised`."""
 
     test: str
 
@@ -252,7 +252,7 @@ class NotebookRan(NamedTuple):
 
 FOR_THE_SANDBOX = (
     *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, Operate),
-    *(Pickled, Refused, Returned, Tracked, RunNotebook, RunDoctests, RunTestFile),
+    *(Pickled, CallbackRaised, Returned, Tracked, RunNotebook, RunDoctests, RunTestFile),
 )
 FOR_THE_JUDGE = (
     *(Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan),

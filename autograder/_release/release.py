@@ -24,7 +24,7 @@ from .._authoring.environment import constraints, environment, importable, pinne
 from .._authoring.folders import PACKAGE, files_in
 from .._authoring.homework import Homework
 from .._checks.cells import Cell, cells_of
-from .._checks.links import Link, address_lines, links_in
+from .._checks.links import MarkdownLink, address_lines, links_in
 from .._errors import UserError
 from .._folders import write_whole
 from .._judge.suites import suite_source
@@ -152,7 +152,7 @@ def _rendered(cell: Cell, homework: Homework) -> str:
     return with_pictures(render_markdown(cell.source, sorted(inserts)), image)
 
 
-def _address(link: Link, cell: Cell, homework: Homework) -> str:
+def _address(link: MarkdownLink, cell: Cell, homework: Homework) -> str:
     """The picture itself where we have it, since the page may be posted alone."""
     if attachment := link.attachment(cell):
         kind, saved = attachment.kind, attachment.saved

@@ -132,7 +132,7 @@ def _public_test_source(question: CodeQuestion) -> str:
     # With none, otter would pass a stub, and a forbidden function too.
     checks = checks or [FreeCheck(ANSWERED_CHECK, 0.0, True, IsAnswered())]
     cases = question.public_cases
-    writer, known = _Writer(cases), question.known
+    writer, known = _TestWriter(cases), question.known
     with course_errors(question.origin, question.name):
         terms = {} if any(case.via for case in cases) else known.terms
         slips = question.slips.for_notebook(cases) if cases and question.slips else []
@@ -158,7 +158,7 @@ def _assigned(name: str, items: Iterable[str]) -> str:
     return "\n".join([f"{name} = [", *(f"    {item}," for item in items), "]"])
 
 
-class _Writer:
+class _TestWriter:
     """Writes source for the public cases, and gathers the imports that it needs."""
 
     def __init__(self, cases: list[Case]) -> None:

@@ -24,6 +24,7 @@ import numpy as np
 
 from .._checks.source.names import Definition, Import, first_line
 from .._protocol.messages import (
+    CallbackRaised,
     CaseRan,
     CellFailed,
     Checking,
@@ -32,7 +33,6 @@ from .._protocol.messages import (
     NotebookRan,
     Printed,
     Reached,
-    Refused,
     RunDoctests,
     RunNotebook,
     RunTestFile,
@@ -189,7 +189,7 @@ class OtterNotebook:
 
     def _check(self, test: str, namespace: dict[str, Any]) -> bool:
         self._channel.send(Checking(test))
-        if isinstance(request := self._channel.receive(), Refused):
+        if isinstance(request := self._channel.receive(), CallbackRaised):
             return False
         self._run_test(request, namespace)
         return True

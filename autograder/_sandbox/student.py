@@ -21,6 +21,7 @@ from .._protocol.messages import (
     FOR_THE_SANDBOX,
     Batch,
     Call,
+    CallbackRaised,
     CallEach,
     Confine,
     GetAnswer,
@@ -28,7 +29,6 @@ from .._protocol.messages import (
     Operate,
     Pickled,
     Probe,
-    Refused,
     Returned,
     RunCells,
     RunNotebook,
@@ -133,7 +133,7 @@ class StudentProcess:
                     return value
                 case Tracked(value, graph):
                     return attached((call.arguments, call.keywords), value, graph)
-                case Refused(reason):
+                case CallbackRaised(reason):
                     raise ValueError(reason)
             self._handle(message)
 

@@ -41,7 +41,7 @@ _WORK = (ast.Call, ast.BinOp, ast.Subscript, ast.Compare, ast.Attribute, ast.Aug
 
 
 @dataclass(frozen=True)
-class Mark:
+class MarkedLines:
     first: int
     last: int
     is_closed: bool
@@ -85,28 +85,28 @@ def is_code(comment: str) -> bool:
     return any(isinstance(part, _WORK) for node in body for part in ast.walk(node))
 
 
-def _find_marks(source: str, body: Sequence[ast.stmt]) -> list[Mark]:
+def _find_marks(source: str, body: Sequence[ast.stmt]) -> list[MarkedLines]:
     lines, said = source.split("\n"), comments(source, body)
     every = [part for node in body for part in ast.walk(node) if isinstance(part, ast.stmt)]
     every.sort(key=first_line)
-    found: list[Mark] = []
+    found: list[MarkedLines] = []
     for number, comment in said.items():
         if not _opens(comment) or (found and number <= found[-1].last):
             continue
         before = lines[number - 1].removesuffix(comment)
         if before.strip():  # It stands beside its code.
-            found.append(Mark(number, number, True, bool(_OPENS.search(comment))))
+            found.append(MarkedLines(number, number, True, bool(_OPENS.search(comment))))
             continue
         below = [node for node in every if first_line(node) > number]
         code_at = first_line(below[0]) if below else len(lines) + 1
         heading = "\n".join(text for n, text in said.items() if number <= n < code_at)
         later = {n: text for n, text in said.items() if n > number}
         if end := _end(heading, later, code_at):
-            found.append(Mark(number, end, True, True))
+            found.append(MarkedLines(number, end, True, True))
             continue
         stops = [n for n, t in later.items() if n > code_at and (_opens(t) or _GIVEN.search(t))]
         stop = min([len(lines) + 1, *stops, *_past_the_block(below, len(before))])
-        found.append(Mark(number, stop - 1, False, bool(_OPENS.search(heading))))
+        found.append(MarkedLines(number, stop - 1, False, bool(_OPENS.search(heading))))
     return found
 
 
@@ -145,7 +145,7 @@ _EMPTY = ("0", "0.0", "[]", "{}", "''")
 class Exercise:
     """Top-level code that students write."""
 
-    mark: Mark
+    mark: MarkedLines
     steps: list[Step]
     stubs: list[str] = field(default_factory=list)
     """The names that the handout leaves as `name = ...`."""
@@ -164,7 +164,7 @@ class Marked:
     functions: list[str] = field(default_factory=list)
     """The functions that become questions."""
     exercises: list[Exercise] = field(default_factory=list)
-    inside: dict[Step, list[Mark]] = field(default_factory=dict)
+    inside: dict[Step, list[MarkedLines]] = field(default_factory=dict)
     """The definitions and blocks that lose code, with their marks."""
     unclear: list[Cell] = field(default_factory=list)
 
@@ -197,7 +197,7 @@ def find_exercises(cells: Sequence[Cell], steps: Sequence[Step]) -> Marked:
     return marked
 
 
-def _add(mark: Mark, own: list[Step], marked: Marked) -> None:
+def _add(mark: MarkedLines, own: list[Step], marked: Marked) -> None:
     work = []
     for step in own:
         is_within = first_line(step.node) < mark.first <= last_line(step.node)

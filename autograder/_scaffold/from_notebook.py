@@ -20,7 +20,7 @@ from .._checks.values import literal
 from .._errors import Ungradable, UserError
 from .._notebook import read_cells
 from .exercises import Marked, Variable, Variables, choose_variables, find_exercises
-from .handout import Handout, carry_pictures
+from .handout import DraftHandout, carry_pictures
 from .inputs import Case, doubled, find_cases, gives_only_zeros
 from .steps import Beside, Recording, Step, record, steps_of, watching
 
@@ -83,7 +83,7 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
     _refuse_to_overwrite(kept, handouts)
 
     carried = carry_pictures(name, cells, path.parent, handouts)
-    handout = Handout(steps, marked, variables, beside)
+    handout = DraftHandout(steps, marked, variables, beside)
     handout_cells = list(handout.cells(carried.cells))
     remarks = [
         *_what_became_of_it(steps, marked, variables, beside),

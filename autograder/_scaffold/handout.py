@@ -19,7 +19,16 @@ from nbformat import NotebookNode, v4
 from .._authoring.handout import expressions, handout_images, is_experiment, used_attachments
 from .._checks.cells import Cell
 from .._checks.source.names import Definition, Import, first_line, last_line
-from .exercises import Exercise, Mark, Marked, Variables, assigned, comments, is_code, solved_code
+from .exercises import (
+    Exercise,
+    Marked,
+    MarkedLines,
+    Variables,
+    assigned,
+    comments,
+    is_code,
+    solved_code,
+)
 from .steps import CHANCE, Beside, Step
 
 _RAISE = "raise NotImplementedError"
@@ -31,7 +40,7 @@ def _squeezed(code: str) -> str:
     return "".join(code.split()).replace('"', "").replace("'", "")
 
 
-class Page:
+class CellText:
     """A cell's text, from which solved code is taken. Its other lines keep their numbers."""
 
     def __init__(self, cell: Cell, body: Sequence[ast.stmt]) -> None:
@@ -67,7 +76,7 @@ class Page:
             is_bare = not exercise.stubs and step is solved[-1]
             self._replace(step.node, [*self._stubs(step.node, names), *["..."] * is_bare])
 
-    def blank_inside(self, node: ast.stmt, marks: Sequence[Mark], is_question: bool) -> None:
+    def blank_inside(self, node: ast.stmt, marks: Sequence[MarkedLines], is_question: bool) -> None:
         solved = [list(mark.solved([node])) for mark in marks]
         # A mark around no code means that the answer stands somewhere else.
         is_exact = all(solved) and [node] not in solved and all(m.is_sure for m in marks)
@@ -99,7 +108,7 @@ class Page:
                 self.remove(node, *([start + "{", *entries, "}"] if entries else [start + "..."]))
                 self.lost_given_code.append(getattr(function, "name", ""))
 
-    def _blank_whole(self, node: Definition, marks: Sequence[Mark]) -> None:
+    def _blank_whole(self, node: Definition, marks: Sequence[MarkedLines]) -> None:
         if isinstance(node, ast.ClassDef):
             for method in (each for each in node.body if isinstance(each, Definition)):
                 own = [m for m in marks if first_line(method) <= m.first <= last_line(method)]
@@ -149,7 +158,7 @@ def _block_of(node: ast.stmt, root: ast.AST) -> list[ast.stmt]:
     return next(value for value in fields if isinstance(value, list) and node in value)
 
 
-class Handout:
+class DraftHandout:
     def __init__(
         self, steps: Sequence[Step], marked: Marked, variables: Variables, beside: Beside
     ) -> None:
@@ -188,7 +197,7 @@ class Handout:
     def _pieces(self, cell: Cell) -> Iterator[str]:
         """Each stub gets a cell of its own, since its check follows that cell."""
         own = [step for step in self._steps if step.cell.number == cell.number]
-        page, done = Page(cell, [step.node for step in own]), 0
+        page, done = CellText(cell, [step.node for step in own]), 0
         if not own:
             page.remove_old_code(1, page.length)
             yield page.text(1, page.length)
@@ -218,7 +227,7 @@ class Handout:
         ends = [mark.last for mark in marks if mark.is_closed and mark.last < following]
         return max([last_line(group[-1].node), *ends])
 
-    def _blank_out(self, page: Page, owner: Exercise | Step, group: list[Step]) -> None:
+    def _blank_out(self, page: CellText, owner: Exercise | Step, group: list[Step]) -> None:
         if isinstance(owner, Exercise):
             page.blank_exercise(owner)
         else:

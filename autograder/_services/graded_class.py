@@ -9,7 +9,7 @@ from .._gradebook.moves import accepted_by, accepted_of, as_seen, as_sent, parts
 from .._model.decisions import Action
 from .._model.records import Accepted, Facts, Records
 from .._store.database import ResultsFolder
-from .._store.store import News, Store, Writer
+from .._store.store import News, RecordWriter, Store
 
 
 class GradedClass:
@@ -82,7 +82,7 @@ class GradedClass:
 
 
 class Change:
-    def __init__(self, graded: GradedClass, writer: Writer) -> None:
+    def __init__(self, graded: GradedClass, writer: RecordWriter) -> None:
         self._graded, self.writer = graded, writer
 
     def decide(

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from math import log2
 from typing import NamedTuple, TypeVar
 
-from .work import Work
+from .work import ComparedWork
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -22,15 +22,15 @@ _IDENTICAL_BITS = 1000
 
 class Match(NamedTuple):
     bits: float
-    first: Work
-    second: Work
+    first: ComparedWork
+    second: ComparedWork
     is_identical: bool
-    traits: dict[int, int]
+    fingerprints: dict[int, int]
     """Those that count, each with how many submissions have it."""
     runs: set[int]
 
 
-def find_matches(works: Sequence[Work]) -> list[Match]:
+def find_matches(works: Sequence[ComparedWork]) -> list[Match]:
     """The strongest comes first."""
     index = _Index(works)
     found: dict[tuple[int, int], Match] = {}
@@ -44,23 +44,27 @@ def find_matches(works: Sequence[Work]) -> list[Match]:
 
 
 class _Index:
-    def __init__(self, works: Sequence[Work]) -> None:
+    def __init__(self, works: Sequence[ComparedWork]) -> None:
         self.works = works
         # Each pair is one more chance of an accident.
         self.needed = max(_FEWEST_BITS, 4 + 2 * log2(len(works) or 1))
-        self.traits = _holders([w.traits for w in works], max(50, len(works) // 20))
+        self.fingerprints = _holders([w.fingerprints for w in works], max(50, len(works) // 20))
         self.runs = _holders([w.runs for w in works], _RING)
         self.files = _holders([[w.files] if _is_personal(w) else [] for w in works], len(works))
 
     def matches(self, one: int) -> Iterator[tuple[tuple[int, int], Match]]:
         work = self.works[one]
         most = self.needed - _SECOND_BITS
-        traits = {key: min(t.bits, most) for key, t in work.traits.items() if key in self.traits}
+        fingerprints = {
+            key: min(t.bits, most)
+            for key, t in work.fingerprints.items()
+            if key in self.fingerprints
+        }
         at_most: defaultdict[int, float] = defaultdict(float)
-        for key, bits in traits.items():
-            for other in self.traits[key]:
+        for key, bits in fingerprints.items():
+            for other in self.fingerprints[key]:
                 at_most[other] += bits
-        most_of_it = max(self.needed, sum(traits.values()) * 2 / 3)
+        most_of_it = max(self.needed, sum(fingerprints.values()) * 2 / 3)
         ring = {other for other, bits in at_most.items() if bits >= most_of_it}
         ring = ring if len(ring) <= _RING else set()
         runs = Counter(other for run in work.runs for other in self.runs.get(run, ()))
@@ -72,23 +76,28 @@ class _Index:
             bits = prose.get(other, 0) + _IDENTICAL_BITS * (other in identical)
             if bits + at_most[other] < self.needed or (work.group and work.group == theirs.group):
                 continue
-            shared = {key: traits[key] for key in traits if key in theirs.traits}
+            shared = {key: fingerprints[key] for key in fingerprints if key in theirs.fingerprints}
             bits += self._worth(shared, work, theirs, ring | {one, other})
             if bits >= self.needed:
                 a, b = sorted((one, other))
-                counts = {key: len(self.traits[key]) for key in shared}
+                counts = {key: len(self.fingerprints[key]) for key in shared}
                 words = self.runs.keys() & (work.runs & theirs.runs) if other in prose else set()
                 first, second = self.works[a], self.works[b]
                 yield (a, b), Match(bits, first, second, other in identical, counts, words)
 
-    def _worth(self, shared: dict[int, float], one: Work, other: Work, suspects: set[int]) -> float:
+    def _worth(
+        self, shared: dict[int, float], one: ComparedWork, other: ComparedWork, suspects: set[int]
+    ) -> float:
         bits = {"code": 0.0, "outputs": 0.0}
         for key, own in shared.items():
-            theirs = other.traits[key]
+            theirs = other.fingerprints[key]
             bits[theirs.kind] += min(own, theirs.bits, self._rarity(key, suspects))
         # Among many answers a few agree by accident, so those that differ count against a copy.
         unshared = min(
-            sum(trait.kind == "code" and key not in b.traits for key, trait in a.traits.items())
+            sum(
+                fingerprint.kind == "code" and key not in b.fingerprints
+                for key, fingerprint in a.fingerprints.items()
+            )
             for a, b in ((one, other), (other, one))
         )
         # Wrong outputs survive a rewrite of the code, so they keep their worth.
@@ -96,7 +105,7 @@ class _Index:
 
     def _rarity(self, key: int, suspects: set[int]) -> float:
         """In bits, from the share of the rest of the class that has it too."""
-        others = len(self.traits[key]) - len(self.traits[key] & suspects)
+        others = len(self.fingerprints[key]) - len(self.fingerprints[key] & suspects)
         return log2((len(self.works) - len(suspects)) / others) if others else float("inf")
 
 
@@ -111,7 +120,9 @@ def _holders(keys: Sequence[Iterable[_Key]], most: int) -> dict[_Key, set[int]]:
     return holders
 
 
-def _is_personal(work: Work) -> bool:
+def _is_personal(work: ComparedWork) -> bool:
     """Untouched handouts are identical too, and so are the shortest of answers."""
-    code = sum(trait.bits for trait in work.traits.values() if trait.kind == "code")
+    code = sum(
+        fingerprint.bits for fingerprint in work.fingerprints.values() if fingerprint.kind == "code"
+    )
     return bool(work.files) and code + _RUN_BITS * len(work.runs) >= _FEWEST_BITS / 2

@@ -16,7 +16,7 @@ from .._store.database import ResultsFolder
 from .._submissions.files import READ_ERRORS, open_file
 from .._submissions.unpack import kept
 from .matching import Match, find_matches
-from .work import Handout, Work, words_in
+from .work import ComparedWork, GivenText, words_in
 
 _HEADER = ["first", "second", "first_name", "second_name", "questions", "reasons"]
 
@@ -30,14 +30,14 @@ class Reason(TypedDict):
     second: str
 
 
-class Pair(TypedDict):
+class SimilarPair(TypedDict):
     first: str
     """A student's id."""
     second: str
     reasons: list[Reason]
 
 
-def pairs_of(records: Records) -> list[Pair]:
+def pairs_of(records: Records) -> list[SimilarPair]:
     """The strongest comes first."""
     return records.facts.get("similar", {}).get("pairs", [])
 
@@ -58,7 +58,7 @@ def write_pairs(folder: Path, records: Records) -> None:
     write_whole(folder / "similar.csv", text.encode("utf-8-sig", errors="backslashreplace"))
 
 
-def describe(match: Match, class_size: int) -> Pair:
+def describe(match: Match, class_size: int) -> SimilarPair:
     first, second = match.first.students[0], match.second.students[0]
     return {"first": first, "second": second, "reasons": list(_reasons(match, class_size))}
 
@@ -67,8 +67,8 @@ def _reasons(match: Match, class_size: int) -> Iterator[Reason]:
     first, second = match.first, match.second
     if match.is_identical:
         yield _reason("They handed in identical files.")
-    for key, holders in sorted(match.traits.items(), key=lambda each: each[1]):
-        one, other = first.traits[key], second.traits[key]
+    for key, holders in sorted(match.fingerprints.items(), key=lambda each: each[1]):
+        one, other = first.fingerprints[key], second.fingerprints[key]
         what = {
             "code": f"Their code for {one.question} has the same structure, whatever the names, "
             "the comments and the order of statements.",
@@ -111,12 +111,12 @@ def compare_class(
     )
     if records.facts.get("similar", {}).get("inputs") == inputs:
         return None
-    handout = Handout(given.cells, given.plots, given.outputs_tell)
-    works: dict[tuple[str, str], Work] = {}
+    handout = GivenText(given.cells, given.plots, given.outputs_tell)
+    works: dict[tuple[str, str], ComparedWork] = {}
     for id, result in current.items():
         if (key := roll.submission_of(id)) not in works:
             group = roll.students[id]["aliases"].get("group", "")
-            works[key] = Work([], group, _contents(folder.kept_zip(id, key[1])))
+            works[key] = ComparedWork([], group, _contents(folder.kept_zip(id, key[1])))
             handout.add_own(works[key], result)
         works[key].students.append(id)
     pairs = [describe(match, len(works)) for match in find_matches(list(works.values()))]

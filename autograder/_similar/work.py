@@ -127,7 +127,7 @@ _UNEXPLAINED_BITS = 10
 _EXPLAINED_BITS = 2
 
 
-class Trait(NamedTuple):
+class Fingerprint(NamedTuple):
     kind: Literal["code", "outputs"]
     bits: float
     """What sharing it is worth if nobody else in the class has it."""
@@ -136,19 +136,19 @@ class Trait(NamedTuple):
 
 
 @dataclass
-class Work:
+class ComparedWork:
     students: list[str]
     """Several where they handed it in together."""
     group: str = ""
     files: str = ""
     """A digest of the contents of all that was handed in."""
-    traits: dict[int, Trait] = field(default_factory=dict)
+    fingerprints: dict[int, Fingerprint] = field(default_factory=dict)
     texts: dict[str, str] = field(default_factory=dict)
     """By question, a written answer or the code's comments."""
     runs: set[int] = field(default_factory=set)
 
 
-class Handout:
+class GivenText:
     def __init__(
         self, cells: Sequence[Cell], plots: Collection[str] = (), outputs_tell: bool = True
     ) -> None:
@@ -167,7 +167,7 @@ class Handout:
             lambda source: [s for s in shapes(source, lines) if _bits(s) > 0 and s.key not in given]
         )
 
-    def add_own(self, work: Work, result: Result) -> None:
+    def add_own(self, work: ComparedWork, result: Result) -> None:
         causes = set()
         for name, question in result["questions"].items():
             code, cause = question["code"], question["cause"]
@@ -179,17 +179,21 @@ class Handout:
             causes |= {cause.id} if cause else set()
             # A mistake that has a diagnosis is one that many make.
             bits = _EXPLAINED_BITS if cause else _UNEXPLAINED_BITS
-            work.traits[hash((name, question["outputs"]))] = Trait("outputs", bits, name, code)
+            work.fingerprints[hash((name, question["outputs"]))] = Fingerprint(
+                "outputs", bits, name, code
+            )
         for name, answer in result["written"].items():
             text = answer["text"]
             self.add_text(work, name, comments(text) if name in self._plots else text)
 
-    def add_code(self, work: Work, question: str, code: str) -> None:
+    def add_code(self, work: ComparedWork, question: str, code: str) -> None:
         for shape in self._own(code):
-            work.traits.setdefault(shape.key, Trait("code", _bits(shape), question, shape.text))
+            work.fingerprints.setdefault(
+                shape.key, Fingerprint("code", _bits(shape), question, shape.text)
+            )
         self.add_text(work, question, comments(code))
 
-    def add_text(self, work: Work, question: str, text: str) -> None:
+    def add_text(self, work: ComparedWork, question: str, text: str) -> None:
         if own := set(runs(text)) - self._given_runs:
             work.texts[question] = text
             work.runs |= own

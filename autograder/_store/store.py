@@ -64,11 +64,11 @@ class Store:
         return self._take_in(rows)  # After the transaction, which keeps every writer waiting.
 
     @contextmanager
-    def writing(self) -> Iterator[tuple["Writer", News]]:
+    def writing(self) -> Iterator[tuple["RecordWriter", News]]:
         """One transaction, in which nobody else can write. The next read fetches what it wrote."""
         with transaction(self.path, writes=True) as connection:
             news = self._take_in(self._fetch(connection))
-            writer = Writer(connection, self._revision + 1)
+            writer = RecordWriter(connection, self._revision + 1)
             try:
                 yield writer, news
                 writer.commit()
@@ -146,7 +146,7 @@ class Store:
         return News(bool(rows.assignment), list(results), keys)
 
 
-class Writer:
+class RecordWriter:
     """Writes within one transaction. What is stored already is not written again."""
 
     def __init__(self, connection: sqlite3.Connection, revision: int) -> None:

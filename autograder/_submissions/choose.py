@@ -11,7 +11,7 @@ from .._checks.cells import Cell, joined
 from .._checks.source.names import is_stub
 from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import Statement, split
-from .._checks.written import Answer
+from .._checks.written import FoundAnswer
 from .._errors import Ungradable
 from .._notebook import ipython_to_python
 from .._settings import MEGABYTE, Limits
@@ -36,7 +36,7 @@ class Asked:
     cells: Sequence[Cell]
     released: Collection[str]
     """The names of the files that students were given."""
-    find_written: Callable[[Sequence[Cell]], tuple[dict[str, Answer], Answer]]
+    find_written: Callable[[Sequence[Cell]], tuple[dict[str, FoundAnswer], FoundAnswer]]
     """Finds each staff-marked question's answer in these cells, and what no question claims."""
     shipped: Collection[str]
     """The paths of the files that come with the handout."""

@@ -18,8 +18,8 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from .._checks.cells import Cell, Output
-from .._checks.links import Link, address_lines, links_in
-from .._checks.written import Answer, find_everything, is_comment, uncommented
+from .._checks.links import MarkdownLink, address_lines, links_in
+from .._checks.written import FoundAnswer, find_everything, is_comment, uncommented
 from .._markup import MAX_CHARACTERS, Insert, not_shown, picture, render_html, render_markdown
 from .._model.results import WrittenAnswer
 from .files import files_under
@@ -68,7 +68,7 @@ class Pictures:
             self.files[name] = sealed(content) if name.endswith(".svg") else content
         return name
 
-    def read(self, link: Link, cell: Cell) -> tuple[bytes, str]:
+    def read(self, link: MarkdownLink, cell: Cell) -> tuple[bytes, str]:
         """What a link leads to, and the file's path if it was found in another place."""
         if link.target.startswith("data:"):
             header, _, saved = link.target.partition(",")
@@ -250,17 +250,19 @@ class View:
 
     def _inserts(self, text: str, cell: Cell, is_html: bool = False) -> list[Insert]:
         links = list(islice(links_in(text, is_html), _MAX_PIECES))
-        found: list[Link | re.Match[str]] = [*links, *islice(_EMBEDDED.finditer(text), 50)]
+        found: list[MarkdownLink | re.Match[str]] = [*links, *islice(_EMBEDDED.finditer(text), 50)]
         inserts: list[Insert] = []
         for each in sorted(found, key=_start):
             if not inserts or _start(each) >= inserts[-1].end:
                 inserts += (
-                    self._linked(each, cell) if isinstance(each, Link) else self._embedded(each)
+                    self._linked(each, cell)
+                    if isinstance(each, MarkdownLink)
+                    else self._embedded(each)
                 )
         inserts += [Insert(*span, "") for span in islice(address_lines(text, links), _MAX_PIECES)]
         return sorted(inserts)
 
-    def _linked(self, link: Link, cell: Cell) -> Iterator[Insert]:
+    def _linked(self, link: MarkdownLink, cell: Cell) -> Iterator[Insert]:
         name = "a pasted picture" if link.target.startswith("data:") else link.target[:200]
         name = name.removeprefix("attachment:") or "a picture"
         if link.is_picture:
@@ -301,8 +303,8 @@ class View:
         return picture(stored, label)
 
 
-def _start(found: Link | re.Match[str]) -> int:
-    return found.start if isinstance(found, Link) else found.start()
+def _start(found: MarkdownLink | re.Match[str]) -> int:
+    return found.start if isinstance(found, MarkdownLink) else found.start()
 
 
 def _image_type(output: Output) -> str | None:
@@ -342,7 +344,10 @@ def find_written(cells: Sequence[Cell], handout: Sequence[Cell], names: Sequence
 
 
 def as_records(
-    answers: dict[str, Answer], unclaimed: Answer, notebook: Path | None, root: Path | None
+    answers: dict[str, FoundAnswer],
+    unclaimed: FoundAnswer,
+    notebook: Path | None,
+    root: Path | None,
 ) -> Written:
     """Linked pictures are looked for beside `notebook`, and only within the folder `root`."""
     pictures = Pictures(notebook, root)
@@ -356,7 +361,7 @@ def as_records(
     return records, pictures.files
 
 
-def _record(answer: Answer, pictures: Pictures) -> WrittenAnswer:
+def _record(answer: FoundAnswer, pictures: Pictures) -> WrittenAnswer:
     """Staff's marks are tied to the digest, so the same answer must always give the same one."""
     view = View(pictures)
     texts: dict[str, None] = {}

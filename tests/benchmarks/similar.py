@@ -30,7 +30,7 @@ from autograder._demo.students import synthetic_answers
 from autograder._services.opening import open_class
 from autograder._similar.matching import find_matches
 from autograder._similar.pairs import compare_class, pairs_of
-from autograder._similar.work import Handout, Work
+from autograder._similar.work import ComparedWork, GivenText
 from autograder._store.database import ResultsFolder
 
 HALVES = ("tuning", "kept aside")
@@ -75,7 +75,7 @@ def _words(rng, count):
 
 
 def _work(handout, student, answers):
-    work = Work([student])
+    work = ComparedWork([student])
     for question, code in answers.items():
         handout.add_code(work, question, code)
     return work
@@ -103,7 +103,7 @@ def accuracy(folder, halves, through_grade):
 
 
 def _parsed(name, authors, rng):
-    handout, questions = Handout(released_cells(homework(name))), homework(name).autograded
+    handout, questions = GivenText(released_cells(homework(name))), homework(name).autograded
     works = {author: _work(handout, author, answers) for author, answers in authors.items()}
     copies = {
         author: [_work(handout, f"copy{n}", disguised(answers, rng, questions)) for n in range(5)]
@@ -125,7 +125,10 @@ def _parsed(name, authors, rng):
             print(f"    Rings of {ring}: {_shares(found, tried)}")
     # There are too few authors for a large class, but blank submissions raise the bar as far.
     for size in (300, 3000):
-        class_ = [*works.values(), *(Work([f"blank{n}"]) for n in range(size - len(works) - 1))]
+        class_ = [
+            *works.values(),
+            *(ComparedWork([f"blank{n}"]) for n in range(size - len(works) - 1)),
+        ]
         found = Counter(
             _band(answers)
             for author, answers in authors.items()
@@ -160,7 +163,7 @@ def _graded(name, authors, rng):
 def few_styles():
     """A hard case: independent students who pick each answer from the course's few examples."""
     hw, rng = homework("hw2"), random.Random(0)
-    handout = Handout(released_cells(hw))
+    handout = GivenText(released_cells(hw))
     for size, classes in ((2, 500), (5, 200), (10, 100), (30, 30), (300, 3), (3000, 1)):
         listed = 0
         for _ in range(classes):

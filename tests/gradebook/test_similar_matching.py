@@ -8,7 +8,7 @@ import pytest
 from autograder._checks.cells import Cell
 from autograder._checks.findings import Finding
 from autograder._similar.matching import find_matches
-from autograder._similar.work import Handout, Work, shapes
+from autograder._similar.work import ComparedWork, GivenText, shapes
 
 LONG = """\
 def answer(x, y):
@@ -32,8 +32,8 @@ def student(id, code, outputs=None, cause=None, handout=None):
         f"q{n}": {"code": each, "outputs": outputs, "cause": cause and Finding(cause, "")}
         for n, each in enumerate(code)
     }
-    work = Work([id])
-    (handout or Handout([])).add_own(work, {"questions": questions, "written": {}})
+    work = ComparedWork([id])
+    (handout or GivenText([])).add_own(work, {"questions": questions, "written": {}})
     return work
 
 
@@ -94,7 +94,7 @@ def test_a_skeleton_that_the_handout_gives_is_no_evidence():
         Cell(1, is_code=True, source=code.replace("+= (a - b) ** 2 / b", "+= ..."))
         for code in answers(0)
     ]
-    assert listed([student(n, answers(0), handout=Handout(cells)) for n in range(2)]) == set()
+    assert listed([student(n, answers(0), handout=GivenText(cells)) for n in range(2)]) == set()
 
 
 def test_placeholders_fail_alike_and_are_no_evidence():

@@ -15,7 +15,7 @@ from typing import Any
 from ..cells import Cell
 from ..findings import Finding
 from ..source.outline import Outline
-from ..written import Answer, find_answers
+from ..written import FoundAnswer, find_answers
 from .display import Panel, hand_in_panel
 from .live import kernel_history
 from .manifest import HOME, Manifest, current_shell, read_manifest
@@ -51,7 +51,7 @@ class Archive:
         self.outdated.unlink(missing_ok=True)
 
 
-def contents(outline: Outline, answers: Mapping[str, Answer]) -> str:
+def contents(outline: Outline, answers: Mapping[str, FoundAnswer]) -> str:
     """A line for each question, by which a student can tell whether this is their latest work."""
     rows = [*_code(outline), *((name, _written(answer)) for name, answer in answers.items())]
     width = max(len(name) for name, _ in rows)
@@ -69,7 +69,7 @@ def _code(outline: Outline) -> Iterator[tuple[str, str]]:
             yield name, "(no answer)"
 
 
-def _written(answer: Answer) -> str:
+def _written(answer: FoundAnswer) -> str:
     if answer.is_blank:
         return "(no answer)"
     figure = "(a figure) " if answer.has_figure else "(no figure) " * answer.is_plot

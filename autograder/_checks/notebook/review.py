@@ -24,7 +24,7 @@ from ..source.answer import AnswerOutline
 from ..source.names import Definition, Names, is_stub
 from ..source.outline import HANDOUT_IMPORTS, Outline
 from ..source.statements import Statement, Transform, changed_in_place, split
-from ..written import Answer
+from ..written import FoundAnswer
 from .live import outline_of_cells
 from .manifest import Manifest
 from .own_modules import own_modules
@@ -346,7 +346,7 @@ def images_of(saved: SavedNotebook) -> dict[str, bytes]:
 
 
 def written_warnings(
-    answers: Mapping[str, Answer], images: Mapping[str, bytes], history: History
+    answers: Mapping[str, FoundAnswer], images: Mapping[str, bytes], history: History
 ) -> Iterator[str]:
     """What markers would miss in the answers that they mark."""
     for name, answer in answers.items():

@@ -18,7 +18,7 @@ from ..._protocol.messages import Failed, Printed
 from .. import causes
 from ..cell_report import LONGEST_CODE
 from ..doubts import has_no_way_out, passed_in_saved_outputs
-from .reach import Reach, gives_one_of, is_blank, may_make_files
+from .reach import ReachOfTests, gives_one_of, is_blank, may_make_files
 from .session import OtterSession, Stop, TestRun
 
 _CHECKER = doctest.OutputChecker()
@@ -27,7 +27,7 @@ _MOST_LINES, _LONGEST_LINE = 20, 300
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CaseVerdict:
     passed: bool
     shown: str = ""
     """The code that failed, with what it should give and what it gave."""
@@ -38,29 +38,29 @@ class Verdict:
     """Whether it fails only as `np.True_` fails against `True`."""
 
 
-def verdicts(suite: Suite, run: TestRun) -> Iterator[Verdict]:
+def verdicts(suite: Suite, run: TestRun) -> Iterator[CaseVerdict]:
     for index, examples in enumerate(suite.examples):
         if index >= len(run.cases):
-            yield Verdict(False, output="stopped")
+            yield CaseVerdict(False, output="stopped")
         elif suite.source:
             yield _of_function(suite.source, run.cases[index][0])
         else:
             yield _of_doctest(list(zip(examples, run.cases[index], strict=True)))
 
 
-def _of_function(source: str, printed: Printed) -> Verdict:
+def _of_function(source: str, printed: Printed) -> CaseVerdict:
     if not printed.failed:
-        return Verdict(True)
+        return CaseVerdict(True)
     line = source.split("\n")[max(printed.test_line, 1) - 1 :][:1]
     shown = "\n".join([*map(str.strip, line), f"Raised:\n{_quoted(printed.error)}"])
     output = f"{printed.test_line} {_without_addresses(printed.error)}"
-    return Verdict(False, shown, output, (printed.failed,))
+    return CaseVerdict(False, shown, output, (printed.failed,))
 
 
-def _of_doctest(pairs: list[tuple[doctest.Example, Printed]]) -> Verdict:
+def _of_doctest(pairs: list[tuple[doctest.Example, Printed]]) -> CaseVerdict:
     wrong = [index for index, pair in enumerate(pairs) if not _matches(*pair)]
     if not wrong:
-        return Verdict(True)
+        return CaseVerdict(True)
     example, printed = pairs[wrong[0]]
     lines = [
         ">>> " + each.source.rstrip("\n").replace("\n", "\n... ")
@@ -70,7 +70,7 @@ def _of_doctest(pairs: list[tuple[doctest.Example, Printed]]) -> Verdict:
         lines += ["Expected:", _quoted(example.want.replace(doctest.BLANKLINE_MARKER, ""))]
     lines += ["Raised:" if printed.failed else "Got:", _quoted(printed.error or printed.text)]
     failed = [pairs[index] for index in wrong]
-    return Verdict(
+    return CaseVerdict(
         False,
         "\n".join(lines),
         ascii([(i, _without_addresses(pairs[i][1].error or pairs[i][1].text)) for i in wrong]),
@@ -121,7 +121,7 @@ _TEST_STOPPED = Finding("test_stopped", "When it was tested, the code {how}.")
 
 
 class OtterAnswer:
-    def __init__(self, suite: Suite, session: OtterSession, reach: Reach) -> None:
+    def __init__(self, suite: Suite, session: OtterSession, reach: ReachOfTests) -> None:
         self.suite, self._session, self._reach = suite, session, reach
         self.sources = session.sources
         self.run = session.runs[suite.name]

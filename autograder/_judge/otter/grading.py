@@ -9,8 +9,8 @@ from ..._report.text import answer_text
 from ..cell_report import first_notes
 from ..doubts import about_files, grouped
 from ..engine import SubmissionGrading
-from .answer import OtterAnswer, Verdict
-from .reach import Reach
+from .answer import CaseVerdict, OtterAnswer
+from .reach import ReachOfTests
 from .session import OtterSession
 
 _FAILED = Finding("error", "{error}{place}. The rest of that cell did not run.")
@@ -22,7 +22,7 @@ class OtterGrading(SubmissionGrading):
     def run(self, diagnose_preview: bool) -> None:
         session, homework = self.session, self.session.planner.homework
         session.run()
-        reach, causes = Reach(session), {}
+        reach, causes = ReachOfTests(session), {}
         notices: dict[str, tuple[Finding, list[str]]] = {}
         for name, suite in homework.autograded.items():
             answer = OtterAnswer(suite, session, reach)
@@ -75,7 +75,9 @@ def question_result(answer: OtterAnswer, shows_hidden: bool) -> QuestionResult:
     return result
 
 
-def _check(answer: OtterAnswer, index: int, verdict: Verdict, shows_hidden: bool) -> CheckResult:
+def _check(
+    answer: OtterAnswer, index: int, verdict: CaseVerdict, shows_hidden: bool
+) -> CheckResult:
     case = answer.suite.test.test_cases[index]
     lines = [case.success_message if verdict.passed else case.failure_message]
     if verdict.passed:

@@ -19,7 +19,7 @@ from .session import OtterSession, Stop
 _BUILT_IN = {*vars(builtins), "get_ipython", "display"}
 
 
-class Reach:
+class ReachOfTests:
     def __init__(self, session: OtterSession) -> None:
         self._session = session
         cells = session.plan.cells.items()

@@ -17,6 +17,7 @@ from ..._otter.homework import OtterHomework
 from ..._otter.manual import find_marked
 from ..._otter.suite import Suite
 from ..._protocol.messages import (
+    CallbackRaised,
     CaseRan,
     CellFailed,
     Checking,
@@ -24,7 +25,6 @@ from ..._protocol.messages import (
     NotebookRan,
     Printed,
     Reached,
-    Refused,
     RunNotebook,
 )
 from ..._settings import Limits
@@ -193,7 +193,7 @@ class OtterSession(Workspace):
                     self._test(process, self._suites[stem], self._at)
                     ends, self._seconds = ends + process.used - began, seconds
                 case Checking():
-                    process.channel.send(Refused("There is no such test."))
+                    process.channel.send(CallbackRaised("There is no such test."))
                 case NotebookRan(declined):
                     self._finished.add(self._at.cell)
                     self.declined = [cell for cell in self.plan.cells if cell in declined]
