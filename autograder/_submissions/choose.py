@@ -179,9 +179,7 @@ def _choose(
     cells = (read_file(best, limits) if len(paths) > 1 else files[best]).cells
     work = Work(best, names[best], cells, files[best].is_script, problems, other_texts=texts)
     work.other_files = [
-        names[path]
-        for path in paths
-        if path != best and path.name not in asked.released and "hwcheck" not in path.parts
+        names[path] for path in paths if path != best and path.name not in asked.released
     ]
     if others := [path for path in answers if path != best]:
         is_tied = any(len(answers[path]) == len(answers[best]) for path in others)
@@ -251,7 +249,9 @@ def _compare(work: Work, chosen: _Answers, name: str, other: File, answers: _Ans
 
 def _is_theirs(path: Path) -> bool:
     """Whether it is more than part of the release, zipped up with the rest of the folder."""
-    return path.suffix != ".py" or not (path.parent.name == "tests" or "hwcheck" in path.parts[-5:])
+    if "hwcheck" in path.parts[-5:]:
+        return path.suffix == ".ipynb"
+    return path.suffix != ".py" or path.parent.name != "tests"
 
 
 def _statements(cells: Sequence[Cell], words: Collection[str]) -> Iterator[Statement]:

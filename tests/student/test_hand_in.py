@@ -1,8 +1,11 @@
 """The hand-in cell in a real kernel, where the student saves by hand or nothing saves at all."""
 
+import json
+import shutil
+
 import pytest
 from desk import HAND_IN, Desk, warnings_in
-from support import copy_course, handout, notebook, solved, write_files
+from support import copy_course, handout, notebook, run, solved, write_files
 
 READY = "Ready to hand in."
 RATE = "def error_rate(y, y_pred):\n    return {} * np.mean(y != y_pred)"
@@ -214,3 +217,11 @@ def test_a_module_that_autoreload_has_reloaded_is_ready(hw2):
         assert hw2.hand_in().startswith(READY)
     finally:
         hw2.run("%autoreload 0")
+
+
+def test_a_zip_of_the_whole_folder_is_graded_with_no_word_of_our_files(hw2, tmp_path):
+    folder = hw2.start(handout()).folder
+    shutil.make_archive(tmp_path / "in" / "4217", "zip", folder)
+    run("grade", "hw2", tmp_path / "in", "--out", tmp_path / "out")
+    result = json.loads((tmp_path / "out/results/4217.json").read_bytes())
+    assert (result["score"], result["notes"], result["other_files"]) == (90, [], [])
