@@ -18,7 +18,7 @@ from .._submissions.attempts import ANONYMOUS, Attempt, Author, safe_id
 from .._submissions.files import printable, some
 from .downloads import Pulled
 from .system import TEAM_ID
-from .systems import LASTING_IDS, OWN_IDS, SHEETS, SYSTEMS
+from .systems import BY_NAME, LASTING_IDS, OWN_IDS, SHEETS
 
 # A plain `id` may be any of the others. The order is that of trust.
 _SHARED_IDS = ("sis", "login", "email")
@@ -266,9 +266,13 @@ _Member = TypeVar("_Member")
 def name_members(attempts: Sequence[Attempt], students: Sequence[Student]) -> None:
     """If these students are in teams, make each team's attempt theirs."""
     members = [(it["lms"]["team"], it) for it in students if "team" in it.get("lms", {})]
-    for lms in SYSTEMS:
-        own = [attempt for attempt in attempts if attempt.source == lms.name]
-        if not (members and lms.team_key):
+    # Within one download, two names that read alike are two teams. Across two, they are one.
+    downloads = defaultdict(list)
+    for attempt in attempts:
+        downloads[attempt.source, attempt.path].append(attempt)
+    for (source, _), own in downloads.items():
+        lms = BY_NAME.get(source)
+        if not (members and lms and lms.team_key):
             continue
         names = {index: attempt.authors[0].name for index, attempt in enumerate(own)}
         teams = match_teams(names, members, lms.team_key)

@@ -25,6 +25,8 @@ class Intake:
     """Those whose attempt in this run counts."""
     files: dict[str, Sequence[SubmittedFile]] = field(default_factory=dict)
     """By student, the files that count, where this run has them."""
+    resubmitted: set[str] = field(default_factory=set)
+    """Those whose counting attempt is a new one from the LMS, in place of an earlier one."""
     notes: list[str] = field(default_factory=list)
     hidden: list[Attempt] = field(default_factory=list)
     """New attempts that an earlier stand-in keeps from being graded."""
@@ -74,14 +76,16 @@ def take_in(
         for student in submission.students:
             id = student["id"]
             old, others = counting.get(id), submission.passed_over[id]
+            seen = {old["digest"], *old["earlier"]} if old else set()
             if old and new.source == LOOSE and new.key in keys_at_its_path:
-                seen = {old["digest"], *old["earlier"]}
                 for unseen in (other for other in others if other.digest not in seen):
                     intake.hidden.append(unseen)
                     told[_Note.HIDDEN].append(id)
             if old is None or _replaces(new, old, keys_at_its_path):
                 intake.attempts[id] = _updated(old, new, others)
                 intake.students.append(student)
+                if old and new.source not in (PLAIN, LOOSE) and new.digest not in seen:
+                    intake.resubmitted.add(id)
                 if note := _doubt(old, new, others):
                     told[note].append(id)
             if intake.attempts[id]["digest"] == new.digest:

@@ -1,6 +1,7 @@
 """Takes a download into the class: whose work each attempt is, and which attempt counts."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 
 from .._errors import UserError
@@ -9,7 +10,7 @@ from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
 from .._model.assignment import Assignment
-from .._model.records import Facts, Link, Records, Roll
+from .._model.records import Facts, Link, Records, Roll, Student
 from .._sources import Source
 from .._store.database import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, settle
@@ -55,6 +56,8 @@ def register(
     counting = {id: it for id, it in earlier.roll.attempts.items() if id not in teams}
     downloads = earlier.facts.get("downloads", {})
     intake = take_in(settle(list(attempts)), counting, downloads)
+    if not listed and not link:
+        known = [_without_time(it) if it["id"] in intake.resubmitted else it for it in known]
     students, roster_notes = merge_class(known, intake.students, rosters)
     roll = Roll({it["id"]: it for it in students}, dict(sorted(intake.attempts.items())))
 
@@ -83,6 +86,15 @@ def register(
             (folder.path / name).unlink(missing_ok=True)
     graded.forget_grades()
     return graded, intake
+
+
+def _without_time(student: Student) -> Student:
+    """The time that an earlier run's sheet gave was that of an earlier attempt."""
+    student = deepcopy(student)
+    if "lms" in student:
+        student["lms"].pop("time", None)
+        student["lms"].pop("seconds_late", None)
+    return student
 
 
 def _refuse_another_assignment(new: Assignment, old: Assignment, folder: ResultsFolder) -> None:

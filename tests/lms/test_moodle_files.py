@@ -184,3 +184,26 @@ def test_a_translated_worksheet_gives_teams_and_says_what_it_lacks(teams):
     save(teams, rows)
     assert "in English" in teams.grade("d.zip --roster w.csv")
     assert export(teams)[1] == TEAM_SCORES | {40: 25}
+
+
+@pytest.mark.parametrize("roster", ["", "--roster w.csv"])
+def test_two_downloads_of_the_same_teams_are_one_class(teams, roster):
+    teams.grade("d.zip --roster w.csv")
+    again = FOLDERS | {"Default group": RIGHT}
+    files = {f"{name}_assignsubmission_file_hw.ipynb": work(code) for name, code in again.items()}
+    teams.download("e.zip", files)
+    teams.grade(f"d.zip e.zip {roster}")
+    assert {int(row["student"]) for row in teams.rows("out/grades.csv")} == TEAMS.keys()
+    teams.grade("d.zip e.zip --roster w.csv")
+    assert export(teams)[1] == TEAM_SCORES | {44: 50}
+
+
+def test_a_new_attempt_does_not_keep_the_time_of_the_one_before(alone):
+    alone.grade("d.zip --roster w.csv")
+    alone.download("e.zip", {"Synthetic 1_1_assignsubmission_file/hw.ipynb": work(HALF_RIGHT)})
+    said = alone.grade("e.zip")
+    assert "No time is known for the work of 1." in said and "Late (1): 2" in said
+    assert 1 not in export(alone)[1]
+    save(alone, worksheet(PEOPLE | {1: (TARDY, DUE, LATE)}, "Due date"))
+    assert "Late (2): 1, 2" in alone.grade("e.zip --roster w.csv")
+    assert export(alone)[1][1] == 20
