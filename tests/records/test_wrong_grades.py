@@ -171,6 +171,12 @@ def test_a_dropped_question_leaves_every_maximum(desk, marker, route):
     assert desk.scores() == {"101": 10, "102": 0, "103": 9}
 
 
+def test_an_override_of_a_dropped_question_says_that_it_does_not_count(desk, marker):
+    marker.rule("double", "drop")
+    assert "counts only if it is restored" in marker.override("101", "double", 7)
+    assert marker.grades()["101"]["double"] == "0"
+
+
 def test_a_total_above_the_maximum_is_not_pushed(tmp_path):
     with graded_in(BOTH[0], tmp_path) as course:
         course.mark("1,(total),20,Agreed.")

@@ -76,6 +76,8 @@ def override(handle: str) -> Response:
                 said.append(f"It takes the place of the {own:g} that {visit.who(id)} had.")
         done = "no override" if points is None else f"set to {points:g}"
         summaries.append(f"{name}: {done}. {reason}".strip())
+        if points is not None and name in visit.book().rules.dropped:
+            said.append(f"{name} is dropped, so this counts only if it is restored.")
         if points is None and reason:
             said.append(f"No points are set for {label}, only a comment.")
     return visit.decide(" ".join(summaries), _with_totals_on_top(decisions), " ".join(said))
