@@ -195,6 +195,15 @@ def test_the_overview_tells_of_a_changed_course_at_once(desk, marker):
     assert marker.matter("since grading")
 
 
+def test_the_overview_calls_no_grades_ready_beside_a_changed_download(desk, marker):
+    for id in ("101", "102", "103"):
+        marker.mark(id, "Full")
+    marker.grades()
+    assert "ready to export" in words(marker.page())
+    desk.canvas("d.zip", {"101": (2, work(WRONG))})
+    assert "not graded yet: 101" in words(marker.matter("since grading"))
+
+
 def test_a_comment_in_a_row_hides_no_change_of_the_rubric(desk, marker):
     desk.edit(marking=', rubric={"Vague": -2}')
     desk.grade()

@@ -2,17 +2,19 @@
 
 import os
 from collections import Counter, defaultdict
+from copy import copy
 from dataclasses import replace
 
 from flask import Blueprint, Response, request
 
+from ..._checks.findings import Finding
 from ..._errors import UserError
 from ..._gradebook.matters import beneath_row, gone_rows, is_group_work, open_matters
 from ..._gradebook.moves import moves
 from ..._lms.systems import SERVICES
 from ..._model.decisions import TOTAL, CountedDraft, Decision, Dismissal, withdrawal
 from ..._model.words import counted, digest
-from ..._services.changes import course_changes
+from ..._services.changes import course_changes, ungraded_changes
 from ..._services.export import group_work_answer, may_hide_groups
 from ..._services.staff_sheets import highest_mark
 from ..._similar.pairs import pairs_of
@@ -25,9 +27,7 @@ pages = Blueprint("front", __name__)
 
 @pages.get("/")
 def front() -> Response:
-    state, book = visit.state(), visit.book()
-    # Reading the downloads is slow, so the publisher does that.
-    changes = dict.fromkeys([*course_changes(book.records), *state.publisher.changes])
+    matters, book = _open_matters(), visit.book()
     link = book.records.facts.get("link")
     service = SERVICES[link["name"]] if link else None
     by_marker: dict[str, Counter[str]] = defaultdict(Counter)
@@ -39,7 +39,7 @@ def front() -> Response:
                 by_marker[mark.given.by][name] += 1
     return visit.page(
         "front.html",
-        open_matters=open_matters(book, list(changes)),
+        open_matters=matters,
         left=left,
         undiagnosed=unexplained_answers(),
         by_marker=dict(sorted(by_marker.items())),
@@ -50,6 +50,17 @@ def front() -> Response:
         service=service,
         has_token=service and bool(os.environ.get(service.token_variable)),
     )
+
+
+def _open_matters() -> list[list[Finding]]:
+    state, records = visit.state(), copy(visit.book().records)
+    changes = dict.fromkeys([*course_changes(records), *state.publisher.changes])
+    if matters := open_matters(state.book, list(changes)):
+        return matters
+    # Reading the downloads is slow. It is left to the publisher, until we would say "ready".
+    with visit.unlocked():
+        unread = ungraded_changes(records, state.folder.path)
+    return open_matters(state.book, [change.sentence for change in unread])
 
 
 @pages.post("/confirm")
