@@ -184,7 +184,8 @@ def grade_of(id: str, records: Records, rules: Rules) -> Grade:
     if raw is None and has_work and not is_stale and _is_complete(points, result, rules):
         raw = rules.assignment.total(points)
     extension = extended_due(log.get(Extension, student=id), rules.assignment.late)
-    late = lateness(student, rules.assignment.late, extension, log.get(DaysLate, student=id))
+    stated, upload = log.get(DaysLate, student=id), records.roll.upload_of(id)
+    late = lateness(student, rules.assignment.late, extension, stated, upload)
     penalty = 0.0 if raw is None else min(raw, round(raw * late.percent / 100, 2))
 
     to_mark = list(rules.rubrics) if student["handed_in"] or raw is not None else []

@@ -18,7 +18,7 @@ class Lateness(NamedTuple):
     sentence: str = ""
     """Such as "2 days late: 20% off." It is empty for work on time."""
     is_undecided: bool = False
-    """The LMS calls the work late, and there is no time or extension to go by."""
+    """The LMS calls the work late, and there is no time, extension or count of days for it."""
     dispute: str = ""
     """Why staff should hold the late policy's verdict against the LMS."""
 
@@ -43,6 +43,7 @@ def lateness(
     policy: LatePolicy | None,
     extension: datetime | None,
     stated: DaysLate | None,
+    upload: tuple[float, ...],
 ) -> Lateness:
     """How late a student is: by the LMS's own penalty, else by the clock, else as staff stated."""
     standing = student.get("lms", {})
@@ -53,16 +54,22 @@ def lateness(
         return Lateness(math.ceil(seconds / _DAY.total_seconds()), 0, sentence)
     if policy is not None and student["submitted_at"] is not None:
         return _by_the_clock(student["submitted_at"], standing, policy, extension)
-    if stated and policy:
-        granted = round((extension - policy._due_at) / _DAY) if extension else 0
-        days = max(stated.days - granted, 0)
-        return _charged(days, policy.percent_per_day, policy.cap_percent, extension)
     if stated:
-        return _charged(stated.days, stated.percent_per_day, 100, extension)
+        # A newer attempt is at least as late, so the days count until staff state them anew.
+        is_newer = student["late_flag"] and stated.upload not in ((), upload)
+        return _as_stated(stated, policy, extension)._replace(is_undecided=is_newer)
     if not student["late_flag"]:
         return Lateness()
     flagged = f"Marked late by the LMS{by}; nothing is deducted here.{_until(extension)}"
     return Lateness(math.ceil(seconds / _DAY.total_seconds()), 0, flagged, extension is None)
+
+
+def _as_stated(stated: DaysLate, policy: LatePolicy | None, extension: datetime | None) -> Lateness:
+    if policy is None:
+        return _charged(stated.days, stated.percent_per_day, 100, extension)
+    granted = round((extension - policy._due_at) / _DAY) if extension else 0
+    days = max(stated.days - granted, 0)
+    return _charged(days, policy.percent_per_day, policy.cap_percent, extension)
 
 
 def _by_the_clock(

@@ -12,6 +12,7 @@ from .._checks.findings import Effect, Finding
 from .._model.decisions import (
     EXTENSIONS_SHEET,
     MARKS_SHEET,
+    DaysLate,
     Decision,
     DecisionLog,
     Dismissal,
@@ -83,7 +84,7 @@ MISSING = _kind(
 )  # fmt: skip
 FLAGGED_LATE = _kind(
     "flagged_late", "inform", "submission", "{count} flagged late",
-    "The download says so, but nothing was deducted. Give the days late.",
+    "The download says so, but nothing was deducted for this attempt. Give the days late.",
 )  # fmt: skip
 LATE_IN_DOUBT = _kind(
     "late_in_doubt", "inform", "submission", "The lateness of {count} is in doubt",
@@ -213,7 +214,12 @@ def _about_student(grade: Grade, book: Gradebook) -> Iterator[Finding]:
         elsewhere = "The LMS lists work of theirs, but it is not in the download."
         yield about(MISSING, detail=elsewhere if "time" in standing else "")
     if grade.late.is_undecided:
-        yield about(FLAGGED_LATE, detail=span_in_words(standing.get("seconds_late", 0)))
+        detail = span_in_words(standing.get("seconds_late", 0))
+        if stated := book.records.log.get(DaysLate, student=grade.id):
+            detail = (
+                f"What staff gave an earlier attempt still counts: {counted(stated.days, 'day')}."
+            )
+        yield about(FLAGGED_LATE, detail=detail)
     if grade.late.dispute:
         yield about(LATE_IN_DOUBT, detail=grade.late.dispute)
 

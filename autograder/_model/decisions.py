@@ -144,6 +144,8 @@ class DaysLate(BaseDecision):
     days: int
     percent_per_day: float
     """It counts only where the assignment has no late policy."""
+    upload: tuple[float, ...] = ()
+    """The attempt that they were stated for, as `Roll.upload_of` gives it."""
 
 
 @dataclass(frozen=True, kw_only=True)

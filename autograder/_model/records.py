@@ -148,6 +148,10 @@ class Roll:
         owner = self.students[student]["aliases"].get("group") or student
         return owner, attempt["digest"] if attempt else ""
 
+    def upload_of(self, student: str) -> tuple[float, ...]:
+        """The LMS's time and number for the attempt that counts. A stand-in changes neither."""
+        return tuple(self.attempts[student]["order"]) if student in self.attempts else ()
+
     @cached_property
     def _groups(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}

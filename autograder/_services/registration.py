@@ -13,7 +13,7 @@ from .._model.assignment import Assignment
 from .._model.records import Facts, Link, Records, Roll, Student
 from .._sources import Source
 from .._store.database import ResultsFolder
-from .._submissions.attempts import LOOSE, PLAIN, Attempt, settle
+from .._submissions.attempts import LOOSE, PLAIN, Attempt, safe_id, settle
 from .._submissions.files import some
 from .._submissions.unpack import keep
 from .graded_class import GradedClass
@@ -59,6 +59,7 @@ def register(
     if not listed and not link:
         known = [_without_time(it) if it["id"] in intake.resubmitted else it for it in known]
     students, roster_notes = merge_class(known, intake.students, rosters)
+    roster_notes += _leave_groups(students, attempts)
     roll = Roll({it["id"]: it for it in students}, dict(sorted(intake.attempts.items())))
 
     notes = [*intake.notes, *notes, *roster_notes, *_withdrawn(pulled, earlier.roll)]
@@ -97,6 +98,25 @@ def _without_time(student: Student) -> Student:
     return student
 
 
+def _leave_groups(students: Sequence[Student], attempts: Sequence[Attempt]) -> list[str]:
+    """Those whom their group's work no longer lists stop sharing its marks. Returns the notes."""
+    newest = {it.label: it for it in sorted(attempts, key=lambda it: it.download)}
+    notes = []
+    for student in students:
+        if (attempt := newest.get(student["aliases"].get("group", ""))) is None:
+            continue
+        # A namesake's id has a "~" and a digest added.
+        members = {safe_id(author.id).partition("~")[0] for author in attempt.authors}
+        if student["id"].partition("~")[0] not in members:
+            del student["aliases"]["group"]
+            student["notes"].append(f"No longer listed on {attempt.label}.")
+            notes.append(
+                f"{student['id']} is no longer listed on {attempt.label}, but keeps its score. "
+                "If they should not, give them a total."
+            )
+    return notes
+
+
 def _refuse_another_assignment(new: Assignment, old: Assignment, folder: ResultsFolder) -> None:
     if old.name != new.name or old.by_id.keys().isdisjoint(new.by_id):
         raise UserError(
@@ -113,8 +133,9 @@ def _refuse_cut_ids(attempts: Sequence[Attempt], earlier: Roll) -> None:
         for id in sorted(known):
             if id.endswith(f"_{taken}") and f"_{id}_" in attempt.label:
                 raise UserError(
-                    f"{attempt.path} may be the work of {id} or of {taken}. Name it after the "
-                    f"student, as in {id}.ipynb, or give the whole download."
+                    f"{attempt.path} may be the work of {id} or of {taken}. Give the whole "
+                    f"download. A file that you rename, as to {id}.ipynb, is graded too, but "
+                    "keeps the time of the student's earlier attempt."
                 )
 
 

@@ -188,6 +188,9 @@ def _files(attempt: Attempt) -> tuple[SubmittedFile, ...]:
 
 def _student(author: Author, tried: list[Attempt]) -> Student:
     latest = tried[-1]
+    # Two downloads may hold the very same upload.
+    tried = [it for it in tried if (it.label, it.digest) != (latest.label, latest.digest)]
+    tried.append(latest)
     author = latest.authors[latest.authors.index(author)]
     notes, aliases = list(latest.notes), dict(author.aliases)
     if len(tried) > 1:

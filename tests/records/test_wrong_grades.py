@@ -244,3 +244,34 @@ def test_the_apps_grades_say_which_rows_are_not_graded_yet(desk, marker):
     desk.grade()
     assert not_final() == []
     assert [row["double"] for row in marker.grades().values()] == ["0", "10", "0"]
+
+
+@pytest.mark.parametrize(("days", "score"), [(0, 10), (2, 8)])
+def test_days_late_are_asked_for_again_for_a_newer_attempt(desk, days, score):
+    desk.download("later.zip", {"s_LATE_102_9005_hw.ipynb": work(WRONG)})
+    desk.grade("later.zip")
+    with App(desk.path / "out") as app:
+        marker = Marker(app)
+        app.submit(marker.matter("flagged late").form, days=days)
+        (desk.path / "102.ipynb").write_bytes(work(WRONG, answer="Mended by staff."))
+        assert "flagged late" not in desk.grade("102.ipynb")
+
+        desk.download("last.zip", {"s_LATE_102_9006_hw.ipynb": work(RIGHT)})
+        assert f"an earlier attempt still counts: {days} days" in desk.grade("last.zip")
+        assert float(marker.grades()["102"]["final_score"]) == score
+        app.submit(marker.matter("flagged late").form, days=3)
+        assert not marker.matter("flagged late")
+    assert desk.scores()["102"] == 7
+
+
+@pytest.mark.parametrize("paths", ["later.zip", "d.zip later.zip"])
+@pytest.mark.parametrize("members", [("101",), ("101", "104")])
+def test_a_member_who_has_left_a_group_shares_no_later_mark(group, paths, members):
+    gradescope_export(group, "later.zip", {members: work(RIGHT)})
+    assert "102 is no longer listed on submission_1" in group.grade(paths)
+    group.mark("101,why,6,Fair")
+    group.grade(paths)
+    rows = group.rows("out/grades.csv")
+    assert [row["student"] for row in rows if row["why"] == "6"] == list(members)
+    assert [row["student"] for row in rows if "No longer listed" in row["notes"]] == ["102"]
+    assert not any("attempts" in row["notes"] for row in rows)

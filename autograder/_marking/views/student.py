@@ -127,8 +127,10 @@ def state_days_late(handle: str) -> Response:
     if percent is None and days:
         raise UserError("The assignment has no late policy, so give the percent that a day costs.")
     summary = f"Set {counted(int(days), 'day')} late, at {show_number(percent or 0)}% a day."
-    stated = [DaysLate(student=id, days=int(days), percent_per_day=percent or 0) for id in students]
-    return visit.decide(summary, stated)
+    roll, stated = visit.book().records.roll, DaysLate(days=int(days), percent_per_day=percent or 0)
+    return visit.decide(
+        summary, [replace(stated, student=id, upload=roll.upload_of(id)) for id in students]
+    )
 
 
 def _marked(student: str, question: str) -> float | None:

@@ -110,6 +110,8 @@ class Conversion:
             seen |= self._faults[key.question, key.topic]
             fields = {name: value[name] for name in ("cost", "maximum", "comment")}
             return new.Price(**where, **fields, seen=seen)
+        if old.kind == "late":
+            fields = fields | {"upload": self._records.roll.upload_of(key.student)}
         return _PLAIN[key.kind](**where, **fields)
 
     def _row_basis(self, key: Key, row: dict[str, Any]) -> new.Basis:
