@@ -84,7 +84,7 @@ MISSING = _kind(
 )  # fmt: skip
 FLAGGED_LATE = _kind(
     "flagged_late", "inform", "submission", "{count} flagged late",
-    "The download says so, but nothing was deducted for this attempt. Give the days late.",
+    "The download says so, but only the days that staff state are deducted. Give the days late.",
 )  # fmt: skip
 LATE_IN_DOUBT = _kind(
     "late_in_doubt", "inform", "submission", "The lateness of {count} is in doubt",
