@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from .._checks.source.names import Definition, Import, Names, first_line, last_line
+from .._checks.source.slicer import slice_of
 from .._checks.source.statements import Statement, split
 from .._checks.values import literal
 from .._checks.values.table import NoLiteral
@@ -214,14 +215,7 @@ def code_that_makes(name: str, path: Path, provided: Collection[str]) -> str | N
     if not any(name in each.binds for each in statements):
         return None
     last = max(at for at, each in enumerate(statements) if name in each.binds | each.changes)
-    needed, chosen = {name}, list[Statement]()
-    while more := [
-        each
-        for each in statements[: last + 1]
-        if each not in chosen and not needed.isdisjoint(each.binds | each.changes)
-    ]:
-        chosen += more
-        needed |= {read for each in more for read in each.names.reads if read not in provided}
+    chosen, needed, _ = slice_of(statements[: last + 1], [name], stop_at=set(provided) - {name})
     paths = (path for each in chosen for paths in each.names.imports.values() for path in paths)
     is_relative = any(isinstance(s.node, ast.ImportFrom) and s.node.level for s in chosen)
     if "__file__" in needed or is_relative or any(map(is_course_module, paths)):

@@ -12,6 +12,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from .._checks.cells import Cell
+from .._checks.kernel.plan import checksum
 from .._checks.local import seed_chance
 from .._checks.source.answer import in_words
 from .._checks.source.outline import HandoutFacts
@@ -24,7 +25,7 @@ from . import handout
 from .assignment import Assignment
 from .environment import importable, imported_in, worth_loading
 from .folders import COURSE_FOLDERS, assignment_names, files_in
-from .handout import Module, handout_images, modules_among, shipped_files
+from .handout import Module, handout_images, is_experiment, modules_among, shipped_files
 from .model import CodeQuestion, Settings, StaffQuestion
 from .runner import CourseError, course_errors, is_course_module, must_end, run_set_up
 
@@ -202,39 +203,67 @@ from hwcheck import check_gradient, compare_versions, hand_in
 
 grader = otter.Notebook()"""
 
-_SET_UP = """\
+_SET_UP = '''\
 # Set-up: run this cell first. On Colab it asks for the zip that this notebook came in.
+# Release {stamp}
 import os
 import sys
 
 if "google.colab" in sys.modules and not os.path.isdir("hwcheck"):
-    import shutil
+    import glob
     import subprocess
+    import zipfile
 
     from google.colab import files
 
+    def entries_of(path):
+        """Those of a zip of the homework's folder, at whatever depth that lies in it."""
+        entries, mark = zipfile.ZipFile(path).infolist(), "hwcheck/assignment.json"
+        for top in [it.filename[: -len(mark)] for it in entries if it.filename.endswith(mark)][:1]:
+            for entry in [it for it in entries if it.filename.startswith(top) and not it.is_dir()]:
+                entry.filename = entry.filename[len(top) :]
+                yield entry
+
+    def unpack():
+        for path in filter(zipfile.is_zipfile, sorted(glob.glob("*.zip"))):
+            for entry in entries_of(path):
+                if not os.path.exists(entry.filename):  # It may hold your answers.
+                    zipfile.ZipFile(path).extract(entry)
+        return os.path.isdir("hwcheck")
+
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", {packages}], check=True)
-    shutil.unpack_archive(next(iter(files.upload())), format="zip")
+    if not unpack() and "__vsc_ipynb_file__" not in globals():  # VS Code shows no button.
+        files.upload()
+    if not unpack():
+        sys.exit("Upload the homework's zip to this Colab server, and run this cell again.")
 
 {imports}
-compare_versions()"""
+compare_versions()'''
 
 _HAND_IN = """\
 ## Hand in
 
 Run the cell below, and read what it says. In JupyterLab it saves your open files; elsewhere, save
-first. It runs the public checks, looks for answers that are blank or not saved, and makes the zip
-to hand in. It cannot tell whether an answer passes the hidden checks, or whether a written one is
+first. It makes the zip to hand in, runs that afresh as the grader will, and shows the public
+checks. It cannot tell whether an answer passes the hidden checks, or whether a written one is
 right. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*."""
+
+
+def stamp_in(code: str) -> str:
+    """The stamp of the release that this code came from, if it has its set-up cell."""
+    found = re.search(r"(?m)^# Release ([0-9a-f]{8})\b", code)
+    return found[1] if found else ""
 
 
 @cache
 def released_cells(homework: Homework) -> list[Cell]:
     """The handout's cells keep their numbers. Those that the release adds have the number 0."""
     packages = ", ".join(f'"{p}"' for p in (OTTER, *homework.settings.packages))
+    given = [*(it.source for it in [*homework.cells, *homework.modules]), *homework.autograded]
+    stamp = f"{checksum(ascii(given)):08x}"
     set_up = [
         Cell(0, False, _points(homework)),
-        Cell(0, True, _SET_UP.format(packages=packages, imports=_CHECKING_IMPORTS)),
+        Cell(0, True, _SET_UP.format(stamp=stamp, packages=packages, imports=_CHECKING_IMPORTS)),
     ]
     checks: dict[int, list[Cell]] = {}
     for name, question in homework.autograded.items():
@@ -280,6 +309,7 @@ def handout_facts(homework: Homework) -> HandoutFacts:
         forbid_in={name: list(q.forbid) for name, q in homework.autograded.items() if q.forbid},
         homes={name: module.path for name, module in homework.homes.items()},
         has_tables=homework.has_tables,
+        experiments=[checksum(it.source) for it in homework.cells if is_experiment(it.source)],
     )
 
 

@@ -18,7 +18,7 @@ from .._checks.checks import Case, CaseCheck, Check, Observation, answers_needed
 from .._checks.diagnosis.evidence import KnownOutputs, WrongAnswer
 from .._checks.findings import Finding, quoted
 from .._checks.local import LocalAnswer, seed_chance
-from .._checks.values import Tolerance, alike, copied, kind_of, walk
+from .._checks.values import Tolerance, alike, copied, kind_of, numbers_in, walk
 from .._checks.values.table import OBJECTS
 from .._errors import UserError
 from .._settings import LatePolicy, Limits
@@ -143,16 +143,24 @@ class CodeQuestion:
         return [(c, c.criterion) for c in self.case_checks if isinstance(c.criterion, GradientOf)]
 
     @cached_property
-    def gradient_case(self) -> Case | None:
-        """Where it asks for a gradient, the case on which finite differences are looked for.
+    def gradient_cases(self) -> dict[bool, Case]:
+        """Where it asks for a gradient, the cases on which finite differences are looked for.
 
-        Its expected value is the list of the parameters.
+        The key is whether one is public. Its expected value is the list of the parameters.
         """
         for check, criterion in self.gradient_checks:
             if not criterion.is_backward:
-                points = criterion.slopes(case := check.cases[0]).parameters.arrays
-                return Case(case.arguments, list(points.values()))
-        return None
+                shown = [it for it in self.public_cases if not (it.via or it.extreme)]
+                cases = {check.public: check.cases[0]}
+                if shown:
+                    cases[True] = max(shown, key=lambda case: numbers_in(case.expected).size)
+                return {
+                    public: Case(
+                        it.arguments, list(criterion.slopes(it).parameters.arrays.values())
+                    )
+                    for public, it in cases.items()
+                }
+        return {}
 
     @cached_property
     def answers_needed(self) -> set[str]:

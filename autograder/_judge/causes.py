@@ -1,7 +1,7 @@
 """The causes for which an answer goes to a person, each with what staff can do about it."""
 
 from .._checks.findings import Finding
-from .._protocol.messages import Lack
+from .._checks.kernel.plan import Lack
 
 
 def _hold(name: str, wording: str, first_step: str = "") -> Finding:
@@ -20,6 +20,10 @@ MISSING_MODULE = _hold(
     "missing_module",
     "The module `{name}` is not installed here, and was not handed in.",
     first_step="If students may use it, install it and grade again.",
+)
+OFF_THE_PATH = _hold(
+    "off_the_path",
+    "The module `{name}` was handed in, but its folder is not on the import path here.",
 )
 MISSING_NAME = _hold(
     "missing_name",
@@ -42,7 +46,7 @@ _SYNTAX = _hold(
     first_step="Grade again with the students' version of Python.",
 )
 _REFUSED = _hold("refused", "The sandbox refused something that the code asked for.")
-_FILE = _hold("missing_file", "The code needs a file that was not handed in.")
+FILE = _hold("missing_file", "The code needs a file that was not handed in.")
 LIMIT = _hold(
     "limit",
     "The code ran into a limit on time, memory or disk.",
@@ -104,6 +108,21 @@ CHAINED_ASSIGNMENT = _hold(
     "The code may change a column in a way that pandas 3 ignores.",
     first_step="Grade again with the students' version of pandas.",
 )
+AFTER_AN_ERROR = _hold(
+    "after_an_error", "Code that the answer needs was not run, since it follows an unrelated error."
+)
+ADDED_LATER = _hold(
+    "added_later",
+    "The notebook lacks the question `{name}`, as an earlier release of the handout may.",
+    first_step="Ask for the work again, or drop the question in `autograder mark`.",
+)
+CORRECTED_LATER = _hold(
+    "corrected_later",
+    "The notebook's given text or code is not the handout's. It may be from an earlier release.",
+)
+TAMPERING = _hold(
+    "tampering", "The notebook replaces something that a test relies on, so the pass may be false."
+)
 COMMAND = _hold("command", "The answer may need a shell command or `%timeit`, which are not run.")
 
 CHANGED_LATER = _notice(
@@ -143,7 +162,7 @@ _WITHOUT_A_NAME = {
     "version": _VERSION,
     "syntax": _SYNTAX,
     "refused": _REFUSED,
-    "file": _FILE,
+    "file": FILE,
     "limit": LIMIT,
     "disk": LIMIT,
 }

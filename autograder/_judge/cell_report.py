@@ -7,15 +7,16 @@ import builtins
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 from .._checks.findings import Finding, Place
 from .._checks.outcomes import LIBRARY_ERRORS, Raised
 from .._checks.source.outline import HANDOUT_IMPORTS, Outline
-from .._checks.source.statements import Statement, split
+from .._checks.source.slicer import Slice, slice_of
+from .._checks.source.statements import Statement, module_name, split
 from .._notebook import ipython_to_python
 from .._protocol.messages import CellsRan, Failed, RunCells
-from .causes import LIMIT, lacking
+from .causes import LIMIT, OFF_THE_PATH, lacking
 
 _KINDS = {*LIBRARY_ERRORS, *(name for name in vars(builtins) if name[0].isupper())}
 _ERROR = Finding("error", "{error}{place}")
@@ -60,13 +61,20 @@ class Sources:
         """What this machine lacked. Later, a name is shown only if the code itself holds it."""
         words = failed.lacking.split(".")
         is_shown = all(word.isidentifier() for word in words) and (
-            is_before_hidden_inputs or self._words.issuperset(words)
+            is_before_hidden_inputs or self.words.issuperset(words)
         )
         found = lacking(failed.lack, failed.lacking if is_shown else "")
+        if failed.lack == "module" and is_shown and words[-1] in self._own_modules:
+            found = OFF_THE_PATH.having(name=failed.lacking)
         return found and found.at(self.place(failed.where, failed.line))
 
     @cached_property
-    def _words(self) -> set[str]:
+    def _own_modules(self) -> set[str]:
+        files = (name for name in self._sources if name.endswith(".py"))
+        return {part for name in files for part in module_name(name).split(".")}
+
+    @cached_property
+    def words(self) -> set[str]:
         return {"numpy", "ndarray", *re.findall(r"\w+", "\n".join(self._sources.values()))}
 
     def _lines(self, where: str, first: int, last: int) -> str:
@@ -74,58 +82,76 @@ class Sources:
 
 
 class CellReport:
-    """It shows exceptions' messages, so it is made only before any hidden input is sent."""
+    """It shows exceptions' messages, so `said` must hold none that followed a hidden input."""
 
     def __init__(self, plan: RunCells, said: CellsRan, sources: Sources) -> None:
-        self.outline = Outline(plan.handout, plan.modules)
-        self._sources = sources
-        self.statements = cells = cache(
-            lambda cell: split(cell, plan.cells.get(cell, ""), ipython_to_python)
-        )
+        self.outline = outline = Outline(plan.handout, plan.modules)
+        cells = {name: split(name, code, ipython_to_python) for name, code in plan.cells.items()}
+        self.statements = [statement for cell in cells.values() for statement in cell]
+        """All of the notebook's, whether they ran or not."""
         self.lacks: dict[Statement, Finding] = {}
         """The statements that failed for a cause that may lie with this machine."""
         self.changed = set(said.changed)
+        self._first_failures: dict[str, Statement] = {}
 
         def statement_at(cell: str, index: int) -> Statement | None:
             is_file = cell in plan.handout.homes.values()
-            found = self.outline.modules.statements(cell) if is_file else cells(cell)
+            found = outline.modules.statements(cell) if is_file else cells.get(cell, [])
             return found[index] if 0 <= index < len(found) else None
 
         for cell, index, roles in said.ran:
             if statement := statement_at(cell, index):
                 names = roles.keys() if statement.has_unseen_names else statement.binds
                 names = {*names, *plan.handout.questions}
-                self.outline.record(statement, {k: v for k, v in roles.items() if k in names})
+                outline.record(statement, {k: v for k, v in roles.items() if k in names})
+        self.ran = dict(outline.ran)
         notes: dict[str, list[str]] = {}
         for cell, index, failed in said.failed:
             if statement := statement_at(cell, index):
-                self.outline.failed[statement] = why = self._why(statement, failed)
-                if lack := sources.lack(failed, True) if failed else LIMIT:
+                stopped = _STOPPED.at(sources.place(cell, statement.first))
+                why = sources.explained(failed, _ERROR) if failed else stopped
+                outline.failed[statement] = why
+                self._first_failures.setdefault(cell, statement)
+                if lack := sources.lack(failed, bool(failed.message)) if failed else LIMIT:
                     self.lacks[statement] = lack.at(why.place)
                 if failed and cell != HANDOUT_IMPORTS:
-                    notes.setdefault(cell, []).append(
-                        _note(statement, failed, why, plan.handout.homes.values())
-                    )
+                    notes.setdefault(cell, []).append(_note(plan, statement, failed, why))
         # A cell of pasted text must not crowd out the other cells' errors.
-        self.notes = first_notes(note for own in notes.values() for note in own[:2])
-        self.declined = [cell for cell in plan.cells if cell in said.declined]
+        self.notes = _first_notes(note for own in notes.values() for note in own[:2])
 
-    def _why(self, statement: Statement, failed: Failed | None) -> Finding:
-        if failed is None:
-            return _STOPPED.at(self._sources.place(statement.where, statement.first))
-        return self._sources.explained(failed, _ERROR)
+    def stopped_by(self, statement: Statement) -> Statement | None:
+        """The failure that kept a statement from running: its own, or its cell's first."""
+        if statement in self.outline.failed:
+            return statement
+        return None if statement in self.ran else self._first_failures.get(statement.where)
+
+    def before(self, statement: Statement | None) -> list[Statement]:
+        """The statements as far as this one, or with None, all."""
+        if statement is None:
+            return self.statements
+        return self.statements[: self.statements.index(statement) + 1]
+
+    def needs(
+        self, names: Iterable[str], at: Statement | None, stop_at: Collection[str] = ()
+    ) -> Slice:
+        """The slice for these names, as they stand after a statement or at the end."""
+        return slice_of(self.before(at), names, self.ran, stop_at)
 
 
-def first_notes(errors: Iterable[str]) -> list[str]:
+def _first_notes(errors: Iterable[str]) -> list[str]:
     notes = list(dict.fromkeys(errors))
     return notes[:_MOST_NOTES] + ["More cells raised errors."] * (len(notes) > _MOST_NOTES)
 
 
-def _note(statement: Statement, failed: Failed, why: Finding, homes: Collection[str]) -> str:
-    if statement.where in homes:
-        return f"{why.sentence()}. The rest of {statement.where} was run."
-    cell = "that cell" if statement.where == failed.where else statement.where
-    rest = f"Only imports and definitions ran after it in {cell}."
+def _note(plan: RunCells, statement: Statement, failed: Failed, why: Finding) -> str:
+    is_in_that_cell = statement.where == failed.where and failed.where.startswith("cell ")
+    cell = "that cell" if is_in_that_cell else statement.where
+    if plan.kind == "otter":
+        rest = f"The rest of {cell} did not run."
+    elif statement.where in plan.modules or plan.kind == "script" or failed.lack:
+        rest = f"The rest of {cell} was run."
+    else:
+        rest = f"After it, only what defines a new name ran in {cell}."
     if failed.kind in _EXITS:
         return f"{_EXITS[failed.kind]} {why.place or ''}. That was skipped. {rest}"
     return f"{why.sentence()}. {rest}"

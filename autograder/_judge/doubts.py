@@ -1,13 +1,9 @@
 """Decides which lost points a person must see first, since the answer may be right."""
 
-import ast
-import builtins
 import re
-import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,19 +14,74 @@ from .._checks.diagnosis.parts import OTHER_ORDER
 from .._checks.findings import Finding
 from .._checks.gradients import Parameters, run_backward, weighed
 from .._checks.objects import other_answer
-from .._checks.source.names import Import, dotted
-from .._checks.source.outline import Outline
-from .._checks.source.statements import Statement, changed_in_place, seemingly_bound, split
+from .._checks.source.statements import Statement, changed_in_place, split
 from .._checks.values.frames import NOT_RESET, OTHER_SORT, OTHER_TIE, WAS_RESET
 from .._submissions.choose import Work
 from .._submissions.files import some
 from . import causes
+from .environment import chained_assignments, has_no_way_out, skipped_commands, unmet_needs
 from .explanation import ExplainedAnswer
 from .remote import RemoteAnswer
 from .result import later_changes
 from .session import Session
+from .workspace import Workspace
 
-_WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
+Doubt = tuple[Finding, str]
+"""A cause, perhaps with a sentence that says where to look."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    """An answer that lost points, as every kind of assignment can describe it."""
+
+    question: str
+    checked_as: str
+    """The name in its check cell."""
+    names: Collection[str]
+    """Those of the notebook that its checks look at."""
+    at: Sequence[Statement | None]
+    """Where they look: after a statement, or with None, at the end."""
+    is_attempted: bool
+    is_absent: bool
+    """Whether the notebook has nothing that shows an attempt at it."""
+    fails_in_public: bool
+    lacks: Sequence[Finding]
+    """What this machine lacked while the checks ran."""
+    statements: Sequence[Statement]
+    """Its own code, in a .py file too."""
+    stood_in: Collection[str] = ()
+    uses_a_file: bool = False
+
+
+def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
+    """What goes to a person under any kind of assignment, the surest first."""
+    work, report, theirs = session.work, session.report, session.their_release
+    may_be_earlier = session.release.may_differ_from(theirs)
+    if may_be_earlier and loss.is_absent and theirs.has_check_cells:
+        if not theirs.shows(loss.checked_as):
+            yield causes.ADDED_LATER.having(name=loss.question), ""
+    slices = [report.needs(loss.names, at, loss.stood_in) for at in loss.at]
+    needed = [*loss.statements, *(each for it in slices for each in it.statements)]
+    words = set().union(*(each.words for each in needed))
+    for path, source in work.other_copies.items():
+        added = (each for each in split(path, source, str) if not report.outline.is_given(each))
+        if any(words & statement.binds for statement in added):
+            yield causes.CHANGED_FILE.having(path=path), ""
+    for at, needs in zip(loss.at, slices, strict=True):
+        lacks = [*loss.lacks, *unmet_needs(session, needs, loss.names)]
+        uses_a_file = loss.uses_a_file or any(lack.name == causes.FILE.name for lack in lacks)
+        for cause in [*skipped_commands(session, needs, report.before(at), uses_a_file), *lacks]:
+            yield cause, ""
+    yield from ((cause, "") for cause in chained_assignments(session, needed))
+    for name in sorted(work.other_answers.keys() & set(loss.names)):
+        yield causes.OTHER_FILE, f"{work.name} was graded, and {work.other_answers[name]} was not."
+    if not loss.is_attempted and work.unread:
+        yield causes.UNREAD_FILE, f"Open {some(work.unread, 3)}."
+    if may_be_earlier and loss.is_attempted:
+        if session.release.corrects(theirs, loss.question, slices[0].names):
+            yield causes.CORRECTED_LATER, ""
+    if loss.fails_in_public and passed_in_saved_outputs(work, loss.question, loss.checked_as):
+        yield causes.PASSED_THERE, ""
 
 
 def find_doubts(session: Session, every_run: Mapping[str, ExplainedAnswer]) -> list[Finding]:
@@ -44,6 +95,7 @@ def find_doubts(session: Session, every_run: Mapping[str, ExplainedAnswer]) -> l
     scores = {name: (run.credit.points, run.question.points) for name, run in runs.items()}
     doubts = grouped({name: cause for name, cause in found.items() if cause}, scores)
     doubts += about_files(session.work, session.homework.by_staff, doubts)
+    doubts += _written_questions_added_later(session)
     if changes := [
         finding.sentence()
         for run in runs.values()
@@ -60,9 +112,7 @@ def find_doubts(session: Session, every_run: Mapping[str, ExplainedAnswer]) -> l
     return doubts
 
 
-def grouped(
-    found: Mapping[str, tuple[Finding, str]], scores: Mapping[str, tuple[float, float]]
-) -> list[Finding]:
+def grouped(found: Mapping[str, Doubt], scores: Mapping[str, tuple[float, float]]) -> list[Finding]:
     """`found` has each question's cause and where to look, and `scores` its points and maximum."""
     groups: dict[str, list[str]] = {}
     for name, (cause, _) in found.items():
@@ -94,10 +144,18 @@ def about_files(
     return []
 
 
+def _written_questions_added_later(session: Session) -> Iterator[Finding]:
+    theirs = session.their_release
+    for name, question in session.homework.by_staff.items():
+        if question.points and session.release.may_differ_from(theirs) and not theirs.shows(name):
+            if theirs.has_check_cells and name not in session.asked.written_in(session.work.cells):
+                yield causes.ADDED_LATER.having(name=name).but(questions=(name,))
+
+
 def _causes(
     session: Session, run: ExplainedAnswer, runs: Mapping[str, ExplainedAnswer]
-) -> Iterator[tuple[Finding, str]]:
-    """The surest first. Each may come with a sentence that says where to look."""
+) -> Iterator[Doubt]:
+    """The surest first."""
     name = run.question.name
     if (module := run.code.forbidden_source) and run.credit.points:
         yield causes.FORBIDDEN_SOURCE.having(module=module), "It may only have split the data."
@@ -108,27 +166,16 @@ def _causes(
     home = session.plan.handout.homes.get(name)
     if home and home not in session.work.answer_files and run.code.is_in_a_file:
         yield causes.NO_ANSWER_FILE.having(path=home), ""
-    for path, source in session.work.other_copies.items():
-        added = (s for s in split(path, source, str) if not run.code.outline.is_given(s))
-        if any(run.code.words & statement.binds for statement in added):
-            yield causes.CHANGED_FILE.having(path=path), ""
-    if not run.code.forbidden:
-        yield from ((lack, "") for lack in run.lacks)
-        if (halt := run.halt) and _may_only_be_slow(run):
-            yield causes.LIMIT, halt.sentence()
-        yield from ((need, "") for need in unmet_needs(session, name, run.follow_through))
-        if where := chained_assignment(run):
-            yield causes.CHAINED_ASSIGNMENT, where
-        if may_break_a_tie(run):
-            yield causes.TIED, ""
+    if (halt := run.halt) and _may_only_be_slow(run) and not run.lacks:
+        yield causes.LIMIT, halt.sentence()
     if run.unrun_code:
         yield causes.NOT_RUN, f"The code is in {run.unrun_code}."
-    if other := session.work.other_answers.get(name):
-        yield causes.OTHER_FILE, f"{session.work.name} was graded, and {other} was not."
-    if not run.is_attempted and (unread := session.work.unread):
-        yield causes.UNREAD_FILE, f"Open {some(unread, 3)}."
-    if passed_in_saved_outputs(session.work, name, name) and _fails_a_public_check(run):
-        yield causes.PASSED_THERE, ""
+    for cause, where in common_doubts(session, _loss(session, run)):
+        # However its code ran, a forbidden answer has no points.
+        if not run.code.forbidden or cause in (causes.OTHER_FILE, causes.CORRECTED_LATER):
+            yield cause, where
+    if may_break_a_tie(run):
+        yield causes.TIED, ""
     if not (run.refusal or run.halt) and fits_own_forward(run):
         yield causes.FITS_OWN_FORWARD, ""
     if not run.code.is_untouched:
@@ -142,11 +189,33 @@ def _causes(
             yield causes.AFTER_WRONG_OBJECT.having(name=other), ""
 
 
+def _loss(session: Session, run: ExplainedAnswer) -> Loss:
+    name, outline = run.question.name, run.code.outline
+    in_file = {"*", *(each for each, _ in outline.reach(name).statements)}
+    file_lacks = [
+        lack
+        for statement, lack in session.report.lacks.items()
+        if statement.where == outline.handout.homes.get(name) and statement.binds & in_file
+    ]
+    points = [outline.checkpoint(name), None]
+    return Loss(
+        question=name,
+        checked_as=name,
+        names=[name],
+        at=[outline.last_check(name)] if run.question.is_variable else points,
+        is_attempted=run.is_attempted,
+        is_absent=not run.is_attempted,
+        # A hidden case may show differences that the public one did not.
+        fails_in_public=run.fails_in_public and not (run.refusal and run.code.is_answered),
+        lacks=[*run.lacks, *file_lacks],
+        statements=run.code.statements,
+        stood_in=run.follow_through,
+    )
+
+
 def _is_changed_by_the_handout(session: Session, run: ExplainedAnswer) -> bool:
     name, outline = run.question.name, run.code.outline
-    if not (
-        session.report and name in session.report.changed and (check := outline.last_check(name))
-    ):
+    if not (name in session.report.changed and (check := outline.last_check(name))):
         return False
     ran = [statement for statement, _ in outline.ran]
     given = (each for each in ran[ran.index(check) :] if outline.is_given(each))
@@ -162,25 +231,6 @@ def _may_only_be_slow(run: ExplainedAnswer) -> bool:
     return run.met_a_limit and not is_wrong and not has_no_way_out(run.code.statements)
 
 
-def has_no_way_out(statements: Iterable[Statement]) -> bool:
-    nodes = (part for each in statements if each.node for part in ast.walk(each.node))
-    return any(
-        isinstance(node, ast.While)
-        and isinstance(node.test, ast.Constant)
-        and node.test.value
-        and not any(isinstance(part, _WAYS_OUT) for part in ast.walk(node))
-        for node in nodes
-    )
-
-
-def _fails_a_public_check(run: ExplainedAnswer) -> bool:
-    # A gradient by differences and a forbidden module pass them there, and are refused here.
-    if run.refusal and run.code.is_answered:
-        return False
-    pairs = zip(run.question.checks, run.score.verdicts, strict=True)
-    return any(check.public and verdict.failure for check, verdict in pairs)
-
-
 def passed_in_saved_outputs(work: Work, question: str, checked_as: str) -> bool:
     """By the last saved output of its check, in our wording or in otter's own."""
     name = re.escape(question)
@@ -190,103 +240,7 @@ def passed_in_saved_outputs(work: Work, question: str, checked_as: str) -> bool:
     return bool(marks and marks[-1])
 
 
-_MAGICS_THAT_BIND = {"pylab", "store", "load", "cython", "aimport"}
-
-
-def unmet_needs(session: Session, question: str, stood_in: Collection[str]) -> Iterator[Finding]:
-    """Code that an answer depends on, and that this machine could not run or grading skips.
-
-    It follows the answer's names from the last statement to the first.
-    """
-    assert session.report
-    report, outline, plan = session.report, session.report.outline, session.plan
-    ran = {statement for statement, _ in outline.ran}
-    statements = [each for cell in plan.cells for each in report.statements(cell)]
-    if check := outline.last_check(question):
-        statements = statements[: statements.index(check)]
-    needed: set[str] = set()
-
-    def need(names: Collection[str]) -> None:
-        """A function looks its names up when it is called, so they are needed from here on."""
-        waiting, seen = set(names), set(stood_in)
-        while waiting := waiting - seen:
-            seen.add(name := waiting.pop())
-            needed.add(name)
-            if (binding := outline.binding(name)) and binding.role == "function":
-                waiting.update(*(each.names.reads for each in binding.statements))
-
-    def unbound() -> list[str]:
-        return sorted(n for n in needed if not outline.binding(n) and not hasattr(builtins, n))
-
-    def is_needed(statement: Statement) -> bool:
-        has_failed = statement.has_unseen_names and statement not in ran
-        is_from_a_library = (
-            "*" in statement.binds
-            and question not in unbound()
-            and not any(map(outline.in_own_module, statement.whole_modules))
-        )
-        if has_failed or is_from_a_library or statement.magic in _MAGICS_THAT_BIND:
-            return bool(unbound())
-        # Calling a module's function changes no data, and a second import adds nothing.
-        modules = {name for name in needed if (b := outline.binding(name)) and b.role == "module"}
-        binds = statement.binds - modules if isinstance(statement.node, Import) else statement.binds
-        return not needed.isdisjoint(binds | (statement.changes - modules))
-
-    need([question])
-    cut_short = ""
-    for statement in reversed(statements):
-        cell = statement.where
-        if not (is_needed(statement) or (cell == cut_short and statement in outline.failed)):
-            continue
-        place = session.sources.place(cell, statement.first)
-        if statement in report.lacks:
-            yield report.lacks[statement]
-        elif statement in ran and "*" in statement.binds and unbound():
-            yield causes.MISSING_NAME.having(name=unbound()[0]).at(place)
-        elif statement.magic in _MAGICS_THAT_BIND or (
-            statement.has_unseen_names and cell in report.declined
-        ):
-            yield causes.SKIPPED.at(place)
-        elif statement in ran:
-            yield from (missing.at(place) for missing in _guarded_imports(statement, outline))
-            needed -= set() if statement.is_block else statement.binds
-        elif statement not in outline.failed:
-            if cell in plan.fatal or cell in plan.definitions_only:
-                yield causes.LIMIT.at(place)
-            elif cell in plan.experiments and question in plan.handout.variables:
-                yield causes.SKIPPED.at(place)
-            cut_short = cell
-        need(statement.names.reads - (_own_loop_names(statement) - needed))
-    for statement, lack in report.lacks.items():
-        if statement.where == plan.handout.homes.get(question):
-            if not statement.binds.isdisjoint(_read_in_file(outline, question)):
-                yield lack
-    for cell, source in session.unread.items():
-        if not {question, *needed}.isdisjoint(seemingly_bound(source)):
-            yield causes.LIMIT.at(session.sources.place(cell, 1))
-
-
-def _read_in_file(outline: Outline, question: str) -> set[str]:
-    return {"*", *(name for name, _ in outline.reach(question).statements)}
-
-
-def _guarded_imports(statement: Statement, outline: Outline) -> Iterator[Finding]:
-    """An import under `try` fails unseen, and what stands in for it may never have been tried."""
-    paths = {*statement.names.inner_imports, *chain(*statement.names.imports.values())}
-    if paths and any(isinstance(part, ast.Try) for part in ast.walk(statement.node or ast.Pass())):
-        for module in sorted({p.partition(".")[0] for p in paths if not outline.in_own_module(p)}):
-            # With no dot in the name, this imports nothing.
-            if module.isidentifier() and module not in sys.modules and not find_spec(module):
-                yield causes.MISSING_MODULE.having(name=module)
-
-
-def _own_loop_names(statement: Statement) -> set[str]:
-    """A block mostly sets its names before it reads them, as a loop does its counter."""
-    return statement.binds if statement.is_block else set()
-
-
 _OF_FORM = (NOT_RESET, WAS_RESET, OTHER_SORT, OTHER_ORDER)
-_INDEXERS = ("loc", "iloc", "at", "iat")
 
 
 def may_break_a_tie(run: ExplainedAnswer) -> bool:
@@ -300,37 +254,6 @@ def has_another_form(run: ExplainedAnswer) -> bool:
     return run.question.is_variable and run.cause in _OF_FORM
 
 
-def chained_assignment(run: ExplainedAnswer) -> str:
-    """Where the answer writes to a column that it took out, which from pandas 3 is a copy."""
-    pandas = sys.modules.get("pandas")
-    if not (run.code.outline.handout.has_tables and pandas) or pandas.__version__.startswith("2."):
-        return ""
-    for statement in run.code.statements:
-        for node in ast.walk(statement.node or ast.Pass()):
-            match node:
-                case ast.Subscript(target, ctx=ast.Store()):
-                    pass
-                case ast.Call(ast.Attribute(target), _, keywords) if any(
-                    keyword.arg == "inplace" for keyword in keywords
-                ):
-                    pass
-                case _:
-                    continue
-            if _is_column(target):
-                return f"The change is in {statement.where}, line {node.lineno}."
-    return ""
-
-
-def _is_column(node: ast.expr) -> bool:
-    match node:
-        case ast.Attribute(owner, name):
-            return _is_column(owner) if name in _INDEXERS else dotted(owner) != "self"
-        case ast.Subscript(_, ast.Constant(int()) | ast.Slice() | ast.Tuple()):
-            return False
-    # A computed key, as in `df[name]`, may be a column's label.
-    return isinstance(node, ast.Subscript)
-
-
 _STEP, _RTOL = 1e-6, 1e-5
 
 
@@ -340,7 +263,7 @@ def fits_own_forward(run: ExplainedAnswer) -> bool:
     That one may have a slip, or draw its random numbers in another way than the reference does.
     One random direction on each case is enough, since a person decides.
     """
-    answer = RemoteAnswer(run.session, run.question, {})
+    answer = RemoteAnswer(run.session, run.question, {}, run.code.at_end)
     tries = [
         partial(_fits, case, criterion.slopes(case).parameters)
         for check, criterion in run.question.gradient_checks

@@ -57,7 +57,7 @@ def _find_cause(checked: CheckedAnswer) -> tuple[Finding | None, Slips]:
     if slips or is_mostly_right:
         return cause, slips
     # Other calls may show more. They go to an answer of their own, since they may hang it.
-    answer = RemoteAnswer(checked.session, question, checked.stand_ins)
+    answer = RemoteAnswer(checked.session, question, checked.stand_ins, checked.code.at_end)
     if slips := other_start(question, answer, seen, checked.code.draws_random_numbers):
         return finding_of(slips), slips
     return other_layout(question, answer, seen) or cause, ()

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from .._authoring.model import CodeQuestion
 from .._checks.findings import Mismatch
 from .._checks.source.answer import AnswerOutline
 from .._checks.values import conform, is_table, walk
@@ -31,16 +32,14 @@ class Grading(SubmissionGrading):
     session: Session
 
     def run(self, diagnose_preview: bool) -> None:
-        homework, outline = self.session.homework, self.session.open()
-        runs = {
-            name: QuestionRun(question, AnswerOutline(outline, name), self.session)
-            for name, question in homework.autograded.items()
-        }
+        homework = self.session.homework
+        self.session.open()
+        runs = {name: self._runs_of(question) for name, question in homework.autograded.items()}
         # A public failure quotes values that the process chose, so none may follow a hidden input.
-        fetch([request for run in runs.values() for request in run.requests(public=True)])
-        for name, run in runs.items():
-            public = run.run_public_checks()
-            checks = [check for check in run.question.checks if check.public]
+        fetch([it for tries in runs.values() for run in tries for it in run.requests(public=True)])
+        for name, tries in runs.items():
+            public = min((run.run_public_checks() for run in tries), key=_has_a_failure)
+            checks = [check for check in public.question.checks if check.public]
             self.preview.checks[name] = check_results(public, checks)
             if diagnose_preview and (cause := public.diagnose()):
                 self.preview.diagnoses[name] = cause.sentence()
@@ -48,16 +47,28 @@ class Grading(SubmissionGrading):
 
         # If time runs out, the first question that lacks its outcomes raises this again.
         with contextlib.suppress(Ungradable):
-            fetch([request for run in runs.values() for request in run.requests(public=False)])
-        follows_through = homework.settings.follow_through
+            fetch([it for tries in runs.values() for it in tries[0].requests(public=False)])
         scored: dict[str, ExplainedAnswer] = {}
-        for name, run in runs.items():
-            checked = run_suite(run)
-            answer = best_run(checked, scored) if follows_through else explain(checked)
+        for name, tries in runs.items():
+            answers: list[ExplainedAnswer] = []
+            for run in tries:
+                if not (answers and answers[0].score.is_full):
+                    checked = run_suite(run)
+                    follows_through = homework.settings.follow_through
+                    answers.append(best_run(checked, scored if follows_through else {}))
+            answer = max(answers, key=lambda it: (not it.fails_in_public, it.credit.points))
             self.results[name] = question_result(answer, scored)
             scored[name] = answer
             self._note(name, answer)
         self.doubts = find_doubts(self.session, scored)
+
+    def _runs_of(self, question: CodeQuestion) -> list[QuestionRun]:
+        """With the names as at its checkpoint, and if later cells change one, as they end up."""
+        name, report = question.name, self.session.report
+        outlines = [AnswerOutline.at_checkpoint(report.outline, name)]
+        if name in report.changed and not question.is_variable:
+            outlines.append(AnswerOutline(report.outline, name))
+        return [QuestionRun(question, code, self.session) for code in outlines]
 
     def _note(self, name: str, answer: ExplainedAnswer) -> None:
         if halt := answer.halt:
@@ -66,6 +77,10 @@ class Grading(SubmissionGrading):
             self.session.notes.append(
                 f"`{name}` uses {answer.code.forbidden.sentence()}, which is forbidden."
             )
+
+
+def _has_a_failure(run: CheckedAnswer) -> bool:
+    return any(verdict.failure for verdict in run.score.verdicts)
 
 
 Explain = Callable[[CheckedAnswer], ExplainedAnswer]

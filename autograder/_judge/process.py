@@ -105,12 +105,7 @@ class Process:
         seconds = int(limits.submission_seconds) + 5
         self.channel.send(Confine(str(scratch), str(folder), memory, file_size, seconds))
 
-    def reply(
-        self,
-        seconds: float,
-        *expected: type[_Reply],
-        on_progress: Callable[[Reached], None] | None = None,
-    ) -> _Reply:
+    def reply(self, seconds: float, *expected: type[_Reply]) -> _Reply:
         """Wait for the next reply, and serve the calls that come back in the meantime."""
         outer = self.deadline
         self.deadline = min(outer, self.used + seconds)
@@ -126,8 +121,6 @@ class Process:
                     case Call():
                         self.write(reply := self.channel.encode(served := self._serve(message)))
                         self.known_calls.learn(message, data, served, reply)
-                    case Reached() if on_progress:
-                        on_progress(message)
                     case _:
                         raise Lost("nonsense")
         except (BadMessage, RecursionError):

@@ -15,6 +15,7 @@ from .._authoring.model import CodeQuestion
 from .._checks.checks import CaseCheck, Observation, Verdict
 from .._checks.diagnosis.rules import diagnose
 from .._checks.findings import Finding, Mismatch
+from .._checks.kernel.differences import DIFFERENCES
 from .._checks.source.answer import AnswerOutline
 from .remote import RemoteAnswer, Request
 from .scoring import Score, score
@@ -23,10 +24,6 @@ from .stand_in import StandIn
 
 _FORBIDDEN = Finding("forbidden", "It uses {module}, which this assignment forbids in answers.")
 _FORBIDDEN_HERE = Finding("forbidden", "It uses {module}, which this question forbids.")
-_DIFFERENCES = Finding(
-    "finite_differences",
-    "It takes finite differences of the loss. The question asks for the derived formula.",
-)
 _NOT_DEFINED = Finding("not_defined", "`{name}` could not be defined because of {fault}.")
 _NOT_RUN = Finding("not_run", "There is code for `{name}` in {where}, but it was not run.")
 _STUB = Finding("not_answered", "Not answered.")
@@ -58,6 +55,12 @@ class CheckedAnswer:
     @property
     def observations(self) -> list[Observation]:
         return [each for verdict in self.verdicts.values() for each in verdict.observations]
+
+    @property
+    def fails_in_public(self) -> bool:
+        """Read it once every check has run."""
+        pairs = zip(self.question.checks, self.score.verdicts, strict=True)
+        return any(check.public and verdict.failure for check, verdict in pairs)
 
     @property
     def is_attempted(self) -> bool:
@@ -95,7 +98,7 @@ class QuestionRun:
         stand_ins: Mapping[str, StandIn] | None = None,
     ) -> None:
         self.question, self._code = question, code
-        self._answer = RemoteAnswer(session, question, stand_ins or {})
+        self._answer = RemoteAnswer(session, question, stand_ins or {}, code.at_end)
         self._unrun_code = ""
         if not _is_attempted(code):
             self._unrun_code = session.asked.unrun_code(question.name, session.work.texts())
@@ -109,18 +112,23 @@ class QuestionRun:
         checks = [
             c for c in self.question.checks if isinstance(c, CaseCheck) and c.public == public
         ]
-        wanted = [None if public else self.question.gradient_case, *(c.calls for c in checks)]
+        wanted = [self.question.gradient_cases.get(public), *(c.calls for c in checks)]
         return [(self._answer, each) for each in wanted if each and not self._refusal]
 
     def run_public_checks(self) -> CheckedAnswer:
         """Run the checks that send no hidden input. The score is of those alone."""
+        self._watch_for_differences(public=True)
         return self._run([i for i, check in enumerate(self.question.checks) if check.public])
 
     def run_all_checks(self) -> CheckedAnswer:
-        case = self.question.gradient_case
-        if case and not self._refusal and self._answer.takes_differences(case):
-            self._refusal = _DIFFERENCES
+        self._watch_for_differences(public=True)
+        self._watch_for_differences(public=False)
         return self._run(range(len(self.question.checks)))
+
+    def _watch_for_differences(self, public: bool) -> None:
+        case = self.question.gradient_cases.get(public)
+        if case and not self._refusal and self._answer.takes_differences(case):
+            self._refusal = DIFFERENCES
 
     def _run(self, positions: Sequence[int]) -> CheckedAnswer:
         answer, checks = self._answer, [self.question.checks[index] for index in positions]

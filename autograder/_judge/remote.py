@@ -13,7 +13,7 @@ from .._checks.checks import Case
 from .._checks.findings import Finding, Mismatch
 from .._checks.objects import without_proxies
 from .._checks.outcomes import Calls, Outcome, outcome_of_use
-from .._checks.values import copied, is_table, kind_of, numbers_in, walk
+from .._checks.values import copied, is_table, kind_of, walk
 from .._checks.values.table import OBJECTS
 from .._errors import Ungradable
 from .._protocol.messages import Batch, CallEach, GetAnswer, Pickled, UseStandIns, WatchSteps
@@ -38,8 +38,10 @@ class RemoteAnswer:
     """
 
     def __init__(
-        self, session: Session, question: CodeQuestion, stand_ins: Mapping[str, Any]
+        self, session: Session, question: CodeQuestion, stand_ins: Mapping[str, Any], at_end: bool
     ) -> None:
+        """With `at_end`, it finds the notebook's names as they end up, and not as at its check."""
+        self.at_end = at_end
         self.session, self.name, self.stand_ins = session, question.name, stand_ins
         self._question = question
         self.halt: Finding | None = None
@@ -56,7 +58,8 @@ class RemoteAnswer:
     def through(self, use: Callable[[Any], Any]) -> Outcome:
         def run() -> Any:
             objects = self.session.use_objects(lambda it: it in self._question.liberties)
-            return without_proxies(use(objects.wrapped(self.session.ask(GetAnswer(self.name)))))
+            answer = self.session.ask(GetAnswer(self.name, self.at_end))
+            return without_proxies(use(objects.wrapped(answer)))
 
         if not self.halt:
             process = self.session.ensure_process()
@@ -82,12 +85,7 @@ class RemoteAnswer:
 
     def takes_differences(self, case: Case) -> bool:
         """Whether its result changes when the small steps that it takes are doubled."""
-        match [outcome.value for outcome in self._fetch_outcomes(case)]:
-            case [tuple([disturbed, ordinary])]:
-                one, two = numbers_in(disturbed), numbers_in(ordinary)
-                if one.shape == two.shape:
-                    return not np.allclose(one, two)
-        return False
+        return any(outcome.value is True for outcome in self._fetch_outcomes(case))
 
     def receive(self, wanted: Calls | Case) -> None:
         outcomes = self.outcomes[wanted] = []
@@ -144,8 +142,8 @@ def _fetch_batch(pending: list[Request]) -> None:
     data, size = [], 0
     for answer, wanted in pending:
         if size < _LARGEST_BATCH:
-            message = _message(answer.name, wanted)
-            data.append(_encoded_once(answer.name, wanted) or process.channel.encode(message))
+            asked = answer.name, answer.at_end, wanted
+            data.append(_encoded_once(*asked) or process.channel.encode(_message(*asked)))
             size += len(data[-1])
     sent = pending[: len(data)]
     if swap := first.swap_in(process):
@@ -167,16 +165,16 @@ def _fetch_batch(pending: list[Request]) -> None:
             return
 
 
-def _message(name: str, wanted: Calls | Case) -> CallEach | WatchSteps:
+def _message(name: str, at_end: bool, wanted: Calls | Case) -> CallEach | WatchSteps:
     if isinstance(wanted, Calls):
-        return CallEach(name, wanted.arguments, wanted.as_matrices)
-    return WatchSteps(name, tuple(wanted.arguments.values()), wanted.expected)
+        return CallEach(name, at_end, wanted.arguments, wanted.as_matrices)
+    return WatchSteps(name, at_end, tuple(wanted.arguments.values()), wanted.expected)
 
 
 @lru_cache(maxsize=1024)
-def _encoded_once(name: str, wanted: Calls | Case) -> bytes | None:
+def _encoded_once(name: str, at_end: bool, wanted: Calls | Case) -> bytes | None:
     """None where an argument is a function, which each process knows by a number of its own."""
-    message = _message(name, wanted)
+    message = _message(name, at_end, wanted)
     if any(kind_of(part) is OBJECTS for part in walk(message)):
         return None
     if not any(map(is_table, walk(message))):

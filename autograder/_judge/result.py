@@ -21,7 +21,6 @@ _READS_VARIABLE = Finding(
     "reads_variable",
     "It reads the notebook's variable `{name}`. The checks pass their own data, as arguments.",
 )
-_REDEFINED = Finding("redefined", "It is defined more than once. The last one, in {cell}, counts.")
 _CHANGED_AFTER_CHECK = Finding(
     "changed_after_check",
     "A later cell changes `{name}`. It counts as it stood at its last check, in {cell}.",
@@ -192,14 +191,13 @@ def _tips(
         yield from later_changes(run)
     if has_failed and not run.refusal:
         yield from (_READS_VARIABLE.having(name=name) for name in run.code.variables_read[:3])
-        if statement := run.code.redefinition:
-            yield _REDEFINED.having(cell=statement.where)
+        yield from run.code.oversights()
 
 
 def later_changes(run: ExplainedAnswer) -> Iterator[Finding]:
     name, outline, report = run.question.name, run.code.outline, run.session.report
     if check := outline.last_check(name):
-        if report and name in report.changed:
+        if name in report.changed:
             yield _CHANGED_AFTER_CHECK.having(name=name, cell=check.where)
         return
     cells = [

@@ -15,14 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from .._authoring.handout import is_experiment, statements
+from .._authoring.handout import prompt
 from .._authoring.homework import Homework, handout_facts, released_cells
 from .._authoring.runner import TooLong, is_course_module, run_limited
 from .._checks.findings import Finding
+from .._checks.kernel.plan import plan_of
 from .._checks.objects import Objects, backward_of, without_proxies
 from .._checks.outcomes import AnswerRaised, Outcome
 from .._checks.source.answer import AnswerOutline
-from .._checks.source.outline import FILE_IMPORTS, HANDOUT_IMPORTS, Outline
+from .._checks.source.outline import Outline
 from .._checks.values import as_numbers, kind_of, walk
 from .._checks.values.table import OBJECTS
 from .._checks.written import find_everything
@@ -34,7 +35,6 @@ from .._protocol.messages import (
     Failed,
     GetAnswer,
     Operate,
-    Reached,
     Returned,
     RunCells,
     TooLarge,
@@ -44,9 +44,10 @@ from .._settings import Limits
 from .._submissions.choose import Asked, Work
 from .._submissions.files import SubmittedFile
 from .cell_report import CellReport, Sources
-from .process import Cause, HungTheJudge, Lost, Process, Served
+from .process import HungTheJudge, Lost, Process, Served
+from .releases import Release
 from .warm import WarmServer
-from .workspace import MOST_FATAL_STATEMENTS, Workspace, explain_loss
+from .workspace import Workspace
 
 
 class Planner:
@@ -66,31 +67,12 @@ class Planner:
             list(homework.shipped),
             len(homework.homes) < len(homework.questions),
         )
-        self._added = {
-            _tidy(cell.source)
-            for cell in released_cells(homework)
-            # A variable counts as it stands at its check cell, so that cell must run.
-            if not cell.number
-            and all(each.checked.isdisjoint(self._handout.variables) for each in statements(cell))
-        }
-        self._experiments = {
-            _tidy(cell.source): sorted(set().union(*(each.binds for each in statements(cell))))
-            for cell in homework.cells
-            if cell.is_code and is_experiment(cell.source)
-        }
+        prompts = {name: prompt(homework.cells, name) for name in homework.autograded}
+        self.release = Release([*released_cells(homework), *homework.homes.values()], prompts)
 
     def plan(self, work: Work) -> RunCells:
-        cells, experiments = {HANDOUT_IMPORTS: self._handout.imports}, {}
-        for cell in work.cells:
-            if cell.is_code and (tidy := _tidy(cell.source)) and tidy not in self._added:
-                where = work.path.name if work.is_script else cell.name
-                cells[where] = cell.source
-                if tidy in self._experiments:
-                    experiments[where] = self._experiments[tidy]
-        if self._handout.homes:
-            cells[FILE_IMPORTS] = self._handout.file_imports
         modules = work.modules() | self._given_modules | work.answer_files
-        return RunCells(cells, modules, self._handout, experiments, {}, [])
+        return plan_of(work.cells, modules, self._handout, work.path.name if work.is_script else "")
 
     def place_files(self, work: Work, folder: Path) -> None:
         """The course's files replace the student's, but for those in which answers live."""
@@ -108,10 +90,6 @@ class Planner:
                 shutil.copyfile(source, target)
 
 
-def _tidy(source: str) -> str:
-    return "\n".join(filter(None, map(str.rstrip, source.split("\n"))))
-
-
 Lacks = dict[tuple[str, str, int], Finding | None]
 """What this machine lacked, if anything, by each error's kind and place."""
 
@@ -121,35 +99,36 @@ class Session(Workspace):
         self, planner: Planner, server: WarmServer, files: Sequence[SubmittedFile], limits: Limits
     ) -> None:
         super().__init__(server, planner.asked, files, limits)
-        self.report: CellReport | None = None
-        """From the first process whose cells ran to their end."""
         self.out_of_time: Ungradable | None = None
         self.lacks: Lacks = {}
         """Gathers what this machine lacked, for the answer that is being called."""
-        self.unread: dict[str, str] = {}
-        """The cells that could not even be parsed within the limits."""
-        self.homework, self._planner, self._is_short_of_time = planner.homework, planner, False
-        self._quick: set[str] = set()
-        self._may_give_up = True
+        self.homework, self.release, self._planner = planner.homework, planner.release, planner
+        self._cells_must_end = limits.submission_seconds / 2
         self.use_objects(lambda liberty: False)
 
-    def open(self) -> Outline:
+    def open(self) -> None:
         """Run the chosen file's cells."""
         work = self.work
         self.plan = self._planner.plan(work)
         self.sources = Sources(self.plan.modules | self.plan.cells)
-        self.ensure_process()
-        assert self.report
+        self.report = CellReport(self.plan, self._start_over(), self.sources)
+        self.notes += self.report.notes
         self._refuse_other_homework(work.path.name, self.report.outline)
-        return self.report.outline
 
     def ensure_process(self) -> Process:
         """The live process. If there is none, this starts one and runs the cells in it."""
         if self.out_of_time:
             raise self.out_of_time
-        while self._process is None:
-            self._run_cells(self._start(self._planner.place_files, self._serve))
+        if self._process is None:
+            self._start_over()
+        assert self._process
         return self._process
+
+    def _start_over(self) -> CellsRan:
+        while True:
+            process = self._start(self._planner.place_files, self._serve)
+            if said := self._run_cells(process, self.plan):
+                return said
 
     def use_objects(self, allows: Callable[[str], bool]) -> Objects:
         """Start a check's use of the process's objects."""
@@ -200,89 +179,6 @@ class Session(Workspace):
         except Exception as error:
             return CallbackRaised(
                 f"The grader's function raised {type(error).__name__} on these arguments."
-            )
-
-    def _run_cells(self, process: Process) -> None:
-        """Run the cells. If a statement is fatal, plan to skip it, and close the process.
-
-        After slow cells, the process is first asked to go on without that statement.
-        """
-        last, began = Reached("", 0), process.used
-        first_began, has_given_up = began, False
-
-        def on_progress(now: Reached) -> None:
-            nonlocal last, began
-            if now.cell not in self.plan.cells:
-                raise Lost("nonsense")
-            if now.cell != last.cell:
-                if process.used - began < self.slow_seconds:
-                    self._quick.add(last.cell)
-                began = process.used
-                process.deadline = min(began + self.limits.cell_seconds, self._cells_must_end)
-            last = now
-
-        said = None
-        while said is None:
-            try:
-                if not has_given_up:
-                    process.channel.send(self.plan)
-                said = process.reply(self.limits.cell_seconds, CellsRan, on_progress=on_progress)
-            except Lost as lost:
-                if has_given_up and lost.cause != "time":
-                    # The stopped statement may be to blame, so a fresh process must show that.
-                    self._may_give_up = False
-                    return self.close()
-                is_worth_asking = self._may_give_up and began - first_began > self.slow_seconds
-                is_in_time = lost.cause == "time" and process.used <= self._cells_must_end
-                has_given_up = is_worth_asking and is_in_time and process.gives_up(last)
-                if not has_given_up:
-                    self.close()
-                self._skip_next_time(lost.cause, *last)
-                if not has_given_up:
-                    return
-                began = process.used
-        self._note_a_full_disk([failed for *_, failed in said.failed])
-        if self.report is None:
-            self.report = CellReport(self.plan, said, self.sources)
-            self.notes += self.report.notes
-            self.declined = self.report.declined
-
-    @property
-    def _cells_must_end(self) -> float:
-        return self.limits.submission_seconds / (1 if self._is_short_of_time else 2)
-
-    def _skip_next_time(self, cause: Cause, place: str, line: int) -> None:
-        fatal = self.plan.fatal
-        what = explain_loss(cause, self.limits, self.limits.cell_seconds).sentence()
-        if cause == "time" and self._used > self._cells_must_end:
-            self._is_short_of_time = True
-            self._quick.discard(place)
-            self.plan.definitions_only.extend(self.plan.cells.keys() - self._quick)
-            self.notes.append(
-                f"Half of the submission's {self.limits.submission_seconds:g} s was used up by "
-                f"{place}. In slow cells and all later ones, only definitions ran."
-            )
-        elif place and line == 0 and cause != "total_time" and place not in self.unread:
-            self.unread[place], self.plan.cells[place] = self.plan.cells[place], ""
-            self.notes.append(f"Reading {place} {what}, so none of it ran.")
-        elif (
-            cause == "total_time"
-            or not place
-            or line in fatal.get(place, [])
-            or sum(map(len, fatal.values())) >= MOST_FATAL_STATEMENTS
-        ):
-            raise Ungradable(f"The cells could not be run: the code {what}.")
-        else:
-            fatal.setdefault(place, []).append(line)
-            if cause in ("disk", "threads"):  # which the lines before may have piled up
-                self.plan.definitions_only.append(place)
-            name = place.replace("cell ", "Cell ")
-            if cause == "ended" and "import " in self.sources.code_at(place, line):
-                what += (
-                    f", perhaps since the import needs over {self.limits.memory_mb:g} MB of memory"
-                )
-            self.notes.append(
-                f"{name} {what}. From line {line} on, only its imports and definitions ran."
             )
 
     def _refuse_other_homework(self, name: str, outline: Outline) -> None:

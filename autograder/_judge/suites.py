@@ -44,13 +44,13 @@ class CheckFailed(AssertionError):
 
 def suite_source(question: CodeQuestion) -> str:
     lines = ["from otter.test_files import test_case", "", "OK_FORMAT = False"]
-    lines.append(f"name = {question.name!r}")
+    lines.append(f"name = {question.name!a}")
     for index, check in enumerate(question.checks):
         lines += [
             "\n",
-            f"@test_case(name={check.name!r}, points={check.points!r}, hidden={not check.public})",
+            f"@test_case(name={check.name!a}, points={check.points!r}, hidden={not check.public})",
             f"def check_{index}(env):",
-            f"    env[{question.name!r}].run_check({index})",
+            f"    env[{question.name!a}].run_check({index})",
         ]
     return "\n".join(lines) + "\n"
 

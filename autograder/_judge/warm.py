@@ -36,9 +36,7 @@ _SETTINGS = {
 
 
 class WarmServer:
-    def __init__(
-        self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str], for_otter: bool = False
-    ) -> None:
+    def __init__(self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str]) -> None:
         """Returns at once: the server warms up while the judge does."""
         self.root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         # An unprivileged user must reach its own folder, whose name the others cannot guess.
@@ -48,7 +46,7 @@ class WarmServer:
         example = [example_course() / name for name in COURSE_FOLDERS]
         secrets = [str(path.resolve()) for path in (*hidden, *example)]
         path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
-        for_main = [theirs.fileno(), str(self.root), secrets, sandbox, list(modules), for_otter]
+        for_main = [theirs.fileno(), str(self.root), secrets, sandbox, list(modules)]
         arguments = [str(PACKAGE.parent), path, *for_main]
         inherited = {
             name: value

@@ -1,17 +1,26 @@
-"""One submission's folder and its process. Each new process starts from a fresh copy."""
+"""One submission's folder and its process. Each new process starts from a fresh copy.
 
+The judge's side of running the cells is here, for every kind of assignment.
+"""
+
+import math
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
+from .._checks.cells import Cell
 from .._checks.findings import Finding
+from .._errors import Ungradable
 from .._folders import remove_tree
-from .._protocol.messages import Call, Failed
+from .._protocol.messages import Call, CellsRan, Checking, Failed, Reached, RunCells, RunNotebook
 from .._settings import Limits
 from .._submissions.choose import Asked, Work, choose_work
 from .._submissions.files import SubmittedFile
 from .._submissions.unpack import unpack
-from .process import Cause, Process, Served, is_full, serve_nothing
+from .cell_report import CellReport, Sources
+from .process import Cause, Lost, Process, Served, is_full, serve_nothing
+from .releases import Release
 from .warm import WarmServer
 
 MOST_FATAL_STATEMENTS = 25
@@ -33,6 +42,12 @@ def explain_loss(cause: Cause, limits: Limits, seconds: float) -> Finding:
 
 
 class Workspace:
+    plan: RunCells
+    sources: Sources
+    report: CellReport
+    release: Release
+    """The handout as it now is."""
+
     def __init__(
         self, server: WarmServer, asked: Asked, files: Sequence[SubmittedFile], limits: Limits
     ) -> None:
@@ -45,8 +60,19 @@ class Workspace:
         self._scratch: Path | None = None
         self._process: Process | None = None
         self._used = 0.0
-        self.slow_seconds = limits.cell_seconds / 10
-        """Cells that take longer are worth not running again."""
+        self.unread: dict[str, str] = {}
+        """The cells that could not even be parsed within the limits."""
+        self.losses: dict[str, Finding] = {}
+        """By cell, how its first fatal statement ended."""
+        self._at = Reached("", 0)
+        self._quick: set[str] = set()
+        self._may_give_up = True
+        self._cells_must_end = math.inf
+
+    @cached_property
+    def their_release(self) -> Release:
+        files = [Cell(0, True, source) for source in self.work.answer_files.values()]
+        return Release([*self.work.cells, *files])
 
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""
@@ -75,6 +101,101 @@ class Workspace:
         place_files(self.work, folder := scratch / self._folder)
         self._process = Process(self._server, scratch, folder, self.limits, serve, self._used)
         return self._process
+
+    def _run_cells(self, process: Process, request: RunCells | RunNotebook) -> CellsRan | None:
+        """If a statement is fatal, this plans to skip it, closes the process and returns None.
+
+        After slow cells, the process is first asked to go on without that statement.
+        """
+        slow = self.limits.cell_seconds / 10
+        self._at, has_given_up = Reached("", 0), False
+        first_began = began = process.used
+        seconds = self._seconds_for("")
+        while True:
+            try:
+                if not (self._at.cell or has_given_up):
+                    process.channel.send(request)
+                ends = min(began + seconds, self._cells_must_end)
+                match said := process.reply(ends - process.used, Reached, Checking, CellsRan):
+                    case CellsRan():
+                        self._note_a_full_disk([failed for *_, failed in said.failed])
+                        self.declined = [it for it in self.plan.cells if it in said.declined]
+                        return said
+                    case Reached(cell) if cell in self.plan.cells:
+                        if cell != self._at.cell:
+                            if process.used - began < slow:
+                                self._quick.add(self._at.cell)
+                            self._has_finished(self._at.cell)
+                            began, seconds = process.used, self._seconds_for(cell)
+                        self._at = said
+                    case Checking(test) if self._at.cell:
+                        asked = process.used
+                        if not self._run_test(process, test):
+                            return None
+                        began += process.used - asked
+                    case _:
+                        raise Lost("nonsense")
+            except Lost as lost:
+                if has_given_up and lost.cause != "time":
+                    # The stopped statement may be to blame, so a fresh process must show that.
+                    self._may_give_up = False
+                    self.close()
+                    return None
+                is_worth_asking = self._may_give_up and began - first_began > slow
+                is_in_time = lost.cause == "time" and process.used <= self._cells_must_end
+                has_given_up = is_worth_asking and is_in_time and process.gives_up(self._at)
+                if not has_given_up:
+                    self.close()
+                self._skip_next_time(lost.cause, seconds)
+                if not has_given_up:
+                    return None
+                began, seconds = process.used, self._seconds_for(self._at.cell)
+
+    def _seconds_for(self, cell: str) -> float:
+        return self.limits.cell_seconds
+
+    def _has_finished(self, cell: str) -> None:
+        """Hears of each cell that a process got through."""
+
+    def _run_test(self, process: Process, test: str) -> bool:
+        """A cell asks for another tool's test. Returns whether the process lives on."""
+        raise Lost("nonsense")
+
+    def _skip_next_time(self, cause: Cause, seconds: float) -> None:
+        (place, line), fatal = self._at, self.plan.fatal
+        loss = explain_loss(cause, self.limits, seconds)
+        self.losses.setdefault(place, loss)
+        what = loss.sentence()
+        if cause == "time" and self._used > self._cells_must_end:
+            self._cells_must_end = math.inf
+            self._quick.discard(place)
+            self.plan.definitions_only.extend(self.plan.cells.keys() - self._quick)
+            self.notes.append(
+                f"Half of the submission's {self.limits.submission_seconds:g} s was used up by "
+                f"{place}. In slow cells and all later ones, only definitions ran."
+            )
+        elif place and line == 0 and cause != "total_time" and place not in self.unread:
+            self.unread[place], self.plan.cells[place] = self.plan.cells[place], ""
+            self.notes.append(f"Reading {place} {what}, so none of it ran.")
+        elif (
+            cause == "total_time"
+            or not place
+            or line in fatal.get(place, [])
+            or sum(map(len, fatal.values())) >= MOST_FATAL_STATEMENTS
+        ):
+            raise Ungradable(f"The cells could not be run: the code {what}.")
+        else:
+            fatal.setdefault(place, []).append(line)
+            if cause in ("disk", "threads"):  # which the lines before may have piled up
+                self.plan.definitions_only.append(place)
+            name = place.replace("cell ", "Cell ")
+            if cause == "ended" and "import " in self.sources.code_at(place, line):
+                what += (
+                    f", perhaps since the import needs over {self.limits.memory_mb:g} MB of memory"
+                )
+            self.notes.append(
+                f"{name} {what}. From line {line} on, only its imports and definitions ran."
+            )
 
     def _unpack(self) -> tuple[Path, list[str]]:
         self._scratch = Path(tempfile.mkdtemp(dir=self._server.root))

@@ -7,15 +7,15 @@ import doctest
 import inspect
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._checks.source.names import Names
+from .._checks.source.names import Names, dotted, first_line, last_line
 from .._errors import UserError
-from .._protocol.messages import RunDoctests, RunTestFile
+from .._protocol.messages import RunTest
 from .readers import add_up, read_test
 
 _USABLE_NAME = re.compile(r"\w[\w .()-]*")
@@ -46,11 +46,17 @@ class Suite:
         parsed = (doctest.DocTestParser().get_examples(body, self.name) for body in bodies)
         return [[it for it in case if not it.options.get(doctest.SKIP)] for case in parsed]
 
-    def request(self, cases: int) -> RunDoctests | RunTestFile:
-        """What makes a student's process run the first so many cases."""
-        if self.source:
-            return RunTestFile(self.source, cases)
-        return RunDoctests([[it.source for it in case] for case in self.examples[:cases]])
+    def request(self, cases: Sequence[int], relies_on: list[str]) -> RunTest:
+        """What makes a student's process run these cases. It holds nothing of the others."""
+        lines = self.source.split("\n")
+        for index, case in enumerate(self.test.test_cases if self.source else []):
+            if index not in cases:
+                start = case.body.test_func.__code__.co_firstlineno
+                for node in self.trees[0].body:
+                    if isinstance(node, ast.FunctionDef) and first_line(node) == start:
+                        lines[start - 1 : last_line(node)] = [""] * (last_line(node) - start + 1)
+        examples = [[it.source for it in self.examples[index]] for index in cases]
+        return RunTest(examples, "\n".join(lines), relies_on)
 
     @cached_property
     def trees(self) -> list[ast.Module]:
@@ -69,6 +75,12 @@ class Suite:
         named = {name for each in functions for name in inspect.signature(each).parameters}
         looked_up = re.findall(r"""\benv(?:\[|\.get\()["'](\w+)""", self.source)
         return named.union(looked_up) - {"env"}
+
+    @cached_property
+    def calls(self) -> set[str]:
+        """The paths that it calls, such as `np.isclose`."""
+        nodes = (node for tree in self.trees for node in ast.walk(tree))
+        return {dotted(node.func) for node in nodes if isinstance(node, ast.Call)} - {""}
 
     @cached_property
     def files(self) -> set[str]:

@@ -5,9 +5,9 @@ The usual exchange has three round trips: `RunCells`, a `Batch` with every publi
 """
 
 import signal
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from .._checks.source.outline import HandoutFacts, Role
+from .._checks.kernel.plan import CellsRan, Failed, GaveUp, Reached, RunCells
 
 STOP_SIGNAL = signal.SIGUSR2
 """Asks the process to give up the statement that is running. It replies `GaveUp`, or ends."""
@@ -35,44 +35,25 @@ class Probe(NamedTuple):
     memory_bytes: int
 
 
-class RunCells(NamedTuple):
-    """The replies are `Reached` and `GaveUp`, and then `CellsRan`. It holds no check."""
-
-    cells: dict[str, str]
-    modules: dict[str, str]
-    handout: HandoutFacts
-    experiments: dict[str, list[str]]
-    """Unchanged experiments, with the names that each binds. One runs only if it is needed."""
-    fatal: dict[str, list[int]]
-    """By cell, the first lines of the statements that an earlier process died in."""
-    definitions_only: list[str]
-
-
 class RunNotebook(NamedTuple):
-    """Run an otter assignment's cells as a kernel does.
+    """Run an otter assignment's cells. The replies are those of `RunCells`, and `Checking`."""
 
-    The replies are `Reached`, `CellFailed` and `Checking` along the way, and then `NotebookRan`.
-    """
-
-    cells: dict[str, str]
+    plan: RunCells
     checks_after: dict[str, list[str]]
     """By cell, the tests that its metadata asks for."""
     seed: int | None
     seed_variable: str
-    fatal: dict[str, list[int]]
 
 
-class RunDoctests(NamedTuple):
-    """The source of each case's examples, and no expected text. Each case has a `CaseRan`."""
+class RunTest(NamedTuple):
+    """Run one of otter's tests. Each case has a `CaseRan`."""
 
     cases: list[list[str]]
-
-
-class RunTestFile(NamedTuple):
-    """Call the first `cases` functions of an exception-format file. Each has a `CaseRan`."""
-
+    """The source of each case's examples, and no expected text."""
     source: str
-    cases: int
+    """That of an exception-format file, whose first functions are then the cases."""
+    relies_on: list[str]
+    """The paths that it calls, such as `np.isclose`, and that the notebook must leave alone."""
 
 
 class Batch(NamedTuple):
@@ -85,14 +66,17 @@ class CallEach(NamedTuple):
     """Call an answer on each tuple of arguments. Each call has its own reply."""
 
     question: str
+    at_end: bool
+    """Whether the names are as they stand at the end, and not at the answer's checkpoint."""
     calls: list[tuple[Any, ...]]
     as_matrices: bool = False
 
 
 class WatchSteps(NamedTuple):
-    """Call an answer as `differences.py` describes, and reply with what was seen."""
+    """Call an answer as `differences.py` describes, and say whether it takes differences."""
 
     question: str
+    at_end: bool
     arguments: tuple[Any, ...]
     parameters: list[Any]
 
@@ -112,6 +96,7 @@ class UseStandIns(NamedTuple):
 
 class GetAnswer(NamedTuple):
     question: str
+    at_end: bool
 
 
 class Operate(NamedTuple):
@@ -173,57 +158,8 @@ class Probed(NamedTuple):
     reads_libraries: bool
 
 
-class Reached(NamedTuple):
-    """A statement is about to run, so a hang can be placed. Line 0 is the cell's parsing."""
-
-    cell: str
-    line: int
-
-
-class GaveUp(NamedTuple):
-    """The process goes on as if this statement were listed as fatal."""
-
-    cell: str
-    line: int
-
-
-Lack = Literal["", "module", "name", "version", "syntax", "refused", "file", "limit", "disk"]
-"""What this machine may lack, and the student's had."""
-
-
-class Failed(NamedTuple):
-    """An exception, at the innermost line of the student's own code."""
-
-    kind: str
-    message: str
-    where: str
-    line: int
-    lack: Lack = ""
-    lacking: str = ""
-    """The name of the module, or the name in a library."""
-
-
 class TooLarge(NamedTuple):
     """The value is past the limit of a message."""
-
-
-class CellsRan(NamedTuple):
-    """What ran and what failed. A statement is known by its cell and its position there."""
-
-    ran: list[tuple[str, int, dict[str, Role]]]
-    """In order, each with the names that it bound."""
-    failed: list[tuple[str, int, Failed | None]]
-    """None stands for a statement that was skipped as fatal."""
-    declined: list[str]
-    """The cells that hold a shell command or an install."""
-    changed: list[str]
-    """The variables that changed after their last check cell."""
-
-
-class CellFailed(NamedTuple):
-    """The statement that was last reached raised this, and the rest of its cell did not run."""
-
-    failed: Failed
 
 
 class Checking(NamedTuple):
@@ -244,17 +180,15 @@ class Printed(NamedTuple):
 
 class CaseRan(NamedTuple):
     examples: list[Printed]
-
-
-class NotebookRan(NamedTuple):
-    declined: list[str]
+    replaced: str
+    """Something that the test relies on, and that the notebook has replaced."""
 
 
 FOR_THE_SANDBOX = (
     *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, Operate),
-    *(Pickled, CallbackRaised, Returned, Tracked, RunNotebook, RunDoctests, RunTestFile),
+    *(Pickled, CallbackRaised, Returned, Tracked, RunNotebook, RunTest),
 )
 FOR_THE_JUDGE = (
     *(Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan),
-    *(CellFailed, Checking, CaseRan, NotebookRan, NotConfined, GaveUp),
+    *(Checking, CaseRan, NotConfined, GaveUp),
 )

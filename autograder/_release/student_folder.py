@@ -35,6 +35,7 @@ _FOLDER = Path(__file__).parent
 __path__ = [str(_FOLDER / (_FOLDER / "version.txt").read_text())]
 
 from .gradients import check_gradient
+from .notebook.archive import watch_for_further_work
 from .notebook.display import take_over_display
 from .notebook.hand_in import hand_in
 from .notebook.versions import compare_versions
@@ -42,6 +43,7 @@ from .notebook.versions import compare_versions
 __all__ = ["check_gradient", "compare_versions", "hand_in"]
 
 take_over_display()
+watch_for_further_work()
 '''
 
 _WHAT_TO_IMPORT = """\
@@ -63,18 +65,20 @@ def student_files(homework: Homework) -> dict[str, bytes]:
     settings = homework.settings
     versions = environment(settings.packages)
     python = ".".join(versions["python"].split(".")[:2])
+    limits, given = settings.limits, homework.public_data | homework.shipped
+    modules = {module.path for module in homework.modules}
     manifest = Manifest(
         homework.name,
         handout_facts(homework),
         list(homework.by_staff),
         released_cells(homework),
         versions,
-        settings.limits.cell_seconds,
-        {
-            it.path: crc32(it.source.encode())
-            for it in homework.modules
-            if it not in homework.homes.values()
-        },
+        homework.libraries,
+        limits.cell_seconds,
+        limits.call_seconds,
+        limits.submission_seconds,
+        {it.path: it.source for it in homework.modules if it not in homework.homes.values()},
+        {name: crc32(path.read_bytes()) for name, path in given.items() if name not in modules},
     )
     texts = {f"tests/{name}.py": _public_test_source(q) for name, q in homework.autograded.items()}
     texts["requirements.txt"] = _requirements(settings.packages, versions, python)
@@ -85,7 +89,7 @@ def student_files(homework: Homework) -> dict[str, bytes]:
     start = readme.read_bytes().rstrip() + b"\n\n" if readme.is_file() else b""
     rows = "\n".join(f"| {name} | {version} |" for name, version in versions.items())
     files["README.md"] = start + _WHAT_TO_IMPORT.format(rows=rows, python=python).encode()
-    beside = homework.handout_files | homework.public_data | homework.shipped
+    beside = homework.handout_files | given
     return files | {name: path.read_bytes() for name, path in beside.items()}
 
 
@@ -143,7 +147,10 @@ def _public_test_source(question: CodeQuestion) -> str:
             _assigned("terms", (writer.outputs(name, values) for name, values in terms.items())),
             f"is_variable = {question.is_variable}",
             f"liberties = {sorted(question.liberties)}",
-            "public = PublicChecks(name, checks, is_variable, mistakes, slips, terms, liberties)",
+            f"gradient_case = {writer.gradient_case(question.gradient_cases.get(True))}",
+            "public = PublicChecks(",
+            "    name, checks, is_variable, mistakes, slips, terms, liberties, gradient_case",
+            ")",
         ]
     for index, check in enumerate(checks):
         parts.append(
@@ -151,7 +158,9 @@ def _public_test_source(question: CodeQuestion) -> str:
             f"def check_{index}(env):\n    public.run_check({index}, env)"
         )
     header = _HEADER.format(name=question.name, imports="\n".join(sorted(writer.imports)))
-    return "\n".join([header, *parts]) + "\n"
+    source = "\n".join([header, *parts]) + "\n"
+    # Otter opens it in the system's encoding. All else than ASCII stands in a string.
+    return source.encode("ascii", "backslashreplace").decode()
 
 
 def _assigned(name: str, items: Iterable[str]) -> str:
@@ -172,6 +181,12 @@ class _TestWriter:
             return f"FreeCheck({start}, {how})"
         cases = "".join(f"\n        {self._case(case)}," for case in check.cases)
         return f"CaseCheck({start}, [{cases}\n    ])"
+
+    def gradient_case(self, case: Case | None) -> str:
+        if case is None:
+            return "None"
+        arguments = "".join(f"{self._value(value)}, " for value in case.arguments.values())
+        return f"({arguments}), {self._value(case.expected)}"
 
     def wrong_answers(self, known: Iterable[WrongAnswer]) -> Iterator[str]:
         """Those that the public cases can show at all."""

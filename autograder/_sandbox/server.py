@@ -14,42 +14,34 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
+from .._checks.kernel.chance import replace_sources_of_chance
+from .._checks.kernel.shell import Shell, make_shell
 from .._checks.values import copied
 from .._folders import remove_tree
 from .._protocol.messages import FOR_THE_SANDBOX
 from .._protocol.wire import Decoder, encode, parts_of, readers_for
 from .._settings import RARELY
-from .chance import replace_sources_of_chance
 from .confinement import Confinement
-from .otter_kernel import make_kernel
-from .shell import GradingShell, make_shell
 from .student import StudentProcess
 
 _CHANNEL = 3
 _KEPT_SETTINGS = ("_THREADS", "BACKEND", "_DEVICES", "_LOCKING", "_MULTIPROCESSING")
 
 
-def main(
-    control: int, root: str, hidden: list[str], sandbox: bool, modules: list[str], for_otter: bool
-) -> None:
+def main(control: int, root: str, hidden: list[str], sandbox: bool, modules: list[str]) -> None:
     """Each descriptor that arrives on `control` gets a process. The end of stdin ends them all."""
     children: set[int] = set()
     gc.set_threshold(RARELY)
     try:
-        if for_otter:
-            # Libraries look at their import whether they are in a notebook.
-            shell = make_kernel(root)
-            warm_up(modules)
-        else:
-            warm_up(modules)
-            shell = make_shell(root)
+        shell = make_shell(root)  # Libraries look at their import whether they are in a notebook.
+        warm_up(modules)
         readers_for(FOR_THE_SANDBOX)  # once, for all the forks
         confinement = Confinement([Path(path) for path in hidden], Path(root), sandbox)
         for name in [name for name in os.environ if not name.endswith(_KEPT_SETTINGS)]:
             del os.environ[name]
         tempfile.tempdir = None
-        sys.setrecursionlimit(3000)  # as in Jupyter
-        sys.argv = ["ipykernel_launcher.py"]
         # A collection in a fork would touch, and so copy, every page.
         gc.freeze()
         requests = socket.socket(fileno=control)
@@ -74,7 +66,7 @@ def main(
     os._exit(0)
 
 
-def _become_student(descriptor: int, shell: GradingShell, confinement: Confinement) -> None:
+def _become_student(descriptor: int, shell: Shell, confinement: Confinement) -> None:
     try:
         os.setsid()
         confinement.begin()
@@ -98,10 +90,6 @@ def warm_up(modules: Sequence[str]) -> None:
 
     `modules` are the assignment's own libraries. Their memory is then no student's.
     """
-    import matplotlib.backends.backend_agg
-    import matplotlib.pyplot  # noqa: F401
-    import numpy as np
-
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         np.loadtxt(os.devnull)

@@ -14,6 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from .._checks.kernel.checkpoints import swapped
+from .._checks.kernel.differences import takes_differences
+from .._checks.kernel.shell import Shell, silence, skip_printing
 from .._checks.local import copier
 from .._checks.objects import Holder, attached, has_changed
 from .._checks.values import copied, plain, snapshot, was_converted
@@ -39,21 +42,19 @@ from .._protocol.messages import (
     WatchSteps,
 )
 from .._protocol.wire import Channel, is_too_heavy
-from .cells import Notebook
 from .confinement import Confinement, probe
-from .differences import watch_steps
-from .otter_kernel import OtterNotebook
-from .shell import GradingShell, silence, skip_printing
+from .otter_tests import OtterNotebook
+from .stopping import StoppableNotebook
 
 
 class StudentProcess:
-    def __init__(self, descriptor: int, shell: GradingShell, confinement: Confinement) -> None:
+    def __init__(self, descriptor: int, shell: Shell, confinement: Confinement) -> None:
         self._descriptor, self._shell, self._confinement = descriptor, shell, confinement
         read = partial(os.read, descriptor, 1 << 16)
         make_handle = partial(_JudgesFunction, self._call_judge)
         self._channel = Channel(read, self._write, make_handle, FOR_THE_SANDBOX, math.inf)
         self._stand_ins = contextlib.ExitStack()
-        self._notebook: Notebook
+        self._notebook: StoppableNotebook
         self._holder: Holder
         self._copy = copier(keeps_labels=True)
 
@@ -83,25 +84,26 @@ class StudentProcess:
                 skip_printing()
                 self._copy = copier(request.handout.has_tables)
                 self._holder = Holder(self._other_answer, self._copy)
-                self._notebook = Notebook(self._shell, request, self._channel.send)
+                self._notebook = StoppableNotebook(self._shell, request, self._channel.send)
                 self._channel.send(self._notebook.run())
             case Batch(size):
                 for each in [self._channel.receive() for _ in range(size)]:
                     self._handle(each)
             case Pickled(data):
                 self._handle(pickle.loads(data.tobytes()))
-            case CallEach(question, calls, as_matrices):
-                self._notebook.reset_state()
+            case CallEach(question, at_end, calls, as_matrices):
+                self._notebook.prepare_for(question, at_end)
                 for arguments in calls:
                     given = tuple(map(_as_matrix, arguments)) if as_matrices else arguments
                     self._reply(partial(self._call_answer, question, given), arguments)
-            case WatchSteps(question, arguments, parameters):
+            case WatchSteps(question, at_end, arguments, parameters):
+                self._notebook.prepare_for(question, at_end)
                 call = partial(self._call_answer, question)
-                self._reply(lambda: watch_steps(call, arguments, parameters))
+                self._reply(lambda: takes_differences(call, arguments, parameters))
             case UseStandIns(question, stand_ins):
                 self._reply(lambda: self._use_stand_ins(question, stand_ins))
-            case GetAnswer(question):
-                self._notebook.reset_state()
+            case GetAnswer(question, at_end):
+                self._notebook.prepare_for(question, at_end)
                 self._holder.release()
                 self._reply(lambda: self._answer(question))
             case Operate():
@@ -158,6 +160,7 @@ class StudentProcess:
         return self._answer(question)(*arguments)
 
     def _use_stand_ins(self, question: str, stand_ins: dict[str, Any]) -> None:
+        self._notebook.checkpoints.go_to(None)
         self._stand_ins.close()
         notebook, variables = self._notebook, self._notebook.handout.variables
         functions = {name: each for name, each in stand_ins.items() if name not in variables}
@@ -182,23 +185,6 @@ class _JudgesFunction:
         return self._call_judge(Call(self, arguments, keywords))
 
 
-_ABSENT = object()
-
-
-@contextlib.contextmanager
-def _swapped(namespace: dict[str, Any], replacements: dict[str, Any]) -> Iterator[None]:
-    before = {name: namespace.get(name, _ABSENT) for name in replacements}
-    namespace.update(replacements)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is _ABSENT:
-                namespace.pop(name, None)
-            else:
-                namespace[name] = value
-
-
 @contextlib.contextmanager
 def standing_in(namespace: dict[str, Any], asked: str, stand_ins: dict[str, Any]) -> Iterator[None]:
     """Swap the functions that an answer calls for the judge's stand-ins."""
@@ -212,10 +198,10 @@ def standing_in(namespace: dict[str, Any], asked: str, stand_ins: dict[str, Any]
                 and not own.__closure__
                 and own is not namespace.get(asked)
             ):
-                undo.enter_context(_swapped(vars(builtins), {f"_stand_in_{name}": stand_in}))
+                undo.enter_context(swapped(vars(builtins), {f"_stand_in_{name}": stand_in}))
                 undo.callback(setattr, own, "__code__", own.__code__)
                 own.__code__ = eval(f"lambda *a, **k: _stand_in_{name}(*a, **k)").__code__
-        undo.enter_context(_swapped(namespace, adapted))
+        undo.enter_context(swapped(namespace, adapted))
         yield
 
 

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from .._checks.cells import Cell, joined
 from .._checks.source.names import is_stub
 from .._checks.source.outline import HandoutFacts
+from .._checks.source.slicer import slice_of
 from .._checks.source.statements import Statement, split
 from .._checks.written import FoundAnswer
 from .._errors import Ungradable
@@ -117,7 +118,7 @@ class Work:
     def modules(self) -> dict[str, str]:
         """The source of the student's own modules beside it."""
         folder = self.path.parent
-        found = [*sorted(folder.glob("*.py")), *sorted(folder.glob("*/*.py"))]
+        found = sorted(folder.rglob("*.py"), key=lambda path: (len(path.parts), path))
         return {
             path.relative_to(folder).as_posix(): path.read_text("utf-8-sig", errors="replace")
             for path in [p for p in found if _is_theirs(p) and p != self.path][:_MOST_CANDIDATES]
@@ -273,19 +274,17 @@ def _imported(cells: Sequence[Cell], files: Iterable[Path]) -> set[Path]:
 
 def _answers(cells: Sequence[Cell], handout: HandoutFacts) -> _Answers:
     """Each answer is known by its own statement and by those of the helpers that it reaches."""
-    last = {
-        name: each
+    own = [
+        each
         for each in _statements(cells, ["def ", "class ", "lambda", *handout.questions])
         if not (is_stub(each.node) or each.fingerprint in handout.given)
-        for name in each.binds
-        if name in handout.questions or each.is_definition
-    }
+        and (each.is_definition or not each.binds.isdisjoint(handout.questions))
+    ]
     answers: _Answers = {}
-    for question in filter(last.__contains__, handout.questions):
-        reached, helpers = {question}, last.keys() - handout.questions
-        while more := helpers & set().union(*(last[n].names.reads for n in reached)) - reached:
-            reached |= more
-        answers[question] = {last[name].fingerprint for name in reached}
+    for question in handout.questions:
+        others = set(handout.questions) - {question}
+        if made := slice_of(own, [question], stop_at=others).statements:
+            answers[question] = {each.fingerprint for each in made}
     return answers
 
 

@@ -11,6 +11,7 @@ from functools import cache, partial
 from itertools import repeat
 from typing import Any, NamedTuple, TypeGuard
 
+from ..._checks.source.slicer import closure
 from ..excerpt import Excerpt
 
 Edit = Mapping[int, Callable[[Any], ast.AST]]
@@ -118,11 +119,8 @@ def is_size(node: ast.AST, function: ast.FunctionDef) -> bool:
 
 def arguments_used(node: ast.AST, function: ast.FunctionDef, names: Collection[str]) -> set[str]:
     """Those of `names` whose values flow into a node. A size, such as `len(y)`, is no use."""
-    sources, found, pending = _sources(function), set(), _reads(node)
-    while pending:
-        found.add(name := pending.pop())
-        pending |= sources.get(name, set()) - found
-    return found.intersection(names)
+    sources = _sources(function)
+    return closure(_reads(node), lambda name: sources.get(name, ())).intersection(names)
 
 
 @cache

@@ -1,9 +1,11 @@
 """Lays out results in a notebook. Colours are translucent, so that they suit any theme."""
 
+import contextlib
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from textwrap import indent
 from typing import Any
 
@@ -59,6 +61,18 @@ class Panel:
         )
 
 
+@contextlib.contextmanager
+def progress(title: str) -> Iterator[Callable[[str], None]]:
+    """Shows a panel while a cell works, and yields a function that sets its one line."""
+    shown = import_module("IPython.display")
+    shown.clear_output(wait=True)
+    handle = shown.display(Panel(GREY, title, ["Starting Python."]), display_id=True)
+    try:
+        yield lambda line: handle and handle.update(Panel(GREY, title, [line]))
+    finally:
+        shown.clear_output(wait=True)
+
+
 def hand_in_panel(
     warnings: Sequence[str],
     footnotes: Sequence[str],
@@ -66,7 +80,7 @@ def hand_in_panel(
     has_failed: bool = False,
 ) -> Panel:
     if not warnings:
-        scope = "It is saved, and the public checks pass. Hidden checks and staff decide the score."
+        scope = "The zip passes the public checks. Hidden checks and staff decide the score."
         return Panel(GREEN, "Ready to hand in.", [scope], blocks, footnotes)
     title = "No zip was made." if has_failed else "Before you hand in, look at these:"
     lines = [f"• {warning}" for warning in warnings]

@@ -1,72 +1,241 @@
-"""The last cell of a student's notebook: saves it, warns of what it can see, and makes the zip."""
+"""The last cell of a student's notebook: saves it, makes the zip, and tries the zip."""
 
-import _thread
-import ast
-import contextlib
 import os
 import sys
-import threading
 import time
-import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+from zlib import crc32
 
-from ..cells import Cell
+from ..cells import Cell, joined
 from ..findings import Finding
-from ..source.outline import Outline
+from ..links import linked_images, pictures_in
+from ..source.slicer import slice_of
+from ..values import Tolerance, alike, plain, show
 from ..written import FoundAnswer, find_answers
-from .display import Panel, hand_in_panel
-from .live import kernel_history
-from .manifest import HOME, Manifest, current_shell, read_manifest
-from .own_modules import module_warnings
-from .public import latest
-from .review import History, Review, images_of, written_warnings
+from .afresh import NotTried, Tried, try_afresh
+from .archive import Archive
+from .display import Panel, hand_in_panel, progress
+from .live import kernel_history, statements_of
+from .manifest import HOME, Manifest, read_manifest
+from .own_modules import own_modules, text_of
 from .saving import SavedNotebook, save_now, saved_notebooks
 
 _EXCERPT = 45
+_UNCONFIRMED = (
+    "No save of this notebook was seen, so the zip may lack your latest work. Read below what it "
+    "holds. If anything is missing, save the notebook and run this cell again."
+)
+_ON_COLAB = (
+    "On Colab this cell cannot see the saved notebook, so it has tried only the code that you "
+    "ran. Restart, run all the cells, and look over your written answers and figures."
+)
+_AFRESH = (
+    "Your work was run afresh from the top, as the grader will run it. The grader has the "
+    "homework's files, your notebook, your .py files and your linked pictures, and nothing else. "
+    "If a check passes in its own cell, restart the kernel and run all the cells to see why."
+)
+_OTHER_VALUE = Finding(
+    "other_value",
+    "`{question}` is {here} here, but comes out as {afresh} when the cells run afresh. That is "
+    "the value that counts.",
+)
 
 
-class Archive:
-    def __init__(self, homework: str) -> None:
-        self.path = HOME / f"{homework}-submission.zip"
-        self.outdated = HOME / f"{homework}-outdated.zip"
+def hand_in(grader: Any) -> Panel:
+    """Save the notebook, zip it, and try the zip. `grader` is the notebook's `otter.Notebook`."""
+    namespace, manifest = sys._getframe(1).f_globals, read_manifest()
+    if "google.colab" in sys.modules:
+        cells = kernel_history()
+        files = own_modules(statements_of(cells), manifest.answer_files)
+        warnings, _, blocks = _try(manifest, cells, files, namespace)
+        steps = ["Hand in the notebook: File > Download > Download .ipynb."]
+        steps += [f"Hand in `{path}` too." for path in manifest.answer_files]
+        return hand_in_panel([*warnings, _ON_COLAB], steps, blocks)
 
-    def set_aside(self) -> None:
-        """However this run ends, older work must not stand under the name to hand in."""
-        with contextlib.suppress(FileNotFoundError):
-            self.path.replace(self.outdated)
-
-    def write(self, files: Mapping[str, bytes]) -> None:
-        partial = HOME / f".{self.path.name}.partial"
-        try:
-            with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-                for name, content in files.items():
-                    entry = zipfile.ZipInfo(name, time.localtime()[:6])
-                    entry.external_attr = 0o100644 << 16
-                    archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-            partial.replace(self.path)
-        finally:
-            partial.unlink(missing_ok=True)
-        self.outdated.unlink(missing_ok=True)
+    archive = Archive()
+    try:
+        archive.set_aside()
+        saved = save_now(namespace)
+        if saved and _is_this_homework(saved, manifest):
+            return _zip(archive, manifest, saved, namespace, [])
+        return _zip_unconfirmed(archive, manifest, namespace)
+    except OSError as error:
+        return _no_zip(archive, manifest, f"A file could not be read or written: {error}.")
 
 
-def contents(outline: Outline, answers: Mapping[str, FoundAnswer]) -> str:
-    """A line for each question, by which a student can tell whether this is their latest work."""
-    rows = [*_code(outline), *((name, _written(answer)) for name, answer in answers.items())]
-    width = max(len(name) for name, _ in rows)
-    return "\n".join(f"{name:{width}}  {text}" for name, text in rows)
+def _is_this_homework(saved: SavedNotebook, manifest: Manifest) -> bool:
+    """False for a scratch notebook, which may share the homework's kernel."""
+    handout = manifest.handout
+    marks = [f"({name})" for name in manifest.by_staff]
+    marks += [f'check("{name}")' for name in handout.questions]
+    if any(mark in cell.source for cell in saved.cells for mark in marks):
+        return True
+    return any(each.binds.intersection(handout.questions) for each in statements_of(saved.cells))
 
 
-def _code(outline: Outline) -> Iterator[tuple[str, str]]:
-    for name in outline.handout.questions:
-        binding = outline.binding(name)
-        node = binding and outline.definition(name, binding.statements[-1]).node
-        if node and outline.is_answered(name):
-            *earlier, last = ast.unparse(node).split("\n")
-            yield name, "... " * bool(earlier) + _shortened(last)
-        else:
-            yield name, "(no answer)"
+def _zip_unconfirmed(archive: Archive, manifest: Manifest, namespace: Mapping[str, Any]) -> Panel:
+    """With no save to go by, the notebook is the one whose answers the kernel has run."""
+
+    def answers_in(cells: Iterable[Cell]) -> set[int]:
+        made = slice_of(statements_of(cells), manifest.handout.questions).statements
+        return {statement.fingerprint for statement in made}
+
+    found = [each for each in saved_notebooks(namespace) if _is_this_homework(each, manifest)]
+    if not found:
+        why = f"No notebook in {HOME} holds this homework. Save it there."
+        return _no_zip(archive, manifest, why)
+    ran = answers_in(kernel_history())
+    matching = [each for each in found if answers_in(each.cells) >= ran]
+    if not matching:
+        why = (
+            "No saved notebook holds the code that you ran. Save this one, and run this cell again."
+        )
+        return _no_zip(archive, manifest, why)
+    saved, *others = matching
+    doubts = [_UNCONFIRMED]
+    if rivals := ", ".join(f"`{each.path.name}`" for each in others):
+        doubts.append(f"`{saved.path.name}` was zipped, but the same code is in {rivals}.")
+    return _zip(archive, manifest, saved, namespace, doubts)
+
+
+def _zip(
+    archive: Archive,
+    manifest: Manifest,
+    saved: SavedNotebook,
+    namespace: Mapping[str, Any],
+    doubts: Sequence[str],
+) -> Panel:
+    code = [cell for cell in saved.cells if cell.is_code]
+    images = _images_of(saved)
+    notebook = saved.path.name
+    beside = own_modules(statements_of(code), manifest.answer_files) | images
+    archive.write(beside | {notebook: saved.content})
+
+    warnings, rows, blocks = _try(manifest, code, beside, namespace)
+    answers = find_answers(saved.cells, manifest.cells, manifest.by_staff)
+    warnings = [*doubts, *warnings, *_written_warnings(answers, images)]
+    rows += [(" ", name, _written(answer)) for name, answer in answers.items()]
+    width = max((len(name) for _, name, _ in rows), default=0)
+    table = "\n".join(f"{mark} {name:{width}}  {text}" for mark, name, text in rows)
+    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(saved.saved_at))
+    holds = f"`{notebook}` as saved at {when}"
+    if beside:
+        holds += f", with {', '.join(f'`{name}`' for name in beside)}"
+    notes = [f"Hand in `{archive.path.name}`, from the homework's folder. It holds {holds}."]
+    if any(mark == "✗" and text != "(no answer)" for mark, _, text in rows):
+        notes.insert(0, _AFRESH)
+    caption = "The answers in the zip, with the result of their public checks:"
+    return hand_in_panel(warnings, notes, [*blocks, (caption, table)])
+
+
+def _no_zip(archive: Archive, manifest: Manifest, why: str) -> Panel:
+    files = "".join(f", and `{path}`" for path in manifest.answer_files)
+    notes = [f"You can also save the notebook, and hand in that file itself{files}."]
+    if archive.outdated.exists():
+        notes.append(f"The zip from an earlier run is now `{archive.outdated.name}`.")
+    return hand_in_panel([why], notes, has_failed=True)
+
+
+def _try(
+    manifest: Manifest,
+    cells: Sequence[Cell],
+    files: Mapping[str, bytes],
+    namespace: Mapping[str, Any],
+) -> tuple[list[str], list[tuple[str, str, str]], list[tuple[str, str]]]:
+    """The warnings, a row for each question, and each failed check's account."""
+    tried: list[Tried] = []
+    trouble = list(_file_warnings(manifest, files))
+    try:
+        with progress("Trying your work as the grader will.") as show_progress:
+            for each in try_afresh(manifest, cells, files, show_progress):
+                tried.append(each)  # One at a time, so that these stay should it stop.
+    except NotTried as why:
+        trouble.append(str(why))
+    except KeyboardInterrupt:
+        trouble.append("The run was interrupted, so not every answer was tried.")
+    found = [(it.question, why) for it in tried for why in _with_its_value(it, namespace)]
+    rows = [
+        ("✓" if it.has_passed else "✗", it.question, _shortened(it.excerpt) or "(no answer)")
+        for it in tried
+    ]
+    blocks = [(f"`{it.question}`, {check}:", text) for it in tried for check, text in it.failures]
+    return [*trouble, *_merged(found)], rows, blocks
+
+
+def _with_its_value(tried: Tried, namespace: Mapping[str, Any]) -> Iterator[Finding]:
+    """A variable's public check says nothing of its value, so the kernel's is the measure."""
+    yield from tried.warnings
+    here = namespace.get(tried.question, ...)
+    for afresh in tried.value if here is not ... else ():
+        if not alike(here := plain(here, lambda _: None), afresh, Tolerance()):
+            shown = {"here": here, "afresh": afresh}
+            yield _OTHER_VALUE.having(**{k: f"`{_shortened(show(v))}`" for k, v in shown.items()})
+
+
+def _merged(warnings: Iterable[tuple[str, Finding]]) -> list[str]:
+    """Word each question's warnings, with those that differ only in their question said once."""
+    groups: dict[Finding, list[str]] = {}
+    for question, warning in warnings:
+        groups.setdefault(warning, []).append(question)
+    lines = []
+    for warning, (first, *more) in groups.items():
+        line = warning.having(question=first).sentence().strip()
+        if more and line != warning.having(question="").sentence().strip():
+            line += f" The same goes for {', '.join(f'`{name}`' for name in more)}."
+        lines.append(line)
+    return lines
+
+
+def _file_warnings(manifest: Manifest, files: Mapping[str, bytes]) -> Iterator[str]:
+    for name in manifest.answer_files:
+        if name not in files:
+            yield f"`{name}` is missing from the homework's folder, and your answers belong in it."
+    modules, data = manifest.given_modules.items(), manifest.given_data.items()
+    changed = [k for k, source in modules if k in files and joined(text_of(files[k])) != source]
+    changed += [
+        k for k, sum in data if (HOME / k).is_file() and crc32((HOME / k).read_bytes()) != sum
+    ]
+    for name in changed:
+        yield (
+            f"You have changed `{name}`, but the grader uses the course's own copy. Put what is "
+            "yours beside your answers, or in a new .py file."
+        )
+
+
+def _images_of(saved: SavedNotebook) -> dict[str, bytes]:
+    """The files that the notebook links to, where they lie in its own folder or below it."""
+    names = [name for name in linked_images(saved.cells) if not name.startswith("../")]
+    paths = {name: saved.path.parent / name for name in names}
+    return {name: path.read_bytes() for name, path in paths.items() if os.path.isfile(path)}
+
+
+def _written_warnings(
+    answers: Mapping[str, FoundAnswer], images: Mapping[str, bytes]
+) -> Iterator[str]:
+    """What markers would miss in the answers that they mark."""
+    ran = {statement.fingerprint for statement in statements_of(kernel_history())}
+    for name, answer in answers.items():
+        outputs = (output for part in answer.parts for output in part.outputs)
+        error = next((output.text for output in outputs if output.kind == "error"), None)
+        if answer.is_blank:
+            yield f"`{name}` is blank in the saved notebook."
+        elif answer.is_plot and error:
+            yield f"`{name}` ended in an error ({error[:200]}). Mend its cell, and run it."
+        elif answer.is_plot and not answer.has_figure:
+            yield f"`{name}` shows no figure in the saved notebook. Run a cell that draws one."
+        elif (
+            answer.is_plot and ran and {it.fingerprint for it in statements_of(answer.parts)} - ran
+        ):
+            yield f"The code of `{name}` has not been run as it now stands. Run its cell."
+        for part in answer.parts:
+            for link in pictures_in(part):
+                is_inside = link.attachment(part) or link.target.startswith("data:")
+                if not is_inside and link.path not in images:
+                    yield (
+                        f"`{name}` links to `{link.target[:200]}`, which cannot go into the zip. "
+                        "Put the image in the notebook's folder, and link to it by its name."
+                    )
 
 
 def _written(answer: FoundAnswer) -> str:
@@ -80,160 +249,3 @@ def _shortened(text: str) -> str:
     """Its start and its end, since that is where an answer usually grows."""
     text = " ".join(text.split())
     return text if len(text) <= 2 * _EXCERPT else f"{text[:_EXCERPT]} ... {text[-_EXCERPT:]}"
-
-
-_FAILS = Finding("fails_public_checks", "`{question}` fails its public checks.")
-_FAILS_WITH_HELPER = Finding(
-    "fails_with_helper",
-    "`{question}` fails too, but it calls `{helper}`, so mend that first.",
-)
-_UNFINISHED = Finding(
-    "unfinished", "The checks of `{question}` did not finish, and later ones were not tried."
-)
-_UNCONFIRMED = (
-    "No save of this notebook was seen, so the zip may lack your latest work. Read below what it "
-    "holds. If anything is missing, save the notebook and run this cell again."
-)
-_ON_COLAB = (
-    "On Colab this cell cannot see the saved notebook, so it has checked only the code that you "
-    "ran. Restart, run all the cells, and look over your written answers and figures."
-)
-# The grader's limit is for one cell on its own machine, and a question has several checks.
-_PATIENCE = 3
-
-
-def hand_in(grader: Any) -> Panel:
-    """Save the notebook, check it, and zip it. `grader` is the notebook's `otter.Notebook`."""
-    namespace, manifest = sys._getframe(1).f_globals, read_manifest()
-    ran, transform = kernel_history()
-    ipythons = getattr(current_shell(), "user_ns_hidden", {})  # such as `open` and `get_ipython`
-    own = {k: v for k, v in namespace.items() if k not in ipythons or ipythons[k] is not v}
-    review = partial(Review, manifest, own, History(ran, transform))
-
-    if "google.colab" in sys.modules:
-        failures = _failures(grader, manifest, namespace)
-        warnings = [*_merged(review(ran).warnings(failures)), _ON_COLAB]
-        steps = ["Hand in the notebook: File > Download > Download .ipynb."]
-        steps += [f"Hand in `{path}` too." for path in manifest.answer_files]
-        return hand_in_panel(warnings, steps)
-
-    archive = Archive(manifest.name)
-    try:
-        archive.set_aside()
-        confirmed = save_now(namespace)
-        # Before the review, since an answer may import a module only when it is called.
-        failures = _failures(grader, manifest, namespace)
-        if confirmed and (its := review(confirmed.cells)).is_of_this_homework:
-            return _zip(archive, confirmed, its, failures, [])
-        return _zip_unconfirmed(archive, review, own, failures)
-    except OSError as error:
-        return _no_zip(archive, [f"A file could not be read or written: {error}."])
-
-
-def _zip_unconfirmed(
-    archive: Archive,
-    review: Callable[[Sequence[Cell]], Review],
-    namespace: Mapping[str, Any],
-    failures: Mapping[str, Finding],
-) -> Panel:
-    reviews = [(saved, review(saved.cells)) for saved in saved_notebooks(namespace)]
-    reviews = [(saved, its) for saved, its in reviews if its.is_of_this_homework]
-    if not reviews:
-        return _no_zip(archive, [f"No notebook in {HOME} holds this homework. Save it there."])
-    (saved, its), *others = sorted(reviews, key=lambda each: each[1].differences)
-    if its.differences:
-        why = (
-            "No saved notebook holds the code that you ran. Save this one, and run this cell "
-            f"again. The closest is `{saved.path.name}`, as saved at {_time(saved)}."
-        )
-        return _no_zip(archive, [why, *_merged(its.warnings(failures))])
-    doubts = [_UNCONFIRMED]
-    if rivals := ", ".join(f"`{each.path.name}`" for each, its in others if not its.differences):
-        doubts.append(f"`{saved.path.name}` was zipped, but the same code is in {rivals}.")
-    return _zip(archive, saved, its, failures, doubts)
-
-
-def _zip(
-    archive: Archive,
-    saved: SavedNotebook,
-    review: Review,
-    failures: Mapping[str, Finding],
-    doubts: Sequence[str],
-) -> Panel:
-    manifest = review.manifest
-    answers, images = find_answers(saved.cells, manifest.cells, manifest.by_staff), images_of(saved)
-    warnings = [
-        *doubts,
-        *_merged(review.warnings(failures)),
-        *module_warnings(review.modules, review.namespace, manifest),
-        *written_warnings(answers, images, review.history),
-    ]
-    notebook, beside = saved.path.name, review.modules | images
-    archive.write(beside | {notebook: saved.content})
-    holds = f"`{notebook}` as saved at {_time(saved)}"
-    if beside:
-        holds += f", with {', '.join(f'`{name}`' for name in beside)}"
-    blocks = [(f"The answers in `{notebook}`:", contents(review.outline, answers))]
-    made = f"Hand in `{archive.path.name}`, from the homework's folder. It holds {holds}."
-    return hand_in_panel(warnings, [made], blocks if warnings else [])
-
-
-def _no_zip(archive: Archive, warnings: Sequence[str]) -> Panel:
-    files = "".join(f", and `{path}`" for path in read_manifest().answer_files)
-    notes = [f"You can also save the notebook, and hand in that file itself{files}."]
-    if archive.outdated.exists():
-        notes.append(f"The zip from an earlier run is now `{archive.outdated.name}`.")
-    return hand_in_panel(warnings, notes, has_failed=True)
-
-
-def _time(saved: SavedNotebook) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(saved.saved_at))
-
-
-def _failures(grader: Any, manifest: Manifest, namespace: dict[str, Any]) -> dict[str, Finding]:
-    failures: dict[str, Finding] = {}
-    for name in manifest.handout.questions:
-        try:
-            with _at_home(), _interrupted_after(_PATIENCE * manifest.cell_seconds):
-                has_passed = grader.check(name, namespace).passed_all
-        except KeyboardInterrupt:
-            return failures | {name: _UNFINISHED.having(question=name)}
-        if not has_passed:
-            helpers = latest[name].failing_helpers if name in latest else ()
-            finding = _FAILS_WITH_HELPER.having(helper=helpers[0]) if helpers else _FAILS
-            failures[name] = finding.having(question=name)
-    return failures
-
-
-@contextlib.contextmanager
-def _at_home() -> Iterator[None]:
-    """Otter looks for its tests in the working directory."""
-    before = os.getcwd()
-    os.chdir(HOME)
-    try:
-        yield
-    finally:
-        os.chdir(before)
-
-
-@contextlib.contextmanager
-def _interrupted_after(seconds: float) -> Iterator[None]:
-    timer = threading.Timer(seconds, _thread.interrupt_main)
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-
-
-def _merged(warnings: Iterable[Finding]) -> list[str]:
-    """Word the warnings, with those that differ only in their question said once."""
-    groups: dict[str, dict[str, Finding]] = {}
-    for warning in warnings:
-        group = groups.setdefault(warning.having(question="").id, {})
-        group[f"`{warning.parameters['question']}`"] = warning
-    return [
-        group[first].sentence() + (f" The same goes for {', '.join(more)}." if more else "")
-        for group in groups.values()
-        for first, *more in [list(group)]
-    ]

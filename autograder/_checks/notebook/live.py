@@ -1,21 +1,23 @@
-"""The student's answers as a check cell finds them: in the kernel, and in their .py files."""
+"""The student's answers as the public checks find them: in a kernel, and in their .py files."""
 
 import ast
 import contextlib
 import importlib.util
 import linecache
+import runpy
 import sys
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ..cells import Cell
 from ..findings import Finding, Mismatch
+from ..local import LocalAnswer
 from ..source.answer import AnswerOutline
 from ..source.outline import FILE_IMPORTS, HANDOUT_IMPORTS, HandoutFacts, Outline, Role, role_of
-from ..source.statements import Statement, Transform, module_name, split, without_magics
+from ..source.statements import Statement, module_name, split, without_magics
 from .manifest import HOME, current_shell
 from .own_modules import own_modules, text_of
 
@@ -24,30 +26,36 @@ _NOT_IN_FILE = Finding("absent", "`{name}` is not defined in `{path}`. Write it 
 _CANNOT_IMPORT = Finding("cannot_import", "`{path}` cannot be imported: {error}{where}.")
 
 
-def kernel_history() -> tuple[list[Cell], Transform]:
-    """The cells that this kernel has run, and how it reads them.
+def statements_of(cells: Iterable[Cell]) -> list[Statement]:
+    """As this kernel reads them."""
+    transform = getattr(current_shell(), "transform_cell", without_magics)
+    return [each for it in cells if it.is_code for each in split(it.name, it.source, transform)]
 
-    Those with a syntax error are left out, since nothing of them ran.
-    """
-    shell = current_shell()
-    transform = getattr(shell, "transform_cell", without_magics)
-    ran = getattr(getattr(shell, "history_manager", None), "input_hist_raw", [])
+
+def kernel_history() -> list[Cell]:
+    """The cells that this kernel has run. Nothing ran of one with a syntax error."""
+    ran = getattr(getattr(current_shell(), "history_manager", None), "input_hist_raw", [])
     cells = [Cell(number, True, text) for number, text in enumerate(ran)]
-    return [c for c in cells if all(s.node for s in split(c.name, c.source, transform))], transform
+    return [cell for cell in cells if all(each.node for each in statements_of([cell]))]
 
 
-class LiveAnswers:
+def public_checks(question: str) -> Any:
+    """The `PublicChecks` in a question's test file."""
+    return runpy.run_path(str(HOME / "tests" / f"{question}.py"))["public"]
+
+
+class Answers:
+    """Those of a namespace. A subclass says what `outline` its code has."""
+
+    outline: Outline
+
     def __init__(self, handout: HandoutFacts, namespace: Mapping[str, Any]) -> None:
         self.handout, self._namespace = handout, namespace
         self.modules = [module_name(path) for path in handout.homes.values()]
+        """Those that hold the student's code."""
 
     def __getitem__(self, name: str) -> Any:
         """Raises a Mismatch that says why there is none."""
-        path = self.handout.homes.get(name)
-        if path and AnswerOutline(self._outline, name).is_in_a_file:
-            if not hasattr(module := _imported(path), name):
-                raise Mismatch(_NOT_IN_FILE.having(name=name, path=path))
-            return getattr(module, name)
         if name not in self._namespace:
             raise Mismatch(_NOT_DEFINED.having(name=name))
         return self._namespace[name]
@@ -59,11 +67,26 @@ class LiveAnswers:
             return None
 
     def is_untouched(self, name: str) -> bool:
-        return name in self.handout.homes and AnswerOutline(self._outline, name).is_untouched
+        return name in self.handout.homes and AnswerOutline(self.outline, name).is_untouched
 
     def forbidden(self, name: str) -> Finding | None:
         has_rules = self.handout.forbid or name in self.handout.forbid_in
-        return AnswerOutline(self._outline, name).forbidden if has_rules else None
+        return AnswerOutline(self.outline, name).forbidden if has_rules else None
+
+    def to_call(self, question: str, *arguments: Any, **options: Any) -> LocalAnswer:
+        return LocalAnswer(*arguments, **options)
+
+
+class LiveAnswers(Answers):
+    """As a check cell finds them. One that lives in a file is tried as it was last saved."""
+
+    def __getitem__(self, name: str) -> Any:
+        path = self.handout.homes.get(name)
+        if not (path and AnswerOutline(self.outline, name).is_in_a_file):
+            return super().__getitem__(name)
+        if not hasattr(module := _imported(path), name):
+            raise Mismatch(_NOT_IN_FILE.having(name=name, path=path))
+        return getattr(module, name)
 
     @contextlib.contextmanager
     def as_saved(self) -> Iterator[None]:
@@ -92,10 +115,8 @@ class LiveAnswers:
             sys.modules.update(before)
 
     @cached_property
-    def _outline(self) -> Outline:
-        cells, transform = kernel_history()
-        modules = own_modules(cells, self.handout.homes.values(), transform)
-        return outline_of_cells(cells, modules, self.handout, self._namespace, transform)
+    def outline(self) -> Outline:  # type: ignore[override]
+        return _outline_of_history(self.handout, self._namespace)
 
 
 def _imported(path: str) -> Any:
@@ -116,17 +137,12 @@ def _imported(path: str) -> Any:
         raise Mismatch(finding) from None
 
 
-def outline_of_cells(
-    cells: Sequence[Cell],
-    modules: Mapping[str, bytes],
-    handout: HandoutFacts,
-    namespace: Mapping[str, Any],
-    transform: Transform,
-) -> Outline:
-    """The outline if every statement runs. The live kernel shows what each name holds."""
-    sources = {HANDOUT_IMPORTS: handout.imports} | {cell.name: cell.source for cell in cells}
-    sources[FILE_IMPORTS] = handout.file_imports
-    statements = [s for cell in sources.items() for s in split(*cell, transform) if s.node]
+def _outline_of_history(handout: HandoutFacts, namespace: Mapping[str, Any]) -> Outline:
+    """For the `forbid` rules, and to tell where an answer lives."""
+    ran = statements_of(kernel_history())
+    modules = own_modules(ran, handout.homes.values())
+    first = split(HANDOUT_IMPORTS, handout.imports, str)
+    statements = [*first, *ran, *split(FILE_IMPORTS, handout.file_imports, str)]
     last = {name: statement for statement in statements for name in statement.binds}
     outline = Outline(handout, {path: text_of(module) for path, module in modules.items()})
     for statement in statements:

@@ -23,9 +23,15 @@ class Manifest(NamedTuple):
     """The notebook as it was released."""
     environment: dict[str, str]
     """The grader's version of Python, and of each package that students may import."""
+    libraries: list[str]
+    """The modules that every submission is likely to import."""
     cell_seconds: float
-    given_modules: dict[str, int]
-    """The checksum of each shipped .py file that grading takes in the course's version."""
+    call_seconds: float
+    submission_seconds: float
+    given_modules: dict[str, str]
+    """The source of each shipped .py file that grading takes in the course's version."""
+    given_data: dict[str, int]
+    """The checksum of each other file that the grader puts beside the notebook."""
 
     @property
     def answer_files(self) -> list[str]:

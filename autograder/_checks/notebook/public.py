@@ -1,28 +1,31 @@
-"""Runs a question's public checks in the student's own kernel."""
+"""Runs a question's public checks on the student's machine."""
 
 import contextlib
-import runpy
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
+
+import numpy as np
 
 from ..checks import Case, CaseCheck, Check
 from ..diagnosis.evidence import KnownOutputs, WrongAnswer
 from ..diagnosis.known import first_that_explains
 from ..diagnosis.rules import diagnose
 from ..findings import Finding, Mismatch, after_diagnosis
-from ..local import LocalAnswer
+from ..kernel.differences import DIFFERENCES, takes_differences
+from ..outcomes import Calls
+from ..source.answer import STUB_METHOD
 from ..values import snapshot
-from .live import LiveAnswers
-from .manifest import HOME, read_manifest
-from .own_modules import codes_of
+from .live import Answers, LiveAnswers, public_checks
+from .manifest import read_manifest
 
 Outputs = Sequence[tuple[Any, Sequence[Any]]]
 """Findings or the names of terms, each with its output on every public case."""
 
+_MOST_WRAPPERS = 8
 _FORBIDDEN = Finding(
     "forbidden", "It uses {module}, which is forbidden here. It would get no points."
 )
@@ -70,8 +73,10 @@ class PublicChecks:
         slips: Outputs,
         terms: Outputs,
         liberties: Sequence[str],
+        gradient_case: tuple[tuple[Any, ...], list[Any]] | None,
     ) -> None:
-        self._liberties = liberties
+        """`gradient_case` has arguments and their parameters, to look for finite differences on."""
+        self._liberties, self._gradient_case = liberties, gradient_case
         self._question, self._checks, self._is_variable = question, checks, is_variable
         cases = [case for check in checks if isinstance(check, CaseCheck) for case in check.cases]
 
@@ -90,12 +95,12 @@ class PublicChecks:
         if self._report is None:
             answers = LiveAnswers(read_manifest().handout, namespace)
             with answers.as_saved():
-                self._report = latest[self._question] = self._run(answers)
+                self._report = latest[self._question] = self.run(answers)
         if index in self._report.failures:
             cause, failure = self._report.diagnosis, self._report.failures[index][1]
             raise AssertionError(after_diagnosis(cause.sentence() if cause else None, failure))
 
-    def _run(self, answers: LiveAnswers) -> Report:
+    def run(self, answers: Answers) -> Report:
         # What a file runs as it is imported is no call of the answer's.
         answers.get(self._question)
         with watching_calls() as called:
@@ -105,7 +110,8 @@ class PublicChecks:
         # Where a stub is the cause, the report says so already.
         if report.failures and not any(text for _, text in report.failures.values()):
             return report
-        if not (helpers := list(self._failing_among(called, answers))):
+        among = self._among(called, answers)
+        if not (helpers := [it for it in among if public_checks(it).run_alone(answers).failures]):
             return report
         report = replace(report, failing_helpers=helpers)
         told = _CALLS_A_FAILING.having(name=helpers[0])
@@ -113,15 +119,13 @@ class PublicChecks:
             return replace(report, diagnosis=told)
         return replace(report, remarks=[told, *report.remarks])
 
-    def _failing_among(self, called: set[CodeType], answers: LiveAnswers) -> Iterator[str]:
-        own = set(codes_of(answers.get(self._question)))
-        for name in answers.handout.questions:
-            if (called - own).intersection(codes_of(answers.get(name))):
-                checks = runpy.run_path(str(HOME / "tests" / f"{name}.py"))["public"]
-                if checks.run_alone(answers).failures:
-                    yield name
+    def _among(self, called: set[CodeType], answers: Answers) -> list[str]:
+        """The other questions whose answers ran."""
+        others = called.difference(_codes_of(answers.get(self._question)))
+        questions = answers.handout.questions
+        return [name for name in questions if others.intersection(_codes_of(answers.get(name)))]
 
-    def run_alone(self, answers: LiveAnswers) -> Report:
+    def run_alone(self, answers: Answers) -> Report:
         """Run the checks, without asking whether the functions that it calls are right."""
         name = self._question
         try:
@@ -132,7 +136,8 @@ class PublicChecks:
             return self._unanswered(_NOT_ANSWERED)
         if not self._is_variable and not callable(value):
             return self._unanswered(_NOT_CALLABLE.having(name=name))
-        answer = LocalAnswer(
+        answer = answers.to_call(
+            name,
             partial(snapshot, value) if self._is_variable else value,
             partial(_answered, answers),
             liberties=self._liberties,
@@ -145,10 +150,15 @@ class PublicChecks:
         if raised := next((each.outcome.raised for each in seen if each.outcome.raised), None):
             if raised.kind == "NotImplementedError":
                 stub = raised.place.where if raised.place else name
-                is_own = stub == name or isinstance(value, type)
+                if isinstance(value, type) and hasattr(value, stub):
+                    return self._unanswered(STUB_METHOD.having(name=name, method=stub))
                 return self._unanswered(
-                    _NOT_ANSWERED if is_own else _CALLS_A_STUB.having(name=stub)
+                    _NOT_ANSWERED if stub == name else _CALLS_A_STUB.having(name=stub)
                 )
+        if self._gradient_case:
+            watch = partial(takes_differences, lambda given: value(*given), *self._gradient_case)
+            if answers.to_call(name, watch, in_notebook=True).each(Calls([()]))[0].value is True:
+                return self._unanswered(DIFFERENCES)
         failures = {
             index: (check.name, verdict.explain())
             for index, (check, verdict) in enumerate(zip(self._checks, verdicts, strict=True))
@@ -163,7 +173,21 @@ class PublicChecks:
         return Report(failures, why)
 
 
-def _answered(answers: LiveAnswers, name: str) -> Any:
+def _codes_of(value: Any) -> Iterator[CodeType]:
+    """The code of a function, behind any wrappers, or of each method of a class."""
+    for member in list(vars(value).values()) if isinstance(value, type) else [value]:
+        for _ in range(_MOST_WRAPPERS):
+            if isinstance(member, np.vectorize):
+                member = member.pyfunc
+            elif isinstance(member, partial):
+                member = member.func
+            elif isinstance(member, FunctionType | staticmethod | classmethod):
+                member = getattr(member, "__wrapped__", member)
+        if isinstance(member, FunctionType):
+            yield member.__code__
+
+
+def _answered(answers: Answers, name: str) -> Any:
     if (value := answers[name]) is ...:
         raise NameError(name)
     return snapshot(value) if name in answers.handout.variables else value

@@ -8,11 +8,13 @@ from functools import cached_property
 from typing import Any
 
 from ..findings import Finding
-from .names import Definition, Import, Names, dotted, is_stub, unused_parameters
+from .names import Definition, Import, Names, dotted, is_unfinished, unused_parameters
 from .outline import Outline, Reach
 from .statements import Statement, fingerprint
 
 LOOPS = "loops"
+_REDEFINED = Finding("redefined", "`{name}` is defined {places}. The one in {last} counts.")
+STUB_METHOD = Finding("stub_method", "The method `{name}.{method}` is still a stub.")
 _LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.comprehension)
 
 
@@ -82,6 +84,12 @@ def _uses_method(name: str, own: list[tuple[Statement, ast.stmt]], outline: Outl
 class AnswerOutline:
     outline: Outline
     name: str
+    at_end: bool = True
+    """Whether `outline` has the names as they end up, and not as at the answer's checkpoint."""
+
+    @classmethod
+    def at_checkpoint(cls, outline: Outline, name: str) -> "AnswerOutline":
+        return cls(outline.seen_by(name), name, at_end=False)
 
     @property
     def is_defined(self) -> bool:
@@ -138,12 +146,6 @@ class AnswerOutline:
         return reads.intersection(self.outline.handout.variables) - {self.name}
 
     @property
-    def words(self) -> set[str]:
-        """Every part of each path that it or its helpers read."""
-        paths = (path for _, statement in self._reach.statements for path in statement.names.paths)
-        return {word for path in paths for word in path.split(".")}
-
-    @property
     def undefined(self) -> dict[str, Any]:
         """The names that it needs and that a failed statement was to bind, each with why."""
         return {
@@ -176,15 +178,25 @@ class AnswerOutline:
         node = self._definition and self._definition.node
         return unused_parameters(node) if isinstance(node, ast.FunctionDef) else []
 
-    @property
-    def redefinition(self) -> Statement | None:
-        """The definition that counts, if it replaced another that was more than a stub."""
-        ran = (statement for statement, roles in self.outline.ran if self.name in roles)
-        written = [s for s in ran if isinstance(s.node, Definition) and not is_stub(s.node)]
-        binding = self.outline.binding(self.name)
-        return (
-            written[-1] if written[1:] and binding and written[-1] in binding.statements else None
-        )
+    def oversights(self) -> Iterator[Finding]:
+        """Each function of its own that is defined twice, and each method that is still a stub."""
+        outline = self.outline
+        reached = {name: it for name, it in self._code_reach.statements if it.is_definition}
+        for name, last in reached.items():
+            if last.where in outline.modules:
+                every = outline.modules.makers(last.where, name)
+            else:
+                every = [statement for statement, roles in outline.ran if name in roles]
+            written = [it for it in every if it.is_definition and not outline.is_blank(name, it)]
+            if len(written) > 1:
+                places = ", and ".join(f"in {each.place}" for each in written[-3:])
+                yield _REDEFINED.having(name=name, places=places, last=last.place)
+            if name == self.name and isinstance(last.node, ast.ClassDef) and self.is_answered:
+                # A later statement may set one, as `Model.fit = fit` does.
+                later = [it.node for it in self.statements if it.node and name in it.changes]
+                for method in filter(is_unfinished, last.node.body):
+                    if not any(repr(method.name) in ast.dump(each) for each in later):
+                        yield STUB_METHOD.having(name=name, method=method.name)
 
     @cached_property
     def forbidden(self) -> Finding | None:

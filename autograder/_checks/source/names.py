@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any, TypeGuard, get_args
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 Import = ast.Import | ast.ImportFrom
@@ -186,6 +186,26 @@ def is_stub(node: ast.AST | None) -> bool:
     if isinstance(node, ast.Assign | ast.AnnAssign):
         return isinstance(node.value, ast.Constant) and node.value.value in (None, ...)
     return False
+
+
+def has_blank(node: ast.AST | None) -> bool:
+    """Whether it is a stub, or has a gap to fill: `...`, or `raise NotImplementedError`."""
+    for part in ast.walk(node) if node else []:
+        match part:
+            case ast.Expr(value) | ast.Assign(_, value) | ast.Return(value):
+                if isinstance(value, ast.Constant) and value.value is ...:
+                    return True
+            case ast.Raise() if _is_filler(part):
+                return True
+    return is_stub(node)
+
+
+def is_unfinished(node: ast.stmt) -> TypeGuard[Definition]:
+    """Whether a method ends as a stub does. One that only says `pass` may be meant so."""
+    last = node.body[-1] if isinstance(node, Definition) else None
+    if isinstance(last, ast.Expr) and isinstance(last.value, ast.Constant):
+        return last.value.value is ...
+    return isinstance(last, ast.Raise) and _is_filler(last)
 
 
 def _is_filler(statement: ast.stmt) -> bool:

@@ -5,6 +5,7 @@ The judge, the sandbox and the hand-in cell each build one, by recording the sta
 
 import ast
 import builtins
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -14,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 from ..values import kind_of, walk
 from ..values.table import OBJECTS
 from .names import Import, Names, is_stub
+from .slicer import slice_of
 from .statements import Statement, module_name, split
 
 HANDOUT_IMPORTS = "the handout's imports"
@@ -38,6 +40,8 @@ class HandoutFacts(NamedTuple):
     """The path of the .py file of each question that lives in one."""
     has_tables: bool
     """Whether the course uses pandas. If not, an answer's tables count as arrays."""
+    experiments: list[int]
+    """The checksums of the handout's cells that grading skips."""
 
     @property
     def file_imports(self) -> str:
@@ -92,55 +96,78 @@ class Outline:
         self.failed: dict[Statement, Any] = {}
         """Each statement that did not run, with the caller's account of why."""
         self.latest: dict[str, Binding] = {}
+        self.modules = OwnModules(modules)
+        self._history: dict[str, list[tuple[int, Binding]]] = {}
+        """Each name's bindings, with how many statements had then run."""
         self._kept: dict[str, Binding] = {}
-        """The last answer to each question, and the last function or module of any other name."""
+        """The last answer to each question."""
         self._checked: dict[str, tuple[Statement, Binding]] = {}
         """Each variable's last check, with the answer as it stood there."""
-        self.modules = OwnModules(modules)
+        self._checkpoints: dict[str, int] = {}
+        self._until: int | None = None
 
     def record(self, statement: Statement, roles: dict[str, Role]) -> list[str]:
-        """Note that a statement ran and bound these names. Returns those whose value now counts."""
+        """Note that a statement ran and bound these names. Returns the questions it answers."""
         self.failed.pop(statement, None)
         self.ran.append((statement, roles))
-        kept = []
+        now, questions, answered = len(self.ran), self.handout.questions, []
         for name, role in roles.items():
-            if statement.where == HANDOUT_IMPORTS and name in self.handout.questions:
+            if statement.where == HANDOUT_IMPORTS and name in questions:
                 continue
             earlier = self.latest.get(name)
             builds_on = earlier and not statement.is_definition and name in statement.names.reads
             before = earlier.statements if earlier and builds_on else ()
             self.latest[name] = binding = Binding((*before, statement), role)
-            if self._counts(name, binding):
+            self._history.setdefault(name, []).append((now, binding))
+            if name in questions and self._is_an_answer(name, binding):
                 self._kept[name] = binding
-                kept.append(name)
-        for name in statement.checked.intersection(self.handout.variables):
-            if self.is_answered(name):
+                answered.append(name)
+                if name not in self._checked:
+                    self._checkpoints[name] = now
+        for name in filter(self.is_answered, statement.checked):
+            self._checkpoints[name] = now
+            if name in self.handout.variables:
                 self._checked[name] = statement, self._kept[name]
         if statement.is_definition:
-            return kept  # Most statements are, and reading their names takes time.
+            return answered
         if isinstance(statement.node, ast.Assign) or "setattr" in statement.names.calls:
-            for name in statement.changes.intersection(self.handout.questions, self._kept):
+            for name in statement.changes.intersection(self._kept):
                 # A class may be given its methods afterwards.
                 if isinstance((made := self._kept[name].statements)[0].node, ast.ClassDef):
                     self._kept[name] = Binding((*made, statement), "function")
-        return kept
+                    self._checkpoints[name] = now
+        return answered
 
     def last_check(self, name: str) -> Statement | None:
         """The `grader.check` at which a variable counts. With none, it counts as it ends up."""
         return self._checked[name][0] if name in self._checked else None
 
+    def checkpoint(self, question: str) -> Statement | None:
+        """The last check of an answer, or its definition where no check follows."""
+        position = self._checkpoints.get(question)
+        return self.ran[position - 1][0] if position else None
+
+    def seen_by(self, question: str) -> "Outline":
+        """This outline, with the names as they stood at a question's checkpoint."""
+        view = copy.copy(self)
+        view._until = self._checkpoints.get(question)
+        return view
+
     def binding(self, name: str) -> Binding | None:
-        """What the answers find under a name. After `nll = nll(...)`, it is still the function."""
-        latest, kept = self.latest.get(name), self._kept.get(name)
-        if name in self.handout.questions:
-            return self._checked[name][1] if name in self._checked else kept or latest
-        if latest and not latest.is_code and (kept or hasattr(builtins, name)):
-            was_module = kept and kept.role == "module"
-            for names in (statement.names for statement, _ in self.ran if statement.is_instant):
-                has_attribute = any(path.startswith(f"{name}.") for path in names.paths)
-                if has_attribute if was_module else name in names.calls:
-                    return kept
-        return latest
+        """What an answer finds under a name. After `nll = nll(...)`, it is still the function."""
+        if name in self._checked:
+            return self._checked[name][1]
+        if name in self.handout.questions or self._until is None or name not in self.latest:
+            return self._kept.get(name) or self.latest.get(name)
+        history = self._history[name]
+        if earlier := [binding for position, binding in history if position <= self._until]:
+            return earlier[-1]
+        return None if hasattr(builtins, name) else history[0][1]
+
+    def is_started(self, name: str) -> bool:
+        """Whether a question has more than its stub, or the scaffolding that it was given."""
+        made = self._kept[name].statements if name in self._kept else ()
+        return not all(self.is_blank(name, each) for each in made)
 
     def is_answered(self, name: str) -> bool:
         """Unchanged scaffolding counts here, so that the audit sees it if it earns points."""
@@ -204,16 +231,8 @@ class Outline:
         statements += [each for each in self.failed if name in each.binds]
         if check := self.last_check(name):
             statements = statements[: statements.index(check)]
-        others, needed, found = set(self.handout.questions) - {name}, {name}, []
-        modules = {key for key, binding in self.latest.items() if binding.role == "module"}
-        for statement in reversed(statements):
-            if not needed.isdisjoint(statement.binds | (statement.changes - modules)):
-                found.append(statement)
-                needed -= set() if statement.is_block else statement.binds
-                for read in statement.names.reads - others:
-                    is_code = (binding := self.binding(read)) and binding.is_code
-                    needed |= self.reach(read).names - others if is_code else {read}
-        return found
+        others = set(self.handout.questions) - {name}
+        return slice_of(statements, [name], dict(self.ran), others).statements
 
     def in_own_module(self, path: str) -> tuple[str, str] | None:
         return self.modules.find(path)
@@ -259,18 +278,15 @@ class Outline:
             return binding.statements, binding.role
         return [each for each in self.failed if name in each.binds][:1], "object"
 
-    def _counts(self, name: str, binding: Binding) -> bool:
-        if name not in self.handout.questions:
-            return binding.is_code
+    def _is_an_answer(self, name: str, binding: Binding) -> bool:
         statement, earlier = binding.statements[-1], self._kept.get(name)
         if earlier and self.is_blank(name, statement):
             return False
         if name in self.handout.variables:
             return True
         # A library's function of the same name, imported to compare with, replaces no answer.
-        if earlier and isinstance(statement.node, Import):
-            if not all(self.is_blank(name, each) for each in earlier.statements):
-                return any(map(self.in_own_module, _imported_as(name, statement)))
+        if isinstance(statement.node, Import) and self.is_started(name):
+            return any(map(self.in_own_module, _imported_as(name, statement)))
         return binding.role == "function"
 
 

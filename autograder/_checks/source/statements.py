@@ -13,7 +13,7 @@ from itertools import pairwise
 
 from .names import Definition, Import, Names, dotted, first_line, last_line
 
-_WRAPPING_MAGIC = re.compile(r"(?m)^[ \t]*%%(time|timeit|capture|prun)\b.*$")
+_WRAPPING_MAGIC = re.compile(r"(?m)^[ \t]*%%(time|capture|prun)\b.*$")
 _TIMED_LINE = re.compile(r"(?m)^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+(?!-)")
 _RUNS_ON = re.compile(r"never closed|triple-quoted|EOF")
 _STARTS_STATEMENT = re.compile(r"(?![\s#)\]}]|$|(else|elif|except|finally)\b)")
@@ -38,6 +38,10 @@ class Statement:
     seems_to_bind: set[str] = field(default_factory=set)
     index: int = 0
     """Its position in the cell, by which the judge and the sandbox both know it."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.where}, line {self.first}"
 
     @cached_property
     def names(self) -> Names:
@@ -124,13 +128,26 @@ class Statement:
         slow = ast.Call | ast.comprehension
         return not any(isinstance(part, slow) for part in ast.walk(self._assigned))
 
+    @cached_property
+    def loop_variables(self) -> set[str]:
+        """The targets of its `for` loops, which it sets before it reads them."""
+        loops = ast.walk(self.node) if self.node and self.is_block else []
+        return {name for it in loops if isinstance(it, ast.For) for name in Names(it.target).binds}
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Every name and attribute in it."""
+        nodes = ast.walk(self.node or ast.Pass())
+        return {getattr(it, "id", None) or getattr(it, "attr", "") for it in nodes} - {""}
+
     @property
-    def runs_after_an_error(self) -> bool:
-        return (
-            self.node is None
-            or bool(self._assigned)
-            or any(isinstance(part, Definition | Import) for part in ast.walk(self.node))
-        )
+    def sets_a_seed(self) -> bool:
+        return not self.is_definition and any(path.endswith("seed") for path in self.names.calls)
+
+    @property
+    def awaits(self) -> bool:
+        parts = ast.walk(self.node) if self.node and not self.is_definition else []
+        return any(isinstance(part, ast.Await) for part in parts)
 
     @property
     def alias_of(self) -> str:

@@ -11,15 +11,16 @@ from functools import cached_property
 from textwrap import indent
 
 from ..._checks.findings import Finding
-from ..._checks.source.names import Import
+from ..._checks.source.names import Import, has_blank
+from ..._checks.source.slicer import Slice, slice_of
 from ..._checks.source.statements import Statement
-from ..._otter.suite import Suite
+from ..._otter.suite import Suite, strings_in
 from ..._protocol.messages import Failed, Printed
 from .. import causes
 from ..cell_report import LONGEST_CODE
-from ..doubts import has_no_way_out, passed_in_saved_outputs
-from .reach import ReachOfTests, gives_one_of, is_blank, may_make_files
-from .session import OtterSession, Stop, TestRun
+from ..doubts import Doubt, Loss, common_doubts
+from ..environment import has_no_way_out, unmet_needs
+from .session import OtterSession, TestRun
 
 _CHECKER = doctest.OutputChecker()
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(True|False)_|(?:u?int|float|str_)\d*\(([^()]*)\))")
@@ -40,12 +41,12 @@ class CaseVerdict:
 
 def verdicts(suite: Suite, run: TestRun) -> Iterator[CaseVerdict]:
     for index, examples in enumerate(suite.examples):
-        if index >= len(run.cases):
+        if index not in run.cases:
             yield CaseVerdict(False, output="stopped")
         elif suite.source:
-            yield _of_function(suite.source, run.cases[index][0])
+            yield _of_function(suite.source, run.cases[index].examples[0])
         else:
-            yield _of_doctest(list(zip(examples, run.cases[index], strict=True)))
+            yield _of_doctest(list(zip(examples, run.cases[index].examples, strict=True)))
 
 
 def _of_function(source: str, printed: Printed) -> CaseVerdict:
@@ -121,52 +122,79 @@ _TEST_STOPPED = Finding("test_stopped", "When it was tested, the code {how}.")
 
 
 class OtterAnswer:
-    def __init__(self, suite: Suite, session: OtterSession, reach: ReachOfTests) -> None:
-        self.suite, self._session, self._reach = suite, session, reach
+    def __init__(self, suite: Suite, session: OtterSession) -> None:
+        self.suite, self._session, self._report = suite, session, session.report
         self.sources = session.sources
         self.run = session.runs[suite.name]
         self.verdicts = list(verdicts(suite, self.run))
         self.is_right = all(verdict.passed for verdict in self.verdicts)
-        self.statements = reach.answer(suite.reads, self.run.at)
         self._given = session.planner.given
         self._own_files = suite.files.difference(session.asked.released)
         self._failures = [failed for verdict in self.verdicts for failed in verdict.failures]
+
+    @cached_property
+    def _at(self) -> Statement | None:
+        """The last statement before its test, or None where that ran at the end."""
+        if not (at := self.run.at):
+            return None
+        order = {cell: index for index, cell in enumerate(self._session.plan.cells)}
+        last = order[at.cell], at.line
+        before = [it for it in self._report.statements if (order[it.where], it.first) <= last]
+        return before[-1] if before else None
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """The last statements that make the names that it reads, since the check before."""
+        before = self._report.before(self._at)
+        others = {name for each in before for name in each.binds} - self.suite.reads
+        made = slice_of(before, self.suite.reads, stop_at=others).statements
+        made = [each for each in made if not isinstance(each.node, Import)]
+        if made and self._at:
+            checks = [at for at, it in enumerate(before[: before.index(made[0])]) if it.checked]
+            made = [each for each in made if before.index(each) > max(checks, default=-1)]
+        return made[::-1]
 
     @property
     def code(self) -> str:
         cells = dict.fromkeys(self._session.plan.cells[each.where] for each in self.statements)
         return "\n\n".join(source.strip("\n") for source in cells)[:LONGEST_CODE]
 
-    def doubts(self) -> Iterator[tuple[Finding, str]]:
-        """Why the answer may be right although it failed, the surest first, and where to look."""
-        work, run = self._session.work, self.run
-        if self.is_right:
-            return
-        if self.is_answered:
-            for command in self._commands():
-                yield causes.COMMAND.at(self.sources.place(command.where, command.first)), ""
-            for failed in self._failures:
-                if (lack := self.sources.lack(failed, True)) and not self._was_never_made(failed):
-                    yield lack, ""
-            for where, stop in self._stops:
-                if lack := stop.failed and self.sources.lack(stop.failed, True):
-                    yield lack, ""
-                elif stop.loss and not self._is_endless(where):
-                    yield causes.LIMIT.at(self.sources.place(where, stop.line)), ""
-            was_wrong = not all(verdict.passed for verdict in self.verdicts[: len(run.cases)])
-            if run.halt and not (was_wrong or self._is_endless()):
-                yield causes.LIMIT, _TEST_STOPPED.having(how=run.halt).sentence()
-        for name in sorted(self.suite.reads & work.other_answers.keys()):
-            other = work.other_answers[name]
-            yield causes.OTHER_FILE, f"{work.name} was graded, and {other} was not."
-        if not self.is_answered and work.unread:
-            yield causes.UNREAD_FILE, f"Open {work.unread[0]}."
+    @property
+    def fails_in_public(self) -> bool:
         cases = zip(self.suite.test.test_cases, self.verdicts, strict=True)
-        if any(not (case.hidden or verdict.passed) for case, verdict in cases):
-            if passed_in_saved_outputs(work, self.suite.name, self.suite.stem):
-                yield causes.PASSED_THERE, ""
+        return any(not (case.hidden or verdict.passed) for case, verdict in cases)
 
-    def notices(self) -> Iterator[tuple[Finding, str]]:
+    @property
+    def replaced(self) -> str:
+        """What the notebook has replaced of all that a passed case relies on."""
+        passed = (it for index, it in self.run.cases.items() if self.verdicts[index].passed)
+        return next((each.replaced for each in passed if each.replaced), "")
+
+    def doubts(self) -> Iterator[Doubt]:
+        """Why the answer may be right although it failed, the surest first."""
+        session, run = self._session, self.run
+        failures = (failed for failed in self._failures if not self._was_never_made(failed))
+        lacks = [lack for failed in failures if (lack := self.sources.lack(failed))]
+        for writer in self._writers:
+            lacks += unmet_needs(session, self._needs._replace(statements=[writer]), ())
+        loss = Loss(
+            question=self.suite.name,
+            checked_as=self.suite.stem,
+            names=self._names,
+            at=[self._at],
+            is_attempted=self.is_answered,
+            is_absent=not self.statements and not self._writers,
+            fails_in_public=self.fails_in_public,
+            lacks=lacks if self.is_answered else [],
+            statements=self.statements,
+            uses_a_file=bool(self.suite.files) and self.is_answered,
+        )
+        yield from common_doubts(session, loss)
+        was_wrong = not all(verdict.passed for verdict in self.verdicts[: len(run.cases)])
+        if run.halt and not (was_wrong or has_no_way_out(self._needs.statements)):
+            yield causes.LIMIT, _TEST_STOPPED.having(how=run.halt).sentence()
+
+    def notices(self) -> Iterator[Doubt]:
         """Where otter's score stands but may be unfair, each with how to name the question."""
         name, cause = f"`{self.suite.name}`", self.cause and self.cause.id
         if cause == causes.TESTED_AT_THE_END.id:
@@ -175,16 +203,6 @@ class OtterAnswer:
             yield causes.NUMPYS_SPELLING, name
         elif self.is_answered and any(each.is_numpys_spelling for each in self.verdicts):
             yield causes.NUMPYS_SPELLING, f"part of {name} (that needs an override)"
-
-    def _commands(self) -> Iterator[Statement]:
-        """The commands that were not run, and may be why it fails."""
-        read = self.suite.reads.union(*(each.names.reads for each in self._needs))
-        failures = [*self._failures, *(stop.failed for _, stop in self._stops if stop.failed)]
-        lacks_a_file = any(it.lack == "file" for it in failures)
-        for each in reversed(self._reach.before(self.run.at)):
-            is_source = gives_one_of(each, read) and each in self._needs
-            if is_source or ((lacks_a_file or each in self._writers) and may_make_files(each)):
-                yield each
 
     def _was_never_made(self, failed: Failed) -> bool:
         """Whether the test lacks the student's own file, which no code got as far as writing."""
@@ -196,24 +214,31 @@ class OtterAnswer:
         """What cannot be told counts as answered, so that its checks are shown."""
         if self.is_right or not self.statements:
             return True
-        blanks = [each for each in self.statements if is_blank(each)]
+        blanks = [each for each in self.statements if has_blank(each.node)]
         own = [each for each in self.statements if each.fingerprint not in self._given]
         return not blanks or bool(own if self._given else len(blanks) < len(self.statements))
 
     @cached_property
-    def _needs(self) -> list[Statement]:
-        return self._reach.needs(self.suite.reads, self._writers, self.run.at)
+    def _writers(self) -> list[Statement]:
+        """Those that name a file which the test reads, and so may write it."""
+        before = self._report.before(self._at) if self._own_files else []
+        texts = {each: " ".join(strings_in(each.node)) for each in before if each.node}
+        return [it for it, text in texts.items() if any(file in text for file in self._own_files)]
+
+    @property
+    def _names(self) -> set[str]:
+        return self.suite.reads.union(*(each.names.reads for each in self._writers))
 
     @cached_property
-    def _writers(self) -> list[Statement]:
-        return self._reach.naming(self._own_files, self.run.at)
+    def _needs(self) -> Slice:
+        return self._report.needs(self._names, self._at)
 
     def _set_again(self) -> Statement | None:
         """What may have replaced the answer, where its check cell did not run."""
         if self.run.at or self.suite.stem not in self._session.planner.homework.check_cells:
             return None
         for name in sorted(self.suite.reads):
-            setting = [each for each in self._reach.before(None) if name in each.binds]
+            setting = [each for each in self._report.statements if name in each.binds]
             if len({each.where for each in setting}) > 1:
                 last = setting[-1]
                 is_handouts = not self._given or last.fingerprint in self._given
@@ -222,17 +247,10 @@ class OtterAnswer:
         return None
 
     @cached_property
-    def _stops(self) -> list[tuple[str, Stop]]:
-        """The cells that ended before a statement that it needs, the first first."""
-        if not self._session.stops:
-            return []
-        found = {
-            each.where: stop for each in self._needs if (stop := self._reach.stop_before(each))
-        }
-        return list(found.items())[::-1]
-
-    def _is_endless(self, cell: str = "") -> bool:
-        return has_no_way_out([*self._needs, *self._reach.in_cell(cell)])
+    def _stops(self) -> list[Statement]:
+        """The failures that kept a statement that it needs from running, the first first."""
+        needed = [*self._needs.statements[::-1], *self._writers]
+        return list(filter(None, map(self._report.stopped_by, needed)))
 
     @cached_property
     def cause(self) -> Finding | None:
@@ -242,10 +260,12 @@ class OtterAnswer:
             return causes.NUMPYS_SPELLING
         if self.run.halt:
             return _TEST_STOPPED.having(how=self.run.halt)
-        for where, stop in self._stops:
-            if stop.failed:
-                return self.sources.explained(stop.failed, _CELL_FAILED)
-            return _CELL_STOPPED.having(how=stop.loss).at(self.sources.place(where, stop.line))
+        for stop in self._stops:
+            why = self._report.outline.failed[stop]
+            if error := why.parameters.get("error"):
+                return _CELL_FAILED.having(error=error).at(why.place)
+            if loss := self._session.losses.get(stop.where):
+                return _CELL_STOPPED.having(how=loss).at(why.place)
         if later := self._set_again():
             return causes.TESTED_AT_THE_END.at(self.sources.place(later.where, later.first))
         return None

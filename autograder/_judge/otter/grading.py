@@ -1,19 +1,19 @@
 """Grades one submission to an otter assignment, and words each question's result."""
 
 import hashlib
+import re
 
 from ..._checks.findings import Finding
 from ..._model.results import PATTERN, CheckResult, QuestionResult
 from ..._otter.readers import add_up
 from ..._report.text import answer_text
-from ..cell_report import first_notes
-from ..doubts import about_files, grouped
+from .. import causes
+from ..doubts import Doubt, about_files, grouped
 from ..engine import SubmissionGrading
-from .answer import CaseVerdict, OtterAnswer
-from .reach import ReachOfTests
+from .answer import OtterAnswer, verdicts
 from .session import OtterSession
 
-_FAILED = Finding("error", "{error}{place}. The rest of that cell did not run.")
+_OUR_PACKAGE = r"""(?m)^[ \t]*(from|import) +autograder\._|["']autograder(\._|\.["'])"""
 
 
 class OtterGrading(SubmissionGrading):
@@ -22,36 +22,59 @@ class OtterGrading(SubmissionGrading):
     def run(self, diagnose_preview: bool) -> None:
         session, homework = self.session, self.session.planner.homework
         session.run()
-        reach, causes = ReachOfTests(session), {}
+        answers = [OtterAnswer(suite, session) for suite in homework.autograded.values()]
+        shown = session.runs
+        # What a process says after a hidden case may repeat it, so that is never shown.
+        if session.has_sent_hidden and any(map(_has_text_to_show, answers)):
+            shown = session.run_in_public()
+            answers = [OtterAnswer(suite, session) for suite in homework.autograded.values()]
+        found: dict[str, Doubt] = {}
         notices: dict[str, tuple[Finding, list[str]]] = {}
-        for name, suite in homework.autograded.items():
-            answer = OtterAnswer(suite, session, reach)
-            self.results[name] = result = question_result(answer, homework.config.show_hidden)
-            if result["score"] >= suite.points:
-                continue
-            if cause := next(answer.doubts(), None):
-                causes[name] = cause
-            for notice, place in answer.notices():
-                notices.setdefault(notice.id, (notice, []))[1].append(place)
+        touches_runner = _names_the_runner(session)
+        for answer in answers:
+            suite, name = answer.suite, answer.suite.name
+            texts = [it.shown for it in verdicts(suite, shown[name])] if name in shown else []
+            self.results[name] = result = question_result(
+                answer, texts, homework.config.show_hidden
+            )
+            if result["score"] and (answer.replaced or touches_runner):
+                found[name] = causes.TAMPERING, _what_was_replaced(answer, session)
+            elif result["score"] < suite.points:
+                if doubt := next(answer.doubts(), None):
+                    found[name] = doubt
+                for notice, place in answer.notices():
+                    notices.setdefault(notice.id, (notice, []))[1].append(place)
         scores = {name: (it["score"], it["max_score"]) for name, it in self.results.items()}
-        self.doubts = grouped(causes, scores)
+        self.doubts = grouped(found, scores)
         self.doubts += about_files(session.work, homework.by_staff, self.doubts)
         for notice, places in notices.values():
             self.doubts.append(notice.but(detail=f"In {', '.join(places)}."))
-        notes = [
-            session.sources.explained(stop.failed, _FAILED).sentence()
-            if stop.failed
-            else f"{cell[0].upper()}{cell[1:]} {stop.loss and stop.loss.sentence()}. From line "
-            f"{max(stop.line, 1)} on, only its imports and definitions ran."
-            for cell, stop in session.stops.items()
-        ]
-        session.notes += first_notes(notes)
+        session.notes += session.report.notes
+
+
+def _has_text_to_show(answer: OtterAnswer) -> bool:
+    return answer.is_answered and bool(answer.fails_in_public or answer.cause)
+
+
+def _names_the_runner(session: OtterSession) -> bool:
+    """Code that has changed the runner could hide that, so the judge reads its own copy too."""
+    code = "\n".join((session.plan.cells | session.plan.modules).values())
+    return re.search(_OUR_PACKAGE, code) is not None
+
+
+def _what_was_replaced(answer: OtterAnswer, session: OtterSession) -> str:
+    name = answer.replaced.lstrip(".")
+    # The process chose the name, so it is shown only if the student's own code has it.
+    if name and name.rpartition(".")[2] in session.sources.words:
+        return f"Look for `{name.rpartition('.')[2]}`."
+    return "Look for code that changes a library, a built-in or the package `autograder`."
 
 
 _ALL_OR_NOTHING = Finding(PATTERN, "It earns points only if every check passes.")
 
 
-def question_result(answer: OtterAnswer, shows_hidden: bool) -> QuestionResult:
+def question_result(answer: OtterAnswer, texts: list[str], shows_hidden: bool) -> QuestionResult:
+    """`texts` has what may be shown of each case that fails."""
     suite = answer.suite
     passed = [verdict.passed for verdict in answer.verdicts]
     is_partly_right = answer.is_answered and any(passed) and not answer.is_right
@@ -60,7 +83,7 @@ def question_result(answer: OtterAnswer, shows_hidden: bool) -> QuestionResult:
         "score": add_up(suite.test, passed),
         "max_score": suite.points,
         "answered": answer.is_answered,
-        "checks": [_check(answer, *each, shows_hidden) for each in enumerate(answer.verdicts)],
+        "checks": [_check(answer, index, texts, shows_hidden) for index in range(len(passed))],
         # A cause may also be a notice to staff.
         "cause": answer.cause.but(audience="student", advice="") if answer.cause else None,
         "is_explained": False,
@@ -75,17 +98,16 @@ def question_result(answer: OtterAnswer, shows_hidden: bool) -> QuestionResult:
     return result
 
 
-def _check(
-    answer: OtterAnswer, index: int, verdict: CaseVerdict, shows_hidden: bool
-) -> CheckResult:
-    case = answer.suite.test.test_cases[index]
-    lines = [case.success_message if verdict.passed else case.failure_message]
+def _check(answer: OtterAnswer, index: int, texts: list[str], shows_hidden: bool) -> CheckResult:
+    case, verdict = answer.suite.test.test_cases[index], answer.verdicts[index]
+    is_shown = shows_hidden or not case.hidden
+    lines = [case.success_message if verdict.passed else case.failure_message] if is_shown else []
     if verdict.passed:
         pass
     elif index >= len(answer.run.cases):
         lines.append("It was stopped." if index == len(answer.run.cases) else "It was not run.")
-    elif shows_hidden or not case.hidden:
-        lines.append(verdict.shown)
+    elif is_shown and texts and texts[index]:
+        lines.append(texts[index])
     else:
         kinds = [answer.sources.raised(failed).kind for failed in verdict.failures]
         is_wrong = kinds[:1] in ([], ["AssertionError"])

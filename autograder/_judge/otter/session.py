@@ -1,17 +1,20 @@
 """Runs a notebook and sends each test when it is due. After a hang, a new process starts over."""
 
+import builtins
 import contextlib
 import json
 import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..._checks.findings import Finding
+from ..._checks.source.names import Import, Names
 from ..._checks.source.outline import HandoutFacts
-from ..._checks.source.statements import split, without_magics
+from ..._checks.source.statements import module_name, split, without_magics
 from ..._errors import Ungradable
 from ..._otter.homework import OtterHomework
 from ..._otter.manual import find_marked
@@ -19,21 +22,22 @@ from ..._otter.suite import Suite
 from ..._protocol.messages import (
     CallbackRaised,
     CaseRan,
-    CellFailed,
-    Checking,
-    Failed,
-    NotebookRan,
-    Printed,
+    CellsRan,
     Reached,
+    RunCells,
     RunNotebook,
 )
 from ..._settings import Limits
 from ..._submissions.choose import Asked, Work
 from ..._submissions.files import SubmittedFile, printable
-from ..cell_report import Sources
+from ..cell_report import CellReport, Sources
+from ..environment import is_installed
 from ..process import Cause, Lost, Process
+from ..releases import Release
 from ..warm import WarmServer
 from ..workspace import MOST_FATAL_STATEMENTS, Workspace, explain_loss
+
+_USUAL_IMPORTS = {"np": ["numpy"], "pd": ["pandas"], "math": ["math"]}
 
 
 class OtterPlanner:
@@ -44,9 +48,17 @@ class OtterPlanner:
         given = [s.fingerprint for c in code for s in split(c.name, c.source, without_magics)]
         self.given = set(given)
         """The fingerprints of the handout's statements."""
+        files = {it: path for it, path in homework.support_files.items() if it.endswith(".py")}
+        for name, path in files.items():
+            source = path.read_text("utf-8-sig", errors="replace")
+            given += [statement.fingerprint for statement in split(name, source, str)]
+        # A test may look at any name, so the runner knows of no questions.
+        self._facts = HandoutFacts([], [], [], "", given, {}, {}, False, [])
+        self.release = Release(homework.handout)
+        self.relied_on = cache(self._relied_on)
         self.asked = Asked(
             homework.name,
-            HandoutFacts(names, names, [], "", given, {}, {}, False),
+            self._facts._replace(questions=names, variables=names),
             homework.cells,
             {Path(name).name for name in homework.support_files} | {"__zip_filename__"},
             lambda cells: find_marked(cells, homework.blocks, homework.cells),
@@ -70,7 +82,27 @@ class OtterPlanner:
             if cell.is_code or where in checks:
                 cells[where] = cell.source * cell.is_code
         config = self.homework.config
-        return RunNotebook(cells, checks, config.seed, str(config.seed_variable or ""), {})
+        own = {k: v for k, v in work.modules().items() if k not in self.homework.support_files}
+        plan = RunCells("otter", cells, own, self._facts, [], {}, [])
+        return RunNotebook(plan, checks, config.seed, str(config.seed_variable or ""))
+
+    def _relied_on(self, suite: Suite) -> list[str]:
+        """What a test calls. A dot comes first where that starts at a name that students define."""
+        code = (cell for cell in self.homework.cells if cell.is_code)
+        given = [s for cell in code for s in split(cell.name, cell.source, without_magics)]
+        asked = {name for it in given if not isinstance(it.node, Import) for name in it.binds}
+        imports = dict(_USUAL_IMPORTS)
+        for names in [*(each.names for each in given), *map(Names, suite.trees)]:
+            imports |= names.imports
+        support = set(map(module_name, self.homework.support_files))
+        fixed = set(vars(builtins))
+        for name, (path, *_) in imports.items():
+            top = path.partition(".")[0]
+            is_renamed = "." in path and not path.endswith(f".{name}")
+            if (top in support or is_installed(top)) and not is_renamed:
+                fixed.add(name)
+        fixed -= asked
+        return sorted(it if it.partition(".")[0] in fixed else f".{it}" for it in suite.calls)
 
     def place_files(self, work: Work, folder: Path) -> None:
         """As under otter, a support file replaces the student's unless it lies in a folder."""
@@ -104,19 +136,12 @@ def _own(holder: Any) -> dict[str, Any]:
 _PATIENT_TIMEOUTS = 2
 
 
-class Stop(NamedTuple):
-    """Where a cell ended early: with an error, or else at a limit or a crash."""
-
-    line: int
-    failed: Failed | None
-    loss: Finding | None
-
-
 @dataclass
 class TestRun:
     at: Reached | None
     """The statement that asked for it. None is the end of the notebook."""
-    cases: list[list[Printed]] = field(default_factory=list)
+    cases: dict[int, CaseRan] = field(default_factory=dict)
+    """Those that ran, by their position in the test."""
     halt: Finding | None = None
     """Why the cases after these did not run."""
 
@@ -132,106 +157,94 @@ class OtterSession(Workspace):
         super().__init__(server, planner.asked, files, limits)
         self.runs: dict[str, TestRun] = {}
         """By question, the last one. As under otter, that counts."""
-        self.stops: dict[str, Stop] = {}
-        self.planner = planner
+        self.has_sent_hidden = False
+        """If so, the process may repeat a hidden case in any text that it gives."""
+        self.planner, self.release = planner, planner.release
         self._suites = {suite.stem: suite for suite in planner.homework.suites}
         self._halts: dict[tuple[str, int], tuple[int, Finding]] = {}
         """By a question and the number of its run, the fatal case and what it did."""
-        self._fatal_cells: dict[str, Stop] = {}
         self._finished: set[object] = set()
         """The cells and the cases that some process got through."""
-        self._testing: tuple[tuple[str, int], TestRun] | None = None
-        self._seconds = limits.cell_seconds
-        """What the running cell or case was allowed."""
-        self._timeouts = self._losses = 0
+        self._timeouts, self._is_public_only = 0, False
 
     def run(self) -> None:
-        self.plan = self.planner.plan(self.work)
-        self.sources = Sources(self.plan.cells)
+        self._request = self.planner.plan(self.work)
+        self.plan = self._request.plan
+        self.sources = Sources(self.plan.modules | self.plan.cells)
+        self.report = CellReport(self.plan, self._run_all(), self.sources)
+
+    def run_in_public(self) -> dict[str, TestRun]:
+        """Run it all again with no hidden case, so that what it prints and raises can be shown."""
+        runs, notes, self._is_public_only = self.runs, list(self.notes), True
+        self.close()
+        try:
+            self.report = CellReport(self.plan, self._run_all(), self.sources)
+            return self.runs
+        except Ungradable:
+            return {}
+        finally:
+            self.runs, self.notes = runs, notes
+
+    def _run_all(self) -> CellsRan:
         while True:
-            self.runs, self.stops, self._counts = {}, dict(self._fatal_cells), Counter[str]()
-            self._at, self._testing = Reached("", 0), None
+            self.runs, self._counts, self.has_sent_hidden = {}, Counter[str](), False
             process = self._start(self.planner.place_files)
-            try:
-                self._run_cells(process)
-                for suite in self._suites.values():
-                    if suite.name not in self.runs:
-                        self._test(process, suite, None)
-                return
-            except Lost as lost:
-                self.close()
-                self._skip_next_time(lost.cause)
+            if said := self._run_cells(process, self._request):
+                if self.has_sent_hidden:
+                    failed = [(*at, why and why._replace(message="")) for *at, why in said.failed]
+                    said = said._replace(failed=failed)  # type: ignore[arg-type]
+                unchecked = [it for it in self._suites.values() if it.name not in self.runs]
+                if all(self._test(process, suite, None) for suite in unchecked):
+                    return said
 
-    def _run_cells(self, process: Process) -> None:
-        process.channel.send(self.plan)
-        ends = process.used + self._allow("", self.limits.cell_seconds)
-        first_began, follows_slow_cells = process.used, False
-        while True:
-            try:
-                said = process.reply(
-                    ends - process.used, Reached, CellFailed, Checking, NotebookRan
-                )
-            except Lost as lost:
-                if not (lost.cause == "time" and follows_slow_cells and process.gives_up(self._at)):
-                    raise
-                self._skip_next_time(lost.cause)
-                self.stops[self._at.cell] = self._fatal_cells[self._at.cell]
-                ends = process.used + self._allow(self._at.cell, self.limits.cell_seconds)
-                continue
-            match said:
-                case Reached(cell) as now if cell in self.plan.cells:
-                    if cell != self._at.cell:
-                        follows_slow_cells = process.used - first_began > self.slow_seconds
-                        self._finished.add(self._at.cell)
-                        ends = process.used + self._allow(cell, self.limits.cell_seconds)
-                    self._at = now
-                case CellFailed(failed):
-                    self._note_a_full_disk([failed])
-                    self.stops.setdefault(self._at.cell, Stop(self._at.line, failed, None))
-                case Checking(stem) if stem in self._suites:
-                    began, seconds = process.used, self._seconds
-                    self._test(process, self._suites[stem], self._at)
-                    ends, self._seconds = ends + process.used - began, seconds
-                case Checking():
-                    process.channel.send(CallbackRaised("There is no such test."))
-                case NotebookRan(declined):
-                    self._finished.add(self._at.cell)
-                    self.declined = [cell for cell in self.plan.cells if cell in declined]
-                    return
-                case _:
-                    raise Lost("nonsense")
+    def _run_test(self, process: Process, test: str) -> bool:
+        if test in self._suites:
+            return self._test(process, self._suites[test], self._at)
+        process.channel.send(CallbackRaised("There is no such test."))
+        return True
 
-    def _test(self, process: Process, suite: Suite, at: Reached | None) -> None:
+    def _test(self, process: Process, suite: Suite, at: Reached | None) -> bool:
+        """Returns whether the process lives on."""
         self._counts[suite.name] += 1
         key = suite.name, self._counts[suite.name]
-        count, halt = self._halts.get(key, (len(suite.examples), None))
-        run = TestRun(at, halt=halt)
-        self._testing = key, run
-        process.channel.send(suite.request(count))
-        for index, examples in enumerate(suite.examples[:count]):
-            said = process.reply(self._allow((key, index), self.limits.call_seconds), CaseRan)
-            if len(said.examples) != (1 if suite.source else len(examples)):
-                raise Lost("nonsense")
-            self._note_a_full_disk([each.failed for each in said.examples])
-            self._finished.add((key, index))
-            run.cases.append(said.examples)
-        self._testing, self.runs[suite.name] = None, run
+        cases = suite.test.test_cases
+        count, halt = self._halts.get(key, (len(cases), None))
+        sent = [at for at in range(count) if not (self._is_public_only and cases[at].hidden)]
+        if not self.planner.homework.config.show_hidden:
+            self.has_sent_hidden |= any(cases[index].hidden for index in sent)
+        run, index, seconds = TestRun(at, halt=halt), 0, self.limits.call_seconds
+        try:
+            process.channel.send(suite.request(sent, self.planner.relied_on(suite)))
+            for index in sent:
+                seconds = self._allow((key, index), self.limits.call_seconds)
+                said = process.reply(seconds, CaseRan)
+                if len(said.examples) != (1 if suite.source else len(suite.examples[index])):
+                    raise Lost("nonsense")
+                self._note_a_full_disk([each.failed for each in said.examples])
+                self._finished.add((key, index))
+                run.cases[index] = said
+        except Lost as lost:
+            self.close()
+            loss = explain_loss(lost.cause, self.limits, seconds)
+            if lost.cause == "total_time" or len(self._halts) >= MOST_FATAL_STATEMENTS or not sent:
+                raise Ungradable(f"The tests could not run: the code {loss.sentence()}.") from None
+            self._timeouts += lost.cause == "time"
+            self._halts[key] = index, loss
+            return False
+        self.runs[suite.name] = run
+        return True
 
     def _allow(self, step: object, limit: float) -> float:
         """One endless function can hang every cell that calls it, so patience runs out."""
         is_patient = self._timeouts < _PATIENT_TIMEOUTS or step in self._finished
-        self._seconds = limit if is_patient else limit / 10
-        return self._seconds
+        return limit if is_patient else limit / 10
 
-    def _skip_next_time(self, cause: Cause) -> None:
-        loss, (cell, line) = explain_loss(cause, self.limits, self._seconds), self._at
-        self._losses += 1
+    def _seconds_for(self, cell: str) -> float:
+        return self._allow(cell, self.limits.cell_seconds)
+
+    def _has_finished(self, cell: str) -> None:
+        self._finished.add(cell)
+
+    def _skip_next_time(self, cause: Cause, seconds: float) -> None:
         self._timeouts += cause == "time"
-        if cause == "total_time" or self._losses > MOST_FATAL_STATEMENTS:
-            raise Ungradable(f"The notebook could not be run: the code {loss.sentence()}.")
-        if self._testing:
-            key, run = self._testing
-            self._halts[key] = len(run.cases), loss
-        else:
-            self.plan.fatal.setdefault(cell, []).append(line)
-            self._fatal_cells.setdefault(cell, Stop(line, None, loss))
+        super()._skip_next_time(cause, seconds)

@@ -134,7 +134,7 @@ class OtterSource(Source):
 
     def start_server(self, sandbox: bool, hidden: Sequence[Path]) -> WarmServer:
         homework = self._homework
-        return WarmServer([homework.folder, *hidden], sandbox, homework.libraries, for_otter=True)
+        return WarmServer([homework.folder, *hidden], sandbox, homework.libraries)
 
     def prepare(self) -> "StartGrading":
         # Imported here, they load while the server warms up.

@@ -14,25 +14,35 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.values import Array, copied
+from ..findings import Finding
+from ..values import Array, copied, numbers_in
 
 _LONGEST_STEP = 0.02
 # Watching is slow, and must not make a right answer miss its time limit.
 _MOST_CALLS_WATCHED, _MOST_PARAMETERS = 2000, 20
 
 
-def watch_steps(
+DIFFERENCES = Finding(
+    "finite_differences",
+    "It takes finite differences of the loss. The question asks for the derived formula.",
+)
+
+
+def takes_differences(
     call: Callable[[Any], Any], arguments: tuple[Any, ...], parameters: list[Array]
-) -> tuple[Any, Any] | None:
-    """The result with the steps doubled, and as it is. None if it took no such steps."""
-    doubler = _StepDoubler(parameters)
+) -> bool:
+    """Whether its result changes when the small steps that it takes in `parameters` are doubled."""
+    doubler, tracer = _StepDoubler(parameters), sys.gettrace()
     given = copied(arguments)
     sys.settrace(doubler)
     try:
         disturbed = call(given)
     finally:
-        sys.settrace(None)
-    return (copied(disturbed), call(arguments)) if len(doubler.coordinates) >= 2 else None
+        sys.settrace(tracer)
+    if len(doubler.coordinates) < 2:
+        return False
+    one, two = numbers_in(copied(disturbed)), numbers_in(copied(call(copied(arguments))))
+    return one.shape == two.shape and not np.allclose(one, two)
 
 
 class _StepDoubler:

@@ -6,7 +6,7 @@ import time
 from itertools import count
 from typing import Any
 
-from .._checks.local import seed_chance
+from ..local import seed_chance
 
 _entropy = random.Random(0)
 _seed, _real_time, _real_time_ns = random.Random.seed, time.time, time.time_ns

@@ -1,4 +1,4 @@
-"""Describes an exception for the judge.
+"""Describes an exception in a student's code.
 
 It tells an error that may come from this machine from one that the code would raise anywhere.
 """
@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.outcomes import builtin_kind
-from .._checks.source.names import dotted
-from .._protocol.messages import Failed, Lack
+from ..outcomes import builtin_kind
+from ..source.names import dotted
+from .plan import Failed, Lack
 
 _LIMITS = (errno.EFBIG, errno.EMFILE, errno.ENOMEM)
 # Python, NumPy and pandas mark these in no other way than by their wording.
@@ -80,7 +80,8 @@ def lack_behind(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lac
         if found := _lack(cause, namespace):
             return found
         cause = cause.__cause__ or cause.__context__
-    return "", ""
+    undefined = error.name if isinstance(error, NameError) else None
+    return "", undefined or ""
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -110,8 +111,6 @@ def _lack(error: BaseException, namespace: Mapping[str, Any]) -> tuple[Lack, str
             return "version", ""
         case KeyError(args=(int() | np.integer(),)) if _comes_from_a_series(error):
             return "version", ""
-        case SyntaxError() if "outside function" in said and "await" in said:
-            return "refused", ""
         case SyntaxError():
             newer = [pattern for v, pattern in _NEWER_SYNTAX.items() if sys.version_info < v]
             is_newer = any(re.search(pattern, (error.text or "")[:1000]) for pattern in newer)
