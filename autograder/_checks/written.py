@@ -4,39 +4,66 @@ The hand-in cell and the grader both use `find_answers`. A `Layout` knows where 
 each answer, and `role_of` knows the cells that a release adds, whichever release it was.
 
 Each of the student's cells is a marker's, the handout's, or new. A new cell belongs to the marker
-before it, or else to the marker that the handout has in that place (`claims`). A script, as
-Jupyter, Jupytext, Colab or a person writes one, is first cut into cells (`script_cells`).
+before it, or else to the marker that the handout has in that place (`claims`). Likeness decides
+only where a text is shown. To be left out, it must be exactly what a release gave (`changes`).
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
-from functools import cached_property, lru_cache
-from itertools import islice, takewhile
+from functools import lru_cache
+from itertools import pairwise, takewhile
 
 from .cells import Cell, Output
 from .links import pictures_in
-from .source.names import is_stub
-from .source.statements import seemingly_bound, split, without_magics
+from .source.statements import seemingly_bound
 
 _RELEASE_PROSE = re.compile(
     r"\s*(?:(?P<points>\| Question \| Points \|)|(?P<ending>## Hand in[ \t]*$))", re.M
 )
 _CALL = re.compile(r"(?:await )?(hand_in)\(grader\b.*\)|grader\.(check\(.*\))")
 
-# Notebooks from version 1's releases hold these sentences.
-EARLIER_ENDING = """\
+# A notebook may come from an earlier release than the grader's. These are the lines that releases
+# have added, less the `#` of a comment. Each {} is a number or a list of names.
+_RELEASED = """\
+| Question | Points | Marked by |
+|:--|--:|:--|
+| {} | {} | staff |
+| {} | {} | checks |
+| **Total** | **{}** | |
+Your answers may import Python's standard library, your own `.py` files and these packages: {}. \
+`README.md` has the grader's versions.
+An answer that uses any of these modules gets no points: {}.
+An answer that uses any of these gets no points: {}.
+{} gets no points if it uses: {}.
+Set-up: run this cell first. On Colab it asks for the zip that this notebook came in.
+if "google.colab" in sys.modules and not os.path.isdir("hwcheck"):
+import shutil
+import subprocess
+from google.colab import files
+subprocess.run([sys.executable, "-m", "pip", "install", "-q", {}], check=True)
+shutil.unpack_archive(next(iter(files.upload())), format="zip")
+grader = otter.Notebook()
+compare_versions()
+Public checks only. Hidden ones decide the {} points.
+Public checks only. This question does not count.
+grader.check({})
 ## Hand in
-
 Save the notebook, then run the cell below. It warns of anything that would cost you points, and
 makes the zip to hand in. On Colab, hand in the notebook itself:
-*File > Download > Download .ipynb*."""
-_EARLIER_WORDING = f"""{EARLIER_ENDING}
-An answer that uses any of these modules gets no points.
-Set-up: run this cell first. On Colab it asks for the zip that this notebook came in.
-Public checks only. Hidden ones decide the points."""
-_WORD = re.compile(r"`[^`\n]*`|[\w-]+[ =]{1,2}\d[\d.]*|([a-z]{4,})")
+*File > Download > Download .ipynb*.
+Run the cell below, and read what it says. In JupyterLab it saves your open files; elsewhere, save
+first. It runs the public checks, looks for answers that are blank or not saved, and makes the zip
+to hand in. It cannot tell whether an answer passes the hidden checks, or whether a written one is
+right. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*.
+right. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*. \
+Download and hand in {} too.
+hand_in(grader)"""
+_NAME = r'(?:(?:the method |the built-in )?`[^ `]+`|"[^ "]+"|a loop or a comprehension)'
+_ANY_LINE = "|".join(map(re.escape, _RELEASED.split("\n")))
+_ANY_LINE = _ANY_LINE.replace(r"\{\}", rf"(?:[\d.]+|{_NAME}(?:, {_NAME})*)")
+_RELEASED_LINE = re.compile(rf"(?:# )?(?:{_ANY_LINE}|It tries \S+ as last saved\.)?")
+_RELEASE_ID = re.compile(r"^(?:# )?Release [0-9a-f]{8}$\n?", re.MULTILINE)
 
 
 def role_of(cell: Cell) -> str:
@@ -53,31 +80,46 @@ def role_of(cell: Cell) -> str:
     return (call[1] or call[2]) if call else ""
 
 
-def release_words(handout: Iterable[Cell]) -> set[str]:
-    """The words of the prose that releases add."""
-    prose = (cell.source for cell in handout if role_of(cell) and not cell.is_code)
-    return set(_plain_words("\n".join([_EARLIER_WORDING, *prose])))
+def words(text: str) -> str:
+    return " ".join(text.split())
 
 
-def typed_into(cell: Cell, known: set[str]) -> str:
-    """The paragraphs that a student added to a release's prose."""
-    # A heading's first paragraph is the release's, in whatever words.
-    paragraphs = re.split(r"\n\s*\n", cell.source.strip())[1 + (role_of(cell) == "ending") :]
-    return "\n\n".join(each for each in paragraphs if not is_worded_from(each, known))
+_PARAGRAPH = re.compile(r"(?:^[^\S\n]*\S.*\n?)+(?:[^\S\n]*\n)*", re.MULTILINE)
 
 
-def is_worded_from(text: str, known: set[str]) -> bool:
-    words = _plain_words(text)
-    return 2 * sum(word in known for word in words) > len(words)
+def paragraphs(texts: Iterable[str]) -> list[str]:
+    return [words(paragraph) for text in texts for paragraph in _PARAGRAPH.findall(text)]
 
 
-def _plain_words(text: str) -> list[str]:
-    """Less the names and versions, which differ between releases."""
-    return [word for word in _WORD.findall(text[:20_000].lower()) if word]
+def changes(text: str, given: list[str]) -> str:
+    """The paragraphs that are not among those `given`, or all if their order has changed.
+
+    A paragraph is kept whole, so that a table keeps its head and a ticked box its rivals. Each one
+    that is found is taken out of `given`, so that a second copy counts as the student's.
+    """
+    own, place = [], 0
+    for paragraph in _PARAGRAPH.findall(text):
+        if (key := words(paragraph)) not in given:
+            own.append(paragraph)
+        elif key in given[place:]:
+            given.pop(place := given.index(key, place))
+        else:
+            return text
+    return "".join(own)
 
 
-MOST_COMPARED = 20_000
-_MAX_MARKERS_IN_A_CELL = 50
+def _unreleased(text: str) -> str:
+    """Less the paragraphs that have only a release's lines."""
+    found = _PARAGRAPH.findall(_RELEASE_ID.sub("", text))
+    is_released = _RELEASED_LINE.fullmatch
+    return "".join(it for it in found if not all(map(is_released, map(words, it.split("\n")))))
+
+
+_STATEMENT = re.compile(
+    r"^(?:(?:def|class) (?P<defined>\w+)|(?P<assigned>\w+) *=|(?:from \S+ )?import )"
+    r".*(?:\n+[ \t)\]].*)*\n?",
+    re.MULTILINE,
+)
 _STYLE = r"(?:[ \t*_`#>\"']|</?\w[^<>\n]{0,80}>){0,20}"
 
 
@@ -95,20 +137,23 @@ class Layout:
             re.IGNORECASE | re.MULTILINE,
         )
         self.name_at: dict[int, str] = {}
+        self.prompts: dict[str, str] = {}
         self.untouched: dict[str, str] = {}
         for place, cell in enumerate(handout):
-            for name, source in self.split(cell.source)[1]:
+            prompt, parts = self.split(cell.source)
+            for name, source in parts:
                 self.name_at[place], self.untouched[name] = name, words(source)
+                self.prompts[name] = prompt
         self.plots = {name for place, name in self.name_at.items() if handout[place].is_code}
-        self.given = {i: _Traits(cell) for i, cell in enumerate(handout) if i not in self.name_at}
-        self.by_text = {text: i for i in self.given if (text := handout[i].source.strip())}
-        self.by_role = {role: i for i in self.given if (role := role_of(handout[i]))}
-        self.release_words = release_words(handout)
-        self.asked = {name for it in self.given.values() for name in it.defined}
+        self.given = {i: cell for i, cell in enumerate(handout) if i not in self.name_at}
+        self.openings = {_bare(it.source.lstrip().partition("\n")[0]) for it in handout} - {""}
+        code = "\n".join(cell.source for cell in self.given.values() if cell.is_code)
+        self.checked = set(re.findall(r"""grader\.check\(["'](\w+)""", code))
+        self.asked = self.checked | set(re.findall(r"(?m)^(?:def|class) (\w+)", code))
 
     def split(self, source: str) -> tuple[str, list[tuple[str, str]]]:
         """The text before any marker, then each marker's name and the text after it."""
-        markers = list(islice(self.marker.finditer(source), _MAX_MARKERS_IN_A_CELL))
+        markers = list(self.marker.finditer(source))
         starts = [*(marker.start() for marker in markers), len(source)]
         return source[: starts[0]], [
             (self.names[(marker.lastindex or 1) - 1], source[marker.end() : end])
@@ -117,20 +162,27 @@ class Layout:
 
     def places(self, cells: dict[int, Cell]) -> dict[int, int]:
         """The place in the handout of each cell that came from it, edited or not."""
-        texts = {index: cell.source.strip() for index, cell in cells.items()}
-        places = {i: self.by_text[text] for i, text in texts.items() if text in self.by_text}
-        for index, cell in cells.items():
-            if index not in places and (role := role_of(cell)) in self.by_role:
-                places[index] = self.by_role[role]
-        present = {self.cells[place].source.strip() for place in places.values()}
-        others = {index: _Traits(cell) for index, cell in cells.items() if index not in places}
+        free: dict[str, list[int]] = {}
         for place, original in self.given.items():
-            if others and original.cell.source.strip() not in present:
-                likeness, index = max((it.likeness(original), -i) for i, it in others.items())
-                if likeness >= 0.6:
-                    places[-index] = place
-                    del others[-index]
+            free.setdefault(words(original.source), []).append(place)
+        places = {i: same.pop(0) for i, it in cells.items() if (same := free.get(words(it.source)))}
+        others = {index: cell for index, cell in cells.items() if index not in places}
+        for place in sorted(self.given.keys() - places.values()):
+            scores = ((self._likeness(it, self.given[place]), -i) for i, it in others.items())
+            likeness, index = max(scores, default=(0, 0))
+            if likeness >= 0.6:
+                places[-index] = place
+                del others[-index]
         return places
+
+    def _likeness(self, cell: Cell, original: Cell) -> float:
+        own, given = cell.source.lstrip(), original.source.lstrip()
+        if cell.is_code != original.is_code or not given:
+            return 0
+        shared = len((known := set(given.split())).intersection(own.split())) / len(known)
+        same_title = given[0] == "#" and own.partition("\n")[0] == given.partition("\n")[0]
+        asked = self.asked.intersection(seemingly_bound(own)) if cell.is_code else set()
+        return shared + same_title + bool(asked and asked.intersection(seemingly_bound(given)))
 
     def asked_after(self, place: int, present: set[int]) -> str | None:
         """The question whose marker comes next, passing over prose that the student deleted."""
@@ -139,141 +191,95 @@ class Layout:
                 return self.name_at.get(later)
         return None
 
+    def starts_a_cell(self, line: str) -> bool:
+        is_answer = not self.checked.isdisjoint(seemingly_bound(line))
+        return is_answer or _bare(line) in self.openings or bool(self.marker.match(line))
 
-class _Traits:
-    def __init__(self, cell: Cell) -> None:
-        self.cell = cell
-        self.words = set(cell.source[:MOST_COMPARED].split())
-        self.first_line = cell.source.lstrip().partition("\n")[0].rstrip()
-        self.bound = set(seemingly_bound(cell.source)) if cell.is_code else set()
+    def for_staff(self, cell: Cell) -> str:
+        """Its text less a release's lines, imports, autograded answers and their helpers."""
 
-    @cached_property
-    def defined(self) -> set[str]:
-        """The functions, classes and blank variables of one of the handout's cells."""
-        cell = self.cell
-        statements = split(cell.name, cell.source, without_magics) if cell.is_code else []
-        asked = (each for each in statements if each.is_definition or is_stub(each.node))
-        return {name for each in asked for name in each.binds}
+        def kept(statement: re.Match[str]) -> str:
+            name = statement["assigned"] or statement["defined"]
+            is_helper = not statement["assigned"] and name not in self.asked
+            return "" if is_helper or name in self.checked else statement[0]
 
-    def likeness(self, original: "_Traits") -> float:
-        if self.cell.is_code != original.cell.is_code or not original.words:
-            return 0
-        shared = len(self.words & original.words) / len(original.words)
-        same_title = self.first_line == original.first_line and self.first_line.startswith("#")
-        return shared + same_title + bool(self.bound & original.defined)
-
-
-def words(text: str) -> str:
-    return " ".join(text.split())
+        source = _STATEMENT.sub(kept, cell.source) if cell.is_code else cell.source
+        return _unreleased(source)
 
 
 def claims(cells: Sequence[Cell], layout: Layout) -> Iterator[tuple[str | None, Cell]]:
     """The student's own parts of the notebook, each with the question that claims it, if any."""
-    pieces = [("", []) if it.source in layout.by_text else layout.split(it.source) for it in cells]
+    pieces = [layout.split(cell.source) for cell in cells]
     places = layout.places({i: cell for i, cell in enumerate(cells) if not pieces[i][1]})
     present = set(places.values())
     marked = {name for _, parts in pieces for name, _ in parts}
     place_of = {name: place for place, name in layout.name_at.items()}
     # Prose that is missing may have been merged into a marker's cell.
-    absent = [
-        layout.split(cell.source)[0].strip()
-        for place, cell in enumerate(layout.cells)
-        if place not in present and not cell.is_code
-    ]
-    absent.append(EARLIER_ENDING)
+    absent = [it for place, it in layout.given.items() if place not in present and not it.is_code]
+    merged = [it.strip() for it in [*(it.source for it in absent), *layout.prompts.values()]]
     current = None
     for index, (cell, (before, parts)) in enumerate(zip(cells, pieces, strict=True)):
         if parts:
-            current, first = parts[0]
             is_code = cell.is_code and not cell.source.lstrip().startswith("*")
-            if above := added(before, "\n".join(absent)):
-                parts[0] = current, f"{above}\n\n{first}"
+            typed = changes(before, paragraphs([layout.prompts.get(parts[0][0], "")]))
+            typed = _without(merged, typed).strip()
             for current, source in parts:
-                for prose in filter(None, absent):
-                    source = source.replace(f"\n{prose}", "")
-                if is_code and source.partition("\n")[0].strip() and not above:
+                if not is_code:
+                    source = _unreleased(_without(merged, source))
+                elif source.partition("\n")[0].strip() and not typed:
                     source = f"# {source}"  # What followed the marker in its comment.
+                source, typed = f"{typed}\n\n{source}", ""
                 yield current, replace(cell, source=source, is_code=is_code)
         elif index in places:
             current = layout.asked_after(places[index], present)
-            prompt = layout.cells[places[index]]
-            if cell.is_code or cell.source == prompt.source:
-                continue
-            if role_of(cell):
-                yield None, replace(cell, source=typed_into(cell, layout.release_words))
-            else:
-                yield current, replace(cell, source=added(cell.source, prompt.source))
-        elif role_of(cell):
-            current = None
+            given, owner = layout.cells[places[index]], None if role_of(cell) else current
+            if owner and cell.is_code and words(cell.source) != words(given.source):
+                yield owner, cell
+            elif typed := changes(layout.for_staff(cell), paragraphs([layout.for_staff(given)])):
+                yield owner, replace(cell, source=typed)
         else:
             # Where two markers are neighbours and the second is gone, the kind of cell decides.
             following = layout.name_at.get(place_of.get(current or "", -2) + 1)
             fits = (following in layout.plots) == cell.is_code != (current in layout.plots)
             if following and following not in marked and fits:
                 current = following
-            yield current, cell
+            current = None if role_of(cell) else current
+            is_whole = current and cell.is_code
+            yield current, cell if is_whole else replace(cell, source=layout.for_staff(cell))
 
 
-def added(source: str, original: str) -> str:
-    """What was typed into a text. A line that was only touched up is not an answer."""
-    given = [line.strip() for line in original.splitlines() if line.strip()]
-    lines = []
-    for line in source.splitlines()[:MOST_COMPARED]:
-        kept = max(
-            (known for known in given if line.strip().startswith(known)), key=len, default=""
-        )
-        if kept and (len(kept) > 10 or kept == line.strip()):
-            given.remove(kept)
-            lines.append(line.strip().removeprefix(kept).strip())
-        elif len(line) > 1000 or not get_close_matches(line, given, n=1, cutoff=0.9):
-            lines.append(line)
-    return "\n".join(lines).strip()
+def _without(texts: Iterable[str], source: str) -> str:
+    for text in filter(None, texts):
+        source = f"\n{source}\n".replace(f"\n{text}\n", "\n", 1)[1:-1]
+    return source
 
 
-_SCRIPT_PROSE = re.compile(r'''^(?:#.*\n?)+|^"""(?s:(.*?))"""''', re.MULTILINE)
-_EXPORTERS = re.compile(
-    r"!|In\[|%%|\||-\*-|coding[:=]|Automatically generated|Original file is|Hand in$"
-    r"|\S+\.ipynb$|https://colab\."
+_EXPORTERS_LINE = re.compile(
+    r"(?m)^(?:# )?(?:#!/\S+ python3?|(?:-\*- )?coding: utf-8(?: -\*-)?|In\[[\d *]+\]:"
+    r"|%%(?: \[markdown\])?(?: \w+=\S+)*|%%time|%matplotlib inline"
+    r"|!pip install .*|get_ipython\(\)\.(?:run_line_magic|system)\(.*\)"
+    r"|Automatically generated by Colab(?:oratory)?\.|Original file is located at\n +https:\S+"
+    r"|Commented out IPython magic to ensure Python compatibility\.)$"
 )
+# Colab's first string starts with the notebook's name.
+_STRING = re.compile(r'(?:\A\n?|\n\n)"""(?:.*\.ipynb\n\n\n)?((?s:.*?))"""')
+# A plot's marker stays with its code.
+_COMMENTS_THEN_CODE = re.compile(r"((?:\n|(?!# Your answer \()#.*)*)(?s:(.*))")
 
 
-def script_cells(script: Cell, layout: Layout) -> Iterator[Cell]:
-    """A cell for each marker."""
-    openings = {_bare(cell.source.lstrip().partition("\n")[0]) for cell in layout.cells} - {""}
-    markers = layout.marker.finditer(script.source)
-    for marker, (name, source) in zip(markers, layout.split(script.source)[1], strict=False):
-        is_plot = name in layout.plots
-        in_comment = marker[0].lstrip().startswith("#")
-        first, *rest = source.split("\n")
-        lines = [first]
-        for line in rest:
-            if is_plot:
-                ends = line.startswith(("# In[", "# %%", '"""'))
-                ends |= not layout.asked.isdisjoint(seemingly_bound(line))
+def script_cells(script: Cell, layout: Layout) -> list[Cell]:
+    """Cuts a script, as Jupyter, Jupytext, Colab or a person writes one, where cells may start."""
+    cells = []
+    for index, part in enumerate(_STRING.split(_EXPORTERS_LINE.sub("", script.source))):
+        starts = (it.start() for it in re.finditer(".+", part) if layout.starts_a_cell(it[0]))
+        for start, end in pairwise([0, *starts, len(part)]):
+            if index % 2:
+                cells.append(Cell(1, False, part[start:end]))
             else:
-                ends = in_comment and line.strip()[:1] not in ("", "#")
-            if ends or (_bare(line) in openings and not (is_plot and line[:1] != "#")):
-                break
-            if not line.startswith(("# In[", "# %%")):
-                lines.append(line)
-        text = "\n".join(lines)
-        if not is_plot:
-            text = uncommented(text) if in_comment else re.split("\"\"\"|'''", text)[0]
-        yield Cell(1, is_plot, f"{marker[0]}{text}", script.outputs if is_plot else ())
-
-
-def script_prose(script: Cell, claimed: str, layout: Layout) -> Cell:
-    """The unindented comments and strings that are neither the handout's nor in `claimed`."""
-    given = "\n".join([claimed, *(cell.source for cell in layout.cells)])
-    known = {_bare(line) for line in given.split("\n")}
-    paragraphs = []
-    for block in _SCRIPT_PROSE.finditer(script.source):
-        for paragraph in (block[1] or uncommented(block[0])).split("\n\n"):
-            lines = [it for it in paragraph.split("\n") if _bare(it) not in known]
-            own = "\n".join(it for it in lines if not _EXPORTERS.match(_bare(it)))
-            if own and not is_worded_from(own, layout.release_words):
-                paragraphs.append(own)
-    return Cell(1, False, "\n\n".join(paragraphs))
+                comments, code = _COMMENTS_THEN_CODE.findall(part[start:end])[0]
+                cells += [Cell(1, False, uncommented(it)) for it in comments.split("\n\n")]
+                cells.append(Cell(1, True, code, script.outputs * bool(layout.marker.match(code))))
+    return [cell for cell in cells if cell.source.strip()]
 
 
 def is_comment(source: str) -> bool:
@@ -288,10 +294,7 @@ def _bare(line: str) -> str:
     return line.strip("#\"' \t")
 
 
-_PLACEHOLDER = re.compile(
-    r"(?:#[ \t]?)?[*_]{0,3}(?:(?:type|write) your answer|your code) here\.{0,3}[*_]{0,3}", re.I
-)
-_QUOTES = re.compile(r"""\s*(?:\w+ = |print\(\s*)?[rf]?["']{1,3}(?:[^\s"']+\s+){3}""")
+_PLACEHOLDER = re.compile(r"(?:# ?)?\*Type your answer here\.\*|# YOUR CODE HERE$", re.MULTILINE)
 _layout = lru_cache(maxsize=2)(Layout)
 
 
@@ -304,7 +307,7 @@ class FoundAnswer:
 
     @property
     def is_blank(self) -> bool:
-        return not self.parts
+        return not (self.has_figure or any(it.source.strip("*_#. \t\n") for it in self.parts))
 
     @property
     def has_figure(self) -> bool:
@@ -312,10 +315,8 @@ class FoundAnswer:
 
     def add(self, cell: Cell) -> None:
         text = _PLACEHOLDER.sub("", cell.source).strip("\n").rstrip()
-        if text.strip("*_#. \t\n"):
+        if text or any(map(_is_figure, cell.outputs)):
             self.parts.append(replace(cell, source=text))
-        elif any(map(_is_figure, cell.outputs)):
-            self.parts.append(replace(cell, source=""))
 
 
 def find_answers(
@@ -333,28 +334,20 @@ def find_everything(
     if not names:
         return {}, unclaimed
     layout = _layout(tuple(handout), tuple(names))
-    if len(cells) == 1 and cells[0].is_code:
-        script, cells = cells[0], list(script_cells(cells[0], layout))
-        claimed = "\n".join(cell.source for cell in cells)
-        unclaimed.add(script_prose(script, claimed, layout))
-        if not cells and script.outputs:
-            unclaimed.add(script)
     answers = {name: FoundAnswer(name in layout.plots) for name in names}
+    is_one_cell = len(cells) == 1 and cells[0].is_code
+    if is_one_cell and (not cells[0].outputs or layout.marker.search(cells[0].source)):
+        # The handout is exported and cut in the same way, so that its pieces can be recognised.
+        texts = (it.source if it.is_code else f'"""{it.source}\n"""' for it in handout)
+        exported = Cell(1, True, "\n\n".join(texts))
+        cells, handout = script_cells(cells[0], layout), script_cells(exported, layout)
+        layout = _layout(tuple(handout), tuple(names))
     for name, cell in claims(cells, layout):
         if name is None:
-            if _says_something(cell):
-                unclaimed.add(cell)
+            unclaimed.add(cell)
         elif words(cell.source) != layout.untouched.get(name) or any(map(_is_figure, cell.outputs)):
             answers[name].add(cell)
     return answers, unclaimed
-
-
-def _says_something(cell: Cell) -> bool:
-    """Whether it could be an answer, as against a student's own trials and helpers."""
-    if not cell.is_code or is_comment(cell.source) or _QUOTES.match(cell.source):
-        return True
-    kinds = (kind for output in cell.outputs for kind in output.forms)
-    return any(kind.startswith(("image/", "text/markdown", "text/latex")) for kind in kinds)
 
 
 def shows_figure(cell: Cell) -> bool:

@@ -4,12 +4,14 @@ The zip says nothing of them, so all this comes from notebooks.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, TypedDict
 
 from .._checks.cells import Cell
-from .._checks.written import MOST_COMPARED, FoundAnswer, added, shows_figure, words
+from .._checks.written import FoundAnswer, changes, paragraphs, shows_figure, words
 
 BEGIN, END = "<!-- BEGIN QUESTION -->", "<!-- END QUESTION -->"
 _MARKER = re.compile(r"<!--\s*(BEGIN|END) QUESTION\s*-->", re.IGNORECASE)
@@ -41,16 +43,17 @@ def split_at_markers(
     blocks: list[Block] = []
     current = outside = list[Cell]()
     for cell in cells:
-        first, *rest = [cell.source] if cell.is_code else _MARKER.split(cell.source, _MOST_BLOCKS)
+        first, *rest = [cell.source] if cell.is_code else _MARKER.split(cell.source)
         for marker, text in [("", first), *zip(rest[::2], rest[1::2], strict=True)]:
             is_prompt = not cell.is_code and words(text) in prompts
             if marker.upper() == "BEGIN" or (is_prompt and (current or current is outside)):
-                blocks.append(current := [])
+                blocks += [[]] * (len(blocks) < _MOST_BLOCKS)  # The last one takes the rest.
+                current = blocks[-1]
             elif marker:
                 current = outside
             if text.strip() or cell.outputs:
                 current.append(replace(cell, source=text.strip("\n")))
-    return blocks[:_MOST_BLOCKS], outside
+    return blocks, outside
 
 
 def opening(block: Block) -> str:
@@ -68,7 +71,7 @@ def is_check(cell: Cell) -> bool:
 
 def pair_up(asked: Sequence[str], given: Sequence[str]) -> dict[int, int]:
     """For each asked opening, the place of the given one that it has become."""
-    sets = [set(text[:MOST_COMPARED].split()) for text in given]
+    sets = [set(text.split()) for text in given]
     ranked = sorted(
         (-len(own & other) / len(own), len(other - own), abs(i - j), i, j)
         for i, own in enumerate(set(text.split()) for text in asked)
@@ -88,39 +91,42 @@ def find_marked(
     cells: Sequence[Cell], asked: dict[str, Block], handout: Sequence[Cell]
 ) -> tuple[dict[str, FoundAnswer], FoundAnswer]:
     """Each question's answer, and what no question claims."""
-    answers, unclaimed = (
-        {name: FoundAnswer(is_plot=True) for name in asked},
-        FoundAnswer(is_plot=True),
-    )
+    answers = {name: FoundAnswer(is_plot=True) for name in asked}
+    unclaimed = FoundAnswer(is_plot=True)
     if not asked:
         return answers, unclaimed
     openings = [opening(block) for block in asked.values()]
     blocks, outside = split_at_markers(cells, set(map(words, openings)) - {""})
     pairs = pair_up(openings, [opening(block) for block in blocks])
+    # A handout that was learned from the class lacks the `...` that stands for an answer.
+    checks = {"...", *(words(cell.source) for cell in handout if is_check(cell))}
     for index, (name, given) in enumerate(asked.items()):
-        _add_own(answers[name], blocks[pairs[index]] if index in pairs else [], given)
+        left = Counter(words(cell.source) for cell in given)
+        for place, cell in enumerate(blocks[pairs[index]] if index in pairs else []):
+            left[text := words(cell.source)] -= 1
+            if not (cell.is_code and text in checks):
+                _add(answers[name], cell, left[text] >= 0, _prose(given) if place == 0 else [])
     strays = [cell for j, block in enumerate(blocks) if j not in pairs.values() for cell in block]
-    strays += [cell for cell in outside if not cell.is_code]
-    handed_out = split_at_markers(handout)
-    _add_own(unclaimed, strays, [*handed_out[1], *(c for block in handed_out[0] for c in block)])
+    # Code outside the markers is for the tests, unless a question has lost its markers.
+    strays += [cell for cell in outside if not cell.is_code or len(pairs) < len(asked)]
+    asking, between = split_at_markers(handout)
+    known = {words(cell.source): cell for cell in chain(between, *asking)}
+    present = {words(cell.source) for cell in chain(outside, *blocks)}
+    edited = _prose([cell for text, cell in known.items() if text not in present])
+    for cell in strays:
+        _add(unclaimed, cell, words(cell.source) in known, edited)
     return answers, unclaimed
 
 
-def _add_own(answer: FoundAnswer, cells: Sequence[Cell], given: Sequence[Cell]) -> None:
-    known = {words(cell.source) for cell in given}
-    prose = "\n".join(cell.source for cell in given if not cell.is_code)
-    lines = {line.strip() for line in prose.split("\n")} - {""}
-    for cell in cells:
-        is_given = words(cell.source) in known
-        if cell.is_code:
-            if not is_check(cell) and (not is_given or shows_figure(cell)):
-                answer.add(cell)
-        elif not is_given:
-            text = cell.source
-            # An answer that was typed into the prompt's own cell starts as the prompt does.
-            if any(text.lstrip().startswith(line) for line in lines if len(line) > 10):
-                text = added(text, prose)
-            answer.add(replace(cell, source=without_placeholder(text)))
+def _add(answer: FoundAnswer, cell: Cell, is_given: bool, prose: list[str]) -> None:
+    if cell.is_code and (not is_given or shows_figure(cell)):
+        answer.add(cell)
+    elif not is_given:
+        answer.add(replace(cell, source=changes(without_placeholder(cell.source), prose)))
+
+
+def _prose(cells: Sequence[Cell]) -> list[str]:
+    return paragraphs(without_placeholder(cell.source) for cell in cells if not cell.is_code)
 
 
 # Before otter 4, a prompt kept its settings in a comment.

@@ -191,22 +191,19 @@ class View:
         self.figures: dict[str, None] = {}
         """The names of its pictures, in order."""
         self._pictures = pictures
-        self._blocks: dict[str, None] = {}
-        """A dict, so that a copied cell counts once."""
-        self._size = self._pieces = 0
+        self._pieces: list[str] = []
+        self._size = 0
         self._is_cut = False
 
     @property
     def html(self) -> str:
         rest = not_shown("the rest, which is too long for this page")
-        return "".join(self._blocks) + f"<p>{rest}</p>" * self._is_cut
+        return "".join(self._pieces) + f"<p>{rest}</p>" * self._is_cut
 
     def add(self, cell: Cell) -> None:
-        block = []
         for html in self._pieces_of(cell):
-            block.append(html)
-            self._size, self._pieces = self._size + len(html), self._pieces + 1
-        self._blocks["".join(block)] = None
+            self._pieces.append(html)
+            self._size += len(html)
 
     def _pieces_of(self, cell: Cell) -> Iterator[str]:
         if cell.source and self._has_room():
@@ -223,7 +220,7 @@ class View:
                     yield self._displayed(output, cell)
 
     def _has_room(self) -> bool:
-        self._is_cut |= self._size > _MAX_HTML or self._pieces > _MAX_PIECES
+        self._is_cut |= self._size > _MAX_HTML or len(self._pieces) > _MAX_PIECES
         return not self._is_cut
 
     def _displayed(self, output: Output, cell: Cell) -> str:
@@ -352,7 +349,7 @@ def as_records(
     """Linked pictures are looked for beside `notebook`, and only within the folder `root`."""
     pictures = Pictures(notebook, root)
     records = {name: _record(answer, pictures) for name, answer in answers.items()}
-    if not unclaimed.is_blank:
+    if unclaimed.parts:
         other = _record(unclaimed, pictures)
         for name, record in records.items():
             record["unclaimed"] = other["html"]
@@ -364,7 +361,7 @@ def as_records(
 def _record(answer: FoundAnswer, pictures: Pictures) -> WrittenAnswer:
     """Staff's marks are tied to the digest, so the same answer must always give the same one."""
     view = View(pictures)
-    texts: dict[str, None] = {}
+    texts = []
     figures: dict[str, None] = {}
     for cell in answer.parts:
         text = cell.source
@@ -374,7 +371,7 @@ def _record(answer: FoundAnswer, pictures: Pictures) -> WrittenAnswer:
             text = uncommented(text).strip()
             cell = replace(cell, is_code=False, source=text)
         if text.strip("*_#. \t\n"):
-            texts[text] = None
+            texts.append(text)
         if "attachment:" in cell.source:
             figures |= dict.fromkeys(file_name(decoded(it.saved)) for it in cell.attachments)
         view.add(cell)
