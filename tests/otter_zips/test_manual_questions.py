@@ -85,6 +85,14 @@ def test_with_the_zip_alone_the_class_shows_the_questions(assigned, tmp_path):
     assert "q3, q4" in said.output
 
 
+def test_a_word_changed_in_the_prompt_reaches_the_marker(assigned, tmp_path):
+    made = assigned()
+    grade(tmp_path, made.zip, {"ida": edited(made.blank, ("never negative?", "ever negative?"))})
+    with App(tmp_path / "out") as app:
+        page = app.follow(app.student("ida").select_one("#overrides td[colspan='2']"), "ark")
+        assert "a square ever negative?" in words(page.body)
+
+
 def test_the_master_can_be_named(assigned, tmp_path):
     made = assigned()
     archive = alone(made.zip, tmp_path / "sent")
