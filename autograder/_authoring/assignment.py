@@ -17,7 +17,7 @@ from .._checks.values.table import Ordered
 from .._checks.variables import OPTIONS_CHECK, TYPE_CHECK, Choice, HasForm, option_key
 from .._errors import UserError
 from .._settings import LatePolicy, Limits
-from .building import GradientOf, minimum_of, property_of, with_upstream
+from .building import GradientOf, PropertyOf, minimum_of, with_upstream
 from .excerpt import file_that_makes
 from .model import Cases, CodeQuestion, DeclaredCheck, Mistake, Settings, StaffQuestion
 from .runner import calling_line, extend_set_up
@@ -112,7 +112,7 @@ class Question:
         """Decorates `function(result, *arguments)`, which asserts a property of the result."""
 
         def declare(function: _Function) -> _Function:
-            criterion = property_of(function)
+            criterion = PropertyOf(function)
             title = name or _title(function, "a property")
             self._add(title, points, cases=on, via=via, criterion=criterion, tolerance=_LOOSE)
             return function

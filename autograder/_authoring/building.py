@@ -8,7 +8,7 @@ import inspect
 import time
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,7 @@ from .._checks.findings import Finding, Mismatch
 from .._checks.gradients import Slopes, Wrt, argument_names, leading_arguments, output_in
 from .._checks.local import seed_chance
 from .._checks.objects import detached, has_changed
-from .._checks.outcomes import asserted, outcome_of_use
+from .._checks.outcomes import NO_VERDICT, Outcome, outcome_of_use, require_pass
 from .._checks.values import Tolerance, conform, copied, is_table, plain, walk
 from .._checks.values.kinds.numeric import is_float32
 from .._errors import UserError
@@ -42,7 +42,9 @@ def build_check(question: "CodeQuestion", index: int, points: float) -> Check:
             )
     if declared.function:
         how = declared.function, declared.named, declared.takes_answer
-        return FreeCheck(declared.name, points, declared.public, *how)
+        free = FreeCheck(declared.name, points, declared.public, *how)
+        _require_a_verdict(question, free, lambda: free.run(question.as_answer(question.reference)))
+        return free
     # By name, so that adding a check leaves the inputs of the others alone.
     namesakes = sum(earlier.name == declared.name for earlier in question.declared[:index])
     label = f"{question.settings.seed} {question.name} {declared.name} {namesakes}"
@@ -60,7 +62,22 @@ def build_check(question: "CodeQuestion", index: int, points: float) -> Check:
         raise UserError(f"{what} yields over {_MOST_CASES:,} cases. See that it ends.")
     if not (cases := [_case(question, declared, arguments) for arguments in made]):
         raise UserError(f"the check '{declared.name}' has no cases. Yield tuples of arguments.")
-    return CaseCheck(declared.name, points, declared.public, cases, declared.criterion)
+    check = CaseCheck(declared.name, points, declared.public, cases, declared.criterion)
+    if isinstance(declared.criterion, PropertyOf):
+        outcomes = [Outcome(case.expected) for case in cases]
+        _require_a_verdict(question, check, lambda: check.verdict_on(outcomes))
+    return check
+
+
+def _require_a_verdict(question: "CodeQuestion", check: Check, run: Callable[[], Any]) -> None:
+    """A check that gives the reference no verdict would fail every student."""
+    what = f"the check '{check.name}', on the reference,"
+    if (failure := question.run_set_up(what, run).failure) and failure.finding == NO_VERDICT:
+        raise UserError(
+            f"{what} returns neither True, False nor None. {failure.detail} Write `assert "
+            "condition`, or `assert np.all(condition)` for an array, in a function with no "
+            "`return`, `yield` or `async`."
+        )
 
 
 def _case(question: "CodeQuestion", declared: "DeclaredCheck", arguments: Any) -> Case:
@@ -210,12 +227,13 @@ def minimum_of(objective: Callable[..., Any], rtol: float) -> Criterion:
     return criterion
 
 
-def property_of(function: Callable[..., Any]) -> Criterion:
-    def criterion(case: Case, value: Any) -> float:
-        arguments = copied((value, *case.arguments.values()))
-        outcome = asserted(outcome_of_use(lambda: function(*arguments)))
-        if outcome.stopped:
-            raise outcome.stopped
-        return 0.0
+@dataclass(frozen=True)
+class PropertyOf:
+    """The criterion of `satisfies`."""
 
-    return criterion
+    function: Callable[..., Any]
+
+    def __call__(self, case: Case, value: Any) -> float:
+        arguments = copied((value, *case.arguments.values()))
+        require_pass(outcome_of_use(lambda: self.function(*arguments)))
+        return 0.0

@@ -8,7 +8,7 @@ from typing import Any
 
 from .findings import Finding, Mismatch
 from .objects import other_answer
-from .outcomes import Answer, Calls, Outcome, asserted
+from .outcomes import Answer, Calls, Outcome, require_pass
 from .values import Tolerance, compare, conform, copied, show
 
 _MOST_KEPT = 1000
@@ -150,7 +150,7 @@ class CaseCheck:
         """Most of a class gives the very same right values, so each is compared only once."""
         if (known := self._passed.get(key := (case, outcome.digest))) is not None:
             return known
-        excess = self.criterion(case, conform(_value(outcome), case.expected, remarks))
+        excess = self.criterion(case, conform(outcome.returned(), case.expected, remarks))
         if outcome.digest and not remarks and len(self._passed) < _MOST_KEPT:
             self._passed[key] = excess
         return excess
@@ -170,7 +170,7 @@ class FreeCheck:
 
     def run(self, answer: Answer) -> Verdict:
         try:
-            _value(asserted(answer.through(self._use)))
+            require_pass(answer.through(self._use))
         except Mismatch as wrong:
             return Verdict(wrong, excess=wrong.excess)
         return Verdict()
@@ -181,11 +181,3 @@ class FreeCheck:
 
 
 Check = CaseCheck | FreeCheck
-
-
-def _value(outcome: Outcome) -> Any:
-    if outcome.stopped:
-        raise outcome.stopped
-    if outcome.raised:
-        raise Mismatch(outcome.raised.finding, outcome.raised.message)
-    return outcome.value

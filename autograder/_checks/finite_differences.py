@@ -143,6 +143,9 @@ class GradientCheck:
     def __repr__(self) -> str:
         return f"{self.verdict}: {self.message}"
 
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
     def plot(self) -> None:
         """Draw the gap to central differences against the step. A wrong gradient levels off."""
         import matplotlib.pyplot as plt

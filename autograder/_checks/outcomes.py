@@ -12,6 +12,7 @@ from .values import copied, kind_of
 from .values.table import OBJECTS
 
 _CONDITION_IS_FALSE = Finding("condition_is_false", "The check's condition does not hold.")
+NO_VERDICT = Finding("no_verdict", "The check's condition gives neither True nor False.")
 _GIVES_NONE = Finding("gives_none", "It gives None where the check needs a value or an object.")
 _UNUSABLE = Finding("unusable", "The check could not use what it returned.")
 _GIVES_A_VALUE = Finding(
@@ -72,6 +73,14 @@ class Outcome:
     def has_returned(self) -> bool:
         return not (self.raised or self.stopped)
 
+    def returned(self) -> Any:
+        """Its value. Raises a Mismatch where it has none."""
+        if self.stopped:
+            raise self.stopped
+        if self.raised:
+            raise Mismatch(self.raised.finding, self.raised.message)
+        return self.value
+
 
 @dataclass(eq=False)
 class Calls:
@@ -123,9 +132,12 @@ def _why_unusable(error: Exception) -> Mismatch:
     return Mismatch(_UNUSABLE, f"The check's own code stopped with {said}")
 
 
-def asserted(outcome: Outcome) -> Outcome:
-    """Fail a check that returns False, where it should have asserted its condition."""
-    return Outcome(stopped=Mismatch(_CONDITION_IS_FALSE)) if outcome.value is False else outcome
+def require_pass(outcome: Outcome) -> None:
+    """Raises a Mismatch unless an instructor's check ran to its end, and gave None or True."""
+    if (value := outcome.returned()) is False:
+        raise Mismatch(_CONDITION_IS_FALSE)
+    if value is not None and value is not True:
+        raise Mismatch(NO_VERDICT, f"It gives a value of the type `{type(value).__name__}`.")
 
 
 def builtin_kind(error: BaseException) -> str:
