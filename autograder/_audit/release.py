@@ -6,8 +6,16 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from .._authoring.handout import expressions, find_stub, handout_images, is_experiment, statements
-from .._authoring.homework import Homework, released_cells
+from .._authoring.handout import (
+    expressions,
+    find_stub,
+    handout_images,
+    is_experiment,
+    is_long,
+    squeezed,
+    statements,
+)
+from .._authoring.homework import Homework
 from .._authoring.masters import listed, marked_as_solutions, marker_in, markers
 from .._authoring.model import CodeQuestion
 from .._checks.cells import cells_of
@@ -18,25 +26,22 @@ from .._checks.values import identical
 from .._release.notebooks import answer_excerpt
 from .._release.student_folder import student_files
 
-# Shorter code, such as `X @ beta`, is the formula's own notation.
-_SHORTEST_LEAK = 20
-
 
 @cache
 def _released_texts(homework: Homework) -> Mapping[str, str]:
-    texts = {name: data.decode(errors="replace") for name, data in student_files(homework).items()}
-    texts[f"{homework.name}.ipynb"] = "\n".join(cell.source for cell in released_cells(homework))
+    """By the place where the instructor wrote each. `hwcheck/` only repeats them."""
+    files = student_files(homework)
+    texts = {n: files[n].decode(errors="replace") for n in files if not n.startswith("hwcheck/")}
+    texts[homework.template.name] = "\n".join(cell.source for cell in homework.cells)
+    for name, question in homework.autograded.items():
+        texts[f"a public check of {name} ({question.origin})"] = texts.pop(f"tests/{name}.py")
     # The heading of a helper looks like a call of it.
-    return {name: _squeezed(re.sub(r"(?m)^ *def \w+\(", "", text)) for name, text in texts.items()}
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(r"""[\s'"]|\\n""", "", text)
+    return {n: squeezed(re.sub(r"def \w+\(", "", text)) for n, text in texts.items()}
 
 
 def _found_in(homework: Homework, text: str) -> str | None:
-    wanted = _squeezed(text)
-    texts = _released_texts(homework) if len(wanted) >= _SHORTEST_LEAK else {}
+    wanted = squeezed(text)
+    texts = _released_texts(homework) if is_long(text) else {}
     return next((name for name, released in texts.items() if wanted in released), None)
 
 
@@ -55,16 +60,18 @@ def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
         return
     tree = ast.parse(answer_excerpt(homework, question.name, question.reference).body)
     given = _given_definitions(homework)
+    # A cell that tries an earlier answer may call it just as the reference does.
+    trials = {ast.unparse(node) for node in homework.given_code if isinstance(node, ast.Assign)}
     for definition in tree.body:
         name = getattr(definition, "name", question.name)
         # A helper that the handout defines is given on purpose.
         if name != question.name and name in given:
             continue
-        written = expressions(definition)
+        written = [*expressions(definition, homework.given_code)]
         # So is a stub's scaffolding, if it leaves some of the work to do.
-        scaffolding = expressions(given[name]) if name in given else []
+        scaffolding = [*expressions(given[name], homework.given_code)] if name in given else []
         for code in [each for each in written if each not in scaffolding] or written:
-            if place := _found_in(homework, code):
+            if code not in trials and (place := _found_in(homework, code)):
                 yield f"{place} gives away the reference's `{code}`. Take it out or reword it."
 
     def is_public(case: Case) -> bool:

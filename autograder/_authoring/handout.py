@@ -18,6 +18,7 @@ from .folders import files_in
 from .model import CodeQuestion, StaffQuestion
 
 _TAKEN = ("hwcheck", "tests", "README.md", "requirements.txt")
+_SHORTEST_LEAK = 20
 
 
 @dataclass(frozen=True)
@@ -201,10 +202,36 @@ def _signature(stub: ast.arguments, reference: inspect.Signature) -> str:
     return f"({ast.unparse(stub)})"
 
 
-def expressions(code: ast.AST) -> list[str]:
-    """What it assigns or returns. These are what a handout could give away."""
-    found = (n for n in ast.walk(code) if isinstance(n, ast.Assign | ast.AugAssign | ast.Return))
-    return [ast.unparse(node.value) for node in found if node.value]
+def squeezed(text: str) -> str:
+    return re.sub(r"""[\s'"]|\\n""", "", text)
+
+
+def is_long(code: str) -> bool:
+    """Whether it can be a leak. Shorter code, such as `X @ beta`, is the formula's own notation."""
+    return len(squeezed(code)) >= _SHORTEST_LEAK
+
+
+def expressions(code: ast.AST, given: Sequence[ast.stmt]) -> Iterator[str]:
+    """What it assigns or returns. These are what a handout could give away.
+
+    Students know the signatures in the `given` code. So where an expression only repeats one, it
+    takes the whole statement to give something away.
+    """
+    signatures = " ".join(map(squeezed, _signatures(given)))
+    for node in ast.walk(code):
+        if isinstance(node, ast.Assign | ast.AugAssign | ast.Return) and node.value:
+            text = ast.unparse(node.value)
+            is_known = is_long(text) and squeezed(text).removesuffix(")") in signatures
+            yield ast.unparse(node) if is_known else text
+
+
+def _signatures(code: Sequence[ast.stmt]) -> Iterator[str]:
+    for node in (each for each in code if isinstance(each, Definition)):
+        for part in node.body if isinstance(node, ast.ClassDef) else [node]:
+            if isinstance(part, ast.FunctionDef):
+                name = node.name if part.name == "__init__" else part.name
+                names = [each.arg for each in part.args.args if each.arg != "self"]
+                yield f"{name}({', '.join(names)}) {name}({ast.unparse(part.args)})"
 
 
 class HandoutImage(NamedTuple):

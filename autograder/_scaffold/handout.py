@@ -16,7 +16,14 @@ from urllib.parse import quote
 
 from nbformat import NotebookNode, v4
 
-from .._authoring.handout import expressions, handout_images, is_experiment, used_attachments
+from .._authoring.handout import (
+    expressions,
+    handout_images,
+    is_experiment,
+    is_long,
+    squeezed,
+    used_attachments,
+)
 from .._checks.cells import Cell
 from .._checks.source.names import Definition, Import, first_line, last_line
 from .exercises import (
@@ -32,12 +39,6 @@ from .exercises import (
 from .steps import CHANCE, Beside, Step
 
 _RAISE = "raise NotImplementedError"
-_LONG_EXPRESSION = 20
-"""The audit takes an expression of the reference that is this long for a leak."""
-
-
-def _squeezed(code: str) -> str:
-    return "".join(code.split()).replace('"', "").replace("'", "")
 
 
 class CellText:
@@ -100,8 +101,7 @@ class CellText:
             if node in gone or not isinstance(node, ast.Assign | ast.AugAssign | ast.Return):
                 continue
             code = ast.unparse(node.value) if node.value else ""
-            bare = _squeezed(code)
-            if len(bare) >= _LONG_EXPRESSION and bare in _squeezed(self._source):
+            if is_long(code) and squeezed(code) in squeezed(self._source):
                 start = ast.unparse(node).removesuffix(code)
                 keys = getattr(node.value, "keys", [])
                 entries = [f"    {ast.unparse(key)}: ...," for key in keys if key]
@@ -171,7 +171,7 @@ class DraftHandout:
         """The names that have no value until students answer."""
         self._unsolved: set[str] = set()
         """Those that have none in the solution notebook either, since nothing grades them."""
-        self._giveaways = Giveaways(marked, variables)
+        self._giveaways = Giveaways([step.node for step in steps], marked, variables)
         self._shortened: list[str] = []
 
     def cells(self, cells: Sequence[Cell]) -> Iterator[NotebookNode]:
@@ -258,9 +258,9 @@ def _written(group: Sequence[Step]) -> set[str]:
 class Giveaways:
     """Finds the answers that a handout's tests and text would give away."""
 
-    def __init__(self, marked: Marked, variables: Variables) -> None:
-        texts = (text for node in solved_code(marked) for text in expressions(node))
-        self._code = {_squeezed(t): t for t in texts if len(_squeezed(t)) >= _LONG_EXPRESSION}
+    def __init__(self, code: Sequence[ast.stmt], marked: Marked, variables: Variables) -> None:
+        texts = (text for node in solved_code(marked) for text in expressions(node, code))
+        self._code = {squeezed(text): text for text in texts if is_long(text)}
         self._numbers = {v.name: v.value for v in variables.asked if isinstance(v.value, Real)}
         self._removed: list[str] = []
         self._shown: dict[str, list[str]] = {}
@@ -297,7 +297,7 @@ class Giveaways:
             yield f"Students will see answers in {cell}, unless you edit it: {', '.join(shown)}."
 
     def _code_in(self, text: str) -> list[str]:
-        return [code for key, code in self._code.items() if key in _squeezed(text)]
+        return [code for key, code in self._code.items() if key in squeezed(text)]
 
 
 def _is_near(number: str, value: Real) -> bool:

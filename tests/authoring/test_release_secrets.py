@@ -3,6 +3,7 @@
 import base64
 import json
 import zipfile
+from textwrap import dedent
 
 import pytest
 from support import grade, make_course, run, write_files
@@ -200,3 +201,50 @@ def test_a_link_that_cannot_be_released_fails_the_audit_but_not_grading(tmp_path
     assert "public.png" not in message
     files = {"ida": notebook(cell("code", SOLVED))}
     assert grade(tmp_path, "hw", files, "--course", course)["ida"]["score"] == 1
+
+
+GAPS = """
+    def squared_gaps(values, target, power=2):
+        return abs(values - target) ** power
+
+    def total(values, target):
+        gaps = squared_gaps(values, target)
+        return gaps.sum()
+
+    def largest(values, target):
+        gaps = squared_gaps(values, target, power=2)
+        return gaps.max()
+"""
+GAPS_CHECKS = """
+    import numpy as np
+    for function in solutions.squared_gaps, solutions.total, solutions.largest:
+        q = hw.question(function, points=1)
+        q.matches([(np.arange(3.0), 0.5), (np.arange(120.0), 2.5)])
+"""
+
+
+def test_a_signature_is_no_leak(tmp_path):
+    cells = [
+        "# Write `squared_gaps(values, target)`, or `squared_gaps(values, target, power=2)`.",
+        "# Experiment\nvalues, target = np.ones(2), 3\ngaps = squared_gaps(values, target)",
+    ]
+    assert "hw.ipynb" in released(make_course(tmp_path, GAPS, GAPS_CHECKS, cells=cells))
+
+
+@pytest.mark.parametrize("place", ["hw.ipynb", "helpers.py", "assignment.py, line 7)"])
+def test_a_leak_is_named_where_the_instructor_wrote_it(tmp_path, place):
+    leak = "\n# abs(values - target) ** power\n# gaps = squared_gaps(values, target)"
+    check = "@q.check(public=True)\ndef runs(f):" + leak * ("line" in place) + "\n    pass"
+    cells = ["pass" + leak * (place == "hw.ipynb")]
+    make_course(tmp_path, GAPS, GAPS_CHECKS, "files=['helpers.py']", check, cells)
+    write_files(tmp_path, {"student_template/helpers.py": "x = 1" + leak * (place == "helpers.py")})
+    message = said(run("audit", "hw", cwd=tmp_path, ok=False))
+    for code in ("abs(values - target) ** power", "gaps = squared_gaps(values, target)"):
+        assert f"{place} gives away the reference's `{code}`" in message
+    assert message.count("gives away") == 2
+
+
+def test_new_takes_no_signature_for_an_answer(tmp_path):
+    code = ["import numpy as np", dedent(GAPS), "total(np.arange(9.0), 2.0)"]
+    write_files(course_with(tmp_path), {"solved.ipynb": notebook(*(cell("code", c) for c in code))})
+    assert "see answers" not in run("new", "hw9", "--from", "solved.ipynb", cwd=tmp_path).output
