@@ -35,6 +35,11 @@ class Slope:
     def distance(self, claimed: float) -> float:
         return max(abs(claimed - self.centre) - self.spread, 0.0)
 
+    def allowed(self, tolerance: Tolerance) -> float:
+        """The largest distance that passes."""
+        size = abs(self.centre) + self.spread
+        return self.error + tolerance.absolute + tolerance.relative * size
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -124,6 +129,9 @@ _RANDOM_DIRECTIONS = 20
 # A pass needs the slopes known to this share of the gradient's size.
 _RESOLUTION = 1e-5
 
+_Curve = tuple[Array, Array, float]
+"""The steps, the gap at each, and the tolerance. The last two are shares of the gradient's size."""
+
 
 @dataclass(frozen=True, repr=False)
 class GradientCheck:
@@ -137,7 +145,7 @@ class GradientCheck:
     Where there are several parameters, an index starts with its parameter's name.
     """
     _excess: float = 0.0
-    _curve: tuple[Array, Array] | None = None
+    _curve: _Curve | None = None
     _parameters: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
@@ -152,8 +160,13 @@ class GradientCheck:
 
         _, axes = plt.subplots(figsize=(6, 3.5), layout="constrained")
         if self._curve is not None:
-            axes.loglog(*self._curve, marker=".")
-        axes.set(xlabel="step", ylabel="largest gap to central differences")
+            steps, gaps, allowed = self._curve
+            gaps = np.clip(gaps, 1e-16, 1e2)  # So that a gap beyond the scale still shows.
+            axes.loglog(steps, gaps, marker=".", label="gap to central differences")
+            axes.axhline(allowed, color="black", linestyle="--", label="tolerance")
+            axes.legend()
+        axes.set(xlabel="step", ylabel="share of the gradient's size")
+        axes.set(yscale="log", ylim=(1e-17, 1e3))
         axes.set_title(f"Gradient check: {self.verdict}")
         plt.show()
 
@@ -180,8 +193,7 @@ class MeasuredLoss:
         sweeps = [self._along(direction) for direction in directions]
         slopes = [float(np.vdot(gradient, direction)) for direction in directions]
         excesses = [_excesses(*pair, tolerance) for pair in zip(sweeps, slopes, strict=True)]
-        gaps = [abs(s.central_differences - slope) for s, slope in zip(sweeps, slopes, strict=True)]
-        curve = sweeps[0].steps, np.max(gaps, axis=0)
+        curve = _curve(sweeps, slopes, tolerance)
         excess = max(min(each, default=0.0) for each in excesses)
 
         if excess > 1:
@@ -269,15 +281,19 @@ def _fault_of_loss(value: Any) -> str:
 
 
 def _excesses(measured: Sweep, claimed: float, tolerance: Tolerance) -> list[float]:
-    return [
-        slope.distance(claimed)
-        / (
-            slope.error
-            + tolerance.absolute
-            + tolerance.relative * (abs(slope.centre) + slope.spread)
-        )
-        for slope in measured.estimates
-    ]
+    return [slope.distance(claimed) / slope.allowed(tolerance) for slope in measured.estimates]
+
+
+def _curve(sweeps: list[Sweep], claimed: list[float], tolerance: Tolerance) -> _Curve | None:
+    """It shows the directions that fail, if any do. Another's tolerance could hide their gap."""
+    pairs = [pair for pair in zip(sweeps, claimed, strict=True) if pair[0].estimates]
+    if not pairs:
+        return None
+    size = max(max(abs(each.estimates[0].centre), each.scale) for each, _ in pairs) or 1.0
+    shown = [pair for pair in pairs if min(_excesses(*pair, tolerance)) > 1] or pairs
+    gaps = [abs(s.central_differences - slope) - s.estimates[0].spread for s, slope in shown]
+    allowed = max(each.estimates[0].allowed(tolerance) for each, _ in shown)
+    return sweeps[0].steps, np.max(gaps, axis=0) / size, allowed / size
 
 
 def _doubt(sweeps: list[Sweep], excesses: list[list[float]]) -> str:

@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from gradient_cases import CASES, SEEDS
@@ -103,3 +104,18 @@ def test_the_assertion_takes_further_arguments_and_refuses_the_inconclusive():
         assert_gradient(lambda v, k: k * v @ v, lambda v, k: k * v, [1, 2], 3.0)
     with pytest.raises(AssertionError, match="inconclusive"):
         assert_gradient(lambda v: np.nan, lambda v: v, [1.0])
+
+
+@pytest.mark.parametrize(("factor", "dips"), [(1, True), (1.0001, False), (2, False), (1e9, False)])
+def test_the_plot_has_one_scale_and_only_a_right_gradient_dips_below_the_tolerance(
+    factor, dips, monkeypatch
+):
+    plt.switch_backend("Agg")
+    monkeypatch.setattr(plt, "show", lambda: None)
+    check_gradient(lambda v: np.exp(v).sum(), lambda v: factor * np.exp(v), np.ones(2)).plot()
+    axes = plt.gca()
+    plt.close()
+    gaps, tolerance = (line.get_ydata() for line in axes.lines)
+    assert axes.get_ylim() == (1e-17, 1e3)
+    assert 1e-17 < min(gaps) <= max(gaps) < 1e3
+    assert (min(gaps) < tolerance[0]) == dips
