@@ -8,8 +8,8 @@ from reference.linear import Array
 
 
 @soft_threshold.mistake(
-    "Small entries become zero, but the others keep their size. The slide leaves this out: they "
-    "also shrink toward zero.",
+    "Small entries become zero, but the others keep their size. They should also shrink toward "
+    "zero.",
     cost=0.5,
 )
 def hard_threshold(v: Array, t: float) -> Array:
@@ -78,8 +78,7 @@ def after_a_gradient_step(beta: Array, X: Array, y: Array, step: float) -> Array
 
 
 @lasso_fit.mistake(
-    "The weights are thresholded at `lam` itself, as on the slide. The threshold must scale with "
-    "the step size too."
+    "The weights are thresholded at `lam` itself. The threshold must scale with the step size too."
 )
 def threshold_without_the_step(X: Array, y: Array, lam: float, step: float, n_steps: int) -> Array:
     return linear.lasso_fit(X, y, lam / step, step, n_steps)

@@ -10,31 +10,28 @@ from reference.linear import Array
 
 
 @ridge_loss.mistake(
-    "This is another lecture's scaling, with both sums divided by 2n. Use this question's formula."
+    "This is another scaling, with both sums divided by 2n. Use this question's formula."
 )
 def loss_over_2n(beta: Array, X: Array, y: Array, lam: float) -> float:
     return linear.ridge_loss(beta, X, y, lam / len(y)) / 2
 
 
 @ridge_loss.mistake(
-    "This is another lecture's scaling: summed errors and half the penalty. Use this question's "
-    "formula."
+    "This is another scaling: summed errors and half the penalty. Use this question's formula."
 )
 def loss_summed_with_half_the_penalty(beta: Array, X: Array, y: Array, lam: float) -> float:
     return np.sum((y - X @ beta) ** 2) + lam / 2 * np.sum(beta[1:] ** 2)
 
 
 @ridge_gradient.mistake(
-    "The penalty's part is missing. One slide drops it from the update rule, but it belongs there.",
+    "The penalty's part is missing. It belongs in the gradient, for all but the intercept.",
     cost=1,
 )
 def gradient_without_a_penalty(beta: Array, X: Array, y: Array, lam: float) -> Array:
     return linear.ridge_gradient(beta, X, y, 0)
 
 
-@ridge_gradient.mistake(
-    "This is the gradient of another lecture's loss, which divides both sums by 2n."
-)
+@ridge_gradient.mistake("This is the gradient of another loss, which divides both sums by 2n.")
 def gradient_over_2n(beta: Array, X: Array, y: Array, lam: float) -> Array:
     return linear.ridge_gradient(beta, X, y, lam / len(y)) / 2
 
@@ -70,8 +67,8 @@ def penalty_on_every_entry(X: Array, y: Array, lam: float) -> Array:
 
 
 @ridge_fit.mistake(
-    "`beta[1]` escapes the penalty and the intercept gets it. The slides count from 1, but Python "
-    "counts from 0."
+    "`beta[1]` escapes the penalty and the intercept gets it. Python counts from 0, so the "
+    "intercept is `beta[0]`."
 )
 def wrong_entry_spared(X: Array, y: Array, lam: float) -> Array:
     penalty = np.diag(np.arange(X.shape[1]) != 1)

@@ -148,3 +148,11 @@ def test_the_release_holds_no_solution_and_its_page_needs_no_network(release):
     assert "<math" in page
     assert "<script" not in page
     assert sys.prefix not in everything
+
+
+@pytest.mark.parametrize("name", ["hw1", "hw2", "hw3"])
+def test_an_example_cites_nothing_that_students_lack(name):
+    example = homework(name)
+    hints = [each.hint for question in example.autograded.values() for each in question.mistakes]
+    text = " ".join([*hints, *(cell.source for cell in example.cells)])
+    assert re.findall(r"(?i)slide|lecture|only numpy|numpy is the only", text) == []
