@@ -239,8 +239,9 @@ def must_end(what: str) -> Iterator[None]:
         place = _last_course_line(frames) + (f", inside {path}" if path else "")
         stopped = f" It was stopped at {place}." if inside else ""
         raise UserError(
-            f"{what} {error}.{stopped} Look for a loop that never ends, or raise "
-            "`Limits(call_seconds=...)` above that time."
+            f"{what} {error}.{stopped} Look for a loop that never ends. If the code is only slow, "
+            "give it more time with `Assignment(..., limits=Limits(call_seconds=...))`, and put "
+            "that line above any slow import."
         ) from None
 
 

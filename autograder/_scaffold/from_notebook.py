@@ -17,11 +17,13 @@ from .._authoring.runner import course_errors
 from .._checks.cells import Cell
 from .._checks.source.names import Definition, Import, Names
 from .._checks.values import literal
+from .._checks.values.table import Ordered
 from .._errors import Ungradable, UserError
 from .._notebook import read_cells
 from .exercises import Marked, Variable, Variables, choose_variables, find_exercises
 from .handout import DraftHandout, carry_pictures
 from .inputs import Case, doubled, find_cases, gives_only_zeros
+from .order import calls_in, order_of_function, order_of_variable
 from .steps import Beside, Recording, Step, record, steps_of, watching
 
 _HOW_TO_MARK = "between `# YOUR CODE STARTS HERE` and `# YOUR CODE ENDS HERE`"
@@ -65,12 +67,22 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
             raise UserError(f"{path} uses the name `{each}` for a value too. Rename that value.")
     functions = {each: inspect.unwrap(recording.namespace[each]) for each in marked.functions}
     cases = {each: find_cases(functions[each], recording.calls[each]) for each in functions}
+    definitions = {s.node.name: s for s in steps if isinstance(s.node, Definition)}
+    orders = {
+        each: order_of_function(function, cases[each], calls_in([definitions[each]], steps))
+        for each, function in functions.items()
+    }
+    for variable in variables.asked:
+        own = next(each.steps for each in marked.exercises if variable.last in each.steps)
+        calls = calls_in([step for step in own if step in variable.steps], steps)
+        others = list(recording.namespace.values())
+        orders[variable.name] = order_of_variable(variable.value, others, calls)
     zeros = [each for each in functions if gives_only_zeros(functions[each], cases[each][1])]
 
     heading = re.search(r"(?m)^# +(.+)", "\n".join(c.source for c in cells if not c.is_code))
     kept = {each.as_posix(): (beside.folder / each).read_bytes() for each in beside.kept}
     settings = {"slip_cost": not zeros and 0.25, "packages": beside.packages, "files": list(kept)}
-    questions = list(_questions(steps, marked, variables))
+    questions = list(_questions(steps, marked, variables, orders))
     title = heading[1].strip() if heading else name
     files = {
         new.as_posix(): (beside.folder / old).read_bytes() for old, new in beside.moved.items()
@@ -100,6 +112,10 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
         *handout.remarks,
         *carried.remarks,
     ]
+    if in_order := ", ".join(filter(orders.get, orders)):
+        remarks.append(f"The order of the rows counts in: {in_order}. Say so in the handout.")
+    if free := ", ".join(name for name, order in orders.items() if order is None):
+        remarks.append(f"The rows may come in any order, unless you add `ordered=`, in: {free}.")
     reference = _reference_source(name, steps, marked.functions, variables, recording, beside)
     return Draft(reference, files, handout_cells, remarks, carried.images | kept)
 
@@ -124,20 +140,27 @@ def _refuse_to_overwrite(kept: dict[str, bytes], handouts: Path) -> None:
             )
 
 
-def _questions(steps: Sequence[Step], marked: Marked, variables: Variables) -> Iterator[str]:
+def _questions(
+    steps: Sequence[Step],
+    marked: Marked,
+    variables: Variables,
+    orders: Mapping[str, Ordered | None],
+) -> Iterator[str]:
     """In the handout's order."""
     waiting = set(marked.functions)
+    ordered = {name: f", ordered={order!r}" if order else "" for name, order in orders.items()}
     for step in steps:
         if isinstance(step.node, Definition) and step.node.name in waiting:
             waiting.remove(name := step.node.name)
             yield (
                 f"\n{name} = hw.question(solutions.{name}, points={_FUNCTION_POINTS})\n"
-                f'{name}.matches(PUBLIC["{name}"], public=True)\n'
-                f'{name}.matches(HIDDEN["{name}"])\n'
+                f'{name}.matches(PUBLIC["{name}"], public=True{ordered[name]})\n'
+                f'{name}.matches(HIDDEN["{name}"]{ordered[name]})\n'
             )
         for each in (variable for variable in variables.asked if variable.last is step):
             kept = _name_in_reference(each, variables, steps)
-            yield f'hw.variable("{each.name}", solutions.{kept}, points={_VARIABLE_POINTS})'
+            settings = f"points={_VARIABLE_POINTS}{ordered[each.name]}"
+            yield f'hw.variable("{each.name}", solutions.{kept}, {settings})'
 
 
 def _what_became_of_it(
@@ -265,10 +288,11 @@ def _assignment_source(
     arguments = [repr(title), *(f"{key}={value!r}" for key, value in settings.items() if value)]
     lines = [
         '"""Questions, points and checks."""\n',
+        "from autograder import Assignment, Limits\n",
+        f"hw = Assignment({', '.join(arguments)}, limits=Limits(call_seconds=5))\n",
+        "# Imported after the line above, so that its limits hold for slow solutions too.",
         *[f"from assignments.{name}.cases import HIDDEN, PUBLIC"] * has_cases,
-        "from autograder import Assignment",
         f"from reference import {name} as solutions\n",
-        f"hw = Assignment({', '.join(arguments)})\n",
         *questions,
     ]
     return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip() + "\n"

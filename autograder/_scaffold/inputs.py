@@ -54,7 +54,7 @@ def find_cases(
 
 
 def gives_only_zeros(function: Callable[..., Any], cases: Sequence[Case]) -> bool:
-    results = [numbers_in(_result(function, case, math.inf)) for case in cases]
+    results = [numbers_in(result_of(function, case, math.inf)) for case in cases]
     return bool(results) and all(each.size and not each.any() for each in results)
 
 
@@ -160,14 +160,14 @@ def _guesses(function: Callable[..., Any], rng: Any) -> Iterator[Case]:
         yield tuple(options[rank] for options, rank in zip(required, choice, strict=True))
 
 
-def _result(function: Callable[..., Any], case: Case, seconds: float = 0.5) -> Any:
+def result_of(function: Callable[..., Any], case: Case, seconds: float = 0.5) -> Any:
     call = partial(LocalAnswer(function).call, function, copied(case), {})
     return run_limited(call, seconds, megabytes=1024)
 
 
 def _works(function: Callable[..., Any], case: Case) -> bool:
     try:
-        first, second = _result(function, case), _result(function, case)
+        first, second = result_of(function, case), result_of(function, case)
         literal((first, [value for value in case if value is not doubled]), set())
         compare(conform(first, second), second, Tolerance())
     except Exception:

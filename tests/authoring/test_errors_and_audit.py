@@ -26,11 +26,11 @@ def course(pristine, tmp_path):
 
 
 FAULTS = {
-    "syntax": (ASSIGNMENT, "hw = ", "hw = = ", ["assignment.py, line 8", "SyntaxError"]),
-    "unknown name": (ASSIGNMENT, "solutions.squared_error,", "solutions.x,", ["line 21", "'x'"]),
+    "syntax": (ASSIGNMENT, "hw = ", "hw = = ", ["assignment.py, line 7", "SyntaxError"]),
+    "unknown name": (ASSIGNMENT, "solutions.squared_error,", "solutions.x,", ["line 23", "'x'"]),
     "reference raises": (REFERENCE, "np.mean", "np.men", ["lsq.py, line 8", "squared_error"]),
     "points": (ASSIGNMENT, "sizes)\n", "sizes, points=9)\n", ["squared_error", "add up"]),
-    "short case": (ASSIGNMENT, ", rng.normal(size=n)\n", "\n", ["line 23", "(beta, X, y)"]),
+    "short case": (ASSIGNMENT, ", rng.normal(size=n)\n", "\n", ["line 25", "(beta, X, y)"]),
     "no hint": (ASSIGNMENT, '@loss.mistake("', '@loss.mistake\n#("', ["squared_error", "hint"]),
     "signature": (
         TEMPLATE,
@@ -41,12 +41,12 @@ FAULTS = {
     "no stub": (TEMPLATE, "def squared_error(", "def other(", ["squared_error", "Add a stub"]),
     "no marker": (TEMPLATE, "(written_outliers)", "", ["written_outliers", "Add a Markdown cell"]),
     "broken handout": (TEMPLATE, '"cells"', "cells", ["lsq.ipynb", "damaged"]),
-    "pip name": (ASSIGNMENT, "0.25)", '0.25, forbid=["scikit-learn"])', ["'sklearn'"]),
+    "pip name": (ASSIGNMENT, "0.25,", '0.25, forbid=["scikit-learn"],', ["'sklearn'"]),
     "zone": (
         ASSIGNMENT,
-        "0.25)",
-        '0.25, late=__import__("autograder").LatePolicy(due="2031-01-01 00:00", zone="Mars"))',
-        ["line 8", "'Mars'"],
+        "0.25,",
+        '0.25, late=__import__("autograder").LatePolicy(due="2031-01-01 00:00", zone="Mars"),',
+        ["line 7", "'Mars'"],
     ),
 }
 

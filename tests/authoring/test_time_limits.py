@@ -2,7 +2,7 @@
 
 import subprocess
 
-from support import COMMAND, grade, lost, make_course, notebook, run
+from support import COMMAND, edit, grade, lost, make_course, notebook, run, write_files
 
 ROOTS = """
     def newton_sqrt(a, tol):
@@ -89,3 +89,16 @@ def test_set_up_that_never_ends_is_stopped_and_named(tmp_path):
     finally:
         for audit in audits.values():
             audit.kill()
+
+
+def test_raising_the_limit_in_the_file_that_new_writes_lets_a_slow_reference_load(tmp_path):
+    write_files(tmp_path, {"solved.ipynb": notebook("# Your code here\nbest = 3.5")})
+    run("init", tmp_path, "--empty")
+    run("new", "hw9", "--from", "solved.ipynb", cwd=tmp_path)
+    audits = []
+    for name in ("hw1", "hw9"):
+        with (tmp_path / f"reference/{name}.py").open("a") as file:
+            file.write("import time\ntime.sleep(47)\n")  # The usual limit is 45 s by the clock.
+        edit(tmp_path / f"assignments/{name}/assignment.py", "call_seconds=5", "call_seconds=90")
+        audits.append(subprocess.Popen([*COMMAND, "audit", name], cwd=tmp_path))
+    assert [audit.wait() for audit in audits] == [0, 0]
