@@ -216,7 +216,7 @@ def code_that_makes(name: str, path: Path, provided: Collection[str]) -> str | N
         return None
     last = max(at for at, each in enumerate(statements) if name in each.binds | each.changes)
     chosen, needed, _ = slice_of(statements[: last + 1], [name], stop_at=set(provided) - {name})
-    paths = (path for each in chosen for paths in each.names.imports.values() for path in paths)
+    paths = (path for each in chosen for path in each.imported)
     is_relative = any(isinstance(s.node, ast.ImportFrom) and s.node.level for s in chosen)
     if "__file__" in needed or is_relative or any(map(is_course_module, paths)):
         return None

@@ -148,7 +148,7 @@ def _written_questions_added_later(session: Session) -> Iterator[Finding]:
     theirs = session.their_release
     for name, question in session.homework.by_staff.items():
         if question.points and session.release.may_differ_from(theirs) and not theirs.shows(name):
-            if theirs.has_check_cells and name not in session.asked.written_in(session.work.cells):
+            if theirs.has_points and name not in session.asked.written_in(session.work.cells):
                 yield causes.ADDED_LATER.having(name=name).but(questions=(name,))
 
 

@@ -8,7 +8,6 @@ import re
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from importlib.util import find_spec
-from itertools import chain
 
 from .._checks.findings import Finding
 from .._checks.source.names import Import, dotted
@@ -69,7 +68,7 @@ def _unseen_sources(session: Workspace, needs: Slice, asked: Collection[str]) ->
 
 def _guarded_imports(statement: Statement, session: Workspace) -> Iterator[Finding]:
     """An import under `try` fails unseen, and what stands in for it may never have been tried."""
-    paths = {*statement.names.inner_imports, *chain(*statement.names.imports.values())}
+    paths = statement.imported
     if paths and any(isinstance(part, ast.Try) for part in ast.walk(statement.node or ast.Pass())):
         libraries = (path for path in paths if not session.report.outline.in_own_module(path))
         for module in sorted({path.partition(".")[0] for path in libraries}):
@@ -113,10 +112,8 @@ def skipped_commands(
             if is_needed or not needs.names.isdisjoint(outputs) or (may_write and uses_a_file):
                 yield causes.COMMAND.at(session.sources.place(statement.where, statement.first))
         if is_needed and not uses_a_file:
-            names = statement.names
-            uses_a_file = any(map(_READS_A_FILE.fullmatch, statement.words)) or any(
-                map(outline.in_own_module, chain(names.inner_imports, *names.imports.values()))
-            )
+            imports_a_file = any(map(outline.in_own_module, statement.imported))
+            uses_a_file = imports_a_file or any(map(_READS_A_FILE.fullmatch, statement.words))
 
 
 def _commands(statement: Statement) -> Iterator[tuple[str, str]]:

@@ -12,6 +12,7 @@ from .._authoring.homework import stamp_in
 from .._checks.cells import Cell
 from .._checks.source.names import has_blank
 from .._checks.source.statements import Statement, split, without_magics
+from .._checks.written import role_of
 
 
 class Release:
@@ -28,13 +29,17 @@ class Release:
         return not is_the_same and "otter.Notebook(" in theirs._code
 
     def shows(self, question: str) -> bool:
-        """Whether it has the question's check cell, its row of points or its place to answer."""
+        """Whether it has the question's check cell, or its row in the table of points."""
         signs = (f'check("{question}")', f"check('{question}')", f"| `{question}` |")
         return any(sign in cell.source for cell in self._cells for sign in signs)
 
     @property
     def has_check_cells(self) -> bool:
         return "grader.check(" in self._code
+
+    @property
+    def has_points(self) -> bool:
+        return any(role_of(cell) == "points" for cell in self._cells)
 
     def corrects(self, theirs: "Release", question: str, needed: Collection[str]) -> bool:
         """Whether a question's text, or given code behind the `needed` names, is another there."""

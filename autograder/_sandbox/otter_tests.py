@@ -55,7 +55,7 @@ class OtterNotebook(StoppableNotebook):
         vars(grader).update(check=self._check_from_a_cell)
         vars(sys.modules["otter"]).update(Notebook=grader, test_case=TestCase)
         ours = [sys.modules[__name__], OtterNotebook, TestCase, Channel, Originals]
-        self._originals = Originals(ours, request.plan)
+        self._originals = Originals(ours, request.plan, self.namespace)
 
     def serve(self) -> NoReturn:
         self._channel.send(self.run())

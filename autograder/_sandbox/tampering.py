@@ -23,7 +23,8 @@ _PRINTING = ((sys, "__displayhook__"), (contextlib, "redirect_stdout"), (io, "St
 class Originals:
     """Make it before any cell runs. `ours` are the modules and classes that run the tests."""
 
-    def __init__(self, ours: Iterable[Any], plan: RunCells) -> None:
+    def __init__(self, ours: Iterable[Any], plan: RunCells, namespace: Mapping[str, Any]) -> None:
+        self._first_names = dict(namespace)  # IPython has an `open` of its own.
         libraries = [sys.modules[name] for name in _COMPARING if name in sys.modules]
         self._libraries = {id(module): dict(vars(module)) for module in libraries}
         self._own_files = set(map(os.path.abspath, plan.modules))
@@ -41,9 +42,9 @@ class Originals:
 
     def _is_replaced(self, path: str, scope: Mapping[str, Any]) -> bool:
         root, *attributes = path.removeprefix(".").split(".")
-        if root not in scope:
+        if root not in scope or scope[root] is self._first_names.get(root):
             return False
-        value = scope[root]
+        value = scope.get(root)
         # A path that starts with a dot starts at an answer, which is the student's own.
         if not path.startswith(".") and not self._is_a_librarys(value, root):
             return True

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path, PurePosixPath
 
 from .._checks.cells import Cell, joined
@@ -264,11 +263,8 @@ def _statements(cells: Sequence[Cell], words: Collection[str]) -> Iterator[State
 
 def _imported(cells: Sequence[Cell], files: Iterable[Path]) -> set[Path]:
     scripts = [path for path in files if path.suffix == ".py"]
-    modules = set()
-    for statement in _statements(cells, {path.stem for path in scripts}):
-        names = statement.names
-        paths = [*chain(*names.imports.values()), *names.inner_imports, *statement.whole_modules]
-        modules |= {part for path in paths for part in path.split(".")}
+    statements = _statements(cells, {path.stem for path in scripts})
+    modules = {part for each in statements for path in each.imported for part in path.split(".")}
     return {path for path in scripts if path.stem in modules}
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import sysconfig
 import venv
@@ -89,41 +90,40 @@ def test_mistakes_are_diagnosed_and_pitfalls_are_warned_of(kernels, tmp_path):
         "expand_features": "old = np.ones((3, 3))\ndef expand_features(X, degree):\n    return old",
         "error_rate": "def error_rate(y, y_pred):\n    return average(y != y_pred)",
     }
-    saved = handout(
-        **changes, logistic_fit=None, predict_proba="def predict_proba(beta, X):\n    return 0"
-    )
-    changes["error_rate"] += "\ndef average(v):\n    return v.mean()"
-    outputs = work(kernels, tmp_path, "hw2", saved, running=handout(**changes))
+    outputs = work(kernels, tmp_path, "hw2", handout(**changes))
     assert "mean" in shown(outputs, 'check("nll")')[0].split("\n")[1]
     assert "line 2: `raise ValueError" in shown(outputs, 'check("predict")')[0]
     assert "<b>" not in shown(outputs, 'check("predict")', "text/html")[0]
     warnings = shown(outputs, "hand_in(grader)")[0]
     for words in (
-        "`error_rate` uses `average`, which no cell",
+        "`nll` fails its public checks. ",
+        "`error_rate` fails its public checks. It raises NameError",
         "`expand_features` reads the notebook's variable `old`",
-        "no answer for `logistic_fit`",
-        "last `predict_proba` is not the one that you last ran",
     ):
         assert words in warnings
-    (failing,) = [line for line in warnings.splitlines() if "fails its public checks" in line]
-    assert "`nll`" in failing
 
 
-def test_on_a_mock_of_colab_the_notebook_and_the_zip_are_enough(kernels, tmp_path):
+@pytest.mark.parametrize("front_end", ["browser", "VS Code"])
+def test_on_a_mock_of_colab_the_notebook_and_the_zip_are_enough(kernels, tmp_path, front_end):
     write_release(homework("hw2"), tmp_path / "release")
+    # The student has zipped the folder anew, and has already uploaded a file with their work.
+    rezipped = shutil.make_archive(tmp_path / "again", "zip", tmp_path / "release", "student")
+    write_files(tmp_path / "content", {"hw2.ipynb": "My answers."})
     mock = f"""
 import shutil, subprocess, sys, types
 colab = sys.modules["google.colab"] = types.ModuleType("google.colab")
 sys.modules["google"] = types.ModuleType("google")
-upload = lambda: {{shutil.copy({str(tmp_path / "release/student.zip")!r}, "hw2 (1).zip"): b""}}
+upload = lambda: {{shutil.copy({rezipped!r}, "hw2 (1).zip"): b""}}
 colab.files = types.SimpleNamespace(upload=upload)
 real = subprocess.run
 subprocess.run = lambda command, **k: None if "pip" in command else real(command, **k)"""
+    if front_end == "VS Code":
+        mock += "\n__vsc_ipynb_file__ = 'hw2.ipynb'\ncolab.files.upload()\ndel colab.files.upload"
     document = nbformat.reads(handout().decode(), 4)
     document.cells = [nbformat.v4.new_code_cell(mock)] + [
         cell for cell in document.cells if not cell.source.startswith("# Experiment")
     ]
-    (tmp_path / "content").mkdir()
+    document.cells.insert(-1, nbformat.v4.new_code_cell(solved()["sigmoid"]))
     manager = KernelManager(kernel_name="student", kernel_spec_manager=kernels)
     try:
         NotebookClient(document, km=manager).execute(cwd=str(tmp_path / "content"))
@@ -134,6 +134,7 @@ subprocess.run = lambda command, **k: None if "pip" in command else real(command
     assert "cannot see the saved notebook" in warning
     assert "Ready" not in last
     assert "Download .ipynb" in last
+    assert (tmp_path / "content/hw2.ipynb").read_text() == "My answers."
 
 
 def test_the_release_holds_no_solution_and_its_page_needs_no_network(release):

@@ -111,7 +111,7 @@ HELD = {
         "library_version" if HAS_NEW_PANDAS else None,
     ),
     "not-in-the-star": (rate("return mean2(y)", "from numpy import *"), "missing_name(mean2)"),
-    "shell": (rate(f"return len(one) * {RATE}", "one = !echo 1"), "skipped"),
+    "shell": (rate(f"return len(one) * {RATE}", "one = !echo 1"), "command"),
     "process": (
         rate(f"import subprocess\n    subprocess.run(['true'])\n    return {RATE}"),
         "refused",
@@ -128,9 +128,23 @@ HELD = {
     ),
     "filled-after-an-error": (
         rate(f"return len(ones) * {RATE}", "ones = []\nimport absent\nones.append(1)"),
-        "missing_module(absent)",
+        None,
     ),
-    "pylab": (rate("return mean(y != y_pred)", "%pylab inline"), "skipped"),
+    "pylab": (rate("return mean(y != y_pred)", "%pylab inline"), None),
+    "stored": (rate(f"return ONE * {RATE}", "%store -r ONE"), "skipped"),
+    "mended-after-an-error": (
+        rate(f"return ONE * {RATE}", "ONE = 2", "1 / 0\nONE = 1"),
+        "after_an_error",
+    ),
+    "changed-by-a-command": (
+        rate(
+            f"return ONE * {RATE}",
+            "print(2, file=open('n.txt', 'w'), flush=True)",
+            "!sed -i s/2/1/ n.txt",
+            "ONE = int(open('n.txt').read())",
+        ),
+        "command",
+    ),
     "saved-pass": (with_saved_check(rate("return 7"), PASSED), "passed_there"),
     "saved-pass-by-otter": (
         with_saved_check(rate("return 7"), "error_rate results: All test cases passed!"),
@@ -189,9 +203,9 @@ def test_a_plain_mistake_or_a_right_answer_raises_no_flag(batch, name):
 
 def test_staff_see_them_by_cause_and_not_as_lessons(batch):
     _, said, report = batch
-    assert "7 submissions to review: The module `absent` is not installed" in said
+    assert "6 submissions to review: The module `absent` is not installed" in said
     matters, lessons = report.split('id="mistakes"')
-    assert "7 submissions to review: The module <code>absent</code>" in matters
+    assert "6 submissions to review: The module <code>absent</code>" in matters
     assert "absent" not in lessons.split('id="students"')[0]
 
 

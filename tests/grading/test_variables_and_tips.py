@@ -38,7 +38,10 @@ def test_a_failure_says_where_to_look(tmp_path):
     ]
     answers = grade(tmp_path, "hw2", {"a": notebook(*code)})["a"]["questions"]
     assert "variable `n`" in answers["error_rate"]["message"]
-    assert f"The last one, in cell {len(code)}, counts" in answers["sigmoid"]["message"]
+    places = (
+        f"in cell 2, line 1, and in cell {len(code)}, line 1. The one in cell {len(code)} counts"
+    )
+    assert places in answers["sigmoid"]["message"]
     assert answers["predict"]["remarks"] == []
 
 

@@ -48,8 +48,8 @@ def folder(tmp_path_factory):
         "right": work(),
         "endless": work("def double(x):\n    while True:\n        pass"),
         "slow_call": work("import time\ndef double(x):\n    time.sleep(99)\n    return 2 * x"),
-        "slow_cell": work(total="import time\ntime.sleep(99)\ntotal = 6"),
-        "crash": work(total="import os\nos._exit(1)\ntotal = 6"),
+        "slow_cell": work(total="import time\ntime.sleep(99)\ntotal = int('6')"),
+        "crash": work(total="import os\nos._exit(1)\ntotal = int('6')"),
         "no_module": work(total="import no_such_module\ntotal = 6"),
         "numpy_sum": work(total="import numpy as np\ntotal = np.arange(4).sum()"),
         "numpy_and_wrong": work("import numpy as np\ndouble = lambda x: np.int64(4)"),
@@ -175,10 +175,10 @@ def test_the_same_wrong_output_is_one_group(results, folder):
     assert "absolute absolute_too" in report and "@question" not in report
 
 
-def test_feedback_has_the_messages_and_the_scale_but_no_hidden_test(folder):
+def test_feedback_has_the_public_messages_and_the_scale_but_no_hidden_test(folder):
     for student in ("absolute", "tells"):
         said = words(page(folder, f"feedback/{student}.html").body)
-        assert "Two is <b>right</b>." in said and "Try a negative number." in said
+        assert "Two is <b>right</b>." in said and "Try a negative number." not in said
         assert "8 / 10" in said and "The 5 points of the autograded questions are scaled" in said
         assert "4321" not in said and "8642" not in said
     shown = page(folder, "feedback/own_tests.html").select_one("#q-q2 pre").text
@@ -189,11 +189,12 @@ def test_show_hidden_shows_the_test(tmp_path):
     archive = generate(tmp_path / "made", TESTS, show_hidden=True)
     grade(tmp_path, archive, {"ida": work("double = lambda x: 4")})
     assert "double(-4321)" in page(tmp_path, "feedback/ida.html").select_one("#q-q1 pre").text
+    assert "Try a negative number." in page(tmp_path, "feedback/ida.html").text
 
 
 def test_a_limit_is_kept_and_can_be_raised(tmp_path):
     archive = generate(tmp_path / "made", TESTS, assignment_name="Lab 1: sums")
-    slow = {"ida": work(total="import time\ntime.sleep(3)\ntotal = 6")}
+    slow = {"ida": work(total="import time\ntime.sleep(3)\ntotal = int('6')")}
     for flags, expected in [
         (["--limit", "cell_seconds=1"], {"q2"}),
         (["--limit", "memory_mb=3000"], {"q2"}),

@@ -1,11 +1,12 @@
 """The hand-in cell in a real kernel, where the student saves by hand or nothing saves at all."""
 
 import json
+import re
 import shutil
 
 import pytest
 from desk import HAND_IN, Desk, warnings_in
-from support import copy_course, handout, notebook, run, solved, write_files
+from support import copy_course, grade, handout, notebook, run, solved, write_files
 
 READY = "Ready to hand in."
 RATE = "def error_rate(y, y_pred):\n    return {} * np.mean(y != y_pred)"
@@ -24,7 +25,6 @@ EDITS = {
         "(reverse=False",
     ),
     "a helper": ("one = lambda: 1\n" + RATE.format("one()"), "lambda: 1", "lambda: 2"),
-    "an import": ("from math import cos as f\n" + RATE.format("f(0)"), "cos as", "sin as"),
     "a default": (
         "ONE = 1\ndef error_rate(y, p, k=ONE):\n    return k * np.mean(y != p)",
         "ONE = 1",
@@ -34,7 +34,7 @@ EDITS = {
 
 
 @pytest.mark.parametrize("kind", EDITS)
-def test_code_that_is_not_both_run_and_saved_is_never_ready(hw2, kind):
+def test_what_is_saved_is_tried_and_not_what_the_kernel_has(hw2, kind):
     right, old, new = EDITS[kind]
     hw2.start(handout(error_rate=right.replace(old, new)))
     hw2.edit(new, old)
@@ -44,9 +44,9 @@ def test_code_that_is_not_both_run_and_saved_is_never_ready(hw2, kind):
     assert hw2.hand_in().startswith(READY)
 
     hw2.edit(old, new, run=False)
+    assert hw2.check("error_rate").startswith("✓")
     (warning,) = warnings_in(hw2.hand_in())
-    assert "`error_rate`" in warning
-    assert "is not the one that" in warning
+    assert warning.startswith("`error_rate` fails its public checks.")
 
 
 def test_comments_scratch_work_and_old_errors_change_nothing(hw2):
@@ -104,7 +104,7 @@ def test_an_earlier_zip_does_not_keep_the_name_to_hand_in(hw2):
 def test_a_syntax_error_is_called_one(hw2):
     hw2.start(handout(error_rate="def error_rate(y, y_pred)\n    return 0"))
     (warning,) = warnings_in(hw2.hand_in())
-    assert "has a syntax error in line 1, `def error_rate(y, y_pred)`: expected ':'" in warning
+    assert re.search(r"SyntaxError in cell \d+, line 1: expected ':'", warning)
 
 
 def test_a_package_that_the_grader_does_not_promise_is_warned_of(hw2):
@@ -139,7 +139,7 @@ def test_a_module_that_was_edited_after_loading_is_not_ready(hw2, loading, old, 
     assert hw2.hand_in().startswith(READY)
     write_files(hw2.folder, {"tools.py": MODULE.replace(old, new)})
     (warning,) = warnings_in(hw2.hand_in())
-    assert warning.startswith("`tools.py` has changed since it was loaded")
+    assert warning.startswith("`error_rate` fails its public checks.")
 
 
 def test_a_package_of_any_depth_is_zipped_and_a_lost_file_is_named(hw2):
@@ -148,7 +148,7 @@ def test_a_package_of_any_depth_is_zipped_and_a_lost_file_is_named(hw2):
     assert hw2.start(handout(error_rate=answer), files).hand_in().startswith(READY)
     assert set(hw2.zipped()) == {"hw2.ipynb", *files}
     (hw2.folder / "tools/a/b.py").unlink()
-    assert "`tools/a/b.py` was imported, but is no longer there" in hw2.hand_in()
+    assert "No module named 'tools.a.b'" in hw2.hand_in()
 
 
 def test_a_plot_needs_a_figure_which_may_stand_in_the_next_cell(hw3):
@@ -176,9 +176,9 @@ def test_a_variable_must_be_made_as_the_saved_cells_make_it(hw3):
     assert hw3.hand_in().startswith(READY)
     hw3.run("k = 3")
     hw3.edit("k = 2\n", "k = 3\n", run=False)
-    assert "`best_degree` depends on `k`" in hw3.hand_in()
+    assert "`best_degree` is `2` here, but comes out as `3`" in hw3.hand_in()
     hw3.edit("k + 0", "k / 0")
-    assert "which ended in an error" in hw3.hand_in()
+    assert "`best_degree` needs code that ends in ZeroDivisionError" in hw3.hand_in()
 
 
 def test_a_variable_counts_at_its_check_cell(hw3):
@@ -192,11 +192,17 @@ def test_a_variable_counts_at_its_check_cell(hw3):
 
 
 def test_an_answer_that_never_ends_does_not_hang_the_cell(tmp_path):
-    course = copy_course(tmp_path / "course", settings="limits=Limits(cell_seconds=1)")
+    course = copy_course(
+        tmp_path / "course", settings="limits=Limits(cell_seconds=2, call_seconds=1)"
+    )
     desk = Desk("hw2", tmp_path, "--course", course)
     try:
-        desk.start(handout(sigmoid="def sigmoid(z):\n    while True:\n        z = z"))
-        assert "The checks of `sigmoid` did not finish" in desk.hand_in()
+        desk.start(handout(error_rate="def error_rate(y, p):\n    while True:\n        y = y"))
+        desk.edit("def nll(", "import time\ntime.sleep(99)\ndef nll(", run=False)
+        shown = desk.hand_in()
+        (warning,) = warnings_in(shown)
+        assert warning.startswith("`error_rate` crashed in a public check, or did not finish")
+        assert shown.count("✓") == 10
         assert list(desk.zipped()) == ["hw2.ipynb"]
     finally:
         desk.close()
@@ -217,6 +223,39 @@ def test_a_module_that_autoreload_has_reloaded_is_ready(hw2):
         assert hw2.hand_in().startswith(READY)
     finally:
         hw2.run("%autoreload 0")
+
+
+def test_a_function_that_is_defined_twice_is_reported_with_both_places(hw2):
+    hw2.start(handout(error_rate=f"{RATE.format(2)}\n{RATE.format(1)}"))
+    (warning,) = warnings_in(hw2.hand_in())
+    places = r"in (cell \d+), line 1, and in \1, line 3. The one in line 3 counts."
+    assert re.fullmatch(f"`error_rate` is defined {places}", warning)
+
+
+def test_a_method_that_is_left_as_a_stub_is_named(hw3, tmp_path):
+    stub = "def predict(self, X):\n        raise NotImplementedError\n    def other("
+    code = solved("hw3")["SoftmaxClassifier"].replace("def predict(", stub)
+    work = handout("hw3", SoftmaxClassifier=code, plot_boundaries=PLOT)
+    named = "The method `SoftmaxClassifier.predict` is still a stub."
+    assert named in hw3.start(work).check("SoftmaxClassifier")
+    assert hw3.hand_in().count(named) == 1
+    result = grade(tmp_path, "hw3", {"a": work})["a"]
+    assert named in result["questions"]["SoftmaxClassifier"]["message"]
+
+
+def test_the_zip_is_set_aside_once_other_code_runs_and_not_before(hw2):
+    assert hw2.start(handout()).hand_in().startswith(READY)
+    hw2.run(hw2.cell("def sigmoid")["source"])
+    assert hw2.zipped()
+    assert "is now hw2-outdated.zip" in hw2.run("def sigmoid(z):\n    return z")
+    assert hw2.zipped() is None
+
+
+def test_the_second_run_changes_no_file_of_the_students(hw2):
+    hw2.start(handout())
+    hw2.add("def sigmoid", f"print(1, file=open({str(hw2.folder / 'log.txt')!r}, 'a'), flush=True)")
+    assert hw2.hand_in().startswith(READY)
+    assert (hw2.folder / "log.txt").read_text() == "1\n"
 
 
 def test_a_zip_of_the_whole_folder_is_graded_with_no_word_of_our_files(hw2, tmp_path):

@@ -70,17 +70,10 @@ def test_unsaved_text_a_lambda_and_a_constant_are_handed_in(student, tmp_path):
     )
     lab = student("hw2", {"hw2.ipynb": brief(older)})
     lab.command("notebook:run-all-cells")
-    assert "it calls `sigmoid`, so mend that first" in lab.shown("hand_in(grader)")
+    assert "Mend `sigmoid` first" in lab.shown("hand_in(grader)")
 
     lab.edit("(0, +z)", "(0, -z)", run=False)
     lab.edit("SCALE = 100", "SCALE = 1", run=False)
-    shown = lab.hand_in()
-    assert "last `sigmoid` is not the one that you last ran" in shown
-    assert "`error_rate` depends on `SCALE`" in shown
-    assert READY not in shown
-
-    lab.run("(0, -z)")
-    lab.run("SCALE = 1")
     lab.select("A first draft.")
     lab.command("notebook:enter-edit-mode")
     lab.page.locator(".jp-mod-active .cm-content").click()
@@ -103,7 +96,7 @@ def test_an_unsaved_variable_and_plot_are_handed_in(student, tmp_path):
 
     lab.edit("1 / 0", "plt.plot([1, 2]);")
     lab.edit("best_degree = 99", value, run=False)
-    assert "last `best_degree` is not the one that you last ran" in lab.hand_in()
+    assert "`best_degree` is `99` here, but comes out as `2`" in lab.hand_in()
     lab.run("best_degree = ")
     assert lab.hand_in().startswith(READY)
     assert b"image/png" in lab.zipped()["hw3.ipynb"]
@@ -157,13 +150,9 @@ def test_an_unsaved_module_and_a_linked_image_are_handed_in(student):
     lab.script(
         "tools.context.model.sharedModel.setSource(a)", files["tools.py"].replace("sum", "mean")
     )
-    assert "`tools.py` has changed since it was loaded" in lab.hand_in()
+    assert lab.hand_in().startswith(READY)
     assert set(lab.zipped()) == set(files)
     assert b"mean" in lab.zipped()["tools.py"]
-
-    lab.script("await mine.sessionContext.restartKernel()")
-    lab.command("notebook:run-all-cells")
-    assert lab.shown("hand_in(grader)").startswith(READY)
 
 
 def test_a_save_that_does_not_happen_is_not_called_ready(student):
@@ -178,3 +167,85 @@ def test_a_save_that_does_not_happen_is_not_called_ready(student):
     assert READY not in shown
     assert "No save of this notebook was seen" in shown
     assert "From another tab." in shown
+
+
+RATE = "def error_rate(y, y_pred):\n    return {} * np.mean(y != y_pred)"
+DIFFERENCES = """def nll_gradient(beta, X, y):
+    steps = 1e-5 * np.eye(len(beta))
+    return np.array([nll(beta + h, X, y) - nll(beta - h, X, y) for h in steps]) / 2e-5"""
+
+
+def run_all(student, files=(), **answers):
+    lab = student("hw2", {"hw2.ipynb": brief(handout(**answers)), **dict(files)})
+    lab.command("notebook:run-all-cells")
+    return lab
+
+
+def warned(lab, tmp_path, question, words):
+    """The student is told, and the grader finds the same. Returns its result."""
+    shown = lab.hand_in()
+    assert READY not in shown
+    assert words in shown
+    result = graded(lab, tmp_path, "hw2")
+    assert lost(result) == {question}
+    return result
+
+
+def test_a_size_from_a_scratch_cell(student, tmp_path):
+    answer = "def error_rate(y, y_pred):\n    return np.sum(y != y_pred) / m"
+    lab = run_all(student, error_rate=f"data = np.ones((7, 2))\nm, d = data.shape\n{answer}")
+    warned(lab, tmp_path, "error_rate", "`error_rate` reads the notebook's variable `m`")
+
+
+def test_a_constant_that_is_deleted_from_a_helper_without_a_restart(student, tmp_path):
+    answer = "import helpers\n" + RATE.format("helpers.ONE")
+    lab = run_all(student, {"helpers.py": "ONE = 1\n"}, error_rate=answer)
+    assert lab.shown("hand_in(grader)").startswith(READY)
+    write_files(lab.folder, {"helpers.py": "TWO = 2\n"})
+    warned(lab, tmp_path, "error_rate", "module 'helpers' has no attribute 'ONE'")
+
+
+def test_a_helper_that_reads_a_file_which_is_not_zipped(student, tmp_path):
+    files = {"helpers.py": "ONE = float(open('toy.csv').read())\n", "toy.csv": "1"}
+    lab = run_all(student, files, error_rate="from helpers import ONE\n" + RATE.format("ONE"))
+    assert lab.shown('check("error_rate")').startswith("✓")
+    warned(lab, tmp_path, "error_rate", "No such file or directory: 'toy.csv'")
+
+
+@pytest.mark.parametrize("entry", ["deleted", "absolute"])
+def test_an_import_by_a_path_that_the_grader_lacks(student, tmp_path, entry):
+    line = "sys.path.append('lib')\n"
+    answer = f"{line}from tools import ONE\n" + RATE.format("ONE")
+    lab = run_all(student, {"lib/tools.py": "ONE = 1\n"}, error_rate=answer)
+    assert lab.shown("hand_in(grader)").startswith(READY)
+    lab.edit(line, "" if entry == "deleted" else f"sys.path.append({str(lab.folder / 'lib')!r})\n")
+    result = warned(lab, tmp_path, "error_rate", "No module named 'tools'")
+    assert "`tools` was handed in, but its folder is not on the import path" in result["notes"][0]
+
+
+def test_finite_differences_get_no_tick(student, tmp_path):
+    lab = run_all(student, nll_gradient=DIFFERENCES)
+    assert "It takes finite differences" in lab.shown('check("nll_gradient")')
+    warned(lab, tmp_path, "nll_gradient", "It takes finite differences")
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_run_all_that_stops_at_an_error_leaves_no_older_zip(student, restarts):
+    lab = run_all(student, error_rate=RATE.format(1))
+    assert lab.zipped()
+    lab.edit("return 1 * np.mean(y != y_pred)", "return np.mean(y != y_pred)\n1 / 0", run=False)
+    if restarts:
+        lab.script("await mine.sessionContext.restartKernel()")
+    lab.script("await jupyterapp.commands.execute('notebook:run-all-cells').catch(() => {})")
+    assert "ZeroDivisionError" in lab.shown("1 / 0")
+    assert [path.name for path in lab.folder.glob("*.zip")] == ["hw2-outdated.zip"]
+
+
+def test_the_hand_in_cell_shows_its_progress(student):
+    waits = "import time\nif 'ipykernel' not in sys.modules:\n    time.sleep(4)\n"
+    lab = run_all(student, error_rate=waits + RATE.format(1))
+    lab.select("hand_in(grader)")
+    lab.script("window.done = jupyterapp.commands.execute('notebook:run-cell')")
+    lab.page.get_by_text(re.compile(r"Running cell \d+\.")).wait_for(state="attached")
+    lab.script("await done")
+    assert lab.shown("hand_in(grader)").startswith(READY)

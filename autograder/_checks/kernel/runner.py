@@ -177,7 +177,7 @@ class Notebook:
         before = dict(self.namespace) if statement.has_unseen_names or statement.is_block else None
         answers = {name: self.namespace.get(name, ABSENT) for name in self.handout.questions}
         try:
-            shown = self.evaluate(self.compiled(statement))
+            shown = self.evaluate(statement)
         except Stopped:
             self.outline.failed[statement] = None
             self.plan.fatal[statement.where].append(statement.first)
@@ -211,7 +211,8 @@ class Notebook:
                 tree, mode = ast.Module([node], []), "exec"
         return self._compiler(tree, statement.where, mode)
 
-    def evaluate(self, code: CodeType) -> Any:
+    def evaluate(self, statement: Statement) -> Any:
+        code = self.compiled(statement)
         if not (self._awaits or code.co_flags & inspect.CO_COROUTINE):
             return eval(code, self.namespace)
 
@@ -307,7 +308,7 @@ class Notebook:
                 if statement.index == 0:
                     self._reset_settings()
                 with contextlib.suppress(Exception, SystemExit):
-                    self.evaluate(self.compiled(statement))
+                    self.evaluate(statement)
                 self.namespace.update(answers)
                 touched = statement.binds | statement.changes | statement.checked
                 for key in pinned.keys() & touched:

@@ -48,7 +48,8 @@ def hand_in(grader: Any) -> Panel:
     if "google.colab" in sys.modules:
         cells = kernel_history()
         files = own_modules(statements_of(cells), manifest.answer_files)
-        warnings, _, blocks = _try(manifest, cells, files, namespace)
+        # A cell that was run twice stands twice among these.
+        warnings, _, blocks = _try(manifest, cells, files, namespace, but="redefined")
         steps = ["Hand in the notebook: File > Download > Download .ipynb."]
         steps += [f"Hand in `{path}` too." for path in manifest.answer_files]
         return hand_in_panel([*warnings, _ON_COLAB], steps, blocks)
@@ -79,7 +80,7 @@ def _zip_unconfirmed(archive: Archive, manifest: Manifest, namespace: Mapping[st
 
     def answers_in(cells: Iterable[Cell]) -> set[int]:
         made = slice_of(statements_of(cells), manifest.handout.questions).statements
-        return {statement.fingerprint for statement in made}
+        return {statement.fingerprint for statement in made if not statement.names.imports}
 
     found = [each for each in saved_notebooks(namespace) if _is_this_homework(each, manifest)]
     if not found:
@@ -142,8 +143,9 @@ def _try(
     cells: Sequence[Cell],
     files: Mapping[str, bytes],
     namespace: Mapping[str, Any],
+    but: str = "",
 ) -> tuple[list[str], list[tuple[str, str, str]], list[tuple[str, str]]]:
-    """The warnings, a row for each question, and each failed check's account."""
+    """The warnings `but` those of one name, a row for each question, and each failed check's account."""
     tried: list[Tried] = []
     trouble = list(_file_warnings(manifest, files))
     try:
@@ -155,6 +157,7 @@ def _try(
     except KeyboardInterrupt:
         trouble.append("The run was interrupted, so not every answer was tried.")
     found = [(it.question, why) for it in tried for why in _with_its_value(it, namespace)]
+    found = [(question, why) for question, why in found if why.name != but]
     rows = [
         ("✓" if it.has_passed else "✗", it.question, _shortened(it.excerpt) or "(no answer)")
         for it in tried

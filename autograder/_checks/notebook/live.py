@@ -167,18 +167,8 @@ def _outline_of_history(handout: HandoutFacts, namespace: Mapping[str, Any]) -> 
                 members = getattr(sys.modules.get(module), "__dict__", {})
                 names |= {name for name, value in members.items() if namespace.get(name) is value}
             roles |= {name: role_of(namespace[name]) for name in names & namespace.keys()}
-        for name in _set_through_global(statement, outline) & namespace.keys():
-            roles[name] = role_of(namespace[name])
         outline.record(statement, roles)
     return outline
-
-
-def _set_through_global(statement: Statement, outline: Outline) -> set[str]:
-    """The answers that the functions which it calls declare to be global."""
-    called = [] if statement.is_definition else map(outline.binding, statement.names.calls)
-    nodes = [each.node for binding in called if binding for each in binding.statements if each.node]
-    parts = (part for node in nodes for part in ast.walk(node) if isinstance(part, ast.Global))
-    return {name for part in parts for name in part.names}.intersection(outline.handout.questions)
 
 
 def _is_at(path: str, value: Any) -> bool:

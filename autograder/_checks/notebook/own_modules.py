@@ -47,9 +47,7 @@ def _is_own(path: Path) -> bool:
 
 def _named_in(statements: Iterable[Statement]) -> Iterator[Path]:
     for statement in statements:
-        names = statement.names
-        imported = (path for paths in names.imports.values() for path in paths)
-        for dotted in {*imported, *names.inner_imports, *statement.whole_modules}:
+        for dotted in statement.imported:
             path = HOME
             for part in filter(None, dotted.split(".")):
                 path /= part

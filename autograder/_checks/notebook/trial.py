@@ -34,6 +34,7 @@ from .manifest import HOME, LIBRARY, read_manifest
 from .versions import unpromised
 
 _NOT_ANSWERED = Finding("not_answered", "`{question}` is not answered.")
+_STUB = Finding("stub", "`{question}` is still a stub.")
 _FAILS = Finding("fails", "`{question}` fails its public checks. {cause}")
 _RAISED = Finding("raised", "`{question}` needs code that ends in {error} in {where}: {message}")
 _STOPPED = Finding(
@@ -114,12 +115,14 @@ class Trial:
         report, code = min(reports, key=lambda each: bool(each[0].failures))
         warnings = list(self._what_did_not_run(code))
         if not code.is_answered or code.is_untouched:
-            return Tried(name, False, warnings or [_NOT_ANSWERED])
-        if report.failures:
+            blank = _STUB if code.is_defined and not is_variable else _NOT_ANSWERED
+            return Tried(name, False, warnings or [blank])
+        texts = []
+        if report.failures and not warnings:  # Code that did not run says more.
             cause = report.diagnosis.sentence() if report.diagnosis else ""
             warnings.append(_FAILS.having(cause=cause))
-        warnings += self._what_public_checks_miss(code)
-        texts = [(check, text) for check, text in report.failures.values() if text]
+            texts = [it for it in report.failures.values() if it[1] and not report.failing_helpers]
+        warnings += (it for it in self._what_public_checks_miss(code) if it != report.diagnosis)
         is_compared = is_variable and name not in self._changed
         value = [plain(self.notebook.namespace[name], lambda _: None)] if is_compared else []
         return Tried(name, not report.failures, warnings, _last_line(code), texts[:1], value)

@@ -190,7 +190,13 @@ class AnswerOutline:
             written = [it for it in every if it.is_definition and not outline.is_blank(name, it)]
             if len(written) > 1:
                 places = ", and ".join(f"in {each.place}" for each in written[-3:])
-                yield _REDEFINED.having(name=name, places=places, last=last.place)
+                yield _REDEFINED.having(
+                    name=name,
+                    places=places,
+                    last=last.where
+                    if len({it.where for it in written}) > 1
+                    else f"line {last.first}",
+                )
             if name == self.name and isinstance(last.node, ast.ClassDef) and self.is_answered:
                 # A later statement may set one, as `Model.fit = fit` does.
                 later = [it.node for it in self.statements if it.node and name in it.changes]

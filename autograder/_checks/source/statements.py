@@ -141,6 +141,12 @@ class Statement:
         return {getattr(it, "id", None) or getattr(it, "attr", "") for it in nodes} - {""}
 
     @property
+    def imported(self) -> set[str]:
+        """The dotted path of all that it imports or runs, inside a function too."""
+        paths = (path for paths in self.names.imports.values() for path in paths)
+        return {*paths, *self.names.inner_imports, *self.whole_modules}
+
+    @property
     def sets_a_seed(self) -> bool:
         return not self.is_definition and any(path.endswith("seed") for path in self.names.calls)
 
