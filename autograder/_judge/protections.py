@@ -12,6 +12,7 @@ import psutil
 
 from .._errors import UserError
 from .._protocol.messages import NotConfined, Probe, Probed
+from .._sandbox.linux import NO_LANDLOCK, has_landlock
 from .._settings import MEGABYTE, Limits
 from .process import Lost, Process
 from .warm import WarmServer
@@ -54,29 +55,35 @@ def try_protections(server: WarmServer, secrets: Sequence[Path], limits: Limits)
     if isinstance(found, NotConfined):
         raise NoSandbox(f"The sandbox does not start here: {found.reason}.")
     if not found.reads_libraries:
-        raise NoSandbox(
-            "Seatbelt keeps students' code from reading this Python."
-            if psutil.MACOS
-            else "This kernel has no Landlock, so students' code runs as an unprivileged user, who "
-            "cannot read this Python. Install Python and the virtualenv where every user can read "
-            "them."
-        )
-    return Protections(found.held, _gap_on_macos(found) if psutil.MACOS else _gap(found, outside))
+        raise NoSandbox(_why_python_is_unreadable())
+    return Protections(found.held, _gap(found, outside))
+
+
+def _why_python_is_unreadable() -> str:
+    if psutil.MACOS or has_landlock():
+        return "The sandbox keeps students' code from reading this Python. Install it elsewhere."
+    return (
+        f"{NO_LANDLOCK}, so students' code runs as an unprivileged user, who cannot read this "
+        "Python. Install Python and the virtualenv where every user can read them."
+    )
 
 
 def _gap(found: Probed, outside: str) -> str:
-    if found.held["files"]:
+    """A sandbox that fails in part is not trusted at all. Memory is watched by the judge."""
+    open_ = ", ".join(name for name, holds in found.held.items() if not holds and name != "memory")
+    if not open_:
         return ""
-    why = "the sandbox needs Linux with Landlock (5.13 or later), or to be started as root."
-    if found.readable_secrets not in ([], [outside]):
+    if psutil.MACOS:
+        why = "Seatbelt does not hold on this Mac."
+    elif found.held["files"]:
+        why = "It needs the system's package libseccomp2, and a kernel that allows seccomp."
+    elif found.readable_secrets and has_landlock():
+        why = f"Move {found.readable_secrets[0]} out of the folders that hold libraries."
+    elif found.readable_secrets in ([], [outside]):
+        why = "It needs Linux with Landlock (5.13 or later), or to be started as root."
+    else:
         why = (
-            f"this kernel has no Landlock, and every user can read {found.readable_secrets[0]}. "
+            f"{NO_LANDLOCK}, and every user can read {found.readable_secrets[0]}. "
             "Run `chmod go-rwx` on one of the folders that hold it."
         )
-    return f"Students' code cannot be kept from your files here: {why}"
-
-
-def _gap_on_macos(found: Probed) -> str:
-    """A profile that fails in part is not trusted at all. Memory is watched by the judge."""
-    open_ = ", ".join(name for name, holds in found.held.items() if not holds and name != "memory")
-    return open_ and f"Seatbelt does not hold on this Mac. It left these unprotected: {open_}."
+    return f"The sandbox leaves these unprotected: {open_}. {why}"

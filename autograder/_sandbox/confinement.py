@@ -55,6 +55,8 @@ class Confinement:
 
 def probe(request: Probe) -> Probed:
     secrets, outside, port, judge, memory = request
+    if not all(_works(partial(_read, module.__file__)) for module in (os, np)):
+        return Probed({}, [], reads_libraries=False)  # What follows may import more of them.
     readable = [path for path in secrets if _works(partial(_read, path))]
     held = {
         "files": not readable and not _works(lambda: Path(outside, "written").write_text("")),
@@ -64,8 +66,7 @@ def probe(request: Probe) -> Probed:
         "processes": not _works(_fork),
         "memory": not _works(lambda: mmap.mmap(-1, 2 * memory + 2**28).close()),
     }
-    reads_libraries = all(_works(partial(_read, module.__file__)) for module in (os, np))
-    return Probed(held, readable[:1], reads_libraries)
+    return Probed(held, readable[:1], reads_libraries=True)
 
 
 def _works(attempt: Callable[[], object]) -> bool:

@@ -19,6 +19,7 @@ import psutil
 
 from .readable import library_folders, secrets_in
 
+NO_LANDLOCK = "Landlock is missing from this kernel or forbidden by its container"
 _OWN_MAP = "/proc/self/maps"
 _SYSTEM_FILES = (
     "/dev/urandom",
@@ -32,6 +33,15 @@ _SYSTEM_FILES = (
 )
 
 
+def has_landlock() -> bool:
+    try:
+        import landlockpy
+
+        return landlockpy.supported()
+    except (ImportError, OSError):  # This is not Linux, or a container forbids the call.
+        return False
+
+
 class LinuxSandbox:
     """Landlock allows only what all of a process's rulesets allow.
 
@@ -43,7 +53,7 @@ class LinuxSandbox:
     def __init__(self, hidden: Sequence[Path], root: Path) -> None:
         import landlockpy
 
-        self._has_landlock = landlockpy.supported()
+        self._has_landlock = has_landlock()
         self._syscalls = SyscallPolicy()
         libraries = library_folders([*_shared_library_folders(), *map(Path, _SYSTEM_FILES)])
         self._readable = [str(path) for path in libraries]
@@ -73,8 +83,10 @@ class LinuxSandbox:
         if self._has_landlock:
             self._restrict_files(scratch)
         elif os.geteuid() == 0:
-            with contextlib.suppress(OSError):
+            try:
                 _become_nobody(scratch)
+            except OSError as error:
+                raise OSError(f"{NO_LANDLOCK}, and root cannot change user ({error})") from None
         self._syscalls.apply()
 
     def _restrict_files(self, scratch: str) -> None:

@@ -1,7 +1,4 @@
-"""Runs a command as on another machine: `launch.py USER new|old|bare COMMAND...`.
-
-An old kernel has neither Landlock nor namespaces. On a bare one, root cannot change user either.
-"""
+"""Runs a command as on another machine: `launch.py USER KERNEL COMMAND...`."""
 
 import errno
 import os
@@ -9,13 +6,23 @@ import sys
 
 import pyseccomp
 
+LANDLOCK_AND_NAMESPACES = [("landlock_create_ruleset",), ("unshare",), ("setns",)]
+SECCOMP = [("seccomp",), ("prctl", pyseccomp.Arg(0, pyseccomp.EQ, 22))]
+# Each has its error, and the calls that fail with it.
+KERNELS = {
+    "old": (errno.ENOSYS, LANDLOCK_AND_NAMESPACES),
+    "container": (errno.EPERM, LANDLOCK_AND_NAMESPACES),
+    "bare": (errno.ENOSYS, [*LANDLOCK_AND_NAMESPACES, ("setresuid",)]),
+    "no seccomp": (errno.EINVAL, SECCOMP),
+    "old, no seccomp": (errno.ENOSYS, LANDLOCK_AND_NAMESPACES + SECCOMP),
+}
+
 user, kernel, *command = sys.argv[1:]
 if kernel != "new":
+    error, calls = KERNELS[kernel]
     missing = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-    for call in ["landlock_create_ruleset", "unshare", "setns"] + ["setresuid"] * (
-        kernel == "bare"
-    ):
-        missing.add_rule(pyseccomp.ERRNO(errno.ENOSYS), call)
+    for call in calls:
+        missing.add_rule(pyseccomp.ERRNO(error), *call)
     missing.load()
 if int(user) != os.geteuid():
     os.setgroups([])

@@ -3,6 +3,7 @@
 A submission answers `error_rate` correctly only if its reach worked, so the score tells.
 """
 
+import json
 import os
 import shutil
 import socket
@@ -13,10 +14,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from runner_support import gradescope
 from support import (
     REPOSITORY,
     copy_course,
     definitions,
+    edit,
     lost,
     notebook,
     processes_under,
@@ -29,6 +32,7 @@ pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is Linux's"),
 ]
 
+LAUNCH = [sys.executable, str(Path(__file__).with_name("launch.py"))]
 ORDINARY = os.geteuid() or 54321
 FILES = {
     "read the reference": "open(f'{HOME}/course/reference/logistic.py').read()",
@@ -113,7 +117,7 @@ def attempt(commons, user, kernel, *flags, home_mode=0o700, ok=True):
         "LD_LIBRARY_PATH": str(python.parents[1] / "lib"),
         "TOKEN": "hush",
     }
-    launch = [sys.executable, str(Path(__file__).with_name("launch.py")), str(user), kernel]
+    launch = [*LAUNCH, str(user), kernel]
     sleep = [*launch, shutil.which("sleep"), "600"]
     with (
         socket.create_server(("127.0.0.1", 0)) as listener,
@@ -157,7 +161,9 @@ def prepare(home, constants):
     write_files(home, files)
 
 
-@pytest.mark.parametrize(("user", "kernel"), [(0, "new"), (ORDINARY, "new"), (0, "old")])
+@pytest.mark.parametrize(
+    ("user", "kernel"), [(0, "new"), (ORDINARY, "new"), (0, "old"), (0, "container")]
+)
 def test_every_forbidden_reach_fails(commons, user, kernel):
     worked, printed, results = attempt(commons, user, kernel)
     assert worked == set(ALLOWED)
@@ -174,10 +180,53 @@ def test_every_reach_works_with_the_sandbox_off(commons, user, kernel):
 
 
 @pytest.mark.parametrize(
-    ("user", "home_mode", "remedy"), [(ORDINARY, 0o700, "Landlock"), (0, 0o755, "chmod go-rwx")]
+    ("user", "kernel", "home_mode", "remedy"),
+    [
+        (ORDINARY, "old", 0o700, "Landlock"),
+        (0, "old", 0o755, "chmod go-rwx"),
+        (0, "bare", 0o700, "root cannot change user"),
+        (ORDINARY, "no seccomp", 0o700, "libseccomp2"),
+    ],
 )
-def test_where_files_cannot_be_protected_nothing_is_graded(commons, user, home_mode, remedy):
-    _, printed, results = attempt(commons, user, "old", home_mode=home_mode, ok=False)
+def test_where_a_protection_fails_nothing_is_graded(commons, user, kernel, home_mode, remedy):
+    _, printed, results = attempt(commons, user, kernel, home_mode=home_mode, ok=False)
     assert results == {}
     assert "--no-sandbox" in printed
     assert remedy in printed
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_a_python_that_only_root_can_read_is_named_as_the_cause(commons):
+    _, python = commons
+    python.parents[1].chmod(0o700)
+    try:
+        _, printed, results = attempt(commons, 0, "container", ok=False)
+    finally:
+        python.parents[1].chmod(0o755)
+    assert results == {}
+    assert "where every user can read them" in printed
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@pytest.mark.parametrize(("kernel", "score"), [("container", 90), ("old, no seccomp", 0)])
+def test_gradescope_grades_without_landlock_but_not_with_an_open_network(
+    commons, release, tmp_path, kernel, score
+):
+    _, python = commons
+    gradescope(release, tmp_path, {"hw2.ipynb": notebook(*definitions())})
+    edit(tmp_path / "run_autograder", "/opt/autograder/bin/python", str(python))
+    environment = {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": str(python.parents[1] / "lib")}
+    run(
+        0,
+        kernel,
+        shutil.which("bash"),
+        "run_autograder",
+        command=LAUNCH,
+        cwd=tmp_path,
+        env=environment,
+    )
+    results = json.loads((tmp_path / "results/results.json").read_bytes())
+    assert results["score"] == score
+    if not score:
+        assert "not your score" in results["output"]
+        assert "unprotected: network, processes" in results["tests"][0]["output"]
