@@ -20,7 +20,7 @@ import psutil
 from .readable import library_folders, secrets_in
 
 NO_LANDLOCK = "Landlock is missing from this kernel or forbidden by its container"
-_OWN_MAP = "/proc/self/maps"
+_OWN_MAP = "/proc/self/maps"  # scikit-learn finds its thread pools here.
 _SYSTEM_FILES = (
     "/dev/urandom",
     "/dev/zero",
@@ -66,12 +66,14 @@ class LinuxSandbox:
             self._shared = landlockpy.Ruleset(
                 handled_fs=moving, handled_net=landlockpy.AccessNet(0)
             )
+            _, most_open = resource.getrlimit(resource.RLIMIT_NOFILE)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most_open, most_open))
             for path in (path for each in libraries for path in _without(each, secrets)):
                 with contextlib.suppress(OSError):
-                    self._shared.allow_path(path, reading)
+                    _allow(self._shared, path, reading)
             for name in ("/proc", os.devnull):
-                self._shared.allow_path(name, reading)
-            self._shared.allow_path(root, moving)
+                _allow(self._shared, name, reading)
+            _allow(self._shared, root, moving)
 
     def begin(self) -> None:
         """Comes before the fork closes its descriptors, since the shared ruleset is one."""
@@ -95,17 +97,22 @@ class LinuxSandbox:
         read_write = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
         manage = AccessFS.MAKE_DIR | AccessFS.MAKE_REG | AccessFS.REMOVE_DIR | AccessFS.REMOVE_FILE
         with Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
-            with contextlib.suppress(OSError):
-                # scikit-learn finds its thread pools here. A rule in /proc needs it kept open.
-                os.open(_OWN_MAP, os.O_RDONLY)
             for path in (*self._readable, _OWN_MAP):
                 with contextlib.suppress(OSError):
-                    rules.allow_path(path, AccessFS.READ_FILE)
+                    _allow(rules, path, AccessFS.READ_FILE)
             for folder in self._listable:
-                rules.allow_path(folder, AccessFS.READ_DIR)
-            rules.allow_path(os.devnull, read_write)
-            rules.allow_path(scratch, read_write | manage | AccessFS.READ_DIR | AccessFS.REFER)
+                _allow(rules, folder, AccessFS.READ_DIR)
+            _allow(rules, os.devnull, read_write)
+            _allow(rules, scratch, read_write | manage | AccessFS.READ_DIR | AccessFS.REFER)
             rules.restrict()
+
+
+def _allow(rules: Any, path: Path | str, access: int) -> None:
+    """In /proc and on WSL's Windows drives, a rule holds only while its path is open."""
+    kept_open = os.open(path, os.O_PATH)
+    rules.allow_path(path, access)
+    if kept_open > resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2:
+        os.close(kept_open)  # The process needs the other half.
 
 
 def _shared_library_folders() -> set[Path]:

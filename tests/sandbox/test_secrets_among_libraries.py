@@ -2,13 +2,17 @@
 
 import os
 import sys
+from pathlib import Path
 
 import pytest
-from support import DOUBLE, DOUBLE_CHECKS, grade, lost, make_course, notebook, write_files
+from support import COMMAND, DOUBLE, DOUBLE_CHECKS, grade, lost, make_course, notebook, write_files
+
+ON_WSL = [sys.executable, Path(__file__).with_name("on_a_windows_drive.py")]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It tries Landlock's two rulesets.")
-def test_only_the_libraries_and_its_own_folder_can_be_read(tmp_path):
+@pytest.mark.parametrize("command", [COMMAND, ON_WSL], ids=["linux", "wsl"])
+def test_only_the_libraries_and_its_own_folder_can_be_read(tmp_path, command):
     libraries = write_files(tmp_path / "site-packages", {"library.py": ""})
     temp = write_files(tmp_path / "temp", {".keep": ""})
     course = make_course(libraries / "course", DOUBLE, DOUBLE_CHECKS)
@@ -34,7 +38,7 @@ def test_only_the_libraries_and_its_own_folder_can_be_read(tmp_path):
     }
     path = os.pathsep.join(filter(None, [str(libraries), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"PYTHONPATH": path, "TMPDIR": str(temp)}
-    results = grade(tmp_path, "hw", files, "--course", course, env=environment)
+    results = grade(tmp_path, "hw", files, "--course", course, env=environment, command=command)
     assert {name for name, result in results.items() if lost(result)} == {"course", "neighbour"}
     for name in ("course", "neighbour"):
         assert "PermissionError" in results[name]["questions"]["double"]["message"]
