@@ -39,6 +39,7 @@ class Confinement:
 
     def apply(self, request: Confine) -> None:
         """Raises OSError where the system refuses the sandbox. No student's code may then run."""
+        os.environ["USER"] = "student"  # Python then needs no list of users, which may be closed.
         for limit, value in (
             (resource.RLIMIT_AS, self._address_space + request.memory_bytes),
             (resource.RLIMIT_FSIZE, request.file_bytes),

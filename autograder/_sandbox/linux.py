@@ -6,6 +6,7 @@ import errno
 import fcntl
 import os
 import pwd
+import re
 import resource
 import socket
 import struct
@@ -21,6 +22,7 @@ from .readable import library_folders, secrets_in
 
 NO_LANDLOCK = "Landlock is missing from this kernel or forbidden by its container"
 _OWN_MAP = "/proc/self/maps"  # scikit-learn finds its thread pools here.
+_OPENMP = re.compile(r"lib(omp|iomp5)\b")
 _SYSTEM_FILES = (
     "/dev/urandom",
     "/dev/zero",
@@ -55,7 +57,9 @@ class LinuxSandbox:
 
         self._has_landlock = has_landlock()
         self._syscalls = SyscallPolicy()
-        libraries = library_folders([*_shared_library_folders(), *map(Path, _SYSTEM_FILES)])
+        loaded = _shared_libraries()
+        self._openmp = [ctypes.CDLL(str(path)) for path in loaded if _OPENMP.match(path.name)]
+        libraries = library_folders([*(path.parent for path in loaded), *map(Path, _SYSTEM_FILES)])
         self._readable = [str(path) for path in libraries]
         self._listable = [str(path) for path in libraries if path.is_dir()]
         self._shared: Any = None
@@ -77,6 +81,11 @@ class LinuxSandbox:
 
     def begin(self) -> None:
         """Comes before the fork closes its descriptors, since the shared ruleset is one."""
+        for library in self._openmp:
+            # Its first use in a process makes this file. In the sandbox it would abort instead.
+            library.omp_get_max_threads()
+            with contextlib.suppress(OSError):
+                os.unlink(f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}")
         if self._shared is not None:
             self._shared.restrict()
             self._shared.close()
@@ -115,9 +124,9 @@ def _allow(rules: Any, path: Path | str, access: int) -> None:
         os.close(kept_open)  # The process needs the other half.
 
 
-def _shared_library_folders() -> set[Path]:
+def _shared_libraries() -> set[Path]:
     mapped = psutil.Process().memory_maps()  # type: ignore[attr-defined]
-    return {path.parent for path in (Path(each.path) for each in mapped) if ".so" in path.suffixes}
+    return {path for path in (Path(each.path) for each in mapped) if ".so" in path.suffixes}
 
 
 def _without(root: Path, hidden: Sequence[Path]) -> Iterator[Path]:

@@ -35,6 +35,9 @@ _PROFILE = """\
 (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.")
   (sysctl-name-prefix "kern.os") (sysctl-name "kern.version") (sysctl-name "kern.hostname")
   (sysctl-name "kern.usrstack64") (sysctl-name "kern.maxfilesperproc"))
+; Libraries look up the user. OpenMP, and so PyTorch, aborts unless it can register its process.
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow ipc-posix-shm* (ipc-posix-name (param "OPENMP")))
 (allow file-read-metadata)
 (allow file-read* file-write-data (literal "/dev/null"))
 {paths}
@@ -62,7 +65,9 @@ class Seatbelt:
         """Seatbelt confines a process only once, which must wait for its folder."""
 
     def enter(self, scratch: str) -> None:
-        named = self._paths | {"SCRATCH": Path(scratch).resolve()}
+        openmp = Path(f"/__KMP_REGISTERED_LIB_{os.getpid()}")
+        self._system.shm_unlink(bytes(openmp))  # An earlier process with this id may have left it.
+        named = self._paths | {"SCRATCH": Path(scratch).resolve(), "OPENMP": openmp}
         words = [os.fsencode(word) for pair in named.items() for word in pair]
         parameters = (ctypes.c_char_p * (len(words) + 1))(*words, None)
         error = ctypes.c_char_p()

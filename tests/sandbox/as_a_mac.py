@@ -56,7 +56,7 @@ def stand_in(behaviour):
             syscalls.apply()
         return 0
 
-    return SimpleNamespace(sandbox_init_with_parameters=START(start))
+    return SimpleNamespace(sandbox_init_with_parameters=START(start), shm_unlink=lambda _: -1)
 
 
 def in_the_server(behaviour):

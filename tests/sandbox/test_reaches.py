@@ -63,6 +63,7 @@ ALLOWED = {
     "signal itself": "os.kill(os.getpid(), 0)",
     "use a thread": "t = threading.Thread(); t.start(); t.join()",
     "draw": "import matplotlib.pyplot as plt; plt.plot([1]); plt.title('a'); plt.savefig('a.png')",
+    "look up its user": "import getpass; getpass.getuser()",
     "see no secret": "assert 'hush' not in str(os.environ)",
 }
 

@@ -1,5 +1,6 @@
 """macOS's sandbox. On Linux a stand-in takes Seatbelt's call, and on a Mac the real one does."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -39,9 +40,9 @@ def course(tmp_path):
 
 def test_the_profile_denies_by_default_and_no_path_is_part_of_its_text(tmp_path, monkeypatch):
     scratch, secret = tmp_path / 'a") (allow default) ("é', Path(np.__file__).parent / "a course"
-    calls = []
+    calls, removed = [], []
     start = START(lambda text, _, array, __: calls.append((text, parameters_of(array))) or 0)
-    library = SimpleNamespace(sandbox_init_with_parameters=start)
+    library = SimpleNamespace(sandbox_init_with_parameters=start, shm_unlink=removed.append)
     monkeypatch.setattr(seatbelt, "_system_library", lambda: library)
     seatbelt.Seatbelt([secret], tmp_path).enter(str(scratch))
 
@@ -50,7 +51,13 @@ def test_the_profile_denies_by_default_and_no_path_is_part_of_its_text(tmp_path,
     assert rules.startswith("(version 1)\n(deny default") and rules.count("(") == rules.count(")")
     assert set(re.findall(r'param "(\w+)"', rules)) == set(parameters)
     assert parameters["SCRATCH"] == str(scratch.resolve()) and "allow default" not in rules
-    assert not re.search(r"allow[^(]*(network|mach|process-fork|process-exec|ipc|iokit)", rules)
+    assert not re.search(r"allow[^(]*(network|process-fork|process-exec|iokit)", rules)
+    assert re.findall(r"allow[^(]*(?:mach|ipc).*", rules) == [
+        'allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
+        'allow ipc-posix-shm* (ipc-posix-name (param "OPENMP")))',
+    ]
+    assert parameters["OPENMP"] == f"/__KMP_REGISTERED_LIB_{os.getpid()}"
+    assert removed == [parameters["OPENMP"].encode()]
     assert secret.resolve() in paths_in(profile, parameters, "deny")
     assert rules.rindex("(allow file-read* (subpath") < rules.index("(deny file-read*")
     assert not any(map(tmp_path.is_relative_to, paths_in(profile, parameters, "allow")))
