@@ -40,7 +40,7 @@ def importable(packages: Sequence[str]) -> list[str]:
 
 
 def pin(name: str, version: str) -> str:
-    """A suffix such as `+cpu` is left off, since no index has a package by it."""
+    """Without a suffix such as `+cpu`, it matches any build. `setup.sh` chooses the CPU's."""
     return f"{name}=={version.partition('+')[0]}"
 
 

@@ -24,6 +24,13 @@ fi
 python=/opt/autograder/bin/python
 # uv would cut a path at a space.
 cd "$source"
-"$uv" pip install --python "$python" --compile-bytecode -r requirements.txt -c constraints.txt
+install() {
+    "$uv" pip install --python "$python" --compile-bytecode "$@" -r requirements.txt -c constraints.txt
+}
+# Grading uses no GPU, and PyTorch's usual build brings gigabytes of CUDA.
+if ! install --torch-backend cpu; then
+    echo "The packages could not be installed with PyTorch's CPU builds, so the usual ones are tried."
+    install
+fi
 # Build matplotlib's font cache now, and not once for each submission.
 "$python" -c "import matplotlib.pyplot"

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import subprocess
 import zipfile
 
 import pytest
@@ -121,6 +122,35 @@ def test_gradescope_always_gets_valid_results(release, tmp_path, damage):
     results = start()
     assert results["score"] == 0
     assert "not your score" in results["output"]
+
+
+# It stands for apt-get, Python, pip and uv, and fails where its arguments hold $REFUSED.
+INSTALLER = """\
+#!/usr/bin/env bash
+[[ "$1 $2" == "pip install" ]] && echo "$*" >> "$LOG"
+if [[ "$1" == venv || "$2" == venv ]]; then
+    mkdir -p "${!#}/bin"
+    for name in pip uv python; do cp "$0" "${!#}/bin/$name"; done
+fi
+[[ "$*" != *"$REFUSED"* ]]
+"""
+
+
+def mock_programs(folder, programs, monkeypatch):
+    for path in write_files(folder, programs).iterdir():
+        path.chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+
+
+@pytest.mark.parametrize(("refused", "tries"), [("nothing", [True]), ("cpu", [True, False])])
+def test_setup_asks_for_pytorchs_cpu_build_first(release, tmp_path, monkeypatch, refused, tries):
+    script = zipfile.ZipFile(release / "autograder.zip").read("setup.sh").decode()
+    write_files(tmp_path, {"setup.sh": script.replace("/opt/", f"{tmp_path}/")})
+    mock_programs(tmp_path / "bin", {"apt-get": INSTALLER, "python3": INSTALLER}, monkeypatch)
+    environment = os.environ | {"LOG": str(tmp_path / "log"), "REFUSED": f" {refused} "}
+    subprocess.run(["bash", tmp_path / "setup.sh"], env=environment, check=True)
+    installs = (tmp_path / "log").read_text().splitlines()
+    assert ["--torch-backend cpu" in line for line in installs] == tries
 
 
 def test_the_zip_carries_our_package_but_no_other_homework(release):
