@@ -1,5 +1,6 @@
 """The commands for instructors."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -79,20 +80,34 @@ def audit(homework: str, course: Path | None) -> None:
 @click.command()
 @homework_argument
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="Where to write it.")
+@click.option(
+    "--gradescope-minutes",
+    "minutes",
+    type=click.IntRange(2, 40),
+    default=10,
+    metavar="N",
+    help="The assignment's timeout on Gradescope, if you changed it there. Default: 10.",
+)
 @course_option
-def release(homework: str, out: Path, course: Path | None) -> None:
+def release(homework: str, out: Path, minutes: int, course: Path | None) -> None:
     """Audit HW, then write what students, staff and Gradescope get."""
     from .._release.release import refuse_foreign, write_release
 
     loaded = load(course, homework)
     refuse_foreign(loaded, out)  # before the wait for the audit
     _audit(loaded)
-    write_release(loaded, out)
+    write_release(loaded, out, minutes)
     click.echo(
         f"\nFor students:              {out / 'student.zip'} (unpacked in {out / 'student'})"
     )
     click.echo(f"For staff:                 {out / 'solution' / homework}.ipynb")
     click.echo(f"For Gradescope and otter:  {out / 'autograder.zip'} (holds the solutions)")
+    # The student's code and the judge each have this time, and share half a processor.
+    if (needed := math.ceil(4 * loaded.settings.limits.submission_seconds / 60) + 1) > minutes:
+        click.echo(
+            f"On Gradescope a slow submission may need {needed} minutes, but is cut short to fit "
+            f"{minutes}. To allow more, raise the timeout there, and give --gradescope-minutes."
+        )
 
 
 COMMANDS = [demo, init, new, audit, release]

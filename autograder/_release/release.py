@@ -39,7 +39,8 @@ main {{ max-width: 62rem; margin: auto; }} .jp-InputPrompt {{ display: none !imp
 _SCRIPT = re.compile(r"<script\b.*?</script>", re.DOTALL)
 
 
-def write_release(homework: Homework, out: Path) -> None:
+def write_release(homework: Homework, out: Path, minutes: int = 10) -> None:
+    """`minutes` is the assignment's timeout on Gradescope."""
     refuse_foreign(homework, out)
     student = student_files(homework) | checking_library()
     student[f"{homework.name}.html"] = _handout_page(homework).encode()
@@ -56,7 +57,7 @@ def write_release(homework: Homework, out: Path) -> None:
         for name, data in files.items():
             write_whole(out / folder / name, data)
     write_whole(out / "student.zip", _zipped(student))
-    write_whole(out / "autograder.zip", _zipped(_autograder_files(homework)))
+    write_whole(out / "autograder.zip", _zipped(_autograder_files(homework, minutes)))
 
 
 def refuse_foreign(homework: Homework, out: Path) -> None:
@@ -87,7 +88,7 @@ def _zipped(files: Mapping[str, bytes]) -> bytes:
     return content.getvalue()
 
 
-def _autograder_files(homework: Homework) -> dict[str, bytes]:
+def _autograder_files(homework: Homework, minutes: int) -> dict[str, bytes]:
     config = {
         "plugins": [{"autograder.otter_plugin.Plugin": {"assignment": homework.name}}],
         "show_hidden": True,
@@ -102,7 +103,7 @@ def _autograder_files(homework: Homework) -> dict[str, bytes]:
     texts["requirements.txt"] = "\n".join([*dict.fromkeys(pinned(needed)), ""])
     texts["constraints.txt"] = "\n".join([*constraints(needed), ""])
     for script in _SCRIPTS:
-        text = Path(__file__).with_name(script).read_text()
+        text = Path(__file__).with_name(script).read_text().replace("@MINUTES@", str(minutes))
         texts[script] = text.replace("@HW@", homework.name).replace("@PYTHON@", versions["python"])
     # Not under files/, which otter copies into the student's folder.
     paths = {f"course/{name}": path for name, path in homework.files.items()}

@@ -6,6 +6,7 @@ The container's memory is shared between the judge, the libraries and a student'
 import contextlib
 import math
 import os
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,11 +15,13 @@ import psutil
 
 from .._errors import UserError
 from .._folders import write_json
+from .._judge.process import Lost
 from .._report.gradescope import failure_json, results_json
 from .._settings import MEGABYTE, ONE_THREAD
 
 _DEFAULT_MB, _LARGEST_MB = 768, 6144
 _LEAST_FOR_A_STUDENT_MB = 384
+_OUT_OF_TIME = "Grading was cut short, since Gradescope's time was nearly up."
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -60,6 +63,14 @@ def main(root: Path, name: str) -> None:
     from .._submissions.files import files_under
     from .graders import open_engine
 
+    notes = []
+
+    def cut_short(*_: object) -> None:
+        """`run_autograder` says that time is up. What has been graded stays, and is held."""
+        notes.append(_OUT_OF_TIME)
+        raise Lost("total_time")
+
+    signal.signal(signal.SIGTERM, cut_short)
     try:
         source = load_bundle("course", root / "source" / "course", name)
         private = [root / "source" / "course", root / "submission", root / "results"]
@@ -68,9 +79,13 @@ def main(root: Path, name: str) -> None:
         ) as engine:
             print(engine.protections)
             graded = engine.grade(files_under(root / "submission"), diagnose_preview=True)
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            graded.preview.notes += notes
             results = results_json(graded.result, graded.preview)
     except UserError as error:
         results = failure_json(str(error))
+    except Lost:
+        results = failure_json(_OUT_OF_TIME)
     write_json(root / "results" / "results.json", results)
 
 

@@ -8,12 +8,17 @@ import zipfile
 import pytest
 from runner_support import gradescope, otter_run, scored
 from support import (
+    DOUBLE,
+    DOUBLE_CHECKS,
     definitions,
     grade,
     handout,
     homework,
     lost,
+    make_course,
     notebook,
+    processes_under,
+    run,
     scores,
     solved,
     write_files,
@@ -151,6 +156,48 @@ def test_setup_asks_for_pytorchs_cpu_build_first(release, tmp_path, monkeypatch,
     subprocess.run(["bash", tmp_path / "setup.sh"], env=environment, check=True)
     installs = (tmp_path / "log").read_text().splitlines()
     assert ["--torch-backend cpu" in line for line in installs] == tries
+
+
+# It stands for `timeout`, and its time is up once the file `slow` appears.
+TIMEOUT = """\
+#!/usr/bin/env bash
+echo "$4" > "$TMPDIR/seconds"
+"${@:5}" &
+for _ in $(seq 1200); do
+    [ -n "$(find "$TMPDIR" -name slow 2> /dev/null)" ] && break
+    sleep 0.1
+done
+kill $!
+wait $!
+"""
+SLOW = "open(os.environ['TMPDIR'] + '/slow', 'w').close(); [time.sleep(0.1) for _ in range(1200)]"
+
+
+@pytest.mark.parametrize("slow_in", ["answer", "cell", "judge"])
+def test_gradescope_gets_results_before_its_timeout(tmp_path, monkeypatch, slow_in):
+    half = "def half(x):\n    return x / 2"
+    checks = f"""{DOUBLE_CHECKS}
+half = hw.question(solutions.half, points=1)
+half.matches([(3.0,), (5.0,)], public=True)
+half.matches([(9.0,), (-1.0,)], points=1)
+import os, time
+if 'SLOW_JUDGE' in os.environ: {SLOW}
+"""
+    limits = "limits=Limits(cell_seconds=200, call_seconds=200, submission_seconds=600)"
+    course = make_course(tmp_path / "course", f"{DOUBLE}\n{half}", checks, limits)
+    said = run("release", "hw", "--course", course, "--out", tmp_path, "--gradescope-minutes", 20)
+    assert "may need 41 minutes" in said.output
+    mock_programs(tmp_path / "bin", {"timeout": TIMEOUT}, monkeypatch)
+    monkeypatch.setenv("TMPDIR", str(temp := write_files(tmp_path / "temp", {".keep": ""})))
+    if slow_in == "judge":
+        monkeypatch.setenv("SLOW_JUDGE", "1")
+    slow_half = f"def half(x):\n    if x == 9: {SLOW}\n    return x / 2"
+    cells = ["import os, time", DOUBLE, slow_half, SLOW if slow_in == "cell" else ""]
+    results = gradescope(tmp_path, tmp_path / "root", {"hw.ipynb": notebook(*cells)})()
+    assert (temp / "seconds").read_text() == f"{19 * 60}\n"
+    assert "not your score" in results["output"] and "time was nearly up" in str(results)
+    assert results["score"] == (2 if slow_in == "answer" else 0)
+    assert processes_under(temp) == []
 
 
 def test_the_zip_carries_our_package_but_no_other_homework(release):
