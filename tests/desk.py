@@ -72,7 +72,8 @@ class Desk:
         """What a cell shows in the end, as text."""
         outputs = self._execute(dedent(code), **options)
         return "\n".join(
-            each.get("text") or each.get("evalue") or each["data"]["text/plain"] for each in outputs
+            each["data"]["text/plain"] if "data" in each else each.get("text", each.get("evalue"))
+            for each in outputs
         )
 
     def check(self, question):

@@ -145,7 +145,10 @@ def _try(
     namespace: Mapping[str, Any],
     but: str = "",
 ) -> tuple[list[str], list[tuple[str, str, str]], list[tuple[str, str]]]:
-    """The warnings `but` those of one name, a row for each question, and each failed check's account."""
+    """The warnings, a row for each question, and each failed check's account.
+
+    `but` names a kind of warning to leave out.
+    """
     tried: list[Tried] = []
     trouble = list(_file_warnings(manifest, files))
     try:

@@ -1,0 +1,134 @@
+"""Which names an answer is judged with, and work on an earlier release. All students are synthetic."""
+
+import json
+
+import pytest
+from otter_courses import edited
+from support import (
+    DOUBLE,
+    DOUBLE_CHECKS,
+    edit,
+    grade,
+    lost,
+    make_course,
+    notebook,
+    read_results,
+    run,
+    write_files,
+)
+
+CHECK, USES_K = 'grader.check("double")', "def double(x):\n    return k * x"
+USES_HELPER, HELPER = "def double(x):\n    return add(x, x)", "def add(a, b):\n    return a + b"
+RIGHT = {
+    "constant-reused": ["k = 2", USES_K, CHECK, "k = 3"],
+    "constant-mended": ["k = 3", USES_K, CHECK, "k = 2"],
+    "mended-between-checks": ["k = 3", USES_K, CHECK, "k = 2", CHECK, "k = 4"],
+    "changed-in-place": ["k = np.full((), 2.0)", USES_K, CHECK, "k *= 2"],
+    "helper-then-constant": ["def k(x):\n    return x\nk(1)", "k = 2", USES_K],
+    "helper-below-then-reused": [USES_HELPER, HELPER, "add = 3"],
+    "awaited": ["import asyncio\nk = await asyncio.sleep(0, 2)", USES_K],
+    "kernel-stopped-too": ["k = 2", "1 / 0\nk = 3", USES_K],
+    "kernel-went-on": ["k = 1", "import absent\nk += 1", USES_K],
+    "went-on-with-its-names": ["import absent\nk = 1", "absent.seed(0)\nk += 1", USES_K],
+    "in-a-folder": ["os.mkdir('d'); os.chdir('d')", "k = len(os.listdir('..')) + 1", USES_K],
+}
+WRONG = {
+    "right-only-in-between": ["k = 3", USES_K, CHECK, "k = 2", "k = 4"],
+    "defined-again": [DOUBLE, CHECK, "def double(x):\n    return x"],
+    "forbidden-at-the-end": ["add = max", USES_HELPER, CHECK, "from operator import add"],
+}
+
+
+def test_an_answer_counts_as_at_its_check_cell_or_as_at_the_end(tmp_path):
+    course = make_course(tmp_path / "course", DOUBLE, DOUBLE_CHECKS, "forbid=['operator']")
+    files = {name: notebook(*cells) for name, cells in (RIGHT | WRONG).items()}
+    results = grade(tmp_path, "hw", files, "--course", course)
+    assert {name for name, result in results.items() if lost(result)} == set(WRONG)
+    assert {result["status"] for result in results.values()} == {"graded"}
+
+
+def prose(text):
+    return {"cell_type": "markdown", "source": text, "metadata": {}}
+
+
+@pytest.fixture
+def term(tmp_path):
+    """A course that has been released once, and the notebook that students fetched."""
+    course = make_course(tmp_path / "course", DOUBLE, DOUBLE_CHECKS)
+    handout = json.loads(notebook("FACTOR = 3", "def double(x):\n    raise NotImplementedError"))
+    handout["cells"].insert(1, prose("## Double\n\nMultiply by `FACTOR`."))
+    write_files(course, {"student_template/hw.ipynb": json.dumps(handout).encode()})
+    return course, release(course)
+
+
+def release(course):
+    run("release", "hw", "--out", course / "release", "--course", course)
+    return (course / "release/student/hw.ipynb").read_bytes()
+
+
+def answered(handout, code):
+    return edited(handout, ("raise NotImplementedError", code))
+
+
+def held(results):
+    return {name: [doubt["id"] for doubt in it["doubts"]] for name, it in results.items()}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("FACTOR = 3", "FACTOR = 2"), ("Multiply by `FACTOR`.", "Multiply by 2.")]
+)
+def test_a_given_cell_that_was_corrected_since(tmp_path, term, old, new):
+    course, earlier = term
+    edit(course / "student_template/hw.ipynb", old, new)
+    later = release(course)
+    files = {
+        "early": answered(earlier, "return FACTOR * x"),
+        "early-too": answered(earlier, "return x * FACTOR"),
+        "early-and-right": answered(earlier, "return 2 * x"),
+        "own-edit": edited(answered(later, "return FACTOR * x"), ("FACTOR = ", "FACTOR = 5 + ")),
+    }
+    write_files(tmp_path / "in", {f"{name}.ipynb": it for name, it in files.items()})
+    said = run("grade", "hw", "in", "--out", "out", "--course", course, cwd=tmp_path).output
+    assert held(read_results(tmp_path / "out")) == {
+        "early": ["corrected_later"],
+        "early-too": ["corrected_later"],
+        "early-and-right": [],
+        "own-edit": [],
+    }
+    assert said.count("2 submissions to review") == 1
+
+
+def test_questions_that_were_added_since(tmp_path, term):
+    course, earlier = term
+    edit(course / "reference/solutions.py", "def ", "def half(x):\n    return x / 2\ndef ")
+    more = "hw.question(solutions.half, points=1).matches([(3.0,), (5.0,)])\n"
+    more += "hw.written('why', points=2, model_answer='It is linear.')\n"
+    edit(course / "assignments/hw/assignment.py", "double = ", f"{more}double = ")
+    handout = json.loads((course / "student_template/hw.ipynb").read_bytes())
+    handout["cells"] += json.loads(notebook("def half(x):\n    ..."))["cells"]
+    handout["cells"].append(prose("**Your answer (why):**"))
+    write_files(course, {"student_template/hw.ipynb": json.dumps(handout).encode()})
+    later = answered(release(course), "return 2 * x")
+    files = {
+        "early": answered(earlier, "return 2 * x"),
+        "skipped": later,
+        "deleted": edited(later, ("def half", None), ('check("half")', None)),
+    }
+    assert held(grade(tmp_path, "hw", files, "--course", course)) == {
+        "early": ["added_later(half)", "added_later(why)"],
+        "skipped": [],
+        "deleted": [],
+    }
+
+
+def test_public_tests_are_ascii_and_mean_the_same(tmp_path):
+    checks = """
+        initial = hw.question(solutions.initial, points=1)
+        initial.matches([("Émile",), ("\\\\Ω😀",)], public=True, name="prénoms")
+        initial.matches([("Zoë",), ("Bo",)], name="cachés")"""
+    reference = "def initial(name):\n    return name[:2].lower()"
+    course = make_course(tmp_path / "course", reference, checks)
+    release(course)
+    source = (course / "release/student/tests/initial.py").read_bytes()
+    assert source.isascii()
+    assert all(ascii(text).encode() in source for text in ("Émile", "\\Ω😀", "prénoms"))
