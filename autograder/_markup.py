@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache, partial
 from html import escape, unescape
+from itertools import groupby
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, tostring
 
@@ -154,12 +155,29 @@ def _render_tags(_renderer: Any, tokens: Any, index: int, _options: Any, env: An
     return _with_formulas(_TAG_OR_BRACKET.sub(tag, tokens[index].content), env)
 
 
+def _whole_table(state: Any, start: int, end: int, silent: bool) -> bool:
+    """Markdown drops the cells that have no heading. Here a row's last cell takes them in."""
+    from markdown_it.rules_block.table import escapedSplit, getLine, table
+
+    first = len(state.tokens)
+    if not table(state, start, end, silent):
+        return False
+    contents = (token for token in state.tokens[first:] if token.type == "inline")
+    for line, row in groupby(contents, key=lambda token: token.map[0]):
+        *others, last = row
+        rest = escapedSplit(getLine(state, line).strip().removeprefix("|"))[len(others) :]
+        if "".join(rest[1:]).strip():
+            last.content = "|".join(rest if rest[-1] else rest[:-1]).strip()
+    return True
+
+
 @cache
 def _parser() -> Any:
     from markdown_it import MarkdownIt
 
     parser: Any = MarkdownIt("js-default", {"html": True}).disable(["image", "reference"])
     parser.validateLink = _LINK.match  # So `f[i](x)` is not a link that hides its x.
+    parser.block.ruler.at("table", _whole_table, {"alt": ["paragraph"]})  # It may end a paragraph.
     parser.add_render_rule("text", _render_text)
     parser.add_render_rule("html_inline", _render_tags)
     parser.add_render_rule("html_block", _render_tags)

@@ -43,6 +43,25 @@ def test_a_table_keeps_its_alignment_and_bars_inside_maths():
     assert [(cell.get("align"), cell.text) for cell in cells] == [("right", "|x|"), (None, "2")]
 
 
+@pytest.mark.parametrize("margin", ["", "> ", "  "], ids=["alone", "quoted", "in a list"])
+@pytest.mark.parametrize(
+    ("row", "shown"),
+    [
+        ("| 1 | 2 | **too** | $x$ |", ["1", "2 | too | x"]),
+        ("1 | 2 | 3", ["1", "2 | 3"]),
+        ("| 1 | | 3 |", ["1", "| 3"]),
+        ("| 1 | P(a|b) |", ["1", "P(a|b)"]),
+        (r"| 1 \| 2 | 3 | 4 \|", ["1 | 2", "3 | 4 |"]),
+        ("| 1 | 2 | |", ["1", "2"]),
+        ("| 1 |", ["1", ""]),
+    ],
+)
+def test_a_row_that_is_longer_than_its_head_loses_nothing(margin, row, shown):
+    lines = ["| a | b |", "|---|---|", row, "| 5 | 6 |"]
+    soup = page("- " * (margin == "  ") + "Results:\n" + "\n".join(margin + it for it in lines))
+    assert [cell.text for cell in soup("td")] == [*shown, "5", "6"]
+
+
 @pytest.mark.parametrize(
     ("text", "display"),
     [
