@@ -7,6 +7,7 @@ import calendar
 import lzma
 import mmap
 import os
+import re
 import shutil
 import stat
 import tarfile
@@ -62,6 +63,7 @@ _LITTER = {
     "thumbs.db",
 }
 _UTF8_FLAG = 0x800
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def is_litter(name: str) -> bool:
@@ -70,14 +72,7 @@ def is_litter(name: str) -> bool:
 
 def printable(name: str) -> str:
     """The name with escapes for stray bytes and control characters, so that it can be shown."""
-    return "".join(
-        ascii(char)[1:-1] if char < " " or "\x7f" <= char < "\xa0" or _is_stray(char) else char
-        for char in name
-    )
-
-
-def _is_stray(char: str) -> bool:
-    return "\ud800" <= char <= "\udfff"
+    return _UNPRINTABLE.sub(lambda char: ascii(char[0])[1:-1], name)
 
 
 def entry_name(entry: zipfile.ZipInfo) -> str:
