@@ -46,9 +46,9 @@ def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> N
         partial.unlink(missing_ok=True)
 
 
-def write_json(path: Path, record: Any, *, durable: bool = False) -> None:
+def write_json(path: Path, record: Any) -> None:
     # With an indent, `json` leaves its C encoder and takes several times as long.
-    write_whole(path, json.dumps(record) + "\n", durable=durable)
+    write_whole(path, json.dumps(record) + "\n")
 
 
 @contextmanager
