@@ -16,6 +16,7 @@ from .._authoring.masters import listed, marked_as_solutions, markers
 from .._authoring.runner import course_errors
 from .._checks.cells import Cell
 from .._checks.source.names import Definition, Import, Names
+from .._checks.source.slicer import closure
 from .._checks.values import literal
 from .._checks.values.table import Ordered
 from .._errors import Ungradable, UserError
@@ -211,9 +212,7 @@ def _reference_source(
 ) -> str:
     """The questions' own code, with all that it needs."""
     definitions = {s.node.name: s for s in steps if isinstance(s.node, Definition)}
-    needed = set(functions)
-    while more := {n for key in needed for n in _uses(definitions.get(key))} - needed:
-        needed |= more
+    needed = closure(functions, lambda each: _uses(definitions.get(each)))
     chosen = variables.steps | {definitions[each] for each in needed & definitions.keys()}
     chosen |= {step for step in steps if isinstance(step.node, Import) and step.binds & needed}
     imports = [

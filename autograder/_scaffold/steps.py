@@ -30,6 +30,7 @@ from .._authoring.handout import nodes
 from .._authoring.runner import run_limited
 from .._checks.cells import Cell
 from .._checks.source.names import Definition, Import, Names, first_line, last_line
+from .._checks.source.slicer import closure
 from .._checks.values import copied
 from .._errors import UserError
 
@@ -74,7 +75,11 @@ def steps_of(cells: Iterable[Cell]) -> list[Step]:
 
 
 def steps_behind(name: str, last: Step, steps: Sequence[Step]) -> set[Step]:
-    """The statements that give a name the value that it has after `last`."""
+    """The statements that give a name the value that it has after `last`.
+
+    `slice_of` goes by the text. This goes by what the run saw change, such as a generator's state
+    or a list that was imported.
+    """
     wanted, found = {name}, set()
     for step in reversed(steps[: steps.index(last) + 1]):
         if step.writes & wanted:
@@ -102,10 +107,7 @@ def record(notebook: Path, steps: Sequence[Step], keep: Mapping[Step, set[str]])
         for step in steps:
             if isinstance(step.node, Definition):
                 definitions[step.node.name] = Names(step.node).reads
-            while (
-                more := {n for name in step.reads for n in definitions.get(name, ())} - step.reads
-            ):
-                step.reads |= more
+            step.reads |= closure(step.reads, lambda name: definitions.get(name, ()))
             _watch(step, namespace, notebook)
             if isinstance(step.node, ast.FunctionDef):
                 calls = recording.calls[step.node.name] = []

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ... import __version__
 from ..._authoring.homework import Homework
+from ..._checks.source.slicer import closure
 
 
 def course_versions(homework: Homework) -> dict[str, str]:
@@ -141,19 +142,13 @@ def _constant_name(statement: ast.AST) -> str | None:
 
 def _names_in_use(statements: list[ast.AST]) -> set[str]:
     """The names that the code reads, itself or through constants. All modules count as one."""
-    constants: dict[str, list[ast.AST]] = {}
-    waiting = []
+    used, by_constant = set[str](), dict[str, set[str]]()
     for statement in statements:
         if name := _constant_name(statement):
-            constants.setdefault(name, []).append(statement)
+            by_constant.setdefault(name, set()).update(_mentions(statement))
         else:
-            waiting.append(statement)
-    used = set()
-    while waiting:
-        for name in _mentions(waiting.pop()):
-            used.add(name)
-            waiting += constants.pop(name, [])
-    return used
+            used.update(_mentions(statement))
+    return closure(used, lambda name: by_constant.get(name, ()))
 
 
 def _mentions(code: ast.AST) -> Iterator[str]:
