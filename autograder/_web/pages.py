@@ -17,15 +17,7 @@ from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.rules import ruling_in_words
 from .._markup import MATH_CSS, embedded_picture, not_shown, render_markdown, with_pictures
 from .._model.decisions import MARKS_SHEET, TOTAL
-from .._model.results import (
-    CheckResult,
-    QuestionResult,
-    WrittenAnswer,
-    deductions,
-    holds,
-    is_right,
-    pattern,
-)
+from .._model.results import CheckResult, QuestionResult, deductions, holds, is_right, pattern
 from .._model.words import counted
 from .._report.html import answer_html, inline_code, notes_html, number
 from . import summary
@@ -33,8 +25,8 @@ from . import summary
 _ROOM_MB = 10
 
 
-def embedder(folder: Path) -> Callable[[WrittenAnswer, str], Markup]:
-    """For one page. It takes an answer, and the key of the text to put the figures into."""
+def embedder(folder: Path) -> Callable[[str], Markup]:
+    """For one page. It takes a stored answer's HTML, and puts the figures into it."""
     room = _ROOM_MB * 1_000_000
 
     def image(name: str, label: str) -> str:
@@ -47,12 +39,7 @@ def embedder(folder: Path) -> Callable[[WrittenAnswer, str], Markup]:
         room -= size
         return embedded_picture(name, path.read_bytes(), label)
 
-    def illustrated(answer: WrittenAnswer, key: str) -> Markup:
-        return Markup(
-            with_pictures(answer["html"] if key == "html" else answer["unclaimed"], image)
-        )
-
-    return illustrated
+    return lambda html: Markup(with_pictures(html, image))
 
 
 _TEMPLATES = Path(__file__).with_name("templates")
