@@ -16,7 +16,7 @@ from .._gradebook.rules import FULL, NONE
 from .._model.words import digest
 from .._sheets import show_number
 from .._times import in_zone
-from .._web.pages import environment, script_hash
+from .._web.pages import asset, environment, script_hash
 from . import visit
 from .state import Conflict, State, handle
 from .team import Team
@@ -40,7 +40,7 @@ _VIEWS = (front, undo, written, rubric, code, student, notebook, similar, export
 
 def create_app(state: State, team: Team, address: str) -> Flask:
     app = Flask(__name__, static_folder=None)
-    script = "".join(_asset(name) for name in ("saving.js", "keys.js"))
+    script = "".join(asset(name, _TEMPLATES) for name in ("saving.js", "keys.js"))
     # The templates that it shares with the static pages hold the same policy, less its last part.
     policy = (
         "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'",
@@ -101,7 +101,7 @@ def _templates(**values: Any) -> Environment:
     templates.globals = static.globals | values
     templates.globals.update(
         url=url_for,
-        app_css=_asset("app.css"),
+        app_css=asset("app.css", _TEMPLATES),
         version=visit.version,
         digest=digest,
         FULL=FULL,
@@ -125,10 +125,6 @@ def _course_time(at: str) -> str:
     if policy:
         return f"{in_zone(time, ZoneInfo(policy.zone)):%Y-%m-%d %H:%M:%S}"
     return f"{time:%Y-%m-%d %H:%M:%S %Z}".strip()
-
-
-def _asset(name: str) -> Markup:
-    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
 
 
 def _cell_links(message: str, page: str = "") -> Markup:

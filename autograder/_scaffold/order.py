@@ -14,7 +14,7 @@ from .._checks.source.names import Definition
 from .._checks.values import assert_close, is_table, walk
 from .._checks.values.table import Ordered
 from .inputs import Case, result_of
-from .steps import Step
+from .steps import Step, texts_in
 
 _SORTS = ("sort", "lexsort", "argsort", "nlargest", "nsmallest", "most_common")
 """How the names of the functions that sort begin."""
@@ -101,8 +101,7 @@ def _sorts(call: ast.Call) -> bool:
 
 def _keys(call: ast.Call) -> list[str]:
     given = [*call.args, *(each.value for each in call.keywords if each.arg in ("by", "columns"))]
-    parts = (part for each in given for part in ast.walk(each) if isinstance(part, ast.Constant))
-    return [part.value for part in parts if isinstance(part.value, str)]
+    return texts_in(given)
 
 
 def _runs_one_way(column: Any) -> bool:

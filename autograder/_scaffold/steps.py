@@ -225,11 +225,11 @@ def watching(notebook: Path, steps: Sequence[Step]) -> Iterator[Beside]:
     sources = [folder / path for path in beside.modules.values() if path.suffix == ".py"]
     code = [*own, *(ast.parse(path.read_bytes()) for path in sources)]
     # A compiled library's call cannot be watched, so a path that the code spells out counts too.
-    for path in {_within(folder, each) for each in {*used, *_texts(code)}}:
+    for path in {_within(folder, each) for each in {*used, *texts_in(code)}}:
         is_data = path and path.suffix not in (".py", ".pyc", ".ipynb")
         if path and is_data and (folder / path).stat().st_ctime < began:  # or the run wrote it
             beside.data.add(path)
-    spelled = {text.removeprefix("./") for text in _texts(own)}
+    spelled = {text.removeprefix("./") for text in texts_in(own)}
     if not beside.modules and all(
         path.parts[0] == "data" or path.as_posix() in spelled for path in beside.data
     ):
@@ -276,9 +276,9 @@ def _within(folder: Path, text: str) -> Path | None:
     return None
 
 
-def _texts(code: Sequence[ast.AST]) -> set[str]:
+def texts_in(code: Sequence[ast.AST]) -> list[str]:
     parts = (part for node in code for part in ast.walk(node) if isinstance(part, ast.Constant))
-    return {part.value for part in parts if isinstance(part.value, str)}
+    return [part.value for part in parts if isinstance(part.value, str)]
 
 
 def _packages(code: Sequence[ast.AST], own: set[str]) -> list[str]:

@@ -19,11 +19,11 @@ class GradedClass:
         change.decide(Action("Ana", "Dropped nll.", [Ruling(...)]))
     """
 
-    def __init__(self, folder: ResultsFolder, store: Store | None = None) -> None:
+    def __init__(self, folder: ResultsFolder) -> None:
         self.folder = folder
         self.results_version = 0
         """It rises whenever the students or their results change."""
-        self._store = store or Store(folder.database)
+        self._store = Store(folder.database)
         self._book: Gradebook | None = None
         self._new_results: set[str] = set()
         self.refresh()

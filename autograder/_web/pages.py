@@ -110,14 +110,14 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    script = _asset("lists.js")
+    script = asset("lists.js")
     environment.globals.update(
         TOTAL=TOTAL,
         MARKS_SHEET=MARKS_SHEET,
         matters=matters,
         answer_html=answer_html,
         notes_html=notes_html,
-        asset=_asset,
+        asset=asset,
         math_css=Markup(MATH_CSS),
         script=script,
         script_hash=script_hash(script),
@@ -151,8 +151,8 @@ def script_hash(script: str) -> str:
 
 
 @cache
-def _asset(name: str) -> Markup:
-    return Markup((_TEMPLATES / name).read_text(encoding="utf-8"))
+def asset(name: str, folder: Path = _TEMPLATES) -> Markup:
+    return Markup((folder / name).read_text(encoding="utf-8"))
 
 
 @lru_cache(maxsize=1024)
