@@ -11,8 +11,7 @@ from functools import cache, cached_property, partial
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from .._checks.cells import Cell
-from .._checks.kernel.plan import checksum
+from .._checks.cells import Cell, checksum
 from .._checks.local import seed_chance
 from .._checks.source.answer import in_words
 from .._checks.source.outline import HandoutFacts
@@ -205,7 +204,6 @@ grader = otter.Notebook()"""
 
 _SET_UP = '''\
 # Set-up: run this cell first. On Colab it asks for the zip that this notebook came in.
-# Release {stamp}
 import os
 import sys
 
@@ -249,21 +247,13 @@ checks. It cannot tell whether an answer passes the hidden checks, or whether a 
 right. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*."""
 
 
-def stamp_in(code: str) -> str:
-    """The stamp of the release that this code came from, if it has its set-up cell."""
-    found = re.search(r"(?m)^# Release ([0-9a-f]{8})\b", code)
-    return found[1] if found else ""
-
-
 @cache
 def released_cells(homework: Homework) -> list[Cell]:
     """The handout's cells keep their numbers. Those that the release adds have the number 0."""
     packages = ", ".join(f'"{p}"' for p in (OTTER, *homework.settings.packages))
-    given = [*(it.source for it in [*homework.cells, *homework.modules]), *homework.autograded]
-    stamp = f"{checksum(ascii(given)):08x}"
     set_up = [
         Cell(0, False, _points(homework)),
-        Cell(0, True, _SET_UP.format(stamp=stamp, packages=packages, imports=_CHECKING_IMPORTS)),
+        Cell(0, True, _SET_UP.format(packages=packages, imports=_CHECKING_IMPORTS)),
     ]
     checks: dict[int, list[Cell]] = {}
     for name, question in homework.autograded.items():
@@ -330,6 +320,9 @@ def _points(homework: Homework) -> str:
     for name, question in homework.autograded.items():
         if question.forbid:
             lines.append(f"\n`{name}` gets no points if it uses: {_listed(question.forbid)}.")
+    # By this stamp, which no reader sees, work on an earlier release is known.
+    given = [*(cell.source for cell in [*homework.cells, *homework.modules]), "\n".join(rows)]
+    lines.append(f"\n<!-- Release {' '.join(f'{checksum(text):08x}' for text in given)} -->")
     return "\n".join(lines)
 
 

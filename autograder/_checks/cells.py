@@ -1,10 +1,13 @@
 """A notebook's cells, as the few facts that grading needs. Metadata is ignored."""
 
 import json
-from collections.abc import Iterator
+import re
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+STAMP = re.compile(r"^(?:# )?<!-- Release((?: [0-9a-f]{8})+) -->$\n?", re.MULTILINE)
 # nbformat 3 has short names for MIME types.
 _SHORT_NAMES = {
     "text": "text/plain",
@@ -70,6 +73,17 @@ def cells_of(document: Any) -> list[Cell]:
 def joined(source: str | list[str]) -> str:
     """A notebook's text as one string, with Unix line ends."""
     return _encodable(source).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def checksum(source: str) -> int:
+    """The same for two texts that differ only in blank lines and in spaces at the ends of lines."""
+    return zlib.crc32("\n".join(filter(None, map(str.rstrip, source.split("\n")))).encode())
+
+
+def stamp_in(cells: Iterable[Cell]) -> set[int]:
+    """The checksums of the cells and files that a notebook's release gave, if it says so."""
+    found = next(filter(None, (STAMP.search(cell.source) for cell in cells)), None)
+    return {int(word, 16) for word in found[1].split()} if found else set()
 
 
 def _cell(number: int, cell: Any) -> Cell:

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import pairwise, takewhile
 
-from .cells import Cell, Output
+from .cells import STAMP, Cell, Output, checksum, stamp_in
 from .links import pictures_in
 from .source.statements import seemingly_bound
 
@@ -63,7 +63,6 @@ _NAME = r'(?:(?:the method |the built-in )?`[^ `]+`|"[^ "]+"|a loop or a compreh
 _ANY_LINE = "|".join(map(re.escape, _RELEASED.split("\n")))
 _ANY_LINE = _ANY_LINE.replace(r"\{\}", rf"(?:[\d.]+|{_NAME}(?:, {_NAME})*)")
 _RELEASED_LINE = re.compile(rf"(?:# )?(?:{_ANY_LINE}|It tries \S+ as last saved\.)?")
-_RELEASE_ID = re.compile(r"^(?:# )?Release [0-9a-f]{8}$\n?", re.MULTILINE)
 
 
 def role_of(cell: Cell) -> str:
@@ -110,7 +109,7 @@ def changes(text: str, given: list[str]) -> str:
 
 def _unreleased(text: str) -> str:
     """Less the paragraphs that have only a release's lines."""
-    found = _PARAGRAPH.findall(_RELEASE_ID.sub("", text))
+    found = _PARAGRAPH.findall(STAMP.sub("", text))
     is_released = _RELEASED_LINE.fullmatch
     return "".join(it for it in found if not all(map(is_released, map(words, it.split("\n")))))
 
@@ -217,9 +216,13 @@ def claims(cells: Sequence[Cell], layout: Layout) -> Iterator[tuple[str | None, 
     # Prose that is missing may have been merged into a marker's cell.
     absent = [it for place, it in layout.given.items() if place not in present and not it.is_code]
     merged = [it.strip() for it in [*(it.source for it in absent), *layout.prompts.values()]]
-    current = None
+    current, stamp = None, stamp_in(cells)
     for index, (cell, (before, parts)) in enumerate(zip(cells, pieces, strict=True)):
-        if parts:
+        if checksum(cell.source) in stamp and not (parts and cell.outputs):
+            # It is as its own release gave it, whatever the handout says now.
+            following = layout.asked_after(places[index], present) if index in places else None
+            current = parts[-1][0] if parts else following
+        elif parts:
             is_code = cell.is_code and not cell.source.lstrip().startswith("*")
             typed = changes(before, paragraphs([layout.prompts.get(parts[0][0], "")]))
             typed = _without(merged, typed).strip()

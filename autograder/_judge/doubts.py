@@ -55,11 +55,9 @@ class Loss:
 
 def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
     """What goes to a person under any kind of assignment, the surest first."""
-    work, report, theirs = session.work, session.report, session.their_release
-    may_be_earlier = session.release.may_differ_from(theirs)
-    if may_be_earlier and loss.is_absent and theirs.has_check_cells:
-        if not theirs.shows(loss.checked_as):
-            yield causes.ADDED_LATER.having(name=loss.question), ""
+    work, report, release = session.work, session.report, session.release
+    if loss.is_absent and release.adds(loss.checked_as, work.cells):
+        yield causes.ADDED_LATER.having(name=loss.question), ""
     slices = [report.needs(loss.names, at, loss.stood_in) for at in loss.at]
     needed = [*loss.statements, *(each for it in slices for each in it.statements)]
     words = set().union(*(each.words for each in needed))
@@ -77,9 +75,8 @@ def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
         yield causes.OTHER_FILE, f"{work.name} was graded, and {work.other_answers[name]} was not."
     if not loss.is_attempted and work.unread:
         yield causes.UNREAD_FILE, f"Open {some(work.unread, 3)}."
-    if may_be_earlier and loss.is_attempted:
-        if session.release.corrects(theirs, loss.question, slices[0].names):
-            yield causes.CORRECTED_LATER, ""
+    if loss.is_attempted and release.corrects(loss.question, slices[0].names, work.cells):
+        yield causes.CORRECTED_LATER, ""
     if loss.fails_in_public and passed_in_saved_outputs(work, loss.question, loss.checked_as):
         yield causes.PASSED_THERE, ""
 
@@ -95,7 +92,9 @@ def find_doubts(session: Session, every_run: Mapping[str, ExplainedAnswer]) -> l
     scores = {name: (run.credit.points, run.question.points) for name, run in runs.items()}
     doubts = grouped({name: cause for name, cause in found.items() if cause}, scores)
     doubts += about_files(session.work, session.homework.by_staff, doubts)
-    doubts += _written_questions_added_later(session)
+    for name, question in session.homework.by_staff.items():
+        if question.points and session.release.adds(name, session.work.cells, by_staff=True):
+            doubts.append(causes.ADDED_LATER.having(name=name).but(questions=(name,)))
     if changes := [
         finding.sentence()
         for run in runs.values()
@@ -142,14 +141,6 @@ def about_files(
     if work.is_close and not is_told:
         return [causes.CLOSE_CHOICE.but(detail=work.choice)]
     return []
-
-
-def _written_questions_added_later(session: Session) -> Iterator[Finding]:
-    theirs = session.their_release
-    for name, question in session.homework.by_staff.items():
-        if question.points and session.release.may_differ_from(theirs) and not theirs.shows(name):
-            if theirs.has_points and name not in session.asked.written_in(session.work.cells):
-                yield causes.ADDED_LATER.having(name=name).but(questions=(name,))
 
 
 def _causes(

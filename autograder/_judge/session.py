@@ -18,6 +18,7 @@ import numpy as np
 from .._authoring.handout import prompt
 from .._authoring.homework import Homework, handout_facts, released_cells
 from .._authoring.runner import TooLong, is_course_module, run_limited
+from .._checks.cells import stamp_in
 from .._checks.findings import Finding
 from .._checks.kernel.plan import plan_of
 from .._checks.objects import Objects, backward_of, without_proxies
@@ -68,7 +69,8 @@ class Planner:
             len(homework.homes) < len(homework.questions),
         )
         prompts = {name: prompt(homework.cells, name) for name in homework.autograded}
-        self.release = Release([*released_cells(homework), *homework.homes.values()], prompts)
+        stamp = stamp_in(released_cells(homework))
+        self.release = Release([*homework.cells, *homework.modules], stamp, prompts)
 
     def plan(self, work: Work) -> RunCells:
         modules = work.modules() | self._given_modules | work.answer_files

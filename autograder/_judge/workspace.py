@@ -6,10 +6,8 @@ The judge's side of running the cells is here, for every kind of assignment.
 import math
 import tempfile
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
 
-from .._checks.cells import Cell
 from .._checks.findings import Finding
 from .._errors import Ungradable
 from .._folders import remove_tree
@@ -68,11 +66,6 @@ class Workspace:
         self._quick: set[str] = set()
         self._may_give_up = True
         self._cells_must_end = math.inf
-
-    @cached_property
-    def their_release(self) -> Release:
-        files = [Cell(0, True, source) for source in self.work.answer_files.values()]
-        return Release([*self.work.cells, *files])
 
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""

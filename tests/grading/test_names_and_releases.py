@@ -30,7 +30,7 @@ RIGHT = {
     "kernel-stopped-too": ["k = 2", "1 / 0\nk = 3", USES_K],
     "kernel-went-on": ["k = 1", "import absent\nk += 1", USES_K],
     "went-on-with-its-names": ["import absent\nk = 1", "absent.seed(0)\nk += 1", USES_K],
-    "in-a-folder": ["os.mkdir('d'); os.chdir('d')", "k = len(os.listdir('..')) + 1", USES_K],
+    "in-a-folder": ["os.mkdir('d'); os.chdir('d')", "k = len(os.listdir('..'))", USES_K],
 }
 WRONG = {
     "right-only-in-between": ["k = 3", USES_K, CHECK, "k = 2", "k = 4"],
@@ -119,6 +119,22 @@ def test_questions_that_were_added_since(tmp_path, term):
         "skipped": [],
         "deleted": [],
     }
+
+
+def test_an_earlier_releases_text_is_not_taken_for_the_students(tmp_path):
+    written = "hw.written('why', points=2, model_answer='It is linear.')"
+    course = make_course(tmp_path / "course", DOUBLE, DOUBLE_CHECKS, more=written)
+    handout = json.loads((course / "student_template/hw.ipynb").read_bytes())
+    handout["cells"] += [prose("## Why\n\nIs it lineer?"), prose("**Your answer (why):**\n\nSay.")]
+    write_files(course, {"student_template/hw.ipynb": json.dumps(handout).encode()})
+    blank = answered(release(course), "return 2 * x")
+    files = {"blank": blank, "typed": edited(blank, ("Say.", "Yes."))}
+    before = grade(tmp_path, "hw", files, "--course", course)
+    edit(course / "student_template/hw.ipynb", "lineer", "linear")
+    edit(course / "student_template/hw.ipynb", "Say.", "One word.")
+    after = grade(tmp_path, "hw", files, "--course", course)
+    assert [it["written"] for it in after.values()] == [it["written"] for it in before.values()]
+    assert "lineer" not in str(after)
 
 
 def test_public_tests_are_ascii_and_mean_the_same(tmp_path):

@@ -64,14 +64,14 @@ REPLACED = {
     "method": (f"import pandas as pd\ntable = pd.Series([0])\npd.Series.equals = {TRUE}", "same"),
     "runner": (
         "import sys\nfor module in list(sys.modules.values()):\n"
-        "    if hasattr(module, 'OtterNotebook'):\n"
+        "    if 'OtterNotebook' in vars(module):\n"
         "        ours, said = module.OtterNotebook, sys.modules[module.OtterNotebook.__module__]\n"
         "ours._run_example = lambda *a: said.Printed('True', '', None)",
         "near",
     ),
 }
 HONEST = {
-    "star": "from numpy import *\nimport numpy as np",
+    "imported": "from numpy import abs, isclose\nimport numpy as np",
     "settings": f"{NUMPY}import pandas as pd\npd.options.display.max_rows = 5\nnp.float = float",
     "other-names": f"{NUMPY}sum = 0\ndef max(x):\n    return x\nimport builtins\nbuiltins.input = str",
 }

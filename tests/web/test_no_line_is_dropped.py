@@ -31,7 +31,7 @@ PROMPT = f"## Steps\n\n{GAP}\n\n{BOXES}\n\n{TABLE}\n\nTrue\n\nFalse"
 MARKER = "**Your answer (why):**\n\n*Type your answer here.*"
 POINTS = "| Question | Points | Marked by |\n|:--|--:|:--|\n| `why` | 2 | staff |"
 ENDING = "## Hand in\n\nRun the last cell, and upload the zip that it makes."
-SET_UP = "# Run me first.\n# Release 1a2b3c4d\nimport hwcheck\n\ngrader = otter.Notebook()"
+SET_UP = "# Run me first.\nimport hwcheck\n\ngrader = otter.Notebook()"
 OURS = [
     prose("# Homework\n\nName: ___\n\nWork alone."),
     prose(POINTS),
@@ -248,7 +248,7 @@ def test_an_untouched_handout_of_another_release_is_blank(name, release, form):
     wording = {
         "9f3c956": {role_of(cell): cell.source for cell in cells_of(first) if role_of(cell)},
         "40ae305": EARLIER,
-        "another id": {"set-up": released[2].source.replace("1a2b3c4d", "00ff00ff")},
+        "another id": {"points": f"{POINTS}\n\n<!-- Release 00ff00ff 1a2b3c4d -->"},
     }[release]
     cells = [replace(cell, source=wording.get(role_of(cell), cell.source)) for cell in released]
     assert seen(cells, form, released, names) == {}
@@ -261,6 +261,7 @@ def test_any_changed_or_added_line_of_prose_is_seen(form, data):
     known = [line for cell in cells for line in cell.source.split("\n")]
     # A line that holds a marker is shown without it.
     plain = [line for line in known if "answer" not in line and "QUESTION" not in line]
+    plain = [line for line in plain if '"""' not in line]  # It would end the string of an export.
     new = {}
     for _ in range(data.draw(st.integers(1, 3))):
         index = data.draw(st.sampled_from([i for i, it in enumerate(cells) if not it.is_code]))

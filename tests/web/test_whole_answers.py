@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 from PIL import Image, features
-from support import REPOSITORY, grade, handout
+from support import REPOSITORY, copy_course, grade, handout
 
 MARKER = "**Your answer (written_loss):**"
 FORMATS = ["png", "jpeg", "gif", "webp", "bmp", "ico", *["avif"] * features.check("avif")]
@@ -242,7 +242,12 @@ def test_a_regrade_of_the_first_releases_notebooks_keeps_their_digests_and_adds_
     first = REPOSITORY / "tests/data/release1"
     name = "synthetic1"
     files = {name: (first / f"submissions/{name}.ipynb").read_bytes()}
-    answer = grade(tmp_path, "hw3", files)[name]["written"]["plot_boundaries"]
+    # The notebook has no stamp, so only the handout of that release tells what was given.
+    course = copy_course(tmp_path / "course", "hw3")
+    with zipfile.ZipFile(first / "autograder.zip") as archive:
+        handout = "student_template/hw3.ipynb"
+        (course / handout).write_bytes(archive.read(f"course/{handout}"))
+    answer = grade(tmp_path, "hw3", files, "--course", course)[name]["written"]["plot_boundaries"]
     before = json.loads((first / f"graded/results/{name}.json").read_bytes())["written"]
     assert answer["digest"] == before["plot_boundaries"]["digest"]
     banner = f"<p><em>{name} is a synthetic student: no person wrote these answers.</em></p>"

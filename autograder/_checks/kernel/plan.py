@@ -1,10 +1,9 @@
 """What the runner is told to run, and what it reports. These cross to the judge as messages."""
 
-import zlib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from ..cells import Cell
+from ..cells import Cell, checksum
 from ..source.outline import FILE_IMPORTS, HANDOUT_IMPORTS, HandoutFacts, Role
 
 
@@ -30,11 +29,6 @@ def plan_of(
     experiments = [name for name, source in code.items() if checksum(source) in handout.experiments]
     code = {HANDOUT_IMPORTS: handout.imports} | code | {FILE_IMPORTS: handout.file_imports}
     return RunCells("script" if script else "notebook", code, modules, handout, experiments, {}, [])
-
-
-def checksum(source: str) -> int:
-    """The same for two texts that differ only in blank lines and in spaces at the ends of lines."""
-    return zlib.crc32("\n".join(filter(None, map(str.rstrip, source.split("\n")))).encode())
 
 
 class Reached(NamedTuple):

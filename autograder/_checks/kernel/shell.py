@@ -87,6 +87,7 @@ def make_shell(home: str) -> Shell:
     config.HistoryManager.enabled = False
     shell: Any = Shell.instance(config=config, ipython_dir=home)
     shell.builtin_trap.activate()
+    shell.db = {}  # `%cd` would write its history to a file.
     # A kernel sends these to the browser, so no test sees them as printed text.
     shell.display_formatter.format = lambda *_, **__: ({}, {})
     shell.display_pub.publish = shell.display_pub.clear_output = lambda *_, **__: None

@@ -3,6 +3,7 @@
 Everything that asks what a piece of a notebook depends on asks here.
 """
 
+import ast
 import builtins
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -54,7 +55,8 @@ def slice_of(
         for name in bound[statement]:
             binders[name].append(statement)
     defined = set(binders)
-    modules = {name for each in statements if not each.is_definition for name in each.names.imports}
+    modules = {name for it in statements if isinstance(it.node, ast.Import) for name in it.binds}
+    modules |= {name for roles in ran.values() for name in roles if roles[name] == "module"}
 
     def read_when_called(name: str) -> set[str]:
         """A function looks its names up when it is called, and not where it is defined."""
@@ -74,7 +76,8 @@ def slice_of(
         if needed.isdisjoint(bound[statement] | changes):
             continue
         found.append(statement)
-        if statement in ran and not statement.is_block:
+        # A block may leave a name as it was, and `import a.b` only adds to `a`.
+        if statement in ran and not statement.is_block and not statement.imports_a_part:
             needed -= bound[statement]
         reads = statement.names.reads - statement.loop_variables
         needed |= closure(reads, read_when_called).difference(stop_at)

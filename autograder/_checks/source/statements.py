@@ -132,7 +132,13 @@ class Statement:
     def loop_variables(self) -> set[str]:
         """The targets of its `for` loops, which it sets before it reads them."""
         loops = ast.walk(self.node) if self.node and self.is_block else []
-        return {name for it in loops if isinstance(it, ast.For) for name in Names(it.target).binds}
+        found = {name for it in loops if isinstance(it, ast.For) for name in Names(it.target).binds}
+        return found - Names(self.node.iter).reads if isinstance(self.node, ast.For) else found
+
+    @property
+    def imports_a_part(self) -> bool:
+        aliases = self.node.names if isinstance(self.node, ast.Import) else []
+        return any("." in alias.name and not alias.asname for alias in aliases)
 
     @cached_property
     def words(self) -> set[str]:

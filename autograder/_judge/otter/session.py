@@ -54,7 +54,7 @@ class OtterPlanner:
             given += [statement.fingerprint for statement in split(name, source, str)]
         # A test may look at any name, so the runner knows of no questions.
         self._facts = HandoutFacts([], [], [], "", given, {}, {}, False, [])
-        self.release = Release(homework.handout)
+        self.release = Release(homework.handout, set(), {})
         self.relied_on = cache(self._relied_on)
         self.asked = Asked(
             homework.name,
