@@ -35,12 +35,12 @@ def kernels(tmp_path_factory):
     return KernelSpecManager(kernel_dirs=[str(folder / "kernels")])
 
 
-def work(kernels, folder, name, saved, running=None):
+def work(kernels, folder, name, saved):
     """Unzips the release, saves a notebook over it, and runs. Returns each cell's output."""
     write_release(homework(name), folder / "release")
     zipfile.ZipFile(folder / "release/student.zip").extractall(folder / "work")
     (folder / "work" / f"{name}.ipynb").write_bytes(saved)
-    document = nbformat.reads((running or saved).decode(), 4)
+    document = nbformat.reads(saved.decode(), 4)
     document.cells.append(nbformat.v4.new_code_cell("import autograder"))
     manager = KernelManager(kernel_name="student", kernel_spec_manager=kernels)
     client = NotebookClient(document, km=manager, allow_errors=True)
@@ -108,7 +108,7 @@ def test_on_a_mock_of_colab_the_notebook_and_the_zip_are_enough(kernels, tmp_pat
     write_release(homework("hw2"), tmp_path / "release")
     # The student has zipped the folder anew, and has already uploaded a file with their work.
     rezipped = shutil.make_archive(tmp_path / "again", "zip", tmp_path / "release", "student")
-    write_files(tmp_path / "content", {"hw2.ipynb": "My answers."})
+    write_files(tmp_path / "content", {"hw2.ipynb": handout()})
     mock = f"""
 import shutil, subprocess, sys, types
 colab = sys.modules["google.colab"] = types.ModuleType("google.colab")
@@ -134,7 +134,7 @@ subprocess.run = lambda command, **k: None if "pip" in command else real(command
     assert "cannot see the saved notebook" in warning
     assert "Ready" not in last
     assert "Download .ipynb" in last
-    assert (tmp_path / "content/hw2.ipynb").read_text() == "My answers."
+    assert (tmp_path / "content/hw2.ipynb").read_bytes() == handout()
 
 
 def test_the_release_holds_no_solution_and_its_page_needs_no_network(release):

@@ -246,6 +246,7 @@ def test_a_method_that_is_left_as_a_stub_is_named(hw3, tmp_path):
 def test_the_zip_is_set_aside_once_other_code_runs_and_not_before(hw2):
     assert hw2.start(handout()).hand_in().startswith(READY)
     hw2.run(hw2.cell("def sigmoid")["source"])
+    hw2.run("listed = os.listdir()")
     assert hw2.zipped()
     assert "is now hw2-outdated.zip" in hw2.run("def sigmoid(z):\n    return z")
     assert hw2.zipped() is None

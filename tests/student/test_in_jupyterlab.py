@@ -176,7 +176,8 @@ DIFFERENCES = """def nll_gradient(beta, X, y):
 
 
 def run_all(student, files=(), **answers):
-    lab = student("hw2", {"hw2.ipynb": brief(handout(**answers)), **dict(files)})
+    work = brief(handout(written_loss="It is flat.", **answers))
+    lab = student("hw2", {"hw2.ipynb": work, **dict(files)})
     lab.command("notebook:run-all-cells")
     return lab
 

@@ -1,6 +1,7 @@
 """Whatever a student changed reaches the marker, and nothing that a release gave does."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -254,14 +255,15 @@ def test_an_untouched_handout_of_another_release_is_blank(name, release, form):
     assert seen(cells, form, released, names) == {}
 
 
-@settings(derandomize=True, max_examples=400, database=None, deadline=None)
+@settings(derandomize=True, max_examples=15000, database=None, deadline=None)
 @given(st.sampled_from(FORMS), st.data())
 def test_any_changed_or_added_line_of_prose_is_seen(form, data):
     cells = list(OTTERS if form == "otter" else OURS)
     known = [line for cell in cells for line in cell.source.split("\n")]
     # A line that holds a marker is shown without it.
     plain = [line for line in known if "answer" not in line and "QUESTION" not in line]
-    plain = [line for line in plain if '"""' not in line]  # It would end the string of an export.
+    # Three quotes would end an export's string, and another name in a release's line is no change.
+    plain = [line for line in plain if not re.search(r'"""|check\(|`why`', line)]
     new = {}
     for _ in range(data.draw(st.integers(1, 3))):
         index = data.draw(st.sampled_from([i for i, it in enumerate(cells) if not it.is_code]))

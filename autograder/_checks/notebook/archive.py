@@ -8,15 +8,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..cells import Cell, cells_of
+from ..source.slicer import slice_of
 from ..written import role_of
+from .live import statements_of
 from .manifest import HOME, current_shell, read_manifest
 
 
 class Archive:
     def __init__(self) -> None:
-        homework = read_manifest().name
-        self.path = HOME / f"{homework}-submission.zip"
-        self.outdated = HOME / f"{homework}-outdated.zip"
+        manifest = read_manifest()
+        self.path = HOME / f"{manifest.name}-submission.zip"
+        self.outdated = HOME / f"{manifest.name}-outdated.zip"
+        self._questions = manifest.handout.questions
 
     def set_aside(self) -> None:
         with contextlib.suppress(FileNotFoundError):
@@ -35,16 +38,19 @@ class Archive:
             partial.unlink(missing_ok=True)
         self.outdated.unlink(missing_ok=True)
 
-    def holds(self, source: str) -> bool:
-        """Whether its notebook has this cell."""
+    def is_outdated_by(self, cell: Cell) -> bool:
+        """Whether a cell starts the notebook anew, or has other code for what its answers need."""
         with zipfile.ZipFile(self.path) as archive:
             notebook = next(name for name in archive.namelist() if name.endswith(".ipynb"))
-            cells = cells_of(json.loads(archive.read(notebook)))
-        return any(cell.source.strip() == source.strip() for cell in cells)
+            zipped = statements_of(cells_of(json.loads(archive.read(notebook))))
+        needed = slice_of(zipped, self._questions).names
+        known = {statement.fingerprint for statement in zipped}
+        new = (each for each in statements_of([cell]) if each.fingerprint not in known)
+        return role_of(cell) == "set-up" or any(needed & (it.binds | it.changes) for it in new)
 
 
 def watch_for_further_work() -> None:
-    """Set the zip aside once the notebook runs from the top again, or a changed cell runs.
+    """Set the zip aside once the notebook runs from the top again, or a changed answer runs.
 
     An error may then keep Run All from ever reaching the hand-in cell.
     """
@@ -57,11 +63,9 @@ def watch_for_further_work() -> None:
         print(f"Your last zip is now {archive.outdated.name}. The last cell makes a new one.")
 
     def before_a_cell(info: Any) -> None:
-        source = info.raw_cell
         with contextlib.suppress(OSError, ValueError, StopIteration, zipfile.BadZipFile):
-            if source.strip() and archive.path.exists():
-                if role_of(Cell(0, True, source)) == "set-up" or not archive.holds(source):
-                    set_aside()
+            if archive.is_outdated_by(Cell(0, True, info.raw_cell)):
+                set_aside()
 
     shell.events.register("pre_run_cell", before_a_cell)
     with contextlib.suppress(OSError):
