@@ -42,13 +42,13 @@ class Loss:
     at: Sequence[Statement | None]
     """Where they look: after a statement, or with None, at the end."""
     is_attempted: bool
-    is_absent: bool
-    """Whether the notebook has nothing that shows an attempt at it."""
     fails_in_public: bool
     lacks: Sequence[Finding]
     """What this machine lacked while the checks ran."""
     statements: Sequence[Statement]
     """Its own code, in a .py file too."""
+    unanswered: Collection[str]
+    """The names that it should define, and that have no code or only a stub."""
     stood_in: Collection[str] = ()
     uses_a_file: bool = False
 
@@ -56,7 +56,10 @@ class Loss:
 def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
     """What goes to a person under any kind of assignment, the surest first."""
     work, report, release = session.work, session.report, session.release
-    if loss.is_absent and release.adds(loss.checked_as, work.cells):
+    for name in sorted(loss.unanswered):
+        if place := session.asked.unrun_code(name, work.texts()):
+            yield causes.NOT_RUN, f"The code is in {place}."
+    if loss.unanswered and release.adds(loss.checked_as, work.cells):
         yield causes.ADDED_LATER.having(name=loss.question), ""
     slices = [report.needs(loss.names, at, loss.stood_in) for at in loss.at]
     needed = [*loss.statements, *(each for it in slices for each in it.statements)]
@@ -159,8 +162,6 @@ def _causes(
         yield causes.NO_ANSWER_FILE.having(path=home), ""
     if (halt := run.halt) and _may_only_be_slow(run) and not run.lacks:
         yield causes.LIMIT, halt.sentence()
-    if run.unrun_code:
-        yield causes.NOT_RUN, f"The code is in {run.unrun_code}."
     for cause, where in common_doubts(session, _loss(session, run)):
         # However its code ran, a forbidden answer has no points.
         if not run.code.forbidden or cause in (causes.OTHER_FILE, causes.CORRECTED_LATER):
@@ -195,7 +196,7 @@ def _loss(session: Session, run: ExplainedAnswer) -> Loss:
         names=[name],
         at=[outline.last_check(name)] if run.question.is_variable else points,
         is_attempted=run.is_attempted,
-        is_absent=not run.is_attempted,
+        unanswered=[] if run.is_attempted else [name],
         # A hidden case may show differences that the public one did not.
         fails_in_public=run.fails_in_public and not (run.refusal and run.code.is_answered),
         lacks=[*run.lacks, *file_lacks],

@@ -26,6 +26,9 @@ class Release:
         """Whether a notebook shows other questions, by their points or checks, and not this one."""
         text = "\n".join(cell.source for cell in cells)
         signs = (f'check("{question}")', f"check('{question}')", f"| `{question}` |")
+        if self._given and not self._stamp:  # Another tool's handout may not check every question.
+            if not any(sign in cell.source for cell in self._given for sign in signs):
+                return False
         shows_others = "| Question | Points |" in text or ("grader.check(" in text and not by_staff)
         is_shown = any(sign in text for sign in signs)
         return shows_others and not is_shown and self.may_be_later_than(cells)

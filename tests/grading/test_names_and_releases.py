@@ -24,6 +24,12 @@ RIGHT = {
     "constant-mended": ["k = 3", USES_K, CHECK, "k = 2"],
     "mended-between-checks": ["k = 3", USES_K, CHECK, "k = 2", CHECK, "k = 4"],
     "changed-in-place": ["k = np.full((), 2.0)", USES_K, CHECK, "k *= 2"],
+    "large-data": [
+        "k = np.full(8 * 10**7, 2.0)",
+        "double = lambda x: k[0] * x",
+        CHECK,
+        "np.ones(10**7)",
+    ],
     "helper-then-constant": ["def k(x):\n    return x\nk(1)", "k = 2", USES_K],
     "helper-below-then-reused": [USES_HELPER, HELPER, "add = 3"],
     "awaited": ["import asyncio\nk = await asyncio.sleep(0, 2)", USES_K],

@@ -3,7 +3,7 @@
 from importlib import metadata
 
 import pytest
-from otter_courses import INIT, book, case, generate, ok_file
+from otter_courses import INIT, book, case, generate, ok_file, text
 from support import grade, lost, write_files
 
 SECRET = case(">>> square(-7331)\n53743561", hidden=True, success_message="It is 53743561.")
@@ -118,6 +118,7 @@ def test_what_goes_to_a_person_under_our_checks_does_so_here(tmp_path):
         ),
         "added_later(added)": book(*handout[:2], "total = 6", handout[3]),
         "corrected_later": book(INIT, "START = 0", "total = START + 5", handout[3], *ending),
+        "not_run": work("total = ...", text("total = 6")),
         "": work("!sed -i s/5/6/ n.txt", "total = START + 4"),
     }
     if metadata.version("pandas").startswith("2."):

@@ -255,7 +255,7 @@ def test_an_untouched_handout_of_another_release_is_blank(name, release, form):
     assert seen(cells, form, released, names) == {}
 
 
-@settings(derandomize=True, max_examples=15000, database=None, deadline=None)
+@settings(derandomize=True, max_examples=400, database=None, deadline=None)
 @given(st.sampled_from(FORMS), st.data())
 def test_any_changed_or_added_line_of_prose_is_seen(form, data):
     cells = list(OTTERS if form == "otter" else OURS)

@@ -6,15 +6,18 @@ there takes the first that it gets. `Outline.seen_by` applies the same rule to t
 
 import builtins
 import contextlib
+import math
 from collections.abc import Collection, Iterator, Mapping
 from copy import deepcopy
+from itertools import islice
 from typing import Any
 
 from ..source.outline import Outline, role_of
 from ..source.statements import Statement
-from ..values import identical, plain, snapshot
+from ..values import identical, plain, snapshot, walk
 
 ABSENT = object()
+_MOST_PARTS, _MOST_NUMBERS = 1000, 100_000
 
 
 class Checkpoints:
@@ -74,8 +77,9 @@ class Checkpoints:
             elif role_of(value) != "data":
                 kept[name] = value
             elif question not in self._variables:  # A variable has already been computed from it.
+                kept[name] = value
                 with contextlib.suppress(Exception):
-                    kept[name] = deepcopy(value)
+                    kept[name] = deepcopy(value) if _is_small(value) else value
         self.missing[question] = missing
 
     def _still_holds(self, name: str, kept: Any) -> bool:
@@ -84,6 +88,13 @@ class Checkpoints:
 
     def _value(self, name: str) -> Any:
         return self._namespace.get(name, getattr(builtins, name, ABSENT))
+
+
+def _is_small(data: Any) -> bool:
+    """Larger data is not copied, so a later cell's change to it in place cannot be undone."""
+    parts = list(islice(walk(data), _MOST_PARTS + 1))
+    numbers = sum(math.prod(getattr(part, "shape", ())) for part in parts)
+    return len(parts) <= _MOST_PARTS and numbers <= _MOST_NUMBERS
 
 
 def _differ(before: Any, now: Any) -> bool:

@@ -10,6 +10,7 @@ import os
 import pickle
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
@@ -26,7 +27,7 @@ from ..source.answer import AnswerOutline
 from ..source.names import is_stub
 from ..source.outline import role_of
 from ..source.slicer import slice_of
-from ..source.statements import Statement, module_name
+from ..source.statements import module_name
 from ..values import plain
 from .afresh import Calling, Checking, Request, Tried
 from .live import Answers, public_checks
@@ -74,12 +75,12 @@ Tell = Callable[[Any], None]
 
 def main() -> None:
     request: Request = pickle.load(sys.stdin.buffer)
-    replies = os.fdopen(os.dup(1), "wb", buffering=0)
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    silence()
 
     def tell(message: Any) -> None:
-        replies.write(pickle.dumps(message))
+        pickle.dump(message, replies)
+        replies.flush()
 
     trial = Trial(request, tell)
     for question in request.questions:
@@ -98,6 +99,8 @@ class Trial:
             with contextlib.suppress(Exception):  # The cell that imports it says why.
                 import_module(name)
         replace_sources_of_chance()
+        silence()
+        sys.excepthook = lambda *error: traceback.print_exception(*error, file=sys.__stderr__)
         skip_printing()
         _keep_to(folder.parent)
         sys.path.insert(0, str(folder))
@@ -113,7 +116,7 @@ class Trial:
         checks = public_checks(name)
         reports = [(checks.run(_FreshAnswers(self, it)), it) for it in tries]
         report, code = min(reports, key=lambda each: bool(each[0].failures))
-        warnings = list(self._what_did_not_run(code))
+        warnings = list(self._what_did_not_run(code, is_variable or bool(report.failures)))
         if not code.is_answered or code.is_untouched:
             blank = _STUB if code.is_defined and not is_variable else _NOT_ANSWERED
             return Tried(name, False, warnings or [blank])
@@ -127,17 +130,15 @@ class Trial:
         value = [plain(self.notebook.namespace[name], lambda _: None)] if is_compared else []
         return Tried(name, not report.failures, warnings, _last_line(code), texts[:1], value)
 
-    def _slice(self, code: AnswerOutline) -> list[Statement]:
-        notebook = self.notebook
+    def _what_did_not_run(self, code: AnswerOutline, is_in_doubt: bool) -> Iterator[Finding]:
+        """For a function that passes, only a later definition of its own is worth a word."""
+        notebook, failed = self.notebook, code.outline.failed
         every = [each for cell in notebook.plan.cells for each in notebook.statements(cell)]
         if check := code.outline.last_check(code.name):
             every = every[: every.index(check)]
         others = set(notebook.handout.questions) - {code.name}
-        return slice_of(every, [code.name], dict(code.outline.ran), others).statements
-
-    def _what_did_not_run(self, code: AnswerOutline) -> Iterator[Finding]:
-        failed = code.outline.failed
-        needed = [*self._slice(code), *code.statements]
+        made = slice_of(every, [code.name], dict(code.outline.ran), others).statements
+        needed = [it for it in [*made, *code.statements] if is_in_doubt or code.name in it.binds]
         if statement := next((each for each in reversed(needed) if each in failed), None):
             if why := failed[statement]:
                 where = f"{why.where}, line {why.line}"
@@ -233,20 +234,13 @@ def _keep_to(scratch: Path) -> None:
     This is to show the student what they rely on. It guards against nobody.
     """
     matplotlib = sys.modules["matplotlib"]
-    others = [matplotlib.get_cachedir(), os.environ.get("WINDIR"), os.devnull]
+    others = [matplotlib.get_cachedir(), os.environ.get("WINDIR"), os.devnull, *_OF_THE_SYSTEM]
     # An environment may lie inside the homework's folder, and that folder inside Python's own.
     sys.path[:] = [it for it in sys.path if "-packages" in it or not Path(it).is_relative_to(HOME)]
-    folders = [
-        scratch,
-        LIBRARY,
-        HOME / "tests",
-        sys.prefix,
-        sys.base_prefix,
-        *sys.path,
-        *others,
-        *_OF_THE_SYSTEM,
-    ]
-    allowed = [Path(folder).resolve() for folder in folders if folder]
+    folders = [scratch, LIBRARY, HOME / "tests", sys.prefix, sys.base_prefix, *sys.path, *others]
+    # Links are not followed, since some installers link each package into the environment.
+    allowed = [Path(os.path.abspath(folder)) for folder in folders if folder]
+    allowed += [folder.resolve() for folder in allowed]
     at_home = [folder for folder in allowed if folder.is_relative_to(HOME) and folder != HOME]
     os.environ.update(HOME=str(scratch), USERPROFILE=str(scratch), TMPDIR=str(scratch))
     tempfile.tempdir = None
@@ -255,7 +249,7 @@ def _keep_to(scratch: Path) -> None:
         if event in _REFUSED:
             raise PermissionError(errno.EPERM, "The grader allows no network and no other program")
         if event in _TAKES_A_PATH and not isinstance(details[0], int):
-            path = Path(os.path.realpath(os.fsdecode(details[0] or ".")))
+            path = Path(os.path.abspath(os.fsdecode(details[0] or ".")))
             if not any(map(path.is_relative_to, at_home if path.is_relative_to(HOME) else allowed)):
                 raise FileNotFoundError(errno.ENOENT, "The grader has no such file", str(path))
 

@@ -154,7 +154,9 @@ class Statement:
 
     @property
     def sets_a_seed(self) -> bool:
-        return not self.is_definition and any(path.endswith("seed") for path in self.names.calls)
+        return isinstance(self.node, ast.Expr) and any(
+            path.endswith("seed") for path in self.names.calls
+        )
 
     @property
     def awaits(self) -> bool:

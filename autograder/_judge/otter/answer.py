@@ -177,15 +177,15 @@ class OtterAnswer:
         lacks = [lack for failed in failures if (lack := self.sources.lack(failed))]
         for writer in self._writers:
             lacks += unmet_needs(session, self._needs._replace(statements=[writer]), ())
-        homework = session.planner.homework
-        is_announced = self.suite.stem in homework.check_cells or not homework.handout
+        blanks = [] if self.is_answered else [it for it in self.statements if has_blank(it.node)]
+        absent = self.suite.reads.difference(*(each.binds for each in self._report.statements))
         loss = Loss(
             question=self.suite.name,
             checked_as=self.suite.stem,
             names=self._names,
             at=[self._at],
             is_attempted=self.is_answered,
-            is_absent=not self.statements and bool(self._needs.unbound) and is_announced,
+            unanswered=(absent & self._needs.unbound).union(*(each.binds for each in blanks)),
             fails_in_public=self.fails_in_public,
             lacks=lacks if self.is_answered else [],
             statements=self.statements,
