@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from importlib.machinery import PathFinder
 from pathlib import Path
+from zlib import crc32
 
 from .._checks.cells import Cell, checksum
 from .._checks.local import seed_chance
@@ -87,6 +88,13 @@ class Homework:
         """By the path at which a notebook finds each file."""
         folder = self.course / "assignments" / self.name
         return {path.relative_to(folder).as_posix(): path for path in files_in(folder / "data")}
+
+    @cached_property
+    def given_data(self) -> dict[str, int]:
+        """The checksum of each file that lies beside the notebook, but for the .py files."""
+        files = (self.public_data | self.shipped).items()
+        modules = {module.path for module in self.modules}
+        return {name: crc32(path.read_bytes()) for name, path in files if name not in modules}
 
     @cached_property
     def handout_files(self) -> dict[str, Path]:
@@ -321,7 +329,8 @@ def _points(homework: Homework) -> str:
         if question.forbid:
             lines.append(f"\n`{name}` gets no points if it uses: {_listed(question.forbid)}.")
     # By this stamp, which no reader sees, work on an earlier release is known.
-    given = [*(cell.source for cell in [*homework.cells, *homework.modules]), "\n".join(rows)]
+    given = [*(cell.source for cell in [*homework.cells, *homework.modules])]
+    given += ["\n".join(rows), str(homework.given_data)]
     lines.append(f"\n<!-- Release {' '.join(f'{checksum(text):08x}' for text in given)} -->")
     return "\n".join(lines)
 

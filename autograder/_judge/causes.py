@@ -111,6 +111,9 @@ CHAINED_ASSIGNMENT = _hold(
 AFTER_AN_ERROR = _hold(
     "after_an_error", "Code that the answer needs was not run, since it follows an unrelated error."
 )
+CHANGED_OBJECT = _hold(
+    "changed_object", "An object that the answer uses is changed after the answer's check cell."
+)
 ADDED_LATER = _hold(
     "added_later",
     "The notebook lacks the question `{name}`, as an earlier release of the handout may.",

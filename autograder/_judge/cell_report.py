@@ -148,10 +148,10 @@ def _note(plan: RunCells, statement: Statement, failed: Failed, why: Finding) ->
     cell = "that cell" if is_in_that_cell else statement.where
     if plan.kind == "otter":
         rest = f"The rest of {cell} did not run."
-    elif statement.where in plan.modules or plan.kind == "script" or failed.lack:
+    elif statement.where in plan.modules or plan.kind == "script":
         rest = f"The rest of {cell} was run."
     else:
-        rest = f"After it, only what defines a new name ran in {cell}."
+        rest = f"Imports and new definitions still ran after it in {cell}."
     if failed.kind in _EXITS:
         return f"{_EXITS[failed.kind]} {why.place or ''}. That was skipped. {rest}"
     return f"{why.sentence()}. {rest}"

@@ -78,8 +78,10 @@ def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
         yield causes.OTHER_FILE, f"{work.name} was graded, and {work.other_answers[name]} was not."
     if not loss.is_attempted and work.unread:
         yield causes.UNREAD_FILE, f"Open {some(work.unread, 3)}."
-    if loss.is_attempted and release.corrects(loss.question, slices[0].names, work.cells):
-        yield causes.CORRECTED_LATER, ""
+    if loss.is_attempted and (
+        what := release.correction(loss.question, slices[0].names, work.cells)
+    ):
+        yield causes.CORRECTED_LATER, f"Compare {what}."
     if loss.fails_in_public and passed_in_saved_outputs(work, loss.question, loss.checked_as):
         yield causes.PASSED_THERE, ""
 
@@ -166,6 +168,12 @@ def _causes(
         # However its code ran, a forbidden answer has no points.
         if not run.code.forbidden or cause in (causes.OTHER_FILE, causes.CORRECTED_LATER):
             yield cause, where
+    for other, statement in run.code.changed_after_check.items():
+        if other != name:
+            yield (
+                causes.CHANGED_OBJECT.at(session.sources.place(statement.where, statement.first)),
+                "",
+            )
     if may_break_a_tie(run):
         yield causes.TIED, ""
     if not (run.refusal or run.halt) and fits_own_forward(run):

@@ -18,7 +18,7 @@ import numpy as np
 from .._authoring.handout import prompt
 from .._authoring.homework import Homework, handout_facts, released_cells
 from .._authoring.runner import TooLong, is_course_module, run_limited
-from .._checks.cells import stamp_in
+from .._checks.cells import checksum, stamp_in
 from .._checks.findings import Finding
 from .._checks.kernel.plan import plan_of
 from .._checks.objects import Objects, backward_of, without_proxies
@@ -70,7 +70,8 @@ class Planner:
         )
         prompts = {name: prompt(homework.cells, name) for name in homework.autograded}
         stamp = stamp_in(released_cells(homework))
-        self.release = Release([*homework.cells, *homework.modules], stamp, prompts)
+        data = dict.fromkeys(self._handout.variables, checksum(str(homework.given_data)))
+        self.release = Release([*homework.cells, *homework.modules], stamp, prompts, data)
 
     def plan(self, work: Work) -> RunCells:
         modules = work.modules() | self._given_modules | work.answer_files

@@ -6,7 +6,6 @@ Each question's public checks go out as an otter test file that holds data, and 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
 from typing import Any
-from zlib import crc32
 
 from .. import __version__
 from .._authoring.environment import environment, pin
@@ -65,8 +64,7 @@ def student_files(homework: Homework) -> dict[str, bytes]:
     settings = homework.settings
     versions = environment(settings.packages)
     python = ".".join(versions["python"].split(".")[:2])
-    limits, given = settings.limits, homework.public_data | homework.shipped
-    modules = {module.path for module in homework.modules}
+    limits = settings.limits
     manifest = Manifest(
         homework.name,
         handout_facts(homework),
@@ -78,7 +76,7 @@ def student_files(homework: Homework) -> dict[str, bytes]:
         limits.call_seconds,
         limits.submission_seconds,
         {it.path: it.source for it in homework.modules if it not in homework.homes.values()},
-        {name: crc32(path.read_bytes()) for name, path in given.items() if name not in modules},
+        homework.given_data,
     )
     texts = {f"tests/{name}.py": _public_test_source(q) for name, q in homework.autograded.items()}
     texts["requirements.txt"] = _requirements(settings.packages, versions, python)
@@ -89,7 +87,7 @@ def student_files(homework: Homework) -> dict[str, bytes]:
     start = readme.read_bytes().rstrip() + b"\n\n" if readme.is_file() else b""
     rows = "\n".join(f"| {name} | {version} |" for name, version in versions.items())
     files["README.md"] = start + _WHAT_TO_IMPORT.format(rows=rows, python=python).encode()
-    beside = homework.handout_files | given
+    beside = homework.handout_files | homework.public_data | homework.shipped
     return files | {name: path.read_bytes() for name, path in beside.items()}
 
 

@@ -278,5 +278,5 @@ def test_other_cells_may_use_a_forbidden_library_and_a_note_names_the_cell_that_
     code = ["def broken():\n    return 1 / 0", "broken()", *definitions(), compares]
     result = grade(tmp_path, "hw2", {"a": notebook(*code)})["a"]
     (note,) = result["notes"]
-    assert re.fullmatch(r"ZeroDivisionError in cell 1, line 2: .* ran in cell 2.", note)
+    assert re.fullmatch(r"ZeroDivisionError in cell 1, line 2: .* after it in cell 2.", note)
     assert lost(result) == set()

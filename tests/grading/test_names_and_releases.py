@@ -1,6 +1,7 @@
 """Which names an answer is judged with, and work on an earlier release. All students are synthetic."""
 
 import json
+from textwrap import dedent
 
 import pytest
 from otter_courses import edited
@@ -51,6 +52,39 @@ def test_an_answer_counts_as_at_its_check_cell_or_as_at_the_end(tmp_path):
     results = grade(tmp_path, "hw", files, "--course", course)
     assert {name for name, result in results.items() if lost(result)} == set(WRONG)
     assert {result["status"] for result in results.values()} == {"graded"}
+
+
+SCALER = "class Scaler:\n    def scale(self, x):\n        return k * x"
+
+
+def test_an_object_and_what_changes_after_a_check_cell(tmp_path):
+    checks = """
+        scaler = hw.variable("scaler", solutions.scaler, points=1)
+        @scaler.check()
+        def doubles(scaler):
+            assert scaler.scale(3) == 6"""
+    reference = f"{DOUBLE}\nk = 2\n{SCALER}\nscaler = Scaler()"
+    more = dedent(checks)
+    course = make_course(
+        tmp_path / "c", reference, DOUBLE_CHECKS, more=more, cells=["scaler = ..."]
+    )
+    made = [DOUBLE, SCALER, "scaler = Scaler()", 'grader.check("scaler")']
+    setting = ["class C:\n    k = 2", "def double(x):\n    return C.k * x", CHECK, "C.k = 3"]
+    stopped = json.loads(notebook("k = 2", "np.misspelt\nk = 3", *made))
+    stopped["cells"][1]["outputs"] = [{"output_type": "error", "ename": "AttributeError"}]
+    files = {
+        "name-reused": notebook("k = 2", *made, "k = 3"),
+        "kernel-stopped": json.dumps(stopped).encode(),
+        "mended-too-late": notebook("k = 3", *made, "scaler.scale = double"),
+        "attribute-set": notebook("k = 2", *made, *setting),
+    }
+    results = grade(tmp_path, "hw", files, "--course", course)
+    assert {name: (lost(it), held(results)[name]) for name, it in results.items()} == {
+        "name-reused": (set(), []),
+        "kernel-stopped": (set(), []),
+        "mended-too-late": ({"scaler"}, ["changed_later"]),
+        "attribute-set": ({"double"}, ["changed_object"]),
+    }
 
 
 def prose(text):
@@ -125,6 +159,17 @@ def test_questions_that_were_added_since(tmp_path, term):
         "skipped": [],
         "deleted": [],
     }
+
+
+def test_a_data_file_that_was_corrected_since(tmp_path):
+    more = "hw.variable('rows', 3, points=1)"
+    course = make_course(tmp_path / "c", DOUBLE, DOUBLE_CHECKS, more=more, cells=["rows = ..."])
+    files = {}
+    for name, data in [("early", "1\n2\n"), ("late", "1\n2\n3\n")]:
+        write_files(course, {"assignments/hw/data/rows.csv": data})
+        files[name] = edited(release(course), ("rows = ...", "rows = 2"))
+    results = grade(tmp_path, "hw", files, "--course", course)
+    assert held(results) == {"early": ["corrected_later"], "late": []}
 
 
 def test_an_earlier_releases_text_is_not_taken_for_the_students(tmp_path):

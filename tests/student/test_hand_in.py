@@ -104,7 +104,9 @@ def test_an_earlier_zip_does_not_keep_the_name_to_hand_in(hw2):
 def test_a_syntax_error_is_called_one(hw2):
     hw2.start(handout(error_rate="def error_rate(y, y_pred)\n    return 0"))
     (warning,) = warnings_in(hw2.hand_in())
-    assert re.search(r"SyntaxError in cell \d+, line 1: expected ':'", warning)
+    assert re.search(
+        r"SyntaxError in cell \d+, line 1 \(`def error_rate.*`\): expected ':'", warning
+    )
 
 
 def test_a_package_that_the_grader_does_not_promise_is_warned_of(hw2):
@@ -250,6 +252,21 @@ def test_the_zip_is_set_aside_once_other_code_runs_and_not_before(hw2):
     assert hw2.zipped()
     assert "is now hw2-outdated.zip" in hw2.run("def sigmoid(z):\n    return z")
     assert hw2.zipped() is None
+
+
+def test_the_first_error_behind_a_variable_is_named(hw3):
+    path = str(hw3.folder / "degree.txt")
+    answer = f"text = open({path!r}).read()\nnumber = int(text)\nbest_degree = number"
+    hw3.start(handout("hw3", best_degree=answer, plot_boundaries=PLOT), {"degree.txt": "2"})
+    (warning,) = warnings_in(hw3.hand_in())
+    assert "FileNotFoundError" in warning and "The grader has no such file" in warning
+
+
+def test_an_attribute_that_is_set_after_the_check_cell_is_named(hw2):
+    hw2.start(handout(error_rate="class C:\n    one = 1\n" + RATE.format("C.one ** 0")))
+    hw2.add('check("error_rate")', "C.one = 2")
+    (warning,) = warnings_in(hw2.hand_in())
+    assert warning.startswith("`error_rate` uses `C`, which cell")
 
 
 def test_the_second_run_changes_no_file_of_the_students(hw2):

@@ -12,6 +12,7 @@ from copy import deepcopy
 from itertools import islice
 from typing import Any
 
+from ..source.answer import AnswerOutline
 from ..source.outline import Outline, role_of
 from ..source.statements import Statement
 from ..values import identical, plain, snapshot, walk
@@ -50,7 +51,7 @@ class Checkpoints:
     def finish(self) -> list[str]:
         """Put the answers that count in place. Returns the questions that later cells touched."""
         checked = self._checked_variables
-        changed = [name for name in checked if _differ(checked[name], self.answers[name])]
+        changed = list(filter(self._has_changed, checked))
         self._namespace.update(self.answers | checked)
         for question, kept in self.names.items():
             kept = {name: it for name, it in kept.items() if not self._still_holds(name, it)}
@@ -62,10 +63,21 @@ class Checkpoints:
     def go_to(self, question: str | None) -> None:
         """Give the names their values at a question's checkpoint, or with None, at the end."""
         self._in_force.close()
-        if question and self.names[question]:
-            self._in_force.enter_context(swapped(self._namespace, self.names[question]))
+        names = self.names[question] if question else {}
+        if question in self._variables:  # Its checks may use the other variables' objects too.
+            names = {k: v for each in self._variables for k, v in self.names[each].items()} | names
+        self._in_force.enter_context(swapped(self._namespace, names))
+
+    def _has_changed(self, variable: str) -> bool:
+        code = AnswerOutline.at_checkpoint(self._outline, variable)
+        if role_of(self.answers[variable]) == "data":
+            return _differ(self._checked_variables[variable], self.answers[variable])
+        is_replaced = self._outline.binding(variable) is not self._outline.latest[variable]
+        return is_replaced or variable in code.changed_after_check
 
     def _keep_names(self, question: str) -> None:
+        if question in self._variables and role_of(self.answers[question]) == "data":
+            return  # Unlike a function or an object, it looks no name up when it is checked.
         kept, missing = self.names[question], set()
         outline = self._outline.seen_by(question)
         reach = outline.reach(question, through_answers=True, through_data=lambda _: False)
@@ -74,12 +86,10 @@ class Checkpoints:
                 missing.add(name)
             elif name in self._questions:
                 continue  # Another question's answer is always the one that counts.
-            elif role_of(value) != "data":
-                kept[name] = value
-            elif question not in self._variables:  # A variable has already been computed from it.
+            else:
                 kept[name] = value
                 with contextlib.suppress(Exception):
-                    kept[name] = deepcopy(value) if _is_small(value) else value
+                    kept[name] = deepcopy(value) if _is_small_data(value) else value
         self.missing[question] = missing
 
     def _still_holds(self, name: str, kept: Any) -> bool:
@@ -90,11 +100,11 @@ class Checkpoints:
         return self._namespace.get(name, getattr(builtins, name, ABSENT))
 
 
-def _is_small(data: Any) -> bool:
+def _is_small_data(data: Any) -> bool:
     """Larger data is not copied, so a later cell's change to it in place cannot be undone."""
     parts = list(islice(walk(data), _MOST_PARTS + 1))
     numbers = sum(math.prod(getattr(part, "shape", ())) for part in parts)
-    return len(parts) <= _MOST_PARTS and numbers <= _MOST_NUMBERS
+    return role_of(data) == "data" and len(parts) <= _MOST_PARTS and numbers <= _MOST_NUMBERS
 
 
 def _differ(before: Any, now: Any) -> bool:

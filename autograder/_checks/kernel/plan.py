@@ -1,7 +1,7 @@
 """What the runner is told to run, and what it reports. These cross to the judge as messages."""
 
-from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 from ..cells import Cell, checksum
 from ..source.outline import FILE_IMPORTS, HANDOUT_IMPORTS, HandoutFacts, Role
@@ -19,16 +19,20 @@ class RunCells(NamedTuple):
     fatal: dict[str, list[int]]
     """By cell, the first lines of the statements that an earlier process died in."""
     definitions_only: list[str]
+    saved_errors: list[str]
+    """The cells whose saved outputs show that the student's own kernel stopped in them."""
 
 
 def plan_of(
-    cells: Iterable[Cell], modules: dict[str, str], handout: HandoutFacts, script: str = ""
+    cells: Sequence[Cell], modules: dict[str, str], handout: HandoutFacts, script: str = ""
 ) -> RunCells:
     """For work on a course's assignment. `script` is its file's name, if it is no notebook."""
     code = {script or cell.name: cell.source for cell in cells if cell.is_code}
     experiments = [name for name, source in code.items() if checksum(source) in handout.experiments]
     code = {HANDOUT_IMPORTS: handout.imports} | code | {FILE_IMPORTS: handout.file_imports}
-    return RunCells("script" if script else "notebook", code, modules, handout, experiments, {}, [])
+    errors = [cell.name for cell in cells if any(it.kind == "error" for it in cell.outputs)]
+    kind: Any = "script" if script else "notebook"
+    return RunCells(kind, code, modules, handout, experiments, {}, [], errors)
 
 
 class Reached(NamedTuple):

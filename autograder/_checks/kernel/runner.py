@@ -144,7 +144,7 @@ class Notebook:
             elif may_run and not may_run(statement):
                 self._order.append(statement)
             elif failed := self._execute(statement, is_last=statement is statements[-1]):
-                may_run = may_run or self._after(failed)
+                may_run = may_run or self._after(failed, cell)
             has_hung |= statement.first in fatal
 
     def _is_worth_trying(self, statement: Statement) -> bool:
@@ -152,11 +152,12 @@ class Notebook:
         is_answer = not statement.binds.isdisjoint(self.handout.questions)
         return statement.is_instant or is_answer or bool(statement.checked)
 
-    def _after(self, error: Failed) -> _MayRun:
+    def _after(self, error: Failed, cell: str) -> _MayRun:
         """Which statements of a cell still run after its first error."""
         if self.plan.kind == "otter":
             return lambda statement: False  # The scores must be otter's.
-        if error.lack or self.plan.kind == "script" or error.lacking in self._lacking:
+        is_ours = error.lack or error.lacking in self._lacking
+        if self.plan.kind == "script" or (is_ours and cell not in self.plan.saved_errors):
             return lambda statement: True  # The student's own kernel went on.
         # Their kernel stopped too. So the rest may add to what it had, and change none of that.
         blanks = {name for name, value in self.namespace.items() if value is ... or value is None}
@@ -281,7 +282,11 @@ class Notebook:
         """With the cells reordered, a definition may stand above the import that it needs."""
         for statement, failed in list(self.outline.failed.items()):
             is_early = failed and failed.kind == "NameError" and failed.lacking in self.namespace
-            if is_early and statement.where in self.plan.cells and self._after(failed)(statement):
+            if (
+                is_early
+                and statement.where in self.plan.cells
+                and self._after(failed, statement.where)(statement)
+            ):
                 self._execute(statement)
 
     @contextlib.contextmanager

@@ -33,12 +33,12 @@ _ON_COLAB = (
 _AFRESH = (
     "Your work was run afresh from the top, as the grader will run it. The grader has the "
     "homework's files, your notebook, your .py files and your linked pictures, and nothing else. "
-    "If a check passes in its own cell, restart the kernel and run all the cells to see why."
+    "Cells are counted from the top, text cells too."
 )
 _OTHER_VALUE = Finding(
     "other_value",
-    "`{question}` is {here} here, but comes out as {afresh} when the cells run afresh. That is "
-    "the value that counts.",
+    "`{question}` {how} when the cells run afresh, and that is the value that counts. Restart the "
+    "kernel, run all the cells, and mend any that fails.",
 )
 
 
@@ -175,8 +175,9 @@ def _with_its_value(tried: Tried, namespace: Mapping[str, Any]) -> Iterator[Find
     here = namespace.get(tried.question, ...)
     for afresh in tried.value if here is not ... else ():
         if not alike(here := plain(here, lambda _: None), afresh, Tolerance()):
-            shown = {"here": here, "afresh": afresh}
-            yield _OTHER_VALUE.having(**{k: f"`{_shortened(show(v))}`" for k, v in shown.items()})
+            how = f"is `{show(here)}` here, but comes out as `{show(afresh)}`"
+            is_brief = len(how) < 2 * _EXCERPT and "\n" not in how
+            yield _OTHER_VALUE.having(how=how if is_brief else "comes out otherwise than here")
 
 
 def _merged(warnings: Iterable[tuple[str, Finding]]) -> list[str]:

@@ -6,6 +6,7 @@ It runs the cells with the grader's own runner, then the public checks, and repo
 import ast
 import contextlib
 import errno
+import linecache
 import os
 import pickle
 import sys
@@ -53,6 +54,11 @@ _CHANGED_LATER = Finding(
     "changed_later",
     "`{question}` counts as it stood at its last check cell, but a later cell changes it. If you "
     "mean the later value, put a check cell below that.",
+)
+_CHANGED_OBJECT = Finding(
+    "changed_object",
+    "`{question}` uses `{name}`, which {where} changes after the check cell. The grader finds it "
+    "as it ends up.",
 )
 _FORBIDDEN_IN_HELPER = Finding(
     "forbidden_in_helper",
@@ -119,7 +125,7 @@ class Trial:
         warnings = list(self._what_did_not_run(code, is_variable or bool(report.failures)))
         if not code.is_answered or code.is_untouched:
             blank = _STUB if code.is_defined and not is_variable else _NOT_ANSWERED
-            return Tried(name, False, warnings or [blank])
+            return Tried(name, False, warnings or [blank], "(it did not run)" if warnings else "")
         texts = []
         if report.failures and not warnings:  # Code that did not run says more.
             cause = report.diagnosis.sentence() if report.diagnosis else ""
@@ -136,12 +142,13 @@ class Trial:
         every = [each for cell in notebook.plan.cells for each in notebook.statements(cell)]
         if check := code.outline.last_check(code.name):
             every = every[: every.index(check)]
-        others = set(notebook.handout.questions) - {code.name}
+        others = set(notebook.handout.questions).difference([code.name], notebook.handout.variables)
         made = slice_of(every, [code.name], dict(code.outline.ran), others).statements
         needed = [it for it in [*made, *code.statements] if is_in_doubt or code.name in it.binds]
-        if statement := next((each for each in reversed(needed) if each in failed), None):
+        if statement := next((each for each in failed if each in needed), None):
             if why := failed[statement]:
-                where = f"{why.where}, line {why.line}"
+                line = linecache.getline(why.where, why.line).strip()[:80]
+                where = f"{why.where}, line {why.line} (`{line}`)"
                 yield _RAISED.having(error=why.kind, where=where, message=why.message)
             else:
                 yield _STOPPED.having(where=statement.place, seconds=self.manifest.cell_seconds)
@@ -158,6 +165,9 @@ class Trial:
                 yield _READS_VARIABLE.having(name=name)
         if code.name in self._changed and code.name in outline.handout.variables:
             yield _CHANGED_LATER
+        for name, statement in code.changed_after_check.items():
+            if name != code.name:
+                yield _CHANGED_OBJECT.having(name=name, where=statement.place)
         if code.forbidden_in_helper:
             yield _FORBIDDEN_IN_HELPER.having(module=code.forbidden_in_helper)
         if code.forbidden_source:

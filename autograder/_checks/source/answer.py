@@ -10,10 +10,14 @@ from typing import Any
 from ..findings import Finding
 from .names import Definition, Import, Names, dotted, is_unfinished, unused_parameters
 from .outline import Outline, Reach
-from .statements import Statement, fingerprint
+from .statements import Statement, changed_in_place, fingerprint
 
 LOOPS = "loops"
 _REDEFINED = Finding("redefined", "`{name}` is defined {places}. The one in {last} counts.")
+_REDEFINED_HELPER = Finding(
+    "redefined",
+    "`{name}` is defined {places}. `{user}` uses the one in {last}. Rename or delete one.",
+)
 STUB_METHOD = Finding("stub_method", "The method `{name}.{method}` is still a stub.")
 _LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.comprehension)
 
@@ -178,6 +182,29 @@ class AnswerOutline:
         node = self._definition and self._definition.node
         return unused_parameters(node) if isinstance(node, ast.FunctionDef) else []
 
+    @property
+    def changed_after_check(self) -> dict[str, Statement]:
+        """The objects, classes and own modules that it uses, and that are changed in place later.
+
+        No checkpoint can undo that. The answer itself is among them, if it is an object.
+        """
+        outline, check = self.outline, self.outline.checkpoint(self.name)
+        if not (check and self.name in check.checked):
+            return {}
+        ran = [statement for statement, _ in outline.ran]
+        found = {}
+        for statement in ran[ran.index(check) :]:
+            for name in self._code_reach.names.intersection(changed_in_place(statement)):
+                if (binding := outline.binding(name)) and binding.role != "data":
+                    if all(
+                        map(
+                            outline.in_own_module,
+                            binding.statements[-1].names.imports.get(name, []),
+                        )
+                    ):
+                        found[name] = statement
+        return found
+
     def oversights(self) -> Iterator[Finding]:
         """Each function of its own that is defined twice, and each method that is still a stub."""
         outline = self.outline
@@ -190,13 +217,10 @@ class AnswerOutline:
             written = [it for it in every if it.is_definition and not outline.is_blank(name, it)]
             if len(written) > 1:
                 places = ", and ".join(f"in {each.place}" for each in written[-3:])
-                yield _REDEFINED.having(
-                    name=name,
-                    places=places,
-                    last=last.where
-                    if len({it.where for it in written}) > 1
-                    else f"line {last.first}",
-                )
+                is_one_cell = all(each.where == last.where for each in written)
+                finding = _REDEFINED if name == self.name else _REDEFINED_HELPER
+                counting = f"line {last.first}" if is_one_cell else last.where
+                yield finding.having(name=name, places=places, last=counting, user=self.name)
             if name == self.name and isinstance(last.node, ast.ClassDef) and self.is_answered:
                 # A later statement may set one, as `Model.fit = fit` does.
                 later = [it.node for it in self.statements if it.node and name in it.changes]

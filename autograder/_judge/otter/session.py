@@ -54,7 +54,7 @@ class OtterPlanner:
             given += [statement.fingerprint for statement in split(name, source, str)]
         # A test may look at any name, so the runner knows of no questions.
         self._facts = HandoutFacts([], [], [], "", given, {}, {}, False, [])
-        self.release = Release(homework.handout, set(), {})
+        self.release = Release(homework.handout)
         self.relied_on = cache(self._relied_on)
         self.asked = Asked(
             homework.name,
@@ -83,7 +83,7 @@ class OtterPlanner:
                 cells[where] = cell.source * cell.is_code
         config = self.homework.config
         own = {k: v for k, v in work.modules().items() if k not in self.homework.support_files}
-        plan = RunCells("otter", cells, own, self._facts, [], {}, [])
+        plan = RunCells("otter", cells, own, self._facts, [], {}, [], [])
         return RunNotebook(plan, checks, config.seed, str(config.seed_variable or ""))
 
     def _relied_on(self, suite: Suite) -> list[str]:
