@@ -18,6 +18,7 @@ from .._checks.source.answer import in_words
 from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import fingerprint
 from .._checks.values import is_table, walk
+from .._checks.written import role_of
 from .._errors import Ungradable, UserError
 from .._notebook import read_cells
 from .._settings import Limits
@@ -298,6 +299,9 @@ def _cell_above_check(homework: Homework, name: str) -> Cell | None:
 def handout_facts(homework: Homework) -> HandoutFacts:
     given = homework.given_code
     members = [part for node in given if isinstance(node, ast.ClassDef) for part in node.body]
+    # The set-up cell has nothing to do once the handout's imports have run.
+    released = released_cells(homework)
+    skipped = [it for it in released if is_experiment(it.source) or role_of(it) == "set-up"]
     return HandoutFacts(
         questions=list(homework.autograded),
         variables=[name for name, question in homework.autograded.items() if question.is_variable],
@@ -307,7 +311,7 @@ def handout_facts(homework: Homework) -> HandoutFacts:
         forbid_in={name: list(q.forbid) for name, q in homework.autograded.items() if q.forbid},
         homes={name: module.path for name, module in homework.homes.items()},
         has_tables=homework.has_tables,
-        experiments=[checksum(it.source) for it in homework.cells if is_experiment(it.source)],
+        experiments=[checksum(cell.source) for cell in skipped],
     )
 
 
