@@ -42,6 +42,8 @@ class Loss:
     at: Sequence[Statement | None]
     """Where they look: after a statement, or with None, at the end."""
     is_attempted: bool
+    is_absent: bool
+    """Whether nothing in its code shows that the student was given the question."""
     fails_in_public: bool
     lacks: Sequence[Finding]
     """What this machine lacked while the checks ran."""
@@ -59,7 +61,7 @@ def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
     for name in sorted(loss.unanswered):
         if place := session.asked.unrun_code(name, work.texts()):
             yield causes.NOT_RUN, f"The code is in {place}."
-    if loss.unanswered and release.adds(loss.checked_as, work.cells):
+    if loss.is_absent and release.adds(loss.checked_as, work.cells):
         yield causes.ADDED_LATER.having(name=loss.question), ""
     slices = [report.needs(loss.names, at, loss.stood_in) for at in loss.at]
     needed = [*loss.statements, *(each for it in slices for each in it.statements)]
@@ -204,6 +206,7 @@ def _loss(session: Session, run: ExplainedAnswer) -> Loss:
         names=[name],
         at=[outline.last_check(name)] if run.question.is_variable else points,
         is_attempted=run.is_attempted,
+        is_absent=not run.is_attempted,
         unanswered=[] if run.is_attempted else [name],
         # A hidden case may show differences that the public one did not.
         fails_in_public=run.fails_in_public and not (run.refusal and run.code.is_answered),

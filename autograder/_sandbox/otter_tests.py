@@ -18,6 +18,7 @@ import numpy as np
 
 from .._checks.kernel.chance import use_the_real_clock
 from .._checks.kernel.shell import Inert, Shell
+from .._protocol import wire
 from .._protocol.messages import (
     CallbackRaised,
     CaseRan,
@@ -54,7 +55,7 @@ class OtterNotebook(StoppableNotebook):
         grader = Inert("grader")
         vars(grader).update(check=self._check_from_a_cell)
         vars(sys.modules["otter"]).update(Notebook=grader, test_case=TestCase)
-        ours = [sys.modules[__name__], OtterNotebook, TestCase, Channel, Originals]
+        ours = [sys.modules[__name__], wire, OtterNotebook, TestCase, Channel, Originals]
         self._originals = Originals(ours, request.plan, self.namespace)
 
     def serve(self) -> NoReturn:

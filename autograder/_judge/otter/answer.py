@@ -177,15 +177,18 @@ class OtterAnswer:
         lacks = [lack for failed in failures if (lack := self.sources.lack(failed))]
         for writer in self._writers:
             lacks += unmet_needs(session, self._needs._replace(statements=[writer]), ())
-        blanks = [] if self.is_answered else [it for it in self.statements if has_blank(it.node)]
-        absent = self.suite.reads.difference(*(each.binds for each in self._report.statements))
+        every = self._report.statements
+        absent = (self.suite.reads & self._needs.unbound).difference(*(it.binds for it in every))
+        stubs = {name for each in self.statements for name in each.binds}
+        stubs = stubs.difference(*(each.binds for each in every if not has_blank(each.node)))
         loss = Loss(
             question=self.suite.name,
             checked_as=self.suite.stem,
             names=self._names,
             at=[self._at],
             is_attempted=self.is_answered,
-            unanswered=(absent & self._needs.unbound).union(*(each.binds for each in blanks)),
+            is_absent=bool(absent) and not self.statements,
+            unanswered=absent if self.is_answered else absent | stubs,
             fails_in_public=self.fails_in_public,
             lacks=lacks if self.is_answered else [],
             statements=self.statements,
