@@ -159,6 +159,7 @@ def _process(
 def _exchange(
     requests: IO[bytes], request: Request, stream: IO[bytes], replies: Queue[Any]
 ) -> None:
+    # Both processes are the student's own, on their machine, so pickle crosses no trust boundary.
     with contextlib.suppress(Exception):  # It ends with the process, perhaps amid a message.
         with requests:
             pickle.dump(request, requests)
