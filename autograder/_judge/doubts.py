@@ -170,7 +170,9 @@ def _causes(
         # However its code ran, a forbidden answer has no points.
         if not run.code.forbidden or cause in (causes.OTHER_FILE, causes.CORRECTED_LATER):
             yield cause, where
-    for other, statement in run.code.changed_after_check.items():
+    # Large data is not copied at a checkpoint, so a change to it is not among those reported.
+    with_data = not run.question.is_variable and name not in session.report.changed
+    for other, statement in run.code.changed_after_check(with_data).items():
         if other != name:
             yield (
                 causes.CHANGED_OBJECT.at(session.sources.place(statement.where, statement.first)),

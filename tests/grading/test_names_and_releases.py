@@ -70,6 +70,7 @@ def test_an_object_and_what_changes_after_a_check_cell(tmp_path):
     )
     made = [DOUBLE, SCALER, "scaler = Scaler()", 'grader.check("scaler")']
     setting = ["class C:\n    k = 2", "def double(x):\n    return C.k * x", CHECK, "C.k = 3"]
+    large = ["big = np.full(10**6, 2)", "double = lambda x: big[0] * x", CHECK, "big[0] = 3"]
     stopped = json.loads(notebook("k = 2", "np.misspelt\nk = 3", *made))
     stopped["cells"][1]["outputs"] = [{"output_type": "error", "ename": "AttributeError"}]
     files = {
@@ -77,6 +78,7 @@ def test_an_object_and_what_changes_after_a_check_cell(tmp_path):
         "kernel-stopped": json.dumps(stopped).encode(),
         "mended-too-late": notebook("k = 3", *made, "scaler.scale = double"),
         "attribute-set": notebook("k = 2", *made, *setting),
+        "large-data-set": notebook("k = 2", *made, *large),
     }
     results = grade(tmp_path, "hw", files, "--course", course)
     assert {name: (lost(it), held(results)[name]) for name, it in results.items()} == {
@@ -84,6 +86,7 @@ def test_an_object_and_what_changes_after_a_check_cell(tmp_path):
         "kernel-stopped": (set(), []),
         "mended-too-late": ({"scaler"}, ["changed_later"]),
         "attribute-set": ({"double"}, ["changed_object"]),
+        "large-data-set": ({"double"}, ["changed_object"]),
     }
 
 

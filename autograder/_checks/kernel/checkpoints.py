@@ -73,7 +73,7 @@ class Checkpoints:
         if role_of(self.answers[variable]) == "data":
             return _differ(self._checked_variables[variable], self.answers[variable])
         is_replaced = self._outline.binding(variable) is not self._outline.latest[variable]
-        return is_replaced or variable in code.changed_after_check
+        return is_replaced or variable in code.changed_after_check()
 
     def _keep_names(self, question: str) -> None:
         if question in self._variables and role_of(self.answers[question]) == "data":

@@ -165,7 +165,7 @@ class Trial:
                 yield _READS_VARIABLE.having(name=name)
         if code.name in self._changed and code.name in outline.handout.variables:
             yield _CHANGED_LATER
-        for name, statement in code.changed_after_check.items():
+        for name, statement in code.changed_after_check().items():
             if name != code.name:
                 yield _CHANGED_OBJECT.having(name=name, where=statement.place)
         if code.forbidden_in_helper:

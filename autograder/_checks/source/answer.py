@@ -182,11 +182,11 @@ class AnswerOutline:
         node = self._definition and self._definition.node
         return unused_parameters(node) if isinstance(node, ast.FunctionDef) else []
 
-    @property
-    def changed_after_check(self) -> dict[str, Statement]:
+    def changed_after_check(self, with_data: bool = False) -> dict[str, Statement]:
         """The objects, classes and own modules that it uses, and that are changed in place later.
 
         No checkpoint can undo that. The answer itself is among them, if it is an object.
+        `with_data` adds plain data, for an answer whose checkpoint has put none back.
         """
         outline, check = self.outline, self.outline.checkpoint(self.name)
         if not (check and self.name in check.checked):
@@ -195,7 +195,7 @@ class AnswerOutline:
         found = {}
         for statement in ran[ran.index(check) :]:
             for name in self._code_reach.names.intersection(changed_in_place(statement)):
-                if (binding := outline.binding(name)) and binding.role != "data":
+                if (binding := outline.binding(name)) and (with_data or binding.role != "data"):
                     if all(
                         map(
                             outline.in_own_module,
