@@ -27,6 +27,7 @@ from .results import (
 )
 
 FORMAT = 2
+_OPTIONAL = ("spans", "repair", "is_suggested", "doubtful")
 
 Json = dict[str, Any]
 
@@ -91,6 +92,7 @@ def _answer_to_json(answer: QuestionResult) -> Json:
         "remarks": [tip.sentence() for tip in tips(answer)],
         "code": answer["code"],
         "outputs": answer["outputs"],
+        **_optional(answer),
     }
 
 
@@ -113,7 +115,13 @@ def _answer_from_json(record: Json) -> QuestionResult:
         "message": record["message"],
         "code": record["code"],
         "outputs": record["outputs"],
+        **_optional(record),
     }
+
+
+def _optional(answer: Mapping[str, Any]) -> Any:
+    """The fields that only some answers have. They are the same in both forms."""
+    return {key: answer[key] for key in _OPTIONAL if key in answer}
 
 
 def _cause_to_json(cause: Finding) -> Json:

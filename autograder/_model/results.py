@@ -24,7 +24,31 @@ class CheckResult(TypedDict):
     """It may run over several lines. It holds no hidden input, unless an otter zip allows that."""
 
 
-class QuestionResult(TypedDict):
+class Span(TypedDict):
+    """A stretch of a student's code, with what is said of it."""
+
+    where: str
+    """Such as "cell 5" or "helpers.py"."""
+    line: int
+    column: int
+    """Lines count from 1 within that cell or file, and columns count characters from 0."""
+    end_line: int
+    end_column: int
+    note: str
+
+
+class _WhereFound(TypedDict, total=False):
+    spans: list[Span]
+    """The faulty expressions. The student sees them."""
+    repair: str
+    """For staff alone, as it may quote the reference: a diff after which the answer passes."""
+    is_suggested: bool
+    """Whether nothing explains the answer, so that its score is a suggestion for a marker."""
+    doubtful: Span
+    """For staff alone, as it may be right: the first line whose value the reference lacks."""
+
+
+class QuestionResult(_WhereFound):
     """How one autograded answer did."""
 
     score: float
