@@ -34,7 +34,7 @@ from .._release.notebooks import answer_excerpt, as_submission, filled_files, so
 from .._runners.gradescope import megabytes_held, memory_warnings
 from .._sources.course.source import CourseSource
 from .mutants import Mutant, mutants, narrow_mutants, table_mutants
-from .release import code_leaks, given_lines, late_changes, other_leaks, release_problems
+from .release import code_leaks, late_changes, other_leaks, release_problems
 
 _TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
 _NOT_RUN = Verdict(Mismatch(Finding("not_run", "An instructor's own check needs real code.")))
@@ -254,7 +254,7 @@ class _Auditor:
         question, audit = self._question, self._audit
         excerpt = answer_excerpt(self._homework, question.name, question.reference)
         others = {name: other.reference for name, other in self._homework.autograded.items()}
-        source, given = excerpt.source(), given_lines(self._homework)
+        source, given = excerpt.source(), self._homework.given_lines
         for mutant in [
             *mutants(source),
             *table_mutants(source),

@@ -49,12 +49,6 @@ def _given_definitions(homework: Homework) -> dict[str, ast.stmt]:
     return {node.name: node for node in homework.given_code if isinstance(node, Definition)}
 
 
-def given_lines(homework: Homework) -> set[str]:
-    """The code of the helpers and the scaffolding that students are given."""
-    definitions = _given_definitions(homework).values()
-    return {line.strip() for node in definitions for line in ast.unparse(node).split("\n")}
-
-
 def code_leaks(homework: Homework, question: CodeQuestion) -> Iterator[str]:
     if question.is_variable:
         return

@@ -304,12 +304,13 @@ class Assignment:
         kept = snapshot(value)
         question = self._add_code(name, lambda: snapshot(kept), points, (), True, forbid)
         is_plain = question._question.has_plain_value
+        question._question.defined_in = file_that_makes(name, value)
         if (
             not is_plain
             or any(map(is_table, walk(kept)))
             or numbers_in(kept).size > _MOST_WRITTEN_OUT
         ):
-            question._question.made_in = file_that_makes(name, value)
+            question._question.made_in = question._question.defined_in
         if options is not None:
             _declare_choice(question, name, value, options)
         elif compare and is_plain:

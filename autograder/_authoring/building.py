@@ -45,9 +45,22 @@ def build_check(question: "CodeQuestion", index: int, points: float) -> Check:
         free = FreeCheck(declared.name, points, declared.public, *how)
         _require_a_verdict(question, free, lambda: free.run(question.as_answer(question.reference)))
         return free
+    cases = [make_case(question, declared, each) for each in draw_cases(question, index)]
+    if not cases:
+        raise UserError(f"the check '{declared.name}' has no cases. Yield tuples of arguments.")
+    check = CaseCheck(declared.name, points, declared.public, cases, declared.criterion)
+    if isinstance(declared.criterion, PropertyOf):
+        outcomes = [Outcome(case.expected) for case in cases]
+        _require_a_verdict(question, check, lambda: check.verdict_on(outcomes))
+    return check
+
+
+def draw_cases(question: "CodeQuestion", index: int, salt: str = "") -> list[Any]:
+    """The arguments of a declared check's cases. Another `salt` gives others."""
+    declared = question.declared[index]
     # By name, so that adding a check leaves the inputs of the others alone.
     namesakes = sum(earlier.name == declared.name for earlier in question.declared[:index])
-    label = f"{question.settings.seed} {question.name} {declared.name} {namesakes}"
+    label = f"{question.settings.seed} {question.name} {declared.name} {namesakes}{salt}"
     rng = np.random.default_rng(seed := zlib.crc32(label.encode()))
     seed_chance(seed)  # for cases that are drawn without `rng`
     source = declared.cases
@@ -60,13 +73,7 @@ def build_check(question: "CodeQuestion", index: int, points: float) -> Check:
 
     if len(made := question.run_set_up(what, generate)) > _MOST_CASES:
         raise UserError(f"{what} yields over {_MOST_CASES:,} cases. See that it ends.")
-    if not (cases := [_case(question, declared, arguments) for arguments in made]):
-        raise UserError(f"the check '{declared.name}' has no cases. Yield tuples of arguments.")
-    check = CaseCheck(declared.name, points, declared.public, cases, declared.criterion)
-    if isinstance(declared.criterion, PropertyOf):
-        outcomes = [Outcome(case.expected) for case in cases]
-        _require_a_verdict(question, check, lambda: check.verdict_on(outcomes))
-    return check
+    return made
 
 
 def _require_a_verdict(question: "CodeQuestion", check: Check, run: Callable[[], Any]) -> None:
@@ -80,7 +87,7 @@ def _require_a_verdict(question: "CodeQuestion", check: Check, run: Callable[[],
         )
 
 
-def _case(question: "CodeQuestion", declared: "DeclaredCheck", arguments: Any) -> Case:
+def make_case(question: "CodeQuestion", declared: "DeclaredCheck", arguments: Any) -> Case:
     if not isinstance(arguments, tuple):
         raise UserError(
             f"a case of '{declared.name}' is a {type(arguments).__name__}. Yield each case as "

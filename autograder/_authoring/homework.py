@@ -15,6 +15,7 @@ from zlib import crc32
 from .._checks.cells import Cell, checksum
 from .._checks.local import seed_chance
 from .._checks.source.answer import in_words
+from .._checks.source.names import Definition
 from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import fingerprint
 from .._checks.values import is_table, walk
@@ -51,6 +52,12 @@ class Homework:
     def given_code(self) -> list[ast.stmt]:
         """The top-level statements of the handout and of the shipped files."""
         return [node for cell in [*self.cells, *self.modules] for node in handout.nodes(cell)]
+
+    @cached_property
+    def given_lines(self) -> set[str]:
+        """The code of the helpers and the scaffolding that students are given."""
+        definitions = (node for node in self.given_code if isinstance(node, Definition))
+        return {line.strip() for node in definitions for line in ast.unparse(node).split("\n")}
 
     @cached_property
     def libraries(self) -> list[str]:

@@ -102,6 +102,8 @@ class CodeQuestion:
     forbid: tuple[str, ...]
     made_in: Path | None = None
     """The course's file that computes a variable which is best not written out."""
+    defined_in: Path | None = None
+    """The course's file that computes a variable, if one does."""
     handout_text: str = ""
     declared: list[DeclaredCheck] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)

@@ -18,7 +18,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import psutil
@@ -140,6 +140,29 @@ def extend_set_up(limits: Limits) -> None:
     if _limits and _set_up_seconds(limits) > _limits[-1].seconds:
         _limits[-1].seconds = _set_up_seconds(limits)
         _end_process_after(_set_up_seconds(limits))
+
+
+def count_lines(first: Callable[[], Any], again: Callable[[], Any]) -> int:
+    """How many lines of Python a call runs. Unlike its time, that is the same on every machine.
+
+    The `first` call may import a module, so it is the same call `again` that is counted.
+    """
+    lines, tracer = 0, sys.gettrace()
+
+    def count(frame: FrameType, *_: Any) -> Any:
+        nonlocal lines
+        if frame.f_code.co_filename == __file__:  # The timer's handler comes by the clock.
+            return None
+        lines += 1
+        return count
+
+    first()
+    sys.settrace(count)
+    try:
+        again()
+    finally:
+        sys.settrace(tracer)
+    return lines
 
 
 def variant_seconds(reference_seconds: float, limits: Limits) -> float:

@@ -109,7 +109,7 @@ def within_tolerance(case: Case, value: Any) -> float:
     return compare(value, case.expected, case.tolerance)
 
 
-@dataclass
+@dataclass(eq=False)
 class CaseCheck:
     """Calls the answer on each case, and holds each conformed result to a criterion."""
 
@@ -156,7 +156,7 @@ class CaseCheck:
         return excess
 
 
-@dataclass
+@dataclass(eq=False)
 class FreeCheck:
     """Hands the answer to an instructor's function, which asserts what it likes."""
 

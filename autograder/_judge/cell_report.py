@@ -42,8 +42,11 @@ class Sources:
         code = self.code_at(where, line)
         return Place(where, line, code) if code else None
 
+    def line(self, where: str, line: int) -> str:
+        return self._lines(where, line, line)
+
     def code_at(self, where: str, line: int) -> str:
-        return self._lines(where, line, line).strip()[:160]
+        return self.line(where, line).strip()[:160]
 
     def raised(self, failed: Failed) -> Raised:
         kind = failed.kind if failed.kind in _KINDS else "Exception"

@@ -1,7 +1,7 @@
 """Finds out why a checked answer is wrong, and what it is worth. This may call the answer again."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from functools import cache
 from itertools import product
 from operator import itemgetter
@@ -20,6 +20,7 @@ from .._checks.diagnosis.rules import to_explain
 from .._checks.findings import Finding, joined
 from .._checks.outcomes import Calls, Outcome
 from .._checks.values import Array, as_numbers
+from .._model.results import Located
 from .question_run import CheckedAnswer
 from .remote import RemoteAnswer
 from .scoring import Credit, credit, exact_slips, slips_of
@@ -34,6 +35,9 @@ class ExplainedAnswer(CheckedAnswer):
     """Those that explain the answer fully, if any do."""
     credit: Credit
     """The points that count."""
+    is_explained: bool = False
+    """Whether the cause accounts for all that is wrong."""
+    located: Located = field(default_factory=Located)
     cannot_use: tuple[str, ...] = ()
     """Earlier wrong answers whose results it takes, where it fails on the reference's results."""
 
@@ -42,7 +46,8 @@ def explain(checked: CheckedAnswer) -> ExplainedAnswer:
     """Add the cause and the credit to an answer on which every check has run."""
     cause, slips = _find_cause(checked)
     worth = credit(checked.question, checked.score, slips)
-    return ExplainedAnswer(**vars(checked), cause=cause, slips=slips, credit=worth)
+    found = {each.name: getattr(checked, each.name) for each in fields(checked)}
+    return ExplainedAnswer(**found, cause=cause, slips=slips, credit=worth, is_explained=bool(slips))
 
 
 def _find_cause(checked: CheckedAnswer) -> tuple[Finding | None, Slips]:

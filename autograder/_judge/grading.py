@@ -20,8 +20,10 @@ from .._errors import Ungradable
 from .doubts import find_doubts
 from .engine import SubmissionGrading
 from .explanation import ExplainedAnswer, explain
+from .fair_credit import looked_into
 from .question_run import CheckedAnswer, QuestionRun
 from .remote import fetch
+from .repairs import Searches
 from .result import check_results, halt_note, question_result
 from .session import Session
 from .stand_in import StandIn
@@ -30,6 +32,10 @@ from .suites import run_suite
 
 class Grading(SubmissionGrading):
     session: Session
+
+    def __init__(self, session: Session, searches: Searches) -> None:
+        super().__init__(session)
+        self._searches = searches
 
     def run(self, diagnose_preview: bool) -> None:
         homework = self.session.homework
@@ -61,6 +67,12 @@ class Grading(SubmissionGrading):
             scored[name] = answer
             self._note(name, answer)
         self.doubts = find_doubts(self.session, scored)
+        # Every verdict is fixed by now. A held answer may be right, so no fault is sought in it.
+        self.session.close()
+        held = {name for doubt in self.doubts if doubt.effect == "hold" for name in doubt.questions}
+        for name in [name for name in scored if name not in held]:
+            if (answer := looked_into(scored[name], self._searches)) is not scored[name]:
+                self.results[name] = question_result(answer, scored)
 
     def _runs_of(self, question: CodeQuestion) -> list[QuestionRun]:
         """With the names as at its checkpoint, and if later cells change one, as they end up."""

@@ -8,8 +8,10 @@ An answer is graded in two steps. Each may call the student's code, and returns 
 Reading a record never calls the student's code.
 """
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from .._authoring.model import CodeQuestion
 from .._checks.checks import CaseCheck, Observation, Verdict
@@ -17,6 +19,7 @@ from .._checks.diagnosis.rules import diagnose
 from .._checks.findings import Finding, Mismatch
 from .._checks.kernel.differences import DIFFERENCES
 from .._checks.source.answer import AnswerOutline
+from .._checks.values import digest
 from .remote import RemoteAnswer, Request
 from .scoring import Score, score
 from .session import Session
@@ -70,6 +73,21 @@ class CheckedAnswer:
     def follow_through(self) -> list[str]:
         """The earlier questions whose stand-ins it has used."""
         return [name for name, stand_in in self.stand_ins.items() if stand_in.was_called]
+
+    @cached_property
+    def outputs(self) -> str:
+        """A digest that wrong answers with the same outputs share."""
+        whole = hashlib.sha256()
+        for verdict in self.verdicts.values():
+            if verdict.failure and not verdict.observations:
+                whole.update(ascii((verdict.failure.finding.id, verdict.failure.detail)).encode())
+            for each in verdict.observations:
+                if each.passed or each.case.extreme:
+                    whole.update(b"-")
+                else:
+                    raised = each.outcome.raised
+                    whole.update(raised.kind.encode() if raised else digest(each.outcome.value))
+        return whole.hexdigest()[:12]
 
     def diagnose(self) -> Finding | None:
         """What is wrong, going by these verdicts alone."""

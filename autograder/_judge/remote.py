@@ -64,11 +64,14 @@ class RemoteAnswer:
         if not self.halt:
             process = self.session.ensure_process()
             with self.halting_if_lost():
-                if swap := self.swap_in(process):
-                    process.write(swap)
-                    self.await_swap()
+                self.use_stand_ins(process)
                 return outcome_of_use(run)
         return self._halted()
+
+    def use_stand_ins(self, process: Process) -> None:
+        if swap := self.swap_in(process):
+            process.write(swap)
+            self.await_swap()
 
     def swap_in(self, process: Process) -> bytes:
         """The message that puts its stand-ins in force, unless they are."""

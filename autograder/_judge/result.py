@@ -1,6 +1,5 @@
 """Gathers what grading found into a `Result`."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from .._checks.checks import Check, Verdict
@@ -8,7 +7,6 @@ from .._checks.diagnosis.traits import what_is_known
 from .._checks.findings import Finding, quoted
 from .._checks.source.names import is_stub
 from .._checks.source.statements import changed_in_place
-from .._checks.values import digest
 from .._model.assignment import Assignment
 from .._model.results import NOT_GRADED, PATTERN, CheckResult, QuestionResult, Result, note
 from .._report.text import answer_text
@@ -121,14 +119,15 @@ def question_result(run: ExplainedAnswer, earlier: Mapping[str, ExplainedAnswer]
         "answered": run.is_attempted,
         "checks": checks,
         "cause": run.cause,
-        "is_explained": bool(run.slips),
+        "is_explained": run.is_explained,
         "findings": findings,
         "follow_through": run.follow_through,
         # The report on a missing answer starts from why it is missing.
         "message": run.refusal.sentence() if run.refusal else "",
         "code": run.session.sources.code(run.code.statements),
-        "outputs": _outputs(run) if has_failed and not run.refusal else None,
+        "outputs": run.outputs if has_failed and not run.refusal else None,
     }
+    result.update(run.located)  # type: ignore[typeddict-item]
     result["message"] = answer_text(result)
     return result
 
@@ -207,21 +206,6 @@ def later_changes(run: ExplainedAnswer) -> Iterator[Finding]:
     ]
     if len(set(cells)) > 1:
         yield _CHANGED_LATER.having(name=name, first=cells[0], last=cells[-1])
-
-
-def _outputs(run: ExplainedAnswer) -> str:
-    """A digest that wrong answers with the same outputs share."""
-    whole = hashlib.sha256()
-    for verdict in run.verdicts.values():
-        if verdict.failure and not verdict.observations:
-            whole.update(ascii((verdict.failure.finding.id, verdict.failure.detail)).encode())
-        for each in verdict.observations:
-            if each.passed or each.case.extreme:
-                whole.update(b"-")
-            else:
-                raised = each.outcome.raised
-                whole.update(raised.kind.encode() if raised else digest(each.outcome.value))
-    return whole.hexdigest()[:12]
 
 
 def _not_graded(points: float) -> QuestionResult:

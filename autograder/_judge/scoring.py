@@ -54,7 +54,7 @@ def score(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> Score:
 
 
 _MOST_SLIPS = 3
-_UNSTABLE_TOO = Finding(
+UNSTABLE_TOO = Finding(
     "unstable_too", "Apart from that, it overflows or loses accuracy on extreme inputs."
 )
 _FAILS_TOO = Finding("fails_too", "Apart from that, it fails the check '{check}'.")
@@ -134,7 +134,7 @@ def _further_faults(
             if _would_pass(question, slips, check):
                 yield check.points, _FAILS_TOO.having(check=check.name)
         elif is_ordinary and not _is_stable(question, slips, verdict):
-            yield check.points, _UNSTABLE_TOO
+            yield check.points, UNSTABLE_TOO
 
 
 def _would_pass(question: CodeQuestion, slips: Slips, check: Check) -> bool:

@@ -5,6 +5,7 @@ process if the last one is lost.
 """
 
 import contextlib
+import copy
 import io
 import pickle
 import re
@@ -117,6 +118,13 @@ class Session(Workspace):
         self.report = CellReport(self.plan, self._start_over(), self.sources)
         self.notes += self.report.notes
         self._refuse_other_homework(work.path.name, self.report.outline)
+
+    def afresh(self, plan: RunCells) -> "Session":
+        """The same work under another plan, with a process, a folder and a time limit of its own."""
+        other = copy.copy(self)
+        other._process = other._scratch = other.out_of_time = None
+        other.plan, other.notes, other.losses, other.unread, other._used = plan, [], {}, {}, 0.0
+        return other
 
     def ensure_process(self) -> Process:
         """The live process. If there is none, this starts one and runs the cells in it."""

@@ -37,7 +37,7 @@ class Span(TypedDict):
     note: str
 
 
-class _WhereFound(TypedDict, total=False):
+class Located(TypedDict, total=False):
     spans: list[Span]
     """The faulty expressions. The student sees them."""
     repair: str
@@ -48,7 +48,7 @@ class _WhereFound(TypedDict, total=False):
     """For staff alone, as it may be right: the first line whose value the reference lacks."""
 
 
-class QuestionResult(_WhereFound):
+class QuestionResult(Located):
     """How one autograded answer did."""
 
     score: float

@@ -109,6 +109,22 @@ class Operate(NamedTuple):
     """The judge's objects among those, of which the answer gets copies."""
 
 
+class Patch(NamedTuple):
+    """Give an answer's functions other code. It has no reply, and follows every verdict."""
+
+    functions: list[tuple[str, int, str]]
+    """Each one's cell or file, its first line there, and its text. A variable's code has no cell."""
+    most_steps: int
+    """How many passes its `while` loops may make."""
+    most_notes: int
+    """How many values of each expression to record."""
+    seconds: float
+
+
+class GetRecorded(NamedTuple):
+    """Asks what the patched code has done. The reply is `Recorded`."""
+
+
 class Tracked(NamedTuple):
     """The judge's function returned tensors that a backward pass may go through."""
 
@@ -162,6 +178,20 @@ class TooLarge(NamedTuple):
     """The value is past the limit of a message."""
 
 
+class Recorded(NamedTuple):
+    is_valid: bool
+    """False where the code could not be compiled, so that older code ran."""
+    rows: Any
+    """An array with a row for each value: its function, node, fingerprint, form and sort."""
+    steps: int
+    """The passes that its `while` loops made."""
+    notes: int
+    """How many expressions it worked out, if they were recorded."""
+    function: int
+    line: int
+    """Where an exception arose. The function is -1 if none did."""
+
+
 class Checking(NamedTuple):
     """The notebook calls `grader.check`. The judge sends that test, or `CallbackRaised`."""
 
@@ -186,9 +216,9 @@ class CaseRan(NamedTuple):
 
 FOR_THE_SANDBOX = (
     *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, Operate),
-    *(Pickled, CallbackRaised, Returned, Tracked, RunNotebook, RunTest),
+    *(Pickled, CallbackRaised, Returned, Tracked, RunNotebook, RunTest, Patch, GetRecorded),
 )
 FOR_THE_JUDGE = (
     *(Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan),
-    *(Checking, CaseRan, NotConfined, GaveUp),
+    *(Checking, CaseRan, NotConfined, GaveUp, Recorded),
 )

@@ -6,6 +6,7 @@ import inspect
 import math
 import os
 import pickle
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -28,8 +29,10 @@ from .._protocol.messages import (
     CallEach,
     Confine,
     GetAnswer,
+    GetRecorded,
     NotConfined,
     Operate,
+    Patch,
     Pickled,
     Probe,
     Returned,
@@ -44,6 +47,7 @@ from .._protocol.messages import (
 from .._protocol.wire import Channel, is_too_heavy
 from .confinement import Confinement, probe
 from .otter_tests import OtterNotebook
+from .patching import Patcher
 from .stopping import StoppableNotebook
 
 
@@ -56,6 +60,7 @@ class StudentProcess:
         self._stand_ins = contextlib.ExitStack()
         self._notebook: StoppableNotebook
         self._holder: Holder
+        self._patcher: Patcher | None = None
         self._copy = copier(keeps_labels=True)
 
     def serve(self) -> None:
@@ -106,6 +111,15 @@ class StudentProcess:
                 self._notebook.prepare_for(question, at_end)
                 self._holder.release()
                 self._reply(lambda: self._answer(question))
+            case Patch():
+                self._patcher = self._patcher or Patcher(self._notebook.namespace)
+                self._patcher.apply(request)
+                # A count bounds its `while` loops. This is for whatever else may run on.
+                signal.signal(signal.SIGVTALRM, self._patcher.stop)
+                signal.setitimer(signal.ITIMER_VIRTUAL, request.seconds, request.seconds)
+            case GetRecorded() if self._patcher:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+                self._channel.send(self._patcher.recorded())
             case Operate():
                 self._reply(partial(self._operate, request), is_plain=True)
 
@@ -140,6 +154,8 @@ class StudentProcess:
             self._handle(message)
 
     def _answer(self, question: str) -> Any:
+        if self._patcher and self._patcher.variable:
+            return self._patcher.variable
         value = self._notebook.namespace[question]
         is_variable = question in self._notebook.handout.variables
         # A check that fits a model anew must not change what a later check finds.
@@ -152,6 +168,8 @@ class StudentProcess:
         return self._holder.perform(request.name, *given)
 
     def _other_answer(self, question: str) -> Any:
+        if self._patcher and self._patcher.variable and question == self._patcher.variable_name:
+            return self._patcher.variable()
         if (value := self._notebook.namespace[question]) is ...:
             raise NameError(question)
         return snapshot(value) if question in self._notebook.handout.variables else value

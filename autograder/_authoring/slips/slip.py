@@ -5,9 +5,9 @@
 
 import contextlib
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..._checks.checks import Case, Observation
@@ -19,7 +19,7 @@ from ..._checks.values import copied, is_table, kind_of, walk
 from ..._checks.values.kinds.numeric import Numeric
 from ..._errors import UserError
 from ..building import reference_on
-from ..runner import TooLong, run_limited, variant_seconds
+from ..runner import TooLong, count_lines, run_limited, variant_seconds
 from .program import Edit, Program
 
 if TYPE_CHECKING:
@@ -111,26 +111,9 @@ class Variants:
 
     def work(self, case: Case) -> float:
         """How costly a run is. It counts lines and not time, so that every machine agrees."""
-        lines, tracer = 0, sys.gettrace()
-
-        def count(*_: Any) -> Any:
-            nonlocal lines
-            lines += 1
-            return count
-
-        call = reference_on(self._question, case)
-
-        def traced() -> None:
-            sys.settrace(count)
-            try:
-                call()
-            finally:
-                sys.settrace(tracer)
-
-        # The first call may import a module, so it is not the one that is counted.
-        self._question.run_set_up("the reference", reference_on(self._question, case))
-        self._question.run_set_up("the reference", traced)
-        return (20 + lines) * (1 + _size_of(case) / 2000)
+        calls = [reference_on(self._question, case) for _ in range(2)]
+        lines = self._question.run_set_up("the reference", partial(count_lines, *calls))
+        return (20 + lines) * (1 + size_of(case) / 2000)
 
     def _run(self, slips: Slips, case: Case) -> Any:
         if not slips and case in self._question.reference_seconds:
@@ -175,10 +158,10 @@ def output_of(answer: LocalAnswer, seconds: float, case: Case, megabytes: float 
 
 
 def is_small(case: Case) -> bool:
-    return _size_of(case) <= 500
+    return size_of(case) <= 500
 
 
-def _size_of(case: Case) -> int:
+def size_of(case: Case) -> int:
     parts = walk([case.arguments, case.expected])
     return sum(
         math.prod(p.shape)

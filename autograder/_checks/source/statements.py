@@ -177,6 +177,11 @@ class Statement:
         return self.names.imports.get("*", [])
 
     @cached_property
+    def unparsed(self) -> str:
+        """Its code with no comments, in one layout."""
+        return ast.unparse(self.node or ast.Pass())
+
+    @cached_property
     def fingerprint(self) -> int:
         return fingerprint(self.node or ast.Pass())
 

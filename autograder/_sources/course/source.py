@@ -97,12 +97,13 @@ class CourseSource(Source):
     def prepare(self) -> "StartGrading":
         # These import otter, which takes as long as the server does to warm up.
         from ..._judge.grading import Grading
+        from ..._judge.repairs import Searches
         from ..._judge.session import Planner, Session
 
         for question in self._homework.autograded.values():
             question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
-        planner = Planner(self._homework)
-        return lambda server, files, limits: Grading(Session(planner, server, files, limits))
+        planner, searches = Planner(self._homework), Searches(self._homework)
+        return lambda *how: Grading(Session(planner, *how), searches)
 
     def try_solution(self, grader: "Grader") -> str:
         # These need nbformat, which is slow to load.

@@ -1,0 +1,1 @@
+"""Explains a wrong answer by the smallest edits that make it right. `search.py` is the way in."""

@@ -1,0 +1,201 @@
+"""A function's source in one layout, so that an edit is a change to a stretch of its text."""
+
+import ast
+import copy
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from textwrap import dedent, indent
+from typing import Any, NamedTuple
+
+_TOKEN = re.compile(r"[\w.]*\w|[^\w\s(),]+")
+# These fetch a size, convert or report. They are no part of the method.
+_PLUMBING = {"len", "range", "xrange", "enumerate", "zip", "int", "float", "list", "tuple", "print"}
+_PLUMBING |= {"array", "asarray", "astype", "copy", "deepcopy", "items", "keys", "get", "shape"}
+_PLUMBING |= {"zeros", "zeros_like", "empty", "empty_like", "setdefault", "NotImplementedError"}
+_SPELLINGS = {"dot": "MatMult", "matmul": "MatMult", "multiply": "Mult", "square": "Pow"}
+_SPELLINGS |= {"power": "Pow", "transpose": "T", "absolute": "abs", "amax": "max", "amin": "min"}
+
+
+class Splice(NamedTuple):
+    """New text for the characters from `start` up to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+def spliced(text: str, splices: Sequence[Splice]) -> str:
+    for start, end, new in sorted(splices, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text
+
+
+def before_splicing(offset: int, splices: Sequence[Splice], is_end: bool) -> int:
+    """Where a place in the new text lay in the old. New text lies where the text that it replaced."""
+    for start, end, new in sorted(splices):
+        if offset < start + is_end:
+            break
+        if offset < start + len(new) + is_end:
+            return end if is_end else start
+        offset -= len(new) - (end - start)
+    return offset
+
+
+def plain_function(node: ast.FunctionDef) -> ast.FunctionDef:
+    """Without its decorators and its docstring, which no edit touches."""
+    plain = copy.copy(node)
+    plain.decorator_list = []
+    plain.body = [each for each in node.body if not _is_only_text(each)] or node.body[-1:]
+    return plain
+
+
+def _is_only_text(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+class Source:
+    """Text as `ast.unparse` lays it out, with one statement to a line, and its syntax tree.
+
+    >>> source = Source("def f(x):\\n    return x + 1\\n")
+    >>> spliced(source.text, [source.replace(source.expressions[0], "x - 1")])
+    'def f(x):\\n    return (x - 1)\\n'
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text, self._lines = text, text.split("\n")
+        self.tree: Any = ast.parse(text).body[0]
+        self.nodes: list[Any] = list(ast.walk(self.tree))
+        self.parent: dict[ast.AST, Any] = {
+            child: node for node in self.nodes for child in ast.iter_child_nodes(node)
+        }
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+
+    @cached_property
+    def statements(self) -> list[Any]:
+        """In the order of the text."""
+        found = (node for node in self.nodes[1:] if isinstance(node, ast.stmt))
+        return sorted(found, key=lambda statement: statement.lineno)
+
+    @cached_property
+    def expressions(self) -> list[Any]:
+        """Those in its body, but for the insides of f-strings, whose places Python gets wrong."""
+
+        def under(node: ast.AST) -> Iterator[ast.expr]:
+            if isinstance(node, ast.expr):
+                yield node
+            for child in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
+                yield from under(child)
+
+        return [each for statement in self.tree.body for each in under(statement)]
+
+    @cached_property
+    def values(self) -> list[Any]:
+        """The expressions for which any other could stand."""
+        return [node for node in self.expressions if self._is_value(node)]
+
+    def _is_value(self, node: ast.expr) -> bool:
+        if isinstance(node, ast.Slice | ast.Starred) or is_stored(node):
+            return False
+        if isinstance(node, ast.Tuple) and ast.Slice in map(type, node.elts):
+            return False
+        return getattr(self.parent[node], "func", None) is not node
+
+    def statement_of(self, node: Any) -> Any:
+        while not isinstance(node, ast.stmt):
+            node = self.parent[node]
+        return node
+
+    def block_of(self, statement: ast.stmt) -> list[Any]:
+        """The statement and its siblings."""
+        fields = (value for _, value in ast.iter_fields(self.parent[statement]))
+        return next(it for it in fields if isinstance(it, list) and statement in it)
+
+    def span(self, node: Any) -> tuple[int, int]:
+        start = self._offset(node.lineno, node.col_offset)
+        return start, self._offset(node.end_lineno, node.end_col_offset)
+
+    def _offset(self, line: int, column: int) -> int:
+        return self._starts[line - 1] + characters(self._lines[line - 1], column)
+
+    def of(self, node: ast.AST) -> str:
+        start, end = self.span(node)
+        return self.text[start:end]
+
+    def operand(self, node: ast.AST) -> str:
+        """Its text, in brackets where it may need them."""
+        is_tight = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Slice)
+        return self.of(node) if is_tight else f"({self.of(node)})"
+
+    def replace(self, node: ast.AST, text: str) -> Splice:
+        is_bare = is_stored(node) or isinstance(node, ast.stmt | ast.Slice) or ":" in text[:1]
+        return Splice(*self.span(node), text if is_bare else f"({text})")
+
+    def lines(self, statement: Any) -> tuple[int, int]:
+        """The span of a statement's whole lines."""
+        return self._starts[statement.lineno - 1], self._starts[statement.end_lineno]
+
+    def block(self, statement: ast.stmt) -> str:
+        """A statement's lines, moved to the margin."""
+        start, end = self.lines(statement)
+        return dedent(self.text[start:end])
+
+    def restate(self, statement: ast.stmt, block: str) -> Splice:
+        return Splice(*self.lines(statement), _indented(block, statement))
+
+    def insert(self, block: str, beside: ast.stmt, after: bool) -> Splice:
+        at = self.lines(beside)[after]
+        return Splice(at, at, _indented(block, beside))
+
+
+def _indented(block: str, like: ast.stmt) -> str:
+    return indent(block.rstrip("\n"), " " * like.col_offset) + "\n"
+
+
+def characters(line: str, column: int) -> int:
+    """Python counts a line's columns in bytes."""
+    return column if line.isascii() else len(line.encode()[:column].decode(errors="ignore"))
+
+
+def is_stored(node: ast.AST) -> bool:
+    return isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+
+
+def called_name(call: ast.Call) -> str:
+    """`sum` for `sum(x)`, `np.sum(x)` and `x.sum()` alike."""
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
+def tokens(text: str) -> Counter[str]:
+    return Counter(_TOKEN.findall(text))
+
+
+def operation_of(node: ast.AST) -> str:
+    """What a node does towards the result, such as "Add" or "exp". Empty for plumbing."""
+    match node:
+        case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.BoolOp(op=op):
+            return type(op).__name__
+        case ast.UnaryOp(op=op, operand=operand) if not isinstance(operand, ast.Constant):
+            return type(op).__name__
+        case ast.Compare():
+            return "compare"
+        case ast.Call() if (name := called_name(node)) not in _PLUMBING:
+            return _SPELLINGS.get(name, name)
+        case ast.Attribute(attr="T"):
+            return "T"
+        case ast.Subscript(value=ast.Attribute(attr="shape")):
+            return ""
+        case ast.Subscript(slice=ast.Constant(value=str())):
+            return ""
+        case ast.Subscript():
+            return "index"
+        case ast.For() | ast.While() | ast.comprehension():
+            return "loop"
+    return ""
+
+
+def operations(node: ast.AST) -> Counter[str]:
+    """How much work some code holds: the number of each kind of operation in it."""
+    return Counter(filter(None, map(operation_of, ast.walk(node))))

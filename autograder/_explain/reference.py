@@ -1,0 +1,143 @@
+"""What a search needs of one question: its trials, and the reference's code and values on each."""
+
+import ast
+import contextlib
+import itertools
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from functools import cache, cached_property, partial
+from typing import Any
+
+from .._authoring.excerpt import Excerpt, code_that_makes
+from .._authoring.model import CodeQuestion
+from .._authoring.runner import TooLong, count_lines, run_limited
+from .._authoring.slips.slip import size_of
+from .._checks.checks import CaseCheck, Check
+from .._checks.local import seed_chance
+from .._checks.source.names import Definition, Import, first_line
+from .._errors import UserError
+from .._protocol.messages import Patch
+from .._sandbox.patching import Patcher
+from .code import Source, operation_of, plain_function
+from .fresh import fresh_trials
+from .traces import Trace
+
+_MOST_NOTES = 600
+_files = (f"reference {number}" for number in itertools.count())
+
+
+def functions_in(statement: ast.stmt) -> Iterator[tuple[int, ast.FunctionDef]]:
+    """The functions and methods that a top-level statement defines, each after its first line."""
+    match statement:
+        case ast.FunctionDef():
+            yield first_line(statement), plain_function(statement)
+        case ast.Assign([ast.Name(name)], ast.Lambda() as function):
+            returned = ast.copy_location(ast.Return(function.body), function.body)
+            yield function.lineno, as_function(name, ast.unparse(function.args), [returned])
+        case _:
+            for child in ast.iter_child_nodes(statement):
+                if isinstance(child, ast.stmt):
+                    yield from functions_in(child)
+
+
+def as_function(name: str, parameters: str, body: list[ast.stmt]) -> ast.FunctionDef:
+    function: Any = ast.parse(f"def {name}({parameters}): return {name}").body[0]
+    has_return = bool(body) and isinstance(body[-1], ast.Return)
+    function.body = body if has_return else [*body, *function.body]
+    return function
+
+
+class Reference:
+    """One for each question. All that it works out is kept for the class."""
+
+    def __init__(self, question: CodeQuestion, given: Collection[str]) -> None:
+        """`given` has the lines of code that the handout gives, which are nobody's work."""
+        self.question, self._given = question, given
+        self.sources: list[Source] = []
+        """Empty where the reference cannot be copied out as source."""
+        self._places: list[tuple[str, int]] = []
+        self._namespace: dict[str, Any] = {"__name__": "reference"}
+        self._patcher = Patcher(self._namespace)
+        self.trace, self.lines = cache(self._trace), cache(self._lines)
+        with contextlib.suppress(UserError):
+            self._load_variable() if question.is_variable else self._load_function()
+
+    def _load_function(self) -> None:
+        question, file = self.question, next(_files)
+        earlier = {q.reference: name for name, q in question.earlier.items() if not q.is_variable}
+        tree = ast.parse(Excerpt(question.reference, question.name, earlier).source())
+        self._namespace |= {name: function for function, name in earlier.items()}
+        try:
+            exec(compile(tree, file, "exec"), self._namespace)
+        except Exception:
+            return
+        for line, function in (each for node in tree.body for each in functions_in(node)):
+            self.sources.append(Source(ast.unparse(function) + "\n"))
+            self._places.append((file, line))
+        self._patch()
+
+    def _load_variable(self) -> None:
+        name, path = self.question.name, self.question.defined_in
+        if path and (code := code_that_makes(name, path, self.question.earlier)):
+            home = (m for m in sys.modules.values() if vars(m).get("__file__") == str(path))
+            self._namespace |= vars(next(home))
+            body = [it for it in ast.parse(code).body if not isinstance(it, Import | Definition)]
+            self.sources.append(Source(ast.unparse(as_function(name, "", body)) + "\n"))
+            self._places.append(("", 0))
+
+    def _patch(self) -> None:
+        functions = [(*at, it.text) for at, it in zip(self._places, self.sources, strict=True)]
+        self._patcher.apply(Patch(functions, sys.maxsize, _MOST_NOTES, 0))
+
+    @cached_property
+    def trials(self) -> list[Check]:
+        """Each ordinary case as a check of its own, and the instructor's own checks."""
+        found: list[Check] = []
+        for check in self.question.checks:
+            if not isinstance(check, CaseCheck):
+                found.append(check)
+                continue
+            for case in check.cases:
+                if not case.extreme:
+                    found.append(CaseCheck(check.name, 0, check.public, [case], check.criterion))
+        return found
+
+    @cached_property
+    def fresh(self) -> list[Check]:
+        return list(fresh_trials(self.question))
+
+    def _trace(self, trial: Check) -> Trace:
+        self._patch()
+        if self.sources:
+            self._run(trial, self._patcher.variable or self._namespace[self.question.name])
+        return Trace(self.sources, self._patcher.recorded())
+
+    def _lines(self, trial: Check) -> float:
+        """How costly a run is. It counts lines and not time, so that every machine agrees."""
+        self._patch()
+        function = self._patcher.variable or self.question.reference
+        size = size_of(trial.cases[0]) if isinstance(trial, CaseCheck) else 0
+        run = partial(self._run, trial, function)
+        return count_lines(run, run) * (1 + size / 2000)
+
+    def _run(self, trial: Check, function: Callable[..., Any]) -> None:
+        limits, answer = self.question.settings.limits, self.question.as_answer(function)
+        seed_chance(0)
+        with contextlib.suppress(TooLong):
+            if isinstance(trial, CaseCheck):
+                run_limited(partial(trial.cases[0].run, answer), 10 * limits.call_seconds)
+            else:
+                run_limited(partial(trial.run, answer), 10 * limits.call_seconds)
+
+    def work_in(self, source: Source) -> Iterator[ast.AST]:
+        """The operations in some code, less those on lines that the handout gives."""
+        lines = source.text.split("\n")
+        for node in source.nodes[1:]:
+            if operation_of(node):
+                statement = source.statement_of(node)
+                if lines[statement.lineno - 1].strip() not in self._given:
+                    yield node
+
+    def operations(self, sources: list[Source]) -> Counter[str]:
+        return Counter(operation_of(node) for source in sources for node in self.work_in(source))
