@@ -1,11 +1,12 @@
 """Records of synthetic students, for tests that need a gradebook but run no student's code."""
 
-from autograder._checks.findings import quoted
+from autograder._checks.findings import Finding, quoted
 from autograder._markup import picture, render_markdown
 from autograder._model.records import Records, Roll
 from autograder._model.result_json import to_json
 from autograder._model.results import NOT_GRADED
-from autograder._services.opening import new_class
+from autograder._report.text import answer_text
+from autograder._services.opening import new_class, open_class
 from autograder._store.database import ResultsFolder
 
 
@@ -34,6 +35,31 @@ def answer(score=10.0, diagnosis=None, code="def f(z):\n    return z", message="
         "code": code,
         "outputs": None,
     } | fields
+
+
+def span(where, line, column, end_column, note="", end_line=None):
+    place = {"where": where, "line": line, "column": column}
+    return place | {"end_line": end_line or line, "end_column": end_column, "note": note}
+
+
+def suggestion(score, **fields):
+    """The fields of an answer of 10 points that nothing explains."""
+    said = "No single cause was found. The points are for the steps that agree with a right method."
+    lost = Finding("method_marks", said).but(effect="deduct", points=10 - score)
+    plain = {"score": score, "cause": None, "is_explained": False, "findings": [lost]}
+    return plain | {"is_suggested": True} | fields
+
+
+def amend(path, question, changes):
+    """Put other fields into stored answers. `changes` go by student."""
+    graded, amended = open_class(ResultsFolder(path)), {}
+    for id, fields in changes.items():
+        own = graded.records.results[id]
+        changed = own["questions"][question] | fields
+        changed["message"] = answer_text(changed)
+        amended[id] = to_json(own | {"questions": own["questions"] | {question: changed}}, id, None)
+    with graded.changing() as change:
+        change.writer.put_results(amended)
 
 
 def written(text, figures=()):

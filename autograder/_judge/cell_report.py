@@ -14,6 +14,7 @@ from .._checks.outcomes import LIBRARY_ERRORS, Raised
 from .._checks.source.outline import HANDOUT_IMPORTS, Outline
 from .._checks.source.slicer import Slice, slice_of
 from .._checks.source.statements import Statement, module_name, split
+from .._model.results import Block
 from .._notebook import ipython_to_python
 from .._protocol.messages import CellsRan, Failed, RunCells
 from .causes import LIMIT, OFF_THE_PATH, lacking
@@ -27,6 +28,11 @@ _MOST_STATEMENTS_SHOWN = 20
 _MOST_NOTES = 8
 
 
+def block_of(text: str, where: str, line: int) -> Block:
+    """The place of a text that starts on this line."""
+    return {"where": where, "line": line, "end_line": line + text.count("\n")}
+
+
 class Sources:
     """The judge's copy of the cells, and of the student's modules."""
 
@@ -34,9 +40,19 @@ class Sources:
         self._sources = sources
 
     def code(self, statements: Sequence[Statement]) -> str:
-        shown = statements[-_MOST_STATEMENTS_SHOWN:]
-        blocks = dict.fromkeys(self._lines(s.where, s.first, s.last).rstrip() for s in shown)
-        return "\n\n".join(blocks)[:LONGEST_CODE]
+        return "\n\n".join(self._shown(statements))[:LONGEST_CODE]
+
+    def blocks(self, statements: Sequence[Statement]) -> list[Block]:
+        """Where each part of their `code` comes from."""
+        return list(self._shown(statements).values())
+
+    def _shown(self, statements: Sequence[Statement]) -> dict[str, Block]:
+        """By text. Code that stands twice is shown once, with its last place."""
+        shown = {}
+        for each in statements[-_MOST_STATEMENTS_SHOWN:]:
+            text = self._lines(each.where, each.first, each.last).rstrip()
+            shown[text] = block_of(text, each.where, each.first)
+        return shown
 
     def place(self, where: str, line: int) -> Place | None:
         code = self.code_at(where, line)

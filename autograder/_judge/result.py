@@ -126,6 +126,7 @@ def question_result(run: ExplainedAnswer, earlier: Mapping[str, ExplainedAnswer]
         "message": run.refusal.sentence() if run.refusal else "",
         "code": run.session.sources.code(run.code.statements),
         "outputs": run.outputs if has_failed and not run.refusal else None,
+        "blocks": run.session.sources.blocks(run.code.statements),
     }
     result.update(run.located)  # type: ignore[typeddict-item]
     result["message"] = answer_text(result)

@@ -27,7 +27,7 @@ from .results import (
 )
 
 FORMAT = 2
-_OPTIONAL = ("spans", "repair", "is_suggested", "doubtful")
+_OPTIONAL = ("blocks", "spans", "repair", "is_suggested", "doubtful")
 
 Json = dict[str, Any]
 
@@ -103,7 +103,7 @@ def _answer_from_json(record: Json) -> QuestionResult:
         findings.append(quoted(PATTERN, record["pattern"]))
     for remark in record["remarks"]:
         findings.append(quoted("tip", remark))
-    return {
+    answer: QuestionResult = {
         "score": record["score"],
         "max_score": record["max_score"],
         "answered": record["answered"],
@@ -115,8 +115,9 @@ def _answer_from_json(record: Json) -> QuestionResult:
         "message": record["message"],
         "code": record["code"],
         "outputs": record["outputs"],
-        **_optional(record),
     }
+    answer.update(_optional(record))
+    return answer
 
 
 def _optional(answer: Mapping[str, Any]) -> Any:

@@ -37,7 +37,17 @@ class Span(TypedDict):
     note: str
 
 
+class Block(TypedDict):
+    """The lines of a cell or a file that a part of an answer's `code` was copied from."""
+
+    where: str
+    line: int
+    end_line: int
+
+
 class Located(TypedDict, total=False):
+    blocks: list[Block]
+    """Where `code` comes from. It holds them in this order, with one empty line between two."""
     spans: list[Span]
     """The faulty expressions. The student sees them."""
     repair: str
@@ -112,6 +122,12 @@ def is_right(answer: QuestionResult) -> bool:
     if answer["max_score"]:
         return answer["score"] >= answer["max_score"]
     return bool(answer["checks"]) and all(check["passed"] for check in answer["checks"])
+
+
+def is_suggested(result: Result | None, question: str) -> bool:
+    """Whether the engine only suggested this question's score, whatever staff have done since."""
+    answer = result["questions"].get(question) if result else None
+    return answer is not None and answer.get("is_suggested", False)
 
 
 def deductions(answer: QuestionResult) -> list[Finding]:

@@ -1,16 +1,20 @@
-"""A report as HTML, for the feedback page. Its classes are those of feedback.css.
+"""A report as HTML, for the feedback page. Its classes are those of feedback.css and base.css.
 
 Nearly every value here comes from a student or a course, so each goes through `escape` or
 `inline_code`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 
 from markupsafe import Markup, escape
 
 from .._checks.findings import Finding
-from .._model.results import REPEAT, CheckResult, QuestionResult, Result, note_text
+from .._model.results import REPEAT, CheckResult, QuestionResult, Result, Span, note_text
 from . import tree
+from .listing import Line, Listing, Token, between, coloured, listing
 
 
 def answer_html(
@@ -44,6 +48,16 @@ def notes_html(result: Result, *, is_held: bool) -> Markup:
         ending = " Staff have since settled this." if is_settled else ""
         items.append(f"<li>{inline_code(note_text(finding))}{ending}</li>\n")
     return Markup("".join(items))
+
+
+def code_html(answer: QuestionResult, more: Sequence[Span] = ()) -> Markup:
+    """An answer's code: coloured, numbered, and with its faults and `more` marked."""
+    return Markup(_listing(listing(answer, more)) if answer["code"] else "")
+
+
+def source_html(code: str) -> Markup:
+    """Any Python, coloured."""
+    return Markup(_listing(Listing(tuple(map(Line, code.split("\n"))), ())))
 
 
 def inline_code(text: str) -> Markup:
@@ -87,6 +101,43 @@ def _node(node: tree.Node, is_overridden: bool, is_held: bool) -> str:
             return f'<p class="remark"><b>Tip.</b> {inline_code(finding.sentence())}</p>\n'
         case tree.Code(source, needs_a_look):
             return _details("Your code", f"<pre>{escape(source)}</pre>", is_open=needs_a_look)
+        case tree.FaultyCode(code):
+            return _details("Your code", _listing(code), is_open=True)
+
+
+@lru_cache(maxsize=2048)
+def _listing(code: Listing) -> str:
+    """The numbers and the cells' names are drawn by the style, so that a copy leaves them out."""
+    tokens, rows = coloured("\n".join(line.text for line in code.lines)), []
+    where = ""
+    for line, own in zip(code.lines, tokens, strict=True):
+        attributes = f' data-line="{line.number}"' if line.number else ""
+        if line.where not in ("", where):
+            where = line.where
+            rows.append(f'<span class="from" data-where="{escape(where)}"></span>')
+        if line.marked:
+            attributes += ' class="faulty"'
+        rows.append(f"<span{attributes}>{_line(line, own)}\n</span>")
+        rows += [f'<span class="said">{inline_code(note)}\n</span>' for note in line.notes]
+    notes = "".join(f'<p class="remark">{inline_code(note)}</p>' for note in code.elsewhere)
+    return f'<pre class="listing">{"".join(rows)}</pre>{notes}'
+
+
+def _line(line: Line, tokens: list[Token]) -> str:
+    html, done = "", 0
+    for start, end in line.marked:
+        html += _tokens(between(tokens, done, start))
+        html += f"<mark>{_tokens(between(tokens, start, end))}</mark>"
+        done = end
+    return html + _tokens(between(tokens, done, len(line.text)) if done else tokens)
+
+
+def _tokens(tokens: Iterable[Token]) -> str:
+    html = []
+    for colour, run in groupby(tokens, key=itemgetter(0)):
+        text = escape("".join(text for _, text in run))
+        html.append(f'<span class="{colour}">{text}</span>' if colour else text)
+    return "".join(html)
 
 
 def _marking(node: tree.Marking, is_overridden: bool) -> str:

@@ -2,12 +2,14 @@
 
 This file decides what a student is told, and in which order. `html.py` and `text.py` decide only
 how each node looks. To tell students something new, add a node here and a case in each of those.
+No node may hold an answer's `repair` or `doubtful`, which are for staff.
 """
 
 from typing import NamedTuple
 
 from .._checks.findings import Finding
 from .._model.results import CheckResult, QuestionResult, deductions, pattern, tips
+from .listing import Listing, listing
 
 
 class Marking(NamedTuple):
@@ -61,14 +63,22 @@ class Tip(NamedTuple):
 
 
 class Code(NamedTuple):
-    """The student's own code."""
+    """The student's own code, in an answer that passed."""
 
     source: str
     needs_a_look: bool
 
 
+class FaultyCode(NamedTuple):
+    """The student's own code, in an answer that failed, with what is known of the fault's place."""
+
+    listing: Listing
+    has_spans: bool
+    """Whether the marks say more than the cause does, which quotes its own line."""
+
+
 Verdict = Marking | Diagnosis | Passed | NotChecked
-Node = Verdict | Pattern | FollowThrough | Checks | Tip | Code
+Node = Verdict | Pattern | FollowThrough | Checks | Tip | Code | FaultyCode
 
 
 def answer_report(answer: QuestionResult) -> list[Node]:
@@ -86,6 +96,9 @@ def answer_report(answer: QuestionResult) -> list[Node]:
     elif not has_failed:
         nodes.append(Passed())
 
+    has_spans = has_failed and bool(answer.get("spans"))
+    if has_spans:
+        nodes.append(FaultyCode(listing(answer), has_spans))
     if found := pattern(answer):
         nodes.append(Pattern(found))
     if answer["follow_through"]:
@@ -96,6 +109,9 @@ def answer_report(answer: QuestionResult) -> list[Node]:
         nodes.append(Checks(checks, answer["cause"], is_refused))
     advice = [Tip(finding) for finding in tips(answer)]
     nodes += advice
-    if answer["answered"] and answer["code"]:
-        nodes.append(Code(answer["code"], needs_a_look=has_failed or bool(advice)))
+    if answer["answered"] and answer["code"] and not has_spans:
+        if has_failed:
+            nodes.append(FaultyCode(listing(answer), has_spans))
+        else:
+            nodes.append(Code(answer["code"], needs_a_look=bool(advice)))
     return nodes

@@ -17,9 +17,17 @@ from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.rules import ruling_in_words
 from .._markup import MATH_CSS, embedded_picture, not_shown, render_markdown, with_pictures
 from .._model.decisions import MARKS_SHEET, TOTAL
-from .._model.results import CheckResult, QuestionResult, deductions, holds, is_right, pattern
+from .._model.results import (
+    CheckResult,
+    QuestionResult,
+    deductions,
+    holds,
+    is_right,
+    is_suggested,
+    pattern,
+)
 from .._model.words import counted
-from .._report.html import answer_html, inline_code, notes_html, number
+from .._report.html import answer_html, code_html, inline_code, notes_html, number
 from . import summary
 
 _ROOM_MB = 10
@@ -116,6 +124,7 @@ def environment() -> Environment:
         MARKS_SHEET=MARKS_SHEET,
         matters=matters,
         answer_html=answer_html,
+        code_html=code_html,
         notes_html=notes_html,
         asset=asset,
         math_css=Markup(MATH_CSS),
@@ -129,6 +138,7 @@ def environment() -> Environment:
         percent=_percent,
         counted=counted,
         is_right=is_right,
+        is_suggested=is_suggested,
         failed_checks=_failed_checks,
         holds=holds,
         deductions=deductions,

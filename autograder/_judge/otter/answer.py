@@ -14,10 +14,11 @@ from ..._checks.findings import Finding
 from ..._checks.source.names import Import, has_blank
 from ..._checks.source.slicer import Slice, slice_of
 from ..._checks.source.statements import Statement
+from ..._model.results import Block
 from ..._otter.suite import Suite, strings_in
 from ..._protocol.messages import Failed, Printed
 from .. import causes
-from ..cell_report import LONGEST_CODE
+from ..cell_report import LONGEST_CODE, block_of
 from ..doubts import Doubt, Loss, common_doubts
 from ..environment import has_no_way_out, unmet_needs
 from .session import OtterSession, TestRun
@@ -156,8 +157,21 @@ class OtterAnswer:
 
     @property
     def code(self) -> str:
-        cells = dict.fromkeys(self._session.plan.cells[each.where] for each in self.statements)
-        return "\n\n".join(source.strip("\n") for source in cells)[:LONGEST_CODE]
+        return "\n\n".join(source.strip("\n") for source in self._cells)[:LONGEST_CODE]
+
+    @property
+    def blocks(self) -> list[Block]:
+        """Where each part of `code` comes from."""
+        blocks = []
+        for source, where in self._cells.items():
+            skipped = len(source) - len(source.lstrip("\n"))
+            blocks.append(block_of(source.strip("\n"), where, 1 + skipped))
+        return blocks
+
+    @property
+    def _cells(self) -> dict[str, str]:
+        """The name of each cell that holds one of its statements, by the cell's source."""
+        return {self._session.plan.cells[each.where]: each.where for each in self.statements}
 
     @property
     def fails_in_public(self) -> bool:

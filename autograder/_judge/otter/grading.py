@@ -91,6 +91,7 @@ def question_result(answer: OtterAnswer, texts: list[str], shows_hidden: bool) -
         "follow_through": [],
         "message": "Not answered.",
         "code": answer.code,
+        "blocks": answer.blocks,
         "outputs": None if answer.is_right else hashlib.sha256(outputs).hexdigest()[:12],
     }
     if answer.is_answered:
