@@ -140,7 +140,10 @@ def mark(folder: Path, port: int | None, host: str, no_browser: bool) -> None:
 @click.command()
 @click.argument("folder", metavar="DIR", type=PATH)
 @click.option("--yes", "-y", is_flag=True, help="Print the list, and accept it without asking.")
-def accept(folder: Path, yes: bool) -> None:
+@click.option(
+    "--suggestions", is_flag=True, help="Instead, accept every suggested score that is waiting."
+)
+def accept(folder: Path, yes: bool, suggestions: bool) -> None:
     """Read and accept the grades that have moved since staff accepted or sent them.
 
     DIR is the --out folder of `grade`. It also lists the rows that are gone from marks.csv and
@@ -154,5 +157,6 @@ def accept(folder: Path, yes: bool) -> None:
 
     graded = opened(folder)
     published(graded)
-    click.echo(service.accept(graded, getpass.getuser(), is_agreed))
+    settle = service.accept_suggestions if suggestions else service.accept
+    click.echo(settle(graded, getpass.getuser(), is_agreed))
     published(graded)

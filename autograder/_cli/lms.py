@@ -15,7 +15,9 @@ if TYPE_CHECKING:  # `--help` would wait for it.
     from .._model.records import Link
 
 _unmarked_option = click.option(
-    "--allow-unmarked", is_flag=True, help="Go on although some answers have no mark."
+    "--allow-unmarked",
+    is_flag=True,
+    help="Go on although some answers have no mark. A suggested score goes as it is.",
 )
 _as_graded_option = click.option(
     "--as-graded", is_flag=True, help="Go on although the course or the work has changed since."

@@ -12,6 +12,16 @@ from .._model.records import Standing
 from .._submissions.files import printable, some
 
 _DRAFT = "Drafts that were never submitted"
+_WAITING = {
+    matters.UNMARKED.name: (
+        "Answers are unmarked ({}). Mark them with `autograder mark`, "
+        "or add --allow-unmarked to give the points so far."
+    ),
+    matters.SUGGESTED.name: (
+        "Suggested scores wait for a marker ({}). Settle them with `autograder mark` or "
+        "`autograder accept --suggestions`, or add --allow-unmarked to give them as they are."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -94,19 +104,17 @@ class Outgoing:
             matters.CHANGED.name: options.as_graded,
             matters.MOVED.name: options.is_read_first,
             matters.UNMARKED.name: options.allow_unmarked,
+            matters.SUGGESTED.name: options.allow_unmarked,
         }
         for matter in self._matters:
             if matter[0].effect != "stop" or is_allowed.get(matter[0].name):
                 continue
-            if matter[0].name != matters.UNMARKED.name:
+            if matter[0].name not in matters.FOR_A_MARKER:
                 lines += matters.matter_lines(matter)
                 continue
             ids = {grade.id for grade in grades}
             if cases := [matters.case_in_words(it) for it in matter if it.student in ids]:
-                lines.append(
-                    f"Answers are unmarked ({some(cases, 5)}). Mark them with `autograder mark`, "
-                    "or add --allow-unmarked to give the points so far."
-                )
+                lines.append(_WAITING[matter[0].name].format(some(cases, 5)))
         if lines:
             raise UserError("\n".join([f"Nothing was {done}.", *lines]))
 
@@ -116,7 +124,9 @@ class Outgoing:
         if not grades:
             raise UserError("\n".join([f"Nothing was {done}: nobody gets a score.", *self.lines()]))
         for grade in grades:
-            if grade.unmarked:
+            if grade.suggested:
+                self.tell(told("With suggested scores, which no marker has seen"), label(grade))
+            if grade.unmarked != grade.suggested:
                 self.tell(told("With unmarked answers, which add nothing"), label(grade))
             if self.score(grade) < round((grade.final_score or 0) * self.scale, 2):
                 self.tell(told("Cut to the maximum, as the LMS takes no more"), label(grade))

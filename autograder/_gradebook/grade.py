@@ -21,7 +21,7 @@ from .._model.decisions import (
     Ruling,
 )
 from .._model.records import Records, Student
-from .._model.results import QuestionResult, Result, decided_scores, holds
+from .._model.results import QuestionResult, Result, decided_scores, holds, is_suggested
 from .._model.words import digest
 from .late import Lateness, extended_due, lateness
 from .rules import Rules, class_rules
@@ -50,8 +50,13 @@ def _answer_digest(result: Result, question: str) -> str | None:
     return None
 
 
-def why_outdated(mark: Mark, points: float, now: Basis, is_override: bool) -> str:
-    """Why staff must confirm a mark that gives these points, or "" if nothing under it moved."""
+def why_outdated(
+    mark: Mark, points: float, now: Basis, is_override: bool, is_suggestion: bool = False
+) -> str:
+    """Why staff must confirm a mark that gives these points, or "" if nothing under it moved.
+
+    `is_suggestion` says that the present score is only suggested, and so vouches for no new code.
+    """
     then, why = mark.basis, []
     is_total = mark.question == TOTAL
     if is_total and not points and now.answer is None:
@@ -60,7 +65,8 @@ def why_outdated(mark: Mark, points: float, now: Basis, is_override: bool) -> st
         why.append(f"It was given out of {then.maximum:g}, and the maximum is now {now.maximum:g}.")
     elif is_total and points > now.maximum + _PRINTED_ROUNDING:
         why.append(f"It is above the maximum of {now.maximum:g}.")
-    if is_override and points == now.score:
+    is_unread = is_suggestion and then.answer != now.answer
+    if is_override and points == now.score and not is_unread:
         return " ".join(why)  # The checks now agree with it.
     if then.answer is None and now.answer is not None:
         why.append("It was given for missing work, and the student has now handed in.")
@@ -112,7 +118,9 @@ class Grade:
     points: dict[str, float | None]
     """What counts for each question. None is unmarked, or not known: never zero."""
     unmarked: list[str]
-    """The questions that still wait for a marker."""
+    """The questions that still wait for a marker: the suggested ones, and then the written."""
+    suggested: list[str]
+    """Those of them that are autograded. Each counts with its suggested score meanwhile."""
     raw_score: float | None
     """The points so far. None for work that is missing or held, until staff give it points."""
     late: Lateness
@@ -192,6 +200,10 @@ def grade_of(id: str, records: Records, rules: Rules) -> Grade:
     if has_total and not (result and scores):
         # The total stands for work that could not be read, so only what was written is marked.
         to_mark = [name for name in to_mark if _is_written(result, name)]
+    unmarked = [name for name in to_mark if points[name] is None and name not in rules.dropped]
+    suggested = []
+    if result and not has_total:
+        suggested = _waiting_suggestions(result, scores, marks, prices, rules)
     is_draft = student["handed_in"] and student.get("lms", {}).get("is_draft", False)
     is_draft_open = is_draft and not has_total and not log.get(CountedDraft, student=id)
     return Grade(
@@ -200,7 +212,8 @@ def grade_of(id: str, records: Records, rules: Rules) -> Grade:
         status=_status(student, raw is not None and result is not None and not is_draft_open),
         marks=marks,
         points=points,
-        unmarked=[name for name in to_mark if points[name] is None and name not in rules.dropped],
+        unmarked=suggested + unmarked,
+        suggested=suggested,
         raw_score=raw,
         late=late,
         penalty=penalty,
@@ -260,7 +273,8 @@ def _marks(
             counted = CountedMark(mark, points, tuple(rubric.held(mark.items)), total)
         if counted.points is not None:
             now = basis_of(result, name, rules.maxima[name])
-            if why := why_outdated(mark, counted.points, now, is_override=rubric is None):
+            is_override, is_suggestion = rubric is None, is_suggested(result, name)
+            if why := why_outdated(mark, counted.points, now, is_override, is_suggestion):
                 counted = replace(counted, outdated=why)
         if counted.points is not None or mark.comment:
             marks[name] = counted
@@ -281,8 +295,27 @@ def _points(
     return points
 
 
+def _waiting_suggestions(
+    result: Result,
+    scores: dict[str, float],
+    marks: dict[str, CountedMark],
+    prices: dict[str, list[Price]],
+    rules: Rules,
+) -> list[str]:
+    """The questions whose score is still only a suggestion. A comment alone settles none."""
+    waiting = []
+    for name in scores:
+        if not is_suggested(result, name) or name in rules.rulings:
+            continue
+        is_marked = name in marks and marks[name].points is not None
+        is_priced = any(price.cost is not None for price in prices.get(name, ()))
+        if not (is_marked or is_priced):
+            waiting.append(name)
+    return waiting
+
+
 def _is_complete(points: dict[str, float | None], result: Result | None, rules: Rules) -> bool:
-    """Whether there is a sum yet. An unmarked answer adds nothing to it, but a held one waits."""
+    """Whether there is a sum yet. A written answer need not be marked, but a held one waits."""
     needed = set(rules.assignment.autograded)
     for hold in holds(result) if result else ():
         needed.update(hold.questions)

@@ -78,6 +78,13 @@ OVERWRITTEN = _kind(
     "The later mark counts.",
 )  # fmt: skip
 UNMARKED = _kind("unmarked", "stop", "answer", "{count} to mark")
+SUGGESTED = _kind(
+    "suggested", "stop", "answer", "{count} with a suggested score",
+    "No fault was found that explains the code. Accept or change each score in the app, or accept "
+    "them all with `autograder accept --suggestions`.",
+)  # fmt: skip
+FOR_A_MARKER = (UNMARKED.name, SUGGESTED.name)
+"""The matters that are ordinary marking, and that --allow-unmarked passes over."""
 MISSING = _kind(
     "missing", "inform", "student", "{count} handed in nothing",
     "Missing is not a zero. Give a zero and its reason.",
@@ -140,7 +147,7 @@ def notice_id(finding: Finding) -> str:
 def is_urgent(matter: list[Finding]) -> bool:
     if matter[0].name == UNPROTECTED.name:
         return any(finding.parameters["protection"] == "files" for finding in matter)
-    return matter[0].effect != "inform" and matter[0].name != UNMARKED.name
+    return matter[0].effect != "inform" and matter[0].name not in FOR_A_MARKER
 
 
 def by_question(matter: list[Finding]) -> Counter[str]:
@@ -152,9 +159,9 @@ def case_in_words(finding: Finding) -> str:
 
 
 def matter_lines(matter: list[Finding], most: int | None = _MOST_SHOWN) -> list[str]:
-    """A matter as the terminal shows it, with up to `most` of its cases."""
+    """A matter as the terminal shows it, with up to `most` of its cases, or with None, each one."""
     first, cases = matter[0], [case_in_words(finding) for finding in matter[:most]]
-    if first.name == UNMARKED.name:
+    if first.name in FOR_A_MARKER and most is not None:
         cases = [f"{name}: {count}" for name, count in by_question(matter).items()]
     elif len(cases) < len(matter):
         cases.append(f"and {len(matter) - len(cases)} more: see the report.")
@@ -208,7 +215,11 @@ def _about_student(grade: Grade, book: Gradebook) -> Iterator[Finding]:
     if grade.is_draft_open:
         yield about(DRAFT)
     for name in grade.unmarked:
-        yield about(UNMARKED, name)
+        if name in grade.suggested:
+            suggestion = f"{grade.points[name]:g} of {book.rules.maxima[name]:g}"
+            yield about(SUGGESTED, name, detail=suggestion)
+        else:
+            yield about(UNMARKED, name)
     standing = grade.student.get("lms", {})
     if grade.status == "missing" and grade.final_score is None and not is_group_work(book):
         elsewhere = "The LMS lists work of theirs, but it is not in the download."

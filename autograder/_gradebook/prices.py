@@ -16,9 +16,11 @@ def faults(answer: QuestionResult) -> list[Finding]:
     lost = round(answer["max_score"] - answer["score"], 4)
     if not answer["answered"] or lost <= 0:
         return []
+    # Every suggested score has the same deduction, which names no fault.
+    reasons = [] if answer.get("is_suggested") else deductions(answer)
     if cause := answer["cause"]:
-        return deductions(answer) or [cause.but(effect="deduct", points=lost)]
-    reason = " ".join(each.sentence() for each in deductions(answer)) or _NO_CAUSE
+        return reasons or [cause.but(effect="deduct", points=lost)]
+    reason = " ".join(each.sentence() for each in reasons) or _NO_CAUSE
     if answer["outputs"]:
         fault = quoted("outputs", reason, answer["outputs"])
     else:

@@ -1,32 +1,76 @@
-"""`autograder accept`: settles grades that have moved, and rows that are gone from the sheets."""
+"""`autograder accept`: settles moved grades, rows that are gone from the sheets, or suggestions."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from .._errors import UserError
-from .._gradebook.matters import MOVED, ROW_GONE, beneath_row, gone_rows, matter_lines, open_matters
+from .._gradebook.grade import Gradebook
+from .._gradebook.matters import (
+    MOVED,
+    ROW_GONE,
+    SUGGESTED,
+    beneath_row,
+    gone_rows,
+    matter_lines,
+    open_matters,
+)
 from .._gradebook.moves import moves
-from .._model.decisions import Action, DecisionLog, Extension, Mark
+from .._model.decisions import Action, Decision, DecisionLog, Extension, Mark
+from .._model.words import counted, digest
 from .graded_class import GradedClass
 
 _EFFECTS = {MOVED.name: "Accept them to go on.", ROW_GONE.name: "Accepting withdraws these."}
+_CHANGED = "The list has changed meanwhile, so nothing was accepted. Run it again."
 
 
 def accept(graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bool]) -> str:
     """Show the whole list to `is_agreed`, and accept just that. Returns what to tell the person."""
-    if not (shown := _lines(graded)):
+    if not (shown := _lines(graded, _EFFECTS)):
         return "No grade has moved, and no row is gone."
     if not is_agreed(shown):
         raise UserError("Nothing was accepted.")
     with graded.changing() as change:
-        if _lines(graded) != shown:
-            raise UserError(
-                "The list has changed meanwhile, so nothing was accepted. Run it again."
-            )
+        if _lines(graded, _EFFECTS) != shown:
+            raise UserError(_CHANGED)
         change.accept_moves(marker, moves(graded.book))
         for decision in gone_rows(graded.records):
             if not graded.book.rules.is_dropped_by_course(decision.question):
                 change.decide(_without_row(marker, decision, graded.records.log))
     return "Accepted."
+
+
+def accept_suggestions(
+    graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bool]
+) -> str:
+    """As `accept`, for the suggested scores that wait for a marker."""
+    if not (shown := _lines(graded, {SUGGESTED.name: "Each becomes your mark."})):
+        return "No suggested score is waiting."
+    version = suggestions_version(graded.book)
+    if not is_agreed(shown):
+        raise UserError("Nothing was accepted.")
+    with graded.changing() as change:
+        if suggestions_version(graded.book) != version:
+            raise UserError(_CHANGED)
+        action = accepting_suggestions(graded.book, marker)
+        change.decide(action)
+    return action.summary
+
+
+def accepting_suggestions(book: Gradebook, marker: str) -> Action:
+    """The one action that makes a mark of each waiting suggestion. Comments are kept."""
+    marks: list[Decision] = []
+    for id, grade in book.grades.items():
+        for name in grade.suggested:
+            comment = grade.marks[name].given.comment if name in grade.marks else ""
+            mark = Mark(student=id, question=name, by=marker, basis=book.basis(id, name))
+            marks.append(replace(mark, points=grade.points[name], comment=comment))
+    return Action(marker, f"Accepted {counted(len(marks), 'suggested score')} at once.", marks)
+
+
+def suggestions_version(book: Gradebook) -> str:
+    """It changes when a suggestion comes or goes, and with the code or the score of any."""
+    grades = book.grades.items()
+    return digest([(id, name, book.basis(id, name)) for id, it in grades for name in it.suggested])
 
 
 def _without_row(marker: str, decision: Mark | Extension, log: DecisionLog) -> Action:
@@ -37,9 +81,10 @@ def _without_row(marker: str, decision: Mark | Extension, log: DecisionLog) -> A
     return Action(marker, summary, [beneath_row(decision, log)])
 
 
-def _lines(graded: GradedClass) -> list[str]:
+def _lines(graded: GradedClass, effects: dict[str, str]) -> list[str]:
+    """Every case of the matters that `effects` names, under what accepting them does."""
     lines = []
     for matter in open_matters(graded.book):
-        if effect := _EFFECTS.get(matter[0].name):
+        if effect := effects.get(matter[0].name):
             lines += matter_lines([it.but(advice=effect) for it in matter], most=None)
     return lines

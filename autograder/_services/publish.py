@@ -66,8 +66,9 @@ def _row(grade: Grade, book: Gradebook, is_ungraded: bool, waits: list[str]) -> 
     if is_ungraded:
         why = "Not final: the work or the assignment has changed, and is not graded yet."
         said.insert(0, f"{why} Run `autograder grade` again.")
+    without_points = set(grade.unmarked) - set(grade.suggested)
     points = [
-        "unmarked" if name in grade.unmarked else show_number(grade.points[name])
+        "unmarked" if name in without_points else show_number(grade.points[name])
         for name in assignment.by_id
     ]
     return [
@@ -108,9 +109,12 @@ def _notes(grade: Grade, book: Gradebook) -> Iterator[str]:
         yield "This is a draft, which was never submitted."
     for name, ruling in book.rules.rulings.items() if grade.result else ():
         yield f"{name}: {ruling_in_words(ruling)}"
+    for name in grade.suggested:
+        yield f"Not final: the score for {name} is a suggestion, and waits for a marker."
     for name, mark in sorted(grade.marks.items()):
         if mark.points is not None and name not in book.rules.rubrics:
-            yield f"Staff set {name} to {mark.points:g}: {mark.given.comment}"
+            ending = f": {mark.given.comment}" if mark.given.comment else "."
+            yield f"Staff set {name} to {mark.points:g}{ending}"
         if mark.outdated and name not in book.rules.rulings:
             yield f"Not final: the mark on {name} must be confirmed. {mark.outdated}"
     yield grade.late.sentence
