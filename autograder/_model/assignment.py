@@ -53,6 +53,8 @@ class Question:
     rubric: dict[str, float] = field(default_factory=dict)
     """The points of each item that the course declares, by the item's text."""
     extra_credit: bool = False
+    reference: str = ""
+    """For staff alone: the source of an autograded question's reference, where it can be shown."""
 
     @property
     def is_bonus(self) -> bool:

@@ -1,16 +1,18 @@
 """A course's assignment, as a `Source`."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..._authoring.environment import environment_in_words
+from ..._authoring.excerpt import Excerpt, code_that_makes, source_of
 from ..._authoring.folders import COURSE_FOLDERS, find_course
 from ..._authoring.handout import prompt
 from ..._authoring.homework import Homework, load_homework, released_cells
 from ..._authoring.model import CodeQuestion, StaffQuestion
+from ..._authoring.runner import course_errors
 from ..._errors import UserError
 from ..._judge.warm import WarmServer
 from ..._model.assignment import Assignment, Origin, Question
@@ -21,6 +23,8 @@ from .versions import course_versions
 if TYPE_CHECKING:
     from ..._judge.engine import StartGrading
     from ..._runners.graders import Grader
+
+_LONGEST_REFERENCE = 8000
 
 
 class CourseSource(Source):
@@ -57,7 +61,7 @@ class CourseSource(Source):
         name, points = question.name, float(question.points)
         asked = prompt(self._homework.cells, name)
         if isinstance(question, CodeQuestion):
-            return Question(name, points, prompt=asked)
+            return Question(name, points, prompt=asked, reference=self._reference(question))
         model_answer = question.model_answer
         if question.plot_code:
             model_answer += f"\n\n```python\n{question.plot_code}\n```"
@@ -70,6 +74,21 @@ class CourseSource(Source):
             rubric=question.rubric,
             extra_credit=bool(question.extra_credit),
         )
+
+    def _reference(self, question: CodeQuestion) -> str:
+        """Its source with its own helpers, for markers. No score needs it, so it may be empty."""
+        name, earlier = question.name, question.earlier
+        source = None
+        with suppress(UserError), course_errors(question.origin, name):
+            if not question.is_variable:
+                provided = {other.reference: other.name for other in earlier.values()}
+                source = Excerpt(question.reference, name, provided).body
+            elif question.made_in:
+                source = code_that_makes(name, question.made_in, earlier)
+            else:
+                source = f"{name} = {source_of(question.reference())}"
+        # The definition itself comes last, after any constants, which can be large.
+        return (source or "")[-_LONGEST_REFERENCE:]
 
     @cached_property
     def origin(self) -> Origin:
