@@ -14,6 +14,7 @@ from werkzeug.exceptions import HTTPException
 from .._errors import UserError
 from .._gradebook.rules import FULL, NONE
 from .._model.words import digest
+from .._report.html import source_html
 from .._sheets import show_number
 from .._times import in_zone
 from .._web.pages import asset, environment, script_hash
@@ -30,12 +31,26 @@ from .views import (
     rubric,
     similar,
     student,
+    suggestions,
     undo,
     written,
 )
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_VIEWS = (front, undo, written, rubric, code, student, notebook, similar, exports, push, markers)
+_VIEWS = (
+    front,
+    undo,
+    written,
+    rubric,
+    suggestions,
+    code,
+    student,
+    notebook,
+    similar,
+    exports,
+    push,
+    markers,
+)
 
 
 def create_app(state: State, team: Team, address: str) -> Flask:
@@ -104,6 +119,7 @@ def _templates(**values: Any) -> Environment:
         app_css=asset("app.css", _TEMPLATES),
         version=visit.version,
         digest=digest,
+        source_html=source_html,
         FULL=FULL,
         NONE=NONE,
     )

@@ -1,7 +1,7 @@
-"""Written answers that are marked together, since their markers would see the same."""
+"""Answers that are marked together, since their markers would see the same."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from .._gradebook.grade import Grade, Gradebook
 
@@ -11,13 +11,18 @@ _LONGEST_ASIDE = 200
 
 class Twins:
     def __init__(self, book: Gradebook) -> None:
-        self.students = [id for id, grade in book.grades.items() if grade.student["handed_in"]]
         self._sets: dict[str, dict[str, list[str]]] = {}
-        for name in book.rules.rubrics:
-            alike: dict[Hashable, list[str]] = defaultdict(list)
-            for student in self.students:
-                alike[_look(book.grades[student], name)].append(student)
-            self._sets[name] = {student: set_ for set_ in alike.values() for student in set_}
+        alike: dict[Hashable, list[str]] = defaultdict(list)
+        for name in book.rules.assignment.by_id:
+            self._sets[name] = {}
+        for student, grade in book.grades.items():
+            for name, look in _looks(grade, book):
+                alike[name, look].append(student)
+                self._sets[name][student] = alike[name, look]
+
+    def students(self, question: str) -> list[str]:
+        """All who handed in, or for an autograded question, those whose score was suggested."""
+        return list(self._sets[question])
 
     def of(self, question: str, student: str) -> list[str]:
         """Everyone with this student's answer. The first of them stands for it in claims."""
@@ -36,7 +41,18 @@ class Twins:
         return list(found.values())
 
 
-def _look(grade: Grade, question: str) -> Hashable:
+def _looks(grade: Grade, book: Gradebook) -> Iterator[tuple[str, Hashable]]:
+    """Each of a student's answers that staff mark, with all that tells it from another."""
+    for name in book.rules.rubrics if grade.student["handed_in"] else ():
+        yield name, _written_look(grade, name)
+    for name in grade.decided_answers:
+        answer = book.records.results[grade.id]["questions"][name]
+        if answer.get("is_suggested"):
+            # Equal code can read other variables, and so give other results.
+            yield name, (answer["code"] or grade.id, answer["outputs"], answer["score"])
+
+
+def _written_look(grade: Grade, question: str) -> Hashable:
     result, student = grade.result, grade.id
     answer = result["written"].get(question) if result else None
     if result is None or answer is None:
@@ -51,4 +67,5 @@ def _look(grade: Grade, question: str) -> Hashable:
 
 def _marked(grade: Grade, question: str) -> Hashable:
     mark = grade.marks.get(question)
-    return mark and (mark.points, mark.given.items, mark.given.adjustment, mark.given.comment)
+    given = mark and (mark.points, mark.given.items, mark.given.adjustment, mark.given.comment)
+    return given, question in grade.suggested

@@ -132,8 +132,8 @@ def mark(student: str, question: str, comment: str, **parts: Any) -> Decision:
     return withdrawal(empty.key) if given == empty else given
 
 
-def decide(summary: str, decisions: Sequence[Decision], said: str = "") -> Response:
-    """Store an action. The page says that it is saved only on this answer."""
+def decide(summary: str, decisions: Sequence[Decision], said: str = "", **more: str) -> Response:
+    """Store an action. The page says that it is saved only on this answer. `more` goes with it."""
     for decision in decisions:
         # It would take the place of a decision that must count again unchanged.
         if book().rules.is_dropped_by_course(decision.question):
@@ -143,7 +143,7 @@ def decide(summary: str, decisions: Sequence[Decision], said: str = "") -> Respo
             )
     seen = None if "overwrite" in request.form else request.form.get("seen", 0, type=int)
     state().decide(Action(marker().name, summary.strip(), [*decisions], page=text("page")), seen)
-    return done(f"Saved. {said}".strip())
+    return done(f"Saved. {said}".strip(), **more)
 
 
 def done(message: str, **more: str) -> Response:

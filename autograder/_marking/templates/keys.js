@@ -6,15 +6,22 @@ function press(key) {
   if (!target) return false;
   target.closest("details")?.setAttribute("open", "");
   if (!target.matches("textarea, input[type=text]")) target.click();
-  else target.focus(), target.setSelectionRange(target.value.length, target.value.length);
+  else target.focus(), target.setSelectionRange("selects" in target.dataset ? 0 : target.value.length, target.value.length);
   return true;
 }
 
 function handle(key) {
   if (key === "Escape") byId("answer")?.focus({ preventScroll: true });
-  else if (key === "Control+Enter") press("n");
+  else if (key === "Control+Enter") press(key) || press("n");
   else return !isTyping() && press(key);
   return true;
+}
+
+// Whether a key that is pressed while the page turns is kept for the next answer.
+function canWait(key) {
+  const goesOn = document.querySelector("form[data-goes-on]");
+  if (key === "Enter") return Boolean(goesOn);
+  return Boolean(goesOn || byId("mark")) && (key.length === 1 || /^(Escape|Control\+Enter|Arrow(Left|Right))$/.test(key));
 }
 
 document.addEventListener("keydown", (event) => {
@@ -22,7 +29,7 @@ document.addEventListener("keydown", (event) => {
   let key = event.key;
   if (isCommand && key === "Enter") key = "Control+Enter";
   else if (isCommand || event.altKey || event.isComposing || (event.repeat && !isTyping())) return;
-  if (turning && byId("mark") && (key.length === 1 || /^(Escape|Control\+Enter|Arrow(Left|Right))$/.test(key))) early.push(key);
+  if (turning && canWait(key)) early.push(key);
   else if (!handle(key.length === 1 ? key.toLowerCase() : key)) return;
   event.preventDefault();
 });
@@ -33,6 +40,7 @@ document.addEventListener("turned", () => {
   while (early.length && !turning) {
     const key = early.shift();
     if (isTyping() && key.length === 1) document.execCommand("insertText", false, key);
+    else if (key === "Enter" && document.activeElement.matches("form[data-goes-on] input")) document.activeElement.form.requestSubmit();
     else handle(key.length === 1 ? key.toLowerCase() : key);
   }
 });

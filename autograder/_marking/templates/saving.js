@@ -227,4 +227,4 @@ addEventListener("beforeunload", (event) => {
   if (hasEdits()) event.preventDefault();
 });
 // This also renews the marker's claim on the answer.
-setInterval(() => byId("mark") && !waiting && enqueue(() => refreshLiveParts().catch(() => {})), 20000);
+setInterval(() => byId("answer") && !waiting && enqueue(() => refreshLiveParts().catch(() => {})), 20000);

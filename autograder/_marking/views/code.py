@@ -81,8 +81,12 @@ class Row:
 
     @property
     def unexplained(self) -> int:
-        """Until it has a price, counts those with no cause, or with no points for a vague one."""
-        answers = [] if self.price else [member.answer for member in self.members]
+        """Until it has a price, counts those with no cause, or with no points for a vague one.
+
+        A suggested score comes before a marker anyway, and is left out.
+        """
+        members = [] if self.price else self.members
+        answers = [it.answer for it in members if not it.answer.get("is_suggested")]
         return sum(not it["cause"] or not (it["is_explained"] or it["score"]) for it in answers)
 
     @property

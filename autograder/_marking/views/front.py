@@ -14,6 +14,7 @@ from ..._gradebook.moves import moves
 from ..._lms.systems import SERVICES
 from ..._model.decisions import TOTAL, CountedDraft, Decision, Dismissal, withdrawal
 from ..._model.words import counted, digest
+from ..._services.accept import suggestions_version
 from ..._services.changes import course_changes, ungraded_changes
 from ..._services.export import group_work_answer, may_hide_groups
 from ..._services.staff_sheets import highest_mark
@@ -41,6 +42,7 @@ def front() -> Response:
         "front.html",
         open_matters=matters,
         left=left,
+        suggestions_version=suggestions_version(book),
         undiagnosed=unexplained_answers(),
         by_marker=dict(sorted(by_marker.items())),
         pairs=len(pairs_of(book.records)),
