@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 _MOST_NAMED = 4
@@ -135,15 +136,27 @@ class Mismatch(AssertionError):
     may, and so may `places`. `excess` is the error as a multiple of the tolerance.
     """
 
-    def __init__(self, finding: Finding, detail: str = "", excess: float = float("inf")) -> None:
-        super().__init__(finding, detail, excess)
-        self.finding, self.detail, self.excess = finding, detail, excess
+    def __init__(
+        self, finding: Finding, detail: str | Callable[[], str] = "", excess: float = float("inf")
+    ) -> None:
+        """A detail that is slow to write, and seldom read, may be given as a function."""
+        super().__init__(finding)
+        self.finding, self._detail, self.excess = finding, detail, excess
         self.innermost = finding
         """What was found of the part that is wrong, where the result has several."""
         self.places: list[tuple[str, list[Any]]] = []
         """From the outside in: a noun such as "column", with labels of the expected value."""
         self.numbers: tuple[Any, Any] | None = None
         """The array that came and the expected one, where one array holds all the errors."""
+
+    @cached_property
+    def detail(self) -> str:
+        return self._detail() if callable(self._detail) else self._detail
+
+    def within(self, line: str) -> None:
+        """Put a line above the detail, which says in which part of the result it lies."""
+        inner = self._detail
+        self._detail = lambda: f"{line}\n{inner() if callable(inner) else inner}".strip()
 
     def at(self, noun: str, labels: list[Any]) -> "Mismatch":
         self.places[:0] = [(noun, labels)] if labels else []

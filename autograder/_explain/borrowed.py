@@ -16,7 +16,7 @@ import numpy as np
 
 from .._sandbox.patching import FRACTION, MATRIX, SEQUENCE, TABLE, TEXT, VECTOR, WHOLE
 from . import faults
-from .code import Source, Splice, is_stored, spliced, tokens
+from .code import Source, Splice, is_stored, is_tight, spliced, tokens
 from .edits import UNUSUAL, USUAL
 from .faults import Edit
 from .traces import Trace, is_missing, is_variable
@@ -55,17 +55,17 @@ _WRAPS = [
 ]
 
 
-def edits_by_value(number: int, answer: Trace, reference: Trace) -> Iterator[Edit]:
-    """For the answer's function of this number."""
-    source = answer.sources[number]
-    yield from _wraps(source, answer)
-    yield from _other_names(source, answer, reference)
-    for lender in range(len(reference.sources)):
-        if reference.has_run(reference.sources[lender].tree):
-            yield from _Lender(reference, lender, answer, number).edits()
+def borrowed_edits(number: int, answer: Trace, reference: Trace) -> list[list[Edit]]:
+    """For the answer's function of this number: replacements, surroundings and statements."""
+    kinds: list[list[Edit]] = [[], [], []]
+    for lender, source in enumerate(reference.sources):
+        if reference.has_run(source.tree):
+            for found, edits in zip(kinds, _Lender(reference, lender, answer, number).edits(), strict=True):
+                found += edits
+    return kinds
 
 
-def _wraps(source: Source, answer: Trace) -> Iterator[Edit]:
+def wraps(source: Source, answer: Trace) -> Iterator[Edit]:
     for node in source.values:
         sorts = {form % 8 for form in answer.forms.get(node, ())}
         for fault, template, suited, rarity in _WRAPS:
@@ -86,7 +86,7 @@ def _word(node: ast.AST) -> str:
     return word if isinstance(word, str) else ""
 
 
-def _other_names(source: Source, answer: Trace, reference: Trace) -> Iterator[Edit]:
+def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> Iterator[Edit]:
     """Another variable of the same shape, another key or constant, or a near spelling."""
     forms: dict[str, set[int]] = {each.arg: set() for each in source.tree.args.args}
     for node in filter(is_variable, source.expressions):
@@ -98,12 +98,14 @@ def _other_names(source: Source, answer: Trace, reference: Trace) -> Iterator[Ed
     constants = dict.fromkeys(it.value for it in every if isinstance(it, ast.Constant))
     for node in source.expressions:
         text, own, parent = source.of(node), answer.forms.get(node, set()), source.parent[node]
-        has_value = node in answer.values or parent in answer.values
-        if (word := _word(node)) and not has_value:
-            known = words if word in _library_words() else [*words, *_library_words()]
-            for near in difflib.get_close_matches(word, set(known) - {word}, 3, 0.7):
-                new = near.join(text.rsplit(word, 1))
-                yield Edit(faults.MISSPELT, node, (source.replace(node, new),), 0)
+        if (word := _word(node)) and f"'{word}'" in error:
+            near = difflib.get_close_matches(word, set(words) - {word}, 3, 0.6)
+            near += difflib.get_close_matches(word, set(_library_words()) - {word}, 3, 0.7)
+            if isinstance(node, ast.Name):
+                near += ["np", *(f"{it}.{word}" for it in ("np", "np.linalg", "math", "self"))]
+            for other in near:
+                new = other.join(text.rsplit(word, 1))
+                yield Edit(faults.MISSPELT, node, (source.replace(node, new),), -2)
         if isinstance(node, ast.Constant):
             for other in constants:
                 if isinstance(other, str) == isinstance(node.value, str):
@@ -112,7 +114,7 @@ def _other_names(source: Source, answer: Trace, reference: Trace) -> Iterator[Ed
         if getattr(parent, "func", None) is node or {0} == own:
             continue  # It is a function, a module or an object.
         if is_variable(node) or isinstance(node, ast.Constant):
-            is_undefined = isinstance(node, ast.Name) and not own and text not in bound
+            is_undefined = f"name '{text}'" in error
             for name, its in forms.items():
                 if name in bound or its - {0}:
                     is_like = bool(own & its) or not (own and its)
@@ -143,11 +145,9 @@ class _Lender:
         self._names = _matching_names(reference, lender, answer, borrower)
         self._texts: dict[ast.AST, str | None] = {}
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> list[Iterator[Edit]]:
         sites = [node for node in self._to.values if self._answer.forms.get(node) != {0}]
-        yield from self._replacements(sites)
-        yield from self._surroundings(sites)
-        yield from self._statements()
+        return [self._replacements(sites), self._surroundings(sites), self._statements()]
 
     def _pieces(self, nodes: list[Any]) -> Iterator[_Piece]:
         for node in nodes:
@@ -165,6 +165,8 @@ class _Lender:
             for site in own:
                 words, forms = tokens(source.of(site)), self._answer.forms.get(site)
                 for piece in pieces:
+                    if piece.text.strip("()") == source.of(site).strip("()"):
+                        continue
                     its = self._reference.forms.get(piece.node)
                     is_other_form = forms and its and not _are_alike(forms, its)
                     rarity = 2.5 * (1 - _likeness(words, piece.tokens)) + 1.2 * bool(is_other_form)
@@ -223,8 +225,9 @@ class _Lender:
             for statement in own:
                 new = source.restate(statement, block)
                 yield Edit(faults.STATEMENT, statement, (new,), rarity + 3 - 2.5 * likeness[statement])
-                new = source.insert(block, statement, after=False)
-                yield Edit(faults.MISSING_BEFORE, statement, (new,), rarity + 1.5 * is_there)
+                if not isinstance(piece.node, ast.Return):
+                    new = source.insert(block, statement, after=False)
+                    yield Edit(faults.MISSING_BEFORE, statement, (new,), rarity + 1.5 * is_there)
                 if statement is source.block_of(statement)[-1]:
                     new = source.insert(block, statement, after=True)
                     yield Edit(faults.MISSING_AFTER, statement, (new,), rarity + 1.5 * is_there)
@@ -252,7 +255,7 @@ class _Lender:
             return matched
         value, index = self._definition(node) if depth < _DEEPEST else (None, "")
         text = self._translated(value, depth + 1) if value else None
-        return text and f"({text}){index}"
+        return text and (text if is_tight(text) else f"({text})") + index
 
     def _definition(self, name: ast.Name) -> tuple[ast.expr | None, str]:
         """The value that the last assignment above gives this name, and its index in that value."""

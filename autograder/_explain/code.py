@@ -11,6 +11,7 @@ from textwrap import dedent, indent
 from typing import Any, NamedTuple
 
 _TOKEN = re.compile(r"[\w.]*\w|[^\w\s(),]+")
+_TIGHT = re.compile(r"[A-Za-z_][\w.]*(\[[^][]*\]|\([^()]*\))?")
 # These fetch a size, convert or report. They are no part of the method.
 _PLUMBING = {"len", "range", "xrange", "enumerate", "zip", "int", "float", "list", "tuple", "print"}
 _PLUMBING |= {"array", "asarray", "astype", "copy", "deepcopy", "items", "keys", "get", "shape"}
@@ -130,7 +131,7 @@ class Source:
         return self.of(node) if is_tight else f"({self.of(node)})"
 
     def replace(self, node: ast.AST, text: str) -> Splice:
-        is_bare = is_stored(node) or isinstance(node, ast.stmt | ast.Slice) or ":" in text[:1]
+        is_bare = is_stored(node) or isinstance(node, ast.stmt | ast.Slice) or is_tight(text)
         return Splice(*self.span(node), text if is_bare else f"({text})")
 
     def lines(self, statement: Any) -> tuple[int, int]:
@@ -157,6 +158,11 @@ def _indented(block: str, like: ast.stmt) -> str:
 def characters(line: str, column: int) -> int:
     """Python counts a line's columns in bytes."""
     return column if line.isascii() else len(line.encode()[:column].decode(errors="ignore"))
+
+
+def is_tight(text: str) -> bool:
+    """Whether an expression needs no brackets around it, as a name or a simple call does not."""
+    return _TIGHT.fullmatch(text) is not None
 
 
 def is_stored(node: ast.AST) -> bool:

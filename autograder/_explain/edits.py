@@ -128,6 +128,8 @@ def _parts(node: ast.expr, source: Source) -> Iterator[_Change]:
             yield fault, operand, USUAL if isinstance(op, ast.UAdd) else PLAIN
         case ast.Attribute(attr="T", value=operand):
             yield faults.AXIS, operand, PLAIN
+        case ast.Attribute() if not is_stored(node):
+            yield faults.BRACKETS, f"{source.of(node)}()", 2 * UNUSUAL
         case ast.BinOp(left=left, right=right):
             yield faults.EXTRA_OPERATION, left, USUAL
             yield faults.EXTRA_OPERATION, right, USUAL
@@ -177,6 +179,8 @@ def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
         without = _but(node, keywords=[each for each in node.keywords if each is not keyword])
         is_axis = keyword.arg == "axis"
         yield faults.AXIS if is_axis else faults.ARGUMENTS, without, PLAIN if is_axis else USUAL
+    if not given and receiver:
+        yield faults.BRACKETS, node.func, USUAL
     if len(given) > 1:
         yield faults.ARGUMENTS, _but(node, args=given[:-1]), UNUSUAL
         yield faults.BRACKETS, _but(node, args=[ast.Tuple(given)]), UNUSUAL
@@ -222,7 +226,7 @@ def _restated(statement: ast.stmt, source: Source) -> Iterator[_Change]:
             name = source.of(target)
             yield faults.UPDATE, f"{name} = {source.of(value)}", USUAL
             yield faults.SHARED, f"{name} = {ast.unparse(ast.BinOp(target, op, value))}", USUAL
-        case ast.Assign(targets=[target], value=value):
+        case ast.Assign(targets=[target], value=value) if not isinstance(target, ast.Tuple):
             for symbol in "+-*":
                 rarity = USUAL if symbol == "+" else UNUSUAL
                 yield faults.UPDATE, f"{source.of(target)} {symbol}= {source.of(value)}", rarity

@@ -70,4 +70,5 @@ MISSING_AFTER = _fault("missing_last_step", "A step is missing after the code")
 
 SWAPS = (OPERATOR, COMPARISON, SIGN, FUNCTION, MISSPELT, NOT_WHOLE, AXIS, UPDATE)
 """These put one operation for its near relative, which is a slip in even the shortest answer."""
+REMOVALS = (EXTRA_OPERATION, EXTRA_STATEMENT, MISPLACED)
 BORROWED = (EXPRESSION, STATEMENT, MISSING_OPERATION, MISSING_BEFORE, MISSING_AFTER)

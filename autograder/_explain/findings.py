@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from .code import Source
+from .faults import BORROWED
 from .search import Search, Version
-from .traces import Trace, doubtful_nodes, is_missing
+from .traces import Trace, doubtful_nodes
 
 Stretch = tuple[int, int, int]
 """A function's number, and a start and an end in its text."""
@@ -44,8 +45,9 @@ def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Se
     shared = (wanted & reference.operations(search.answer.sources)).total() / (wanted.total() or 1)
     # An early slip spoils every later value, so the versions with a few edits count too.
     marks = [
-        _steps_shared(search, it) - search.written(it) - 0.05 * len(it.steps)
+        search.steps_shared(it) - search.written(it) - 0.05 * len(it.steps)
         for it in search.examined
+        if not any(step.edit.fault in BORROWED for step in it.steps)
     ]
     texts = list(repair.texts) if repair else []
     return Searched(changes, texts, unstable, max([0.0, *marks]), shared, _doubtful(search))
@@ -54,14 +56,6 @@ def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Se
 def _versions(repair: Version) -> list[Version]:
     """The answer after each of a repair's edits."""
     return [*(step.before for step in repair.steps[1:]), repair]
-
-
-def _steps_shared(search: Search, version: Version) -> float:
-    assert version.trace
-    trace = search.reference.trace(version.failing[0])
-    work = [node for source in trace.sources for node in search.reference.work_in(source)]
-    telling = [node for node in work if trace.telling_of(node)]
-    return sum(not is_missing(node, trace, version.trace) for node in telling) / (len(telling) or 1)
 
 
 def _doubtful(search: Search) -> Stretch | None:

@@ -12,7 +12,7 @@ from .._checks.values import digest, numbers_in
 from .faults import FAULTS
 from .findings import Change, Searched
 
-_TRIFLE, _FURTHER, _ALL_MISSING = 0.6, 0.5, 2.0
+_TRIFLE, _FURTHER, _ALL_MISSING = 0.6, 0.5, 4.0
 
 _NEARLY = Finding("nearly_right", "Every result is within 1% of the right one.")
 _MOSTLY = Finding("mostly_right", "It is right on most inputs, but misses a special case.")
@@ -28,7 +28,7 @@ def of_repair(
     gravest = costs.index(max(costs))
     shares = []
     for index, (change, cost) in enumerate(zip(changes, costs, strict=True)):
-        missing = 0 if cost == _TRIFLE else _ALL_MISSING * max(change.missing - 0.15, 0)
+        missing = 0 if cost == _TRIFLE else _ALL_MISSING * max(change.missing - 0.1, 0)
         shares.append(cost * (1 if index == gravest else _FURTHER) + missing)
     return [share * (question.settings.slip_cost or 1) for share in shares]
 

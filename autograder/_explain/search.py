@@ -15,32 +15,33 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks.checks import CaseCheck, Check, Verdict
-from .._checks.values import alike, as_numbers, numbers_in
+from .._checks.values import numbers_in
 from .._protocol.messages import Recorded
 from . import faults
-from .borrowed import edits_by_value
-from .code import Source, Splice, before_splicing, is_stored, spliced, tokens
-from .edits import general_edits
+from .code import Source, before_splicing, spliced, tokens
 from .faults import Edit
+from .nearness import nearness
+from .ranking import likeliest_first
 from .reference import Reference
-from .traces import Trace, doubtful_nodes
+from .traces import Trace, is_missing
 
 Texts = tuple[str, ...]
 """An answer's functions."""
 Run = Callable[[Texts, Check, int, int], tuple[Verdict, Recorded]]
 """Runs some code on a trial, with a limit on its loops' passes and on the values recorded."""
 
-MOST_EDITS, _BEAM = 4, 3
-_WIDTHS = ((150, 100), (1200, 350))
-"""For a quick round and a full one: the edits tried on the answer, and on each edited version."""
+_MOST_EDITS = 4
+_ROUNDS = ((200, 120, 1), (700, 150, 2), (1500, 400, 3))
+"""The edits tried on the answer, those tried on each edited version, and the beam's width."""
 _RIVALS = 60
 """How many smaller edits are still tried once a repair is found."""
-_MOST_WORK, _OVERHEAD = 2_500_000, 400
+_MOST_WORK, _OVERHEAD = 9_000_000, 400
 """In lines of Python run. A run costs the overhead besides. It comes to some seconds."""
 _MOST_TRIALS, _MOST_NOTES, _MOST_FIRST_STEPS = 30, 100, 20_000
-_MOST_NODES = 1500
-_MOST_WRITTEN = 0.5
-"""The share of the work that edits may add. More would be writing the answer."""
+_MOST_NODES = 6000
+_MOST_WRITTEN, _MOST_FOR_A_GUESS = 0.65, 0.3
+"""The share of the work that edits may add, and the share for an answer with no right step in it.
+More would be writing the answer."""
 
 
 class OutOfWork(Exception):
@@ -77,6 +78,10 @@ class Version:
     children: list["Version"] = field(default_factory=list)
     pending: Iterator[tuple[int, Edit]] | None = None
     trace: Trace | None = None
+    right_values: int = 0
+    """How many of the reference's telling values its variables hold at the end."""
+    error: str = ""
+    """The message of its exception. It only steers the search."""
     raised_at: tuple[int, int] = (-1, 0)
 
     @cached_property
@@ -115,15 +120,15 @@ class Search:
     def repair(self, failing: Sequence[Check], is_quick: bool = False) -> Version | None:
         """`failing` are the trials that the answer has failed."""
         self._trials = list(dict.fromkeys([*failing[:8], *self._trials]))
-        if sum(len(source.nodes) for source in self.answer.sources) > _MOST_NODES * 4:
+        if sum(len(source.nodes) for source in self.answer.sources) > _MOST_NODES:
             return None
         try:
             if self._start([trial for trial in self._trials if trial in failing]):
-                for first, later in _WIDTHS[: 1 if is_quick else None]:
+                for widths in _ROUNDS[: 1 if is_quick else None]:
                     if not self._repair:
-                        self._round(first, later)
+                        self._round(*widths)
                 if self._repair and len(self._repair.steps) > 1 and not is_quick:
-                    self._expand(self.answer, 3 * _WIDTHS[0][0])
+                    self._expand(self.answer, 2 * _ROUNDS[0][0])
         except OutOfWork:
             pass
         return self._repair
@@ -144,17 +149,17 @@ class Search:
         is_tiny = numbers_in(trial.cases[0].arguments).size < 8
         return False, self.reference.lines(trial) // 3000, is_tiny
 
-    def _round(self, first: int, later: int) -> None:
+    def _round(self, first: int, later: int, width: int) -> None:
         beam = [self.answer]
-        for depth in range(MOST_EDITS):
+        for depth in range(_MOST_EDITS):
             for version in beam:
                 self._expand(version, later if depth else first)
                 if self._repair:
                     return
             children = sorted((it for each in beam for it in each.children), key=_best_first)
-            distinct = {it.sign: it for it in reversed(children[: 20 * _BEAM])}.values()
+            distinct = {it.sign: it for it in reversed(children[: 60])}.values()
             modest = filter(self._is_modest, sorted(distinct, key=_best_first))
-            beam = list(islice(modest, _BEAM))
+            beam = list(islice(modest, width))
 
     def _expand(self, version: Version, width: int) -> None:
         """Try a version's likeliest edits, until it has had this many."""
@@ -183,18 +188,16 @@ class Search:
         if verdict.failure:
             child.failing = parent.failing
             return self._judge(child, probe, verdict, recorded)
-        failures = {}
-        for trial in [each for each in self._trials if each is not probe]:
-            if (outcome := self._run(child.texts, trial))[0].failure:
-                if trial not in parent.failing:
-                    self._trials.sort(key=lambda each: each is not trial)  # It may refuse the next.
-                    return
-                failures[trial] = outcome
-        child.failing = [trial for trial in parent.failing if trial in failures]
-        if failures:
-            self._judge(child, child.failing[0], *failures[child.failing[0]])
-        else:
-            child.merit = np.inf
+        passing = [trial for trial in self._trials if trial not in parent.failing]
+        for trial in [*passing[:2], *parent.failing[1:], *passing[2:]]:
+            verdict, recorded = self._run(child.texts, trial)
+            if verdict.failure and trial in passing:
+                self._trials.sort(key=lambda each: each is not trial)  # It may refuse the next too.
+                return
+            if verdict.failure:
+                child.failing = parent.failing[parent.failing.index(trial) :]
+                return self._judge(child, trial, verdict, recorded)
+        child.merit = np.inf
 
     def _passes_fresh(self, version: Version) -> bool:
         return not any(self._run(version.texts, it)[0].failure for it in self.reference.fresh)
@@ -214,37 +217,51 @@ class Search:
 
     def _judge(self, version: Version, trial: Check, verdict: Verdict, recorded: Recorded) -> None:
         """Set the merit of a version that fails a trial."""
-        reference = self.reference.trace(trial)
-        right_values = reference.telling.intersection(recorded.rows[:, 2].tolist())
+        telling = self.reference.trace(trial).telling
+        version.right_values = len(telling.intersection(recorded.rows[:, 2].tolist()))
         version.raised_at = function, line = recorded.function, recorded.line
-        outcome = verdict.observations[0].outcome if verdict.observations else None
+        seen = verdict.observations[0] if verdict.observations else None
         result = 0.0
-        if outcome and outcome.has_returned:
-            case = verdict.observations[0].case
-            result = 1.5 + 3 * _nearness(outcome.value, case.expected, case.tolerance)
+        if seen and seen.outcome.has_returned:
+            result = 1.5 + 4 * nearness(seen.outcome.value, seen.case.expected, seen.case.tolerance)
         elif 0 <= function < len(version.texts):
             result = min(line / version.texts[function].count("\n"), 1)
+            version.error = (verdict.failure.detail if verdict.failure else "") or "?"
         passed = len(self._trials) - len(version.failing)
-        is_trifle = [step.edit.fault.is_trifle for step in version.steps]
-        error = outcome.raised.message if outcome and outcome.raised else ""
-        earlier = version.steps[-1].before if version.steps else None
-        version.sign = passed, round(result, 6), len(right_values), error
-        version.merit = 10 * passed + result + 0.5 * len(right_values) - 0.02 * version.size
-        # A second misspelt name may stand on the same line as the first.
-        if earlier and earlier.sign[-1] not in ("", error) and is_trifle[-1]:
-            version.merit += 0.3
+        version.sign = passed, round(result, 6), version.right_values, version.error
+        version.merit = 3 * bool(passed) + 2 * passed + result + 0.5 * version.right_values
+        for step in version.steps:
+            # A borrowed piece brings a right value with it, and to drop code hides its errors.
+            version.merit -= 0.45 * (step.edit.fault in (*faults.BORROWED, *faults.REMOVALS))
+            version.merit += 0.6 * (step.edit.fault.is_trifle and bool(step.before.error))
+        version.merit -= 0.05 * version.size
+        before = version.steps[-1].before if version.steps else None
+        if before and version.error and before.sign[0] == passed and version.error == before.error:
+            version.merit = before.merit  # It has not got past the exception.
 
     def _is_modest(self, version: Version) -> bool:
         """Whether its edits mend the student's work, and do not write it."""
-        is_one_swap = len(version.steps) == 1 and version.steps[0].edit.fault in faults.SWAPS
-        return is_one_swap or self.written(version) <= _MOST_WRITTEN
+        if len(version.steps) == 1 and version.steps[0].edit.fault in faults.SWAPS:
+            return True
+        is_guess = not (self.answer.error or self.steps_shared(self.answer))
+        return self.written(version) <= (_MOST_FOR_A_GUESS if is_guess else _MOST_WRITTEN)
+
+    def steps_shared(self, version: Version) -> float:
+        """The share of the reference's telling steps whose values a traced version has too."""
+        assert version.trace
+        trace = self.reference.trace(version.failing[0])
+        work = [node for source in trace.sources for node in self.reference.work_in(source)]
+        steps = [node for node in work if trace.telling_of(node)]
+        return sum(not is_missing(node, trace, version.trace) for node in steps) / (len(steps) or 1)
 
     def written(self, version: Version) -> float:
         """The share of the work that is the edits', and not the student's."""
         own, now = (self.reference.operations(it.sources) for it in (self.answer, version))
-        added = (now - own).total()
+        changed: float = (now - own).total()
+        if any(step.edit.fault in (faults.EXPRESSION, faults.STATEMENT) for step in version.steps):
+            changed += (own - now).total() / 3
         wanted = self.reference.operations(self.reference.sources).total() or now.total()
-        return added / max(min(wanted, now.total()), 1)
+        return changed / max(min(wanted, now.total()), 1)
 
     def _edits(self, version: Version) -> Iterator[tuple[int, Edit]]:
         """A version's edits, each after its function's number, the likeliest first."""
@@ -253,16 +270,7 @@ class Search:
         trace = version.trace = Trace(version.sources, recorded)
         reference = self.reference.trace(probe)
         self.examined.append(version)
-        distances = _distances(version, trace, reference)
-        ranked = []
-        for number, source in enumerate(version.sources):
-            has_run = trace.has_run(source.tree) or number == version.raised_at[0]
-            if (has_run or len(version.sources) == 1) and len(source.nodes) < _MOST_NODES:
-                edits = [*general_edits(source), *edits_by_value(number, trace, reference)]
-                for edit in [*edits, *_everywhere(source, edits)]:
-                    ranked.append((distances[edit.site] + edit.rarity, number, edit))
-        ranked.sort(key=lambda each: each[0])
-        return ((number, edit) for _, number, edit in ranked)
+        return likeliest_first(trace, reference, version.raised_at, version.error)
 
 
 def _best_first(version: Version) -> float:
@@ -281,66 +289,8 @@ def _edited(version: Version, number: int, edit: Edit) -> Version:
     size = (added - removed).total() + (removed - added).total() / 2 + removed.total() / 10
     if edit.fault in faults.BORROWED:
         size += 1  # Another edit that does the same says more.
+    if isinstance(version.sources[number].statement_of(edit.site), ast.Return):
+        size += 1  # Many a fault can be undone at the end, which is not where it lies.
     return Version(texts, (*version.steps, Step(number, edit, version)), version.size + size)
 
 
-def _everywhere(source: Source, edits: list[Edit]) -> Iterator[Edit]:
-    """An edit of one expression, made wherever that expression stands."""
-    alike_sites: dict[str, list[Any]] = {}
-    for node in source.expressions:
-        if not (is_stored(node) or isinstance(node, ast.Constant)):
-            alike_sites.setdefault(source.of(node), []).append(node)
-    firsts = {sites[0]: sites for sites in alike_sites.values() if len(sites) > 1}
-    for edit in edits:
-        if edit.site in firsts and len(edit.splices) == 1 and edit.rarity < 2:
-            new = edit.splices[0].text
-            splices = tuple(Splice(*source.span(site), new) for site in firsts[edit.site])
-            yield edit._replace(splices=splices, rarity=edit.rarity + 0.5)
-
-
-def _distances(version: Version, trace: Trace, reference: Trace) -> dict[Any, float]:
-    """How far each node is from the first sign of a fault: an exception, or a doubtful value."""
-    doubtful = doubtful_nodes(trace, reference)
-    ranks = {node: min(0.35 * np.log2(1 + rank), 1.3) for rank, node in enumerate(doubtful)}
-    function, line = version.raised_at
-    distances: dict[Any, float] = {}
-    for number, source in enumerate(version.sources):
-        for statement in source.statements:
-            own = [it for it in source.expressions if source.statement_of(it) is statement]
-            if (number, statement.lineno) == (function, line):
-                usual = 0.0
-            elif any(it in ranks for it in own):
-                usual = 0.7 + min(ranks[it] for it in own if it in ranks)
-            elif any(map(trace.telling_of, own)):
-                usual = 1.0 if isinstance(statement, ast.Return | ast.If) else 1.8
-            else:
-                has_run = not own or any(it in trace.values for it in own)
-                usual = 1.2 if has_run else 1.8 if function < 0 else 3.5
-            distances[statement] = min(usual, 1.0)
-            for node in own:
-                near = [ranks[it] for it in (node, source.parent[node]) if it in ranks]
-                distances[node] = min([usual, *near])
-    return distances
-
-
-def _nearness(got: Any, expected: Any, tolerance: Any) -> float:
-    """From 0 for no likeness, through the right shape and a small error, to 1 for a right value."""
-    if isinstance(expected, dict) and isinstance(got, dict):
-        pairs = [(got.get(key), item) for key, item in islice(expected.items(), 50)]
-    elif (wanted := as_numbers(expected)) is not None and not isinstance(expected, tuple):
-        numbers = as_numbers(got)
-        if numbers is None or numbers.squeeze().shape != wanted.squeeze().shape or not wanted.size:
-            return 0.05 * (numbers is not None)
-        gaps = np.nan_to_num(np.abs(numbers.reshape(wanted.shape) - wanted), nan=np.inf)
-        error = float(gaps.sum() / (np.abs(wanted).sum() + 1e-12))
-        is_right = gaps <= tolerance.around(wanted)
-        # Zeros are right by chance.
-        is_right = is_right[(wanted != 0) | ~is_right]
-        return 0.3 + 0.2 / (1 + error) + 0.5 * (is_right.mean() if is_right.size else 1)
-    elif isinstance(expected, tuple | list | str) and isinstance(got, tuple | list | str):
-        if isinstance(expected, str) or not expected:
-            return 0.3 + 0.7 * (got == expected)
-        pairs = [(got[at] if at < len(got) else None, it) for at, it in enumerate(expected[:50])]
-    else:
-        return float(alike(got, expected, tolerance)) if got is not None else 0.0
-    return float(np.mean([_nearness(*pair, tolerance) for pair in pairs])) if pairs else 0.0

@@ -1,5 +1,6 @@
 """Gives a wrong answer its last word: the faulty lines, the cause, and a price to suit the fault."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from .._checks.diagnosis.known import no_work
@@ -13,6 +14,7 @@ from .explanation import ExplainedAnswer
 from .own_code import OwnCode
 from .repairs import Searches
 from .scoring import UNSTABLE_TOO, Credit
+from .stand_in import StandIn
 
 _METHOD_MARKS = Finding(
     "method_marks",
@@ -20,7 +22,7 @@ _METHOD_MARKS = Finding(
 )
 
 
-def looked_into(answer: ExplainedAnswer, searches: Searches) -> ExplainedAnswer:
+def looked_into(answer: ExplainedAnswer, stand_ins: Mapping[str, StandIn], searches: Searches) -> ExplainedAnswer:
     """The answer with what a search of its code shows, or itself if there is nothing to seek."""
     if not _is_worth_searching(answer):
         return answer
@@ -28,7 +30,7 @@ def looked_into(answer: ExplainedAnswer, searches: Searches) -> ExplainedAnswer:
     if not code.texts:
         return answer
     is_priced = bool(answer.credit.deductions) and all(s.gravity <= 1 for s in answer.slips)
-    found = searches.search(answer, code, is_quick=is_priced)
+    found = searches.search(replace(answer, stand_ins=stand_ins), code, is_quick=is_priced)
     import json
     import os
     if os.environ.get("DEBUG_REPAIR"):

@@ -71,7 +71,15 @@ class Grading(SubmissionGrading):
         self.session.close()
         held = {name for doubt in self.doubts if doubt.effect == "hold" for name in doubt.questions}
         for name in [name for name in scored if name not in held]:
-            if (answer := looked_into(scored[name], self._searches)) is not scored[name]:
+            answer = scored[name]
+            earlier = {each: scored[each] for each in answer.question.earlier}
+            stand_ins = answer.stand_ins
+            if homework.settings.follow_through and not stand_ins:
+                # It may have failed before it came to call a helper that is wrong too.
+                needed = answer.question.answers_needed
+                usable = {k: it for k, it in earlier.items() if k not in needed and not it.score.is_full}
+                stand_ins = next(_stand_ins(answer, usable), {})
+            if (answer := looked_into(answer, stand_ins, self._searches)) is not scored[name]:
                 self.results[name] = question_result(answer, scored)
 
     def _runs_of(self, question: CodeQuestion) -> list[QuestionRun]:

@@ -34,7 +34,7 @@ from .question_run import CheckedAnswer
 from .remote import RemoteAnswer
 
 _MOST_LOSSES = 3
-_STAND_IN_SLOWNESS = 8
+_STAND_IN_SLOWNESS = 3
 _NOTHING = Recorded(False, np.empty((0, 5), np.int64), 0, 0, -1, 0)
 
 
@@ -92,7 +92,7 @@ class Searches:
             for trial in reference.trials
             if (trial.cases[0] not in passed if isinstance(trial, CaseCheck) else trial in failed)
         ]
-        slowness = _STAND_IN_SLOWNESS if checked.follow_through else 1
+        slowness = _STAND_IN_SLOWNESS if checked.stand_ins else 1
         with contextlib.closing(_Bench(checked, code, plan)) as bench:
             search = Search(code.texts, reference, bench.run, slowness)
             repair = search.repair(failing, is_quick)

@@ -254,7 +254,7 @@ def _for_each_key(expected: dict[Any, Any], test: Callable[[Any], Any]) -> dict[
         except Mismatch as wrong:
             faults[key] = wrong
     for key, first in faults.items():
-        first.detail = f"under the key {show(key)}\n{first.detail}".strip()
+        first.within(f"under the key {show(key)}")
         if len(faults) > 1:
             first.places, first.numbers = [], None
         raise first.at("key", list(faults))

@@ -96,11 +96,15 @@ class Numeric(Kind):
             worst = float(excess.max())
         if worst <= 1:
             return worst
-        index = _worst(excess)
-        margin = np.broadcast_to(allowed, wanted.shape)[index]
-        detail = f"{_entry(index, got, wanted)} (tolerance {margin:.2g})"
-        if got.ndim:
-            detail = f"expected: {show(wanted)}\ngot:      {show(got)}\nworst {detail}"
+
+        def detail() -> str:
+            index = _worst(excess)
+            margin = np.broadcast_to(allowed, wanted.shape)[index]
+            entry = f"{_entry(index, got, wanted)} (tolerance {margin:.2g})"
+            if not got.ndim:
+                return entry
+            return f"expected: {show(wanted)}\ngot:      {show(got)}\nworst {entry}"
+
         wrong = Mismatch(WRONG_VALUES if got.ndim else WRONG_VALUE, detail, worst)
         wrong.numbers = (got, wanted) if got.dtype.kind != "O" else None
         raise wrong

@@ -1,0 +1,102 @@
+"""Puts an answer's edits in the order in which to try them."""
+
+import ast
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from .borrowed import borrowed_edits, other_names, wraps
+from .code import Source, is_stored, tokens
+from .edits import general_edits
+from .faults import Edit
+from .traces import Trace, doubtful_nodes
+
+_TURNS = (1.0, 1.3, 3.0, 1.3, 2.5, 2.5)
+"""How long each kind of edit waits for its next turn: general edits, other names, wraps, and the
+reference's expressions, surroundings and statements. Without turns, one kind would crowd out all."""
+_MOST_NODES = 1500
+
+
+def likeliest_first(
+    answer: Trace, reference: Trace, raised_at: tuple[int, int], error: str
+) -> Iterator[tuple[int, Edit]]:
+    """Each edit comes after its function's number. `raised_at` is a function and a line of it."""
+    distances = _distances(answer, reference, raised_at)
+    kinds: list[list[tuple[float, int, Edit]]] = [[] for _ in _TURNS]
+    for number, source in enumerate(answer.sources):
+        has_run = answer.has_run(source.tree) or number == raised_at[0] or len(answer.sources) == 1
+        if has_run and len(source.nodes) < _MOST_NODES:
+            own = [general_edits(source), other_names(source, answer, reference, error)]
+            every = [*own, wraps(source, answer), *borrowed_edits(number, answer, reference)]
+            for kind, edits in zip(kinds, map(list, every), strict=True):
+                edits += _everywhere(source, edits)
+                kind += [(distances[edit.site] + edit.rarity, number, edit) for edit in edits]
+    turns = []
+    for kind, wait in zip(kinds, _TURNS, strict=True):
+        kind.sort(key=lambda each: each[0])
+        for place, (odds, number, edit) in enumerate(kind, 1):
+            turns.append((wait * place * 1.5**odds, number, edit))
+    turns.sort(key=lambda each: each[0])
+    return ((number, edit) for _, number, edit in turns)
+
+
+def _everywhere(source: Source, edits: list[Edit]) -> list[Edit]:
+    """One habit shows in several places, so each likely edit is also made wherever it fits."""
+    habits: dict[Any, dict[int, Edit]] = defaultdict(dict)
+    for edit in edits:
+        if len(edit.splices) == 1 and edit.rarity < 2 and isinstance(edit.site, ast.expr):
+            start, end, text = edit.splices[0]
+            old, new = tokens(source.text[start:end]), tokens(text)
+            change = frozenset((old - new).items()), frozenset((new - old).items())
+            for scope in None, source.statement_of(edit.site), source.of(edit.site):
+                habits[edit.fault, change, scope].setdefault(start, edit)
+    found = {}
+    for habit in habits.values():
+        splices = tuple(sorted(edit.splices[0] for edit in habit.values()))
+        if len(splices) > 1 and all(one.end <= two.start for one, two in pairwise(splices)):
+            first = habit[splices[0].start]
+            found[splices] = first._replace(splices=splices, rarity=first.rarity + 0.7)
+    return list(found.values())
+
+
+def _distances(answer: Trace, reference: Trace, raised_at: tuple[int, int]) -> dict[Any, float]:
+    """How far each node is from the first sign of a fault: an exception, or a doubtful value."""
+    doubtful = doubtful_nodes(answer, reference)
+    ranks = {node: min(0.3 * math.log2(1 + rank), 1.2) for rank, node in enumerate(doubtful)}
+    distances: dict[Any, float] = {}
+    for number, source in enumerate(answer.sources):
+        own: dict[ast.stmt, list[Any]] = {statement: [] for statement in source.statements}
+        for node in source.expressions:
+            own[source.statement_of(node)].append(node)
+        raising = [it for it in own if (number, it.lineno) == raised_at]
+        feeding = _feeding(own, raising)
+        for statement, nodes in own.items():
+            if statement in raising:
+                usual = -0.5
+            elif any(it in ranks for it in nodes):
+                usual = 0.5 + min(ranks[it] for it in nodes if it in ranks)
+            elif any(map(answer.telling_of, nodes)):
+                usual = 1.0 if isinstance(statement, ast.Return | ast.If) else 1.8
+            else:
+                has_run = not nodes or any(it in answer.values for it in nodes)
+                usual = 1.0 if has_run else 1.8 if raised_at[0] < 0 else 4.0
+            usual = min(usual, 0.7) if statement in feeding else usual
+            distances[statement] = usual if usual > 2 else min(usual - 0.3, 1.0)
+            for node in nodes:
+                near = [ranks[it] for it in (node, source.parent[node]) if it in ranks]
+                distances[node] = min([usual, *near])
+    return distances
+
+
+def _feeding(own: dict[ast.stmt, list[Any]], raising: list[Any]) -> set[ast.stmt]:
+    """The statements that set what a raising statement reads, and the loops around it."""
+    found = set()
+    for statement in raising:
+        read = {node.id for node in own[statement] if isinstance(node, ast.Name)}
+        for other, nodes in own.items():
+            names = {it.id for it in nodes if isinstance(it, ast.Name) and is_stored(it)}
+            if other.lineno < statement.lineno and not read.isdisjoint(names):
+                found.add(other)
+    return found
