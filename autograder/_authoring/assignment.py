@@ -13,6 +13,7 @@ import numpy as np
 from .._checks.gradients import AfterForward, Wrt
 from .._checks.source.answer import is_rule
 from .._checks.values import Tolerance, is_table, numbers_in, snapshot, walk
+from .._checks.values.free_parts import BadUpTo, read_up_to
 from .._checks.values.table import Ordered
 from .._checks.variables import OPTIONS_CHECK, TYPE_CHECK, Choice, HasForm, option_key
 from .._errors import UserError
@@ -49,18 +50,23 @@ class Question:
         rtol: float | None = None,
         atol: float | None = None,
         ordered: Ordered = False,
+        up_to: Any = None,
     ) -> None:
         """Each entry of the result is within `atol + rtol * abs(expected)` of the reference's.
 
         The defaults are those of `assert_close`. A table's rows may come in any order, unless
-        `ordered` is True or names the columns that they are sorted by.
+        `ordered` is True or names the columns that they are sorted by. `up_to` leaves the result's
+        "sign", "order" or "relabelling" free, as for eigenvectors, centroids or clusters.
         """
         name = name or _title(cases, "examples" if public else "other inputs")
         for word, given in ("rtol", rtol), ("atol", atol):
             if given is not None and not (isinstance(given, Real) and given >= 0):  # type: ignore[operator]
                 raise self._error(f"`{word}` is {given!r}. Give a number that is 0 or more.")
         rtol, atol = (None if given is None else float(given) for given in (rtol, atol))
-        tolerance = Tolerance(rtol, atol, ordered=ordered)
+        try:
+            tolerance = Tolerance(rtol, atol, ordered=ordered, up_to=read_up_to(up_to))
+        except BadUpTo as error:
+            raise self._error(str(error)) from None
         self._add(name, points, public, cases=cases, via=via, extreme=extreme, tolerance=tolerance)
 
     def is_gradient_of(
@@ -291,6 +297,7 @@ class Assignment:
         rtol: float | None = None,
         atol: float | None = None,
         ordered: Ordered = False,
+        up_to: Any = None,
         options: Sequence[str | int] | None = None,
         compare: bool = True,
         forbid: Sequence[str] = (),
@@ -311,11 +318,18 @@ class Assignment:
             or numbers_in(kept).size > _MOST_WRITTEN_OUT
         ):
             question._question.made_in = question._question.defined_in
+        if up_to and (options is not None or not (compare and is_plain)):
+            raise UserError(
+                f"{name}: `up_to` has no effect, since the value is not compared. Give it to "
+                "`matches` or `assert_close` in a check of your own."
+            )
         if options is not None:
             _declare_choice(question, name, value, options)
         elif compare and is_plain:
             question.check(public=True, name=TYPE_CHECK)(HasForm.of(kept))
-            question.matches([()], name="its value", rtol=rtol, atol=atol, ordered=ordered)
+            question.matches(
+                [()], name="its value", rtol=rtol, atol=atol, ordered=ordered, up_to=up_to
+            )
         return question
 
     def written(

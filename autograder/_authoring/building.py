@@ -22,6 +22,7 @@ from .._checks.local import seed_chance
 from .._checks.objects import detached, has_changed
 from .._checks.outcomes import NO_VERDICT, Outcome, outcome_of_use, require_pass
 from .._checks.values import Tolerance, conform, copied, is_table, plain, walk
+from .._checks.values.free_parts import BadUpTo, free_parts
 from .._checks.values.kinds.numeric import is_float32
 from .._errors import UserError
 from .runner import name_of
@@ -48,6 +49,7 @@ def build_check(question: "CodeQuestion", index: int, points: float) -> Check:
     cases = [make_case(question, declared, each) for each in draw_cases(question, index)]
     if not cases:
         raise UserError(f"the check '{declared.name}' has no cases. Yield tuples of arguments.")
+    _check_up_to(cases)
     check = CaseCheck(declared.name, points, declared.public, cases, declared.criterion)
     if isinstance(declared.criterion, PropertyOf):
         outcomes = [Outcome(case.expected) for case in cases]
@@ -154,6 +156,22 @@ def _check_ordered(tolerance: Tolerance, expected: Any) -> None:
                 f"`ordered` is {ordered!r}. Give True, a column of the result or a list of them, "
                 "or 'values' for a Series."
             )
+
+
+def _check_up_to(cases: list[Case]) -> None:
+    """A setting that frees nothing would leave right answers failing, unseen."""
+    if not (up_to := cases[0].tolerance.up_to):
+        return
+    try:
+        parts = [part for case in cases for part in free_parts(case.expected, case.tolerance)]
+    except BadUpTo as error:
+        raise UserError(str(error)) from None
+    if not any(part.is_free for part in parts):
+        raise UserError(
+            f"`up_to` is {up_to!r}, which frees nothing in this result. 'sign' is for real "
+            "numbers, 'order' for a list or an array, and 'relabelling' for a list, an array or "
+            "a Series of whole numbers or strings."
+        )
 
 
 def _function_argument(value: Any) -> Any:

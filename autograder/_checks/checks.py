@@ -9,7 +9,7 @@ from typing import Any
 from .findings import Finding, Mismatch
 from .objects import other_answer
 from .outcomes import Answer, Calls, Outcome, require_pass
-from .values import Tolerance, compare, conform, copied, show
+from .values import Tolerance, aligned, compare, conform, copied, show
 
 _MOST_KEPT = 1000
 _CHANGES_ARGUMENT = Finding(
@@ -150,7 +150,9 @@ class CaseCheck:
         """Most of a class gives the very same right values, so each is compared only once."""
         if (known := self._passed.get(key := (case, outcome.digest))) is not None:
             return known
-        excess = self.criterion(case, conform(outcome.returned(), case.expected, remarks))
+        # Items of several shapes conform only once they stand in the expected order.
+        value = aligned(outcome.returned(), case.expected, case.tolerance)
+        excess = self.criterion(case, conform(value, case.expected, remarks))
         if outcome.digest and not remarks and len(self._passed) < _MOST_KEPT:
             self._passed[key] = excess
         return excess

@@ -1,7 +1,7 @@
 """What the rules look at: an answer's outputs, beside those of known wrong answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ from ..checks import Case, Observation
 from ..findings import Finding
 from ..outcomes import Outcome
 from ..source.answer import AnswerOutline
-from ..values import Array, Tolerance, alike, as_numbers, kind_of
+from ..values import Array, Tolerance, aligned, alike, as_numbers, kind_of
 from .factors import named_factors
 
 NO_RESULT = "(no result)"
@@ -147,11 +147,12 @@ class Evidence:
         pairs = []
         for each in self.seen if self.always_returns else []:
             wanted = part(each.case.expected)
-            got, expected = as_numbers(part(each.outcome.value)), as_numbers(wanted)
+            value = aligned(each.outcome.value, each.case.expected, each.case.tolerance)
+            got, expected = as_numbers(part(value)), as_numbers(wanted)
             if got is None or expected is None or not got.size or not expected.size:
                 return []
             if got.squeeze().shape == expected.squeeze().shape:
                 got = got.reshape(expected.shape)
-            tolerance = kind_of(wanted).suited(each.case.tolerance, wanted)
+            tolerance = kind_of(wanted).suited(replace(each.case.tolerance, up_to=None), wanted)
             pairs.append(Pair(each.case, got, expected, tolerance, self.rule_set))
         return pairs

@@ -7,13 +7,11 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from . import kinds
+from .alignment import aligned, alike, assert_close, compare
 from .table import (
     Array,
     Tolerance,
-    alike,
     as_numbers,
-    assert_close,
-    compare,
     conform,
     copied,
     digest,

@@ -16,6 +16,8 @@ _FLOAT32_RTOL, _FLOAT32_NOISE, _FLOAT32_ATOL = 1e-4, 1e-5, 1e-6
 
 Ordered = bool | str | list[str]
 """Whether the order of a table's rows counts, or the columns whose order alone does."""
+UpTo = list[str] | tuple[Any, ...] | dict[Any, Any] | None
+"""The ways in which a result may differ, such as ["sign"], or such a setting for each part."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Tolerance:
     is_for_whole_numbers: bool = False
     is_for_float32: bool = False
     ordered: Ordered = False
+    up_to: UpTo = None
+    """The kinds know nothing of it: `alignment.py` applies it once, to the whole value."""
 
     @property
     def relative(self) -> float:
@@ -316,26 +320,6 @@ def literal(value: Any, imports: set[str] | None = None) -> str:
 def wrong_type(got: Any, expected: Any) -> Mismatch:
     nouns = {"got": kind_of(got).describe(got), "expected": kind_of(expected).describe(expected)}
     return Mismatch(WRONG_TYPE.having(**nouns), f"got: {show(got)}")
-
-
-def assert_close(
-    got: Any,
-    expected: Any,
-    *,
-    rtol: float | None = None,
-    atol: float | None = None,
-    ordered: Ordered = False,
-) -> None:
-    """Raise AssertionError unless each entry is within `atol + rtol * abs(expected)`.
-
-    The defaults are 1e-5 and 1e-8, or wider for a float32 tensor, and an expected integer must be
-    met to within 0.001. Lists count as arrays, and axes of length 1 are ignored. Tables are
-    compared by label, and in their order only if `ordered`. NaN passes only as a table's missing
-    value, and a shape that matches only by broadcasting never does.
-    """
-    __tracebackhide__ = True
-    got, expected = (plain(value, lambda _: object()) for value in (got, expected))
-    compare(conform(got, expected), expected, Tolerance(rtol, atol, ordered=ordered))
 
 
 def snapshot(value: Any) -> Any:
