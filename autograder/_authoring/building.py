@@ -18,6 +18,7 @@ import numpy as np
 from .._checks.checks import Case, CaseCheck, Check, FreeCheck, answers_needed, within_tolerance
 from .._checks.findings import Finding, Mismatch
 from .._checks.gradients import Slopes, Wrt, argument_names, leading_arguments, output_in
+from .._checks.lending import fresh, is_lent
 from .._checks.local import seed_chance
 from .._checks.objects import detached, has_changed
 from .._checks.outcomes import NO_VERDICT, Outcome, outcome_of_use, require_pass
@@ -71,11 +72,21 @@ def draw_cases(question: "CodeQuestion", index: int, salt: str = "") -> list[Any
     def generate() -> list[Any]:
         made = source(rng) if callable(source) else source
         # Each is copied at once, since a generator may go on to change its arrays.
-        return [copied(arguments) for arguments in islice(made or (), _MOST_CASES + 1)]
+        return [_own_copy(arguments) for arguments in islice(made or (), _MOST_CASES + 1)]
 
     if len(made := question.run_set_up(what, generate)) > _MOST_CASES:
         raise UserError(f"{what} yields over {_MOST_CASES:,} cases. See that it ends.")
     return made
+
+
+def _own_copy(arguments: Any) -> Any:
+    try:
+        return fresh(arguments)
+    except TypeError as error:
+        raise UserError(
+            f"each call gets a copy of a case's object, and this one cannot be copied: {error}. "
+            "Make it in a `via=` function."
+        ) from None
 
 
 def _require_a_verdict(question: "CodeQuestion", check: Check, run: Callable[[], Any]) -> None:
@@ -114,7 +125,9 @@ def make_case(question: "CodeQuestion", declared: "DeclaredCheck", arguments: An
     named = dict(zip(names, arguments, strict=True))
     case = Case(named, None, declared.tolerance, declared.extreme, declared.via)
     what, began = f"the reference, on a case of '{declared.name}',", time.process_time()
-    result = question.run_set_up(what, call := reference_on(question, case))
+    call = reference_on(question, case)
+    before = copied(call.args)
+    result = question.run_set_up(what, call)
     expected = detached(plain(result, _unusable_result))
     seconds = time.process_time() - began
     if expected is None:
@@ -126,7 +139,7 @@ def make_case(question: "CodeQuestion", declared: "DeclaredCheck", arguments: An
             f"the reference gives NaN on a case of '{declared.name}'. Mend one or the other."
         ) from None
     case.expected = expected
-    case.may_change = not case.via and has_changed(copied(call.args), arguments)
+    case.may_change = not case.via and has_changed(copied(call.args), before)
     _check_ordered(case.tolerance, expected)
     if any(map(is_float32, walk(arguments))):  # A result of `.item()` does not show its precision.
         case = replace(case, tolerance=case.tolerance.for_float32())
@@ -136,7 +149,7 @@ def make_case(question: "CodeQuestion", declared: "DeclaredCheck", arguments: An
 
 def reference_on(question: "CodeQuestion", case: Case) -> partial[Any]:
     """One call of the reference, on its own copy of a case."""
-    arguments = copied(tuple(case.arguments.values()))
+    arguments = fresh(tuple(case.arguments.values()))
     if case.via is None:
         return partial(question.reference, *arguments)
     others = {name: question.other_answer(name) for name in answers_needed(case.via)}
@@ -175,11 +188,12 @@ def _check_up_to(cases: list[Case]) -> None:
 
 
 def _function_argument(value: Any) -> Any:
-    if not callable(value):
+    if not (callable(value) or is_lent(value)):
         raise UserError(
             f"a {type(value).__name__} cannot be passed to a student's code. Pass numbers, "
-            "strings, arrays, tables, tensors, lists, tuples, sets, dicts or functions. "
-            "A library's object, such as an estimator, can be made in a `via=` function."
+            "strings, arrays, tables, tensors, lists, tuples, sets, dicts, functions, or objects "
+            "of your own classes. A library's object, such as an estimator, can be made in a "
+            "`via=` function."
         )
     return value
 
@@ -227,7 +241,7 @@ def with_upstream(cases: Any, forward: Callable[..., Any]) -> Callable[[Any], It
     def backward_cases(rng: np.random.Generator) -> Iterator[Any]:
         for case in cases(rng) if callable(cases) else cases:
             if isinstance(case, tuple):
-                output = copied(output_in(forward(*copied(case))))
+                output = copied(output_in(forward(*fresh(case))))
                 upstream = rng.uniform(0.5, 2, np.shape(output)) * rng.choice(
                     [-1, 1], np.shape(output)
                 )
@@ -240,7 +254,7 @@ def with_upstream(cases: Any, forward: Callable[..., Any]) -> Callable[[Any], It
 def minimum_of(objective: Callable[..., Any], rtol: float) -> Criterion:
     def objective_at(case: Case, value: Any) -> float:
         with np.errstate(all="ignore"):
-            return float(objective(*copied((value, *case.arguments.values()))))
+            return float(objective(*fresh((value, *case.arguments.values()))))
 
     def criterion(case: Case, value: Any) -> float:
         lowest = objective_at(case, case.expected)
@@ -259,6 +273,6 @@ class PropertyOf:
     function: Callable[..., Any]
 
     def __call__(self, case: Case, value: Any) -> float:
-        arguments = copied((value, *case.arguments.values()))
+        arguments = fresh((value, *case.arguments.values()))
         require_pass(outcome_of_use(lambda: self.function(*arguments)))
         return 0.0

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from .._checks.lending import COURSE_FOLDERS
 from .._errors import UserError
 
 PACKAGE = Path(__file__).resolve().parents[1]
-COURSE_FOLDERS = ("reference", "assignments", "student_template")
 
 
 def is_course(folder: Path) -> bool:

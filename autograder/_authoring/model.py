@@ -17,6 +17,7 @@ import numpy as np
 from .._checks.checks import Case, CaseCheck, Check, Observation, answers_needed, within_tolerance
 from .._checks.diagnosis.evidence import KnownOutputs, WrongAnswer
 from .._checks.findings import Finding, quoted
+from .._checks.lending import fresh, holds_lent
 from .._checks.local import LocalAnswer, seed_chance
 from .._checks.values import Tolerance, alike, copied, kind_of, numbers_in, walk
 from .._checks.values.table import OBJECTS
@@ -151,7 +152,7 @@ class CodeQuestion:
         The key is whether one is public. Its expected value is the list of the parameters.
         """
         for check, criterion in self.gradient_checks:
-            if not criterion.is_backward:
+            if not (criterion.is_backward or holds_lent(check.cases[0].arguments)):
                 shown = [it for it in self.public_cases if not (it.via or it.extreme)]
                 cases = {check.public: check.cases[0]}
                 if shown:
@@ -343,5 +344,5 @@ def _findings(mistakes: Sequence[Mistake]) -> list[Finding]:
 
 
 def _term(question: CodeQuestion, term: Callable[..., Any], case: Case) -> Any:
-    arguments = copied(tuple(case.arguments.values()))
+    arguments = fresh(tuple(case.arguments.values()))
     return copied(question.run_set_up(f"the term {name_of(term)}", lambda: term(*arguments)))

@@ -7,9 +7,10 @@ from functools import cached_property, partial
 from typing import Any
 
 from .findings import Finding, Mismatch
+from .lending import fresh
 from .objects import other_answer
 from .outcomes import Answer, Calls, Outcome, require_pass
-from .values import Tolerance, aligned, compare, conform, copied, show
+from .values import Tolerance, aligned, compare, conform, show
 
 _MOST_KEPT = 1000
 _CHANGES_ARGUMENT = Finding(
@@ -47,7 +48,7 @@ class Case:
 
 def _use(via: Callable[..., Any], arguments: tuple[Any, ...], answer: Any) -> Any:
     others = {name: other_answer(answer, name) for name in answers_needed(via)}
-    return via(answer, *copied(arguments), **others)
+    return via(answer, *fresh(arguments), **others)
 
 
 def answers_needed(via: Callable[..., Any]) -> list[str]:

@@ -14,6 +14,7 @@ import numpy as np
 
 from .findings import Finding, Mismatch
 from .finite_differences import GradientCheck, MeasuredLoss
+from .lending import fresh
 from .local import unseen_warnings
 from .values import Array, Tolerance, as_numbers, conform, copied, is_tensor
 
@@ -47,7 +48,7 @@ class Parameters:
 
     def arguments_at(self, arrays: dict[str, Array]) -> list[Any]:
         """A copy of the arguments, with these parameters changed."""
-        arguments = copied(self._arguments)
+        arguments = fresh(self._arguments)
         for label, array in (self.arrays | arrays).items():
             arguments = _replaced(arguments, self._paths[label], array.copy())
         for position in self._positions:
@@ -144,7 +145,7 @@ def run_backward(
     forward: Callable[..., Any], backward: Callable[..., Any], upstream: Any, *arguments: Any
 ) -> Any:
     """It gets the cache, or the forward pass's own arguments where there is none."""
-    result = forward(*copied(arguments))
+    result = forward(*fresh(arguments))
     return backward(
         copied(upstream), *(result[1:] if isinstance(result, tuple) else copied(arguments))
     )

@@ -244,21 +244,31 @@ class _Link(NamedTuple):
 class Objects:
     """The proxies of one check, and the copies that it has taken of their parts."""
 
-    def __init__(self, perform: Perform, allows: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        perform: Perform,
+        allows: Callable[[str], bool],
+        is_own: Callable[[Any], bool] = lambda item: False,
+    ) -> None:
         """`allows` says whether the check may take a liberty, as it does with the reference.
 
         One is an operator between an object and a plain value, with which an object could pass
         `abs(result - expected) < 1e-6` by saying that it does. The other is to see a change to an
         argument, which would trip a check that goes on to use that argument.
+
+        `is_own` knows the check's own objects, which need no proxy when an answer hands them back.
         """
-        self._perform, self.allows = perform, allows
+        self._perform, self.allows, self._is_own = perform, allows, is_own
         self._proxies: dict[int, Proxy] = {}
         self._reads: dict[int, _Link] = {}
         self._originals: dict[int, _Link] = {}
 
     def wrapped(self, value: Any) -> Any:
         """A copy with a proxy for each object."""
-        return plain(value, lambda it: self._proxies.setdefault(id(it), Proxy(self, it)))
+        return plain(value, self._proxy_for)
+
+    def _proxy_for(self, item: Any) -> Any:
+        return item if self._is_own(item) else self._proxies.setdefault(id(item), Proxy(self, item))
 
     def operate(self, name: str, /, *arguments: Any, **keywords: Any) -> Any:
         self._write_back()
@@ -314,6 +324,7 @@ class Proxy:
 
     # Otherwise `array == proxy` is an array, on which an instructor's `assert` raises.
     __array_ufunc__ = None
+    _is_proxy = True
     _objects: Objects
     _target: Any
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
 from .findings import Finding, Mismatch, Place, quoted
+from .lending import fresh, holds_lent
 from .values import copied, kind_of
 from .values.table import OBJECTS
 
@@ -86,9 +87,18 @@ class Outcome:
 class Calls:
     """Tuples of arguments that stay the same for a whole class, so they need encoding only once."""
 
-    arguments: list[tuple[Any, ...]]
+    originals: list[tuple[Any, ...]]
     as_matrices: bool = False
     """Whether a student's process hands over each array of two axes as an `np.matrix`."""
+
+    @property
+    def arguments(self) -> list[tuple[Any, ...]]:
+        """A course's object is used where it lies, so each reading gives each call a new copy."""
+        return list(map(fresh, self.originals)) if self._hold_objects else self.originals
+
+    @cached_property
+    def _hold_objects(self) -> bool:
+        return holds_lent(self.originals)
 
 
 class Answer(Protocol):

@@ -22,8 +22,9 @@ from .._authoring.runner import TooLong, is_course_module, run_limited
 from .._checks.cells import checksum, stamp_in
 from .._checks.findings import Finding
 from .._checks.kernel.plan import plan_of
+from .._checks.lending import OutOfReach, is_lent_or_its_method, is_usable, use, within_reach
 from .._checks.objects import Objects, backward_of, without_proxies
-from .._checks.outcomes import AnswerRaised, Outcome
+from .._checks.outcomes import AnswerRaised, Outcome, builtin_kind
 from .._checks.source.answer import AnswerOutline
 from .._checks.source.outline import Outline
 from .._checks.values import as_numbers, kind_of, walk
@@ -143,7 +144,7 @@ class Session(Workspace):
 
     def use_objects(self, allows: Callable[[str], bool]) -> Objects:
         """Start a check's use of the process's objects."""
-        self._objects = Objects(self._operate, allows)
+        self._objects = Objects(self._operate, allows, is_own=is_usable)
         return self._objects
 
     def _operate(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -174,12 +175,19 @@ class Session(Workspace):
         raise Lost("nonsense")
 
     def _serve(self, call: Call) -> Served:
-        """Run a stand-in, or a function that a check passed, on the student's arguments."""
+        """Run a stand-in, or use a function or an object that a check passed."""
+        is_operation = isinstance(call.target, str)
+        uses_an_object = is_operation or is_lent_or_its_method(call.target)
 
         def run() -> Served:
             arguments, keywords = given = self._objects.wrapped((call.arguments, call.keywords))
-            result = call.target(*map(_as_array, arguments), **keywords)
-            value, graph = without_proxies(result), backward_of(given, result)
+            if is_operation:
+                return Returned(without_proxies(use(call.target, *arguments)))
+            if uses_an_object:
+                value = within_reach(result := call.target(*arguments, **keywords))
+            else:
+                value = result = call.target(*map(_as_array, arguments), **keywords)
+            value, graph = without_proxies(value), backward_of(given, result)
             return Tracked(value, graph) if graph else Returned(value)
 
         try:
@@ -187,7 +195,13 @@ class Session(Workspace):
         except TooLong:
             # It may have been stopped in the middle of a message.
             raise HungTheJudge("time") from None
+        except OutOfReach as error:
+            return CallbackRaised(str(error), "AttributeError")
         except Exception as error:
+            if uses_an_object:
+                # Loops and `hasattr` go by the kind. The message could hold a hidden input.
+                kind = builtin_kind(error)
+                return CallbackRaised(f"The grader's object raised {kind} on this use.", kind)
             return CallbackRaised(
                 f"The grader's function raised {type(error).__name__} on these arguments."
             )

@@ -136,6 +136,8 @@ class CallbackRaised(NamedTuple):
     """The judge's function raised an exception."""
 
     reason: str
+    kind: str = "ValueError"
+    """The built-in exception that the student's code gets."""
 
 
 # From either side
@@ -154,6 +156,7 @@ class Call(NamedTuple):
     """Call a function that the judge holds."""
 
     target: Any
+    """Or the name of an operation on the first argument, as `_checks/lending.py` describes."""
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
 

@@ -5,6 +5,7 @@ Each question's public checks go out as an otter test file that holds data, and 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
+from types import SimpleNamespace
 from typing import Any
 
 from .. import __version__
@@ -17,6 +18,7 @@ from .._authoring.runner import course_errors
 from .._checks.checks import Case, CaseCheck, Check, FreeCheck
 from .._checks.diagnosis.evidence import WrongAnswer
 from .._checks.findings import Finding
+from .._checks.lending import holds_lent, is_lent
 from .._checks.notebook.manifest import MANIFEST, Manifest
 from .._checks.values import alike, literal
 from .._checks.values.table import NoLiteral
@@ -171,6 +173,7 @@ class _TestWriter:
     def __init__(self, cases: list[Case]) -> None:
         self._cases = cases
         self.imports: set[str] = set()
+        self._writing: set[int] = set()
 
     def check(self, check: Check) -> str:
         start = f"{check.name!r}, {check.points!r}, True"
@@ -201,6 +204,8 @@ class _TestWriter:
         return f"Case({{{arguments}}}, {self._value(case.expected)}, {rest})"
 
     def _value(self, value: Any) -> str:
+        if holds_lent(value):
+            return self._with_objects(value)
         if not callable(value):
             return source_of(value, self.imports)
         if is_dataclass(value) and (home := value.__module__).startswith(_OURS):
@@ -216,6 +221,31 @@ class _TestWriter:
             )
         source = excerpt.source().replace(f"from {_OURS}", "from hwcheck.")
         return f"shipped({value.__name__!r}, {source!r})"
+
+    def _with_objects(self, value: Any) -> str:
+        """A course's object goes out as its class and its attributes."""
+        if type(value) in (list, tuple):
+            items = "".join(f"{self._value(item)}, " for item in value)
+            return f"[{items}]" if type(value) is list else f"({items})"
+        if type(value) is dict:
+            pairs = (f"{self._value(key)}: {self._value(item)}" for key, item in value.items())
+            return "{" + ", ".join(pairs) + "}"
+        try:
+            if not (is_lent(value) and hasattr(value, "__dict__")) or id(value) in self._writing:
+                raise UserError("its attributes must be plain values that do not lead back to it.")
+            self._writing.add(id(value))
+            attributes = "".join(f"{k!r}: {self._value(v)}, " for k, v in vars(value).items())
+            self._writing.remove(id(value))
+            if type(value) is SimpleNamespace:
+                self.imports.add("from types import SimpleNamespace")
+                return f"SimpleNamespace(**{{{attributes}}})"
+            self.imports.add("from hwcheck.lending import rebuilt")
+            return f"rebuilt({self._value(type(value))}, {{{attributes}}})"
+        except UserError as error:
+            raise UserError(
+                f"a public case holds a `{type(value).__name__}`, which cannot go to students: "
+                f"{error} Or make the object in a `via=` function, or the check hidden."
+            ) from None
 
     def _output(self, value: Any) -> str:
         try:

@@ -46,6 +46,7 @@ from .._protocol.messages import (
 )
 from .._protocol.wire import Channel, is_too_heavy
 from .confinement import Confinement, probe
+from .handles import JudgesObject
 from .otter_tests import OtterNotebook
 from .patching import Patcher
 from .stopping import StoppableNotebook
@@ -55,7 +56,7 @@ class StudentProcess:
     def __init__(self, descriptor: int, shell: Shell, confinement: Confinement) -> None:
         self._descriptor, self._shell, self._confinement = descriptor, shell, confinement
         read = partial(os.read, descriptor, 1 << 16)
-        make_handle = partial(_JudgesFunction, self._call_judge)
+        make_handle = partial(JudgesObject, self._call_judge)
         self._channel = Channel(read, self._write, make_handle, FOR_THE_SANDBOX, math.inf)
         self._stand_ins = contextlib.ExitStack()
         self._notebook: StoppableNotebook
@@ -149,8 +150,8 @@ class StudentProcess:
                     return value
                 case Tracked(value, graph):
                     return attached((call.arguments, call.keywords), value, graph)
-                case CallbackRaised(reason):
-                    raise ValueError(reason)
+                case CallbackRaised(reason, kind):
+                    raise getattr(builtins, kind, ValueError)(reason)
             self._handle(message)
 
     def _answer(self, question: str) -> Any:
@@ -189,18 +190,8 @@ class StudentProcess:
 
 
 def _as_matrix(value: Any) -> Any:
-    return np.asmatrix(value) if getattr(value, "ndim", 0) == 2 else value
-
-
-class _JudgesFunction:
-    """A function that stays with the judge. All that can be done with it is to call it."""
-
-    def __init__(self, call_judge: Callable[[Call], Any]) -> None:
-        self._call_judge = call_judge
-        self.__name__ = "function"
-
-    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._call_judge(Call(self, arguments, keywords))
+    is_array = not isinstance(value, JudgesObject) and getattr(value, "ndim", 0) == 2
+    return np.asmatrix(value) if is_array else value
 
 
 @contextlib.contextmanager

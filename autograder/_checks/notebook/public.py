@@ -16,6 +16,7 @@ from ..diagnosis.known import first_that_explains
 from ..diagnosis.rules import diagnose
 from ..findings import Finding, Mismatch, after_diagnosis
 from ..kernel.differences import DIFFERENCES, takes_differences
+from ..lending import SHIPPED_MODULE
 from ..outcomes import Calls
 from ..source.answer import STUB_METHOD
 from ..values import snapshot
@@ -58,7 +59,7 @@ latest: dict[str, Report] = {}
 
 def shipped(name: str, source: str) -> Any:
     """Define a function that the instructor wrote for a public check."""
-    namespace: dict[str, Any] = {"__name__": "public check"}
+    namespace: dict[str, Any] = {"__name__": SHIPPED_MODULE}
     exec(source, namespace)
     return namespace[name]
 
