@@ -136,6 +136,14 @@ def _resolved(node: ast.AST, free: set[str], scope: dict[str, Any]) -> Any:
     return _UNKNOWN
 
 
+def definition_of(function: Any) -> ast.stmt | None:
+    """None where its source cannot be read."""
+    try:
+        return ast.parse(dedent(inspect.getsource(function))).body[0]
+    except (OSError, TypeError, SyntaxError):
+        return None
+
+
 def _definition(target: Any) -> tuple[str, dict[str, Any]]:
     members = vars(target).values() if inspect.isclass(target) else [inspect.unwrap(target)]
     for function in filter(inspect.isfunction, members):

@@ -3,6 +3,7 @@
 That is its runnable checks, and the outputs of its known wrong answers and of its terms.
 """
 
+import ast
 import inspect
 import re
 from collections import Counter
@@ -19,11 +20,13 @@ from .._checks.diagnosis.evidence import KnownOutputs, WrongAnswer
 from .._checks.findings import Finding, quoted
 from .._checks.lending import fresh, holds_lent
 from .._checks.local import LocalAnswer, seed_chance
+from .._checks.source.names import unused_parameters
 from .._checks.values import Tolerance, alike, copied, kind_of, numbers_in, walk
 from .._checks.values.table import OBJECTS
 from .._errors import UserError
 from .._settings import LatePolicy, Limits
 from .building import Criterion, GradientOf, build_check, reference_on
+from .excerpt import definition_of
 from .runner import course_errors, must_end, name_of, run_set_up, run_uncharged
 from .slips.search import SlipSearch, finding_of
 from .slips.slip import output_of
@@ -291,6 +294,11 @@ def _known_outputs(question: CodeQuestion) -> KnownOutputs:
         found = search.explain(seen)
         return finding_of(found) if found else None
 
+    def is_needed(argument: str) -> bool:
+        node = definition_of(question.reference)
+        is_unused = isinstance(node, ast.FunctionDef) and argument in unused_parameters(node)
+        return not is_unused and search.is_needed(argument)
+
     calls = [wrong_answer(_BARE_CALL.having(function=n), f) for n, f in bare_calls(question)]
     return KnownOutputs(
         mistakes,
@@ -298,7 +306,7 @@ def _known_outputs(question: CodeQuestion) -> KnownOutputs:
         terms,
         calls,
         lambda: bool(search.iteration),
-        search.is_needed,
+        is_needed,
         question.may_name,
     )
 

@@ -269,7 +269,7 @@ class MeasuredLoss:
 
 def _fault_of_loss(value: Any) -> str:
     if value is None:
-        return "The loss returns nothing: a `return` is missing."
+        return "The loss returns nothing: it reaches no `return`, or the value there is None."
     if (numbers := as_numbers(value)) is None:
         return f"The loss returns {kind_of(value).describe(value)}, not a single number."
     if numbers.size != 1:

@@ -72,7 +72,7 @@ def test_fit_is_told_to_return_self(hw3, result):
     ("loss", "words"),
     [
         ("b**2", "an array of shape (2,), not a single number. A sum or a mean may be missing."),
-        ("None", "a `return` is missing"),
+        ("None", "it reaches no `return`"),
         ("np.log(-b).sum()", "NaN or infinite"),
     ],
 )

@@ -13,6 +13,13 @@ from ..values.table import OBJECTS, WRONG_TYPE, wrong_type
 from .evidence import Evidence
 
 _NOTHING = Finding("returns_nothing", "It returns nothing: a `return` is missing.")
+_NONE = Finding(
+    "returns_none", "It returns nothing: it reaches no `return`, or the value there is None."
+)
+_IS_NONE = Finding("is_none", "Its value is None.")
+_NONE_IN_CHECK = Finding(
+    "none_in_check", "When the check uses it, None comes out where a value is wanted."
+)
 _SOMETIMES_NOTHING = Finding(
     "sometimes_returns_nothing",
     "It returns None on some inputs. Check that every branch returns a result.",
@@ -58,7 +65,15 @@ def undefined_name(evidence: Evidence) -> Finding | None:
 def returns_nothing(evidence: Evidence) -> Finding | None:
     if not evidence.always_returns or any(each.value is not None for each in evidence.failures):
         return None
-    return _SOMETIMES_NOTHING if any(each.passed for each in evidence.seen) else _NOTHING
+    # What a `via` function gives need not be what the answer returned.
+    if any(each.case.via for each in evidence.seen if not each.passed):
+        return _NONE_IN_CHECK
+    if any(each.passed for each in evidence.seen):
+        return _SOMETIMES_NOTHING
+    code = evidence.code
+    if code and code.name in code.outline.handout.variables:
+        return _IS_NONE
+    return _NOTHING if code and code.lacks_a_return else _NONE
 
 
 def unstable(evidence: Evidence) -> Finding | None:

@@ -182,6 +182,14 @@ class AnswerOutline:
         node = self._definition and self._definition.node
         return unused_parameters(node) if isinstance(node, ast.FunctionDef) else []
 
+    @property
+    def lacks_a_return(self) -> bool:
+        """Whether it is a plain function in which no `return` has a value."""
+        node = self._definition and self._definition.node
+        if not isinstance(node, ast.FunctionDef):
+            return False
+        return not any(isinstance(part, ast.Return) and part.value for part in ast.walk(node))
+
     def changed_after_check(self, with_data: bool = False) -> dict[str, Statement]:
         """The objects, classes and own modules that it uses, and that are changed in place later.
 
