@@ -18,6 +18,7 @@ from rich.table import Table
 
 from .._authoring.homework import Homework
 from .._authoring.model import CodeQuestion, bare_calls
+from .._authoring.open_results import open_results
 from .._authoring.runner import TooLong, course_errors, name_of, run_limited, variant_seconds
 from .._checks.checks import Case, CaseCheck, Verdict
 from .._checks.diagnosis.evidence import NO_RESULT
@@ -81,6 +82,7 @@ def audit_homework(homework: Homework) -> Audit:
         solution, blank = (_graded(homework, engine, a) for a in (solution_answers(homework), {}))
         warnings = [*memory_warnings(homework.libraries, loaded + server.megabytes)]
     warnings += late_changes(homework)
+    warnings += [it for question in homework.autograded.values() for it in open_results(question)]
     for name, audit in questions.items():
         audit.problems += _notebook_problems(
             name, solution.result, blank.result, bool(audit.problems)

@@ -103,6 +103,11 @@ TIED = _hold(
     "A ranking is wrong only in its last place, where the answer may have broken a tie.",
     first_step="If the handout leaves ties open, use data with no tie there and grade again.",
 )
+OTHER_ARRANGEMENT = _hold(
+    "other_arrangement",
+    "An answer differs from the reference only by {ways}, which the question may leave open.",
+    first_step="If the handout leaves that open, give the check `up_to` and grade again.",
+)
 CHAINED_ASSIGNMENT = _hold(
     "chained_assignment",
     "The code may change a column in a way that pandas 3 ignores.",

@@ -19,6 +19,7 @@ from .._checks.values.frames import NOT_RESET, OTHER_SORT, OTHER_TIE, WAS_RESET
 from .._submissions.choose import Work
 from .._submissions.files import some
 from . import causes
+from .arrangement import other_arrangement
 from .environment import chained_assignments, has_no_way_out, skipped_commands, unmet_needs
 from .explanation import ExplainedAnswer
 from .remote import RemoteAnswer
@@ -180,6 +181,9 @@ def _causes(
             )
     if may_break_a_tie(run):
         yield causes.TIED, ""
+    if ways := other_arrangement(run):
+        cause = causes.OTHER_ARRANGEMENT.having(ways=" and ".join(ways))
+        yield cause, f"It would pass with `up_to={ways[0] if len(ways) == 1 else ways!r}`."
     if not (run.refusal or run.halt) and fits_own_forward(run):
         yield causes.FITS_OWN_FORWARD, ""
     if not run.code.is_untouched:
