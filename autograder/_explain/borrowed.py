@@ -7,6 +7,7 @@ values on one case. A name with no match gives way to its definition.
 import ast
 import builtins
 import difflib
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -16,13 +17,13 @@ import numpy as np
 
 from .._sandbox.patching import FRACTION, MATRIX, SEQUENCE, TABLE, TEXT, VECTOR, WHOLE
 from . import faults
-from .code import Source, Splice, is_stored, is_tight, spliced, tokens
+from .code import Source, Splice, is_stored, is_tight, operation_of, spliced, tokens
 from .edits import UNUSUAL, USUAL
 from .faults import Edit
 from .traces import Trace, is_missing, is_variable
 
 _HOLE = "\0"
-_LONGEST_PIECE, _DEEPEST = 400, 6
+_LONGEST_PIECE, _DEEPEST = 600, 6
 
 # What may be missing around a value, by the forms of value that it suits.
 _NUMBERS = (FRACTION, VECTOR, MATRIX)
@@ -95,6 +96,7 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
     bound |= {each.arg for each in source.tree.args.args}
     every = [node for it in [*answer.sources, *reference.sources] for node in it.expressions]
     words = sorted({*filter(None, map(_word, every)), *bound})
+    held = answer.variables[answer.sources.index(source)]
     constants = dict.fromkeys(it.value for it in every if isinstance(it, ast.Constant))
     for node in source.expressions:
         text, own, parent = source.of(node), answer.forms.get(node, set()), source.parent[node]
@@ -116,7 +118,8 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
         if is_variable(node) or isinstance(node, ast.Constant):
             is_undefined = f"name '{text}'" in error
             for name, its in forms.items():
-                if name in bound or its - {0}:
+                is_idle = held.get(name) == {*answer.values.get(node, ())} and len(held[name]) == 1
+                if (name in bound or its - {0}) and not is_idle:
                     is_like = bool(own & its) or not (own and its)
                     rarity = USUAL if is_like and is_variable(node) else 2 * UNUSUAL
                     fault = faults.NAME if is_variable(node) else faults.CONSTANT
@@ -125,14 +128,28 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
 
 
 class _Piece(NamedTuple):
+    """Some code, described for telling how like other code it is."""
+
     node: Any
     text: str
-    tokens: Counter[str]
-    is_missing: bool
+    words: frozenset[str]
+    context: frozenset[str]
+    """The other words of its statement's first line, and its place there."""
+    is_missing: bool = False
 
 
-def _likeness(first: Counter[str], second: Counter[str]) -> float:
-    return 2 * (first & second).total() / (first.total() + second.total() or 1)
+def _piece(node: Any, text: str, source: Source, statement: str) -> _Piece:
+    own, parent = tokens(text), source.parent[node]
+    around = tokens(statement.partition("\n")[0]) - own
+    place = [
+        f"{type(parent).__name__} {operation_of(parent)}",
+        f"{type(parent).__name__} {list(ast.iter_child_nodes(parent)).index(node)}",
+    ]
+    return _Piece(node, text, frozenset(own), frozenset([*around, *place]))
+
+
+def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second) or 1)
 
 
 class _Lender:
@@ -154,7 +171,8 @@ class _Lender:
             if self._reference.has_run(node) and (text := self._translated(node)):
                 parts = (it for it in ast.walk(node) if it in self._reference.values)
                 lacking = any(is_missing(it, self._reference, self._answer) for it in parts)
-                yield _Piece(node, text, tokens(text), lacking)
+                statement = self._translated(self._from.statement_of(node)) or ""
+                yield _piece(node, text, self._from, statement)._replace(is_missing=lacking)
 
     def _replacements(self, sites: list[Any]) -> Iterator[Edit]:
         source = self._to
@@ -163,14 +181,16 @@ class _Lender:
         for own, theirs in (sites, self._from.values), (indices, lent):
             pieces = list(self._pieces(theirs))
             for site in own:
-                words, forms = tokens(source.of(site)), self._answer.forms.get(site)
+                it = _piece(site, source.of(site), source, source.of(source.statement_of(site)))
+                forms = self._answer.forms.get(site)
                 for piece in pieces:
-                    if piece.text.strip("()") == source.of(site).strip("()"):
+                    near = _likeness(it.words, piece.words), _likeness(it.context, piece.context)
+                    if max(near) < 0.2 or piece.text.strip("()") == it.text.strip("()"):
                         continue
                     its = self._reference.forms.get(piece.node)
                     is_other_form = forms and its and not _are_alike(forms, its)
-                    rarity = 2.5 * (1 - _likeness(words, piece.tokens)) + 1.2 * bool(is_other_form)
-                    rarity += 0.7 * (not piece.is_missing) + piece.tokens.total() / 50
+                    rarity = 4 - 2.8 * max(near) - 1.7 * min(near) + 0.8 * bool(is_other_form)
+                    rarity += 0.4 * (not piece.is_missing) + len(piece.words) / 40
                     if own is indices:
                         splice = Splice(*source.span(site), piece.text)
                     else:
@@ -215,11 +235,12 @@ class _Lender:
         source = self._to
         own = [it for it in source.statements if not source.of(it).startswith("elif")]
         lent = [it for it in self._from.statements if not self._from.of(it).startswith("elif")]
+        words = {it: frozenset(tokens(source.of(it))) for it in own}
         for piece in self._pieces(lent):
             block = " " * piece.node.col_offset + piece.text
             block = "\n".join(line[piece.node.col_offset :] for line in block.split("\n"))
-            likeness = {it: _likeness(tokens(source.of(it)), piece.tokens) for it in own}
-            rarity = 0.8 * (not piece.is_missing) + piece.tokens.total() / 50
+            likeness = {it: _likeness(words[it], piece.words) for it in own}
+            rarity = 0.8 * (not piece.is_missing) + len(piece.text) / 150
             # A step that the answer has already is seldom the one that it lacks.
             is_there = max(likeness.values())
             for statement in own:
@@ -340,7 +361,7 @@ def _matching_names(reference: Trace, lender: int, answer: Trace, borrower: int)
 
 
 def _roles(source: Source, trace: Trace) -> dict[str, set[Any]]:
-    """What else is known of each variable: its shape, and whether it is returned or counts a loop."""
+    """What else is known of each variable: its shape, its origin, and whether it is a result, say."""
     roles: dict[str, set[Any]] = {each.arg: set() for each in source.tree.args.args}
     stored = [node for node in source.expressions if is_variable(node) and is_stored(node)]
     roles |= {source.of(node): set() for node in stored}
@@ -355,4 +376,13 @@ def _roles(source: Source, trace: Trace) -> dict[str, set[Any]]:
             role.add(f"result {getattr(parent, 'elts', [node]).index(node)}")
         elif isinstance(parent, ast.AugAssign) and is_stored(node):
             role.add("total")
+        elif isinstance(statement, ast.Assign) and is_stored(node):
+            index = f"[{parent.elts.index(node)}]" if isinstance(parent, ast.Tuple) else ""
+            value = statement.value
+            if index and isinstance(value, ast.Tuple) and len(value.elts) == len(parent.elts):
+                value, index = value.elts[parent.elts.index(node)], ""
+            if not isinstance(value, ast.Constant):
+                origin = re.sub(r"^len\((\w+)\)$", r"\1.shape[0]", source.of(value)) + index
+                # It says more than the others, so it counts several times.
+                role.update(f"{origin} {count}" for count in range(5))
     return roles

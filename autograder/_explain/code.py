@@ -1,6 +1,7 @@
 """A function's source in one layout, so that an edit is a change to a stretch of its text."""
 
 import ast
+import contextlib
 import copy
 import re
 from collections import Counter
@@ -202,6 +203,13 @@ def operation_of(node: ast.AST) -> str:
     return ""
 
 
-def operations(node: ast.AST) -> Counter[str]:
-    """How much work some code holds: the number of each kind of operation in it."""
-    return Counter(filter(None, map(operation_of, ast.walk(node))))
+def operations_by_line(text: str) -> Counter[str]:
+    """The operations in code that has a syntax error, on those lines that can be read alone."""
+    found: Counter[str] = Counter()
+    for line in map(str.strip, text.split("\n")):
+        for ending in "", " pass", ": pass", ")":
+            with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+                tree = ast.parse(line.removeprefix("el") + ending)
+                found.update(filter(None, map(operation_of, ast.walk(tree))))
+                break
+    return found

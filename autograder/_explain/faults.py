@@ -19,6 +19,11 @@ class Fault(NamedTuple):
     def finding(self) -> Finding:
         return Finding(self.name, self.said + "{place}.")
 
+    @property
+    def note(self) -> str:
+        """The sentence as it stands under the marked code."""
+        return self.said.replace("the code", "this").removesuffix(",") + "."
+
 
 class Edit(NamedTuple):
     """One change to one function."""
@@ -70,5 +75,9 @@ MISSING_AFTER = _fault("missing_last_step", "A step is missing after the code")
 
 SWAPS = (OPERATOR, COMPARISON, SIGN, FUNCTION, MISSPELT, NOT_WHOLE, AXIS, UPDATE)
 """These put one operation for its near relative, which is a slip in even the shortest answer."""
+OTHER_WORDS = (NAME, CONSTANT, ORDER)
+"""These leave every operation as it is."""
 REMOVALS = (EXTRA_OPERATION, EXTRA_STATEMENT, MISPLACED)
+"""These may only hide a fault."""
 BORROWED = (EXPRESSION, STATEMENT, MISSING_OPERATION, MISSING_BEFORE, MISSING_AFTER)
+"""These may bring a piece of the reference with them."""

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from .code import Source
 from .faults import BORROWED
 from .search import Search, Version
-from .traces import Trace, doubtful_nodes
+from .traces import doubtful_nodes
 
 Stretch = tuple[int, int, int]
 """A function's number, and a start and an end in its text."""
@@ -26,10 +25,8 @@ class Searched(NamedTuple):
     repaired: list[str]
     unstable: list[int]
     """The positions of the checks of stability that the repaired code still fails."""
-    steps_shared: float
-    """The share of the reference's telling values that the answer computes too."""
-    operations_shared: float
-    """The share of the reference's operations that its code holds."""
+    method: float
+    """How much of the reference's method it has, from 0 to 1: its operations, and their values."""
     doubtful: Stretch | None
 
 
@@ -40,17 +37,19 @@ def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Se
         stretch = (step.function, *step.span())
         changes.append(Change(step.edit.fault.name, stretch, max(written - before, 0)))
         before = max(written, before)
-    reference = search.reference
-    wanted = reference.operations(reference.sources)
-    shared = (wanted & reference.operations(search.answer.sources)).total() / (wanted.total() or 1)
-    # An early slip spoils every later value, so the versions with a few edits count too.
-    marks = [
-        search.steps_shared(it) - search.written(it) - 0.05 * len(it.steps)
-        for it in search.examined
-        if not any(step.edit.fault in BORROWED for step in it.steps)
-    ]
     texts = list(repair.texts) if repair else []
-    return Searched(changes, texts, unstable, max([0.0, *marks]), shared, _doubtful(search))
+    return Searched(changes, texts, unstable, _method(search), _doubtful(search))
+
+
+def _method(search: Search) -> float:
+    operations = search.reference.share_held(search.reference.operations(search.answer.sources))
+    # An early slip spoils every later value, so the versions with a few plain edits count too.
+    steps = []
+    for version in search.examined:
+        if not any(step.edit.fault in BORROWED for step in version.steps):
+            if (shared := search.steps_shared(version)) is not None:
+                steps.append(max(shared - 0.1 * len(version.steps), 0))
+    return (max(steps) + operations) / 2 if steps else 0.8 * operations
 
 
 def _versions(repair: Version) -> list[Version]:
@@ -59,17 +58,20 @@ def _versions(repair: Version) -> list[Version]:
 
 
 def _doubtful(search: Search) -> Stretch | None:
-    """The line of an exception, or else the first expression whose value the reference lacks."""
+    """Where an edit mends some cases. Or else an exception's line, or the first doubtful value."""
     answer = search.answer
+    better = [it for it in answer.children if len(it.failing) < len(answer.failing)]
+    if better:
+        step = max(better, key=lambda version: version.merit).steps[0]
+        return step.function, *step.span()
     function, line = answer.raised_at
     for number, source in enumerate(answer.sources):
         for statement in source.statements if number == function else ():
             if statement.lineno == line:
                 return number, *source.span(statement)
-    if not answer.trace:
-        return None
-    reference: Trace = search.reference.trace(answer.failing[0])
-    for node in doubtful_nodes(answer.trace, reference)[:1] if reference.sources else ():
-        owner: Source = next(it for it in answer.sources if node in it.parent)
-        return answer.sources.index(owner), *owner.span(node)
+    if answer.trace and search.reference.sources:
+        reference = search.reference.trace(answer.failing[0])
+        for node in doubtful_nodes(answer.trace, reference)[:1]:
+            owner = next(it for it in answer.sources if node in it.parent)
+            return answer.sources.index(owner), *owner.span(node)
     return None

@@ -1,9 +1,9 @@
 """Cases that no check has, on which a repair must be right too. They refuse one that fits by luck."""
 
 import contextlib
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._authoring.model import CodeQuestion
 from .._authoring.runner import run_limited, variant_seconds
 from .._authoring.slips.slip import is_small
 from .._checks.checks import Case, CaseCheck, Check
-from .._checks.values import is_table, is_tensor, mapped, numbers_in, walk
+from .._checks.values import is_table, is_tensor, numbers_in, walk
 
 _MOST_OF_A_CHECK, _MOST_RESIZED = 6, 2
 
@@ -26,7 +26,7 @@ def fresh_trials(question: CodeQuestion) -> Iterator[Check]:
         slowest = max(question.reference_seconds.get(case, 0) for case in check.cases)
         seconds = variant_seconds(slowest, question.settings.limits)
         drawn = draw_cases(question, index, " again") if callable(declared.cases) else []
-        for arguments in [*drawn[:_MOST_OF_A_CHECK], *_resized(check.cases, question.cases)]:
+        for arguments in [*drawn[:_MOST_OF_A_CHECK], *islice(_resized(check.cases), _MOST_RESIZED)]:
             # Such a case is only a further test, so one that the course cannot run is left out.
             with contextlib.suppress(Exception):
                 case = run_limited(partial(make_case, question, declared, arguments), seconds)
@@ -45,33 +45,33 @@ def _suits(question: CodeQuestion, trial: CaseCheck) -> bool:
 
 
 def _shapes(case: Case) -> list[tuple[int, ...]]:
-    return [tuple(part.shape) for part in walk(case.arguments) if _has_axes(part)]
+    return [tuple(value.shape) if _has_axes(value) else () for value in case.arguments.values()]
 
 
 def _has_axes(value: Any) -> bool:
     return isinstance(value, np.ndarray) or is_tensor(value) or is_table(value)
 
 
-def _resized(cases: Any, every: list[Case]) -> list[tuple[Any, ...]]:
-    """Cases in which each axis of the longest length has lost its last two entries.
+def _resized(cases: Sequence[Case]) -> Iterator[tuple[Any, ...]]:
+    """Cases whose first array has two rows fewer, as has every axis that always matches its rows.
 
-    Two keep an odd length odd. A length that all cases share may be one that the task fixes, and
-    one that an argument states must go on fitting it, so neither is changed.
+    Two keep an odd length odd. Other lengths may depend on one another, so they are left alone.
     """
-    lengths = [{side for shape in _shapes(case) for side in shape} for case in every]
-    found = []
-    for case in filter(is_small, cases):
-        longest = max((side for shape in _shapes(case) for side in shape), default=0)
-        is_stated = any(type(part) is int and part == longest for part in walk(case.arguments))
-        if longest > 4 and not is_stated and not all(longest in each for each in lengths):
-            if all(map(math.prod, _shapes(case))):
-                found.append(mapped(tuple(case.arguments.values()), partial(_cut, longest)))
-    return found[:_MOST_RESIZED]
+    shapes = list(map(_shapes, cases))
+    if not any(shapes[0]) or len({tuple(map(len, each)) for each in shapes}) > 1:
+        return
+    rows = [next(filter(None, each))[0] for each in shapes]
+    tied = [
+        [[each[at][axis] for each in shapes] == rows for axis in range(len(shape))]
+        for at, shape in enumerate(shapes[0])
+    ]
+    for case, count in zip(cases, rows, strict=True):
+        is_stated = any(type(part) is int and part == count for part in walk(case.arguments))
+        if count > 4 and is_small(case) and not is_stated:
+            yield tuple(map(_cut, case.arguments.values(), tied))
 
 
-def _cut(length: int, value: Any) -> Any:
-    if not _has_axes(value):
+def _cut(value: Any, axes: list[bool]) -> Any:
+    if not any(axes):
         return value
-    if is_table(value):
-        return value.iloc[:-2] if len(value) == length else value
-    return value[tuple(slice(-2 if side == length else None) for side in value.shape)]
+    return value.iloc[:-2] if is_table(value) else value[tuple(slice(-2 if it else None) for it in axes)]

@@ -7,15 +7,18 @@ import numpy as np
 
 from .._authoring.model import CodeQuestion
 from .._checks.checks import Observation
+from .._checks.diagnosis.known import share_of_work, working_parts
 from .._checks.findings import Finding
-from .._checks.values import digest, numbers_in
+from .._checks.values import alike, digest, numbers_in
 from .faults import FAULTS
-from .findings import Change, Searched
+from .findings import Change
 
 _TRIFLE, _FURTHER, _ALL_MISSING = 0.6, 0.5, 4.0
+_BY_CHANCE = 0.3
 
 _NEARLY = Finding("nearly_right", "Every result is within 1% of the right one.")
 _MOSTLY = Finding("mostly_right", "It is right on most inputs, but misses a special case.")
+_PARTLY = Finding("partly_right", "Some of the values that it returns are right, and others are not.")
 
 
 def of_repair(
@@ -40,16 +43,19 @@ def of_near_miss(
     slip_cost = question.settings.slip_cost or 1
     if is_nearly_right(seen):
         return _TRIFLE * slip_cost, _NEARLY
-    if (share := share_right(seen, question)) >= 0.5:
-        return slip_cost * (1 + 1.2 * (1 - share)), _MOSTLY
+    for share, finding in (_cases_right(seen, question), _MOSTLY), (_parts_right(seen), _PARTLY):
+        if share >= 0.5:
+            return slip_cost * (2 - share), finding
     return None
 
 
-def method_marks(found: Searched, seen: Sequence[Observation], question: CodeQuestion) -> float:
-    """The share to suggest for an answer that nothing explains."""
-    method = max(found.steps_shared, share_right(seen, question))
-    marks = 0.5 * method + 0.5 * found.operations_shared
-    return marks * max(1 - (question.settings.slip_cost or 1), 0)
+def method_marks(method: float, seen: Sequence[Observation], question: CodeQuestion) -> float:
+    """The share to suggest for an answer that nothing explains. `method` is a search's."""
+    # Any code has some operations in common with the reference.
+    by_method = min(max(method - _BY_CHANCE, 0) / (1 - 1.5 * _BY_CHANCE), 1)
+    marks = max(by_method, _cases_right(seen, question), _parts_right(seen))
+    most = max(1 - 1.2 * (question.settings.slip_cost or 1), 0)
+    return min(marks * most, share_of_work(seen))
 
 
 def is_nearly_right(seen: Sequence[Observation]) -> bool:
@@ -68,17 +74,27 @@ def is_nearly_right(seen: Sequence[Observation]) -> bool:
     return len(wrong) > 1
 
 
-def share_right(seen: Sequence[Observation], question: CodeQuestion) -> float:
-    """The share of the hidden cases that it passes, of those that no work at all would fail."""
+def _cases_right(seen: Sequence[Observation], question: CodeQuestion) -> float:
+    """The share of the hidden cases that it passes, beyond those that no work at all would."""
     public = set(question.public_cases)
     hidden = [each for each in seen if not (each.case in public or each.case.extreme)]
-    if len(hidden) < 4:
+    if len(hidden) < 4 or not (parts := working_parts(hidden)):
         return 0.0
-    results = [digest(each.case.expected) for each in hidden]
+    results = [digest(each) for each in zip(*(expected for _, expected in parts), strict=True)]
     handed_back = sum(
-        result in map(digest, each.case.arguments.values())
-        for each, result in zip(hidden, results, strict=True)
+        digest(expected) in map(digest, each.case.arguments.values())
+        for each, expected in zip(hidden, parts[0][1], strict=True)
     )
     by_chance = max(handed_back, Counter(results).most_common(1)[0][1])
     passed = sum(each.passed for each in hidden)
     return max(passed - by_chance, 0) / max(len(hidden) - by_chance, 1)
+
+
+def _parts_right(seen: Sequence[Observation]) -> float:
+    """Where it returns several values, the share that are right on every case."""
+    seen = [each for each in seen if not each.case.extreme]
+    if len(seen) < 2 or len(parts := working_parts(seen)) < 2:
+        return 0.0
+    tolerances = [each.case.tolerance for each in seen]
+    right = sum(all(map(alike, got, expected, tolerances)) for got, expected in parts)
+    return right / len(parts) if right < len(parts) else 0.0

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from .._checks.source.slicer import closure
 from .borrowed import borrowed_edits, other_names, wraps
 from .code import Source, is_stored, tokens
 from .edits import general_edits
@@ -50,7 +51,8 @@ def _everywhere(source: Source, edits: list[Edit]) -> list[Edit]:
             start, end, text = edit.splices[0]
             old, new = tokens(source.text[start:end]), tokens(text)
             change = frozenset((old - new).items()), frozenset((new - old).items())
-            for scope in None, source.statement_of(edit.site), source.of(edit.site):
+            called = source.of(edit.site.func) if isinstance(edit.site, ast.Call) else None
+            for scope in called, source.statement_of(edit.site), source.of(edit.site):
                 habits[edit.fault, change, scope].setdefault(start, edit)
     found = {}
     for habit in habits.values():
@@ -71,7 +73,8 @@ def _distances(answer: Trace, reference: Trace, raised_at: tuple[int, int]) -> d
         for node in source.expressions:
             own[source.statement_of(node)].append(node)
         raising = [it for it in own if (number, it.lineno) == raised_at]
-        feeding = _feeding(own, raising)
+        first = [source.statement_of(it) for it in doubtful[:3] if it in source.parent]
+        feeding = _feeding(answer, own, [*raising, *first])
         for statement, nodes in own.items():
             if statement in raising:
                 usual = -0.5
@@ -90,13 +93,16 @@ def _distances(answer: Trace, reference: Trace, raised_at: tuple[int, int]) -> d
     return distances
 
 
-def _feeding(own: dict[ast.stmt, list[Any]], raising: list[Any]) -> set[ast.stmt]:
-    """The statements that set what a raising statement reads, and the loops around it."""
-    found = set()
-    for statement in raising:
-        read = {node.id for node in own[statement] if isinstance(node, ast.Name)}
-        for other, nodes in own.items():
-            names = {it.id for it in nodes if isinstance(it, ast.Name) and is_stored(it)}
-            if other.lineno < statement.lineno and not read.isdisjoint(names):
-                found.add(other)
-    return found
+def _feeding(answer: Trace, own: dict[ast.stmt, list[Any]], suspects: list[Any]) -> set[ast.stmt]:
+    """The statements that lead to the suspects through sizes and counts, whose values tell little."""
+    names = {each: [it for it in nodes if isinstance(it, ast.Name)] for each, nodes in own.items()}
+
+    def sources(statement: ast.stmt) -> Iterator[ast.stmt]:
+        is_suspect = statement in suspects
+        read = {it.id for it in names.get(statement, []) if is_suspect or not answer.telling_of(it)}
+        for other in own:
+            if other.lineno < statement.lineno:
+                if any(it.id in read and is_stored(it) for it in names[other]):
+                    yield other
+
+    return closure(suspects, sources)

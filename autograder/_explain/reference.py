@@ -141,3 +141,8 @@ class Reference:
 
     def operations(self, sources: list[Source]) -> Counter[str]:
         return Counter(operation_of(node) for source in sources for node in self.work_in(source))
+
+    def share_held(self, operations: Counter[str]) -> float:
+        """The share of the reference's operations that are among these."""
+        own = self.operations(self.sources)
+        return (own & operations).total() / (own.total() or 1)

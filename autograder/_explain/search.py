@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._authoring.slips.slip import size_of
 from .._checks.checks import CaseCheck, Check, Verdict
-from .._checks.values import numbers_in
+from .._checks.values import walk
 from .._protocol.messages import Recorded
 from . import faults
-from .code import Source, before_splicing, spliced, tokens
+from .code import Source, before_splicing, operation_of, spliced, tokens
 from .faults import Edit
 from .nearness import nearness
 from .ranking import likeliest_first
@@ -31,11 +32,11 @@ Run = Callable[[Texts, Check, int, int], tuple[Verdict, Recorded]]
 """Runs some code on a trial, with a limit on its loops' passes and on the values recorded."""
 
 _MOST_EDITS = 4
-_ROUNDS = ((200, 120, 1), (700, 150, 2), (1500, 400, 3))
+_ROUNDS = ((200, 120, 1), (700, 150, 2), (2500, 400, 3))
 """The edits tried on the answer, those tried on each edited version, and the beam's width."""
 _RIVALS = 60
 """How many smaller edits are still tried once a repair is found."""
-_MOST_WORK, _OVERHEAD = 9_000_000, 400
+_MOST_WORK, _OVERHEAD = 12_000_000, 400
 """In lines of Python run. A run costs the overhead besides. It comes to some seconds."""
 _MOST_TRIALS, _MOST_NOTES, _MOST_FIRST_STEPS = 30, 100, 20_000
 _MOST_NODES = 6000
@@ -78,8 +79,10 @@ class Version:
     children: list["Version"] = field(default_factory=list)
     pending: Iterator[tuple[int, Edit]] | None = None
     trace: Trace | None = None
-    right_values: int = 0
-    """How many of the reference's telling values its variables hold at the end."""
+    right_values: frozenset[int] = frozenset()
+    """The reference's telling values that its variables hold at the end."""
+    progress: float = 0
+    """How many such values its edits have gained, less those that they have lost."""
     error: str = ""
     """The message of its exception. It only steers the search."""
     raised_at: tuple[int, int] = (-1, 0)
@@ -142,12 +145,17 @@ class Search:
         self._judge(self.answer, self.answer.failing[0], verdict, recorded)
         return verdict.failure is not None
 
-    def _unsuitedness(self, trial: Check) -> tuple[bool, float, bool]:
-        """The case to search on is quick, but not so tiny that its values show nothing."""
+    def _unsuitedness(self, trial: Check) -> tuple[bool, float, int]:
+        """The case to search on is quick, and has values enough to tell its names apart."""
         if not isinstance(trial, CaseCheck):
             return True, 0, False
-        is_tiny = numbers_in(trial.cases[0].arguments).size < 8
-        return False, self.reference.lines(trial) // 3000, is_tiny
+        case = trial.cases[0]
+        parts = list(islice(walk(case.arguments), 200))
+        sizes = [side for part in parts for side in getattr(part, "shape", ())]
+        sizes += [part for part in parts if type(part) is int]
+        # Where two sizes are equal, or one is 1, a name can be taken for another.
+        variety = min(len(set(sizes) - {0, 1}), 4) + (size_of(case) > 10)
+        return False, self.reference.lines(trial) // 6000, -variety
 
     def _round(self, first: int, later: int, width: int) -> None:
         beam = [self.answer]
@@ -176,7 +184,7 @@ class Search:
             if child.merit == np.inf and self._is_modest(child) and self._passes_fresh(child):
                 width = width if self._repair else version.tried + _RIVALS
                 self._repair = child
-            elif version.merit < child.merit < np.inf:
+            elif version.merit + 0.02 < child.merit < np.inf:
                 version.children.append(child)
 
     def _try(self, child: Version, parent: Version) -> None:
@@ -218,7 +226,13 @@ class Search:
     def _judge(self, version: Version, trial: Check, verdict: Verdict, recorded: Recorded) -> None:
         """Set the merit of a version that fails a trial."""
         telling = self.reference.trace(trial).telling
-        version.right_values = len(telling.intersection(recorded.rows[:, 2].tolist()))
+        version.right_values = frozenset(telling.intersection(recorded.rows[:, 2].tolist()))
+        before = version.steps[-1].before if version.steps else None
+        if before and before.trace:
+            version.progress = before.progress
+            if trial is before.failing[0]:
+                version.progress += len(version.right_values - before.trace.every)
+                version.progress -= len(before.right_values - version.right_values) / 2
         version.raised_at = function, line = recorded.function, recorded.line
         seen = verdict.observations[0] if verdict.observations else None
         result = 0.0
@@ -228,40 +242,50 @@ class Search:
             result = min(line / version.texts[function].count("\n"), 1)
             version.error = (verdict.failure.detail if verdict.failure else "") or "?"
         passed = len(self._trials) - len(version.failing)
-        version.sign = passed, round(result, 6), version.right_values, version.error
-        version.merit = 3 * bool(passed) + 2 * passed + result + 0.5 * version.right_values
+        version.sign = passed, round(result, 6), version.progress, version.error
+        version.merit = 3 * bool(passed) + 2 * passed + result + 0.5 * version.progress
         for step in version.steps:
             # A borrowed piece brings a right value with it, and to drop code hides its errors.
             version.merit -= 0.45 * (step.edit.fault in (*faults.BORROWED, *faults.REMOVALS))
             version.merit += 0.6 * (step.edit.fault.is_trifle and bool(step.before.error))
         version.merit -= 0.05 * version.size
-        before = version.steps[-1].before if version.steps else None
         if before and version.error and before.sign[0] == passed and version.error == before.error:
             version.merit = before.merit  # It has not got past the exception.
 
     def _is_modest(self, version: Version) -> bool:
         """Whether its edits mend the student's work, and do not write it."""
-        if len(version.steps) == 1 and version.steps[0].edit.fault in faults.SWAPS:
+        if len(version.steps) == 1 and version.steps[0].edit.fault in (*faults.SWAPS, *faults.OTHER_WORDS):
             return True
-        is_guess = not (self.answer.error or self.steps_shared(self.answer))
+        is_guess = not self.answer.error and self.steps_shared(self.answer) == 0
         return self.written(version) <= (_MOST_FOR_A_GUESS if is_guess else _MOST_WRITTEN)
 
-    def steps_shared(self, version: Version) -> float:
-        """The share of the reference's telling steps whose values a traced version has too."""
+    def steps_shared(self, version: Version) -> float | None:
+        """The share of the reference's telling steps whose values a traced version has too.
+
+        None where the reference has no such step, as when it works on small counts alone.
+        """
         assert version.trace
         trace = self.reference.trace(version.failing[0])
         work = [node for source in trace.sources for node in self.reference.work_in(source)]
-        steps = [node for node in work if trace.telling_of(node)]
-        return sum(not is_missing(node, trace, version.trace) for node in steps) / (len(steps) or 1)
+        # What is only picked from the arguments is there in any code that reads them.
+        given = trace.arguments
+        steps = [it for it in work if operation_of(it) != "index" and trace.telling_of(it) - given]
+        if not steps:
+            return None
+        return sum(not is_missing(node, trace, version.trace) for node in steps) / len(steps)
 
     def written(self, version: Version) -> float:
         """The share of the work that is the edits', and not the student's."""
         own, now = (self.reference.operations(it.sources) for it in (self.answer, version))
-        changed: float = (now - own).total()
+        lent = self.reference.operations(self.reference.sources)
+        # A piece may repeat a definition, which the reference writes once.
+        changed: float = sum(min(count, lent[name] or 1) for name, count in (now - own).items())
         if any(step.edit.fault in (faults.EXPRESSION, faults.STATEMENT) for step in version.steps):
             changed += (own - now).total() / 3
-        wanted = self.reference.operations(self.reference.sources).total() or now.total()
-        return changed / max(min(wanted, now.total()), 1)
+        changed += sum(step.edit.fault in faults.OTHER_WORDS for step in version.steps) / 2
+        # Padding makes the answer longer, so its own length counts only so far.
+        length = min(now.total(), 1.5 * lent.total() or now.total())
+        return changed / max(length, 1)
 
     def _edits(self, version: Version) -> Iterator[tuple[int, Edit]]:
         """A version's edits, each after its function's number, the likeliest first."""
@@ -290,7 +314,9 @@ def _edited(version: Version, number: int, edit: Edit) -> Version:
     if edit.fault in faults.BORROWED:
         size += 1  # Another edit that does the same says more.
     if isinstance(version.sources[number].statement_of(edit.site), ast.Return):
-        size += 1  # Many a fault can be undone at the end, which is not where it lies.
+        size += 2  # Many a fault can be undone at the end, which is not where it lies.
+    if edit.fault in (faults.MISSING_BEFORE, faults.MISSING_AFTER):
+        size *= 1.6  # So can a new statement hide a wrong one.
     return Version(texts, (*version.steps, Step(number, edit, version)), version.size + size)
 
 

@@ -1,48 +1,73 @@
-"""Gives a wrong answer its last word: the faulty lines, the cause, and a price to suit the fault."""
+"""Has the last word on a wrong answer: its faulty lines, its cause, and a price to suit the fault.
+
+The first of these that fits decides:
+
+1. A declared mistake, with its own words and price.
+2. A repair of the student's code. A slip that says the same in better words gives those words.
+3. Slips alone, or results that are nearly or mostly right.
+4. Method marks, as a suggestion for a marker.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from .._checks.diagnosis.known import no_work
-from .._checks.diagnosis.rules import evidence_of
+from .._authoring.slips.slip import SLIP
+from .._checks.diagnosis.known import computed_fractions, no_work, share_of_work, weight_of_proof
+from .._checks.diagnosis.rules import diagnose, evidence_of
 from .._checks.findings import Finding, joined
+from .._checks.values import numbers_in, walk
 from .._explain import prices
-from .._explain.faults import FAULTS
+from .._explain.code import operations_by_line
+from .._explain.faults import BORROWED, FAULTS
 from .._explain.findings import Searched
-from .._model.results import Located
+from .._model.results import Located, Span
 from .explanation import ExplainedAnswer
 from .own_code import OwnCode
 from .repairs import Searches
-from .scoring import UNSTABLE_TOO, Credit
+from .scoring import UNSTABLE_TOO, Credit, credit
 from .stand_in import StandIn
 
 _METHOD_MARKS = Finding(
     "method_marks",
     "No single cause was found. The points are for the steps that agree with a right method.",
 )
+_LEAST_METHOD = 0.4
+"""An answer whose results show no work goes to a marker only if its code has this much method."""
 
 
-def looked_into(answer: ExplainedAnswer, stand_ins: Mapping[str, StandIn], searches: Searches) -> ExplainedAnswer:
+def looked_into(
+    answer: ExplainedAnswer, stand_ins: Mapping[str, StandIn], searches: Searches
+) -> ExplainedAnswer:
     """The answer with what a search of its code shows, or itself if there is nothing to seek."""
+    reference = searches.reference
+    if answer.refusal and (broken := answer.code.failed_definition) and not answer.code.forbidden:
+        if answer.question.is_variable:
+            return answer
+        held = operations_by_line(answer.session.sources.code([broken]))
+        return _suggested(answer, reference(answer.question).share_held(held), None)
     if not _is_worth_searching(answer):
         return answer
     code = OwnCode(answer.code, answer.session.sources)
-    if not code.texts:
-        return answer
-    is_priced = bool(answer.credit.deductions) and all(s.gravity <= 1 for s in answer.slips)
-    found = searches.search(replace(answer, stand_ins=stand_ins), code, is_quick=is_priced)
+    if code.texts and not reference(answer.question).operations(code.sources):
+        return _unpriced(answer)  # There is no work in it to mend.
+    is_plain = _is_proven(answer) and all(slip.gravity <= SLIP for slip in answer.slips)
+    found = searches.search(replace(answer, stand_ins=stand_ins), code, is_quick=is_plain)
     import json
     import os
     if os.environ.get("DEBUG_REPAIR"):
-        open(os.environ["DEBUG_REPAIR"], "a").write(json.dumps([answer.session.work.name, answer.question.name, found.steps_shared, found.operations_shared, prices.share_right(answer.observations, answer.question), [c.missing for c in found.changes]]) + "\n")
-    if found.changes:
-        return _repaired(answer, code, found, is_priced)
-    return answer if is_priced else _unrepaired(answer, code, found)
+        open(os.environ["DEBUG_REPAIR"], "a").write(json.dumps([answer.session.work.name, answer.question.name, found.method, [c.missing for c in found.changes]]) + "\n")
+    if not _can_prove_a_repair(answer):
+        found = found._replace(changes=[])
+    mended = [FAULTS[change.fault] for change in found.changes]
+    agrees = len(mended) == len(answer.slips) and not set(mended).intersection(BORROWED)
+    if answer.slips and not (agrees or _is_proven(answer)):
+        answer = _without_slips(answer)
+    return _repaired(answer, code, found) if mended else _unrepaired(answer, code, found)
 
 
 def _is_worth_searching(answer: ExplainedAnswer) -> bool:
     code, question = answer.code, answer.question
-    if answer.score.is_full or answer.refusal or code.is_untouched:
+    if answer.score.is_full or answer.refusal or code.is_untouched or code.has_a_typed_value:
         return False
     if code.forbidden_source or code.forbidden_in_helper:
         return False
@@ -52,56 +77,99 @@ def _is_worth_searching(answer: ExplainedAnswer) -> bool:
     return not all(check.extreme for check in failed)
 
 
-def _repaired(
-    answer: ExplainedAnswer, code: OwnCode, found: Searched, is_priced: bool
-) -> ExplainedAnswer:
+def _is_proven(answer: ExplainedAnswer) -> bool:
+    """Whether its outputs alone show that it has the slips which were found.
+
+    Many faults give the same labels or counts, and a slip may leave a result with no work in it.
+    """
+    if not answer.slips or share_of_work(answer.observations) < 1:
+        return False
+    has_fractions = weight_of_proof(answer.observations, fractions_only=True) > 0
+    return has_fractions or not any(slip.edit for slip in answer.slips)
+
+
+def _can_prove_a_repair(answer: ExplainedAnswer) -> bool:
+    """A variable has one value, and some edit would hit a small count or a word by chance."""
+    question = answer.question
+    if not (question.is_variable and question.cases):
+        return True
+    value = question.cases[0].expected
+    items = max(numbers_in(value).size, len(list(walk(value))))
+    return items > 4 or computed_fractions(value, question.cases[0]) > 0
+
+
+def _without_slips(answer: ExplainedAnswer) -> ExplainedAnswer:
+    known = replace(answer.question.known, slips=lambda seen: None)
+    cause = diagnose(answer.observations, known, answer.code)
+    worth = credit(answer.question, answer.score, ())
+    return replace(answer, cause=cause, slips=(), credit=worth, is_explained=False)
+
+
+def _unpriced(answer: ExplainedAnswer) -> ExplainedAnswer:
+    return _without_slips(answer) if answer.slips and not _is_proven(answer) else answer
+
+
+def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> ExplainedAnswer:
     question, faults, spans = answer.question, [], []
     for number, change in enumerate(found.changes):
-        kind = FAULTS[change.fault].finding
-        span = code.span(change.stretch, kind.sentence().replace(" the code.", " this."))
+        fault = FAULTS[change.fault]
+        span = code.span(change.stretch, fault.note)
         spans += [span] if span else []
         # Answers share a fault only if their outputs are the same too.
-        faults.append(kind.having(outputs=answer.outputs + "+" * number).at(code.place(span)))
-    located = Located(spans=spans, repair=code.diff(found.repaired))
-    is_worded = bool(answer.slips) and len(answer.slips) <= len(faults)
-    if is_priced and is_worded:
-        return replace(answer, located=located)
-    cause = answer.cause if is_worded else joined("repaired", faults, " ").at(faults[0].place)
-    answer = replace(answer, cause=cause, located=located, is_explained=True)
-    if question.settings.slip_cost is None:
-        return answer
+        finding = fault.finding.having(outputs=answer.outputs + "+" * number)
+        faults.append(finding.at(code.place(span)))
+    answer = replace(answer, located=Located(spans=spans, repair=code.diff(found.repaired)))
     shares = prices.of_repair(found.changes, answer.observations, question)
-    priced = [(sum(shares), cause)] if is_worded else list(zip(shares, faults, strict=True))
+    if answer.cause and 0 < len(answer.slips) <= len(faults):
+        if answer.credit.deductions and all(slip.gravity <= SLIP for slip in answer.slips):
+            return answer
+        if any(slip.cost is not None for slip in answer.slips):
+            return answer  # The course has set its price.
+        priced = [(sum(shares), answer.cause)]
+    else:
+        cause = joined("repaired", faults, " ").at(faults[0].place)
+        answer = replace(answer, cause=cause, is_explained=True)
+        priced = list(zip(shares, faults, strict=True))
+    # To have found the repair must not make it worth less than its method is.
+    most = 1 - prices.method_marks(found.method, answer.observations, question)
+    scale = min(most / sum(shares), 1) * question.points
     further = [(question.checks[index].points, UNSTABLE_TOO) for index in found.unstable]
-    return _at_least(answer, [(share * question.points, it) for share, it in priced] + further)
+    return _at_best(answer, [(share * scale, finding) for share, finding in priced] + further)
 
 
 def _unrepaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> ExplainedAnswer:
     question, seen = answer.question, answer.observations
+    if answer.slips and answer.cause:
+        if answer.credit.deductions or any(slip.cost is not None for slip in answer.slips):
+            return answer
+        lost = 1 - prices.method_marks(found.method, seen, question)
+        return _at_best(answer, [(lost * question.points, answer.cause)])
+    if no_work(evidence_of(seen, question.known)):
+        return _suggested(answer, 0, None) if found.method >= _LEAST_METHOD else answer
+    if not answer.halt and (near := prices.of_near_miss(seen, question)):
+        cause = answer.cause or near[1]
+        return _at_best(replace(answer, cause=cause), [(near[0] * question.points, cause)])
+    return _suggested(answer, found.method, found.doubtful and code.span(found.doubtful))
+
+
+def _suggested(answer: ExplainedAnswer, method: float, doubtful: Span | None) -> ExplainedAnswer:
+    question = answer.question
     if question.settings.slip_cost is None or not question.points:
         return answer
-    if near := prices.of_near_miss(seen, question):
-        share, finding = near
-        cause = answer.cause or finding
-        return _at_least(replace(answer, cause=cause), [(share * question.points, cause)])
-    if no_work(evidence_of(seen, question.known)) and found.steps_shared == 0:
-        return answer
-    lost = (1 - prices.method_marks(found, seen, question)) * question.points
-    if answer.slips and answer.cause:
-        return _at_least(answer, [(lost, answer.cause)])
+    marks = prices.method_marks(method, answer.observations, question) * question.points
+    points = max(round(marks, 1), answer.credit.points)
+    reason = joined("method_marks", [*filter(None, [answer.cause]), _METHOD_MARKS], " ")
     located = Located(is_suggested=True)
-    if doubtful := found.doubtful and code.span(found.doubtful):
+    if doubtful:
         located["doubtful"] = doubtful
-    lost = min(lost, question.points - answer.credit.points)
-    reason = _METHOD_MARKS
-    credit = Credit(round(question.points - lost, 2), [(round(lost, 2), reason)])
-    return replace(answer, credit=credit, located=located)
+    worth = Credit(points, [(round(question.points - points, 4), reason)])
+    return replace(answer, credit=worth, located=located)
 
 
-def _at_least(answer: ExplainedAnswer, deductions: list[tuple[float, Finding]]) -> ExplainedAnswer:
-    """At these prices, unless it has more already."""
+def _at_best(answer: ExplainedAnswer, deductions: list[tuple[float, Finding]]) -> ExplainedAnswer:
+    """At these prices, if the course gives partial credit and the answer has no more already."""
     rounded = [(round(points, 2), finding) for points, finding in deductions if points]
     points = round(answer.question.points - sum(points for points, _ in rounded), 4)
-    if answer.credit.points < points < answer.question.points:
+    if answer.question.settings.slip_cost and answer.credit.points < points < answer.question.points:
         return replace(answer, credit=Credit(points, rounded))
     return answer

@@ -17,6 +17,7 @@ from .._checks.findings import Mismatch
 from .._checks.source.answer import AnswerOutline
 from .._checks.values import conform, is_table, walk
 from .._errors import Ungradable
+from . import causes
 from .doubts import find_doubts
 from .engine import SubmissionGrading
 from .explanation import ExplainedAnswer, explain
@@ -28,6 +29,9 @@ from .result import check_results, halt_note, question_result
 from .session import Session
 from .stand_in import StandIn
 from .suites import run_suite
+
+_STILL_SEARCHED = (causes.LIMIT.name, causes.OWN_CACHE.name)
+"""Under these holds a repair still tells the marker something, and gives them a score to start from."""
 
 
 class Grading(SubmissionGrading):
@@ -69,17 +73,11 @@ class Grading(SubmissionGrading):
         self.doubts = find_doubts(self.session, scored)
         # Every verdict is fixed by now. A held answer may be right, so no fault is sought in it.
         self.session.close()
-        held = {name for doubt in self.doubts if doubt.effect == "hold" for name in doubt.questions}
+        holds = [it for it in self.doubts if it.effect == "hold" and it.name not in _STILL_SEARCHED]
+        held = {name for hold in holds for name in hold.questions}
         for name in [name for name in scored if name not in held]:
-            answer = scored[name]
-            earlier = {each: scored[each] for each in answer.question.earlier}
-            stand_ins = answer.stand_ins
-            if homework.settings.follow_through and not stand_ins:
-                # It may have failed before it came to call a helper that is wrong too.
-                needed = answer.question.answers_needed
-                usable = {k: it for k, it in earlier.items() if k not in needed and not it.score.is_full}
-                stand_ins = next(_stand_ins(answer, usable), {})
-            if (answer := looked_into(answer, stand_ins, self._searches)) is not scored[name]:
+            answer = looked_into(scored[name], _for_a_search(scored[name], scored), self._searches)
+            if answer is not scored[name]:
                 self.results[name] = question_result(answer, scored)
 
     def _runs_of(self, question: CodeQuestion) -> list[QuestionRun]:
@@ -156,6 +154,18 @@ def _stand_ins(
         yield {name: StandIn(helpers[name].question, False) for name in failed + unusual}
 
 
+def _for_a_search(
+    answer: ExplainedAnswer, scored: Mapping[str, ExplainedAnswer]
+) -> Mapping[str, StandIn]:
+    """Its stand-ins. It may also have failed before it came to call a helper that is wrong too."""
+    question = answer.question
+    if answer.stand_ins or not question.settings.follow_through:
+        return answer.stand_ins
+    usable = (name for name in question.earlier if name not in question.answers_needed)
+    wrong = {name: scored[name] for name in usable if not scored[name].score.is_full}
+    return next(_stand_ins(answer, wrong), {})
+
+
 def _is_better(
     again: CheckedAnswer,
     best: CheckedAnswer,
@@ -199,6 +209,8 @@ def _may_trip_a_caller(helper: CheckedAnswer) -> bool:
     """A column, a list or a Series earns full marks, yet can break the code that calls it."""
     if not helper.question.direct_cases:
         return True  # Only an instructor's function has seen its results.
+    if any(case.tolerance.up_to for case in helper.question.direct_cases):
+        return True  # It may have other signs, or another order.
     if any(map(is_table, (case.expected for case in helper.question.direct_cases))):
         return True  # Its rows may stand in another order, and its columns have other dtypes.
     return any(verdict.remarks for verdict in helper.verdicts.values()) or any(

@@ -20,7 +20,7 @@ class OwnCode:
     """A variable's statements are put into a function, which takes the other variables."""
 
     def __init__(self, code: AnswerOutline, sources: Sources) -> None:
-        self._sources = sources
+        self._submitted = sources
         self._trees: list[ast.FunctionDef] = []
         self._cells: dict[ast.AST, str] = {}
         self.places: list[tuple[str, int]] = []
@@ -42,11 +42,12 @@ class OwnCode:
             self._trees.append(as_function(code.name, ", ".join(sorted(code.variables_used)), body))
             self.places.append(("", 0))
         self.texts = tuple(ast.unparse(tree) + "\n" for tree in self._trees)
+        self.sources = list(map(Source, self.texts))
 
     def span(self, stretch: Stretch, note: str = "") -> Span | None:
         """The student's smallest node that covers a stretch. Of a block, it is the first line."""
         function, start, end = stretch
-        source = Source(self.texts[function])
+        source = self.sources[function]
         covering: list[tuple[int, Any]] = []
         for plain, own in zip(source.nodes, ast.walk(self._trees[function]), strict=False):
             if own in self._cells and isinstance(plain, ast.expr | ast.stmt):
@@ -61,7 +62,7 @@ class OwnCode:
         where = self._cells[node]
         is_block = isinstance(node, ast.stmt) and hasattr(node, "body")
         last = node.lineno if is_block else node.end_lineno
-        first_line, last_line = (self._sources.line(where, it) for it in (node.lineno, last))
+        first_line, last_line = (self._submitted.line(where, it) for it in (node.lineno, last))
         end = len(last_line.rstrip()) if is_block else characters(last_line, node.end_col_offset)
         return {
             "where": where,
@@ -73,7 +74,7 @@ class OwnCode:
         }
 
     def place(self, span: Span | None) -> Place | None:
-        return self._sources.place(span["where"], span["line"]) if span else None
+        return self._submitted.place(span["where"], span["line"]) if span else None
 
     def diff(self, repaired: Sequence[str]) -> str:
         """The repair, with both sides in one layout."""

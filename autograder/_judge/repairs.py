@@ -33,9 +33,10 @@ from .own_code import OwnCode
 from .question_run import CheckedAnswer
 from .remote import RemoteAnswer
 
-_MOST_LOSSES = 3
+_MOST_LOSSES = 9
+"""A run that is stopped for its time counts once, and one that ends its process three times."""
 _STAND_IN_SLOWNESS = 3
-_NOTHING = Recorded(False, np.empty((0, 5), np.int64), 0, 0, -1, 0)
+_NOTHING = Recorded(False, False, np.empty((0, 5), np.int64), 0, 0, -1, 0)
 
 
 class Searches:
@@ -172,7 +173,7 @@ class _Bench:
                     recorded = process.reply(session.limits.call_seconds, Recorded)
         except Ungradable:
             raise OutOfWork from None
-        self._losses += bool(answer.halt)
+        self._losses += 3 * bool(answer.halt) + recorded.is_late
         if self._losses > _MOST_LOSSES:
             raise OutOfWork
         rows = recorded.rows

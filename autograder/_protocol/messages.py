@@ -184,6 +184,8 @@ class TooLarge(NamedTuple):
 class Recorded(NamedTuple):
     is_valid: bool
     """False where the code could not be compiled, so that older code ran."""
+    is_late: bool
+    """Whether it was stopped for its time."""
     rows: Any
     """An array with a row for each value: its function, node, fingerprint, form and sort."""
     steps: int

@@ -34,8 +34,8 @@ _FILE = "<repair>"
 _WHILE = re.compile(r"(?m)^( +while )(.*):$")
 
 
-class TooManySteps(Exception):
-    """Its `while` loops have had the passes that they were allowed."""
+class Stopped(Exception):
+    """The code has had the passes or the time that it was allowed."""
 
 
 def fingerprint(value: Any, depth: int = 0) -> tuple[int, int, int]:
@@ -46,6 +46,8 @@ def fingerprint(value: Any, depth: int = 0) -> tuple[int, int, int]:
         return _of_number(float(min(max(value, -1e300), 1e300)), WHOLE)
     if isinstance(value, str):
         return zlib.crc32(value.encode(errors="replace")), TEXT, len(value) > 1
+    if isinstance(value, range):
+        return hash((value.start, value.stop, value.step)), SEQUENCE, TRIVIAL
     if is_tensor(value):
         value = as_numbers(value)
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
@@ -109,7 +111,7 @@ class Patcher:
         self._steps, self._most_steps, self._most_notes = 0, patch.most_steps, patch.most_notes
         self._notes: Counter[tuple[int, int]] = Counter()
         self._records: dict[tuple[int, ...], None] = {}
-        self._raised_at, self._is_valid = (-1, 0), True
+        self._raised_at, self._is_valid, self._is_late = (-1, 0), True, False
         for number, (where, line, text) in enumerate(patch.functions):
             if self._in_force.get(number) != (wanted := (text, bool(patch.most_notes))):
                 self._in_force[number] = wanted
@@ -121,7 +123,7 @@ class Patcher:
 
     def recorded(self) -> Recorded:
         rows = np.array(list(self._records), dtype=np.int64).reshape(-1, 5)
-        return Recorded(self._is_valid, rows, self._steps, self._notes.total(), *self._raised_at)
+        return Recorded(self._is_valid, self._is_late, rows, self._steps, self._notes.total(), *self._raised_at)
 
     def _replace(self, number: int, where: str, line: int, text: str) -> None:
         if not where:
@@ -153,13 +155,14 @@ class Patcher:
     def step(self) -> bool:
         self._steps += 1
         if self._steps > self._most_steps:
-            raise TooManySteps
+            raise Stopped
         return True
 
     def stop(self, _: int, frame: FrameType | None) -> None:
         """Handles a timer's signal. It interrupts only patched code, and what that has called."""
         if any(it.f_code.co_filename == _FILE for it, _ in traceback.walk_stack(frame)):
-            raise TooManySteps
+            self._is_late = True
+            raise Stopped
 
     def note(self, function: int, node: int, value: Any) -> Any:
         """Record one expression's value, and hand it on."""
@@ -174,6 +177,8 @@ class Patcher:
         """Record what a function's variables hold at its end, and the line of an exception."""
         if (raised := sys.exc_info()[2]) and self._raised_at[0] < 0:
             self._raised_at = function, raised.tb_lineno - 2
+        if isinstance(sys.exc_info()[1], SystemExit | MemoryError):
+            raise Stopped  # Either would end the process.
         count = self._notes[function, -1] = self._notes[function, -1] + 1
         for name, value in variables.items() if count <= 2 else ():
             inner = getattr(value, "__dict__", None) if name == "self" else value

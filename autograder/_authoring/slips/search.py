@@ -212,7 +212,7 @@ class _Table:
 
     def near(self, seen: Observation) -> list[Slips]:
         """Those that may have given this outcome."""
-        if seen.case is not self._case:
+        if seen.case is not self._case or seen.case.tolerance.up_to:
             return self.candidates
         total, count = _summary(seen.outcome.value if seen.outcome.has_returned else NO_RESULT)
         if np.isnan(total):

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 from ..._checks.checks import Case, Observation
 from ..._checks.diagnosis.evidence import NO_RESULT
 from ..._checks.findings import Finding
+from ..._checks.lending import fresh
 from ..._checks.local import LocalAnswer
 from ..._checks.objects import detached
-from ..._checks.values import copied, is_table, kind_of, walk
+from ..._checks.values import is_table, kind_of, walk
 from ..._checks.values.kinds.numeric import Numeric
 from ..._errors import UserError
 from ..building import reference_on
@@ -104,7 +105,7 @@ class Variants:
 
         def answer(*values: Any, **named: Any) -> Any:
             arguments = dict(zip(like.arguments, values, strict=False)) | named
-            expected = self._question.reference(**copied(arguments))
+            expected = self._question.reference(**fresh(arguments))
             return self.output(slips, replace(like, arguments=arguments, expected=expected))
 
         return answer

@@ -3,7 +3,8 @@
 That is a declared mistake, the reference with slips, or an answer that does none of the work.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from ..checks import Case, Observation
 from ..findings import Finding
-from ..values import alike, as_numbers, numbers_in
+from ..values import alike, as_numbers, digest, numbers_in
 from .evidence import Evidence, WrongAnswer
 from .failures import has_finite_part
 from .relations import CONSTANT, RESULT, UNCHANGED
@@ -71,6 +72,8 @@ def computed_fractions(value: object, case: Case) -> int:
 _ZERO = RESULT.having(how=Finding("zero", "is always zero"))
 _CONSTANT = RESULT.having(how=CONSTANT)
 _EMPTY = RESULT.having(how=Finding("always_empty", "is always empty"))
+_IDLE = Finding("arguments_unchanged", "holds only constants, or its arguments unchanged")
+_MOST_PARTS = 8
 _PICKED = Finding("always_picks", "is always the {which} item of `{argument}`")
 _PICKS: dict[str, Callable[[Any], Any]] = {
     "first": itemgetter(0),
@@ -92,10 +95,6 @@ def no_work(evidence: Evidence) -> Finding | None:
         numbers = np.concatenate([numbers_in(value) for value in values])
         if numbers.size and (numbers == numbers[0]).all():
             return _CONSTANT if numbers[0] or type(values[0]) is bool else _ZERO
-        if all(isinstance(value, tuple) for value in values):
-            parts = (np.concatenate([*map(numbers_in, p)]) for p in zip(*values, strict=False))
-            if all(np.unique(numbers).size == 1 for numbers in parts):
-                return _CONSTANT
     if all(np.isfinite(numbers_in(value)).all() for value in values):
         if all(alike(each.outcome.value, values[0], each.case.tolerance) for each in seen):
             return (
@@ -107,9 +106,58 @@ def no_work(evidence: Evidence) -> Finding | None:
         for which, pick in _PICKS.items():
             if all(_is_picked(each, each.case.arguments.get(name), pick) for each in seen):
                 return RESULT.having(how=_PICKED.having(argument=name, which=which))
-    if all(map(_holds_only_arguments, seen)):
-        return RESULT.having(how=Finding("arguments_unchanged", "is its arguments, unchanged"))
+    if share_of_work(seen) == 0:
+        return RESULT.having(how=_IDLE)
     return next((each.finding for each in evidence.known.bare_calls if each.explains(seen)), None)
+
+
+def working_parts(seen: Sequence[Observation]) -> list[tuple[list[Any], list[Any]]]:
+    """For each returned value that takes work, what came and what was expected, on every case.
+
+    A value takes none if it is one constant, or an argument handed back.
+    """
+    parts = _split([each.outcome.value for each in seen], [each.case.expected for each in seen])
+    return [(got, expected) for got, expected in parts if not _is_idle(expected, seen)]
+
+
+def share_of_work(seen: Sequence[Observation]) -> float:
+    """The share of those values for which the answer gives more than None or such an idle one."""
+    seen = [each for each in seen if each.outcome.has_returned]
+    parts = working_parts(seen) if len(seen) > 1 else []
+    return sum(not _is_idle(got, seen) for got, _ in parts) / len(parts) if parts else 1.0
+
+
+def _split(got: list[Any], expected: list[Any]) -> Iterator[tuple[list[Any], list[Any]]]:
+    """Tuples and dicts are taken apart if every one has the same few places."""
+    places = set(map(_places, [*got, *expected]))
+    if len(places) > 1 or not 0 < len(shared := places.pop()) <= _MOST_PARTS:
+        yield got, expected
+        return
+    for place in sorted(shared, key=repr):
+        yield from _split([it[place] for it in got], [it[place] for it in expected])
+
+
+def _places(value: Any) -> frozenset[Any]:
+    if isinstance(value, tuple):
+        return frozenset(range(len(value)))
+    return frozenset(value if isinstance(value, dict) else ())
+
+
+def _is_idle(values: list[Any], seen: Sequence[Observation]) -> bool:
+    marks = list(map(digest, values))
+    if len(set(marks)) == 1:
+        return True
+    if all(map(_is_numbers, values)) and len({*np.concatenate([*map(numbers_in, values)])}) < 2:
+        return True
+    return all(mark in _given(each.case) for mark, each in zip(marks, seen, strict=True))
+
+
+@lru_cache(maxsize=4096)
+def _given(case: Case) -> set[bytes]:
+    """The digests of a case's arguments, and of the entries of those that are dicts."""
+    dicts = (each for each in case.arguments.values() if isinstance(each, dict))
+    entries = (entry for each in dicts if len(each) <= _MOST_PARTS for entry in each.values())
+    return {*map(digest, [*case.arguments.values(), *entries])}
 
 
 def _is_numbers(value: object) -> bool:
@@ -128,13 +176,3 @@ def _is_picked(seen: Observation, items: Any, pick: Callable[[Any], Any]) -> boo
     if numbers is None or numbers.ndim != 1 or not numbers.size:
         return False
     return alike(seen.outcome.value, float(pick(numbers)), seen.case.tolerance)
-
-
-def _holds_only_arguments(seen: Observation) -> bool:
-    parts, names = seen.outcome.value, seen.case.arguments
-    return (
-        isinstance(seen.case.expected, tuple)
-        and isinstance(parts, tuple | list)
-        and len(parts) > 1
-        and all(any(_is_argument(seen, part, name) for name in names) for part in parts)
-    )

@@ -109,6 +109,13 @@ class AnswerOutline:
         own = [s for s in self.statements if not self.outline.is_given(s)]
         return not own and self._definition is not None and self._definition.is_definition
 
+    @property
+    def has_a_typed_value(self) -> bool:
+        """Whether it is a variable that is made from no other variable, as `2 / 3` is."""
+        reads = ((name, each) for each in self._inputs for name in each.names.reads)
+        data = (name for name, each in reads if not self.outline.is_module(name, each))
+        return self._is_variable and all(hasattr(builtins, name) for name in data)
+
     @cached_property
     def failed_definition(self) -> Statement | None:
         """The statement that would have answered it, had it run."""

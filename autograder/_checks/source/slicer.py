@@ -7,10 +7,11 @@ import ast
 import builtins
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from .statements import Statement
 
+_Name = TypeVar("_Name")
 _BUILT_IN = {*vars(builtins), "get_ipython", "display"}
 
 
@@ -23,9 +24,9 @@ class Slice(NamedTuple):
     """The names among those that no statement which ran gave a value."""
 
 
-def closure(names: Iterable[str], uses: Callable[[str], Iterable[str]]) -> set[str]:
+def closure(names: Iterable[_Name], uses: Callable[[_Name], Iterable[_Name]]) -> set[_Name]:
     """These names, those that they use, and so on."""
-    found: set[str] = set()
+    found: set[_Name] = set()
     waiting = list(names)
     while waiting:
         if (name := waiting.pop()) not in found:
