@@ -30,11 +30,12 @@ from .._checks.values import Tolerance, alike, as_numbers
 from .._judge.engine import Engine, Graded
 from .._judge.scoring import credit, exact_slips, score
 from .._judge.warm import WarmServer
-from .._model.results import Result, is_right
+from .._model.results import QuestionResult, Result, is_right
 from .._release.notebooks import answer_excerpt, as_submission, filled_files, solution_answers
 from .._runners.gradescope import megabytes_held, memory_warnings
 from .._sources.course.source import CourseSource
-from .mutants import Mutant, mutants, narrow_mutants, table_mutants
+from .empty import empty_answers
+from .mutants import Mutant, mutants, narrow_mutants
 from .release import code_leaks, late_changes, other_leaks, release_problems
 
 _TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
@@ -80,6 +81,10 @@ def audit_homework(homework: Homework) -> Audit:
         questions = {name: _audit_question(homework, q) for name, q in homework.autograded.items()}
         engine = Engine(CourseSource(homework), server)
         solution, blank = (_graded(homework, engine, a) for a in (solution_answers(homework), {}))
+        empty = {
+            what: _graded(homework, engine, answers).result
+            for what, answers in empty_answers(homework).items()
+        }
         warnings = [*memory_warnings(homework.libraries, loaded + server.megabytes)]
     warnings += late_changes(homework)
     warnings += [it for question in homework.autograded.values() for it in open_results(question)]
@@ -87,12 +92,25 @@ def audit_homework(homework: Homework) -> Audit:
         audit.problems += _notebook_problems(
             name, solution.result, blank.result, bool(audit.problems)
         )
+        for what, result in empty.items():
+            _note_empty_answer(audit, what, result["questions"][name], warnings)
     notes = [f"the solution notebook: {note}" for note in solution.problems]
     return Audit(
         list(questions.values()),
         [*notes, *other_leaks(homework), *release_problems(homework)],
         warnings,
     )
+
+
+def _note_empty_answer(
+    audit: QuestionAudit, what: str, answer: QuestionResult, warnings: list[str]
+) -> None:
+    """It has been through all of grading: follow-through, the search for a repair, and prices."""
+    if not answer["score"] or audit.no_work:
+        return
+    audit.no_work = answer["score"]
+    said = f"an answer that only returns {what} gets {answer['score']:g} points."
+    warnings.append(f"{audit.name}: {said} Give no points to a check that it passes.")
 
 
 def _graded(homework: Homework, engine: Engine, answers: Mapping[str, str]) -> Graded:
@@ -259,7 +277,6 @@ class _Auditor:
         source, given = excerpt.source(), self._homework.given_lines
         for mutant in [
             *mutants(source),
-            *table_mutants(source),
             *narrow_mutants(source, question.name, question.direct_cases or question.cases),
         ]:
             if mutant.removed and given.issuperset(map(str.strip, mutant.removed)):

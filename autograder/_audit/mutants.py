@@ -1,7 +1,6 @@
 """Small automatic changes to the reference, each of which the checks ought to notice."""
 
 import ast
-import copy
 import difflib
 import re
 from collections.abc import Iterator, Sequence
@@ -15,35 +14,9 @@ from .._authoring.slips.program import match, rewritten
 from .._checks.checks import Case
 from .._checks.diagnosis.rules import rule_set_for
 from .._checks.values import numbers_in
+from .._explain.code import Source, called_name, spliced
+from .._explain.edits import PLAIN, general_edits
 
-_OPERATORS: dict[type, list[type]] = {
-    ast.Add: [ast.Sub],
-    ast.Sub: [ast.Add],
-    ast.Mult: [ast.Div, ast.Add],
-    ast.Div: [ast.Mult],
-    ast.FloorDiv: [ast.Mult],
-    ast.Pow: [ast.Mult],
-    ast.BitAnd: [ast.BitOr],
-    ast.BitOr: [ast.BitAnd],
-    ast.And: [ast.Or],
-    ast.Or: [ast.And],
-    ast.Lt: [ast.LtE, ast.Gt],
-    ast.LtE: [ast.Lt, ast.GtE],
-    ast.Gt: [ast.GtE, ast.Lt],
-    ast.GtE: [ast.Gt, ast.LtE],
-    ast.Eq: [ast.NotEq],
-    ast.NotEq: [ast.Eq],
-}
-_PAIRS = [
-    ("mean", "sum"),
-    ("max", "min"),
-    ("maximum", "minimum"),
-    ("argmax", "argmin"),
-    ("zeros", "ones"),
-    ("zeros_like", "ones_like"),
-    ("std", "var"),
-]
-_FUNCTIONS = dict(_PAIRS) | {second: first for first, second in _PAIRS}
 _REPORTS = re.compile(
     r"""(print|display|(pprint\.)?pprint|warnings\.warn|(sys\.std(out|err)|tqdm)\.write
     | (\w+\.)?_*log(ger|ging)?(\.getLogger\(.*\))?
@@ -72,7 +45,8 @@ _EXITS = {
 }
 
 _ORDER = "Give the check `ordered=`, or a case whose rows are not yet in order."
-_TABLE_STEPS = {
+_ADVICE = {
+    "merge": "Add a case with keys that only one of the tables has.",
     "sort_values": _ORDER,
     "sort_index": _ORDER,
     "reset_index": "Add a case whose index has gaps.",
@@ -103,24 +77,17 @@ class Mutant:
 
 
 def mutants(source: str) -> Iterator[Mutant]:
-    tree = ast.parse(source)
-    original = ast.unparse(tree)
-    seen, skipped = {original}, _reporting(tree)
-    for parent in list(ast.walk(tree)):
-        for field, value in ast.iter_fields(parent):
-            children = value if isinstance(value, list) else [value]
-            for index, child in enumerate(children):
-                # An operator is one object for the whole tree, so its parent decides.
-                if parent in skipped or (isinstance(child, ast.expr) and child in skipped):
-                    continue
-                for variant in _variants(child):
-                    changed = [*children[:index], variant, *children[index + 1 :]]
-                    setattr(parent, field, changed if isinstance(value, list) else variant)
-                    text = ast.unparse(tree)
-                    setattr(parent, field, value)
-                    if text not in seen:
-                        seen.add(text)
-                        yield _mutant_of(original, text, "Add a case that catches it.")
+    """The reference after each of the plain edits with which students' answers are repaired."""
+    original = ast.unparse(ast.parse(source))
+    code = Source(original + "\n", is_module=True)
+    seen, skipped = {original}, _reporting(code.tree)
+    for edit in general_edits(code):
+        if edit.rarity == PLAIN and edit.site not in skipped:
+            text = ast.unparse(ast.parse(spliced(code.text, edit.splices)))
+            if text not in seen:
+                seen.add(text)
+                called = called_name(edit.site) if isinstance(edit.site, ast.Call) else ""
+                yield _mutant_of(original, text, _ADVICE.get(called, "Add a case that catches it."))
 
 
 def _reporting(tree: ast.AST) -> set[ast.AST]:
@@ -168,35 +135,6 @@ def _mutant_of(original: str, text: str, advice: str) -> Mutant:
     lines = list(difflib.ndiff(original.split("\n"), text.split("\n")))
     removed, added = ([x[2:] for x in lines if x[0] == sign] for sign in "-+")
     return Mutant(text, removed, added, advice)
-
-
-def _variants(node: object) -> Iterator[ast.AST]:
-    yield from (operator() for operator in _OPERATORS.get(type(node), []))
-    match node:
-        case ast.Constant(value=bool() as flag):
-            yield ast.Constant(not flag)
-        case ast.Constant(value=int() | float() as number):
-            yield ast.Constant(number + 1)
-            if number:
-                yield ast.Constant(number - 1)
-        case ast.UnaryOp(op=ast.USub() | ast.Not() | ast.Invert()):
-            yield node.operand
-        case ast.Slice():
-            if node.lower or node.upper:
-                yield ast.Slice()
-            if node.upper is None:
-                yield ast.Slice(node.lower, ast.Constant(-1), node.step)
-        case ast.Attribute(attr="T"):
-            yield node.value
-        case ast.Attribute() if node.attr in _FUNCTIONS:
-            yield ast.Attribute(node.value, _FUNCTIONS[node.attr], ast.Load())
-        case ast.Call():
-            if ast.unparse(node.func).rpartition(".")[2] == "abs" and node.args:
-                yield node.args[0]
-            if any(keyword.arg == "axis" for keyword in node.keywords):
-                without = copy.copy(node)
-                without.keywords = [k for k in node.keywords if k.arg != "axis"]
-                yield without
 
 
 def narrow_mutants(source: str, name: str, cases: Sequence[Case]) -> Iterator[Mutant]:
@@ -267,27 +205,3 @@ def _fewer_rows(function: ast.FunctionDef, cases: Sequence[Case]) -> list[tuple[
     start = ast.get_docstring(function) is not None
     changed.body[start:start] = [ast.parse(f"{n} = {n}[:{_MOST_ROWS}]").body[0] for n in names]
     return [(changed, f"Add a case with over {_MOST_ROWS} rows or items.")]
-
-
-def table_mutants(source: str) -> Iterator[Mutant]:
-    """Mutants of pandas code: a step of a chain left out, and another kind of join."""
-    original = ast.unparse(tree := ast.parse(source))
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            for changed, advice in _table_changes(node, node.func):
-                text = ast.unparse(ast.parse(original.replace(ast.unparse(node), changed, 1)))
-                yield _mutant_of(original, text, advice)
-
-
-def _table_changes(call: ast.Call, method: ast.Attribute) -> Iterator[tuple[str, str]]:
-    if method.attr in _TABLE_STEPS:
-        yield f"({ast.unparse(method.value)})", _TABLE_STEPS[method.attr]
-    if method.attr == "merge":
-        others = [keyword for keyword in call.keywords if keyword.arg != "how"]
-        given = [ast.unparse(keyword.value) for keyword in call.keywords if keyword.arg == "how"]
-        for how in ("inner", "left", "outer"):
-            if repr(how) not in (given or ["'inner'"]):
-                changed = ast.Call(
-                    method, call.args, [*others, ast.keyword("how", ast.Constant(how))]
-                )
-                yield ast.unparse(changed), "Add a case with keys that only one of the tables has."

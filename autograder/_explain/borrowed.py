@@ -8,7 +8,7 @@ import ast
 import builtins
 import difflib
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
@@ -61,7 +61,9 @@ def borrowed_edits(number: int, answer: Trace, reference: Trace) -> list[list[Ed
     kinds: list[list[Edit]] = [[], [], []]
     for lender, source in enumerate(reference.sources):
         if reference.has_run(source.tree):
-            for found, edits in zip(kinds, _Lender(reference, lender, answer, number).edits(), strict=True):
+            for found, edits in zip(
+                kinds, _Lender(reference, lender, answer, number).edits(), strict=True
+            ):
                 found += edits
     return kinds
 
@@ -109,9 +111,9 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
                 new = other.join(text.rsplit(word, 1))
                 yield Edit(faults.MISSPELT, node, (source.replace(node, new),), -2)
         if isinstance(node, ast.Constant):
-            for other in constants:
-                if isinstance(other, str) == isinstance(node.value, str):
-                    splice = source.replace(node, repr(other))
+            for constant in constants:
+                if isinstance(constant, str) == isinstance(node.value, str):
+                    splice = source.replace(node, repr(constant))
                     yield Edit(faults.CONSTANT, node, (splice,), UNUSUAL)
         if getattr(parent, "func", None) is node or {0} == own:
             continue  # It is a function, a module or an object.
@@ -216,7 +218,7 @@ class _Lender:
         """Each expression with a hole in it, up to three levels down."""
         source = self._from
         for hole in source.values:
-            outer = source.parent[hole]
+            outer: Any = source.parent[hole]
             for _ in range(3 if self._reference.forms.get(hole, {0}) != {0} else 0):
                 if getattr(source.parent[outer], "func", None) is outer:
                     outer = source.parent[outer]
@@ -245,7 +247,9 @@ class _Lender:
             is_there = max(likeness.values())
             for statement in own:
                 new = source.restate(statement, block)
-                yield Edit(faults.STATEMENT, statement, (new,), rarity + 3 - 2.5 * likeness[statement])
+                yield Edit(
+                    faults.STATEMENT, statement, (new,), rarity + 3 - 2.5 * likeness[statement]
+                )
                 if not isinstance(piece.node, ast.Return):
                     new = source.insert(block, statement, after=False)
                     yield Edit(faults.MISSING_BEFORE, statement, (new,), rarity + 1.5 * is_there)
@@ -269,7 +273,9 @@ class _Lender:
         if is_stored(node):
             return matched
         if marks := self._reference.telling_of(node):
-            holders = [it for it, held in self._held.items() if len(marks & held) > 0.8 * len(marks)]
+            holders = [
+                it for it, held in self._held.items() if len(marks & held) > 0.8 * len(marks)
+            ]
             if holders:
                 return matched if matched in holders else holders[0]
         if matched or not isinstance(node, ast.Name):
@@ -339,7 +345,7 @@ def _are_alike(first: set[int], second: set[int]) -> bool:
 def _matching_names(reference: Trace, lender: int, answer: Trace, borrower: int) -> dict[str, str]:
     """For each variable of the reference, the answer's that plays its part, if one does."""
     theirs, own = reference.sources[lender], answer.sources[borrower]
-    scores: Counter[tuple[str, str]] = Counter()
+    scores: dict[tuple[str, str], float] = defaultdict(float)
     if theirs.tree.name == own.tree.name:
         for first, second in zip(theirs.tree.args.args, own.tree.args.args, strict=False):
             scores[first.arg, second.arg] += 10
@@ -354,14 +360,14 @@ def _matching_names(reference: Trace, lender: int, answer: Trace, borrower: int)
             if score or any(isinstance(it, str) for it in role & its):
                 scores[name, other] += score + 0.25 * len(role & its)
     names: dict[str, str] = {}
-    for (name, other), score in scores.most_common():
+    for (name, other), score in sorted(scores.items(), key=lambda each: -each[1]):
         if score >= 0.5 and name not in names and other not in names.values():
             names[name] = other
     return names
 
 
 def _roles(source: Source, trace: Trace) -> dict[str, set[Any]]:
-    """What else is known of each variable: its shape, its origin, and whether it is a result, say."""
+    """What else is known of each variable, such as its shape, its origin, or that it is returned."""
     roles: dict[str, set[Any]] = {each.arg: set() for each in source.tree.args.args}
     stored = [node for node in source.expressions if is_variable(node) and is_stored(node)]
     roles |= {source.of(node): set() for node in stored}

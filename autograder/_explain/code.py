@@ -36,7 +36,7 @@ def spliced(text: str, splices: Sequence[Splice]) -> str:
 
 
 def before_splicing(offset: int, splices: Sequence[Splice], is_end: bool) -> int:
-    """Where a place in the new text lay in the old. New text lies where the text that it replaced."""
+    """Where a place in the new text lay in the old. New text lies where what it replaced did."""
     for start, end, new in sorted(splices):
         if offset < start + is_end:
             break
@@ -66,9 +66,10 @@ class Source:
     'def f(x):\\n    return (x - 1)\\n'
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, is_module: bool = False) -> None:
+        """The text is one function, unless `is_module`."""
         self.text, self._lines = text, text.split("\n")
-        self.tree: Any = ast.parse(text).body[0]
+        self.tree: Any = ast.parse(text) if is_module else ast.parse(text).body[0]
         self.nodes: list[Any] = list(ast.walk(self.tree))
         self.parent: dict[ast.AST, Any] = {
             child: node for node in self.nodes for child in ast.iter_child_nodes(node)

@@ -6,6 +6,7 @@ mutants are the edits of rarity `PLAIN`, which change what nearly any code does.
 
 import ast
 import copy
+import re
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
@@ -45,7 +46,9 @@ _OPERATORS: dict[type, tuple[list[type], list[type]]] = {
     ast.In: ([], [ast.NotIn, ast.Eq]),
     ast.NotIn: ([], [ast.In]),
 }
-_PAIRS = "mean sum, max min, maximum minimum, argmax argmin, zeros ones, zeros_like ones_like, std var"
+_PAIRS = (
+    "mean sum, max min, maximum minimum, argmax argmin, zeros ones, zeros_like ones_like, std var"
+)
 _FAMILIES = (
     "sum mean max prod, max maximum argmax, min minimum argmin, floor ceil round, log log2 log10, "
     "append extend add, any all, dot multiply outer, sqrt square exp, sort argsort, sin cos, "
@@ -55,6 +58,14 @@ _FAMILIES = (
 _PARTNER = {a: b for pair in _PAIRS.split(", ") for a, b in (pair.split(), pair.split()[::-1])}
 _REDUCTIONS = {"sum", "mean", "max", "min", "std", "var", "argmax", "argmin", "norm", "argsort"}
 _REDUCTIONS |= {"amax", "amin", "prod", "any", "all", "flip", "concatenate", "cumsum", "sort"}
+_AXES = ("axis=0", "axis=1", "axis=-1, keepdims=True", "keepdims=True")
+_OPTIONS = {
+    "sorted": ["reverse=True"],
+    "sort_values": ["ascending=False"],
+    "reset_index": ["drop=True"],
+    "merge": ["how='inner'", "how='left'", "how='outer'"],
+}
+_TABLE_STEPS = ("sort_values", "sort_index", "reset_index", "dropna", "fillna", "drop_duplicates")
 
 
 def general_edits(source: Source) -> Iterator[Edit]:
@@ -70,7 +81,8 @@ def general_edits(source: Source) -> Iterator[Edit]:
                 yield Edit(fault, statement, (source.restate(statement, text),), rarity)
             yield from _moves(statement, source)
     yield from _whole_divisions(source)
-    yield from _returns(source)
+    if isinstance(source.tree, ast.FunctionDef):
+        yield from _returns(source)
 
 
 def _but(node: Any, **fields: Any) -> Any:
@@ -129,7 +141,7 @@ def _parts(node: ast.expr, source: Source) -> Iterator[_Change]:
         case ast.Attribute(attr="T", value=operand):
             yield faults.AXIS, operand, PLAIN
         case ast.Attribute() if not is_stored(node):
-            yield faults.BRACKETS, f"{source.of(node)}()", 2 * UNUSUAL
+            yield faults.CALL, f"{source.of(node)}()", 2 * UNUSUAL
         case ast.BinOp(left=left, right=right):
             yield faults.EXTRA_OPERATION, left, USUAL
             yield faults.EXTRA_OPERATION, right, USUAL
@@ -171,7 +183,7 @@ def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
     name, given = called_name(node), node.args
     receiver = [node.func.value] if isinstance(node.func, ast.Attribute) else []
     for operand in [*given[:2], *receiver]:
-        is_plain = name == "abs" and operand in given[:1]
+        is_plain = operand in (given[:1] if name == "abs" else receiver * (name in _TABLE_STEPS))
         yield faults.EXTRA_OPERATION, operand, PLAIN if is_plain else USUAL
     for first, second in combinations(given[:4], 2):
         yield faults.ORDER, _swapped(source, node, first, second), USUAL
@@ -180,21 +192,23 @@ def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
         is_axis = keyword.arg == "axis"
         yield faults.AXIS if is_axis else faults.ARGUMENTS, without, PLAIN if is_axis else USUAL
     if not given and receiver:
-        yield faults.BRACKETS, node.func, USUAL
+        yield faults.CALL, node.func, USUAL
     if len(given) > 1:
         yield faults.ARGUMENTS, _but(node, args=given[:-1]), UNUSUAL
-        yield faults.BRACKETS, _but(node, args=[ast.Tuple(given)]), UNUSUAL
+        yield faults.CALL, _but(node, args=[ast.Tuple(given)]), UNUSUAL
     if len(given) == 2 and name in ("dot", "matmul"):
         yield faults.OPERATOR, ast.BinOp(given[0], ast.Mult(), given[1]), USUAL
     if given and isinstance(node.func, ast.Name):
         index = ast.Tuple(given) if len(given) > 1 else given[0]
-        yield faults.BRACKETS, ast.Subscript(node.func, index), UNUSUAL
-    options = ["axis=0", "axis=1", "axis=-1, keepdims=True", "keepdims=True"]
-    options = options * (name in _REDUCTIONS) or ["reverse=True"] * (name in ("sorted", "sort"))
-    for option in options:
+        yield faults.CALL, ast.Subscript(node.func, index), UNUSUAL
+    for option in _AXES if name in _REDUCTIONS else _OPTIONS.get(name, ()):
         added: Any = ast.parse(f"f({option})", mode="eval").body
+        names = {keyword.arg for keyword in added.keywords}
+        kept = [keyword for keyword in node.keywords if keyword.arg not in names]
         fault = faults.AXIS if name in _REDUCTIONS else faults.ARGUMENTS
-        yield fault, _but(node, keywords=[*node.keywords, *added.keywords]), USUAL
+        is_default = option == "how='inner'" and kept == node.keywords
+        rarity = PLAIN if name == "merge" and not is_default else USUAL
+        yield fault, _but(node, keywords=[*kept, *added.keywords]), rarity
 
 
 def _brackets(node: ast.expr, source: Source) -> Iterator[_Change]:
@@ -202,17 +216,21 @@ def _brackets(node: ast.expr, source: Source) -> Iterator[_Change]:
     match node:
         case ast.Call(args=[ast.BinOp() as inner, *rest]):
             outside = _but(inner, left=_but(node, args=[inner.left, *rest]))
-            yield faults.BRACKETS, outside, USUAL
+            yield _regrouped(inner.right), outside, USUAL
     if not isinstance(node, ast.BinOp):
         return
     left, right = node.left, node.right
     if isinstance(left, ast.BinOp):
-        yield faults.BRACKETS, _but(left, right=_but(node, left=left.right)), USUAL
+        yield _regrouped(right), _but(left, right=_but(node, left=left.right)), USUAL
     if isinstance(right, ast.BinOp):
-        yield faults.BRACKETS, _but(right, left=_but(node, right=right.left)), USUAL
+        yield _regrouped(right.right), _but(right, left=_but(node, right=right.left)), USUAL
     if isinstance(left, ast.Call) and left.args:
         inside = [_but(node, left=left.args[0]), *left.args[1:]]
-        yield faults.BRACKETS, _but(left, args=inside), USUAL
+        yield _regrouped(right), _but(left, args=inside), USUAL
+
+
+def _regrouped(moved: ast.expr) -> Fault:
+    return faults.EPSILON if re.search(r"(?i)\beps|\de-\d", ast.unparse(moved)) else faults.BRACKETS
 
 
 def _restated(statement: ast.stmt, source: Source) -> Iterator[_Change]:

@@ -49,7 +49,9 @@ NOT_WHOLE = _fault("not_whole", "A fraction stands where a whole number is neede
 NOT_RETURNED = _fault("not_returned", "The result is computed but not returned", is_trifle=True)
 NOT_KEPT = _fault("not_kept", "A value is computed but not kept", is_trifle=True)
 WRONG_TYPE = _fault("type_of_value", "A value has the wrong type", is_trifle=True)
-BRACKETS = _fault("brackets", "The brackets are in the wrong place", is_trifle=True)
+CALL = _fault("call_brackets", "The brackets of a call are wrong", is_trifle=True)
+EPSILON = _fault("epsilon", "An epsilon is in the wrong place", is_trifle=True)
+BRACKETS = _fault("brackets", "The brackets are in the wrong place")
 OPERATOR = _fault("operator", "An operator is the wrong one")
 COMPARISON = _fault("comparison", "A test is wrong")
 SIGN = _fault("wrong_sign", "A sign is wrong")
@@ -79,5 +81,8 @@ OTHER_WORDS = (NAME, CONSTANT, ORDER)
 """These leave every operation as it is."""
 REMOVALS = (EXTRA_OPERATION, EXTRA_STATEMENT, MISPLACED)
 """These may only hide a fault."""
-BORROWED = (EXPRESSION, STATEMENT, MISSING_OPERATION, MISSING_BEFORE, MISSING_AFTER)
+REPLACEMENTS = (EXPRESSION, STATEMENT, EXTRA_OPERATION)
+"""These discard some of the student's work."""
+STATEMENTS = (STATEMENT, MISSING_BEFORE, MISSING_AFTER)
+BORROWED = (EXPRESSION, MISSING_OPERATION, *STATEMENTS)
 """These may bring a piece of the reference with them."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from .faults import BORROWED
+from .faults import BORROWED, REPLACEMENTS
 from .search import Search, Version
 from .traces import doubtful_nodes
 
@@ -35,7 +35,8 @@ def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Se
     for step, after in zip(repair.steps, _versions(repair), strict=True) if repair else ():
         written = search.written(after)
         stretch = (step.function, *step.span())
-        changes.append(Change(step.edit.fault.name, stretch, max(written - before, 0)))
+        missing = max(written - before, 0) if step.edit.fault in (*BORROWED, *REPLACEMENTS) else 0
+        changes.append(Change(step.edit.fault.name, stretch, missing))
         before = max(written, before)
     texts = list(repair.texts) if repair else []
     return Searched(changes, texts, unstable, _method(search), _doubtful(search))
@@ -49,7 +50,10 @@ def _method(search: Search) -> float:
         if not any(step.edit.fault in BORROWED for step in version.steps):
             if (shared := search.steps_shared(version)) is not None:
                 steps.append(max(shared - 0.1 * len(version.steps), 0))
-    return (max(steps) + operations) / 2 if steps else 0.8 * operations
+    if not steps:
+        return 0.8 * operations
+    # After an exception there are no values to go by.
+    return max((max(steps) + operations) / 2, 0.75 * operations * bool(search.answer.error))
 
 
 def _versions(repair: Version) -> list[Version]:

@@ -1,4 +1,4 @@
-"""Cases that no check has, on which a repair must be right too. They refuse one that fits by luck."""
+"""Cases that no check has. A repair must pass them too, or it may fit only by luck."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -74,4 +74,8 @@ def _resized(cases: Sequence[Case]) -> Iterator[tuple[Any, ...]]:
 def _cut(value: Any, axes: list[bool]) -> Any:
     if not any(axes):
         return value
-    return value.iloc[:-2] if is_table(value) else value[tuple(slice(-2 if it else None) for it in axes)]
+    return (
+        value.iloc[:-2]
+        if is_table(value)
+        else value[tuple(slice(-2 if it else None) for it in axes)]
+    )

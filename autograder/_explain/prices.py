@@ -18,7 +18,9 @@ _BY_CHANCE = 0.3
 
 _NEARLY = Finding("nearly_right", "Every result is within 1% of the right one.")
 _MOSTLY = Finding("mostly_right", "It is right on most inputs, but misses a special case.")
-_PARTLY = Finding("partly_right", "Some of the values that it returns are right, and others are not.")
+_PARTLY = Finding(
+    "partly_right", "Some of the values that it returns are right, and others are not."
+)
 
 
 def of_repair(

@@ -16,7 +16,7 @@ from .traces import Trace, doubtful_nodes
 
 _TURNS = (1.0, 1.3, 3.0, 1.3, 2.5, 2.5)
 """How long each kind of edit waits for its next turn: general edits, other names, wraps, and the
-reference's expressions, surroundings and statements. Without turns, one kind would crowd out all."""
+reference's expressions, surroundings and statements. Otherwise one kind crowds out the rest."""
 _MOST_NODES = 1500
 
 
@@ -94,7 +94,7 @@ def _distances(answer: Trace, reference: Trace, raised_at: tuple[int, int]) -> d
 
 
 def _feeding(answer: Trace, own: dict[ast.stmt, list[Any]], suspects: list[Any]) -> set[ast.stmt]:
-    """The statements that lead to the suspects through sizes and counts, whose values tell little."""
+    """What leads to the suspects through sizes and counts, whose own values tell little."""
     names = {each: [it for it in nodes if isinstance(it, ast.Name)] for each, nodes in own.items()}
 
     def sources(statement: ast.stmt) -> Iterator[ast.stmt]:

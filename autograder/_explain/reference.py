@@ -7,23 +7,25 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, cached_property, partial
+from itertools import islice
 from typing import Any
 
 from .._authoring.excerpt import Excerpt, code_that_makes
 from .._authoring.model import CodeQuestion
-from .._authoring.runner import TooLong, count_lines, run_limited
+from .._authoring.runner import TooLong, count_lines, is_course_module, run_limited
 from .._authoring.slips.slip import size_of
 from .._checks.checks import CaseCheck, Check
 from .._checks.local import seed_chance
 from .._checks.source.names import Definition, Import, first_line
+from .._checks.values import numbers_in, walk
 from .._errors import UserError
 from .._protocol.messages import Patch
-from .._sandbox.patching import Patcher
+from .._sandbox.patching import Patcher, fingerprint
 from .code import Source, operation_of, plain_function
 from .fresh import fresh_trials
 from .traces import Trace
 
-_MOST_NOTES = 600
+_MOST_NOTES, _MOST_GIVEN = 600, 3000
 _files = (f"reference {number}" for number in itertools.count())
 
 
@@ -60,6 +62,7 @@ class Reference:
         self._namespace: dict[str, Any] = {"__name__": "reference"}
         self._patcher = Patcher(self._namespace)
         self.trace, self.lines = cache(self._trace), cache(self._lines)
+        self.given_values = cache(self._given_values)
         with contextlib.suppress(UserError):
             self._load_variable() if question.is_variable else self._load_function()
 
@@ -80,8 +83,9 @@ class Reference:
     def _load_variable(self) -> None:
         name, path = self.question.name, self.question.defined_in
         if path and (code := code_that_makes(name, path, self.question.earlier)):
-            home = (m for m in sys.modules.values() if vars(m).get("__file__") == str(path))
-            self._namespace |= vars(next(home))
+            for key, module in sys.modules.items():
+                if is_course_module(key) and getattr(module, "__file__", "") == str(path):
+                    self._namespace |= vars(module)
             body = [it for it in ast.parse(code).body if not isinstance(it, Import | Definition)]
             self.sources.append(Source(ast.unparse(as_function(name, "", body)) + "\n"))
             self._places.append(("", 0))
@@ -113,6 +117,12 @@ class Reference:
             self._run(trial, self._patcher.variable or self._namespace[self.question.name])
         return Trace(self.sources, self._patcher.recorded())
 
+    def _given_values(self, trial: Check) -> set[int]:
+        """The fingerprints of a case's arguments, and of the numbers in them."""
+        arguments = trial.cases[0].arguments if isinstance(trial, CaseCheck) else {}
+        values = [*islice(walk(arguments), _MOST_GIVEN), *numbers_in(arguments)[:_MOST_GIVEN]]
+        return {fingerprint(value)[0] for value in values}
+
     def _lines(self, trial: Check) -> float:
         """How costly a run is. It counts lines and not time, so that every machine agrees."""
         self._patch()
@@ -143,6 +153,10 @@ class Reference:
         return Counter(operation_of(node) for source in sources for node in self.work_in(source))
 
     def share_held(self, operations: Counter[str]) -> float:
-        """The share of the reference's operations that are among these."""
+        """The share of the reference's operations that are among these.
+
+        Long code on any topic holds many by chance, so it counts for less if most are foreign.
+        """
         own = self.operations(self.sources)
-        return (own & operations).total() / (own.total() or 1)
+        shared = (own & operations).total()
+        return shared / max(own.total(), 0.6 * operations.total(), 1)

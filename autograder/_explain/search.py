@@ -1,8 +1,8 @@
 """Finds the smallest edits after which a wrong answer passes every case: a repair.
 
 It is a beam search. Edits are tried on one failing case, those near the first doubtful value first.
-The few that bring the answer nearest to the reference are edited further. Every limit is a count, so
-each machine finds the same repair.
+The few that bring the answer nearest to the reference are edited further. Every limit is a count,
+so each machine finds the same repair.
 """
 
 import ast
@@ -112,7 +112,7 @@ class Search:
         self.answer, self.reference = Version(texts), reference
         self._run_code, self._slowness = run, slowness
         self._trials = reference.trials[:: len(reference.trials) // _MOST_TRIALS + 1]
-        self._work_left = _MOST_WORK
+        self._work_left: float = _MOST_WORK
         self._steps: dict[Check, int] = {}
         self._costs: dict[Check, float] = {}
         self._seen = {texts}
@@ -165,7 +165,7 @@ class Search:
                 if self._repair:
                     return
             children = sorted((it for each in beam for it in each.children), key=_best_first)
-            distinct = {it.sign: it for it in reversed(children[: 60])}.values()
+            distinct = {it.sign: it for it in reversed(children[:60])}.values()
             modest = filter(self._is_modest, sorted(distinct, key=_best_first))
             beam = list(islice(modest, width))
 
@@ -216,7 +216,7 @@ class Search:
             _, own = self._run_code(self.answer.texts, trial, _MOST_FIRST_STEPS, 1)
             lines, has_ended = self.reference.lines(trial), 0 <= own.steps <= _MOST_FIRST_STEPS
             self._steps[trial] = 100 + int(lines) + 3 * own.steps * has_ended
-            own_lines = max(own.notes, 0) / 3 * has_ended
+            own_lines = max(own.work, 0) * has_ended
             self._costs[trial] = _OVERHEAD + self._slowness * max(lines, own_lines)
         self._work_left -= self._costs[trial]
         if self._work_left < 0 and self.examined:
@@ -254,7 +254,10 @@ class Search:
 
     def _is_modest(self, version: Version) -> bool:
         """Whether its edits mend the student's work, and do not write it."""
-        if len(version.steps) == 1 and version.steps[0].edit.fault in (*faults.SWAPS, *faults.OTHER_WORDS):
+        if len(version.steps) == 1 and version.steps[0].edit.fault in (
+            *faults.SWAPS,
+            *faults.OTHER_WORDS,
+        ):
             return True
         is_guess = not self.answer.error and self.steps_shared(self.answer) == 0
         return self.written(version) <= (_MOST_FOR_A_GUESS if is_guess else _MOST_WRITTEN)
@@ -268,7 +271,7 @@ class Search:
         trace = self.reference.trace(version.failing[0])
         work = [node for source in trace.sources for node in self.reference.work_in(source)]
         # What is only picked from the arguments is there in any code that reads them.
-        given = trace.arguments
+        given = self.reference.given_values(version.failing[0])
         steps = [it for it in work if operation_of(it) != "index" and trace.telling_of(it) - given]
         if not steps:
             return None
@@ -280,7 +283,7 @@ class Search:
         lent = self.reference.operations(self.reference.sources)
         # A piece may repeat a definition, which the reference writes once.
         changed: float = sum(min(count, lent[name] or 1) for name, count in (now - own).items())
-        if any(step.edit.fault in (faults.EXPRESSION, faults.STATEMENT) for step in version.steps):
+        if any(step.edit.fault in faults.REPLACEMENTS for step in version.steps):
             changed += (own - now).total() / 3
         changed += sum(step.edit.fault in faults.OTHER_WORDS for step in version.steps) / 2
         # Padding makes the answer longer, so its own length counts only so far.
@@ -318,5 +321,3 @@ def _edited(version: Version, number: int, edit: Edit) -> Version:
     if edit.fault in (faults.MISSING_BEFORE, faults.MISSING_AFTER):
         size *= 1.6  # So can a new statement hide a wrong one.
     return Version(texts, (*version.steps, Step(number, edit, version)), version.size + size)
-
-

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._protocol.messages import Recorded
 from .._sandbox.patching import PART, TELLING
-from .code import Source, is_stored, operation_of
+from .code import Source, operation_of
 
 _MOST = 0.8
 
@@ -52,17 +52,6 @@ class Trace:
 
     def has_run(self, node: ast.AST) -> bool:
         return any(part in self.values for part in ast.walk(node))
-
-    @cached_property
-    def arguments(self) -> set[int]:
-        """The values that its last function's parameters came with, and their entries."""
-        found: set[int] = set()
-        for source in self.sources[-1:]:
-            for name in (each.arg for each in source.tree.args.args):
-                reads = [it for it in source.expressions if getattr(it, "id", "") == name]
-                for node in [it for it in reads if it in self.values and not is_stored(it)][:1]:
-                    found.update(self.parts.get(node, ()), list(self.values[node])[:1])
-        return found
 
     @cached_property
     def variables(self) -> list[dict[str, set[int]]]:

@@ -47,7 +47,9 @@ def explain(checked: CheckedAnswer) -> ExplainedAnswer:
     cause, slips = _find_cause(checked)
     worth = credit(checked.question, checked.score, slips)
     found = {each.name: getattr(checked, each.name) for each in fields(checked)}
-    return ExplainedAnswer(**found, cause=cause, slips=slips, credit=worth, is_explained=bool(slips))
+    return ExplainedAnswer(
+        **found, cause=cause, slips=slips, credit=worth, is_explained=bool(slips)
+    )
 
 
 def _find_cause(checked: CheckedAnswer) -> tuple[Finding | None, Slips]:

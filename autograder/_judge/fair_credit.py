@@ -12,13 +12,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from .._authoring.slips.slip import SLIP
+from .._checks.checks import Observation
 from .._checks.diagnosis.known import computed_fractions, no_work, share_of_work, weight_of_proof
 from .._checks.diagnosis.rules import diagnose, evidence_of
 from .._checks.findings import Finding, joined
 from .._checks.values import numbers_in, walk
 from .._explain import prices
 from .._explain.code import operations_by_line
-from .._explain.faults import BORROWED, FAULTS
+from .._explain.faults import FAULTS, STATEMENTS
 from .._explain.findings import Searched
 from .._model.results import Located, Span
 from .explanation import ExplainedAnswer
@@ -44,22 +45,34 @@ def looked_into(
         if answer.question.is_variable:
             return answer
         held = operations_by_line(answer.session.sources.code([broken]))
-        return _suggested(answer, reference(answer.question).share_held(held), None)
+        return suggested(answer, reference(answer.question).share_held(held), None)
     if not _is_worth_searching(answer):
         return answer
     code = OwnCode(answer.code, answer.session.sources)
     if code.texts and not reference(answer.question).operations(code.sources):
-        return _unpriced(answer)  # There is no work in it to mend.
+        # There is no work in it to mend.
+        return _unrepaired(_without_slips(answer), code, Searched([], [], [], 0, None))
     is_plain = _is_proven(answer) and all(slip.gravity <= SLIP for slip in answer.slips)
     found = searches.search(replace(answer, stand_ins=stand_ins), code, is_quick=is_plain)
     import json
     import os
+
     if os.environ.get("DEBUG_REPAIR"):
-        open(os.environ["DEBUG_REPAIR"], "a").write(json.dumps([answer.session.work.name, answer.question.name, found.method, [c.missing for c in found.changes]]) + "\n")
+        open(os.environ["DEBUG_REPAIR"], "a").write(
+            json.dumps(
+                [
+                    answer.session.work.name,
+                    answer.question.name,
+                    found.method,
+                    [c.missing for c in found.changes],
+                ]
+            )
+            + "\n"
+        )
     if not _can_prove_a_repair(answer):
         found = found._replace(changes=[])
     mended = [FAULTS[change.fault] for change in found.changes]
-    agrees = len(mended) == len(answer.slips) and not set(mended).intersection(BORROWED)
+    agrees = bool(mended) and not set(mended).intersection(STATEMENTS)
     if answer.slips and not (agrees or _is_proven(answer)):
         answer = _without_slips(answer)
     return _repaired(answer, code, found) if mended else _unrepaired(answer, code, found)
@@ -105,10 +118,6 @@ def _without_slips(answer: ExplainedAnswer) -> ExplainedAnswer:
     return replace(answer, cause=cause, slips=(), credit=worth, is_explained=False)
 
 
-def _unpriced(answer: ExplainedAnswer) -> ExplainedAnswer:
-    return _without_slips(answer) if answer.slips and not _is_proven(answer) else answer
-
-
 def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> ExplainedAnswer:
     question, faults, spans = answer.question, [], []
     for number, change in enumerate(found.changes):
@@ -144,15 +153,23 @@ def _unrepaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Expl
             return answer
         lost = 1 - prices.method_marks(found.method, seen, question)
         return _at_best(answer, [(lost * question.points, answer.cause)])
-    if no_work(evidence_of(seen, question.known)):
-        return _suggested(answer, 0, None) if found.method >= _LEAST_METHOD else answer
+    if no_work(evidence_of(seen, question.known)) or (seen and all(map(_is_blank, seen))):
+        return suggested(answer, 0, None) if found.method >= _LEAST_METHOD else answer
     if not answer.halt and (near := prices.of_near_miss(seen, question)):
         cause = answer.cause or near[1]
         return _at_best(replace(answer, cause=cause), [(near[0] * question.points, cause)])
-    return _suggested(answer, found.method, found.doubtful and code.span(found.doubtful))
+    return suggested(answer, found.method, found.doubtful and code.span(found.doubtful))
 
 
-def _suggested(answer: ExplainedAnswer, method: float, doubtful: Span | None) -> ExplainedAnswer:
+def _is_blank(seen: Observation) -> bool:
+    raised = seen.outcome.raised
+    if raised:
+        return raised.kind == "NotImplementedError"
+    return seen.outcome.has_returned and seen.outcome.value is None
+
+
+def suggested(answer: ExplainedAnswer, method: float, doubtful: Span | None) -> ExplainedAnswer:
+    """With method marks as its score, for a marker to accept or change."""
     question = answer.question
     if question.settings.slip_cost is None or not question.points:
         return answer
@@ -170,6 +187,9 @@ def _at_best(answer: ExplainedAnswer, deductions: list[tuple[float, Finding]]) -
     """At these prices, if the course gives partial credit and the answer has no more already."""
     rounded = [(round(points, 2), finding) for points, finding in deductions if points]
     points = round(answer.question.points - sum(points for points, _ in rounded), 4)
-    if answer.question.settings.slip_cost and answer.credit.points < points < answer.question.points:
+    if (
+        answer.question.settings.slip_cost
+        and answer.credit.points < points < answer.question.points
+    ):
         return replace(answer, credit=Credit(points, rounded))
     return answer

@@ -21,7 +21,7 @@ from . import causes
 from .doubts import find_doubts
 from .engine import SubmissionGrading
 from .explanation import ExplainedAnswer, explain
-from .fair_credit import looked_into
+from .fair_credit import looked_into, suggested
 from .question_run import CheckedAnswer, QuestionRun
 from .remote import fetch
 from .repairs import Searches
@@ -31,7 +31,7 @@ from .stand_in import StandIn
 from .suites import run_suite
 
 _STILL_SEARCHED = (causes.LIMIT.name, causes.OWN_CACHE.name)
-"""Under these holds a repair still tells the marker something, and gives them a score to start from."""
+"""Under these holds a search still gives the marker a line and a score to start from."""
 
 
 class Grading(SubmissionGrading):
@@ -76,7 +76,11 @@ class Grading(SubmissionGrading):
         holds = [it for it in self.doubts if it.effect == "hold" and it.name not in _STILL_SEARCHED]
         held = {name for hold in holds for name in hold.questions}
         for name in [name for name in scored if name not in held]:
-            answer = looked_into(scored[name], _for_a_search(scored[name], scored), self._searches)
+            answer = scored[name]
+            try:
+                answer = looked_into(answer, _for_a_search(answer, scored), self._searches)
+            except (RecursionError, MemoryError):  # The code is too deep or too long to edit.
+                answer = suggested(answer, 0, None)
             if answer is not scored[name]:
                 self.results[name] = question_result(answer, scored)
 

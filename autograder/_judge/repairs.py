@@ -1,8 +1,8 @@
 """Runs the search for a repair, in fresh confined processes, once every verdict is fixed.
 
 The search stays in the judge. The process gets edited code, which may hold pieces of the reference,
-and nothing that it says is shown to a student. A repair counts only once another fresh process, which
-has seen no other edit, passes the checks with it.
+and nothing that it says is shown to a student. A repair counts only once another fresh process,
+which has seen no other edit, passes the checks with it.
 """
 
 import contextlib
@@ -55,7 +55,7 @@ class Searches:
         return Reference(question, self._homework.given_lines)
 
     def search(self, checked: CheckedAnswer, code: OwnCode, is_quick: bool) -> Searched:
-        """Its time is not the submission's, since the first student with a fault would pay for all."""
+        """Its time is not charged, or the first student with a fault would pay for the class."""
         plan = _needed_part(checked)
         key = _key(checked, code, plan, is_quick)
         self._catch_up()

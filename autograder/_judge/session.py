@@ -121,7 +121,7 @@ class Session(Workspace):
         self._refuse_other_homework(work.path.name, self.report.outline)
 
     def afresh(self, plan: RunCells) -> "Session":
-        """The same work under another plan, with a process, a folder and a time limit of its own."""
+        """The same work under another plan, with its own process, folder and time limit."""
         other = copy.copy(self)
         other._process = other._scratch = other.out_of_time = None
         other.plan, other.notes, other.losses, other.unread, other._used = plan, [], {}, {}, 0.0

@@ -113,11 +113,11 @@ class Patch(NamedTuple):
     """Give an answer's functions other code. It has no reply, and follows every verdict."""
 
     functions: list[tuple[str, int, str]]
-    """Each one's cell or file, its first line there, and its text. A variable's code has no cell."""
+    """Each one's cell or file, its first line there, and its text. A variable's has no cell."""
     most_steps: int
     """How many passes its `while` loops may make."""
     most_notes: int
-    """How many values of each expression to record."""
+    """How many values of each expression to record. With 1, the work is counted too."""
     seconds: float
 
 
@@ -190,8 +190,8 @@ class Recorded(NamedTuple):
     """An array with a row for each value: its function, node, fingerprint, form and sort."""
     steps: int
     """The passes that its `while` loops made."""
-    notes: int
-    """How many expressions it worked out, if they were recorded."""
+    work: int
+    """If it was counted: the lines of Python that ran, and some for each large value."""
     function: int
     line: int
     """Where an exception arose. The function is -1 if none did."""

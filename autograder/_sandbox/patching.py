@@ -6,6 +6,7 @@ reference, in the judge. A value is recorded as a fingerprint: one number that e
 
 import ast
 import gc
+import math
 import os
 import re
 import sys
@@ -30,6 +31,8 @@ OTHER, WHOLE, FRACTION, VECTOR, MATRIX, TEXT, SEQUENCE, TABLE = range(8)
 
 _WEIGHTS = np.random.default_rng(0).uniform(1, 2, 4096)
 _MOST_PARTS, _LARGEST_TRIVIAL, _MOST_RECORDS = 100, 20, 50_000
+_NUMBERS_IN_A_LINE = 100
+"""A library works on about so many in the time that a line of Python takes."""
 _FILE = "<repair>"
 _WHILE = re.compile(r"(?m)^( +while )(.*):$")
 
@@ -121,9 +124,23 @@ class Patcher:
                     del self._in_force[number]
                     self._is_valid = False
 
+        self._work = 0
+        if patch.most_notes == 1:
+            sys.settrace(self._count)
+
+    def _count(self, frame: FrameType, *_: Any) -> Any:
+        if frame.f_code.co_filename == __file__:
+            return None
+        self._work += 1
+        return self._count
+
     def recorded(self) -> Recorded:
+        if sys.gettrace() == self._count:
+            sys.settrace(None)
         rows = np.array(list(self._records), dtype=np.int64).reshape(-1, 5)
-        return Recorded(self._is_valid, self._is_late, rows, self._steps, self._notes.total(), *self._raised_at)
+        return Recorded(
+            self._is_valid, self._is_late, rows, self._steps, self._work, *self._raised_at
+        )
 
     def _replace(self, number: int, where: str, line: int, text: str) -> None:
         if not where:
@@ -167,6 +184,8 @@ class Patcher:
     def note(self, function: int, node: int, value: Any) -> Any:
         """Record one expression's value, and hand it on."""
         count = self._notes[function, node] = self._notes[function, node] + 1
+        if isinstance(value, np.ndarray) or is_table(value) or is_tensor(value):
+            self._work += math.prod(value.shape) // _NUMBERS_IN_A_LINE
         if count <= self._most_notes:
             self._record(function, node, value)
             for part in _parts_of(value) if count <= 2 else ():

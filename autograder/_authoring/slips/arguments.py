@@ -87,7 +87,7 @@ _ARRAY_CHANGES = [
     ),
     _Change(
         "only_last",
-        "had its last entry or column alone, as when a loop overwrites its total",
+        "had its last entry or column alone",
         lambda v, n: _zeroed(v, np.s_[:-1]),
         THE_IDEA,
     ),
@@ -120,7 +120,7 @@ _ARRAY_CHANGES = [
 _SEQUENCE_CHANGES = [
     _Change(
         "first_item",
-        "held its first item alone, as when a `return` stands inside the loop",
+        "held its first item alone",
         lambda v, n: v[:1],
         THE_IDEA,
     ),
@@ -139,13 +139,13 @@ _ROW_CHANGES = [
     ("skips_first_row", "It leaves out the first row of the data.", np.s_[1:], SLIP),
     (
         "last_row_alone",
-        "It uses the last row alone, as when each row overwrites the one before.",
+        "It uses the last row alone.",
         np.s_[-1:],
         THE_IDEA,
     ),
     (
         "first_row_alone",
-        "It uses the first row alone, as when it returns from inside the loop.",
+        "It uses the first row alone.",
         np.s_[:1],
         THE_IDEA,
     ),

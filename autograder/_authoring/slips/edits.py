@@ -35,13 +35,6 @@ _IN_HELPER = Finding("in_helper", " in the part that does the work of `{function
 _TERM_WITH = Finding("with", "the term with {arguments}")
 _TERM_WITHOUT = Finding("without", "the term without {arguments}")
 _SOME_TERM = Finding("some", "")
-_TERM = Finding("code_term", "In one sum, {term} {how}.")
-_TERM_CHANGES = [
-    (Finding("sign", "has the wrong sign"), "-A", SLIP, UNCOMMON),
-    (Finding("missing", "is missing"), "0 * A", THE_IDEA, UNCOMMON),
-    (Finding("times_2", "is twice as large as it should be"), "2 * A", SLIP, RARE),
-    (Finding("over_2", "is half of what it should be"), "A / 2", SLIP, RARE),
-]
 _MOVE_CHANGES = [
     (
         Finding("uphill", "The steps go the wrong way. Check the sign of the update."),
@@ -56,15 +49,10 @@ _MOVE_CHANGES = [
         *("np.r_[A[:2], 0 * A[2:]]", HALF_THE_IDEA, RARE),
     ),
 ]
-_OVERWRITING = (
-    Finding("overwrites", "Each pass of a loop replaces the result, where it should adjust it."),
-    *("0 * A", THE_IDEA, UNCOMMON),
-)
 _NO_SIZE = Finding(
     "no_size",
     "A factor such as the number of rows is missing{where}, as when a sum and a mean are mixed up.",
 )
-_OFF_BY_ONE = Finding("count_off_by_one", "In one place, a count is one too {side}{where}.")
 _OTHER_LENGTH = Finding(
     "other_length",
     "A mean divides by the length of `{argument}`, and not by how many items it adds.",
@@ -94,7 +82,6 @@ _ONE_AT_A_TIME = Finding(
 )
 _NO_FACTOR = Finding("no_factor", "A factor of `{argument}` is missing in one place.")
 _NOT_APPLIED = Finding("not_applied", "`{function}` is not applied where it should be.")
-_WRONG_ARGUMENT = Finding("wrong_argument", "`{used}` is used in a place where `{right}` belongs.")
 
 
 class Rewrite(NamedTuple):
@@ -135,8 +122,8 @@ def edit_slips(
         editor.rewrites,
         editor.others,
         editor.loops,
-        editor.terms,
-        editor.counts,
+        editor.moves,
+        editor.means,
         # Where the result is one number, the weight multiplies a total and no array.
         *([editor.weighted] if isinstance(cases[0].expected, np.ndarray) else []),
     ):
@@ -230,21 +217,15 @@ class Editor:
                     change = partial(rewritten, pattern, template)
                     yield _slip(site, finding, each.gravity, each.rarity, change)
 
-    def terms(self, site: Site) -> Iterator[Slip]:
-        if not _is_sum(parent := site.ancestors[-1]) or self._is_count(parent, site):
-            return
-        term = self._term(site.node, parent, site)
-        changes = [
-            (_TERM.having(term=term, how=how), template, gravity, rarity)
-            for how, template, gravity, rarity in _TERM_CHANGES
-        ]
-        if any(parent is update.value for update in updates(site.function)):
-            is_move = site.node is parent.right
-            changes = _MOVE_CHANGES if is_move else [_OVERWRITING]
-        elif term is _SOME_TERM:
-            return
-        for finding, template, gravity, rarity in changes:
-            yield _slip(site, finding, gravity, rarity, partial(rewritten, "A", template))
+    def moves(self, site: Site) -> Iterator[Slip]:
+        """The step that an iteration takes."""
+        for loop in (each for each in site.ancestors if isinstance(each, ast.For)):
+            for update in updates(loop):
+                is_move = site.node is update.value.right  # type: ignore[attr-defined]
+                if is_move and ast.unparse(update.targets[0]) in carried(loop):
+                    for finding, template, gravity, rarity in _MOVE_CHANGES:
+                        change = partial(rewritten, "A", template)
+                        yield _slip(site, finding, gravity, rarity, change)
 
     def weighted(self, site: Site) -> Iterator[Slip]:
         """The array by which a weight, such as a penalty's, is multiplied."""
@@ -268,12 +249,8 @@ class Editor:
                 finding = _NO_SIZE.having(where=self._where(site))
                 yield _slip(site, finding, SLIP, COMMON, lambda _: ast.Constant(1))
 
-    def counts(self, site: Site) -> Iterator[Slip]:
-        """Whole numbers that are one off in one place, and totals divided by another length."""
-        if self._is_count(site.node, site) and not isinstance(site.node, ast.Constant):
-            for side, template in ("small", "A - 1"), ("large", "A + 1"):
-                finding = _OFF_BY_ONE.having(side=side, where=self._where(site))
-                yield _slip(site, finding, SLIP, RARE, partial(rewritten, "A", template))
+    def means(self, site: Site) -> Iterator[Slip]:
+        """Totals that are divided by another length."""
         if match("np.mean(A)", site.node) and not site.is_in_helper:
             for name, value in self._arguments.items():
                 if isinstance(value, np.ndarray | list):
@@ -302,37 +279,12 @@ class Editor:
                 if match("A * B", site.ancestors[-1]) and type(self._arguments[name]) is float:
                     finding = _NO_FACTOR.having(argument=name)
                     yield _slip(site, finding, SLIP, UNCOMMON, lambda _: ast.Constant(1))
-                for other in self._like(name) if not site.is_in_helper else []:
-                    finding = _WRONG_ARGUMENT.having(used=other, right=name)
-                    change = partial(rewritten, "A", other)
-                    yield _slip(site, finding, HALF_THE_IDEA, RARE, change)
 
     def loops(self, site: Site) -> Iterator[Slip]:
         if isinstance(site.node, ast.For):
             for name in carried(site.node):
                 yield _slip(site, _STALE, HALF_THE_IDEA, UNCOMMON, partial(_with_stale, name))
                 yield _slip(site, _ONE_AT_A_TIME, HALF_THE_IDEA, RARE, partial(_by_entry, name))
-
-    def _is_count(self, node: ast.AST, site: Site) -> bool:
-        match node:
-            case ast.Constant(value=value):
-                return type(value) is int
-            case ast.Name(id=name, ctx=ast.Load()) if name in self._arguments:
-                return type(self._arguments[name]) is int
-            case ast.BinOp(left=left, op=ast.Add() | ast.Sub(), right=right):
-                return self._is_count(left, site) and self._is_count(right, site)
-        return is_size(node, site.function) and not match("A.shape", node)
-
-    def _like(self, name: str) -> list[str]:
-        """The other arguments that could be taken for this one."""
-        value = self._arguments[name]
-        return [
-            other
-            for other, its in self._arguments.items()
-            if other != name
-            and other.isidentifier()
-            and (type(its), getattr(its, "ndim", 0)) == (type(value), getattr(value, "ndim", 0))
-        ]
 
     def _used(self, node: ast.AST, site: Site) -> set[str]:
         return arguments_used(node, site.function, self._arguments)

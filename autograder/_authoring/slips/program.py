@@ -6,6 +6,7 @@ any expression, and `*R` for the rest of a call's arguments.
 
 import ast
 import copy
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import repeat
@@ -57,15 +58,25 @@ class Program:
         self._name, self._text = name, ast.unparse(tree)
         self._tree = ast.parse(self._text)
         self.sites = list(self._sites())
+        self.may_run_on = any(isinstance(site.node, ast.While) for site in self.sites)
+        self.passes_left = math.inf
+        """For the `while` loops of its edited copies. Many a slip keeps one from ending."""
 
     def edited(self, edits: Sequence[Edit]) -> Callable[..., Any]:
         tree = ast.parse(self._text)
         nodes = list(ast.walk(tree))
         changes = {nodes[at]: change for edit in edits for at, change in edit.items()}
         tree = _BottomUp(lambda node: changes[node](node) if node in changes else node).visit(tree)
-        namespace: dict[str, Any] = {"__name__": "slip"}
+        for loop in [node for node in ast.walk(tree) if isinstance(node, ast.While)]:
+            loop.body.insert(0, ast.parse("_count_a_pass()").body[0])
+        namespace: dict[str, Any] = {"__name__": "slip", "_count_a_pass": self._count_a_pass}
         exec(compile(ast.fix_missing_locations(tree), "slip", "exec"), namespace)
         return namespace[self._name]
+
+    def _count_a_pass(self) -> None:
+        self.passes_left -= 1
+        if self.passes_left < 0:
+            raise RuntimeError("The loop does not end.")
 
     def _sites(self) -> Iterator[Site]:
         positions = {id(node): index for index, node in enumerate(ast.walk(self._tree))}

@@ -72,7 +72,7 @@ skips_one:
     - np.mean(A) -> np.sum(A[:-1]) / len(A)
 
 one_item_alone:
-  said: Only one item counts{where}, as when a loop overwrites its total or returns too soon.
+  said: Only one item counts{where}.
   gravity: the idea
   rarity: rare
   changes:
@@ -360,45 +360,12 @@ joined_in_wrong_order:
   changes:
     - np.r_[A, B] -> np.r_[B, A]
 
-no_minus:
-  said: A minus sign is missing{where}.
-  gravity: slip
-  rarity: uncommon
-  changes:
-    - -A -> A
-
-denominator_brackets:
-  said: >-
-    Part of a denominator is multiplied, and not divided{where}: check the brackets.
-  gravity: slip
-  rarity: uncommon
-  changes:
-    - A / (B * C) -> A / B * C
-    - A / (B * C) -> A / C * B
-
-sum_brackets:
-  said: >-
-    A division takes in only one term of a sum{where}: check the brackets.
-  gravity: half the idea
-  rarity: uncommon
-  changes:
-    - (A - B) / C -> A - B / C
-    - (A + B) / C -> A + B / C
-    - A / (B + C) -> A / B + C
-
 no_division:
   said: A division is missing{where}.
   gravity: half the idea
   rarity: uncommon
   changes:
     - A / B -> A
-
-multiplied_for_divided:
-  said: It multiplies where it should divide{where}.
-  gravity: half the idea
-  rarity: rare
-  changes:
-    - A / B -> A * B
 
 no_factor_2:
   said: A factor of 2 or of 1/2 is missing{where}.
@@ -422,24 +389,6 @@ tie_on_wrong_side:
     - A <= B -> A < B
     - A > B -> A >= B
     - A >= B -> A > B
-
-comparison_reversed:
-  said: A comparison points the wrong way.
-  gravity: slip
-  rarity: uncommon
-  changes:
-    - A < B -> A > B
-    - A <= B -> A >= B
-    - A > B -> A < B
-    - A >= B -> A <= B
-
-test_inverted:
-  said: A test for being equal and one for being different are mixed up.
-  gravity: half the idea
-  rarity: uncommon
-  changes:
-    - A == B -> A != B
-    - A != B -> A == B
 
 one_sided_test:
   said: A test for being different catches one side only, as `>` does. It should catch both.
@@ -474,34 +423,6 @@ sign_for_label:
   rarity: uncommon
   changes:
     - np.where(A >= 0, 1, 0) -> np.sign(A)
-
-range_ends_early:
-  said: A loop or a range ends one too early.
-  gravity: slip
-  rarity: uncommon
-  changes:
-    - range(B) -> range(0, B - 1)
-    - np.arange(B) -> np.arange(0, B - 1)
-    - range(A, B) -> range(A, B - 1)
-
-range_ends_late:
-  said: A loop or a range ends one too late.
-  gravity: slip
-  rarity: uncommon
-  changes:
-    - range(B) -> range(0, B + 1)
-    - np.arange(B) -> np.arange(0, B + 1)
-    - range(A, B) -> range(A, B + 1)
-
-range_starts_late:
-  said: A loop or a range starts one too late. Python counts from 0.
-  gravity: slip
-  rarity: uncommon
-  changes:
-    - range(B) -> range(0 + 1, B)
-    - np.arange(B) -> np.arange(0 + 1, B)
-    - range(A, B) -> range(A + 1, B)
-    - enumerate(A) -> enumerate(A, 1)
 
 slice_starts_late:
   said: Entry 1 is left out as well as entry 0{where}. Python counts from 0.

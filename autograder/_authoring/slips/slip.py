@@ -7,7 +7,7 @@ import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ..._checks.checks import Case, Observation
@@ -79,6 +79,7 @@ class Variants:
         self._question = question
         self._outputs: dict[tuple[Slips, Case], Any] = {}
         self._functions: dict[Slips, Callable[..., Any] | None] = {}
+        self.work = cache(self._work)
         self.program: Program | None = None
         """None where the reference cannot be copied out as source."""
         with contextlib.suppress(UserError):
@@ -100,6 +101,8 @@ class Variants:
 
     def as_answer(self, slips: Slips, like: Case) -> Callable[..., Any]:
         """A function or class with these slips, for a check that calls it as it likes."""
+        if self.program:
+            self.program.passes_left = math.inf
         if like.via or not any(slip.alter or slip.adjust for slip in slips):
             return self._function(slips) or self._question.reference
 
@@ -110,7 +113,7 @@ class Variants:
 
         return answer
 
-    def work(self, case: Case) -> float:
+    def _work(self, case: Case) -> float:
         """How costly a run is. It counts lines and not time, so that every machine agrees."""
         calls = [reference_on(self._question, case) for _ in range(2)]
         lines = self._question.run_set_up("the reference", partial(count_lines, *calls))
@@ -128,6 +131,9 @@ class Variants:
         seconds = variant_seconds(self._question.reference_seconds.get(case, 0), limits)
         if any(slip.mistake for slip in slips):
             seconds = limits.call_seconds
+        if self.program and self.program.may_run_on:
+            is_known = case in self._question.reference_seconds
+            self.program.passes_left = self.work(case) if is_known else math.inf
         for slip in slips:
             # Where there is no such argument, as with 1 / lam at lam = 0, the case stays as it is.
             with contextlib.suppress(*_UNSUITED):
@@ -140,8 +146,10 @@ class Variants:
 
     def _function(self, slips: Slips) -> Callable[..., Any] | None:
         edits = tuple(slip for slip in slips if slip.edit is not None)
-        if not edits or not self.program:
-            return next((s.mistake for s in slips if s.mistake), self._question.reference)
+        if mistake := next((slip.mistake for slip in slips if slip.mistake), None):
+            return mistake
+        if not self.program or not (edits or self.program.may_run_on):
+            return self._question.reference
         if edits not in self._functions:
             try:
                 self._functions[edits] = self.program.edited([s.edit or {} for s in edits])
