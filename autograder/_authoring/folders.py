@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .._checks.lending import COURSE_FOLDERS
+from .._checks.course import COURSE_FOLDERS
 from .._errors import UserError
 
 PACKAGE = Path(__file__).resolve().parents[1]

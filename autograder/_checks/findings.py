@@ -52,6 +52,8 @@ class Finding:
     """What happened in this one case. The wording is true of every case with this id."""
     advice: str = ""
     """What staff can do about it."""
+    preface: str = ""
+    """What is known of this one answer's code. Like the place, it is no part of the id."""
 
     def __init__(
         self, name: str, wording: str, place: Place | None = None, /, **parameters: Any
@@ -91,7 +93,8 @@ class Finding:
             for key, value in self.parameters.items()
         }
         place = f" {self.place}" if self.place and with_place else ""
-        return self._wording.format(place=place, **words)
+        said = self._wording.format(place=place, **words)
+        return f"{self.preface} {said}" if self.preface and with_place else said
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Finding) and (self.id, self.place) == (other.id, other.place)

@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 
+from .course import COURSE_FOLDERS
 from .values import kind_of, plain, walk
 from .values.table import OBJECTS
 
-COURSE_FOLDERS = ("reference", "assignments", "student_template")
 SHIPPED_MODULE = "public check"
 """Where the course's code lives in a student's notebook."""
 

@@ -30,13 +30,13 @@ _NUMBERS = (FRACTION, VECTOR, MATRIX)
 _WRAPS = [
     (faults.OFF_BY_ONE, "{} + 1", (WHOLE,), USUAL),
     (faults.OFF_BY_ONE, "{} - 1", (WHOLE,), USUAL),
-    (faults.SIGN, "-{}", (WHOLE, *_NUMBERS), USUAL),
+    (faults.SIGN, "-{}", _NUMBERS, USUAL),
     (faults.AXIS, "{}.T", (MATRIX,), USUAL),
     (faults.AXIS, "{}[:, None]", (VECTOR,), UNUSUAL),
     (faults.AXIS, "{}.ravel()", (MATRIX,), UNUSUAL),
     (faults.FACTOR, "2 * {}", _NUMBERS, UNUSUAL),
     (faults.FACTOR, "{} / 2", _NUMBERS, UNUSUAL),
-    (faults.NOT_WHOLE, "int({})", (FRACTION,), UNUSUAL),
+    (faults.NOT_WHOLE, "int({})", (FRACTION,), UNUSUAL + USUAL),
     (faults.WRONG_TYPE, "{}.astype(int)", (VECTOR, MATRIX), UNUSUAL),
     (faults.WRONG_TYPE, "{}.astype(float)", (VECTOR, MATRIX), UNUSUAL),
     (faults.WRONG_TYPE, "list({})", (0, TEXT, SEQUENCE), UNUSUAL),
@@ -101,7 +101,7 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
     held = answer.variables[answer.sources.index(source)]
     constants = dict.fromkeys(it.value for it in every if isinstance(it, ast.Constant))
     for node in source.expressions:
-        text, own, parent = source.of(node), answer.forms.get(node, set()), source.parent[node]
+        text, own = source.of(node), answer.forms.get(node, set())
         if (word := _word(node)) and f"'{word}'" in error:
             near = difflib.get_close_matches(word, set(words) - {word}, 3, 0.6)
             near += difflib.get_close_matches(word, set(_library_words()) - {word}, 3, 0.7)
@@ -115,7 +115,7 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
                 if isinstance(constant, str) == isinstance(node.value, str):
                     splice = source.replace(node, repr(constant))
                     yield Edit(faults.CONSTANT, node, (splice,), UNUSUAL)
-        if getattr(parent, "func", None) is node or {0} == own:
+        if source.is_called(node) or {0} == own:
             continue  # It is a function, a module or an object.
         if is_variable(node) or isinstance(node, ast.Constant):
             is_undefined = f"name '{text}'" in error
@@ -218,9 +218,9 @@ class _Lender:
         """Each expression with a hole in it, up to three levels down."""
         source = self._from
         for hole in source.values:
-            outer: Any = source.parent[hole]
+            outer = source.parent[hole]
             for _ in range(3 if self._reference.forms.get(hole, {0}) != {0} else 0):
-                if getattr(source.parent[outer], "func", None) is outer:
+                if source.is_called(outer):
                     outer = source.parent[outer]
                 if not isinstance(outer, ast.expr) or outer not in self._reference.values:
                     break
@@ -367,7 +367,7 @@ def _matching_names(reference: Trace, lender: int, answer: Trace, borrower: int)
 
 
 def _roles(source: Source, trace: Trace) -> dict[str, set[Any]]:
-    """What else is known of each variable, such as its shape, its origin, or that it is returned."""
+    """What else is known of each variable: its shape, its origin, or that it is returned."""
     roles: dict[str, set[Any]] = {each.arg: set() for each in source.tree.args.args}
     stored = [node for node in source.expressions if is_variable(node) and is_stored(node)]
     roles |= {source.of(node): set() for node in stored}

@@ -104,7 +104,10 @@ class Source:
             return False
         if isinstance(node, ast.Tuple) and ast.Slice in map(type, node.elts):
             return False
-        return getattr(self.parent[node], "func", None) is not node
+        return not self.is_called(node)
+
+    def is_called(self, node: ast.AST) -> bool:
+        return getattr(self.parent[node], "func", None) is node
 
     def statement_of(self, node: Any) -> Any:
         while not isinstance(node, ast.stmt):

@@ -53,7 +53,7 @@ _FAMILIES = (
     "sum mean max prod, max maximum argmax, min minimum argmin, floor ceil round, log log2 log10, "
     "append extend add, any all, dot multiply outer, sqrt square exp, sort argsort, sin cos, "
     "arctan arctan2, hstack vstack, lower upper, keys values items, empty zeros, mean median, "
-    "fliplr flipud flip, count size nunique, rand randn, remove pop, shape size, sort sorted"
+    "fliplr flipud flip, count size nunique sum, rand randn, remove pop, shape size, sort sorted"
 )
 _PARTNER = {a: b for pair in _PAIRS.split(", ") for a, b in (pair.split(), pair.split()[::-1])}
 _REDUCTIONS = {"sum", "mean", "max", "min", "std", "var", "argmax", "argmin", "norm", "argsort"}
@@ -171,7 +171,7 @@ def _swapped(source: Source, whole: ast.AST, first: ast.AST, second: ast.AST) ->
 def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
     if name := getattr(node, "attr", None) or getattr(node, "id", None):
         field = "attr" if isinstance(node, ast.Attribute) else "id"
-        is_called = getattr(source.parent[node], "func", None) is node
+        is_called = source.is_called(node)
         if name in _PARTNER and (is_called or field == "attr"):
             rarity = PLAIN if field == "attr" else USUAL
             yield faults.FUNCTION, _but(node, **{field: _PARTNER[name]}), rarity
@@ -291,7 +291,7 @@ def _whole_divisions(source: Source) -> Iterator[Edit]:
             left = node.left if isinstance(node, ast.BinOp) else node.target
             at = source.text.index("/", source.span(left)[1])
             found[node] = Splice(at, at, "/")
-            yield Edit(faults.NOT_WHOLE, node, (found[node],), USUAL)
+            yield Edit(faults.NOT_WHOLE, node, (found[node],), USUAL / 5)
     if len(found) > 1:
         yield Edit(faults.NOT_WHOLE, next(iter(found)), tuple(found.values()), USUAL)
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from .faults import BORROWED, REPLACEMENTS
+from .naming import plainest
 from .search import Search, Version
 from .traces import doubtful_nodes
 
@@ -34,6 +35,7 @@ def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Se
     changes, before = [], 0.0
     for step, after in zip(repair.steps, _versions(repair), strict=True) if repair else ():
         written = search.written(after)
+        step = step._replace(edit=plainest(step.edit, step.before.sources[step.function]))
         stretch = (step.function, *step.span())
         missing = max(written - before, 0) if step.edit.fault in (*BORROWED, *REPLACEMENTS) else 0
         changes.append(Change(step.edit.fault.name, stretch, missing))

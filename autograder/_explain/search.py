@@ -34,8 +34,8 @@ Run = Callable[[Texts, Check, int, int], tuple[Verdict, Recorded]]
 _MOST_EDITS = 4
 _ROUNDS = ((200, 120, 1), (700, 150, 2), (2500, 400, 3))
 """The edits tried on the answer, those tried on each edited version, and the beam's width."""
-_RIVALS = 60
-"""How many smaller edits are still tried once a repair is found."""
+_MOST_RIVALS, _RIVALS_AMONG = 40, 600
+"""Once a repair is found, so many smaller edits are still tried, of so many that come next."""
 _MOST_WORK, _OVERHEAD = 12_000_000, 400
 """In lines of Python run. A run costs the overhead besides. It comes to some seconds."""
 _MOST_TRIALS, _MOST_NOTES, _MOST_FIRST_STEPS = 30, 100, 20_000
@@ -172,7 +172,8 @@ class Search:
     def _expand(self, version: Version, width: int) -> None:
         """Try a version's likeliest edits, until it has had this many."""
         version.pending = version.pending or self._edits(version)
-        while version.tried < width and (chosen := next(version.pending, None)):
+        rivals = _MOST_RIVALS
+        while rivals and version.tried < width and (chosen := next(version.pending, None)):
             child = _edited(version, *chosen)
             if child.texts in self._seen:
                 continue
@@ -180,9 +181,10 @@ class Search:
             version.tried += 1
             if self._repair and _cost(child) >= _cost(self._repair):
                 continue
+            rivals -= bool(self._repair)
             self._try(child, version)
             if child.merit == np.inf and self._is_modest(child) and self._passes_fresh(child):
-                width = width if self._repair else version.tried + _RIVALS
+                width = width if self._repair else version.tried + _RIVALS_AMONG
                 self._repair = child
             elif version.merit + 0.02 < child.merit < np.inf:
                 version.children.append(child)
@@ -305,7 +307,8 @@ def _best_first(version: Version) -> float:
 
 
 def _cost(version: Version) -> float:
-    return version.size + 6 * len(version.steps)
+    """Of two repairs, the one with the lower cost is the likelier account of the fault."""
+    return version.size + sum(4 if step.edit.fault.is_trifle else 6 for step in version.steps)
 
 
 def _edited(version: Version, number: int, edit: Edit) -> Version:
@@ -313,9 +316,11 @@ def _edited(version: Version, number: int, edit: Edit) -> Version:
     texts = (*version.texts[:number], spliced(old, edit.splices), *version.texts[number + 1 :])
     removed = tokens(" ".join(old[start:end] for start, end, _ in edit.splices))
     added = tokens(" ".join(text for _, _, text in edit.splices))
-    size = (added - removed).total() + (removed - added).total() / 2 + removed.total() / 10
+    size: float = max((added - removed).total(), (removed - added).total() / 2, 0.5)
     if edit.fault in faults.BORROWED:
-        size += 1  # Another edit that does the same says more.
+        size += 1 + removed.total() / 10  # A plainer edit that does the same says more.
+    else:
+        size += max(edit.rarity, 0)
     if isinstance(version.sources[number].statement_of(edit.site), ast.Return):
         size += 2  # Many a fault can be undone at the end, which is not where it lies.
     if edit.fault in (faults.MISSING_BEFORE, faults.MISSING_AFTER):

@@ -109,7 +109,6 @@ class Engine:
         except UserError:
             raise
         except Exception as error:
-            traceback.print_exc(file=open("/tmp/faults.log", "a"))  # DEBUG_REPAIR
             # Not its message, which may quote a hidden input.
             frame = traceback.extract_tb(error.__traceback__)[-1]
             fault = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"

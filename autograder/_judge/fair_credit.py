@@ -19,7 +19,7 @@ from .._checks.findings import Finding, joined
 from .._checks.values import numbers_in, walk
 from .._explain import prices
 from .._explain.code import operations_by_line
-from .._explain.faults import FAULTS, STATEMENTS
+from .._explain.faults import BORROWED, FAULTS, STATEMENTS
 from .._explain.findings import Searched
 from .._model.results import Located, Span
 from .explanation import ExplainedAnswer
@@ -52,23 +52,12 @@ def looked_into(
     if code.texts and not reference(answer.question).operations(code.sources):
         # There is no work in it to mend.
         return _unrepaired(_without_slips(answer), code, Searched([], [], [], 0, None))
+    if answer.halt and answer.met_a_limit and not code.has_a_while_loop:
+        # Each try would take as long again.
+        work = reference(answer.question).operations(code.sources)
+        return suggested(answer, reference(answer.question).share_held(work), None)
     is_plain = _is_proven(answer) and all(slip.gravity <= SLIP for slip in answer.slips)
     found = searches.search(replace(answer, stand_ins=stand_ins), code, is_quick=is_plain)
-    import json
-    import os
-
-    if os.environ.get("DEBUG_REPAIR"):
-        open(os.environ["DEBUG_REPAIR"], "a").write(
-            json.dumps(
-                [
-                    answer.session.work.name,
-                    answer.question.name,
-                    found.method,
-                    [c.missing for c in found.changes],
-                ]
-            )
-            + "\n"
-        )
     if not _can_prove_a_repair(answer):
         found = found._replace(changes=[])
     mended = [FAULTS[change.fault] for change in found.changes]
@@ -84,7 +73,8 @@ def _is_worth_searching(answer: ExplainedAnswer) -> bool:
         return False
     if code.forbidden_source or code.forbidden_in_helper:
         return False
-    if any(answer.cause == mistake.finding for mistake in question.known.mistakes):
+    # A mistake's hint may also come as the message of an assertion.
+    if answer.cause and answer.cause.sentence() in [mistake.hint for mistake in question.mistakes]:
         return False
     failed = [question.declared[index] for index, it in answer.verdicts.items() if it.failure]
     return not all(check.extreme for check in failed)
@@ -129,21 +119,34 @@ def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Explai
         faults.append(finding.at(code.place(span)))
     answer = replace(answer, located=Located(spans=spans, repair=code.diff(found.repaired)))
     shares = prices.of_repair(found.changes, answer.observations, question)
-    if answer.cause and 0 < len(answer.slips) <= len(faults):
-        if answer.credit.deductions and all(slip.gravity <= SLIP for slip in answer.slips):
-            return answer
-        if any(slip.cost is not None for slip in answer.slips):
+    has_loose_words = any(FAULTS[change.fault] in BORROWED for change in found.changes)
+    if answer.cause and answer.slips and (has_loose_words or len(answer.slips) <= len(faults)):
+        is_plain = answer.credit.deductions and all(slip.gravity <= SLIP for slip in answer.slips)
+        if is_plain or any(slip.cost is not None for slip in answer.slips):
             return answer  # The course has set its price.
         priced = [(sum(shares), answer.cause)]
     else:
-        cause = joined("repaired", faults, " ").at(faults[0].place)
-        answer = replace(answer, cause=cause, is_explained=True)
+        if answer.slips:
+            answer = _without_slips(answer)
+        shown, answer = answer.cause, _with_faults(answer, faults)
+        if shown:
+            faults[0] = faults[0].but(preface=shown.sentence(shown.place != faults[0].place))
         priced = list(zip(shares, faults, strict=True))
     # To have found the repair must not make it worth less than its method is.
     most = 1 - prices.method_marks(found.method, answer.observations, question)
     scale = min(most / sum(shares), 1) * question.points
     further = [(question.checks[index].points, UNSTABLE_TOO) for index in found.unstable]
-    return _at_best(answer, [(share * scale, finding) for share, finding in priced] + further)
+    answer = _at_best(answer, [(share * scale, finding) for share, finding in priced] + further)
+    return replace(answer, is_explained=answer.is_explained or bool(answer.credit.deductions))
+
+
+def _with_faults(answer: ExplainedAnswer, faults: list[Finding]) -> ExplainedAnswer:
+    """What its results show still helps to see why a line is wrong, so a cause keeps its id."""
+    if not (shown := answer.cause):
+        cause = faults[0] if len(faults) == 1 else joined("faults", faults, " ").at(faults[0].place)
+        return replace(answer, cause=cause, is_explained=True)
+    preface = " ".join(fault.sentence(with_place=fault.place != shown.place) for fault in faults)
+    return replace(answer, cause=shown.but(preface=preface, place=shown.place or faults[0].place))
 
 
 def _unrepaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> ExplainedAnswer:

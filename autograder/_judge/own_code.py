@@ -44,6 +44,10 @@ class OwnCode:
         self.texts = tuple(ast.unparse(tree) + "\n" for tree in self._trees)
         self.sources = list(map(Source, self.texts))
 
+    @property
+    def has_a_while_loop(self) -> bool:
+        return any(isinstance(node, ast.While) for source in self.sources for node in source.nodes)
+
     def span(self, stretch: Stretch, note: str = "") -> Span | None:
         """The student's smallest node that covers a stretch. Of a block, it is the first line."""
         function, start, end = stretch

@@ -178,7 +178,9 @@ class GivenText:
                 continue
             causes |= {cause.id} if cause else set()
             # A mistake that has a diagnosis is one that many make.
-            bits = _EXPLAINED_BITS if cause else _UNEXPLAINED_BITS
+            # A repair alone, whose id holds the outputs, may be of any fault.
+            is_common = cause and str(question["outputs"]) not in cause.id
+            bits = _EXPLAINED_BITS if is_common else _UNEXPLAINED_BITS
             work.fingerprints[hash((name, question["outputs"]))] = Fingerprint(
                 "outputs", bits, name, code
             )

@@ -1,0 +1,58 @@
+"""Finds the plainest account of an edit. A piece of the reference often changes only one word."""
+
+import ast
+from typing import Any
+
+from . import faults
+from .code import Source, spliced
+from .edits import general_edits
+from .faults import Edit
+
+_LOOSE = str.maketrans("", "", "() \n")
+
+
+def plainest(edit: Edit, source: Source) -> Edit:
+    """A general edit with the same result, or else this one with the smallest site that changes."""
+    if edit.fault not in faults.BORROWED:
+        return edit
+    text = spliced(source.text, edit.splices)
+    after, letters = ast.parse(text).body[0], text.translate(_LOOSE)
+    for other in general_edits(source):
+        its = spliced(source.text, other.splices)
+        if its.translate(_LOOSE) == letters and _parses_as(its, after):
+            return other
+    if edit.fault not in (faults.EXPRESSION, faults.STATEMENT) or len(edit.splices) > 1:
+        return edit
+    old, new = _difference(source.tree, after)
+    if old is source.tree or not isinstance(old, ast.expr | ast.stmt):
+        return edit
+    if isinstance(old, ast.stmt):
+        return edit._replace(site=old)
+    fault = faults.EXPRESSION
+    if isinstance(old, ast.Name) and isinstance(new, ast.Name):
+        fault = faults.FUNCTION if source.is_called(old) else faults.NAME
+    elif isinstance(old, ast.Constant) and isinstance(new, ast.Constant):
+        fault = faults.CONSTANT
+    elif ast.dump(old) in [ast.dump(part) for part in ast.walk(new)]:
+        fault = faults.MISSING_OPERATION
+    return edit._replace(fault=fault, site=old)
+
+
+def _parses_as(text: str, tree: ast.AST) -> bool:
+    try:
+        return ast.dump(ast.parse(text).body[0]) == ast.dump(tree)
+    except SyntaxError:
+        return False
+
+
+def _difference(old: Any, new: Any) -> tuple[Any, Any]:
+    """The smallest pair of nodes that holds all in which two trees differ."""
+    ours, theirs = list(ast.iter_child_nodes(old)), list(ast.iter_child_nodes(new))
+    if type(old) is not type(new) or len(ours) != len(theirs):
+        return old, new
+    differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if ast.dump(a) != ast.dump(b)]
+    is_same_word = all(getattr(old, it, 0) == getattr(new, it, 0) for it in ("attr", "arg"))
+    if len(differing) != 1 or not is_same_word:
+        return old, new
+    inner = _difference(*differing[0])
+    return inner if isinstance(inner[0], ast.expr | ast.stmt) else (old, new)
