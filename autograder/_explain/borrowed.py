@@ -7,6 +7,7 @@ values on one case. A name with no match gives way to its definition.
 import ast
 import builtins
 import difflib
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ from .edits import UNUSUAL, USUAL
 from .faults import Edit
 from .traces import Trace, is_missing, is_variable
 
+_MODULES = {"np": np, "np.linalg": np.linalg, "math": math}
 _HOLE = "\0"
 _LONGEST_PIECE, _DEEPEST = 600, 6
 
@@ -106,7 +108,8 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
             near = difflib.get_close_matches(word, set(words) - {word}, 3, 0.6)
             near += difflib.get_close_matches(word, set(_library_words()) - {word}, 3, 0.7)
             if isinstance(node, ast.Name):
-                near += ["np", *(f"{it}.{word}" for it in ("np", "np.linalg", "math", "self"))]
+                near += [f"{it}.{word}" for it, owner in _MODULES.items() if hasattr(owner, word)]
+                near += ["np"] * (word == "numpy") + [f"self.{word}"] * ("self" in bound)
             for other in near:
                 new = other.join(text.rsplit(word, 1))
                 yield Edit(faults.MISSPELT, node, (source.replace(node, new),), -2)

@@ -299,7 +299,7 @@ def _whole_divisions(source: Source) -> Iterator[Edit]:
 def _returns(source: Source) -> Iterator[Edit]:
     """A value that is printed, or only computed, is returned."""
     for statement in source.statements:
-        match statement:
+        match statement if statement is source.block_of(statement)[-1] else None:
             case ast.Expr(ast.Call(ast.Name("print"), [*_, value])) | ast.Expr(value):
                 returned = source.restate(statement, f"return {source.of(value)}")
                 yield Edit(faults.NOT_RETURNED, statement, (returned,), USUAL)

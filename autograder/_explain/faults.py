@@ -74,9 +74,12 @@ MISPLACED = _fault("misplaced", "A statement runs at the wrong time, or is wrong
 STATEMENT = _fault("wrong_statement", "A statement does the wrong thing")
 MISSING_BEFORE = _fault("missing_step", "A step is missing before the code")
 MISSING_AFTER = _fault("missing_last_step", "A step is missing after the code")
+UNPLACED = _fault("unplaced", "A small change to the code would make it right")
 
 SWAPS = (OPERATOR, COMPARISON, SIGN, FUNCTION, MISSPELT, NOT_WHOLE, AXIS, UPDATE)
 """These put one operation for its near relative, which is a slip in even the shortest answer."""
+RAISING = (MISSPELT, NOT_WHOLE, WRONG_TYPE, CALL)
+"""These raise an exception, which a second one on the same line may hide."""
 OTHER_WORDS = (NAME, CONSTANT, ORDER)
 """These leave every operation as it is."""
 REMOVALS = (EXTRA_OPERATION, EXTRA_STATEMENT, MISPLACED)

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
-from .faults import BORROWED, REPLACEMENTS
+from .faults import BORROWED, MISPLACED, MISSING_OPERATION, REPLACEMENTS, Edit
 from .naming import plainest
 from .search import Search, Version
 from .traces import doubtful_nodes
+
+_FAR = 3.0
 
 Stretch = tuple[int, int, int]
 """A function's number, and a start and an end in its text."""
@@ -18,6 +20,8 @@ class Change(NamedTuple):
     stretch: Stretch
     missing: float
     """The share of the work that it adds."""
+    is_far_fetched: bool
+    """Whether it may only work round the fault, so that the student is not sent to its line."""
 
 
 class Searched(NamedTuple):
@@ -33,15 +37,24 @@ class Searched(NamedTuple):
 
 def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Searched:
     changes, before = [], 0.0
-    for step, after in zip(repair.steps, _versions(repair), strict=True) if repair else ():
-        written = search.written(after)
+    versions = _versions(repair) if repair else []
+    for version in versions:
+        written, step = search.written(version), version.steps[-1]
         step = step._replace(edit=plainest(step.edit, step.before.sources[step.function]))
+        is_far_fetched = _is_far_fetched(step.edit, is_alone=len(versions) == 1)
         stretch = (step.function, *step.span())
         missing = max(written - before, 0) if step.edit.fault in (*BORROWED, *REPLACEMENTS) else 0
-        changes.append(Change(step.edit.fault.name, stretch, missing))
+        changes.append(Change(step.edit.fault.name, stretch, missing, is_far_fetched))
         before = max(written, before)
     texts = list(repair.texts) if repair else []
     return Searched(changes, texts, unstable, _method(search), _doubtful(search))
+
+
+def _is_far_fetched(edit: Edit, is_alone: bool) -> bool:
+    """A move that needs a further edit, or the reference's step on a value of another shape."""
+    if edit.fault is MISPLACED:
+        return not is_alone
+    return edit.fault is MISSING_OPERATION and edit.rarity >= _FAR
 
 
 def _method(search: Search) -> float:

@@ -85,12 +85,21 @@ def _distances(answer: Trace, reference: Trace, raised_at: tuple[int, int]) -> d
             else:
                 has_run = not nodes or any(it in answer.values for it in nodes)
                 usual = 1.0 if has_run else 1.8 if raised_at[0] < 0 else 4.0
-            usual = min(usual, 0.7) if statement in feeding else usual
+            usual = min(usual, 0.4 if raising else 0.7) if statement in feeding else usual
             distances[statement] = usual if usual > 2 else min(usual - 0.3, 1.0)
             for node in nodes:
                 near = [ranks[it] for it in (node, source.parent[node]) if it in ranks]
                 distances[node] = min([usual, *near])
+            for node in _beyond_the_exception(answer, nodes) if statement in raising else ():
+                distances[node] = 1.0
     return distances
+
+
+def _beyond_the_exception(answer: Trace, nodes: list[Any]) -> list[Any]:
+    """The parts of a raising statement that it never came to, if it came to any."""
+    reached = [node for node in nodes if answer.has_run(node)]
+    near = {*reached, *(it for node in reached for it in ast.iter_child_nodes(node))}
+    return [node for node in nodes if reached and node not in near and not is_stored(node)]
 
 
 def _feeding(answer: Trace, own: dict[ast.stmt, list[Any]], suspects: list[Any]) -> set[ast.stmt]:

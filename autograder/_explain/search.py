@@ -36,7 +36,7 @@ _ROUNDS = ((200, 120, 1), (700, 150, 2), (2500, 400, 3))
 """The edits tried on the answer, those tried on each edited version, and the beam's width."""
 _MOST_RIVALS, _RIVALS_AMONG = 40, 600
 """Once a repair is found, so many smaller edits are still tried, of so many that come next."""
-_MOST_WORK, _OVERHEAD = 12_000_000, 400
+_MOST_WORK, _OVERHEAD = 16_000_000, 400
 """In lines of Python run. A run costs the overhead besides. It comes to some seconds."""
 _MOST_TRIALS, _MOST_NOTES, _MOST_FIRST_STEPS = 30, 100, 20_000
 _MOST_NODES = 6000
@@ -107,10 +107,9 @@ class Version:
 class Search:
     """One search, on one answer. `run` raises `OutOfWork` if it can go on no longer."""
 
-    def __init__(self, texts: Texts, reference: Reference, run: Run, slowness: float = 1) -> None:
-        """`slowness` says how much longer than the reference a line of the answer's takes."""
+    def __init__(self, texts: Texts, reference: Reference, run: Run) -> None:
         self.answer, self.reference = Version(texts), reference
-        self._run_code, self._slowness = run, slowness
+        self._run_code = run
         self._trials = reference.trials[:: len(reference.trials) // _MOST_TRIALS + 1]
         self._work_left: float = _MOST_WORK
         self._steps: dict[Check, int] = {}
@@ -175,7 +174,7 @@ class Search:
         rivals = _MOST_RIVALS
         while rivals and version.tried < width and (chosen := next(version.pending, None)):
             child = _edited(version, *chosen)
-            if child.texts in self._seen:
+            if child.texts in self._seen or _edits_an_edit(child):
                 continue
             self._seen.add(child.texts)
             version.tried += 1
@@ -219,7 +218,7 @@ class Search:
             lines, has_ended = self.reference.lines(trial), 0 <= own.steps <= _MOST_FIRST_STEPS
             self._steps[trial] = 100 + int(lines) + 3 * own.steps * has_ended
             own_lines = max(own.work, 0) * has_ended
-            self._costs[trial] = _OVERHEAD + self._slowness * max(lines, own_lines)
+            self._costs[trial] = _OVERHEAD + max(lines, own_lines)
         self._work_left -= self._costs[trial]
         if self._work_left < 0 and self.examined:
             raise OutOfWork
@@ -239,8 +238,12 @@ class Search:
         seen = verdict.observations[0] if verdict.observations else None
         result = 0.0
         if seen and seen.outcome.has_returned:
-            result = 1.5 + 4 * nearness(seen.outcome.value, seen.case.expected, seen.case.tolerance)
-        elif 0 <= function < len(version.texts):
+            near = nearness(seen.outcome.value, seen.case.expected, seen.case.tolerance)
+            # To return nothing useful, sooner, is no better than to raise.
+            result = 1.5 + 4 * near if near or not before or not before.error else 0
+        elif function < 0:
+            result = 1.5  # It has ended, and a check has refused what it gave.
+        elif function < len(version.texts):
             result = min(line / version.texts[function].count("\n"), 1)
             version.error = (verdict.failure.detail if verdict.failure else "") or "?"
         passed = len(self._trials) - len(version.failing)
@@ -249,7 +252,7 @@ class Search:
         for step in version.steps:
             # A borrowed piece brings a right value with it, and to drop code hides its errors.
             version.merit -= 0.45 * (step.edit.fault in (*faults.BORROWED, *faults.REMOVALS))
-            version.merit += 0.6 * (step.edit.fault.is_trifle and bool(step.before.error))
+            version.merit += 0.6 * (step.edit.fault in faults.RAISING and bool(step.before.error))
         version.merit -= 0.05 * version.size
         if before and version.error and before.sign[0] == passed and version.error == before.error:
             version.merit = before.merit  # It has not got past the exception.
@@ -300,6 +303,20 @@ class Search:
         reference = self.reference.trace(probe)
         self.examined.append(version)
         return likeliest_first(trace, reference, version.raised_at, version.error)
+
+
+def _edits_an_edit(version: Version) -> bool:
+    """Whether its last edit lies within the text of the one before, as if that were no use."""
+    if len(version.steps) < 2 or version.steps[-2].function != version.steps[-1].function:
+        return False
+    start, end = (
+        version.steps[-1]
+        .before.sources[version.steps[-1].function]
+        .span(version.steps[-1].edit.site)
+    )
+    first, *others = version.steps[-2].edit.splices
+    is_within = not others and first.start <= start and end <= first.start + len(first.text)
+    return is_within and version.steps[-2].edit.fault in (faults.MISSPELT, *faults.OTHER_WORDS)
 
 
 def _best_first(version: Version) -> float:

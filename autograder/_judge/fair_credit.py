@@ -19,7 +19,7 @@ from .._checks.findings import Finding, joined
 from .._checks.values import numbers_in, walk
 from .._explain import prices
 from .._explain.code import operations_by_line
-from .._explain.faults import BORROWED, FAULTS, STATEMENTS
+from .._explain.faults import BORROWED, FAULTS, STATEMENTS, UNPLACED
 from .._explain.findings import Searched
 from .._model.results import Located, Span
 from .explanation import ExplainedAnswer
@@ -49,7 +49,7 @@ def looked_into(
     if not _is_worth_searching(answer):
         return answer
     code = OwnCode(answer.code, answer.session.sources)
-    if code.texts and not reference(answer.question).operations(code.sources):
+    if not reference(answer.question).operations(code.sources):
         # There is no work in it to mend.
         return _unrepaired(_without_slips(answer), code, Searched([], [], [], 0, None))
     if answer.halt and answer.met_a_limit and not code.has_a_while_loop:
@@ -110,15 +110,18 @@ def _without_slips(answer: ExplainedAnswer) -> ExplainedAnswer:
 
 def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> ExplainedAnswer:
     question, faults, spans = answer.question, [], []
+    is_unsure = any(change.is_far_fetched for change in found.changes)
     for number, change in enumerate(found.changes):
-        fault = FAULTS[change.fault]
-        span = code.span(change.stretch, fault.note)
+        fault = UNPLACED if is_unsure else FAULTS[change.fault]
+        span = None if is_unsure else code.span(change.stretch, fault.note)
         spans += [span] if span else []
         # Answers share a fault only if their outputs are the same too.
         finding = fault.finding.having(outputs=answer.outputs + "+" * number)
         faults.append(finding.at(code.place(span)))
     answer = replace(answer, located=Located(spans=spans, repair=code.diff(found.repaired)))
     shares = prices.of_repair(found.changes, answer.observations, question)
+    if is_unsure:
+        faults, shares = faults[:1], [sum(shares)]
     has_loose_words = any(FAULTS[change.fault] in BORROWED for change in found.changes)
     if answer.cause and answer.slips and (has_loose_words or len(answer.slips) <= len(faults)):
         is_plain = answer.credit.deductions and all(slip.gravity <= SLIP for slip in answer.slips)

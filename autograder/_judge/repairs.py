@@ -35,7 +35,6 @@ from .remote import RemoteAnswer
 
 _MOST_LOSSES = 9
 """A run that is stopped for its time counts once, and one that ends its process three times."""
-_STAND_IN_SLOWNESS = 3
 _NOTHING = Recorded(False, False, np.empty((0, 5), np.int64), 0, 0, -1, 0)
 
 
@@ -93,9 +92,8 @@ class Searches:
             for trial in reference.trials
             if (trial.cases[0] not in passed if isinstance(trial, CaseCheck) else trial in failed)
         ]
-        slowness = _STAND_IN_SLOWNESS if checked.stand_ins else 1
         with contextlib.closing(_Bench(checked, code, plan)) as bench:
-            search = Search(code.texts, reference, bench.run, slowness)
+            search = Search(code.texts, reference, bench.run)
             repair = search.repair(failing, is_quick)
         left: list[int] = []
         if repair:

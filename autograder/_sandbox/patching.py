@@ -184,13 +184,17 @@ class Patcher:
     def note(self, function: int, node: int, value: Any) -> Any:
         """Record one expression's value, and hand it on."""
         count = self._notes[function, node] = self._notes[function, node] + 1
-        if isinstance(value, np.ndarray) or is_table(value) or is_tensor(value):
-            self._work += math.prod(value.shape) // _NUMBERS_IN_A_LINE
         if count <= self._most_notes:
             self._record(function, node, value)
             for part in _parts_of(value) if count <= 2 else ():
                 self._record(function, node, part, is_part=True)
         return value
+
+    def made(self, function: int, node: int, value: Any) -> Any:
+        """The same for the result of an operation, whose size shows the work that went into it."""
+        if isinstance(value, np.ndarray) or is_table(value) or is_tensor(value):
+            self._work += math.prod(value.shape) // _NUMBERS_IN_A_LINE
+        return self.note(function, node, value)
 
     def leave(self, function: int, variables: dict[str, Any]) -> None:
         """Record what a function's variables hold at its end, and the line of an exception."""
@@ -254,7 +258,8 @@ class _Noting(ast.NodeTransformer):
         return ast.Expr(self._noted(target, ast.parse(ast.unparse(target), mode="eval").body))
 
     def _noted(self, node: ast.AST, value: ast.expr) -> ast.expr:
-        note = ast.Attribute(ast.Name("_recorder_"), "note")
+        is_made = isinstance(node, ast.BinOp | ast.Call)
+        note = ast.Attribute(ast.Name("_recorder_"), "made" if is_made else "note")
         place = ast.Constant(self._function), ast.Constant(self._positions[node])
         return ast.Call(note, [*place, value], [])
 

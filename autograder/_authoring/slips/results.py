@@ -92,6 +92,9 @@ def result_slips(cases: Sequence[Case]) -> Iterator[Slip]:
             if name in ("transposed", "no_first"):
                 finding = _EACH_PART.having(how=Finding(name, said))
                 yield _whole_result(finding, partial(_each_part, transform))
+        for factor in (each for each in FACTORS if each.name in ("percent", "sign")):
+            finding = _EACH_PART.having(how=Finding(factor.name, factor.result))
+            yield _whole_result(finding, partial(_each_part, partial(np.multiply, factor.of(0, 0))))
     elif all(isinstance(result, list | tuple | str) for result in results):
         yield _whole_result(RESULT.having(how=_ITEMS_REVERSED), lambda value: value[::-1])
     if any(type(r) in (bool, tuple) or as_numbers(r) is None for r in results):
