@@ -18,7 +18,7 @@ import numpy as np
 
 from .._sandbox.patching import FRACTION, MATRIX, SEQUENCE, TABLE, TEXT, VECTOR, WHOLE
 from . import faults
-from .code import Source, Splice, is_stored, is_tight, operation_of, spliced, tokens
+from .code import Source, Splice, called_name, is_stored, is_tight, operation_of, spliced, tokens
 from .edits import UNUSUAL, USUAL
 from .faults import Edit
 from .traces import Trace, is_missing, is_variable
@@ -91,8 +91,13 @@ def _word(node: ast.AST) -> str:
     return word if isinstance(word, str) else ""
 
 
+def _called_in(trace: Trace) -> set[str]:
+    nodes = (node for source in trace.sources for node in source.nodes)
+    return {called_name(node) for node in nodes if isinstance(node, ast.Call)} - {""}
+
+
 def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> Iterator[Edit]:
-    """Another variable of the same shape, another key or constant, or a near spelling."""
+    """Another variable of the same shape, another key, constant or function, or a near spelling."""
     forms: dict[str, set[int]] = {each.arg: set() for each in source.tree.args.args}
     for node in filter(is_variable, source.expressions):
         forms.setdefault(source.of(node), set()).update(answer.forms.get(node, ()))
@@ -101,6 +106,7 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
     every = [node for it in [*answer.sources, *reference.sources] for node in it.expressions]
     words = sorted({*filter(None, map(_word, every)), *bound})
     held = answer.variables[answer.sources.index(source)]
+    uncalled = sorted(_called_in(reference) - _called_in(answer))
     constants = dict.fromkeys(it.value for it in every if isinstance(it, ast.Constant))
     for node in source.expressions:
         text, own = source.of(node), answer.forms.get(node, set())
@@ -118,6 +124,10 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
                 if isinstance(constant, str) == isinstance(node.value, str):
                     splice = source.replace(node, repr(constant))
                     yield Edit(faults.CONSTANT, node, (splice,), UNUSUAL)
+        if word and source.is_called(node):
+            for name in uncalled:
+                new = name.join(text.rsplit(word, 1))
+                yield Edit(faults.FUNCTION, node, (source.replace(node, new),), UNUSUAL)
         if source.is_called(node) or {0} == own:
             continue  # It is a function, a module or an object.
         if is_variable(node) or isinstance(node, ast.Constant):
