@@ -33,6 +33,8 @@ class Files:
     rubric: dict = field(default_factory=dict)
     percent_per_day: int = 0
     scale: int | None = None
+    is_repaired: bool = False
+    """Whether a repair explains the lost sign. If so, its price reaches code that nobody saw."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,8 @@ class Model:
         if not self.has_priced_fault(student, files):
             return files.double
         share, seen_bodies = self.decisions("price").get(("", "double"), (None, ()))
-        return files.double * (1 - share if body in seen_bodies else 0.5)
+        is_priced = share is not None and (files.is_repaired or body in seen_bodies)
+        return files.double * (1 - share if is_priced else 0.5)
 
     def marked(self, student, question, files):
         """The points of the student's mark, or None."""

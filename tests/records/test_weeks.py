@@ -44,7 +44,7 @@ points = st.sampled_from([3, 0, 1.5, 4])
 
 
 class Course:
-    first = Files(FIRST_WORK, rubric={"Vague": -2}, percent_per_day=10)
+    first = Files(FIRST_WORK, rubric={"Vague": -2}, percent_per_day=10, is_repaired=True)
     edits = (
         {"rubric": {"Vague": -3, "Off topic": -5}},
         {"percent_per_day": 25},
