@@ -298,12 +298,20 @@ def test_everyone_has_a_result_and_nothing_is_left_behind(batch):
     assert list((folder / "tmp").iterdir()) == []
 
 
-def test_a_hang_is_waited_for_once(tmp_path):
+@pytest.mark.parametrize("hang", ["time.sleep(999)", "while 1: time.sleep(999)"])
+def test_a_hang_is_waited_for_once(tmp_path, hang):
+    """Time must pass in it: the search stops a loop that only spins by counting its steps."""
     course = copy_course(tmp_path / "course", settings=LIMITS)
     calls = tmp_path / "calls"
-    hangs = error_rate(f"print(1, file=open({str(calls)!r}, 'a'), flush=True)\n    while 1: 0")
+    counts = f"print(1, file=open({str(calls)!r}, 'a'), flush=True)"
+    hangs = error_rate(f"import time\n    {counts}\n    {hang}")
     grade(tmp_path, "hw2", {"hangs": hangs}, "--course", course, "--no-sandbox")
     assert calls.read_text() == "1\n"
+
+
+def test_a_hang_is_told_once(tmp_path):
+    course = copy_course(tmp_path / "course", settings=LIMITS)
+    grade(tmp_path, "hw2", {"hangs": error_rate("while 1: 0")}, "--course", course)
     assert (tmp_path / "out/feedback/hangs.html").read_text().count("did not finish") == 1
 
 
