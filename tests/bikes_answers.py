@@ -1,5 +1,7 @@
 """Synthetic answers to the course in tests/courses/tables."""
 
+from support import about
+
 RIGHT = {
     "incomplete": "incomplete = {name for name in trips if trips[name].isna().any()}",
     "features": 'features = ["minutes", "km"]',
@@ -79,19 +81,19 @@ MEANS = 'clean.groupby("rider").minutes.mean()'
 
 # Each has its question and code, the points that it keeps, and words of its feedback.
 WRONG = {
-    "swapped-labels": (*variable(f"mean_minutes = {MEANS}.set_axis(['member', 'casual'])"), 0, "under the wrong row labels"),
-    "no-labels": (*variable(f"mean_minutes = {MEANS}.values"), 0, "It should be a Series with its labels"),
-    "median": (*variable('mean_minutes = clean.groupby("rider").minutes.median()'), 0, "the rows `casual` and `member`"),
+    "swapped-labels": (*variable(f"mean_minutes = {MEANS}.set_axis(['member', 'casual'])"), about(1.5, 2), "under the wrong row labels"),
+    "no-labels": (*variable(f"mean_minutes = {MEANS}.values"), about(1.5, 2), "It should be a Series with its labels"),
+    "median": (*variable('mean_minutes = clean.groupby("rider").minutes.median()'), about(1.5, 2), "the rows `casual` and `member`"),
     "not-reset": (*variable('clean = trips.dropna(subset="minutes")'), 0, "the index is not reset"),
-    "old-index": (*variable('clean = trips.dropna(subset="minutes").reset_index()'), 0, "`drop=True`"),
+    "old-index": (*variable('clean = trips.dropna(subset="minutes").reset_index()'), about(1.5, 2), "`drop=True`"),
     "drops-too-many": (*variable("clean = trips.dropna().reset_index(drop=True)"), 0, "Rows are missing"),
-    "lacks-a-column": (*variable('clean = trips.dropna(subset="minutes", ignore_index=True).drop(columns="day")'), 0, "A column is missing. Look at the column `day`"),
+    "lacks-a-column": (*variable('clean = trips.dropna(subset="minutes", ignore_index=True).drop(columns="day")'), about(1.4, 2), "A column is missing. Look at the column `day`"),
     "other-order": (*variable('features = ["km", "minutes"]'), 0, "in another order"),
     "lacks-an-item": (*variable('incomplete = {"minutes"}'), 0, "lacks some of its items"),
     "one-choice": (*variable('leaks = "a"'), 0, "The value is wrong"),
     "no-option": (*variable('leaks = ["a", "e"]'), 0, "some of 'a', 'b', 'c', 'd'"),
     "boastful": (*variable("accuracy = 1.5"), 0, "The value is wrong"),
-    "inner-join": (*function(JOIN, "trips.merge(stations.drop_duplicates())"), 0, "Rows are missing, as after an inner join"),
+    "inner-join": (*function(JOIN, "trips.merge(stations.drop_duplicates())"), about(3, 4), "Rows are missing, as after an inner join"),
     "doubling-join": (*function(JOIN, 'trips.merge(stations, how="left")'), 0, "Rows are doubled"),
     "ascending": (*function("busiest(trips)", f"{COUNTS}.sort_values().reset_index()"), 3, "sorted in another order"),
     "still-in-index": (*function("busiest(trips)", f"{COUNTS}.to_frame()"), 3, "still in the index"),
@@ -101,8 +103,8 @@ WRONG = {
     "no-year": (*function("km_by_month(trips)", "trips.km.groupby(trips.day.dt.month).sum()"), 3, "different years"),
     "with-a-loop": (*function("km_by_month(trips)", f"pd.Series({{k: v.sum() for k, v in {MONTHS}}})"), 0, "It uses a loop"),
     "fills-gaps": (*function("length_band(minutes)", 'minutes.map(lambda m: "short" if m <= 10 else "medium" if m <= 30 else "long")'), 0, "should be missing"),
-    "binary-counts": (*function("count_words(notes, vocabulary)", "sparse.coo_array([[w in n.split() for w in vocabulary] for n in notes])"), 0, "worst entry [0, 0]"),
+    "binary-counts": (*function("count_words(notes, vocabulary)", "sparse.coo_array([[w in n.split() for w in vocabulary] for n in notes])"), about(1.3, 2), "worst entry [0, 0]"),
     "never-shuffles": (*function("split(trips, size)", "trips[size:], trips[:size]"), 2, "the same rows each time"),
     "leaky-split": (*function("split(trips, size)", "trips, trips.sample(size)"), 2, "Rows are doubled"),
-    "weak-model": ("model", "class Model:\n    def predict(self, t):\n        return np.where(t.minutes / t.km < 3.6, 'member', 'casual')\n    def score(self, t, y):\n        return np.mean(self.predict(t) == y)\nmodel = Model()", 2, "below 85%"),
+    "weak-model": ("model", "class Model:\n    def predict(self, t):\n        return np.where(t.minutes / t.km < 3.6, 'member', 'casual')\n    def score(self, t, y):\n        return np.mean(self.predict(t) == y)\nmodel = Model()", about(3, 4), "below 85%"),
 }  # fmt: skip

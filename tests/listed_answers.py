@@ -2,13 +2,14 @@
 
 Those in `unseen/` were written with no sight of the checks, the reference or the catalogues. Those
 in `undeclared/` are common mistakes that the rules name, so that the course need not declare them.
-In a heading, `[cause: ID]` is the diagnosis, which is model-labelled as true.
+In a heading, `[cause: ID]` is the diagnosis, which is model-labelled as true. The ID `repaired`
+stands for any that a repair alone gives. `[score: about 6]` is a price by repair or by method.
 """
 
 import re
 from pathlib import Path
 
-from support import copy_course, definitions, grade, homework, notebook
+from support import about, copy_course, definitions, grade, homework, notebook
 
 from autograder._release.notebooks import answer_source
 
@@ -34,6 +35,20 @@ def declared_mistakes(name):
 def stated(tag, description):
     found = re.search(rf"\[{tag}: (.*?)\]( \[|$)", description)
     return found and found[1]
+
+
+def stated_score(description, out_of):
+    score = stated("score", description)
+    if score and score.startswith("about "):
+        return about(float(score.removeprefix("about ")), out_of)
+    return score and float(score)
+
+
+def cause_of(answer):
+    """As a heading states it. The id that a repair gives holds a digest of the outputs."""
+    if not (cause := answer["cause"]):
+        return None
+    return "repaired" if str(answer["outputs"]) in cause["id"] else cause["id"]
 
 
 def course_without_mistakes(folder, name):

@@ -12,6 +12,7 @@ from textwrap import dedent
 
 import frozen.answers
 import psutil
+import pytest
 
 from autograder._authoring.folders import is_course
 from autograder._authoring.homework import load_homework
@@ -98,6 +99,11 @@ def grade(folder, name, submissions, *flags, **options):
 
 def scores(result):
     return {name: question["score"] for name, question in result["questions"].items()}
+
+
+def about(points, out_of):
+    """The fair range of a score that comes from a repair or from method marks."""
+    return pytest.approx(points, abs=0.15 * out_of)
 
 
 def lost(result):

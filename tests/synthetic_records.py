@@ -47,7 +47,7 @@ def suggestion(score, **fields):
     said = "No single cause was found. The points are for the steps that agree with a right method."
     lost = Finding("method_marks", said).but(effect="deduct", points=10 - score)
     plain = {"score": score, "cause": None, "is_explained": False, "findings": [lost]}
-    return plain | {"is_suggested": True} | fields
+    return plain | {"is_suggested": True, "spans": []} | fields
 
 
 def amend(path, question, changes):

@@ -7,7 +7,7 @@ import pytest
 from desk import Desk, warnings_in
 from released_course import COURSES, Released
 from runner_support import otter_run, scored
-from support import lost, scores, write_files
+from support import about, lost, scores, write_files
 
 FILES = ["net/layers.py", "net/model.py"]
 NET = """
@@ -69,15 +69,15 @@ def changed(question, old, new):
 # Each has its question and code, the points that it keeps, and words of its feedback.
 WRONG = {
     "mean-for-db": (*changed("affine_backward", "dout.sum(0)", "dout.mean(0)"), 3, "`db` is a mean"),
-    "wrong-dw": (*changed("affine_backward", "x.T @ dout", "abs(x).T @ dout**3"), 0, "the parameter `w`"),
-    "no-bias": (*changed("affine_forward", " + b,", ","), 0, "`b`"),
+    "wrong-dw": (*changed("affine_backward", "x.T @ dout", "abs(x).T @ dout**3"), about(2.7, 4), "the parameter `w`"),
+    "no-bias": (*changed("affine_forward", " + b,", ","), about(0.9, 2), "`b`"),
     "loops": (*changed("affine_forward", "x.dot(w)", "np.array([r @ w for r in x])"), 0, "It uses a loop"),
     "syntax": (*changed("relu_backward", "dout * cache", "dout * * cache"), 0, "SyntaxError in net/layers.py, line"),
     "deleted": ("relu_backward", "# I will write this later.", 0, "Not answered"),
     "stub": ("relu_backward", None, 0, "Not answered"),
-    "in-place-pair": ("relu_backward", "def relu_backward(dout, cache):\n    return dout * (cache >= 0)", 0, "not the gradient"),
-    "no-decay": (*changed("TwoLayerNet", "dW2 + self.reg * W2", "dW2"), 0, "the key `W2`"),
-    "wrong-b": (*changed("penalty_gradient", ").sum(0)", ").max(0)"), 0, "the parameter `b`"),
+    "in-place-pair": ("relu_backward", "def relu_backward(dout, cache):\n    return dout * (cache >= 0)", about(1.5, 2), "not the gradient"),
+    "no-decay": (*changed("TwoLayerNet", "dW2 + self.reg * W2", "dW2"), about(6, 8), "the key `W2`"),
+    "wrong-b": (*changed("penalty_gradient", ").sum(0)", ").max(0)"), about(3, 4), "the parameter `b`"),
     "differences": ("penalty_gradient", DIFFERENCES, 0, "finite differences"),
 }  # fmt: skip
 

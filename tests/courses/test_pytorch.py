@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import pytest
 from released_course import Released
 from runner_support import gradescope
-from support import lost
+from support import about, lost
 
 if not find_spec("torch"):
     pytest.skip("PyTorch is not installed, so its course was not tried.", allow_module_level=True)
@@ -59,8 +59,8 @@ WRONG = {
     "summed": (*changed("cross_entropy", ".mean()", ".sum()"), 3, "a sum in place of a mean"),
     "library": ("cross_entropy", "import torch.nn.functional as F\ndef cross_entropy(logits, labels):\n    return F.cross_entropy(logits, labels)", 0, "which this question forbids"),
     "softmax": (*changed("MLP", ".relu())", ".relu()).softmax(-1)"), 4.5, "go through a softmax"),
-    "tanh": (*changed("MLP", ".relu()", ".tanh()"), 0, "The first returned value is wrong"),
-    "detached": (*changed("MLP", ".relu()", ".relu().detach()"), 0, "None"),
+    "tanh": (*changed("MLP", ".relu()", ".tanh()"), about(4.2, 6), "The first returned value is wrong"),
+    "detached": (*changed("MLP", ".relu()", ".relu().detach()"), about(4.2, 6), "None"),
     "uphill": (*changed("sgd_step", "lr=rate", "lr=rate, maximize=True"), 3, "`rate` had the opposite sign"),
 }  # fmt: skip
 

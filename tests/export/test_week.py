@@ -37,6 +37,7 @@ class Desk:
             shutil.copytree(REPOSITORY / name, path / name)
         self.edit("hw = Assignment(", "from autograder import LatePolicy\nhw = Assignment(")
         self.edit('"Logistic regression"', f'"Logistic regression", late={POLICY}')
+        self.edit(", slip_cost=0.25", "")  # So each score is that of the checks.
 
     def edit(self, old, new):
         path = self.path / "assignments/hw2/assignment.py"

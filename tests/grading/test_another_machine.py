@@ -9,6 +9,7 @@ from importlib import metadata
 
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from support import (
     REPOSITORY,
     copy_course,
@@ -337,4 +338,6 @@ def test_the_demo_raises_no_flag(tmp_path):
         ("graded", [])
     ] * 30
     assert said.split("\n\n")[1].startswith("30 answers to mark")
-    assert (tmp_path / "demo/graded/report.html").read_text().count('class="concern') == 1
+    report = BeautifulSoup((tmp_path / "demo/graded/report.html").read_text(), "html.parser")
+    written, suggested = (concern.h3.text for concern in report.select(".concern"))
+    assert "answers to mark" in written and "with a suggested score" in suggested

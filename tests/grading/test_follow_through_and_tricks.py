@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import copy_course, definitions, grade, homework, lost, notebook, scores
+from support import about, copy_course, definitions, grade, homework, lost, notebook, scores
 
 FLIPPED = "def sigmoid(z):\n    return 1 / (1 + np.exp(z))"
 DIFFERENCES = """
@@ -192,18 +192,18 @@ def test_each_mistake_is_charged_once(results, name, charged):
 
 
 @pytest.mark.parametrize(
-    ("name", "question", "says"),
+    ("name", "question", "says", "points"),
     [
-        ("differences", "nll_gradient", "finite differences"),
-        ("raises", "error_rate", "ZeroDivisionError in cell 6, line 3: `return 1 / n`"),
-        ("forbidden", "error_rate", "sklearn"),
-        ("shadowed", "logistic_fit", "never uses the value of its argument `step`"),
-        ("global", "error_rate", "never uses the value of its argument `y`"),
+        ("differences", "nll_gradient", "finite differences", 0),
+        ("raises", "error_rate", "ZeroDivisionError in cell 6, line 3: `return 1 / n`", 0),
+        ("forbidden", "error_rate", "sklearn", 0),
+        ("shadowed", "logistic_fit", "never uses the value of its argument `step`", about(7.5, 10)),
+        ("global", "error_rate", "never uses the value of its argument `y`", about(3.5, 5)),
     ],
 )
-def test_the_cause_is_named_and_scores_nothing(results, name, question, says):
+def test_the_cause_is_named_and_priced(results, name, question, says, points):
     assert says in results[name]["questions"][question]["diagnosis"]
-    assert results[name]["questions"][question]["score"] == 0
+    assert results[name]["questions"][question]["score"] == points
 
 
 def test_a_slip_on_top_of_a_wrong_helper_costs_its_own_price_alone(results):

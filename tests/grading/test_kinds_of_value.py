@@ -36,8 +36,8 @@ ASSIGNMENT = """
 RIGHT = {"words": "text.lower().split()", "triangle": "sum(range(n + 1))"}
 ANSWERS = {
     "capitals": ("words", "text.split()"),
-    "upper": ("words", "text.upper().split()"),
-    "upper-again": ("words", "[word.upper() for word in text.split()]"),
+    "codes": ("words", "text.encode().hex(' ').split()"),
+    "codes-again": ("words", "[f'{ord(letter):x}' for letter in text]"),
     "stems": ("words", "[word[:-1] for word in text.split()]"),
     "one-for-none": ("triangle", "max(1, sum(range(n + 1)))"),
     "one-over": ("triangle", "sum(range(n + 1)) + (n > 9)"),
@@ -67,10 +67,10 @@ def test_a_mistake_of_strings_and_one_that_fails_in_public_alone_are_audited_as_
 
 def test_wrong_lists_of_strings_are_grouped_by_what_they_hold(graded):
     folder, results = graded
-    upper, again, stems = (
-        results[name]["questions"]["words"]["outputs"] for name in ("upper", "upper-again", "stems")
+    codes, again, stems = (
+        results[name]["questions"]["words"]["outputs"] for name in ("codes", "codes-again", "stems")
     )
-    assert upper == again != stems
+    assert codes == again != stems
     undiagnosed = (folder / "out/report.html").read_text().partition('id="undiagnosed"')[2]
     assert undiagnosed.count('<span class="name">words</span>') == 2
 

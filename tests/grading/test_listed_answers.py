@@ -1,5 +1,13 @@
 import pytest
-from listed_answers import NAMES, course_without_mistakes, grade_listed, read_listed, stated
+from listed_answers import (
+    NAMES,
+    cause_of,
+    course_without_mistakes,
+    grade_listed,
+    read_listed,
+    stated,
+    stated_score,
+)
 from support import lost
 
 
@@ -19,9 +27,9 @@ def test_a_mistake_costs_its_own_question_alone_and_has_its_stated_cause(tmp_pat
         expected = set() if "[keeps full marks]" in description else {question}
         assert (lost(result), result["doubts"]) == (expected, []), description
         graded = result["questions"][question]
-        assert (graded["cause"] and graded["cause"]["id"]) == stated("cause", description)
-        if score := stated("score", description):
-            assert graded["score"] == float(score), description
+        assert cause_of(graded) == stated("cause", description)
+        if (score := stated_score(description, graded["max_score"])) is not None:
+            assert graded["score"] == score, description
 
 
 def test_a_result_that_depends_on_the_size_alone_is_no_pair_of_slips(tmp_path):

@@ -64,12 +64,16 @@ ANSWERS = [
     ("distinct(items)", "[*dict.fromkeys(items)][:4]", "last items are missing"),
     ("by_age(people)", "sorted(people, key=lambda p: p[1])[::-1]", "tie on a number"),
     ("distinct(items)", "[i for i in items if i not in items]", "always empty"),
-    ("tally(word, words)", "words.count(word) ** (1 + 2 * word.count('a'))", "partly right"),
+    ("tally(word, words)", "round(len(words) ** 0.5 / len(word))", "partly right"),
     ("changes(x, lag)", "x[lag:] - x[:-lag]", "wrong only when `lag` equals 0"),
     ("by_age(people)", "sorted(people)", "in another order"),
     ("has_even(items)", "not any(i % 2 == 0 for i in items)", "True where it should be False"),
     ("has_even(items)", "any(i % 2 == 0 for i in items[:1])", "first item alone"),
-    ("position(x, items)", "sum(i < x for i in items) ** 3", "right on the check 'a short list'"),
+    (
+        "position(x, items)",
+        "len(str(sum(items) * x)) + sum(items) // 3",
+        "right on the check 'a short list'",
+    ),
 ]
 
 

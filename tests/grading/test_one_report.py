@@ -119,11 +119,11 @@ def test_a_price_and_its_comment_stand_above_the_checks(stored):
     negated = answer(stored, "negated")
     priced = negated | {"score": 1.5, "findings": [deductions(negated)[0].but(points=0.5)]}
     page = answer_html(priced, comments=[Markup("<p>Close.</p>")], is_overridden=True)
-    assert words(page).splitlines()[:3] == [
+    assert words(page).splitlines()[:2] == [
         f"Before that, it had 1.5 of 2.\N{MINUS SIGN}0.5: {negated['cause'].sentence()}",
         "Staff comment: Close.",
-        "Failed 2 of 2 checks",
     ]
+    assert words(page).splitlines()[2:].count("Failed 2 of 2 checks") == 1
 
 
 def test_every_text_stays_text(stored):
@@ -144,7 +144,7 @@ def test_every_text_stays_text(stored):
 
 def test_reading_a_graded_answer_calls_no_students_code(tmp_path, monkeypatch):
     # Nothing explains this answer, so the search for its cause makes calls of its own.
-    wrong = "def predict_proba(beta, X):\n    return np.cos(X @ beta)"
+    wrong = "def predict_proba(beta, X):\n    return np.cos(X).max(axis=1) ** len(beta)"
     write_files(tmp_path, {"hw2.ipynb": handout(predict_proba=wrong)})
     sent, while_reading = [], []
     write, question_result = Process.write, grading.question_result
@@ -162,4 +162,5 @@ def test_reading_a_graded_answer_calls_no_students_code(tmp_path, monkeypatch):
     with open_engine(CourseSource(homework("hw2")), False, "") as engine:
         result = engine.grade(files_under(tmp_path)).result
     assert result["questions"]["predict_proba"]["score"] == 0
-    assert while_reading == [0] * len(result["questions"])
+    # The wrong answer is read again after the search.
+    assert while_reading == [0] * (len(result["questions"]) + 1)

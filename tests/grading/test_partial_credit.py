@@ -1,7 +1,7 @@
 """What a named slip costs, through `autograder grade`. All students are synthetic."""
 
 import pytest
-from support import definitions, grade, lost, notebook
+from support import about, definitions, grade, lost, notebook
 
 STABLE = "np.logaddexp(0, X @ beta) - y * (X @ beta)"
 PLAIN = "-y * np.log(sigmoid(X @ beta)) - (1 - y) * np.log(1 - sigmoid(X @ beta))"
@@ -37,7 +37,7 @@ HW2 = {
     "sign-and-mean": ("nll", loss(f"-np.mean({STABLE})"), 6, ["wrong sign", "mean"]),
     "base-and-mean": ("nll", loss(f"np.mean({STABLE}) / np.log(2)"), 7.2, ["base 2", "mean"]),
     "no-weights": (
-        *("regularized_nll", penalized("nll(beta, X, y) + alpha / 2"), 0),
+        *("regularized_nll", penalized("nll(beta, X, y) + alpha / 2"), about(2, 8)),
         ["The data term is right; the penalty is not"],
     ),
     "ignores-an-array": ("error_rate", "def error_rate(y, y_pred):\n    return y.mean()", 0, []),
@@ -45,13 +45,18 @@ HW2 = {
         *("nll", loss("np.mean(np.logaddexp(0, -y * (X @ beta)))"), 6),
         ["labels of -1 and 1", "mean"],
     ),
-    "only-located": ("nll", loss(f"3.7 * np.sum({STABLE})"), 0, ["0 of 12. -12: ", "constant"]),
-    "last-row": ("nll", loss(f"({STABLE})[-1]"), 0, ["last row alone"]),
-    "wrong-on-hidden-cases": (
-        *("nll", loss(f"np.mean({STABLE}) + (len(y) > 100)"), 0),
-        ["no cause for that", "It is partly right on"],
+    "only-located": (
+        "nll",
+        loss(f"3.7 * np.sum({STABLE})"),
+        about(9, 12),
+        ["constant factor", "line 2"],
     ),
-    "text": ("nll", loss(f"str(np.sum({STABLE}))"), 0, ["It returned"]),
+    "last-row": ("nll", loss(f"({STABLE})[-1]"), about(7.5, 12), ["last row alone"]),
+    "wrong-on-hidden-cases": (
+        *("nll", loss(f"np.mean({STABLE}) + (len(y) > 100)"), about(7.5, 12)),
+        ["line 2"],
+    ),
+    "text": ("nll", loss(f"str(np.sum({STABLE}))"), about(9.5, 12), ["It returned"]),
     "coursera": (
         *("regularized_nll", penalized("(nll(beta, X, y) + alpha / 2 * beta @ beta) / n"), 4),
         ["-2: The intercept (entry 0) is penalized", "-2: The result is n times too small"],
@@ -66,7 +71,12 @@ HW2 = {
         *(0, ["intercept", "-1 and 1", "data term", "penalty is twice"]),
     ),
     "bare-call": ("regularized_nll", penalized("nll(beta, X, y)"), 0, ["`nll` alone"]),
-    "zeros": ("logistic_fit", descent(steps="0"), 0, ["always zero"]),
+    "zeros": (
+        "logistic_fit",
+        "def logistic_fit(X, y, step, n_steps):\n    return np.zeros(X.shape[1])",
+        *(0, ["always zero"]),
+    ),
+    "no-steps": ("logistic_fit", descent(steps="0"), about(7, 10), ["always zero", "line 3"]),
     "constant": ("error_rate", "def error_rate(y, y_pred):\n    return 0.5", 0, ["the same"]),
     "unchanged": (
         *("weight_decay_step", "def weight_decay_step(beta, grad, step, alpha):\n    return beta"),
@@ -94,12 +104,12 @@ HW2 = {
     "columns": (
         "nll_gradient",
         "def nll_gradient(beta, X, y):\n    return X.T @ (sigmoid(X @ beta[:, :1]) - y) / len(y)",
-        *(0, ["expects `beta` as a column and `y` as a column", "mean over rows"]),
+        *(about(7, 12), ["expects `beta` as a column and `y` as a column", "mean over rows"]),
     ),
     "intercept-last": (
         "predict_proba",
         "def predict_proba(beta, X):\n    return sigmoid(X @ beta[:-1] + beta[-1])",
-        *(0, ["`beta` with the intercept last and `X` without its column of ones"]),
+        *(about(2.7, 6), ["`beta` with the intercept last and `X` without its column of ones"]),
     ),
     "with-its-gradient": (
         *("nll", loss(f"np.sum({STABLE}), X.T @ (sigmoid(X @ beta) - y)"), 9),
@@ -114,12 +124,16 @@ HW2 = {
         ["Keep only the first. That part is wrong too."],
     ),
     "a-product-in-the-sum-is-no-matrix": (
-        *("nll", loss("np.sum(np.logaddexp(0, X @ beta) - y @ (X @ beta))"), 0),
-        ["no cause for that was found"],
+        *("nll", loss("np.sum(np.logaddexp(0, X @ beta) - y @ (X @ beta))"), about(9, 12)),
+        ["line 2"],
     ),
     "nothing-with-a-gradient": ("nll", loss("0.0, beta"), 0, ["always zero"]),
     "many-guesses": (
-        *("nll", loss(f"tuple(np.sum({STABLE}) / k for k in (2, 1, len(y), -1, -len(y)))"), 0),
+        *(
+            "nll",
+            loss(f"tuple(np.sum({STABLE}) / k for k in (2, 1, len(y), -1, -len(y)))"),
+            about(7.5, 12),
+        ),
         [],
     ),
     "every-step-of-a-mean": (
@@ -150,13 +164,13 @@ HW2 = {
         ["Keep only the second"],
     ),
     "long-start-and-never-a-step": (
-        *("logistic_fit", descent(start="np.zeros(len(y))", scale=" * rate"), 0),
+        *("logistic_fit", descent(start="np.zeros(len(y))", scale=" * rate"), about(5.5, 10)),
         [],
     ),
     "other-start-and-never-a-step": (
         "logistic_fit",
         descent(start="np.full(X.shape[1], 0.01)", scale=" * rate"),
-        *(0, ["NameError"]),
+        *(about(5.5, 10), ["NameError"]),
     ),
     "expects-ones": (
         "expand_features",
@@ -165,12 +179,12 @@ HW2 = {
             pairs = [(total - j, j) for total in range(degree + 1) for j in range(total + 1)]
             return np.transpose([X[:, 1] ** i * X[:, 2] ** j for i, j in pairs])
         """,
-        *(0, ["expects `X` with a column of ones"]),
+        *(about(5, 8), ["expects `X` with a column of ones"]),
     ),
     "scalar-only": (
         "sigmoid",
         "def sigmoid(z):\n    return 1 / (1 + np.exp(-z)) if z > 0 else 1 - 1 / (1 + np.exp(z))",
-        *(0, ["as if it were one number", "line 2"]),
+        *(about(3, 6), ["as if it were one number", "line 2"]),
     ),
 }
 
@@ -199,7 +213,7 @@ HW1 = {
     "intercept-settles": ("lasso_fit", lasso(stop="abs(beta[0] - old[0]) < 1e-9"), 11, ["early"]),
     "capped": ("lasso_fit", lasso(steps="min(n_steps, 200)"), 11, ["stops early"]),
     "all-settle": ("lasso_fit", lasso(stop="np.abs(beta - old).max() < 1e-4"), 12, []),
-    "diverges": ("lasso_fit", lasso(scale="3.3"), 0, ["diverges"]),
+    "diverges": ("lasso_fit", lasso(scale="3.3"), about(8.5, 12), ["diverges"]),
     "faulty-test": (
         *("lasso_fit", lasso(steps="10**4", stop="np.sum(beta - old) < 1"), 9),
         ["stops early"],
@@ -214,7 +228,7 @@ HW1 = {
     "column-without-ones": (
         "polynomial_features",
         "def polynomial_features(x, degree):\n    return x[:, :1] ** np.arange(1, degree + 1)",
-        *(0, ["expects `x` as a column", "lacks the first"]),
+        *(about(2, 5), ["expects `x` as a column", "lacks the first"]),
     ),
     "least-squares": (
         *("ridge_fit", "def ridge_fit(X, y, lam):\n    return np.linalg.inv(X.T @ X) @ X.T @ y", 2),
@@ -222,7 +236,7 @@ HW1 = {
     ),
     "two-constants": (
         *("column_stats", stats("mu, sigma = np.zeros_like(mu), np.ones_like(mu)"), 0),
-        ["the same whatever the input"],
+        ["only constants"],
     ),
     "min-max": (
         "standardize",
@@ -296,7 +310,7 @@ HW3 = {
             errors = X * theta - y
             return (errors.T * errors + reg * theta[1:].T * theta[1:]) / (2 * len(y))
         """,
-        *(0, ["`np.matrix`", "`theta` as a column and `y` as a column"]),
+        *(about(3.3, 8), ["`np.matrix`", "`theta` as a column and `y` as a column"]),
     ),
     "mean-over-the-table": (
         "softmax_nll",
@@ -310,11 +324,15 @@ HW3 = {
             powers = np.exp(Z - Z.max(axis=1)[:, None])
             return powers / powers.sum(axis=1)
         """,
-        *(5, ["broadcast along the columns"]),
+        *(about(7.5, 10), ["broadcast along the columns"]),
     ),
     "axis-dropped-is-no-matrix": (
-        *("softmax", "def softmax(Z):\n    return np.exp(Z) / np.exp(Z).sum(1) / 2", 0),
-        ["-10: On some inputs it raises ValueError"],
+        *(
+            "softmax",
+            "def softmax(Z):\n    return np.exp(Z) / np.exp(Z).sum(1) / 2",
+            about(5.5, 10),
+        ),
+        ["On some inputs it raises ValueError"],
     ),
     "two-things-missing": (
         "SoftmaxClassifier",
@@ -331,7 +349,10 @@ HW3 = {
             def predict(self, X):
                 return np.argmax(X @ self.W, axis=1)
         """,
-        *(0, ["-12: It has no attribute or method `predict_proba`. `fit` should return self."]),
+        *(
+            about(5.5, 12),
+            ["It has no attribute or method `predict_proba`. `fit` should return self."],
+        ),
     ),
     "classes-in-rows": (
         "softmax_nll",
@@ -366,5 +387,24 @@ def test_an_answer_gets_its_score_and_its_reasons(results, key):
     assert [each for each in words if each not in result["message"]] == [], result["message"]
     assert lost(results[key]) <= {question}
     deducted = sum(each["points"] for each in result["deductions"])
-    assert deducted == pytest.approx(result["max_score"] - points)
+    assert deducted == pytest.approx(result["max_score"] - result["score"])
     assert not any("notebook's variable" in remark for remark in result["remarks"])
+
+
+@pytest.mark.parametrize(
+    ("key", "untrue"),
+    [
+        ("wrong-on-hidden-cases", "mean over rows"),
+        ("a-product-in-the-sum-is-no-matrix", "np.matrix"),
+        ("axis-dropped-is-no-matrix", "np.matrix"),
+        ("many-guesses", "Keep only"),
+    ],
+)
+def test_a_slip_that_only_seems_to_fit_is_not_named(results, key, untrue):
+    question, *_ = (HW1 | HW2 | HW3)[key]
+    assert untrue not in results[key]["questions"][question]["message"]
+
+
+@pytest.mark.parametrize("key", ["long-start-and-never-a-step", "other-start-and-never-a-step"])
+def test_a_start_alone_explains_nothing(results, key):
+    assert results[key]["questions"]["logistic_fit"]["is_suggested"]

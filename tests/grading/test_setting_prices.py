@@ -1,7 +1,7 @@
 """How an instructor sets and audits the prices of slips. All students are synthetic."""
 
 import pytest
-from support import grade, make_course, notebook, run
+from support import about, grade, make_course, notebook, run
 
 REFERENCE = """
 import numpy as np
@@ -51,7 +51,7 @@ BODIES = {
     [
         ("", "", [1, 1, 3, 0, 3, 1, 1]),
         ("", ", cost=0.4", [1, 1, 3, 0, 3, 6, 1]),
-        ("slip_cost=0.2", "", [8, 6, 8, 7, 6, 8, 0]),
+        ("slip_cost=0.2", "", [8, 6, 8, 7, about(7.5, 10), 8, 0]),
         ("slip_cost=0.9", ", cost=1", [1, 1, 3, 0, 3, 1, 0]),
     ],
     ids=["no prices", "one price", "slip_cost", "never more than the checks cost"],

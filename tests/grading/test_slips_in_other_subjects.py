@@ -1,7 +1,7 @@
 """Slips in a course that is not about regression, and declares none. All students are synthetic."""
 
 import pytest
-from support import grade, make_course, notebook
+from support import about, grade, make_course, notebook
 
 REFERENCE = """
 import numpy as np
@@ -46,15 +46,21 @@ for name, cases in dict(grid_total=grids, smoothed=series, entropy=counts, prese
 GRID, SMOOTHED = "grid_total(a, b, n)", "smoothed(x, window)"
 ENTROPY, VALUE = "entropy(counts)", "present_value(flows, rate)"
 SHARES = "(p := counts[counts > 0] / counts.sum())"
+ONE_EDIT = about(7.5, 10)
 ANSWERS = [
-    (GRID, "(b - a) / n * np.sum(np.linspace(a, b, n) ** 3)", 7.5, "one too small"),
-    (GRID, "(b - a) / (n + 1) * np.sum(np.linspace(a, b, n + 1) ** 3)", 7.5, "one too large"),
+    (GRID, "(b - a) / n * np.sum(np.linspace(a, b, n) ** 3)", ONE_EDIT, "line 2"),
+    (GRID, "(b - a) / (n + 1) * np.sum(np.linspace(a, b, n + 1) ** 3)", ONE_EDIT, "off by one"),
     (SMOOTHED, "np.convolve(x, np.ones(window), 'valid') / len(x)", 7.5, "the length of `x`"),
     (ENTROPY, f"-np.sum({SHARES} * np.log10(p))", 7.5, "wrong base"),
     (ENTROPY, f"np.mean({SHARES} * np.log2(p))", 5, "A mean is taken where a sum belongs"),
-    (VALUE, "sum(f / (1 + rate) ** t for t, f in enumerate(flows, 1))", 7.5, "one too late"),
+    (
+        VALUE,
+        "sum(f / (1 + rate) ** t for t, f in enumerate(flows, 1))",
+        ONE_EDIT,
+        "is off by one in",
+    ),
     (VALUE, "sum(f / (1 + rate / 100) ** t for t, f in enumerate(flows))", 7.5, "percentage"),
-    (VALUE, "sum(flows)", 0, "`rate` were always 0"),
+    (VALUE, "sum(flows)", about(1.5, 10), "`rate` were always 0"),
 ]
 
 

@@ -1,5 +1,5 @@
 import pytest
-from support import definitions, grade, handout, lost, notebook
+from support import about, definitions, grade, handout, lost, notebook
 
 HALVED = """
 def half_mse_gradient(theta, X, y, reg):
@@ -50,7 +50,7 @@ def test_no_habit_is_called_free_beside_its_failure(tmp_path):
         def newton_step(gradient, hessian, beta):
             return beta - np.linalg.inv(hessian(beta)) * gradient(beta)"""
     result = grade(tmp_path, "hw3", {"a": notebook(*definitions("hw3", newton_step=code))})["a"]
-    assert result["questions"]["newton_step"]["score"] == 4
+    assert result["questions"]["newton_step"]["score"] == about(6, 8)
     assert "costs nothing" not in result["questions"]["newton_step"]["message"]
 
 

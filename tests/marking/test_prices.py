@@ -45,8 +45,9 @@ def test_a_price_holds_for_stragglers_and_through_regrades(tmp_path, more):
 
 
 def test_undiagnosed_answers_are_grouped_by_their_outputs(tmp_path):
-    renamed = "def double(y):\n    return 7 + y**2"
-    graded_desk(tmp_path, {"101": work(ODD), "102": work(renamed), "103": work(ODD + "1")})
+    wavy = "import math\ndef double(x):\n    return math.cos(x) + 7"
+    renamed = "import math\ndef double(y):\n    return 7 + math.cos(-y)"
+    graded_desk(tmp_path, {"101": work(wavy), "102": work(renamed), "103": work(wavy + "1")})
     with App(tmp_path / "out") as app:
         assert "3 answers lost points for a fault that is not fully" in matters(app)
         assert [row.b.text for row in app.page("code").select(".cause")] == ["2", "1"]

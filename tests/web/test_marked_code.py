@@ -45,7 +45,7 @@ def test_numbers_are_those_of_the_cell_or_the_file(tmp_path):
     stored = grade(tmp_path, "hw", files, cwd=tmp_path)["ida"]["questions"]["double"]
     assert "in tools.py, line 5" in stored["diagnosis"]
     shown = BeautifulSoup((tmp_path / "out/feedback/ida.html").read_text(), "html.parser")
-    assert marks(shown) == [("5", "return a[0] * b")]
+    assert marks(shown) == [("5", "a[0]")]
     lines = {line.text.strip(): line["data-line"] for line in shown.select("[data-line]")}
     assert (lines["def double(x):"], lines["def times(a, b):"]) == ("4", "3")
     assert {it["data-where"] for it in shown.select(".from")} >= {"cell 2", "tools.py"}
