@@ -52,6 +52,8 @@ _WRAPS = [
     (faults.MISSING_OPERATION, "{}[::-1]", (VECTOR, MATRIX, SEQUENCE), UNUSUAL),
     (faults.MISSING_OPERATION, "{}[::-1, ::-1]", (MATRIX,), UNUSUAL),
     (faults.MISSING_OPERATION, "{}.lower()", (TEXT,), UNUSUAL),
+    (faults.MISSING_OPERATION, "{}.reset_index(drop=True)", (TABLE,), UNUSUAL),
+    (faults.MISSING_OPERATION, "{}.reset_index()", (TABLE,), UNUSUAL),
     (faults.MISSING_OPERATION, "{}.dropna()", (TABLE,), UNUSUAL),
     (faults.MISSING_OPERATION, "range({})", (WHOLE,), 2 * UNUSUAL),
     (faults.MISSING_OPERATION, "len({})", (VECTOR, SEQUENCE, TEXT), 2 * UNUSUAL),
@@ -259,6 +261,11 @@ class _Lender:
             # A step that the answer has already is seldom the one that it lacks.
             is_there = max(likeness.values())
             for statement in own:
+                if (
+                    isinstance(piece.node, ast.Return)
+                    and statement is not source.block_of(statement)[-1]
+                ):
+                    continue  # It would pass over the student's code.
                 new = source.restate(statement, block)
                 yield Edit(
                     faults.STATEMENT, statement, (new,), rarity + 3 - 2.5 * likeness[statement]

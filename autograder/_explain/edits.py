@@ -191,6 +191,8 @@ def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
         without = _but(node, keywords=[each for each in node.keywords if each is not keyword])
         is_axis = keyword.arg == "axis"
         yield faults.AXIS if is_axis else faults.ARGUMENTS, without, PLAIN if is_axis else USUAL
+    if not given and name == "pop":
+        yield faults.ARGUMENTS, _but(node, args=[ast.Constant(0)]), USUAL
     if not given and receiver:
         yield faults.CALL, node.func, USUAL
     if len(given) > 1:

@@ -1,10 +1,20 @@
 """Sums up a search as plain data: its repair, or else how much of the method the answer has."""
 
+import ast
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from .faults import BORROWED, MISPLACED, MISSING_OPERATION, REPLACEMENTS, Edit
+from .code import Source, is_stored, operation_of
+from .faults import (
+    BORROWED,
+    EXPRESSION,
+    MISPLACED,
+    MISSING_OPERATION,
+    REPLACEMENTS,
+    STATEMENT,
+)
 from .naming import plainest
-from .search import Search, Version
+from .search import Search, Step, Version
 from .traces import doubtful_nodes
 
 _FAR = 3.0
@@ -36,25 +46,47 @@ class Searched(NamedTuple):
 
 
 def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Searched:
-    changes, before = [], 0.0
+    changes, before = list[Change](), 0.0
     versions = _versions(repair) if repair else []
     for version in versions:
         written, step = search.written(version), version.steps[-1]
         step = step._replace(edit=plainest(step.edit, step.before.sources[step.function]))
-        is_far_fetched = _is_far_fetched(step.edit, is_alone=len(versions) == 1)
+        is_far_fetched = _is_far_fetched(step, version, repair.steps if repair else ())
         stretch = (step.function, *step.span())
         missing = max(written - before, 0) if step.edit.fault in (*BORROWED, *REPLACEMENTS) else 0
-        changes.append(Change(step.edit.fault.name, stretch, missing, is_far_fetched))
+        change = Change(step.edit.fault.name, stretch, missing, is_far_fetched)
+        if changes and changes[-1].stretch == stretch:  # Two edits of one place are one fault.
+            missing += changes.pop().missing
+            change = change._replace(fault=EXPRESSION.name, missing=missing)
+        changes.append(change)
         before = max(written, before)
     texts = list(repair.texts) if repair else []
     return Searched(changes, texts, unstable, _method(search), _doubtful(search))
 
 
-def _is_far_fetched(edit: Edit, is_alone: bool) -> bool:
-    """A move that needs a further edit, or the reference's step on a value of another shape."""
-    if edit.fault is MISPLACED:
-        return not is_alone
-    return edit.fault is MISSING_OPERATION and edit.rarity >= _FAR
+def _is_far_fetched(step: Step, after: Version, every: Sequence[Step]) -> bool:
+    """Whether an edit shows a sign of working round the fault, which then lies elsewhere."""
+    fault = step.edit.fault
+    if fault is MISPLACED:
+        return len(every) > 1
+    if fault in (EXPRESSION, STATEMENT):
+        before, now = (_variables_read(it.sources[step.function]) for it in (step.before, after))
+        if before - now:  # It does without a value that the student computed.
+            return True
+    if fault is MISSING_OPERATION and step.edit.rarity >= _FAR:
+        return True  # The reference does this to a value of another shape.
+    return len(every) > 2 and sum(each.edit.fault in BORROWED for each in every) > 1
+
+
+def _variables_read(source: Source) -> set[str]:
+    """Those that it computes in one assignment, and then reads."""
+    computed = set()
+    for statement in source.statements:
+        match statement:
+            case ast.Assign([ast.Name(name)], value) if any(map(operation_of, ast.walk(value))):
+                computed.add(name)
+    names = (node for node in source.expressions if isinstance(node, ast.Name))
+    return computed.intersection(node.id for node in names if not is_stored(node))
 
 
 def _method(search: Search) -> float:
@@ -68,7 +100,7 @@ def _method(search: Search) -> float:
     if not steps:
         return 0.8 * operations
     # After an exception there are no values to go by.
-    return max((max(steps) + operations) / 2, 0.75 * operations * bool(search.answer.error))
+    return max((max(steps) + operations) / 2, 0.75 * operations * search.is_cut_short)
 
 
 def _versions(repair: Version) -> list[Version]:

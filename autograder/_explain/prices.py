@@ -73,7 +73,7 @@ def is_nearly_right(seen: Sequence[Observation]) -> bool:
         is_off = np.abs(got - expected) > each.case.tolerance.around(expected)
         if (given & is_off).any() or not np.allclose(got, expected, rtol=0.01, atol=1e-6):
             return False
-    return len(wrong) > 1
+    return len(wrong) >= min(len(seen), 2) > 0
 
 
 def _cases_right(seen: Sequence[Observation], question: CodeQuestion) -> float:

@@ -6,6 +6,7 @@ so each machine finds the same repair.
 """
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,15 +39,24 @@ _MOST_RIVALS, _RIVALS_AMONG = 40, 600
 """Once a repair is found, so many smaller edits are still tried, of so many that come next."""
 _MOST_WORK, _OVERHEAD = 16_000_000, 400
 """In lines of Python run. A run costs the overhead besides. It comes to some seconds."""
-_MOST_TRIALS, _MOST_NOTES, _MOST_FIRST_STEPS = 30, 100, 20_000
+_MOST_TRIALS, _MOST_NOTES = 30, 100
 _MOST_NODES = 6000
-_MOST_WRITTEN, _MOST_FOR_A_GUESS = 0.65, 0.3
+_MOST_WRITTEN, _MOST_FOR_A_GUESS = 0.5, 0.3
 """The share of the work that edits may add, and the share for an answer with no right step in it.
 More would be writing the answer."""
 
 
 class OutOfWork(Exception):
     """The search has had its share, or has lost its process too often."""
+
+
+class _Cost(NamedTuple):
+    """What one trial costs, in lines of Python. A pass is one of a `while` loop."""
+
+    of_a_run: float
+    of_a_pass: float
+    usual_passes: int
+    most_passes: int
 
 
 class Step(NamedTuple):
@@ -112,11 +122,12 @@ class Search:
         self._run_code = run
         self._trials = reference.trials[:: len(reference.trials) // _MOST_TRIALS + 1]
         self._work_left: float = _MOST_WORK
-        self._steps: dict[Check, int] = {}
-        self._costs: dict[Check, float] = {}
+        self._costs: dict[Check, _Cost] = {}
         self._seen = {texts}
         self.examined: list[Version] = []
         """The versions that were traced: the answer first."""
+        self.is_cut_short = True
+        """Whether the answer gives no result on the case that is searched on."""
         self._repair: Version | None = None
 
     def repair(self, failing: Sequence[Check], is_quick: bool = False) -> Version | None:
@@ -142,6 +153,7 @@ class Search:
             return False
         verdict, recorded = self._run(self.answer.texts, self.answer.failing[0])
         self._judge(self.answer, self.answer.failing[0], verdict, recorded)
+        self.is_cut_short = not any(each.outcome.has_returned for each in verdict.observations)
         return verdict.failure is not None
 
     def _unsuitedness(self, trial: Check) -> tuple[bool, float, int]:
@@ -212,17 +224,27 @@ class Search:
         return not any(self._run(version.texts, it)[0].failure for it in self.reference.fresh)
 
     def _run(self, texts: Texts, trial: Check, notes: int = 0) -> tuple[Verdict, Recorded]:
-        if trial not in self._steps:
-            # The answer's own loops show how many passes, and how much work, to expect.
-            _, own = self._run_code(self.answer.texts, trial, _MOST_FIRST_STEPS, 1)
-            lines, has_ended = self.reference.lines(trial), 0 <= own.steps <= _MOST_FIRST_STEPS
-            self._steps[trial] = 100 + int(lines) + 3 * own.steps * has_ended
-            own_lines = max(own.work, 0) * has_ended
-            self._costs[trial] = _OVERHEAD + max(lines, own_lines)
-        self._work_left -= self._costs[trial]
+        if trial not in self._costs:
+            self._measure(trial)
+        cost = self._costs[trial]
+        self._work_left -= cost.of_a_run
         if self._work_left < 0 and self.examined:
             raise OutOfWork
-        return self._run_code(texts, trial, self._steps[trial], notes)
+        verdict, recorded = self._run_code(texts, trial, cost.most_passes, notes)
+        self._work_left -= cost.of_a_pass * max(recorded.steps - cost.usual_passes, 0)
+        return verdict, recorded
+
+    def _measure(self, trial: Check) -> None:
+        """The reference and the unedited answer show the passes and the work to expect."""
+        most = 100 + 5 * self.reference.trace(trial).passes
+        _, own = self._run_code(self.answer.texts, trial, 10 * most, 1)
+        if own.is_late or not own.is_valid:
+            raise OutOfWork  # Each edit that does not mend it would take as long.
+        passes, work = max(own.steps, 0), max(own.work, 0)
+        of_a_pass, has_ended = work / (passes or 1), passes <= 10 * most
+        of_a_run = _OVERHEAD + max(self.reference.lines(trial), work * has_ended)
+        usual = passes * has_ended
+        self._costs[trial] = _Cost(of_a_run, of_a_pass, usual, most + 3 * usual)
 
     def _judge(self, version: Version, trial: Check, verdict: Verdict, recorded: Recorded) -> None:
         """Set the merit of a version that fails a trial."""
@@ -264,7 +286,9 @@ class Search:
             *faults.OTHER_WORDS,
         ):
             return True
-        is_guess = not self.answer.error and self.steps_shared(self.answer) == 0
+        shared = self.steps_shared(self.answer)
+        passes_none = len(self.answer.failing) == len(self._trials)
+        is_guess = not self.answer.error and (passes_none if shared is None else shared == 0)
         return self.written(version) <= (_MOST_FOR_A_GUESS if is_guess else _MOST_WRITTEN)
 
     def steps_shared(self, version: Version) -> float | None:
@@ -286,6 +310,9 @@ class Search:
         """The share of the work that is the edits', and not the student's."""
         own, now = (self.reference.operations(it.sources) for it in (self.answer, version))
         lent = self.reference.operations(self.reference.sources)
+        for step in filter(_is_rewrite, version.steps):
+            # That the new code has an operation which the old had is then only chance.
+            own = own - Counter(filter(None, map(operation_of, ast.walk(step.edit.site))))
         # A piece may repeat a definition, which the reference writes once.
         changed: float = sum(min(count, lent[name] or 1) for name, count in (now - own).items())
         if any(step.edit.fault in faults.REPLACEMENTS for step in version.steps):
@@ -303,6 +330,15 @@ class Search:
         reference = self.reference.trace(probe)
         self.examined.append(version)
         return likeliest_first(trace, reference, version.raised_at, version.error)
+
+
+def _is_rewrite(step: Step) -> bool:
+    """Whether it puts a piece of the reference in place of code that is little like it."""
+    if step.edit.fault not in (faults.EXPRESSION, faults.STATEMENT):
+        return False
+    start, end, text = step.edit.splices[0]
+    old, new = tokens(step.before.texts[step.function][start:end]), tokens(text)
+    return (old & new).total() < 0.5 * new.total()
 
 
 def _edits_an_edit(version: Version) -> bool:

@@ -89,16 +89,21 @@ def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
         yield causes.PASSED_THERE, ""
 
 
-def find_doubts(session: Session, every_run: Mapping[str, ExplainedAnswer]) -> list[Finding]:
-    """The holds, one for each cause with the questions that it touches, and then the notices.
-
-    One step here calls the student's code: `fits_own_forward`.
-    """
+def reasons_to_hold(session: Session, runs: Mapping[str, ExplainedAnswer]) -> dict[str, Doubt]:
+    """The surest one of each question that has any. `fits_own_forward` calls the student's code."""
     # A dropped question has no points to lose.
+    counting = (name for name, run in runs.items() if run.question.points)
+    found = {name: next(_causes(session, runs[name], runs), None) for name in counting}
+    return {name: doubt for name, doubt in found.items() if doubt}
+
+
+def find_doubts(
+    session: Session, every_run: Mapping[str, ExplainedAnswer], held: Mapping[str, Doubt]
+) -> list[Finding]:
+    """The holds, one for each cause with the questions that it touches, and then the notices."""
     runs = {name: run for name, run in every_run.items() if run.question.points}
-    found = {name: next(_causes(session, run, every_run), None) for name, run in runs.items()}
     scores = {name: (run.credit.points, run.question.points) for name, run in runs.items()}
-    doubts = grouped({name: cause for name, cause in found.items() if cause}, scores)
+    doubts = grouped(held, scores)
     doubts += about_files(session.work, session.homework.by_staff, doubts)
     for name, question in session.homework.by_staff.items():
         if question.points and session.release.adds(name, session.work.cells, by_staff=True):

@@ -22,16 +22,15 @@ from .._explain.code import operations_by_line
 from .._explain.faults import BORROWED, FAULTS, STATEMENTS, UNPLACED
 from .._explain.findings import Searched
 from .._model.results import Located, Span
+from .environment import has_no_way_out
 from .explanation import ExplainedAnswer
 from .own_code import OwnCode
 from .repairs import Searches
 from .scoring import UNSTABLE_TOO, Credit, credit
 from .stand_in import StandIn
 
-_METHOD_MARKS = Finding(
-    "method_marks",
-    "No single cause was found. The points are for the steps that agree with a right method.",
-)
+_NO_CAUSE = Finding("no_cause", "No single cause was found.")
+_FOR_STEPS = Finding("for_steps", "The points are for the steps that agree with a right method.")
 _LEAST_METHOD = 0.4
 """An answer whose results show no work goes to a marker only if its code has this much method."""
 
@@ -52,7 +51,8 @@ def looked_into(
     if not reference(answer.question).operations(code.sources):
         # There is no work in it to mend.
         return _unrepaired(_without_slips(answer), code, Searched([], [], [], 0, None))
-    if answer.halt and answer.met_a_limit and not code.has_a_while_loop:
+    may_end = code.has_a_while_loop and not has_no_way_out(answer.code.statements)
+    if answer.met_a_limit and not may_end:
         # Each try would take as long again.
         work = reference(answer.question).operations(code.sources)
         return suggested(answer, reference(answer.question).share_held(work), None)
@@ -88,7 +88,7 @@ def _is_proven(answer: ExplainedAnswer) -> bool:
     if not answer.slips or share_of_work(answer.observations) < 1:
         return False
     has_fractions = weight_of_proof(answer.observations, fractions_only=True) > 0
-    return has_fractions or not any(slip.edit for slip in answer.slips)
+    return has_fractions or len(answer.slips) > 1 or not any(slip.edit for slip in answer.slips)
 
 
 def _can_prove_a_repair(answer: ExplainedAnswer) -> bool:
@@ -157,7 +157,9 @@ def _unrepaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Expl
     if answer.slips and answer.cause:
         if answer.credit.deductions or any(slip.cost is not None for slip in answer.slips):
             return answer
+        by_slips = sum(slip.gravity for slip in answer.slips) * (question.settings.slip_cost or 1)
         lost = 1 - prices.method_marks(found.method, seen, question)
+        lost = min(lost, by_slips) if question.is_variable else lost
         return _at_best(answer, [(lost * question.points, answer.cause)])
     if no_work(evidence_of(seen, question.known)) or (seen and all(map(_is_blank, seen))):
         return suggested(answer, 0, None) if found.method >= _LEAST_METHOD else answer
@@ -181,7 +183,7 @@ def suggested(answer: ExplainedAnswer, method: float, doubtful: Span | None) -> 
         return answer
     marks = prices.method_marks(method, answer.observations, question) * question.points
     points = max(round(marks, 1), answer.credit.points)
-    reason = joined("method_marks", [*filter(None, [answer.cause]), _METHOD_MARKS], " ")
+    reason = joined("method_marks", [answer.cause or _NO_CAUSE, *[_FOR_STEPS] * bool(points)], " ")
     located = Located(is_suggested=True)
     if doubtful:
         located["doubtful"] = doubtful

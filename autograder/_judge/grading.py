@@ -18,7 +18,7 @@ from .._checks.source.answer import AnswerOutline
 from .._checks.values import conform, is_table, walk
 from .._errors import Ungradable
 from . import causes
-from .doubts import find_doubts
+from .doubts import find_doubts, reasons_to_hold
 from .engine import SubmissionGrading
 from .explanation import ExplainedAnswer, explain
 from .fair_credit import looked_into, suggested
@@ -70,19 +70,23 @@ class Grading(SubmissionGrading):
             self.results[name] = question_result(answer, scored)
             scored[name] = answer
             self._note(name, answer)
-        self.doubts = find_doubts(self.session, scored)
+        held = reasons_to_hold(self.session, scored)
         # Every verdict is fixed by now. A held answer may be right, so no fault is sought in it.
         self.session.close()
-        holds = [it for it in self.doubts if it.effect == "hold" and it.name not in _STILL_SEARCHED]
-        held = {name for hold in holds for name in hold.questions}
-        for name in [name for name in scored if name not in held]:
-            answer = scored[name]
-            try:
-                answer = looked_into(answer, _for_a_search(answer, scored), self._searches)
-            except (RecursionError, MemoryError):  # The code is too deep or too long to edit.
-                answer = suggested(answer, 0, None)
-            if answer is not scored[name]:
-                self.results[name] = question_result(answer, scored)
+        for name, answer in scored.items():
+            if name not in held or held[name][0].name in _STILL_SEARCHED:
+                scored[name] = self._looked_into(answer, scored)
+                if scored[name] is not answer:
+                    self.results[name] = question_result(scored[name], scored)
+        self.doubts = find_doubts(self.session, scored, held)
+
+    def _looked_into(
+        self, answer: ExplainedAnswer, scored: Mapping[str, ExplainedAnswer]
+    ) -> ExplainedAnswer:
+        try:
+            return looked_into(answer, _for_a_search(answer, scored), self._searches)
+        except (RecursionError, MemoryError):  # The code is too deep or too long to edit.
+            return suggested(answer, 0, None)
 
     def _runs_of(self, question: CodeQuestion) -> list[QuestionRun]:
         """With the names as at its checkpoint, and if later cells change one, as they end up."""

@@ -35,7 +35,7 @@ from .remote import RemoteAnswer
 
 _MOST_LOSSES = 9
 """A run that is stopped for its time counts once, and one that ends its process three times."""
-_NOTHING = Recorded(False, False, np.empty((0, 5), np.int64), 0, 0, -1, 0)
+_NOTHING = Recorded(False, False, np.empty((0, 5), np.int64), 0, 0, 0, -1, 0)
 
 
 class Searches:

@@ -190,6 +190,8 @@ class Recorded(NamedTuple):
     """An array with a row for each value: its function, node, fingerprint, form and sort."""
     steps: int
     """The passes that its `while` loops made."""
+    passes: int
+    """How often its busiest expression was worked out, if values were recorded."""
     work: int
     """If it was counted: the lines of Python that ran, and some for each large value."""
     function: int

@@ -139,7 +139,13 @@ class Patcher:
             sys.settrace(None)
         rows = np.array(list(self._records), dtype=np.int64).reshape(-1, 5)
         return Recorded(
-            self._is_valid, self._is_late, rows, self._steps, self._work, *self._raised_at
+            self._is_valid,
+            self._is_late,
+            rows,
+            self._steps,
+            max(self._notes.values(), default=0),
+            self._work,
+            *self._raised_at,
         )
 
     def _replace(self, number: int, where: str, line: int, text: str) -> None:

@@ -362,7 +362,7 @@ joined_in_wrong_order:
 
 no_division:
   said: A division is missing{where}.
-  gravity: half the idea
+  gravity: the idea
   rarity: uncommon
   changes:
     - A / B -> A
