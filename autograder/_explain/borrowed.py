@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._checks.source.names import Definition
 from .._sandbox.patching import FRACTION, MATRIX, SEQUENCE, TABLE, TEXT, VECTOR, WHOLE
 from . import faults
 from .code import Source, Splice, called_name, is_stored, is_tight, operation_of, spliced, tokens
@@ -106,7 +107,10 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
     bound = {*(source.of(it) for it in source.expressions if is_stored(it))}
     bound |= {each.arg for each in source.tree.args.args}
     every = [node for it in [*answer.sources, *reference.sources] for node in it.expressions]
-    words = sorted({*filter(None, map(_word, every)), *bound})
+    defined = (
+        it.name for each in answer.sources for it in each.nodes if isinstance(it, Definition)
+    )
+    words = sorted({*filter(None, map(_word, every)), *bound, *defined})
     held = answer.variables[answer.sources.index(source)]
     uncalled = sorted(_called_in(reference) - _called_in(answer))
     constants = dict.fromkeys(it.value for it in every if isinstance(it, ast.Constant))

@@ -125,6 +125,8 @@ def _constants(node: ast.expr, source: Source) -> Iterator[_Change]:
                 fault = faults.AXIS
             yield fault, repr(number + 1), PLAIN
             yield fault, repr(number - 1), PLAIN if number else USUAL
+            if isinstance(number, int) and number > 4:  # It may cap a loop too soon.
+                yield faults.CONSTANT, repr(max(10 * number, 500)), USUAL
             for other in (0, 1, 2 * number, number / 2):
                 yield faults.CONSTANT, repr(other), UNUSUAL
             if not number:
@@ -274,7 +276,9 @@ def _moves(statement: ast.stmt, source: Source) -> Iterator[Edit]:
     while isinstance(outer, ast.stmt) and outer is not source.tree:
         places += [(outer, False), (outer, True)]
         outer = source.parent[outer]
-    for neighbour, after in (block[at - 1 : at], True), (block[at + 1 : at + 2], False):
+    inward = [([each], True) for each in block[max(at - 2, 0) : at]]
+    inward += [([each], False) for each in block[at + 1 : at + 5]]
+    for neighbour, after in inward:
         while neighbour and (body := getattr(neighbour[0], "body", None)):
             neighbour = body[-1:] if after else body[:1]
             places.append((neighbour[0], after))

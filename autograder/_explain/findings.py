@@ -97,10 +97,8 @@ def _method(search: Search) -> float:
         if not any(step.edit.fault in BORROWED for step in version.steps):
             if (shared := search.steps_shared(version)) is not None:
                 steps.append(max(shared - 0.1 * len(version.steps), 0))
-    if not steps:
-        return 0.8 * operations
-    # After an exception there are no values to go by.
-    return max((max(steps) + operations) / 2, 0.75 * operations * search.is_cut_short)
+    # Values count for little, since one fault in a loop spoils them all.
+    return 0.8 * operations + 0.2 * max(steps, default=operations)
 
 
 def _versions(repair: Version) -> list[Version]:

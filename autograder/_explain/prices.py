@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +10,18 @@ from .._authoring.model import CodeQuestion
 from .._checks.checks import Observation
 from .._checks.diagnosis.known import share_of_work, working_parts
 from .._checks.findings import Finding
-from .._checks.values import alike, digest, numbers_in
+from .._checks.values import alike, as_numbers, digest, numbers_in
 from .faults import FAULTS
 from .findings import Change
 
 _TRIFLE, _FURTHER, _ALL_MISSING = 0.6, 0.5, 4.0
-_BY_CHANCE = 0.3
+_BY_CHANCE = 0.2
 
 _NEARLY = Finding("nearly_right", "Every result is within 1% of the right one.")
-_MOSTLY = Finding("mostly_right", "It is right on most inputs, but misses a special case.")
+MOSTLY_RIGHT = Finding("mostly_right", "It is right on many inputs, and wrong on others.")
+_MOST_ENTRIES = Finding(
+    "most_entries_right", "Most entries of the result are right, and some are not."
+)
 _PARTLY = Finding(
     "partly_right", "Some of the values that it returns are right, and others are not."
 )
@@ -45,17 +49,21 @@ def of_near_miss(
     slip_cost = question.settings.slip_cost or 1
     if is_nearly_right(seen):
         return _TRIFLE * slip_cost, _NEARLY
-    for share, finding in (_cases_right(seen, question), _MOSTLY), (_parts_right(seen), _PARTLY):
-        if share >= 0.5:
-            return slip_cost * (2 - share), finding
+    for share, least, finding in [
+        (_cases_right(seen, question), 0.4, MOSTLY_RIGHT),
+        (_parts_right(seen), 0.5, _PARTLY),
+        (_entries_right(seen), 0.7, _MOST_ENTRIES),
+    ]:
+        if share >= least:
+            return slip_cost * (2.1 - share), finding
     return None
 
 
 def method_marks(method: float, seen: Sequence[Observation], question: CodeQuestion) -> float:
     """The share to suggest for an answer that nothing explains. `method` is a search's."""
     # Any code has some operations in common with the reference.
-    by_method = min(max(method - _BY_CHANCE, 0) / (1 - 1.5 * _BY_CHANCE), 1)
-    marks = max(by_method, _cases_right(seen, question), _parts_right(seen))
+    by_method = max(method - _BY_CHANCE, 0) / (1 - _BY_CHANCE)
+    marks = max(by_method, _cases_right(seen, question), _parts_right(seen), _entries_right(seen))
     most = max(1 - 1.2 * (question.settings.slip_cost or 1), 0)
     return min(marks * most, share_of_work(seen))
 
@@ -100,3 +108,22 @@ def _parts_right(seen: Sequence[Observation]) -> float:
     tolerances = [each.case.tolerance for each in seen]
     right = sum(all(map(alike, got, expected, tolerances)) for got, expected in parts)
     return right / len(parts) if right < len(parts) else 0.0
+
+
+def _entries_right(seen: Sequence[Observation]) -> float:
+    """The share of its arrays' entries that are right, beyond a constant's or an argument's."""
+    seen = [each for each in seen if not each.case.extreme]
+    shares = []
+    for results, expected in working_parts(seen) if len(seen) > 1 else []:
+        right = by_chance = total = 0
+        for each, result, value in zip(seen, results, expected, strict=True):
+            got, wanted = as_numbers(result), as_numbers(value)
+            if wanted is None or got is None or got.shape != wanted.shape or not wanted.size:
+                return 0.0
+            given: Any = map(as_numbers, each.case.arguments.values())
+            same = [int(np.sum(it == wanted)) for it in given if np.shape(it) == wanted.shape]
+            by_chance += max([np.unique(wanted, return_counts=True)[1].max(), *same])
+            right += int(np.sum(np.abs(got - wanted) <= each.case.tolerance.around(wanted)))
+            total += wanted.size
+        shares.append(max(right - by_chance, 0) / max(total - by_chance, 1))
+    return float(np.mean(shares)) if shares and min(shares) < 1 else 0.0

@@ -159,4 +159,4 @@ class Reference:
         """
         own = self.operations(self.sources)
         shared = (own & operations).total()
-        return shared / max(own.total(), 0.6 * operations.total(), 1)
+        return shared / max(own.total(), 0.2 * operations.total(), 1)

@@ -37,7 +37,7 @@ _ROUNDS = ((200, 120, 1), (700, 150, 2), (2500, 400, 3))
 """The edits tried on the answer, those tried on each edited version, and the beam's width."""
 _MOST_RIVALS, _RIVALS_AMONG = 40, 600
 """Once a repair is found, so many smaller edits are still tried, of so many that come next."""
-_MOST_WORK, _OVERHEAD = 16_000_000, 400
+_MOST_WORK, _OVERHEAD = 45_000_000, 1500
 """In lines of Python run. A run costs the overhead besides. It comes to some seconds."""
 _MOST_TRIALS, _MOST_NOTES = 30, 100
 _MOST_NODES = 6000
@@ -126,8 +126,6 @@ class Search:
         self._seen = {texts}
         self.examined: list[Version] = []
         """The versions that were traced: the answer first."""
-        self.is_cut_short = True
-        """Whether the answer gives no result on the case that is searched on."""
         self._repair: Version | None = None
 
     def repair(self, failing: Sequence[Check], is_quick: bool = False) -> Version | None:
@@ -153,7 +151,6 @@ class Search:
             return False
         verdict, recorded = self._run(self.answer.texts, self.answer.failing[0])
         self._judge(self.answer, self.answer.failing[0], verdict, recorded)
-        self.is_cut_short = not any(each.outcome.has_returned for each in verdict.observations)
         return verdict.failure is not None
 
     def _unsuitedness(self, trial: Check) -> tuple[bool, float, int]:
@@ -236,12 +233,12 @@ class Search:
 
     def _measure(self, trial: Check) -> None:
         """The reference and the unedited answer show the passes and the work to expect."""
-        most = 100 + 5 * self.reference.trace(trial).passes
-        _, own = self._run_code(self.answer.texts, trial, 10 * most, 1)
+        most = 30 + 3 * self.reference.trace(trial).passes
+        _, own = self._run_code(self.answer.texts, trial, 20 * most, 1)
         if own.is_late or not own.is_valid:
             raise OutOfWork  # Each edit that does not mend it would take as long.
         passes, work = max(own.steps, 0), max(own.work, 0)
-        of_a_pass, has_ended = work / (passes or 1), passes <= 10 * most
+        of_a_pass, has_ended = work / (passes or 1), passes <= 20 * most
         of_a_run = _OVERHEAD + max(self.reference.lines(trial), work * has_ended)
         usual = passes * has_ended
         self._costs[trial] = _Cost(of_a_run, of_a_pass, usual, most + 3 * usual)

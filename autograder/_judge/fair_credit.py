@@ -31,7 +31,7 @@ from .stand_in import StandIn
 
 _NO_CAUSE = Finding("no_cause", "No single cause was found.")
 _FOR_STEPS = Finding("for_steps", "The points are for the steps that agree with a right method.")
-_LEAST_METHOD = 0.4
+_LEAST_METHOD = 0.5
 """An answer whose results show no work goes to a marker only if its code has this much method."""
 
 

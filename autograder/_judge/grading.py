@@ -165,13 +165,18 @@ def _stand_ins(
 def _for_a_search(
     answer: ExplainedAnswer, scored: Mapping[str, ExplainedAnswer]
 ) -> Mapping[str, StandIn]:
-    """Its stand-ins. It may also have failed before it came to call a helper that is wrong too."""
+    """Its stand-ins, and one for each other wrong answer, which it may call once it is edited."""
     question = answer.question
-    if answer.stand_ins or not question.settings.follow_through:
+    if question.is_variable or not question.settings.follow_through:
         return answer.stand_ins
-    usable = (name for name in question.earlier if name not in question.answers_needed)
-    wrong = {name: scored[name] for name in usable if not scored[name].score.is_full}
-    return next(_stand_ins(answer, wrong), {})
+    wrong = {
+        name: StandIn(earlier, _returns_columns(scored[name]))
+        for name, earlier in question.earlier.items()
+        if not (scored[name].score.is_full or name in question.answers_needed)
+        and inspect.isfunction(earlier.reference)
+        and not earlier.is_variable
+    }
+    return {**wrong, **answer.stand_ins}
 
 
 def _is_better(

@@ -9,9 +9,11 @@ import contextlib
 import fcntl
 import hashlib
 import json
+import math
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -92,7 +94,8 @@ class Searches:
             for trial in reference.trials
             if (trial.cases[0] not in passed if isinstance(trial, CaseCheck) else trial in failed)
         ]
-        with contextlib.closing(_Bench(checked, code, plan)) as bench:
+        slowest = max(checked.question.reference_seconds.values(), default=math.inf)
+        with contextlib.closing(_Bench(checked, code, plan, max(2, 100 * slowest))) as bench:
             search = Search(code.texts, reference, bench.run)
             repair = search.repair(failing, is_quick)
         left: list[int] = []
@@ -141,9 +144,14 @@ def _key(checked: CheckedAnswer, code: OwnCode, plan: RunCells, is_quick: bool) 
 class _Bench:
     """A process of its own, in which an answer runs with other code."""
 
-    def __init__(self, checked: CheckedAnswer, code: OwnCode, plan: RunCells) -> None:
+    def __init__(
+        self, checked: CheckedAnswer, code: OwnCode, plan: RunCells, seconds: float = math.inf
+    ) -> None:
+        """`seconds` shortens the limit on a call, as many an edit makes a stand-in hang."""
         self._checked, self._places = checked, code.places
         self._session, self._losses = checked.session.afresh(plan), 0
+        limits = self._session.limits
+        self._session.limits = replace(limits, call_seconds=min(seconds, limits.call_seconds))
 
     def close(self) -> None:
         self._session.close()

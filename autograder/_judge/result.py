@@ -7,6 +7,7 @@ from .._checks.diagnosis.traits import what_is_known
 from .._checks.findings import Finding, quoted
 from .._checks.source.names import is_stub
 from .._checks.source.statements import changed_in_place
+from .._explain.prices import MOSTLY_RIGHT
 from .._model.assignment import Assignment
 from .._model.results import NOT_GRADED, PATTERN, CheckResult, QuestionResult, Result, note
 from .._report.text import answer_text
@@ -151,7 +152,12 @@ def _deductions(run: ExplainedAnswer) -> list[Finding]:
 
 
 def _pattern(run: ExplainedAnswer) -> str:
-    if run.cause or run.refusal or run.question.is_variable or run.score.is_full:
+    if (
+        run.cause not in (None, MOSTLY_RIGHT)
+        or run.refusal
+        or run.question.is_variable
+        or run.score.is_full
+    ):
         return ""
     return what_is_known(run.question.checks, list(run.verdicts.values()))
 

@@ -33,6 +33,7 @@ _WEIGHTS = np.random.default_rng(0).uniform(1, 2, 4096)
 _MOST_PARTS, _LARGEST_TRIVIAL, _MOST_RECORDS = 100, 20, 50_000
 _NUMBERS_IN_A_LINE = 100
 """A library works on about so many in the time that a line of Python takes."""
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _FILE = "<repair>"
 _WHILE = re.compile(r"(?m)^( +while )(.*):$")
 
@@ -131,7 +132,8 @@ class Patcher:
     def _count(self, frame: FrameType, *_: Any) -> Any:
         if frame.f_code.co_filename == __file__:
             return None
-        self._work += 1
+        # Our own lines send and receive, which takes the judge's time too.
+        self._work += 4 if frame.f_code.co_filename.startswith(_PACKAGE) else 1
         return self._count
 
     def recorded(self) -> Recorded:
