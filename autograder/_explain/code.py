@@ -104,7 +104,11 @@ class Source:
             return False
         if isinstance(node, ast.Tuple) and ast.Slice in map(type, node.elts):
             return False
-        return not self.is_called(node)
+        whole = node
+        while isinstance(outer := self.parent[whole], ast.Subscript) and outer.value is whole:
+            whole = outer
+        # To store into another value than the variable itself would only switch the statement off.
+        return not (self.is_called(node) or is_stored(whole))
 
     def is_called(self, node: ast.AST) -> bool:
         return getattr(self.parent[node], "func", None) is node

@@ -32,7 +32,7 @@ def likeliest_first(
             own = [general_edits(source), other_names(source, answer, reference, error)]
             every = [*own, wraps(source, answer), *borrowed_edits(number, answer, reference)]
             for kind, edits in zip(kinds, map(list, every), strict=True):
-                edits += _everywhere(source, edits)
+                edits += _everywhere(source, edits, distances)
                 kind += [(distances[edit.site] + edit.rarity, number, edit) for edit in edits]
     turns = []
     for kind, wait in zip(kinds, _TURNS, strict=True):
@@ -43,7 +43,7 @@ def likeliest_first(
     return ((number, edit) for _, number, edit in turns)
 
 
-def _everywhere(source: Source, edits: list[Edit]) -> list[Edit]:
+def _everywhere(source: Source, edits: list[Edit], distances: dict[Any, float]) -> list[Edit]:
     """One habit shows in several places, so each likely edit is also made wherever it fits."""
     habits: dict[Any, dict[int, Edit]] = defaultdict(dict)
     for edit in edits:
@@ -58,7 +58,7 @@ def _everywhere(source: Source, edits: list[Edit]) -> list[Edit]:
     for habit in habits.values():
         splices = tuple(sorted(edit.splices[0] for edit in habit.values()))
         if len(splices) > 1 and all(one.end <= two.start for one, two in pairwise(splices)):
-            first = habit[splices[0].start]
+            first = min(habit.values(), key=lambda edit: distances[edit.site])
             found[splices] = first._replace(splices=splices, rarity=first.rarity + 0.7)
     return list(found.values())
 

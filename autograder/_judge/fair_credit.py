@@ -8,6 +8,7 @@ The first of these that fits decides:
 4. Method marks, as a suggestion for a marker.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -127,7 +128,7 @@ def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Explai
         is_plain = answer.credit.deductions and all(slip.gravity <= SLIP for slip in answer.slips)
         if is_plain or any(slip.cost is not None for slip in answer.slips):
             return answer  # The course has set its price.
-        priced = [(sum(shares), answer.cause)]
+        priced = [(min(sum(shares), _by_slips(answer)), answer.cause)]
     else:
         if answer.slips:
             answer = _without_slips(answer)
@@ -157,9 +158,7 @@ def _unrepaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Expl
     if answer.slips and answer.cause:
         if answer.credit.deductions or any(slip.cost is not None for slip in answer.slips):
             return answer
-        by_slips = sum(slip.gravity for slip in answer.slips) * (question.settings.slip_cost or 1)
-        lost = 1 - prices.method_marks(found.method, seen, question)
-        lost = min(lost, by_slips) if question.is_variable else lost
+        lost = min(1 - prices.method_marks(found.method, seen, question), _by_slips(answer))
         return _at_best(answer, [(lost * question.points, answer.cause)])
     if no_work(evidence_of(seen, question.known)) or (seen and all(map(_is_blank, seen))):
         return suggested(answer, 0, None) if found.method >= _LEAST_METHOD else answer
@@ -167,6 +166,13 @@ def _unrepaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Expl
         cause = answer.cause or near[1]
         return _at_best(replace(answer, cause=cause), [(near[0] * question.points, cause)])
     return suggested(answer, found.method, found.doubtful and code.span(found.doubtful))
+
+
+def _by_slips(answer: ExplainedAnswer) -> float:
+    """The most that the slips of a computed variable cost, such as an index that is not reset."""
+    if not answer.question.is_variable:
+        return math.inf  # A function's slips have set its credit already.
+    return sum(slip.gravity for slip in answer.slips) * (answer.question.settings.slip_cost or 1)
 
 
 def _is_blank(seen: Observation) -> bool:

@@ -40,7 +40,12 @@ HW2 = {
         *("regularized_nll", penalized("nll(beta, X, y) + alpha / 2"), about(2, 8)),
         ["The data term is right; the penalty is not"],
     ),
-    "ignores-an-array": ("error_rate", "def error_rate(y, y_pred):\n    return y.mean()", 0, []),
+    "ignores-an-array": (
+        "error_rate",
+        "def error_rate(y, y_pred):\n    return y.mean()",
+        about(0.5, 5),
+        [],
+    ),
     "signed-labels": (
         *("nll", loss("np.mean(np.logaddexp(0, -y * (X @ beta)))"), 6),
         ["labels of -1 and 1", "mean"],
@@ -68,7 +73,7 @@ HW2 = {
     "four": (
         "regularized_nll",
         penalized("np.mean(np.logaddexp(0, -y * (X @ beta))) + alpha * beta @ beta"),
-        *(0, ["intercept", "-1 and 1", "data term", "penalty is twice"]),
+        *(about(0.5, 8), ["intercept", "-1 and 1", "data term", "penalty is twice"]),
     ),
     "bare-call": ("regularized_nll", penalized("nll(beta, X, y)"), 0, ["`nll` alone"]),
     "zeros": (
@@ -120,7 +125,7 @@ HW2 = {
         ["Keep only the second", "mean over rows", "-2: Apart"],
     ),
     "wrong-with-its-gradient": (
-        *("nll", loss("np.cos(X @ beta - y).sum(), beta"), 0),
+        *("nll", loss("np.cos(X @ beta - y).sum(), beta"), about(2.5, 12)),
         ["Keep only the first. That part is wrong too."],
     ),
     "a-product-in-the-sum-is-no-matrix": (
@@ -184,7 +189,7 @@ HW2 = {
     "scalar-only": (
         "sigmoid",
         "def sigmoid(z):\n    return 1 / (1 + np.exp(-z)) if z > 0 else 1 - 1 / (1 + np.exp(z))",
-        *(about(3, 6), ["as if it were one number", "line 2"]),
+        *(about(4, 6), ["as if it were one number", "line 2"]),
     ),
 }
 
@@ -228,7 +233,7 @@ HW1 = {
     "column-without-ones": (
         "polynomial_features",
         "def polynomial_features(x, degree):\n    return x[:, :1] ** np.arange(1, degree + 1)",
-        *(about(2, 5), ["expects `x` as a column", "lacks the first"]),
+        *(about(3, 5), ["expects `x` as a column", "lacks the first"]),
     ),
     "least-squares": (
         *("ridge_fit", "def ridge_fit(X, y, lam):\n    return np.linalg.inv(X.T @ X) @ X.T @ y", 2),
@@ -301,7 +306,7 @@ HW3 = {
             "gaussian_nll",
             "def gaussian_nll(beta, X, y, sigma):\n    return sum((y - X @ beta) ** 2)",
         ),
-        *(0, ["never uses the value of its argument `sigma`"]),
+        *(about(0.5, 8), ["never uses the value of its argument `sigma`"]),
     ),
     "star-for-a-product": (
         "half_mse_cost",
@@ -310,7 +315,7 @@ HW3 = {
             errors = X * theta - y
             return (errors.T * errors + reg * theta[1:].T * theta[1:]) / (2 * len(y))
         """,
-        *(about(3.3, 8), ["`np.matrix`", "`theta` as a column and `y` as a column"]),
+        *(about(4.5, 8), ["`np.matrix`", "`theta` as a column and `y` as a column"]),
     ),
     "mean-over-the-table": (
         "softmax_nll",
@@ -361,7 +366,7 @@ HW3 = {
             scores = np.exp(W @ X)
             return -np.sum(y * np.log(scores / scores.sum(0)))
         """,
-        *(0, ["`W` transposed", "examples in its columns", "one-hot columns"]),
+        *(about(1, 10), ["`W` transposed", "examples in its columns", "one-hot columns"]),
     ),
 }
 ANSWERS = {"hw1": HW1, "hw2": HW2, "hw3": HW3}

@@ -386,3 +386,26 @@ def test_code_that_learns_from_the_search_gains_nothing(tmp_path):
     """)
     answer = grade(tmp_path, "hw", {"a": notebook(sly)}, "--course", course)["a"]["questions"]
     assert "repair" not in answer["scaled"] and answer["scaled"]["score"] == 0
+
+
+def test_a_habit_is_marked_where_it_does_harm(tmp_path):
+    reference = (
+        "import numpy as np\ndef moments(a, b):\n    return np.exp(a), np.cos(a + 1), b * a\n"
+    )
+    checks = """
+    cases = lambda rng: [(rng.normal(size=n), rng.normal(size=n)) for n in (2, 3, 4)]
+    hw.question(solutions.moments, points=10).matches(cases)
+    """
+    course = make_course(tmp_path / "course", reference, checks, "slip_cost=0.25")
+    code = dedent("""\
+        def moments(a, b):
+            out = np.zeros((3, len(a)))
+            out[0], out[1] = np.exp(a), np.cos(a + 1)
+            return out[0], out[1], b * a
+    """)
+    work = notebook(
+        code.replace("len(a)", "len(b)").replace("exp(a)", "exp(b)").replace("(a +", "(b +")
+    )
+    answer = grade(tmp_path, "hw", {"a": work}, "--course", course)["a"]["questions"]["moments"]
+    assert [span["line"] for span in answer["spans"]] == [3]
+    assert "len(a)" not in answer["repair"]

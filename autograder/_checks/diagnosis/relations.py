@@ -106,7 +106,8 @@ def _relations(pairs: Sequence[Pair]) -> Iterator[Finding]:
         # From one pair of values, many relations would follow: 1 for 0 is no "one minus".
         yield from pinned
         return
-    for how in factors_of(pairs):
+    # Zeros are within the tolerance of any tiny multiple of the right result.
+    for how in factors_of(pairs) if any(pair.got.any() for pair in wrong) else ():
         if holds(pairs, lambda p: factor(p, how) * p.expected):  # noqa: B023
             yield how
     for name, said, transform in TRANSFORMS:
