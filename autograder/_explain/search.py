@@ -35,6 +35,7 @@ Run = Callable[[Texts, Check, int, int], tuple[Verdict, Recorded]]
 _MOST_EDITS = 4
 _ROUNDS = ((200, 120, 1), (700, 150, 2), (2500, 400, 3))
 """The edits tried on the answer, those tried on each edited version, and the beam's width."""
+_QUICK_ROUND, _QUICK_EDITS, _QUICK_RIVALS, _QUICK_TRIALS = (70, 30, 1), 2, 5, 5
 _MOST_RIVALS, _RIVALS_AMONG = 40, 600
 """Once a repair is found, so many smaller edits are still tried, of so many that come next."""
 _MOST_WORK, _OVERHEAD = 45_000_000, 1500
@@ -127,15 +128,19 @@ class Search:
         self.examined: list[Version] = []
         """The versions that were traced: the answer first."""
         self._repair: Version | None = None
+        self._is_quick = False
 
     def repair(self, failing: Sequence[Check], is_quick: bool = False) -> Version | None:
-        """`failing` are the trials that the answer has failed."""
+        """`failing` are the trials that the answer has failed. A quick search proves less."""
+        self._is_quick = is_quick
         self._trials = list(dict.fromkeys([*failing[:8], *self._trials]))
+        if is_quick:
+            self._trials = sorted(self._trials, key=lambda it: it not in failing)[:_QUICK_TRIALS]
         if sum(len(source.nodes) for source in self.answer.sources) > _MOST_NODES:
             return None
         try:
             if self._start([trial for trial in self._trials if trial in failing]):
-                for widths in _ROUNDS[: 1 if is_quick else None]:
+                for widths in [_QUICK_ROUND] if is_quick else _ROUNDS:
                     if not self._repair:
                         self._round(*widths)
                 if self._repair and len(self._repair.steps) > 1 and not is_quick:
@@ -181,7 +186,7 @@ class Search:
 
     def _round(self, first: int, later: int, width: int) -> None:
         beam = [self.answer]
-        for depth in range(_MOST_EDITS):
+        for depth in range(_QUICK_EDITS if self._is_quick else _MOST_EDITS):
             for version in beam:
                 self._expand(version, later if depth else first)
                 if self._repair:
@@ -194,7 +199,7 @@ class Search:
     def _expand(self, version: Version, width: int) -> None:
         """Try a version's likeliest edits, until it has had this many."""
         version.pending = version.pending or self._edits(version)
-        rivals = _MOST_RIVALS
+        rivals = _QUICK_RIVALS if self._is_quick else _MOST_RIVALS
         while rivals and version.tried < width and (chosen := next(version.pending, None)):
             child = _edited(version, *chosen)
             if child.texts in self._seen or _edits_an_edit(child):
@@ -232,7 +237,8 @@ class Search:
         child.merit = np.inf
 
     def _passes_fresh(self, version: Version) -> bool:
-        return not any(self._run(version.texts, it)[0].failure for it in self.reference.fresh)
+        fresh = [] if self._is_quick else self.reference.fresh
+        return not any(self._run(version.texts, trial)[0].failure for trial in fresh)
 
     def _run(self, texts: Texts, trial: Check, notes: int = 0) -> tuple[Verdict, Recorded]:
         if trial not in self._costs:

@@ -58,14 +58,19 @@ def looked_into(
         work = reference(answer.question).operations(code.sources)
         return suggested(answer, reference(answer.question).share_held(work), None)
     is_plain = _is_proven(answer) and all(slip.gravity <= SLIP for slip in answer.slips)
-    found = searches.search(replace(answer, stand_ins=stand_ins), code, is_quick=is_plain)
+    # Such slips have set the cause and the price, so a quick search need only find the line.
+    is_settled = is_plain and not answer.question.is_variable
+    found = searches.search(replace(answer, stand_ins=stand_ins), code, is_quick=is_settled)
     if not _can_prove_a_repair(answer):
         found = found._replace(changes=[])
     mended = [FAULTS[change.fault] for change in found.changes]
     agrees = bool(mended) and not set(mended).intersection(STATEMENTS)
     if answer.slips and not (agrees or _is_proven(answer)):
         answer = _without_slips(answer)
-    return _repaired(answer, code, found) if mended else _unrepaired(answer, code, found)
+    if not mended:
+        return _unrepaired(answer, code, found)
+    repaired = _repaired(answer, code, found)
+    return replace(answer, located=repaired.located) if is_settled else repaired
 
 
 def _is_worth_searching(answer: ExplainedAnswer) -> bool:
@@ -125,8 +130,7 @@ def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Explai
         faults, shares = faults[:1], [sum(shares)]
     has_loose_words = any(FAULTS[change.fault] in BORROWED for change in found.changes)
     if answer.cause and answer.slips and (has_loose_words or len(answer.slips) <= len(faults)):
-        is_plain = answer.credit.deductions and all(slip.gravity <= SLIP for slip in answer.slips)
-        if is_plain or any(slip.cost is not None for slip in answer.slips):
+        if any(slip.cost is not None for slip in answer.slips):
             return answer  # The course has set its price.
         priced = [(min(sum(shares), _by_slips(answer)), answer.cause)]
     else:

@@ -43,7 +43,7 @@ _NOTHING = Recorded(False, False, np.empty((0, 5), np.int64), 0, 0, 0, -1, 0)
 class Searches:
     """Keeps what each search found, for all the workers that fork from this process.
 
-    The key holds all the code that the search ran, so no student's work can steer another's.
+    The key holds all the code that the search ran, so no student's work can move another's score.
     """
 
     def __init__(self, homework: Homework) -> None:
@@ -99,7 +99,7 @@ class Searches:
             search = Search(code.texts, reference, bench.run)
             repair = search.repair(failing, is_quick)
         left: list[int] = []
-        if repair:
+        if repair and not is_quick:
             with contextlib.closing(_Bench(checked, code, plan)) as bench:
                 left = bench.failures(repair.texts)
         if not all(checked.question.declared[index].extreme for index in left):
@@ -129,12 +129,15 @@ def _needed_part(checked: CheckedAnswer) -> RunCells:
 
 
 def _key(checked: CheckedAnswer, code: OwnCode, plan: RunCells, is_quick: bool) -> str:
-    """The same for answers that differ only in layout, comments and other questions' code."""
+    """The same for answers that differ only in layout, comments and code that they do not need.
+
+    A quick search moves no score, so it is shared whatever else the answer needs.
+    """
     ran = [
         statement.unparsed
         for name, source in (plan.cells | plan.modules).items()
         for statement in split(name, source, ipython_to_python)
-        if not statement.checked
+        if not (is_quick or statement.checked)
     ]
     stand_ins = [(name, each.behaviour[1]) for name, each in checked.stand_ins.items()]
     how = checked.question.name, checked.code.at_end, stand_ins, checked.outputs, is_quick
