@@ -135,7 +135,7 @@ def other_layout(
 ) -> Finding | None:
     """Whether a failed answer was written for another course's layout of the arguments.
 
-    The answer is called again with, say, `y` as a column. That names the cause, and earns nothing.
+    The answer is called again with, say, `y` as a column. That names the cause, and sets no price.
     `answer` must be one of its own, since these calls may make it hang.
     """
     found = (_layout_among(question, answer, before, as_matrices) for as_matrices in (False, True))

@@ -330,7 +330,7 @@ def _combined(singles: Sequence[Slip], cases: Sequence[Case], variants: Variants
         iter(pairs),
         product(common, uncommon),
         combinations(common, 3),
-        # Four earn nothing, but a whole other course's conventions are still worth naming.
+        # Four set no price, but a whole other course's conventions are still worth naming.
         ((*one, *two) for one, two in product(habits, scales)),
         ((*pair, third) for third in costly for pair in pairs if pair not in scales),
         product(common, (slip for slip in rare if not (slip.adjust and slip.gravity == THE_IDEA))),
