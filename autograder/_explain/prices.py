@@ -122,7 +122,8 @@ def _entries_right(seen: Sequence[Observation]) -> float:
                 return 0.0
             given: Any = map(as_numbers, each.case.arguments.values())
             same = [int(np.sum(it == wanted)) for it in given if np.shape(it) == wanted.shape]
-            by_chance += max([np.unique(wanted, return_counts=True)[1].max(), *same])
+            commonest = int(np.unique(wanted, return_counts=True)[1].max())
+            by_chance += max([commonest, *same])
             right += int(np.sum(np.abs(got - wanted) <= each.case.tolerance.around(wanted)))
             total += wanted.size
         shares.append(max(right - by_chance, 0) / max(total - by_chance, 1))

@@ -50,7 +50,7 @@ class _Pairing:
         got_keys, keys, slack = np.zeros((3, count))
         rng = np.random.default_rng(0)
         for block in self._blocks:
-            weights = rng.uniform(1, 2, block.got.shape[1])
+            weights = rng.uniform(1, 2, size=block.got.shape[1:])
             fold = np.abs if block.may_negate else np.positive
             got_keys += fold(block.got @ weights)
             keys += fold(block.expected @ weights)
