@@ -179,7 +179,8 @@ def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
             yield faults.FUNCTION, _but(node, **{field: _PARTNER[name]}), rarity
         for family in _FAMILIES.split(", ") if is_called or field == "attr" else ():
             for other in family.split() if name in family.split() else ():
-                yield faults.FUNCTION, _but(node, **{field: other}), USUAL
+                if other != "empty":  # What it holds is left to chance.
+                    yield faults.FUNCTION, _but(node, **{field: other}), USUAL
     if not isinstance(node, ast.Call):
         return
     name, given = called_name(node), node.args

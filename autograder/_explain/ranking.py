@@ -47,12 +47,11 @@ def _everywhere(source: Source, edits: list[Edit], distances: dict[Any, float]) 
     """One habit shows in several places, so each likely edit is also made wherever it fits."""
     habits: dict[Any, dict[int, Edit]] = defaultdict(dict)
     for edit in edits:
-        if len(edit.splices) == 1 and edit.rarity < 2 and isinstance(edit.site, ast.expr):
+        if len(edit.splices) == 1 and edit.rarity < 2 and (scopes := _scopes(edit.site, source)):
             start, end, text = edit.splices[0]
             old, new = tokens(source.text[start:end]), tokens(text)
             change = frozenset((old - new).items()), frozenset((new - old).items())
-            called = source.of(edit.site.func) if isinstance(edit.site, ast.Call) else None
-            for scope in called, source.statement_of(edit.site), source.of(edit.site):
+            for scope in scopes:
                 habits[edit.fault, change, scope].setdefault(start, edit)
     found = {}
     for habit in habits.values():
@@ -61,6 +60,17 @@ def _everywhere(source: Source, edits: list[Edit], distances: dict[Any, float]) 
             first = min(habit.values(), key=lambda edit: distances[edit.site])
             found[splices] = first._replace(splices=splices, rarity=first.rarity + 0.7)
     return list(found.values())
+
+
+def _scopes(site: Any, source: Source) -> list[Any]:
+    """Two places may show one habit if they have a scope in common."""
+    match site:
+        case ast.Assign([target]) | ast.AugAssign(target):
+            return [(source.of(target), site.col_offset)]  # As in each branch of an `if`.
+        case ast.expr():
+            called = source.of(site.func) if isinstance(site, ast.Call) else None
+            return [called, source.statement_of(site), source.of(site)]
+    return []
 
 
 def _distances(answer: Trace, reference: Trace, raised_at: tuple[int, int]) -> dict[Any, float]:

@@ -40,6 +40,8 @@ _MOST_RIVALS, _RIVALS_AMONG = 40, 600
 """Once a repair is found, so many smaller edits are still tried, of so many that come next."""
 _MOST_WORK, _OVERHEAD = 45_000_000, 1500
 """In lines of Python run. A run costs the overhead besides. It comes to some seconds."""
+_MOST_RUNS_IN_ONE = 5
+"""A run that loops on is stopped once it has done the work of so many more."""
 _MOST_TRIALS, _MOST_NOTES = 30, 100
 _MOST_NODES = 6000
 _MOST_WRITTEN, _MOST_FOR_A_GUESS = 0.5, 0.3
@@ -253,7 +255,8 @@ class Search:
 
     def _measure(self, trial: Check) -> None:
         """The reference and the unedited answer show the passes and the work to expect."""
-        most = 30 + 3 * self.reference.trace(trial).passes
+        reference = self.reference.trace(trial)
+        most = 30 + 3 * reference.passes
         _, own = self._run_code(self.answer.texts, trial, 20 * most, 1)
         if own.is_late or not own.is_valid:
             raise OutOfWork  # Each edit that does not mend it would take as long.
@@ -261,7 +264,9 @@ class Search:
         of_a_pass, has_ended = work / (passes or 1), passes <= 20 * most
         of_a_run = _OVERHEAD + max(self.reference.lines(trial), work * has_ended)
         usual = passes * has_ended
-        self._costs[trial] = _Cost(of_a_run, of_a_pass, usual, most + 3 * usual)
+        # Many an edit makes a loop endless, and a few such runs must not use up the search.
+        affordable = 30 + 3 * reference.steps + int(_MOST_RUNS_IN_ONE * of_a_run / (of_a_pass or 1))
+        self._costs[trial] = _Cost(of_a_run, of_a_pass, usual, min(most, affordable) + 3 * usual)
 
     def _judge(self, version: Version, trial: Check, verdict: Verdict, recorded: Recorded) -> None:
         """Set the merit of a version that fails a trial."""

@@ -17,7 +17,7 @@ class Trace:
     """The fingerprints of each expression's values. A student's process may have made them up."""
 
     def __init__(self, sources: Sequence[Source], recorded: Recorded) -> None:
-        self.sources, self.passes = sources, recorded.passes
+        self.sources, self.passes, self.steps = sources, recorded.passes, recorded.steps
         self.values: dict[ast.AST, dict[int, int]] = defaultdict(dict)
         """For each node, its values in order, each with the time at which it first came."""
         self.forms: dict[ast.AST, set[int]] = defaultdict(set)

@@ -30,7 +30,7 @@ from .session import Session
 from .stand_in import StandIn
 from .suites import run_suite
 
-_STILL_SEARCHED = (causes.LIMIT.name, causes.OWN_CACHE.name)
+_STILL_SEARCHED = (causes.LIMIT.name, causes.OWN_CACHE.name, causes.MISSING_NAME.name)
 """Under these holds a search still gives the marker a line and a score to start from."""
 
 

@@ -23,6 +23,7 @@ import numpy as np
 
 from .._checks.values import as_numbers, copied, digest, is_table, is_tensor, snapshot
 from .._protocol.messages import Patch, Recorded
+from .lasting import LastingData
 
 TRIVIAL, TELLING, PART = range(3)
 """What a record is: a value that any code may have, such as 0, another value, or one's entry."""
@@ -107,6 +108,7 @@ class Patcher:
         self._namespace = namespace
         self._targets: dict[tuple[str, int], list[FunctionType]] = {}
         self._in_force: dict[int, tuple[str, bool]] = {}
+        self._lasting = LastingData()
         self.variable: Callable[[], Any] | None = None
         """Computes a variable, if that is the answer."""
         self.variable_name = ""
@@ -116,6 +118,7 @@ class Patcher:
         self._notes: Counter[tuple[int, int]] = Counter()
         self._records: dict[tuple[int, ...], None] = {}
         self._raised_at, self._is_valid, self._is_late = (-1, 0), True, False
+        before = dict(self._in_force)
         for number, (where, line, text) in enumerate(patch.functions):
             if self._in_force.get(number) != (wanted := (text, bool(patch.most_notes))):
                 self._in_force[number] = wanted
@@ -124,6 +127,8 @@ class Patcher:
                 except (SyntaxError, ValueError, RecursionError):  # The edit makes no sense.
                     del self._in_force[number]
                     self._is_valid = False
+        if self._in_force != before:
+            self._lasting.restore()
 
         self._work = 0
         if patch.most_notes == 1:
@@ -163,6 +168,7 @@ class Patcher:
             owner = function.__qualname__.rpartition(".")[0].rpartition(".")[2]
             function.__code__ = self._compiled(number, text, owner)
             function.__globals__["_recorder_"] = self
+            self._lasting.keep(function)
 
     def _compiled(self, number: int, text: str, owner: str) -> CodeType:
         """Two lines are put above the body, which keeps its own indentation."""

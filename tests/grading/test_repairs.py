@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pytest
 from runner_support import gradescope, otter_run, scored
-from support import grade, make_course, notebook, run, write_files
+from support import grade, make_course, notebook, read_results, run, write_files
 
 STEP = """\
 def step(w, g, state):
@@ -45,7 +45,12 @@ def spread(groups):
     within = sum(np.sum((group - mean) ** 2) for group, mean in zip(groups, means))
     return between / (within / (np.sum(sizes) - len(groups)))
 """
-REFERENCE = "\n".join(["import numpy as np", STEP, WINDOWS, VOTE, HALVINGS, SPREAD])
+CHANCE = """\
+def chance(throws):
+    odds = {"heads": 0.61, "tails": 0.37, "edge": 0.02}
+    return float(np.prod([odds[side] * (1 + at / 7) for at, side in enumerate(throws)]))
+"""
+REFERENCE = "\n".join(["import numpy as np", STEP, WINDOWS, VOTE, HALVINGS, SPREAD, CHANCE])
 CHECKS = """
 def states(rng):
     for n in (2, 3, 5, 4):
@@ -68,6 +73,11 @@ def samples(rng):
     for sizes in [(3, 4), (5, 2, 6), (4, 4, 3, 7), (6, 3, 2)]:
         yield ([rng.normal(size=n) for n in sizes],)
 
+def throws(rng):
+    for n in (3, 4, 6, 5):
+        yield ([str(it) for it in rng.permutation(["heads", "tails", "edge"] * 2)[:n]],)
+
+hw.question(solutions.chance, points=10).matches(throws)
 cases = dict(step=states, windows=series, vote=ballots, halvings=amounts, spread=samples)
 for name in cases:
     hw.question(getattr(solutions, name), points=10).matches(cases[name])
@@ -88,6 +98,27 @@ from collections import Counter
 def vote(labels):
     return Counter(labels).most_common(1)[0][0]
 """
+BY_BRANCH = """\
+def chance(throws):
+    product = 1
+    for at, side in enumerate(throws):
+        weight = 1 + at / 7
+        if side == "heads":
+            product = 0.61 * weight
+        elif side == "tails":
+            product = 0.37 * weight
+        else:
+            product *= 0.02 * weight
+    return product
+"""
+# Each keeps what its wrong helper gave, which an edit of that helper must not inherit.
+WEIGHED = CHANCE.replace("(1 + at / 7)", "weight(at)")
+MEMO = "    if at not in memo:\n        memo[at] = 1 - at / 7\n    return memo[at]\n\n" + WEIGHED
+IN_A_GLOBAL = "memo = {}\ndef weight(at):\n" + MEMO
+IN_A_DEFAULT = "def weight(at, memo={}):\n" + MEMO
+IN_A_CACHE = (
+    "import functools\n@functools.cache\ndef weight(at):\n    return 1 - at / 7\n" + WEIGHED
+)
 MUDDLED = """\
 def spread(groups):
     means = np.array([np.mean(group) for group in groups])
@@ -114,6 +145,11 @@ REPAIRED = {
     "counter": (STEP.replace('    state["t"] += 1\n', ""), "state", "missing_step", 7, 7.5),
     "helper": (OTHER_WINDOWS, "1", "", 7, 7.5),
     "tie": (VOTE.replace("return min", "return max"), "max", "", 7.5, 7.5),
+    "library": (WINDOWS.replace("np.array", "np.arary"), "np.arary", "misspelt", 8.5, 8.5),
+    "branches": (BY_BRANCH, "product = ", "update", 7.5, 7.5),
+    "global": (IN_A_GLOBAL, "1 - at / 7", "", 7.5, 7.5),
+    "default": (IN_A_DEFAULT, "1 - at / 7", "", 7.5, 7.5),
+    "cache": (IN_A_CACHE, "1 - at / 7", "", 7.5, 7.5),
     "two": (
         WINDOWS.replace("//", "/").replace("+ width]", "+ stride]"),
         "(len(x) - width) / stride",
@@ -179,6 +215,11 @@ def test_a_repair_marks_the_fault_and_sets_its_price(answers, name):
     assert sum(each["points"] for each in answer["deductions"]) == pytest.approx(
         10 - answer["score"]
     )
+
+
+def test_a_name_that_another_version_may_have_is_still_held(answers, out):
+    doubts = read_results(out / "out")["library"]["doubts"]
+    assert [each["id"] for each in doubts] == ["missing_name(numpy.arary)"]
 
 
 def test_a_fault_in_a_helper_is_marked_there(answers):

@@ -201,6 +201,7 @@ def test_one_key_accepts_and_another_changes(app, open_tab):
     page = open_tab(app.link)
     page.get_by_role("link", name="Mark double").click()
     expect(page.locator("#score")).to_have_text("4 / 10", timeout=30_000)
+    page.wait_for_load_state()  # The score can show before the script that takes keys has run.
     page.keyboard.type("yp7.5\ny")  # Faster than the pages come.
     expect(page.locator("main")).to_contain_text("Nothing is open", timeout=30_000)
     assert grades(app, "double") == {"101": 4, "102": 4, "103": 7.5, "104": 3, "105": 10}
