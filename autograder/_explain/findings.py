@@ -32,6 +32,8 @@ class Change(NamedTuple):
     """The share of the work that it adds."""
     is_far_fetched: bool
     """Whether it may only work round the fault, so that the student is not sent to its line."""
+    repeats: list[Stretch]
+    """Each place that has the fault, where there are several."""
 
 
 class Searched(NamedTuple):
@@ -54,7 +56,7 @@ def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Se
         is_far_fetched = _is_far_fetched(step, version, repair.steps if repair else ())
         stretch = (step.function, *step.span())
         missing = max(written - before, 0) if step.edit.fault in (*BORROWED, *REPLACEMENTS) else 0
-        change = Change(step.edit.fault.name, stretch, missing, is_far_fetched)
+        change = Change(step.edit.fault.name, stretch, missing, is_far_fetched, _repeats(step))
         if changes and changes[-1].stretch == stretch:  # Two edits of one place are one fault.
             missing += changes.pop().missing
             change = change._replace(fault=EXPRESSION.name, missing=missing)
@@ -62,6 +64,18 @@ def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Se
         before = max(written, before)
     texts = list(repair.texts) if repair else []
     return Searched(changes, texts, unstable, _method(search), _doubtful(search))
+
+
+def _repeats(step: Step) -> list[Stretch]:
+    """The places of an edit that mends a habit."""
+    if len(step.edit.splices) == 1 or step.edit.fault is MISPLACED:
+        return []
+    source, found = step.before.sources[step.function], []
+    for start, end, _ in step.edit.splices:
+        old = source.text[start:end]  # A statement is replaced with its indent and line break.
+        start, end = end - len(old.lstrip()), start + len(old.rstrip())
+        found.append((step.function, *step.before.first_span(step.function, start, end)))
+    return found
 
 
 def _is_far_fetched(step: Step, after: Version, every: Sequence[Step]) -> bool:

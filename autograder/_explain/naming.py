@@ -14,7 +14,7 @@ _LOOSE = str.maketrans("", "", "() \n")
 def plainest(edit: Edit, source: Source) -> Edit:
     """A general edit with the same result, or else this one with the smallest site that changes."""
     if edit.fault not in faults.BORROWED:
-        return edit
+        return _of_its_test(edit, source)
     text = spliced(source.text, edit.splices)
     after, letters = ast.parse(text).body[0], text.translate(_LOOSE)
     for other in general_edits(source):
@@ -36,6 +36,15 @@ def plainest(edit: Edit, source: Source) -> Edit:
     elif ast.dump(old) in [ast.dump(part) for part in ast.walk(new)]:
         fault = faults.MISSING_OPERATION
     return edit._replace(fault=fault, site=old)
+
+
+def _of_its_test(edit: Edit, source: Source) -> Edit:
+    """Any change beside `==` may switch a branch off, so it shows only that the test is wrong."""
+    match source.statement_of(edit.site):
+        case ast.If(ast.Compare(ops=[ast.Eq()]) as test) if edit.site in ast.walk(test):
+            if not edit.fault.is_trifle:
+                return edit._replace(fault=faults.COMPARISON, site=test)
+    return edit
 
 
 def _parses_as(text: str, tree: ast.AST) -> bool:

@@ -32,6 +32,7 @@ from .stand_in import StandIn
 
 _NO_CAUSE = Finding("no_cause", "No single cause was found.")
 _FOR_STEPS = Finding("for_steps", "The points are for the steps that agree with a right method.")
+_MOST_REPEATS = 6
 _LEAST_METHOD = 0.5
 """An answer whose results show no work goes to a marker only if its code has this much method."""
 
@@ -120,7 +121,10 @@ def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Explai
     for number, change in enumerate(found.changes):
         fault = UNPLACED if is_unsure else FAULTS[change.fault]
         span = None if is_unsure else code.span(change.stretch, fault.note)
-        spans += [span] if span else []
+        repeats = [code.span(each, fault.note) for each in change.repeats] if span else []
+        for each in span, *repeats[:_MOST_REPEATS]:
+            if each and each not in spans:
+                spans.append(each)
         # Answers share a fault only if their outputs are the same too.
         finding = fault.finding.having(outputs=answer.outputs + "+" * number)
         faults.append(finding.at(code.place(span)))

@@ -119,6 +119,9 @@ IN_A_DEFAULT = "def weight(at, memo={}):\n" + MEMO
 IN_A_CACHE = (
     "import functools\n@functools.cache\ndef weight(at):\n    return 1 - at / 7\n" + WEIGHED
 )
+NEEDLESS_BRANCH = VOTE.replace(
+    "    most =", "    if len(labels) == 4:\n        return sum(labels) // len(counts)\n    most ="
+)
 MUDDLED = """\
 def spread(groups):
     means = np.array([np.mean(group) for group in groups])
@@ -150,6 +153,7 @@ REPAIRED = {
     "global": (IN_A_GLOBAL, "1 - at / 7", "", 7.5, 7.5),
     "default": (IN_A_DEFAULT, "1 - at / 7", "", 7.5, 7.5),
     "cache": (IN_A_CACHE, "1 - at / 7", "", 7.5, 7.5),
+    "needless-branch": (NEEDLESS_BRANCH, "len(labels) == 4", "comparison", 7.5, 7.5),
     "two": (
         WINDOWS.replace("//", "/").replace("+ width]", "+ stride]"),
         "(len(x) - width) / stride",
@@ -220,6 +224,14 @@ def test_a_repair_marks_the_fault_and_sets_its_price(answers, name):
 def test_a_name_that_another_version_may_have_is_still_held(answers, out):
     doubts = read_results(out / "out")["library"]["doubts"]
     assert [each["id"] for each in doubts] == ["missing_name(numpy.arary)"]
+
+
+def test_each_place_of_a_habit_is_marked(answers):
+    spans = answers["branches"]["spans"]
+    assert sorted(marked(BY_BRANCH, span) for span in spans) == [
+        "product = 0.37 * weight",
+        "product = 0.61 * weight",
+    ]
 
 
 def test_a_fault_in_a_helper_is_marked_there(answers):
@@ -448,5 +460,5 @@ def test_a_habit_is_marked_where_it_does_harm(tmp_path):
         code.replace("len(a)", "len(b)").replace("exp(a)", "exp(b)").replace("(a +", "(b +")
     )
     answer = grade(tmp_path, "hw", {"a": work}, "--course", course)["a"]["questions"]["moments"]
-    assert [span["line"] for span in answer["spans"]] == [3]
+    assert [span["line"] for span in answer["spans"]] == [3, 3]
     assert "len(a)" not in answer["repair"]
