@@ -15,6 +15,7 @@ from .shared import (
     is_confirmed,
     opened,
     published,
+    solution_option,
     terminal,
 )
 
@@ -64,7 +65,7 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
     multiple=True,
     metavar="NAME=N",
     callback=_numbers,
-    help="For an otter zip: cell_seconds (60), call_seconds (60, for a test case), "
+    help="For another tool's assignment: cell_seconds (60), call_seconds (60, for a test case), "
     "submission_seconds (600) or memory_mb (4096). Later runs keep it.",
 )
 @click.option(
@@ -80,6 +81,14 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
     metavar="FILE",
     help="For an otter zip: its master, or the students' notebook. Default: found around dist/.",
 )
+@solution_option
+@click.option(
+    "--slip-cost",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="For another tool's assignment: give partial credit, with a slip costing this share of "
+    "its question, such as 0.25. Later runs keep it, and 0 turns it off.",
+)
 def grade(
     homework: str,
     paths: tuple[Path, ...],
@@ -92,10 +101,13 @@ def grade(
     limits: dict[str, float],
     points: dict[str, float],
     notebook: Path | None,
+    solution: Path | None,
+    slip_cost: float | None,
 ) -> None:
     """Grade a class, and write grades, feedback and a report.
 
-    HW is an assignment of the course, or a zip that `otter assign` or `otter generate` made.
+    HW is an assignment of the course, or one that was written for another tool: an otter-assign
+    master or an otter zip, nbgrader's source/NAME, or a zip or folder of unittest or pytest tests.
 
     PATH is the folder that `pull` made, a download from Canvas, Moodle, Gradescope, Blackboard or
     Brightspace (zipped or not), a plain folder, or one student's file. Run it again for late work
@@ -109,7 +121,7 @@ def grade(
     from .._services.grade import GradeOptions, grade_class
     from .._sources import SourceOptions
 
-    flags = SourceOptions(course, notebook, limits, points)
+    flags = SourceOptions(course, notebook, limits, points, solution, slip_cost)
     options = GradeOptions(flags, jobs, roster, not no_sandbox, scheduler)
     grade_class(homework, paths, out, options, terminal())
 

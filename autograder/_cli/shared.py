@@ -13,6 +13,13 @@ homework_argument = click.argument("homework", metavar="HW")
 course_option = click.option(
     "--course", type=PATH, metavar="DIR", help="The course folder. Default: this folder."
 )
+solution_option = click.option(
+    "--solution",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="PATH",
+    help="For a zip or a folder of tests: the solved file, or a folder of the files that a student "
+    "hands in. It explains students' failures. Later runs keep it.",
+)
 
 
 def load(course: Path | None, name: str) -> Any:

@@ -51,7 +51,7 @@ LIMIT = _hold(
     "limit",
     "The code ran into a limit on time, memory or disk.",
     first_step="If it is only slow or large, grade again with a higher limit: `Limits` in a "
-    "course's assignment.py, or --limit with an otter zip.",
+    "course's assignment.py, or else --limit.",
 )
 SKIPPED = _hold("skipped", "The answer depends on a cell that grading skips.")
 PASSED_THERE = _hold(
@@ -148,13 +148,6 @@ OTHER_FORM = _notice(
     "A variable has the right contents, but lost points for its order or its index.",
     advice="The score stands. If the handout does not ask for that order or index, set this "
     "mistake's cost to 0 on the Code page of `autograder mark`.",
-)
-NUMPYS_SPELLING = _notice(
-    "numpys_spelling",
-    "The value is right, but NumPy prints it in another way than the test expects, as with "
-    "`np.True_` for `True`.",
-    advice="The score stands, as under otter. To give the points, set this mistake's cost to 0 on "
-    "the Code page of `autograder mark`, or grade with the NumPy that made the tests.",
 )
 TESTED_AT_THE_END = _notice(
     "tested_at_the_end",

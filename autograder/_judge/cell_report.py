@@ -165,7 +165,7 @@ def _first_notes(errors: Iterable[str]) -> list[str]:
 def _note(plan: RunCells, statement: Statement, failed: Failed, why: Finding) -> str:
     is_in_that_cell = statement.where == failed.where and failed.where.startswith("cell ")
     cell = "that cell" if is_in_that_cell else statement.where
-    if plan.kind == "otter":
+    if plan.kind == "adopted":
         rest = f"The rest of {cell} did not run."
     elif statement.where in plan.modules or plan.kind == "script":
         rest = f"The rest of {cell} was run."

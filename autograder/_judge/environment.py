@@ -42,7 +42,7 @@ def unmet_needs(session: Workspace, needs: Slice, asked: Collection[str]) -> Ite
         elif statement.where in plan.experiments and not stop:
             if not set(asked).isdisjoint(plan.handout.variables):
                 yield causes.SKIPPED.at(place)
-        elif stop and stop not in needs.statements and plan.kind != "otter":
+        elif stop and stop not in needs.statements and plan.kind != "adopted":
             yield causes.AFTER_AN_ERROR.at(place)
     if needs.unbound:
         yield from _unseen_sources(session, needs, asked)

@@ -70,10 +70,13 @@ class Workspace:
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""
         scratch, self.notes = self._unpack()
-        self.work = work = choose_work(scratch, self.asked, self.limits)
+        self.work = work = self._pick(scratch)
         self._folder = work.path.parent.relative_to(scratch)
         self.notes += work.notes
         return work, scratch
+
+    def _pick(self, folder: Path) -> Work:
+        return choose_work(folder, self.asked, self.limits)
 
     def close(self) -> None:
         """End the process, and remove its files."""

@@ -1,73 +1,69 @@
 """An otter zip, unpacked: its tests, its questions and its handout."""
 
-import ast
-import contextlib
 import json
 import re
 import zipfile
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict
+from typing import Any
 
-from .._authoring.environment import imported_in
+from .._adopted.homework import AdoptedHomework, put_file, statements_of
+from .._adopted.suite import Suite
 from .._authoring.model import StaffQuestion
 from .._checks.cells import Cell
-from .._checks.source.statements import Statement, module_name, split, without_magics
-from .._errors import UserError
-from .._settings import Limits
-from .._submissions.files import READ_ERRORS, confined, entry_name, files_under, is_litter
-from .manual import Block, ManualQuestion, is_check, split_at_markers
+from .._checks.written import FoundAnswer
+from .._errors import Ungradable, UserError
+from .._model.assignment import Scale
+from .._protocol.messages import RunCells, RunNotebook
+from .._submissions.choose import Work
+from .._submissions.files import (
+    READ_ERRORS,
+    confined,
+    entry_name,
+    files_under,
+    is_litter,
+    printable,
+)
+from .manual import Block, find_marked, is_check, prompt_in, split_at_markers
 from .readers import read_config
-from .settings import Requirements, not_honoured, refuse_unusable
-from .suite import Suite, read_suites
+from .settings import not_honoured, refuse_unusable
+from .suite import read_suites
 
-
-class OtterRecord(TypedDict):
-    """What is kept between runs, for lack of a course folder. No flag must be given twice."""
-
-    limits: dict[str, float]
-    points: dict[str, float]
-    """From --points."""
-    handout: list[tuple[bool, str]]
-    """Whether each cell is code, and its source."""
-    learned_from: int | None
-    """The number of submissions that stand in for the handout. None where it is the real one."""
-    manual: list[ManualQuestion]
-
-
-# Otter sets no limit on a cell. Gradescope gives a whole submission ten minutes.
-LIMITS = Limits(cell_seconds=60, call_seconds=60, submission_seconds=600, memory_mb=4096)
-DESCRIPTION = "otter.json"
 NAMELESS = "otter"
 
 
-class OtterHomework:
-    """Its folder has the zip's contents under source/. `settle` adds what the zip does not say."""
+class OtterHomework(AdoptedHomework):
+    """Its folder has the zip's contents under source/. Its settings add what the zip does not say.
+
+    points        those of --points
+    handout       whether each cell is code, and its source
+    learned_from  how many submissions stand in for the handout, or None where it is the real one
+    manual        each `ManualQuestion`
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.support = folder, folder / "source" / "files"
+        super().__init__(folder)
+        self.support = folder / "source" / "files"
         self.config, self._keys = read_config(folder / "source" / "otter_config.json")
         refuse_unusable(self.config)
-        self._requirements = Requirements(folder / "source")
         self.support.mkdir(parents=True, exist_ok=True)
         self.suites = read_suites(folder / "source" / "tests", self.support)
-        self.archive = Path()
-        self.solution: Path | None = None
+        self.shows_hidden = bool(self.config.show_hidden)
+        scale = self.config.points_possible, self.config.score_threshold
+        if self.suites and scale != (None, None):
+            self.scale = Scale(*scale)
 
-    def settle(self, name: str, record: OtterRecord) -> None:
-        self.name, self.record = name, record
-        (self.folder / DESCRIPTION).write_text(json.dumps(record))
-        self.limits = replace(LIMITS, **record["limits"])  # type: ignore[arg-type]
-        self.packages = self._requirements.installed
-        self.cells = [Cell(n, *cell) for n, cell in enumerate(record["handout"], 1)]
-        self.title = _heading(self.handout) or ("Assignment" if name == NAMELESS else name)
+    def settle(self, name: str, settings: dict[str, Any]) -> None:
+        super().settle(name, settings)
+        self.cells = [Cell(n, *cell) for n, cell in enumerate(settings["handout"], 1)]
         blocks = split_at_markers(self.cells)[0]
-        self.blocks: dict[str, Block] = {it["name"]: blocks[it["block"]] for it in record["manual"]}
+        self.blocks: dict[str, Block] = {
+            it["name"]: blocks[it["block"]] for it in settings["manual"]
+        }
         self.by_staff = {}
-        for it in record["manual"]:
-            points = record["points"].get(it["name"], 1 if it["points"] is None else it["points"])
+        for it in settings["manual"]:
+            points = settings["points"].get(it["name"], 1 if it["points"] is None else it["points"])
             self.by_staff[it["name"]] = StaffQuestion(
                 it["name"], points, "", it["model_answer"], None
             )
@@ -93,16 +89,19 @@ class OtterHomework:
     @cached_property
     def check_cells(self) -> dict[str, int]:
         """By a test's file name, the number of the handout's cell that checks it."""
-        return {n: c.number for c in self.cells for s in _statements(c) for n in s.checked}
-
-    @cached_property
-    def autograded(self) -> dict[str, Suite]:
-        return {it.name: it for it in self.questions if isinstance(it, Suite)}
+        return {n: c.number for c in self.cells for s in statements_of(c) for n in s.checked}
 
     @property
-    def handout(self) -> list[Cell]:
-        """Empty where the real one is not known."""
-        return self.cells if self.record["learned_from"] is None else []
+    def checked_in_cells(self) -> list[str]:
+        return list(self.check_cells)
+
+    @property
+    def title(self) -> str:
+        return "Assignment" if super().title == NAMELESS else super().title
+
+    @property
+    def handout(self) -> Sequence[Cell]:
+        return self.cells if self.settings["learned_from"] is None else []
 
     @property
     def asking_for_code(self) -> list[str]:
@@ -113,33 +112,52 @@ class OtterHomework:
     def support_files(self) -> dict[str, Path]:
         return {file.name: file.path for file in files_under(self.support)}
 
-    @cached_property
-    def files(self) -> dict[str, Path]:
-        """All that grading needs, by its path in the folder."""
-        source = {f"source/{it.name}": it.path for it in files_under(self.folder / "source")}
-        return source | {DESCRIPTION: self.folder / DESCRIPTION}
+    def prompt(self, question: str) -> str:
+        return prompt_in(self.blocks[question])
 
-    @cached_property
-    def libraries(self) -> list[str]:
-        own = {module_name(name).partition(".")[0] for name in self.support_files}
-        theirs = [path for path in self._imported if path.partition(".")[0] not in own]
-        return self._requirements.worth_loading(theirs)
+    def find_written(self, cells: Sequence[Cell]) -> tuple[dict[str, FoundAnswer], FoundAnswer]:
+        return find_marked(cells, self.blocks, self.cells)
 
-    @cached_property
-    def warnings(self) -> list[str]:
-        """What staff must hear before grading. It stops where a package is needed."""
-        tested = imported_in(tree for suite in self.suites for tree in suite.trees)
-        return [
-            *not_honoured(self.config, self._keys),
-            *self._requirements.check([*self._imported, *tested]),
-            *self._unsure_points(),
-        ]
+    def plan(self, work: Work) -> RunNotebook:
+        """Otter keeps some facts in metadata alone, so here it is read."""
+        document = {} if work.is_script else json.loads(work.path.read_bytes())
+        self._refuse_another_assignment(work, _own(document).get("assignment_name"))
+        saved = dict(enumerate(document.get("cells") or [], 1))
+        cells, checks = {}, {}
+        for cell in work.cells:
+            where, raw = work.path.name if work.is_script else cell.name, saved.get(cell.number)
+            tests, tags = _own(raw).get("tests"), _metadata(raw).get("tags")
+            if _own(raw).get("ignore") or (isinstance(tags, list) and "otter_ignore" in tags):
+                continue
+            if isinstance(tests, list):
+                checks[where] = list(map(str, tests))
+            if cell.is_code or where in checks:
+                cells[where] = cell.source * cell.is_code
+        own = {k: v for k, v in work.modules().items() if k not in self.support_files}
+        plan = RunCells("adopted", cells, own, self.facts, [], {}, [], [])
+        options = {"seed": self.config.seed, "seed_variable": str(self.config.seed_variable or "")}
+        return RunNotebook("otter", plan, checks, options, [])
 
-    def _unsure_points(self) -> Iterator[str]:
+    def _refuse_another_assignment(self, work: Work, stated: Any) -> None:
+        # Otter also refuses a notebook with no name, but Colab loses that.
+        if stated and (wanted := self.config.assignment_name) and stated != wanted:
+            raise Ungradable(
+                f"{work.path.name} says that it is the assignment {printable(str(stated))[:80]}, "
+                f"and this is {wanted}."
+            )
+
+    def place_files(self, work: Work, folder: Path, public_only: bool) -> None:
+        """As under otter, a support file replaces the student's unless it lies in a folder."""
+        for name, source in self.support_files.items():
+            if not ("/" in name and (folder / name).exists()):
+                put_file(source, folder / name)
+
+    def cautions(self) -> Iterator[str]:
+        yield from not_honoured(self.config, self._keys)
         if unsure := [
             it["name"]
-            for it in self.record["manual"]
-            if not (it["is_declared"] or it["name"] in self.record["points"])
+            for it in self.settings["manual"]
+            if not (it["is_declared"] or it["name"] in self.settings["points"])
         ]:
             guesses = ", ".join(f"{name}={self.by_staff[name].points:g}" for name in unsure)
             yield (
@@ -151,28 +169,15 @@ class OtterHomework:
                 "0 leaves it out."
             ) * any(name.endswith("_manual") for name in unsure)
 
-    @cached_property
-    def _imported(self) -> list[str]:
-        """What the handout imports, itself or through a support file."""
-        found = list(imported_in(s.node for c in self.cells for s in _statements(c) if s.node))
-        for name, path in self.support_files.items():
-            if name.endswith(".py") and module_name(name) in found:
-                with contextlib.suppress(SyntaxError, ValueError):
-                    tops = ast.parse(path.read_bytes()).body
-                    found += imported_in(
-                        n for n in tops if isinstance(n, ast.Import | ast.ImportFrom)
-                    )
-        return list(dict.fromkeys(found))
+
+def _metadata(holder: Any) -> dict[str, Any]:
+    found = holder.get("metadata") if isinstance(holder, dict) else None
+    return found if isinstance(found, dict) else {}
 
 
-def _heading(cells: list[Cell]) -> str:
-    first = next((cell.source for cell in cells if not cell.is_code), "")
-    found = re.match(r"\s*#+ +([^<>\n]+)$", first, re.MULTILINE)
-    return found[1].strip("*# \r") if found else ""
-
-
-def _statements(cell: Cell) -> list[Statement]:
-    return split(cell.name, cell.source, without_magics) if cell.is_code else []
+def _own(holder: Any) -> dict[str, Any]:
+    found = _metadata(holder).get("otter")
+    return found if isinstance(found, dict) else {}
 
 
 _MARKS = ("run_autograder", "otter_config.json", "run_otter.py")

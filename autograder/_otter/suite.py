@@ -1,38 +1,50 @@
 """One of otter's test files, as the judge holds it."""
 
 import ast
-import builtins
 import contextlib
 import doctest
 import inspect
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._checks.source.names import Names, dotted, first_line, last_line
+from .._adopted.suite import CaseVerdict, Suite, TestCase
+from .._checks.source.names import first_line, last_line
 from .._errors import UserError
-from .._protocol.messages import RunTest
+from .._protocol.messages import Printed, RunTest
 from .readers import add_up, read_test
+from .verdicts import of_doctest, of_function
 
 _USABLE_NAME = re.compile(r"\w[\w .()-]*")
-_PATH = re.compile(r"(?:[\w.-]+/)*([\w-]+\.[A-Za-z]\w{0,7})")
 
 
-@dataclass(eq=False)
-class Suite:
-    name: str
-    stem: str
-    """The file's name, by which `grader.check` asks for it."""
-    test: Any
-    """Otter's `TestFile`."""
+class OtterSuite(Suite):
+    def __init__(self, name: str, stem: str, test: Any) -> None:
+        """`stem` is the file's name, and `test` otter's `TestFile`."""
+        self.name, self.stem, self.test = name, stem, test
+        self.is_all_or_nothing = bool(test.all_or_nothing)
+        self.cases = [
+            TestCase(
+                str(case.name),
+                round(float(case.points), 5),
+                is_hidden=bool(case.hidden),
+                on_success=str(case.success_message or ""),
+                on_failure=str(case.failure_message or ""),
+                examples=1 if self.source else len(examples),
+            )
+            for case, examples in zip(test.test_cases, self.examples, strict=True)
+        ]
 
-    @cached_property
-    def points(self) -> float:
-        return add_up(self.test, [True] * len(self.test.test_cases))
+    def verdict(self, index: int, examples: Sequence[Printed]) -> CaseVerdict:
+        if self.source:
+            return of_function(self.source, examples[0])
+        return of_doctest(list(zip(self.examples[index], examples, strict=True)))
+
+    def score(self, verdicts: Sequence[CaseVerdict]) -> float:
+        return add_up(self.test, [verdict.passed for verdict in verdicts])
 
     @cached_property
     def source(self) -> str:
@@ -46,8 +58,7 @@ class Suite:
         parsed = (doctest.DocTestParser().get_examples(body, self.name) for body in bodies)
         return [[it for it in case if not it.options.get(doctest.SKIP)] for case in parsed]
 
-    def request(self, cases: Sequence[int], relies_on: list[str]) -> RunTest:
-        """What makes a student's process run these cases. It holds nothing of the others."""
+    def request(self, cases: Sequence[int], public_only: bool) -> RunTest:
         lines = self.source.split("\n")
         for index, case in enumerate(self.test.test_cases if self.source else []):
             if index not in cases:
@@ -56,7 +67,7 @@ class Suite:
                     if isinstance(node, ast.FunctionDef) and first_line(node) == start:
                         lines[start - 1 : last_line(node)] = [""] * (last_line(node) - start + 1)
         examples = [[it.source for it in self.examples[index]] for index in cases]
-        return RunTest(examples, "\n".join(lines), relies_on)
+        return RunTest(examples, "\n".join(lines))
 
     @cached_property
     def trees(self) -> list[ast.Module]:
@@ -68,33 +79,15 @@ class Suite:
 
     @cached_property
     def reads(self) -> set[str]:
-        """The names of the notebook that it seems to look at."""
         if not self.source:
-            return set().union(*(Names(tree).reads for tree in self.trees)) - set(vars(builtins))
+            return super().reads
         functions = (case.body.test_func for case in self.test.test_cases)
         named = {name for each in functions for name in inspect.signature(each).parameters}
         looked_up = re.findall(r"""\benv(?:\[|\.get\()["'](\w+)""", self.source)
         return named.union(looked_up) - {"env"}
 
-    @cached_property
-    def calls(self) -> set[str]:
-        """The paths that it calls, such as `np.isclose`."""
-        nodes = (node for tree in self.trees for node in ast.walk(tree))
-        return {dotted(node.func) for node in nodes if isinstance(node, ast.Call)} - {""}
 
-    @cached_property
-    def files(self) -> set[str]:
-        """The names of the files that it seems to look at."""
-        texts = (text for tree in self.trees for text in strings_in(tree))
-        return {found[1] for text in texts if (found := _PATH.fullmatch(text))}
-
-
-def strings_in(tree: ast.AST) -> Iterator[str]:
-    constants = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    return (value for value in constants if isinstance(value, str))
-
-
-def read_suites(tests: Path, support: Path) -> list[Suite]:
+def read_suites(tests: Path, support: Path) -> list[OtterSuite]:
     """In the order in which otter runs those that no cell asks for."""
     paths = [path for path in sorted(tests.glob("[!.]*.py")) if path.stem != "__init__"]
     found = {path.stem: read_test(path, support) for path in paths}
@@ -103,9 +96,8 @@ def read_suites(tests: Path, support: Path) -> list[Suite]:
         # Otter keeps only one of the files that share a name, and older courses repeat theirs.
         name = str(test.name)
         is_own = counts[name] == 1 and name not in found and _USABLE_NAME.fullmatch(name)
-        suites.append(suite := Suite(name if is_own else stem, stem, test))
         try:
-            suite.examples  # noqa: B018 (a fault must stop the run, not each grade)
+            suites.append(OtterSuite(name if is_own else stem, stem, test))
         except ValueError as error:
             raise UserError(f"A doctest in tests/{stem}.py cannot be read: {error}") from None
     return suites

@@ -36,23 +36,27 @@ class Probe(NamedTuple):
 
 
 class RunNotebook(NamedTuple):
-    """Run an otter assignment's cells. The replies are those of `RunCells`, and `Checking`."""
+    """Run an adopted assignment's cells. The replies are those of `RunCells`, and `Checking`."""
 
+    tool: str
+    """Whose tests will follow: a key of `TOOLS` in `_sandbox/student.py`."""
     plan: RunCells
     checks_after: dict[str, list[str]]
-    """By cell, the tests that its metadata asks for."""
-    seed: int | None
-    seed_variable: str
+    """By cell, the tests to ask for once it has run."""
+    options: dict[str, Any]
+    """Whatever else that tool's runner must know."""
+    restarts: list[str]
+    """The cells that begin a further notebook, which knows none of the names before them."""
 
 
 class RunTest(NamedTuple):
-    """Run one of otter's tests. Each case has a `CaseRan`."""
+    """Run one question's tests, of another tool. Each case has a `CaseRan`."""
 
     cases: list[list[str]]
-    """The source of each case's examples, and no expected text."""
-    source: str
-    """That of an exception-format file, whose first functions are then the cases."""
-    relies_on: list[str]
+    """What the runner needs of each case, such as its examples' source, but no expected text."""
+    source: str = ""
+    """Code that all the cases share."""
+    relies_on: list[str] = []  # noqa: RUF012
     """The paths that it calls, such as `np.isclose`, and that the notebook must leave alone."""
 
 

@@ -79,7 +79,7 @@ class StoppableNotebook(Notebook):
         touched = statement.words | statement.binds
         if touched & _FAR_REACHING or self._leads_to_data(touched, data):
             # A variable, or another tool's test, may read anything.
-            if self.handout.variables or self.plan.kind == "otter":
+            if self.handout.variables or self.plan.kind == "adopted":
                 os._exit(0)
             self._in_doubt = data | (self._in_doubt or set())
 

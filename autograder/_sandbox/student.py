@@ -45,11 +45,14 @@ from .._protocol.messages import (
     WatchSteps,
 )
 from .._protocol.wire import Channel, is_too_heavy
+from .adopted.otter import OtterNotebook
 from .confinement import Confinement, probe
 from .handles import JudgesObject
-from .otter_tests import OtterNotebook
 from .patching import Patcher
 from .stopping import StoppableNotebook
+
+TOOLS = {"otter": OtterNotebook}
+"""The runner of each other tool's tests."""
 
 
 class StudentProcess:
@@ -85,7 +88,7 @@ class StudentProcess:
             case Probe():
                 self._channel.send(probe(request))
             case RunNotebook():
-                OtterNotebook(self._shell, request, self._channel).serve()
+                TOOLS[request.tool](self._shell, request, self._channel).serve()
             case RunCells():
                 skip_printing()
                 self._copy = copier(request.handout.has_tables)

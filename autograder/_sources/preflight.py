@@ -1,7 +1,5 @@
 """Judges the solution's result, which shows before a batch whether this machine can grade."""
 
-from pathlib import Path
-
 import psutil
 
 from .._errors import UserError
@@ -15,8 +13,8 @@ _TOO_STRICT = (
 )
 
 
-def require_full_marks(result: Result, assignment_name: str) -> None:
-    """Stop unless the solution got full marks."""
+def require_full_marks(result: Result, more: str = "") -> None:
+    """Stop unless the solution got full marks. `more` says how to learn more."""
     lost = [
         f"{name}: {question['message'].splitlines()[0]}"
         for name, question in result["questions"].items()
@@ -26,8 +24,7 @@ def require_full_marks(result: Result, assignment_name: str) -> None:
     if score < most:
         said = (
             f"The solution gets {score:g} of {most:g} points on this "
-            "machine, so no student was graded. Mend what is named below, or run "
-            f"`autograder audit {assignment_name}` for more."
+            f"machine, so no student was graded. Mend what is named below{more}."
         )
         said = "\n  ".join([said, *notes(result)[:5], *lost[:5]])
         raise NoSandbox(f"{said}\n{_TOO_STRICT}") if _in_seatbelt(result) else UserError(said)
@@ -37,7 +34,7 @@ def _in_seatbelt(result: Result) -> bool:
     return psutil.MACOS and result["protections"]["files"]
 
 
-def warn_of_lost_points(result: Result, solution: Path) -> str:
+def warn_of_lost_points(result: Result, solution: str) -> str:
     """A warning for staff if the solution lost points, and otherwise nothing."""
     lost = [
         name
@@ -47,7 +44,7 @@ def warn_of_lost_points(result: Result, solution: Path) -> str:
     if not lost:
         return ""
     said = [
-        f"The solution, {solution.name}, loses points on {some(lost)} on this machine, so "
+        f"The solution, {solution}, loses points on {some(lost)} on this machine, so "
         "right answers may too. Grade it like a submission to see why.",
         *notes(result)[:2],
     ]

@@ -26,6 +26,9 @@ class SourceOptions:
     notebook: Path | None = None
     limits: dict[str, float] = field(default_factory=dict)
     points: dict[str, float] = field(default_factory=dict)
+    solution: Path | None = None
+    slip_cost: float | None = None
+    """0 turns partial credit off again."""
 
 
 @dataclass(frozen=True)

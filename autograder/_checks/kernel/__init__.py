@@ -1,1 +1,1 @@
-"""Runs a notebook as a kernel does: for the grader, for an otter zip and for the hand-in cell."""
+"""Runs a notebook as a kernel does: for the grader, and for the hand-in cell."""

@@ -10,7 +10,7 @@ from ..source.outline import FILE_IMPORTS, HANDOUT_IMPORTS, HandoutFacts, Role
 class RunCells(NamedTuple):
     """The replies are `Reached` and `GaveUp`, and then `CellsRan`. It holds no check."""
 
-    kind: Literal["notebook", "script", "otter"]
+    kind: Literal["notebook", "script", "adopted"]
     cells: dict[str, str]
     modules: dict[str, str]
     handout: HandoutFacts

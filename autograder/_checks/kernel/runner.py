@@ -71,7 +71,7 @@ class Notebook:
         self._compiler.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._first_settings = np.geterr(), list(warnings.filters)
         self._keeps_settings = True
-        if plan.kind != "otter":
+        if plan.kind != "adopted":
             # An annotation may name something that this machine lacks.
             self._compiler.flags |= __future__.annotations.compiler_flag
             # Making warnings errors serves code that catches them. It can only harm any other.
@@ -154,8 +154,8 @@ class Notebook:
 
     def _after(self, error: Failed, cell: str) -> _MayRun:
         """Which statements of a cell still run after its first error."""
-        if self.plan.kind == "otter":
-            return lambda statement: False  # The scores must be otter's.
+        if self.plan.kind == "adopted":
+            return lambda statement: False  # The scores must be the other tool's.
         is_ours = error.lack or error.lacking in self._lacking
         if self.plan.kind == "script" or (is_ours and cell not in self.plan.saved_errors):
             return lambda statement: True  # The student's own kernel went on.

@@ -16,7 +16,7 @@ from ..._authoring.runner import course_errors
 from ..._errors import UserError
 from ..._judge.warm import WarmServer
 from ..._model.assignment import Assignment, Origin, Question
-from ..source import Command, Handout, Source, file_digests
+from ..source import Command, Handout, Source, SourceOptions, file_digests
 from . import KIND
 from .versions import course_versions
 
@@ -35,10 +35,10 @@ class CourseSource(Source):
     @classmethod
     def open(cls, command: Command) -> AbstractContextManager[Source]:
         options = command.options
-        if options.limits or options.points or options.notebook:
+        if options != SourceOptions(options.course):
             raise UserError(
-                "--limit, --points and --notebook are for an otter zip. A course sets its limits "
-                "and points in assignment.py."
+                "--limit, --points, --notebook, --solution and --slip-cost are for another tool's "
+                "assignment. A course sets all that in assignment.py."
             )
         return nullcontext(cls(load_homework(find_course(options.course), command.name)))
 
@@ -134,5 +134,6 @@ class CourseSource(Source):
         except UserError as error:
             return f"The solution could not be tried on this machine first: {error}"
         with as_submission(files) as submission:
-            require_full_marks(grader.grade_solution(submission), self._homework.name)
+            more = f", or run `autograder audit {self._homework.name}` for more"
+            require_full_marks(grader.grade_solution(submission), more)
         return ""

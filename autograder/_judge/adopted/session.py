@@ -1,35 +1,22 @@
 """Runs a notebook and sends each test when it is due. After a hang, a new process starts over."""
 
 import builtins
-import contextlib
-import json
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
+from ..._adopted.homework import AdoptedHomework
+from ..._adopted.suite import Suite
 from ..._checks.findings import Finding
 from ..._checks.source.names import Import, Names
-from ..._checks.source.outline import HandoutFacts
 from ..._checks.source.statements import module_name, split, without_magics
 from ..._errors import Ungradable
-from ..._otter.homework import OtterHomework
-from ..._otter.manual import find_marked
-from ..._otter.suite import Suite
-from ..._protocol.messages import (
-    CallbackRaised,
-    CaseRan,
-    CellsRan,
-    Reached,
-    RunCells,
-    RunNotebook,
-)
+from ..._protocol.messages import CallbackRaised, CaseRan, CellsRan, Reached
 from ..._settings import Limits
-from ..._submissions.choose import Asked, Work
-from ..._submissions.files import SubmittedFile, printable
+from ..._submissions.choose import Work
+from ..._submissions.files import SubmittedFile
 from ..cell_report import CellReport, Sources
 from ..environment import is_installed
 from ..process import Cause, Lost, Process
@@ -40,51 +27,14 @@ from ..workspace import MOST_FATAL_STATEMENTS, Workspace, explain_loss
 _USUAL_IMPORTS = {"np": ["numpy"], "pd": ["pandas"], "math": ["math"]}
 
 
-class OtterPlanner:
-    def __init__(self, homework: OtterHomework) -> None:
+class AdoptedPlanner:
+    """What the judge works out once for a class."""
+
+    def __init__(self, homework: AdoptedHomework) -> None:
         self.homework = homework
-        names = sorted(set().union(*(suite.reads for suite in homework.suites)))
-        code = (cell for cell in homework.handout if cell.is_code)
-        given = [s.fingerprint for c in code for s in split(c.name, c.source, without_magics)]
-        self.given = set(given)
-        """The fingerprints of the handout's statements."""
-        files = {it: path for it, path in homework.support_files.items() if it.endswith(".py")}
-        for name, path in files.items():
-            source = path.read_text("utf-8-sig", errors="replace")
-            given += [statement.fingerprint for statement in split(name, source, str)]
-        # A test may look at any name, so the runner knows of no questions.
-        self._facts = HandoutFacts([], [], [], "", given, {}, {}, False, [])
+        self.given = {statement.fingerprint for statement in homework.given}
         self.release = Release(homework.handout)
         self.relied_on = cache(self._relied_on)
-        self.asked = Asked(
-            homework.name,
-            self._facts._replace(questions=names, variables=names),
-            homework.cells,
-            {Path(name).name for name in homework.support_files} | {"__zip_filename__"},
-            lambda cells: find_marked(cells, homework.blocks, homework.cells),
-            [name for name in homework.support_files if "/" not in name],
-            needs_notebook=False,
-        )
-
-    def plan(self, work: Work) -> RunNotebook:
-        """Otter keeps some facts in metadata alone, so here it is read."""
-        document = {} if work.is_script else json.loads(work.path.read_bytes())
-        self._refuse_another_assignment(work, _own(document).get("assignment_name"))
-        saved = dict(enumerate(document.get("cells") or [], 1))
-        cells, checks = {}, {}
-        for cell in work.cells:
-            where, raw = work.path.name if work.is_script else cell.name, saved.get(cell.number)
-            tests, tags = _own(raw).get("tests"), _metadata(raw).get("tags")
-            if _own(raw).get("ignore") or (isinstance(tags, list) and "otter_ignore" in tags):
-                continue
-            if isinstance(tests, list):
-                checks[where] = list(map(str, tests))
-            if cell.is_code or where in checks:
-                cells[where] = cell.source * cell.is_code
-        config = self.homework.config
-        own = {k: v for k, v in work.modules().items() if k not in self.homework.support_files}
-        plan = RunCells("otter", cells, own, self._facts, [], {}, [], [])
-        return RunNotebook(plan, checks, config.seed, str(config.seed_variable or ""))
 
     def _relied_on(self, suite: Suite) -> list[str]:
         """What a test calls. A dot comes first where that starts at a name that students define."""
@@ -104,34 +54,6 @@ class OtterPlanner:
         fixed -= asked
         return sorted(it if it.partition(".")[0] in fixed else f".{it}" for it in suite.calls)
 
-    def place_files(self, work: Work, folder: Path) -> None:
-        """As under otter, a support file replaces the student's unless it lies in a folder."""
-        for name, source in self.homework.support_files.items():
-            target = folder / name
-            if not (target.is_dir() or ("/" in name and target.exists())):
-                # The student may have a file where a folder belongs.
-                with contextlib.suppress(FileExistsError, NotADirectoryError):
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(source, target)
-
-    def _refuse_another_assignment(self, work: Work, stated: Any) -> None:
-        # Otter also refuses a notebook with no name, but Colab loses that.
-        if stated and (wanted := self.homework.config.assignment_name) and stated != wanted:
-            raise Ungradable(
-                f"{work.path.name} says that it is the assignment {printable(str(stated))[:80]}, "
-                f"and this is {wanted}."
-            )
-
-
-def _metadata(holder: Any) -> dict[str, Any]:
-    found = holder.get("metadata") if isinstance(holder, dict) else None
-    return found if isinstance(found, dict) else {}
-
-
-def _own(holder: Any) -> dict[str, Any]:
-    found = _metadata(holder).get("otter")
-    return found if isinstance(found, dict) else {}
-
 
 _PATIENT_TIMEOUTS = 2
 
@@ -146,20 +68,20 @@ class TestRun:
     """Why the cases after these did not run."""
 
 
-class OtterSession(Workspace):
+class AdoptedSession(Workspace):
     def __init__(
         self,
-        planner: OtterPlanner,
+        planner: AdoptedPlanner,
         server: WarmServer,
         files: Sequence[SubmittedFile],
         limits: Limits,
     ) -> None:
-        super().__init__(server, planner.asked, files, limits)
+        super().__init__(server, planner.homework.asked, files, limits)
         self.runs: dict[str, TestRun] = {}
         """By question, the last one. As under otter, that counts."""
         self.has_sent_hidden = False
         """If so, the process may repeat a hidden case in any text that it gives."""
-        self.planner, self.release = planner, planner.release
+        self.planner, self.homework, self.release = planner, planner.homework, planner.release
         self._suites = {suite.stem: suite for suite in planner.homework.suites}
         self._halts: dict[tuple[str, int], tuple[int, Finding]] = {}
         """By a question and the number of its run, the fatal case and what it did."""
@@ -167,8 +89,11 @@ class OtterSession(Workspace):
         """The cells and the cases that some process got through."""
         self._timeouts, self._is_public_only = 0, False
 
+    def _pick(self, folder: Path) -> Work:
+        return self.homework.choose(folder, self.limits)
+
     def run(self) -> None:
-        self._request = self.planner.plan(self.work)
+        self._request = self.homework.plan(self.work)
         self.plan = self._request.plan
         self.sources = Sources(self.plan.modules | self.plan.cells)
         self.report = CellReport(self.plan, self._run_all(), self.sources)
@@ -188,7 +113,9 @@ class OtterSession(Workspace):
     def _run_all(self) -> CellsRan:
         while True:
             self.runs, self._counts, self.has_sent_hidden = {}, Counter[str](), False
-            process = self._start(self.planner.place_files)
+            process = self._start(
+                partial(self.homework.place_files, public_only=self._is_public_only)
+            )
             if said := self._run_cells(process, self._request):
                 if self.has_sent_hidden:
                     failed = [(*at, why and why._replace(message="")) for *at, why in said.failed]
@@ -207,18 +134,21 @@ class OtterSession(Workspace):
         """Returns whether the process lives on."""
         self._counts[suite.name] += 1
         key = suite.name, self._counts[suite.name]
-        cases = suite.test.test_cases
+        cases = suite.cases
         count, halt = self._halts.get(key, (len(cases), None))
-        sent = [at for at in range(count) if not (self._is_public_only and cases[at].hidden)]
-        if not self.planner.homework.config.show_hidden:
-            self.has_sent_hidden |= any(cases[index].hidden for index in sent)
+        sent = [at for at in range(count) if not (self._is_public_only and cases[at].is_hidden)]
+        if not (self.homework.shows_hidden or self._is_public_only):
+            self.has_sent_hidden |= any(
+                cases[i].is_hidden or cases[i].has_hidden_part for i in sent
+            )
+        request = suite.request(sent, self._is_public_only)
         run, index, seconds = TestRun(at, halt=halt), 0, self.limits.call_seconds
         try:
-            process.channel.send(suite.request(sent, self.planner.relied_on(suite)))
+            process.channel.send(request._replace(relies_on=self.planner.relied_on(suite)))
             for index in sent:
                 seconds = self._allow((key, index), self.limits.call_seconds)
                 said = process.reply(seconds, CaseRan)
-                if len(said.examples) != (1 if suite.source else len(suite.examples[index])):
+                if len(said.examples) != cases[index].examples:
                     raise Lost("nonsense")
                 self._note_a_full_disk([each.failed for each in said.examples])
                 self._finished.add((key, index))

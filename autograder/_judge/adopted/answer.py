@@ -1,118 +1,28 @@
-"""One answer to an otter question: how its tests went, why they failed, and any doubt.
+"""One answer to an adopted question: how its tests went, why they failed, and any doubt."""
 
-What a test case printed is compared with the expected text here, by doctest's own rules.
-"""
-
-import doctest
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from textwrap import indent
 
+from ..._adopted.suite import CaseVerdict, Suite, strings_in
 from ..._checks.findings import Finding
 from ..._checks.source.names import Import, has_blank
 from ..._checks.source.slicer import Slice, slice_of
 from ..._checks.source.statements import Statement
 from ..._model.results import Block
-from ..._otter.suite import Suite, strings_in
-from ..._protocol.messages import Failed, Printed
+from ..._protocol.messages import Failed
 from .. import causes
 from ..cell_report import LONGEST_CODE, block_of
 from ..doubts import Doubt, Loss, common_doubts
 from ..environment import has_no_way_out, unmet_needs
-from .session import OtterSession, TestRun
-
-_CHECKER = doctest.OutputChecker()
-_NUMPY_SCALAR = re.compile(r"\bnp\.(?:(True|False)_|(?:u?int|float|str_)\d*\(([^()]*)\))")
-_MOST_LINES, _LONGEST_LINE = 20, 300
+from .session import AdoptedSession, TestRun
 
 
-@dataclass(frozen=True)
-class CaseVerdict:
-    passed: bool
-    shown: str = ""
-    """The code that failed, with what it should give and what it gave."""
-    output: str = ""
-    """What wrong answers are grouped by."""
-    failures: tuple[Failed, ...] = ()
-    is_numpys_spelling: bool = False
-    """Whether it fails only as `np.True_` fails against `True`."""
-
-
-def verdicts(suite: Suite, run: TestRun) -> Iterator[CaseVerdict]:
-    for index, examples in enumerate(suite.examples):
-        if index not in run.cases:
-            yield CaseVerdict(False, output="stopped")
-        elif suite.source:
-            yield _of_function(suite.source, run.cases[index].examples[0])
-        else:
-            yield _of_doctest(list(zip(examples, run.cases[index].examples, strict=True)))
-
-
-def _of_function(source: str, printed: Printed) -> CaseVerdict:
-    if not printed.failed:
-        return CaseVerdict(True)
-    line = source.split("\n")[max(printed.test_line, 1) - 1 :][:1]
-    shown = "\n".join([*map(str.strip, line), f"Raised:\n{_quoted(printed.error)}"])
-    output = f"{printed.test_line} {_without_addresses(printed.error)}"
-    return CaseVerdict(False, shown, output, (printed.failed,))
-
-
-def _of_doctest(pairs: list[tuple[doctest.Example, Printed]]) -> CaseVerdict:
-    wrong = [index for index, pair in enumerate(pairs) if not _matches(*pair)]
-    if not wrong:
-        return CaseVerdict(True)
-    example, printed = pairs[wrong[0]]
-    lines = [
-        ">>> " + each.source.rstrip("\n").replace("\n", "\n... ")
-        for each, _ in pairs[: wrong[0] + 1]
+def verdicts(suite: Suite, run: TestRun) -> list[CaseVerdict]:
+    stopped = CaseVerdict(False, output="stopped")
+    return [
+        suite.verdict(index, run.cases[index].examples) if index in run.cases else stopped
+        for index in range(len(suite.cases))
     ]
-    if example.want or not printed.failed:
-        lines += ["Expected:", _quoted(example.want.replace(doctest.BLANKLINE_MARKER, ""))]
-    lines += ["Raised:" if printed.failed else "Got:", _quoted(printed.error or printed.text)]
-    failed = [pairs[index] for index in wrong]
-    return CaseVerdict(
-        False,
-        "\n".join(lines),
-        ascii([(i, _without_addresses(pairs[i][1].error or pairs[i][1].text)) for i in wrong]),
-        tuple(each.failed for _, each in failed if each.failed),
-        all(not it.failed and _plainly(it.text) == _plainly(one.want) for one, it in failed),
-    )
-
-
-def _matches(example: doctest.Example, printed: Printed) -> bool:
-    flags = sum(flag for flag, is_on in example.options.items() if is_on)
-    if not printed.failed:
-        ending = "\n" * (printed.text[-1:] not in ("", "\n"))
-        return _CHECKER.check_output(example.want, printed.text + ending, flags)
-    if example.exc_msg is None:
-        return False
-    pairs = [(example.exc_msg, printed.error)]
-    if flags & doctest.IGNORE_EXCEPTION_DETAIL:
-        pairs.append((_exception_name(example.exc_msg), _exception_name(printed.error)))
-    return any(_CHECKER.check_output(wanted, got, flags) for wanted, got in pairs)
-
-
-def _exception_name(message: str) -> str:
-    return message.partition("\n")[0].partition(":")[0].rpartition(".")[2]
-
-
-def _plainly(text: str) -> str:
-    return _NUMPY_SCALAR.sub(lambda found: found[1] or found[2], text).strip()
-
-
-def _without_addresses(text: str) -> str:
-    return re.sub(r" at 0x[0-9a-f]+", "", text)
-
-
-def _quoted(text: str) -> str:
-    lines = text.rstrip("\n").split("\n", _MOST_LINES) if text else ["(nothing)"]
-    lines[_MOST_LINES:] = ["..."] * (len(lines) > _MOST_LINES)
-    short = (line[:_LONGEST_LINE] + "..." * (len(line) > _LONGEST_LINE) for line in lines)
-    return indent(
-        "\n".join("".join(c if c.isprintable() else " " for c in s) for s in short), "    "
-    )
 
 
 _CELL_FAILED = Finding(
@@ -122,12 +32,12 @@ _CELL_STOPPED = Finding("cell_stopped", "Code that this answer needs {how}{place
 _TEST_STOPPED = Finding("test_stopped", "When it was tested, the code {how}.")
 
 
-class OtterAnswer:
-    def __init__(self, suite: Suite, session: OtterSession) -> None:
+class AdoptedAnswer:
+    def __init__(self, suite: Suite, session: AdoptedSession) -> None:
         self.suite, self._session, self._report = suite, session, session.report
         self.sources = session.sources
         self.run = session.runs[suite.name]
-        self.verdicts = list(verdicts(suite, self.run))
+        self.verdicts = verdicts(suite, self.run)
         self.is_right = all(verdict.passed for verdict in self.verdicts)
         self._given = session.planner.given
         self._own_files = suite.files.difference(session.asked.released)
@@ -175,8 +85,8 @@ class OtterAnswer:
 
     @property
     def fails_in_public(self) -> bool:
-        cases = zip(self.suite.test.test_cases, self.verdicts, strict=True)
-        return any(not (case.hidden or verdict.passed) for case, verdict in cases)
+        cases = zip(self.suite.cases, self.verdicts, strict=True)
+        return any(not (it.passed or case.is_hidden or it.is_in_hidden_part) for case, it in cases)
 
     @property
     def replaced(self) -> str:
@@ -214,14 +124,14 @@ class OtterAnswer:
             yield causes.LIMIT, _TEST_STOPPED.having(how=run.halt).sentence()
 
     def notices(self) -> Iterator[Doubt]:
-        """Where otter's score stands but may be unfair, each with how to name the question."""
-        name, cause = f"`{self.suite.name}`", self.cause and self.cause.id
-        if cause == causes.TESTED_AT_THE_END.id:
+        """Where the tool's score stands but may be unfair, each with how to name the question."""
+        name = f"`{self.suite.name}`"
+        if self.cause and self.cause.id == causes.TESTED_AT_THE_END.id:
             yield causes.TESTED_AT_THE_END, name
-        if cause == causes.NUMPYS_SPELLING.id:
-            yield causes.NUMPYS_SPELLING, name
-        elif self.is_answered and any(each.is_numpys_spelling for each in self.verdicts):
-            yield causes.NUMPYS_SPELLING, f"part of {name} (that needs an override)"
+        traps = (each.notice for each in self.verdicts if each.notice and self.is_answered)
+        for notice in dict.fromkeys(traps):
+            is_whole = len(self.verdicts) == 1 or notice == self.cause
+            yield notice, name if is_whole else f"part of {name} (that needs an override)"
 
     def _was_never_made(self, failed: Failed) -> bool:
         """Whether the test lacks the student's own file, which no code got as far as writing."""
@@ -254,7 +164,7 @@ class OtterAnswer:
 
     def _set_again(self) -> Statement | None:
         """What may have replaced the answer, where its check cell did not run."""
-        if self.run.at or self.suite.stem not in self._session.planner.homework.check_cells:
+        if self.run.at or self.suite.stem not in self._session.homework.checked_in_cells:
             return None
         for name in sorted(self.suite.reads):
             setting = [each for each in self._report.statements if name in each.binds]
@@ -275,8 +185,8 @@ class OtterAnswer:
     def cause(self) -> Finding | None:
         if self.is_right or not self.is_answered:
             return None
-        if all(each.passed or each.is_numpys_spelling for each in self.verdicts):
-            return causes.NUMPYS_SPELLING
+        if all(traps := [each.notice for each in self.verdicts if not each.passed]):
+            return traps[0]
         if self.run.halt:
             return _TEST_STOPPED.having(how=self.run.halt)
         for stop in self._stops:

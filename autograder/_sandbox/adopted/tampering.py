@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .._checks.kernel.plan import RunCells
+from ..._checks.kernel.plan import RunCells
 
 _COMPARING = ("math", "numpy", "numpy.linalg", "numpy.testing", "pandas", "pandas.testing")
 _OFTEN_MOCKED = ("input", "open", "display", "__import__")

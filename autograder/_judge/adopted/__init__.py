@@ -1,0 +1,1 @@
+"""Grades a submission to an adopted assignment, whose tests run beside the answers."""
