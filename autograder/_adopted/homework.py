@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .._authoring.environment import imported_in
-from .._authoring.model import StaffQuestion
+from .._authoring.model import CodeQuestion, StaffQuestion
 from .._checks.cells import Cell
 from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import Statement, module_name, split, without_magics
@@ -47,6 +47,8 @@ class AdoptedHomework(ABC):
     shows_hidden = False
     """Whether the course shows students its hidden tests once they are graded."""
     scale: Scale | None = None
+    additions: Sequence[CodeQuestion] = ()
+    """What a course's assignment.py adds to single questions: hidden checks, and mistakes."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -272,18 +272,22 @@ _BARE_CALL = Finding(
 )
 
 
-def _known_outputs(question: CodeQuestion) -> KnownOutputs:
+def _wrong_answer(
+    question: CodeQuestion, finding: Finding, function: Callable[..., Any]
+) -> WrongAnswer:
     """Each output is computed when it is first asked for."""
-    limits, search = question.settings.limits, question.slips
+    limits, answer = question.settings.limits, question.as_answer(function)
+    output = partial(output_of, answer, limits.call_seconds, megabytes=limits.memory_mb)
+    return WrongAnswer(finding, _Outputs(output))
 
-    def wrong_answer(finding: Finding, function: Callable[..., Any]) -> WrongAnswer:
-        output = partial(
-            output_of, question.as_answer(function), limits.call_seconds, megabytes=limits.memory_mb
-        )
-        return WrongAnswer(finding, _Outputs(output))
 
-    functions = [each.function for each in question.mistakes]
-    mistakes = list(map(wrong_answer, _findings(question.mistakes), functions))
+def known_mistakes(question: CodeQuestion) -> list[WrongAnswer]:
+    pairs = zip(_findings(question.mistakes), question.mistakes, strict=True)
+    return [_wrong_answer(question, finding, mistake.function) for finding, mistake in pairs]
+
+
+def _known_outputs(question: CodeQuestion) -> KnownOutputs:
+    search, mistakes = question.slips, known_mistakes(question)
     terms = {
         name: _Outputs(partial(_term, question, term)) for name, term in question.terms.items()
     }
@@ -299,7 +303,9 @@ def _known_outputs(question: CodeQuestion) -> KnownOutputs:
         is_unused = isinstance(node, ast.FunctionDef) and argument in unused_parameters(node)
         return not is_unused and search.is_needed(argument)
 
-    calls = [wrong_answer(_BARE_CALL.having(function=n), f) for n, f in bare_calls(question)]
+    calls = [
+        _wrong_answer(question, _BARE_CALL.having(function=n), f) for n, f in bare_calls(question)
+    ]
     return KnownOutputs(
         mistakes,
         slips,

@@ -1,13 +1,12 @@
 """What a fault costs, as a share of its question. Each price is a multiple of `slip_cost`."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._authoring.model import CodeQuestion
-from .._checks.checks import Observation
+from .._checks.checks import Case, Observation
 from .._checks.diagnosis.known import share_of_work, working_parts
 from .._checks.findings import Finding
 from .._checks.values import alike, as_numbers, digest, numbers_in
@@ -27,9 +26,14 @@ _PARTLY = Finding(
 )
 
 
-def of_repair(
-    changes: Sequence[Change], seen: Sequence[Observation], question: CodeQuestion
-) -> list[float]:
+class Terms(NamedTuple):
+    """What the prices need to know of a question."""
+
+    slip_cost: float
+    public_cases: Collection[Case] = ()
+
+
+def of_repair(changes: Sequence[Change], seen: Sequence[Observation], terms: Terms) -> list[float]:
     """The share that each edit costs. The gravest counts in full, and the others by half."""
     costs = [_TRIFLE if FAULTS[change.fault].is_trifle else 1.0 for change in changes]
     if is_nearly_right(seen):
@@ -39,18 +43,16 @@ def of_repair(
     for index, (change, cost) in enumerate(zip(changes, costs, strict=True)):
         missing = 0 if cost == _TRIFLE else _ALL_MISSING * max(change.missing - 0.1, 0)
         shares.append(cost * (1 if index == gravest else _FURTHER) + missing)
-    return [share * (question.settings.slip_cost or 1) for share in shares]
+    return [share * terms.slip_cost for share in shares]
 
 
-def of_near_miss(
-    seen: Sequence[Observation], question: CodeQuestion
-) -> tuple[float, Finding] | None:
+def of_near_miss(seen: Sequence[Observation], terms: Terms) -> tuple[float, Finding] | None:
     """The price of an answer that no edit mends, but whose results are nearly or mostly right."""
-    slip_cost = question.settings.slip_cost or 1
+    slip_cost = terms.slip_cost
     if is_nearly_right(seen):
         return _TRIFLE * slip_cost, _NEARLY
     for share, least, finding in [
-        (_cases_right(seen, question), 0.4, MOSTLY_RIGHT),
+        (_cases_right(seen, terms), 0.4, MOSTLY_RIGHT),
         (_parts_right(seen), 0.5, _PARTLY),
         (_entries_right(seen), 0.7, _MOST_ENTRIES),
     ]:
@@ -59,12 +61,12 @@ def of_near_miss(
     return None
 
 
-def method_marks(method: float, seen: Sequence[Observation], question: CodeQuestion) -> float:
+def method_marks(method: float, seen: Sequence[Observation], terms: Terms) -> float:
     """The share to suggest for an answer that nothing explains. `method` is a search's."""
     # Any code has some operations in common with the reference.
     by_method = max(method - _BY_CHANCE, 0) / (1 - _BY_CHANCE)
-    marks = max(by_method, _cases_right(seen, question), _parts_right(seen), _entries_right(seen))
-    most = max(1 - 1.2 * (question.settings.slip_cost or 1), 0)
+    marks = max(by_method, _cases_right(seen, terms), _parts_right(seen), _entries_right(seen))
+    most = max(1 - 1.2 * terms.slip_cost, 0)
     return min(marks * most, share_of_work(seen))
 
 
@@ -84,9 +86,9 @@ def is_nearly_right(seen: Sequence[Observation]) -> bool:
     return len(wrong) >= min(len(seen), 2) > 0
 
 
-def _cases_right(seen: Sequence[Observation], question: CodeQuestion) -> float:
+def _cases_right(seen: Sequence[Observation], terms: Terms) -> float:
     """The share of the hidden cases that it passes, beyond those that no work at all would."""
-    public = set(question.public_cases)
+    public = set(terms.public_cases)
     hidden = [each for each in seen if not (each.case in public or each.case.extreme)]
     if len(hidden) < 4 or not (parts := working_parts(hidden)):
         return 0.0

@@ -4,8 +4,9 @@ import ast
 import contextlib
 import itertools
 import sys
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
@@ -25,7 +26,7 @@ from .code import Source, operation_of, plain_function
 from .fresh import fresh_trials
 from .traces import Trace
 
-_MOST_NOTES, _MOST_GIVEN = 600, 3000
+MOST_NOTES, _MOST_GIVEN = 600, 3000
 _files = (f"reference {number}" for number in itertools.count())
 
 
@@ -50,19 +51,81 @@ def as_function(name: str, parameters: str, body: list[ast.stmt]) -> ast.Functio
     return function
 
 
-class Reference:
-    """One for each question. All that it works out is kept for the class."""
+Trial = Any
+"""Something that an answer passes or fails, such as one case. A search only hands it on."""
+
+
+class Reference(ABC):
+    """The right answer to one question. All that it works out is kept for the class."""
+
+    def __init__(self, given: Collection[str]) -> None:
+        """`given` has the lines of code that the handout gives, which are nobody's work."""
+        self.given = given
+        self.sources: list[Source] = []
+        """Empty where the reference cannot be had as source."""
+        self.trace, self.lines = cache(self._trace), cache(self._lines)
+        self.given_values = cache(self._given_values)
+
+    @property
+    @abstractmethod
+    def trials(self) -> Sequence[Trial]: ...
+
+    @property
+    def fresh(self) -> Sequence[Trial]:
+        """Further trials, which only a repair must pass."""
+        return []
+
+    @abstractmethod
+    def arguments(self, trial: Trial) -> Any: ...
+
+    @abstractmethod
+    def unsuitedness(self, trial: Trial) -> tuple[bool, float, int]:
+        """The trial to search on has the least. Above all, it is quick."""
+
+    @abstractmethod
+    def _trace(self, trial: Trial) -> Trace: ...
+
+    @abstractmethod
+    def _lines(self, trial: Trial) -> float:
+        """How costly a run is. It counts lines and not time, so that every machine agrees."""
+
+    def _given_values(self, trial: Trial) -> set[int]:
+        """The fingerprints of a trial's arguments, and of the numbers in them."""
+        arguments = self.arguments(trial)
+        values = [*islice(walk(arguments), _MOST_GIVEN), *numbers_in(arguments)[:_MOST_GIVEN]]
+        return {fingerprint(value)[0] for value in values}
+
+    def work_in(self, source: Source) -> Iterator[ast.AST]:
+        """The operations in some code, less those on lines that the handout gives."""
+        lines = source.text.split("\n")
+        for node in source.nodes[1:]:
+            if operation_of(node):
+                statement = source.statement_of(node)
+                if lines[statement.lineno - 1].strip() not in self.given:
+                    yield node
+
+    def operations(self, sources: list[Source]) -> Counter[str]:
+        return Counter(operation_of(node) for source in sources for node in self.work_in(source))
+
+    def share_held(self, operations: Counter[str]) -> float:
+        """The share of the reference's operations that are among these.
+
+        Long code on any topic holds many by chance, so it counts for less if most are foreign.
+        """
+        own = self.operations(self.sources)
+        shared = (own & operations).total()
+        return shared / max(own.total(), 0.2 * operations.total(), 1)
+
+
+class CourseReference(Reference):
+    """That of a course's question. It runs in the judge."""
 
     def __init__(self, question: CodeQuestion, given: Collection[str]) -> None:
-        """`given` has the lines of code that the handout gives, which are nobody's work."""
-        self.question, self._given = question, given
-        self.sources: list[Source] = []
-        """Empty where the reference cannot be copied out as source."""
+        super().__init__(given)
+        self.question = question
         self._places: list[tuple[str, int]] = []
         self._namespace: dict[str, Any] = {"__name__": "reference"}
         self._patcher = Patcher(self._namespace)
-        self.trace, self.lines = cache(self._trace), cache(self._lines)
-        self.given_values = cache(self._given_values)
         with contextlib.suppress(UserError):
             self._load_variable() if question.is_variable else self._load_function()
 
@@ -92,7 +155,7 @@ class Reference:
 
     def _patch(self) -> None:
         functions = [(*at, it.text) for at, it in zip(self._places, self.sources, strict=True)]
-        self._patcher.apply(Patch(functions, sys.maxsize, _MOST_NOTES, 0))
+        self._patcher.apply(Patch(functions, sys.maxsize, MOST_NOTES, 0))
 
     @cached_property
     def trials(self) -> list[Check]:
@@ -117,14 +180,22 @@ class Reference:
             self._run(trial, self._patcher.variable or self._namespace[self.question.name])
         return Trace(self.sources, self._patcher.recorded())
 
-    def _given_values(self, trial: Check) -> set[int]:
-        """The fingerprints of a case's arguments, and of the numbers in them."""
-        arguments = trial.cases[0].arguments if isinstance(trial, CaseCheck) else {}
-        values = [*islice(walk(arguments), _MOST_GIVEN), *numbers_in(arguments)[:_MOST_GIVEN]]
-        return {fingerprint(value)[0] for value in values}
+    def arguments(self, trial: Check) -> Any:
+        return trial.cases[0].arguments if isinstance(trial, CaseCheck) else {}
+
+    def unsuitedness(self, trial: Check) -> tuple[bool, float, int]:
+        """It has values enough to tell its names apart, too."""
+        if not isinstance(trial, CaseCheck):
+            return True, 0, False
+        case = trial.cases[0]
+        parts = list(islice(walk(case.arguments), 200))
+        sizes = [side for part in parts for side in getattr(part, "shape", ())]
+        sizes += [part for part in parts if type(part) is int]
+        # Where two sizes are equal, or one is 1, a name can be taken for another.
+        variety = min(len(set(sizes) - {0, 1}), 4) + (size_of(case) > 10)
+        return False, self.lines(trial) // 6000, -variety
 
     def _lines(self, trial: Check) -> float:
-        """How costly a run is. It counts lines and not time, so that every machine agrees."""
         self._patch()
         function = self._patcher.variable or self.question.reference
         size = size_of(trial.cases[0]) if isinstance(trial, CaseCheck) else 0
@@ -139,24 +210,3 @@ class Reference:
                 run_limited(partial(trial.cases[0].run, answer), 10 * limits.call_seconds)
             else:
                 run_limited(partial(trial.run, answer), 10 * limits.call_seconds)
-
-    def work_in(self, source: Source) -> Iterator[ast.AST]:
-        """The operations in some code, less those on lines that the handout gives."""
-        lines = source.text.split("\n")
-        for node in source.nodes[1:]:
-            if operation_of(node):
-                statement = source.statement_of(node)
-                if lines[statement.lineno - 1].strip() not in self._given:
-                    yield node
-
-    def operations(self, sources: list[Source]) -> Counter[str]:
-        return Counter(operation_of(node) for source in sources for node in self.work_in(source))
-
-    def share_held(self, operations: Counter[str]) -> float:
-        """The share of the reference's operations that are among these.
-
-        Long code on any topic holds many by chance, so it counts for less if most are foreign.
-        """
-        own = self.operations(self.sources)
-        shared = (own & operations).total()
-        return shared / max(own.total(), 0.2 * operations.total(), 1)

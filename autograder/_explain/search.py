@@ -7,7 +7,7 @@ so each machine finds the same repair.
 
 import ast
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -15,21 +15,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._authoring.slips.slip import size_of
-from .._checks.checks import CaseCheck, Check, Verdict
-from .._checks.values import walk
+from .._checks.checks import Verdict
 from .._protocol.messages import Recorded
 from . import faults
 from .code import Source, before_splicing, operation_of, spliced, tokens
 from .faults import Edit
 from .nearness import nearness
 from .ranking import likeliest_first
-from .reference import Reference
+from .reference import Reference, Trial
 from .traces import Trace, is_missing
 
 Texts = tuple[str, ...]
 """An answer's functions."""
-Run = Callable[[Texts, Check, int, int], tuple[Verdict, Recorded]]
+Run = Callable[[Texts, Trial, int, int], tuple[Verdict, Recorded]]
 """Runs some code on a trial, with a limit on its loops' passes and on the values recorded."""
 
 _MOST_EDITS = 4
@@ -83,7 +81,7 @@ class Version:
     steps: tuple[Step, ...] = ()
     size: float = 0.0
     """How many words and signs its edits touch."""
-    failing: list[Check] = field(default_factory=list)
+    failing: list[Trial] = field(default_factory=list)
     merit: float = -np.inf
     """How near it is to being right."""
     sign: Any = None
@@ -120,19 +118,28 @@ class Version:
 class Search:
     """One search, on one answer. `run` raises `OutOfWork` if it can go on no longer."""
 
-    def __init__(self, texts: Texts, reference: Reference, run: Run) -> None:
+    def __init__(
+        self,
+        texts: Texts,
+        reference: Reference,
+        run: Run,
+        fixed: Collection[str] = (),
+        share_of_work: float = 1,
+    ) -> None:
+        """`fixed` has the lines of the texts that are not the student's, and get no edit."""
+        self._fixed = fixed
         self.answer, self.reference = Version(texts), reference
         self._run_code = run
-        self._trials = reference.trials[:: len(reference.trials) // _MOST_TRIALS + 1]
-        self._work_left: float = _MOST_WORK
-        self._costs: dict[Check, _Cost] = {}
+        self._trials = list(reference.trials[:: len(reference.trials) // _MOST_TRIALS + 1])
+        self._work_left: float = _MOST_WORK * share_of_work
+        self._costs: dict[Trial, _Cost] = {}
         self._seen = {texts}
         self.examined: list[Version] = []
         """The versions that were traced: the answer first."""
         self._repair: Version | None = None
         self._is_quick = False
 
-    def repair(self, failing: Sequence[Check], is_quick: bool = False) -> Version | None:
+    def repair(self, failing: Sequence[Trial], is_quick: bool = False) -> Version | None:
         """`failing` are the trials that the answer has failed. A quick search proves less."""
         self._is_quick = is_quick
         self._trials = list(dict.fromkeys([*failing[:8], *self._trials]))
@@ -165,26 +172,14 @@ class Search:
                 if child.merit == np.inf and self._passes_fresh(child):
                     self._repair, edit = child, fewer
 
-    def _start(self, failing: list[Check]) -> bool:
+    def _start(self, failing: list[Trial]) -> bool:
         """Try the answer as it is. False if it does not fail here as it did before."""
-        self.answer.failing = sorted(failing, key=self._unsuitedness)
+        self.answer.failing = sorted(failing, key=self.reference.unsuitedness)
         if not failing:
             return False
         verdict, recorded = self._run(self.answer.texts, self.answer.failing[0])
         self._judge(self.answer, self.answer.failing[0], verdict, recorded)
         return verdict.failure is not None
-
-    def _unsuitedness(self, trial: Check) -> tuple[bool, float, int]:
-        """The case to search on is quick, and has values enough to tell its names apart."""
-        if not isinstance(trial, CaseCheck):
-            return True, 0, False
-        case = trial.cases[0]
-        parts = list(islice(walk(case.arguments), 200))
-        sizes = [side for part in parts for side in getattr(part, "shape", ())]
-        sizes += [part for part in parts if type(part) is int]
-        # Where two sizes are equal, or one is 1, a name can be taken for another.
-        variety = min(len(set(sizes) - {0, 1}), 4) + (size_of(case) > 10)
-        return False, self.reference.lines(trial) // 6000, -variety
 
     def _round(self, first: int, later: int, width: int) -> None:
         beam = [self.answer]
@@ -242,7 +237,7 @@ class Search:
         fresh = [] if self._is_quick else self.reference.fresh
         return not any(self._run(version.texts, trial)[0].failure for trial in fresh)
 
-    def _run(self, texts: Texts, trial: Check, notes: int = 0) -> tuple[Verdict, Recorded]:
+    def _run(self, texts: Texts, trial: Trial, notes: int = 0) -> tuple[Verdict, Recorded]:
         if trial not in self._costs:
             self._measure(trial)
         cost = self._costs[trial]
@@ -253,7 +248,7 @@ class Search:
         self._work_left -= cost.of_a_pass * max(recorded.steps - cost.usual_passes, 0)
         return verdict, recorded
 
-    def _measure(self, trial: Check) -> None:
+    def _measure(self, trial: Trial) -> None:
         """The reference and the unedited answer show the passes and the work to expect."""
         reference = self.reference.trace(trial)
         most = 30 + 3 * reference.passes
@@ -268,7 +263,7 @@ class Search:
         affordable = 30 + 3 * reference.steps + int(_MOST_RUNS_IN_ONE * of_a_run / (of_a_pass or 1))
         self._costs[trial] = _Cost(of_a_run, of_a_pass, usual, min(most, affordable) + 3 * usual)
 
-    def _judge(self, version: Version, trial: Check, verdict: Verdict, recorded: Recorded) -> None:
+    def _judge(self, version: Version, trial: Trial, verdict: Verdict, recorded: Recorded) -> None:
         """Set the merit of a version that fails a trial."""
         telling = self.reference.trace(trial).telling
         version.right_values = frozenset(telling.intersection(recorded.rows[:, 2].tolist()))
@@ -351,7 +346,13 @@ class Search:
         trace = version.trace = Trace(version.sources, recorded)
         reference = self.reference.trace(probe)
         self.examined.append(version)
-        return likeliest_first(trace, reference, version.raised_at, version.error)
+        edits = likeliest_first(trace, reference, version.raised_at, version.error)
+        return (it for it in edits if not self._is_fixed(version.sources[it[0]], it[1]))
+
+    def _is_fixed(self, source: Source, edit: Edit) -> bool:
+        if not self._fixed:
+            return False
+        return source.block(source.statement_of(edit.site)).partition("\n")[0] in self._fixed
 
 
 def _is_rewrite(step: Step) -> bool:

@@ -131,6 +131,15 @@ CORRECTED_LATER = _hold(
 TAMPERING = _hold(
     "tampering", "The notebook replaces something that a test relies on, so the pass may be false."
 )
+RESULTS_DIFFER = _hold(
+    "results_differ",
+    "The tests of `{question}` pass, but `{name}` comes out otherwise than in the solution.",
+    first_step="If it is right in another way, keep the tests' points for the whole group.",
+)
+TYPED_IN = _hold(
+    "typed_in",
+    "The tests of `{question}` pass, but `{name}` seems to have their values typed into it.",
+)
 COMMAND = _hold("command", "The answer may need a shell command or `%timeit`, which are not run.")
 
 CHANGED_LATER = _notice(

@@ -12,6 +12,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
+from .._authoring.model import CodeQuestion
 from .._authoring.slips.slip import SLIP
 from .._checks.checks import Observation
 from .._checks.diagnosis.known import computed_fractions, no_work, share_of_work, weight_of_proof
@@ -20,19 +21,18 @@ from .._checks.findings import Finding, joined
 from .._checks.values import numbers_in, walk
 from .._explain import prices
 from .._explain.code import operations_by_line
-from .._explain.faults import BORROWED, FAULTS, STATEMENTS, UNPLACED
+from .._explain.faults import BORROWED, FAULTS, STATEMENTS
 from .._explain.findings import Searched
 from .._model.results import Located, Span
 from .environment import has_no_way_out
 from .explanation import ExplainedAnswer
-from .own_code import OwnCode
+from .own_code import OwnCode, own_code_of, with_faults
 from .repairs import Searches
 from .scoring import UNSTABLE_TOO, Credit, credit
 from .stand_in import StandIn
 
 _NO_CAUSE = Finding("no_cause", "No single cause was found.")
 _FOR_STEPS = Finding("for_steps", "The points are for the steps that agree with a right method.")
-_MOST_REPEATS = 6
 _LEAST_METHOD = 0.5
 """An answer whose results show no work goes to a marker only if its code has this much method."""
 
@@ -49,7 +49,7 @@ def looked_into(
         return suggested(answer, reference(answer.question).share_held(held), None)
     if not _is_worth_searching(answer):
         return answer
-    code = OwnCode(answer.code, answer.session.sources)
+    code = own_code_of(answer.code, answer.session.sources)
     if not reference(answer.question).operations(code.sources):
         # There is no work in it to mend.
         return _unrepaired(_without_slips(answer), code, Searched([], [], [], 0, None))
@@ -72,6 +72,10 @@ def looked_into(
         return _unrepaired(answer, code, found)
     repaired = _repaired(answer, code, found)
     return replace(answer, located=repaired.located) if is_settled else repaired
+
+
+def _terms(question: CodeQuestion) -> prices.Terms:
+    return prices.Terms(question.settings.slip_cost or 1, question.public_cases)
 
 
 def _is_worth_searching(answer: ExplainedAnswer) -> bool:
@@ -116,22 +120,11 @@ def _without_slips(answer: ExplainedAnswer) -> ExplainedAnswer:
 
 
 def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> ExplainedAnswer:
-    question, faults, spans = answer.question, [], []
-    is_unsure = any(change.is_far_fetched for change in found.changes)
-    for number, change in enumerate(found.changes):
-        fault = UNPLACED if is_unsure else FAULTS[change.fault]
-        span = None if is_unsure else code.span(change.stretch, fault.note)
-        repeats = [code.span(each, fault.note) for each in change.repeats] if span else []
-        for each in span, *repeats[:_MOST_REPEATS]:
-            if each and each not in spans:
-                spans.append(each)
-        # Answers share a fault only if their outputs are the same too.
-        finding = fault.finding.having(outputs=answer.outputs + "+" * number)
-        faults.append(finding.at(code.place(span)))
+    question, (faults, spans) = answer.question, code.faults(found.changes, answer.outputs)
     answer = replace(answer, located=Located(spans=spans, repair=code.diff(found.repaired)))
-    shares = prices.of_repair(found.changes, answer.observations, question)
-    if is_unsure:
-        faults, shares = faults[:1], [sum(shares)]
+    shares = prices.of_repair(found.changes, answer.observations, _terms(question))
+    if len(faults) < len(shares):
+        shares = [sum(shares)]
     has_loose_words = any(FAULTS[change.fault] in BORROWED for change in found.changes)
     if answer.cause and answer.slips and (has_loose_words or len(answer.slips) <= len(faults)):
         if any(slip.cost is not None for slip in answer.slips):
@@ -145,7 +138,7 @@ def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Explai
             faults[0] = faults[0].but(preface=shown.sentence(shown.place != faults[0].place))
         priced = list(zip(shares, faults, strict=True))
     # To have found the repair must not make it worth less than its method is.
-    most = 1 - prices.method_marks(found.method, answer.observations, question)
+    most = 1 - prices.method_marks(found.method, answer.observations, _terms(question))
     scale = min(most / sum(shares), 1) * question.points
     further = [(question.checks[index].points, UNSTABLE_TOO) for index in found.unstable]
     answer = _at_best(answer, [(share * scale, finding) for share, finding in priced] + further)
@@ -153,12 +146,8 @@ def _repaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Explai
 
 
 def _with_faults(answer: ExplainedAnswer, faults: list[Finding]) -> ExplainedAnswer:
-    """What its results show still helps to see why a line is wrong, so a cause keeps its id."""
-    if not (shown := answer.cause):
-        cause = faults[0] if len(faults) == 1 else joined("faults", faults, " ").at(faults[0].place)
-        return replace(answer, cause=cause, is_explained=True)
-    preface = " ".join(fault.sentence(with_place=fault.place != shown.place) for fault in faults)
-    return replace(answer, cause=shown.but(preface=preface, place=shown.place or faults[0].place))
+    cause = with_faults(answer.cause, faults)
+    return replace(answer, cause=cause, is_explained=answer.is_explained or not answer.cause)
 
 
 def _unrepaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> ExplainedAnswer:
@@ -166,11 +155,11 @@ def _unrepaired(answer: ExplainedAnswer, code: OwnCode, found: Searched) -> Expl
     if answer.slips and answer.cause:
         if answer.credit.deductions or any(slip.cost is not None for slip in answer.slips):
             return answer
-        lost = min(1 - prices.method_marks(found.method, seen, question), _by_slips(answer))
+        lost = min(1 - prices.method_marks(found.method, seen, _terms(question)), _by_slips(answer))
         return _at_best(answer, [(lost * question.points, answer.cause)])
     if no_work(evidence_of(seen, question.known)) or (seen and all(map(_is_blank, seen))):
         return suggested(answer, 0, None) if found.method >= _LEAST_METHOD else answer
-    if not answer.halt and (near := prices.of_near_miss(seen, question)):
+    if not answer.halt and (near := prices.of_near_miss(seen, _terms(question))):
         cause = answer.cause or near[1]
         return _at_best(replace(answer, cause=cause), [(near[0] * question.points, cause)])
     return suggested(answer, found.method, found.doubtful and code.span(found.doubtful))
@@ -195,14 +184,19 @@ def suggested(answer: ExplainedAnswer, method: float, doubtful: Span | None) -> 
     question = answer.question
     if question.settings.slip_cost is None or not question.points:
         return answer
-    marks = prices.method_marks(method, answer.observations, question) * question.points
+    marks = prices.method_marks(method, answer.observations, _terms(question)) * question.points
     points = max(round(marks, 1), answer.credit.points)
-    reason = joined("method_marks", [answer.cause or _NO_CAUSE, *[_FOR_STEPS] * bool(points)], " ")
+    reason = for_method(answer.cause, points)
     located = Located(is_suggested=True)
     if doubtful:
         located["doubtful"] = doubtful
     worth = Credit(points, [(round(question.points - points, 4), reason)])
     return replace(answer, credit=worth, located=located)
+
+
+def for_method(cause: Finding | None, points: float) -> Finding:
+    """What a student is told beside a suggested score."""
+    return joined("method_marks", [cause or _NO_CAUSE, *[_FOR_STEPS] * bool(points)], " ")
 
 
 def _at_best(answer: ExplainedAnswer, deductions: list[tuple[float, Finding]]) -> ExplainedAnswer:

@@ -2,45 +2,38 @@
 
 import ast
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from .._checks.findings import Place
+from .._checks.findings import Finding, Place, joined
 from .._checks.source.answer import AnswerOutline
 from .._checks.source.names import Import
-from .._checks.source.statements import fingerprint
+from .._checks.source.statements import Statement, fingerprint
 from .._explain.code import Source, characters
-from .._explain.findings import Stretch
+from .._explain.faults import FAULTS, UNPLACED
+from .._explain.findings import Change, Stretch
 from .._explain.reference import as_function, functions_in
 from .._model.results import Span
 from .cell_report import Sources
 
+_MOST_REPEATS = 6
+
 
 class OwnCode:
-    """A variable's statements are put into a function, which takes the other variables."""
-
-    def __init__(self, code: AnswerOutline, sources: Sources) -> None:
+    def __init__(
+        self,
+        functions: Sequence[tuple[str, int, ast.FunctionDef]],
+        statements: Iterable[Statement],
+        sources: Sources,
+    ) -> None:
+        """Each function comes after its place. Only what lies in `statements` can be marked."""
         self._submitted = sources
-        self._trees: list[ast.FunctionDef] = []
-        self._cells: dict[ast.AST, str] = {}
-        self.places: list[tuple[str, int]] = []
+        self._trees = [tree for _, _, tree in functions]
+        self.places = [(where, line) for where, line, _ in functions]
         """Each function's cell or file, and its first line."""
-        outline = code.outline
-        is_variable = code.name in outline.handout.variables
-        inputs = outline.inputs(code.name)[::-1] if is_variable else []
-        for statement in dict.fromkeys([*code.statements, *inputs]):
-            if statement.node:
-                self._cells |= dict.fromkeys(ast.walk(statement.node), statement.where)
-                for line, function in functions_in(statement.node):
-                    if fingerprint(function) not in outline.handout.given:
-                        if not outline.is_given(statement):
-                            self._trees.append(function)
-                            self.places.append((statement.where, line))
-        if is_variable:
-            steps = (each.node for each in inputs if each.node and not each.is_definition)
-            body = [node for node in steps if not isinstance(node, Import)]
-            self._trees.append(as_function(code.name, ", ".join(sorted(code.variables_used)), body))
-            self.places.append(("", 0))
+        self._cells: dict[ast.AST, str] = {}
+        for statement in statements:
+            self._cells |= dict.fromkeys(ast.walk(statement.node or ast.Pass()), statement.where)
         self.texts = tuple(ast.unparse(tree) + "\n" for tree in self._trees)
         self.sources = list(map(Source, self.texts))
 
@@ -80,6 +73,21 @@ class OwnCode:
     def place(self, span: Span | None) -> Place | None:
         return self._submitted.place(span["where"], span["line"]) if span else None
 
+    def faults(self, changes: Sequence[Change], outputs: str) -> tuple[list[Finding], list[Span]]:
+        """What a student is told of a repair, and the code to mark. `outputs` is their digest."""
+        faults, spans = [], []
+        is_unsure = any(change.is_far_fetched for change in changes)
+        for number, change in enumerate(changes[:1] if is_unsure else changes):
+            fault = UNPLACED if is_unsure else FAULTS[change.fault]
+            span = None if is_unsure else self.span(change.stretch, fault.note)
+            repeats = [self.span(each, fault.note) for each in change.repeats] if span else []
+            for each in span, *repeats[:_MOST_REPEATS]:
+                if each and each not in spans:
+                    spans.append(each)
+            # Answers share a fault only if their outputs are the same too.
+            faults.append(fault.finding.having(outputs=outputs + "+" * number).at(self.place(span)))
+        return faults, spans
+
     def diff(self, repaired: Sequence[str]) -> str:
         """The repair, with both sides in one layout."""
         before, after = (
@@ -87,3 +95,29 @@ class OwnCode:
             for texts in (self.texts, repaired)
         )
         return "\n".join(list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:])
+
+
+def own_code_of(code: AnswerOutline, sources: Sources) -> OwnCode:
+    """For a course's question. A variable's statements are put into a function of the others."""
+    outline, functions = code.outline, []
+    is_variable = code.name in outline.handout.variables
+    inputs = outline.inputs(code.name)[::-1] if is_variable else []
+    statements = list(dict.fromkeys([*code.statements, *inputs]))
+    for statement in statements:
+        for line, function in functions_in(statement.node) if statement.node else ():
+            if not (fingerprint(function) in outline.handout.given or outline.is_given(statement)):
+                functions.append((statement.where, line, function))
+    if is_variable:
+        steps = (each.node for each in inputs if each.node and not each.is_definition)
+        body = [node for node in steps if not isinstance(node, Import)]
+        parameters = ", ".join(sorted(code.variables_used))
+        functions.append(("", 0, as_function(code.name, parameters, body)))
+    return OwnCode(functions, statements, sources)
+
+
+def with_faults(shown: Finding | None, faults: list[Finding]) -> Finding:
+    """One cause from a repair's faults and from what the results show, which keeps its id."""
+    if not shown:
+        return faults[0] if len(faults) == 1 else joined("faults", faults, " ").at(faults[0].place)
+    preface = " ".join(fault.sentence(with_place=fault.place != shown.place) for fault in faults)
+    return shown.but(preface=preface, place=shown.place or faults[0].place)

@@ -13,6 +13,7 @@ import math
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
@@ -27,7 +28,7 @@ from .._checks.source.outline import FILE_IMPORTS, HANDOUT_IMPORTS
 from .._checks.source.statements import split
 from .._errors import Ungradable
 from .._explain.findings import Change, Searched, summed_up
-from .._explain.reference import Reference
+from .._explain.reference import CourseReference, Reference
 from .._explain.search import OutOfWork, Search, Texts
 from .._notebook import ipython_to_python
 from .._protocol.messages import GetRecorded, Patch, Recorded
@@ -35,37 +36,26 @@ from .own_code import OwnCode
 from .question_run import CheckedAnswer
 from .remote import RemoteAnswer
 
-_MOST_LOSSES = 9
+MOST_LOSSES = 9
 """A run that is stopped for its time counts once, and one that ends its process three times."""
-_NOTHING = Recorded(False, False, np.empty((0, 5), np.int64), 0, 0, 0, -1, 0)
+NOTHING = Recorded(False, False, np.empty((0, 5), np.int64), 0, 0, 0, -1, 0)
 
 
-class Searches:
+class SharedSearches:
     """Keeps what each search found, for all the workers that fork from this process.
 
-    The key holds all the code that the search ran, so no student's work can move another's score.
+    A key must hold all the code that the search ran, so no student's work can move another's score.
     """
 
-    def __init__(self, homework: Homework) -> None:
-        self._homework = homework
+    def __init__(self) -> None:
         self._log, self._read = tempfile.TemporaryFile(), 0  # noqa: SIM115
         self._found: dict[str, Searched] = {}
-        self.reference = cache(self._reference)
 
-    def _reference(self, question: CodeQuestion) -> Reference:
-        return Reference(question, self._homework.given_lines)
-
-    def search(self, checked: CheckedAnswer, code: OwnCode, is_quick: bool) -> Searched:
+    def get(self, key: str, search: Callable[[], Searched], memory_mb: float) -> Searched:
         """Its time is not charged, or the first student with a fault would pay for the class."""
-        plan = _needed_part(checked)
-        key = _key(checked, code, plan, is_quick)
         self._catch_up()
         if key not in self._found:
-            found = run_uncharged(
-                lambda: self._search(checked, code, plan, is_quick),
-                checked.session.limits.memory_mb,
-            )
-            self._found[key] = found
+            self._found[key] = found = run_uncharged(search, memory_mb)
             with contextlib.suppress(OSError):
                 fcntl.lockf(self._log, fcntl.LOCK_EX)
                 line = json.dumps([key, found]).encode() + b"\n"
@@ -81,6 +71,25 @@ class Searches:
             with contextlib.suppress(ValueError):  # A full disk may have cut it short.
                 key, (changes, *rest) = json.loads(line)
                 self._found[key] = Searched([Change(*each) for each in changes], *rest)
+
+
+class Searches:
+    """Those for a course's questions."""
+
+    def __init__(self, homework: Homework) -> None:
+        self._homework, self._shared = homework, SharedSearches()
+        self.reference = cache(self._reference)
+
+    def _reference(self, question: CodeQuestion) -> Reference:
+        return CourseReference(question, self._homework.given_lines)
+
+    def search(self, checked: CheckedAnswer, code: OwnCode, is_quick: bool) -> Searched:
+        plan = _needed_part(checked)
+        return self._shared.get(
+            _key(checked, code, plan, is_quick),
+            lambda: self._search(checked, code, plan, is_quick),
+            checked.session.limits.memory_mb,
+        )
 
     def _search(
         self, checked: CheckedAnswer, code: OwnCode, plan: RunCells, is_quick: bool
@@ -144,6 +153,12 @@ def _key(checked: CheckedAnswer, code: OwnCode, plan: RunCells, is_quick: bool) 
     return hashlib.sha256(ascii([how, code.texts, ran]).encode()).hexdigest()
 
 
+def if_sound(recorded: Recorded) -> Recorded:
+    rows = recorded.rows
+    is_sound = type(rows) is np.ndarray and rows.dtype == np.int64 and rows.shape[1:] == (5,)
+    return recorded if is_sound else NOTHING
+
+
 class _Bench:
     """A process of its own, in which an answer runs with other code."""
 
@@ -169,7 +184,7 @@ class _Bench:
             seconds = variant_seconds(took, session.limits) * (10 if most_notes or not cases else 2)
         functions = [(*place, text) for place, text in zip(self._places, texts, strict=True)]
         answer = RemoteAnswer(session, checked.question, checked.stand_ins, checked.code.at_end)
-        recorded = _NOTHING
+        recorded = NOTHING
         try:
             process = session.ensure_process()
             with answer.halting_if_lost():
@@ -183,11 +198,9 @@ class _Bench:
         except Ungradable:
             raise OutOfWork from None
         self._losses += 3 * bool(answer.halt) + recorded.is_late
-        if self._losses > _MOST_LOSSES:
+        if self._losses > MOST_LOSSES:
             raise OutOfWork
-        rows = recorded.rows
-        is_sound = type(rows) is np.ndarray and rows.dtype == np.int64 and rows.shape[1:] == (5,)
-        return verdict, recorded if is_sound else _NOTHING
+        return verdict, if_sound(recorded)
 
     def failures(self, texts: Texts) -> list[int]:
         """The positions of the checks that this code fails."""

@@ -5,7 +5,6 @@ process if the last one is lost.
 """
 
 import contextlib
-import copy
 import io
 import pickle
 import re
@@ -121,10 +120,8 @@ class Session(Workspace):
         self._refuse_other_homework(work.path.name, self.report.outline)
 
     def afresh(self, plan: RunCells) -> "Session":
-        """The same work under another plan, with its own process, folder and time limit."""
-        other = copy.copy(self)
-        other._process = other._scratch = other.out_of_time = None
-        other.plan, other.notes, other.losses, other.unread, other._used = plan, [], {}, {}, 0.0
+        other = self._copy_for(plan)
+        other.out_of_time = None
         return other
 
     def ensure_process(self) -> Process:

@@ -3,10 +3,12 @@
 The judge's side of running the cells is here, for every kind of assignment.
 """
 
+import copy
 import math
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from .._checks.findings import Finding
 from .._errors import Ungradable
@@ -22,6 +24,7 @@ from .releases import Release
 from .warm import WarmServer
 
 MOST_FATAL_STATEMENTS = 25
+_Workspace = TypeVar("_Workspace", bound="Workspace")
 
 
 def explain_loss(cause: Cause, limits: Limits, seconds: float) -> Finding:
@@ -74,6 +77,13 @@ class Workspace:
         self._folder = work.path.parent.relative_to(scratch)
         self.notes += work.notes
         return work, scratch
+
+    def _copy_for(self: _Workspace, plan: RunCells) -> _Workspace:
+        """The same work under another plan, with its own process, folder and time limit."""
+        other = copy.copy(self)
+        other._process = other._scratch = None
+        other.plan, other.notes, other.losses, other.unread, other._used = plan, [], {}, {}, 0.0
+        return other
 
     def _pick(self, folder: Path) -> Work:
         return choose_work(folder, self.asked, self.limits)

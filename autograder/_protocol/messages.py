@@ -12,6 +12,8 @@ from .._checks.kernel.plan import CellsRan, Failed, GaveUp, Reached, RunCells
 STOP_SIGNAL = signal.SIGUSR2
 """Asks the process to give up the statement that is running. It replies `GaveUp`, or ends."""
 
+STEPS = "<steps>"
+
 # From the judge
 
 
@@ -47,6 +49,20 @@ class RunNotebook(NamedTuple):
     """Whatever else that tool's runner must know."""
     restarts: list[str]
     """The cells that begin a further notebook, which knows none of the names before them."""
+    chance: int = 0
+    """Seeds the generators that the code leaves unseeded."""
+
+
+class Watch(NamedTuple):
+    """What to record while a test runs."""
+
+    variables: list[str]
+    """The names whose values to send, as they stand before it."""
+    sites: list[str] | None
+    """The test's calls whose results to send. None is every call of the submission's own code,
+    with its arguments."""
+    lists_functions: bool = False
+    """Whether to say which of the submission's functions ran."""
 
 
 class RunTest(NamedTuple):
@@ -58,6 +74,17 @@ class RunTest(NamedTuple):
     """Code that all the cases share."""
     relies_on: list[str] = []  # noqa: RUF012
     """The paths that it calls, such as `np.isclose`, and that the notebook must leave alone."""
+    watch: Watch | None = None
+
+
+class Try(NamedTuple):
+    """Run the patched steps and then one test case or call, and undo both. A `CaseRan` replies."""
+
+    copies: list[str]
+    """The names whose values they may change in place."""
+    test: RunTest | None
+    call: tuple[str, str, tuple[Any, ...], dict[str, Any]] | None
+    """A function's file, which is empty in a notebook, then its name and its arguments."""
 
 
 class Batch(NamedTuple):
@@ -117,7 +144,8 @@ class Patch(NamedTuple):
     """Give an answer's functions other code. It has no reply, and follows every verdict."""
 
     functions: list[tuple[str, int, str]]
-    """Each one's cell or file, its first line there, and its text. A variable's has no cell."""
+    """Each one's cell or file, its first line there, and its text. A variable's has no cell,
+    and statements that run at the top level have `STEPS`."""
     most_steps: int
     """How many passes its `while` loops may make."""
     most_notes: int
@@ -219,15 +247,34 @@ class Printed(NamedTuple):
     test_line: int = 0
 
 
+class Seen(NamedTuple):
+    """A variable that a test reads, or a call that it made."""
+
+    key: str
+    """The variable's name, or the call's site and its number there."""
+    value: Any
+    """The bytes of a `Returned` message, so that one which cannot be read costs no points."""
+    failed: Failed | None = None
+    mark: int = 0
+    """The fingerprint of the arguments."""
+    arguments: Any = None
+    """If they were asked for, the same bytes for the positional ones and the keywords."""
+    function: tuple[str, int] = ("", 0)
+    """With those, the cell or file and the first line of what was called."""
+
+
 class CaseRan(NamedTuple):
     examples: list[Printed]
     replaced: str
     """Something that the test relies on, and that the notebook has replaced."""
+    seen: list[Seen]
+    functions: list[tuple[str, int]]
+    """The cell or file and the first line of each one that ran, if that was asked for."""
 
 
 FOR_THE_SANDBOX = (
     *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, Operate),
-    *(Pickled, CallbackRaised, Returned, Tracked, RunNotebook, RunTest, Patch, GetRecorded),
+    *(Pickled, CallbackRaised, Returned, Tracked, RunNotebook, RunTest, Try, Patch, GetRecorded),
 )
 FOR_THE_JUDGE = (
     *(Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan),

@@ -239,6 +239,30 @@ def _decoded_once(data: bytes) -> tuple[Any, int, bytes]:
     return message, weight(header, len(body)), hashlib.sha256(data).digest()
 
 
+def packed(value: Any) -> Any:
+    """A plain value as an array of bytes, with no object in it. It is empty for a heavy one."""
+    try:
+        data = encode_message(Returned(value), lambda _: (True, 0))
+    except (RecursionError, ValueError, TypeError):
+        data = b""
+    return np.frombuffer(b"" if is_too_heavy(data) else data, np.uint8)
+
+
+AN_OBJECT = object()
+"""Stands for each object in a value that was `packed`, and for a value that cannot be read."""
+
+
+def unpacked(data: bytes) -> Any:
+    """Undo `packed`. The bytes may be hostile."""
+    try:
+        if len(data) < PREFIX.size or weight(parts_of(data)[0], len(data)) > LARGEST_MESSAGE:
+            return AN_OBJECT
+        parts = Decoder(lambda _: AN_OBJECT).decode(*parts_of(data))
+        return _message(parts, readers_for((Returned,))).value
+    except (BadMessage, RecursionError):
+        return AN_OBJECT
+
+
 def _no_object(reference: Reference) -> Any:
     raise BadMessage("an object is spelled oddly")
 

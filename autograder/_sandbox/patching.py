@@ -9,6 +9,7 @@ import gc
 import math
 import os
 import re
+import signal
 import sys
 import traceback
 import zlib
@@ -21,8 +22,9 @@ from typing import Any
 
 import numpy as np
 
+from .._checks.source.names import Names
 from .._checks.values import as_numbers, copied, digest, is_table, is_tensor, snapshot
-from .._protocol.messages import Patch, Recorded
+from .._protocol.messages import STEPS, GetRecorded, Patch, Recorded
 from .lasting import LastingData
 
 TRIVIAL, TELLING, PART = range(3)
@@ -112,6 +114,8 @@ class Patcher:
         self.variable: Callable[[], Any] | None = None
         """Computes a variable, if that is the answer."""
         self.variable_name = ""
+        self.steps: CodeType | None = None
+        """The top-level statements of an answer to another tool's question."""
 
     def apply(self, patch: Patch) -> None:
         self._steps, self._most_steps, self._most_notes = 0, patch.most_steps, patch.most_notes
@@ -133,6 +137,17 @@ class Patcher:
         self._work = 0
         if patch.most_notes == 1:
             sys.settrace(self._count)
+
+    def handle(self, request: Patch | GetRecorded) -> Recorded | None:
+        """Serve one of the judge's requests. Returns the reply, if it has one."""
+        if isinstance(request, GetRecorded):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            return self.recorded()
+        self.apply(request)
+        # A count bounds its `while` loops. This is for whatever else may run on.
+        signal.signal(signal.SIGVTALRM, self.stop)
+        signal.setitimer(signal.ITIMER_VIRTUAL, request.seconds, request.seconds)
+        return None
 
     def _count(self, frame: FrameType, *_: Any) -> Any:
         if frame.f_code.co_filename == __file__:
@@ -156,6 +171,9 @@ class Patcher:
         )
 
     def _replace(self, number: int, where: str, line: int, text: str) -> None:
+        if where == STEPS:
+            self.steps, self._namespace["_recorder_"] = self._compiled_steps(number, text), self
+            return
         if not where:
             function = FunctionType(self._compiled(number, text, ""), self._namespace)
             needed = function.__code__.co_varnames[: function.__code__.co_argcount]
@@ -170,11 +188,23 @@ class Patcher:
             function.__globals__["_recorder_"] = self
             self._lasting.keep(function)
 
-    def _compiled(self, number: int, text: str, owner: str) -> CodeType:
-        """Two lines are put above the body, which keeps its own indentation."""
+    def _instrumented(self, number: int, text: str) -> list[str]:
+        """The function's first line, and its body, with its values noted and its loops counted."""
         if self._most_notes:
             text = ast.unparse(_Noting(number, tree := ast.parse(text).body[0]).visit(tree)) + "\n"
-        header, body = _WHILE.sub(r"\1_recorder_.step() and (\2):", text).split("\n", 1)
+        return _WHILE.sub(r"\1_recorder_.step() and (\2):", text).split("\n", 1)
+
+    def _compiled_steps(self, number: int, text: str) -> CodeType:
+        """The body alone, since the student's functions may read the names that it sets."""
+        body = self._instrumented(number, text)[1]
+        names = sorted(Names(ast.parse(f"if 1:\n{body}")).binds)
+        variables = f"{{it: globals().get(it) for it in {names}}}"
+        text = f"\n\ntry:\n{body}finally: _recorder_.leave({number}, {variables})\n"
+        return compile(text, _FILE, "exec")
+
+    def _compiled(self, number: int, text: str, owner: str) -> CodeType:
+        """Two lines are put above the body, which keeps its own indentation."""
+        header, body = self._instrumented(number, text)
         text = f"{header}\n try:\n{body} finally: _recorder_.leave({number}, locals())\n"
         # A method is compiled in its class, for `super()` and for private names.
         text = f"class {owner}:\n{indent(text, ' ')}" if owner.isidentifier() else f"\n{text}"

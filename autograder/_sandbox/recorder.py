@@ -62,6 +62,7 @@ class RecordedCall:
     arguments: tuple[Any, ...]
     keywords: dict[str, Any]
     """Both as they were before the call. Objects in them are shared, and not copied."""
+    note: Any = None
     value: Any = None
     error: BaseException | None = None
 
@@ -73,6 +74,9 @@ class Recorder:
     most_of_a_site: int = 6
     most_numbers: float = math.inf
     """An argument or a result with more is recorded as `TooLarge`."""
+    take_note: Callable[[Any], Any] = lambda arguments: None
+    """Sums up the arguments of a call, however large they are."""
+    copies_arguments: bool = True
 
     def __post_init__(self) -> None:
         self.calls: list[RecordedCall] = []
@@ -92,8 +96,11 @@ class Recorder:
         self._counts[site] += 1
 
         def call(*arguments: Any, **keywords: Any) -> Any:
-            given = tuple(map(self.copy, arguments)), {k: self.copy(v) for k, v in keywords.items()}
-            self.calls.append(recorded := RecordedCall(site, function, *given))
+            recorded = RecordedCall(site, function, (), {}, self.take_note((arguments, keywords)))
+            if self.copies_arguments:
+                recorded.arguments = tuple(map(self.copy, arguments))
+                recorded.keywords = {name: self.copy(each) for name, each in keywords.items()}
+            self.calls.append(recorded)
             try:
                 value = function(*arguments, **keywords)
             except Exception as error:

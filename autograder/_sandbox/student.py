@@ -6,7 +6,6 @@ import inspect
 import math
 import os
 import pickle
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -115,15 +114,10 @@ class StudentProcess:
                 self._notebook.prepare_for(question, at_end)
                 self._holder.release()
                 self._reply(lambda: self._answer(question))
-            case Patch():
+            case Patch() | GetRecorded():
                 self._patcher = self._patcher or Patcher(self._notebook.namespace)
-                self._patcher.apply(request)
-                # A count bounds its `while` loops. This is for whatever else may run on.
-                signal.signal(signal.SIGVTALRM, self._patcher.stop)
-                signal.setitimer(signal.ITIMER_VIRTUAL, request.seconds, request.seconds)
-            case GetRecorded() if self._patcher:
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-                self._channel.send(self._patcher.recorded())
+                if recorded := self._patcher.handle(request):
+                    self._channel.send(recorded)
             case Operate():
                 self._reply(partial(self._operate, request), is_plain=True)
 

@@ -52,7 +52,7 @@ def use_the_real_clock() -> None:
     time.time, time.time_ns = _real_time, _real_time_ns
 
 
-def reseed() -> None:
-    _seed(_entropy, 0)
+def reseed(seed: int = 0) -> None:
+    _seed(_entropy, seed)
     _clock.reset()
-    seed_chance(0)
+    seed_chance(seed)

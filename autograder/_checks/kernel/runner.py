@@ -48,6 +48,9 @@ class Stopped(BaseException):
 class Notebook:
     """One run of a submission. `announce` hears of each statement that could hang."""
 
+    chance = 0
+    """Seeds the generators that the code leaves unseeded."""
+
     def __init__(
         self, shell: Shell, plan: RunCells, announce: Callable[[Reached | GaveUp], None]
     ) -> None:
@@ -78,7 +81,7 @@ class Notebook:
             self._keeps_settings = any(map(_CATCHES.search, (plan.cells | plan.modules).values()))
 
     def run(self) -> CellsRan:
-        reseed()
+        reseed(self.chance)
         if self.handout.homes:
             sys.meta_path.insert(0, AnswerFiles(self))
         for cell in self.plan.cells:

@@ -1,31 +1,24 @@
 """One answer to an adopted question: how its tests went, why they failed, and any doubt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ..._adopted.suite import CaseVerdict, Suite, strings_in
+from ..._adopted.suite import Suite, strings_in
 from ..._checks.findings import Finding
 from ..._checks.source.names import Import, has_blank
 from ..._checks.source.slicer import Slice, slice_of
 from ..._checks.source.statements import Statement
-from ..._model.results import Block
+from ..._model.results import Block, Span
 from ..._protocol.messages import Failed
 from .. import causes
 from ..cell_report import LONGEST_CODE, block_of
 from ..doubts import Doubt, Loss, common_doubts
 from ..environment import has_no_way_out, unmet_needs
-from .session import AdoptedSession, TestRun
+from .program import Function, Program
+from .session import verdicts
+from .solution import Solved
 
-
-def verdicts(suite: Suite, run: TestRun) -> list[CaseVerdict]:
-    stopped = CaseVerdict(False, output="stopped")
-    return [
-        suite.verdict(index, run.cases[index].examples) if index in run.cases else stopped
-        for index in range(len(suite.cases))
-    ]
-
-
-_CELL_FAILED = Finding(
+CELL_FAILED = Finding(
     "cell_failed", "Code that this answer needs did not run, because of {error}{place}."
 )
 _CELL_STOPPED = Finding("cell_stopped", "Code that this answer needs {how}{place}.")
@@ -33,7 +26,9 @@ _TEST_STOPPED = Finding("test_stopped", "When it was tested, the code {how}.")
 
 
 class AdoptedAnswer:
-    def __init__(self, suite: Suite, session: AdoptedSession) -> None:
+    def __init__(self, suite: Suite, program: Program, solved: Solved | None) -> None:
+        """`solved` is the same question in the solution, if that is known."""
+        session, self._program, self.solved = program.session, program, solved
         self.suite, self._session, self._report = suite, session, session.report
         self.sources = session.sources
         self.run = session.runs[suite.name]
@@ -65,23 +60,29 @@ class AdoptedAnswer:
             made = [each for each in made if before.index(each) > max(checks, default=-1)]
         return made[::-1]
 
-    @property
-    def code(self) -> str:
-        return "\n\n".join(source.strip("\n") for source in self._cells)[:LONGEST_CODE]
+    @cached_property
+    def functions(self) -> list[Function]:
+        """Those in the student's .py files that this question is about."""
+        if not self._session.plan.modules:
+            return []
+        every = [it for it in self._program.functions(self.suite.name).values() if it.key[0]]
+        if self.solved:
+            return [each for each in every if each.key in (self.solved.own or self.solved.reach)]
+        return [each for each in every if set(each.name.split(".")) <= self.suite.reads]
 
-    @property
-    def blocks(self) -> list[Block]:
-        """Where each part of `code` comes from."""
-        blocks = []
-        for source, where in self._cells.items():
-            skipped = len(source) - len(source.lstrip("\n"))
-            blocks.append(block_of(source.strip("\n"), where, 1 + skipped))
-        return blocks
-
-    @property
-    def _cells(self) -> dict[str, str]:
-        """The name of each cell that holds one of its statements, by the cell's source."""
-        return {self._session.plan.cells[each.where]: each.where for each in self.statements}
+    def listing(self, also: Sequence[Function], spans: Sequence[Span]) -> tuple[str, list[Block]]:
+        """Its code, with these functions and these spans, and where each part comes from."""
+        plan, parts = self._session.plan, dict[str, Block]()
+        named = {each.where for each in self.statements} | {span["where"] for span in spans}
+        for where, source in plan.cells.items():
+            if where in named:
+                skipped = len(source) - len(source.lstrip("\n"))
+                parts[source.strip("\n")] = block_of(source.strip("\n"), where, 1 + skipped)
+        functions = dict.fromkeys(each for each in [*also, *self.functions] if each.key[0])
+        for function in sorted(functions, key=lambda it: not _holds_any(it.alone, spans)):
+            text = self.sources.code([function.alone])
+            parts[text] = block_of(text, *function.place)
+        return "\n\n".join(parts)[:LONGEST_CODE], list(parts.values())
 
     @property
     def fails_in_public(self) -> bool:
@@ -141,11 +142,27 @@ class AdoptedAnswer:
     @cached_property
     def is_answered(self) -> bool:
         """What cannot be told counts as answered, so that its checks are shown."""
-        if self.is_right or not self.statements:
+        if self.is_right:
             return True
+        if not self.statements:
+            return not self._is_left_blank()
         blanks = [each for each in self.statements if has_blank(each.node)]
         own = [each for each in self.statements if each.fingerprint not in self._given]
         return not blanks or bool(own if self._given else len(blanks) < len(self.statements))
+
+    def _is_left_blank(self) -> bool:
+        """For an answer in a .py file, or a stub that gives the test's names no value."""
+        if self.functions:
+            theirs = self.solved.functions if self.solved else {}
+            own = [
+                it
+                for it in self.functions
+                if it.key not in theirs or it.text != theirs[it.key].text
+            ]
+            return bool(own) and all(has_blank(each.node) for each in own)
+        stretch = self._program.stretch(self._program.timeline(self.suite.name))
+        is_stub = any(has_blank(each.node) for each in stretch)
+        return is_stub and not any(map(self._program.is_own, stretch))
 
     @cached_property
     def _writers(self) -> list[Statement]:
@@ -192,9 +209,20 @@ class AdoptedAnswer:
         for stop in self._stops:
             why = self._report.outline.failed[stop]
             if error := why.parameters.get("error"):
-                return _CELL_FAILED.having(error=error).at(why.place)
+                return CELL_FAILED.having(error=error).at(why.place)
             if loss := self._session.losses.get(stop.where):
                 return _CELL_STOPPED.having(how=loss).at(why.place)
         if later := self._set_again():
             return causes.TESTED_AT_THE_END.at(self.sources.place(later.where, later.first))
         return None
+
+    @property
+    def exception(self) -> Finding | None:
+        """The first that a test met in the student's own code."""
+        raised = (self.sources.raised(failed) for failed in self._failures)
+        return next((each.finding for each in raised if each.place), None)
+
+
+def _holds_any(statement: Statement, spans: Sequence[Span]) -> bool:
+    lines = range(statement.first, statement.last + 1)
+    return any(span["where"] == statement.where and span["line"] in lines for span in spans)

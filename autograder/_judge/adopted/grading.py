@@ -1,12 +1,15 @@
 """Grades one submission to an adopted assignment, and words each question's result."""
 
-import hashlib
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from ..._adopted.homework import AdoptedHomework
+from ..._adopted.suite import Suite
 from ..._checks.findings import Finding
-from ..._model.results import PATTERN, CheckResult, QuestionResult
+from ..._errors import Ungradable
+from ..._protocol.messages import Watch
 from ..._report.text import answer_text
 from ..._settings import Limits
 from ..._submissions.files import SubmittedFile
@@ -14,55 +17,168 @@ from .. import causes
 from ..doubts import Doubt, about_files, grouped
 from ..engine import SubmissionGrading
 from ..warm import WarmServer
-from .answer import AdoptedAnswer, verdicts
-from .session import AdoptedPlanner, AdoptedSession
+from .added import add_checks, run_added_checks
+from .answer import AdoptedAnswer
+from .explainer import Explainer, Explanation, Inquiry
+from .hard_coding import Scrutiny
+from .observations import Compared, of_run, outputs_of
+from .program import Program
+from .result import USUAL_SLIP_COST, add_explanation, question_result
+from .session import AdoptedPlanner, AdoptedSession, verdicts
+from .solution import Solution, Solved
 
 _OUR_PACKAGE = r"""(?m)^[ \t]*(from|import) +autograder\._|["']autograder(\._|\.["'])"""
+_STILL_SEARCHED = (causes.LIMIT.name, causes.MISSING_NAME.name)
+"""Under these holds a search still gives the marker a line and a score to start from."""
 
 
 class AdoptedGrader:
-    """Holds what all the submissions of a class share."""
+    """Holds what all the submissions of a class share. The first one has the solution recorded."""
 
     def __init__(self, homework: AdoptedHomework) -> None:
-        self._planner = AdoptedPlanner(homework)
+        self.homework, self._planner = homework, AdoptedPlanner(homework)
+        self.solved: dict[str, Solved] = {}
+        """Empty where there is no solution, or it cannot run here."""
+        self._has_recorded = False
 
     def start(
         self, server: WarmServer, files: Sequence[SubmittedFile], limits: Limits
     ) -> "AdoptedGrading":
-        return AdoptedGrading(AdoptedSession(self._planner, server, files, limits))
+        self.record(server, limits)
+        return AdoptedGrading(
+            self, AdoptedSession(self._planner, server, files, limits, self._watch)
+        )
+
+    def record(self, server: WarmServer, limits: Limits) -> None:
+        if self._has_recorded or not self.homework.solution:
+            return
+        self._has_recorded = True
+        try:
+            solution = Solution(partial(self._run_solution, server, limits))
+        except Ungradable:
+            return  # It is graded like a submission too, and that says why.
+        add_checks(self.homework, solution)
+        self.solved, self.scrutiny = solution.questions, Scrutiny(solution)
+        self.explainer = Explainer(solution, self.homework.slip_cost or USUAL_SLIP_COST)
+
+    def _run_solution(
+        self, server: WarmServer, limits: Limits, chance: int, watch: Callable[[Suite], Watch]
+    ) -> AdoptedSession:
+        session = AdoptedSession(self._planner, server, self.homework.solution, limits, watch)
+        with contextlib.closing(session):
+            session.choose()
+            session.run(chance)
+        return session
+
+    def _watch(self, suite: Suite) -> Watch | None:
+        return self.solved[suite.name].watch if suite.name in self.solved else None
 
 
 class AdoptedGrading(SubmissionGrading):
     session: AdoptedSession
 
+    def __init__(self, grader: AdoptedGrader, session: AdoptedSession) -> None:
+        super().__init__(session)
+        self._grader, self._homework = grader, grader.homework
+        self._seen: dict[str, list[Compared]] = {}
+        self._held: dict[str, Doubt] = {}
+
     def run(self, diagnose_preview: bool) -> None:
-        session, homework = self.session, self.session.planner.homework
+        session, homework = self.session, self._homework
         session.run()
-        answers = [AdoptedAnswer(suite, session) for suite in homework.autograded.values()]
+        self._program, answers = self._answers()
         shown = session.runs
         # What a process says after a hidden case may repeat it, so that is never shown.
-        if session.has_sent_hidden and any(map(_has_text_to_show, answers)):
+        if session.has_sent_hidden and any(map(_has_text_to_show, answers.values())):
             shown = session.run_in_public()
-            answers = [AdoptedAnswer(suite, session) for suite in homework.autograded.values()]
-        found: dict[str, Doubt] = {}
-        notices: dict[str, tuple[Finding, list[str]]] = {}
-        touches_runner = _names_the_runner(session)
-        for answer in answers:
-            suite, name = answer.suite, answer.suite.name
-            texts = [it.shown for it in verdicts(suite, shown[name])] if name in shown else []
-            self.results[name] = result = question_result(answer, texts, homework.shows_hidden)
-            if result["score"] and (answer.replaced or touches_runner):
-                found[name] = causes.TAMPERING, _what_was_replaced(answer, session)
-            elif result["score"] < suite.points and (doubt := next(answer.doubts(), None)):
-                found[name] = doubt
-            for notice, place in answer.notices() if suite.points else ():
-                notices.setdefault(notice.id, (notice, []))[1].append(place)
+            self._program, answers = self._answers()
+        session.close()
+        for name, answer in answers.items():
+            texts = (
+                [it.shown for it in verdicts(answer.suite, shown[name])] if name in shown else []
+            )
+            self._score(answer, texts)
+        # Every verdict is fixed by now, so other processes may get pieces of the solution.
+        self._look_into(answers)
+        for name, answer in answers.items():
+            if answer.is_answered:
+                self.results[name]["message"] = answer_text(self.results[name])
         scores = {name: (it["score"], it["max_score"]) for name, it in self.results.items()}
-        self.doubts = grouped(found, scores)
+        self.doubts = grouped(self._held, scores)
         self.doubts += about_files(session.work, homework.by_staff, self.doubts)
-        for notice, places in notices.values():
-            self.doubts.append(notice.but(detail=f"In {', '.join(places)}."))
+        self.doubts += _notices(list(answers.values()))
         session.notes += session.report.notes
+
+    def _answers(self) -> tuple[Program, dict[str, AdoptedAnswer]]:
+        program, solved = Program(self.session), self._grader.solved
+        suites = self._homework.autograded.items()
+        return program, {name: AdoptedAnswer(it, program, solved.get(name)) for name, it in suites}
+
+    def _score(self, answer: AdoptedAnswer, texts: list[str]) -> None:
+        session, name, solved = self.session, answer.suite.name, answer.solved
+        self._seen[name] = seen = of_run(solved, answer.run, session.sources) if solved else []
+        result = question_result(answer, texts, self._homework.shows_hidden, seen)
+        self.results[name] = result
+        if solved and solved.added:
+            seen += run_added_checks(result, solved, self._program)
+        if result["score"] and (answer.replaced or _names_the_runner(session)):
+            self._held[name] = causes.TAMPERING, _what_was_replaced(answer, session)
+        elif result["score"] < result["max_score"] and (doubt := next(answer.doubts(), None)):
+            self._held[name] = doubt
+
+    def _look_into(self, answers: dict[str, AdoptedAnswer]) -> None:
+        """The smallest questions come first, since the larger ones build on them."""
+        checks = {name: result["checks"] for name, result in self.results.items()}
+        failed = [name for name in answers if not all(each["passed"] for each in checks[name])]
+        right: list[str] = []
+        inquiry = None
+        for solved in sorted(self._grader.solved.values(), key=lambda each: len(each.reach)):
+            name, result = solved.name, self.results[solved.name]
+            if name not in failed:
+                # After a wrong answer, other results say nothing of this one.
+                is_tainted = any(each.name not in right for each in solved.builds_on)
+                if is_tainted or not self._is_suspect(solved):
+                    right += [name] if not is_tainted or self._agrees(name) else []
+            elif self._is_worth_explaining(answers[name]):
+                inquiry = inquiry or Inquiry(self._grader.explainer, self._program, failed, right)
+                try:
+                    found = inquiry.explain(solved, self._seen[name], result["outputs"] or "")
+                except (RecursionError, MemoryError):  # The code is too deep or too long to edit.
+                    found = Explanation()
+                add_explanation(result, answers[name], found, self._homework.slip_cost)
+        for name in failed:
+            if answers[name].is_answered and self.results[name]["outputs"]:
+                self.results[name]["cause"] = self.results[name]["cause"] or answers[name].exception
+
+    def _agrees(self, name: str) -> bool:
+        return all(each.agrees for each in self._seen[name])
+
+    def _is_suspect(self, solved: Solved) -> bool:
+        """Holds an answer that has passed, if its results speak against it."""
+        name, result = solved.name, self.results[solved.name]
+        against = self._grader.scrutiny.suspect(solved, self._program, self._seen[name])
+        if against and result["max_score"] and name not in self._held:
+            result["outputs"] = outputs_of(against)
+            is_typed = not any(each.differs and each.expected.key for each in against)
+            cause = causes.TYPED_IN if is_typed else causes.RESULTS_DIFFER
+            about = {"question": name, "name": against[0].expected.name}
+            self._held[name] = cause.having(**about, outputs=result["outputs"]), ""
+        return bool(against) or not self._agrees(name)
+
+    def _is_worth_explaining(self, answer: AdoptedAnswer) -> bool:
+        """An answer that is held may be right, so no fault is sought in it."""
+        name = answer.suite.name
+        if name in self._held and self._held[name][0].name not in _STILL_SEARCHED:
+            return False
+        return answer.is_answered and not (answer.cause and answer.cause.audience == "staff")
+
+
+def _notices(answers: Sequence[AdoptedAnswer]) -> list[Finding]:
+    places: dict[str, tuple[Finding, list[str]]] = {}
+    for answer in answers:
+        for notice, place in answer.notices() if answer.suite.points else ():
+            places.setdefault(notice.id, (notice, []))[1].append(place)
+    return [notice.but(detail=f"In {', '.join(named)}.") for notice, named in places.values()]
 
 
 def _has_text_to_show(answer: AdoptedAnswer) -> bool:
@@ -81,56 +197,3 @@ def _what_was_replaced(answer: AdoptedAnswer, session: AdoptedSession) -> str:
     if name and name.rpartition(".")[2] in session.sources.words:
         return f"Look for `{name.rpartition('.')[2]}`."
     return "Look for code that changes a library, a built-in or the package `autograder`."
-
-
-_ALL_OR_NOTHING = Finding(PATTERN, "It earns points only if every check passes.")
-
-
-def question_result(answer: AdoptedAnswer, texts: list[str], shows_hidden: bool) -> QuestionResult:
-    """`texts` has what may be shown of each case that fails."""
-    suite = answer.suite
-    passed = [verdict.passed for verdict in answer.verdicts]
-    is_partly_right = answer.is_answered and any(passed) and not answer.is_right
-    outputs = ascii([verdict.output for verdict in answer.verdicts]).encode()
-    result: QuestionResult = {
-        "score": suite.score(answer.verdicts),
-        "max_score": suite.points,
-        "answered": answer.is_answered,
-        "checks": [_check(answer, index, texts, shows_hidden) for index in range(len(passed))],
-        # A cause may also be a notice to staff.
-        "cause": answer.cause.but(audience="student", advice="") if answer.cause else None,
-        "is_explained": False,
-        "findings": [_ALL_OR_NOTHING] if suite.is_all_or_nothing and is_partly_right else [],
-        "follow_through": [],
-        "message": "Not answered.",
-        "code": answer.code,
-        "blocks": answer.blocks,
-        "outputs": None if answer.is_right else hashlib.sha256(outputs).hexdigest()[:12],
-    }
-    if answer.is_answered:
-        result["message"] = answer_text(result)
-    return result
-
-
-def _check(answer: AdoptedAnswer, index: int, texts: list[str], shows_hidden: bool) -> CheckResult:
-    case, verdict = answer.suite.cases[index], answer.verdicts[index]
-    is_hidden = case.is_hidden or verdict.is_in_hidden_part
-    is_shown = shows_hidden or not is_hidden
-    lines = [case.on_success if verdict.passed else case.on_failure] if is_shown else []
-    if verdict.passed:
-        pass
-    elif index >= len(answer.run.cases):
-        lines.append("It was stopped." if index == len(answer.run.cases) else "It was not run.")
-    elif is_shown and texts and texts[index]:
-        lines.append(texts[index])
-    else:
-        kinds = [answer.sources.raised(failed).kind for failed in verdict.failures]
-        is_wrong = kinds[:1] in ([], ["AssertionError"])
-        lines.append("The result is not as expected." if is_wrong else f"It raised {kinds[0]}.")
-    return {
-        "name": case.name,
-        "public": not is_hidden,
-        "points": case.points,
-        "passed": verdict.passed,
-        "message": "\n".join(filter(None, lines)),
-    }

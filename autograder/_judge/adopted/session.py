@@ -1,19 +1,21 @@
 """Runs a notebook and sends each test when it is due. After a hang, a new process starts over."""
 
+import ast
 import builtins
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
 from ..._adopted.homework import AdoptedHomework
-from ..._adopted.suite import Suite
+from ..._adopted.suite import CaseVerdict, Suite
 from ..._checks.findings import Finding
 from ..._checks.source.names import Import, Names
 from ..._checks.source.statements import module_name, split, without_magics
 from ..._errors import Ungradable
-from ..._protocol.messages import CallbackRaised, CaseRan, CellsRan, Reached
+from ..._explain.reference import functions_in
+from ..._protocol.messages import CallbackRaised, CaseRan, CellsRan, Reached, Watch
 from ..._settings import Limits
 from ..._submissions.choose import Work
 from ..._submissions.files import SubmittedFile
@@ -33,6 +35,9 @@ class AdoptedPlanner:
     def __init__(self, homework: AdoptedHomework) -> None:
         self.homework = homework
         self.given = {statement.fingerprint for statement in homework.given}
+        nodes = [statement.node for statement in homework.given if statement.node]
+        self.given_functions = {ast.unparse(it) + "\n" for n in nodes for _, it in functions_in(n)}
+        self.given_lines = {it.strip() for text in self.given_functions for it in text.split("\n")}
         self.release = Release(homework.handout)
         self.relied_on = cache(self._relied_on)
 
@@ -68,6 +73,14 @@ class TestRun:
     """Why the cases after these did not run."""
 
 
+def verdicts(suite: Suite, run: TestRun) -> list[CaseVerdict]:
+    stopped = CaseVerdict(False, output="stopped")
+    return [
+        suite.verdict(index, run.cases[index].examples) if index in run.cases else stopped
+        for index in range(len(suite.cases))
+    ]
+
+
 class AdoptedSession(Workspace):
     def __init__(
         self,
@@ -75,8 +88,11 @@ class AdoptedSession(Workspace):
         server: WarmServer,
         files: Sequence[SubmittedFile],
         limits: Limits,
+        watch: Callable[[Suite], Watch | None],
     ) -> None:
+        """`watch` says what to record while a test runs."""
         super().__init__(server, planner.homework.asked, files, limits)
+        self._watch = watch
         self.runs: dict[str, TestRun] = {}
         """By question, the last one. As under otter, that counts."""
         self.has_sent_hidden = False
@@ -92,9 +108,9 @@ class AdoptedSession(Workspace):
     def _pick(self, folder: Path) -> Work:
         return self.homework.choose(folder, self.limits)
 
-    def run(self) -> None:
-        self._request = self.homework.plan(self.work)
-        self.plan = self._request.plan
+    def run(self, chance: int = 0) -> None:
+        self.request = self.homework.plan(self.work)._replace(chance=chance)
+        self.plan = self.request.plan
         self.sources = Sources(self.plan.modules | self.plan.cells)
         self.report = CellReport(self.plan, self._run_all(), self.sources)
 
@@ -110,13 +126,27 @@ class AdoptedSession(Workspace):
         finally:
             self.runs, self.notes = runs, notes
 
+    def afresh(self, cells: dict[str, str]) -> "AdoptedSession":
+        """The same work with other cells, none of which asks for a test."""
+        other = self._copy_for(self.plan._replace(cells=cells, fatal={}, definitions_only=[]))
+        other.request = self.request._replace(plan=other.plan, checks_after={}, restarts=[])
+        other._suites, other._is_public_only, other._timeouts = {}, False, 0
+        return other
+
+    def ensure_process(self) -> Process:
+        """The live process. If there is none, this starts one and runs the cells in it."""
+        if self._process is None:
+            self._run_all()
+        assert self._process
+        return self._process
+
     def _run_all(self) -> CellsRan:
         while True:
             self.runs, self._counts, self.has_sent_hidden = {}, Counter[str](), False
             process = self._start(
                 partial(self.homework.place_files, public_only=self._is_public_only)
             )
-            if said := self._run_cells(process, self._request):
+            if said := self._run_cells(process, self.request):
                 if self.has_sent_hidden:
                     failed = [(*at, why and why._replace(message="")) for *at, why in said.failed]
                     said = said._replace(failed=failed)  # type: ignore[arg-type]
@@ -141,10 +171,13 @@ class AdoptedSession(Workspace):
             self.has_sent_hidden |= any(
                 cases[i].is_hidden or cases[i].has_hidden_part for i in sent
             )
-        request = suite.request(sent, self._is_public_only)
+        request = suite.request(sent, self._is_public_only)._replace(
+            relies_on=self.planner.relied_on(suite),
+            watch=None if self._is_public_only else self._watch(suite),
+        )
         run, index, seconds = TestRun(at, halt=halt), 0, self.limits.call_seconds
         try:
-            process.channel.send(request._replace(relies_on=self.planner.relied_on(suite)))
+            process.channel.send(request)
             for index in sent:
                 seconds = self._allow((key, index), self.limits.call_seconds)
                 said = process.reply(seconds, CaseRan)

@@ -18,11 +18,14 @@ from ..._protocol.messages import (
     Reached,
     RunNotebook,
     RunTest,
+    Try,
 )
 from ..._protocol.wire import Channel
-from ..recorder import watched
+from ..recorder import Recorder, watched
 from ..stopping import StoppableNotebook
 from .tampering import Originals
+from .trials import Trials
+from .watching import Watcher, called
 
 TEST = "<test>"
 """The file name of test code that lies in no file."""
@@ -38,10 +41,12 @@ class TestedNotebook(StoppableNotebook, ABC):
     def __init__(self, shell: Shell, request: RunNotebook, channel: Channel) -> None:
         super().__init__(shell, request.plan, channel.send)
         self.request, self._channel = request, channel
+        self.chance = request.chance
+        self._trials = Trials(self.namespace)
         use_the_real_clock()  # A test may time the code.
         runners = [type(self), TestedNotebook]
         ours = [*runners, *(sys.modules[each.__module__] for each in runners)]
-        ours += [wire, Channel, Originals, *self.machinery()]
+        ours += [wire, Channel, Originals, Watcher, Recorder, *self.machinery()]
         self._originals = Originals(ours, request.plan, self.namespace)
 
     @abstractmethod
@@ -62,7 +67,13 @@ class TestedNotebook(StoppableNotebook, ABC):
     def serve(self) -> NoReturn:
         self._channel.send(self.run())
         while True:
-            self._run_test(self._channel.receive(), self.namespace)
+            match request := self._channel.receive():
+                case RunTest():
+                    self._run_test(request, self.namespace)
+                case Try():
+                    self._try(request)
+                case _ if recorded := self._trials.patcher.handle(request):
+                    self._channel.send(recorded)
 
     def run_cell(self, cell: str) -> None:
         source = self.plan.cells[cell]
@@ -85,10 +96,34 @@ class TestedNotebook(StoppableNotebook, ABC):
         self._run_test(request, namespace)
         return True
 
-    def _run_test(self, test: RunTest, namespace: dict[str, Any]) -> None:
-        for examples, scope in self.run_cases(test, namespace):
-            replaced = self._originals.first_replaced(test.relies_on, scope)
-            self._channel.send(CaseRan(examples, replaced))
+    def _run_test(self, test: RunTest, namespace: dict[str, Any], is_try: bool = False) -> None:
+        watcher = Watcher(test.watch, self.plan, self._folder, self.failure)
+        with watcher.listing_functions():
+            if is_try and (error := self._run_steps()) is not None:
+                watcher.note_error(error)
+            watcher.read_variables(namespace)
+            cases = self.run_cases(test, namespace)
+            while True:
+                with watcher.recording():
+                    if (ran := next(cases, None)) is None:
+                        return
+                replaced = self._originals.first_replaced(test.relies_on, ran[1])
+                self._channel.send(CaseRan(ran[0], replaced, *watcher.report()))
+
+    def _run_steps(self) -> BaseException | None:
+        self.begin_cell()
+        error = self._trials.run_steps()
+        self.begin_cell()
+        return error
+
+    def _try(self, request: Try) -> None:
+        with self._trials.undone(request.copies):
+            if request.test:
+                self._run_test(request.test, self.namespace, is_try=True)
+            elif request.call:
+                self._run_steps()
+                seen = called(*request.call, self.namespace, self.failure)
+                self._channel.send(CaseRan([], "", [seen], []))
 
     def raised(self, error: BaseException, file: str = TEST) -> Printed:
         """The report of an exception, with the outermost line of `file` that it came through."""

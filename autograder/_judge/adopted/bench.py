@@ -1,0 +1,140 @@
+"""A process of its own, in which one question's answer is tried again and again, with other code.
+
+It may hold pieces of the solution. So nothing that it says is shown to a student, unless it has
+got none.
+"""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..._checks.checks import Case, Observation, Verdict
+from ..._checks.findings import Finding, Mismatch
+from ..._checks.outcomes import Outcome
+from ..._errors import Ungradable
+from ..._explain.search import OutOfWork, Texts
+from ..._protocol.messages import STEPS, CaseRan, GetRecorded, Patch, Recorded, Try
+from ..process import Lost
+from ..repairs import MOST_LOSSES, NOTHING, if_sound
+from .observations import Compared, compared, of_case
+from .scene import Scene
+from .session import AdoptedSession
+from .solution import Expected, Solved
+
+_FAILS = Finding("fails", "It fails.")
+
+
+@dataclass(frozen=True, eq=False)
+class TestTrial:
+    index: int
+    """That of the test case."""
+
+
+Trial = TestTrial | Expected
+"""One of the question's test cases, or one call on its own."""
+
+
+@dataclass
+class Tried:
+    passed: bool
+    """Whether the test passed, if it is one, and no result differs from the solution's."""
+    results: list[Compared] = field(default_factory=list)
+    error: str = ""
+    functions: list[tuple[str, int]] = field(default_factory=list)
+    """The places of those that ran unpatched, if that was asked for."""
+    passes_test: bool = False
+    recorded: Recorded = NOTHING
+
+
+class Bench:
+    def __init__(self, session: AdoptedSession, solved: Solved, scene: Scene) -> None:
+        self._session = session.afresh(scene.cells)
+        self._solved, self._scene, self._losses = solved, scene, 0
+        self.places: Sequence[tuple[str, int]] = []
+        """Where the texts that `run` is given belong."""
+        self.seconds: dict[Trial, float] = {}
+        """A shorter limit for some trials, since many an edit makes the code hang."""
+
+    def close(self) -> None:
+        self._session.close()
+
+    def run(
+        self, texts: Texts, trial: Trial, most_steps: int, most_notes: int
+    ) -> tuple[Verdict, Recorded]:
+        """One run of a search."""
+        tried = self.attempt(trial, texts, most_steps, most_notes)
+        if tried.passed:
+            return Verdict(), tried.recorded
+        verdict = Verdict(Mismatch(_FAILS, tried.error))
+        if tried.results and tried.recorded.function < 0:
+            # All the results as one, so that to get further through a test is to come nearer.
+            got = {each.expected: each.observation.outcome.value for each in tried.results}
+            wanted = self._expected(trial)
+            case = Case({}, tuple(each.case.expected for each in wanted))
+            verdict.observations = [Observation(case, Outcome(tuple(map(got.get, wanted))), False)]
+        return verdict, tried.recorded
+
+    def _expected(self, trial: Trial) -> list[Expected]:
+        if isinstance(trial, Expected):
+            return [trial]
+        return [*self._solved.variables, *self._solved.calls[trial.index]]
+
+    def attempt(
+        self,
+        trial: Trial,
+        texts: Texts = (),
+        most_steps: int = sys.maxsize,
+        most_notes: int = 0,
+        lists_functions: bool = False,
+    ) -> Tried:
+        """With no texts, the code runs as it is. Raises `OutOfWork` if it cannot go on."""
+        session, scene = self._session, self._scene
+        functions = [(*place, text) for place, text in zip(self.places, texts, strict=False)]
+        if scene.steps and all(where != STEPS for where, _, _ in functions):
+            functions.append((STEPS, 0, scene.text))
+        seconds = self.seconds.get(trial, math.inf) * (10 if most_notes or lists_functions else 1)
+        seconds = min(seconds, session.limits.call_seconds)
+        patch = Patch([*functions, *scene.patches], most_steps, most_notes, float(seconds))
+        try:
+            process = session.ensure_process()
+            messages = patch, self._request(trial, lists_functions), GetRecorded()
+            process.write(b"".join(map(process.channel.encode, messages)))
+            ran = process.reply(2 * seconds + 1, CaseRan)
+            recorded = if_sound(process.reply(session.limits.call_seconds, Recorded))
+            tried = self._judged(trial, ran)
+        except Ungradable:
+            raise OutOfWork from None
+        except Lost:
+            session.close()
+            tried, recorded = Tried(False), NOTHING
+        self._losses += 3 * (recorded is NOTHING) + recorded.is_late
+        if self._losses > MOST_LOSSES:
+            raise OutOfWork
+        tried.passed, tried.recorded = tried.passed and recorded.is_valid, recorded
+        return tried
+
+    def _request(self, trial: Trial, lists_functions: bool) -> Try:
+        copies, solved = sorted(self._scene.reads), self._solved
+        if isinstance(trial, Expected):
+            assert trial.function and trial.call
+            return Try(copies, None, (*trial.function.key, *trial.call))
+        test = solved.suite.request([trial.index], public_only=False)
+        watch = solved.watch._replace(lists_functions=lists_functions)
+        return Try(copies, test._replace(watch=watch), None)
+
+    def _judged(self, trial: Trial, ran: CaseRan) -> Tried:
+        solved, sources = self._solved, self._session.sources
+        failures = [seen.failed for seen in ran.seen if seen.failed]
+        if isinstance(trial, Expected):
+            results = [compared(trial, seen, solved.freedom, sources) for seen in ran.seen[-1:]]
+            passed = bool(results)
+        elif len(ran.examples) == solved.suite.cases[trial.index].examples:
+            verdict = solved.suite.verdict(trial.index, ran.examples)
+            results = list(of_case(solved, trial.index, ran.seen, sources))
+            passed, failures = verdict.passed, [*failures, *verdict.failures]
+        else:
+            raise Lost("nonsense")
+        agrees = not any(each.differs for each in results)
+        error = failures[0].message if failures else ""
+        return Tried(passed and agrees, results, error, ran.functions, passes_test=passed)

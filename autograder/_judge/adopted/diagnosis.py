@@ -1,0 +1,67 @@
+"""What an adopted answer's results show of its fault, and whether they bear out a repair."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ..._checks.diagnosis.evidence import KnownOutputs
+from ..._checks.diagnosis.known import computed_fractions
+from ..._checks.diagnosis.rules import diagnose
+from ..._checks.findings import Finding
+from ..._checks.values import numbers_in, walk
+from ..._explain.code import tokens
+from ..._explain.findings import Searched
+from ..._explain.reference import Reference
+from ..own_code import OwnCode
+from .observations import Compared
+from .solution import Solved
+
+_ABOUT = Finding("about", "`{name}`: {what}")
+
+
+def diagnosed(results: Sequence[Compared], solved: Solved) -> Finding | None:
+    """The cause for the first variable or function that is wrong."""
+    counting = [it for it in results if it.expected.is_binding or it.observation.outcome.raised]
+    wrong = [each for each in counting if not each.agrees]
+    wrong = wrong or [each for each in counting if not each.observation.passed]
+    if not wrong:
+        return None
+    name = wrong[0].expected.name
+    parameters = list(wrong[0].expected.case.arguments)
+    seen = [each.observation for each in counting if each.expected.name == name]
+    seen = [each for each in seen if list(each.case.arguments) == parameters]
+    # A hidden test's arguments may be among the keys of a function's result.
+    known = KnownOutputs(solved.mistakes.get(name, []), may_name=lambda label: not parameters)
+    cause = diagnose(seen, known)
+    if cause is None or cause.name == "mistake":
+        return cause
+    return _ABOUT.having(name=name, what=cause).at(cause.place)
+
+
+def is_believable(
+    searched: Searched, code: OwnCode, reference: Reference, results: Sequence[Compared]
+) -> bool:
+    """Some edit would hit a small count or a word by chance, or get past a lax test.
+
+    So with no better proof, a repair must bring the code nearer to the solution's.
+    """
+    wrong = [
+        it.expected.case for it in results if it.differs and it.observation.outcome.has_returned
+    ]
+    for case in wrong:
+        items = max(numbers_in(case.expected).size, len(list(walk(case.expected))))
+        if items > 4 or computed_fractions(case.expected, case):
+            return True
+    has_raised = any(change.fault in _MENDS_AN_ERROR for change in searched.changes)
+    if len(wrong) > 2 or (has_raised and len(searched.changes) == 1):
+        return True
+    theirs = tokens(" ".join(source.text for source in reference.sources))
+    before, after = (_distance(texts, theirs) for texts in (code.texts, searched.repaired))
+    return after < before
+
+
+_MENDS_AN_ERROR = ("misspelt", "call_brackets", "not_returned")
+
+
+def _distance(texts: Sequence[str], theirs: Counter[str]) -> int:
+    ours = tokens(" ".join(texts))
+    return (ours - theirs).total() + (theirs - ours).total()
