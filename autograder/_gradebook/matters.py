@@ -27,6 +27,7 @@ from .._model.words import counted, digest
 from .._times import span_in_words
 from .grade import Grade, Gradebook
 from .moves import moves
+from .offers import open_offers
 from .prices import cost_of, faults
 
 # A check is suspect if under a fifth of those who answered pass it, and they are not just a few.
@@ -85,6 +86,10 @@ SUGGESTED = _kind(
 )  # fmt: skip
 FOR_A_MARKER = (UNMARKED.name, SUGGESTED.name)
 """The matters that are ordinary marking, and that --allow-unmarked passes over."""
+OFFERED = _kind(
+    "offered", "inform", "fault", "{count} with an offer of partial credit",
+    "No score changes until you accept, on the Code page of `autograder mark`.",
+)  # fmt: skip
 MISSING = _kind(
     "missing", "inform", "student", "{count} handed in nothing",
     "Missing is not a zero. Give a zero and its reason.",
@@ -163,6 +168,8 @@ def matter_lines(matter: list[Finding], most: int | None = _MOST_SHOWN) -> list[
     first, cases = matter[0], [case_in_words(finding) for finding in matter[:most]]
     if first.name in FOR_A_MARKER and most is not None:
         cases = [f"{name}: {count}" for name, count in by_question(matter).items()]
+    elif first.name == OFFERED.name:
+        cases = []  # They mean little without the code.
     elif len(cases) < len(matter):
         cases.append(f"and {len(matter) - len(cases)} more: see the report.")
     heading = f"{first.sentence().removesuffix('.')}. {first.advice}".strip()
@@ -291,6 +298,9 @@ def _about_class(book: Gradebook) -> Iterator[Finding]:
             what = "A comment." if it.points is None else f"The mark of {it.points:g}."
             detail = " ".join(filter(None, [what, it.comment, rest]))
             yield ROW_GONE.but(student=it.student, questions=(it.question,), detail=detail)
+    for offer in open_offers(book):
+        detail = f"{offer.price.topic} would cost {offer.price.cost:g}."
+        yield OFFERED.but(questions=(offer.price.question,), detail=detail)
     for note in facts.get("notes", []):
         yield DOWNLOAD_NOTE.but(detail=note)
     warnings = [*facts.get("warnings", []), *facts.get("migrated", [])]

@@ -27,7 +27,7 @@ from .results import (
 )
 
 FORMAT = 2
-_OPTIONAL = ("blocks", "spans", "repair", "is_suggested", "doubtful")
+_OPTIONAL = ("blocks", "spans", "repair", "is_suggested", "doubtful", "fair_score")
 
 Json = dict[str, Any]
 

@@ -56,6 +56,11 @@ class Located(TypedDict, total=False):
     """Whether nothing explains the answer, so that its score is a suggestion for a marker."""
     doubtful: Span
     """For staff alone, as it may be right: the first line whose value the reference lacks."""
+    fair_score: float
+    """For staff alone: the score with partial credit, in a course that gives none.
+
+    It changes no grade. Staff are offered it as a price for the answer's fault.
+    """
 
 
 class QuestionResult(Located):

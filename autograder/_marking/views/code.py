@@ -8,6 +8,7 @@ from flask import Blueprint, Response, request
 
 from ..._checks.findings import Finding
 from ..._errors import UserError
+from ..._gradebook.offers import Offer, open_offers
 from ..._gradebook.prices import as_seen, cost_of, faults
 from ..._model.decisions import Decision, Exemption, Key, Price, Ruling, SeenAnswer, withdrawal
 from ..._model.results import QuestionResult, Result
@@ -116,6 +117,10 @@ class Row:
     def count(self, shown: list[str]) -> int:
         return sum(not self.is_exempt(member.student) for member in self.covered(shown))
 
+    def offer_among(self, offers: list[Offer]) -> Offer | None:
+        key = Key(Price.kind, self.question, topic=self.fault)
+        return next((offer for offer in offers if offer.price.key == key), None)
+
     def exemption(self, student: str) -> Exemption:
         topic = self.price.topic if self.price else self.fault
         return Exemption(question=self.question, student=student, topic=topic)
@@ -130,7 +135,8 @@ def causes() -> Response:
     questions = [visit.question_named(only)] if only else visit.book().records.assignment.questions
     rows = _rows([it.id for it in questions if not it.by_staff])
     most = None if only else _ROWS_OF_EACH_QUESTION
-    return visit.page("code.html", questions=questions, rows=rows, most=most)
+    offers = [it for it in open_offers(visit.book()) if it.price.question in rows]
+    return visit.page("code.html", questions=questions, rows=rows, most=most, offers=offers)
 
 
 @pages.get("/code/<name>/<id>")
@@ -142,6 +148,7 @@ def cause(name: str, id: str) -> Response:
         "cause.html",
         question=visit.question_named(name),
         row=row,
+        offers=open_offers(visit.book()),
         members=visit.paged(members, _STUDENTS_ON_A_PAGE),
     )
 
@@ -169,6 +176,23 @@ def set_price(name: str, id: str) -> Response:
     cost = "the checks' cost" if price.cost is None else f"a cost of {price.cost:g}"
     said = f"It applies to {counted(row.count(shown), 'student')}."
     return visit.decide(f"{name}: set {cost} for “{row.name}”. {price.comment}", decisions, said)
+
+
+@pages.post("/offers")
+def accept_offers() -> Response:
+    """Sets the offered prices that the form names, if each is still what its page showed."""
+    shown = set(request.form.getlist("offer"))
+    offers = [offer for offer in open_offers(visit.book()) if offer.version in shown]
+    if not offers or len(offers) != len(shown):
+        raise UserError("The offers have changed since the page was loaded. Reload the page.")
+    prices = [offer.price for offer in offers]
+    names = ", ".join(dict.fromkeys(price.question for price in prices))
+    if len(offers) == 1:
+        summary = f"{names}: accepted a cost of {prices[0].cost:g} for “{offers[0].label}”."
+    else:
+        summary = f"{names}: accepted {counted(len(offers), 'offered price')} at once."
+    gainers = {student for offer in offers for student in offer.gainers}
+    return visit.decide(summary, prices, f"It raises {counted(len(gainers), 'grade')}.")
 
 
 @pages.post("/code/<name>/<id>/<handle>")
