@@ -62,6 +62,16 @@ def amend(path, question, changes):
         change.writer.put_results(amended)
 
 
+def add_hold(path, students, hold):
+    """Put a hold into these students' stored results."""
+    graded, held = open_class(ResultsFolder(path)), {}
+    for id in students:
+        own = graded.records.results[id]
+        held[id] = to_json(own | {"findings": [*own["findings"], hold]}, id, None)
+    with graded.changing() as change:
+        change.writer.put_results(held)
+
+
 def written(text, figures=()):
     html = render_markdown(text) + "".join(map(picture, figures))
     return {"text": text, "html": html, "figures": list(figures), "digest": text}

@@ -22,13 +22,13 @@ from .._model.decisions import (
     withdrawal,
 )
 from .._model.records import Records
-from .._model.results import holds
 from .._model.words import counted, digest
 from .._times import span_in_words
 from .grade import Grade, Gradebook
 from .moves import moves
 from .offers import open_offers
 from .prices import cost_of, faults
+from .reviews import open_holds
 
 # A check is suspect if under a fifth of those who answered pass it, and they are not just a few.
 _SUSPECT_SHARE = 0.2
@@ -212,10 +212,9 @@ def _about_student(grade: Grade, book: Gradebook) -> Iterator[Finding]:
         if replaced := _replaced_by(mark.given, book):
             yield about(OVERWRITTEN, name, detail=replaced)
     yield from _unpriced(grade, book)
+    for it in open_holds(grade):
+        yield about(REVIEW.having(cause=it), detail=it.detail, advice=it.advice)
     if grade.result and not grade.is_stale:
-        for it in holds(grade.result) if grade.final_score is None else ():
-            if any(grade.points.get(name) is None for name in it.questions):
-                yield about(REVIEW.having(cause=it), detail=it.detail, advice=it.advice)
         for it in grade.result["findings"]:
             if it.audience == "staff" and it.effect == "inform":
                 yield about(NOTICE.having(cause=it), detail=it.detail, advice=it.advice)

@@ -55,7 +55,8 @@ def screens(app):
     answers = [link["href"] for link in app.page("answers/why").select("article a.button")]
     cause = app.page("code").select_one(".cause p.small a:last-child")["href"]
     pages = ["", "answers/why", "code", cause, "students", "similar", "team", "no-such-page"]
-    return [urljoin(app.link, path) for path in (*pages, *answers, *students)]
+    held = [app.student(id).select_one("a[href*='/review/']")["href"] for id in ("105", "106")]
+    return [urljoin(app.link, path) for path in (*pages, *answers, *students, *held)]
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from flask import Blueprint, Response, request
 from ..._errors import UserError
 from ..._gradebook.grade import Grade
 from ..._gradebook.late import extended_due, has_own_time
+from ..._gradebook.reviews import open_holds
 from ..._model.decisions import TOTAL, DaysLate, Decision, Extension, Key, Mark, withdrawal
 from ..._model.words import counted
 from ..._services.history import history_of
@@ -41,6 +42,7 @@ def student(handle: str) -> Response:
         "student.html",
         grade=grade,
         work=work,
+        open_holds=open_holds(grade),
         history=history_of(grade.id, book),
         has_own_time=has_own_time(grade.student, book.rules.assignment.late),
         stated=book.records.log.get(DaysLate, student=grade.id),
