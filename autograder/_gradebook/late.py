@@ -47,7 +47,9 @@ def lateness(
 ) -> Lateness:
     """How late a student is: by the LMS's own penalty, else by the clock, else as staff stated."""
     standing = student.get("lms", {})
+    standing = standing | _counted_from_due(student["submitted_at"], standing)
     seconds = standing.get("seconds_late", 0)
+    is_flagged = student["late_flag"] or seconds > 0
     by = f" ({span_in_words(seconds)})" if seconds else ""
     if standing.get("is_charged"):
         sentence = f"Marked late by the LMS{by}, which takes its own penalty off this score."
@@ -56,12 +58,25 @@ def lateness(
         return _by_the_clock(student["submitted_at"], standing, policy, extension)
     if stated:
         # A newer attempt is at least as late, so the days count until staff state them anew.
-        is_newer = student["late_flag"] and stated.upload not in ((), upload)
+        is_newer = is_flagged and stated.upload not in ((), upload)
         return _as_stated(stated, policy, extension)._replace(is_undecided=is_newer)
-    if not student["late_flag"]:
+    if not is_flagged:
         return Lateness()
     flagged = f"Marked late by the LMS{by}; nothing is deducted here.{_until(extension)}"
     return Lateness(math.ceil(seconds / _DAY.total_seconds()), 0, flagged, extension is None)
+
+
+def _counted_from_due(submitted_at: str | None, standing: Standing) -> Standing:
+    """The seconds late, where the LMS gives a due time and the download gives the time of the work.
+
+    It is empty where the LMS has counted them itself, or where one of the times has no zone.
+    """
+    if submitted_at is None or "due" not in standing or "time" in standing:
+        return {}
+    time, due = datetime.fromisoformat(submitted_at), datetime.fromisoformat(standing["due"])
+    if not (time.tzinfo and due.tzinfo):
+        return {}
+    return {"seconds_late": max(math.ceil((time - due).total_seconds()), 0)}
 
 
 def _as_stated(stated: DaysLate, policy: LatePolicy | None, extension: datetime | None) -> Lateness:

@@ -19,7 +19,7 @@ class Standing(TypedDict, total=False):
     is_override_unknown: bool
     """Whether `due` is only the assignment's, as the LMS would not tell of an override."""
     seconds_late: float
-    """By the LMS's own count. It is 0 for work on time."""
+    """By the LMS's own count. It is 0 for work on time. nbgrader gives only `due`."""
     is_charged: bool
     """Whether the LMS takes off a late penalty of its own."""
     is_draft: bool
@@ -52,7 +52,7 @@ class _Student(TypedDict):
 
 class Student(_Student, total=False):
     lms: Standing
-    """From a pulled download, or from the LMS's sheet."""
+    """From a pulled download, the LMS's sheet or nbgrader's gradebook."""
 
 
 class CountingAttempt(TypedDict):
