@@ -1,7 +1,7 @@
 """What each path on the command line is, and whose files it holds.
 
-It may be an LMS's download, plain files, or a folder that `pull` made. That has a folder for each
-piece of work, and a record of the class.
+It may be an LMS's download, nbgrader's collected work, plain files, or a folder that `pull` made.
+That has a folder for each piece of work, and a record of the class.
 """
 
 import json
@@ -28,6 +28,7 @@ from .._submissions.files import (
     printable,
     some,
 )
+from . import nbgrader
 from .system import Found, Lms
 from .systems import SERVICES, SYSTEMS, is_named_by_an_lms
 
@@ -47,6 +48,7 @@ def collect(
     attempts: list[Attempt] = []
     notes: list[str] = []
     damaged = []
+    without_work = []
     for path in sorted(set(map(located, paths))):
         if not path.exists():
             raise UserError(f"{path} does not exist.")
@@ -61,12 +63,17 @@ def collect(
             found = [_loose(path)]
             damaged.append(path)
         if not found:
-            raise UserError(" ".join([f"Found no submission in {path}.", *said]))
+            without_work.append(" ".join([f"Found no submission in {path}.", *said]))
+            # Of the students in `submitted/*`, some may have handed in nothing.
+            if path.parent.name != nbgrader.SUBMITTED:
+                raise UserError(without_work[-1])
         attempts += found
         notes += [f"{printable(path.name)}: {note}" for note in said]
         for attempt in found:
             attempt.download = (path.stat().st_mtime, printable(path.name))
             attempt.path = path
+    if without_work and not attempts:
+        raise UserError(without_work[0])
     _undo_false_ids(attempts)
     # Among students' own files, a damaged zip is one more of them.
     if damaged and sum(attempt.source == LOOSE for attempt in attempts) == len(damaged):
@@ -124,6 +131,8 @@ def _is_archive(path: Path) -> bool:
 def _read(path: Path, skip: Path, assignment: str, notes: list[str]) -> list[Attempt]:
     if alone := _given_alone(path, skip, notes):
         return alone
+    if nbgrader.is_course(path, assignment):
+        path /= nbgrader.SUBMITTED
     if path.is_dir():
         listed = list_folder(path.resolve(), skip, notes)
     elif _is_archive(path):
@@ -140,6 +149,13 @@ def _read(path: Path, skip: Path, assignment: str, notes: list[str]) -> list[Att
     # The record names the host that gets the token, so one that a student packed must not count.
     if any(file.name == RECORD for file in inner):
         raise UserError(f"{path} holds a folder that `pull` made. Give that folder, unzipped.")
+    if not found and (found := _from_nbgrader(path, files, assignment, notes)):
+        if found[0] and not path.is_dir() and _owner(path.name) != nbgrader.SUBMITTED:
+            ids = some([attempt.authors[0].id for attempt in found[0]], 5)
+            notes.append(
+                f"Read as the work that nbgrader collected from {ids}. "
+                "If it is one student's own zip, put it in a folder and give that."
+            )
     if not found and path.is_dir():
         found = _plain(files, path)
     elif not found:
@@ -199,6 +215,23 @@ def _from_lms(files: list[SubmittedFile]) -> Found | None:
         if attempts and len(strays) <= len(_tops(files)) - len(_tops(rest)):
             fits.append(((len(_tops(rest)), _shortest_prefix(lms, files)), (attempts, rest)))
     return min(fits, key=lambda fit: fit[0])[1] if fits else None
+
+
+def _from_nbgrader(
+    path: Path, files: list[SubmittedFile], assignment: str, notes: list[str]
+) -> Found | None:
+    """The files as nbgrader's `submitted`, a part of it, or a folder or an archive around it."""
+    # A zip of the course has one more folder around it.
+    for around in (files, _unwrap(files)):
+        inside = _unwrap([file for file in around if _top(file) == f"{nbgrader.SUBMITTED}/"])
+        if found := nbgrader.read_submitted(inside, assignment, notes, is_named=True):
+            return found
+    if path.is_dir():
+        return nbgrader.read_folder(path, files, assignment, notes)
+    is_named = _owner(path.name) == nbgrader.SUBMITTED
+    return nbgrader.read_submitted(_unwrap(files), assignment, notes, is_named) or (
+        nbgrader.read_submitted(files, assignment, notes, is_named)
+    )
 
 
 def _shortest_prefix(lms: Lms, files: list[SubmittedFile]) -> float:

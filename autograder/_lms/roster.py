@@ -120,7 +120,11 @@ class Roster(NamedTuple):
     name: str
     students: list[Student]
     is_current: bool = False
-    """Whether it was pulled. A sheet may be older than what is known."""
+    """Whether it comes from the system itself. A sheet may be older than what is known."""
+    is_whole: bool = True
+    """Whether it should list everybody, so that staff hear of those whom it does not."""
+    others: Standing | None = None
+    """What holds for those whom it does not list."""
 
 
 def merge_class(
@@ -144,7 +148,9 @@ def merge_class(
         unknown, strangers = _absorb(roster.students, present, roster.is_current)
         unknown, _ = _absorb(unknown, absent)
         absent += [s for s in unknown if fold(s["name"]) not in _NOBODIES]
-        if strangers:
+        for student in strangers if roster.others is not None else ():
+            _take_standing(roster.others, student, roster.is_current)
+        if strangers and roster.is_whole:
             ids = sorted(student["id"] for student in strangers)
             notes.append(f"Handed in, but not found in {roster.name}: {some(ids, 30)}.")
         # The roster may be what shows that they have.
@@ -178,14 +184,18 @@ def _carry_over(earlier: Student, student: Student) -> None:
     earlier["aliases"].pop("group", None)
     student["name"] = earlier["name"] or student["name"]
     student["aliases"] = earlier["aliases"] | student["aliases"]
-    _take_standing(earlier, student)
+    _take_standing(earlier.get("lms"), student)
 
 
-def _take_standing(source: Student, student: Student, is_current: bool = False) -> None:
+def _take_standing(new: Standing | None, student: Student, is_current: bool = False) -> None:
     """An older sheet never replaces what a newer one said of the same work."""
-    if "lms" not in source:
+    if new is None:
         return
-    new, old = source["lms"], student.get("lms", {})
+    old = student.get("lms", {})
+    # A sheet that has not seen the work leaves it the due time of the system that has.
+    is_from_elsewhere = student["submitted_at"] and "time" not in old and "time" not in new
+    if is_from_elsewhere and "due" in old and not is_current:
+        new = new | {"due": old["due"]}
     is_newer = (is_current and "time" in new) or new.get("time", "") >= old.get("time", "")
     if is_newer or new.get("team") != old.get("team"):
         student["lms"] = new
@@ -204,7 +214,7 @@ def _absorb(
         entry, student = listed[i], students[j]
         student["name"] = entry["name"] or student["name"]
         student["aliases"] = entry["aliases"] | student["aliases"]
-        _take_standing(entry, student, is_current)
+        _take_standing(entry.get("lms"), student, is_current)
     found = set(pairs.values())
     return (
         [entry for i, entry in enumerate(listed) if i not in pairs],
@@ -214,7 +224,8 @@ def _absorb(
 
 def pulled_roster(pulled: Pulled) -> Roster:
     listed = (
-        _listed(it["id"], it["name"], it["aliases"], it["standing"]) for it in pulled["students"]
+        listed_student(it["id"], it["name"], it["aliases"], it["standing"])
+        for it in pulled["students"]
     )
     return Roster("the class that was pulled", list(listed), is_current=True)
 
@@ -234,7 +245,7 @@ def read_roster(path: Path, authors: Sequence[Author] | None = ()) -> Roster:
         if not person.aliases:
             raise sheet.error(row, "it has no id, username or email. Add one, or delete it.")
         own = person.aliases.get(kind) or next(iter(person.aliases.values()))
-        student = _listed(own, person.name, person.aliases, standings.get(row))
+        student = listed_student(own, person.name, person.aliases, standings.get(row))
         # Somebody in two sections is listed twice.
         if students.setdefault(fold(student["id"]), student) != student:
             raise sheet.error(row, f"an earlier row gives the id {own} to somebody else.")
@@ -245,7 +256,10 @@ def read_roster(path: Path, authors: Sequence[Author] | None = ()) -> Roster:
     return Roster(path.name, list(students.values()))
 
 
-def _listed(id: str, name: str, aliases: dict[str, str], standing: Standing | None) -> Student:
+def listed_student(
+    id: str, name: str, aliases: dict[str, str], standing: Standing | None
+) -> Student:
+    """Somebody whom a roster names. They have handed in nothing until work is matched to them."""
     student = Student(
         id=safe_id(id),
         name=printable(name),

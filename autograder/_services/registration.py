@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .._errors import UserError
 from .._lms.downloads import Pulled, one_pulled
+from .._lms.nbgrader_roster import absent_roster, is_gradebook, read_gradebook, rosters_beside
 from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read_roster
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
@@ -13,7 +14,7 @@ from .._model.assignment import Assignment
 from .._model.records import Facts, Link, Records, Roll, Student
 from .._sources import Source
 from .._store.database import ResultsFolder
-from .._submissions.attempts import LOOSE, PLAIN, Attempt, safe_id, settle
+from .._submissions.attempts import LOOSE, PLAIN, Attempt, attempt_key, safe_id, settle
 from .._submissions.files import some
 from .._submissions.unpack import keep
 from .graded_class import GradedClass
@@ -47,7 +48,9 @@ def register(
 
     pulled = one_pulled(paths)
     link = _link(pulled, attempts, earlier, folder)
-    rosters = _rosters(pulled, roster, attempts, link)
+    notes = list(notes)
+    rosters = _nbgraders_rosters(roster, attempts, earlier, notes)
+    rosters += _rosters(pulled, roster, attempts, link)
     listed = [student for each in rosters for student in each.students if "lms" in student]
     name_members(attempts, listed or list(earlier.roll.students.values()))
     _refuse_cut_ids(attempts, earlier.roll)
@@ -55,6 +58,7 @@ def register(
     known = [it for id, it in earlier.roll.students.items() if id not in teams]
     counting = {id: it for id, it in earlier.roll.attempts.items() if id not in teams}
     downloads = earlier.facts.get("downloads", {})
+    _follow_submitted(attempts, earlier)
     intake = take_in(settle(list(attempts)), counting, downloads)
     if not listed and not link:
         known = [_without_time(it) if it["id"] in intake.resubmitted else it for it in known]
@@ -164,11 +168,34 @@ def _rosters(
     pulled: Pulled | None, roster: Path | None, attempts: Sequence[Attempt], link: Link | None
 ) -> list[Roster]:
     rosters = [pulled_roster(pulled)] if pulled else []
-    if roster:
+    if roster and not is_gradebook(roster):
         # What was pulled is more exact than any sheet.
         authors = None if link else [attempt.authors[0] for attempt in attempts]
         rosters.append(read_roster(roster, authors))
     return rosters
+
+
+def _nbgraders_rosters(
+    roster: Path | None, attempts: Sequence[Attempt], earlier: Records, notes: list[str]
+) -> list[Roster]:
+    """A gradebook that staff give takes the place of the one beside the work."""
+    name = earlier.assignment.name
+    if roster and is_gradebook(roster):
+        return [absent_roster(attempts), read_gradebook(roster, name, notes)]
+    handed_in = {*earlier.roll.attempts, *(safe_id(it.authors[0].id) for it in attempts)}
+    return [absent_roster(attempts), *rosters_beside(attempts, name, handed_in, notes)]
+
+
+def _follow_submitted(attempts: Sequence[Attempt], earlier: Records) -> None:
+    """Let the nbgrader folder that held the counting attempt replace it, even by an earlier one.
+
+    Staff may have corrected a timestamp, or have collected again with `--before-duedate`.
+    """
+    for attempt in attempts:
+        id = attempt.authors[0].id
+        if attempt.class_folder and (counting := earlier.roll.attempts.get(safe_id(id))):
+            held = earlier.facts.get("downloads", {}).get(str(attempt.path), [])
+            attempt.is_current = attempt_key(id, counting["digest"]) in held
 
 
 def _teams_taken_for_students(attempts: Sequence[Attempt], graded: GradedClass) -> set[str]:

@@ -54,6 +54,10 @@ class Attempt:
     """Whether the LMS says that it counts, even if it is earlier: a student may change teams."""
     team_id: str = ""
     """The id under which the download has it, where a sheet has since named its authors."""
+    class_folder: Path | None = None
+    """nbgrader's `submitted` folder, if it lies in one. The course's roster is beside that."""
+    absent: tuple[str, ...] = ()
+    """The ids that its download lists without any work."""
 
     @cached_property
     def digest(self) -> str:
@@ -61,8 +65,7 @@ class Attempt:
 
     @property
     def key(self) -> str:
-        """Whose it is, and what it holds."""
-        return f"{self.team_id or self.authors[0].id} {self.digest[:16]}"
+        return attempt_key(self.team_id or self.authors[0].id, self.digest)
 
     @property
     def source(self) -> str:
@@ -101,6 +104,11 @@ class Submission:
     @property
     def files(self) -> tuple[SubmittedFile, ...]:
         return _files(self.attempt)
+
+
+def attempt_key(owner: str, digest: str) -> str:
+    """Whose an attempt is, and what it holds."""
+    return f"{owner} {digest[:16]}"
 
 
 def safe_id(text: str, distinction: str = "") -> str:
