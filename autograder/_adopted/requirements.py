@@ -91,6 +91,11 @@ class Requirements:
         return [path for path in imported if path.partition(".")[0] in tops and "._" not in path]
 
 
+def package_of(module: str) -> str:
+    """The likely name by which pip installs a module."""
+    return next((name for name, own in _MODULES.items() if own == module.lower()), module)
+
+
 def _lines(source: Path) -> Iterator[str]:
     """Each requirement, in pip's spelling."""
     lines: list[str] = []
