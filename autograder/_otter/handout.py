@@ -22,9 +22,9 @@ from .._settings import Limits
 from .._submissions.files import SubmittedFile
 from .._submissions.unpack import unpack
 from .manual import BEGIN, END, Block, is_check, opening, split_at_markers
-from .readers import split_master
+from .readers import Master, split_master
 
-_MASTERS = re.compile(r"\s*(```otter\s*)?#\s+(begin\s+question|assignment\s+config)", re.IGNORECASE)
+_MASTERS = re.compile(r"(?i)(\A|```otter)\s*#\s+(begin\s+question|assignment\s+config)")
 
 
 @dataclass
@@ -38,7 +38,9 @@ class Notebooks:
 
 def find_notebooks(archive: Path, given: Path | None, scratch: Path) -> Notebooks:
     if given:
-        return _from_master(given, scratch) if _is_master(given) else Notebooks(given.stem, given)
+        if is_master(given):
+            return notebooks_of(split_master(given, scratch))
+        return Notebooks(given.stem, given)
     home = archive.resolve().parent
     # Both must be there, since a notebook that merely lies beside the zip may be a student's.
     students = (
@@ -53,8 +55,8 @@ def find_notebooks(archive: Path, given: Path | None, scratch: Path) -> Notebook
         # `otter assign hw.ipynb dist`, or with a folder for each assignment under dist.
         for master in (folder / pairs[0].name for folder in home.parents[:3]):
             with contextlib.suppress(UserError):
-                if not found.settings and master.is_file() and _is_master(master):
-                    found.settings = _from_master(master, scratch).settings
+                if not found.settings and master.is_file() and is_master(master):
+                    found.settings = notebooks_of(split_master(master, scratch)).settings
     return found
 
 
@@ -78,14 +80,13 @@ def write_metadata_tests(candidates: Sequence[Path | None], tests: Path) -> Path
     return None
 
 
-def _is_master(path: Path) -> bool:
-    return any(not cell.is_code and _MASTERS.match(cell.source) for cell in cells_in(path))
+def is_master(path: Path) -> bool:
+    return any(not cell.is_code and _MASTERS.search(cell.source) for cell in cells_in(path))
 
 
-def _from_master(master: Path, scratch: Path) -> Notebooks:
-    student, solution = scratch / "student.ipynb", scratch / "solved" / master.name
-    solution.parent.mkdir(exist_ok=True)
-    return Notebooks(master.stem, student, solution, split_master(master, student, solution))
+def notebooks_of(master: Master) -> Notebooks:
+    marked = [it for it in master.questions if it.manual or it.export]
+    return Notebooks(master.solution.stem, master.student, master.solution, marked)
 
 
 SAMPLE = 15

@@ -1,10 +1,13 @@
 """Has otter's own code read its tests, its configuration and a master, and add up its points."""
 
+import ast
 import contextlib
 import json
 import os
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -83,27 +86,84 @@ def read_config(path: Path) -> tuple[AutograderConfig, list[str]]:
     return config, [key for key, value in given.items() if value != getattr(default, key, None)]
 
 
-def split_master(master: Path, student: Path, solution: Path) -> list[Any]:
-    """Write the two notebooks that `otter assign` would, with their tests in the metadata.
+@dataclass
+class Master:
+    """What `otter assign` makes of a master. Paths are relative to the master's folder."""
 
-    Returns the settings of the questions that get markers.
-    """
+    student: Path
+    solution: Path
+    """Its metadata holds the tests."""
+    questions: list[Any]
+    """Otter's settings for each."""
+    is_closed: bool
+    """Whether the last question has its end marker. Otter looks only at the others."""
+    config: dict[str, Any]
+    """The zip's otter_config.json."""
+    settings: Any
+    """Otter's `Assignment`, which holds the master's ASSIGNMENT CONFIG."""
+
+
+def split_master(master: Path, scratch: Path) -> Master:
+    """Write the two notebooks that `otter assign` would, without running any of their code."""
     import nbformat
-    from otter.assign import Assignment
+    from otter.assign import Assignment, blocks
     from otter.assign.notebook_transformer import NotebookTransformer
     from otter.assign.tests_manager import AssignmentTestsManager
 
+    student, solution = scratch / "student.ipynb", scratch / "solved" / master.name
+    solution.parent.mkdir(exist_ok=True)
     assignment = Assignment()
     assignment.master, assignment.lang = master.absolute(), "python"
     tests = AssignmentTestsManager(assignment)
     try:
-        notebook = nbformat.read(master, as_version=4)
-        with chdir(master.absolute().parent):
+        with warnings.catch_warnings(), chdir(master.absolute().parent):
+            warnings.simplefilter("ignore")  # They are about cells' ids.
+            notebook = nbformat.read(assignment.master, as_version=4)
             made = NotebookTransformer(assignment, tests).transform_notebook(notebook)
-        assignment.tests.files = False
-        made.write_tests("", include_hidden=True, force_files=False)
-        made.write_transformed_nb(student, sanitize=True)
-        made.write_transformed_nb(solution, sanitize=False)
+            assignment.tests.files = False
+            made.write_tests("", include_hidden=True, force_files=False)
+            made.write_transformed_nb(student, sanitize=True)
+            made.write_transformed_nb(solution, sanitize=False)
+        config = _config_for_zip(assignment)
     except Exception as error:
-        raise UserError(f"Otter cannot read {master} as a master notebook: {error}") from None
-    return [it for it in tests._questions.values() if it.manual or it.export]
+        raise UserError(f"Otter cannot read {master} as a master notebook: {_why(error)}") from None
+    _drop_what_varies(solution)
+    cells = blocks.extract_all_fenced_otter_cells(notebook.cells)
+    begun, ended = (
+        sum(blocks.is_block_boundary_cell(cell, blocks.BlockType.QUESTION, end) for cell in cells)
+        for end in (False, True)
+    )
+    questions = list(tests._questions.values())
+    return Master(student, solution, questions, begun == ended, config, assignment)
+
+
+def _config_for_zip(assignment: Any) -> dict[str, Any]:
+    assignment.generate = assignment.generate or AutograderConfig()
+    config: dict[str, Any] = assignment.get_otter_config()
+    if (seed := assignment.seed) and seed.variable:
+        config |= {"seed": seed.autograder_value, "seed_variable": seed.variable}
+    if assignment.plugins:
+        config["plugins"] = [*config.get("plugins", []), *assignment.plugins]
+    return config
+
+
+def _why(error: Exception) -> str:
+    """Of a marker within a cell, otter prints the whole cell as a list of lines."""
+    said, found, lines = str(error).partition(" in [")
+    if isinstance(error, AssertionError) and found:
+        start = "\n    ".join(ast.literal_eval(f"[{lines}")[:4])
+        return f"{said}, in the cell that begins:\n    {start}"
+    return str(error)
+
+
+def _drop_what_varies(path: Path) -> None:
+    """Otter draws ids for its cells, and a run changes outputs. Neither should cause a regrade."""
+    notebook = json.loads(path.read_bytes())
+    for number, cell in enumerate(notebook["cells"]):
+        cell["metadata"] = {k: v for k, v in cell["metadata"].items() if k in ("otter", "tags")}
+        if "id" in cell:
+            cell["id"] = f"cell-{number}"
+        if cell["cell_type"] == "code":
+            cell |= {"outputs": [], "execution_count": None}
+    notebook["metadata"] = {"otter": notebook["metadata"].get("otter", {})}
+    path.write_text(json.dumps(notebook))

@@ -1,5 +1,7 @@
 """Judges the solution's result, which shows before a batch whether this machine can grade."""
 
+from typing import NoReturn
+
 import psutil
 
 from .._errors import UserError
@@ -26,8 +28,12 @@ def require_full_marks(result: Result, more: str = "") -> None:
             f"The solution gets {score:g} of {most:g} points on this "
             f"machine, so no student was graded. Mend what is named below{more}."
         )
-        said = "\n  ".join([said, *notes(result)[:5], *lost[:5]])
-        raise NoSandbox(f"{said}\n{_TOO_STRICT}") if _in_seatbelt(result) else UserError(said)
+        stop_grading(result, "\n  ".join([said, *notes(result)[:5], *lost[:5]]))
+
+
+def stop_grading(result: Result, said: str) -> NoReturn:
+    """Stop because of what is `said` of the solution's result."""
+    raise NoSandbox(f"{said}\n{_TOO_STRICT}") if _in_seatbelt(result) else UserError(said)
 
 
 def _in_seatbelt(result: Result) -> bool:

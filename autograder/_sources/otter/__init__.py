@@ -1,10 +1,26 @@
-"""A zip that `otter assign` or `otter generate` made."""
+"""A master for `otter assign`, or a zip that it or `otter generate` made."""
 
 import glob
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..._model.assignment import Origin
+from ..._submissions.files import files_under, is_litter, some
 from ..source import Source, SourceKind, file_digests
+
+
+def names_a_notebook(name: str | Path) -> bool:
+    return str(name).lower().endswith(".ipynb")
+
+
+def _accepts(name: str) -> bool:
+    """Any notebook but nbgrader's, so that one which is no master is told what it lacks."""
+    if not names_a_notebook(name):
+        return name.lower().endswith(".zip")
+    content = Path(name).read_bytes() if Path(name).is_file() else b""
+    # A course that has moved to otter keeps nbgrader's metadata in its old cells.
+    return b"# BEGIN QUESTION" in content or not re.search(rb'"nbgrader"\s*:', content)
 
 
 def _source_class() -> type[Source]:
@@ -14,11 +30,20 @@ def _source_class() -> type[Source]:
 
 
 def _changes_since(origin: Origin, name: str) -> list[str]:
+    if names_a_notebook(master := Path(origin["path"])):
+        before = origin["files"] if master.is_file() else {}
+        now = file_digests(master.parent, before)
+        changed = [file for file in before if now.get(file) != before[file]]
+        return [f"The assignment in {master.parent} has changed: {some(changed, 3)}."] * bool(
+            changed
+        )
     newer = _remade_zip(origin)
     return [f"The assignment has been made again: {newer}."] if newer else []
 
 
 def _grade_arguments(origin: Origin, name: str) -> list[str]:
+    if names_a_notebook(origin["path"]):
+        return [origin["path"]]
     return [str(_remade_zip(origin) or origin["path"] or "OTTER.zip")]
 
 
@@ -36,9 +61,16 @@ def zips_like(archive: Path) -> dict[str, str]:
     return file_digests(archive.parent, {archive.name, *(path.name for path in others)})
 
 
+def master_digests(master: Path, named: Sequence[str]) -> dict[str, str]:
+    """Digests of a master, and of the files and folders that it names."""
+    inside = (f"{name}/{it.name}" for name in named for it in files_under(master.parent / name))
+    kept = (name for name in inside if not is_litter(name))
+    return file_digests(master.parent, {master.name, *named, *kept})
+
+
 KIND = SourceKind(
     name="otter",
-    accepts=lambda name: name.lower().endswith(".zip"),
+    accepts=_accepts,
     source_class=_source_class,
     changes_since=_changes_since,
     grade_arguments=_grade_arguments,

@@ -1,4 +1,4 @@
-"""An otter zip as a `Source`, made from the zip, the flags and what an earlier run stored."""
+"""An otter master or zip as a `Source`, with the flags and what an earlier run stored."""
 
 import re
 from dataclasses import replace
@@ -16,14 +16,16 @@ from ..._otter.handout import (
     cells_in,
     common_cells,
     find_notebooks,
+    notebooks_of,
     write_metadata_tests,
 )
 from ..._otter.homework import NAMELESS, OtterHomework, extract, stated_name
 from ..._otter.manual import manual_questions
+from ..._otter.master import named_files, require_imports, unpack_master, why_tests_fail
 from ..._submissions.attempts import settle
 from ..adopted import AdoptedSource, copy_files, settings_for
 from ..source import Command
-from . import KIND, zips_like
+from . import KIND, master_digests, names_a_notebook, zips_like
 
 if TYPE_CHECKING:
     from ..._runners.graders import Grader
@@ -36,12 +38,19 @@ class OtterSource(AdoptedSource):
 
     @classmethod
     def read(cls, command: Command, folder: Path) -> OtterHomework:
-        archive, flags, earlier = Path(command.name), command.options, command.earlier
-        extract(archive, folder / "source")
-        notebooks = find_notebooks(archive, flags.notebook, folder)
+        path, flags, earlier = Path(command.name), command.options, command.earlier
+        master = None
+        if not names_a_notebook(path):
+            extract(path, folder / "source")
+            notebooks = find_notebooks(path, flags.notebook, folder)
+        elif flags.notebook:
+            raise UserError("--notebook goes with a zip. A master holds its own handout.")
+        else:
+            master = unpack_master(path, folder)
+            notebooks = notebooks_of(master)
         _add_metadata_tests(folder / "source", notebooks)
         homework = OtterHomework(folder)
-        name = homework.config.assignment_name or stated_name(archive) or notebooks.name
+        name = homework.config.assignment_name or stated_name(path) or notebooks.name
         name = re.sub(r"[^\w .-]+", "_", str(name))
         # An assignment that was graded before keeps its name, its flags and its handout.
         if earlier and "handout" in earlier.source_settings:
@@ -51,6 +60,9 @@ class OtterSource(AdoptedSource):
         settings: dict[str, Any] = {"points": {}, "handout": [], "learned_from": 0, "manual": []}
         settings |= settings_for(command, name)
         settings["points"] |= flags.points
+        settings.pop("named_files", None)
+        if master:
+            settings["named_files"] = named_files(master)
         _learn_handout(settings, homework, notebooks, name, command)
         names = [question["name"] for question in settings["manual"]]
         if unknown := flags.points.keys() - names:
@@ -61,24 +73,39 @@ class OtterSource(AdoptedSource):
         if "solution" in settings:
             copy_files(Path(settings["solution"]), folder / "solution")
         elif found := notebooks.solution:
-            for path in [found, *found.parent.glob("*.py")]:
-                copy_files(path, folder / "solution")
+            # Around a master's solution lie only the files that it says students make.
+            for each in [found.parent] if master else [found, *found.parent.glob("*.py")]:
+                copy_files(each, folder / "solution")
         homework.settle(name, settings)
         return homework
 
     @cached_property
     def origin(self) -> Origin:
-        return {"kind": KIND.name, "path": str(self.path), "files": zips_like(self.path)}
+        named = self.homework.settings.get("named_files")
+        files = zips_like(self.path) if named is None else master_digests(self.path, named)
+        return {"kind": KIND.name, "path": str(self.path), "files": files}
+
+    @property
+    def warnings(self) -> list[str]:
+        said = super().warnings  # First, since it knows the versions that the course asks for.
+        if names_a_notebook(self.path):
+            require_imports(self.homework, self.path)
+        return said
 
     def try_solution(self, grader: "Grader") -> str:
         """A solution that only lay beside the zip may be out of date, so its failure only warns."""
-        from ..preflight import warn_of_lost_points
+        from ..preflight import stop_grading, warn_of_lost_points
 
         files = self.homework.solution
         if not files or "solution" in self.homework.settings:
             return super().try_solution(grader)
         result = grader.grade_solution(files)
-        return warn_of_lost_points(result, result["work"] or files[0].name)
+        warning = warn_of_lost_points(result, result["work"] or files[0].name)
+        if warning and names_a_notebook(self.path):
+            self.homework.shows_hidden = True  # The run ends here, so only staff read this result.
+            result = grader.grade_solution(files)
+            stop_grading(result, why_tests_fail(self.homework, result, self.path))
+        return warning
 
 
 def _add_metadata_tests(source: Path, notebooks: Notebooks) -> None:
