@@ -161,9 +161,9 @@ class OtterHomework(AdoptedHomework):
         ]:
             guesses = ", ".join(f"{name}={self.by_staff[name].points:g}" for name in unsure)
             yield (
-                "The zip gives no points for the questions that staff mark, so each has what its "
+                "No points are set for these questions that staff mark, so each has what its "
                 f"prompt states, or else 1: {guesses}. To set them, give --points "
-                "NAME=N, or --notebook with a master that has them."
+                "NAME=N, or a master that has them."
             ) + (
                 " A name that ends in _manual is the marked part of a question with tests, and "
                 "0 leaves it out."

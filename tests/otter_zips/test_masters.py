@@ -75,15 +75,16 @@ def test_a_folder_carries_on_from_the_zip_to_its_master(tmp_path, assigned):
     (row,) = csv.DictReader((out / "grades.csv").open(encoding="utf-8-sig"))
     # The marked questions keep the names that the zip gave them, and get the master's points.
     assert (row["raw_score"], row["max_final_score"]) == ("8", "12")
-    run("accept", out)
 
     # Running the master again changes no test and no solution.
     master.write_text(master.read_text().replace('"execution_count": null', '"execution_count": 1'))
     assert "Graded 0 of 1" in again()
 
     write_files(master.parent, {"data/heights.csv": "171\n180\n168\n"})
-    said = " ".join(run("export", out, "--to", "csv", ok=False).output.split())
-    assert "has changed: data/heights.csv" in said and f"autograder grade {master}" in said
+    write_files(tmp_path, {"sheet.csv": "Student,ID,HW (7)\nPoints Possible,,\nIda,ida,\n"})
+    sheets = "--sheet", tmp_path / "sheet.csv", "--out", tmp_path / "upload.csv"
+    said = " ".join(run("export", "canvas", out, *sheets, ok=False).output.split())
+    assert "has changed: data/heights.csv" in said
     assert "Graded 1 of 1" in again()
 
 
