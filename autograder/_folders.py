@@ -18,7 +18,8 @@ PARTIAL = ".partial"
 
 def located(path: Path) -> Path:
     """The absolute path, with its own name kept even where it is a link."""
-    return path.absolute().parent.resolve() / path.name
+    path = Path(os.path.abspath(path)) if path.name in ("", "..") else path.absolute()
+    return path.parent.resolve() / path.name
 
 
 def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> None:

@@ -219,7 +219,7 @@ def _title(source: object, default: str) -> str:
 
 
 _MOST_WRITTEN_OUT = 100_000
-_DEFAULT_LIMITS = Limits()
+DEFAULT_LIMITS = Limits()
 _ALIASES = {"np": "numpy", "pd": "pandas", "nn": "torch.nn", "F": "torch.nn.functional"}
 
 
@@ -233,12 +233,23 @@ class Assignment:
         follow_through: bool = True,
         forbid: Sequence[str] = (),
         packages: Sequence[str] = (),
-        limits: Limits = _DEFAULT_LIMITS,
+        limits: Limits = DEFAULT_LIMITS,
         late: LatePolicy | None = None,
         seed: int = 0,
         slip_cost: float | None = None,
         files: Sequence[str] = (),
+        source: str | None = None,
+        solution: str | None = None,
     ) -> None:
+        """With a `source`, it starts from another tool's assignment, and only adds to that.
+
+        `source` and `solution` are what `grade` would be given, from this file's folder.
+        """
+        if source is None and solution is not None:
+            raise UserError("`solution` goes with a `source`.")
+        if source is not None and (forbid or packages or files or not follow_through):
+            raise UserError("With a `source`, set only `limits`, `late`, `seed` and `slip_cost`.")
+        self._source, self._solution = source, solution
         for word, names in ("packages", packages), ("files", files):
             if isinstance(names, str):
                 raise UserError(f"`{word}` is a list. Put the name in square brackets.")
@@ -264,16 +275,30 @@ class Assignment:
         )
         extend_set_up(limits)
         self._questions: dict[str, CodeQuestion | StaffQuestion] = {}
+        self._additions: dict[str, CodeQuestion] = {}
+        self._marking: dict[str, dict[str, Any]] = {}
+        """With a `source`, what is added to its questions, and set for those that staff mark."""
 
     def question(
         self,
-        reference: Callable[..., Any],
+        reference: Callable[..., Any] | str,
         *,
-        points: float,
+        points: float | None = None,
         builds_on: Sequence[Question] = (),
         forbid: Sequence[str] = (),
     ) -> Question:
-        """A function or a class, which students write under the reference's name."""
+        """A function or a class, which students write under the reference's name.
+
+        With a `source`, give only a name: that of one of its questions, or of a function or a
+        variable that its tests look at.
+        """
+        if self._source is not None:
+            if not isinstance(reference, str) or points is not None or builds_on or forbid:
+                raise UserError('With a `source`, give only a name, as in `hw.question("q1")`.')
+            added = CodeQuestion(
+                reference, 0, calling_line(), _unknown, (), False, self._settings, {}, ()
+            )
+            return Question(self._additions.setdefault(reference, added))
         if not (inspect.isfunction(reference) or inspect.isclass(reference)):
             raise UserError(
                 f"{reference!r} is not a function or a class. Pass the reference itself, as in "
@@ -336,16 +361,30 @@ class Assignment:
         self,
         name: str,
         *,
-        points: float,
-        model_answer: str,
+        points: float | None = None,
+        model_answer: str | None = None,
         rubric: Mapping[str, float] | None = None,
         extra_credit: bool = False,
     ) -> None:
         """A written answer, which staff mark.
 
         `rubric` gives each item's text and its points, negative for a deduction. With
-        `extra_credit`, a mark may go above `points`.
+        `extra_credit`, a mark may go above `points`. With a `source`, it changes one of that
+        source's marked questions, which keeps what is not given here.
         """
+        if self._source is not None:
+            given = {
+                "points": points,
+                "model_answer": model_answer and dedent(model_answer).strip(),
+            }
+            given = {key: value for key, value in given.items() if value is not None}
+            _check_points(name, points or 0)
+            rest = {"rubric": _rubric(name, rubric), "extra_credit": extra_credit}
+            self._marking[name] = {**given, **rest, "origin": calling_line()}
+            return
+        if model_answer is None:
+            raise UserError(f"{name}: give it a `model_answer`.")
+        points = _check_points(name, points)
         model_answer, items = dedent(model_answer).strip(), _rubric(name, rubric)
         self._add(
             StaffQuestion(name, points, calling_line(), model_answer, None, items, extra_credit)
@@ -372,7 +411,7 @@ class Assignment:
         self,
         name: str,
         reference: Callable[..., Any],
-        points: float,
+        points: float | None,
         builds_on: tuple[str, ...],
         is_variable: bool,
         forbid: Sequence[str],
@@ -380,7 +419,7 @@ class Assignment:
         earlier = {key: q for key, q in self._questions.items() if isinstance(q, CodeQuestion)}
         question = CodeQuestion(
             name,
-            points,
+            _check_points(name, points),
             calling_line(),
             reference,
             builds_on,
@@ -394,15 +433,27 @@ class Assignment:
 
     def _add(self, question: CodeQuestion | StaffQuestion) -> None:
         name, points = question.name, question.points
+        if self._source is not None:
+            raise UserError(
+                f"{name}: the `source` has the questions. Add to one with `hw.question` or "
+                "`hw.written`."
+            )
         if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name):
             raise UserError(f"{name!r} cannot name a question. Use letters, digits and `_`.")
         if name.lower() in map(str.lower, self._questions):
             raise UserError(f"{name}: there are two questions of this name. Remove or rename one.")
-        if not isinstance(points, int | float) or not 0 <= points < np.inf:
-            raise UserError(
-                f"{name}: points is {points!r}. Give a positive number, or 0 to drop it."
-            )
+        _check_points(name, points)
         self._questions[name] = question
+
+
+def _unknown(*arguments: Any) -> None:
+    """Stands for an adopted question's reference, which runs only in the sandbox."""
+
+
+def _check_points(name: str, points: float | None) -> float:
+    if not isinstance(points, int | float) or not 0 <= points < np.inf:
+        raise UserError(f"{name}: points is {points!r}. Give a positive number, or 0 to drop it.")
+    return points
 
 
 def _declare_choice(question: Question, name: str, value: Any, options: Sequence[Any]) -> None:

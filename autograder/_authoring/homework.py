@@ -132,15 +132,29 @@ class Homework:
         return {path.relative_to(self.course).as_posix(): path for path in paths}
 
 
-def load_homework(course: Path, name: str) -> Homework:
+def load_assignment(course: Path, name: str) -> Assignment:
+    """Run its assignment.py."""
     course = course.resolve()
     if name not in (names := assignment_names(course)):
         raise UserError(
             f"There is no assignment '{name}' in {course}. It has: {', '.join(names) or 'none'}."
         )
-    origin = str(course / "assignments" / name / "assignment.py")
-    with course_errors(origin), must_end("loading it"):
-        assignment = run_set_up(partial(_import_assignment, course, name), Limits())
+    with course_errors(_origin(course, name)), must_end("loading it"):
+        return run_set_up(partial(_import_assignment, course, name), Limits())
+
+
+def _origin(course: Path, name: str) -> str:
+    return str(course / "assignments" / name / "assignment.py")
+
+
+def load_homework(course: Path, name: str, assignment: Assignment | None = None) -> Homework:
+    """`assignment` is what `load_assignment` has just given, if it was called."""
+    assignment, course = assignment or load_assignment(course, name), course.resolve()
+    origin = _origin(course, name)
+    if assignment._source is not None:
+        raise UserError(
+            f"{name} starts from {assignment._source}, so its own tool makes what students get."
+        )
     template = _template(course, name)
     if not template.is_file():
         raise CourseError(f"{template} is missing. Put the handout there.")
@@ -182,7 +196,8 @@ def _import_assignment(course: Path, name: str) -> Assignment:
             raise UserError('it must make exactly one assignment: `hw = Assignment("Title")`.')
         for path in sorted(folder.glob("[!._]*.py")):
             importlib.import_module(f"assignments.{name}.{path.stem}")
-        if not (assignment := found.pop())._questions:
+        assignment = found.pop()
+        if not assignment._questions and assignment._source is None:
             raise UserError("it has no questions. Add one with `hw.question(...)`.")
     return assignment
 

@@ -89,6 +89,12 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
     help="For another tool's assignment: give partial credit, with a slip costing this share of "
     "its question, such as 0.25. Later runs keep it, and 0 turns it off.",
 )
+@click.option(
+    "--grade-anyway",
+    is_flag=True,
+    help="For another tool's assignment: go on although its solution fails some of its tests here. "
+    "Later runs keep it.",
+)
 def grade(
     homework: str,
     paths: tuple[Path, ...],
@@ -103,6 +109,7 @@ def grade(
     notebook: Path | None,
     solution: Path | None,
     slip_cost: float | None,
+    grade_anyway: bool,
 ) -> None:
     """Grade a class, and write grades, feedback and a report.
 
@@ -121,7 +128,7 @@ def grade(
     from .._services.grade import GradeOptions, grade_class
     from .._sources import SourceOptions
 
-    flags = SourceOptions(course, notebook, limits, points, solution, slip_cost)
+    flags = SourceOptions(course, notebook, limits, points, solution, slip_cost, grade_anyway)
     options = GradeOptions(flags, jobs, roster, not no_sandbox, scheduler)
     grade_class(homework, paths, out, options, terminal())
 

@@ -53,7 +53,8 @@ _FAMILIES = (
     "sum mean max prod, max maximum argmax, min minimum argmin, floor ceil round, log log2 log10, "
     "append extend add, any all, dot multiply outer, sqrt square exp, sort argsort, sin cos, "
     "arctan arctan2, hstack vstack, lower upper, keys values items, empty zeros, mean median, "
-    "fliplr flipud flip, count size nunique sum, rand randn, remove pop, shape size, sort sorted"
+    "fliplr flipud flip, count size nunique sum, rand randn, remove pop, shape size, sort sorted, "
+    "idxmax idxmin, nlargest nsmallest, head tail"
 )
 _PARTNER = {a: b for pair in _PAIRS.split(", ") for a, b in (pair.split(), pair.split()[::-1])}
 _REDUCTIONS = {"sum", "mean", "max", "min", "std", "var", "argmax", "argmin", "norm", "argsort"}

@@ -11,13 +11,12 @@ import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from textwrap import indent
 
 from .._adopted.homework import AdoptedHomework, statements_of
 from .._adopted.requirements import package_of
 from .._authoring.environment import imported_in
 from .._errors import UserError
-from .._model.results import Result, notes
+from .._model.results import Result
 from .._submissions.files import is_litter, some
 from .handout import cells_in, is_master
 from .readers import Master, split_master
@@ -146,27 +145,14 @@ def require_imports(homework: AdoptedHomework, master: Path) -> None:
         )
 
 
-def why_tests_fail(homework: AdoptedHomework, result: Result, master: Path) -> str:
-    """Tells staff which of its own tests the master's solution fails."""
-    lost = {name: q for name, q in result["questions"].items() if q["score"] < q["max_score"]}
-    said = [
-        f"The solution in {master.name} fails its own tests on this machine, so no student was "
-        f"graded. It loses points on {some(list(lost))}.",
-        *notes(result)[:3],
-    ]
-    for name, question in list(lost.items())[:3]:
-        failed = next((check for check in question["checks"] if not check["passed"]), None)
-        why = (
-            f"{failed['name']}: {failed['message']}" if failed else f"{name}: {question['message']}"
-        )
-        said.append(indent(why, "  "))
-    if unsaved := [name for name in lost if _expects_nothing(homework, name, result)]:
-        said.append(
-            f"Tests of {some(unsaved)} expect no output. Otter takes the expected text from the "
-            "outputs that are saved in the master, so run all its cells and save it."
-        )
-    said.append("To grade in spite of this, give the zip from `otter assign`: that only warns.")
-    return "\n".join(said)
+def hints(homework: AdoptedHomework, result: Result) -> list[str]:
+    """Tells staff of a likely cause for the solution's failure."""
+    unsaved = [name for name in homework.autograded if _expects_nothing(homework, name, result)]
+    said = (
+        f"Tests of {some(unsaved)} expect no output. Otter takes the expected text from the "
+        "outputs that are saved in the master, so run all its cells and save it."
+    )
+    return [said] if unsaved else []
 
 
 def _expects_nothing(homework: AdoptedHomework, name: str, result: Result) -> bool:

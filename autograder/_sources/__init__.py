@@ -9,11 +9,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from .._model.assignment import Assignment, Origin
-from . import course, otter
+from . import course, grown, otter
 from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
-_KINDS = (otter.KIND, course.KIND)
+_KINDS = (otter.KIND, grown.KIND, course.KIND)
 
 
 def open_source(
@@ -24,13 +24,12 @@ def open_source(
     `earlier` is what the last run stored, if there was one. A source may learn its handout from the
     submissions in `paths`, and skips `out` when it does. It never reads the results.
     """
-    kind = next(kind for kind in _KINDS if kind.accepts(name))
-    return kind.source_class().open(Command(name, options, paths, out, earlier))
+    return kind_of_source(name).source_class().open(Command(name, options, paths, out, earlier))
 
 
 def load_bundle(kind: str, folder: Path, name: str) -> Source:
     """Load a copy of a source's `bundle`, as a cluster's worker or Gradescope has it."""
-    return _kind_named(kind).source_class().from_bundle(folder, name)
+    return kind_named(kind).source_class().from_bundle(folder, name)
 
 
 def changes_since(origin: Origin, assignment_name: str) -> list[str]:
@@ -38,7 +37,7 @@ def changes_since(origin: Origin, assignment_name: str) -> list[str]:
 
     None of their code runs. Files that are no longer on this machine have nothing to tell.
     """
-    return _kind_named(origin["kind"]).changes_since(origin, assignment_name)
+    return kind_named(origin["kind"]).changes_since(origin, assignment_name)
 
 
 def grade_arguments(origin: Origin, assignment_name: str) -> list[str]:
@@ -46,8 +45,12 @@ def grade_arguments(origin: Origin, assignment_name: str) -> list[str]:
 
     A path that is not known gets a placeholder.
     """
-    return _kind_named(origin["kind"]).grade_arguments(origin, assignment_name)
+    return kind_named(origin["kind"]).grade_arguments(origin, assignment_name)
 
 
-def _kind_named(name: str) -> SourceKind:
+def kind_of_source(name: str) -> SourceKind:
+    return next(kind for kind in _KINDS if kind.accepts(name))
+
+
+def kind_named(name: str) -> SourceKind:
     return next(kind for kind in _KINDS if kind.name == name)

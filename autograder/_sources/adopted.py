@@ -18,7 +18,8 @@ from .._authoring.environment import environment_in_words
 from .._errors import UserError
 from .._judge.warm import WarmServer
 from .._model.assignment import Assignment, Question
-from .._submissions.files import files_under, is_litter
+from .._model.results import Result, is_right, notes
+from .._submissions.files import files_under, is_litter, some
 from .source import Command, Handout, Source
 
 if TYPE_CHECKING:
@@ -55,8 +56,12 @@ class AdoptedSource(Source):
     @classmethod
     def from_bundle(cls, folder: Path, name: str) -> Source:
         homework = cls.load(folder)
-        homework.settle(name, json.loads((folder / SETTINGS).read_bytes()))
+        homework.settle(name, cls.settings_in(folder))
         return cls(homework)
+
+    @staticmethod
+    def settings_in(folder: Path) -> Any:
+        return json.loads((folder / SETTINGS).read_bytes())
 
     @cached_property
     def assignment(self) -> Assignment:
@@ -64,7 +69,7 @@ class AdoptedSource(Source):
         return Assignment(
             homework.name,
             homework.title,
-            tuple(self._describe(it.name, float(it.points)) for it in homework.questions),
+            tuple(self._describe(it.name) for it in homework.questions),
             self._versions(),
             scale=homework.scale,
             shows_prompts=bool(homework.handout) or not homework.cells,
@@ -73,12 +78,17 @@ class AdoptedSource(Source):
             source_settings=json.loads(json.dumps(homework.settings)),
         )
 
-    def _describe(self, name: str, points: float) -> Question:
+    def _describe(self, name: str) -> Question:
         if not (marked := self.homework.by_staff.get(name)):
-            return Question(name, points)
-        prompt = self.homework.prompt(name)
+            return Question(name, float(self.homework.autograded[name].points))
         return Question(
-            name, points, by_staff=True, prompt=prompt, model_answer=marked.model_answer
+            name,
+            float(marked.points),
+            by_staff=True,
+            prompt=self.homework.prompt(name),
+            model_answer=marked.model_answer,
+            rubric=marked.rubric,
+            extra_credit=marked.extra_credit,
         )
 
     def _versions(self) -> dict[str, str]:
@@ -86,7 +96,7 @@ class AdoptedSource(Source):
         homework = self.homework
         told = [homework.cells, list(homework.by_staff), homework.slip_cost]
         digest = hashlib.sha256(ascii(told).encode())
-        for name, path in self.bundle.items():
+        for name, path in homework.files.items():
             if name != SETTINGS:
                 digest.update(ascii(name).encode() + hashlib.sha256(path.read_bytes()).digest())
         return {
@@ -130,11 +140,41 @@ class AdoptedSource(Source):
         return AdoptedGrader(self.homework).start
 
     def try_solution(self, grader: "Grader") -> str:
-        from .preflight import require_full_marks
+        from .preflight import stop_grading, warn_of_lost_points
 
-        if files := self.homework.solution:
-            require_full_marks(grader.grade_solution(files))
-        return ""
+        homework = self.homework
+        if not homework.solution:
+            return ""
+        result = grader.grade_solution(homework.solution)
+        warning = warn_of_lost_points(result, result["work"] or homework.solution[0].name)
+        if warning and self.must_pass:
+            homework.shows_hidden = True  # The run ends here, so only staff read this result.
+            result = grader.grade_solution(homework.solution)
+            stop_grading(result, self.why_it_fails(result))
+        return warning
+
+    @property
+    def must_pass(self) -> bool:
+        """Whether nobody is graded if the solution fails a test."""
+        return not self.homework.settings.get("grade_anyway")
+
+    def why_it_fails(self, result: Result) -> str:
+        lost = {name: it for name, it in result["questions"].items() if not is_right(it)}
+        lost = {name: it for name, it in lost.items() if it["max_score"]}
+        lines = [
+            f"The solution fails its own tests here, in {some(list(lost))}, so right answers would "
+            "too, and no student was graded.",
+            *notes(result)[:5],
+            *(f"{name}: {it['message']}" for name, it in list(lost.items())[:3] if it["checks"]),
+            *self.hints(result),
+            "Mend the tests or the solution, or install the versions that they were written for. "
+            "To grade with the tests as they are, add --grade-anyway.",
+        ]
+        return "\n".join(lines)
+
+    def hints(self, result: Result) -> list[str]:
+        """What this tool knows of why a solution may fail."""
+        return []
 
 
 def settings_for(command: Command, name: str) -> dict[str, Any]:
@@ -150,6 +190,8 @@ def settings_for(command: Command, name: str) -> dict[str, Any]:
     settings["limits"] = settings.get("limits", {}) | limits
     if flags.slip_cost is not None:
         settings["slip_cost"] = flags.slip_cost or None
+    if flags.grade_anyway:
+        settings["grade_anyway"] = True
     if flags.solution:
         settings["solution"] = str(flags.solution.resolve())
     return settings

@@ -29,6 +29,7 @@ class SourceOptions:
     solution: Path | None = None
     slip_cost: float | None = None
     """0 turns partial credit off again."""
+    grade_anyway: bool = False
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,8 @@ class AdoptedAnswer:
             lacks += unmet_needs(session, self._needs._replace(statements=[writer]), ())
         every = self._report.statements
         absent = (self.suite.reads & self._needs.unbound).difference(*(it.binds for it in every))
+        if self.solved:  # The test sets some of its names itself.
+            absent &= {name for each in self.solved.needed for name in each.binds}
         stubs = {name for each in self.statements for name in each.binds}
         stubs = stubs.difference(*(each.binds for each in every if not has_blank(each.node)))
         loss = Loss(
@@ -119,10 +121,21 @@ class AdoptedAnswer:
             statements=self.statements,
             uses_a_file=bool(self.suite.files) and self.is_answered,
         )
-        yield from common_doubts(session, loss)
+        yield from (
+            it for it in common_doubts(session, loss) if not self._spares_the_solution(it[0])
+        )
         was_wrong = not all(verdict.passed for verdict in self.verdicts[: len(run.cases)])
         if run.halt and not (was_wrong or has_no_way_out(self._needs.statements)):
             yield causes.LIMIT, _TEST_STOPPED.having(how=run.halt).sentence()
+
+    def _spares_the_solution(self, doubt: Finding) -> bool:
+        """Whether it lies in the handout's own command, without which the solution passes."""
+        if not (self.solved and doubt.place and doubt.name == causes.COMMAND.name):
+            return False
+        return (
+            self.sources.line(doubt.place.where, doubt.place.line).strip()
+            in self._session.planner.handout_lines
+        )
 
     def notices(self) -> Iterator[Doubt]:
         """Where the tool's score stands but may be unfair, each with how to name the question."""

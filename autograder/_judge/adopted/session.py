@@ -38,6 +38,7 @@ class AdoptedPlanner:
         nodes = [statement.node for statement in homework.given if statement.node]
         self.given_functions = {ast.unparse(it) + "\n" for n in nodes for _, it in functions_in(n)}
         self.given_lines = {it.strip() for text in self.given_functions for it in text.split("\n")}
+        self.handout_lines = {it.strip() for c in homework.handout for it in c.source.split("\n")}
         self.release = Release(homework.handout)
         self.relied_on = cache(self._relied_on)
 

@@ -10,7 +10,7 @@ from ..._authoring.environment import environment_in_words
 from ..._authoring.excerpt import Excerpt, code_that_makes, source_of
 from ..._authoring.folders import COURSE_FOLDERS, find_course
 from ..._authoring.handout import prompt
-from ..._authoring.homework import Homework, load_homework, released_cells
+from ..._authoring.homework import Homework, load_assignment, load_homework, released_cells
 from ..._authoring.model import CodeQuestion, StaffQuestion
 from ..._authoring.runner import course_errors
 from ..._errors import UserError
@@ -29,18 +29,24 @@ _LONGEST_REFERENCE = 8000
 
 class CourseSource(Source):
     def __init__(self, homework: Homework) -> None:
-        self._homework = homework
+        self.homework = homework
         self.limits, self.packages = homework.settings.limits, homework.settings.packages
 
     @classmethod
     def open(cls, command: Command) -> AbstractContextManager[Source]:
         options = command.options
-        if options != SourceOptions(options.course):
+        if options != SourceOptions(options.course, grade_anyway=options.grade_anyway):
             raise UserError(
-                "--limit, --points, --notebook, --solution and --slip-cost are for another tool's "
-                "assignment. A course sets all that in assignment.py."
+                "--limit, --points, --notebook, --solution and --slip-cost are for "
+                "another tool's assignment. A course sets its own in assignment.py."
             )
-        return nullcontext(cls(load_homework(find_course(options.course), command.name)))
+        course = find_course(options.course)
+        assignment = load_assignment(course, command.name)
+        if assignment._source is not None:
+            from ..grown.source import GrownSource
+
+            return GrownSource.open_from(assignment, course, command)
+        return nullcontext(cls(load_homework(course, command.name, assignment)))
 
     @classmethod
     def from_bundle(cls, folder: Path, name: str) -> Source:
@@ -48,7 +54,7 @@ class CourseSource(Source):
 
     @cached_property
     def assignment(self) -> Assignment:
-        homework = self._homework
+        homework = self.homework
         return Assignment(
             homework.name,
             homework.settings.title,
@@ -59,7 +65,7 @@ class CourseSource(Source):
 
     def _describe(self, question: CodeQuestion | StaffQuestion) -> Question:
         name, points = question.name, float(question.points)
-        asked = prompt(self._homework.cells, name)
+        asked = prompt(self.homework.cells, name)
         if isinstance(question, CodeQuestion):
             return Question(name, points, prompt=asked, reference=self._reference(question))
         model_answer = question.model_answer
@@ -92,26 +98,26 @@ class CourseSource(Source):
 
     @cached_property
     def origin(self) -> Origin:
-        course = self._homework.course
+        course = self.homework.course
         return {"kind": KIND.name, "path": str(course), "files": file_digests(course, self.bundle)}
 
     @property
     def handout(self) -> Handout:
-        plots = [name for name, question in self._homework.by_staff.items() if question.plot_code]
-        return Handout(released_cells(self._homework), plots, outputs_tell=True)
+        plots = [name for name, question in self.homework.by_staff.items() if question.plot_code]
+        return Handout(released_cells(self.homework), plots, outputs_tell=True)
 
     @property
     def bundle(self) -> dict[str, Path]:
-        return self._homework.files
+        return self.homework.files
 
     @property
     def secrets(self) -> list[Path]:
-        public = self._homework.public_data.values()
+        public = self.homework.public_data.values()
         return [path for path in self.bundle.values() if path not in public]
 
     def start_server(self, sandbox: bool, hidden: Sequence[Path]) -> WarmServer:
-        own = [self._homework.course / name for name in COURSE_FOLDERS]
-        return WarmServer([*own, *hidden], sandbox, self._homework.libraries)
+        own = [self.homework.course / name for name in COURSE_FOLDERS]
+        return WarmServer([*own, *hidden], sandbox, self.homework.libraries)
 
     def prepare(self) -> "StartGrading":
         # These import otter, which takes as long as the server does to warm up.
@@ -119,9 +125,9 @@ class CourseSource(Source):
         from ..._judge.repairs import Searches
         from ..._judge.session import Planner, Session
 
-        for question in self._homework.autograded.values():
+        for question in self.homework.autograded.values():
             question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
-        planner, searches = Planner(self._homework), Searches(self._homework)
+        planner, searches = Planner(self.homework), Searches(self.homework)
         return lambda *how: Grading(Session(planner, *how), searches)
 
     def try_solution(self, grader: "Grader") -> str:
@@ -130,10 +136,10 @@ class CourseSource(Source):
         from ..preflight import require_full_marks
 
         try:
-            files = filled_files(self._homework, solution_code(self._homework))
+            files = filled_files(self.homework, solution_code(self.homework))
         except UserError as error:
             return f"The solution could not be tried on this machine first: {error}"
         with as_submission(files) as submission:
-            more = f", or run `autograder audit {self._homework.name}` for more"
+            more = f", or run `autograder audit {self.homework.name}` for more"
             require_full_marks(grader.grade_solution(submission), more)
         return ""

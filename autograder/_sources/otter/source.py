@@ -4,12 +4,13 @@ import re
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..._adopted.homework import LIMITS
 from ..._errors import UserError
 from ..._lms.downloads import collect
 from ..._model.assignment import Origin
+from ..._model.results import Result
 from ..._otter.handout import (
     SAMPLE,
     Notebooks,
@@ -21,14 +22,11 @@ from ..._otter.handout import (
 )
 from ..._otter.homework import NAMELESS, OtterHomework, extract, stated_name
 from ..._otter.manual import manual_questions
-from ..._otter.master import named_files, require_imports, unpack_master, why_tests_fail
+from ..._otter.master import hints, named_files, require_imports, unpack_master
 from ..._submissions.attempts import settle
 from ..adopted import AdoptedSource, copy_files, settings_for
 from ..source import Command
 from . import KIND, master_digests, names_a_notebook, zips_like
-
-if TYPE_CHECKING:
-    from ..._runners.graders import Grader
 
 
 class OtterSource(AdoptedSource):
@@ -92,20 +90,14 @@ class OtterSource(AdoptedSource):
             require_imports(self.homework, self.path)
         return said
 
-    def try_solution(self, grader: "Grader") -> str:
+    @property
+    def must_pass(self) -> bool:
         """A solution that only lay beside the zip may be out of date, so its failure only warns."""
-        from ..preflight import stop_grading, warn_of_lost_points
+        is_named = names_a_notebook(self.path) or "solution" in self.homework.settings
+        return is_named and super().must_pass
 
-        files = self.homework.solution
-        if not files or "solution" in self.homework.settings:
-            return super().try_solution(grader)
-        result = grader.grade_solution(files)
-        warning = warn_of_lost_points(result, result["work"] or files[0].name)
-        if warning and names_a_notebook(self.path):
-            self.homework.shows_hidden = True  # The run ends here, so only staff read this result.
-            result = grader.grade_solution(files)
-            stop_grading(result, why_tests_fail(self.homework, result, self.path))
-        return warning
+    def hints(self, result: Result) -> list[str]:
+        return hints(self.homework, result)
 
 
 def _add_metadata_tests(source: Path, notebooks: Notebooks) -> None:
