@@ -17,18 +17,24 @@ from .._authoring.runner import course_errors
 from .._checks.cells import Cell
 from .._checks.source.names import Definition, Import, Names
 from .._checks.source.slicer import closure
-from .._checks.values import literal
 from .._checks.values.table import Ordered
 from .._errors import Ungradable, UserError
 from .._notebook import read_cells
 from .exercises import Marked, Variable, Variables, choose_variables, find_exercises
 from .handout import DraftHandout, carry_pictures
-from .inputs import Case, doubled, find_cases, gives_only_zeros
+from .inputs import find_cases, gives_only_zeros
 from .order import calls_in, order_of_function, order_of_variable
+from .recorded import RecordedFile
 from .steps import Beside, Recording, Step, record, steps_of, watching
 
 _HOW_TO_MARK = "between `# YOUR CODE STARTS HERE` and `# YOUR CODE ENDS HERE`"
+_HOW_TO_ADD = """\
+# A case is a tuple of arguments, and the solution gives its expected result. PUBLIC and HIDDEN
+# hold cases like the notebook's own calls. To add edge cases, give a question another check:
+#     {}.matches([{}, ...], name="edge cases")"""
 _FUNCTION_POINTS, _VARIABLE_POINTS = 10, 2
+_LONGEST_VALUE = 200
+"""In characters. The reference spells out no longer one."""
 
 
 @dataclass(frozen=True)
@@ -83,16 +89,23 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
     heading = re.search(r"(?m)^# +(.+)", "\n".join(c.source for c in cells if not c.is_code))
     kept = {each.as_posix(): (beside.folder / each).read_bytes() for each in beside.kept}
     settings = {"slip_cost": not zeros and 0.25, "packages": beside.packages, "files": list(kept)}
-    questions = list(_questions(steps, marked, variables, orders))
+    recorded = RecordedFile({each: pair for each, pair in cases.items() if all(pair)})
+    reference = _reference_source(
+        name, steps, marked.functions, variables, recording, beside, recorded
+    )
+    questions = list(_questions(steps, marked, variables, orders, recorded))
+    if functions:
+        first = next(iter(functions))
+        questions.insert(0, _HOW_TO_ADD.format(first, _case_in_words(definitions[first])))
     title = heading[1].strip() if heading else name
     files = {
         new.as_posix(): (beside.folder / old).read_bytes() for old, new in beside.moved.items()
     }
     files["assignment.py"] = _assignment_source(
-        name, title, settings, questions, bool(cases)
+        name, title, settings, questions, bool(recorded.cases)
     ).encode()
-    if cases:
-        files["cases.py"] = _cases_source(cases).encode()
+    if recorded.cases or recorded.values:
+        files["recorded.py"] = recorded.source().encode()
     _refuse_to_overwrite(kept, handouts)
 
     carried = carry_pictures(name, cells, path.parent, handouts)
@@ -100,11 +113,7 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
     handout_cells = list(handout.cells(carried.cells))
     remarks = [
         *_what_became_of_it(steps, marked, variables, beside),
-        *(
-            f"No inputs were found for `{each}`. Add some to cases.py, or the audit will fail."
-            for each, (_, hidden) in cases.items()
-            if not hidden
-        ),
+        *(_why_no_cases(each, recording) for each in functions if each not in recorded.cases),
         *(
             f"`{each}` returns only zeros, which the audit refuses where slips earn partial "
             "credit. So the assignment has no `slip_cost`."
@@ -117,7 +126,6 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
         remarks.append(f"The order of the rows counts in: {in_order}. Say so in the handout.")
     if free := ", ".join(name for name, order in orders.items() if order is None):
         remarks.append(f"The rows may come in any order, unless you add `ordered=`, in: {free}.")
-    reference = _reference_source(name, steps, marked.functions, variables, recording, beside)
     return Draft(reference, files, handout_cells, remarks, carried.images | kept)
 
 
@@ -130,6 +138,23 @@ def _refuse_a_master(path: Path, cells: list[Cell]) -> None:
             "solutions, the markers and those tools' cell metadata. Give that copy to --from, "
             "then add the tests to assignment.py as checks."
         )
+
+
+def _why_no_cases(function: str, recording: Recording) -> str:
+    mend = "and start again, or write its cases in assignment.py. Until then the audit fails."
+    if not recording.calls[function]:
+        return f"The notebook never calls `{function}`, so it has no cases. Add a call {mend}"
+    return (
+        f"The notebook's calls of `{function}` give too few cases. Add two calls with different "
+        f"plain arguments, each of which always gives the same result, {mend}"
+    )
+
+
+def _case_in_words(function: Step) -> str:
+    """Such as `(X, y)`."""
+    assert isinstance(function.node, ast.FunctionDef)
+    names = [each.arg for each in (*function.node.args.posonlyargs, *function.node.args.args)]
+    return f"({', '.join(names)}{',' * (len(names) == 1)})"
 
 
 def _refuse_to_overwrite(kept: dict[str, bytes], handouts: Path) -> None:
@@ -146,6 +171,7 @@ def _questions(
     marked: Marked,
     variables: Variables,
     orders: Mapping[str, Ordered | None],
+    recorded: RecordedFile,
 ) -> Iterator[str]:
     """In the handout's order."""
     waiting = set(marked.functions)
@@ -153,10 +179,17 @@ def _questions(
     for step in steps:
         if isinstance(step.node, Definition) and step.node.name in waiting:
             waiting.remove(name := step.node.name)
+            public, hidden, note = f'PUBLIC["{name}"]', f'HIDDEN["{name}"]', ""
+            if name not in recorded.cases:
+                public, hidden, note = (
+                    "[]",
+                    "[]",
+                    f"  # Fill both lists with {_case_in_words(step)}.",
+                )
             yield (
                 f"\n{name} = hw.question(solutions.{name}, points={_FUNCTION_POINTS})\n"
-                f'{name}.matches(PUBLIC["{name}"], public=True{ordered[name]})\n'
-                f'{name}.matches(HIDDEN["{name}"]{ordered[name]})\n'
+                f"{name}.matches({public}, public=True{ordered[name]}){note}\n"
+                f"{name}.matches({hidden}{ordered[name]})\n"
             )
         for each in (variable for variable in variables.asked if variable.last is step):
             kept = _name_in_reference(each, variables, steps)
@@ -209,8 +242,9 @@ def _reference_source(
     variables: Variables,
     recording: Recording,
     beside: Beside,
+    recorded: RecordedFile,
 ) -> str:
-    """The questions' own code, with all that it needs."""
+    """The questions' own code, with all that it needs. Long values go into `recorded`."""
     definitions = {s.node.name: s for s in steps if isinstance(s.node, Definition)}
     needed = closure(functions, lambda each: _uses(definitions.get(each)))
     chosen = variables.steps | {definitions[each] for each in needed & definitions.keys()}
@@ -226,7 +260,11 @@ def _reference_source(
     more_imports, blocks = set[str](), []
     for each in sorted(needed & recording.namespace.keys() - {n for s in chosen for n in s.binds}):
         with contextlib.suppress(UserError):  # the audit names what is then missing
-            blocks.append(f"{each} = {source_of(recording.namespace[each], more_imports)}")
+            if len(source_of(value := recording.namespace[each])) <= _LONGEST_VALUE:
+                blocks.append(f"{each} = {source_of(value, more_imports)}")
+            else:
+                recorded.values[each] = value
+                imports.append(f"from assignments.{name}.recorded import {each}")
     for step in steps:
         if step in chosen and not isinstance(step.node, Import):
             text = beside.with_new_paths(step.text)
@@ -287,29 +325,12 @@ def _assignment_source(
     arguments = [repr(title), *(f"{key}={value!r}" for key, value in settings.items() if value)]
     lines = [
         '"""Questions, points and checks."""\n',
+        "import numpy as np\n",
         "from autograder import Assignment, Limits\n",
         f"hw = Assignment({', '.join(arguments)}, limits=Limits(call_seconds=5))\n",
         "# Imported after the line above, so that its limits hold for slow solutions too.",
-        *[f"from assignments.{name}.cases import HIDDEN, PUBLIC"] * has_cases,
+        *[f"from assignments.{name}.recorded import HIDDEN, PUBLIC"] * has_cases,
         f"from reference import {name} as solutions\n",
         *questions,
     ]
     return "\n".join(lines).replace("\n\n\n", "\n\n").rstrip() + "\n"
-
-
-def _cases_source(cases: Mapping[str, tuple[list[Case], list[Case]]]) -> str:
-    parts, imports = [], {"import numpy as np"}
-    every = [value for pair in cases.values() for group in pair for case in group for value in case]
-    if any(value is doubled for value in every):
-        parts.append("\ndef doubled(value):\n    return 2 * np.asarray(value)\n\n")
-    for side, title in enumerate(("PUBLIC", "HIDDEN")):
-        parts.append(f"{title} = {{")
-        for name, pair in cases.items():
-            parts.append(f'    "{name}": [')
-            for case in pair[side]:
-                values = ["doubled" if v is doubled else literal(v, imports) for v in case]
-                parts += ["        (", *(f"            {value}," for value in values), "        ),"]
-            parts.append("    ],")
-        parts.append("}\n")
-    about = '"""Inputs made from the solved notebook. Add sizes and edge cases that it lacked."""\n'
-    return "\n".join([about, *sorted(imports), "", *parts])

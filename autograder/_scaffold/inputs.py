@@ -1,4 +1,4 @@
-"""Finds inputs for a function: like those that its notebook used, or else guessed from names."""
+"""Makes a function's cases from its notebook's calls, with other numbers and at other sizes."""
 
 import inspect
 import itertools
@@ -21,12 +21,10 @@ from .._checks.values import (
     numbers_in,
     plain,
 )
+from .calls import Case
 
 _PUBLIC_ROWS, _HIDDEN_ROWS, _LONG_ROWS = 5, 20, 110
 _MOST_NUMBERS = 20_000
-_MOST_GUESSES = 300
-
-Case = tuple[Any, ...]
 _SHORT_LIST = 8
 """A list no longer than this may be a record, such as the sizes of layers."""
 
@@ -42,15 +40,16 @@ def find_cases(
     """Public and hidden cases on which the function gives a steady, finite result."""
     rng = np.random.default_rng(0)
     seen = [plain(call, lambda item: doubled if callable(item) else item) for call in calls]
-    guesses = itertools.islice(_guesses(function, rng), _MOST_GUESSES)
-    for bases in itertools.chain([seen], ([guess] for guess in guesses)):
-        # The notebook's own data may be too large to try as it is.
-        usable = [base for base in bases if _is_large(base) or _works(function, base)]
-        public = _variants(function, usable, _PUBLIC_ROWS, [], rng)[:2]
-        if hidden := _variants(function, usable, _HIDDEN_ROWS, public, rng):
-            more = [*_long_cases(function, usable, rng), *_with_defaults(function, hidden[-1])]
-            return public, hidden + more
-    return [], []
+    # The notebook's own data may be too large to try as it is.
+    usable = [base for base in seen if _is_large(base) or _works(function, base)]
+    public = _variants(function, usable, _PUBLIC_ROWS, [], rng)[:2]
+    hidden = _variants(function, usable, _HIDDEN_ROWS, public, rng)
+    if not hidden:  # Text cannot be varied, so each side gets one of the calls.
+        public, hidden = public[:1], public[1:]
+    if not hidden:
+        return [], []
+    more = [*_long_cases(function, usable, rng), *_with_defaults(function, hidden[-1])]
+    return public, hidden + more
 
 
 def gives_only_zeros(function: Callable[..., Any], cases: Sequence[Case]) -> bool:
@@ -120,44 +119,6 @@ def _varied(value: Any, rng: Any, change_counts: bool) -> Any:
     if isinstance(value, float):
         return float(f"{(value or 0.1) * rng.uniform(0.7, 1):.3g}")
     return value + int(rng.integers(1, 4)) if type(value) is int and change_counts else value
-
-
-def _guesses(function: Callable[..., Any], rng: Any) -> Iterator[Case]:
-    n, d = 24, 3
-    kinds = {
-        "matrix": rng.uniform(-2, 2, (n, d)),
-        "labels": rng.permutation(np.arange(n) % 2),
-        "rows": rng.uniform(0.1, 0.9, n),
-        "weights": rng.uniform(-1, 1, d),
-        "small": 0.1,
-        "count": 3,
-        "centres": rng.uniform(-2, 2, (2, d)),
-        "square": np.eye(d) + 0.2,
-        "function": doubled,
-    }
-
-    def likeliest_first(name: str) -> list[Any]:
-        hints = {
-            "matrix": name[0].isupper() or name in ("data", "points", "features"),
-            "labels": name.startswith(("y", "label")),
-            "weights": name.startswith(("beta", "theta", "w", "coef")),
-            "count": name in ("k", "n", "degree") or name.startswith(("n_", "num", "max_", "iter")),
-            "small": name.startswith(("lam", "alpha", "step", "lr", "eta", "reg", "eps", "tol")),
-            "centres": name.startswith(("cent", "means")),
-            "function": name.startswith(("f", "grad")),
-            "rows": True,
-        }
-        return [kinds[kind] for kind in dict.fromkeys([*filter(hints.get, hints), *kinds])]
-
-    required = [
-        likeliest_first(parameter.name)
-        for parameter in inspect.signature(function).parameters.values()
-        if parameter.default is parameter.empty
-        and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
-    ]
-    ranks = itertools.islice(itertools.product(range(len(kinds)), repeat=len(required)), 100_000)
-    for choice in sorted(ranks, key=sum):
-        yield tuple(options[rank] for options, rank in zip(required, choice, strict=True))
 
 
 def result_of(function: Callable[..., Any], case: Case, seconds: float = 0.5) -> Any:

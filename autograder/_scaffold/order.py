@@ -13,7 +13,8 @@ from typing import Any
 from .._checks.source.names import Definition
 from .._checks.values import assert_close, is_table, walk
 from .._checks.values.table import Ordered
-from .inputs import Case, result_of
+from .calls import Case
+from .inputs import result_of
 from .steps import Step, texts_in
 
 _SORTS = ("sort", "lexsort", "argsort", "nlargest", "nsmallest", "most_common")

@@ -6,7 +6,6 @@ The notebook is the instructor's own, so it runs in this process.
 
 import ast
 import contextlib
-import inspect
 import math
 import os
 import pickle
@@ -15,9 +14,8 @@ import re
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import wraps
 from importlib import metadata
 from pathlib import Path
 from types import FrameType
@@ -33,11 +31,10 @@ from .._checks.source.names import Definition, Import, Names, first_line, last_l
 from .._checks.source.slicer import closure
 from .._checks.values import copied
 from .._errors import UserError
+from .calls import Calls, Case
 
 CHANCE = "<chance>"
 """Stands for the state of NumPy's and Python's own random generators, as if it were a name."""
-
-_MOST_CALLS = 4
 
 
 @dataclass(eq=False)
@@ -92,31 +89,29 @@ def steps_behind(name: str, last: Step, steps: Sequence[Step]) -> set[Step]:
 
 @dataclass
 class Recording:
-    namespace: dict[str, Any] = field(default_factory=lambda: {"__name__": "notebook"})
-    calls: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
+    namespace: dict[str, Any]
+    calls: dict[str, list[Case]]
     """For each function, the arguments of its first calls that differ in size."""
 
 
 def record(notebook: Path, steps: Sequence[Step], keep: Mapping[Step, set[str]]) -> Recording:
     """Completes each step. `keep` names the variables to copy after a step."""
-    recording, definitions = Recording(), dict[str, set[str]]()
-    namespace = recording.namespace
-    namespace["display"] = print
+    calls, definitions = Calls(), dict[str, set[str]]()
+    namespace: dict[str, Any] = {"__name__": "notebook", "display": print}
 
     def run() -> None:
         for step in steps:
             if isinstance(step.node, Definition):
                 definitions[step.node.name] = Names(step.node).reads
             step.reads |= closure(step.reads, lambda name: definitions.get(name, ()))
-            _watch(step, namespace, notebook)
+            _watch(step, calls.rewritten(step.node, step.cell.name), namespace, notebook)
             if isinstance(step.node, ast.FunctionDef):
-                calls = recording.calls[step.node.name] = []
-                namespace[step.node.name] = _recorded(namespace[step.node.name], calls)
+                calls.follow(step.node.name, namespace[step.node.name])
             step.values = {n: copied(namespace[n]) for n in keep.get(step, ()) if n in namespace}
 
-    with _inside(notebook.resolve().parent):
+    with _inside(notebook.resolve().parent), calls.listening(namespace):
         run_limited(run, math.inf)
-    return recording
+    return Recording(namespace, calls.found)
 
 
 @contextlib.contextmanager
@@ -134,11 +129,11 @@ def _inside(folder: Path) -> Iterator[None]:
         sys.path[:], sys.dont_write_bytecode = before[1:]
 
 
-def _watch(step: Step, namespace: dict[str, Any], notebook: Path) -> None:
+def _watch(step: Step, code: ast.stmt, namespace: dict[str, Any], notebook: Path) -> None:
     watched = set() if isinstance(step.node, Definition | Import) else {*step.reads, CHANCE}
     bound, states = dict(namespace), _states(watched, namespace)
     try:
-        exec(compile(ast.Module([step.node], []), str(notebook), "exec"), namespace)
+        exec(compile(ast.Module([code], []), str(notebook), "exec"), namespace)
     except (Exception, SystemExit) as error:
         raise UserError(
             f"{notebook}, cell {step.cell.number}, line {step.node.lineno}: "
@@ -160,30 +155,6 @@ def _states(names: set[str], namespace: dict[str, Any]) -> dict[str, int]:
             with contextlib.suppress(Exception):  # a module or an open file, say
                 found[name] = zlib.crc32(pickle.dumps(values[name]))
     return found
-
-
-def _recorded(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> Callable[..., Any]:
-    seen = set()
-
-    @wraps(function)
-    def recorded(*arguments: Any, **keywords: Any) -> Any:
-        if len(calls) < _MOST_CALLS:
-            sizes = tuple(map(_size, (*arguments, *keywords.values())))
-            if sizes not in seen:
-                seen.add(sizes)
-                bound = inspect.signature(function).bind(*arguments, **keywords)
-                if keywords:
-                    bound.apply_defaults()
-                calls.append(copied(bound.args))
-        return function(*arguments, **keywords)
-
-    return recorded
-
-
-def _size(value: Any) -> Any:
-    if isinstance(value, int | str):
-        return value
-    return len(value) if isinstance(value, list | tuple | dict) else getattr(value, "shape", None)
 
 
 @dataclass

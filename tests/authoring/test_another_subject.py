@@ -142,7 +142,8 @@ def test_a_solved_notebook_becomes_an_assignment(tmp_path):
             return distances(points, centres).argmin(axis=1)
 
         labels = assign(points, centres=points[:2])''',
-        "def never_called(X, y, lam=np.pi):\n    return np.linalg.solve(X.T @ X + lam, X.T @ y)",
+        "def ridge(X, y, lam=np.pi):\n    return np.linalg.solve(X.T @ X + lam, X.T @ y)",
+        "ridge(points, labels + 0.5)",
         "def factorial(n):\n    return n * factorial(n - 1) if n else 1\nprint(factorial(4))",
         "def show(v):\n    plt.plot(v)\n\nshow(labels)",
     )

@@ -2,12 +2,13 @@
 
 import json
 import subprocess
+import zipfile
 from textwrap import dedent
 
 import h5py
 import numpy as np
 import pytest
-from support import grade, lost, make_course, run, write_files
+from support import edit, grade, lost, make_course, run, write_files
 
 
 def notebook(*cells):
@@ -149,6 +150,48 @@ def test_variables_under_comments_and_what_cannot_be_graded(tmp_path):
     )
     result = grade(tmp_path, "hw", {"ida": answered}, "--course", course)["ida"]
     assert lost(result) == {"most", "cheap"}
+
+
+RECORDED = notebook(
+    "import numpy as np\nimport pandas as pd\nrng = np.random.default_rng(0)",
+    "table = pd.DataFrame(rng.normal(size=(300, 8))).add_prefix('c')\nGRID = rng.normal(size=99)",
+    "def spread(frame):\n    return frame.max() - frame.min()\n\nspread(frame=table)",
+    "def nearest(x):\n    return GRID[np.abs(GRID - x).argmin()]\n\ntable.c0.apply(nearest)",
+    "def shout(text):\n    return text.upper()\n\nshout('one'), shout('two')",
+)
+
+
+def test_recorded_data_stays_out_of_the_files_that_people_edit(tmp_path):
+    assert "cases" not in start(tmp_path, RECORDED).replace(str(tmp_path), "")
+    course = tmp_path / "course"
+    for edited in ("assignments/hw/assignment.py", "reference/hw.py"):
+        assert (course / edited).stat().st_size < 1500
+    with (course / "assignments/hw/assignment.py").open("a") as file:
+        file.write('shout.matches([("3 a",), ("",)], name="edge cases")\n')
+    run("release", "hw", "--out", "release", cwd=course)
+    for archive, has_it in (("autograder.zip", True), ("student.zip", False)):
+        names = zipfile.ZipFile(course / "release" / archive).namelist()
+        assert any(name.endswith("hw/recorded.py") for name in names) == has_it
+    wrong = RECORDED.replace(b"text.upper()", b"text.upper() * text.isalpha()")
+    results = grade(tmp_path, "hw", {"right": RECORDED, "wrong": wrong}, "--course", course)
+    assert (lost(results["right"]), lost(results["wrong"])) == (set(), {"shout"})
+
+
+def test_a_function_without_calls_asks_for_cases(tmp_path):
+    solved = notebook(
+        "def slope(X, y):\n    return y / X",
+        "import os\ndef draw(n):\n    return list(os.urandom(8 * n))\n\ndraw(2)",
+    )
+    said = start(tmp_path, solved)
+    assert "never calls `slope`, so it has no cases. Add a call" in said
+    assert "calls of `draw` give too few cases" in said
+    course = tmp_path / "course"
+    assert "has no cases" in run("audit", "hw", cwd=course, ok=False).output
+    path = course / "assignments/hw/assignment.py"
+    edit(path, "[], public=True)  # Fill both lists with (X, y).", "[(2, 3)], public=True)")
+    edit(path, "slope.matches([])", "slope.matches([(4, 5), (-2, 7)])")
+    path.write_text(path.read_text().partition("draw = ")[0])
+    run("audit", "hw", cwd=course)
 
 
 def test_marked_code_that_is_no_question_is_removed_too(tmp_path):
