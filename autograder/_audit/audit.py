@@ -1,4 +1,4 @@
-"""Audits an assignment's checks, and prints what it finds.
+"""Audits an assignment's checks.
 
 Right answers must get full marks. Declared mistakes, mutants and answers that do none of the work
 must lose points.
@@ -13,8 +13,6 @@ from textwrap import indent
 from typing import Any
 
 import numpy as np
-from rich.console import Console
-from rich.table import Table
 
 from .._authoring.homework import Homework
 from .._authoring.model import CodeQuestion, bare_calls
@@ -37,6 +35,7 @@ from .._sources.course.source import CourseSource
 from .empty import empty_answers
 from .mutants import Mutant, mutants, narrow_mutants
 from .release import code_leaks, late_changes, other_leaks, release_problems
+from .survivors import FreshInputs, Survivor
 
 _TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
 _NOT_RUN = Verdict(Mismatch(Finding("not_run", "An instructor's own check needs real code.")))
@@ -53,7 +52,7 @@ class QuestionAudit:
     no_work: float | None = None
     """The most that an answer with no work in it gets. None where the course gives no credit."""
     mutants: int = 0
-    survivors: list[Mutant] = field(default_factory=list)
+    survivors: list[Survivor] = field(default_factory=list)
     equivalent: list[tuple[Mutant, str]] = field(default_factory=list)
     public_only: list[str] = field(default_factory=list)
     """The mistakes and mutants that lose points, but that no hidden check notices."""
@@ -275,6 +274,7 @@ class _Auditor:
         excerpt = answer_excerpt(self._homework, question.name, question.reference)
         others = {name: other.reference for name, other in self._homework.autograded.items()}
         source, given = excerpt.source(), self._homework.given_lines
+        fresh = FreshInputs(question)
         for mutant in [
             *mutants(source),
             *narrow_mutants(source, question.name, question.direct_cases or question.cases),
@@ -299,7 +299,7 @@ class _Auditor:
             if reasons:
                 audit.equivalent.append((mutant, reasons[0]))
             else:
-                audit.survivors.append(mutant)
+                audit.survivors.append(fresh.measure(mutant, namespace[question.name]))
 
 
 def _points_for(question: CodeQuestion, verdicts: list[Verdict]) -> float:
@@ -349,68 +349,3 @@ def _verdict(check: object, give: Callable[[Case], Any]) -> Verdict:
     return check.verdict_on(
         [failed if v is NO_RESULT else Outcome(v) for v in map(give, check.cases)]
     )
-
-
-def print_audit(name: str, audit: Audit, console: Console) -> None:
-    table = Table(box=None, header_style="bold", pad_edge=False)
-    table.add_column("question", no_wrap=True)
-    for heading in (
-        "right\nanswers",
-        "known\nmistakes",
-        "mutants\ncaught",
-        "no work\ngets",
-        "worst\nright",
-        "nearest\nwrong",
-    ):
-        table.add_column(heading, justify="right")
-    table.add_column("")
-    for each in audit.questions:
-        caught = each.mutants - len(each.survivors) - len(each.equivalent)
-        table.add_row(
-            each.name,
-            str(each.right_answers + 1),
-            str(each.mistakes),
-            f"{caught}/{each.mutants}",
-            "-" if each.no_work is None else f"{each.no_work:g}",
-            _multiple(each.worst_right),
-            _multiple(each.nearest_wrong),
-            "[red]FAIL" if each.problems else "[green]ok",
-        )
-    console.print(table)
-    console.print(
-        "The last two columns give errors as multiples of the tolerance. Right answers should be "
-        "far below 1, and wrong ones far above."
-    )
-    lines = []
-    if scored := [each for each in audit.questions if each.mistake_scores]:
-        lines.append("\n".join(["What each declared mistake scores:", *map(_scores, scored)]))
-    for each in audit.questions:
-        for mutant, reason in each.equivalent:
-            lines.append(f"{each.name}: declared equivalent. {reason}\n{indent(mutant.diff, '  ')}")
-        for who in each.public_only:
-            lines.append(
-                f"{each.name}: a hidden case would help. Only a public check catches {who}"
-            )
-        for mutant in each.survivors:
-            lines.append(
-                f"{each.name}: a mutant SURVIVES: this change to the reference keeps full marks. "
-                f"{mutant.advice} If it changes no result that matters, declare it with "
-                f"`equivalent_mutant`.\n{indent(mutant.diff, '  ')}"
-            )
-    lines += [f"WARNING {warning}" for warning in audit.warnings]
-    problems = [f"{each.name}: {problem}" for each in audit.questions for problem in each.problems]
-    lines += ["FAIL " + indent(problem, "  ").lstrip() for problem in (*problems, *audit.problems)]
-    survivors = sum(len(each.survivors) for each in audit.questions)
-    if audit.passed:
-        lines.append(f"{name} passes its audit. Unexplained surviving mutants: {survivors}.")
-    for line in lines:
-        console.print(f"\n{line}", markup=False)
-
-
-def _scores(audit: QuestionAudit) -> str:
-    rows = (f"    {points:>5g}  {name}" for name, points in audit.mistake_scores)
-    return "\n".join([f"  {audit.name}, of {audit.points:g}:", *rows])
-
-
-def _multiple(excess: float) -> str:
-    return "-" if math.isinf(excess) else f"{excess:.2g}" if excess < 10 else f"{excess:.1e}"

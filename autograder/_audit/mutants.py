@@ -62,6 +62,7 @@ class Mutant:
     removed: list[str]
     added: list[str]
     advice: str
+    """The kind of case that catches it, where that is known."""
 
     @property
     def diff(self) -> str:
@@ -87,7 +88,7 @@ def mutants(source: str) -> Iterator[Mutant]:
             if text not in seen:
                 seen.add(text)
                 called = called_name(edit.site) if isinstance(edit.site, ast.Call) else ""
-                yield _mutant_of(original, text, _ADVICE.get(called, "Add a case that catches it."))
+                yield _mutant_of(original, text, _ADVICE.get(called, ""))
 
 
 def _reporting(tree: ast.AST) -> set[ast.AST]:

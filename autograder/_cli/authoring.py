@@ -10,11 +10,12 @@ from .._errors import UserError
 from .shared import PATH, course_option, homework_argument, load, terminal
 
 
-def _audit(homework: Any) -> None:
-    from .._audit.audit import audit_homework, print_audit
+def _audit(homework: Any, lists_all: bool = False) -> None:
+    from .._audit.audit import audit_homework
+    from .._audit.printing import print_audit
 
     found = audit_homework(homework)
-    print_audit(homework.name, found, terminal())
+    print_audit(homework.name, found, terminal(), lists_all)
     if not found.passed:
         raise UserError(f"{homework.name} fails its audit. Mend the lines marked FAIL.")
 
@@ -66,15 +67,16 @@ def new(homework: str, solved: Path | None, course: Path | None) -> None:
 
 @click.command()
 @homework_argument
+@click.option("--all", "lists_all", is_flag=True, help="List every mutant that no check notices.")
 @course_option
-def audit(homework: str, course: Path | None) -> None:
+def audit(homework: str, lists_all: bool, course: Path | None) -> None:
     """Prove that HW's checks pass right answers and catch wrong ones.
 
     It fails unless every right answer gets full marks, the blank handout gets none, every declared
     mistake loses points and is diagnosed as itself, the gradients are right, and nothing leaks to
-    students. It also lists the automatic changes to the reference that no check notices.
+    students. It also shows the worst automatic changes to the reference that no check notices.
     """
-    _audit(load(course, homework))
+    _audit(load(course, homework), lists_all)
 
 
 @click.command()

@@ -1,11 +1,12 @@
 """What an instructor is told about a faulty course, on the assignment that `new` makes."""
 
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
-from support import edit, run, write_files
+from support import edit, make_course, run, write_files
 
 ASSIGNMENT, REFERENCE = "assignments/lsq/assignment.py", "reference/lsq.py"
 TEMPLATE = "student_template/lsq.ipynb"
@@ -126,7 +127,55 @@ def test_a_mutant_that_hidden_checks_miss_is_shown_as_a_diff(course):
         f"Only a public check catches this mutant:{diff}" in run("audit", "lsq", cwd=course).output
     )
     edit(course / ASSIGNMENT, "[(3, 2), (5, 3)]", "[(1, 2), (1, 3)]")
-    assert f"`equivalent_mutant`.{diff}" in run("audit", "lsq", cwd=course).output
+    assert diff in run("audit", "lsq", "--all", cwd=course).output.partition("SURVIVE")[2]
+
+
+K_MEANS = """
+    import numpy as np
+
+    def nearest(X, centres):
+        gaps = ((X[:, None] - centres) ** 2).sum(axis=2)
+        return gaps.argmin(axis=1)
+
+    def moved(X, centres):
+        labels = nearest(X, centres)
+        new = centres.copy()
+        for k in range(len(centres)):
+            if (labels == k).sum() > 0:
+                new[k] = X[labels == k].mean(axis=0)
+        return new
+
+    def fit(X, centres, steps=50, tolerance=1e-6):
+        for step in range(steps):
+            new = moved(X, centres)
+            if np.abs(new - centres).max() < tolerance:
+                break
+            centres = new
+        return centres
+"""
+EASY_CASES = """
+def apart(rng):
+    for n in (8, 12):
+        X = rng.normal(size=(n, 2)) + 20 * (np.arange(n) % 2)[:, None]
+        yield X, X[:2]
+
+for each in (solutions.nearest, solutions.moved, solutions.fit):
+    hw.question(each, points=1).matches(apart)
+"""
+
+
+def test_the_worst_survivors_are_shown_and_the_rest_are_counted(tmp_path):
+    course = make_course(tmp_path, K_MEANS, "import numpy as np" + EASY_CASES)
+    short, full = (run("audit", "hw", *flag, cwd=course).output for flag in ([], ["--all"]))
+    count = int(re.search(r"Unexplained surviving mutants: (\d+)", short)[1])
+    shown, every = (re.findall(r"(?m)^(\w+): (.*)\n  ([-+] .*)", it) for it in (short, full))
+    assert (len(shown), len(every)) == (4, count) and shown == every[:4]
+    assert f"Other surviving mutants: {count - 4}." in short
+    assert short.count("equivalent_mutant") == full.count("equivalent_mutant") == 1
+    questions, evidence, lines = zip(*shown, strict=True)
+    assert len(set(questions)) == 3 and len(set(lines)) == 4
+    assert all(each.startswith("wrong on") for each in evidence[:3])
+    assert "may be equivalent" in every[-1][1]
 
 
 def test_a_public_check_cannot_ship_the_reference(course):
