@@ -184,7 +184,7 @@ class Workspace:
             fatal.setdefault(place, []).append(line)
             if cause in ("disk", "threads"):  # which the lines before may have piled up
                 self.plan.definitions_only.append(place)
-            name = place.replace("cell ", "Cell ")
+            name = place.capitalize() if place.startswith("cell ") else place
             if cause == "ended" and "import " in self.sources.code_at(place, line):
                 what += (
                     f", perhaps since the import needs over {self.limits.memory_mb:g} MB of memory"

@@ -95,6 +95,8 @@ class Work:
     """The source of the .py files that questions live in, by their path in the release."""
     other_copies: dict[str, str] = field(default_factory=dict)
     """The same for the other shipped .py files, which grading replaces."""
+    unanswered: set[str] = field(default_factory=set)
+    """The questions that another tool's own markers show to be left as they were handed out."""
 
     @property
     def unread(self) -> list[str]:

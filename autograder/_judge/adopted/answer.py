@@ -141,6 +141,8 @@ class AdoptedAnswer:
     @cached_property
     def is_answered(self) -> bool:
         """What cannot be told counts as answered, so that its checks are shown."""
+        if self.suite.name in self._session.work.unanswered:
+            return self.is_right or self.suite.score(self.verdicts) > 0
         if self.is_right or not self.statements:
             return True
         blanks = [each for each in self.statements if has_blank(each.node)]
