@@ -45,13 +45,14 @@ from .._protocol.messages import (
     WatchSteps,
 )
 from .._protocol.wire import Channel, is_too_heavy
+from .adopted.nbgrader import NbgraderNotebook
 from .adopted.otter import OtterNotebook
 from .confinement import Confinement, probe
 from .handles import JudgesObject
 from .patching import Patcher
 from .stopping import StoppableNotebook
 
-TOOLS = {"otter": OtterNotebook}
+TOOLS = {"nbgrader": NbgraderNotebook, "otter": OtterNotebook}
 """The runner of each other tool's tests."""
 
 

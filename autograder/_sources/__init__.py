@@ -9,11 +9,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from .._model.assignment import Assignment, Origin
-from . import course, otter
+from . import course, nbgrader, otter
 from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
-_KINDS = (otter.KIND, course.KIND)
+_KINDS = (nbgrader.KIND, otter.KIND, course.KIND)
 
 
 def open_source(
