@@ -9,11 +9,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from .._model.assignment import Assignment, Origin
-from . import course, grown, otter
+from . import course, grown, nbgrader, otter
 from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
-_KINDS = (otter.KIND, grown.KIND, course.KIND)
+_KINDS = (nbgrader.KIND, otter.KIND, grown.KIND, course.KIND)
 
 
 def open_source(
