@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from .._errors import UserError
-from .shared import PATH, course_option, homework_argument, load, terminal
+from .shared import PATH, course_option, homework_argument, load, solution_option, terminal
 
 
 def _audit(homework: Any, lists_all: bool = False) -> None:
@@ -53,30 +53,53 @@ def init(folder: Path, empty: bool) -> None:
     "--from",
     "solved",
     type=PATH,
-    metavar="NOTEBOOK",
-    help="A solved notebook. Its exercises become questions, and the handout gets stubs.",
+    metavar="PATH",
+    help="A solved notebook: its exercises become questions, and the handout gets stubs. Or "
+    "another tool's assignment, as for `grade`, to which a short file then adds.",
 )
+@solution_option
 @course_option
-def new(homework: str, solved: Path | None, course: Path | None) -> None:
+def new(homework: str, solved: Path | None, solution: Path | None, course: Path | None) -> None:
     """Add a small working assignment named HW to a course."""
     from .._scaffold.course import add_assignment
 
-    click.echo("\n".join(add_assignment(course, homework, solved)))
+    click.echo("\n".join(add_assignment(course, homework, solved, solution)))
     click.echo(f"Edit those files, then run `autograder audit {homework}`.")
 
 
 @click.command()
 @homework_argument
 @click.option("--all", "lists_all", is_flag=True, help="List every mutant that no check notices.")
+@solution_option
 @course_option
-def audit(homework: str, lists_all: bool, course: Path | None) -> None:
+def audit(homework: str, lists_all: bool, solution: Path | None, course: Path | None) -> None:
     """Prove that HW's checks pass right answers and catch wrong ones.
 
     It fails unless every right answer gets full marks, the blank handout gets none, every declared
     mistake loses points and is diagnosed as itself, the gradients are right, and nothing leaks to
     students. It also shows the worst automatic changes to the reference that no check notices.
+
+    HW may be another tool's assignment, as for `grade`. Then it shows the wrong answers that its
+    tests let through, and fails only if the solution does.
     """
-    _audit(load(course, homework), lists_all)
+    from .._sources import SourceOptions, open_source
+    from .._sources.adopted import AdoptedSource
+    from .._sources.course.source import CourseSource
+
+    with open_source(
+        homework, SourceOptions(course, solution=solution), [], Path(), None
+    ) as source:
+        if isinstance(source, CourseSource):
+            return _audit(source.homework, lists_all)
+        from .._audit.adopted import audit_adopted, print_adopted_audit
+
+        assert isinstance(source, AdoptedSource)
+        for warning in source.warnings:
+            terminal().print(warning, markup=False)
+        found = audit_adopted(source)
+        print_adopted_audit(source.homework.name, found, terminal(), lists_all)
+        if found.failure:
+            raise UserError(found.failure)
 
 
 @click.command()

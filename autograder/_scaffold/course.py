@@ -10,6 +10,7 @@ from .._errors import UserError
 from .._folders import write_whole
 from .._release.notebooks import KERNEL, notebook_bytes
 from .from_notebook import Draft, from_notebook
+from .from_source import assignment_from, is_adopted
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _STUB = 'def {}(beta, X, y):\n    """{}"""\n    raise NotImplementedError'
@@ -39,7 +40,9 @@ def make_course(folder: Path, empty: bool = False) -> None:
             write_whole(folder / name, text)
 
 
-def add_assignment(course: Path | None, name: str, solved: Path | None) -> list[str]:
+def add_assignment(
+    course: Path | None, name: str, solved: Path | None, solution: Path | None = None
+) -> list[str]:
     """Returns the lines to print."""
     course = find_course(course)
     if not name.isidentifier() or keyword.iskeyword(name):
@@ -49,6 +52,11 @@ def add_assignment(course: Path | None, name: str, solved: Path | None) -> list[
     template = course / "student_template" / f"{name}.ipynb"
     if taken := next((path for path in (reference, folder, template) if path.exists()), None):
         raise UserError(f"{taken} exists already. Choose another name, or move it away.")
+    if solved and is_adopted(solved):
+        write_whole(folder / "assignment.py", assignment_from(solved, solution, folder))
+        return [f"Wrote {folder / 'assignment.py'}"]
+    if solution:
+        raise UserError("--solution goes with --from and a zip or a folder of tests.")
     draft = from_notebook(name, solved, template.parent) if solved else _starter(name)
     notebook = v4.new_notebook(cells=draft.cells, metadata={"kernelspec": KERNEL})
     files = {reference: draft.reference.encode(), template: notebook_bytes(notebook)}

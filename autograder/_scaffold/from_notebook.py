@@ -132,11 +132,10 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
 def _refuse_a_master(path: Path, cells: list[Cell]) -> None:
     if places := [*markers(cells), *marked_as_solutions(path)]:
         raise UserError(
-            f"{path} is a master notebook of otter-assign or nbgrader: {listed(places)}. Its "
-            "solutions and hidden tests would reach students, so nothing was run or written. Make "
-            "a copy that keeps the solved functions, and delete from it the tests, the written "
-            "solutions, the markers and those tools' cell metadata. Give that copy to --from, "
-            "then add the tests to assignment.py as checks."
+            f"{path} has markers of otter-assign or nbgrader, but none of their tests: "
+            f"{listed(places)}. What they mark would reach students, so nothing was run or "
+            "written. Give --from a whole master, or a copy without the markers, the written "
+            "solutions and those tools' cell metadata."
         )
 
 

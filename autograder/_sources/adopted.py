@@ -150,7 +150,10 @@ class AdoptedSource(Source):
         if warning and self.must_pass:
             homework.shows_hidden = True  # The run ends here, so only staff read this result.
             result = grader.grade_solution(homework.solution)
-            stop_grading(result, self.why_it_fails(result))
+            way_on = (
+                "No student was graded. To go on with the tests as they are, add --grade-anyway."
+            )
+            stop_grading(result, f"{self.why_it_fails(result)}\n{way_on}")
         return warning
 
     @property
@@ -163,12 +166,11 @@ class AdoptedSource(Source):
         lost = {name: it for name, it in lost.items() if it["max_score"]}
         lines = [
             f"The solution fails its own tests here, in {some(list(lost))}, so right answers would "
-            "too, and no student was graded.",
+            "too.",
             *notes(result)[:5],
             *(f"{name}: {it['message']}" for name, it in list(lost.items())[:3] if it["checks"]),
             *self.hints(result),
-            "Mend the tests or the solution, or install the versions that they were written for. "
-            "To grade with the tests as they are, add --grade-anyway.",
+            "Mend the tests or the solution, or install the versions that they were written for.",
         ]
         return "\n".join(lines)
 
