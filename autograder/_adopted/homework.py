@@ -18,7 +18,9 @@ from .._checks.cells import Cell
 from .._checks.source.outline import HandoutFacts
 from .._checks.source.statements import Statement, module_name, split, without_magics
 from .._checks.written import FoundAnswer
+from .._errors import Ungradable
 from .._model.assignment import Scale
+from .._notebook import read_cells
 from .._protocol.messages import RunNotebook
 from .._settings import Limits
 from .._submissions.choose import Asked, Work, choose_work
@@ -184,8 +186,16 @@ class AdoptedHomework(ABC):
     def libraries(self) -> list[str]:
         """The modules that the warm server imports for the whole class."""
         own = {module_name(name).partition(".")[0] for name in self.support_files}
-        theirs = [path for path in self.imported if path.partition(".")[0] not in own]
+        every = dict.fromkeys([*self.imported, *imported_in(self._solved_and_tested())])
+        theirs = [path for path in every if path.partition(".")[0] not in own]
         return self.requirements.worth_loading(theirs)
+
+    def _solved_and_tested(self) -> Iterator[ast.AST]:
+        for file in self.solution:
+            with contextlib.suppress(Ungradable):
+                for cell in read_cells(file.path) if file.name.endswith((".py", ".ipynb")) else []:
+                    yield from (each.node for each in statements_of(cell) if each.node)
+        yield from (tree for suite in self.suites for tree in suite.trees)
 
     @cached_property
     def warnings(self) -> list[str]:

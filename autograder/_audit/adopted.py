@@ -9,7 +9,6 @@ import contextlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
 from textwrap import indent
 
 from rich.console import Console
@@ -18,7 +17,6 @@ from .._errors import UserError
 from .._explain.search import OutOfWork
 from .._judge.adopted.bench import TestTrial, Trial
 from .._judge.adopted.explainer import Explainer
-from .._judge.adopted.further_calls import varied_calls
 from .._judge.adopted.grading import AdoptedGrader
 from .._judge.adopted.reference import RecordedReference
 from .._judge.adopted.solution import Expected, Solved
@@ -66,7 +64,6 @@ def audit_adopted(source: AdoptedSource) -> AdoptedAudit:
 class _Auditor:
     def __init__(self, explainer: Explainer, audit: AdoptedAudit) -> None:
         self._explainer, self._audit = explainer, audit
-        self._varied = cache(partial(varied_calls, explainer.solution))
 
     def run(self) -> None:
         every = [it for it in self._explainer.solution.questions.values() if it.suite.points]
@@ -82,8 +79,7 @@ class _Auditor:
                     self._mutate(source.text, judges)
 
     def _reference(self, solved: Solved) -> RecordedReference:
-        tested = {each.function.key for each in solved.expected if each.function}
-        return self._explainer.reference(solved, solved.own | tested or solved.reach)
+        return self._explainer.reference(solved, solved.subject)
 
     def _holds(self, solved: Solved, text: str) -> bool:
         return any(source.text == text for source in self._reference(solved).sources)
@@ -131,8 +127,7 @@ class _Auditor:
         texts = tuple(
             mutant.source + "\n" if it.text == text else it.text for it in reference.sources
         )
-        called = dict.fromkeys(it.function for it in solved.expected if it.call and it.is_binding)
-        calls = [each for function in called for each in self._varied(solved, function)]
+        calls = reference.fresh
         wrong = [each for each in calls if not reference.bench.attempt(each, texts).passed]
         return len(calls), [
             f"No test has an input that shows it. {_call(it)} would." for it in wrong

@@ -9,6 +9,7 @@ from ..._checks.diagnosis.rules import diagnose
 from ..._checks.findings import Finding
 from ..._checks.values import numbers_in, walk
 from ..._explain.code import tokens
+from ..._explain.faults import BRACKETS, CALL, FAULTS, NOT_KEPT, NOT_RETURNED, ORDER, SHARED, SWAPS
 from ..._explain.findings import Searched
 from ..._explain.reference import Reference
 from ..own_code import OwnCode
@@ -16,6 +17,7 @@ from .observations import Compared
 from .solution import Solved
 
 _ABOUT = Finding("about", "`{name}`: {what}")
+_NO_FUDGE = (*SWAPS, ORDER, CALL, NOT_RETURNED, NOT_KEPT, SHARED, BRACKETS)
 
 
 def diagnosed(results: Sequence[Compared], solved: Solved) -> Finding | None:
@@ -42,7 +44,8 @@ def is_believable(
 ) -> bool:
     """Some edit would hit a small count or a word by chance, or get past a lax test.
 
-    So with no better proof, a repair must bring the code nearer to the solution's.
+    So with no better proof, a repair must be a plain swap, or take the code no further from the
+    solution's.
     """
     wrong = [
         it.expected.case for it in results if it.differs and it.observation.outcome.has_returned
@@ -51,15 +54,10 @@ def is_believable(
         items = max(numbers_in(case.expected).size, len(list(walk(case.expected))))
         if items > 4 or computed_fractions(case.expected, case):
             return True
-    has_raised = any(change.fault in _MENDS_AN_ERROR for change in searched.changes)
-    if len(wrong) > 2 or (has_raised and len(searched.changes) == 1):
-        return True
+    is_plain = [FAULTS[change.fault] in _NO_FUDGE for change in searched.changes] == [True]
     theirs = tokens(" ".join(source.text for source in reference.sources))
     before, after = (_distance(texts, theirs) for texts in (code.texts, searched.repaired))
-    return after < before
-
-
-_MENDS_AN_ERROR = ("misspelt", "call_brackets", "not_returned")
+    return len(wrong) > 2 or is_plain or after <= before
 
 
 def _distance(texts: Sequence[str], theirs: Counter[str]) -> int:

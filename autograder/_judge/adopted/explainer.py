@@ -5,18 +5,18 @@ stands in when a larger one is tried, so that each fault is found where it lies.
 """
 
 import contextlib
+import copy
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 
 from ..._authoring.runner import run_uncharged
 from ..._checks.findings import Finding
-from ..._checks.source.slicer import slice_of
-from ..._checks.source.statements import Statement
 from ..._explain import prices
+from ..._explain.faults import FAULTS, RAISING
 from ..._explain.findings import Searched, summed_up
-from ..._explain.search import OutOfWork, Search
+from ..._explain.search import OutOfWork, Search, Texts
 from ..._model.results import Located
 from ..._protocol.messages import STEPS
 from ..own_code import OwnCode, with_faults
@@ -24,10 +24,10 @@ from ..repairs import SharedSearches
 from .bench import Bench, TestTrial, Trial, Tried
 from .diagnosis import diagnosed, is_believable
 from .observations import Compared, outputs_of
-from .program import Function, FunctionKey, Program, Timeline, is_typed, statements_in
+from .program import Function, FunctionKey, Program, is_typed
 from .reference import RecordedReference, Rehearsal
-from .scene import STAND_IN, Scene, make_scene, standing_alone, with_stand_in
 from .solution import Solution, Solved, Unit
+from .stage import Stage, Staged
 
 _SHARE_OF_WORK = 0.3
 """Of a course's search. Another tool's assignment has many more, and smaller, questions."""
@@ -48,12 +48,22 @@ class Explanation:
     """Whether it passes with those, or with no more than the code that it needs."""
     functions: list[Function] = field(default_factory=list)
     """The student's that were searched."""
-    mends: list[str] = field(default_factory=list)
-    """The questions that its repair has made pass."""
+    repaired: tuple[Sequence[tuple[str, int]], Texts] = (), ()
+    """The places of the code that was searched, and its texts after the repair."""
     is_proven: bool = False
     """Whether the cause accounts for all that is wrong."""
     is_declared: bool = False
     """Whether the course has set its price."""
+
+    def add(self, other: "Explanation") -> None:
+        """Take in the faults that were found for another question."""
+        self.costs = [*(other.costs or []), *(self.costs or [])]
+        self.cause = with_faults(None, [fault for _, fault in self.costs])
+        spans = [*other.located["spans"], *self.located.get("spans", [])]
+        repair = "\n".join([other.located["repair"], self.located.get("repair", "")]).strip()
+        self.located = Located(spans=spans, repair=repair)
+        self.functions = [*other.functions, *self.functions]
+        self.passes, self.is_proven = False, True
 
 
 class Explainer:
@@ -73,160 +83,90 @@ class Explainer:
         return RecordedReference(self.solution, solved, self.rehearsal(solved), units)
 
 
-@dataclass
-class _Staged:
-    """One answer, ready to be tried."""
+@dataclass(eq=False)
+class _Repair:
+    """One that changed only functions, and so holds for other questions too."""
 
-    solved: Solved
-    scene: Scene
-    replaced: set[Unit]
-    stood_in: list[str]
+    question: str
+    texts: dict[FunctionKey, str]
+    explanation: Explanation
 
 
 class Inquiry:
     """The explaining of one submission."""
 
     def __init__(
-        self,
-        explainer: Explainer,
-        program: Program,
-        failed: Sequence[str],
-        right: Sequence[str],
+        self, explainer: Explainer, program: Program, failed: Sequence[str], right: Sequence[str]
     ) -> None:
         """The `right` questions pass their tests, and their results agree with the solution's."""
-        self._explainer, self._program, self._solution = explainer, program, explainer.solution
-        self._failed, self._right = failed, right
-        self._repairs: list[tuple[Mapping[FunctionKey, str], Explanation]] = []
-        """The functions that each has mended."""
+        self._explainer, self._program = explainer, program
+        self._stage = Stage(program, explainer.solution, failed, right)
+        self._repairs: list[_Repair] = []
         self._searches = 0
 
     def explain(self, solved: Solved, seen: Sequence[Compared], outputs: str) -> Explanation:
         """`seen` and the digest `outputs` come from the run that gave the score."""
-        rehearsal = self._explainer.rehearsal(solved)
         found = Explanation(diagnosed(seen, solved))
-        if not rehearsal.is_usable:
+        if not self._explainer.rehearsal(solved).is_usable:
             return found
-        staged = self._staged(solved)
-        with contextlib.closing(self._bench(staged)) as bench, contextlib.suppress(OutOfWork):
+        # A fault in what this question is about costs here too, though it was found for another.
+        again = [it for it in self._repairs if not it.texts.keys().isdisjoint(solved.subject)]
+        with contextlib.suppress(OutOfWork):
+            found = self._explained(solved, again, found.cause, outputs)
+            if again and not (found.passes or found.is_proven):  # A function may have two faults.
+                found = self._explained(solved, [], diagnosed(seen, solved), outputs)
+        return found
+
+    def _explained(
+        self, solved: Solved, again: Sequence[_Repair], cause: Finding | None, outputs: str
+    ) -> Explanation:
+        rehearsal = self._explainer.rehearsal(solved)
+        staged = self._staged(solved, again)
+        with contextlib.closing(self._bench(staged)) as bench:
             tried = {it: bench.attempt(it, lists_functions=True) for it in rehearsal.seconds}
+            found, results = Explanation(stood_in=staged.stood_in), _each_once(tried)
+            if not staged.replaced:  # Its results may otherwise be the solution's in disguise.
+                found.cause = diagnosed(results, solved) or cause
             if all(each.passed for each in tried.values()):
-                return Explanation(stood_in=staged.stood_in, passes=True)
-            results = _each_once(tried)
-            if staged.stood_in:  # Its results may then be the solution's in disguise.
-                found = Explanation(stood_in=staged.stood_in)
-            else:
-                found.cause = diagnosed(results, solved) or found.cause
-            if found.cause and found.cause.name == "mistake":
+                found.cause, found.passes = None, True
+            elif found.cause and found.cause.name == "mistake":
                 cost = solved.costs.get(found.cause.id)
                 found.costs = [(cost or self._explainer.terms.slip_cost, found.cause)]
                 found.is_proven, found.is_declared = True, cost is not None
-                return found
-            found.functions = self._suspects(staged, tried)
-            if known := self._known_repair(staged, found.functions):
-                return replace(known, stood_in=staged.stood_in)
-            self._search(staged, bench, tried, found, outputs_of(results, outputs))
+            else:
+                ran = [place for each in tried.values() for place in each.functions]
+                found.functions = self._stage.suspects(staged, ran)
+                self._search(staged, bench, tried, found, outputs_of(results, outputs))
+        for repair in again if found.passes or found.is_proven else ():
+            without = self._staged(solved, [each for each in again if each is not repair])
+            if not self._passes(without, *found.repaired):
+                found.add(repair.explanation)
         return found
 
-    # Standing in
+    def _staged(self, solved: Solved, again: Sequence[_Repair]) -> Staged:
+        of_helpers = (it for it in self._repairs if it.texts.keys().isdisjoint(solved.subject))
+        mended = {repair.question: repair.texts for repair in of_helpers}
+        staged = self._stage.prepare(solved, mended, self._explainer.rehearsal(solved).is_whole)
+        own = self._program.functions(solved.name)
+        for key, text in (each for repair in again for each in repair.texts.items()):
+            if key in own:
+                staged.patch(own[key], text)
+        return staged
 
-    def _staged(self, solved: Solved) -> _Staged:
-        program, solution = self._program, self._solution
-        own = program.functions(solved.name)
-        mended = {key: text for texts, _ in self._repairs for key, text in texts.items()}
-        # What a test calls for its result is what that test is about.
-        tested = {it.function.key for it in solved.expected if it.function and it.is_used}
-        timeline, patches = program.timeline(solved.name), dict[FunctionKey, str]()
-        replaced, stood_in = set[Unit](), []
-        for earlier in solved.builds_on if solved.own else []:
-            if earlier.name not in self._failed:
-                continue
-            units = {key for key in mended if key in own and key not in solved.own}
-            units = units - tested if units & earlier.reach or self._was_mended(earlier) else set()
-            patches |= {key: mended[key] for key in units}
-            rest = set() if self._was_mended(earlier) else earlier.own - tested - replaced
-            for key, function in earlier.functions.items():
-                if key in rest and (key[0] or function.is_method):
-                    rest = rest - {key}
-                    if key in own and own[key].text != function.text:
-                        patches[key] = standing_alone(function, solution.program, program)
-                        units.add(key)
-            timeline = with_stand_in(timeline, program, solution.program, earlier, rest)
-            if fresh := {*units, *rest} - replaced:
-                replaced |= fresh
-                stood_in.append(earlier.name)
-        scene = self._scene(solved, timeline, {key[1].partition(".")[0] for key in patches})
-        scene.patches = [(*own[key].place, text) for key, text in patches.items()]
-        return _Staged(solved, scene, replaced, stood_in)
-
-    def _was_mended(self, earlier: Solved) -> bool:
-        return any(earlier.name in it.mends for _, it in self._repairs)
-
-    def _scene(self, solved: Solved, timeline: Timeline, patched: set[str]) -> Scene:
-        program, settled = self._program, set[Statement]()
-        for at, each in enumerate(timeline):
-            if each in self._right and (earlier := self._solution.questions.get(str(each))):
-                names = [variable.key for variable in earlier.variables]
-                settled.update(slice_of(statements_in(timeline[:at]), names).statements)
-        stretch = program.stretch(timeline)
-
-        def is_editable(statement: Statement) -> bool:
-            if statement in settled or statement.where == STAND_IN or not program.is_own(statement):
-                return False
-            return statement in stretch or statement.fingerprint not in self._solution.fingerprints
-
-        is_whole = self._explainer.rehearsal(solved).is_whole
-        return make_scene(
-            program,
-            solved,
-            timeline,
-            is_editable,
-            settled=settled,
-            patched=patched,
-            is_whole=is_whole,
-        )
-
-    def _bench(self, staged: _Staged) -> Bench:
+    def _bench(self, staged: Staged) -> Bench:
         bench = Bench(self._program.session, staged.solved, staged.scene)
         bench.seconds = self._explainer.rehearsal(staged.solved).seconds
         return bench
 
-    # Searching
-
-    def _suspects(self, staged: _Staged, tried: Mapping[Trial, Tried]) -> list[Function]:
-        """The functions that ran, but for those that are the solution's or have proved right."""
-        solved = staged.solved
-        ran = [place for each in tried.values() for place in each.functions]
-        functions = self._program.at(solved.name, ran)
-        theirs = {key: function.text for key, function in solved.functions.items()}
-        functions = [each for each in functions if each.text != theirs.get(each.key)]
-        proven = {key for it in solved.builds_on if it.name in self._right for key in it.functions}
-        unproven = [each for each in functions if each.key not in proven]
-        steps = (each.fingerprint for each in staged.scene.editable)
-        return (
-            unproven if unproven or not self._solution.fingerprints.issuperset(steps) else functions
-        )
-
-    def _passes(
-        self, staged: _Staged, places: Sequence[tuple[str, int]], texts: Sequence[str]
-    ) -> bool:
+    def _passes(self, staged: Staged, places: Sequence[tuple[str, int]], texts: Texts) -> bool:
         """In a process that has seen no other edit."""
         with contextlib.closing(self._bench(staged)) as bench:
             bench.places = places
-            return all(bench.attempt(trial, tuple(texts)).passed for trial in bench.seconds)
-
-    def _known_repair(self, staged: _Staged, suspects: Sequence[Function]) -> Explanation | None:
-        """Several tests often fail for one fault."""
-        places = {function.key: function.place for function in suspects}
-        for texts, explanation in self._repairs:
-            if texts.keys() <= places.keys():
-                if self._passes(staged, [places[key] for key in texts], list(texts.values())):
-                    explanation.mends.append(staged.solved.name)
-                    return explanation
-        return None
+            return all(bench.attempt(trial, texts).passed for trial in bench.seconds)
 
     def _search(
         self,
-        staged: _Staged,
+        staged: Staged,
         bench: Bench,
         tried: Mapping[Trial, Tried],
         found: Explanation,
@@ -240,7 +180,9 @@ class Inquiry:
         code = OwnCode(pieces, statements, session.sources)
         if not found.functions and all(map(is_typed, scene.editable)):
             return  # A value that is typed in shows no work to mend.
-        reference = self._explainer.reference(solved, self._units(staged, found.functions))
+        reference = self._explainer.reference(
+            solved, self._stage.counterparts(staged, found.functions)
+        )
         failing = [trial for trial, each in tried.items() if not each.passed]
         self._searches += 1
         is_quick = self._searches > _MOST_FULL_SEARCHES
@@ -265,20 +207,13 @@ class Inquiry:
         results = _each_once(tried)
         if searched.changes and is_believable(searched, code, reference, results):
             self._repaired(searched, code, found, results, outputs)
-            found.is_proven, found.mends = True, [solved.name]
+            found.is_proven, found.repaired = True, (code.places, tuple(searched.repaired))
             texts = zip(found.functions, searched.repaired, strict=False)
             changed = {each.key: text for each, text in texts if text != each.text}
             if changed and (not scene.editable or searched.repaired[-1] == code.texts[-1]):
-                self._repairs.append((changed, found))
+                self._repairs.append(_Repair(solved.name, changed, copy.copy(found)))
         else:
             self._unrepaired(searched, code, found, results)
-
-    def _units(self, staged: _Staged, suspects: Sequence[Function]) -> frozenset[Unit]:
-        """The parts of the solution that answer to the code which is searched."""
-        solved = staged.solved
-        cleared = self._program.functions(solved.name).keys() - {each.key for each in suspects}
-        right = [each for each in solved.builds_on if each.name in self._right and each.variables]
-        return solved.reach.difference(staged.replaced, cleared, *(each.steps for each in right))
 
     def _repaired(
         self,
@@ -295,7 +230,9 @@ class Inquiry:
         faults, spans = code.faults(searched.changes, outputs)
         shares = prices.of_repair(searched.changes, seen, terms)
         shares = shares if len(shares) == len(faults) else [sum(shares)]
-        if shown := found.cause:
+        # After an error, a variable holds what it did before, which shows nothing.
+        is_error = FAULTS[searched.changes[0].fault] in RAISING
+        if (shown := found.cause) and (shown.place or not is_error):
             faults[0] = faults[0].but(preface=shown.sentence(shown.place != faults[0].place))
         # To have found the repair must not make it worth less than its method is.
         scale = min((1 - prices.method_marks(searched.method, seen, terms)) / sum(shares), 1)

@@ -39,10 +39,12 @@ def call_each(
     return results
 
 
-def answered_by(solution: Solution, solved: Solved, calls: Sequence[Expected]) -> list[Expected]:
+def answered_by(
+    solution: Solution, solved: Solved, calls: Sequence[Expected], is_whole: bool = True
+) -> list[Expected]:
     """Give each call the solution's result. Returns those on which it gave a plain value."""
     answered = []
-    for each in call_each(calls, solved, solution.program, is_whole=True):
+    for each in call_each(calls, solved, solution.program, is_whole):
         if is_plain(value := each.observation.outcome.value):
             answered.append(
                 replace(each.expected, case=replace(each.expected.case, expected=value))
@@ -50,15 +52,19 @@ def answered_by(solution: Solution, solved: Solved, calls: Sequence[Expected]) -
     return answered
 
 
-def varied_calls(solution: Solution, solved: Solved, function: Function) -> list[Expected]:
+def varied_calls(
+    solution: Solution, solved: Solved, is_whole: bool, function: Function
+) -> list[Expected]:
     """The tests' calls of a function, with arguments that are a little other."""
-    made = [each.call for each in solved.expected if each.function is function and each.call]
+    made = [
+        it.call for it in solved.expected if it.function is function and it.call and it.is_binding
+    ]
     calls = [
         new_call(function, changed, keywords)
         for arguments, keywords in made[:_MOST_VARIED]
         for changed in _variations(arguments)
     ]
-    answered = answered_by(solution, solved, calls) if calls else []
+    answered = answered_by(solution, solved, calls, is_whole) if calls else []
     return [each for each in answered if np.isfinite(numbers_in(each.case.expected)).all()]
 
 

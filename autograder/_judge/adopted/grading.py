@@ -58,8 +58,8 @@ class AdoptedGrader:
         except Ungradable:
             return  # It is graded like a submission too, and that says why.
         add_checks(self.homework, solution)
-        self.solved, self.scrutiny = solution.questions, Scrutiny(solution)
         self.explainer = Explainer(solution, self.homework.slip_cost or USUAL_SLIP_COST)
+        self.solved, self.scrutiny = solution.questions, Scrutiny(self.explainer)
 
     def _run_solution(
         self, server: WarmServer, limits: Limits, chance: int, watch: Callable[[Suite], Watch]

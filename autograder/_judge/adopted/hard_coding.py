@@ -4,17 +4,17 @@ Their results differ from the solution's, or their code has the tests' values ty
 """
 
 from collections.abc import Sequence
-from functools import cache, partial
 
 import numpy as np
 
 from ..._checks.source.names import unused_parameters
 from ..._checks.source.slicer import slice_of
 from ..._checks.values import numbers_in, walk
-from .further_calls import call_each, varied_calls
+from .explainer import Explainer
+from .further_calls import call_each
 from .observations import Compared
 from .program import Function, Program, constants_in, is_typed, statements_in
-from .solution import Expected, Solution, Solved
+from .solution import Expected, Solved
 
 _COMMON = {0, 1, 2, 0.5, ""}
 
@@ -22,8 +22,8 @@ _COMMON = {0, 1, 2, 0.5, ""}
 class Scrutiny:
     """One for a class."""
 
-    def __init__(self, solution: Solution) -> None:
-        self._varied = cache(partial(varied_calls, solution))
+    def __init__(self, explainer: Explainer) -> None:
+        self._explainer = explainer
 
     def suspect(self, solved: Solved, program: Program, seen: Sequence[Compared]) -> list[Compared]:
         """The results that speak against an answer which has passed."""
@@ -55,7 +55,9 @@ class Scrutiny:
                 each for each in solved.expected if each.function is theirs and each.is_binding
             ]
             if key in own and _looks_typed_in(own[key], theirs, calls):
-                results = call_each(self._varied(solved, theirs), solved, program, is_whole=False)
+                rehearsal = self._explainer.rehearsal(solved)
+                varied = rehearsal.varied(theirs) if rehearsal.is_usable else []
+                results = call_each(varied, solved, program, rehearsal.is_whole)
                 if 2 * len(wrong := [each for each in results if each.differs]) > len(results):
                     return wrong
         return []

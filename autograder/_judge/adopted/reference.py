@@ -4,7 +4,7 @@ import ast
 import contextlib
 import time
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ..._explain.code import Source
@@ -14,6 +14,7 @@ from ..._explain.traces import Trace
 from ..._protocol.messages import STEPS, Recorded
 from ..repairs import NOTHING
 from .bench import Bench, TestTrial, Trial
+from .further_calls import varied_calls
 from .scene import Scene, make_scene
 from .solution import Expected, Solution, Solved, Unit
 
@@ -32,6 +33,8 @@ class Rehearsal:
         }.values()
         self.seconds: dict[Trial, float] = {}
         """What an answer is allowed on each trial that the solution passes."""
+        self.varied = cache(lambda it: varied_calls(solution, solved, self.is_whole, it))
+        """The tests' calls of a function, with other arguments."""
         for self.is_whole in False, True:
             self.seconds = self._rehearse([*list(calls)[:_MOST_CALLS], *self.added, *self.tests])
             if self.is_usable:
@@ -40,6 +43,11 @@ class Rehearsal:
     @property
     def is_usable(self) -> bool:
         return all(test in self.seconds for test in [*self.tests, *self.added])
+
+    @cached_property
+    def every_varied(self) -> list[Expected]:
+        called = dict.fromkeys(each.function for each in self._solved.expected if each.call)
+        return [each for function in called for each in self.varied(function)]
 
     def scene(self, units: Collection[Unit]) -> Scene:
         """The solution's, with these of its statements as the answer."""
@@ -98,6 +106,10 @@ class RecordedReference(Reference):
     @cached_property
     def trials(self) -> list[Trial]:
         return list(self._rehearsal.seconds)
+
+    @property
+    def fresh(self) -> list[Expected]:
+        return self._rehearsal.every_varied
 
     def arguments(self, trial: Trial) -> Any:
         return trial.case.arguments if isinstance(trial, Expected) else {}

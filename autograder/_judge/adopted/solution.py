@@ -99,6 +99,12 @@ class Solved:
         return self.reach.difference(*(each.reach for each in self.builds_on))
 
     @cached_property
+    def subject(self) -> frozenset[Unit]:
+        """What it is about, so that nothing may stand in for that."""
+        called = {each.function.key for each in self.expected if each.function and each.is_used}
+        return (self.own or self.reach) | called
+
+    @cached_property
     def expected(self) -> list[Expected]:
         return [*self.variables, *(each for calls in self.calls for each in calls)]
 

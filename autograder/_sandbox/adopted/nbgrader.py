@@ -81,7 +81,8 @@ class NbgraderNotebook(TestedNotebook):
     def run_cases(self, test: RunTest, namespace: dict[str, Any]) -> Iterator[Ran]:
         for name, source in test.cases:
             # The judge also asks for the tests of a notebook that was not handed in.
-            yield [self._run_test_cell(source) if name in self._due else _NOT_RUN], namespace
+            is_due = name in self._due or self.is_trying
+            yield [self._run_test_cell(source) if is_due else _NOT_RUN], namespace
 
     def _run_test_cell(self, source: str) -> Printed:
         # With this, as in IPython, each cell gives a warning anew.

@@ -9,11 +9,13 @@ from typing import Any, NoReturn
 
 from ..._checks.kernel.chance import use_the_real_clock
 from ..._checks.kernel.shell import Shell
+from ..._checks.source.statements import Statement
 from ..._protocol import wire
 from ..._protocol.messages import (
     CallbackRaised,
     CaseRan,
     Checking,
+    Failed,
     Printed,
     Reached,
     RunNotebook,
@@ -25,7 +27,7 @@ from ..recorder import Recorder, watched
 from ..stopping import StoppableNotebook
 from .tampering import Originals
 from .trials import Trials
-from .watching import Watcher, called
+from .watching import Watcher, called, whole_cell
 
 TEST = "<test>"
 """The file name of test code that lies in no file."""
@@ -42,6 +44,8 @@ class TestedNotebook(StoppableNotebook, ABC):
         super().__init__(shell, request.plan, channel.send)
         self.request, self._channel = request, channel
         self.chance = request.chance
+        self.is_trying = False
+        """Whether the verdicts are in, and this process only tries an answer again and again."""
         self._trials = Trials(self.namespace)
         use_the_real_clock()  # A test may time the code.
         runners = [type(self), TestedNotebook]
@@ -117,6 +121,7 @@ class TestedNotebook(StoppableNotebook, ABC):
         return error
 
     def _try(self, request: Try) -> None:
+        self.is_trying = True
         with self._trials.undone(request.copies):
             if request.test:
                 self._run_test(request.test, self.namespace, is_try=True)
@@ -124,6 +129,10 @@ class TestedNotebook(StoppableNotebook, ABC):
                 self._run_steps()
                 seen = called(*request.call, self.namespace, self.failure)
                 self._channel.send(CaseRan([], "", [seen], []))
+
+    def failure(self, error: BaseException, statement: Statement | None = None) -> Failed:
+        failed = super().failure(error, statement)
+        return failed._replace(where=whole_cell(failed.where))
 
     def raised(self, error: BaseException, file: str = TEST) -> Printed:
         """The report of an exception, with the outermost line of `file` that it came through."""
