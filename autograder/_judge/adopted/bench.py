@@ -4,6 +4,7 @@ It may hold pieces of the solution. So nothing that it says is shown to a studen
 got none.
 """
 
+import contextlib
 import math
 import sys
 from collections.abc import Sequence
@@ -27,12 +28,12 @@ _FAILS = Finding("fails", "It fails.")
 
 @dataclass(frozen=True, eq=False)
 class TestTrial:
-    index: int
-    """That of the test case."""
+    cases: tuple[int, ...]
+    """The positions of its test cases."""
 
 
 Trial = TestTrial | Expected
-"""One of the question's test cases, or one call on its own."""
+"""Some of the question's test cases, or one call on its own."""
 
 
 @dataclass
@@ -56,6 +57,11 @@ class Bench:
         self.seconds: dict[Trial, float] = {}
         """A shorter limit for some trials, since many an edit makes the code hang."""
 
+    def start(self) -> None:
+        """Run the cells now, and not as part of the first try."""
+        with contextlib.suppress(Ungradable):  # Each try then says so.
+            self._session.ensure_process()
+
     def close(self) -> None:
         self._session.close()
 
@@ -78,7 +84,10 @@ class Bench:
     def _expected(self, trial: Trial) -> list[Expected]:
         if isinstance(trial, Expected):
             return [trial]
-        return [*self._solved.variables, *self._solved.calls[trial.index]]
+        return [
+            *self._solved.variables,
+            *(it for at in trial.cases for it in self._solved.calls[at]),
+        ]
 
     def attempt(
         self,
@@ -102,7 +111,8 @@ class Bench:
             process = session.ensure_process()
             messages = patch, self._request(trial, lists_functions), GetRecorded()
             process.write(b"".join(map(process.channel.encode, messages)))
-            ran = process.reply(2 * seconds + 1, CaseRan)
+            count = len(trial.cases) if isinstance(trial, TestTrial) else 1
+            ran = [process.reply(2 * seconds + 1, CaseRan) for _ in range(count)]
             recorded = if_sound(process.reply(session.limits.call_seconds, Recorded))
             tried = self._judged(trial, ran)
         except Ungradable:
@@ -121,22 +131,24 @@ class Bench:
         if isinstance(trial, Expected):
             assert trial.function and trial.call
             return Try(copies, None, (*trial.function.key, *trial.call))
-        test = solved.suite.request([trial.index], public_only=False)
+        test = solved.suite.request(trial.cases, public_only=False)
         watch = solved.watch._replace(lists_functions=lists_functions)
         return Try(copies, test._replace(watch=watch), None)
 
-    def _judged(self, trial: Trial, ran: CaseRan) -> Tried:
+    def _judged(self, trial: Trial, ran: Sequence[CaseRan]) -> Tried:
         solved, sources = self._solved, self._session.sources
-        failures = [seen.failed for seen in ran.seen if seen.failed]
+        failures = [seen.failed for case in ran for seen in case.seen if seen.failed]
         if isinstance(trial, Expected):
-            results = [compared(trial, seen, solved.freedom, sources) for seen in ran.seen[-1:]]
+            results = [compared(trial, seen, solved.freedom, sources) for seen in ran[0].seen[-1:]]
             passed = bool(results)
-        elif len(ran.examples) == solved.suite.cases[trial.index].examples:
-            verdict = solved.suite.verdict(trial.index, ran.examples)
-            results = list(of_case(solved, trial.index, ran.seen, sources))
-            passed, failures = verdict.passed, [*failures, *verdict.failures]
         else:
-            raise Lost("nonsense")
+            results, passed = [], True
+            for index, case in zip(trial.cases, ran, strict=True):
+                if len(case.examples) != solved.suite.cases[index].examples:
+                    raise Lost("nonsense")
+                verdict = solved.suite.verdict(index, case.examples)
+                results += of_case(solved, index, case.seen, sources)
+                passed, failures = passed and verdict.passed, [*failures, *verdict.failures]
         agrees = not any(each.differs for each in results)
         error = failures[0].message if failures else ""
-        return Tried(passed and agrees, results, error, ran.functions, passes_test=passed)
+        return Tried(passed and agrees, results, error, ran[-1].functions, passes_test=passed)

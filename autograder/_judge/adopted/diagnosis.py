@@ -29,7 +29,9 @@ def diagnosed(results: Sequence[Compared], solved: Solved) -> Finding | None:
         return None
     name = wrong[0].expected.name
     parameters = list(wrong[0].expected.case.arguments)
-    seen = [each.observation for each in counting if each.expected.name == name]
+    # Two calls with the same arguments would seem to show that the result ignores them.
+    by_mark = {it.expected.mark: it for it in [*counting, wrong[0]] if it.expected.name == name}
+    seen = [each.observation for each in by_mark.values()]
     seen = [each for each in seen if list(each.case.arguments) == parameters]
     # A hidden test's arguments may be among the keys of a function's result.
     known = KnownOutputs(solved.mistakes.get(name, []), may_name=lambda label: not parameters)

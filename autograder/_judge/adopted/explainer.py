@@ -100,7 +100,7 @@ class Inquiry:
     ) -> None:
         """The `right` questions pass their tests, and their results agree with the solution's."""
         self._explainer, self._program = explainer, program
-        self._stage = Stage(program, explainer.solution, failed, right)
+        self._stage = Stage(program, explainer.solution, set(failed), right)
         self._repairs: list[_Repair] = []
         self._searches = 0
 
@@ -115,6 +115,8 @@ class Inquiry:
             found = self._explained(solved, again, found.cause, outputs)
             if again and not (found.passes or found.is_proven):  # A function may have two faults.
                 found = self._explained(solved, [], diagnosed(seen, solved), outputs)
+        if found.passes:  # Its own code is right, so nothing need stand in for it.
+            self._stage.failed.discard(solved.name)
         return found
 
     def _explained(

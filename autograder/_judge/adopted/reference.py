@@ -26,7 +26,9 @@ class Rehearsal:
 
     def __init__(self, solution: Solution, solved: Solved) -> None:
         self._solution, self._solved = solution, solved
-        self.tests = [TestTrial(index) for index in range(len(solved.suite.cases))]
+        cases = tuple(range(len(solved.suite.cases)))
+        # Steps run before each trial, and may be slow. Otherwise small trials tell more.
+        self.tests = [TestTrial(cases)] if solved.steps else [TestTrial((at,)) for at in cases]
         self.added = [each for _, calls in solved.added for each in calls]
         calls = {
             (it.name, it.mark): it for it in solved.expected if it.call and it.is_binding
@@ -67,11 +69,11 @@ class Rehearsal:
             {},
         )
         with contextlib.closing(bench), contextlib.suppress(OutOfWork):
-            bench.attempt(self.tests[0])  # The cells run first, and the test's imports.
+            bench.start()
             for trial in trials:
                 began = time.monotonic()
                 if bench.attempt(trial).passed:
-                    seconds[trial] = max(0.5, 20 * (time.monotonic() - began))
+                    seconds[trial] = 0.5 + 10 * (time.monotonic() - began)
         return seconds
 
 
@@ -96,7 +98,8 @@ class RecordedReference(Reference):
     def bench(self) -> Bench:
         bench = self._start()
         bench.places, bench.seconds = self._places, self._rehearsal.seconds
-        bench.attempt(self._rehearsal.tests[0])  # Only the modules that are loaded get patches.
+        if any(function.key[0] for function in self.functions):
+            bench.attempt(self._rehearsal.tests[0])  # Only a module that is loaded gets patches.
         return bench
 
     def close(self) -> None:

@@ -5,6 +5,7 @@ which run again before each try. The solution's code may stand in for earlier wr
 """
 
 import ast
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,6 +19,12 @@ from .solution import Solved, Unit
 
 STAND_IN = "the solution"
 """Stands for the cell of a statement that stands in."""
+
+_SHOWS = re.compile(
+    r"""print | display | (plt|sns|px|plots|fig|ax\d*|axs|axes)\b[.[].+
+    | .+\.(plot(\.\w+)?|hist|boxplot|scatter|barh?|show|head|tail|describe|info)""",
+    re.VERBOSE,
+)
 
 Patches = list[tuple[str, int, str]]
 """Functions' places, each with the text that it gets."""
@@ -69,6 +76,8 @@ def make_scene(
     """
     failed = program.session.report.outline.failed
     every = [each for each in statements_in(timeline) if each.node and not each.checked]
+    # A test may look at a figure, and then the solution passes only as a whole.
+    every = [each for each in every if is_whole or not _only_shows(each)]
     every = [each for each in every if each.is_definition or not _has_hung(each, program)]
     needed = _needed(every, solved.suite.reads, program.stretch(timeline), is_editable)
     reads = {name: each.names.reads for each in every if each.is_definition for name in each.binds}
@@ -97,6 +106,24 @@ def make_scene(
     return Scene(cells, steps, list(filter(is_editable, steps)), names)
 
 
+def _only_shows(statement: Statement) -> bool:
+    match statement.node:
+        case ast.Expr(ast.Call(function)):
+            return _SHOWS.fullmatch(ast.unparse(function)) is not None
+    return False
+
+
+def _may_change_data(statement: Statement) -> bool:
+    """Whether it defines a function that may change an argument in place."""
+    for node in ast.walk(statement.node) if statement.node and statement.is_definition else ():
+        match node:
+            case ast.AugAssign() | ast.Expr(ast.Call(ast.Attribute())):
+                return True
+            case ast.Subscript(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
+                return True
+    return False
+
+
 def _has_hung(statement: Statement, program: Program) -> bool:
     return statement.first in program.session.plan.fatal.get(statement.where, [])
 
@@ -108,7 +135,7 @@ def _needed(
     is_editable: Callable[[Statement], bool],
 ) -> set[Statement]:
     """The slice, with the imports, and with what may belong to it although no name shows that."""
-    defined = {name for each in every if each.is_definition for name in each.binds}
+    defined = {name for each in every if _may_change_data(each) for name in each.binds}
     names, further = slice_of(every, reads).names, set()
     for each in every:
         is_call = isinstance(each.node, ast.Expr) and not each.names.calls.isdisjoint(defined)

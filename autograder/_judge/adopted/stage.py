@@ -42,7 +42,7 @@ class Stage:
 
     program: Program
     solution: Solution
-    failed: Collection[str]
+    failed: set[str]
     right: Collection[str]
 
     def prepare(
