@@ -46,12 +46,13 @@ from .._protocol.messages import (
 )
 from .._protocol.wire import Channel, is_too_heavy
 from .adopted.otter import OtterNotebook
+from .adopted.unit.notebook import UnitNotebook
 from .confinement import Confinement, probe
 from .handles import JudgesObject
 from .patching import Patcher
 from .stopping import StoppableNotebook
 
-TOOLS = {"otter": OtterNotebook}
+TOOLS = {"otter": OtterNotebook, "unittest": UnitNotebook}
 """The runner of each other tool's tests."""
 
 

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from .._authoring.folders import assignment_names
 from .._model.assignment import Assignment, Origin
-from . import course, otter
+from . import course, otter, unittest
 from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
-_KINDS = (otter.KIND, course.KIND)
+_KINDS = (unittest.KIND, otter.KIND, course.KIND)
 
 
 def open_source(
@@ -24,7 +25,9 @@ def open_source(
     `earlier` is what the last run stored, if there was one. A source may learn its handout from the
     submissions in `paths`, and skips `out` when it does. It never reads the results.
     """
-    kind = next(kind for kind in _KINDS if kind.accepts(name))
+    # A course's assignment keeps its name, although a folder of tests may have it too.
+    kinds = [course.KIND] if name in assignment_names(options.course or Path.cwd()) else _KINDS
+    kind = next(kind for kind in kinds if kind.accepts(name))
     return kind.source_class().open(Command(name, options, paths, out, earlier))
 
 

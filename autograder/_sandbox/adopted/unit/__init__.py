@@ -1,0 +1,1 @@
+"""Runs a course's unittest or pytest tests, one at a time."""
