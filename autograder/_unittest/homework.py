@@ -128,6 +128,10 @@ class UnitHomework(AdoptedHomework):
         yield from self._listing["cautions"]
         if not self._has_weights:
             yield "No test has a `@weight`, so each is worth 1 point."
+        texts = self.course.code.texts
+        hooks = (text for name, text in texts.items() if name.endswith("/conftest.py"))
+        if any(re.search(r"results\.json|score|weight", text) for text in hooks):
+            yield "conftest.py seems to work out scores of its own. Those are not honoured."
         if used := sorted(_START_PROGRAMS.intersection(self.course.code.imported)):
             yield (
                 f"The tests import {some(used)}. The sandbox lets no code start a process, so a "

@@ -128,6 +128,7 @@ class Layout:
             path.rename(aside / path.name)
         for folder in "source", "submission", "results", self.recipe.folder:
             (root / folder).mkdir(parents=True, exist_ok=True)
+        (root / "pytest.ini").touch()  # pytest looks no higher for its settings.
         for place, path in self.instructors.items():
             put_file(path, root / place)
         for place, text in texts.items():

@@ -86,7 +86,6 @@ def _stand_ins(layout: Layout) -> dict[str, Path]:
 def _run(options: dict[str, Any], root: Path, seconds: float) -> dict[str, Any]:
     given, listed, log = (root.parent / name for name in ("options.json", "tests.json", "log"))
     given.write_text(json.dumps(options))
-    (root.parent / "pytest.ini").touch()  # pytest looks no higher for its settings.
     path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
     arguments = json.dumps([str(PACKAGE.parent), path, str(given), str(listed)])
     environment = {name: it for name, it in os.environ.items() if not name.startswith("PYTEST_")}

@@ -24,7 +24,7 @@ _PYTHON = re.compile(r"python[\d.]*")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _REDIRECT = re.compile(r"&?>>?&?")
-_EXISTS = re.compile(r"(\[\[?|test) (! )?-[efds] \S+( \]\]?)?")
+_EXISTS = re.compile(r"(! )?(\[\[?|test) (! )?-[efds] \S+( \]\]?)?")
 _RESULTS = re.compile(r"(^|/)(results(\.json|/.*)?|__pycache__/?)$|\.(log|pyc)$|^/dev/|^\d$")
 
 
@@ -75,15 +75,40 @@ class _Reader:
     def __init__(self, source: Path) -> None:
         self.recipe, self._source = Recipe(), source
         self._variables = {"PYTHONPATH": "", "PATH": "", "HOME": "/root"}
+        self._made: set[str] = set()
+        """The folders that it makes."""
+        self._loop: list[tuple[str, list[str]]] | None = None
+        """The commands of a `for` loop that is being read, starting with its heading."""
         self._is_otherwise = False
         """Whether the commands are those for a file that is missing."""
 
     def follow(self, joiner: str, words: list[str]) -> None:
+        if self._loop is None and words[:1] == ["for"] and words[2:3] == ["in"]:
+            if any(is_glob(self._expanded(word)) for word in words):
+                raise NotUnderstood("it loops over files that are known only when it runs")
+            self._loop = [(joiner, words)]
+        elif self._loop is None:
+            self._follow_one(joiner, words)
+        elif words != ["done"]:
+            self._loop.append((joiner, words[words[:1] == ["do"] :]))
+        else:
+            ((_, heading), *body), self._loop = self._loop, None
+            for value in heading[3:]:
+                self._variables[heading[1]] = self._expanded(value)
+                for command in body:
+                    self._follow_one(*command)
+
+    def _follow_one(self, joiner: str, words: list[str]) -> None:
         while words[:1] and words[0] in ("then", "else", "fi", "{", "}", "exec", "time"):
             self._is_otherwise ^= words[0] == "else"
             self._is_otherwise &= words[0] != "fi"
             words = words[1:]
         words = self._without_redirects(words)
+        if words[:1] == ["mkdir"]:
+            folders = (self._expanded(word) for word in words[1:] if not word.startswith("-"))
+            self._made |= {
+                posixpath.join(ROOT, self.recipe.folder, it.rstrip("/")) for it in folders
+            }
         if not words or words[0] in _WITHOUT_EFFECT:
             return
         if joiner in ("||", "|") or self._is_otherwise:
@@ -179,6 +204,7 @@ class _Reader:
         is_folder = place in (".", "submission") or (
             top == "source" and (self._source / rest).is_dir()
         )
+        is_folder |= f"{ROOT}/{place}" in map(posixpath.normpath, self._made)
         for path in paths:
             pattern = self.recipe.place(path + "/*" * (posixpath.basename(path) == "."))
             is_file_for_folder = target.endswith("/") and bool(posixpath.splitext(path)[1])

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from ..._authoring.folders import assignment_names
 from ..._model.assignment import Origin
-from ..._submissions.files import READ_ERRORS, entry_name, is_litter, some
+from ..._submissions.files import READ_ERRORS, entry_name, files_under, is_litter, some
 from ..source import Source, SourceKind, file_digests
 
 _MARK = re.compile(r"(^|/)(run_autograder|test[^/]*\.py|[^/]*_test\.py)$")
-_OTTERS = re.compile(r"(^|/)(otter_config\.json|run_otter\.py)$")
+_OTTERS = re.compile(r"^([^/]*/)?(otter_config\.json|run_otter\.py)$")
 
 
 def _accepts(name: str) -> bool:
@@ -19,10 +19,7 @@ def _accepts(name: str) -> bool:
         return _is_zip_of_tests(path)
     if not path.is_dir() or path.resolve().name in assignment_names(path.resolve().parent.parent):
         return False
-    names = [
-        it.relative_to(path).as_posix() for glob in ("*", "*/*", "*/*/*") for it in path.glob(glob)
-    ]
-    return _has_tests(names)
+    return _has_tests([it.name for it in files_under(path)])
 
 
 def _is_zip_of_tests(path: Path) -> bool:

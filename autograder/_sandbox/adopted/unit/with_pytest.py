@@ -30,7 +30,8 @@ class Pytest(Framework):
 
     def load(self) -> None:
         self.imports.rewrite = _rewrite
-        arguments = [*_ALWAYS, f"--basetemp={self.imports.path('pytest-tmp')}"]
+        arguments = [*_ALWAYS, f"--rootdir={self.imports.folder}"]
+        arguments.append(f"--basetemp={self.imports.path('pytest-tmp')}")
         arguments += map(self.imports.relocated, self.options["arguments"])
         if "plugins" in self.options:
             os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
@@ -103,8 +104,7 @@ def _rewrite(tree: ast.Module, source: bytes, file: str) -> None:
         rewrite_asserts(tree, source, file)
         # The imports that it adds have a start and no end.
         for node in (it for it in tree.body if isinstance(it, ast.Import) and not it.end_lineno):
-            for part in node, *node.names:
-                part.end_lineno, part.end_col_offset = node.lineno, node.col_offset
+            node.end_lineno, node.end_col_offset = node.lineno, node.col_offset
 
 
 def _loaded(item: Any) -> LoadedTest:
