@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from .._authoring.folders import assignment_names
 from .._model.assignment import Assignment, Origin
-from . import course, grown, nbgrader, otter
+from . import course, grown, nbgrader, otter, unittest
 from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
-_KINDS = (nbgrader.KIND, otter.KIND, grown.KIND, course.KIND)
+_KINDS = (nbgrader.KIND, unittest.KIND, otter.KIND, grown.KIND, course.KIND)
 
 
 def open_source(
@@ -24,7 +25,10 @@ def open_source(
     `earlier` is what the last run stored, if there was one. A source may learn its handout from the
     submissions in `paths`, and skips `out` when it does. It never reads the results.
     """
-    return kind_of_source(name).source_class().open(Command(name, options, paths, out, earlier))
+    # A course's assignment keeps its name, although a folder of tests may have it too.
+    is_the_courses = name in assignment_names(options.course or Path.cwd())
+    kind = course.KIND if is_the_courses else kind_of_source(name)
+    return kind.source_class().open(Command(name, options, paths, out, earlier))
 
 
 def load_bundle(kind: str, folder: Path, name: str) -> Source:
