@@ -94,9 +94,11 @@ class AdoptedGrading(SubmissionGrading):
             self._program, answers = self._answers()
         session.close()
         for name, answer in answers.items():
-            texts = (
-                [it.shown for it in verdicts(answer.suite, shown[name])] if name in shown else []
-            )
+            said = verdicts(answer.suite, shown[name]) if name in shown else []
+            # A process may claim to have failed on a hidden line, so as to be shown that line.
+            texts = [
+                it.shown * (self._homework.shows_hidden or not it.is_in_hidden_part) for it in said
+            ]
             self._score(answer, texts)
         # Every verdict is fixed by now, so other processes may get pieces of the solution.
         self._look_into(answers)
