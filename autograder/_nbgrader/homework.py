@@ -132,7 +132,8 @@ class NbgraderHomework(AdoptedHomework):
         replaced = self.support_files.keys() - self.config.students_files
         own = {name: code for name, code in work.modules().items() if name not in replaced}
         plan = RunCells("adopted", cells, own, self.facts, [], {}, [], [])
-        options = {"ignored_stderr": self.config.ignored_stderr}
+        missing = sorted(self.autograded.keys() - {name for [name] in checks.values()})
+        options = {"missing": missing, "ignored_stderr": self.config.ignored_stderr}
         return RunNotebook("nbgrader", plan, checks, options, [s for s in starts[1:] if s in cells])
 
     def place_files(self, work: Work, folder: Path, public_only: bool) -> None:

@@ -5,6 +5,7 @@ import json
 import os
 import traceback
 from collections.abc import Iterator
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ def main(exchange: str) -> None:
     done: dict[str, Any] = {"sources": sources}
     for number, source in job["cells"]:
         try:
-            sources.append("\n".join(writer.lines_for(source)))
+            sources.append("\n".join(writer.lines_for(source, number)))
         except BaseException as error:
             said = traceback.format_exception_only(type(error), error)[-1].strip()
             done = {"problem": f"cell {number} raised {said}"}
@@ -42,10 +43,13 @@ class _Writer:
         use_the_real_clock()
         reseed()
 
-    def lines_for(self, source: str) -> Iterator[str]:
+    def lines_for(self, source: str, number: int) -> Iterator[str]:
         """Run a cell, and give its lines with assertions in place of its autotests."""
         pending: list[str] = []
         is_first = True
+        # With nbgrader's own salts, these are the very lines that students got.
+        seed = hashlib.sha256(f"{source}{number - 1}".encode()).hexdigest()
+        salts = (f"{salt:x}" for salt in count(int(seed, 16) % 10**6 + 1))
         for line in source.split("\n"):
             if not is_autotest(line, self._marker):
                 pending.append(line)
@@ -58,8 +62,7 @@ class _Writer:
             pending, is_first = [], False
             before, _, snippets = line.partition(self._marker)
             for snippet in filter(None, map(str.strip, snippets.split(";"))):
-                salt = hashlib.sha256(f"{source}{snippet}".encode()).hexdigest()[:5]
-                yield from self._checks(snippet, salt if self._hashed in before else "")
+                yield from self._checks(snippet, next(salts) if self._hashed in before else "")
         if not is_first and (success := self._templates.get("success")):
             yield success
         self._run(pending)

@@ -106,7 +106,7 @@ def find_notebooks(
             (f"{names[path]}, which was not the file graded", "\n".join(c.source for c in cells))
             for path, cells in spare.items()
         ],
-        other_files=[name for path, name in names.items() if path != first],
+        other_files=[name for path, name in names.items() if path not in paths.values()],
         handed_in=handed_in,
     )
 

@@ -91,7 +91,7 @@ class CellSuite(Suite):
         is_hidden = said.test_line - 1 in self._hidden
         return CaseVerdict(
             False,
-            "" if is_hidden else f"{self._code_at(said.test_line)}\n{what}".lstrip("\n"),
+            f"{self._code_at(said.test_line, is_hidden)}\n{what}".lstrip("\n"),
             f"{said.test_line} {without_addresses(said.error or said.text)}",
             (said.failed,) if said.failed else (),
             notice,
@@ -99,14 +99,15 @@ class CellSuite(Suite):
             is_in_hidden_part=is_hidden,
         )
 
-    def _code_at(self, line: int) -> str:
-        """The simple statement on this line, or else the line. It holds nothing hidden."""
+    def _code_at(self, line: int, is_hidden: bool) -> str:
+        """The simple statement on this line, or else the line."""
         first = last = max(line, 1)
         for node in ast.walk(self.trees[0]):
             if isinstance(node, ast.stmt) and not hasattr(node, "body"):
                 if node.lineno <= line <= (node.end_lineno or 0):
                     first, last = node.lineno, node.end_lineno or line
-        lines = self.public_source.split("\n")[first - 1 : last] if line else []
+        source = self.source if is_hidden else self.public_source
+        lines = source.split("\n")[first - 1 : last] if line else []
         lines[_MOST_LINES_SHOWN:] = ["..."] * (len(lines) > _MOST_LINES_SHOWN)
         return dedent("\n".join(lines))
 

@@ -23,6 +23,7 @@ from ..._protocol.wire import Channel
 from .notebook import LONGEST_TEXT, TEST, Ran, TestedNotebook
 
 _LONGEST_STDERR = 10_000
+_NO_POINTS = Printed("0", "", None)
 
 
 class Stderr(io.TextIOWrapper):
@@ -42,14 +43,18 @@ class Stderr(io.TextIOWrapper):
 
 
 class NbgraderNotebook(TestedNotebook):
+    """The request has two options.
+
+    missing         the tests of the notebooks that were not handed in
+    ignored_stderr  a pattern for the warnings that cost nothing
+    """
+
     def __init__(self, shell: Shell, request: RunNotebook, channel: Channel) -> None:
         super().__init__(shell, request, channel)
         os.environ["NBGRADER_EXECUTION"] = "autograde"
         sys.stderr = self._stderr = Stderr(open(2, "wb", closefd=False))  # noqa: SIM115
         self._at_the_start = sys.stdout, list(sys.path), np.get_printoptions()
         self._parsed: dict[str, list[Statement]] = {}
-        self._due: set[str] = set()
-        """The tests whose cells have been reached."""
 
     def machinery(self) -> list[Any]:
         return [Stderr]
@@ -57,7 +62,6 @@ class NbgraderNotebook(TestedNotebook):
     def run_cell(self, cell: str) -> None:
         if cell in self.request.restarts:
             self._restart()
-        self._due.update(self.request.checks_after.get(cell, []))
         super().run_cell(cell)
 
     def _restart(self) -> None:
@@ -76,12 +80,12 @@ class NbgraderNotebook(TestedNotebook):
         np.seterr(**self._first_settings[0])
         warnings.resetwarnings()
         warnings.filters.extend(self._first_settings[1])  # type: ignore[attr-defined]
-        reseed()
+        reseed(self.chance)
 
     def run_cases(self, test: RunTest, namespace: dict[str, Any]) -> Iterator[Ran]:
         for name, source in test.cases:
-            # The judge also asks for the tests of a notebook that was not handed in.
-            yield [self._run_test_cell(source) if name in self._due else _NOT_RUN], namespace
+            is_missing = name in self.request.options["missing"]
+            yield [_NO_POINTS if is_missing else self._run_test_cell(source)], namespace
 
     def _run_test_cell(self, source: str) -> Printed:
         # With this, as in IPython, each cell gives a warning anew.
@@ -117,6 +121,3 @@ class NbgraderNotebook(TestedNotebook):
     def _as_shown(self, value: Any) -> str:
         formatters = self._shell.display_formatter.formatters  # type: ignore[union-attr]
         return formatters["text/plain"](value) or ""
-
-
-_NOT_RUN = Printed("0", "", None)
