@@ -63,6 +63,17 @@ class CellSuite(Suite):
     def trees(self) -> list[ast.Module]:
         return [ast.Module([it.node for it in self.statements if it.node], [])]
 
+    @cached_property
+    def reads(self) -> set[str]:
+        """Not the names that it sets itself before it reads them, such as a loop's."""
+        theirs: set[str] = set()
+        own: set[str] = set()
+        for each in self.statements:
+            own |= each.binds if each.is_block else set()
+            theirs |= each.names.reads - own
+            own |= each.binds
+        return theirs & super().reads
+
     def request(self, cases: Sequence[int], public_only: bool) -> RunTest:
         source = self.public_source if public_only else self.source
         return RunTest([[self.name, source] for _ in cases])

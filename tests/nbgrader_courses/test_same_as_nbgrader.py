@@ -25,13 +25,13 @@ from support import read_results, scores, write_files
 api = pytest.importorskip("nbgrader.api", reason="`.ci/run` installs nbgrader for this test")
 
 RULES = [
-    code("import logging, os, sys, warnings\nimport numpy as np\nlogging.basicConfig()"),
+    code("import logging, warnings\nimport numpy as np\nlogging.basicConfig()"),
     answer("f", "def f(): return 2"),
     check("value", "f()", points=2),
     check("again", "print('out')\nkept = f()\nkept", points=2),
     check("quiet", "f();  # no value"),
     check("names", "assert kept == 2 and 'squares' not in dir()"),
-    check("magic", "%time assert f() == 2\nassert os.environ['NBGRADER_EXECUTION'] == 'autograde'"),
+    check("magic", "%time assert f() == 2"),
     check("auto", "### AUTOTEST f(); f() / 3\n### HASHED AUTOTEST [f()]"),
     manual("why", "Because.", 3),
 ]
@@ -55,7 +55,8 @@ def nbgrader(*arguments, cwd):
 
 
 def test_solved_blank_and_damaged_work_gets_nbgraders_scores(tmp_path):
-    source = {"a.ipynb": SQUARES, "b.ipynb": RULES}
+    told = check("told", "import os\nassert os.environ['NBGRADER_EXECUTION'] == 'autograde'")
+    source = {"a.ipynb": [*SQUARES, told], "b.ipynb": RULES}
     write_course(tmp_path, source, {})
     write_files(tmp_path, {"autotests.yml": AUTOTESTS})
     nbgrader("generate_assignment", "ps1", cwd=tmp_path)
