@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,8 @@ _MOST_WORK, _OVERHEAD = 45_000_000, 1500
 _MOST_RUNS_IN_ONE = 5
 """A run that loops on is stopped once it has done the work of so many more."""
 _MOST_TRIALS, _MOST_NOTES = 30, 100
-_MOST_NODES = 6000
+_MOST_NODES, _MOST_REORDERED = 6000, 400
+_OF_PLACE = (faults.MISSING_BEFORE, faults.MISSING_AFTER, faults.MISPLACED, faults.EXTRA_STATEMENT)
 _MOST_WRITTEN, _MOST_FOR_A_GUESS = 0.5, 0.3
 """The share of the work that edits may add, and the share for an answer with no right step in it.
 More would be writing the answer."""
@@ -124,10 +125,14 @@ class Search:
         reference: Reference,
         run: Run,
         fixed: Collection[str] = (),
+        shared: Collection[str] = (),
         share_of_work: float = 1,
     ) -> None:
-        """`fixed` has the lines of the texts that are not the student's, and get no edit."""
-        self._fixed = fixed
+        """`fixed` has the lines of the texts that are not the student's, and get no edit.
+
+        The `shared` lines stand in the reference too, so a repair of any other is preferred.
+        """
+        self._fixed, self._shared = fixed, shared
         self.answer, self.reference = Version(texts), reference
         self._run_code = run
         self._trials = list(reference.trials[:: len(reference.trials) // _MOST_TRIALS + 1])
@@ -199,6 +204,7 @@ class Search:
         rivals = _QUICK_RIVALS if self._is_quick else _MOST_RIVALS
         while rivals and version.tried < width and (chosen := next(version.pending, None)):
             child = _edited(version, *chosen)
+            child.size += 4 * bool(self._shared and self._is_shared(version, *chosen))
             if child.texts in self._seen or _edits_an_edit(child):
                 continue
             self._seen.add(child.texts)
@@ -347,12 +353,20 @@ class Search:
         reference = self.reference.trace(probe)
         self.examined.append(version)
         edits = likeliest_first(trace, reference, version.raised_at, version.error)
-        return (it for it in edits if not self._is_fixed(version.sources[it[0]], it[1]))
+        if not (self._fixed or self._shared):
+            return edits
+        edits = (it for it in edits if _line_of(version, *it) not in self._fixed)
+        first = sorted(islice(edits, _MOST_REORDERED), key=lambda it: self._is_shared(version, *it))
+        return chain(first, edits)
 
-    def _is_fixed(self, source: Source, edit: Edit) -> bool:
-        if not self._fixed:
-            return False
-        return source.block(source.statement_of(edit.site)).partition("\n")[0] in self._fixed
+    def _is_shared(self, version: Version, number: int, edit: Edit) -> bool:
+        """A right line may still stand in the wrong place, or beside a gap."""
+        return edit.fault not in _OF_PLACE and _line_of(version, number, edit) in self._shared
+
+
+def _line_of(version: Version, number: int, edit: Edit) -> str:
+    source = version.sources[number]
+    return source.block(source.statement_of(edit.site)).partition("\n")[0]
 
 
 def _is_rewrite(step: Step) -> bool:

@@ -45,6 +45,7 @@ from .._protocol.messages import (
 )
 from .._protocol.wire import Channel, is_too_heavy
 from .adopted.nbgrader import NbgraderNotebook
+from .adopted.notebook import TestedNotebook
 from .adopted.otter import OtterNotebook
 from .adopted.unit.notebook import UnitNotebook
 from .confinement import Confinement, probe
@@ -52,7 +53,11 @@ from .handles import JudgesObject
 from .patching import Patcher
 from .stopping import StoppableNotebook
 
-TOOLS = {"nbgrader": NbgraderNotebook, "otter": OtterNotebook, "unittest": UnitNotebook}
+TOOLS: dict[str, Callable[..., TestedNotebook]] = {
+    "nbgrader": NbgraderNotebook,
+    "otter": OtterNotebook,
+    "unittest": UnitNotebook,
+}
 """The runner of each other tool's tests."""
 
 

@@ -174,7 +174,7 @@ class AdoptedAnswer:
                 for it in self.functions
                 if it.key not in theirs or it.text != theirs[it.key].text
             ]
-            return bool(own) and all(has_blank(each.node) for each in own)
+            return bool(own) and all(has_blank(it.node) or it.only_raises for it in own)
         stretch = self._program.stretch(self._program.timeline(self.suite.name))
         is_stub = any(has_blank(each.node) for each in stretch)
         return is_stub and not any(map(self._program.is_own, stretch))

@@ -26,12 +26,16 @@ from .diagnosis import diagnosed, is_believable
 from .observations import Compared, outputs_of
 from .program import Function, FunctionKey, Program, is_typed
 from .reference import RecordedReference, Rehearsal
+from .scene import standing_alone
 from .solution import Solution, Solved, Unit
 from .stage import Stage, Staged
 
 _SHARE_OF_WORK = 0.3
 """Of a course's search. Another tool's assignment has many more, and smaller, questions."""
-_MOST_FULL_SEARCHES = 8
+_MOST_FULL_SEARCHES, _MOST_SWAPPED = 8, 6
+_IN_FUNCTION = Finding(
+    "in_function", "With a right `{name}`, it passes. Look at the function{place}."
+)
 
 
 @dataclass
@@ -192,7 +196,10 @@ class Inquiry:
         def search() -> Searched:
             bench.places = code.places
             with contextlib.closing(reference):
-                search = Search(code.texts, reference, bench.run, scene.fixed_lines, _SHARE_OF_WORK)
+                shared = {line.strip() for it in reference.sources for line in it.text.split("\n")}
+                search = Search(
+                    code.texts, reference, bench.run, scene.fixed_lines, shared, _SHARE_OF_WORK
+                )
                 repair = search.repair(failing, is_quick)
                 if repair and not self._passes(staged, code.places, repair.texts):
                     repair = None
@@ -216,6 +223,18 @@ class Inquiry:
                 self._repairs.append(_Repair(solved.name, changed, copy.copy(found)))
         else:
             self._unrepaired(searched, code, found, results)
+            found.cause = found.cause or self._faulty_function(staged, found.functions)
+
+    def _faulty_function(self, staged: Staged, suspects: Sequence[Function]) -> Finding | None:
+        """Of several that run, the one with whose counterpart in the solution the answer passes."""
+        theirs, solution = staged.solved.functions, self._explainer.solution.program
+        for function in suspects[:_MOST_SWAPPED] if len(theirs) > 1 else ():
+            if function.key in theirs:
+                text = standing_alone(theirs[function.key], solution, self._program)
+                if self._passes(staged, [function.place], (text,)):
+                    place = self._program.session.sources.place(*function.place)
+                    return _IN_FUNCTION.having(name=function.name).at(place)
+        return None
 
     def _repaired(
         self,

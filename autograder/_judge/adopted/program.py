@@ -39,6 +39,10 @@ class Function:
     def is_method(self) -> bool:
         return "." in self.name
 
+    @property
+    def only_raises(self) -> bool:
+        return all(isinstance(each, ast.Raise) for each in self.node.body)
+
     @cached_property
     def text(self) -> str:
         """With no comments and no docstring, in one layout."""

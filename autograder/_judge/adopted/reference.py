@@ -98,8 +98,6 @@ class RecordedReference(Reference):
     def bench(self) -> Bench:
         bench = self._start()
         bench.places, bench.seconds = self._places, self._rehearsal.seconds
-        if any(function.key[0] for function in self.functions):
-            bench.attempt(self._rehearsal.tests[0])  # Only a module that is loaded gets patches.
         return bench
 
     def close(self) -> None:

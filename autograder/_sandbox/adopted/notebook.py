@@ -1,6 +1,7 @@
 """What the runners of all other tools' tests share. The judge decides what passed."""
 
 import ast
+import contextlib
 import sys
 import traceback
 from abc import ABC, abstractmethod
@@ -16,6 +17,8 @@ from ..._protocol.messages import (
     CaseRan,
     Checking,
     Failed,
+    GetRecorded,
+    Patch,
     Printed,
     Reached,
     RunNotebook,
@@ -27,7 +30,7 @@ from ..recorder import Recorder, watched
 from ..stopping import StoppableNotebook
 from .tampering import Originals
 from .trials import Trials
-from .watching import Watcher, called, whole_cell
+from .watching import Watcher, called, module_of, whole_cell
 
 TEST = "<test>"
 """The file name of test code that lies in no file."""
@@ -46,6 +49,7 @@ class TestedNotebook(StoppableNotebook, ABC):
         self.chance = request.chance
         self.is_trying = False
         """Whether the verdicts are in, and this process only tries an answer again and again."""
+        self._loaded: set[str] = set()
         self._trials = Trials(self.namespace)
         use_the_real_clock()  # A test may time the code.
         runners = [type(self), TestedNotebook]
@@ -76,8 +80,24 @@ class TestedNotebook(StoppableNotebook, ABC):
                     self._run_test(request, self.namespace)
                 case Try():
                     self._try(request)
-                case _ if recorded := self._trials.patcher.handle(request):
-                    self._channel.send(recorded)
+                case _:
+                    self._patch(request)
+
+    def _patch(self, request: Patch | GetRecorded) -> None:
+        self.is_trying = True
+        if isinstance(request, Patch):
+            # A function must exist before it can get other code.
+            files = {where for where, _, _ in request.functions if where in self.plan.modules}
+            for file in sorted(files - self._loaded):
+                self._loaded.add(file)
+                with contextlib.suppress(Exception, SystemExit):
+                    self.load_tests()
+                    module_of(file)
+        if recorded := self._trials.patcher.handle(request):
+            self._channel.send(recorded)
+
+    def load_tests(self) -> None:
+        """Import the tests, where they are files that import the student's."""
 
     def run_cell(self, cell: str) -> None:
         source = self.plan.cells[cell]
@@ -121,12 +141,12 @@ class TestedNotebook(StoppableNotebook, ABC):
         return error
 
     def _try(self, request: Try) -> None:
-        self.is_trying = True
         with self._trials.undone(request.copies):
             if request.test:
                 self._run_test(request.test, self.namespace, is_try=True)
             elif request.call:
                 self._run_steps()
+                self.load_tests()
                 seen = called(*request.call, self.namespace, self.failure)
                 self._channel.send(CaseRan([], "", [seen], []))
 

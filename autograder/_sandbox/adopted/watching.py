@@ -145,6 +145,10 @@ def loaded_module(path: str) -> ModuleType | None:
     return None
 
 
+def module_of(path: str) -> ModuleType:
+    return loaded_module(path) or importlib.import_module(module_name(path))
+
+
 def _mark(arguments: Any) -> int:
     try:
         return fingerprint([*arguments[0], *arguments[1].values(), None])[0]
@@ -163,7 +167,7 @@ def called(
     """Call one of the submission's functions on the judge's arguments."""
     try:
         if file:
-            namespace = vars(loaded_module(file) or importlib.import_module(module_name(file)))
+            namespace = vars(module_of(file))
         value = namespace[name](*arguments, **keywords)
     except BaseException as error:
         return Seen(name, packed(None), describe(error))

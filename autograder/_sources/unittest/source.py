@@ -24,7 +24,7 @@ from ..source import Command, file_digests
 from . import KIND
 
 if TYPE_CHECKING:
-    from ..._runners.graders import Grader
+    pass
 
 _NAMELESS = "assignment"
 
@@ -63,21 +63,6 @@ class UnitSource(AdoptedSource):
         homework = UnitHomework(folder, course)
         homework.settle(name, settings)
         return homework
-
-    def try_solution(self, grader: "Grader") -> str:
-        """An error at import fails many tests alike, so the first failure is shown in full."""
-        from ..preflight import require_full_marks
-
-        if files := self.homework.solution:
-            result = grader.grade_solution(files)
-            try:
-                require_full_marks(result)
-            except UserError as error:
-                lost = (it for it in result["questions"].values() if it["score"] < it["max_score"])
-                checks = [check["message"] for question in lost for check in question["checks"]]
-                error.args = ("\nThe first failure:\n".join([str(error), *checks[:1]]),)
-                raise
-        return ""
 
     @cached_property
     def origin(self) -> Origin:

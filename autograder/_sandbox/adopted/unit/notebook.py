@@ -69,6 +69,9 @@ class UnitNotebook(TestedNotebook):
         framework.load()
         return framework
 
+    def load_tests(self) -> None:
+        self._framework  # noqa: B018 (it loads when it is first asked for)
+
     def run_cases(self, test: RunTest, namespace: dict[str, Any]) -> Iterator[Ran]:
         for key, name in test.cases:
             file = self._imports.path(name)
