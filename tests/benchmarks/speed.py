@@ -1,4 +1,4 @@
-"""Times `autograder grade` on three synthetic classes, beside otter, nbgrader and the floor.
+"""Times `autograder grade` on four synthetic classes, beside otter, nbgrader and the floor.
 
 Run it on a quiet Linux machine. It prints Markdown, and exits with 1 if the graders disagree.
 """
@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 sys.path.append(str(Path(__file__).parents[1]))  # The classes are made with the tests' helpers.
-from speed_parts import hw2, otter_zip, ours, peers, submissions, tables
+from speed_parts import hw2, nbgrader_lab, otter_zip, ours, peers, submissions, tables
 from speed_parts.commands import held_to
 from speed_parts.figures import Figures
 
@@ -49,6 +49,9 @@ def _options() -> argparse.Namespace:
     parser.add_argument(
         "--work", type=Path, metavar="DIR", help="keep the files here, and reuse nbgrader's env"
     )
+    parser.add_argument(
+        "--only-nbgrader", action="store_true", help="time only the nbgrader course, in minutes"
+    )
     options = parser.parse_args()
     if min(options.students, options.runs) < 1 or min(options.sample, options.large) < 0:
         parser.error("--students and --runs start at 1, and --sample and --large at 0")
@@ -66,12 +69,13 @@ def _benchmark(options: argparse.Namespace, work: Path) -> int:
     files.mkdir()
     names = "ml-autograder", "otter-grader", "numpy", "pandas", "scikit-learn", "ipython"
     versions = {name: version(name) for name in names}
-    if sample:
+    if sample or options.only_nbgrader:
         _say("Installing nbgrader")
         versions["nbgrader"] = peers.install_nbgrader(environment)
-    _say("Making the submissions")
-    size = max(students, options.large)
-    everyone = submissions.write_class(submissions.load(), size, files / "everyone")
+    if not options.only_nbgrader:
+        _say("Making the submissions")
+        size = max(students, options.large)
+        everyone = submissions.write_class(submissions.load(), size, files / "everyone")
 
     figures = Figures()
     # Each run times every grader, so that a slow spell of the machine's falls on all of them.
@@ -79,12 +83,15 @@ def _benchmark(options: argparse.Namespace, work: Path) -> int:
         _say(f"Run {number} of {options.runs}")
         (run := files / "run").mkdir()
         with held_to(cores):
-            seconds = hw2.race(run, everyone[:students], sample, cores, environment, figures)
-            if options.large:
-                hw2.race_large(run, everyone[: options.large], cores, seconds, figures)
-            tables.race(run / "tables", students, sample, cores, figures)
-            otter_zip.race(run / "zip", students, sample, cores, figures)
-        figures.note("`autograder --help`, in ms", 1000 * ours.time_help(run))
+            if not options.only_nbgrader:
+                seconds = hw2.race(run, everyone[:students], sample, cores, environment, figures)
+                if options.large:
+                    hw2.race_large(run, everyone[: options.large], cores, seconds, figures)
+                tables.race(run / "tables", students, sample, cores, figures)
+                otter_zip.race(run / "zip", students, sample, cores, figures)
+                figures.note("`autograder --help`, in ms", 1000 * ours.time_help(run))
+            if "nbgrader" in versions:  # It makes the handout, even where it grades none.
+                nbgrader_lab.race(run / "lab", students, sample, cores, environment, figures)
         shutil.rmtree(run)
 
     figures.print()

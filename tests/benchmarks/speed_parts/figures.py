@@ -50,7 +50,8 @@ class Figures:
                 f"{1000 * median(each):.0f}",
             )
             print("|", " | ".join(map(str, [*cells, said, runs])), "|")
-        print("\n| Also, for hw2 | Median | Runs |\n|---|--:|---|")
+        if self._others:
+            print("\n| Also, for hw2 | Median | Runs |\n|---|--:|---|")
         for what, runs in self._others.items():
             print(f"| {what} | {median(runs):.3g} | {_listed(runs)} |")
         print("", *(f"- {remark}" for remark in self._remarks), sep="\n")

@@ -5,9 +5,11 @@ import pickle
 import shutil
 import sqlite3
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from importlib import metadata
 from pathlib import Path
+from typing import TypeVar
 
 import nbformat
 from nbformat import NotebookNode, v4
@@ -17,6 +19,8 @@ from autograder._release.notebooks import filled_notebook
 
 from .commands import BIN, Batch, Verdicts, run, run_all
 from .submissions import skipped_sources
+
+_Work = TypeVar("_Work")
 
 _SAME_VERSIONS = ("numpy", "matplotlib", "pandas", "ipython", "ipykernel")
 
@@ -35,7 +39,7 @@ def test_{index}({name}):
     peer_checks.check({name}, "{name}", {index})
 """
 _NBGRADER_SCORES = """
-SELECT submitted_assignment.student_id, base_cell.name, auto_score >= max_score - 1e-6 FROM grade
+SELECT submitted_assignment.student_id, base_cell.name, auto_score, max_score FROM grade
 JOIN base_cell ON base_cell.id = grade.cell_id
 JOIN grade_cells ON grade_cells.id = grade.cell_id
 JOIN submitted_notebook ON submitted_notebook.id = grade.notebook_id
@@ -89,26 +93,48 @@ def install_nbgrader(environment: Path) -> str:
 def time_nbgrader(
     homework: Homework, sample: list[Path], cores: int, folder: Path, environment: Path
 ) -> Batch:
-    """One batch a core. Each has its own course, so that none waits for another's database."""
     nbgrader = environment / "bin" / "nbgrader"
-    autograde = [nbgrader, "autograde", homework.name]
-    _write_course(homework, sample[:1], folder / "warm-up", nbgrader)
+
+    def write_batch(paths: list[Path], course: Path) -> None:
+        _write_course(homework, paths, course, nbgrader)
+
+    return time_autograde(homework.name, sample, write_batch, cores, folder, nbgrader)[0]
+
+
+def time_autograde(
+    assignment: str,
+    sample: list[_Work],
+    write_batch: Callable[[list[_Work], Path], None],
+    cores: int,
+    folder: Path,
+    nbgrader: Path,
+) -> tuple[Batch, dict[str, dict[str, float]]]:
+    """One batch a core. Each has its own course, so that none waits for another's database.
+
+    It gives the scores too, by student and cell.
+    """
+    autograde = [nbgrader, "autograde", assignment]
+    write_batch(sample[:1], folder / "warm-up")
     run(autograde, folder / "warm-up")
 
     courses = [folder / f"batch{index}" for index in range(min(cores, len(sample)))]
     for index, course in enumerate(courses):
-        _write_course(homework, sample[index :: len(courses)], course, nbgrader)
+        write_batch(sample[index :: len(courses)], course)
     commands = [(autograde, course) for course in courses]
     seconds = run_all(commands, cores)
     # A second run finds everything graded, so it only starts up.
     start_up = run_all(commands, cores)
 
-    verdicts: Verdicts = {path.stem: {} for path in sample}
+    verdicts: Verdicts = {}
+    scores: dict[str, dict[str, float]] = {}
     for course in courses:
         with closing(sqlite3.connect(course / "gradebook.db")) as database:
-            for student, question, right in database.execute(_NBGRADER_SCORES):
-                verdicts[student][question] = bool(right)
-    return Batch(seconds, verdicts, start_up)
+            for student, question, score, most in database.execute(_NBGRADER_SCORES):
+                verdicts.setdefault(student, {})[question] = (score or 0) >= most - 1e-6
+                scores.setdefault(student, {})[question] = score
+    if len(scores) != len(sample):
+        sys.exit(f"nbgrader graded only {len(scores)} of {len(sample)} submissions.")
+    return Batch(seconds, verdicts, start_up), scores
 
 
 def _write_course(homework: Homework, sample: list[Path], course: Path, nbgrader: Path) -> None:
