@@ -13,7 +13,7 @@ from . import course, grown, nbgrader, otter
 from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
-_KINDS = (nbgrader.KIND, otter.KIND, grown.KIND, course.KIND)
+_KINDS = (otter.KIND, nbgrader.KIND, grown.KIND, course.KIND)
 
 
 def open_source(

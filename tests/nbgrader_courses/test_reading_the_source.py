@@ -18,6 +18,8 @@ from nbgrader_course import (
 )
 from support import read_results, scores, write_files
 
+from autograder._sources import SourceOptions, load_bundle, open_source
+
 WORK = {"ida": filled(released(SQUARES), **RIGHT)}
 REFUSED = {
     "students' version": released(SQUARES),
@@ -103,3 +105,20 @@ def test_a_test_that_passes_the_courses_time_limit_costs_only_itself(tmp_path):
     results, _ = grade_course(tmp_path, SQUARES, {"ida": work})
     assert scores(results["ida"]) == FULL | {"test_squares": 0}
     assert "did not finish in 1 s" in results["ida"]["questions"]["test_squares"]["message"]
+
+
+def test_a_clusters_worker_loads_the_same_assignment_and_runs_no_autotest(tmp_path):
+    counts = code(f"with open({str(tmp_path / 'runs')!r}, 'a') as file: file.write('x')")
+    cells = [counts, *SQUARES, check("auto", "### AUTOTEST squares(2)")]
+    write_course(tmp_path, {"hw.ipynb": cells, "data/n.txt": "1"}, {})
+    write_files(
+        tmp_path, {"autotests.yml": AUTOTESTS, "nbgrader_config.py": "c.Execute.timeout = 7"}
+    )
+    with open_source(
+        str(tmp_path / "source/ps1"), SourceOptions(), [], tmp_path / "out", None
+    ) as here:
+        write_files(tmp_path / "far", {name: it.read_bytes() for name, it in here.bundle.items()})
+        there = load_bundle("nbgrader", tmp_path / "far", "ps1")
+        assert there.assignment == here.assignment
+    assert there.limits.call_seconds == 7
+    assert (tmp_path / "runs").read_text() == "x"
