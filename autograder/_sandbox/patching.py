@@ -106,8 +106,11 @@ def _parts_of(value: Any) -> Iterator[Any]:
 class Patcher:
     """Gives functions new code in place, so that every alias, decorator and subclass gets it."""
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self._namespace = namespace
+    def __init__(
+        self, namespace: dict[str, Any], is_own: Callable[[str], bool] = lambda file: False
+    ) -> None:
+        """`is_own` tells further files whose code the timer may interrupt."""
+        self._namespace, self._is_own = namespace, is_own
         self._targets: dict[tuple[str, int], list[FunctionType]] = {}
         self._in_force: dict[int, tuple[str, bool]] = {}
         self._lasting = LastingData()
@@ -221,7 +224,8 @@ class Patcher:
 
     def stop(self, _: int, frame: FrameType | None) -> None:
         """Handles a timer's signal. It interrupts only patched code, and what that has called."""
-        if any(it.f_code.co_filename == _FILE for it, _ in traceback.walk_stack(frame)):
+        files = (each.f_code.co_filename for each, _ in traceback.walk_stack(frame))
+        if any(file == _FILE or self._is_own(file) for file in files):
             self._is_late = True
             raise Stopped
 

@@ -4,16 +4,28 @@ Another tool's test has its own idea of what is right, which cannot be read off 
 lenient: it asks only whether a person should look.
 """
 
+from collections.abc import Sequence
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._checks.findings import Mismatch
-from ..._checks.values import Tolerance, compare, conform, is_table, kind_of, numbers_in, walk
+from ..._checks.values import (
+    Tolerance,
+    compare,
+    conform,
+    is_table,
+    items_of,
+    kind_of,
+    numbers_in,
+    walk,
+)
 from ..._checks.values.table import OBJECTS
 
 _SHARE, _LEAST = 0.01, 1e-3
 """Two methods that stop near one optimum, or a result that is rounded, differ by less."""
+_MOST_PARTS = 5
 
 
 class Freedom(NamedTuple):
@@ -21,9 +33,14 @@ class Freedom(NamedTuple):
 
     any_sign: bool = False
     any_order: bool = False
+    any_steps: bool = False
+    """Whether a loop stops by itself, so that a count or a history of its steps may differ."""
 
 
 def agrees(got: Any, expected: Any, freedom: Freedom) -> bool:
+    if isinstance(expected, tuple) and isinstance(got, tuple | list) and len(got) == len(expected):
+        if len(expected) <= _MOST_PARTS and _parts_agree(got, expected, freedom):
+            return True
     numbers = numbers_in(expected)
     largest = float(np.max(np.abs(numbers), initial=0, where=np.isfinite(numbers)))
     tolerance = Tolerance(_SHARE, max(_LEAST, _LEAST * largest))
@@ -33,6 +50,25 @@ def agrees(got: Any, expected: Any, freedom: Freedom) -> bool:
         except Mismatch:
             return _has_same_contents(got, expected, freedom, tolerance)
     return True
+
+
+def _parts_agree(got: Sequence[Any], expected: tuple[Any, ...], freedom: Freedom) -> bool:
+    """Several numbers, such as an equation's roots, may come in any order that the test accepts."""
+    are_numbers = all(isinstance(part, float | complex) for part in expected)
+    for order in permutations(got) if are_numbers else [got]:
+        pairs = list(zip(order, expected, strict=True))
+        if freedom.any_steps:
+            pairs = [it for it in pairs if not _counts_steps(*it)] or pairs
+        if all(agrees(*pair, freedom) for pair in pairs):
+            return True
+    return False
+
+
+def _counts_steps(got: Any, expected: Any) -> bool:
+    steps = items_of(got), items_of(expected)
+    if steps[0] and steps[1]:
+        return len(steps[0]) != len(steps[1])
+    return isinstance(expected, int) and not isinstance(expected, bool)
 
 
 def _has_same_contents(got: Any, expected: Any, freedom: Freedom, tolerance: Tolerance) -> bool:

@@ -102,9 +102,8 @@ class Bench:
         functions = [(*place, text) for place, text in zip(self.places, texts, strict=False)]
         if scene.steps and all(where != STEPS for where, _, _ in functions):
             functions.append((STEPS, 0, scene.text))
-        seconds = self.seconds.get(trial, max(self.seconds.values(), default=math.inf)) * (
-            10 if most_notes or lists_functions else 1
-        )
+        seconds = self.seconds.get(trial, max(self.seconds.values(), default=math.inf))
+        seconds *= 10 if most_notes else 3 if lists_functions else 1
         seconds = min(seconds, session.limits.call_seconds)
         patch = Patch([*functions, *scene.patches], most_steps, most_notes, float(seconds))
         try:

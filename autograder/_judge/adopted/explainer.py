@@ -20,7 +20,7 @@ from ..._explain.search import OutOfWork, Search, Texts
 from ..._model.results import Located
 from ..._protocol.messages import STEPS
 from ..own_code import OwnCode, with_faults
-from ..repairs import SharedSearches
+from ..repairs import NOTHING, SharedSearches
 from .bench import Bench, TestTrial, Trial, Tried
 from .diagnosis import diagnosed, is_believable
 from .observations import Compared, outputs_of
@@ -126,10 +126,9 @@ class Inquiry:
     def _explained(
         self, solved: Solved, again: Sequence[_Repair], cause: Finding | None, outputs: str
     ) -> Explanation:
-        rehearsal = self._explainer.rehearsal(solved)
         staged = self._staged(solved, again)
         with contextlib.closing(self._bench(staged)) as bench:
-            tried = {it: bench.attempt(it, lists_functions=True) for it in rehearsal.seconds}
+            tried = _first_tries(bench)
             found, results = Explanation(stood_in=staged.stood_in), _each_once(tried)
             if not staged.replaced:  # Its results may otherwise be the solution's in disguise.
                 found.cause = diagnosed(results, solved) or cause
@@ -272,6 +271,16 @@ class Inquiry:
         found.marks = prices.method_marks(searched.method, seen, terms)
         if span := searched.doubtful and code.span(searched.doubtful):
             found.located["doubtful"] = span
+
+
+def _first_tries(bench: Bench) -> dict[Trial, Tried]:
+    """How the answer does as it is. If it hangs once, it would on the other trials too."""
+    tried: dict[Trial, Tried] = {}
+    for trial in bench.seconds:
+        tried[trial] = bench.attempt(trial, lists_functions=True)
+        if tried[trial].recorded.is_late or tried[trial].recorded is NOTHING:
+            return dict.fromkeys(bench.seconds, Tried(False, functions=tried[trial].functions))
+    return tried
 
 
 def _each_once(tried: Mapping[Trial, Tried]) -> list[Compared]:

@@ -20,7 +20,7 @@ from ..warm import WarmServer
 from .added import add_checks, run_added_checks
 from .answer import AdoptedAnswer
 from .explainer import Explainer, Explanation, Inquiry
-from .hard_coding import Scrutiny
+from .hard_coding import Scrutiny, differing
 from .observations import Compared, of_run, outputs_of
 from .program import Program
 from .result import USUAL_SLIP_COST, add_explanation, question_result
@@ -133,14 +133,17 @@ class AdoptedGrading(SubmissionGrading):
         checks = {name: result["checks"] for name, result in self.results.items()}
         failed = [name for name in answers if not all(each["passed"] for each in checks[name])]
         right: list[str] = []
-        inquiry = None
-        for solved in sorted(self._grader.solved.values(), key=lambda each: len(each.reach)):
+        inquiry, every = None, self._grader.solved
+        # The tests have charged for these already.
+        wrong = {unit for name in failed if name in every for unit in every[name].own}
+        for solved in sorted(every.values(), key=lambda each: len(each.reach)):
             name, result = solved.name, self.results[solved.name]
             if name not in failed:
                 # After a wrong answer, other results say nothing of this one.
-                is_tainted = any(each.name not in right for each in solved.builds_on)
-                if is_tainted or not self._is_suspect(solved):
-                    right += [name] if not is_tainted or self._agrees(name) else []
+                is_clean = all(each.name in right for each in solved.builds_on)
+                is_held = self._holds(solved, is_clean and wrong.isdisjoint(solved.own))
+                if not is_held and all(each.agrees for each in self._seen[name]):
+                    right.append(name)
             elif self._is_worth_explaining(answers[name]):
                 inquiry = inquiry or Inquiry(self._grader.explainer, self._program, failed, right)
                 try:
@@ -152,20 +155,18 @@ class AdoptedGrading(SubmissionGrading):
             if answers[name].is_answered and self.results[name]["outputs"]:
                 self.results[name]["cause"] = self.results[name]["cause"] or answers[name].exception
 
-    def _agrees(self, name: str) -> bool:
-        return all(each.agrees for each in self._seen[name])
-
-    def _is_suspect(self, solved: Solved) -> bool:
+    def _holds(self, solved: Solved, by_results: bool) -> bool:
         """Holds an answer that has passed, if its results speak against it."""
         name, result = solved.name, self.results[solved.name]
-        against = self._grader.scrutiny.suspect(solved, self._program, self._seen[name])
+        scrutiny, seen = self._grader.scrutiny, self._seen[name]
+        cause, against = causes.TYPED_IN, scrutiny.typed_in(solved, self._program, seen)
+        if by_results and not against:
+            cause, against = causes.RESULTS_DIFFER, differing(solved, self._program, seen)
         if against and result["max_score"] and name not in self._held:
             result["outputs"] = outputs_of(against)
-            is_typed = not any(each.differs and each.expected.key for each in against)
-            cause = causes.TYPED_IN if is_typed else causes.RESULTS_DIFFER
             about = {"question": name, "name": against[0].expected.name}
             self._held[name] = cause.having(**about, outputs=result["outputs"]), ""
-        return bool(against) or not self._agrees(name)
+        return bool(against)
 
     def _is_worth_explaining(self, answer: AdoptedAnswer) -> bool:
         """An answer that is held may be right, so no fault is sought in it."""

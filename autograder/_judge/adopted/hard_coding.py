@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._checks.source.names import unused_parameters
 from ..._checks.source.slicer import slice_of
-from ..._checks.values import numbers_in, walk
+from ..._checks.values import digest, numbers_in, walk
 from .explainer import Explainer
 from .further_calls import call_each
 from .observations import Compared
@@ -19,32 +19,29 @@ from .solution import Expected, Solved
 _COMMON = {0, 1, 2, 0.5, ""}
 
 
+def differing(solved: Solved, program: Program, seen: Sequence[Compared]) -> list[Compared]:
+    """The results that are not the solution's, unless the student's own settings account for it."""
+    found = [each for each in seen if each.differs]
+    own = statements_in(program.timeline(solved.name)) if found else []
+    for step in filter(is_typed, solved.steps):  # such as a learning rate
+        latest = [each for each in own if each.binds & step.binds][-1:]
+        if any(is_typed(each) and each.fingerprint != step.fingerprint for each in latest):
+            return []
+    return found
+
+
 class Scrutiny:
     """One for a class."""
 
     def __init__(self, explainer: Explainer) -> None:
         self._explainer = explainer
 
-    def suspect(self, solved: Solved, program: Program, seen: Sequence[Compared]) -> list[Compared]:
-        """The results that speak against an answer which has passed."""
-        if not self._has_other_choices(solved, program, seen):
-            if differing := [each for each in seen if each.differs]:
-                return differing
-        typed = [each for each in seen if _is_copied_in(each, solved, program)]
-        return typed or self._on_other_arguments(solved, program)
-
-    def _has_other_choices(
+    def typed_in(
         self, solved: Solved, program: Program, seen: Sequence[Compared]
-    ) -> bool:
-        """Whether the student has chosen another value for a setting, such as a learning rate."""
-        if not any(each.differs for each in seen):
-            return False
-        own = statements_in(program.timeline(solved.name))
-        for step in filter(is_typed, solved.steps):
-            latest = [each for each in own if each.binds & step.binds][-1:]
-            if any(is_typed(each) and each.fingerprint != step.fingerprint for each in latest):
-                return True
-        return False
+    ) -> list[Compared]:
+        """The results which show that the code has the tests' values typed into it."""
+        copied = [each for each in seen if _is_copied_in(each, solved, program)]
+        return copied or self._on_other_arguments(solved, program)
 
     def _on_other_arguments(self, solved: Solved, program: Program) -> list[Compared]:
         """Only a function that looks hard-coded is tried, as the arguments may make no sense."""
@@ -54,11 +51,12 @@ class Scrutiny:
             calls = [
                 each for each in solved.expected if each.function is theirs and each.is_binding
             ]
-            if key in own and _looks_typed_in(own[key], theirs, calls):
+            if key in own and key in solved.own and _looks_typed_in(own[key], theirs, calls):
                 rehearsal = self._explainer.rehearsal(solved)
                 varied = rehearsal.varied(theirs) if rehearsal.is_usable else []
                 results = call_each(varied, solved, program, rehearsal.is_whole)
-                if 2 * len(wrong := [each for each in results if each.differs]) > len(results):
+                wrong = [each for each in results if each.differs]
+                if 2 * len(wrong) > len(results) and not _seem_computed(wrong, calls):
                     return wrong
         return []
 
@@ -74,6 +72,14 @@ def _is_copied_in(seen: Compared, solved: Solved, program: Program) -> bool:
         return False
     making = slice_of(statements_in(program.timeline(solved.name)), [expected.key]).statements
     return bool(making) and is_typed(making[0])
+
+
+def _seem_computed(wrong: Sequence[Compared], calls: Sequence[Expected]) -> bool:
+    """Whether these results seem computed. A table of values has no new one for a new argument."""
+    known = {digest(each.case.expected) for each in calls}
+    values = [each.observation.outcome.value for each in wrong]
+    is_new = [it is not None and numbers_in(it).any() and digest(it) not in known for it in values]
+    return sum(is_new) > 1 and len({digest(value) for value in values}) > 1
 
 
 def _looks_typed_in(own: Function, theirs: Function, calls: Sequence[Expected]) -> bool:

@@ -126,7 +126,12 @@ class Solved:
     def freedom(self) -> Freedom:
         any_sign = any(map(_ANY_SIGN.fullmatch, self.words(self.reach)))
         any_order = any(map(_ANY_ORDER.fullmatch, words_in(self.suite.trees)))
-        return Freedom(any_sign, any_sign or any_order or "set" in self.words(self.reach))
+        nodes = (node for each in self.functions.values() for node in ast.walk(each.node))
+        return Freedom(
+            any_sign,
+            any_order=any_sign or any_order or "set" in self.words(self.reach),
+            any_steps=any(isinstance(node, ast.While | ast.Break) for node in nodes),
+        )
 
 
 class Solution:

@@ -30,7 +30,7 @@ from ..recorder import Recorder, watched
 from ..stopping import StoppableNotebook
 from .tampering import Originals
 from .trials import Trials
-from .watching import Watcher, called, module_of, whole_cell
+from .watching import Watcher, called, module_of, own_file, whole_cell
 
 TEST = "<test>"
 """The file name of test code that lies in no file."""
@@ -47,10 +47,10 @@ class TestedNotebook(StoppableNotebook, ABC):
         super().__init__(shell, request.plan, channel.send)
         self.request, self._channel = request, channel
         self.chance = request.chance
-        self.is_trying = False
-        """Whether the verdicts are in, and this process only tries an answer again and again."""
         self._loaded: set[str] = set()
-        self._trials = Trials(self.namespace)
+        self._trials = Trials(
+            self.namespace, lambda file: bool(own_file(file, self.plan, self._folder))
+        )
         use_the_real_clock()  # A test may time the code.
         runners = [type(self), TestedNotebook]
         ours = [*runners, *(sys.modules[each.__module__] for each in runners)]
@@ -84,7 +84,6 @@ class TestedNotebook(StoppableNotebook, ABC):
                     self._patch(request)
 
     def _patch(self, request: Patch | GetRecorded) -> None:
-        self.is_trying = True
         if isinstance(request, Patch):
             # A function must exist before it can get other code.
             files = {where for where, _, _ in request.functions if where in self.plan.modules}

@@ -16,9 +16,10 @@ from ..patching import Patcher
 
 
 class Trials:
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    def __init__(self, namespace: dict[str, Any], is_own: Callable[[str], bool]) -> None:
+        """`is_own` tells the files of the student's code."""
         self._namespace = namespace
-        self.patcher = Patcher(namespace)
+        self.patcher = Patcher(namespace, is_own)
         self._resets: list[Callable[[], Any]] = []
 
     @contextlib.contextmanager

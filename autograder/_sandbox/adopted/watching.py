@@ -119,16 +119,20 @@ class Watcher:
         return "", 0
 
     def _place(self, code: CodeType) -> tuple[str, int]:
-        name = code.co_filename
-        if name not in self._plan.cells and os.path.isabs(name):
-            name = os.path.relpath(name, self._folder)
-        is_own = name in self._plan.cells or name in self._plan.modules
-        return (whole_cell(name), code.co_firstlineno) if is_own else ("", 0)
+        where = own_file(code.co_filename, self._plan, self._folder)
+        return where, code.co_firstlineno if where else 0
 
     def _own_modules(self) -> Iterator[ModuleType]:
         for path in self._plan.modules:
             if module := loaded_module(path):
                 yield module
+
+
+def own_file(name: str, plan: RunCells, folder: str) -> str:
+    """The student's cell or file that code with this file name comes from, if any."""
+    if name not in plan.cells and os.path.isabs(name):
+        name = os.path.relpath(name, folder)
+    return whole_cell(name) if name in plan.cells or name in plan.modules else ""
 
 
 def whole_cell(name: str) -> str:
