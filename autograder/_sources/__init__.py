@@ -14,7 +14,7 @@ from . import course, grown, nbgrader, otter, unittest
 from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
-_KINDS = (nbgrader.KIND, unittest.KIND, otter.KIND, grown.KIND, course.KIND)
+_KINDS = (unittest.KIND, otter.KIND, nbgrader.KIND, grown.KIND, course.KIND)
 
 
 def open_source(
