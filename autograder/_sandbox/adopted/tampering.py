@@ -62,9 +62,11 @@ class Originals:
         """Whether it is a module, or what some library has under this name, as `from` imports."""
         if self._is_own(value):
             return False
+        if isinstance(value, ModuleType):  # In a fork, to list all modules copies their pages.
+            return True
         modules = (getattr(module, "__dict__", {}) for module in list(sys.modules.values()))
         libraries = (names for names in modules if names.get("__name__") != "__main__")
-        return isinstance(value, ModuleType) or any(it.get(name) is value for it in libraries)
+        return any(it.get(name) is value for it in libraries)
 
     def _is_own(self, value: Any) -> bool:
         if isinstance(value, ModuleType):
