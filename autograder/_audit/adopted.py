@@ -14,6 +14,7 @@ from textwrap import indent
 from rich.console import Console
 
 from .._errors import UserError
+from .._explain.edits import USUAL
 from .._explain.search import OutOfWork
 from .._judge.adopted.bench import TestTrial, Trial
 from .._judge.adopted.explainer import Explainer
@@ -138,7 +139,7 @@ def _mutants_of(text: str) -> Iterator[Mutant]:
     """An answer that does nothing comes first, since no wrong answer is commoner."""
     header, *body = text.rstrip("\n").split("\n")
     yield Mutant(f"{header}\n    pass", body[:3] + ["    ..."] * (len(body) > 3), ["    pass"], "")
-    for mutant in mutants(text):
+    for mutant in mutants(text, rarest=USUAL):
         if ast.unparse(ast.parse(mutant.source)).startswith(header):  # A patch keeps the defaults.
             yield replace(mutant, advice="")
 
@@ -158,7 +159,11 @@ def print_adopted_audit(name: str, audit: AdoptedAudit, console: Console, lists_
         f"{len(survivors)} keep full marks although they are wrong, and {audit.unproven} may be "
         "right too."
     ]
-    shown = survivors if lists_all else survivors[:_MOST_SHOWN]
+    # One new test often catches every change to a line.
+    by_line = {(it.question, *it.mutant.removed[:1]): it for it in reversed(survivors)}
+    shown = (
+        survivors if lists_all else [it for it in survivors if it in by_line.values()][:_MOST_SHOWN]
+    )
     for each in shown:
         lines.append(f"{each.question}: {each.wrong_on[0]}\n{indent(each.mutant.diff, '  ')}")
     if len(shown) < len(survivors):

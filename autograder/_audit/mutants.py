@@ -77,13 +77,13 @@ class Mutant:
         return holds(self.added) and not holds(self.removed)
 
 
-def mutants(source: str) -> Iterator[Mutant]:
+def mutants(source: str, rarest: float = PLAIN) -> Iterator[Mutant]:
     """The reference after each of the plain edits with which students' answers are repaired."""
     original = ast.unparse(ast.parse(source))
     code = Source(original + "\n", is_module=True)
     seen, skipped = {original}, _reporting(code.tree)
-    for edit in general_edits(code):
-        if edit.rarity == PLAIN and edit.site not in skipped:
+    for edit in sorted(general_edits(code), key=lambda edit: edit.rarity):
+        if PLAIN <= edit.rarity <= rarest and edit.site not in skipped:
             text = ast.unparse(ast.parse(spliced(code.text, edit.splices)))
             if text not in seen:
                 seen.add(text)

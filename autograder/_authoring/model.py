@@ -272,22 +272,22 @@ _BARE_CALL = Finding(
 )
 
 
-def _wrong_answer(
-    question: CodeQuestion, finding: Finding, function: Callable[..., Any]
-) -> WrongAnswer:
+def _wrong_answer(finding: Finding, answer: LocalAnswer, limits: Limits) -> WrongAnswer:
     """Each output is computed when it is first asked for."""
-    limits, answer = question.settings.limits, question.as_answer(function)
     output = partial(output_of, answer, limits.call_seconds, megabytes=limits.memory_mb)
     return WrongAnswer(finding, _Outputs(output))
 
 
-def known_mistakes(question: CodeQuestion) -> list[WrongAnswer]:
+def known_mistakes(
+    question: CodeQuestion, as_answer: Callable[[Callable[..., Any]], LocalAnswer]
+) -> list[WrongAnswer]:
     pairs = zip(_findings(question.mistakes), question.mistakes, strict=True)
-    return [_wrong_answer(question, finding, mistake.function) for finding, mistake in pairs]
+    limits = question.settings.limits
+    return [_wrong_answer(finding, as_answer(it.function), limits) for finding, it in pairs]
 
 
 def _known_outputs(question: CodeQuestion) -> KnownOutputs:
-    search, mistakes = question.slips, known_mistakes(question)
+    search, mistakes = question.slips, known_mistakes(question, question.as_answer)
     terms = {
         name: _Outputs(partial(_term, question, term)) for name, term in question.terms.items()
     }
@@ -304,7 +304,10 @@ def _known_outputs(question: CodeQuestion) -> KnownOutputs:
         return not is_unused and search.is_needed(argument)
 
     calls = [
-        _wrong_answer(question, _BARE_CALL.having(function=n), f) for n, f in bare_calls(question)
+        _wrong_answer(
+            _BARE_CALL.having(function=name), question.as_answer(call), question.settings.limits
+        )
+        for name, call in bare_calls(question)
     ]
     return KnownOutputs(
         mistakes,

@@ -12,6 +12,7 @@ from textwrap import dedent, indent
 from typing import Any, NamedTuple
 
 _TOKEN = re.compile(r"[\w.]*\w|[^\w\s(),]+")
+_LOOSE = str.maketrans("", "", "() \n")
 _TIGHT = re.compile(r"[A-Za-z_][\w.]*(\[[^][]*\]|\([^()]*\))?")
 # These fetch a size, convert or report. They are no part of the method.
 _PLUMBING = {"len", "range", "xrange", "enumerate", "zip", "int", "float", "list", "tuple", "print"}
@@ -181,6 +182,11 @@ def is_stored(node: ast.AST) -> bool:
 def called_name(call: ast.Call) -> str:
     """`sum` for `sum(x)`, `np.sum(x)` and `x.sum()` alike."""
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
+def loosely(text: str) -> str:
+    """The same for two texts that differ only in spaces and round brackets."""
+    return text.translate(_LOOSE)
 
 
 def tokens(text: str) -> Counter[str]:

@@ -4,11 +4,9 @@ import ast
 from typing import Any
 
 from . import faults
-from .code import Source, spliced
+from .code import Source, loosely, spliced
 from .edits import general_edits
 from .faults import Edit
-
-_LOOSE = str.maketrans("", "", "() \n")
 
 
 def plainest(edit: Edit, source: Source) -> Edit:
@@ -16,10 +14,10 @@ def plainest(edit: Edit, source: Source) -> Edit:
     if edit.fault not in faults.BORROWED:
         return _of_its_test(edit, source)
     text = spliced(source.text, edit.splices)
-    after, letters = ast.parse(text).body[0], text.translate(_LOOSE)
+    after, letters = ast.parse(text).body[0], loosely(text)
     for other in general_edits(source):
         its = spliced(source.text, other.splices)
-        if its.translate(_LOOSE) == letters and _parses_as(its, after):
+        if loosely(its) == letters and _parses_as(its, after):
             return other
     if edit.fault not in (faults.EXPRESSION, faults.STATEMENT) or len(edit.splices) > 1:
         return edit

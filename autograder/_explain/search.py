@@ -18,7 +18,7 @@ import numpy as np
 from .._checks.checks import Verdict
 from .._protocol.messages import Recorded
 from . import faults
-from .code import Source, before_splicing, operation_of, spliced, tokens
+from .code import Source, before_splicing, loosely, operation_of, spliced, tokens
 from .faults import Edit
 from .nearness import nearness
 from .ranking import likeliest_first
@@ -132,7 +132,7 @@ class Search:
 
         The `shared` lines stand in the reference too, so a repair of any other is preferred.
         """
-        self._fixed, self._shared = fixed, shared
+        self._fixed, self._shared = fixed, set(map(loosely, shared))
         self.answer, self.reference = Version(texts), reference
         self._run_code = run
         self._trials = list(reference.trials[:: len(reference.trials) // _MOST_TRIALS + 1])
@@ -204,7 +204,8 @@ class Search:
         rivals = _QUICK_RIVALS if self._is_quick else _MOST_RIVALS
         while rivals and version.tried < width and (chosen := next(version.pending, None)):
             child = _edited(version, *chosen)
-            child.size += 4 * bool(self._shared and self._is_shared(version, *chosen))
+            if self._shared:
+                child.size += self._surcharge(version, child, *chosen)
             if child.texts in self._seen or _edits_an_edit(child):
                 continue
             self._seen.add(child.texts)
@@ -359,9 +360,18 @@ class Search:
         first = sorted(islice(edits, _MOST_REORDERED), key=lambda it: self._is_shared(version, *it))
         return chain(first, edits)
 
+    def _surcharge(self, before: Version, after: Version, number: int, edit: Edit) -> float:
+        """To change a line of the reference is unlikely, and to arrive at one is likely."""
+        if self._is_shared(before, number, edit):
+            return 4
+        new = set(after.texts[number].split("\n")) - set(before.texts[number].split("\n"))
+        return -min(2.5, after.size) if new and set(map(loosely, new)) <= self._shared else 0
+
     def _is_shared(self, version: Version, number: int, edit: Edit) -> bool:
         """A right line may still stand in the wrong place, or beside a gap."""
-        return edit.fault not in _OF_PLACE and _line_of(version, number, edit) in self._shared
+        return (
+            edit.fault not in _OF_PLACE and loosely(_line_of(version, number, edit)) in self._shared
+        )
 
 
 def _line_of(version: Version, number: int, edit: Edit) -> str:

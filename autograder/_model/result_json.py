@@ -27,7 +27,7 @@ from .results import (
 )
 
 FORMAT = 2
-_OPTIONAL = ("blocks", "spans", "repair", "is_suggested", "doubtful", "fair_score")
+_OPTIONAL = ("blocks", "spans", "repair", "is_suggested", "doubtful", "fair_score", "evidence")
 
 Json = dict[str, Any]
 

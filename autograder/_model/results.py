@@ -54,6 +54,8 @@ class Located(TypedDict, total=False):
     """For staff alone, as it may quote the reference: a diff after which the answer passes."""
     is_suggested: bool
     """Whether nothing explains the answer, so that its score is a suggestion for a marker."""
+    evidence: str
+    """For staff alone: a result beside the solution's, and the solution's code."""
     doubtful: Span
     """For staff alone, as it may be right: the first line whose value the reference lacks."""
     fair_score: float

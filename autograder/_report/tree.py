@@ -2,7 +2,7 @@
 
 This file decides what a student is told, and in which order. `html.py` and `text.py` decide only
 how each node looks. To tell students something new, add a node here and a case in each of those.
-No node may hold an answer's `repair` or `doubtful`, which are for staff.
+No node may hold an answer's `repair`, `doubtful` or `evidence`, which are for staff.
 """
 
 from typing import NamedTuple

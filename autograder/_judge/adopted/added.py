@@ -8,6 +8,7 @@ from ..._authoring.building import draw_cases
 from ..._authoring.model import CodeQuestion, DeclaredCheck, known_mistakes
 from ..._authoring.runner import course_errors
 from ..._checks.checks import CaseCheck
+from ..._checks.local import LocalAnswer
 from ..._checks.outcomes import Outcome, Raised
 from ..._errors import UserError
 from ..._model.results import QuestionResult
@@ -25,7 +26,7 @@ def add_checks(homework: AdoptedHomework, solution: Solution) -> None:
         with course_errors(question.origin, question.name):
             solved, name, function = _target(question.name, solution)
             shares = list(_points(question, solved))
-        solved.mistakes[name] = known_mistakes(replace(question, declared=[]))
+        solved.mistakes[name] = known_mistakes(question, LocalAnswer)
         for known, declared in zip(solved.mistakes[name], question.mistakes, strict=True):
             solved.costs |= {known.finding.id: declared.cost} if declared.cost else {}
         for index, (check, points) in enumerate(zip(question.declared, shares, strict=True)):

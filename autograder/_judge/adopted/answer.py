@@ -51,7 +51,8 @@ class AdoptedAnswer:
     @cached_property
     def statements(self) -> list[Statement]:
         """The last statements that make the names that it reads, since the check before."""
-        before = self._report.before(self._at)
+        timeline = set(self._program.timeline(self.suite.name))  # Other notebooks do not count.
+        before = [each for each in self._report.before(self._at) if each in timeline]
         others = {name for each in before for name in each.binds} - self.suite.reads
         made = slice_of(before, self.suite.reads, stop_at=others).statements
         made = [each for each in made if not isinstance(each.node, Import)]

@@ -140,6 +140,13 @@ class Inquiry:
                 found.is_proven, found.is_declared = True, cost is not None
             else:
                 ran = [place for each in tried.values() for place in each.functions]
+                if not ran and any(each.recorded is NOTHING for each in tried.values()):
+                    own = self._program.functions(solved.name)  # It hung before it could tell.
+                    ran = [
+                        own[key].place
+                        for key in own
+                        if key in solved.subject and key not in staged.replaced
+                    ]
                 found.functions = self._stage.suspects(staged, ran)
                 self._search(staged, bench, tried, found, outputs_of(results, outputs))
         for repair in again if found.passes or found.is_proven else ():

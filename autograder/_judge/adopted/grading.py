@@ -23,7 +23,7 @@ from .explainer import Explainer, Explanation, Inquiry
 from .hard_coding import Scrutiny, differing
 from .observations import Compared, of_run, outputs_of
 from .program import Program
-from .result import USUAL_SLIP_COST, add_explanation, question_result
+from .result import USUAL_SLIP_COST, add_explanation, evidence, question_result
 from .session import AdoptedPlanner, AdoptedSession, verdicts
 from .solution import Solution, Solved
 
@@ -151,6 +151,8 @@ class AdoptedGrading(SubmissionGrading):
                 except (RecursionError, MemoryError):  # The code is too deep or too long to edit.
                     found = Explanation()
                 add_explanation(result, answers[name], found, self._homework.slip_cost)
+            if name in failed and result["answered"] and not result["is_explained"]:
+                result["evidence"] = evidence(solved, self._seen[name])
         for name in failed:
             if answers[name].is_answered and self.results[name]["outputs"]:
                 self.results[name]["cause"] = self.results[name]["cause"] or answers[name].exception
@@ -163,7 +165,7 @@ class AdoptedGrading(SubmissionGrading):
         if by_results and not against:
             cause, against = causes.RESULTS_DIFFER, differing(solved, self._program, seen)
         if against and result["max_score"] and name not in self._held:
-            result["outputs"] = outputs_of(against)
+            result["outputs"], result["evidence"] = outputs_of(against), evidence(solved, against)
             about = {"question": name, "name": against[0].expected.name}
             self._held[name] = cause.having(**about, outputs=result["outputs"]), ""
         return bool(against)

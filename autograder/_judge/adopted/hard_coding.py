@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._checks.source.names import unused_parameters
 from ..._checks.source.slicer import slice_of
-from ..._checks.values import digest, numbers_in, walk
+from ..._checks.values import numbers_in, walk
 from .explainer import Explainer
 from .further_calls import call_each
 from .observations import Compared
@@ -56,7 +56,7 @@ class Scrutiny:
                 varied = rehearsal.varied(theirs) if rehearsal.is_usable else []
                 results = call_each(varied, solved, program, rehearsal.is_whole)
                 wrong = [each for each in results if each.differs]
-                if 2 * len(wrong) > len(results) and not _seem_computed(wrong, calls):
+                if 2 * len(wrong) > len(results):
                     return wrong
         return []
 
@@ -72,14 +72,6 @@ def _is_copied_in(seen: Compared, solved: Solved, program: Program) -> bool:
         return False
     making = slice_of(statements_in(program.timeline(solved.name)), [expected.key]).statements
     return bool(making) and is_typed(making[0])
-
-
-def _seem_computed(wrong: Sequence[Compared], calls: Sequence[Expected]) -> bool:
-    """Whether these results seem computed. A table of values has no new one for a new argument."""
-    known = {digest(each.case.expected) for each in calls}
-    values = [each.observation.outcome.value for each in wrong]
-    is_new = [it is not None and numbers_in(it).any() and digest(it) not in known for it in values]
-    return sum(is_new) > 1 and len({digest(value) for value in values}) > 1
 
 
 def _looks_typed_in(own: Function, theirs: Function, calls: Sequence[Expected]) -> bool:

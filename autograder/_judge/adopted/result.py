@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 
 from ..._checks.findings import Finding
+from ..._checks.values import show
 from ..._model.results import PATTERN, CheckResult, QuestionResult
+from ..cell_report import LONGEST_CODE
 from ..fair_credit import for_method
 from .answer import CELL_FAILED, AdoptedAnswer
 from .explainer import Explanation
 from .observations import Compared, outputs_of
+from .solution import Solved
 
 USUAL_SLIP_COST = 0.25
 """Sets the prices that are offered to staff, where the course gives no partial credit."""
 _STRAY_ERROR = 0.6
 """The cost, in slips, of an error in code that the answer does not need, but that kept it from
 running."""
+_MOST_SHOWN = 2
 
 _FOLLOWS = Finding(
     "follows", "It fails only because of your answer to {earlier}. With a right one, it passes."
@@ -71,6 +75,22 @@ def _check(answer: AdoptedAnswer, index: int, texts: list[str], shows_hidden: bo
         "passed": verdict.passed,
         "message": "\n".join(filter(None, lines)),
     }
+
+
+def evidence(solved: Solved, seen: Sequence[Compared]) -> str:
+    """What a marker needs to judge an answer that nothing explains. It may hold hidden inputs."""
+    lines = []
+    for each in [each for each in seen if not each.agrees][:_MOST_SHOWN]:
+        expected, outcome = each.expected, each.observation.outcome
+        given = ", ".join(f"{name}={show(it)}" for name, it in expected.case.arguments.items())
+        lines += [
+            f"{expected.name}({given})" if expected.function else expected.name,
+            f"This answer: {outcome.raised.kind if outcome.raised else show(outcome.value)}",
+            f"The solution: {show(expected.case.expected)}\n",
+        ]
+    code = [each.text for key, each in solved.functions.items() if key in solved.subject]
+    code += [each.unparsed for each in solved.steps if each in solved.subject]
+    return "\n".join([*lines, "The solution's code:", *code])[:LONGEST_CODE]
 
 
 def add_explanation(
