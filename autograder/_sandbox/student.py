@@ -6,7 +6,6 @@ import inspect
 import math
 import os
 import pickle
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -45,6 +44,8 @@ from .._protocol.messages import (
     WatchSteps,
 )
 from .._protocol.wire import Channel, is_too_heavy
+from .adopted.nbgrader import NbgraderNotebook
+from .adopted.notebook import TestedNotebook
 from .adopted.otter import OtterNotebook
 from .adopted.unit.notebook import UnitNotebook
 from .confinement import Confinement, probe
@@ -52,7 +53,11 @@ from .handles import JudgesObject
 from .patching import Patcher
 from .stopping import StoppableNotebook
 
-TOOLS = {"otter": OtterNotebook, "unittest": UnitNotebook}
+TOOLS: dict[str, Callable[..., TestedNotebook]] = {
+    "nbgrader": NbgraderNotebook,
+    "otter": OtterNotebook,
+    "unittest": UnitNotebook,
+}
 """The runner of each other tool's tests."""
 
 
@@ -116,15 +121,10 @@ class StudentProcess:
                 self._notebook.prepare_for(question, at_end)
                 self._holder.release()
                 self._reply(lambda: self._answer(question))
-            case Patch():
+            case Patch() | GetRecorded():
                 self._patcher = self._patcher or Patcher(self._notebook.namespace)
-                self._patcher.apply(request)
-                # A count bounds its `while` loops. This is for whatever else may run on.
-                signal.signal(signal.SIGVTALRM, self._patcher.stop)
-                signal.setitimer(signal.ITIMER_VIRTUAL, request.seconds, request.seconds)
-            case GetRecorded() if self._patcher:
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-                self._channel.send(self._patcher.recorded())
+                if recorded := self._patcher.handle(request):
+                    self._channel.send(recorded)
             case Operate():
                 self._reply(partial(self._operate, request), is_plain=True)
 

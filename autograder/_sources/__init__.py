@@ -10,11 +10,11 @@ from pathlib import Path
 
 from .._authoring.folders import assignment_names
 from .._model.assignment import Assignment, Origin
-from . import course, otter, unittest
+from . import course, grown, nbgrader, otter, unittest
 from .source import Command, Handout, Source, SourceKind, SourceOptions
 
 # The first that accepts a name gets it, and a course accepts any.
-_KINDS = (unittest.KIND, otter.KIND, course.KIND)
+_KINDS = (nbgrader.KIND, unittest.KIND, otter.KIND, grown.KIND, course.KIND)
 
 
 def open_source(
@@ -26,14 +26,14 @@ def open_source(
     submissions in `paths`, and skips `out` when it does. It never reads the results.
     """
     # A course's assignment keeps its name, although a folder of tests may have it too.
-    kinds = [course.KIND] if name in assignment_names(options.course or Path.cwd()) else _KINDS
-    kind = next(kind for kind in kinds if kind.accepts(name))
+    is_the_courses = name in assignment_names(options.course or Path.cwd())
+    kind = course.KIND if is_the_courses else kind_of_source(name)
     return kind.source_class().open(Command(name, options, paths, out, earlier))
 
 
 def load_bundle(kind: str, folder: Path, name: str) -> Source:
     """Load a copy of a source's `bundle`, as a cluster's worker or Gradescope has it."""
-    return _kind_named(kind).source_class().from_bundle(folder, name)
+    return kind_named(kind).source_class().from_bundle(folder, name)
 
 
 def changes_since(origin: Origin, assignment_name: str) -> list[str]:
@@ -41,7 +41,7 @@ def changes_since(origin: Origin, assignment_name: str) -> list[str]:
 
     None of their code runs. Files that are no longer on this machine have nothing to tell.
     """
-    return _kind_named(origin["kind"]).changes_since(origin, assignment_name)
+    return kind_named(origin["kind"]).changes_since(origin, assignment_name)
 
 
 def grade_arguments(origin: Origin, assignment_name: str) -> list[str]:
@@ -49,8 +49,12 @@ def grade_arguments(origin: Origin, assignment_name: str) -> list[str]:
 
     A path that is not known gets a placeholder.
     """
-    return _kind_named(origin["kind"]).grade_arguments(origin, assignment_name)
+    return kind_named(origin["kind"]).grade_arguments(origin, assignment_name)
 
 
-def _kind_named(name: str) -> SourceKind:
+def kind_of_source(name: str) -> SourceKind:
+    return next(kind for kind in _KINDS if kind.accepts(name))
+
+
+def kind_named(name: str) -> SourceKind:
     return next(kind for kind in _KINDS if kind.name == name)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .._adopted.homework import put_file
+from .._adopted.requirements import package_of
 from .._authoring.folders import PACKAGE
 from .._errors import Ungradable, UserError
 from .._settings import ONE_THREAD
@@ -23,13 +24,6 @@ _BOOT = (
     "sys.path[:] = [home, *path]; import autograder; del sys.path[0]; "
     "from autograder._sandbox.adopted.unit.listing import main; main(*files)"
 )
-_PACKAGES = {
-    "sklearn": "scikit-learn",
-    "skimage": "scikit-image",
-    "PIL": "pillow",
-    "bs4": "beautifulsoup4",
-    "cv2": "opencv-python",
-}
 _MAY_SKIP = re.compile(r"\b(skipTest|SkipTest|importorskip|xfail)\b|\bskip\(")
 
 
@@ -129,5 +123,5 @@ def _explained(error: str, module: str, layout: Layout, has_solution: bool) -> s
 def missing_package(module: str) -> str:
     return (
         f"The assignment imports {module}, which is not installed. Run `pip install "
-        f"{_PACKAGES.get(module, module)}`. If students write that module, add it to the solution."
+        f"{package_of(module)}`. If students write that module, add it to the solution."
     )

@@ -52,7 +52,8 @@ def test_a_test_that_is_repeated_gets_fresh_fixtures(tmp_path, tests):
         UnitSource.open(Command(str(course.source), options, [], course.out, None)) as source,
         source.start_server(True, []) as server,
     ):
-        session = AdoptedSession(AdoptedPlanner(source.homework), server, work, source.limits)
+        planner = AdoptedPlanner(source.homework)
+        session = AdoptedSession(planner, server, work, source.limits, lambda suite: None)
         session.choose()
         session.run()
         first, second = source.homework.suites

@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..._adopted.homework import LIMITS, put_file
 from ..._adopted.requirements import Requirements
@@ -22,9 +21,6 @@ from ..._unittest.listing import list_tests
 from ..adopted import AdoptedSource, copy_files, settings_for
 from ..source import Command, file_digests
 from . import KIND
-
-if TYPE_CHECKING:
-    from ..._runners.graders import Grader
 
 _NAMELESS = "assignment"
 
@@ -63,21 +59,6 @@ class UnitSource(AdoptedSource):
         homework = UnitHomework(folder, course)
         homework.settle(name, settings)
         return homework
-
-    def try_solution(self, grader: "Grader") -> str:
-        """An error at import fails many tests alike, so the first failure is shown in full."""
-        from ..preflight import require_full_marks
-
-        if files := self.homework.solution:
-            result = grader.grade_solution(files)
-            try:
-                require_full_marks(result)
-            except UserError as error:
-                lost = (it for it in result["questions"].values() if it["score"] < it["max_score"])
-                checks = [check["message"] for question in lost for check in question["checks"]]
-                error.args = ("\nThe first failure:\n".join([str(error), *checks[:1]]),)
-                raise
-        return ""
 
     @cached_property
     def origin(self) -> Origin:
