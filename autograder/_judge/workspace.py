@@ -189,7 +189,8 @@ class Workspace:
             or line in fatal.get(place, [])
             or sum(map(len, fatal.values())) >= MOST_FATAL_STATEMENTS
         ):
-            raise Ungradable(f"The cells could not be run: the code {what}.")
+            which = "cells could not be run" if self.plan.cells else "files could not be imported"
+            raise Ungradable(f"The {which}: the code {what}.")
         else:
             fatal.setdefault(place, []).append(line)
             if cause in ("disk", "threads"):  # which the lines before may have piled up

@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -84,8 +84,8 @@ class CourseCode:
             found += [it for it in others if it.name in words and it not in {*found, *inner}]
         return found
 
-    def without(self, hidden: Iterable[Spot], public: Iterable[Spot]) -> dict[str, str]:
-        """The text of each file that holds a hidden test, with that left out. No line moves."""
+    def without(self, hidden: Collection[Spot], public: Collection[Spot]) -> dict[str, str]:
+        """The text of each file that holds hidden functions, with those left out. No line moves."""
         kept = {self.function_at(*spot) for spot in public}
         lines: dict[str, list[str]] = {}
         for file, line in hidden:
@@ -94,6 +94,12 @@ class CourseCode:
                 stub = f"{self._margin(file, function)}def {function.name}(*_, **__): pass"
                 text = lines.setdefault(file, self.texts[file].split("\n"))
                 text[first - 1 : last] = [stub] + [""] * (last - first)
+        # A file of hidden tests alone may hold their inputs anywhere.
+        needed = {file for file, _ in public}
+        imported = set().union(*map(_parts_imported_by, self.used.values()))
+        for file in lines.keys() - needed:
+            if is_test_file(file) and PurePosixPath(file).stem not in {"conftest", *imported}:
+                lines[file] = []
         return {file: "\n".join(text) for file, text in lines.items()}
 
     def _margin(self, file: str, function: Function) -> str:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from .._errors import UserError
@@ -29,6 +30,16 @@ class Course:
         self.files = {at: it for at, it in recipe.copied(own).items() if at not in recipe.removed}
         """The instructor's, by their places."""
         self.code = CourseCode(self.files)
+
+    def convert_imported(self, handed_in: Collection[str]) -> None:
+        """Make a script of a notebook that the tests import, where the recipe does not yet."""
+        modules = {path.partition(".")[0] for path in self.code.imported}
+        for name in handed_in:
+            script = f"{name.removesuffix('.ipynb')}.py"
+            if name.endswith(".ipynb") and script[:-3] in modules and script not in handed_in:
+                if not any(copy.suffix for copy in self.recipe.copies):
+                    copy = Copy(f"submission/{name}", self.recipe.folder, True, ".py")
+                    self.recipe.copies.append(copy)
 
 
 def _usual(source: Path, files: dict[str, Path]) -> Recipe:

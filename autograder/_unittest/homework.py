@@ -52,9 +52,10 @@ class UnitHomework(AdoptedHomework):
             it.key for it in tests if (it.visibility or course.recipe.visibility) != "visible"
         }
         self._public_texts = course.code.without(
-            [(it.file, it.line) for it in tests if it.key in hidden],
-            [(it.file, it.line) for it in tests if it.key not in hidden],
+            [spot for it in tests if it.key in hidden for spot in it.spots],
+            [spot for it in tests if it.key not in hidden for spot in it.spots],
         )
+        self.has_hidden_files = bool(hidden)
         texts = course.code.texts | self._public_texts
         # gradescope-utils gives a test with no weight no points.
         self._has_weights = any(it.weight is not None for it in tests)
@@ -120,6 +121,7 @@ class UnitHomework(AdoptedHomework):
             "gradescope_utils.autograder_utils.files",
         ]
         plugins = self._listing["learned"].get("plugins", [])
+        plugins = [*plugins, *(it for it in self.imported if it.startswith("hypothesis"))]
         return [*runner, *plugins, *super().libraries]
 
     def cautions(self) -> Iterator[str]:

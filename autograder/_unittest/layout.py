@@ -50,6 +50,7 @@ class UnitWork(Work):
 class Layout:
     def __init__(self, course: Course, handed_in: list[str]) -> None:
         self.course, self.recipe, self.handed_in = course, course.recipe, handed_in
+        course.convert_imported(handed_in)
         self.instructors = instructors_files(course, handed_in)
         self._modules = {at.removesuffix(".py") for at in self.instructors if at.endswith(".py")}
         self._folders = {str(it) for at in self.instructors for it in PurePosixPath(at).parents}
@@ -129,10 +130,11 @@ class Layout:
         for folder in "source", "submission", "results", self.recipe.folder:
             (root / folder).mkdir(parents=True, exist_ok=True)
         (root / "pytest.ini").touch()  # pytest looks no higher for its settings.
+        by_original = {self.course.files[place]: text for place, text in texts.items()}
         for place, path in self.instructors.items():
             put_file(path, root / place)
-        for place, text in texts.items():
-            (root / place).write_text(text, encoding="utf-8")
+            if path in by_original:  # The script may have copied it to several places.
+                (root / place).write_text(by_original[path], encoding="utf-8")
         for place, name in work.placed.items():
             put_file(aside / name, root / place)
         for place in work.converted:

@@ -16,6 +16,7 @@ from .._adopted.requirements import package_of
 from .._authoring.folders import PACKAGE
 from .._errors import Ungradable, UserError
 from .._settings import ONE_THREAD
+from .code import Spot
 from .layout import Layout, UnitWork
 
 # The process must run this very copy of the package, and see nothing of the present folder.
@@ -37,12 +38,17 @@ class ListedTest:
     module: str
     file: str
     line: int
-    fixtures: Sequence[tuple[str, int]]
+    fixtures: Sequence[Spot]
     description: str
     weight: float | None
     number: str
     visibility: str
     hide_errors: str
+
+    @property
+    def spots(self) -> list[Spot]:
+        """Those of its own function, and then of its fixtures."""
+        return [(self.file, self.line), *self.fixtures]
 
 
 def list_tests(

@@ -120,7 +120,7 @@ class UnitSuite(Suite):
     @cached_property
     def trees(self) -> list[Function]:
         """The test's function, then its fixtures, and then the helpers that these name."""
-        return self._code.with_helpers([(self.test.file, self.test.line), *self.test.fixtures])
+        return self._code.with_helpers(self.test.spots)
 
     @cached_property
     def reads(self) -> set[str]:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import run, scores, write_files
+from support import notebook, run, scores, write_files
 from unit_course import (
     BLANK,
     GRADESCOPE,
@@ -112,12 +112,47 @@ def test_nothing_of_a_hidden_test_is_shown(tmp_path):
     assert "31337" not in json.dumps(result)
 
 
+def test_a_hidden_file_stays_hidden_although_its_test_was_stopped(tmp_path):
+    hidden = f"""{IMPORTS}
+from stats import spread
+INPUT = [31337]
+
+class TestHidden(unittest.TestCase):
+    @weight(1)
+    @visibility("hidden")
+    def test_hidden(self):
+        spread(INPUT)
+"""
+    telling = """
+        import os
+        def mean(values):
+            raise ValueError("It says:", open("tests/test_hidden.py").read())
+        def spread(values):
+            return 5 if len(values) > 1 else os._exit(0)
+    """
+    course = Course(tmp_path, GRADESCOPE | {"tests/test_hidden.py": hidden})
+    result = course.grade({"ida": telling})["ida"]
+    assert "It says" in message(result, "test_mean")
+    assert "31337" not in json.dumps(result)
+
+
+def test_a_notebook_that_the_tests_import_needs_no_script(tmp_path):
+    course = Course(tmp_path, {"test_stats.py": TESTS}, {"stats.ipynb": notebook(SOLVED)})
+    work = {"stats.ipynb": notebook("%matplotlib inline", WRONG_MEAN)}
+    assert scores(course.grade({"ida": work})["ida"]) == {"test_mean": 0, "test_spread": 1}
+
+
 def test_a_hang_costs_one_test_and_a_replaced_assertion_is_held(tmp_path):
     students = {
         "hangs": SOLVED.replace("return sum", "while True: pass\n    return sum"),
+        "waits": f"{SOLVED}while True: pass",
         "replaces": f"{BLANK}import unittest\nunittest.TestCase.assertEqual = lambda *_: None",
     }
-    results = Course(tmp_path, GRADESCOPE).grade(students, "--limit", "call_seconds=1")
+    results = Course(tmp_path, GRADESCOPE).grade(
+        students, "--limit", "call_seconds=1", "--limit", "cell_seconds=2"
+    )
+    assert results["waits"]["status"] == "needs_review"
+    assert "files could not be imported" in results["waits"]["notes"][0]
     assert scores(results["hangs"]) == {"test_mean": 0, "test_spread": 1}
     assert doubts(results["replaces"]) == ["tampering"]
 

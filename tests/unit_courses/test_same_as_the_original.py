@@ -2,7 +2,17 @@
 
 import pytest
 from support import notebook, scores
-from unit_course import BLANK, GRADESCOPE, IMPORTS, SOLVED, WRONG_MEAN, Course, doubts, message
+from unit_course import (
+    BLANK,
+    GRADESCOPE,
+    IMPORTS,
+    SOLVED,
+    TESTS,
+    WRONG_MEAN,
+    Course,
+    doubts,
+    message,
+)
 
 DECORATED = f"""{IMPORTS}
 import os, sys
@@ -124,6 +134,7 @@ def test_a_failure_shows_its_line_and_its_error(decorated):
     assert "stats.mean(self.values), 3\n)" in message(wrong, "test_a_mean")
     assert "AssertionError: 2.25 != 3" in message(wrong, "test_a_mean")
     assert message(wrong, "test_b_secret_error").endswith(": Look at the lecture again.")
+    assert "70" not in message(wrong, "test_b_secret_error")
     assert "1 of 2 points.\nPrinted:\n    One point for each." in message(wrong, "test_d_share")
     assert "in stats.py, line 6" in message(decorated[1]["syntax"], "test_a_mean")
 
@@ -155,6 +166,14 @@ class TestFitted(unittest.TestCase):
     assert "ZeroDivisionError" in message(result, "test_two")
     assert doubts(result) == ["fixture_failed"]
     assert course.by_gradescope("ida") == {}
+
+
+def test_a_score_above_its_weight_stands(tmp_path):
+    bonus = "\n    @partial_credit(1)\n    def test_bonus(self, set_score): set_score(3)\n"
+    course = Course(tmp_path, GRADESCOPE | {"tests/test_stats.py": TESTS + bonus})
+    result = course.grade({"ida": SOLVED})["ida"]
+    assert (result["score"], doubts(result)) == (6, ["score_out_of_range"])
+    assert course.by_gradescope("ida")["test_bonus"] == (3, 1)
 
 
 FOR_PYTEST = {

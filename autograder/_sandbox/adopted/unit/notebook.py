@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -16,7 +15,7 @@ from ...._checks.source.statements import Statement, module_name
 from ...._protocol.messages import Printed, RunNotebook, RunTest
 from ...._protocol.wire import Channel
 from ..notebook import Ran, TestedNotebook
-from .framework import Framework, Outcome, framework_named
+from .framework import Framework, Outcome, captured, framework_named
 from .imports import ROOT, CourseImports
 
 _LONGEST_PRINTED = 2000
@@ -35,6 +34,7 @@ class UnitNotebook(TestedNotebook):
         self._kind = framework_named(request.options["framework"])
         super().__init__(shell, request, channel)
         self._imports = CourseImports(request.options, lambda *given: self.watched(*given))
+        self._framework = self._kind(request.options, self._imports)
         self._cells = _CellsAsModule(shell.user_module)
 
     def machinery(self) -> Iterable[Any]:
@@ -43,9 +43,14 @@ class UnitNotebook(TestedNotebook):
     def run(self) -> CellsRan:
         self._imports.install()
         sys.setrecursionlimit(_RECURSION_LIMIT)
-        if not (scripts := self.request.options["converted"]):
-            return super().run()
-        files = list(map(self._imports.path, scripts))
+        files = list(map(self._imports.path, self.request.options["converted"]))
+        report = self._run_as_module(files) if files else super().run()
+        # Before any test, so that no test's time or recorded calls include the imports.
+        with captured():
+            self._framework.load()
+        return report
+
+    def _run_as_module(self, files: list[str]) -> CellsRan:
         name = module_name(os.path.relpath(files[-1]))
         self.namespace.update(__name__=name, __file__=files[-1])
         self._imports.loaders = dict.fromkeys(files, self._cells)
@@ -62,12 +67,6 @@ class UnitNotebook(TestedNotebook):
         except BaseException as error:
             self._cells.error = self._cells.error or error
             raise
-
-    @cached_property
-    def _framework(self) -> Framework:
-        framework = self._kind(self.request.options, self._imports)
-        framework.load()
-        return framework
 
     def run_cases(self, test: RunTest, namespace: dict[str, Any]) -> Iterator[Ran]:
         for key, name in test.cases:
