@@ -48,6 +48,8 @@ class AdoptedHomework(ABC):
     """The handout's, as far as they are known."""
     shows_hidden = False
     """Whether the course shows students its hidden tests once they are graded."""
+    has_hidden_files = False
+    """Whether `place_files` puts hidden tests where students' code can read them."""
     scale: Scale | None = None
     additions: Sequence[CodeQuestion] = ()
     """What a course's assignment.py adds to single questions: hidden checks, and mistakes."""

@@ -143,7 +143,9 @@ class AdoptedSession(Workspace):
 
     def _run_all(self) -> CellsRan:
         while True:
-            self.runs, self._counts, self.has_sent_hidden = {}, Counter[str](), False
+            self.runs, self._counts = {}, Counter[str]()
+            may_hide = not (self.homework.shows_hidden or self._is_public_only)
+            self.has_sent_hidden = self.homework.has_hidden_files and may_hide
             process = self._start(
                 partial(self.homework.place_files, public_only=self._is_public_only)
             )
