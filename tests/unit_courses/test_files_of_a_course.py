@@ -126,7 +126,8 @@ class TestHidden(unittest.TestCase):
     telling = """
         import os
         def mean(values):
-            raise ValueError("It says:", open("tests/test_hidden.py").read())
+            text = open("tests/test_hidden.py").read()
+            raise ValueError("It says:", text)
         def spread(values):
             return 5 if len(values) > 1 else os._exit(0)
     """
