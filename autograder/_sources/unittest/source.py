@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..._adopted.homework import LIMITS, put_file
 from ..._adopted.requirements import Requirements
@@ -22,9 +21,6 @@ from ..._unittest.listing import list_tests
 from ..adopted import AdoptedSource, copy_files, settings_for
 from ..source import Command, file_digests
 from . import KIND
-
-if TYPE_CHECKING:
-    pass
 
 _NAMELESS = "assignment"
 
