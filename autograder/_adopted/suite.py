@@ -88,6 +88,13 @@ class Suite(ABC):
     def points(self) -> float:
         return self.score([CaseVerdict(True)] * len(self.cases))
 
+    @property
+    def public_text(self) -> str:
+        """What students were given of it."""
+        public = [index for index, case in enumerate(self.cases) if not case.is_hidden]
+        request = self.request(public, public_only=True)
+        return "\n".join([request.source, *(text for case in request.cases for text in case)])
+
     @cached_property
     def reads(self) -> set[str]:
         """The names of the student's code that it seems to look at."""

@@ -43,6 +43,12 @@ class OtterSuite(Suite):
             return of_function(self.source, examples[0])
         return of_doctest(list(zip(self.examples[index], examples, strict=True)))
 
+    @property
+    def public_text(self) -> str:
+        pairs = zip(self.cases, self.examples, strict=True)
+        wanted = (it.want for case, examples in pairs if not case.is_hidden for it in examples)
+        return "\n".join([super().public_text, *wanted])
+
     def score(self, verdicts: Sequence[CaseVerdict]) -> float:
         return add_up(self.test, [verdict.passed for verdict in verdicts])
 

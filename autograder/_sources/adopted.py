@@ -28,36 +28,10 @@ if TYPE_CHECKING:
 
 
 class AdoptedSource(Source):
-    """A subclass gives `read`, `load` and `origin`."""
-
     def __init__(self, homework: AdoptedHomework, path: Path = Path()) -> None:
         """`path` is where the instructor keeps it, if that is on this machine."""
         self.homework, self.path = homework, path
         self.limits, self.packages = homework.limits, homework.requirements.installed
-
-    @classmethod
-    @abstractmethod
-    def read(cls, command: Command, folder: Path) -> AdoptedHomework:
-        """Fill the empty folder from the instructor's files, and load it. Use `settings_for`."""
-
-    @classmethod
-    @abstractmethod
-    def load(cls, folder: Path) -> AdoptedHomework:
-        """Load it from a folder that `read` has filled. The caller settles it."""
-
-    @classmethod
-    @contextmanager
-    def open(cls, command: Command) -> Iterator[Source]:
-        if command.options.course:
-            raise UserError(f"{command.name} is no part of a course, so it needs no --course.")
-        with tempfile.TemporaryDirectory(prefix="autograder-adopted-") as scratch:
-            yield cls(cls.read(command, Path(scratch).resolve()), Path(command.name).resolve())
-
-    @classmethod
-    def from_bundle(cls, folder: Path, name: str) -> Source:
-        homework = cls.load(folder)
-        homework.settle(name, cls.settings_in(folder))
-        return cls(homework)
 
     @staticmethod
     def settings_in(folder: Path) -> Any:
@@ -177,6 +151,34 @@ class AdoptedSource(Source):
     def hints(self, result: Result) -> list[str]:
         """What this tool knows of why a solution may fail."""
         return []
+
+
+class ToolSource(AdoptedSource):
+    """One tool's. A subclass gives `read`, `load` and `origin`."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, command: Command, folder: Path) -> AdoptedHomework:
+        """Fill the empty folder from the instructor's files, and load it. Use `settings_for`."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path) -> AdoptedHomework:
+        """Load it from a folder that `read` has filled. The caller settles it."""
+
+    @classmethod
+    @contextmanager
+    def open(cls, command: Command) -> Iterator[Source]:
+        if command.options.course:
+            raise UserError(f"{command.name} is no part of a course, so it needs no --course.")
+        with tempfile.TemporaryDirectory(prefix="autograder-adopted-") as scratch:
+            yield cls(cls.read(command, Path(scratch).resolve()), Path(command.name).resolve())
+
+    @classmethod
+    def from_bundle(cls, folder: Path, name: str) -> Source:
+        homework = cls.load(folder)
+        homework.settle(name, cls.settings_in(folder))
+        return cls(homework)
 
 
 def settings_for(command: Command, name: str) -> dict[str, Any]:

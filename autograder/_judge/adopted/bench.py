@@ -114,6 +114,8 @@ class Bench:
             ran = [process.reply(2 * seconds + 1, CaseRan) for _ in range(count)]
             recorded = if_sound(process.reply(session.limits.call_seconds, Recorded))
             tried = self._judged(trial, ran)
+            # An edit that only gets in ahead of an error mends nothing.
+            tried.passed &= not (texts and any(seen.key == STEPS for seen in ran[0].seen))
         except Ungradable:
             raise OutOfWork from None
         except Lost:

@@ -3,7 +3,9 @@
 Their results differ from the solution's, or their code has the tests' values typed into it.
 """
 
+import ast
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from ..._checks.values import numbers_in, walk
 from .explainer import Explainer
 from .further_calls import call_each
 from .observations import Compared
-from .program import Function, Program, constants_in, is_typed, statements_in
+from .program import Function, Program, is_typed, statements_in
 from .solution import Expected, Solved
 
 _COMMON = {0, 1, 2, 0.5, ""}
@@ -68,10 +70,15 @@ def _is_copied_in(seen: Compared, solved: Solved, program: Program) -> bool:
         return False
     numbers = np.abs(numbers_in(seen.observation.outcome.value))
     telling = {it for it in numbers[:50].tolist() if it > 20 or it != round(it, 1)}
-    if not (telling and telling <= solved.constants):
+    if not (telling and telling <= solved.shown_numbers):
         return False
     making = slice_of(statements_in(program.timeline(solved.name)), [expected.key]).statements
     return bool(making) and is_typed(making[0])
+
+
+def _constants_in(tree: ast.AST) -> set[Any]:
+    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return {node.value for node in nodes if type(node.value) in (int, float, str)}
 
 
 def _looks_typed_in(own: Function, theirs: Function, calls: Sequence[Expected]) -> bool:
@@ -80,7 +87,7 @@ def _looks_typed_in(own: Function, theirs: Function, calls: Sequence[Expected]) 
         return False
     if len(unused_parameters(own.node)) > len(unused_parameters(theirs.node)):
         return True
-    foreign = constants_in([own.node]) - constants_in([theirs.node]) - _COMMON
+    foreign = _constants_in(own.node) - _constants_in(theirs.node) - _COMMON
     values = [[each.case.arguments, each.case.expected] for each in calls] if foreign else []
     if foreign.intersection(part for part in walk(values) if isinstance(part, str)):
         return True

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from ..._checks.source.names import Import, dotted, last_line
 from ..._checks.source.statements import Statement, split
@@ -71,11 +70,6 @@ def words_in(trees: Iterable[ast.AST]) -> set[str]:
     """Every name, attribute and keyword."""
     nodes = (node for tree in trees for node in ast.walk(tree))
     return {getattr(it, kind, None) or "" for it in nodes for kind in ("id", "attr", "arg")} - {""}
-
-
-def constants_in(trees: Iterable[ast.AST]) -> set[Any]:
-    nodes = (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    return {node.value for node in nodes if type(node.value) in (int, float, str)}
 
 
 def is_step(statement: Statement) -> bool:

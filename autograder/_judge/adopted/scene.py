@@ -76,6 +76,7 @@ def make_scene(
     """
     failed = program.session.report.outline.failed
     every = [each for each in statements_in(timeline) if each.node and not each.checked]
+    every = [each for each in every if each.fingerprint not in solved.unrun]
     # A test may look at a figure, and then the solution passes only as a whole.
     every = [each for each in every if is_whole or not _only_shows(each)]
     every = [each for each in every if each.is_definition or not _has_hung(each, program)]

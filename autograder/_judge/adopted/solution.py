@@ -22,7 +22,6 @@ from .program import (
     Function,
     FunctionKey,
     Program,
-    constants_in,
     is_step,
     is_typed,
     statements_in,
@@ -73,6 +72,8 @@ class Solved:
     """Those of the solution's own that run for it."""
     steps: list[Statement]
     """The same for its top-level statements."""
+    unrun: set[int]
+    """The fingerprints of the statements that even the solution does not get through."""
     variables: list[Expected] = field(default_factory=list)
     calls: list[list[Expected]] = field(default_factory=list)
     """For each test case."""
@@ -114,9 +115,9 @@ class Solved:
         return Watch([each.key for each in self.variables], sorted(sites))
 
     @cached_property
-    def constants(self) -> set[Any]:
-        """Those in its tests."""
-        return constants_in(self.suite.trees)
+    def shown_numbers(self) -> set[float]:
+        """Those that students can read in its tests, without their signs."""
+        return set(map(float, re.findall(r"(?<![\w.])\d+\.?\d*", self.suite.public_text)))
 
     def words(self, units: frozenset[Unit]) -> set[str]:
         trees = [each.node for key, each in self.functions.items() if key in units]
@@ -157,6 +158,10 @@ class Solution:
     def fingerprints(self) -> set[int]:
         return {each.fingerprint for each in self.session.report.statements}
 
+    @cached_property
+    def _unrun(self) -> set[int]:
+        return self.fingerprints - {each.fingerprint for each in self.session.report.ran}
+
     def _solved(self, suite: Suite, first: TestRun, second: TestRun) -> Solved:
         program = self.program
         before = statements_in(program.timeline(suite.name))
@@ -166,7 +171,7 @@ class Solution:
         functions = {each.key: each for each in program.at(suite.name, ran)}
         functions |= _named_in(needed, program.functions(suite.name))
         steps = [each for each in needed if is_step(each) and program.is_own(each)]
-        solved = Solved(suite, needed, functions, steps)
+        solved = Solved(suite, needed, functions, steps, self._unrun)
         by_place = {each.place: each for each in functions.values()}
         for index, case in first.cases.items():
             others = second.cases[index].seen if index in second.cases else []

@@ -45,7 +45,7 @@ class CourseSource(Source):
         if assignment._source is not None:
             from ..grown.source import GrownSource
 
-            return GrownSource.open_from(assignment, course, command)
+            return GrownSource.open(command, assignment)
         return nullcontext(cls(load_homework(course, command.name, assignment)))
 
     @classmethod

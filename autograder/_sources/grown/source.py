@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..._adopted.homework import AdoptedHomework
 from ..._authoring import assignment as authoring
-from ..._authoring.folders import COURSE_FOLDERS, files_in
+from ..._authoring.folders import COURSE_FOLDERS, files_in, find_course
 from ..._authoring.homework import load_assignment
 from ..._authoring.model import DeclaredCheck
 from ..._authoring.runner import course_errors, is_course_module
@@ -23,7 +23,7 @@ from ..._model.assignment import Assignment, Origin
 from ..._model.results import Result
 from ..._submissions.files import files_under
 from .. import kind_named, kind_of_source
-from ..adopted import AdoptedSource
+from ..adopted import AdoptedSource, ToolSource
 from ..source import Command, Source, SourceOptions, file_digests
 from . import KIND
 
@@ -40,16 +40,17 @@ class GrownSource(AdoptedSource):
 
     @classmethod
     @contextmanager
-    def open_from(
-        cls, added: authoring.Assignment, course: Path, command: Command
-    ) -> Iterator[Source]:
-        folder, settings = course.resolve() / "assignments" / command.name, added._settings
+    def open(cls, command: Command, added: authoring.Assignment | None = None) -> Iterator[Source]:
+        """`added` is what its assignment.py has made, if that has run already."""
+        course = find_course(command.options.course).resolve()
+        added = added or load_assignment(course, command.name)
+        folder, settings = course / "assignments" / command.name, added._settings
         path = Path(os.path.normpath(folder / str(added._source)))
         with course_errors(str(folder / "assignment.py")):
             if not path.exists():
                 raise UserError(f"its source, {path}, does not exist.")
             kind = kind_of_source(str(path))
-            if not issubclass(base := kind.source_class(), AdoptedSource):
+            if not issubclass(base := kind.source_class(), ToolSource):
                 raise UserError(f"its source, {path}, is no other tool's assignment.")
         flags = SourceOptions(
             limits={} if settings.limits is authoring.DEFAULT_LIMITS else asdict(settings.limits),
@@ -74,14 +75,6 @@ class GrownSource(AdoptedSource):
         for part in COURSE_FOLDERS:
             (folder / _COURSE / part).mkdir(exist_ok=True)
         return cls(base, load_assignment(folder / _COURSE, own_name), Path())
-
-    @classmethod
-    def read(cls, command: Command, folder: Path) -> AdoptedHomework:
-        raise NotImplementedError("Its base reads the files.")
-
-    @classmethod
-    def load(cls, folder: Path) -> AdoptedHomework:
-        raise NotImplementedError("Its base reads the files.")
 
     @cached_property
     def assignment(self) -> Assignment:

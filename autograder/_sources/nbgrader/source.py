@@ -9,12 +9,12 @@ from ..._errors import UserError
 from ..._model.assignment import Origin
 from ..._nbgrader.copying import copy_assignment
 from ..._nbgrader.homework import NbgraderHomework
-from ..adopted import AdoptedSource, copy_files, settings_for
+from ..adopted import ToolSource, copy_files, settings_for
 from ..source import Command
 from . import KIND, digests_of
 
 
-class NbgraderSource(AdoptedSource):
+class NbgraderSource(ToolSource):
     @classmethod
     def load(cls, folder: Path) -> NbgraderHomework:
         return NbgraderHomework(folder)

@@ -24,12 +24,12 @@ from ..._otter.homework import NAMELESS, OtterHomework, extract, stated_name
 from ..._otter.manual import manual_questions
 from ..._otter.master import hints, named_files, require_imports, unpack_master
 from ..._submissions.attempts import settle
-from ..adopted import AdoptedSource, copy_files, settings_for
+from ..adopted import ToolSource, copy_files, settings_for
 from ..source import Command
 from . import KIND, master_digests, names_a_notebook, zips_like
 
 
-class OtterSource(AdoptedSource):
+class OtterSource(ToolSource):
     @classmethod
     def load(cls, folder: Path) -> OtterHomework:
         return OtterHomework(folder)

@@ -18,14 +18,14 @@ from ..._unittest.handed_in import from_solution, refuse_to_guess
 from ..._unittest.homework import LISTING, UnitHomework
 from ..._unittest.layout import Layout
 from ..._unittest.listing import list_tests
-from ..adopted import AdoptedSource, copy_files, settings_for
+from ..adopted import ToolSource, copy_files, settings_for
 from ..source import Command, file_digests
 from . import KIND
 
 _NAMELESS = "assignment"
 
 
-class UnitSource(AdoptedSource):
+class UnitSource(ToolSource):
     @classmethod
     def load(cls, folder: Path) -> UnitHomework:
         return UnitHomework(folder)
