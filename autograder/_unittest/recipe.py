@@ -23,7 +23,7 @@ def refusal(file: str, number: int, line: str, why: NotUnderstood) -> UserError:
     return UserError(
         f"Line {number} of {file} may matter to scores, and cannot be followed here, since "
         f"{why}:\n    {line.strip()[:200]}\nTake it out of a copy of the assignment. With no "
-        "run_autograder at all, the tests are found and run in the usual way."
+        "run_autograder and no run_tests.py, the tests are found and run in the usual way."
     )
 
 
