@@ -1,10 +1,15 @@
 """The solution of another tool's assignment explains a failure, and shows a false pass."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from lab import SOURCE, holds, work
 from nbgrader_course import grade_course, released
 from support import about, lost, scores
 from unit_course import GRADESCOPE, IMPORTS, SOLVED, Course
+
+from autograder._checks.values import copied
+from autograder._judge.adopted.agreement import Freedom, agrees
 
 VARIANCE = ("centred / x.std()", "centred / x.var()")
 STUDENTS = {
@@ -167,3 +172,25 @@ def test_answers_in_a_file_are_explained_too(tmp_path):
     }
     assert not results["stub"]["questions"]["test_mean"]["answered"]
     assert "test_centred" in holds(results["patches"])
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "freedom", "is_agreed"),
+    [
+        ((-1 + 0j, -3 + 0j), (-3.0, -1.0), Freedom(), True),
+        ((-1.0, -2.0), (-3.0, -1.0), Freedom(), False),
+        ((1.414, 7), (1.41421, 4), Freedom(any_steps=True), True),
+        ((1.414, 7), (1.41421, 4), Freedom(), False),
+        ((1.5, 4), (1.41421, 4), Freedom(any_steps=True), False),
+        ([[0.6], [-0.8]], np.array([-0.6, 0.8]), Freedom(any_sign=True), True),
+        ([0.6, -0.8], np.array([-0.6, 0.8]), Freedom(), False),
+        (["b", "A"], ["a", "b"], Freedom(any_order=True), True),
+        (["b", "a"], ["a", "b"], Freedom(), False),
+        (pd.DataFrame({"a": [2, 1], "more": 0}), pd.DataFrame({"a": [1, 2]}), Freedom(), True),
+        (pd.DataFrame({"a": [2, 2]}), pd.DataFrame({"a": [1, 2]}), Freedom(), False),
+        (None, [], Freedom(), False),
+        (object(), 1.5, Freedom(), False),
+    ],
+)
+def test_which_results_agree(got, expected, freedom, is_agreed):
+    assert agrees(copied(got), copied(expected), freedom) is is_agreed

@@ -18,6 +18,7 @@ from ..._checks.values import (
     is_table,
     items_of,
     kind_of,
+    mapped,
     numbers_in,
     walk,
 )
@@ -38,6 +39,7 @@ class Freedom(NamedTuple):
 
 
 def agrees(got: Any, expected: Any, freedom: Freedom) -> bool:
+    got, expected = mapped(got, _real), mapped(expected, _real)
     if isinstance(expected, tuple) and isinstance(got, tuple | list) and len(got) == len(expected):
         if len(expected) <= _MOST_PARTS and _parts_agree(got, expected, freedom):
             return True
@@ -52,9 +54,19 @@ def agrees(got: Any, expected: Any, freedom: Freedom) -> bool:
     return True
 
 
+def _real(value: Any) -> Any:
+    """A complex number with no imaginary part is the real one."""
+    if isinstance(value, complex | np.ndarray) and np.iscomplexobj(value):
+        return np.real_if_close(value)[()]
+    return value
+
+
 def _parts_agree(got: Sequence[Any], expected: tuple[Any, ...], freedom: Freedom) -> bool:
     """Several numbers, such as an equation's roots, may come in any order that the test accepts."""
-    are_numbers = all(isinstance(part, float | complex) for part in expected)
+    are_numbers = all(
+        isinstance(it, float | complex) or (isinstance(it, np.ndarray) and not it.ndim)
+        for it in expected
+    )
     for order in permutations(got) if are_numbers else [got]:
         pairs = list(zip(order, expected, strict=True))
         if freedom.any_steps:

@@ -32,6 +32,8 @@ from .stage import Stage, Staged
 
 _SHARE_OF_WORK = 0.3
 """Of a course's search. Another tool's assignment has many more, and smaller, questions."""
+_MOST_LINES = 1_000_000
+"""Where one run takes more lines of Python, too few edits could be tried."""
 _MOST_FULL_SEARCHES, _MOST_SWAPPED = 8, 6
 _IN_FUNCTION = Finding(
     "in_function", "With a right `{name}`, it passes. Look at the function{place}."
@@ -203,10 +205,11 @@ class Inquiry:
             bench.places = code.places
             with contextlib.closing(reference):
                 shared = {line.strip() for it in reference.sources for line in it.text.split("\n")}
+                is_slow = min(map(reference.lines, failing)) > _MOST_LINES
                 search = Search(
                     code.texts, reference, bench.run, scene.fixed_lines, shared, _SHARE_OF_WORK
                 )
-                repair = search.repair(failing, is_quick)
+                repair = None if is_slow else search.repair(failing, is_quick)
                 if repair and not self._passes(staged, code.places, repair.texts):
                     repair = None
                 return summed_up(search, repair, [])

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import copy
 import time
 from collections.abc import Collection, Sequence
 from functools import cache, cached_property
@@ -88,7 +89,10 @@ class RecordedReference(Reference):
         self.functions = [each for key, each in solved.functions.items() if key in units]
         places, trees = [it.place for it in self.functions], [it.node for it in self.functions]
         if self.scene.editable:
-            places, trees = [*places, (STEPS, 0)], [*trees, self.scene.function]
+            # Under one name, its parameters would be matched with the answer's by their position.
+            steps = copy.copy(self.scene.function)
+            steps.name = "right_steps"
+            places, trees = [*places, (STEPS, 0)], [*trees, steps]
         self.sources = [Source(ast.unparse(tree) + "\n") for tree in trees]
         self.given = {*self.given, *self.scene.fixed_lines}
         self._start = lambda: Bench(solution.session, solved, self.scene)

@@ -90,13 +90,9 @@ class TestedNotebook(StoppableNotebook, ABC):
             for file in sorted(files - self._loaded):
                 self._loaded.add(file)
                 with contextlib.suppress(Exception, SystemExit):
-                    self.load_tests()
                     module_of(file)
         if recorded := self._trials.patcher.handle(request):
             self._channel.send(recorded)
-
-    def load_tests(self) -> None:
-        """Import the tests, where they are files that import the student's."""
 
     def run_cell(self, cell: str) -> None:
         source = self.plan.cells[cell]
@@ -145,7 +141,6 @@ class TestedNotebook(StoppableNotebook, ABC):
                 self._run_test(request.test, self.namespace, is_try=True)
             elif request.call:
                 self._run_steps()
-                self.load_tests()
                 seen = called(*request.call, self.namespace, self.failure)
                 self._channel.send(CaseRan([], "", [seen], []))
 
