@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from .._adopted.homework import put_file
+from .._adopted.requirements import package_of
 from .._authoring.folders import PACKAGE
 from .._errors import Ungradable, UserError
 from .._settings import ONE_THREAD
+from .code import Spot
 from .layout import Layout, UnitWork
 
 # The process must run this very copy of the package, and see nothing of the present folder.
@@ -23,13 +25,6 @@ _BOOT = (
     "sys.path[:] = [home, *path]; import autograder; del sys.path[0]; "
     "from autograder._sandbox.adopted.unit.listing import main; main(*files)"
 )
-_PACKAGES = {
-    "sklearn": "scikit-learn",
-    "skimage": "scikit-image",
-    "PIL": "pillow",
-    "bs4": "beautifulsoup4",
-    "cv2": "opencv-python",
-}
 _MAY_SKIP = re.compile(r"\b(skipTest|SkipTest|importorskip|xfail)\b|\bskip\(")
 
 
@@ -43,12 +38,17 @@ class ListedTest:
     module: str
     file: str
     line: int
-    fixtures: Sequence[tuple[str, int]]
+    fixtures: Sequence[Spot]
     description: str
     weight: float | None
     number: str
     visibility: str
     hide_errors: str
+
+    @property
+    def spots(self) -> list[Spot]:
+        """Those of its own function, and then of its fixtures."""
+        return [(self.file, self.line), *self.fixtures]
 
 
 def list_tests(
@@ -129,5 +129,5 @@ def _explained(error: str, module: str, layout: Layout, has_solution: bool) -> s
 def missing_package(module: str) -> str:
     return (
         f"The assignment imports {module}, which is not installed. Run `pip install "
-        f"{_PACKAGES.get(module, module)}`. If students write that module, add it to the solution."
+        f"{package_of(module)}`. If students write that module, add it to the solution."
     )

@@ -3,17 +3,19 @@
 Their results differ from the solution's, or their code has the tests' values typed into it.
 """
 
+import ast
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from ..._checks.source.names import unused_parameters
 from ..._checks.source.slicer import slice_of
-from ..._checks.values import digest, numbers_in, walk
+from ..._checks.values import numbers_in, walk
 from .explainer import Explainer
 from .further_calls import call_each
 from .observations import Compared
-from .program import Function, Program, constants_in, is_typed, statements_in
+from .program import Function, Program, is_typed, statements_in
 from .solution import Expected, Solved
 
 _COMMON = {0, 1, 2, 0.5, ""}
@@ -56,7 +58,7 @@ class Scrutiny:
                 varied = rehearsal.varied(theirs) if rehearsal.is_usable else []
                 results = call_each(varied, solved, program, rehearsal.is_whole)
                 wrong = [each for each in results if each.differs]
-                if 2 * len(wrong) > len(results) and not _seem_computed(wrong, calls):
+                if 2 * len(wrong) > len(results):
                     return wrong
         return []
 
@@ -68,18 +70,15 @@ def _is_copied_in(seen: Compared, solved: Solved, program: Program) -> bool:
         return False
     numbers = np.abs(numbers_in(seen.observation.outcome.value))
     telling = {it for it in numbers[:50].tolist() if it > 20 or it != round(it, 1)}
-    if not (telling and telling <= solved.constants):
+    if not (telling and telling <= solved.shown_numbers):
         return False
     making = slice_of(statements_in(program.timeline(solved.name)), [expected.key]).statements
     return bool(making) and is_typed(making[0])
 
 
-def _seem_computed(wrong: Sequence[Compared], calls: Sequence[Expected]) -> bool:
-    """Whether these results seem computed. A table of values has no new one for a new argument."""
-    known = {digest(each.case.expected) for each in calls}
-    values = [each.observation.outcome.value for each in wrong]
-    is_new = [it is not None and numbers_in(it).any() and digest(it) not in known for it in values]
-    return sum(is_new) > 1 and len({digest(value) for value in values}) > 1
+def _constants_in(tree: ast.AST) -> set[Any]:
+    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return {node.value for node in nodes if type(node.value) in (int, float, str)}
 
 
 def _looks_typed_in(own: Function, theirs: Function, calls: Sequence[Expected]) -> bool:
@@ -88,7 +87,7 @@ def _looks_typed_in(own: Function, theirs: Function, calls: Sequence[Expected]) 
         return False
     if len(unused_parameters(own.node)) > len(unused_parameters(theirs.node)):
         return True
-    foreign = constants_in([own.node]) - constants_in([theirs.node]) - _COMMON
+    foreign = _constants_in(own.node) - _constants_in(theirs.node) - _COMMON
     values = [[each.case.arguments, each.case.expected] for each in calls] if foreign else []
     if foreign.intersection(part for part in walk(values) if isinstance(part, str)):
         return True
