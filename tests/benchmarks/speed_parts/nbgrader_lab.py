@@ -7,15 +7,7 @@ from pathlib import Path
 from textwrap import indent
 from typing import NamedTuple
 
-from nbgrader_courses.nbgrader_course import (
-    answer,
-    check,
-    filled,
-    locked,
-    manual,
-    text,
-    write_course,
-)
+from nbgrader_course import answer, check, filled, locked, manual, text, write_course
 from support import scores, write_files
 
 from . import ours, peers
