@@ -54,7 +54,7 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
     type=PATH,
     metavar="FILE",
     help="A CSV, an .xlsx or the LMS's sheet: adds names, and shows who handed in nothing. "
-    "Moodle's worksheet adds teams, drafts and times.",
+    "Moodle's worksheet adds teams, drafts and times, and nbgrader's gradebook.db due dates.",
 )
 @click.option("--no-sandbox", is_flag=True, help="Run students' code with all of your rights.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address.")

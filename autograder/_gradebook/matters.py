@@ -315,14 +315,14 @@ def _about_class(book: Gradebook) -> Iterator[Finding]:
 
 
 def _suspect_checks(book: Gradebook) -> Iterator[Finding]:
-    verdicts: Counter[tuple[str, str, bool, bool]] = Counter()
+    verdicts: Counter[tuple[str, str, bool]] = Counter()
     for grade in book.grades.values():
         for name, answer in grade.decided_answers.items():
             if answer["answered"] and name not in book.rules.rulings:
                 for check in answer["checks"]:
-                    verdicts[name, check["name"], check["public"], check["passed"]] += 1
-    for (name, check_name, is_public, has_passed), failed in verdicts.items():
-        passed = verdicts[name, check_name, is_public, True]
+                    verdicts[name, check["name"], check["passed"]] += 1
+    for (name, check_name, has_passed), failed in verdicts.items():
+        passed = verdicts[name, check_name, True]
         ran = passed + failed
         if not has_passed and ran >= _SUSPECT_ANSWERS and passed < _SUSPECT_SHARE * ran:
             detail = f"{check_name}: {passed} of {ran} pass"
