@@ -271,7 +271,8 @@ def _restated(statement: ast.stmt, source: Source) -> Iterator[_Change]:
 
 def _moves(statement: ast.stmt, source: Source) -> Iterator[Edit]:
     """Past its neighbours, out of the block that holds it, or into the block beside it."""
-    block, outer = source.block_of(statement), source.parent[statement]
+    block = source.block_of(statement)
+    outer = holder = source.parent[statement]
     at = block.index(statement)
     places = [(each, False) for each in block[max(at - 3, 0) : at]]
     places += [(each, True) for each in block[at + 1 : at + 4]]
@@ -285,10 +286,14 @@ def _moves(statement: ast.stmt, source: Source) -> Iterator[Edit]:
             neighbour = body[-1:] if after else body[:1]
             places.append((neighbour[0], after))
     gone = source.restate(statement, "pass") if len(block) == 1 else None
+    # A loop that always returns in its first pass is seldom meant.
+    is_cut_short = isinstance(statement, ast.Return) and isinstance(holder, ast.For | ast.While)
     for beside, after in places:
         arrival = source.insert(source.block(statement), beside, after)
         splices = (gone or Splice(*source.lines(statement), ""), arrival)
-        yield Edit(faults.MISPLACED, statement, splices, UNUSUAL if beside in block else USUAL)
+        is_likely = is_cut_short and beside is holder and after
+        rarity = -USUAL if is_likely else UNUSUAL if beside in block else USUAL
+        yield Edit(faults.MISPLACED, statement, splices, rarity)
 
 
 def _whole_divisions(source: Source) -> Iterator[Edit]:

@@ -305,10 +305,10 @@ class Search:
 
     def _is_modest(self, version: Version) -> bool:
         """Whether its edits mend the student's work, and do not write it."""
-        if len(version.steps) == 1 and version.steps[0].edit.fault in (
-            *faults.SWAPS,
-            *faults.OTHER_WORDS,
-        ):
+        slight = [*faults.SWAPS, *faults.OTHER_WORDS]
+        if len(self._trials) > 1:  # One value could be hit by chance.
+            slight.append(faults.OFF_BY_ONE)
+        if len(version.steps) == 1 and version.steps[0].edit.fault in slight:
             return True
         shared = self.steps_shared(self.answer)
         passes_none = len(self.answer.failing) == len(self._trials)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from lab import SOURCE, holds, work
-from nbgrader_course import grade_course, released
+from nbgrader_course import answer, check, grade_course, released
 from support import about, lost, scores
 from unit_course import GRADESCOPE, IMPORTS, SOLVED, Course
 
@@ -69,6 +69,23 @@ def test_a_failure_gets_its_cause_and_line_with_no_flag(plain, student, question
     assert answer["cause"]["id"].partition("(")[0] == cause
     assert answer["cause"]["place"]["code"] == line
     assert answer["spans"]
+
+
+def test_a_beginners_loop_is_mended_where_it_is_wrong(tmp_path):
+    def cells(body):
+        visible = "assert squares(1) == [1]"
+        hidden = "### BEGIN HIDDEN TESTS\nassert squares(3) == [1, 4, 9]\n### END HIDDEN TESTS"
+        return [answer("squares", f"def squares(n):\n {body}"), check("t", f"{visible}\n{hidden}")]
+
+    right = cells("return [i**2 for i in range(1, n + 1)]")
+    early = cells("out = []\n for i in range(n):\n  out.append((i + 1) ** 2)\n  return out")
+    students = {f"early{n}": early for n in range(10)} | {f"right{n}": right for n in range(10)}
+    students["from_zero"] = cells("return [i**2 for i in range(n)]")
+    results, said = grade_course(tmp_path, right, students)
+    assert results["from_zero"]["questions"]["t"]["cause"]["id"].startswith("one_off")
+    assert results["early0"]["questions"]["t"]["cause"]["place"]["code"] == "return out"
+    # Those who fail in the hidden part of a cell are counted with those who pass it.
+    assert "nearly everyone fails" not in said
 
 
 def test_an_answer_that_fails_only_through_another_says_so(plain):

@@ -16,7 +16,8 @@ import pytest
 from lms.canvas_stand_in import Canvas
 from lms.stand_in import DUE, Person
 from marking_app import App
-from otter_courses import assign, generate, ok_file
+from nbgrader_course import answer, check, write_course
+from otter_courses import assign
 from support import (
     REPOSITORY,
     copy_course,
@@ -27,9 +28,10 @@ from support import (
     run,
     write_files,
 )
+from unit_course import GRADESCOPE, WRONG_MEAN, Course
 
 import autograder
-from autograder._otter.homework import LIMITS
+from autograder._adopted.homework import LIMITS
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 # These install, or run this very suite. `.ci/run` runs them.
@@ -91,7 +93,7 @@ def test_every_page_with_commands_or_code_has_a_test_here():
         "authoring",
         "student",
         "recipes",
-        "otter",
+        "other-tools",
     }
 
 
@@ -101,11 +103,19 @@ def test_each_recipe_stands_in_a_course_that_the_tests_run():
     assert [code for code in recipes if not any(code in source for source in sources)] == []
 
 
+def write_nbgrader_course(folder):
+    def cells(numbers):
+        squares = answer("squares", f"def squares(n):\n    return [i**2 for i in {numbers}]")
+        return [squares, check("test", "assert squares(1) == [1]\nassert squares(2) == [1, 4]")]
+
+    write_course(folder / "course", cells("range(1, n + 1)"), {"ida": cells("range(n)")})
+
+
 def test_readme(desk):
-    test = ok_file("q1", ">>> float(sigmoid(np.zeros(1))[0])\n0.5")
-    shutil.copy(generate(desk / "made", {"q1": test}), desk / "autograder.zip")
+    write_nbgrader_course(desk)
     follow(blocks("README.md", "sh"), desk)
-    assert read_results(desk / "graded-lab")["4217"]["score"] == 1
+    message = read_results(desk / "graded-ps1")["ida"]["questions"]["test"]["message"]
+    assert blocks("README.md", "text")[0] in message
     assert read_results(desk / "graded")["4217"]["score"] == 90
     scripts = "".join(path.read_text() for path in (REPOSITORY / ".ci").iterdir())
     for target in re.findall(r"(?m)^make \w+", "".join(blocks("README.md", "sh"))):
@@ -113,7 +123,7 @@ def test_readme(desk):
 
 
 def test_the_readmes_diagnosis_is_what_a_student_reads(tmp_path):
-    (code,), (shown,) = blocks("README.md", "python"), blocks("README.md", "text")
+    (code,), (_, shown) = blocks("README.md", "python"), blocks("README.md", "text")
     write_files(tmp_path, {"ida.ipynb": handout(nll_gradient=code)})
     follow(["autograder grade hw2 ida.ipynb --out graded"], copy_course(tmp_path))
     message = read_results(tmp_path / "graded")["ida"]["questions"]["nll_gradient"]["message"]
@@ -161,17 +171,22 @@ def test_lms(tmp_path):
         assert canvas.grade_of(4217) == 98
 
 
-def test_otter(tmp_path):
-    archive = assign(tmp_path, ok_format=True)
-    archive.rename(archive.with_name(archive.name.replace("hw-", "hw01-")))
+def test_other_tools(tmp_path):
+    solved = assign(tmp_path, ok_format=True).with_name("hw.ipynb")
+    shutil.copy(tmp_path / "hw.ipynb", tmp_path / "lab03.ipynb")
+    write_nbgrader_course(tmp_path)
+    Course(tmp_path, GRADESCOPE).zipped()
     with zipfile.ZipFile(tmp_path / "submissions.zip", "w") as download:
-        download.write(archive.with_name("hw.ipynb"), "sampleida_4217_901_hw.ipynb")
-    follow(blocks("docs/otter.md", "sh"), tmp_path)
-    assert read_results(tmp_path / "graded")["4217"]["score"] == 6
+        download.write(solved, "sampleida_4217_901_lab03.ipynb")
+        download.writestr("samplejo_4300_902_stats.py", WRONG_MEAN)
+    follow(blocks("docs/other-tools.md", "sh"), tmp_path)
+    assert read_results(tmp_path / "graded-lab")["4217"]["score"] == 6
+    assert read_results(tmp_path / "graded-ps1")["ida"]["questions"]["test"]["spans"]
+    assert read_results(tmp_path / "graded-hw")["4300"]["score"] == 1
 
 
-def test_the_stated_limits_of_an_otter_zip_are_the_real_ones():
-    for text in ((REPOSITORY / "docs/otter.md").read_text(), run("grade", "--help").output):
+def test_the_stated_limits_of_another_tools_assignment_are_the_real_ones():
+    for text in ((REPOSITORY / "docs/other-tools.md").read_text(), run("grade", "--help").output):
         stated = dict(re.findall(r"(\w+_(?:seconds|mb))`?\s+\((\d+)", text))
         assert len(stated) == 4
         assert all(getattr(LIMITS, name) == int(value) for name, value in stated.items())
