@@ -156,8 +156,8 @@ def print_adopted_audit(name: str, audit: AdoptedAudit, console: Console, lists_
     caught = audit.tried - len(survivors) - audit.unproven
     lines = [
         f"The tests of {name} catch {caught} of {audit.tried} small changes to the solution. "
-        f"{len(survivors)} keep full marks although they are wrong, and {audit.unproven} may be "
-        "right too."
+        f"Wrong, yet with full marks: {len(survivors)}. Never seen to give another result, and so "
+        f"not listed: {audit.unproven}."
     ]
     # One new test often catches every change to a line.
     by_line = {(it.question, *it.mutant.removed[:1]): it for it in reversed(survivors)}

@@ -84,7 +84,10 @@ def mutants(source: str, rarest: float = PLAIN) -> Iterator[Mutant]:
     seen, skipped = {original}, _reporting(code.tree)
     for edit in sorted(general_edits(code), key=lambda edit: edit.rarity):
         if PLAIN <= edit.rarity <= rarest and edit.site not in skipped:
-            text = ast.unparse(ast.parse(spliced(code.text, edit.splices)))
+            try:
+                text = ast.unparse(ast.parse(spliced(code.text, edit.splices)))
+            except SyntaxError:  # An edit is a splice of text, and need not suit its place.
+                continue
             if text not in seen:
                 seen.add(text)
                 called = called_name(edit.site) if isinstance(edit.site, ast.Call) else ""

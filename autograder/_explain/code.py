@@ -142,6 +142,8 @@ class Source:
 
     def replace(self, node: ast.AST, text: str) -> Splice:
         is_bare = is_stored(node) or isinstance(node, ast.stmt | ast.Slice) or is_tight(text)
+        # Slices cannot stand in brackets of their own.
+        is_bare |= isinstance(node, ast.Tuple) and any(type(it) is ast.Slice for it in node.elts)
         return Splice(*self.span(node), text if is_bare else f"({text})")
 
     def lines(self, statement: Any) -> tuple[int, int]:

@@ -365,7 +365,12 @@ class Search:
         if self._is_shared(before, number, edit):
             return 4
         new = set(after.texts[number].split("\n")) - set(before.texts[number].split("\n"))
-        return -min(2.5, after.size) if new and set(map(loosely, new)) <= self._shared else 0
+        arrives = new and set(map(loosely, new)) <= self._shared
+        if edit.fault is faults.FUNCTION:  # A call that only the reference has is as good a sign.
+            lent = self.reference.operations(self.reference.sources)
+            had, has = (lent & self.reference.operations(it.sources) for it in (before, after))
+            arrives = arrives or has.total() > had.total()
+        return -min(2.5, after.size) if arrives else 0
 
     def _is_shared(self, version: Version, number: int, edit: Edit) -> bool:
         """A right line may still stand in the wrong place, or beside a gap."""

@@ -123,6 +123,8 @@ class Inquiry:
                 found = self._explained(solved, [], diagnosed(seen, solved), outputs)
         if found.passes:  # Its own code is right, so nothing need stand in for it.
             self._stage.failed.discard(solved.name)
+        else:
+            found.stood_in = self._stage.used_by(solved, found.stood_in)
         return found
 
     def _explained(
@@ -133,9 +135,13 @@ class Inquiry:
             tried = _first_tries(bench)
             found, results = Explanation(stood_in=staged.stood_in), _each_once(tried)
             if not staged.replaced:  # Its results may otherwise be the solution's in disguise.
-                found.cause = diagnosed(results, solved) or cause
+                # A test stops at its first failure, so these results tell more than its run did.
+                is_shown = not all(each.agrees for each in results)
+                found.cause = diagnosed(results, solved) or (None if is_shown else cause)
             if all(each.passed for each in tried.values()):
                 found.cause, found.passes = None, True
+            elif not again and (stood_in := self._passes_with_the_solution(staged)):
+                found = Explanation(stood_in=stood_in, passes=True)
             elif found.cause and found.cause.name == "mistake":
                 cost = solved.costs.get(found.cause.id)
                 found.costs = [(cost or self._explainer.terms.slip_cost, found.cause)]
@@ -156,6 +162,13 @@ class Inquiry:
             if not self._passes(without, *found.repaired):
                 found.add(repair.explanation)
         return found
+
+    def _passes_with_the_solution(self, staged: Staged) -> list[str]:
+        """A repair may suit only its own question's cases. Returns the questions that stood in."""
+        if not any(repair.question in staged.stood_in for repair in self._repairs):
+            return []
+        plain = self._stage.prepare(staged.solved, {}, staged.is_whole)
+        return plain.stood_in if plain.stood_in and self._passes(plain, (), ()) else []
 
     def _staged(self, solved: Solved, again: Sequence[_Repair]) -> Staged:
         of_helpers = (it for it in self._repairs if it.texts.keys().isdisjoint(solved.subject))

@@ -144,6 +144,8 @@ class AdoptedGrading(SubmissionGrading):
                 is_held = self._holds(solved, is_clean and wrong.isdisjoint(solved.own))
                 if not is_held and all(each.agrees for each in self._seen[name]):
                     right.append(name)
+            elif answers[name].is_right and self._holds(solved, by_results=False):
+                pass  # It fails only a check that the course added, and would keep the rest.
             elif self._is_worth_explaining(answers[name]):
                 inquiry = inquiry or Inquiry(self._grader.explainer, self._program, failed, right)
                 try:
@@ -154,8 +156,9 @@ class AdoptedGrading(SubmissionGrading):
             if name in failed and result["answered"] and not result["is_explained"]:
                 result["evidence"] = evidence(solved, self._seen[name])
         for name in failed:
-            if answers[name].is_answered and self.results[name]["outputs"]:
-                self.results[name]["cause"] = self.results[name]["cause"] or answers[name].exception
+            result, answer = self.results[name], answers[name]
+            if answer.is_answered and result["outputs"]:
+                result["cause"] = result["cause"] or answer.exception
 
     def _holds(self, solved: Solved, by_results: bool) -> bool:
         """Holds an answer that has passed, if its results speak against it."""

@@ -22,7 +22,7 @@ _MOST_SHOWN = 2
 _FOLLOWS = Finding(
     "follows", "It fails only because of your answer to {earlier}. With a right one, it passes."
 )
-_FOLLOWS_TOO = Finding("follows_too", "It also uses your answer to {earlier}, which is wrong.")
+_FOLLOWS_TOO = Finding("follows_too", "It also uses your work for {earlier}, which is wrong.")
 _ALL_OR_NOTHING = Finding(PATTERN, "It earns points only if every check passes.")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..._checks.source.slicer import slice_of
+from ..._checks.source.slicer import closure, slice_of
 from ..._checks.source.statements import Statement
 from .program import Function, FunctionKey, Program, Timeline, statements_in
 from .scene import STAND_IN, Scene, make_scene, standing_alone, with_stand_in
@@ -81,6 +81,22 @@ class Stage:
         staged.timeline = with_stand_in(staged.timeline, program, solution, earlier, units)
         staged.replaced |= units
         return len(staged.replaced) > before
+
+    def used_by(self, solved: Solved, earlier: Sequence[str]) -> list[str]:
+        """Those of the earlier questions whose answers this student's own code leads to."""
+        needed = slice_of(statements_in(self.program.timeline(solved.name)), solved.suite.reads)
+        words: dict[str, set[str]] = {}
+        for function in self.program.functions(solved.name).values():
+            for part in function.name.split("."):
+                words.setdefault(part, set()).update(function.words)
+        first = solved.suite.reads.union(*(each.words for each in needed.statements))
+        used = closure(first, lambda word: words.get(word, ()))
+
+        def names(question: Solved) -> set[str]:
+            defined = {part for _, name in question.functions for part in name.split(".")}
+            return defined.union(*(each.binds | each.changes for each in question.steps))
+
+        return [it for it in earlier if not used.isdisjoint(names(self.solution.questions[it]))]
 
     def scene(self, staged: Staged) -> Scene:
         program, timeline, settled = self.program, staged.timeline, set[Statement]()
