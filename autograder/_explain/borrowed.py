@@ -222,8 +222,6 @@ class _Lender:
         """What the reference does to a value, done to one of the answer's."""
         for hole, template, is_lacking in self._templates():
             marks, forms = self._reference.telling_of(hole), self._reference.forms.get(hole, set())
-            is_sign = template.replace("(", "").replace(")", "") == f"-{_HOLE}"
-            fault = faults.SIGN if is_sign else faults.MISSING_OPERATION
             for site in sites:
                 if not marks.isdisjoint(self._answer.values.get(site, ())):
                     rarity = -1.0
@@ -233,7 +231,7 @@ class _Lender:
                     rarity = 3.0
                 text = template.replace(_HOLE, self._to.operand(site))
                 rarity += 1.5 * (not is_lacking) + len(template) / 100
-                yield Edit(fault, site, (self._to.replace(site, text),), rarity)
+                yield Edit(faults.MISSING_OPERATION, site, (self._to.replace(site, text),), rarity)
 
     def _templates(self) -> Iterator[tuple[Any, str, bool]]:
         """Each expression with a hole in it, up to three levels down."""

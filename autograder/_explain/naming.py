@@ -19,9 +19,11 @@ def plainest(edit: Edit, source: Source) -> Edit:
         its = spliced(source.text, other.splices)
         if loosely(its) == letters and _parses_as(its, after):
             return other
+    old, new = _difference(source.tree, after)
+    if isinstance(old, ast.expr) and ast.dump(new) == ast.dump(ast.UnaryOp(ast.USub(), old)):
+        return edit._replace(fault=faults.SIGN, site=old)
     if edit.fault not in (faults.EXPRESSION, faults.STATEMENT) or len(edit.splices) > 1:
         return edit
-    old, new = _difference(source.tree, after)
     if old is source.tree or not isinstance(old, ast.expr | ast.stmt):
         return edit
     if isinstance(old, ast.stmt):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from lab import SOURCE, holds, work
-from nbgrader_course import answer, check, grade_course, released
-from support import about, lost, scores
+from nbgrader_course import answer, check, grade_course, locked, released
+from support import about, lost, run, scores
 from unit_course import GRADESCOPE, IMPORTS, SOLVED, Course
 
 from autograder._checks.values import copied
@@ -86,6 +86,54 @@ def test_a_beginners_loop_is_mended_where_it_is_wrong(tmp_path):
     assert results["early0"]["questions"]["t"]["cause"]["place"]["code"] == "return out"
     # Those who fail in the hidden part of a cell are counted with those who pass it.
     assert "nearly everyone fails" not in said
+
+
+CLUSTERS = {
+    "gaps": ("X, C", "return ((X[:, None, :] - C[None]) ** 2).sum(axis=2)"),
+    "nearest": ("X, C", "return gaps(X, C).argmin(axis=1)"),
+    "means": ("X", "return X.mean(axis=0)"),
+    "inertia": ("X, C", "return gaps(X, C).min(axis=1).sum()"),
+    "sigmoid": ("z", "return 1 / (1 + np.exp(-z))"),
+}
+CLUSTER_TESTS = {
+    "gaps": "same(gaps(np.array([[7.0, 1, 3]]), np.array([[1.0, 1, 1], [7, 4, 3]])), [[40, 9]])",
+    "nearest": "same(nearest(np.array([[3.0], [8], [1]]), np.array([[8.0], [1], [3]])), [2, 0, 1])",
+    "means": "same(means(np.array([[1.0, 9], [3, 5]])), [2, 7])",
+    "inertia": "same(inertia(np.array([[1.0], [5], [13]]), np.array([[2.0], [10]])), 19)",
+    "sigmoid": "same(sigmoid(1.0), 0.7310585786)",
+}
+
+
+def clusters(**bodies):
+    cells = [locked("given", "import numpy as np\nfrom numpy.testing import assert_allclose as same")]
+    for name, (parameters, body) in CLUSTERS.items():
+        cells.append(answer(name, f"def {name}({parameters}):\n {bodies.get(name, body)}"))
+        cells.append(check(f"test_{name}", CLUSTER_TESTS[name], points=4))
+    return cells
+
+
+def test_each_fault_is_found_whatever_else_is_wrong(tmp_path):
+    students = {
+        "two": clusters(
+            means="out = np.zeros(2)\n out[:] = X.mean()\n return out",
+            inertia="return np.mean(np.min(gaps(X, C), axis=1))",
+        ),
+        "guard": clusters(
+            gaps=f"if X.shape[1] != 2:\n  raise ValueError\n {CLUSTERS['gaps'][1]}",
+            nearest="return [int(np.argmin(row)) for row in gaps(X, C)]",
+        ),
+        "farthest": clusters(nearest="d = gaps(X, C)\n return np.argmax(d, axis=1)"),
+        "unrelated": clusters(gaps="return X", nearest="return np.array([0, 0, 1])"),
+        "no_minus": clusters(sigmoid="return 1 / (1 + np.exp(z))"),
+    }
+    results, _ = grade_course(tmp_path, clusters(), students, "--slip-cost", "0.25")
+    answers = {name: result["questions"] for name, result in results.items()}
+    assert answers["two"]["test_inertia"]["score"] == 3
+    assert lost(results["guard"]) == {"test_gaps"}
+    assert "argmax" in answers["farthest"]["test_nearest"]["cause"]["place"]["code"]
+    assert "test_gaps" not in answers["unrelated"]["test_nearest"]["message"]
+    assert answers["no_minus"]["test_sigmoid"]["cause"]["id"].startswith("wrong_sign")
+    assert "catch" in run("audit", "source/ps1", cwd=tmp_path).output
 
 
 def test_an_answer_that_fails_only_through_another_says_so(plain):

@@ -30,6 +30,7 @@ STUDENTS = {
     "solved": work(),
     "absolute": work(("np.exp(z - z.max())", "np.abs(z)")),
     "zero": work(("if n > 1 else 1", "if n > 1 else n")),
+    "table": work(("n * factorial(n - 1) if n > 1 else 1", "{5: 120, 7: 5040}.get(n)")),
 }
 
 
@@ -63,6 +64,7 @@ def test_the_short_file_grades_as_the_source_does_and_then_grows(course):
     assert after["solved"]["score"] == 32 and not after["solved"]["doubts"]
     assert scores(after["absolute"])["test_softmax"] == 2
     assert "Exponentiate first." in after["absolute"]["questions"]["test_softmax"]["message"]
+    assert holds(after["table"]) == {"test_factorial": "typed_in"}
     assert scores(after["zero"])["test_factorial"] == 2
     assert "else n" in after["zero"]["questions"]["test_factorial"]["cause"]["place"]["code"]
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from ..._checks.source.names import Import
+from ..._checks.source.names import Import, dotted
 from ..._checks.source.slicer import closure, slice_of
 from ..._checks.source.statements import Statement, changed_in_place, split
 from ..._explain.reference import as_function
@@ -139,7 +139,9 @@ def _needed(
     defined = {name for each in every if _may_change_data(each) for name in each.binds}
     names, further = slice_of(every, reads).names, set()
     for each in every:
-        is_call = isinstance(each.node, ast.Expr) and not each.names.calls.isdisjoint(defined)
+        # Not a call within another, or an earlier test's assertion would count.
+        call = each.node.value if isinstance(each.node, ast.Expr) else None
+        is_call = isinstance(call, ast.Call) and dotted(call.func) in defined
         may_change = is_call and not names.isdisjoint(each.names.reads - each.names.calls)
         # A result may have been given the wrong name.
         is_stray = each in stretch and is_editable(each) and isinstance(each.node, ast.Assign)
