@@ -122,3 +122,8 @@ def test_a_clusters_worker_loads_the_same_assignment_and_runs_no_autotest(tmp_pa
         assert there.assignment == here.assignment
     assert there.limits.call_seconds == 7
     assert (tmp_path / "runs").read_text() == "x"
+
+
+def test_the_whole_course_is_refused_with_the_name_of_an_assignment(tmp_path):
+    write_course(tmp_path, [answer("a", "x = 1"), check("t", "assert x")], {})
+    assert "such as source/ps1" in run_grade(tmp_path, name=".", ok=False)

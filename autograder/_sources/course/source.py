@@ -40,6 +40,8 @@ class CourseSource(Source):
                 "--limit, --points, --notebook, --solution and --slip-cost are for "
                 "another tool's assignment. A course sets its own in assignment.py."
             )
+        if found := sorted(it.parent for it in Path(command.name).glob("source/*/*.ipynb")):
+            raise UserError(f"Name one assignment of this nbgrader course, such as {found[0]}.")
         course = find_course(options.course)
         assignment = load_assignment(course, command.name)
         if assignment._source is not None:
