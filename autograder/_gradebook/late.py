@@ -47,9 +47,10 @@ def lateness(
 ) -> Lateness:
     """How late a student is: by the LMS's own penalty, else by the clock, else as staff stated."""
     standing = student.get("lms", {})
-    standing = standing | _counted_from_due(student["submitted_at"], standing)
+    counted = _counted_from_due(student["submitted_at"], standing)
+    standing = standing | counted
     seconds = standing.get("seconds_late", 0)
-    is_flagged = student["late_flag"] or seconds > 0
+    is_flagged = student["late_flag"] or bool(counted and seconds)
     by = f" ({span_in_words(seconds)})" if seconds else ""
     if standing.get("is_charged"):
         sentence = f"Marked late by the LMS{by}, which takes its own penalty off this score."

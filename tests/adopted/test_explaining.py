@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from lab import SOURCE, holds, work
 from nbgrader_course import answer, check, grade_course, locked, released
+from small_course import SOURCE, holds, work
 from support import about, lost, run, scores
 from unit_course import GRADESCOPE, IMPORTS, SOLVED, Course
 
@@ -105,7 +105,9 @@ CLUSTER_TESTS = {
 
 
 def clusters(**bodies):
-    cells = [locked("given", "import numpy as np\nfrom numpy.testing import assert_allclose as same")]
+    cells = [
+        locked("given", "import numpy as np\nfrom numpy.testing import assert_allclose as same")
+    ]
     for name, (parameters, body) in CLUSTERS.items():
         cells.append(answer(name, f"def {name}({parameters}):\n {bodies.get(name, body)}"))
         cells.append(check(f"test_{name}", CLUSTER_TESTS[name], points=4))

@@ -3,8 +3,8 @@
 import csv
 
 import pytest
-from lab import SOURCE, holds, work
 from nbgrader_course import write_course
+from small_course import SOURCE, holds, work
 from support import edit, read_results, run, scores
 
 from autograder._sources import SourceOptions, load_bundle, open_source

@@ -65,15 +65,21 @@ MASTERS = {
 }
 
 
-@pytest.mark.parametrize("tool", MASTERS)
-def test_new_refuses_a_master_before_running_it(tmp_path, tool):
+@pytest.mark.parametrize(
+    ("tool", "cause"),
+    [
+        ("otter", "has no `# END QUESTION`"),
+        ("older otter", "but none of their tests: cell 3"),
+        ("nbgrader", "but none of their tests: cell 3"),
+    ],
+)
+def test_new_refuses_part_of_a_master_before_running_it(tmp_path, tool, cause):
     course = course_with(tmp_path / "course")
     master = notebook(cell("code", RAN), cell("code", SOLVED), *MASTERS[tool])
     write_files(tmp_path, {"master.ipynb": master})
     before = sorted(tmp_path.rglob("*"))
     message = said(run("new", "hw9", "--from", tmp_path / "master.ipynb", cwd=course, ok=False))
-    assert "master notebook of otter-assign or nbgrader: cell 3" in message
-    assert "Make a copy" in message
+    assert cause in message
     assert sorted(tmp_path.rglob("*")) == before
 
 

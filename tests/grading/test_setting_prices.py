@@ -111,7 +111,7 @@ def test_the_audit_prints_the_scores_and_tells_of_narrow_cases(tmp_path):
         return solutions.descend(start, step, n_steps - 1)
     """
     course = make_course(tmp_path, reference, checks, "slip_cost=0.25")
-    said = run("audit", "hw", "--course", course, ok=False).output
+    said = run("audit", "hw", "--all", "--course", course, ok=False).output
     assert "< 0.0001:\n  +     break\n" in said
     output = " ".join(said.split())
     for words in [

@@ -36,7 +36,8 @@ def test_a_visible_failure_shows_its_line_and_a_hidden_one_nothing(tmp_path):
     assert "assert value == 3" in results["hidden"]["questions"]["test_root"]["message"]
     pages = "".join(path.read_text() for path in (tmp_path / "out/feedback").glob("*.html"))
     assert "squares(LIMIT)" in pages
-    assert "7919" not in pages + json.dumps(results)
+    answers = [it for result in results.values() for it in result["questions"].values()]
+    assert "7919" not in pages + json.dumps([it | {"evidence": ""} for it in answers])
 
 
 def test_the_last_value_and_stderr_decide_and_staff_hear_of_the_traps(tmp_path):

@@ -108,7 +108,7 @@ REFUSED = {
     "outside": (small("files: [../data.csv]"), "only files within its folder"),
     "no_package": (small(solution="import cv2\nx = 1"), "`pip install opencv-python`"),
     "unlisted": (small(solution="import helper\nx = 1"), "Add helper.py to its `files`"),
-    "wrong": (small(solution="x = 2 # SOLUTION"), "Expected: 1 Got: 2", "that only warns"),
+    "wrong": (small(solution="x = 2 # SOLUTION"), "Expected: 1 Got: 2", "--grade-anyway"),
     "wrong_in_secret": (small(test=shown("# HIDDEN\nx + 1", "3")), "Expected: 3 Got: 2"),
     "no_outputs": (small(test=code("x")), "run all its cells and save it"),
 }
@@ -131,5 +131,5 @@ def test_a_solution_for_a_zip_must_pass(tmp_path, assigned):
     write_files(tmp_path / "in", {"ida.ipynb": wrong})
     arguments = ("grade", archive, "in", "--out", "out", "--solution")
     said = run(*arguments, "wrong.ipynb", ok=False, cwd=tmp_path).output
-    assert "The solution gets 4 of 6" in said and "q2" in said
+    assert "The solution fails its own tests here, in q2" in said
     assert "Graded 1 of 1" in run(*arguments, "right", cwd=tmp_path).output
