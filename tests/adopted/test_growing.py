@@ -75,7 +75,7 @@ def test_a_late_policy_applies_and_regrades_nobody(course):
     path = course / "assignments/ps/assignment.py"
     edit(path, "import Assignment", "import Assignment, LatePolicy")
     edit(path, "source=", "late=LatePolicy(due='2031-02-03 23:59', zone='UTC'), source=")
-    assert "Graded 0 of 3" in grade(course)
+    assert "Graded 0 of 4" in grade(course)
     with (course.parent / "out/grades.csv").open(encoding="utf-8-sig") as file:
         (row,) = [row for row in csv.DictReader(file) if "solved" in row.values()]
     assert row["days_late"] == "1" and float(row["final_score"]) < 32
