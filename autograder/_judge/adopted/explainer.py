@@ -116,7 +116,7 @@ class Inquiry:
         if not self._explainer.rehearsal(solved).is_usable:
             return found
         # A fault in what this question is about costs here too, though it was found for another.
-        again = [it for it in self._repairs if not it.texts.keys().isdisjoint(solved.subject)]
+        again = [it for it in self._repairs if not solved.subject.isdisjoint(it.texts)]
         with contextlib.suppress(OutOfWork):
             found = self._explained(solved, again, found.cause, outputs)
             if again and not (found.passes or found.is_proven):  # A function may have two faults.
@@ -171,7 +171,7 @@ class Inquiry:
         return plain.stood_in if plain.stood_in and self._passes(plain, (), ()) else []
 
     def _staged(self, solved: Solved, again: Sequence[_Repair]) -> Staged:
-        of_helpers = (it for it in self._repairs if it.texts.keys().isdisjoint(solved.subject))
+        of_helpers = (it for it in self._repairs if solved.subject.isdisjoint(it.texts))
         mended = {repair.question: repair.texts for repair in of_helpers}
         staged = self._stage.prepare(solved, mended, self._explainer.rehearsal(solved).is_whole)
         own = self._program.functions(solved.name)
