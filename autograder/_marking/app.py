@@ -25,13 +25,16 @@ from .views import (
     code,
     exports,
     front,
+    lateness,
     markers,
     notebook,
     push,
+    report,
     reviews,
     rubric,
     similar,
     student,
+    students,
     suggestions,
     undo,
     written,
@@ -46,7 +49,10 @@ _VIEWS = (
     suggestions,
     code,
     reviews,
+    students,
     student,
+    lateness,
+    report,
     notebook,
     similar,
     exports,
@@ -57,10 +63,10 @@ _VIEWS = (
 
 def create_app(state: State, team: Team, address: str) -> Flask:
     app = Flask(__name__, static_folder=None)
-    script = "".join(asset(name, _TEMPLATES) for name in ("saving.js", "keys.js"))
+    script = _joined("saving.js", "*.js")
     # The templates that it shares with the static pages hold the same policy, less its last part.
     policy = (
-        "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'",
+        "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'self'",
         f"; script-src 'sha256-{script_hash(script)}'; connect-src 'self'; "
         "img-src 'self' data:; frame-src 'self'",
     )
@@ -94,6 +100,12 @@ def create_app(state: State, team: Team, address: str) -> Flask:
     return app
 
 
+def _joined(first: str, others: str) -> str:
+    """The scripts or the styles as one text. The others build on the `first`."""
+    names = dict.fromkeys([first, *sorted(path.name for path in _TEMPLATES.glob(others))])
+    return "".join(asset(name, _TEMPLATES) for name in names)
+
+
 def _refusal(error: Exception) -> Response:
     message, status = str(error), 409 if isinstance(error, Conflict) else 400
     if isinstance(error, HTTPException):
@@ -118,7 +130,8 @@ def _templates(**values: Any) -> Environment:
     templates.globals = static.globals | values
     templates.globals.update(
         url=url_for,
-        app_css=asset("app.css", _TEMPLATES),
+        app_css=Markup(_joined("app.css", "*.css")),
+        may_mark=visit.may_mark,
         version=visit.version,
         digest=digest,
         source_html=source_html,

@@ -4,7 +4,7 @@ import getpass
 import secrets
 import time
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,6 +22,18 @@ class Marker:
     name: str
     secret: str
     hides_names: bool
+    is_instructor: bool = False
+    sections: tuple[str, ...] = ()
+    """Those whose students they mark. With none, they mark everyone."""
+    questions: dict[str, list[str]] = field(default_factory=dict)
+    """By assignment, those that they mark. Where it has none, they mark every question."""
+
+    def is_assigned(self, assignment: str, question: str, sections: Collection[str] | None) -> bool:
+        """Whether they mark this question for a student in these sections. "" and None fit all."""
+        own = self.questions.get(assignment)
+        if own and question and question not in own:
+            return False
+        return sections is None or not self.sections or not set(sections).isdisjoint(self.sections)
 
 
 class Team:
@@ -61,7 +73,7 @@ class Team:
         with transaction(self._folder.database, writes=True) as connection:
             connection.execute(statement, values)
             rows = connection.execute("SELECT * FROM markers ORDER BY rowid").fetchall()
-        self.markers = [Marker(name, secret, bool(hides)) for name, secret, hides in rows]
+        self.markers = [Marker(it[0], it[1], bool(it[2]), it is rows[0]) for it in rows]
 
 
 def _new_secret() -> str:

@@ -2,10 +2,11 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 from urllib.parse import urlencode
 
 from flask import Response, abort, current_app, jsonify, request
@@ -23,6 +24,8 @@ from .state import State, handle
 from .team import MARKER, Claims, Marker, Team
 
 _LONGEST_TEXT = 10_000
+_Arguments = ParamSpec("_Arguments")
+_Reply = TypeVar("_Reply")
 
 
 @dataclass
@@ -53,6 +56,25 @@ def book() -> Gradebook:
 
 def marker() -> Marker:
     return request.environ[MARKER]
+
+
+def may_mark(student: str = "", question: str = "") -> bool:
+    """Whether this is among the marker's assigned work. "" stands for no one in particular."""
+    own = book().records.roll.students.get(student)
+    sections = own.get("sections", []) if own else None
+    return marker().is_assigned(book().records.assignment.name, question, sections)
+
+
+def for_instructors(view: Callable[_Arguments, _Reply]) -> Callable[_Arguments, _Reply]:
+    """Put it beneath the decorator of a route that markers may not use."""
+
+    @wraps(view)
+    def checked(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Reply:
+        if not marker().is_instructor:
+            abort(403, "Only an instructor can do this.")
+        return view(*arguments, **named)
+
+    return checked
 
 
 @contextmanager

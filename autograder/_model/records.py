@@ -53,6 +53,8 @@ class _Student(TypedDict):
 class Student(_Student, total=False):
     lms: Standing
     """From a pulled download, the LMS's sheet or nbgrader's gradebook."""
+    sections: list[str]
+    """From a roster."""
 
 
 class CountingAttempt(TypedDict):

@@ -90,7 +90,7 @@ function discard() {
 // Returns the server's answer, or else says why nothing was saved.
 async function send(form, fields, again) {
   fields.set("seen", form.dataset.seen);
-  fields.set("page", shownPlace.split("/").slice(2).join("/"));
+  fields.set("page", shownPlace.slice(byId("page").dataset.root.length));
   say(form.dataset.busy ?? "Saving…");
   let response, text;
   try {

@@ -1,6 +1,5 @@
 """The front page: the open matters with what settles each, and the progress of marking."""
 
-import os
 from collections import Counter, defaultdict
 from copy import copy
 from dataclasses import replace
@@ -11,7 +10,6 @@ from ..._checks.findings import Finding
 from ..._errors import UserError
 from ..._gradebook.matters import beneath_row, gone_rows, is_group_work, open_matters
 from ..._gradebook.moves import moves
-from ..._lms.systems import SERVICES
 from ..._model.decisions import TOTAL, CountedDraft, Decision, Dismissal, withdrawal
 from ..._model.words import counted, digest
 from ..._services.accept import suggestions_version
@@ -22,6 +20,7 @@ from ..._similar.pairs import pairs_of
 from .. import visit
 from ..state import handle
 from .code import unexplained_answers
+from .push import sending_values
 
 pages = Blueprint("front", __name__)
 
@@ -29,8 +28,6 @@ pages = Blueprint("front", __name__)
 @pages.get("/")
 def front() -> Response:
     matters, book = _open_matters(), visit.book()
-    link = book.records.facts.get("link")
-    service = SERVICES[link["name"]] if link else None
     by_marker: dict[str, Counter[str]] = defaultdict(Counter)
     left: Counter[str] = Counter()
     for grade in book.grades.values():
@@ -48,9 +45,7 @@ def front() -> Response:
         pairs=len(pairs_of(book.records)),
         may_hide_groups=may_hide_groups(book.records),
         is_group_work=is_group_work(book),
-        link=link,
-        service=service,
-        has_token=service and bool(os.environ.get(service.token_variable)),
+        **sending_values(),
     )
 
 

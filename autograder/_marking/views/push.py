@@ -13,7 +13,16 @@ from .exports import class_to_send
 pages = Blueprint("push", __name__)
 
 
+def sending_values() -> dict[str, object]:
+    """What sending.html shows on the overview."""
+    link = visit.book().records.facts.get("link")
+    service = SERVICES[link["name"]] if link else None
+    has_token = service is not None and bool(os.environ.get(service.token_variable))
+    return {"link": link, "service": service, "has_token": has_token}
+
+
 @pages.post("/push")
+@visit.for_instructors
 def push() -> Response:
     # These are slow to load, and the app should start without them.
     from rich.console import Console

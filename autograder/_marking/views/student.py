@@ -6,32 +6,16 @@ from flask import Blueprint, Response, request
 
 from ..._errors import UserError
 from ..._gradebook.grade import Grade
-from ..._gradebook.late import extended_due, has_own_time
+from ..._gradebook.late import has_own_time
 from ..._gradebook.reviews import open_holds
-from ..._model.decisions import TOTAL, DaysLate, Decision, Extension, Key, Mark, withdrawal
+from ..._model.decisions import TOTAL, DaysLate, Decision, Mark
 from ..._model.words import counted
 from ..._services.history import history_of
-from ..._services.staff_sheets import typed_extension
-from ..._sheets import show_number
 from ..._web.pages import embedder
 from .. import visit
 from . import notebook
 
 pages = Blueprint("student", __name__)
-
-_STUDENTS_ON_A_PAGE = 200
-
-
-@pages.get("/students")
-def everyone() -> Response:
-    search, grades = request.args.get("search", ""), list(visit.book().grades.values())
-    if visit.marker().hides_names:
-        grades.sort(key=lambda grade: visit.who(grade.id))
-    words = search.casefold().split()
-    found = [it for it in grades if all(word in visit.who(it.id).casefold() for word in words)]
-    return visit.page(
-        "students.html", search=search, grades=visit.paged(found, _STUDENTS_ON_A_PAGE)
-    )
 
 
 @pages.get("/student/<handle>")
@@ -97,42 +81,6 @@ def accept(handle: str) -> Response:
                 decisions.append(visit.mark(member.id, name, reason, points=answer["score"]))
     count = len({decision.question for decision in decisions})
     return visit.decide(f"Gave the checks' scores for {counted(count, 'question')}.", decisions)
-
-
-@pages.post("/student/<handle>/extension")
-def extend(handle: str) -> Response:
-    students, policy = _group(visit.grade_at(handle)), visit.book().rules.assignment.late
-    if "withdraw" in request.form:
-        keys = [Key(Extension.kind, student=id) for id in students]
-        return visit.decide("Withdrew the extension.", [withdrawal(key) for key in keys])
-    try:
-        typed = typed_extension(visit.text("days"), visit.text("until"), policy)
-    except UserError as error:
-        raise UserError(str(error)[0].upper() + str(error)[1:]) from None
-    extensions = [Extension(student=id, by=visit.marker().name, **typed) for id in students]
-    due = extended_due(extensions[0], policy)
-    summary = f"Gave an extension until {due:%Y-%m-%d %H:%M}. {visit.text('reason')}"
-    return visit.decide(summary, extensions)
-
-
-@pages.post("/student/<handle>/late")
-def state_days_late(handle: str) -> Response:
-    students, policy = _group(visit.grade_at(handle)), visit.book().rules.assignment.late
-    if (days := visit.number("days", "The days late", 0, 366)) is None:
-        keys = [Key(DaysLate.kind, student=id) for id in students]
-        return visit.decide("Withdrew the days late.", [withdrawal(key) for key in keys])
-    if days % 1:
-        raise UserError("Give whole days. Each day that was started counts.")
-    percent = policy.percent_per_day if policy else None
-    if percent is None:
-        percent = visit.number("percent", "The percent for each day", 0, 100)
-    if percent is None and days:
-        raise UserError("The assignment has no late policy, so give the percent that a day costs.")
-    summary = f"Set {counted(int(days), 'day')} late, at {show_number(percent or 0)}% a day."
-    roll, stated = visit.book().records.roll, DaysLate(days=int(days), percent_per_day=percent or 0)
-    return visit.decide(
-        summary, [replace(stated, student=id, upload=roll.upload_of(id)) for id in students]
-    )
 
 
 def _marked(student: str, question: str) -> float | None:

@@ -1,0 +1,56 @@
+"""Extensions, days late and excused work."""
+
+from dataclasses import replace
+
+from flask import Blueprint, Response, request
+
+from ..._errors import UserError
+from ..._gradebook.grade import Grade
+from ..._gradebook.late import extended_due
+from ..._model.decisions import DaysLate, Extension, Key, withdrawal
+from ..._model.words import counted
+from ..._services.staff_sheets import typed_extension
+from ..._sheets import show_number
+from .. import visit
+
+pages = Blueprint("lateness", __name__)
+
+
+@pages.post("/student/<handle>/extension")
+def extend(handle: str) -> Response:
+    students, policy = _group(visit.grade_at(handle)), visit.book().rules.assignment.late
+    if "withdraw" in request.form:
+        keys = [Key(Extension.kind, student=id) for id in students]
+        return visit.decide("Withdrew the extension.", [withdrawal(key) for key in keys])
+    try:
+        typed = typed_extension(visit.text("days"), visit.text("until"), policy)
+    except UserError as error:
+        raise UserError(str(error)[0].upper() + str(error)[1:]) from None
+    extensions = [Extension(student=id, by=visit.marker().name, **typed) for id in students]
+    due = extended_due(extensions[0], policy)
+    summary = f"Gave an extension until {due:%Y-%m-%d %H:%M}. {visit.text('reason')}"
+    return visit.decide(summary, extensions)
+
+
+@pages.post("/student/<handle>/late")
+def state_days_late(handle: str) -> Response:
+    students, policy = _group(visit.grade_at(handle)), visit.book().rules.assignment.late
+    if (days := visit.number("days", "The days late", 0, 366)) is None:
+        keys = [Key(DaysLate.kind, student=id) for id in students]
+        return visit.decide("Withdrew the days late.", [withdrawal(key) for key in keys])
+    if days % 1:
+        raise UserError("Give whole days. Each day that was started counts.")
+    percent = policy.percent_per_day if policy else None
+    if percent is None:
+        percent = visit.number("percent", "The percent for each day", 0, 100)
+    if percent is None and days:
+        raise UserError("The assignment has no late policy, so give the percent that a day costs.")
+    summary = f"Set {counted(int(days), 'day')} late, at {show_number(percent or 0)}% a day."
+    roll, stated = visit.book().records.roll, DaysLate(days=int(days), percent_per_day=percent or 0)
+    return visit.decide(
+        summary, [replace(stated, student=id, upload=roll.upload_of(id)) for id in students]
+    )
+
+
+def _group(grade: Grade) -> list[str]:
+    return visit.book().records.roll.group_of(grade.id)
