@@ -8,6 +8,7 @@ from typing import Literal
 from .._model.decisions import (
     TOTAL,
     Basis,
+    ClearedPair,
     CountedDraft,
     DaysLate,
     Dismissal,
@@ -359,7 +360,7 @@ class Gradebook:
         for key in keys:
             if key.student and key.kind != Exemption.kind:
                 students.add(key.student)
-            elif key.kind not in (Dismissal.kind, GroupWork.kind):
+            elif key.kind not in (Dismissal.kind, ClearedPair.kind, GroupWork.kind):
                 students.update(self._reach(key))
                 is_for_class = True
         if is_for_class:

@@ -15,6 +15,11 @@ MARKS_SHEET, EXTENSIONS_SHEET, COURSE = "marks.csv", "extensions.csv", "the cour
 """The markers that are not people."""
 
 
+def question_label(question: str) -> str:
+    """A question's id, or `TOTAL`, as people read it."""
+    return "Total" if question == TOTAL else question
+
+
 class Key(NamedTuple):
     """What a decision is about. Of the decisions with one key, the last holds."""
 
@@ -171,6 +176,16 @@ class Dismissal(BaseDecision):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClearedPair(BaseDecision):
+    """Staff have read a pair with similar work, and dismissed it. Its `topic` names the pair."""
+
+    kind: Literal["cleared_pair"] = "cleared_pair"
+    note: str
+    evidence: str
+    """A digest of what the two shared then. If that changes, the pair is listed again."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Withdrawal(BaseDecision):
     """Nothing holds any longer on its key."""
 
@@ -194,6 +209,7 @@ Decision = (
     | CountedDraft
     | GroupWork
     | Dismissal
+    | ClearedPair
     | Withdrawal
 )
 

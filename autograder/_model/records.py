@@ -129,6 +129,8 @@ class Facts(TypedDict, total=False):
     shown: Shown | None
     pushed: dict[str, Pushed]
     """By the LMS's id."""
+    last_push: dict[str, Any]
+    """When grades last left for the LMS, and how that ended."""
     similar: dict[str, Any]
     """The `pairs` with similar work, and a digest of their `inputs`."""
 

@@ -16,7 +16,7 @@ from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.rules import ruling_in_words
 from .._markup import MATH_CSS, embedded_picture, not_shown, render_markdown, with_pictures
-from .._model.decisions import MARKS_SHEET, TOTAL
+from .._model.decisions import MARKS_SHEET, TOTAL, question_label
 from .._model.results import (
     CheckResult,
     QuestionResult,
@@ -121,6 +121,7 @@ def environment() -> Environment:
     script = asset("lists.js")
     environment.globals.update(
         TOTAL=TOTAL,
+        question_label=question_label,
         MARKS_SHEET=MARKS_SHEET,
         matters=matters,
         answer_html=answer_html,
