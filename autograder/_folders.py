@@ -66,6 +66,14 @@ def held_alone(path: Path, command: str) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def taking_turns(lock_file: Path) -> Iterator[None]:
+    """Wait until no other process or thread is in a block with this file."""
+    with lock_file.open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def sizes_under(folder: Path) -> Iterator[int]:
     """The size of every entry. Raises OSError where a part cannot be read."""
     waiting = [str(folder)]

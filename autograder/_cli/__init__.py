@@ -45,6 +45,7 @@ class _Commands(click.Group):
         lms.pull,
         grading.grade,
         grading.mark,
+        grading.join,
         grading.accept,
         lms.push,
         lms.export,

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import shlex
 import signal
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,13 @@ from .shared import (
     published,
     solution_option,
     terminal,
+)
+
+_name_option = click.option(
+    "--name",
+    default="",
+    metavar="NAME",
+    help="What the term calls the assignment. Default: its own name.",
 )
 
 
@@ -45,7 +53,14 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
 @click.command()
 @homework_argument
 @click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
-@click.option("--out", type=PATH, required=True, metavar="DIR", help="The folder for results.")
+@click.option("--out", type=PATH, metavar="DIR", help="The folder for results.")
+@click.option(
+    "--term",
+    type=PATH,
+    metavar="DIR",
+    help="In place of --out: write DIR/HW/, in a term with one roster, one policy and one app.",
+)
+@_name_option
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Submissions at once. Default: one a core."
 )
@@ -98,7 +113,9 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
 def grade(
     homework: str,
     paths: tuple[Path, ...],
-    out: Path,
+    out: Path | None,
+    term: Path | None,
+    name: str,
     jobs: int | None,
     roster: Path | None,
     no_sandbox: bool,
@@ -120,17 +137,50 @@ def grade(
     Brightspace (zipped or not), a plain folder, or one student's file. Run it again for late work
     or a changed course: only what changed is graded anew. Then run `autograder mark DIR`.
     """
+    if (out is None) == (term is None):
+        raise click.UsageError("Give either --out DIR, or --term DIR for a whole term's folder.")
+    if name and not term:
+        raise click.UsageError("--name goes with --term.")
     # A run is safe to end at any moment: its processes, and a cluster's, then tidy up.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         stderr = os.dup(2)  # The original is silenced while course code runs.
         signal.signal(signal.SIGINT, partial(_end_at_once, stderr))
 
     from .._services.grade import GradeOptions, grade_class
+    from .._services.grading_in_term import folder_in_term
     from .._sources import SourceOptions
+    from .._store.database import ResultsFolder
 
     flags = SourceOptions(course, notebook, limits, points, solution, slip_cost, grade_anyway)
     options = GradeOptions(flags, jobs, roster, not no_sandbox, scheduler)
-    grade_class(homework, paths, out, options, terminal())
+    folder = (
+        folder_in_term(term, homework, name, flags, paths) if term else ResultsFolder(out or Path())
+    )
+    grade_class(homework, paths, folder, options, terminal())
+
+
+@click.command()
+@click.argument("term", type=PATH)
+@click.argument("folder", metavar="DIR", type=PATH)
+@_name_option
+def join(term: Path, folder: Path, name: str) -> None:
+    """Take a results folder into a term, with all of its marks and decisions.
+
+    DIR is an --out folder of `grade`. It is copied into TERM, unless it lies there already. TERM is
+    started if it is new.
+    """
+    from .._services import joining
+    from .._services.term import open_term
+
+    opened(folder)  # No term is started for a folder that cannot join.
+    graded = joining.join(open_term(term, may_start=True), folder, name)
+    published(graded)
+    click.echo(f"{graded.folder.path} is now part of the term, with all of its decisions.")
+    if not folder.samefile(graded.folder.path):
+        click.echo(f"It is a copy. What is done in {folder} from now on does not reach the term.")
+    click.echo(
+        f"Markers get new links on the Team page of: autograder mark {shlex.quote(str(term))}"
+    )
 
 
 @click.command()
@@ -144,16 +194,21 @@ def grade(
     metavar="ADDRESS",
     help="Listen here, so that other machines can connect. Default: this machine only.",
 )
+@click.option(
+    "--url",
+    default="",
+    metavar="URL",
+    help="Where an HTTPS reverse proxy serves the app, such as https://cs.example.edu/marking/.",
+)
 @click.option("--no-browser", is_flag=True, help="Print the link, and open nothing.")
-def mark(folder: Path, port: int | None, host: str, no_browser: bool) -> None:
-    """Mark answers, set prices and settle open matters, in the browser.
+def mark(folder: Path, port: int | None, host: str, url: str, no_browser: bool) -> None:
+    """Mark answers, set what mistakes cost and send grades, in the browser.
 
-    DIR is the --out folder of `grade`. Stop with Ctrl-C.
+    DIR is the --term or the --out folder of `grade`. Stop with Ctrl-C.
     """
     from .._marking.server import serve
-    from .._store.database import ResultsFolder
 
-    serve(ResultsFolder(folder), host, port, opens_browser=not no_browser)
+    serve(folder, host, port, url, opens_browser=not no_browser)
 
 
 @click.command()
@@ -163,7 +218,7 @@ def mark(folder: Path, port: int | None, host: str, no_browser: bool) -> None:
     "--suggestions", is_flag=True, help="Instead, accept every suggested score that is waiting."
 )
 def accept(folder: Path, yes: bool, suggestions: bool) -> None:
-    """Read and accept the grades that have moved since staff accepted or sent them.
+    """Read and accept the grades that have changed since staff accepted or sent them.
 
     DIR is the --out folder of `grade`. It also lists the rows that are gone from marks.csv and
     extensions.csv, and withdraws what they gave. The app's overview does the same.

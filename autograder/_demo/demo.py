@@ -19,6 +19,7 @@ from .._release.notebooks import notebook_bytes
 from .._release.release import write_release
 from .._services.grade import GradeOptions, grade_class
 from .._sources import SourceOptions
+from .._store.database import ResultsFolder
 from .students import SAMPLES, synthetic_answers, synthetic_notebook
 
 _PARTS = ("release", "submissions", "graded")
@@ -34,12 +35,16 @@ def run_demo(out: Path, students: int, console: Console) -> None:
     _write_class(homework, students, submissions)
     options = GradeOptions(SourceOptions(course=example_course()))
     try:
-        gradebook = grade_class(homework.name, [submissions], graded, options, console)
+        gradebook = grade_class(
+            homework.name, [submissions], ResultsFolder(graded), options, console
+        )
     except NoSandbox as cause:
         going_on = "The demo goes on with no sandbox, since all of its code is our own."
         console.print(f"{cause}\n{going_on}", markup=False)
         options = replace(options, sandbox=False)
-        gradebook = grade_class(homework.name, [submissions], graded, options, console)
+        gradebook = grade_class(
+            homework.name, [submissions], ResultsFolder(graded), options, console
+        )
 
     def lessons(grade: Grade) -> int:
         questions = grade.result["questions"].values() if grade.result else []

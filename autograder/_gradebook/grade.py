@@ -12,8 +12,8 @@ from .._model.decisions import (
     CountedDraft,
     DaysLate,
     Dismissal,
+    Excusal,
     Exemption,
-    Extension,
     GroupWork,
     Key,
     Mark,
@@ -21,10 +21,10 @@ from .._model.decisions import (
     RubricItem,
     Ruling,
 )
-from .._model.records import Records, Student
+from .._model.records import Records, Student, TermRules
 from .._model.results import QuestionResult, Result, decided_scores, holds, is_suggested
 from .._model.words import digest
-from .late import Lateness, extended_due, lateness
+from .late import Lateness, allowance_of, lateness
 from .rules import Rules, class_rules
 
 _PRINTED_ROUNDING = 0.0051
@@ -128,7 +128,11 @@ class Grade:
     penalty: float
     final_score: float | None
     extension: datetime | None
-    """The due time that staff gave this student."""
+    """The due time that staff gave this student, by an extension or an accommodation."""
+    has_extension: bool
+    """Whether staff gave them one for this assignment, which they can withdraw."""
+    excuse: str
+    """Why this assignment does not count for them, if it does not. No score then leaves."""
     prices: dict[str, list[Price]]
     """By question, those of staff's prices that apply."""
     is_stale: bool
@@ -192,25 +196,34 @@ def grade_of(id: str, records: Records, rules: Rules) -> Grade:
     raw = total.points if total else None
     if raw is None and has_work and not is_stale and _is_complete(points, result, rules):
         raw = rules.assignment.total(points)
-    extension = extended_due(log.get(Extension, student=id), rules.assignment.late)
+    is_draft = student["handed_in"] and student.get("lms", {}).get("is_draft", False)
+    is_draft_open = is_draft and not has_total and not log.get(CountedDraft, student=id)
+    excusal = log.get(Excusal, student=id)
+    excuse = _excuse(student, excusal, raw is not None)
+    allowance = allowance_of(id, records)
+    if excuse or is_draft_open:  # Work that does not count spends no slip day.
+        allowance = allowance._replace(slip_days=0)
     stated, upload = log.get(DaysLate, student=id), records.roll.upload_of(id)
-    late = lateness(student, rules.assignment.late, extension, stated, upload)
+    late = lateness(student, rules.assignment.late, allowance, stated, upload)
+    if excuse or is_draft_open:
+        late = late._replace(costly_days=0)
     penalty = 0.0 if raw is None else min(raw, round(raw * late.percent / 100, 2))
 
     to_mark = list(rules.rubrics) if student["handed_in"] or raw is not None else []
-    if has_total and not (result and scores):
+    if excusal and not excusal.until_scored:
+        to_mark = []
+    elif has_total and not (result and scores):
         # The total stands for work that could not be read, so only what was written is marked.
         to_mark = [name for name in to_mark if _is_written(result, name)]
     unmarked = [name for name in to_mark if points[name] is None and name not in rules.dropped]
     suggested = []
     if result and not has_total:
         suggested = _waiting_suggestions(result, scores, marks, prices, rules)
-    is_draft = student["handed_in"] and student.get("lms", {}).get("is_draft", False)
-    is_draft_open = is_draft and not has_total and not log.get(CountedDraft, student=id)
+    has_score = raw is not None and result is not None and not is_draft_open
     return Grade(
         student=student,
         result=priced,
-        status=_status(student, raw is not None and result is not None and not is_draft_open),
+        status=_status(student, has_score, bool(excuse)),
         marks=marks,
         points=points,
         unmarked=suggested + unmarked,
@@ -219,7 +232,9 @@ def grade_of(id: str, records: Records, rules: Rules) -> Grade:
         late=late,
         penalty=penalty,
         final_score=None if raw is None or is_draft_open else round(raw - penalty, 4),
-        extension=extension,
+        extension=allowance.extension,
+        has_extension=allowance.is_granted,
+        excuse=excuse,
         prices=prices,
         is_stale=is_stale,
         is_draft_open=is_draft_open,
@@ -328,10 +343,16 @@ def _is_written(result: Result | None, question: str) -> bool:
     return answer is not None and bool(answer["text"] or answer["figures"])
 
 
-def _status(student: Student, has_score: bool) -> Status:
+def _excuse(student: Student, excusal: Excusal | None, has_score: bool) -> str:
+    if excusal and not (excusal.until_scored and (has_score or student["handed_in"])):
+        return f"Excused: {excusal.reason}"
+    return "Excused in the LMS." if student.get("lms", {}).get("is_excused") else ""
+
+
+def _status(student: Student, has_score: bool, is_excused: bool) -> Status:
     if student["handed_in"]:
         return "graded" if has_score else "needs_review"
-    return "excused" if student.get("lms", {}).get("is_excused") else "missing"
+    return "excused" if is_excused else "missing"
 
 
 class Gradebook:
@@ -375,6 +396,16 @@ class Gradebook:
             # One student's new result can show that a priced fault has another id for everyone.
             self.rules, students = class_rules(self.records), self.grades
         self._work_out(id for id in students if id in self.grades)
+
+    def follow_term(self, before: TermRules | None) -> None:
+        """Take in `records.term`, which has taken the place of `before`."""
+        now = self.records.term
+        if before and now and replace(before, own_slip_days=now.own_slip_days) == now:
+            changed = before.own_slip_days.items() ^ now.own_slip_days.items()
+            self._work_out({id for id, _ in changed} & self.grades.keys())
+        else:
+            self.rules = class_rules(self.records)
+            self._work_out(self.grades)
 
     def _reach(self, key: Key) -> Iterable[str]:
         """Those whom a decision about a whole question could move."""

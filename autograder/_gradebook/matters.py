@@ -1,4 +1,4 @@
-"""The open matters of a class: all that needs a person, most pressing first.
+"""The to-do list of a class: all that needs a person, most pressing first.
 
 The terminal, the report, the app, `export` and `push` show this one list. A matter is a list of
 findings of one kind. They share a sentence, and each has its own student and detail.
@@ -19,6 +19,7 @@ from .._model.decisions import (
     Extension,
     GroupWork,
     Mark,
+    question_label,
     withdrawal,
 )
 from .._model.records import Records
@@ -45,7 +46,7 @@ def _kind(name: str, effect: Effect, noun: str, wording: str, advice: str = "") 
 
 CHANGED = _kind(
     "changed", "stop", "change", "{count} since grading",
-    "Run `autograder grade` again, or give `export` or `push` --as-graded to leave that out.",
+    "Run `autograder grade` again.",
 )  # fmt: skip
 STALE = _kind(
     "stale", "stop", "result", "{count} out of date",
@@ -58,14 +59,16 @@ TO_CONFIRM = _kind(
 )  # fmt: skip
 ROW_GONE = _kind(
     "row_gone", "stop", "row", "{count} gone from the sheets",
-    "Each still counts. Put the row back, or withdraw it in the app or with `autograder accept`.",
+    "Each still counts. Put the row back, or withdraw it on the overview or with `autograder "
+    "accept`.",
 )  # fmt: skip
 UNPRICED = _kind(
-    "unpriced", "stop", "answer", "{count} with a priced fault, but code that staff have not seen",
-    "The checks' cost counts so far. Read the code, then set the price again or make an exception.",
+    "unpriced", "stop", "answer",
+    "{count} with a mistake that has a cost, in code that staff have not seen",
+    "The checks' cost counts so far. Read the code, then set the cost again or make an exception.",
 )  # fmt: skip
 MOVED = _kind(
-    "moved", "stop", "grade", "{count} moved after staff had accepted or sent them",
+    "moved", "stop", "grade", "{count} changed after staff had accepted or sent them",
     "Read the list, and accept it on the overview or with `autograder accept`.",
 )  # fmt: skip
 REVIEW = _kind("review", "hold", "submission", "{count} to review: {cause}")
@@ -81,18 +84,17 @@ OVERWRITTEN = _kind(
 UNMARKED = _kind("unmarked", "stop", "answer", "{count} to mark")
 SUGGESTED = _kind(
     "suggested", "stop", "answer", "{count} with a suggested score",
-    "No fault was found that explains the code. Accept or change each score in the app, or accept "
-    "them all with `autograder accept --suggestions`.",
+    "No mistake was found that explains the code. Accept or change each score, or accept them all.",
 )  # fmt: skip
 FOR_A_MARKER = (UNMARKED.name, SUGGESTED.name)
 """The matters that are ordinary marking, and that --allow-unmarked passes over."""
 OFFERED = _kind(
-    "offered", "inform", "fault", "{count} with an offer of partial credit",
-    "No score changes until you accept, on the Code page of `autograder mark`.",
+    "offered", "inform", "mistake", "{count} with an offer of partial credit",
+    "No score changes until you accept, on the app's Code page.",
 )  # fmt: skip
 MISSING = _kind(
     "missing", "inform", "student", "{count} handed in nothing",
-    "Missing is not a zero. Give a zero and its reason.",
+    "Missing is not a zero. Give a zero and its reason, or excuse them.",
 )  # fmt: skip
 FLAGGED_LATE = _kind(
     "flagged_late", "inform", "submission", "{count} flagged late",
@@ -146,7 +148,8 @@ def can_be_dismissed(finding: Finding) -> bool:
 
 def notice_id(finding: Finding) -> str:
     """The same for as long as a notice says the same of the same student."""
-    return digest(finding.advice, case_in_words(finding))
+    case = filter(None, [finding.student, *finding.questions, finding.detail])
+    return digest(finding.advice, ": ".join(case))
 
 
 def is_urgent(matter: list[Finding]) -> bool:
@@ -160,7 +163,8 @@ def by_question(matter: list[Finding]) -> Counter[str]:
 
 
 def case_in_words(finding: Finding) -> str:
-    return ": ".join(filter(None, [finding.student, *finding.questions, finding.detail]))
+    questions = map(question_label, finding.questions)
+    return ": ".join(filter(None, [finding.student, *questions, finding.detail]))
 
 
 def matter_lines(matter: list[Finding], most: int | None = _MOST_SHOWN) -> list[str]:
@@ -279,7 +283,9 @@ def _unpriced(grade: Grade, book: Gradebook) -> Iterator[Finding]:
                 continue
             cost = cost_of(fault, set_for_others[0], answer["max_score"])
             if cost != fault.points and not prices.is_exempt(grade.id, set_for_others[0]):
-                said = f"The price would take off {cost:g} in place of {fault.points:g}."
+                said = (
+                    f"The cost that staff set would take off {cost:g} in place of {fault.points:g}."
+                )
                 yield UNPRICED.having(fault=fault.id).but(
                     student=grade.id, questions=(name,), detail=f"{fault.sentence()} {said}"
                 )

@@ -6,7 +6,7 @@ moved, whatever moved it, and no grade leaves until somebody has seen the list.
 
 from dataclasses import replace
 
-from .._model.decisions import TOTAL, Action, Price
+from .._model.decisions import TOTAL, Action, Price, question_label
 from .._model.records import Accepted
 from .grade import Grade, Gradebook
 from .rules import Rules
@@ -30,7 +30,7 @@ def parts_of(grade: Grade, rules: Rules) -> Parts:
 def differences(before: Parts, after: Parts) -> dict[str, str]:
     """Each part that differs, in words such as "nll 12 -> 9"."""
     return {
-        name: f"{name} {_number(before.get(name))} -> {_number(after.get(name))}"
+        name: f"{question_label(name)} {_number(before.get(name))} -> {_number(after.get(name))}"
         for name in before | after
         if before.get(name) != after.get(name)
     }

@@ -87,7 +87,7 @@ def class_rules(records: Records) -> Rules:
             rulings[question.id] = ruling
     dropped = [name for name, ruling in rulings.items() if ruling.is_dropped]
     counting = tuple(replace(it, points=0.0) if it.id in dropped else it for it in questions)
-    assignment = replace(records.assignment, questions=counting)
+    assignment = replace(records.assignment, questions=counting, late=records.late)
     return Rules(
         assignment,
         rulings,

@@ -4,6 +4,7 @@ It reads who a sheet's rows are about, finds who in one list is who in another, 
 members of teams that a download lists as if they were people.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -12,20 +13,18 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from .._errors import UserError
-from .._model.records import Standing, Student
+from .._model.records import Roll, Standing, Student
+from .._model.term import Identifiers
 from .._sheets import Sheet, fold, heading, read_sheet, without_zeros
 from .._submissions.attempts import ANONYMOUS, Attempt, Author, safe_id
 from .._submissions.files import printable, some
 from .downloads import Pulled
 from .system import TEAM_ID
-from .systems import BY_NAME, LASTING_IDS, OWN_IDS, SHEETS
+from .systems import BY_NAME, LASTING_IDS, OWN_IDS, SERVICES, SHEETS
 
 # A plain `id` may be any of the others. The order is that of trust.
 _SHARED_IDS = ("sis", "login", "email")
 _KINDS = (*OWN_IDS, "id", *_SHARED_IDS)
-
-Identifiers = list[tuple[str, str]]
-"""One person's identifiers, each as its kind and its value."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class Person:
     row: int
     name: str
     aliases: dict[str, str]
+    sections: list[str] | None = None
+    """None where the sheet has no column for them."""
 
 
 _COLUMNS = {
@@ -60,6 +61,7 @@ def read_people(path: Path) -> tuple[Sheet, str, list[Person]]:
     if kind in SHEETS:
         columns |= SHEETS[kind].columns(sheet)
     full = columns.pop("name")
+    section = sheet.column("section", "sections", "section name")
     people = []
     for row in sheet.body:
         aliases = {key: cell for key, at in columns.items() if (cell := sheet.cell(row, at))}
@@ -68,8 +70,16 @@ def read_people(path: Path) -> tuple[Sheet, str, list[Person]]:
         name = "" if full == columns["id"] else sheet.cell(row, full)
         name = name or f"{sheet.cell(row, first)} {sheet.cell(row, last)}"
         if kind == "id" or aliases.get(kind):
-            people.append(Person(row, " ".join(name.split()), aliases))
+            sections = None if section is None else sections_in(sheet.cell(row, section), kind)
+            people.append(Person(row, " ".join(name.split()), aliases, sections))
     return sheet, kind, people
+
+
+def sections_in(cell: str, kind: str = "") -> list[str]:
+    """An LMS lists several as "Lecture, Lab A and Lab B"."""
+    between = r"[;,]|\band\b" if kind in SHEETS else "[;,]"
+    names = (printable(" ".join(name.split())) for name in re.split(between, cell))
+    return [name for name in names if name]
 
 
 def identifiers(aliases: dict[str, str], own_id: str = "") -> Identifiers:
@@ -79,6 +89,15 @@ def identifiers(aliases: dict[str, str], own_id: str = "") -> Identifiers:
     if own_id and own_id not in (aliases.get(kind) for kind in OWN_IDS):
         pairs.append(("id", own_id))
     return pairs
+
+
+def lasting_identifiers(student: Student) -> Identifiers:
+    """Those that are the same in every assignment. Moodle numbers each one's students anew."""
+    if TEAM_ID in student["aliases"] and not student["aliases"][TEAM_ID]:
+        return []  # A team with no members.
+    passing = SERVICES.keys() - LASTING_IDS
+    own = identifiers(student["aliases"], student["id"])
+    return list(dict.fromkeys(pair for pair in own if pair[0] not in passing))
 
 
 def pair_up(left: Sequence[Identifiers], right: Sequence[Identifiers]) -> dict[int, int]:
@@ -116,6 +135,11 @@ def _told_apart(one: Identifiers, other: Identifiers) -> bool:
 _NOBODIES = {name for sheet in SHEETS.values() for name in sheet.nobodies}
 
 
+def is_somebody(student: Student) -> bool:
+    """An LMS's sheet has rows such as its test student's."""
+    return fold(student["name"]) not in _NOBODIES
+
+
 class Roster(NamedTuple):
     name: str
     students: list[Student]
@@ -125,6 +149,8 @@ class Roster(NamedTuple):
     """Whether it should list everybody, so that staff hear of those whom it does not."""
     others: Standing | None = None
     """What holds for those whom it does not list."""
+    saved: float = 0
+    """When its file was saved, if staff gave it. No other withdraws anybody from a term."""
 
 
 def merge_class(
@@ -147,7 +173,7 @@ def merge_class(
     for roster in deepcopy(rosters):
         unknown, strangers = _absorb(roster.students, present, roster.is_current)
         unknown, _ = _absorb(unknown, absent)
-        absent += [s for s in unknown if fold(s["name"]) not in _NOBODIES]
+        absent += filter(is_somebody, unknown)
         for student in strangers if roster.others is not None else ():
             _take_standing(roster.others, student, roster.is_current)
         if strangers and roster.is_whole:
@@ -184,6 +210,8 @@ def _carry_over(earlier: Student, student: Student) -> None:
     earlier["aliases"].pop("group", None)
     student["name"] = earlier["name"] or student["name"]
     student["aliases"] = earlier["aliases"] | student["aliases"]
+    if "sections" in earlier:
+        student["sections"] = earlier["sections"]
     _take_standing(earlier.get("lms"), student)
 
 
@@ -201,6 +229,14 @@ def _take_standing(new: Standing | None, student: Student, is_current: bool = Fa
         student["lms"] = new
 
 
+def renamed(before: Roll, after: Roll) -> dict[str, str]:
+    """The new id of each student who was missing, and has turned up under another."""
+    gone = [it for id, it in before.students.items() if id not in after.students]
+    gone, now = [it for it in gone if not it["handed_in"]], list(after.students.values())
+    pairs = pair_up(_identifiers(gone), _identifiers(now)) if gone else {}
+    return {gone[i]["id"]: now[j]["id"] for i, j in pairs.items()}
+
+
 def _identifiers(students: list[Student]) -> list[Identifiers]:
     return [identifiers(student["aliases"], student["id"]) for student in students]
 
@@ -214,6 +250,8 @@ def _absorb(
         entry, student = listed[i], students[j]
         student["name"] = entry["name"] or student["name"]
         student["aliases"] = entry["aliases"] | student["aliases"]
+        if "sections" in entry:
+            student["sections"] = entry["sections"]
         _take_standing(entry.get("lms"), student, is_current)
     found = set(pairs.values())
     return (
@@ -247,13 +285,16 @@ def read_roster(path: Path, authors: Sequence[Author] | None = ()) -> Roster:
         own = person.aliases.get(kind) or next(iter(person.aliases.values()))
         student = listed_student(own, person.name, person.aliases, standings.get(row))
         # Somebody in two sections is listed twice.
-        if students.setdefault(fold(student["id"]), student) != student:
+        first = students.setdefault(fold(student["id"]), student)
+        if first | {"sections": []} != student | {"sections": []}:
             raise sheet.error(row, f"an earlier row gives the id {own} to somebody else.")
+        if person.sections is not None:
+            first["sections"] = list(dict.fromkeys([*first.get("sections", []), *person.sections]))
 
     sheet.each_row(read)
     if not students:
         raise UserError(f"{path} lists no students.")
-    return Roster(path.name, list(students.values()))
+    return Roster(path.name, list(students.values()), saved=path.stat().st_mtime)
 
 
 def listed_student(

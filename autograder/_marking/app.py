@@ -1,12 +1,13 @@
 """Puts the app together: its views, its templates, and what every answer carries."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from flask import Flask, Response, request, url_for
+from flask import Flask, Response, abort, g, request, url_for
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
@@ -19,8 +20,9 @@ from .._sheets import show_number
 from .._times import in_zone
 from .._web.pages import asset, environment, script_hash
 from . import visit
-from .state import Conflict, State, handle
-from .team import Team
+from .guard import Address, Application
+from .site import Site
+from .state import Conflict, handle
 from .views import (
     code,
     exports,
@@ -28,14 +30,17 @@ from .views import (
     lateness,
     markers,
     notebook,
+    policy,
     push,
     report,
     reviews,
+    roster,
     rubric,
     similar,
     student,
     students,
     suggestions,
+    term,
     undo,
     written,
 )
@@ -58,20 +63,23 @@ _VIEWS = (
     exports,
     push,
     markers,
+    term,
+    roster,
+    policy,
 )
 
 
-def create_app(state: State, team: Team, address: str) -> Flask:
+def create_app(site: Site, address: Address) -> Flask:
     app = Flask(__name__, static_folder=None)
     script = _joined("saving.js", "*.js")
     # The templates that it shares with the static pages hold the same policy, less its last part.
-    policy = (
+    content_policy = (
         "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'self'",
         f"; script-src 'sha256-{script_hash(script)}'; connect-src 'self'; "
         "img-src 'self' data:; frame-src 'self'",
     )
-    templates = _templates(app_script=Markup(script), app_policy=policy[1])
-    shared = app.extensions["marking"] = visit.Shared(state, team, address, templates)
+    templates = _templates(app_script=Markup(script), app_policy=content_policy[1])
+    shared = app.extensions["marking"] = visit.Shared(site, address, templates)
     for view in _VIEWS:
         app.register_blueprint(view.pages)
 
@@ -79,7 +87,12 @@ def create_app(state: State, team: Team, address: str) -> Flask:
     def enter() -> None:
         shared.lock.acquire()
         request.environ["autograder.locked"] = True
-        state.refresh()
+        site.refresh()
+        name = request.environ[visit.ASSIGNMENT]
+        if name in site.assignments:
+            g.state = site.state(name)
+        elif name:
+            abort(404)
 
     @app.teardown_request
     def leave(_: BaseException | None) -> None:
@@ -89,15 +102,33 @@ def create_app(state: State, team: Team, address: str) -> Flask:
     @app.after_request
     def protect(response: Response) -> Response:
         headers = response.headers
-        headers.setdefault("Content-Security-Policy", "".join(policy) + "; frame-ancestors 'self'")
+        headers.setdefault(
+            "Content-Security-Policy", "".join(content_policy) + "; frame-ancestors 'self'"
+        )
         headers.setdefault("Cache-Control", "no-store")
-        headers["Referrer-Policy"] = "same-origin"  # The address holds the secret.
+        headers["Referrer-Policy"] = "same-origin"  # The address may hold the secret.
         headers["X-Content-Type-Options"] = "nosniff"
         return response
 
     app.register_error_handler(UserError, _refusal)
     app.register_error_handler(HTTPException, _refusal)
+    app.wsgi_app = _by_assignment(app.wsgi_app)  # type: ignore[method-assign,assignment]
     return app
+
+
+def _by_assignment(app: Application) -> Application:
+    """Serves each assignment of a term under /in/NAME, so that its views need not know of that."""
+
+    def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        root, path, name = environ["SCRIPT_NAME"], environ["PATH_INFO"], ""
+        if found := re.fullmatch(r"/in/([^/]+)(.*)", path, re.DOTALL):
+            name, path = found[1].encode("latin-1").decode(errors="replace"), found[2] or "/"
+        inner = {"SCRIPT_NAME": root + visit.assignment_path(name), "PATH_INFO": path}
+        return app(
+            environ | inner | {visit.SITE_ROOT: root, visit.ASSIGNMENT: name}, start_response
+        )
+
+    return application
 
 
 def _joined(first: str, others: str) -> str:
@@ -130,6 +161,8 @@ def _templates(**values: Any) -> Environment:
     templates.globals = static.globals | values
     templates.globals.update(
         url=url_for,
+        site_url=visit.site_url,
+        who_in_term=visit.who_in_term,
         app_css=Markup(_joined("app.css", "*.css")),
         may_mark=visit.may_mark,
         version=visit.version,
@@ -138,6 +171,9 @@ def _templates(**values: Any) -> Environment:
         FULL=FULL,
         NONE=NONE,
     )
+    templates.tests = static.tests | {
+        "assigned": lambda finding: visit.may_mark(finding.student, finding.questions[0])
+    }
     templates.filters = static.filters | {
         "handle": handle,
         "sentence": lambda finding: finding.sentence(),

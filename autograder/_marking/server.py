@@ -1,26 +1,22 @@
-"""`autograder mark`: starts the app on a results folder."""
+"""`autograder mark`: starts the app on a term or a results folder."""
 
-import fcntl
-import gc
 import logging
 import signal
 import socket
 import threading
 import webbrowser
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import TextIO
+from contextlib import suppress
+from pathlib import Path
 
 import click
 import psutil
 from waitress import create_server
 
 from .._errors import UserError
-from .._services.opening import open_class
-from .._store.database import APP_LOCK, ResultsFolder
+from .._store.database import only_app
 from .app import create_app
-from .state import State
-from .team import LOOPBACK, Team, guarded
+from .guard import LOOPBACK, Address, guarded
+from .site import Site
 
 _USUAL_PORT = 8642
 """It stays the same, so that links and open pages work again after a restart."""
@@ -28,58 +24,45 @@ _EVERYWHERE = ("0.0.0.0", "::")
 _LARGEST_REQUEST = 20_000_000
 
 
-def serve(folder: ResultsFolder, host: str, port: int | None, *, opens_browser: bool) -> None:
-    graded = open_class(folder)
-    with _only_app(folder) as notice, _listen(host, port) as listener:
-        state, team = State(graded), Team(folder)
-        with suppress(UserError):  # Every page shows it.
-            state.import_sheets()
+def serve(path: Path, host: str, port: int | None, url: str, *, opens_browser: bool) -> None:
+    """`url` is the address of the proxy, if there is one."""
+    proxy = Address.of_proxy(url) if url else None
+    site = Site(path)
+    # A proxy knows one port, so another would not do.
+    port = _USUAL_PORT if proxy and port is None else port
+    with only_app(site.path) as notice, _listen(host, port) as listener:
         name = socket.gethostname() if host in _EVERYWHERE else host
-        address = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
-        link = f"{address}/{team.host.secret}/"
+        own = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
+        address = proxy or Address(own)
+        link = address.link_for(site.team.host)
         print(link, file=notice, flush=True)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = create_server(
-            guarded(create_app(state, team, address), team, _names(host)),
+            guarded(create_app(site, address), site.team, address, _names(host)),
             sockets=[listener],
             threads=8,
             max_request_body_size=_LARGEST_REQUEST,
         )
         click.echo(
-            f"Marking {graded.records.assignment.title}. This link is yours alone:\n\n  {link}\n"
+            f"Marking {site.title}. This link is {site.team.host.name}'s alone:\n\n  {link}\n"
         )
+        if proxy:
+            click.echo(f"The proxy must pass requests on to {own}.")
         if host not in LOOPBACK:
             click.echo("Other machines can connect, with no encryption. Use a network you trust.")
         click.echo("Leave this running while you mark. Stop it with Ctrl-C.")
-        state.publisher.start()
-        gc.freeze()  # Otherwise the collector walks through every result, while a marker waits.
+        site.publisher.start()
         if opens_browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             server.run()
         try:
-            state.publisher.catch_up()
+            site.publisher.catch_up()
         except UserError as error:
             click.echo(f"\nEvery change is saved, but grades.csv and the feedback lag. {error}")
         else:
-            click.echo(f"\nGrades and feedback in {folder.path} are up to date.")
-
-
-@contextmanager
-def _only_app(folder: ResultsFolder) -> Iterator[TextIO]:
-    """The lock's file holds the running app's link."""
-    path = folder.path / APP_LOCK
-    path.touch(mode=0o600)
-    with path.open("r+") as file:
-        try:
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise UserError(
-                f"The app is already running on {folder.path}. Open it there: {file.read().strip()}"
-            ) from None
-        file.truncate()
-        yield file
+            click.echo(f"\nGrades and feedback in {site.path} are up to date.")
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

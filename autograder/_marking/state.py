@@ -1,6 +1,8 @@
 """The class as the app holds it in memory, kept in step with the database."""
 
+import gc
 import shlex
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from .._services.graded_class import GradedClass
 from .._services.imports import import_sheets
 from .._sources import grade_arguments
 from .publisher import Publisher
+from .team import Claims
 from .twins import Twins
 
 
@@ -30,13 +33,31 @@ class State:
     twins: Twins
     by_handle: dict[str, str]
 
-    def __init__(self, graded: GradedClass) -> None:
-        self.graded, self.folder = graded, graded.folder
-        self.publisher = Publisher(graded.folder)
+    def __init__(self, graded: GradedClass, publisher: Publisher) -> None:
+        self.folder, self.publisher = graded.folder, publisher
+        self.name = graded.folder.name if graded.term else ""
+        """Its name in the term, if it is in one."""
+        self.claims = Claims()
+        self.filled_sheets: dict[str, tuple[str, bytes]] = {}
+        """Each marker's last export, with its file name."""
         self.sheet_fault = ""
         """Why marks.csv or extensions.csv could not be imported, when that was last tried."""
-        self._results_version = -1
+        self.take_over(graded)
+        with suppress(UserError):  # Every page shows it.
+            self.import_sheets()
+
+    def take_over(self, graded: GradedClass) -> None:
+        self.graded, self._results_version = graded, -1
         self.refresh()
+        gc.freeze()  # Otherwise the collector walks through every result, while a marker waits.
+
+    def publish_soon(self) -> None:
+        self.publisher.soon(self.name)
+
+    @property
+    def ungraded_changes(self) -> list[str]:
+        """In the course or the downloads, when the files were last written."""
+        return self.publisher.changes.get(self.name, [])
 
     @property
     def book(self) -> Gradebook:
@@ -49,8 +70,10 @@ class State:
             self._results_version = self.graded.results_version
             self.twins = Twins(self.book)
             self.by_handle = {handle(id): id for id in self.book.grades}
-            self.publisher.changes = []  # `grade` has run, so they must be looked for anew.
-            self.publisher.soon()
+            self.publisher.changes[
+                self.name
+            ] = []  # `grade` has run, so they must be looked for anew.
+            self.publish_soon()
 
     def import_sheets(self) -> int:
         """Returns how many rows had changed."""
@@ -61,7 +84,7 @@ class State:
             raise
         self.sheet_fault = ""
         if count:
-            self.publisher.soon()
+            self.publish_soon()
         return count
 
     def decide(self, action: Action, seen: int | None) -> None:
@@ -77,7 +100,7 @@ class State:
                         raise Conflict(f"{other.marker} changed this meanwhile. {other.summary}")
             if is_news:
                 change.decide(action)
-                self.publisher.soon()
+                self.publish_soon()
 
     def grade_command(self) -> str:
         """The command that grades this folder again. An unknown path gets a placeholder."""
@@ -85,6 +108,8 @@ class State:
         downloads = [path for path in records.facts.get("downloads", {}) if Path(path).exists()]
         name, *flags = grade_arguments(records.facts["origin"], records.assignment.name)
         out = ["--out", str(self.folder.path.absolute())]
+        if self.folder.term:
+            out = ["--term", str(self.folder.term.absolute()), "--name", self.name]
         return shlex.join(["autograder", "grade", name, *(downloads or ["DOWNLOAD"]), *out, *flags])
 
 

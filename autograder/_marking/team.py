@@ -1,52 +1,42 @@
-"""The markers: their links, the guard that admits only those, and which answer each has open."""
+"""The staff who may use the app, and which answer each has open."""
 
 import getpass
 import secrets
+import sqlite3
 import time
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-
-from werkzeug.wrappers import Response
 
 from .._errors import UserError
-from .._model.decisions import COURSE, EXTENSIONS_SHEET, MARKS_SHEET
-from .._store.database import ResultsFolder, transaction
+from .._model.decisions import NOT_PEOPLE
+from .._store.database import transaction
+from .._store.markers import Marker, Role, new_secret, put_marker, read_markers, rename_marker
 
 _LONGEST_NAME = 60
 
 
-@dataclass(frozen=True)
-class Marker:
-    name: str
-    secret: str
-    hides_names: bool
-    is_instructor: bool = False
-    sections: tuple[str, ...] = ()
-    """Those whose students they mark. With none, they mark everyone."""
-    questions: dict[str, list[str]] = field(default_factory=dict)
-    """By assignment, those that they mark. Where it has none, they mark every question."""
-
-    def is_assigned(self, assignment: str, question: str, sections: Collection[str] | None) -> bool:
-        """Whether they mark this question for a student in these sections. "" and None fit all."""
-        own = self.questions.get(assignment)
-        if own and question and question not in own:
-            return False
-        return sections is None or not self.sections or not set(sections).isdisjoint(self.sections)
-
-
 class Team:
-    def __init__(self, folder: ResultsFolder) -> None:
-        self._folder = folder
-        self._run("SELECT 1")
-        if not self.markers:
-            self.add(getpass.getuser())
+    """It always has an instructor. The first is whoever started the app first."""
+
+    def __init__(self, database: Path) -> None:
+        self._database = database
+        self.refresh()
+        if not any(marker.is_instructor for marker in self.markers):
+            with self._changing() as connection:
+                put_marker(connection, Marker(getpass.getuser(), role="instructor"))
+
+    def refresh(self) -> None:
+        with transaction(self._database) as connection:
+            self._ever = read_markers(connection)
+        self.markers = [marker for marker in self._ever if marker.role != "removed"]
 
     @property
     def host(self) -> Marker:
-        """Whoever started the app. Only they see and make links."""
-        return self.markers[0]
+        """The one whose link `autograder mark` prints."""
+        return next(marker for marker in self.markers if marker.is_instructor)
 
     def with_secret(self, secret: str) -> Marker | None:
         given = secret.encode(errors="replace")
@@ -54,30 +44,44 @@ class Team:
             (m for m in self.markers if secrets.compare_digest(m.secret.encode(), given)), None
         )
 
-    def add(self, name: str) -> None:
-        name = " ".join(name.split())
+    def add(self, typed: str, role: Role) -> None:
+        """Somebody who was removed comes back under their name, with a new link."""
+        removed = {it.name.casefold(): it.name for it in self._ever if it.role == "removed"}
+        name = removed.get(" ".join(typed.split()).casefold()) or self.check_name(typed)
+        with self._changing() as connection:
+            put_marker(connection, Marker(name, role=role))
+
+    def change(self, marker: Marker, **fields: Any) -> Marker:
+        changed = replace(marker, **fields)
+        others = (it for it in self.markers if it.name != marker.name)
+        if not any(it.is_instructor for it in (changed, *others)):
+            raise UserError("The team needs an instructor. Make somebody else one first.")
+        with self._changing() as connection:
+            put_marker(connection, changed)
+        return changed
+
+    def renew(self, marker: Marker) -> Marker:
+        return self.change(marker, secret=new_secret())
+
+    def rename(self, marker: Marker, name: str) -> None:
+        with self._changing() as connection:
+            rename_marker(connection, marker.name, name)
+
+    def check_name(self, typed: str, but: str = "") -> str:
+        """Returns it tidied. It may be nobody's name `but` this one's."""
+        name = " ".join(typed.split())
         if not 0 < len(name) <= _LONGEST_NAME:
-            raise UserError(f"Give the marker a name of up to {_LONGEST_NAME} characters.")
-        taken = (MARKS_SHEET, EXTENSIONS_SHEET, COURSE, *(marker.name for marker in self.markers))
+            raise UserError(f"Give a name of up to {_LONGEST_NAME} characters.")
+        taken = (*NOT_PEOPLE, *(marker.name for marker in self._ever if marker.name != but))
         if name.casefold() in map(str.casefold, taken):
-            raise UserError(f"There is a marker called {name} already. Choose another name.")
-        self._run("INSERT INTO markers (name, secret) VALUES (?, ?)", name, _new_secret())
+            raise UserError(f"The team has or had somebody called {name}. Choose another name.")
+        return name
 
-    def renew(self, name: str) -> None:
-        self._run("UPDATE markers SET secret = ? WHERE name = ?", _new_secret(), name)
-
-    def hide_names(self, name: str, hides: bool) -> None:
-        self._run("UPDATE markers SET hides_names = ? WHERE name = ?", hides, name)
-
-    def _run(self, statement: str, *values: object) -> None:
-        with transaction(self._folder.database, writes=True) as connection:
-            connection.execute(statement, values)
-            rows = connection.execute("SELECT * FROM markers ORDER BY rowid").fetchall()
-        self.markers = [Marker(it[0], it[1], bool(it[2]), it is rows[0]) for it in rows]
-
-
-def _new_secret() -> str:
-    return secrets.token_hex(16)
+    @contextmanager
+    def _changing(self) -> Iterator[sqlite3.Connection]:
+        with transaction(self._database, writes=True) as connection:
+            yield connection
+        self.refresh()
 
 
 _SECONDS = 180
@@ -101,41 +105,3 @@ class Claims:
             for (name, asked), (answer, until) in self._held.items()
             if name != marker and asked == question and until > time.monotonic()
         }
-
-
-MARKER = "autograder.marker"
-"""Where the request's environment holds its marker."""
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
-_Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
-
-
-def guarded(app: _Application, team: Team, hosts: Collection[str]) -> _Application:
-    """Lets a request through only with a marker's secret, and only from the app's own pages.
-
-    The secret is the path's first part. A cookie would go to every port of the machine.
-    """
-
-    def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        secret, _, rest = environ["PATH_INFO"].removeprefix("/").partition("/")
-        host, origin = environ.get("HTTP_HOST", ""), environ.get("HTTP_ORIGIN")
-        if _name_of(host) not in hosts:
-            why = "The app does not answer under this host name. Use the link that it printed."
-        elif origin not in (None, f"http://{host}", f"https://{host}"):
-            why = "This request came from another site, so it is refused."
-        elif (marker := team.with_secret(secret)) is None:
-            why = "This link is not valid. Use the one that the app printed, or ask for yours."
-        else:
-            inner = {"SCRIPT_NAME": f"/{secret}", "PATH_INFO": f"/{rest}", MARKER: marker}
-            return app(environ | inner, start_response)
-        return Response(why, 403, mimetype="text/plain")(environ, start_response)
-
-    return application
-
-
-def _name_of(host: str) -> str | None:
-    """The port is left out, since a tunnel may have another."""
-    try:
-        return None if set(host) & set("@/\\?#") else urlsplit(f"//{host}").hostname
-    except ValueError:
-        return None

@@ -16,7 +16,7 @@ from .state import handle
 
 def claim_next(name: str) -> str | None:
     """The next student whose answer waits, and is open with no other marker. This one takes it."""
-    state, claims, marker = visit.state(), visit.shared().claims, visit.marker().name
+    state, claims, marker = visit.state(), visit.state().claims, visit.marker().name
     students, taken = in_order(name), claims.of_others(marker, name)
     last = state.by_handle.get(request.args.get("after", ""))
     start = students.index(last) + 1 if last in students else 0
@@ -31,7 +31,7 @@ def claim_next(name: str) -> str | None:
 
 def open_answer(name: str, grade: Grade) -> dict[str, Any]:
     """Claim this student's answer if it is free. Returns what any page that marks it shows."""
-    state, claims, marker = visit.state(), visit.shared().claims, visit.marker()
+    state, claims, marker = visit.state(), visit.state().claims, visit.marker()
     student, grades = grade.id, state.book.grades
     twins = state.twins.of(name, student)
     if not (open_with := claims.of_others(marker.name, name).get(twins[0])):

@@ -7,22 +7,28 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
-from flask import Response, abort, current_app, jsonify, request
+from flask import Response, abort, current_app, g, jsonify, request
 from jinja2 import Environment
 
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
 from .._model.assignment import Question
 from .._model.decisions import Action, Decision, Mark, withdrawal
+from .._model.term import TermStudent
 from .._model.words import digest
 from .._services.history import redoable, undoable
+from .._services.term import OpenTerm
 from .._sheets import to_number
+from .._store.markers import Marker
 from .._web.pages import shared_values
+from .guard import MARKER, Address
+from .site import Site
 from .state import State, handle
-from .team import MARKER, Claims, Marker, Team
 
+SITE_ROOT, ASSIGNMENT = "autograder.root", "autograder.assignment"
+"""Where the request's environment holds the app's own path, and the assignment's name."""
 _LONGEST_TEXT = 10_000
 _Arguments = ParamSpec("_Arguments")
 _Reply = TypeVar("_Reply")
@@ -32,22 +38,42 @@ _Reply = TypeVar("_Reply")
 class Shared:
     """What all requests share. Each holds the lock, unless it steps out for slow work."""
 
-    state: State
-    team: Team
-    address: str
+    site: Site
+    address: Address
     templates: Environment
-    claims: Claims = field(default_factory=Claims)
     lock: threading.Lock = field(default_factory=threading.Lock)
-    filled_sheets: dict[str, tuple[str, bytes]] = field(default_factory=dict)
-    """Each marker's last export, with its file name."""
 
 
 def shared() -> Shared:
     return current_app.extensions["marking"]
 
 
+def site() -> Site:
+    return shared().site
+
+
+def term() -> OpenTerm:
+    return site().term or abort(404)
+
+
+def is_in_an_assignment() -> bool:
+    """False on the pages of a whole term."""
+    return "state" in g
+
+
 def state() -> State:
-    return shared().state
+    """The class of the assignment that this request is about."""
+    return g.get("state") or abort(404)
+
+
+def site_url(endpoint: str, assignment: str = "", /, **values: Any) -> str:
+    """The address of a page of the whole term, or of one of its assignments."""
+    root = request.environ[SITE_ROOT] + assignment_path(assignment)
+    return current_app.url_map.bind("", root or "/").build(endpoint, values)
+
+
+def assignment_path(name: str) -> str:
+    return f"/in/{quote(name, safe='')}" if name else ""
 
 
 def book() -> Gradebook:
@@ -60,9 +86,12 @@ def marker() -> Marker:
 
 def may_mark(student: str = "", question: str = "") -> bool:
     """Whether this is among the marker's assigned work. "" stands for no one in particular."""
-    own = book().records.roll.students.get(student)
-    sections = own.get("sections", []) if own else None
-    return marker().is_assigned(book().records.assignment.name, question, sections)
+    roll, sections = book().records.roll, None
+    if marker().sections and student in roll.students:
+        # A group's work is marked as a whole, whichever of its members is the marker's.
+        members = (roll.students[id] for id in roll.group_of(student))
+        sections = [section for it in members for section in it.get("sections", [])]
+    return marker().is_assigned(state().name, question, sections)
 
 
 def for_instructors(view: Callable[_Arguments, _Reply]) -> Callable[_Arguments, _Reply]:
@@ -107,6 +136,12 @@ def who(student: str) -> str:
         return f"Student {handle(student)[:5]}"
     known = book().records.roll.students.get(student)
     return f"{known['name']} ({student})" if known and known["name"] else student
+
+
+def who_in_term(student: TermStudent) -> str:
+    if marker().hides_names:
+        return f"Student {handle(student.id)[:5]}"
+    return f"{student.name} ({student.id})" if student.name else student.id
 
 
 def text(name: str, needed_as: str = "") -> str:
@@ -157,6 +192,8 @@ def mark(student: str, question: str, comment: str, **parts: Any) -> Decision:
 def decide(summary: str, decisions: Sequence[Decision], said: str = "", **more: str) -> Response:
     """Store an action. The page says that it is saved only on this answer. `more` goes with it."""
     for decision in decisions:
+        if not may_mark(decision.student, decision.question):
+            abort(403, "This is not among your assigned work. An instructor can change that.")
         # It would take the place of a decision that must count again unchanged.
         if book().rules.is_dropped_by_course(decision.question):
             raise UserError(
@@ -169,23 +206,31 @@ def decide(summary: str, decisions: Sequence[Decision], said: str = "", **more: 
 
 
 def done(message: str, **more: str) -> Response:
+    if not is_in_an_assignment():
+        return jsonify(message=message, **more)
     log = book().records.log
     last = undoable(log, marker().name)
     return jsonify(message=message, seen=log.last_id, undo=last.id if last else 0, **more)
 
 
 def page(template: str, **values: Any) -> Response:
-    log = book().records.log
-    common = {
-        "state": state(),
-        "rules": book().rules,
+    common: dict[str, object] = {
+        "site": site(),
+        "term": term().term if site().term else None,
         "marker": marker(),
-        "seen": log.last_id,
-        "undoable": undoable(log, marker().name),
-        "redoable": redoable(log, marker().name),
         "section": request.blueprint,
     }
-    values = shared_values(book()) | common | values
+    if is_in_an_assignment():
+        log, name = book().records.log, marker().name
+        common |= shared_values(book()) | {"state": state(), "rules": book().rules}
+        common |= {
+            "seen": log.last_id,
+            "undoable": undoable(log, name),
+            "redoable": redoable(log, name),
+        }
+    else:
+        common |= {"state": None, "seen": 0, "assignment": {"title": site().title}}
+    values = common | values
     return Response(
         shared().templates.get_template(template).render(values).encode(errors="replace")
     )

@@ -12,7 +12,9 @@ from typing import Literal, NamedTuple, TypeVar, cast
 TOTAL = "(total)"
 """In place of a question: a mark on it is the whole submission's raw score."""
 MARKS_SHEET, EXTENSIONS_SHEET, COURSE = "marks.csv", "extensions.csv", "the course"
-"""The markers that are not people."""
+ROSTER = "the roster"
+NOT_PEOPLE = (MARKS_SHEET, EXTENSIONS_SHEET, COURSE, ROSTER)
+"""What can stand as an action's marker, besides a person's name."""
 
 
 def question_label(question: str) -> str:
@@ -133,7 +135,7 @@ class Exemption(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class Extension(BaseDecision):
-    """Either `days` after the assignment's due time, or `until` a time in ISO 8601."""
+    """Either `days` after the student's due time, or `until` a time in ISO 8601."""
 
     kind: Literal["extension"] = "extension"
     by: str
@@ -151,6 +153,16 @@ class DaysLate(BaseDecision):
     """It counts only where the assignment has no late policy."""
     upload: tuple[float, ...] = ()
     """The attempt that they were stated for, as `Roll.upload_of` gives it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excusal(BaseDecision):
+    """This assignment does not count for this student."""
+
+    kind: Literal["excusal"] = "excusal"
+    reason: str
+    until_scored: bool = False
+    """Whether it ends once they hand in or get a total, as it does for a late joiner."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,6 +218,7 @@ Decision = (
     | Exemption
     | Extension
     | DaysLate
+    | Excusal
     | CountedDraft
     | GroupWork
     | Dismissal

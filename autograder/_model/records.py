@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypedDict
 
+from .._settings import LatePolicy
 from .assignment import Assignment, Origin
 from .decisions import DecisionLog
 from .results import Result
@@ -165,6 +166,24 @@ class Roll:
         return groups
 
 
+@dataclass(frozen=True)
+class TermRules:
+    """What a term's policy and its earlier assignments mean for one assignment."""
+
+    late: LatePolicy | None
+    """It takes the place of the assignment's own."""
+    extra_days: dict[str, float]
+    """By student, how much later each of their due times is."""
+    slip_days: int
+    """What a student has to spend here, unless `own_slip_days` names them."""
+    own_slip_days: dict[str, int]
+    max_slip_days: int | None
+    """The most that this assignment takes."""
+
+    def slip_days_of(self, student: str) -> int:
+        return self.own_slip_days.get(student, self.slip_days)
+
+
 @dataclass
 class Records:
     assignment: Assignment
@@ -175,6 +194,13 @@ class Records:
     facts: Facts = field(default_factory=Facts)
     kept_files: dict[str, str] = field(default_factory=dict)
     """By student, the path in the results folder of the zip that holds their counting attempt."""
+    term: TermRules | None = None
+    """It is worked out from the term's records, and is not stored."""
+
+    @property
+    def late(self) -> LatePolicy | None:
+        """The late policy that counts."""
+        return self.term.late if self.term else self.assignment.late
 
     def graded_from(self, student: str) -> dict[str, str]:
         """What a student's result must have been graded from to be current."""

@@ -15,7 +15,7 @@ from .._gradebook.matters import (
     open_matters,
 )
 from .._gradebook.moves import moves
-from .._model.decisions import Action, Decision, DecisionLog, Extension, Mark
+from .._model.decisions import Action, Decision, DecisionLog, Extension, Mark, question_label
 from .._model.words import counted, digest
 from .graded_class import GradedClass
 
@@ -26,7 +26,7 @@ _CHANGED = "The list has changed meanwhile, so nothing was accepted. Run it agai
 def accept(graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bool]) -> str:
     """Show the whole list to `is_agreed`, and accept just that. Returns what to tell the person."""
     if not (shown := _lines(graded, _EFFECTS)):
-        return "No grade has moved, and no row is gone."
+        return "No grade has changed, and no row is gone."
     if not is_agreed(shown):
         raise UserError("Nothing was accepted.")
     with graded.changing() as change:
@@ -75,7 +75,9 @@ def suggestions_version(book: Gradebook) -> str:
 
 def _without_row(marker: str, decision: Mark | Extension, log: DecisionLog) -> Action:
     what = (
-        f"{decision.question}: withdrew the mark" if decision.question else "Withdrew the extension"
+        f"{question_label(decision.question)}: withdrew the mark"
+        if decision.question
+        else "Withdrew the extension"
     )
     summary = f"{what}, whose row is gone from {decision.by}."
     return Action(marker, summary, [beneath_row(decision, log)])

@@ -23,15 +23,16 @@ from .._runners.graders import Files, Finished, Grader
 from .._similar.pairs import compare_class
 from .._sources import Source, SourceOptions, open_source
 from .._store.database import ResultsFolder
-from .._submissions.files import some
+from .._submissions.files import printable, some
 from .._submissions.unpack import kept
 from .changes import Ungraded, expecting
 from .graded_class import GradedClass
 from .imports import import_rubrics
 from .migration.format1 import has_lost_its_class
-from .opening import holds_results, open_class
+from .opening import holds_results, open_class, refuse_a_term
 from .publish import autograded_score, import_and_publish
 from .registration import register
+from .term import TERM_TABLE
 
 _REASONS = {"autograder": "the autograder's version"}
 
@@ -60,8 +61,11 @@ def describe_move(student: str, before: Result, after: Result, scale: Scale | No
     return f"{student}: {standing(before)} -> {standing(after)}, because {why}{detail}."
 
 
-def summary_lines(book: Gradebook, changes: Sequence[Ungraded], ran: int, out: Path) -> list[str]:
+def summary_lines(
+    graded: GradedClass, changes: Sequence[Ungraded], ran: int, term_notes: Sequence[str]
+) -> list[str]:
     """`ran` counts the submissions that this run graded."""
+    book, out = graded.book, graded.folder.path
     roll, grades, assignment = book.records.roll, book.grades.values(), book.rules.assignment
     total = len({roll.submission_of(it.id) for it in grades if it.student["handed_in"]})
     is_rest_current = ran < total and not any(grade.is_stale for grade in grades)
@@ -76,7 +80,10 @@ def summary_lines(book: Gradebook, changes: Sequence[Ungraded], ran: int, out: P
         lines.append(f"Late ({len(late)}): {some(late)}")
     if matters := open_matters(book, [change.sentence for change in changes]):
         lines += ["", *(line for matter in matters for line in matter_lines(matter)), ""]
-    lines.append(f"To mark and settle, run: autograder mark {shlex.quote(str(out))}")
+    if graded.term:
+        lines += map(printable, [*term_notes, *graded.term.doubts()])
+        lines.append(f"The term's grades are in {graded.term.path / TERM_TABLE}.")
+    lines.append(f"To mark and settle, run: autograder mark {shlex.quote(str(graded.folder.root))}")
     if "link" in book.records.facts:
         lines.append(f"To return grades and feedback, run: autograder push {shlex.quote(str(out))}")
     return [*lines, f"Open {out / 'report.html'}. The grades are in {out / 'grades.csv'}."]
@@ -105,10 +112,12 @@ class _Job:
 
 
 def grade_class(
-    name: str, paths: Sequence[Path], out: Path, options: GradeOptions, console: Console
+    name: str, paths: Sequence[Path], folder: ResultsFolder, options: GradeOptions, console: Console
 ) -> Gradebook:
-    """Grade the work in `paths`, and all in `out` whose results are out of date."""
-    folder, graded, server = ResultsFolder(out), None, None
+    """Grade the work in `paths`, and all in `folder` whose results are out of date."""
+    refuse_a_term(folder)
+    # A term's other assignments are no submissions, and are as secret as this one's results.
+    out, graded, server = folder.root, None, None
     with ExitStack() as stack:
         if holds_results(folder) and not has_lost_its_class(folder):
             graded = open_class(folder)
@@ -135,7 +144,7 @@ def grade_class(
             read_whole = {it.path for it in attempts} - {it.path for it in intake.hidden}
             written = [id for job in jobs for id in job.students]
             changes = import_and_publish(graded, read_whole, written)
-    for line in summary_lines(graded.book, changes, len(jobs), out):
+    for line in summary_lines(graded, changes, len(jobs), intake.term_notes):
         console.print(line, markup=False)
     return graded.book
 

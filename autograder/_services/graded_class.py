@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
@@ -11,6 +12,9 @@ from .._model.records import Accepted, Facts, Records
 from .._store.database import ResultsFolder
 from .._store.store import News, RecordWriter, Store
 
+if TYPE_CHECKING:
+    from .term import OpenTerm
+
 
 class GradedClass:
     """One thread at a time may use it. Other processes may have the same folder open.
@@ -19,14 +23,21 @@ class GradedClass:
         change.decide(Action("Ana", "Dropped nll.", [Ruling(...)]))
     """
 
-    def __init__(self, folder: ResultsFolder) -> None:
-        self.folder = folder
+    def __init__(self, folder: ResultsFolder, term: "OpenTerm | None" = None) -> None:
+        """`opening.py` makes one, with its term if the folder is in one."""
+        assert bool(folder.term) == bool(term)
+        self.folder, self.term = folder, term
         self.results_version = 0
         """It rises whenever the students or their results change."""
-        self._store = Store(folder.database)
+        self._store = Store(folder.database, folder.name if term else "")
         self._book: Gradebook | None = None
         self._new_results: set[str] = set()
-        self.refresh()
+        self.catch_up()
+
+    @property
+    def revision(self) -> int:
+        """It rises with all that is stored of this assignment."""
+        return self._store.revision
 
     @property
     def records(self) -> Records:
@@ -47,7 +58,13 @@ class GradedClass:
 
     def refresh(self) -> None:
         """Take in all that has been written to the database, by this process or another."""
-        self._take_in(self._store.read())
+        if self.term:
+            self.term.refresh()
+        self.catch_up()
+
+    def catch_up(self, revision: int | None = None) -> None:
+        """As `refresh`, for a term that has just read the database and found this `revision`."""
+        self._take_in(News() if revision == self.revision else self._store.read())
 
     def forget_grades(self) -> None:
         """For a change that the database does not show: to the kept files."""
@@ -57,6 +74,8 @@ class GradedClass:
     def changing(self) -> Iterator["Change"]:
         """One transaction, on current records. All of it is stored, or none."""
         with self._store.writing() as (writer, news):
+            if self.term:
+                self.term.refresh()
             self._take_in(news)
             yield Change(self, writer)
         self.refresh()
@@ -79,6 +98,10 @@ class GradedClass:
         self._new_results.update(news.results)
         if self._book and news.keys:
             self._book.follow_decisions(news.keys)
+        if self.term:
+            before, self.records.term = self.records.term, self.term.rules_for(self.folder.name)
+            if self._book and before != self.records.term:
+                self._book.follow_term(before)
 
 
 class Change:
@@ -124,7 +147,7 @@ class Change:
     def accept_moves(self, marker: str, moves: dict[str, str]) -> None:
         """Staff have seen these moves. Each goes into its student's history."""
         for id, move in moves.items():
-            self.decide(Action(marker, f"Accepted a move. {move}", students=[id]))
+            self.decide(Action(marker, f"Accepted a changed grade. {move}", students=[id]))
         self._accept({id: as_seen(self._graded.book, id) for id in moves})
 
     def _accept(self, accepted: dict[str, Accepted]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._errors import Faults
 from .._gradebook.grade import Gradebook, basis_of
-from .._gradebook.late import extended_due
+from .._gradebook.late import extended_due, extra_days_of
 from .._gradebook.rules import FULL, NONE, class_rules
 from .._model.assignment import Assignment, Question
 from .._model.decisions import (
@@ -171,10 +171,11 @@ def _typed_on(book: Gradebook, student: str, question: str) -> Basis:
 
 
 def _import_extension(change: Change, book: Gradebook, student: str, cells: dict[str, Any]) -> None:
-    policy = book.records.assignment.late
+    policy = book.records.late
     typed = typed_extension(cells["days"], cells["until"], policy)
     extension = Extension(student=student, by=EXTENSIONS_SHEET, **typed)
-    summary = f"Gave an extension until {extended_due(extension, policy):%Y-%m-%d %H:%M}."
+    due = extended_due(extension, policy, extra_days_of(student, book.records))
+    summary = f"Gave an extension until {due:%Y-%m-%d %H:%M}."
     _decide(change, book.records.log, Action(EXTENSIONS_SHEET, summary, [extension]))
 
 

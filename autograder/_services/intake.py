@@ -28,6 +28,8 @@ class Intake:
     resubmitted: set[str] = field(default_factory=set)
     """Those whose counting attempt is a new one from the LMS, in place of an earlier one."""
     notes: list[str] = field(default_factory=list)
+    term_notes: list[str] = field(default_factory=list)
+    """Who has joined or left the term by this run's roster."""
     hidden: list[Attempt] = field(default_factory=list)
     """New attempts that an earlier stand-in keeps from being graded."""
 

@@ -1,29 +1,71 @@
 """Opens a results folder, through the migration if an earlier release wrote it."""
 
 import sys
+from contextlib import ExitStack
 
 from .._errors import UserError
 from .._model.assignment import Assignment
 from .._model.records import Roll
-from .._store.database import BACKUP, FORMAT, ResultsFolder, back_up, format_of, new_database
+from .._store.database import (
+    BACKUP,
+    FORMAT,
+    ResultsFolder,
+    assignments_of,
+    back_up,
+    format_of,
+    is_term,
+    new_database,
+    upgrade_format_2,
+)
 from .._store.store import Store
 from .graded_class import GradedClass
 from .migration.format1 import is_format_1
-from .publish import write_records
+from .publish import IN_A_TERM, write_records
+from .term import open_term
 
 
 def holds_results(folder: ResultsFolder) -> bool:
     """Whether any release has graded into this folder."""
+    if folder.term:
+        return is_started(folder)
     names = (folder.database.name, BACKUP, "class.json", "marked.json")
     return any((folder.path / name).exists() for name in names)
 
 
+def is_started(folder: ResultsFolder) -> bool:
+    """Whether a database has this folder's assignment."""
+    return folder.name in assignments_of(folder.term) if folder.term else folder.database.exists()
+
+
+def load_class(folder: ResultsFolder) -> GradedClass:
+    """For a folder that has been opened before, and so needs no migration."""
+    return open_term(folder.term).graded(folder.name) if folder.term else GradedClass(folder)
+
+
+def refuse_a_term(folder: ResultsFolder) -> None:
+    if is_term(folder.path):
+        names = ", ".join(str(folder.path / name) for name in sorted(assignments_of(folder.path)))
+        raise UserError(
+            f"{folder.path} is a whole term. To grade into it, give it as --term. Otherwise give "
+            f"one assignment's folder: {names or 'it has none yet'}."
+        )
+
+
 def open_class(folder: ResultsFolder, assignment: Assignment | None = None) -> GradedClass:
     """Call it without the folder's lock. `assignment` stands in for a class.json that is lost."""
+    refuse_a_term(folder)
     if not holds_results(folder):
         raise UserError(
             f"{folder.path} holds no results. Give the --out folder of `autograder grade`."
         )
+    if folder.term:
+        return load_class(folder)
+    if not folder.database.exists() and (folder.path / IN_A_TERM).exists():
+        raise UserError(
+            f"{folder.path} was part of a term, whose database holds its results and marks. Put "
+            f"it back: {(folder.path / IN_A_TERM).read_text().strip()}"
+        )
+    upgrade_format_2(folder.database)
     if _needs_migration(folder):
         from .migration.migrate import COPIES, migrate
 
@@ -45,10 +87,15 @@ def open_class(folder: ResultsFolder, assignment: Assignment | None = None) -> G
 
 def new_class(folder: ResultsFolder, assignment: Assignment) -> GradedClass:
     """Start an empty class. Call it with the folder's lock."""
-    if not folder.database.exists():
-        with new_database(folder.database) as path, Store(path).writing() as (writer, _):
+    if not is_started(folder):
+        with ExitStack() as stack:
+            if folder.term:
+                store = Store(folder.database, folder.name)
+            else:
+                store = Store(stack.enter_context(new_database(folder.database)))
+            writer, _ = stack.enter_context(store.writing())
             writer.put_class(assignment, Roll({}, {}))
-    return GradedClass(folder)
+    return load_class(folder)
 
 
 def _needs_migration(folder: ResultsFolder) -> bool:

@@ -1,26 +1,30 @@
 """Writes the files that people and scripts read. All of them are outputs of the database."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from .._export.feedback import write_feedback_zip
-from .._folders import write_json, write_whole
+from .._folders import taking_turns, write_json, write_whole
 from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.matters import MOVED, ROW_GONE, UNPRICED, open_matters
 from .._gradebook.rules import ruling_in_words
+from .._model.decisions import TOTAL
 from .._model.records import Records
-from .._model.result_json import to_json
+from .._model.result_json import FORMAT, to_json
 from .._model.results import holds, notes
 from .._sheets import as_text, csv_text, show_number
 from .._similar.pairs import write_pairs
-from .._store.database import FORMAT, back_up
+from .._store.database import FolderInUse, back_up
 from .._web.pages import feedback_renderer, write_pages
 from .changes import Ungraded, ungraded_changes
 from .graded_class import GradedClass
 from .imports import import_rubrics, import_sheets
 from .staff_sheets import add_empty_rows, create_extensions
+from .term import TERM_LOCK, TERM_TABLE, OpenTerm
 
+IN_A_TERM = "IN-A-TERM.txt"
 _BEFORE = ["student", "name", "status"]
 _AFTER = [
     "score",
@@ -35,9 +39,9 @@ _AFTER = [
     "notes",
 ]
 _WAITS_BECAUSE = {
-    MOVED.name: "it has moved, and staff have not seen that.",
+    MOVED.name: "it has changed, and staff have not seen that.",
     ROW_GONE.name: "a row has gone from a sheet.",
-    UNPRICED.name: "staff have yet to say whether a price applies.",
+    UNPRICED.name: "staff have yet to say what a mistake costs.",
 }
 
 
@@ -56,9 +60,7 @@ def grades_csv(book: Gradebook, changes: Sequence[Ungraded]) -> bytes:
         f"{id} (question)" if id in _BEFORE + _AFTER else id for id in book.rules.assignment.by_id
     ]
     rows = [_row(it, book, id in ungraded, waits[id]) for id, it in book.grades.items()]
-    text = csv_text([_BEFORE + titles + _AFTER, *rows], newline="\n")
-    # Without the mark at its start, Excel does not read the file as UTF-8.
-    return text.encode("utf-8-sig", errors="backslashreplace")
+    return _for_a_spreadsheet([_BEFORE + titles + _AFTER, *rows])
 
 
 def _row(grade: Grade, book: Gradebook, is_ungraded: bool, waits: list[str]) -> list[str]:
@@ -103,8 +105,7 @@ def _notes(grade: Grade, book: Gradebook) -> Iterator[str]:
     if grade.result:
         yield from notes(grade.result)
     standing = grade.student.get("lms", {})
-    if standing.get("is_excused"):
-        yield "Excused in the LMS."
+    yield grade.excuse
     if grade.student["handed_in"] and standing.get("is_draft"):
         yield "This is a draft, which was never submitted."
     for name, ruling in book.rules.rulings.items() if grade.result else ():
@@ -114,10 +115,14 @@ def _notes(grade: Grade, book: Gradebook) -> Iterator[str]:
     for name, mark in sorted(grade.marks.items()):
         if mark.points is not None and name not in book.rules.rubrics:
             ending = f": {mark.given.comment}" if mark.given.comment else "."
-            yield f"Staff set {name} to {mark.points:g}{ending}"
+            yield f"Staff set {_in_a_sentence(name)} to {mark.points:g}{ending}"
         if mark.outdated and name not in book.rules.rulings:
-            yield f"Not final: the mark on {name} must be confirmed. {mark.outdated}"
+            yield f"Not final: the mark on {_in_a_sentence(name)} must be confirmed. {mark.outdated}"
     yield grade.late.sentence
+
+
+def _in_a_sentence(question: str) -> str:
+    return "the total" if question == TOTAL else question
 
 
 def import_and_publish(
@@ -135,10 +140,12 @@ def import_and_publish(
     add_empty_rows(folder, records)
     create_extensions(folder)
     write_records(graded, written)
-    changes = ungraded_changes(records, folder.path, just_read)
+    changes = ungraded_changes(records, folder.root, just_read)
     publish_grades(graded, changes)
     if records.facts.get("shown"):
         graded.set_facts({"shown": None})  # Rows that are typed from now on rest on these pages.
+    if graded.term:
+        publish_term(graded.term, graded)
     back_up(folder.database)
     return changes
 
@@ -151,10 +158,63 @@ def publish_grades(graded: GradedClass, changes: Sequence[Ungraded]) -> None:
     write_feedback_zip(book, folder.path, feedback_renderer(book, folder.path))
 
 
+def publish_term(term: OpenTerm, written: GradedClass | None = None) -> None:
+    """Write term.csv, and the files of each assignment whose grades have changed since theirs.
+
+    One assignment's slip days reach the later ones. `written` has just had its files written.
+    """
+    with taking_turns(term.path / TERM_LOCK):
+        if written:
+            term.note_as_published(written)
+        term.refresh()
+        for name in term.term.assignments:
+            if term.published_summary(name) or (written and name == written.folder.name):
+                continue
+            graded = term.graded(name)
+            # A run that is using the folder writes its files itself.
+            with suppress(FolderInUse), graded.folder.locked(is_refresh=True):
+                write_records(graded, written=graded.records.results)
+                publish_grades(graded, ungraded_changes(graded.records, term.path))
+                term.note_as_published(graded)
+        write_whole(term.path / TERM_TABLE, term_csv(term))
+
+
+def term_csv(term: OpenTerm) -> bytes:
+    """Each assignment's cell holds its final score, or "excused", or else nothing."""
+    before, after = ["student", "name"], ["slip_days_left", "percent", "section", "notes"]
+    names = term.term.assignments
+    rows = [before + [f"{it} (assignment)" if it in before + after else it for it in names] + after]
+    for grade in term.grades():
+        student, entries = grade.student, grade.entries.values()
+        rows.append(
+            [
+                as_text(student.id),
+                as_text(student.name),
+                *(
+                    "excused" if it["status"] == "excused" else show_number(it["score"])
+                    for it in entries
+                ),
+                str(grade.slip_days_left),
+                show_number(grade.percent),
+                as_text("; ".join(student.sections)),
+                as_text(" ".join(grade.notes)),
+            ]
+        )
+    return _for_a_spreadsheet(rows)
+
+
+def _for_a_spreadsheet(rows: list[list[str]]) -> bytes:
+    # Without the mark at its start, Excel does not read the file as UTF-8.
+    return csv_text(rows, newline="\n").encode("utf-8-sig", errors="backslashreplace")
+
+
 def write_records(graded: GradedClass, written: Collection[str] = ()) -> None:
     """Write the files that no decision changes, but for the results that are `written` already."""
     records, folder = graded.records, graded.folder.path
     write_json(folder / "class.json", _class_json(records))
+    if graded.term:
+        said = f"It must lie beside its term's term.sqlite, and be called {graded.folder.name}."
+        write_whole(folder / IN_A_TERM, said + "\n")
     for id in records.results.keys() - set(written):
         result = to_json(records.results[id], id, records.assignment.scale)
         write_json(folder / "results" / f"{id}.json", result)
@@ -168,7 +228,7 @@ def _class_json(records: Records) -> dict[str, object]:
         "assignment": assignment.name,
         "title": assignment.title,
         "questions": [asdict(question) for question in assignment.questions],
-        "late": assignment.late and asdict(assignment.late),
+        "late": records.late and asdict(records.late),
         "students": list(roll.students.values()),
         "notes": records.facts.get("notes", []),
         "versions": assignment.versions,

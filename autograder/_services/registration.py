@@ -7,7 +7,7 @@ from pathlib import Path
 from .._errors import UserError
 from .._lms.downloads import Pulled, one_pulled
 from .._lms.nbgrader_roster import absent_roster, is_gradebook, read_gradebook, rosters_beside
-from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read_roster
+from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read_roster, renamed
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
 from .._model.assignment import Assignment
@@ -17,10 +17,12 @@ from .._store.database import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, attempt_key, safe_id, settle
 from .._submissions.files import some
 from .._submissions.unpack import keep
+from .carrying import carried_over
+from .enrolment import enrolling
 from .graded_class import GradedClass
 from .imports import shown_before_regrade
 from .intake import Intake, take_in
-from .opening import new_class
+from .opening import is_started, load_class, new_class
 from .staff_sheets import drop_empty_rows, read_marks
 
 
@@ -39,8 +41,8 @@ def register(
     `graded` is None for a new folder. Call it with the folder's lock.
     """
     assignment = source.assignment
-    if graded is None and folder.database.exists():
-        graded = GradedClass(folder)  # Another run has started it meanwhile.
+    if graded is None and is_started(folder):
+        graded = load_class(folder)  # Another run has started it meanwhile.
     if graded:
         graded.refresh()
         _refuse_another_assignment(assignment, graded.records.assignment, folder)
@@ -77,18 +79,28 @@ def register(
         facts["link"] = link
     if graded and (shown := shown_before_regrade(graded, assignment, roll)):
         facts["shown"] = shown
-    graded = graded or new_class(folder, assignment)
+    is_new, graded = graded is None, graded or new_class(folder, assignment)
     for id, files in intake.files.items():
         keep(files, folder.kept_zip(id, roll.attempts[id]["digest"]), source.limits)
     if teams:
         drop_empty_rows(folder, earlier, teams)
     with graded.changing() as change:
+        for old_id, new_id in renamed(earlier.roll, roll).items():
+            for action in carried_over(graded.records.log, old_id, new_id):
+                change.decide(action)
         change.writer.forget(teams)
         change.writer.put_class(assignment, roll)
         change.writer.put_facts(facts)
     for id in teams:
         for name in (f"results/{id}.json", f"feedback/{id}.html"):
             (folder.path / name).unlink(missing_ok=True)
+    if term := graded.term:
+        graded_before = term.store.heads.keys() - ({folder.name} if is_new else set())
+        with enrolling(term) as enrolment:
+            for each in (it for it in rosters if it.is_whole):
+                enrolment.take_roster(each, graded_before)
+        intake.term_notes = enrolment.said
+        graded.refresh()
     graded.forget_grades()
     return graded, intake
 
@@ -125,7 +137,7 @@ def _refuse_another_assignment(new: Assignment, old: Assignment, folder: Results
     if old.name != new.name or old.by_id.keys().isdisjoint(new.by_id):
         raise UserError(
             f"{folder.path} holds the results of another assignment, {old.name} ({old.title}). "
-            "Choose another --out."
+            f"Choose another {'--name' if folder.term else '--out'}."
         )
 
 

@@ -235,7 +235,7 @@ def read_extensions(folder: ResultsFolder, records: Records) -> Rows:
         # The due time may have moved past a row that was right when it was imported.
         if cells != last_imported(records, EXTENSIONS_SHEET, student):
             try:
-                typed_extension(cells["days"], cells["until"], records.assignment.late)
+                typed_extension(cells["days"], cells["until"], records.late)
             except UserError as error:
                 faults.append(str(sheet.error(row, str(error))))
         faults.raise_any()
@@ -248,7 +248,8 @@ def typed_extension(days: str, until: str, policy: LatePolicy | None) -> dict[st
     """The `days` or the `until` of an `Extension`. An error's message lacks only its place."""
     if policy is None:
         raise UserError(
-            "the assignment has no due time to extend. Give it a LatePolicy, or delete this."
+            "the assignment has no due time to extend. Give it a LatePolicy or a due time in "
+            "term.toml, or delete this."
         )
     if bool(days) == bool(until):
         raise UserError("fill in either days or until.")

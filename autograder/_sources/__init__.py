@@ -31,6 +31,19 @@ def open_source(
     return kind.source_class().open(Command(name, options, paths, out, earlier))
 
 
+def identify_source(
+    name: str, options: SourceOptions, paths: Sequence[Path], out: Path
+) -> tuple[str, Path | None]:
+    """What the assignment calls itself, or "" if it has no name, and where it lies.
+
+    A course's assignment is known by its name alone, wherever the course is, and so has no place.
+    """
+    if name in assignment_names(options.course or Path.cwd()):
+        return name, None
+    with open_source(name, options, paths, out, None) as source:
+        return source.assignment.name if source.is_named else "", Path(source.origin["path"])
+
+
 def load_bundle(kind: str, folder: Path, name: str) -> Source:
     """Load a copy of a source's `bundle`, as a cluster's worker or Gradescope has it."""
     return kind_named(kind).source_class().from_bundle(folder, name)

@@ -88,6 +88,11 @@ class Source(ABC):
     def handout(self) -> Handout: ...
 
     @property
+    def is_named(self) -> bool:
+        """False where the assignment states no name, and has only a placeholder."""
+        return True
+
+    @property
     def warnings(self) -> list[str]:
         """What staff must hear before grading. It raises `UserError` if grading cannot begin."""
         return []

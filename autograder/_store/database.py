@@ -1,53 +1,79 @@
-"""A results folder's database, marking.sqlite, with its backup, its lock and the kept files."""
+"""The database of a results folder or a term, with its backup, and the folder's locks and files."""
 
 import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from typing import TextIO
 
 from .._errors import UserError
-from .._folders import PARTIAL
+from .._folders import PARTIAL, taking_turns
 from .._model.records import Roll
 
-FORMAT = 2
+FORMAT = 3
 DATABASE, BACKUP = "marking.sqlite", "marking.backup"
+TERM_DATABASE, TERM_BACKUP = "term.sqlite", "term.backup"
 
-# A student has one row, and one id, however many assignments there are. Each `record` is JSON.
-# A row's `revision` is that of its assignment when it was written, so a reader fetches only news.
+_ACTIONS = """actions (
+    assignment INTEGER REFERENCES assignments, id INTEGER,
+    record TEXT NOT NULL, PRIMARY KEY (assignment, id)
+)"""
+_FOR_A_TERM = """
+CREATE TABLE term (name TEXT PRIMARY KEY, revision INTEGER NOT NULL, record TEXT NOT NULL);
+"""
+# Each `record` is JSON. A row's `revision` is that of its assignment when it was written, so a
+# reader fetches only news.
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE assignments (
     id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, record TEXT NOT NULL,
     revision INTEGER NOT NULL, class_revision INTEGER NOT NULL
 );
-CREATE TABLE students (id TEXT PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE submissions (
-    assignment INTEGER REFERENCES assignments, student TEXT REFERENCES students,
+    assignment INTEGER REFERENCES assignments, student TEXT,
     revision INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, student)
 );
 CREATE TABLE results (
-    assignment INTEGER REFERENCES assignments, student TEXT REFERENCES students,
+    assignment INTEGER REFERENCES assignments, student TEXT,
     revision INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, student)
 );
 CREATE INDEX new_results ON results (assignment, revision);
 CREATE TABLE accepted (
-    assignment INTEGER REFERENCES assignments, student TEXT REFERENCES students,
+    assignment INTEGER REFERENCES assignments, student TEXT,
     revision INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, student)
 );
 CREATE TABLE facts (
     assignment INTEGER REFERENCES assignments, name TEXT,
     revision INTEGER NOT NULL, record TEXT NOT NULL, PRIMARY KEY (assignment, name)
 );
-CREATE TABLE actions (
-    id INTEGER PRIMARY KEY, assignment INTEGER NOT NULL REFERENCES assignments, record TEXT NOT NULL
-);
+CREATE TABLE {_ACTIONS};
 CREATE TABLE markers (
-    name TEXT PRIMARY KEY, secret TEXT NOT NULL, hides_names INTEGER NOT NULL DEFAULT 0
+    name TEXT PRIMARY KEY, secret TEXT NOT NULL, hides_names INTEGER NOT NULL DEFAULT 0,
+    role TEXT NOT NULL DEFAULT 'marker', duties TEXT NOT NULL DEFAULT '{{}}'
 );
+{_FOR_A_TERM}
 PRAGMA user_version = {FORMAT};
 COMMIT;
+"""
+FIRST_IS_INSTRUCTOR = (
+    "UPDATE markers SET role = 'instructor' WHERE rowid = (SELECT min(rowid) FROM markers)"
+)
+"""For a team from before there were roles. Its first member started the app."""
+_FROM_FORMAT_2 = f"""
+UPDATE submissions
+    SET record = json_set(record, '$.name', (SELECT name FROM students WHERE id = student));
+DROP TABLE students;
+ALTER TABLE actions RENAME TO old_actions;
+CREATE TABLE {_ACTIONS};
+INSERT INTO actions SELECT assignment, id, record FROM old_actions;
+DROP TABLE old_actions;
+ALTER TABLE markers ADD COLUMN role TEXT NOT NULL DEFAULT 'marker';
+ALTER TABLE markers ADD COLUMN duties TEXT NOT NULL DEFAULT '{{}}';
+{FIRST_IS_INSTRUCTOR};
+{_FOR_A_TERM}
+PRAGMA user_version = 3
 """
 
 
@@ -55,7 +81,7 @@ class LostDatabase(UserError):
     """The database is missing, empty or damaged. Going on would make grades without its marks."""
 
     def __init__(self, path: Path, why: str) -> None:
-        backup = path.with_name(BACKUP)
+        backup = _backup_of(path)
         if backup.exists():
             advice = (
                 f"To restore it, copy {backup} over it. That holds all that was decided until "
@@ -67,6 +93,10 @@ class LostDatabase(UserError):
             f"{path}, which holds the class and all that staff decided, {why}. Nothing was "
             f"changed. {advice}"
         )
+
+
+class FolderInUse(UserError):
+    """Another process holds a results folder's lock."""
 
 
 @contextmanager
@@ -92,6 +122,18 @@ def format_of(path: Path) -> int:
         return _version(connection)
 
 
+def upgrade_format_2(path: Path) -> None:
+    """Bring a database of format 2 up to date, in one transaction. Any other is left alone."""
+    if format_of(path) != 2:
+        return
+    with _explained(path), closing(_connect(path)) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        if _version(connection) == 2:  # Another process may have been quicker.
+            for statement in _FROM_FORMAT_2.split(";"):
+                connection.execute(statement)
+        connection.commit()
+
+
 @contextmanager
 def new_database(path: Path) -> Iterator[Path]:
     """Yields a database to fill. It takes the place of `path` in one step, when the block ends."""
@@ -106,7 +148,22 @@ def new_database(path: Path) -> Iterator[Path]:
 
 def back_up(path: Path) -> None:
     """Bring the backup up to date. A damaged database never takes a good one's place."""
-    backup, partial = path.with_name(BACKUP), path.with_name(f".{BACKUP}{PARTIAL}")
+    # The runs of two assignments share a term's database.
+    with taking_turns(path.with_name(".backup-lock")) if _is_a_terms(path) else nullcontext():
+        _copy_to_backup(path)
+
+
+def _is_a_terms(path: Path) -> bool:
+    return path.name == TERM_DATABASE
+
+
+def _backup_of(path: Path) -> Path:
+    return path.with_name(TERM_BACKUP if _is_a_terms(path) else BACKUP)
+
+
+def _copy_to_backup(path: Path) -> None:
+    backup = _backup_of(path)
+    partial = path.with_name(f".{backup.name}{PARTIAL}")
     written = path.stat().st_mtime_ns
     if backup.is_file() and backup.stat().st_mtime_ns == written:
         return
@@ -155,10 +212,50 @@ _RUN, _FILES = 0, 1
 """The bytes of .lock that stand for the two locks."""
 
 
+@contextmanager
+def only_app(folder: Path) -> Iterator[TextIO]:
+    """Refuse while an app is running on this folder. The file holds that app's link."""
+    path = folder / APP_LOCK
+    path.touch(mode=0o600)
+    with path.open("r+") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            raise UserError(
+                f"The app is already running on {folder}. Stop it first, or open it there: "
+                f"{file.read().strip()}"
+            ) from None
+        file.truncate()
+        yield file
+
+
+def is_term(path: Path) -> bool:
+    """Whether an assignment has been graded into this folder as a term."""
+    return (path / TERM_DATABASE).exists() or (path / TERM_BACKUP).exists()
+
+
+def assignments_of(term: Path) -> list[str]:
+    """The names of a term's assignments. Each is also the name of its results folder."""
+    with transaction(term / TERM_DATABASE) as connection:
+        return [name for (name,) in connection.execute("SELECT name FROM assignments")]
+
+
 class ResultsFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.database = path / DATABASE
+    """One assignment's files. Its records are in its own database, or else in its term's."""
+
+    def __init__(self, path: Path, term: Path | None = None) -> None:
+        """Give `term` for an assignment that the term may not have yet."""
+        self.path, self.name = path, path.name
+        if term is None and is_term((real := path.resolve()).parent):
+            if real.name in assignments_of(real.parent):
+                term, self.name = real.parent, real.name
+        self.term = term
+        self.database = term / TERM_DATABASE if term else path / DATABASE
+
+    @property
+    def root(self) -> Path:
+        """The folder that holds all of this course's results."""
+        return self.term or self.path
 
     @contextmanager
     def locked(self, *, is_refresh: bool = False) -> Iterator[None]:
@@ -169,7 +266,7 @@ class ResultsFolder:
                 # Unlike flock's, this lock is not inherited by workers that outlive a kill.
                 fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _FILES if is_refresh else _RUN)
             except (BlockingIOError, PermissionError):
-                raise UserError(
+                raise FolderInUse(
                     f"Another run is using {self.path}. Wait for it to end, then run again."
                 ) from None
             fcntl.lockf(lock, fcntl.LOCK_EX, 1, _FILES)

@@ -11,13 +11,10 @@ from typing import Any, NamedTuple, cast
 
 from .._errors import UserError
 from .._model.assignment import Assignment
-from .._model.decisions import Action, Key
+from .._model.decisions import Action, DecisionLog, Key
 from .._model.records import Accepted, Facts, Records, Roll, Student
 from .._model.result_json import from_json
 from .database import LostDatabase, transaction
-
-_ASSIGNMENT = 1
-"""A results folder holds one assignment, although the tables have room for a term's."""
 
 
 class News(NamedTuple):
@@ -36,8 +33,7 @@ class _Rows:
     since: int
     tables: dict[str, list[tuple[Any, str]]]
     assignment: str = ""
-    """It comes only if the class has changed, as do the fields below and all submissions."""
-    names: dict[str, str] = field(default_factory=dict)
+    """It comes only if the class has changed, as do the field below and all submissions."""
     present: dict[str, set[str]] = field(default_factory=dict)
     """By table, every student who has a row there."""
 
@@ -52,11 +48,13 @@ class Store:
         writer.add_action(action)
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, name: str = "") -> None:
+        """`name` is the assignment's in a term. A results folder's database has only one."""
+        self.path, self._name = path, name
         self.records: Records | None = None
         """None until an assignment has been stored."""
-        self._revision = 0
+        self.revision = 0
+        """That of the assignment, when `records` were last brought up to date."""
 
     def read(self) -> News:
         with transaction(self.path) as connection:
@@ -68,29 +66,27 @@ class Store:
         """One transaction, in which nobody else can write. The next read fetches what it wrote."""
         with transaction(self.path, writes=True) as connection:
             news = self._take_in(self._fetch(connection))
-            writer = RecordWriter(connection, self._revision + 1)
+            writer = RecordWriter(connection, self._name)
             try:
                 yield writer, news
-                writer.commit()
+                writer.finish()
+                connection.commit()
             except BaseException as error:
                 if writer.has_written or not isinstance(error, UserError):
-                    self._revision = 0  # The records may be ahead of the disk, so read them anew.
+                    self.revision = 0  # The records may be ahead of the disk, so read them anew.
                 raise
 
     def _fetch(self, connection: sqlite3.Connection) -> _Rows | None:
         """What has been written since the last read, or None if nothing has."""
-        head = connection.execute(
-            "SELECT revision, class_revision, record FROM assignments WHERE id = ?", [_ASSIGNMENT]
-        ).fetchone()
-        if head is None or head[0] == self._revision:
+        number, revision, class_revision = _head(connection, self._name)
+        if revision in (0, self.revision):
             return None
-        revision, class_revision, assignment = head
         # A lower revision means that a backup has been put in its place.
-        since = self._revision if revision > self._revision else 0
+        since = self.revision if revision > self.revision else 0
 
         def newer(table: str, key: str, than: int, by: str = "revision") -> list[tuple[Any, str]]:
             query = f"SELECT {key}, record FROM {table} WHERE assignment = ? AND {by} > ?"
-            return connection.execute(query, [_ASSIGNMENT, than]).fetchall()
+            return connection.execute(query, [number, than]).fetchall()
 
         last_action = self.records.log.last_id if since and self.records else 0
         tables = {
@@ -102,29 +98,30 @@ class Store:
         if class_revision <= since:
             return _Rows(revision, since, tables)
         tables["submissions"] = newer("submissions", "student", 0)
-        names = dict(connection.execute("SELECT id, name FROM students"))
+        query = "SELECT record FROM assignments WHERE id = ?"
+        (assignment,) = connection.execute(query, [number]).fetchone()
         query = "SELECT student FROM {} WHERE assignment = ?"
         present = {
-            table: {id for (id,) in connection.execute(query.format(table), [_ASSIGNMENT])}
+            table: {id for (id,) in connection.execute(query.format(table), [number])}
             for table in ("results", "accepted")
         }
-        return _Rows(revision, since, tables, assignment, names, present)
+        return _Rows(revision, since, tables, assignment, present)
 
     def _take_in(self, rows: _Rows | None) -> News:
         if rows is None:
             return News()
-        self._revision = 0
+        self.revision = 0
         try:
             news = self._update_records(rows)
         except (ValueError, KeyError, TypeError):
             raise LostDatabase(self.path, "is damaged") from None
-        self._revision = rows.revision
+        self.revision = rows.revision
         return news
 
     def _update_records(self, rows: _Rows) -> News:
         if rows.assignment:
-            assignment = _adapter(Assignment).validate_python(json.loads(rows.assignment))
-            roll = _roll(dict(rows.parsed("submissions")), rows.names)
+            assignment = adapter(Assignment).validate_python(json.loads(rows.assignment))
+            roll = _roll(rows.tables["submissions"])
             if not (rows.since and self.records):
                 self.records = Records(assignment, roll)
             self.records.assignment, self.records.roll = assignment, roll
@@ -140,54 +137,70 @@ class Store:
         records.accepted.update(rows.parsed("accepted"))
         records.facts.update(cast(Facts, dict(rows.parsed("facts"))))
         for id, record in rows.parsed("actions"):
-            action = _adapter(Action).validate_python(record | {"id": id})
+            action = _action(id, record)
             records.log.add(action)
             keys += records.log.keys_of(action)
         return News(bool(rows.assignment), list(results), keys)
 
 
 class RecordWriter:
-    """Writes within one transaction. What is stored already is not written again."""
+    """Writes one assignment's records within a transaction. What is stored is not written again."""
 
-    def __init__(self, connection: sqlite3.Connection, revision: int) -> None:
-        self.connection, self._revision = connection, revision
+    def __init__(self, connection: sqlite3.Connection, name: str = "") -> None:
+        self.connection, self._name = connection, name
+        self._number, revision, _ = _head(connection, name)
+        self._revision = revision + 1
+        self._changes_before = connection.total_changes
 
     @property
     def has_written(self) -> bool:
-        return self.connection.total_changes > 0
+        return self.connection.total_changes > self._changes_before
+
+    def roll(self) -> Roll:
+        """The class as it is stored, without the time that its results take to load."""
+        query = "SELECT student, record FROM submissions WHERE assignment = ?"
+        return _roll(self.connection.execute(query, [self._number]))
+
+    def log(self) -> DecisionLog:
+        query = "SELECT id, record FROM actions WHERE assignment = ? ORDER BY id"
+        log = DecisionLog()
+        for id, record in self.connection.execute(query, [self._number]):
+            log.add(_action(id, json.loads(record)))
+        return log
 
     def put_class(self, assignment: Assignment, roll: Roll) -> None:
-        """Store the assignment and its students. Those who are not in `roll` leave the class."""
-        changes = self.connection.total_changes
-        self.connection.execute(
+        """Store the assignment and its students."""
+        record = json.dumps(adapter(Assignment).dump_python(assignment))
+        changed = self.connection.execute(
             "INSERT INTO assignments VALUES (?, ?, ?, 0, 0) ON CONFLICT (id) "
             "DO UPDATE SET record = excluded.record WHERE record != excluded.record",
-            [
-                _ASSIGNMENT,
-                assignment.name,
-                json.dumps(_adapter(Assignment).dump_python(assignment)),
-            ],
+            [self._number, self._name or assignment.name, record],
         )
-        self.connection.executemany(
-            "INSERT INTO students VALUES (?, ?) ON CONFLICT (id) "
-            "DO UPDATE SET name = excluded.name WHERE name != excluded.name",
-            [(id, _storable(student["name"])) for id, student in roll.students.items()],
-        )
-        submissions = {}
+        if changed.rowcount:
+            self._mark_class_as_new()
+        self.put_roll(roll)
+
+    def put_roll(self, roll: Roll) -> None:
+        """Those who are not in `roll` leave the class."""
+        changes, submissions = self.connection.total_changes, {}
         for id, student in roll.students.items():
             rest = {key: value for key, value in student.items() if key not in ("id", "name")}
-            submissions[id] = rest | {"attempt": roll.attempts.get(id)}
+            name = _storable(student["name"])
+            submissions[id] = rest | {"attempt": roll.attempts.get(id), "name": name}
         self._put("submissions", submissions)
         query = "SELECT student FROM submissions WHERE assignment = ?"
-        stored = [id for (id,) in self.connection.execute(query, [_ASSIGNMENT])]
+        stored = [id for (id,) in self.connection.execute(query, [self._number])]
         self.forget(id for id in stored if id not in roll.students)
         if self.connection.total_changes > changes:
-            query = "UPDATE assignments SET class_revision = ? WHERE id = ?"
-            self.connection.execute(query, [self._revision, _ASSIGNMENT])
+            self._mark_class_as_new()
+
+    def _mark_class_as_new(self) -> None:
+        query = "UPDATE assignments SET class_revision = ? WHERE id = ?"
+        self.connection.execute(query, [self._revision, self._number])
 
     def forget(self, students: Iterable[str]) -> None:
         """Delete these students' submissions and results. Decisions are never deleted."""
-        rows = [(_ASSIGNMENT, id) for id in students]
+        rows = [(self._number, id) for id in students]
         for table in ("submissions", "results", "accepted"):
             query = f"DELETE FROM {table} WHERE assignment = ? AND student = ?"
             self.connection.executemany(query, rows)
@@ -203,45 +216,60 @@ class RecordWriter:
         self._put("facts", facts, "name")
 
     def next_action_id(self) -> int:
-        return self.connection.execute("SELECT coalesce(max(id), 0) + 1 FROM actions").fetchone()[0]
+        query = "SELECT coalesce(max(id), 0) + 1 FROM actions WHERE assignment = ?"
+        return self.connection.execute(query, [self._number]).fetchone()[0]
 
     def add_action(self, action: Action) -> None:
-        record = _adapter(Action).dump_python(action, exclude={"id", "is_undone"})
+        record = adapter(Action).dump_python(action, exclude={"id", "is_undone"})
         self.connection.execute(
-            "INSERT INTO actions VALUES (?, ?, ?)", [action.id, _ASSIGNMENT, json.dumps(record)]
+            "INSERT INTO actions VALUES (?, ?, ?)", [self._number, action.id, json.dumps(record)]
         )
 
-    def commit(self) -> None:
+    def finish(self) -> None:
+        """Let readers see that there is news. Call it before the transaction ends."""
         if self.has_written:
             query = "UPDATE assignments SET revision = ? WHERE id = ?"
-            self.connection.execute(query, [self._revision, _ASSIGNMENT])
-        self.connection.commit()
+            self.connection.execute(query, [self._revision, self._number])
 
     def _put(self, table: str, records: Mapping[str, Any], key: str = "student") -> None:
         self.connection.executemany(
             f"INSERT INTO {table} VALUES (?, ?, ?, ?) ON CONFLICT (assignment, {key}) DO UPDATE "
             "SET revision = excluded.revision, record = excluded.record "
             "WHERE record != excluded.record",
-            ((_ASSIGNMENT, name, self._revision, json.dumps(it)) for name, it in records.items()),
+            ((self._number, name, self._revision, json.dumps(it)) for name, it in records.items()),
         )
 
 
 @cache
-def _adapter(kind: type) -> Any:
+def adapter(kind: Any) -> Any:
+    """Turns this type into plain data, and checks it on the way back."""
     from pydantic import TypeAdapter  # It is slow to load, and a first run can start without it.
 
     return TypeAdapter(kind)
 
 
+def _head(connection: sqlite3.Connection, name: str) -> tuple[int, int, int]:
+    """An assignment's number, its revision and that of its class. A new one has revision 0."""
+    query = "SELECT id, revision, class_revision FROM assignments WHERE ? IN (name, '')"
+    if head := connection.execute(query, [name]).fetchone():
+        return head
+    return connection.execute("SELECT coalesce(max(id), 0) + 1, 0, 0 FROM assignments").fetchone()
+
+
+def _action(id: int, record: dict[str, Any]) -> Action:
+    return adapter(Action).validate_python(record | {"id": id})
+
+
 def _storable(text: str) -> str:
-    """SQLite takes only valid Unicode, and a download's names may hold stray bytes."""
+    """A download's names may hold stray bytes, which no page or sheet could show."""
     return text.encode(errors="backslashreplace").decode()
 
 
-def _roll(submissions: dict[str, Any], names: dict[str, str]) -> Roll:
+def _roll(submissions: Iterable[tuple[str, str]]) -> Roll:
     roll = Roll({}, {})
-    for id, record in sorted(submissions.items()):
+    for id, text in sorted(submissions):
+        record = json.loads(text)
         if attempt := record.pop("attempt"):
             roll.attempts[id] = attempt
-        roll.students[id] = cast(Student, {"id": id, "name": names[id], **record})
+        roll.students[id] = cast(Student, {"id": id, "name": record.pop("name"), **record})
     return roll

@@ -16,10 +16,8 @@ from werkzeug.test import Client
 
 from autograder._cli import main
 from autograder._marking.app import create_app
-from autograder._marking.state import State
-from autograder._marking.team import Team, guarded
-from autograder._services.opening import open_class
-from autograder._store.database import ResultsFolder
+from autograder._marking.guard import Address, guarded
+from autograder._marking.site import Site
 
 KILLED = -signal.SIGKILL
 _SLOW_TO_IMPORT = [
@@ -124,11 +122,10 @@ class AppInProcess(App):
     """The app behind its guard, with no socket. It writes no files until they are downloaded."""
 
     def start(self):
-        folder = ResultsFolder(self.folder)
-        state, team = State(open_class(folder)), Team(folder)
-        app = create_app(state, team, "http://localhost")
-        self._client = Client(guarded(app, team, ["localhost"]))
-        self.link = f"http://localhost/{team.host.secret}/"
+        site, address = Site(self.folder), Address("http://localhost")
+        self.routes = create_app(site, address)
+        self._client = Client(guarded(self.routes, site.team, address, []))
+        self.link = address.link_for(site.team.host)
 
     def stop(self):
         pass

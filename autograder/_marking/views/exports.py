@@ -15,6 +15,7 @@ from ..._lms.systems import SHEETS
 from ..._services.changes import ungraded_changes
 from ..._services.export import export_sheet, group_work_answer
 from ..._services.graded_class import GradedClass
+from ..._services.opening import load_class
 from .. import visit
 from .notebook import attachment
 
@@ -28,10 +29,10 @@ def download(name: str) -> Response:
     with visit.unlocked():
         # The files must say so if the course or a download has changed since they were written.
         if not state.publisher.is_behind:
-            changes = ungraded_changes(records, state.folder.path)
-            if [change.sentence for change in changes] != state.publisher.changes:
-                state.publisher.soon()
-        state.publisher.catch_up()
+            changes = ungraded_changes(records, state.folder.root)
+            if [change.sentence for change in changes] != state.ungraded_changes:
+                state.publish_soon()
+        state.publisher.catch_up(state.name)
         if not (path := state.folder.path / name).is_file():
             abort(404)
         return attachment(name, path.read_bytes())
@@ -52,14 +53,14 @@ def fill_sheet() -> Response:
             said = _export(graded, options, sheet, out)
         except UserError as error:
             raise UserError(str(error).replace(scratch + os.sep, "")) from None
-        visit.shared().filled_sheets[visit.marker().name] = out.name, out.read_bytes()
+        visit.state().filled_sheets[visit.marker().name] = out.name, out.read_bytes()
     report = said.replace(scratch + os.sep, "")
     return visit.done("The sheet is filled in.", report=report, download=url_for(".filled_sheet"))
 
 
 @pages.get("/export/filled")
 def filled_sheet() -> Response:
-    return attachment(*(visit.shared().filled_sheets.get(visit.marker().name) or abort(404)))
+    return attachment(*(visit.state().filled_sheets.get(visit.marker().name) or abort(404)))
 
 
 def class_to_send(**options: bool) -> tuple[GradedClass, Options]:
@@ -67,8 +68,8 @@ def class_to_send(**options: bool) -> tuple[GradedClass, Options]:
     state = visit.state()
     state.import_sheets()
     with visit.unlocked():
-        graded = GradedClass(state.folder)
-        changes = [it.sentence for it in ungraded_changes(graded.records, state.folder.path)]
+        graded = load_class(state.folder)
+        changes = [it.sentence for it in ungraded_changes(graded.records, state.folder.root)]
     flags = {name: name in request.form for name in ("allow_unmarked", "as_graded", "overwrite")}
     return graded, Options(changes, **flags, **options)
 

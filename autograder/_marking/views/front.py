@@ -1,8 +1,9 @@
-"""The front page: the open matters with what settles each, and the progress of marking."""
+"""The front page: the to-do list with what settles each, and the progress of marking."""
 
 from collections import Counter, defaultdict
 from copy import copy
 from dataclasses import replace
+from statistics import fmean
 
 from flask import Blueprint, Response, request
 
@@ -10,7 +11,15 @@ from ..._checks.findings import Finding
 from ..._errors import UserError
 from ..._gradebook.matters import beneath_row, gone_rows, is_group_work, open_matters
 from ..._gradebook.moves import moves
-from ..._model.decisions import TOTAL, CountedDraft, Decision, Dismissal, withdrawal
+from ..._model.decisions import (
+    TOTAL,
+    CountedDraft,
+    Decision,
+    Dismissal,
+    Excusal,
+    question_label,
+    withdrawal,
+)
 from ..._model.words import counted, digest
 from ..._services.accept import suggestions_version
 from ..._services.changes import course_changes, ungraded_changes
@@ -19,6 +28,7 @@ from ..._services.staff_sheets import highest_mark
 from ..._similar.pairs import pairs_of
 from .. import visit
 from ..state import handle
+from . import term
 from .code import unexplained_answers
 from .push import sending_values
 
@@ -27,21 +37,26 @@ pages = Blueprint("front", __name__)
 
 @pages.get("/")
 def front() -> Response:
+    if not visit.is_in_an_assignment():
+        return term.overview()
     matters, book = _open_matters(), visit.book()
-    by_marker: dict[str, Counter[str]] = defaultdict(Counter)
+    given: dict[tuple[str, str], list[float]] = defaultdict(list)
     left: Counter[str] = Counter()
     for grade in book.grades.values():
         left.update(grade.unmarked)
         for name in book.rules.rubrics:
             if (mark := grade.marks.get(name)) and mark.points is not None:
-                by_marker[mark.given.by][name] += 1
+                given[name, mark.given.by].append(mark.points)
+    by_marker: dict[str, list[tuple[str, int, float]]] = {name: [] for name in book.rules.rubrics}
+    for (name, marker), points in sorted(given.items()):
+        by_marker[name].append((marker, len(points), round(fmean(points), 1)))
     return visit.page(
         "front.html",
         open_matters=matters,
         left=left,
         suggestions_version=suggestions_version(book),
         undiagnosed=unexplained_answers(),
-        by_marker=dict(sorted(by_marker.items())),
+        by_marker=by_marker,
         pairs=len(pairs_of(book.records)),
         may_hide_groups=may_hide_groups(book.records),
         is_group_work=is_group_work(book),
@@ -51,12 +66,12 @@ def front() -> Response:
 
 def _open_matters() -> list[list[Finding]]:
     state, records = visit.state(), copy(visit.book().records)
-    changes = dict.fromkeys([*course_changes(records), *state.publisher.changes])
+    changes = dict.fromkeys([*course_changes(records), *state.ungraded_changes])
     if matters := open_matters(state.book, list(changes)):
         return matters
     # Reading the downloads is slow. It is left to the publisher, until we would say "ready".
     with visit.unlocked():
-        unread = ungraded_changes(records, state.folder.path)
+        unread = ungraded_changes(records, state.folder.root)
     return open_matters(state.book, [change.sentence for change in unread])
 
 
@@ -74,12 +89,12 @@ def confirm() -> Response:
         if withdraws:
             decisions.append(withdrawal(mark.given.key))
         elif points is not None and points > highest_mark(most):
-            whose = f"{visit.who(grade.id)}: {name}"
+            whose = f"{visit.who(grade.id)}: {question_label(name)}"
             raise UserError(f"{whose}: {points:g} is above the maximum of {most:g}. Change it.")
         else:
             basis, by = book.basis(grade.id, name), visit.marker().name
             decisions.append(replace(mark.given, by=by, basis=basis, shared_by=""))
-    names = ", ".join(dict.fromkeys(decision.question for decision in decisions))
+    names = ", ".join(dict.fromkeys(question_label(decision.question) for decision in decisions))
     done = "Withdrew" if withdraws else "Kept"
     said = f"{done} {counted(len(decisions), 'mark')}."
     return visit.decide(f"{names}: {done.lower()} the mark.", decisions, said)
@@ -100,6 +115,7 @@ def settle_gone_rows() -> Response:
 
 
 @pages.post("/moves")
+@visit.for_instructors
 def accept_moves() -> Response:
     state = visit.state()
     with state.graded.changing() as change:
@@ -107,8 +123,8 @@ def accept_moves() -> Response:
         if visit.text("list") != digest(list(moved), list(moved.values())):
             raise UserError("The list has changed since the page was loaded. Reload the page.")
         change.accept_moves(visit.marker().name, moved)
-    state.publisher.soon()
-    return visit.done(f"Saved. You accepted {counted(len(moved), 'move')}.")
+    state.publish_soon()
+    return visit.done(f"Saved. You accepted {counted(len(moved), 'change')}.")
 
 
 @pages.post("/import")
@@ -119,6 +135,8 @@ def import_sheets() -> Response:
 
 @pages.post("/zero")
 def zero() -> Response:
+    if "excuse" in request.form:
+        return _excuse()
     book, decisions = visit.book(), list[Decision]()
     if may_hide_groups(book.records) and is_group_work(book) is not False:
         if (answer := visit.text("group_work")) not in ("yes", "no"):
@@ -135,7 +153,16 @@ def zero() -> Response:
             raise UserError("One of these students has handed in meanwhile. Reload the page.")
         decisions.append(visit.mark(grade.id, TOTAL, reason, points=0.0))
     said = f"It applies to {counted(len(grades), 'student')}."
-    return visit.decide(f"{TOTAL}: set to 0. {reason}", decisions, said)
+    return visit.decide(f"Total: set to 0. {reason}", decisions, said)
+
+
+@visit.for_instructors
+def _excuse() -> Response:
+    reason = visit.text("reason", "a reason")
+    decisions = [Excusal(student=visit.grade_at(it).id, reason=reason) for it in _chosen("student")]
+    return visit.decide(
+        f"Excused: {reason}", decisions, f"It applies to {counted(len(decisions), 'student')}."
+    )
 
 
 @pages.post("/drafts")

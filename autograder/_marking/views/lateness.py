@@ -6,8 +6,8 @@ from flask import Blueprint, Response, request
 
 from ..._errors import UserError
 from ..._gradebook.grade import Grade
-from ..._gradebook.late import extended_due
-from ..._model.decisions import DaysLate, Extension, Key, withdrawal
+from ..._gradebook.late import extended_due, extra_days_of
+from ..._model.decisions import DaysLate, Excusal, Extension, Key, withdrawal
 from ..._model.words import counted
 from ..._services.staff_sheets import typed_extension
 from ..._sheets import show_number
@@ -27,7 +27,7 @@ def extend(handle: str) -> Response:
     except UserError as error:
         raise UserError(str(error)[0].upper() + str(error)[1:]) from None
     extensions = [Extension(student=id, by=visit.marker().name, **typed) for id in students]
-    due = extended_due(extensions[0], policy)
+    due = extended_due(extensions[0], policy, extra_days_of(students[0], visit.book().records))
     summary = f"Gave an extension until {due:%Y-%m-%d %H:%M}. {visit.text('reason')}"
     return visit.decide(summary, extensions)
 
@@ -50,6 +50,17 @@ def state_days_late(handle: str) -> Response:
     return visit.decide(
         summary, [replace(stated, student=id, upload=roll.upload_of(id)) for id in students]
     )
+
+
+@pages.post("/student/<handle>/excusal")
+@visit.for_instructors
+def excuse(handle: str) -> Response:
+    """For this student alone, even in a group."""
+    id = visit.grade_at(handle).id
+    if "withdraw" in request.form:
+        return visit.decide("The work counts again.", [withdrawal(Key(Excusal.kind, student=id))])
+    reason = visit.text("reason", "a reason")
+    return visit.decide(f"Excused: {reason}", [Excusal(student=id, reason=reason)])
 
 
 def _group(grade: Grade) -> list[str]:

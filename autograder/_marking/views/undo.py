@@ -31,7 +31,7 @@ def take_back() -> Response:
             if action.id != log.last_id:
                 named |= _show_moves(change, reverse, named)
             change.decide(reverse, named=named)
-            state.publisher.soon()
+            state.publish_soon()
     original, word = log.original(action), "Redone" if action.undoes else "Undone"
     students = sorted({key.student for key in log.keys_of(action)} - {""})
     whose = f"{some(list(map(visit.who, students)), 3)}: " if students else ""

@@ -79,7 +79,7 @@ def answers(name: str) -> Response:
         found=len(found),
         sets=visit.paged(sets, _ANSWERS_ON_A_PAGE),
         left=turns.left_to_mark(name),
-        others=sorted(set(visit.shared().claims.of_others(visit.marker().name, name).values())),
+        others=sorted(set(visit.state().claims.of_others(visit.marker().name, name).values())),
         unfinished=[
             other
             for other in state.book.rules.rubrics

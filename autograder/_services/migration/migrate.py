@@ -13,7 +13,14 @@ from ..._model.assignment import Assignment
 from ..._model.decisions import EXTENSIONS_SHEET, MARKS_SHEET, TOTAL
 from ..._model.records import Accepted, Records
 from ..._model.result_json import to_json
-from ..._store.database import APP_LOCK, DATABASE, ResultsFolder, format_of, new_database
+from ..._store.database import (
+    APP_LOCK,
+    DATABASE,
+    FIRST_IS_INSTRUCTOR,
+    ResultsFolder,
+    format_of,
+    new_database,
+)
 from ..._store.store import Store
 from ..staff_sheets import after_import, highest_mark, read_extensions, read_marks
 from .decisions import Conversion
@@ -25,7 +32,7 @@ _OLD_FILES = ("*.json", "*.csv", DATABASE, "results/*.json")
 
 
 def migrate(folder: ResultsFolder, assignment: Assignment | None) -> None:
-    """Put a database of format 2 in place, in one step. Call it with the folder's lock."""
+    """Put a new database in place, in one step. Call it with the folder's lock."""
     _refuse_without_the_apps_marks(folder)
     try:
         old = read_log(folder.database)
@@ -49,7 +56,9 @@ def migrate(folder: ResultsFolder, assignment: Assignment | None) -> None:
         writer.put_accepted(_accepted(Gradebook(records)))
         for action in records.log.actions.values():
             writer.add_action(action)
-        writer.connection.executemany("INSERT INTO markers VALUES (?, ?, ?)", old.markers)
+        query = "INSERT INTO markers (name, secret, hides_names) VALUES (?, ?, ?)"
+        writer.connection.executemany(query, old.markers)
+        writer.connection.execute(FIRST_IS_INSTRUCTOR)
 
 
 def _refuse_without_the_apps_marks(folder: ResultsFolder) -> None:

@@ -77,6 +77,10 @@ class OtterSource(ToolSource):
         homework.settle(name, settings)
         return homework
 
+    @property
+    def is_named(self) -> bool:
+        return self.homework.name != NAMELESS
+
     @cached_property
     def origin(self) -> Origin:
         named = self.homework.settings.get("named_files")

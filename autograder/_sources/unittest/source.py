@@ -60,6 +60,10 @@ class UnitSource(ToolSource):
         homework.settle(name, settings)
         return homework
 
+    @property
+    def is_named(self) -> bool:
+        return self.homework.name != _NAMELESS
+
     @cached_property
     def origin(self) -> Origin:
         if self.path.is_dir():

@@ -1,0 +1,124 @@
+"""A term as plain data: its policy, its students, and what it needs to know of each assignment."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypedDict
+
+from .._settings import LatePolicy
+
+Identifiers = list[tuple[str, str]]
+"""One person's identifiers, each as its kind and its value."""
+
+
+@dataclass(frozen=True)
+class AssignmentPolicy:
+    """What term.toml says of one assignment, with what it says of all of them filled in."""
+
+    weight: float = 1
+    droppable: bool = True
+    max_slip_days: int | None = None
+    late: dict[str, Any] = field(default_factory=dict)
+    """The fields of a `LatePolicy` that it sets. With `due`, it has `zone` too."""
+
+    def late_policy(self, own: LatePolicy | None) -> LatePolicy | None:
+        """These settings, laid over the assignment's `own` policy."""
+        if own:
+            return replace(own, **self.late)
+        return LatePolicy(**self.late) if "due" in self.late else None
+
+
+@dataclass(frozen=True)
+class Accommodation:
+    days: float = 0
+    """How much later each of the student's due times is."""
+    slip_days: int = 0
+    """On top of everybody's."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    slip_days: int = 0
+    drop_lowest: int = 0
+    zone: str = ""
+    usual: AssignmentPolicy = field(default_factory=AssignmentPolicy)
+    """For an assignment that has no table of its own."""
+    assignments: dict[str, AssignmentPolicy] = field(default_factory=dict)
+    """By name, in lower case."""
+    accommodations: dict[str, Accommodation] = field(default_factory=dict)
+    """By any of the student's ids, as it was typed."""
+    compare_with: tuple[str, ...] = ()
+    """The folders of earlier terms, from the term's own folder."""
+
+    def of(self, assignment: str) -> AssignmentPolicy:
+        return self.assignments.get(assignment.lower(), self.usual)
+
+
+@dataclass
+class TermStudent:
+    """One person, whatever id each download has for them."""
+
+    id: str
+    """It never changes."""
+    name: str
+    identifiers: Identifiers
+    """Those that last from one assignment to the next."""
+    is_listed: bool = False
+    """Whether a roster has ever had them."""
+    is_withdrawn: bool = False
+    sections: list[str] = field(default_factory=list)
+    known_as: dict[str, str] = field(default_factory=dict)
+    """By assignment, their id there."""
+    unproven: dict[str, Identifiers] = field(default_factory=dict)
+    """By assignment, the identifiers of work that is theirs only by its name, or as staff said."""
+
+    @property
+    def all_identifiers(self) -> Identifiers:
+        return [*self.identifiers, *(pair for own in self.unproven.values() for pair in own)]
+
+
+@dataclass
+class Enrolment:
+    """The term's students, by id."""
+
+    students: dict[str, TermStudent] = field(default_factory=dict)
+    roster_saved: float = 0
+    """When the roster that counts was saved, so that an older one cannot take its place."""
+
+    @property
+    def has_roster(self) -> bool:
+        return any(student.is_listed for student in self.students.values())
+
+
+class Entry(TypedDict):
+    """One student's grade in one assignment, as far as the term needs it."""
+
+    score: float | None
+    """The final score."""
+    status: Literal["graded", "missing", "excused", "waiting"]
+    """`waiting` has no score yet, and may not be taken for a zero."""
+    note: str
+    """Why it is not final, or why it is excused."""
+    lateness: str
+    slip_days: int
+
+
+class RecurringMistake(TypedDict):
+    key: str
+    label: str
+    questions: list[str]
+    students: list[str]
+
+
+class Summary(TypedDict):
+    """An assignment's grades in brief. It is stored, so that a term opens without its results."""
+
+    maximum: float
+    entries: dict[str, Entry]
+    """By the student's id in this assignment."""
+    costly_days: dict[str, int]
+    """For those who are late, the days that slip days can cover."""
+    to_mark: int
+    to_do: int
+    """How many other items of the to-do list keep a grade back."""
+    sent: str
+    """A sentence on what the LMS has."""
+    mistakes: list[RecurringMistake]

@@ -1,0 +1,320 @@
+"""Keeps a term's one list of students in step with its roster and with each assignment's class.
+
+Each assignment keeps the ids that its download gave. The term stores whose each of those is, and
+gives every assignment a row for each student who has handed in nothing.
+"""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
+
+from .._errors import UserError
+from .._lms.roster import Roster, is_somebody, lasting_identifiers, listed_student, pair_up
+from .._model.decisions import ROSTER, Action, DecisionLog, Excusal, Mark
+from .._model.records import Roll, Student
+from .._model.term import Enrolment, Identifiers, TermStudent
+from .._sheets import fold
+from .._store.store import RecordWriter
+from .._store.term_store import ENROLMENT, put_row
+from .._submissions.attempts import safe_id
+from .._submissions.files import some
+from .carrying import carried_over
+from .term import OpenTerm
+
+_JOINED_LATER = "joined the class after this was graded."
+
+
+class _Class:
+    """One assignment's students, while they are being changed."""
+
+    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
+        self._connection, self.name = connection, name
+        self._stored = RecordWriter(connection, name)
+        self.roll = self._stored.roll()
+        self.actions: list[Action] = []
+        self.has_changed = False
+
+    @cached_property
+    def log(self) -> DecisionLog:
+        return self._stored.log()
+
+    def has_work_of(self, student: TermStudent) -> bool:
+        own = self.roll.students.get(student.known_as.get(self.name, ""))
+        return own is not None and own["handed_in"]
+
+    def give_way(self, absent: str, to: str) -> None:
+        """One student has two rows. The one with no work goes, and leaves the other what it had."""
+        if old := self.roll.students.pop(absent, None):
+            new = self.roll.students[to]
+            if "lms" in old and "lms" not in new:
+                new["lms"] = old["lms"]
+            if not new["handed_in"]:
+                new["aliases"] = old["aliases"] | new["aliases"]
+        self.actions += carried_over(self.log, absent, to)
+        self.has_changed = True
+
+    def store(self) -> None:
+        writer = RecordWriter(self._connection, self.name)
+        if self.has_changed:
+            writer.put_roll(Roll(dict(sorted(self.roll.students.items())), self.roll.attempts))
+        for action in self.actions:
+            writer.add_action(replace(action, id=writer.next_action_id()))
+        writer.finish()
+
+
+class Enrolling:
+    """One change to the term's students. See `enrolling`."""
+
+    def __init__(self, enrolment: Enrolment, classes: Sequence[_Class]) -> None:
+        self.enrolment, self.students, self._classes = enrolment, enrolment.students, classes
+        self.said: list[str] = []
+        """What staff should hear of it."""
+        self._joiners: dict[str, Collection[str]] = {}
+
+    def take_roster(self, roster: Roster, graded_before: Collection[str]) -> None:
+        """Those who are new on it are excused from the assignments that were `graded_before`."""
+        is_older = 0 < roster.saved < self.enrolment.roster_saved
+        is_the_roster = roster.saved > 0 and not is_older
+        had_roster, known = self.enrolment.has_roster, list(self.students.values())
+        rows = list(filter(is_somebody, roster.students))
+        pairs, joined, listed = _match(rows, known), [], set()
+        for index, row in enumerate(rows):
+            if index not in pairs and is_older:
+                continue
+            student = known[pairs[index]] if index in pairs else self._add(row)
+            listed.add(student.id)
+            student.identifiers = _union(lasting_identifiers(row), student.identifiers)
+            if is_older:
+                continue
+            student.name = row["name"] or student.name
+            student.sections = row.get("sections", student.sections)
+            if had_roster and not student.is_listed:
+                joined.append(student.id)
+            student.is_listed = True
+            if is_the_roster:
+                student.is_withdrawn = False
+        self._join_duplicates()
+        self._joiners |= dict.fromkeys(joined, graded_before)
+        if joined:
+            excused = " They are excused from earlier work that they have not handed in."
+            self.said.append(
+                f"New on the roster: {some(joined, 30)}.{excused * bool(graded_before)}"
+            )
+        if is_the_roster:
+            self._withdraw_all_but(listed, roster)
+        elif is_older and listed != {it.id for it in known if it.is_listed and not it.is_withdrawn}:
+            self.said.append(
+                f"{roster.name} is older than the term's roster, so nobody joined or withdrew. "
+                "To have it count, upload it on the app's Roster page."
+            )
+
+    def _withdraw_all_but(self, listed: Collection[str], roster: Roster) -> None:
+        self.enrolment.roster_saved = roster.saved
+        present = (it for it in self.students.values() if it.is_listed and not it.is_withdrawn)
+        gone = [it for it in present if it.id not in listed]
+        for student in gone:
+            student.is_withdrawn = True
+        if gone:
+            self.said.append(
+                f"Withdrawn, as {roster.name} no longer lists them: "
+                f"{some([it.id for it in gone], 30)}. Their grades are kept."
+            )
+
+    def _join_duplicates(self) -> None:
+        """A roster can show that two ids, from two systems, are one student's."""
+        while True:
+            listed = [it for it in self.students.values() if it.is_listed]
+            others = [it for it in self.students.values() if not it.is_listed]
+            pairs = pair_up(
+                [it.all_identifiers for it in others], [it.identifiers for it in listed]
+            )
+            same = [(others[i], listed[j]) for i, j in pairs.items()]
+            if not (same := [pair for pair in same if not self._both_handed_in(*pair)]):
+                return
+            for duplicate, student in same:
+                student.identifiers = _union(student.identifiers, duplicate.identifiers)
+                self._merge(duplicate, student, duplicate.unproven)
+
+    def _both_handed_in(self, one: TermStudent, other: TermStudent) -> list[str]:
+        return [it.name for it in self._classes if it.has_work_of(one) and it.has_work_of(other)]
+
+    def merge(self, duplicate: TermStudent, student: TermStudent) -> None:
+        """Staff say that these two are one person."""
+        if duplicate.is_listed:
+            raise UserError("This student is on the roster. Do this on the other one's page.")
+        if both := self._both_handed_in(duplicate, student):
+            raise UserError(
+                f"Both have handed in {', '.join(both)}, and only one piece of work can count. "
+                f"Rename the file that should count to {student.known_as[both[0]]}, and grade it."
+            )
+        theirs = [it.name for it in self._classes if it.has_work_of(duplicate)]
+        self._merge(duplicate, student, dict.fromkeys(theirs, duplicate.all_identifiers))
+
+    def _merge(
+        self, duplicate: TermStudent, student: TermStudent, unproven: dict[str, Identifiers]
+    ) -> None:
+        del self.students[duplicate.id]
+        student.unproven |= unproven
+        for each in self._classes:
+            if (id := duplicate.known_as.get(each.name, "")) in each.roll.students:
+                self._link(each, id, student)
+
+    def separate(self, student: TermStudent, assignment: str) -> TermStudent:
+        """Work that was taken for this student's is somebody else's, who is returned."""
+        each = next(it for it in self._classes if it.name == assignment)
+        row, own = (
+            each.roll.students[student.known_as.pop(assignment)],
+            student.unproven.pop(assignment),
+        )
+        lent = set(student.identifiers) - set(own)
+        row["aliases"] = {kind: id for kind, id in row["aliases"].items() if (kind, id) not in lent}
+        row.pop("sections", None)
+        each.has_changed = True
+        other = self._add(row)
+        other.known_as[assignment] = row["id"]
+        return other
+
+    def finish(self) -> None:
+        for each in self._classes:
+            self._find_owners(each)
+        for each in self._classes:
+            self._complete(each)
+            each.store()
+
+    def _find_owners(self, each: _Class) -> None:
+        """Give every row of the class to one student of the term."""
+        name, rows, gone = each.name, each.roll.students, {}
+        for student in list(self.students.values()):
+            if (id := student.known_as.get(name)) is None:
+                continue
+            was_by_name = student.unproven.get(name) == [] or not student.all_identifiers
+            if id not in rows or (was_by_name and lasting_identifiers(rows[id])):
+                gone[student.id] = student.known_as.pop(name)
+                student.unproven.pop(name, None)
+        owned = {student.known_as.get(name) for student in self.students.values()}
+        # Those with work go first, so that an empty row cannot take their place.
+        for has_work in (True, False):
+            new = [it for id, it in rows.items() if id not in owned and it["handed_in"] == has_work]
+            known = [it for it in self.students.values() if not (has_work and each.has_work_of(it))]
+            pairs = _match(new, known) if new else {}
+            for index, row in enumerate(new):
+                student = known[pairs[index]] if index in pairs else self._add(row)
+                self._link(each, row["id"], student)
+                if index in pairs and not lasting_identifiers(row):
+                    student.unproven[name] = []
+                elif index in pairs:
+                    student.identifiers = _union(student.identifiers, lasting_identifiers(row))
+        for id in gone:  # Such as a team that has given way to its members.
+            if not self.students[id].is_listed:
+                if not any(it.has_work_of(self.students[id]) for it in self._classes):
+                    self._remove(self.students[id])
+
+    def _remove(self, student: TermStudent) -> None:
+        del self.students[student.id]
+        for each in self._classes:
+            if each.roll.students.pop(student.known_as.get(each.name, ""), None):
+                each.has_changed = True
+
+    def _link(self, each: _Class, id: str, student: TermStudent) -> None:
+        """Make this row the student's. Of two rows, one with work stays."""
+        other = student.known_as.get(each.name, "")
+        if other in each.roll.students and not each.roll.students[id]["handed_in"]:
+            each.give_way(id, other)
+            return
+        if other in each.roll.students:
+            each.give_way(other, id)
+        student.known_as[each.name] = id
+
+    def _add(self, row: Student) -> TermStudent:
+        identifiers = lasting_identifiers(row)
+        ids = [id for _, id in identifiers]
+        id = row["id"] if row["id"] in ids or not ids else safe_id(ids[0])
+        if id in self.students:
+            # One student's second piece of work must not compete for their later ones.
+            identifiers = [it for it in identifiers if it not in self.students[id].identifiers]
+        while id in self.students:
+            id = safe_id(id, "another")
+        self.students[id] = TermStudent(
+            id, row["name"], identifiers, sections=row.get("sections", [])
+        )
+        return self.students[id]
+
+    def _complete(self, each: _Class) -> None:
+        """Give the class a row for each student whom it should have, with what the term knows."""
+        rows, has_roster = each.roll.students, self.enrolment.has_roster
+        taken = set(map(fold, rows))
+        for student in self.students.values():
+            is_expected = (student.is_listed or not has_roster) and not student.is_withdrawn
+            if (id := student.known_as.get(each.name)) is None:
+                if not is_expected or not (student.name or student.all_identifiers):
+                    continue
+                id = safe_id(student.id, "term" if fold(student.id) in taken else "")
+                student.known_as[each.name] = id
+                rows[id] = listed_student(id, student.name, {}, None)
+                each.has_changed = True
+            elif not (is_expected or rows[id]["handed_in"] or _has_marks(each, id)):
+                del rows[student.known_as.pop(each.name)]
+                each.has_changed = True
+                continue
+            if (row := _described(rows[id], student, each.name)) != rows[id]:
+                rows[id], each.has_changed = row, True
+            if each.name in self._joiners.get(student.id, ()) and not row["handed_in"]:
+                excusal = Excusal(student=id, reason=_JOINED_LATER, until_scored=True)
+                each.actions.append(Action(ROSTER, f"Excused: {_JOINED_LATER}", [excusal]))
+
+
+def _has_marks(each: _Class, id: str) -> bool:
+    return any(mark.student == id for mark in each.log.all(Mark))
+
+
+def _described(row: Student, student: TermStudent, assignment: str) -> Student:
+    """A match by name alone lends no ids, since a grade goes to the LMS by those."""
+    lent = {} if student.unproven.get(assignment) == [] else dict(reversed(student.identifiers))
+    described = row | {
+        "name": student.name or row["name"],
+        "aliases": dict(sorted((lent | row["aliases"]).items())),
+    }
+    if student.sections or "sections" in row:
+        described["sections"] = student.sections
+    return described
+
+
+def _union(first: Identifiers, second: Identifiers) -> Identifiers:
+    return list(dict.fromkeys([*first, *second]))
+
+
+def _match(rows: Sequence[Student], students: Sequence[TermStudent]) -> dict[int, int]:
+    """Whose each row is, by index. Only where one side has no id does a unique name decide."""
+    theirs = [lasting_identifiers(row) for row in rows]
+    pairs = pair_up(theirs, [student.all_identifiers for student in students])
+    names = Counter(_name_key(it["name"]) for it in rows)
+    namesakes = Counter(_name_key(it.name) for it in students)
+    taken = set(pairs.values())
+    free = {_name_key(it.name): j for j, it in enumerate(students) if j not in taken}
+    for i, row in enumerate(rows):
+        name = _name_key(row["name"])
+        if name and i not in pairs and name in free and names[name] == namesakes[name] == 1:
+            if not (theirs[i] and students[free[name]].all_identifiers):
+                pairs[i] = free[name]
+    return pairs
+
+
+def _name_key(name: str) -> tuple[str, ...]:
+    """The same for "Sample, Ida" and "Ida Sample"."""
+    return tuple(sorted(fold(name).replace(",", " ").split()))
+
+
+@contextmanager
+def enrolling(term: OpenTerm) -> Iterator[Enrolling]:
+    """One transaction. When it ends, the term's students and every class agree."""
+    with term.store.writing() as connection:
+        enrolment = deepcopy(term.store.rows.get(ENROLMENT) or Enrolment())
+        change = Enrolling(enrolment, [_Class(connection, name) for name in term.store.heads])
+        yield change
+        change.finish()
+        put_row(connection, ENROLMENT, enrolment)
+    term.refresh()

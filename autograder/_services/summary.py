@@ -1,0 +1,70 @@
+"""An assignment's grades in brief, for the term's table and overview."""
+
+from .._gradebook import matters
+from .._gradebook.grade import Grade, Gradebook
+from .._model.term import Entry, Summary
+
+_NOT_FINAL = {
+    matters.STALE.name: "the work must be graded again.",
+    matters.TO_CONFIRM.name: "a mark must be confirmed.",
+    matters.ROW_GONE.name: "a row has gone from a sheet.",
+    matters.UNPRICED.name: "staff have yet to say what a mistake costs.",
+    matters.MOVED.name: "the grade has changed, and staff have not seen that.",
+    matters.REVIEW.name: "the work needs review.",
+    matters.DRAFT.name: "the work is a draft.",
+    matters.UNMARKED.name: "answers wait for a marker.",
+    matters.SUGGESTED.name: "answers wait for a marker.",
+    matters.FLAGGED_LATE.name: "the days late are not known.",
+}
+"""What each item of the to-do list means for its student's term."""
+
+
+def costly_days(book: Gradebook) -> dict[str, int]:
+    return {id: it.late.costly_days for id, it in book.grades.items() if it.late.costly_days}
+
+
+def summarize(book: Gradebook) -> Summary:
+    notes: dict[str, str] = {}
+    to_mark = to_do = 0
+    for matter in matters.open_matters(book):
+        kind = matter[0].name
+        if kind in matters.FOR_A_MARKER:
+            to_mark += len(matter)
+        elif kind in _NOT_FINAL or kind == matters.MISSING.name:
+            to_do += len(matter)
+        for finding in matter if kind in _NOT_FINAL else ():
+            notes.setdefault(finding.student, _NOT_FINAL[kind])
+    is_group_work = bool(matters.is_group_work(book))
+    return {
+        "maximum": book.maximum,
+        "entries": {
+            id: _entry(it, notes.get(id, ""), is_group_work) for id, it in book.grades.items()
+        },
+        "costly_days": costly_days(book),
+        "to_mark": to_mark,
+        "to_do": to_do,
+        "sent": "",
+        "mistakes": [],
+    }
+
+
+def _entry(grade: Grade, note: str, is_group_work: bool) -> Entry:
+    late = grade.late
+    entry = Entry(
+        score=grade.final_score,
+        status="graded",
+        note=note,
+        lateness=late.sentence,
+        slip_days=late.slip_days,
+    )
+    if grade.excuse:
+        return entry | {"status": "excused", "note": grade.excuse}
+    if grade.final_score is not None:
+        return entry
+    if grade.student["handed_in"]:
+        return entry | {"status": "waiting", "note": note or _NOT_FINAL[matters.REVIEW.name]}
+    if is_group_work:
+        return entry | {"status": "waiting", "note": "the download does not tell their group."}
+    if "time" in grade.student.get("lms", {}):
+        return entry | {"status": "waiting", "note": "the LMS has work that is not graded yet."}
+    return entry | {"status": "missing"}
