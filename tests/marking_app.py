@@ -30,9 +30,9 @@ class App:
             self.said += line
             if "Ctrl-C" in line:
                 break
-        found = re.search(r"http://\S+:(\d+)/\w+/", self.said)
+        found = re.search(r"^  (http\S+)", self.said, re.MULTILINE)
         assert found, self.said
-        self.link, self.port = found[0], int(found[1])
+        self.link, self.port = found[1], int(re.search(r"http://\S+:(\d+)", self.said)[1])
 
     def stop(self, how=signal.SIGTERM):
         if self.process.poll() is None:
@@ -87,9 +87,18 @@ class App:
     def import_sheets(self, ok=True):
         return self.submit(self.page().select_one("#import"), ok)
 
-    def add_marker(self, name):
-        self.submit(self.page("team").select_one("#add-marker"), name=name)
-        return self.page("team").select("td code")[-1].text
+    def add_marker(self, name, role="marker"):
+        self.submit(self.page("team").select_one("#add-marker"), name=name, role=role)
+        return self.link_of(name)
+
+    def link_of(self, name):
+        return self._row_of(name).code.text
+
+    def member_page(self, name):
+        return self.follow(self._row_of(name), "Edit")
+
+    def _row_of(self, name):
+        return next(row for row in self.page("team").select("tbody tr") if words(row.th) == name)
 
 
 def words(element):

@@ -26,7 +26,7 @@ def _audit(homework: Any, lists_all: bool = False) -> None:
     "--students", type=click.IntRange(1), default=30, metavar="N", help="The class. Default: 30."
 )
 def demo(out: Path, students: int) -> None:
-    """Release hw2, grade a synthetic class, and say what to open."""
+    """Grade a small term of synthetic students, and say what to open."""
     from .._demo.demo import run_demo
 
     run_demo(out, students, terminal())

@@ -1,7 +1,54 @@
-# What the demo's synthetic students write in hw2. No person handed in any of it.
+# What the demo's synthetic students write as code. No person handed in any of it.
 
 # Wrong answers, written as students write them. Each question's commonest stand first.
 wrong:
+  column_stats:
+    - |-
+      def column_stats(X):
+          return X.mean(axis=0), X.std(axis=0)
+
+  ridge_loss:
+    - |-
+      def ridge_loss(beta, X, y, lam):
+          residuals = X @ beta - y
+          return np.mean(residuals**2) + lam * np.sum(beta**2)
+
+  ridge_gradient:
+    - |-
+      def ridge_gradient(beta, X, y, lam):
+          return 2 / len(y) * X.T @ (X @ beta - y) + 2 * lam * beta
+
+  lasso_loss:
+    - |-
+      def lasso_loss(beta, X, y, lam):
+          return np.mean((X @ beta - y) ** 2) + lam * np.sum(np.abs(beta))
+    - |-
+      def lasso_loss(beta, X, y, lam):
+          return np.sum((X @ beta - y) ** 2) + lam * np.sum(np.abs(beta[1:]))
+
+  soft_threshold:
+    - |-
+      def soft_threshold(v, t):
+          return np.maximum(np.abs(v) - t, 0)
+
+  softmax:
+    - |-
+      def softmax(Z):
+          e = np.exp(Z)
+          return e / e.sum(axis=1, keepdims=True)
+    - |-
+      def softmax(Z):
+          e = np.exp(Z - Z.max(axis=1, keepdims=True))
+          return e / e.sum(axis=0, keepdims=True)
+
+  softmax_nll:
+    - |-
+      def softmax_nll(W, X, y):
+          Z = X @ W
+          Z = Z - Z.max(axis=1, keepdims=True)
+          log_p = Z - np.log(np.exp(Z).sum(axis=1, keepdims=True))
+          return -np.mean(log_p[np.arange(len(y)), y])
+
   sigmoid:
     - |-
       def sigmoid(z):
@@ -160,19 +207,6 @@ undeclared:
     def predict_proba(beta, X):
         p = np.exp(X @ beta)
         return p / np.sum(p)
-
-# Any written question gets one of these.
-written:
-  - |-
-    (Synthetic.) The error rate is a step function of $\beta$, so its gradient is zero almost everywhere.
-
-    The log turns $\prod_i p_i$ into $\sum_i \log p_i$, which does not underflow.
-  - |-
-    (Synthetic.) It is easy to read but has no slope to follow. The logarithm is increasing, so
-
-    $$\arg\max_\beta L(\beta) = \arg\min_\beta\, -\log L(\beta).$$
-  - >-
-    (Synthetic.) Because it is *not convex*. Logs make the numbers smaller.
 
 # The one planted copy: two students share these unusual answers, each with their own names.
 copied:

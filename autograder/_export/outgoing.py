@@ -63,6 +63,8 @@ class Outgoing:
     def why_held(self, grade: Grade, now: Standing) -> Finding | None:
         """Why no score may go out, given what the LMS says of the work now."""
         known, again = grade.student.get("lms", {}), self.how_to_catch_up
+        if grade.excuse:
+            return told("Excused")
         if now.get("is_charged") and grade.penalty:
             return told("The LMS now charges for lateness too", again)
         if not self.options.as_graded and self._has_changed(grade, known, now):

@@ -116,7 +116,7 @@ class Term:
         Excused work and the lowest scores are left out, and missing work counts as zero. There is
         no percent while a score waits, or for a student who has withdrawn.
         """
-        entries, shares, notes = {}, {}, []
+        entries, shares, waits = {}, {}, dict[str, list[str]]()
         is_withdrawn = student.is_withdrawn
         is_known = not is_withdrawn
         for name in self.assignments:
@@ -133,18 +133,18 @@ class Term:
             else:
                 shares[name] = (entry["score"] or 0) / summary["maximum"]
             if entry["note"]:
-                notes.append(f"Not final: in {name}, {entry['note']}")
+                waits.setdefault(entry["note"], []).append(name)
         dropped = self._lowest(shares) if is_known else []
-        for name in shares.keys() - dropped if not is_withdrawn else ():
-            if entries[name]["status"] == "missing":
-                notes.append(f"Not final: {name} is missing, and counts as zero so far.")
+        notes = [f"Not final: in {', '.join(names)}, {why}" for why, names in waits.items()]
+        missing = [it for it in shares if entries[it]["status"] == "missing" and it not in dropped]
+        if missing and not is_withdrawn:
+            notes.append(f"Not final: missing work counts as zero so far ({', '.join(missing)}).")
         weights = {name: self.policy.of(name).weight for name in shares if name not in dropped}
         percent = None
         if is_known and weights:
             earned = sum(shares[name] * weight for name, weight in weights.items())
             percent = round(100 * earned / sum(weights.values()), 2)
         is_final = not notes
-        notes.sort()
         if dropped:
             notes.append(f"Dropped as the lowest: {', '.join(dropped)}.")
         if is_withdrawn:

@@ -274,6 +274,8 @@ def _has_marks(each: _Class, id: str) -> bool:
 def _described(row: Student, student: TermStudent, assignment: str) -> Student:
     """A match by name alone lends no ids, since a grade goes to the LMS by those."""
     lent = {} if student.unproven.get(assignment) == [] else dict(reversed(student.identifiers))
+    if lent.get("id") == row["id"]:
+        del lent["id"]
     described = row | {
         "name": student.name or row["name"],
         "aliases": dict(sorted((lent | row["aliases"]).items())),

@@ -117,7 +117,8 @@ def _notes(grade: Grade, book: Gradebook) -> Iterator[str]:
             ending = f": {mark.given.comment}" if mark.given.comment else "."
             yield f"Staff set {_in_a_sentence(name)} to {mark.points:g}{ending}"
         if mark.outdated and name not in book.rules.rulings:
-            yield f"Not final: the mark on {_in_a_sentence(name)} must be confirmed. {mark.outdated}"
+            what = _in_a_sentence(name)
+            yield f"Not final: the mark on {what} must be confirmed. {mark.outdated}"
     yield grade.late.sentence
 
 

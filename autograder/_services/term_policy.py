@@ -109,7 +109,8 @@ def _advice(key: str, keys: Sequence[str]) -> str:
         return "Put its line under a heading such as [assignments.hw1]."
     if near := difflib.get_close_matches(key.lower(), keys, 1):
         return f"Did you mean {near[0]}?"
-    return f"These are known: {', '.join(keys)}."
+    example = " An assignment's heading is written [assignments.hw1]." * ("assignments" in keys)
+    return f"These are known: {', '.join(keys)}.{example}"
 
 
 @lru_cache(maxsize=4)

@@ -1,5 +1,6 @@
 """A failure that may come from this machine goes to a person. All students are synthetic."""
 
+import csv
 import json
 import os
 import sqlite3
@@ -333,11 +334,16 @@ def test_a_variable_from_a_loop_that_could_not_run_goes_to_a_person(tmp_path):
 
 def test_the_demo_raises_no_flag(tmp_path):
     said = run("demo", "--out", tmp_path / "demo").output
-    results = read_results(tmp_path / "demo/graded")
+    results = read_results(tmp_path / "demo/term/hw2")
     assert [(result["status"], result["doubts"]) for result in results.values()] == [
         ("graded", [])
     ] * 30
-    assert said.split("\n\n")[1].startswith("30 answers to mark")
-    report = BeautifulSoup((tmp_path / "demo/graded/report.html").read_text(), "html.parser")
+    assert said.endswith(f"autograder mark {tmp_path / 'demo/term'}\n")
+    with (tmp_path / "demo/term/term.csv").open(encoding="utf-8-sig") as table:
+        rows = list(csv.DictReader(table))
+    assert len(rows) == 30 and all(row["percent"] for row in rows)
+    assert {row["slip_days_left"] for row in rows} > {"3"}
+    assert len({result["written"]["written_loss"]["text"] for result in results.values()}) > 25
+    report = BeautifulSoup((tmp_path / "demo/term/hw2/report.html").read_text(), "html.parser")
     written, suggested = (concern.h3.text for concern in report.select(".concern"))
     assert "answers to mark" in written and "with a suggested score" in suggested

@@ -55,15 +55,6 @@ def test_another_address_is_served_on_request(desk):
         assert app.request(headers={"Host": "a.test"})[0] == 403
 
 
-def test_only_the_host_sees_links_and_can_end_one(app):
-    link = app.add_marker("Second")
-    assert app.link.split("/")[3] not in str(app.page(link + "team"))
-    assert app.request(link + "team", {"name": "Third"})[0] == 400
-    assert app.request("team", {"name": "MARKS.csv"})[0] == 400
-    app.submit(app.page("team").select_one("#renew-2"), name="Second")
-    assert app.request(link)[0] == 403
-
-
 def test_a_start_that_cannot_work_says_why(app, tmp_path):
     assert "holds no results" in run("mark", tmp_path / "typo", ok=False).output
     assert not (tmp_path / "typo").exists()

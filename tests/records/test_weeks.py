@@ -102,7 +102,7 @@ class Week(RuleBasedStateMachine):
         self.kind, self.desk, self.model = kind, desk, Model(kind.first)
         self.model.export()
         app = AppInProcess(desk.path / "out")
-        self.marker = Marker(app, app.add_marker("Synthetic Marker"))
+        self.marker = Marker(app, app.add_marker("Synthetic Marker", "instructor"))
         self.numbers = itertools.count(1)
         self.rows, self.undone = {}, []
         self.was_killed = self.has_new_rows = False
@@ -288,11 +288,11 @@ class Week(RuleBasedStateMachine):
             self.grade()
         self.try_to_export()
         self.accept()
-        if self.marker.matter("with a priced fault"):
+        if self.marker.matter("with a mistake that has a cost"):
             self.price(0.25)
         if to_confirm := self.marker.matter("to confirm"):
             self.keep_marks(to_confirm.form)
-        if moved := self.marker.matter("moved after"):
+        if moved := self.marker.matter("changed after"):
             self.marker.app.submit(moved.form)
             listed = [words(it) for it in moved.select("li")]
             self.model.accept(id for id in TEAM_OF if any(f"({id}): It " in x for x in listed))

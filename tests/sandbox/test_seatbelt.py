@@ -105,4 +105,4 @@ def test_where_it_does_not_hold_nobody_is_graded(course, tmp_path, behaviour, ca
 @only_on_linux
 def test_the_demo_says_why_and_goes_on_without_it(tmp_path):
     said = run("demo", "--students", 2, "--out", tmp_path / "demo", command=mac("refuses")).output
-    assert "Seatbelt refused" in said and len(read_results(tmp_path / "demo/graded")) == 2
+    assert "Seatbelt refused" in said and len(read_results(tmp_path / "demo/term/hw2")) == 2

@@ -169,7 +169,7 @@ def test_aligned_equations_line_up(page):
 def test_the_demos_pages(page, tmp_path):
     command = [sys.executable, "-m", "autograder", "demo", "--out", tmp_path / "demo"]
     subprocess.run(command, check=True, capture_output=True, cwd=tmp_path)
-    graded = tmp_path / "demo/graded"
+    graded = tmp_path / "demo/term/hw2"
     for path in [*graded.glob("written/*.html"), *sorted(graded.glob("feedback/*.html"))[:5]]:
         page.goto(path.as_uri())
         assert page.locator(".card").count() > 1

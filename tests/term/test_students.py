@@ -1,0 +1,112 @@
+"""One roster, and one identity for each student, whatever each download calls them."""
+
+import os
+
+from marking_app import words
+from records.in_process import AppInProcess
+from ta_desk import HALF_RIGHT, RIGHT, work
+from term_desk import marker_of, shown_table, term_page
+
+CANVAS = "Student,ID,SIS User ID,SIS Login ID,Section"
+IDA = '"Synthetic, Ida",4217,S1,ida,Lecture and Lab A'
+JO = '"Synthetic, Jo",4218,S2,jo,Lecture and Lab B'
+
+
+def from_moodle(desk, name, numbers):
+    files = {
+        f"{who}_{n}_assignsubmission_file/{name}.ipynb": work(RIGHT) for who, n in numbers.items()
+    }
+    desk.download(f"{name}.zip", files)
+    return desk.grade(name)
+
+
+def test_three_systems_name_one_student(desk):
+    desk.canvas("hw1.zip", {"4217": (1, work(HALF_RIGHT))})
+    desk.grade("hw1", flags=desk.roster(IDA, JO, header=CANVAS))
+    desk.grade("hw2", {"S1": 0})
+    assert desk.final_scores("hw2") == {"4218": "", "S1": "10"}
+    from_moodle(desk, "hw3", {"Jo Synthetic": 4217})
+    assert desk.table("hw1", "hw2", "hw3", "section") == {
+        "4217": "5 10 - Lecture; Lab A",
+        "4218": "- - 10 Lecture; Lab B",
+    }
+    # The roster's ids reach each assignment, so a grade from Gradescope finds its row in Canvas.
+    (desk.path / "sheet.csv").write_text(
+        "Student,ID,HW2 (7)\nPoints Possible,,\nIda,4217,\nJo,4218,\n"
+    )
+    desk.run("export canvas fall/hw2 --sheet sheet.csv --out upload.csv")
+    assert {row["ID"]: row["HW2 (7)"] for row in desk.rows("upload.csv")}["4217"] == "10.00"
+
+
+def test_a_roster_that_comes_later_joins_two_ids(desk):
+    desk.policy("slip_days = 1")
+    desk.canvas("hw1.zip", {"4217": (1, work(HALF_RIGHT))})
+    desk.grade("hw1")
+    desk.grade("hw2", {"S1": 0})
+    assert desk.table("hw1", "hw2") == {"4217": "5 -", "S1": "- 10"}
+    desk.grade("hw2", flags=desk.roster(IDA, header=CANVAS))
+    assert desk.table("name", "hw1", "hw2") == {"4217": "Synthetic, Ida 5 10"}
+    assert list(desk.final_scores("hw1")) == ["4217"]
+
+
+def test_an_extension_waits_for_work_that_comes_under_another_id(desk):
+    desk.grade("hw1", {"S2": 0}, desk.roster(IDA, JO, header=CANVAS))
+    app = AppInProcess(desk.path / "fall")
+    marker_of(app, "hw1").extend("4217", 2)
+    desk.grade("hw1", {"S1": 2, "S2": 0})
+    assert desk.table("hw1") == {"4217": "10", "4218": "10"}
+
+
+def test_late_joiners_and_withdrawals(desk):
+    first = desk.roster("101,Synthetic A,Lab A", "102,Synthetic B,Lab A", name="first.csv")
+    os.utime(desk.path / "first.csv", (1e9, 1e9))
+    desk.grade("hw1", {"101": 0, "102": 0}, first)
+    said = desk.grade(
+        "hw2", {"101": 0, "103": 0}, desk.roster("101,Synthetic A,Lab B", "103,Synthetic C,")
+    )
+    assert "New on the roster: 103." in said and "no longer lists them: 102." in said
+    assert "handed in nothing" not in said
+    columns = "hw1", "hw2", "percent", "section", "notes"
+    expected = {
+        "101": "10 10 100 Lab B -",
+        "102": "10 - - Lab A Withdrawn.",
+        "103": "excused 10 100 - -",
+    }
+    assert desk.table(*columns) == expected
+    assert "older than the term's roster" in desk.grade("hw1", flags=first)
+    assert desk.table(*columns) == expected
+    # Work that a late joiner makes up counts.
+    desk.grade("hw1", {"103": 0}, code={"103": HALF_RIGHT})
+    assert desk.table("hw1", "percent")["103"] == "5 75"
+
+    app = AppInProcess(desk.path / "fall")
+    app.submit(term_page(app, "102").select_one("#enrolment"))
+    assert shown_table(app)["Synthetic B (102)"] == "10 missing 0 50*"
+
+
+def test_moodles_numbers_pass_and_namesakes_are_not_guessed(desk):
+    from_moodle(desk, "hw1", {"Ida Synthetic": 11, "Jo Synthetic": 12})
+    from_moodle(desk, "hw2", {"Ida Synthetic": 12, "Jo Synthetic": 23})
+    assert desk.table("name", "hw1", "hw2") == {
+        "11": "Ida Synthetic 10 10",
+        "12": "Jo Synthetic 10 10",
+    }
+    files = {f"Ida Synthetic_{n}_assignsubmission_file/hw3.ipynb": work(RIGHT) for n in (31, 32)}
+    desk.download("hw3.zip", files)
+    desk.grade("hw3")
+    assert desk.table("hw3") == {"11": "-", "12": "-", "31": "10", "32": "10"}
+
+
+def test_staff_say_whose_work_it_is_and_can_take_that_back(desk):
+    desk.grade("hw1", {"101": 0, "102": 0}, desk.roster("101,Synthetic A,", "102,Synthetic B,"))
+    assert "not on the roster: 1O1" in desk.grade("hw2", {"1O1": 0, "102": 0})
+    app = AppInProcess(desk.path / "fall")
+    form = term_page(app, "1O1").select_one("#merge")
+    assert "Both have handed in hw2" in app.submit(form, ok=False, same="102")
+    app.submit(form, same="101")
+    desk.grade("hw2")
+    assert desk.table("hw1", "hw2") == {"101": "10 10", "102": "10 10"}
+    app.submit(term_page(app, "101").select_one("form[id^=separate]"), assignment="hw2")
+    desk.grade("hw2")
+    assert desk.table("hw1", "hw2") == {"101": "10 -", "102": "10 10", "1O1": "- 10"}
+    assert "(1O1)" in words(app.page("term/roster").main)
