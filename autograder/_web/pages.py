@@ -77,11 +77,18 @@ def write_pages(book: Gradebook, folder: Path, changes: Sequence[str]) -> None:
         "report.html",
         grades=grades,
         open_matters=matters.open_matters(book, changes),
-        distribution=summary.distribution(book),
-        questions=summary.question_rates(book),
-        mistakes=summary.diagnosed(book),
-        undiagnosed=summary.undiagnosed(book),
+        **report_values(book),
     )
+
+
+def report_values(book: Gradebook) -> dict[str, object]:
+    """The figures that the class report shows, as a file and in the app."""
+    return {
+        "distribution": summary.distribution(book),
+        "questions": summary.question_rates(book),
+        "mistakes": summary.mistakes_across_questions(book),
+        "undiagnosed": summary.undiagnosed(book),
+    }
 
 
 def feedback_renderer(book: Gradebook, folder: Path) -> Callable[[Grade], bytes]:

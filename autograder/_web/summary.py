@@ -2,14 +2,19 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from .._checks.findings import Finding
+from .._explain.faults import FAULTS
 from .._gradebook.grade import Grade, Gradebook
 from .._model.assignment import Assignment, Question, scaled
-from .._model.results import QuestionResult, is_right
+from .._model.results import QuestionResult, deductions, is_right
+from .._model.words import digest
 
 _BINS = 10
+_CLEAR_CAUSES = ("forbidden", "returns_nothing", "overflows", "loses_accuracy", "mistake")
+"""Each names a mistake, whatever else the answer computes. A course declares the last kind."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,35 @@ class Rates:
 
 
 @dataclass(frozen=True)
+class Mistake:
+    """One mistake, and all who made it in any question of an assignment."""
+
+    key: str
+    """The same for this mistake in every question and every assignment."""
+    label: str
+    """A sentence that is true of all these answers. Code stands between backticks."""
+    by_question: dict[str, list[str]]
+    """The ids of those who made it in each question, in the assignment's order."""
+    example: QuestionResult
+    """The answer of the first student in the first question."""
+
+    @property
+    def questions(self) -> list[str]:
+        return list(self.by_question)
+
+    @property
+    def students(self) -> list[str]:
+        """Their ids, each once."""
+        return sorted({id for ids in self.by_question.values() for id in ids})
+
+
+@dataclass(frozen=True)
 class Group:
-    """Wrong answers to one question that have something in common."""
+    """Answers to one question that have the same wrong outputs, and no known cause."""
 
     question: str
-    label: str
+    outputs: str
+    """Their digest. It is empty for the answers that gave none."""
     students: list[str]
     example: QuestionResult
     """The first student's."""
@@ -90,32 +119,61 @@ def lost_points_on(grade: Grade, assignment: Assignment) -> list[str]:
     return [it.id for it, points in scores if points is not None and points < it.points]
 
 
-def diagnosed(book: Gradebook) -> list[Group]:
-    """The wrong answers that share a cause, commonest first."""
-    return _grouped(
-        (name, cause.id, cause.sentence(with_place=False), student, answer)
-        for student, name, answer in _wrong_answers(book)
-        if (cause := answer["cause"])
-    )
+def mistakes_across_questions(book: Gradebook) -> list[Mistake]:
+    """The mistakes that were found, first the one that most students made.
+
+    A penalized intercept in a loss and in its gradient is one mistake. A vague cause, such as
+    "It raises ValueError", has a key that no other question or assignment shares. An answer with
+    no cause is left out.
+    """
+    assignment, found = book.rules.assignment, dict[str, Mistake]()
+    order = {name: index for index, name in enumerate(assignment.by_id)}
+    for student, name, answer in sorted(_wrong_answers(book), key=lambda row: order[row[1]]):
+        for cause in _causes(answer):
+            if label := _general_label(cause, answer):
+                # By its words, since a course may use one name for two mistakes, or two for one.
+                key = digest(label)
+            else:
+                label = cause.sentence(with_place=False)
+                key = digest(assignment.name, name, cause.id)
+            mistake = found.setdefault(key, Mistake(key, label, {}, answer))
+            students = mistake.by_question.setdefault(name, [])
+            if student not in students[-1:]:  # An answer may have one slip twice.
+                students.append(student)
+    return sorted(found.values(), key=lambda it: (-len(it.students), it.questions, it.label))
+
+
+def _causes(answer: QuestionResult) -> list[Finding]:
+    """An answer's cause, or each of its slips where they are listed one by one."""
+    if (cause := answer["cause"]) is None:
+        return []
+    parts = cause.parameter_ids.values() if cause.name == "slips" else ()
+    return [it for it in deductions(answer) if it.id in parts] or [cause]
+
+
+def _general_label(cause: Finding, answer: QuestionResult) -> str:
+    """The words for a cause that means the same in any question, or "" for a vague one."""
+    name, label = cause.name, cause.sentence(with_place=False)
+    if name == "about":  # Under another tool's tests, it starts with the function's name.
+        name = cause.parameter_ids["what"].partition("(")[0]
+        label = label.partition(": ")[2]
+    if name in _CLEAR_CAUSES:
+        return label
+    if not answer["is_explained"] or name in FAULTS or name == "follows":
+        return ""
+    # Where a repair of one line explains the answer, the cause may be only a symptom.
+    is_symptom = cause.sentence() != cause.sentence(with_place=False) and name != "result"
+    return "" if is_symptom else label
 
 
 def undiagnosed(book: Gradebook) -> list[Group]:
-    """The others, by their outputs, commonest first. Those that gave none have an empty label."""
-    return _grouped(
-        (name, answer["outputs"] or "", answer["outputs"] or "", student, answer)
-        for student, name, answer in _wrong_answers(book)
-        if not answer["cause"]
-    )
-
-
-def _grouped(rows: Iterable[tuple[str, str, str, str, QuestionResult]]) -> list[Group]:
-    """Each row holds a question, the key to group by, a label, a student and their answer."""
+    """The wrong answers that have no cause, by their outputs, commonest first."""
     groups: dict[tuple[str, str], Group] = {}
-    for name, key, label, student, answer in rows:
-        groups.setdefault((name, key), Group(name, label, [], answer)).students.append(student)
-    return sorted(
-        groups.values(), key=lambda group: (-len(group.students), group.question, group.label)
-    )
+    for student, name, answer in _wrong_answers(book):
+        if not answer["cause"]:
+            key = name, answer["outputs"] or ""
+            groups.setdefault(key, Group(*key, [], answer)).students.append(student)
+    return sorted(groups.values(), key=lambda it: (-len(it.students), it.question, it.outputs))
 
 
 def _wrong_answers(book: Gradebook) -> Iterator[tuple[str, str, QuestionResult]]:

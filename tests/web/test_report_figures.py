@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 from synthetic_class import MEAN, Given, gradebook, missing, unreadable, work
 from synthetic_records import answer
 
-from autograder._checks.findings import Finding
+from autograder._checks.findings import Finding, Place, joined, quoted
+from autograder._explain.faults import OPERATOR
 from autograder._gradebook.matters import open_matters
+from autograder._model.result_json import from_json, to_json
 from autograder._web import summary
 from autograder._web.pages import write_pages
 
@@ -15,10 +19,65 @@ def test_mistakes_are_grouped_by_their_ids_whatever_their_wording():
     causes = [("mean", MEAN), ("sign", "The sign."), ("sign", "The sign, reworded.")]
     answers = [answer(0, cause=Finding(id, label)) for id, label in causes]
     book = gradebook(*(work(f"s{n}", nll=it) for n, it in enumerate([*answers, answer(0)])))
-    assert [(it.label, it.students) for it in summary.diagnosed(book)] == [
+    assert [(it.label, it.students) for it in summary.mistakes_across_questions(book)] == [
         ("The sign.", ["s1", "s2"]),
         (MEAN, ["s0"]),
     ]
+
+
+def explained(cause, **fields):
+    return answer(5, cause=cause, is_explained=True, **fields)
+
+
+def in_both(id, sigmoid, nll):
+    both = work(id, nll=nll)
+    both.result["questions"]["sigmoid"] = sigmoid
+    return both._replace(result=from_json(to_json(both.result, id, None)))
+
+
+def test_one_mistake_is_counted_once_across_questions_and_assignments():
+    sign = Finding("result", "The result {how}.", how=Finding("sign", "has the wrong sign"))
+    mean = Finding("over_n", "It is a mean.")
+    two_slips = explained(
+        joined("slips", [sign, mean], " "),
+        findings=[it.but(effect="deduct", points=2.5) for it in (sign, mean)],
+    )
+    adopted = Finding("about", "`{name}`: {what}", name="f", what=sign)
+    book = gradebook(
+        in_both("a", explained(sign), explained(sign)),
+        in_both("b", answer(), two_slips),
+        in_both("c", explained(adopted), answer()),
+    )
+    first, second = summary.mistakes_across_questions(book)
+    assert (first.label, first.questions) == ("The result has the wrong sign.", ["sigmoid", "nll"])
+    assert (first.students, second.students) == (["a", "b", "c"], ["b"])
+    later = gradebook(work("z", nll=explained(sign)))
+    later.rules = replace(later.rules, assignment=replace(later.rules.assignment, name="hw3"))
+    assert [it.key for it in summary.mistakes_across_questions(later)] == [first.key]
+
+
+def test_a_declared_mistake_goes_by_its_hint_and_not_its_name():
+    def declared(name, hint):
+        return explained(quoted("mistake", hint, name))
+
+    book = gradebook(
+        in_both("a", declared("mean_loss", MEAN), declared("mean_gradient", MEAN)),
+        in_both("b", declared("wrong", "Mirrored."), declared("wrong", "Base two.")),
+    )
+    found = {it.label: it.questions for it in summary.mistakes_across_questions(book)}
+    assert found == {MEAN: ["sigmoid", "nll"], "Mirrored.": ["sigmoid"], "Base two.": ["nll"]}
+
+
+def test_vague_causes_stay_apart():
+    line = Place("cell 1", 2, "return z")
+    raises = Finding("raises", "It raises {error}{place}.", error="ValueError")
+    repaired = explained(OPERATOR.finding.having(outputs="x").at(line))
+    vague = [answer(0, cause=raises), explained(raises.at(line)), repaired, answer(0)]
+    book = gradebook(*(in_both(f"s{n}", it, it) for n, it in enumerate(vague)))
+    found = summary.mistakes_across_questions(book)
+    assert [len(it.questions) for it in found] == [1, 1, 1, 1]
+    book.rules = replace(book.rules, assignment=replace(book.rules.assignment, name="hw3"))
+    assert len({it.key for it in found + summary.mistakes_across_questions(book)}) == 8
 
 
 def test_undiagnosed_answers_are_grouped_by_outputs():

@@ -2,6 +2,7 @@
 
 from flask import Blueprint, Response
 
+from ..._web.pages import report_values
 from .. import visit
 
 pages = Blueprint("report", __name__)
@@ -9,4 +10,4 @@ pages = Blueprint("report", __name__)
 
 @pages.get("/report")
 def class_report() -> Response:
-    return visit.page("refusal.html", message="The report is report.html, in the results folder.")
+    return visit.page("class_report.html", **report_values(visit.book()))
