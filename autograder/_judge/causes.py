@@ -6,7 +6,7 @@ from .._checks.kernel.plan import Lack
 
 def _hold(name: str, wording: str, first_step: str = "") -> Finding:
     """A cause that keeps points back until staff decide. `first_step` may spare them that."""
-    decide = "give each named question its points, with a reason, in `autograder mark`."
+    decide = "give each named question its points, with a reason, in the marking app."
     advice = f"{first_step} Otherwise, {decide}" if first_step else f"Read the code, and {decide}"
     return Finding(name, wording).but(effect="hold", advice=advice)
 
@@ -51,7 +51,7 @@ LIMIT = _hold(
     "limit",
     "The code ran into a limit on time, memory or disk.",
     first_step="If it is only slow or large, grade again with a higher limit: `Limits` in a "
-    "course's assignment.py, or else --limit.",
+    "course's assignment.py, or else `autograder grade --limit`.",
 )
 SKIPPED = _hold("skipped", "The answer depends on a cell that grading skips.")
 PASSED_THERE = _hold(
@@ -122,7 +122,7 @@ CHANGED_OBJECT = _hold(
 ADDED_LATER = _hold(
     "added_later",
     "The notebook lacks the question `{name}`, as an earlier release of the handout may.",
-    first_step="Ask for the work again, or drop the question in `autograder mark`.",
+    first_step="Ask for the work again, or drop the question on the marking app's Code page.",
 )
 CORRECTED_LATER = _hold(
     "corrected_later",
@@ -145,7 +145,7 @@ COMMAND = _hold("command", "The answer may need a shell command or `%timeit`, wh
 CHANGED_LATER = _notice(
     "changed_later",
     "A variable lost points, and has another value elsewhere in the notebook.",
-    advice="The score stands. If the other value should count, override it in `autograder mark`.",
+    advice="The score stands. If the other value should count, override it in the marking app.",
 )
 CLOSE_CHOICE = _notice(
     "close_choice",
@@ -156,14 +156,14 @@ OTHER_FORM = _notice(
     "other_form",
     "A variable has the right contents, but lost points for its order or its index.",
     advice="The score stands. If the handout does not ask for that order or index, set this "
-    "mistake's cost to 0 on the Code page of `autograder mark`.",
+    "mistake's cost to 0 on the marking app's Code page.",
 )
 TESTED_AT_THE_END = _notice(
     "tested_at_the_end",
     "The check cell did not run, so the answer was tested at the end, after it was set "
     "again{place}.",
     advice="The score stands, as under otter. If the earlier value is right, override the score in "
-    "`autograder mark`.",
+    "the marking app.",
 )
 
 _WITHOUT_A_NAME = {

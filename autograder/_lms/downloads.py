@@ -326,7 +326,7 @@ def _read_pulled(path: Path) -> Pulled | None:
             raise UserError(f"{path} was pulled by a newer autograder. Upgrade to open it.")
         is_whole = pulled["lms"]["name"] in SERVICES and pulled["is_complete"]
     except (ValueError, KeyError, TypeError):
-        is_whole = False
+        raise UserError(f"{path / RECORD} is damaged. Run `autograder pull` again.") from None
     if not is_whole:
         raise UserError(f"The pull into {path} did not finish. Run `autograder pull` again.")
     return pulled
