@@ -21,15 +21,20 @@ def answer_html(
     answer: QuestionResult,
     *,
     comments: Sequence[Markup] = (),
-    is_overridden: bool = False,
+    counts: bool = True,
     is_held: bool = False,
 ) -> Markup:
     """The whole report on an autograded answer.
 
-    `comments` are staff's comments on its prices. `is_overridden` says that staff have since set
-    another score, and `is_held` that the submission still waits for them.
+    `comments` are staff's comments on its mistakes. `counts` is false where the student's score
+    is not this answer's, as under an override. The report then gives no points, which would
+    clash with that score. `is_held` says that the submission still waits for staff.
     """
-    verdict, *details = (_node(it, is_overridden, is_held) for it in tree.answer_report(answer))
+    # Partial credit and staff's costs take the place of the checks' own points too.
+    failed = sum(check["points"] for check in answer["checks"] if not check["passed"])
+    checks_count = counts and abs(answer["max_score"] - answer["score"] - failed) < 0.005
+    nodes = tree.answer_report(answer)
+    verdict, *details = (_node(it, counts, checks_count, is_held) for it in nodes)
     from_staff = [
         '<div class="callout info"><b>Staff comment:</b> '
         f'<div class="prose">{escape(comment)}</div></div>\n'
@@ -75,10 +80,10 @@ def number(value: float | None) -> str:
     return "\N{EN DASH}" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")
 
 
-def _node(node: tree.Node, is_overridden: bool, is_held: bool) -> str:
+def _node(node: tree.Node, counts: bool, checks_count: bool, is_held: bool) -> str:
     match node:
         case tree.Marking():
-            return _marking(node, is_overridden)
+            return _marking(node) if counts else _reasons(node)
         case tree.Diagnosis(cause):
             return f'<p class="callout diagnosis">{inline_code(cause.sentence())}</p>\n'
         case tree.Passed():
@@ -96,7 +101,7 @@ def _node(node: tree.Node, is_overridden: bool, is_held: bool) -> str:
                 f"{names} in place of yours, so that one mistake costs you only once.</p>\n"
             )
         case tree.Checks(checks, cause):
-            return _failures(checks, cause) + _successes(checks)
+            return _failures(checks, cause, checks_count) + _successes(checks)
         case tree.Tip(finding):
             return f'<p class="remark"><b>Tip.</b> {inline_code(finding.sentence())}</p>\n'
         case tree.Code(source, needs_a_look):
@@ -140,8 +145,7 @@ def _tokens(tokens: Iterable[Token]) -> str:
     return "".join(html)
 
 
-def _marking(node: tree.Marking, is_overridden: bool) -> str:
-    start = "Before that, it had " if is_overridden else ""
+def _marking(node: tree.Marking) -> str:
     reasons = "".join(
         f'<p><b class="lost">\N{MINUS SIGN}{number(each.points)}:</b> '
         f"<span>{inline_code(each.sentence())}</span></p>"
@@ -149,13 +153,19 @@ def _marking(node: tree.Marking, is_overridden: bool) -> str:
     )
     return (
         '<div class="callout diagnosis marked">'
-        f"<b>{start}{number(node.score)} of {number(node.max_score)}.</b>{reasons}</div>\n"
+        f"<b>{number(node.score)} of {number(node.max_score)}.</b>{reasons}</div>\n"
     )
 
 
-def _failures(checks: list[CheckResult], cause: Finding | None) -> str:
+def _reasons(node: tree.Marking) -> str:
+    """A marking without its points."""
+    reasons = "".join(f"<p>{inline_code(each.sentence())}</p>" for each in node.deductions)
+    return f'<div class="callout diagnosis"><b>What the checks found:</b> {reasons}</div>\n'
+
+
+def _failures(checks: list[CheckResult], cause: Finding | None, with_points: bool) -> str:
     """The failed checks. They are folded away where a cause says more than they do."""
-    items = [_failure(check, cause) for check in checks if not check["passed"]]
+    items = [_failure(check, cause, with_points) for check in checks if not check["passed"]]
     if not items:
         return ""
     noun = "check" if len(checks) == 1 else "checks"
@@ -167,9 +177,9 @@ def _failures(checks: list[CheckResult], cause: Finding | None) -> str:
     )
 
 
-def _failure(check: CheckResult, cause: Finding | None) -> str:
+def _failure(check: CheckResult, cause: Finding | None, with_points: bool) -> str:
     about = "public" if check["public"] else "hidden"
-    if points := check["points"]:
+    if with_points and (points := check["points"]):
         about += f" · {number(points)} {'point' if points == 1 else 'points'}"
     heading = f'<b>{escape(check["name"])}</b> <span class="muted">{about}</span>'
     return f"<li>{heading}\n{_message(check, cause)}</li>\n"

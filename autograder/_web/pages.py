@@ -29,6 +29,8 @@ from .._model.results import (
 from .._model.words import counted
 from .._report.html import answer_html, code_html, inline_code, notes_html, number
 from . import summary
+from .rubric_lines import rubric_lines
+from .staff_text import render_staff_text
 
 _ROOM_MB = 10
 
@@ -142,7 +144,9 @@ def environment() -> Environment:
     environment.filters.update(
         number=number,
         signed=lambda value: ("\N{MINUS SIGN}" if value < 0 else "+") + number(abs(value)),
-        markdown=_markdown,
+        markdown=_staff_text,
+        handout_markdown=_handout_markdown,
+        rubric_lines=rubric_lines,
         percent=_percent,
         counted=counted,
         is_right=is_right,
@@ -174,7 +178,13 @@ def asset(name: str, folder: Path = _TEMPLATES) -> Markup:
 
 
 @lru_cache(maxsize=1024)
-def _markdown(text: str) -> Markup:
+def _staff_text(text: str) -> Markup:
+    return Markup(render_staff_text(text))
+
+
+@lru_cache(maxsize=1024)
+def _handout_markdown(text: str) -> Markup:
+    """A question or a model answer, which must look as it does in Jupyter."""
     return Markup(render_markdown(text))
 
 

@@ -18,7 +18,7 @@ def staff_words(app, page):
     if frame is None:
         return {}
     found = {}
-    selector = ".callout.info .prose, .callout.info .lines, .rubric li"
+    selector = ".callout.info .prose, .callout.info .lines, .rubric li.applied"
     for element in app.page(frame["src"]).select(selector):
         section = element.find_parent("section")
         question = section["id"].removeprefix("q-") if section else "(total)"

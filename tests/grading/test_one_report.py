@@ -118,9 +118,9 @@ def test_a_hold_says_when_it_is_settled(stored, student):
 def test_a_price_and_its_comment_stand_above_the_checks(stored):
     negated = answer(stored, "negated")
     priced = negated | {"score": 1.5, "findings": [deductions(negated)[0].but(points=0.5)]}
-    page = answer_html(priced, comments=[Markup("<p>Close.</p>")], is_overridden=True)
+    page = answer_html(priced, comments=[Markup("<p>Close.</p>")])
     assert words(page).splitlines()[:2] == [
-        f"Before that, it had 1.5 of 2.\N{MINUS SIGN}0.5: {negated['cause'].sentence()}",
+        f"1.5 of 2.\N{MINUS SIGN}0.5: {negated['cause'].sentence()}",
         "Staff comment: Close.",
     ]
     assert words(page).splitlines()[2:].count("Failed 2 of 2 checks") == 1

@@ -79,7 +79,7 @@ def test_an_override_stands_above_the_score_that_it_replaces(tmp_path):
     with App(tmp_path / "out") as app:
         typed = {"points:double": "10", "reason:double": "The handout allows it."}
         app.submit(app.student("101").select_one("#overrides"), **typed)
-        assert "The handout allows it. Before that, it had 7.5 of 10." in feedback(app, "101")
+        assert "the checks gave 7.5. The handout allows it. What the" in feedback(app, "101")
 
 
 @pytest.mark.parametrize("ruling", ["drop", "give"])
@@ -92,7 +92,7 @@ def test_so_does_a_ruling(tmp_path, ruling):
         form = app.page("code").select_one("form[action$='ruling/double']")
         app.submit(form, ruling=ruling, reason="It was unclear.")
         page = feedback(app, "101")
-    assert "Before that, it had 7.5 of 10." in page
+    assert "What the checks found:" in page and "7.5" not in page
     assert ("left out of your score and of the maximum" in page) == (ruling == "drop")
 
 

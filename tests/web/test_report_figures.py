@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from bs4 import BeautifulSoup
 from synthetic_class import MEAN, Given, gradebook, missing, unreadable, work
 from synthetic_records import answer
 
@@ -147,3 +148,10 @@ def test_pages_depend_on_the_gradebook_alone(tmp_path):
     pages = written(tmp_path / "one")
     assert set(pages) == {"report.html", "feedback/a.html", "written/why.html"}
     assert pages == written(tmp_path / "two")
+
+
+def test_the_report_names_people(tmp_path):
+    write_pages(gradebook(work("a", nll=answer(0, MEAN)), work("b", nll=answer(0))), tmp_path, [])
+    page = BeautifulSoup((tmp_path / "report.html").read_text(), "html.parser")
+    links = [(it.text, it["href"]) for it in page.select(".who a")]
+    assert links == [("Synthetic a (a)", "feedback/a.html"), ("Synthetic b (b)", "feedback/b.html")]
