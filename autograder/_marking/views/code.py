@@ -1,4 +1,4 @@
-"""One price and one comment for all who made the same mistake, and rulings on whole questions."""
+"""One cost and one comment for all who made a mistake, and dropping or giving a whole question."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -135,7 +135,8 @@ def causes() -> Response:
     questions = [visit.question_named(only)] if only else visit.book().records.assignment.questions
     rows = _rows([it.id for it in questions if not it.by_staff])
     most = None if only else _ROWS_OF_EACH_QUESTION
-    offers = [it for it in open_offers(visit.book()) if it.price.question in rows]
+    assigned = [name for name in rows if visit.may_mark(question=name)]
+    offers = [it for it in open_offers(visit.book()) if it.price.question in assigned]
     return visit.page("code.html", questions=questions, rows=rows, most=most, offers=offers)
 
 
@@ -190,7 +191,7 @@ def accept_offers() -> Response:
     if len(offers) == 1:
         summary = f"{names}: accepted a cost of {prices[0].cost:g} for “{offers[0].label}”."
     else:
-        summary = f"{names}: accepted {counted(len(offers), 'offered price')} at once."
+        summary = f"{names}: accepted {counted(len(offers), 'offer')} at once."
     gainers = {student for offer in offers for student in offer.gainers}
     return visit.decide(summary, prices, f"It raises {counted(len(gainers), 'grade')}.")
 
@@ -201,13 +202,14 @@ def except_student(name: str, id: str, handle: str) -> Response:
     exemptions = [row.exemption(student) for student in group]
     if "except" in request.form:
         return visit.decide(
-            f"{name}: made an exception from the price for “{row.name}”.", exemptions
+            f"{name}: made an exception from the cost for “{row.name}”.", exemptions
         )
-    summary = f"{name}: withdrew the exception from the price for “{row.name}”."
+    summary = f"{name}: withdrew the exception from the cost for “{row.name}”."
     return visit.decide(summary, [withdrawal(exemption.key) for exemption in exemptions])
 
 
 @pages.post("/ruling/<name>")
+@visit.for_instructors
 def rule(name: str) -> Response:
     visit.question_named(name)
     if (choice := visit.text("ruling")) not in ("drop", "give"):
@@ -249,4 +251,4 @@ def _row(name: str, id: str) -> Row:
     for row in _rows([name])[name]:
         if row.id == id:
             return row
-    raise UserError("No answer has this fault now. The class may have been graded anew.")
+    raise UserError("No answer has this mistake now. The class may have been graded anew.")

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable
 
-from flask import Blueprint, Response, redirect, request, url_for
+from flask import Blueprint, Response, abort, redirect, request, url_for
 from werkzeug.wrappers import Response as Redirect
 
 from ..._errors import UserError
+from ..._gradebook.grade import Grade
 from ..._gradebook.reviews import HeldAnswer, held_answers
 from ..._model.decisions import Decision
 from ..._model.words import counted, digest
@@ -20,12 +21,16 @@ _ANSWERS_ON_A_PAGE = 50
 @pages.get("/review/<id>")
 def group(id: str) -> Response | Redirect:
     """Shows the group's code. Once the group is settled, it leads to the overview."""
-    if not (held := _held(id)):
+    if not (everyone := _held(id)):
         return redirect(url_for("front.front"))
+    assigned = _assigned(everyone)
+    held = assigned or everyone
     return visit.page(
         "review.html",
         id=id,
         held=held,
+        may_settle=bool(assigned),
+        left_to_others=len(everyone) - len(held),
         by_question=_by_question(held),
         other_holds=Counter(other.sentence() for it in held for other in it.other_holds),
         alike=visit.paged(_alike(held), _ANSWERS_ON_A_PAGE),
@@ -36,7 +41,10 @@ def group(id: str) -> Response | Redirect:
 @pages.post("/review/<id>")
 def settle(id: str) -> Response:
     """Gives each answer the checks' points, or those typed for its question, as a mark."""
-    held = _held(id)
+    everyone = _held(id)
+    held = _assigned(everyone)
+    if everyone and not held:
+        abort(403, "These answers are not among your assigned work.")
     if visit.text("list") != _version(held):
         raise UserError("The list has changed since the page was loaded. Reload the page.")
     if "keep" in request.form:
@@ -55,9 +63,9 @@ def settle(id: str) -> Response:
     reason = visit.text("reason", "a reason, which the students will read")
     students = counted(len({it.grade.id for it, _ in given}), "student")
     said = f"It applies to {students}."
-    if left := len(held) - len(given):
+    if left := len(everyone) - len(given):
         said += f" Still held: {counted(left, 'answer')}."
-    marks = [_mark(it, points, reason) for it, points in given]
+    marks = [settling_mark(it.grade, it.question, points, reason) for it, points in given]
     return visit.decide(f"{done}, for {students} held for one cause. {reason}", marks, said)
 
 
@@ -65,6 +73,10 @@ def _held(id: str) -> list[HeldAnswer]:
     """`id` is a digest of the cause's id, which may hold any text."""
     groups = held_answers(visit.book())
     return next((held for cause, held in groups.items() if digest(cause) == id), [])
+
+
+def _assigned(held: list[HeldAnswer]) -> list[HeldAnswer]:
+    return [it for it in held if visit.may_mark(it.grade.id, it.question)]
 
 
 def _by_question(held: list[HeldAnswer]) -> dict[str, list[HeldAnswer]]:
@@ -107,8 +119,8 @@ def _typed_points(questions: list[str]) -> dict[str, float]:
     return typed
 
 
-def _mark(held: HeldAnswer, points: float, reason: str) -> Decision:
-    """A comment that staff had made on the answer is kept, above the reason."""
-    earlier = held.grade.marks.get(held.question)
+def settling_mark(grade: Grade, question: str, points: float, reason: str) -> Decision:
+    """Points for a held answer. A comment that staff had made on it is kept, above the reason."""
+    earlier = grade.marks.get(question)
     comment = f"{earlier.given.comment}\n\n{reason}" if earlier else reason
-    return visit.mark(held.grade.id, held.question, comment, points=points)
+    return visit.mark(grade.id, question, comment, points=points)

@@ -8,12 +8,13 @@ from ..._errors import UserError
 from ..._gradebook.grade import Grade
 from ..._gradebook.late import has_own_time
 from ..._gradebook.reviews import open_holds
-from ..._model.decisions import TOTAL, DaysLate, Decision, Mark
+from ..._model.decisions import TOTAL, DaysLate, Decision, Mark, question_label
 from ..._model.words import counted
 from ..._services.history import history_of
 from ..._web.pages import embedder
 from .. import visit
 from . import notebook
+from .reviews import settling_mark
 
 pages = Blueprint("student", __name__)
 
@@ -22,8 +23,11 @@ pages = Blueprint("student", __name__)
 def student(handle: str) -> Response:
     work = notebook.read_work(visit.grade_at(handle), request.args.get("file", type=int))
     grade, book = visit.grade_at(handle), visit.book()
+    overridable = [name for name in book.rules.maxima if name not in book.rules.rubrics]
     return visit.page(
         "student.html",
+        may_override=any(visit.may_mark(grade.id, name) for name in overridable),
+        may_accept=all(visit.may_mark(grade.id, name) for name in _held_scores(grade)),
         grade=grade,
         work=work,
         open_holds=open_holds(grade),
@@ -55,13 +59,20 @@ def override(handle: str) -> Response:
         points = visit.number(f"points:{name}", f"The points for {label}", 0, most)
         needed = "" if points is None else f"a reason for {label}, which the student will read"
         reason = visit.text(f"reason:{name}", needed)
+        had_points = bool(visit.text(f"old-points:{name}"))
+        if had_points and reason and reason == visit.text(f"old-reason:{name}"):
+            if points is None:
+                reason = ""  # It explained the points, and would now read as a comment.
+                said.append(f"The override of {label} is withdrawn, with its reason.")
+            else:
+                said.append(f"The reason for {label} is still the one for the earlier points.")
         for id in _whom(grade):
             decisions.append(visit.mark(id, name, reason, points=points))
             own = _marked(id, name)
             if own not in (None, points, _marked(grade.id, name)):
                 said.append(f"It takes the place of the {own:g} that {visit.who(id)} had.")
         done = "no override" if points is None else f"set to {points:g}"
-        summaries.append(f"{name}: {done}. {reason}".strip())
+        summaries.append(f"{question_label(name)}: {done}. {reason}".strip())
         if points is not None and name in visit.book().rules.dropped:
             said.append(f"{name} is dropped, so this counts only if it is restored.")
         if points is None and reason:
@@ -76,11 +87,16 @@ def accept(handle: str) -> Response:
     reason = visit.text("reason", "a reason, which the student will read")
     visit.check_version([grade.id], TOTAL, visit.text("version"))
     for member in (book.grades[id] for id in _group(grade)):
-        for name, answer in member.result["questions"].items() if member.result else ():
-            if name in member.points and member.points[name] is None:
-                decisions.append(visit.mark(member.id, name, reason, points=answer["score"]))
+        for name, score in _held_scores(member).items():
+            decisions.append(settling_mark(member, name, score, reason))
     count = len({decision.question for decision in decisions})
     return visit.decide(f"Gave the checks' scores for {counted(count, 'question')}.", decisions)
+
+
+def _held_scores(grade: Grade) -> dict[str, float]:
+    """What the checks gave, for each question that has no points yet."""
+    answers = grade.result["questions"] if grade.result else {}
+    return {name: it["score"] for name, it in answers.items() if grade.points.get(name, 0) is None}
 
 
 def _marked(student: str, question: str) -> float | None:
