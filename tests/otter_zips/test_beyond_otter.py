@@ -172,7 +172,7 @@ def test_the_same_wrong_output_is_one_group(results, folder):
     )
     assert first == second != other
     report = words(page(folder, "report.html").select_one("#undiagnosed"))
-    assert "absolute absolute_too" in report and "@question" not in report
+    assert "absolute, absolute_too" in report and "@question" not in report
 
 
 def test_feedback_has_the_public_messages_and_the_scale_but_no_hidden_test(folder):
