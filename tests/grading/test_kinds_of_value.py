@@ -72,7 +72,7 @@ def test_wrong_lists_of_strings_are_grouped_by_what_they_hold(graded):
     )
     assert codes == again != stems
     undiagnosed = (folder / "out/report.html").read_text().partition('id="undiagnosed"')[2]
-    assert undiagnosed.count('<span class="name">words</span>') == 2
+    assert undiagnosed.count('</b> <span class="name">words</span>') == 2
 
 
 def test_an_integer_that_is_off_by_one_fails_and_an_equal_float_passes(graded):
