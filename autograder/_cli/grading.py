@@ -95,6 +95,17 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
     help="For another tool's assignment: go on although its solution fails some of its tests here. "
     "Later runs keep it.",
 )
+@click.option(
+    "--compare-with",
+    type=PATH,
+    multiple=True,
+    metavar="DIR",
+    help="Also look for similar work in an earlier term's folder, or an earlier results folder. "
+    "Give it once for each. Later runs keep them.",
+)
+@click.option(
+    "--stop-comparing", is_flag=True, help="Forget the --compare-with folders of earlier runs."
+)
 def grade(
     homework: str,
     paths: tuple[Path, ...],
@@ -110,6 +121,8 @@ def grade(
     solution: Path | None,
     slip_cost: float | None,
     grade_anyway: bool,
+    compare_with: tuple[Path, ...],
+    stop_comparing: bool,
 ) -> None:
     """Grade a class, and write grades, feedback and a report.
 
@@ -129,7 +142,9 @@ def grade(
     from .._sources import SourceOptions
 
     flags = SourceOptions(course, notebook, limits, points, solution, slip_cost, grade_anyway)
-    options = GradeOptions(flags, jobs, roster, not no_sandbox, scheduler)
+    options = GradeOptions(
+        flags, jobs, roster, not no_sandbox, scheduler, compare_with, stop_comparing
+    )
     grade_class(homework, paths, out, options, terminal())
 
 

@@ -20,7 +20,6 @@ from .._model.assignment import Scale
 from .._model.result_json import Json, to_json
 from .._model.results import Result, holds, total_score
 from .._runners.graders import Files, Finished, Grader
-from .._similar.pairs import compare_class
 from .._sources import Source, SourceOptions, open_source
 from .._store.database import ResultsFolder
 from .._submissions.files import some
@@ -32,6 +31,7 @@ from .migration.format1 import has_lost_its_class
 from .opening import holds_results, open_class
 from .publish import autograded_score, import_and_publish
 from .registration import register
+from .similar import compare, earlier_terms
 
 _REASONS = {"autograder": "the autograder's version"}
 
@@ -93,6 +93,9 @@ class GradeOptions:
     roster: Path | None = None
     sandbox: bool = True
     scheduler: str | None = None
+    compare_with: Sequence[Path] = ()
+    """Earlier terms' folders. They join those that earlier runs named, unless `stop_comparing`."""
+    stop_comparing: bool = False
 
 
 @dataclass
@@ -117,9 +120,11 @@ def grade_class(
         source = stack.enter_context(open_source(name, options.source, paths, out, earlier))
         if graded is None and holds_results(folder):
             graded = open_class(folder, source.assignment)
+        terms = earlier_terms(source, graded, out, options.compare_with, options.stop_comparing)
+        hidden = [*paths, out, *options.compare_with, *(it for term in terms for it in term.hidden)]
         if graded is None and not options.scheduler:
             # A first run is sure to need the server, which can warm up while the download is read.
-            server = stack.enter_context(source.start_server(options.sandbox, [*paths, out]))
+            server = stack.enter_context(source.start_server(options.sandbox, hidden))
         attempts, notes = collect(paths, source.assignment.name, skip=out)
 
         with folder.locked():
@@ -128,10 +133,10 @@ def grade_class(
             )
             import_rubrics(graded)
             if jobs := _jobs(graded, intake.files):
-                with _grader(source, jobs, [*paths, out], graded.folder, options, server) as grader:
+                with _grader(source, jobs, hidden, graded.folder, options, server) as grader:
                     _grade(source, grader, jobs, graded, console)
-            if similar := compare_class(graded.records, folder, source.handout):
-                graded.set_facts({"similar": similar})
+            for line in compare(graded, source.handout, terms):
+                console.print(line, markup=False)
             read_whole = {it.path for it in attempts} - {it.path for it in intake.hidden}
             written = [id for job in jobs for id in job.students]
             changes = import_and_publish(graded, read_whole, written)

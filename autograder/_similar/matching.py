@@ -31,12 +31,27 @@ class Match(NamedTuple):
 
 
 def find_matches(works: Sequence[ComparedWork]) -> list[Match]:
-    """The strongest comes first."""
-    index = _Index(works)
+    """The pairs within one class. The strongest comes first."""
+    everyone = range(len(works))
+    return _nearest(_Index(works), everyone, everyone)
+
+
+def find_matches_across(
+    earlier: Sequence[ComparedWork], present: Sequence[ComparedWork]
+) -> list[Match]:
+    """The pairs whose `first` is earlier work and whose `second` is present work.
+
+    What is rare is judged in the two classes together.
+    """
+    index = _Index([*earlier, *present])
+    return _nearest(index, range(len(earlier), len(index.works)), range(len(earlier)))
+
+
+def _nearest(index: "_Index", seekers: range, among: range) -> list[Match]:
     found: dict[tuple[int, int], Match] = {}
-    for one in range(len(works)):
+    for one in seekers:
         # A source that fifty share must not make a thousand pairs.
-        nearest = sorted(index.matches(one), key=lambda each: (-each[1].bits, each[0]))
+        nearest = sorted(index.matches(one, among), key=lambda each: (-each[1].bits, each[0]))
         for pair, match in nearest[: _RING - 1]:
             if pair not in found or found[pair].bits < match.bits:
                 found[pair] = match
@@ -52,7 +67,7 @@ class _Index:
         self.runs = _holders([w.runs for w in works], _RING)
         self.files = _holders([[w.files] if _is_personal(w) else [] for w in works], len(works))
 
-    def matches(self, one: int) -> Iterator[tuple[tuple[int, int], Match]]:
+    def matches(self, one: int, among: range) -> Iterator[tuple[tuple[int, int], Match]]:
         work = self.works[one]
         most = self.needed - _SECOND_BITS
         fingerprints = {
@@ -72,6 +87,8 @@ class _Index:
         identical = set(sorted(self.files.get(work.files, ()))[:_RING])
 
         for other in (at_most.keys() | prose.keys() | identical) - {one}:
+            if other not in among:
+                continue
             theirs = self.works[other]
             bits = prose.get(other, 0) + _IDENTICAL_BITS * (other in identical)
             if bits + at_most[other] < self.needed or (work.group and work.group == theirs.group):

@@ -1,27 +1,23 @@
-"""The pairs with similar work: found, worded and written. Students' code is parsed, never run."""
+"""The stored pairs with similar work: which of them staff have dismissed, and their files."""
 
-import hashlib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import NamedTuple, TypedDict
 
-from .. import _sources
 from .._folders import write_json, write_whole
+from .._model.decisions import Action, ClearedPair
 from .._model.records import Records
 from .._model.result_json import FORMAT
-from .._model.results import holds
 from .._model.words import digest
 from .._sheets import as_text, csv_text
-from .._store.database import ResultsFolder
-from .._submissions.files import READ_ERRORS, open_file
-from .._submissions.unpack import kept
-from .matching import Match, find_matches
-from .work import ComparedWork, GivenText, words_in
+from .work import Stretch
 
-_HEADER = ["first", "second", "first_name", "second_name", "questions", "reasons"]
+_HEADER = [
+    *("first", "second", "first_name", "second_name", "questions", "reasons"),
+    *("second_term", "dismissed_by", "dismissed_at", "note"),
+]
 
 
-class Reason(TypedDict):
+class _Reason(TypedDict):
     sentence: str
     question: str
     """Empty where the reason concerns no one question."""
@@ -30,11 +26,42 @@ class Reason(TypedDict):
     second: str
 
 
-class SimilarPair(TypedDict):
+class Reason(_Reason, total=False):
+    is_code: bool
+    first_marks: list[Stretch]
+    """The parts of `first` that match."""
+    second_marks: list[Stretch]
+    partners: list[str]
+    """The ids that the sentence names: a student's, then those of their partners."""
+
+
+class _SimilarPair(TypedDict):
     first: str
     """A student's id."""
     second: str
+    """An earlier student's id has their term before it, as in "spring/4217"."""
     reasons: list[Reason]
+
+
+class SimilarPair(_SimilarPair, total=False):
+    strength: float
+    """It only orders the pairs."""
+    second_term: str
+    """Only an earlier student has this and `second_name`."""
+    second_name: str
+
+
+class EarlierTerm(TypedDict):
+    """An earlier class that this one is compared with."""
+
+    path: str
+    """The folder that staff gave: a results folder, or a term's."""
+    term: str
+    """What its students are labelled with. No two of a class's earlier terms share it."""
+    inputs: str
+    """A digest of its work, when it was last read."""
+    notice: str
+    """Why the last run could not read it, or ""."""
 
 
 def pairs_of(records: Records) -> list[SimilarPair]:
@@ -42,97 +69,80 @@ def pairs_of(records: Records) -> list[SimilarPair]:
     return records.facts.get("similar", {}).get("pairs", [])
 
 
+def terms_of(records: Records) -> list[EarlierTerm]:
+    return records.facts.get("similar", {}).get("earlier", [])
+
+
+def open_pairs(records: Records) -> list[SimilarPair]:
+    """The pairs that staff have yet to read: all but those that are dismissed."""
+    return [pair for pair in pairs_of(records) if not status_of(pair, records).is_dismissed]
+
+
+def topic_of(pair: SimilarPair) -> str:
+    """Names the pair in decisions and addresses. It stays the same through regrades."""
+    return digest(sorted([pair["first"], pair["second"]]))
+
+
+def evidence_of(pair: SimilarPair) -> str:
+    """What staff read of a pair: a digest for each reason, separated by spaces."""
+    return " ".join(map(_evidence, pair["reasons"]))
+
+
+def _evidence(reason: Reason) -> str:
+    # Beside texts, the sentence has counts that change whenever anybody else hands in.
+    if reason["first"] or reason["second"]:
+        return digest(reason["first"], reason["second"])
+    return digest(reason["sentence"])
+
+
+class PairStatus(NamedTuple):
+    pair: SimilarPair
+    dismissal: Action | None
+    """Who dismissed it and when, even if it has come back since."""
+    note: str
+    new_reasons: list[Reason]
+    """Those that it did not have when it was dismissed."""
+
+    @property
+    def is_dismissed(self) -> bool:
+        return self.dismissal is not None and not self.new_reasons
+
+
+def status_of(pair: SimilarPair, records: Records) -> PairStatus:
+    cleared = records.log.get(ClearedPair, topic=topic_of(pair))
+    if cleared is None:
+        return PairStatus(pair, None, "", [])
+    read = cleared.evidence.split()
+    new = [reason for reason in pair["reasons"] if _evidence(reason) not in read]
+    return PairStatus(pair, records.log.source(cleared.key), cleared.note, new)
+
+
 def write_pairs(folder: Path, records: Records) -> None:
+    """Write similar.json and similar.csv. A dismissal changes the second."""
     if "similar" not in records.facts:
         return
-    write_json(folder / "similar.json", {"format": FORMAT, **records.facts["similar"]})
-    pairs, known = pairs_of(records), records.roll.students
-    rows = [_HEADER]
-    for pair in pairs:
-        students, reasons = [pair["first"], pair["second"]], pair["reasons"]
-        questions = " ".join(dict.fromkeys(r["question"] for r in reasons if r["question"]))
-        said = " ".join(reason["sentence"] for reason in reasons)
-        names = [known[id]["name"] if id in known else "" for id in students]
-        rows.append([as_text(cell) for cell in [*students, *names, questions, said]])
-    text = csv_text(rows, newline="\n")
+    pairs, inputs = pairs_of(records), records.facts["similar"]["inputs"]
+    write_json(folder / "similar.json", {"format": FORMAT, "inputs": inputs, "pairs": pairs})
+    rows = [[as_text(cell) for cell in _row(pair, records)] for pair in pairs]
+    text = csv_text([_HEADER, *rows], newline="\n")
     write_whole(folder / "similar.csv", text.encode("utf-8-sig", errors="backslashreplace"))
 
 
-def describe(match: Match, class_size: int) -> SimilarPair:
-    first, second = match.first.students[0], match.second.students[0]
-    return {"first": first, "second": second, "reasons": list(_reasons(match, class_size))}
+def _row(pair: SimilarPair, records: Records) -> list[str]:
+    def name(id: str) -> str:
+        return records.roll.students[id]["name"] if id in records.roll.students else ""
 
-
-def _reasons(match: Match, class_size: int) -> Iterator[Reason]:
-    first, second = match.first, match.second
-    if match.is_identical:
-        yield _reason("They handed in identical files.")
-    for key, holders in sorted(match.fingerprints.items(), key=lambda each: each[1]):
-        one, other = first.fingerprints[key], second.fingerprints[key]
-        what = {
-            "code": f"Their code for {one.question} has the same structure, whatever the names, "
-            "the comments and the order of statements.",
-            "outputs": f"Their answers to {one.question} give the same wrong outputs.",
-        }[one.kind]
-        rarity = f"{holders} of the {class_size} submissions share this."
-        yield _reason(f"{what} {rarity}", one.question, one.text, other.text)
-    for question, text in first.texts.items() if match.runs else ():
-        if words := words_in(text, match.runs):
-            # A comment may have moved to another question.
-            theirs = second.texts.get(question, "")
-            if not words_in(theirs, match.runs):
-                theirs = "\n\n".join(t for t in second.texts.values() if words_in(t, match.runs))
-            said = (
-                f"Their text for {question} shares {words} words, in passages that few others have."
-            )
-            yield _reason(said, question, text, theirs)
-    for student, *partners in (first.students, second.students):
-        if partners:
-            yield _reason(f"{student} handed in this work with {', '.join(partners)}.")
-
-
-def _reason(sentence: str, question: str = "", first: str = "", second: str = "") -> Reason:
-    return {"sentence": sentence, "question": question, "first": first, "second": second}
-
-
-def compare_class(
-    records: Records, folder: ResultsFolder, given: _sources.Handout
-) -> dict[str, Any] | None:
-    """The `pairs`, with a digest of their `inputs`. None if the stored ones are still right."""
-    roll, current = records.roll, {}
-    for id in roll.attempts:
-        result = records.results.get(id)
-        if result and result["graded_from"] == records.graded_from(id):
-            current[id] = result
-    # A result that was held may have been tried again, from the same inputs.
-    inputs = digest(
-        records.assignment.versions,
-        [(id, roll.submission_of(id), len(holds(result))) for id, result in current.items()],
-    )
-    if records.facts.get("similar", {}).get("inputs") == inputs:
-        return None
-    handout = GivenText(given.cells, given.plots, given.outputs_tell)
-    works: dict[tuple[str, str], ComparedWork] = {}
-    for id, result in current.items():
-        if (key := roll.submission_of(id)) not in works:
-            group = roll.students[id]["aliases"].get("group", "")
-            works[key] = ComparedWork([], group, _contents(folder.kept_zip(id, key[1])))
-            handout.add_own(works[key], result)
-        works[key].students.append(id)
-    pairs = [describe(match, len(works)) for match in find_matches(list(works.values()))]
-    return {"inputs": inputs, "pairs": pairs}
-
-
-def _contents(path: Path) -> str:
-    """Unlike the attempt's own digest, this leaves out the files' names."""
-    digests = []
-    try:
-        for file in kept(path) or []:
-            whole = hashlib.sha256()
-            with open_file(file) as stream:
-                while chunk := stream.read(2**20):
-                    whole.update(chunk)
-            digests.append(whole.hexdigest())
-    except READ_ERRORS:
-        return ""
-    return "".join(sorted(digests))
+    reasons, status = pair["reasons"], status_of(pair, records)
+    dismissed = ["", "", ""]
+    if status.dismissal and status.is_dismissed:
+        dismissed = [status.dismissal.marker, status.dismissal.at, status.note]
+    return [
+        pair["first"],
+        pair["second"],
+        name(pair["first"]),
+        pair.get("second_name") or name(pair["second"]),
+        " ".join(dict.fromkeys(reason["question"] for reason in reasons if reason["question"])),
+        " ".join(reason["sentence"] for reason in reasons),
+        pair.get("second_term", ""),
+        *dismissed,
+    ]

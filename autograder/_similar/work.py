@@ -17,6 +17,9 @@ from .._checks.cells import Cell
 from .._checks.source.statements import split, without_magics
 from .._model.results import Result
 
+Stretch = tuple[int, int]
+"""A part of a text: the index of its first character, and of the one after its last."""
+
 RUN = 8
 # Everybody writes a formula in the same way.
 _MATHS = re.compile(r"\$\$[^$]*\$\$|\$[^$\n]*\$|\\[a-zA-Z]+")
@@ -30,7 +33,7 @@ def comments(code: str) -> str:
 
 def runs(text: str) -> list[int]:
     """A key for the run that starts at each word. Like a shape's, it is never stored."""
-    words = _WORD.findall(_MATHS.sub(" ", text).casefold())
+    words = " ".join(_WORD.findall(_without_maths(text))).casefold().split()
     return list(map(hash, zip(*(words[start:] for start in range(RUN)), strict=False)))
 
 
@@ -38,6 +41,24 @@ def words_in(text: str, shared: Container[int]) -> int:
     """How many of the text's words lie in these runs. A passage that is repeated counts once."""
     starts = {run: start for start, run in enumerate(runs(text)) if run in shared}
     return len({start + step for start in starts.values() for step in range(RUN)})
+
+
+def passages(text: str, shared: Container[int]) -> list[Stretch]:
+    """Where in the text these runs stand. Runs that overlap or meet make one passage."""
+    words = list(_WORD.finditer(_without_maths(text)))
+    found: list[Stretch] = []
+    next_word = -1
+    for first, run in enumerate(runs(text)):
+        if run in shared:
+            start = found.pop()[0] if first <= next_word else words[first].start()
+            next_word = first + RUN
+            found.append((start, words[next_word - 1].end()))
+    return found
+
+
+def _without_maths(text: str) -> str:
+    """Spaces stand in for each formula, so that every word keeps its place."""
+    return _MATHS.sub(lambda formula: " " * len(formula[0]), text)
 
 
 _BUILT_IN = frozenset(vars(builtins))
@@ -53,6 +74,8 @@ class Shape(NamedTuple):
     size: int
     """The statements, operations and operands that are not on a line of the handout."""
     text: str
+    lines: tuple[int, ...]
+    """The lines of `text`, from 0, that hold those."""
 
 
 def shapes(code: str, given_lines: Collection[str] = ()) -> list[Shape]:
@@ -64,22 +87,26 @@ def shapes(code: str, given_lines: Collection[str] = ()) -> list[Shape]:
     given = {number for number, line in enumerate(lines, 1) if line.strip() in given_lines}
     for each in statements:
         if each.node and not _is_idle(each.node):
-            reader = _Reader(given)
+            reader = _Reader()
             try:
                 key = reader.key(each.node)
             except RecursionError:
                 continue
-            found.append(Shape(key, reader.size, "\n".join(lines[each.first - 1 : each.last])))
+            own = [number - each.first for number in reader.counted if number not in given]
+            text = "\n".join(lines[each.first - 1 : each.last])
+            found.append(Shape(key, len(own), text, tuple(sorted(set(own)))))
     return found
 
 
 class _Reader:
-    def __init__(self, given: set[int]) -> None:
-        self.given, self.size = given, 0
+    def __init__(self) -> None:
+        self.counted: list[int] = []
+        """The line of each statement, operation and operand that went into a key."""
         self.selves: set[str] = set()
 
     def key(self, node: ast.AST) -> int:
-        self.size += isinstance(node, (ast.stmt, ast.expr)) and node.lineno not in self.given
+        if isinstance(node, (ast.stmt, ast.expr)):
+            self.counted.append(node.lineno)
         if type(node) is ast.Name or not node._fields:  # Half of all nodes, so it saves time.
             return hash(type(node))
         match node:
@@ -133,6 +160,8 @@ class Fingerprint(NamedTuple):
     """What sharing it is worth if nobody else in the class has it."""
     question: str
     text: str
+    lines: tuple[int, ...] = ()
+    """The lines of `text`, from 0, that make the match. Equal outputs have none."""
 
 
 @dataclass
@@ -191,7 +220,7 @@ class GivenText:
     def add_code(self, work: ComparedWork, question: str, code: str) -> None:
         for shape in self._own(code):
             work.fingerprints.setdefault(
-                shape.key, Fingerprint("code", _bits(shape), question, shape.text)
+                shape.key, Fingerprint("code", _bits(shape), question, shape.text, shape.lines)
             )
         self.add_text(work, question, comments(code))
 

@@ -29,7 +29,8 @@ from autograder._authoring.homework import released_cells
 from autograder._demo.students import synthetic_answers
 from autograder._services.opening import open_class
 from autograder._similar.matching import find_matches
-from autograder._similar.pairs import compare_class, pairs_of
+from autograder._similar.pairs import pairs_of
+from autograder._similar.search import compare_class
 from autograder._similar.work import ComparedWork, GivenText
 from autograder._store.database import ResultsFolder
 
