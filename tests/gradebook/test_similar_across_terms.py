@@ -109,7 +109,7 @@ def copy_of(graded, name):
 
 def card(app, text):
     """The pair on whose card this text stands."""
-    return next(it for it in app.page("similar").select(".pair") if text in words(it))
+    return next(it for it in app.page("similar").select(".alike") if text in words(it))
 
 
 def still_open(folder):
@@ -166,7 +166,7 @@ def test_a_dismissed_pair_stays_so_until_there_is_new_evidence(graded):
         assert "Give a note" in app.submit(form, ok=False, note=" ")
         assert "Reload" in app.submit(form, ok=False, note=note, evidence="stale")
         app.submit(form, note=note)
-        folded = app.page("similar").select(".pair")[-1]
+        folded = app.page("similar").select(".alike")[-1]
         assert folded.name == "details" and note in folded.summary.text
         assert still_open(out) == ACROSS
         app.submit(folded.form)
@@ -201,6 +201,8 @@ def test_a_folder_that_has_gone_loses_no_pair_until_staff_stop_comparing(graded)
         said = graded.grade(f"d.zip --compare-with {graded.spring}", out)
         assert "Could not compare with spring" in said
         assert pairs(graded, out) == before
+        with App(out) as app:
+            assert "could not compare with spring" in words(app.page("similar").main)
         assert "Compared with spring" in graded.grade(f"d.zip --compare-with {archive}", out)
         assert pairs(graded, out) == before
     finally:
