@@ -194,7 +194,7 @@ class ClearedPair(BaseDecision):
     kind: Literal["cleared_pair"] = "cleared_pair"
     note: str
     evidence: str
-    """A digest of what the two shared then. If that changes, the pair is listed again."""
+    """A digest of each thing that the two shared then. A new one lists the pair again."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from .assignment import Scale, scaled
 
 NOT_GRADED = Finding("not_graded", "It could not be graded.").but(
     effect="hold",
-    advice="Mend the file and grade again, or give the points in `autograder mark`.",
+    advice="Mend the file and grade again, or give the points in the marking app.",
 )
 PATTERN = "pattern"
 """The name of the finding that says which kinds of input come out right, and which wrong."""

@@ -45,8 +45,6 @@ class Policy:
     """By name, in lower case."""
     accommodations: dict[str, Accommodation] = field(default_factory=dict)
     """By any of the student's ids, as it was typed."""
-    compare_with: tuple[str, ...] = ()
-    """The folders of earlier terms, from the term's own folder."""
 
     def of(self, assignment: str) -> AssignmentPolicy:
         return self.assignments.get(assignment.lower(), self.usual)
@@ -104,7 +102,6 @@ class Entry(TypedDict):
 class RecurringMistake(TypedDict):
     key: str
     label: str
-    questions: list[str]
     students: list[str]
 
 

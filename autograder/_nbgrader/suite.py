@@ -22,7 +22,7 @@ _WARNING = trap(
     "warning_in_test",
     "The test raised no error, but the code gave a warning or wrote to stderr, which scores 0.",
     advice="The score stands, as under nbgrader. To give the points, set this mistake's cost to 0 "
-    "on the Code page of `autograder mark`.",
+    "on the marking app's Code page.",
 )
 _ENDS_IN_FALSE = trap(
     "test_ends_in_false",

@@ -81,6 +81,8 @@ def read_config(path: Path) -> tuple[AutograderConfig, list[str]]:
     try:
         given = json.loads(path.read_bytes()) if path.is_file() else {}
         config, default = AutograderConfig(given), AutograderConfig()
+    except json.JSONDecodeError:
+        raise UserError(f"The zip's {path.name} is damaged. Make the zip again.") from None
     except Exception as error:
         raise UserError(f"Otter cannot read the zip's {path.name}: {error}") from None
     return config, [key for key, value in given.items() if value != getattr(default, key, None)]

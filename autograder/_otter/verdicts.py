@@ -13,7 +13,7 @@ _NUMPYS_SPELLING = trap(
     "The value is right, but NumPy prints it in another way than the test expects, as with "
     "`np.True_` for `True`.",
     advice="The score stands, as under otter. To give the points, set this mistake's cost to 0 on "
-    "the Code page of `autograder mark`, or grade with the NumPy that made the tests.",
+    "the marking app's Code page, or grade with the NumPy that made the tests.",
 )
 
 

@@ -19,6 +19,7 @@ from .._model.decisions import (
     TOTAL,
     Action,
     Basis,
+    Decision,
     DecisionLog,
     Extension,
     Mark,
@@ -122,7 +123,10 @@ def _import_mark(
             shared_by="" if member == student else student,
         )
 
-    marks, summary = [], mark_summary(question, cells)
+    # An override's reason goes with its points.
+    is_reason_left = before == cells | {"points": before and before["points"]} and points is None
+    is_reason_left &= question not in book.rules.rubrics
+    marks, summary = list[Decision](), mark_summary(question, cells)
     for member in [student, *_sharing(book, rows, student, question)]:
         new, old = mark_for(member), log.get(Mark, question, member)
         is_from_this_row = old and (old.by, old.shared_by) == (MARKS_SHEET, new.shared_by)
@@ -130,12 +134,15 @@ def _import_mark(
             # Only max_points was edited. That confirms the scale, and nothing else.
             if old and is_from_this_row and stated is not None:
                 marks.append(replace(old, basis=replace(old.basis, maximum=stated)))
+        elif is_from_this_row and is_reason_left:
+            marks.append(withdrawal(new.key))
         elif old and not is_from_this_row and points is None:
             # A row that holds only a comment takes no points away.
             kept = old.comment.removesuffix(before["comment"] if before else "").strip()
             marks.append(replace(old, comment=f"{kept}\n\n{new.comment}".strip()))
         elif old and not is_from_this_row and member != student and cells["for"] != "group":
-            marks.append(replace(new, comment=old.comment))
+            is_reason = old.points is not None and question not in book.rules.rubrics
+            marks.append(new if is_reason else replace(new, comment=old.comment))
         else:
             marks.append(new)
     if marks:

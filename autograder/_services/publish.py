@@ -156,6 +156,7 @@ def publish_grades(graded: GradedClass, changes: Sequence[Ungraded]) -> None:
     book, folder = graded.book, graded.folder
     write_whole(folder.path / "grades.csv", grades_csv(book, changes))
     write_pages(book, folder.path, [change.sentence for change in changes])
+    write_pairs(folder.path, book.records)
     write_feedback_zip(book, folder.path, feedback_renderer(book, folder.path))
 
 
@@ -219,7 +220,6 @@ def write_records(graded: GradedClass, written: Collection[str] = ()) -> None:
     for id in records.results.keys() - set(written):
         result = to_json(records.results[id], id, records.assignment.scale)
         write_json(folder / "results" / f"{id}.json", result)
-    write_pairs(folder, records)
 
 
 def _class_json(records: Records) -> dict[str, object]:

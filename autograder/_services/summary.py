@@ -3,6 +3,7 @@
 from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
 from .._model.term import Entry, Summary
+from .._web.summary import mistakes_across_questions
 
 _NOT_FINAL = {
     matters.STALE.name: "the work must be graded again.",
@@ -44,7 +45,10 @@ def summarize(book: Gradebook) -> Summary:
         "to_mark": to_mark,
         "to_do": to_do,
         "sent": "",
-        "mistakes": [],
+        "mistakes": [
+            {"key": it.key, "label": it.label, "students": list(it.students)}
+            for it in mistakes_across_questions(book)
+        ],
     }
 
 

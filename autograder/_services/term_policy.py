@@ -41,7 +41,6 @@ _OF_AN_ASSIGNMENT = ("due", "weight", "droppable", *_FOR_ALL)
 _AT_THE_TOP = (
     "slip_days",
     "drop_lowest",
-    "compare_with",
     "assignments",
     "accommodations",
     *_FOR_ALL,
@@ -128,7 +127,6 @@ def read_policy(text: str) -> Policy:
         id: Accommodation(table.number("days", 366) or 0, table.count("slip_days") or 0)
         for id, table in top.tables("accommodations", ("days", "slip_days")).items()
     }
-    earlier = top.values.get("compare_with", [])
     policy = Policy(
         top.count("slip_days") or 0,
         top.count("drop_lowest") or 0,
@@ -136,7 +134,6 @@ def read_policy(text: str) -> Policy:
         usual,
         assignments,
         accommodations,
-        tuple(map(str, earlier if isinstance(earlier, list) else [earlier])),
     )
     faults.raise_any()
     return policy

@@ -19,7 +19,7 @@ from .._sandbox.adopted.unit.framework import (
 from .code import CourseCode, Function, words_in
 from .listing import ListedTest
 
-_OVERRIDE = "To give points, override the score in `autograder mark`."
+_OVERRIDE = "To give points, override the score in the marking app."
 _NOTICES = {
     NOT_LOADED: trap(
         "tests_not_loaded",

@@ -19,7 +19,7 @@ from autograder._release.notebooks import notebook_bytes
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from marking_app import App
 
-_QUESTION = "written_loss"
+QUESTION = "written_loss"
 # From the first key or click until the frame after the new page is in place.
 _TIMED = """act => new Promise((resolve) => {
   const start = performance.now();
@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, metavar="DIR", help="keep and reuse the graded class")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="marking-") as scratch:
-        graded = _graded(options.work or Path(scratch), options.students)
+        graded = graded_class(options.work or Path(scratch), options.students)
         folder = shutil.copytree(graded, Path(scratch, "marked"))
         start = time.perf_counter()
         with App(folder) as app, sync_playwright() as playwright:
@@ -44,13 +44,13 @@ def main() -> None:
             _measure(app, browser.new_page(), options.students)
 
 
-def _graded(work: Path, students: int) -> Path:
+def graded_class(work: Path, students: int) -> Path:
     """Nine in ten written answers are distinct, and the rest share three texts."""
     homework, rng, folder = submissions.load(), random.Random(0), work / f"class{students}"
     folder.mkdir(parents=True, exist_ok=True)
     for number in range(students):
         name, answers = f"synthetic{number:05}", synthetic_answers(homework, rng, number % 2)
-        answers[_QUESTION] += f" This is answer {number}." * bool(number % 10)
+        answers[QUESTION] += f" This is answer {number}." * bool(number % 10)
         path = folder / f"{name}.ipynb"
         if not path.exists():
             path.write_bytes(notebook_bytes(synthetic_notebook(homework, name, answers)))
@@ -58,16 +58,17 @@ def _graded(work: Path, students: int) -> Path:
     return out
 
 
+def mark_and_go_on(page, pause: float) -> float:
+    time.sleep(pause)
+    taken = page.evaluate(_TIMED, ["[data-key='1']", "[data-key='n']"])
+    assert page.inner_text("#status") == "The last change is saved."
+    return taken
+
+
 def _measure(app: App, page, students: int) -> None:
     def row(what: str, times: list[float]) -> None:
         slow = quantiles(times, n=20, method="inclusive")[-1]
         print(f"| {what} | {len(times)} | {median(times):.0f} ms | {slow:.0f} ms |", flush=True)
-
-    def mark(pause: float) -> float:
-        time.sleep(pause)
-        taken = page.evaluate(_TIMED, ["[data-key='1']", "[data-key='n']"])
-        assert page.inner_text("#status") == "The last change is saved."
-        return taken
 
     def reprice(form: str, field: str, points: int) -> float:
         page.fill(f"{form} [name={field}]", str(points))
@@ -76,19 +77,19 @@ def _measure(app: App, page, students: int) -> None:
         return taken
 
     print("| Step | Times | Median | 95th percentile |\n|---|--:|--:|--:|")
-    page.goto(f"{app.link}next/{_QUESTION}")
+    page.goto(f"{app.link}next/{QUESTION}")
     count = students // 30
-    row("Save and show the next, at the start", [mark(0.2) for _ in range(count)])
+    row("Save and show the next, at the start", [mark_and_go_on(page, 0.2) for _ in range(count)])
     for _ in range(students * 2 // 3):
-        mark(0)
-    row("The same, with most marked", [mark(0.2) for _ in range(count)])
+        mark_and_go_on(page, 0)
+    row("The same, with most marked", [mark_and_go_on(page, 0.2) for _ in range(count)])
     times = []
     with ThreadPoolExecutor() as pool:
         while len(times) < count // 2:
             writing = pool.submit(app.request, "export/grades.csv")
-            times.append(mark(0.2))
+            times.append(mark_and_go_on(page, 0.2))
             while not writing.done():
-                times.append(mark(0.2))
+                times.append(mark_and_go_on(page, 0.2))
     row("The same, while the files are being written", times)
     page.click("#editing summary")
     times = [reprice("#editing form:first-of-type", "points", 1 + n % 3) for n in range(10)]

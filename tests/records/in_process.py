@@ -58,7 +58,7 @@ def _as_command(folder, command, output, prepare):
     if prepare:
         prepare()
     try:
-        main(command.split(), prog_name="autograder")
+        main(command.split() if isinstance(command, str) else command, prog_name="autograder")
     except SystemExit as end:
         return end.code or 0
 

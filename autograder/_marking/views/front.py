@@ -25,7 +25,7 @@ from ..._services.accept import suggestions_version
 from ..._services.changes import course_changes, ungraded_changes
 from ..._services.export import group_work_answer, may_hide_groups
 from ..._services.staff_sheets import highest_mark
-from ..._similar.pairs import pairs_of
+from ..._similar.pairs import open_pairs
 from .. import visit
 from ..state import handle
 from . import term
@@ -57,7 +57,7 @@ def front() -> Response:
         suggestions_version=suggestions_version(book),
         undiagnosed=unexplained_answers(),
         by_marker=by_marker,
-        pairs=len(pairs_of(book.records)),
+        pairs=len(open_pairs(book.records)),
         may_hide_groups=may_hide_groups(book.records),
         is_group_work=is_group_work(book),
         **sending_values(),

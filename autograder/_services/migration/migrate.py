@@ -36,10 +36,8 @@ def migrate(folder: ResultsFolder, assignment: Assignment | None) -> None:
     _refuse_without_the_apps_marks(folder)
     try:
         old = read_log(folder.database)
-    except (sqlite3.Error, ValueError) as error:
-        raise UserError(
-            f"{folder.database} is damaged ({error}). Restore it from your backup."
-        ) from None
+    except (sqlite3.Error, ValueError):
+        raise UserError(f"{folder.database} is damaged. Restore it from your backup.") from None
     records = read_records(folder, assignment)
     records.kept_files = folder.kept_files(records.roll)
     _add_decisions(records, old, folder)
