@@ -80,14 +80,15 @@ def push(
     with held_alone(folder, "push"):
         is_read_first = dry_run or not yes
         options = Options(published(graded), allow_unmarked, as_graded, overwrite, is_read_first)
-        with planned_push(graded, options, token, terminal()) as plan:
+        user = getpass.getuser()
+        with planned_push(graded, options, token, terminal(), None if dry_run else user) as plan:
             click.echo("\n".join(plan.lines()))
             if not plan.changes:
                 click.echo("There is nothing to send.")
             elif dry_run or not (yes or is_confirmed("Send?")):
                 click.echo("Nothing was sent.")
                 sys.exit(0 if dry_run else 1)
-            if not dry_run and (said := carry_out(plan, graded)):
+            if not dry_run and (said := carry_out(plan, graded, user)):
                 click.echo(said)
 
 
@@ -117,7 +118,7 @@ def export(
     """Fill in the grade sheet that you downloaded from the LMS.
 
     LMS is canvas or moodle, and DIR is the --out folder of `grade`. It stops while a result or
-    a mark is out of date, or a grade has moved unseen.
+    a mark is out of date, or a grade has changed unseen.
     """
     from .._export.outgoing import Options
     from .._lms.systems import SHEETS
@@ -130,4 +131,5 @@ def export(
         with graded.changing() as change:
             change.decide(group_work_answer(getpass.getuser(), group_work))
     options = Options(published(graded), allow_unmarked, as_graded)
-    click.echo("\n".join(export_sheet(lms, graded, sheet, out, column, options)))
+    filled = export_sheet(lms, graded, sheet, out, column, options, getpass.getuser())
+    click.echo("\n".join(filled.lines()))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from .._checks.findings import Finding, quoted
 from .._errors import UserError
@@ -10,18 +11,23 @@ from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
 from .._model.records import Standing
 from .._submissions.files import printable, some
+from .wording import Who, Wording
 
 _DRAFT = "Drafts that were never submitted"
 _WAITING = {
     matters.UNMARKED.name: (
-        "Answers are unmarked ({}). Mark them with `autograder mark`, "
-        "or add --allow-unmarked to give the points so far."
+        "Answers are unmarked ({cases}). Mark them {say.where_to_mark}, "
+        "or {say.allow_unmarked} to give the points so far."
     ),
     matters.SUGGESTED.name: (
-        "Suggested scores wait for a marker ({}). Settle them with `autograder mark` or "
-        "`autograder accept --suggestions`, or add --allow-unmarked to give them as they are."
+        "Suggested scores wait for a marker ({cases}). Settle them {say.where_to_settle}, "
+        "or {say.allow_unmarked} to give them as they are."
     ),
 }
+
+
+class NotReady(UserError):
+    """Staff have something to do before any grade may leave. No push has failed."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +38,24 @@ class Options:
     as_graded: bool = False
     overwrite: bool = False
     is_read_first: bool = False
-    """Whether a person reads the plan, with each grade that has moved, before anything is sent."""
+    """Whether a person reads the plan, with each changed grade, before anything is sent."""
+    wording: Wording = field(default_factory=Wording)
 
 
 def told(text: str, advice: str = "") -> Finding:
     """Something that is true of some students, and what staff can do about it."""
     return quoted("outgoing", text).but(audience="staff", advice=advice)
+
+
+class Remark(NamedTuple):
+    """What staff are told of one student. A finding that holds says why they are left alone."""
+
+    finding: Finding
+    who: Who
+
+    @property
+    def is_left_alone(self) -> bool:
+        return self.finding.effect == "hold"
 
 
 @dataclass
@@ -51,14 +69,13 @@ class Outgoing:
     """What staff do about work that has changed in the LMS."""
     is_exact: bool = True
     """False for a sheet of a pulled class, whose times have no zone and no seconds."""
-    findings: list[Finding] = field(default_factory=list)
-    """What staff are told of single students. Each one's detail names the student."""
+    remarks: list[Remark] = field(default_factory=list)
 
-    def tell(self, finding: Finding, who: str) -> None:
-        self.findings.append(finding.but(detail=who))
+    def tell(self, finding: Finding, who: Who) -> None:
+        self.remarks.append(Remark(finding, who))
 
-    def leave(self, why: Finding, who: str) -> None:
-        self.findings.append(why.but(effect="hold", detail=who))
+    def leave(self, why: Finding, who: Who) -> None:
+        self.tell(why.but(effect="hold"), who)
 
     def why_held(self, grade: Grade, now: Standing) -> Finding | None:
         """Why no score may go out, given what the LMS says of the work now."""
@@ -66,10 +83,10 @@ class Outgoing:
         if now.get("is_charged") and grade.penalty:
             return told("The LMS now charges for lateness too", again)
         if not self.options.as_graded and self._has_changed(grade, known, now):
-            advice = f"{again} To give the grade as it is, add --as-graded."
+            advice = f"{again} To give the grade as it is, {self.options.wording.as_graded}."
             return told("The work or its lateness is not what was graded", advice)
         if grade.is_draft_open:
-            return told(_DRAFT, "Count them or give a zero in `autograder mark`.")
+            return told(_DRAFT, f"Count them or give a zero {self.options.wording.where_to_mark}.")
         if now.get("is_draft") and not known.get("is_draft") and grade.total is None:
             return told(_DRAFT, again)
         if grade.final_score is None:
@@ -98,8 +115,8 @@ class Outgoing:
         return score if self.takes_extra_credit else min(score, self.maximum or score)
 
     def stop_at_open_matters(self, done: str, grades: Sequence[Grade] = ()) -> None:
-        """Stop at each matter that keeps every grade back. Only `grades` must be marked."""
-        options, lines = self.options, []
+        """Stop at each to-do item that keeps every grade back. Only `grades` must be marked."""
+        options, say, lines = self.options, self.options.wording, []
         is_allowed = {
             matters.CHANGED.name: options.as_graded,
             matters.MOVED.name: options.is_read_first,
@@ -110,60 +127,72 @@ class Outgoing:
             if matter[0].effect != "stop" or is_allowed.get(matter[0].name):
                 continue
             if matter[0].name not in matters.FOR_A_MARKER:
-                lines += matters.matter_lines(matter)
+                lines += say.item(matter)
                 continue
             ids = {grade.id for grade in grades}
-            if cases := [matters.case_in_words(it) for it in matter if it.student in ids]:
-                lines.append(_WAITING[matter[0].name].format(some(cases, 5)))
+            if cases := [say.case(it) for it in matter if it.student in ids]:
+                lines.append(_WAITING[matter[0].name].format(cases=some(cases, 5), say=say))
         if lines:
-            raise UserError("\n".join([f"Nothing was {done}.", *lines]))
+            raise NotReady("\n".join([f"Nothing was {done}.", *lines]))
 
     def let_go(self, done: str, grades: Sequence[Grade]) -> None:
-        """These grades go out, unless a matter stops them or there are none."""
+        """These grades go out, unless a to-do item stops them or there are none."""
         self.stop_at_open_matters(done, grades)
         if not grades:
-            raise UserError("\n".join([f"Nothing was {done}: nobody gets a score.", *self.lines()]))
+            raise NotReady("\n".join([f"Nothing was {done}: nobody gets a score.", *self.lines()]))
         for grade in grades:
             if grade.suggested:
-                self.tell(told("With suggested scores, which no marker has seen"), label(grade))
+                self.tell(told("With suggested scores, which no marker has seen"), Who.of(grade))
             if grade.unmarked != grade.suggested:
-                self.tell(told("With unmarked answers, which add nothing"), label(grade))
+                self.tell(told("With unmarked answers, which add nothing"), Who.of(grade))
             if self.score(grade) < round((grade.final_score or 0) * self.scale, 2):
-                self.tell(told("Cut to the maximum, as the LMS takes no more"), label(grade))
+                self.tell(told("Cut to the maximum, as the LMS takes no more"), Who.of(grade))
+
+    @property
+    def scaling(self) -> list[str]:
+        """A sentence on it, if the scores are scaled."""
+        if abs(self.scale - 1) <= 1e-9:
+            return []
+        return [
+            f"Scores are scaled: the assignment has {self.book.maximum:g} points, "
+            f"and the LMS's maximum is {self.maximum:g}."
+        ]
+
+    def alike_remarks(self) -> list[list[Remark]]:
+        """The remarks, with those together that say the same."""
+        groups: dict[tuple[str, str, bool], list[Remark]] = {}
+        for it in self.remarks:
+            key = it.finding.sentence(), it.finding.advice, it.is_left_alone
+            groups.setdefault(key, []).append(it)
+        return list(groups.values())
 
     def lines(self) -> Iterator[str]:
-        if abs(self.scale - 1) > 1e-9:
-            yield (
-                f"Scores are scaled: the assignment has {self.book.maximum:g} points, "
-                f"and the LMS's maximum is {self.maximum:g}."
-            )
-        groups: dict[tuple[str, str], list[str]] = {}
-        for it in self.findings:
-            ending = "; left as they were" if it.effect == "hold" else ""
-            groups.setdefault((it.sentence() + ending, it.advice), []).append(it.detail)
-        for (heading, advice), students in groups.items():
-            yield printable(f"{heading} ({len(students)}): {'; '.join(students)}")
-            if advice:
-                yield f"  {advice}"
+        yield from self.scaling
+        student = self.options.wording.student
+        for group in self.alike_remarks():
+            first = group[0].finding
+            heading = first.sentence() + ("; left as they were" if group[0].is_left_alone else "")
+            cases = (", ".join(filter(None, [student(it.who), it.finding.detail])) for it in group)
+            yield printable(f"{heading} ({len(group)}): {'; '.join(cases)}")
+            if first.advice:
+                yield f"  {first.advice}"
 
-    def still_open(self) -> list[str]:
+    def changes_to_accept(self) -> dict[str, str]:
+        """How each grade has changed unseen, by student. To send it is to accept that."""
+        items = (matter for matter in self._matters if matter[0].name == matters.MOVED.name)
+        return {it.student: it.detail for matter in items for it in matter}
+
+    def still_to_do(self) -> list[str]:
+        """The to-do list, for a terminal. The app has it on the same page."""
         lines = []
         for matter in self._matters:
             if matter[0].name == matters.MOVED.name:  # To send is to accept, so each one is shown.
-                whole = [it.but(advice="Sending accepts these moves.") for it in matter]
+                whole = [it.but(advice="Sending accepts these changes.") for it in matter]
                 lines += matters.matter_lines(whole, most=None)
             else:
                 lines += matters.matter_lines(matter)
-        return ["", "Still open:", *lines] if lines else []
+        return ["", "Still to do:", *lines] if lines else []
 
     @cached_property
     def _matters(self) -> list[list[Finding]]:
         return matters.open_matters(self.book, self.options.changes)
-
-
-def label(grade: Grade) -> str:
-    return who(grade.id, grade.student["name"])
-
-
-def who(id: str, name: str) -> str:
-    return f"{id} ({name})" if name else id

@@ -6,21 +6,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from .._checks.findings import Finding
-from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
 from .._lms.system import Member, Page, Posted, WebService, page_name
 from .._model.records import Pushed
 from .._model.words import counted, digest
 from .._sheets import show_number
 from .._submissions.files import printable
-from .outgoing import Options, Outgoing, label, told, who
+from .outgoing import NotReady, Options, Outgoing, told
+from .wording import Who
 
-_CHANGED_THERE = told(
-    "Have a grade that somebody else gave or changed", "To replace it, add --overwrite."
-)
+_CHANGED_THERE = told("Have a grade that somebody else gave or changed", "To replace it, {}.")
 _UNREAD = told(
-    "May have feedback that the LMS hides until it is released",
-    "To replace its files, add --overwrite.",
+    "May have feedback that the LMS hides until it is released", "To replace its files, {}."
 )
 _SHARED = told(
     "In a group whose members would not all get one grade",
@@ -39,8 +36,13 @@ class Delivery:
     """Whether it goes only because of --overwrite."""
 
     @property
-    def label(self) -> str:
-        return label(self.grade)
+    def who(self) -> Who:
+        return Who.of(self.grade)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it replaces no score, and nobody's marking."""
+        return not self.is_forced and (self.before.score is None or self.has_score(self.before))
 
     def has_score(self, posted: Posted) -> bool:
         return is_same(posted.score, self.score)
@@ -60,6 +62,10 @@ class Plan:
     changes: list[Delivery]
     current: list[Delivery]
     """Those that the LMS already holds."""
+    theirs: list[Grade]
+    """Those that stay here, since the LMS holds somebody else's grade."""
+    scores_there: dict[Who, float | None]
+    """What the LMS holds for each student whom it lists."""
 
     @property
     def digest(self) -> str:
@@ -67,17 +73,22 @@ class Plan:
         return digest([(it.member.id, it.before.score, it.page.name) for it in self.changes])
 
     def lines(self) -> list[str]:
-        service = self.service
+        """The plan as a terminal shows it."""
+        service, student = self.service, self.outgoing.options.wording.student
         lines = [printable(f"{service.title}: {service.name} ({service.url})")]
         if self.changes:
             lines.append(f"To send to {counted(len(self.changes), 'student')}:")
             # A grade that is replaced matters most, so it comes last, nearest to the question.
-            changes = sorted(self.changes, key=_is_plain, reverse=True)
-            lines += [printable(f"  {it.label}: {self._change(it)}") for it in changes]
+            changes = sorted(self.changes, key=lambda it: it.is_plain, reverse=True)
+            lines += [printable(f"  {student(it.who)}: {self._change(it)}") for it in changes]
         if self.current:
             lines.append(f"Already up to date: {counted(len(self.current), 'student')}.")
-        lines += [*self.outgoing.lines(), *self.outgoing.still_open()]
-        lines += ["", *service.cautions]
+        lines += [*self.outgoing.lines(), *self.outgoing.still_to_do()]
+        return [*lines, "", *self.cautions()]
+
+    def cautions(self) -> list[str]:
+        """What staff should know of the whole push before they send it."""
+        service, lines = self.service, list(self.service.cautions)
         if count := sum(bool(it.before.unread) for it in self.changes) * service.takes_pages:
             lines.append(
                 f"{service.title} does not show unreleased feedback files. Any that staff have "
@@ -109,22 +120,17 @@ class Plan:
             yield f"{whom[False]} will not see this yet. {self.service.to_show}"
 
 
-def _is_plain(delivery: Delivery) -> bool:
-    before = delivery.before
-    return not delivery.is_forced and (before.score is None or delivery.has_score(before))
-
-
 def make_plan(
     service: WebService, book: Gradebook, render: Callable[[Grade], bytes], options: Options
 ) -> Plan:
     if service.why_no_grades:
-        raise UserError(f"Nothing can be pushed to {service.name}. {service.why_no_grades}")
+        raise NotReady(f"Nothing can be pushed to {service.name}. {service.why_no_grades}")
     outgoing = Outgoing(
         book, options, service.maximum, service.takes_extra_credit, "Pull and grade again."
     )
     outgoing.stop_at_open_matters("pushed")  # What stops everyone need not wait for the LMS.
-    members = service.members()
-    going = list(_going(service, members, outgoing))
+    members, scores_there = service.members(), dict[Who, float | None]()
+    going = list(_going(service, members, outgoing, scores_there))
 
     def compare(pair: tuple[Member, Grade]) -> Delivery:
         member, grade = pair
@@ -134,32 +140,43 @@ def make_plan(
         posted = service.posted(member, page, is_fresh=False)
         return Delivery(member, grade, score, page, posted)
 
-    pushed, free = book.records.facts.get("pushed", {}), []
+    pushed, free, theirs = book.records.facts.get("pushed", {}), [], []
     for it in service.connection.each("Comparing", compare, going):
-        theirs = _whose(it, pushed.get(it.member.id), service)
+        scores_there[it.who] = it.before.score
+        why = _whose(it, pushed.get(it.member.id), service)
         if it.before.why_closed:
-            outgoing.leave(told(it.before.why_closed), it.label)
-        elif theirs and not options.overwrite:
+            outgoing.leave(told(it.before.why_closed), it.who)
+        elif why and not options.overwrite:
             there = show_number(it.before.score) or "no grade"
-            outgoing.leave(theirs, f"{it.label}, {there} there and {show_number(it.score)} here")
+            detail = f"{there} there and {show_number(it.score)} here"
+            advice = why.advice.format(options.wording.overwrite)
+            outgoing.leave(why.but(detail=detail, advice=advice), it.who)
+            if why is _CHANGED_THERE:
+                theirs.append(it.grade)
         else:
-            free.append(replace(it, is_forced=theirs is not None))
+            free.append(replace(it, is_forced=why is not None))
     free = _whole_groups(free, members, outgoing)
     outgoing.let_go("pushed", [it.grade for it in free])
     done = {it.member.id for it in free if it.is_done(it.before, service.takes_pages)}
     changes = [it for it in free if it.member.id not in done]
-    return Plan(service, outgoing, changes, [it for it in free if it.member.id in done])
+    current = [it for it in free if it.member.id in done]
+    return Plan(service, outgoing, changes, current, theirs, scores_there)
 
 
 def _going(
-    service: WebService, members: list[Member], outgoing: Outgoing
+    service: WebService,
+    members: list[Member],
+    outgoing: Outgoing,
+    scores_there: dict[Who, float | None],
 ) -> Iterator[tuple[Member, Grade]]:
-    """The members whose grade is ready. It lists all others."""
+    """The members whose grade is ready. It lists all others, and fills in `scores_there`."""
     grades = defaultdict(list)
     for grade in outgoing.book.grades.values():
         grades[grade.student["aliases"].get(service.id_kind)].append(grade)
     for member in members:
-        own, name = grades.pop(member.id, []), who(member.id, member.name)
+        own = grades.pop(member.id, [])
+        name = Who.of(own[0]) if len(own) == 1 else Who(member.id, member.name)
+        scores_there[name] = member.score
         if member.standing.get("is_excused"):
             outgoing.leave(told("Excused"), name)
         elif not own:
@@ -174,7 +191,7 @@ def _going(
                 outgoing.tell(told(said, "Give the extension there too."), name)
             yield member, own[0]
     for grade in (it for rest in grades.values() for it in rest if it.student["handed_in"]):
-        outgoing.tell(told(f"Not among {service.title}'s students, so not pushed"), label(grade))
+        outgoing.tell(told(f"Not among {service.title}'s students, so not pushed"), Who.of(grade))
 
 
 def _whose(delivery: Delivery, pushed: Pushed | None, service: WebService) -> Finding | None:
@@ -202,5 +219,5 @@ def _whole_groups(
     split = {group for group, found in by_group.items() if len(found) > 1}
     for it in free:
         if it.member.graded_with in split:
-            outgoing.leave(_SHARED, it.label)
+            outgoing.leave(_SHARED, it.who)
     return [it for it in free if it.member.graded_with not in split]

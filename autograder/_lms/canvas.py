@@ -35,6 +35,7 @@ from .system import (
     Refused,
     RemoteFile,
     WebService,
+    WhichColumn,
     is_page,
     timing,
     typed_file,
@@ -193,12 +194,11 @@ def _grade_column(
         exact = [at for at in words if words[at] in (name, name + title[1:])]
         found = exact or [at for at in words if name in words[at] or words[at] == title]
     if len(found) != 1:
-        choices = ", ".join(repr(sheet.header[at]) for at in found or titles)
-        raise UserError(
-            f"{sheet.path} has {'several columns' if found else 'no column'} for "
-            f"{named or assignment.name!r}. "
-            + (f"Give --column one of: {choices}." if choices else "Make the assignment in Canvas.")
-        )
+        count = "several columns" if found else "no column"
+        problem = f"{sheet.path} has {count} for {named or assignment.name!r}."
+        if not titles:
+            raise UserError(f"{problem} Make the assignment in Canvas.")
+        raise WhichColumn(problem, [sheet.header[at] for at in found or titles])
     row = _maximum_row(sheet)
     return found[0], None if row is None else to_number(sheet.cell(row, found[0]))
 
@@ -348,6 +348,7 @@ class Canvas(WebService):
             row.get("attempt") or 0,
             _files(row) if row.get("submitted_at") else [],
             "" if self._settings.get("grade_group_students_individually") else group,
+            row.get("entered_score", row.get("score")),
         )
 
     def download(self, file: RemoteFile) -> bytes:

@@ -53,6 +53,11 @@ class Connection(requests.Session):
         finally:
             self._adapter.local.is_once = False
 
+    def showable(self, message: str) -> str:
+        """A message that may quote the LMS, without the token or a terminal's escape codes."""
+        lines = message.replace(self.token, "(the token)").splitlines()
+        return "\n".join(map(printable, lines))
+
     def pause(self, tries: int) -> None:
         self._adapter.wait(_WAITS[tries])
 
@@ -179,5 +184,5 @@ def connected(link: Link, token: str, console: Console) -> Iterator[WebService]:
         try:
             yield service(link["url"], connection)
         except UserError as error:
-            lines = str(error).replace(token, "(the token)").splitlines()
-            raise UserError("\n".join(map(printable, lines))) from None
+            error.args = (connection.showable(str(error)),)
+            raise error from None

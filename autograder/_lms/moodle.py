@@ -17,7 +17,7 @@ from .._submissions.attempts import Attempt, Author
 from .._submissions.files import SubmittedFile, entry_time
 from .._times import read_typed_time
 from .moodle_api import Moodle
-from .system import TEAM_ID, Columns, Found, GradeSheet, Lms
+from .system import TEAM_ID, Columns, Found, GradeSheet, Lms, WhichColumn
 
 PREFIX = re.compile(r"(([^/]*?)(?:_([0-9]+))?)_assignsubmission_[a-z]+_?/?")
 
@@ -97,10 +97,7 @@ def _grade_column(sheet: Sheet, _: Assignment, named: str | None) -> tuple[int, 
     if column is None and named is None and maximum and sheet.column("identifier") is None:
         column = maximum - 1  # The worksheet is translated.
     if column is None:
-        raise UserError(
-            f"{sheet.path} has no column {named or 'Grade'!r}. "
-            f"Give --column one of: {', '.join(map(repr, sheet.header))}."
-        )
+        raise WhichColumn(f"{sheet.path} has no column {named or 'Grade'!r}.", sheet.header)
     # Each row repeats the maximum. Without it, scores would go up unscaled.
     maxima = (to_number(sheet.cell(row, maximum)) for row in sheet.body)
     return column, next((it for it in maxima if it is not None), None)
@@ -189,7 +186,7 @@ def _next_steps(students: Sequence[Student]) -> list[str]:
         "file is such a change. So keep to this order:",
         "  1. Export with a worksheet that you have just downloaded.",
         '  2. "Upload grading worksheet". Do not tick the box that overwrites newer records.',
-        '  3. "Upload feedback files in a zip", with feedback.zip from the results folder.',
+        '  3. "Upload feedback files in a zip", with feedback.zip.',
     ]
     if any("team" in student.get("lms", {}) for student in students):
         steps.append(

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, parse_qs
 
@@ -41,7 +42,7 @@ _OVERRIDE_UNKNOWN = (
 _NO_GRADER = "The token's owner may not grade this assignment."
 _ADVICE = {
     "enablewsdescription": "This Moodle has its web services turned off. Ask its administrator "
-    "for the mobile service, or use the download and `autograder export`.",
+    "for the mobile service, or grade the download and fill in the grading worksheet.",
     "invalidrecord": "Moodle does not find this assignment or student. Check the address.",
     "requireloginerror": "The token's owner is not enrolled in this course.",
     "nopermission": _NO_GRADER,
@@ -132,7 +133,8 @@ class Moodle(WebService):
                 # A team's row has no user, and the default group's has no group either.
                 is_team = self._settings["teamsubmission"]
                 row = work.get((0, person.get("groupid") or 0) if is_team else (person["id"], 0))
-                return self._member(person, row, extensions.get(person["id"]))
+                found = self._member(person, row, extensions.get(person["id"]))
+                return replace(found, score=_score_in(self._grades.get(found.id, {})))
 
             members = self.connection.each("Reading the class", member, list(people.values()))
         unsure = (it for it in members if it.standing.get("is_override_unknown"))

@@ -38,6 +38,14 @@ class Hiccup(Refused):
     """A request got no proper answer, so it may or may not have taken effect."""
 
 
+class WhichColumn(UserError):
+    """A sheet has no one column for the grades. The caller tells how to name one."""
+
+    def __init__(self, problem: str, choices: Sequence[str]) -> None:
+        super().__init__(problem)
+        self.choices = choices
+
+
 class Streak:
     """Ends a run in which nothing works any more, as each failure takes its time."""
 
@@ -76,6 +84,8 @@ class Member:
     files: list[RemoteFile] = field(default_factory=list)
     graded_with: str = ""
     """The group to all of whom the LMS gives any grade that one of them gets."""
+    score: float | None = None
+    """The grade that the LMS's list shows."""
 
 
 def timing(time: float, due: float | None) -> Standing:
@@ -207,7 +217,7 @@ class GradeSheet:
     columns: Callable[[Sheet], Columns]
     """Those that differ from a plain roster's. The LMS's own id goes under its name."""
     grade_column: Callable[[Sheet, Assignment, str | None], tuple[int, float | None]]
-    """Where the grades go, and out of how many points, given `--column`. Raises `UserError`."""
+    """Where the grades go, and out of how many points, given the name that staff chose."""
     why_closed: Callable[[Sheet, int, int], str]
     """Why the cell at a row and column must stay as it is, or ""."""
     upload: Callable[[Sheet, int, Sequence[int]], list[list[str]]]

@@ -135,7 +135,7 @@ def _student(
         "standing": member.standing,
         "attempt": member.attempt,
         "folder": folder,
-        "fault": faults.get(folder, "").replace(service.connection.token, "(the token)"),
+        "fault": service.connection.showable(faults.get(folder, "")),
     }
 
 

@@ -1,15 +1,18 @@
 """`export`: final scores, filled into the sheet that was downloaded from the LMS."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from .._errors import UserError
-from .._export.outgoing import Options, Outgoing, label, told, who
+from .._export.outgoing import Options, Outgoing, told
+from .._export.status import as_left, sending_now
+from .._export.wording import Who, Wording
 from .._folders import write_whole
 from .._gradebook.grade import Grade
 from .._gradebook.matters import is_group_work
 from .._lms.roster import Person, identifiers, match_teams, pair_up, read_people
-from .._lms.system import TEAM_ID
+from .._lms.system import TEAM_ID, WhichColumn
 from .._lms.systems import BY_NAME, SERVICES, SHEETS
 from .._model.decisions import Action, GroupWork
 from .._model.records import Records, Roll, Standing
@@ -18,8 +21,9 @@ from .._store.database import back_up
 from .._submissions.attempts import ANONYMOUS
 from .._submissions.files import printable, some
 from .graded_class import GradedClass
+from .sent import changing_sent_record
 
-_DOWNLOAD_AGAIN = "Download the work and this sheet again, and grade with the sheet as --roster."
+_DOWNLOAD_AGAIN = "Download the work and this sheet again, and grade with the sheet as {}."
 _IN_A_GROUP = told(
     "Not in the download, so Canvas gives them their group's grade",
     "Where a whole group handed in nothing, enter its zero in Canvas.",
@@ -38,11 +42,31 @@ def group_work_answer(marker: str, is_group: bool) -> Action:
     return Action(marker, f"Said that Canvas gives {said}.", [GroupWork(is_group_work=is_group)])
 
 
+@dataclass(frozen=True)
+class FilledSheet:
+    summary: str
+    path: Path
+    outgoing: Outgoing
+    next_steps: list[str]
+
+    def lines(self) -> list[str]:
+        """All that a terminal shows."""
+        outgoing = self.outgoing
+        summary = f"{self.summary}: {self.path}"
+        return [summary, *outgoing.lines(), *outgoing.still_to_do(), "", *self.next_steps]
+
+
 def export_sheet(
-    lms: str, graded: GradedClass, sheet: Path, out: Path, column: str | None, options: Options
-) -> list[str]:
-    """Write the sheet to upload to `out`, and return what to tell the person."""
-    book, records = graded.book, graded.records
+    lms: str,
+    graded: GradedClass,
+    sheet: Path,
+    out: Path,
+    column: str | None,
+    options: Options,
+    sender: str,
+) -> FilledSheet:
+    """Write the sheet to upload to `out`, and record that `sender` did."""
+    book, records, say = graded.book, graded.records, options.wording
     table, kind, people = read_people(sheet)
     if kind != lms:
         raise UserError(f"{sheet} is not {SHEETS[lms].title}. Give that file as it was downloaded.")
@@ -52,13 +76,17 @@ def export_sheet(
     if out.suffix.lower() == ".xlsx":
         raise UserError("The LMS takes back a CSV file. Give --out a name that ends in .csv.")
     form, grades = SHEETS[lms], list(book.grades.values())
-    at, maximum = form.grade_column(table, records.assignment, column)
+    try:
+        at, maximum = form.grade_column(table, records.assignment, column)
+    except WhichColumn as error:
+        choices = ", ".join(map(repr, error.choices))
+        raise UserError(f"{error} Give {say.column} one of: {choices}.") from None
     names = _names_from_the_download(lms, records.roll)
     standings = form.standings(table, list(names.values()))
     if not (pairs := _pair_up(lms, people, standings, names, grades)):
-        raise UserError(_why_nobody(sheet, grades))
+        raise UserError(_why_nobody(sheet, grades, say))
     is_pulled = "link" in records.facts
-    again = "Pull and grade again." if is_pulled else _DOWNLOAD_AGAIN
+    again = "Pull and grade again." if is_pulled else _DOWNLOAD_AGAIN.format(say.roster)
     takes_extra_credit = SERVICES[lms].takes_extra_credit
     outgoing = Outgoing(book, options, maximum, takes_extra_credit, again, is_exact=not is_pulled)
     # One row's score reaches a whole group, so a zero for one member would be everybody's.
@@ -69,49 +97,55 @@ def export_sheet(
     filled: dict[int, Grade] = {}
     for index, person in enumerate(people):
         if index not in pairs:
-            name = who(person.aliases[lms], person.name)
+            name = Who(person.aliases[lms], person.name)
             outgoing.leave(told("In the sheet, but matched with no submission"), name)
             continue
         grade, now = grades[pairs[index]], standings.get(person.row, {})
         if is_group and not grade.student["handed_in"]:
-            outgoing.leave(_IN_A_GROUP, label(grade))
+            outgoing.leave(_IN_A_GROUP, Who.of(grade))
             continue
         closed = form.why_closed(table, person.row, at)
         if why := told(closed) if closed else outgoing.why_held(grade, now):
-            outgoing.leave(why, label(grade))
+            outgoing.leave(why, Who.of(grade))
             continue
         filled[person.row] = grade
         if _fill(table, person.row, at, outgoing.score(grade)):
-            outgoing.tell(told("Had another score, which was replaced"), label(grade))
+            outgoing.tell(told("Had another score, which was replaced"), Who.of(grade))
         if now.get("seconds_late") and not grade.late.sentence and "lms" not in grade.student:
-            outgoing.tell(told("Late by the sheet, but nothing was deducted"), label(grade))
+            outgoing.tell(told("Late by the sheet, but nothing was deducted"), Who.of(grade))
     matched = set(pairs.values())
     for index, grade in enumerate(grades):
         if index not in matched and (grade.student["handed_in"] or grade.final_score is not None):
-            outgoing.tell(told("Not found in the sheet, so not exported"), label(grade))
+            outgoing.tell(told("Not found in the sheet, so not exported"), Who.of(grade))
     outgoing.let_go("exported", list(filled.values()))
     if is_group is None:
-        _ask_about_groups(list(filled.values()))
+        _ask_about_groups(list(filled.values()), say)
     graded.record_sent(filled.values())
     write_whole(out, table.rewritten(form.upload(table, at, list(filled))))
+    with changing_sent_record(graded) as record:
+        record["last"] = sending_now(sender, SERVICES[lms].title, is_sheet=True)
+        for grade in filled.values():
+            # Where a push has put this very score into the LMS, that is still known.
+            if record["grades"].get(grade.id) != as_left(grade, book, "pushed"):
+                record["grades"][grade.id] = as_left(grade, book, "in_sheet")
     back_up(graded.folder.database)
-    return [
-        f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students: {out}",
-        *outgoing.lines(),
-        *outgoing.still_open(),
-        "",
-        *form.next_steps([grade.student for grade in filled.values()]),
-        *_about_lateness(list(filled.values())),
-    ]
+    steps = form.next_steps([grade.student for grade in filled.values()])
+    return FilledSheet(
+        f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students",
+        out,
+        outgoing,
+        [*steps, *_about_lateness(list(filled.values()))],
+    )
 
 
-def _ask_about_groups(grades: Sequence[Grade]) -> None:
-    if absent := [printable(label(grade)) for grade in grades if not grade.student["handed_in"]]:
+def _ask_about_groups(grades: Sequence[Grade], say: Wording) -> None:
+    if absent := [
+        printable(say.student(Who.of(it))) for it in grades if not it.student["handed_in"]
+    ]:
         raise UserError(
             f"Nothing was exported. Is this group work? These are not in the download, and would "
             f"get a score: {some(absent, 5)}. Canvas lists a group's work under one member, and "
-            "gives any member's score to them all. Answer once: add --group-work if a whole group "
-            "gets one grade, or else --no-group-work."
+            f"gives any member's score to them all. Answer once: {say.group_work}."
         )
 
 
@@ -148,7 +182,7 @@ def _pair_up(
     return pairs | {person: team for team, persons in teams.items() for person in persons}
 
 
-def _why_nobody(sheet: Path, grades: Sequence[Grade]) -> str:
+def _why_nobody(sheet: Path, grades: Sequence[Grade], say: Wording) -> str:
     if any(ANONYMOUS in grade.student["aliases"] for grade in grades):
         return (
             "The download was anonymous, and no sheet has its ids. Use `autograder pull` and "
@@ -156,7 +190,7 @@ def _why_nobody(sheet: Path, grades: Sequence[Grade]) -> str:
         )
     return (
         f"No student in {sheet} is among those graded. Check that it is this assignment's "
-        "sheet, or grade with a --roster that has both sets of ids."
+        f"sheet, or grade with a list that has both sets of ids as {say.roster}."
     )
 
 

@@ -2,21 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from rich.console import Console
 
 from .._errors import UserError
-from .._export.outgoing import Options
+from .._export.outgoing import NotReady, Options
 from .._export.plan import Delivery, Plan, is_same, make_plan
+from .._export.status import Sending, Sent, as_left, failure_of, record_in, sending_now
 from .._lms.connection import connected
 from .._lms.system import Hiccup, Posted, Refused, Streak, WebService
+from .._lms.systems import SERVICES
 from .._model.records import Link, Pushed
 from .._model.words import counted
 from .._sheets import show_number
 from .._store.database import back_up
 from .._web.pages import feedback_renderer
 from .graded_class import GradedClass
+from .sent import changing_sent_record
 
 _TRIES = 4
 
@@ -33,15 +36,31 @@ def link_of(graded: GradedClass) -> Link:
 
 @contextmanager
 def planned_push(
-    graded: GradedClass, options: Options, token: str, console: Console
+    graded: GradedClass, options: Options, token: str, console: Console, sender: str | None
 ) -> Iterator[Plan]:
-    """What a push would send. The connection to the LMS stays open, to carry it out."""
-    with connected(link_of(graded), token, console) as service:
-        render = feedback_renderer(graded.book, graded.folder.path)
-        yield make_plan(service, graded.book, render, options)
+    """What a push would send. The connection to the LMS stays open, to carry it out.
+
+    `sender` is who means to send it, or None for a preview, whose failure is not recorded.
+    """
+    link = link_of(graded)
+    with ExitStack() as stack:
+        try:
+            # An error passes through `connected` first, which takes the token out of it.
+            with ExitStack() as opening:
+                service = opening.enter_context(connected(link, token, console))
+                render = feedback_renderer(graded.book, graded.folder.path)
+                plan = make_plan(service, graded.book, render, options)
+                stack.push(opening.pop_all())
+        except UserError as error:
+            if sender is not None and not isinstance(error, NotReady):
+                with changing_sent_record(graded) as record:
+                    sending = sending_now(sender, SERVICES[link["name"]].title)
+                    record["failure"] = failure_of(sending, str(error))
+            raise
+        yield plan
 
 
-def carry_out(plan: Plan, graded: GradedClass) -> str:
+def carry_out(plan: Plan, graded: GradedClass, sender: str) -> str:
     """Returns what to tell the person. Raises `UserError` unless everything arrived."""
     service, pushed = plan.service, dict(graded.records.facts.get("pushed", {}))
     for it in plan.current:
@@ -50,41 +69,91 @@ def carry_out(plan: Plan, graded: GradedClass) -> str:
     # What --overwrite allows holds for this run alone.
     for it in (it for it in plan.changes if not it.is_forced):
         pushed[it.member.id] = _record(it, it.before, it.before.score, it.score)
+    progress = _Progress(plan, graded, sending_now(sender, service.title))
+    progress.store_start()
     graded.record_sent(it.grade for it in [*plan.current, *plan.changes])
     graded.set_facts({"pushed": pushed})
 
     groups = defaultdict(list)
     for it in plan.changes:
         groups[it.member.graded_with or (it.member.id,)].append(it)
-    outcomes: list[tuple[Delivery, str]] = []
     streak = Streak()
 
     def deliver(group: list[Delivery]) -> None:
         for it in group:
+            progress.begun.add(it.grade.id)
             try:
                 after = _deliver(service, it)
             except Refused as error:
-                outcomes.append((it, str(error)))
+                progress.refused[it.grade.id] = service.connection.showable(str(error))
                 streak.note(error)
             else:
                 pushed[it.member.id] = _record(it, after, it.score)
-                outcomes.append((it, ""))
+                progress.arrived.add(it.grade.id)
                 streak.note(None)
 
-    stop = []
+    stop = "It was interrupted."
     try:
         service.connection.each("Sending", deliver, list(groups.values()))
+        stop = ""
     except UserError as error:
-        stop = [str(error)]
+        stop = service.connection.showable(str(error))
     finally:
+        count = len(progress.arrived)
+        what = "grade and page" if service.takes_pages else "grade"
+        reached = f"The {what} reached {count} of {counted(len(plan.changes), 'student')}."
         graded.set_facts({"pushed": pushed})
+        progress.store_end(f"{reached} {stop}".strip() if stop or progress.refused else "")
         back_up(graded.folder.database)
-    failed = [f"  {it.label}: {why}" for it, why in outcomes if why]
-    count, what = len(outcomes) - len(failed), "grade and page" if service.takes_pages else "grade"
-    if stop or failed:
-        said = f"The {what} reached {count} of {counted(len(plan.changes), 'student')}."
-        raise UserError("\n".join([said, *failed, *stop, "Push again to try the rest."]))
+    if stop or progress.refused:
+        student = plan.outgoing.options.wording.student
+        whys = ((it.who, progress.refused.get(it.grade.id)) for it in plan.changes)
+        failed = [f"  {student(who)}: {why}" for who, why in whys if why]
+        lines = [reached, *failed, stop, "Push again to try the rest."]
+        raise UserError("\n".join(filter(None, lines)))
     return f"Sent the {what} of {counted(count, 'student')}, and read each back." if count else ""
+
+
+class _Progress:
+    """How far one push has got, for the record that the overview shows."""
+
+    def __init__(self, plan: Plan, graded: GradedClass, sending: Sending) -> None:
+        self._plan, self._graded, self._sending = plan, graded, sending
+        self._earlier = record_in(graded.records.facts)["grades"]
+        self.begun: set[str] = set()
+        self.arrived: set[str] = set()
+        self.refused: dict[str, str] = {}
+        """Why, by student."""
+
+    def store_start(self) -> None:
+        """Store what a kill must leave behind: an unfinished push, with grades in doubt."""
+        with changing_sent_record(self._graded) as record:
+            record["grades"] |= self._fates({it.grade.id for it in self._plan.changes})
+            record["failure"] = failure_of(self._sending, "")
+
+    def store_end(self, cause: str) -> None:
+        """`cause` is empty if everything arrived."""
+        with changing_sent_record(self._graded) as record:
+            grades = record["grades"]
+            for id in {it.grade.id for it in self._plan.changes} - self.begun:
+                grades.pop(id, None)
+                if id in self._earlier:
+                    grades[id] = self._earlier[id]
+            grades |= self._fates(self.begun)
+            # A push that finds the LMS just as we knew it has sent nothing.
+            if self.arrived or (not cause and grades != self._earlier):
+                record["last"] = self._sending
+            record["failure"] = failure_of(self._sending, cause, self.refused) if cause else None
+
+    def _fates(self, begun: set[str]) -> dict[str, Sent]:
+        plan, book = self._plan, self._plan.outgoing.book
+        fates = {grade.id: as_left(grade, book, "theirs") for grade in plan.theirs}
+        for grade in (it.grade for it in plan.current):
+            fates[grade.id] = as_left(grade, book, "pushed")
+        for grade in (it.grade for it in plan.changes if it.grade.id in begun):
+            has_arrived = grade.id in self.arrived
+            fates[grade.id] = as_left(grade, book, "pushed" if has_arrived else "unconfirmed")
+        return fates
 
 
 def _record(delivery: Delivery, posted: Posted, *scores: float | None) -> Pushed:

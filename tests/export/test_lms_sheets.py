@@ -34,7 +34,7 @@ def export(tmp_path):
         sheet, out = tmp_path / "sheet.csv", tmp_path / "out.csv"
         sheet.write_bytes(text.encode())
         graded = stored(tmp_path / "graded", class_of(*grades, questions=questions))
-        lines = export_sheet(lms, graded, sheet, out, column, Options(**options))
+        lines = export_sheet(lms, graded, sheet, out, column, Options(**options), "Ana").lines()
         return out.read_bytes().decode(), "\n".join(lines)
 
     return run

@@ -69,7 +69,7 @@ def test_all_that_staff_stored_waits_and_counts_again(desk):
         assert "2 grades moved" in desk.export(ok=False)[0]
         assert "101: It was 22.5, and is now 5" in desk.accept()
         said, scores = desk.export()
-        assert scores == dict.fromkeys(codes, 5) and "Still open" not in said
+        assert scores == dict.fromkeys(codes, 5) and "Still to do" not in said
         assert grades(desk, "max_final_score") == grades(desk, "score") == ["5"] * 3
         assert desk.text("out/marks.csv") == before["marks.csv"]
         wrong = feedback(desk, "102", "double")

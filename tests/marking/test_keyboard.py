@@ -164,7 +164,7 @@ def test_the_sheet_is_filled_in_from_the_front_page(app, desk, open_tab):
     page.set_input_files("[name=sheet]", desk.path / "sheet.csv")
     page.click("text=Fill in the sheet")
     expect(page.locator("#status")).to_contain_text("Nothing was exported.")
-    expect(page.locator("#status code")).to_have_text("autograder mark")
+    expect(page.locator("#status")).to_contain_text("tick “Go on with unmarked answers”")
     page.click("#status >> text=Close")
     expect(page.locator("#status")).to_be_empty()
     page.goto(app.link + "next/why")

@@ -25,7 +25,9 @@ def test_the_app_sends_only_the_plan_that_it_showed(kind, tmp_path, open_tab):
         form.get_by_text("Options").click()
         form.get_by_label("unmarked answers").check()
         form.get_by_role("button", name="Show what").click()
-        expect(form).to_contain_text("no grade -> 25 of 100", timeout=60_000)
+        expect(form.locator("tbody tr").nth(1)).to_have_text(
+            "Synthetic 2 (2) no grade 25 With unmarked answers, which add nothing.", timeout=60_000
+        )
 
         course.mark("2,why,4,")
         tab.wait_for_timeout(700)  # Sooner, it would count as a double click.

@@ -139,7 +139,7 @@ function saveTyping() {
 
 // The forms that take grades out keep their fields, and say what they did or would do.
 function showReport(form, { report = "", plan = "" } = {}) {
-  form.querySelector(".report").textContent = report;
+  form.querySelector(".report").innerHTML = report;  // A template made it, and escaped its text.
   if (form.elements.plan) Object.assign(form.elements.plan, { value: plan, hidden: !plan });
 }
 

@@ -13,16 +13,22 @@ from ..._export.outgoing import Options
 from ..._lms.roster import read_people
 from ..._lms.systems import SHEETS
 from ..._services.changes import ungraded_changes
-from ..._services.export import export_sheet, group_work_answer
+from ..._services.export import FilledSheet, export_sheet, group_work_answer
 from ..._services.graded_class import GradedClass
 from .. import visit
 from .notebook import attachment
+from .sending import class_to_send, report
 
 pages = Blueprint("exports", __name__)
 
 
 @pages.get("/export/<any('grades.csv', 'feedback.zip', 'similar.csv'):name>")
 def download(name: str) -> Response:
+    """All staff may have the similar pairs. Grades leave only through an instructor."""
+    return _published(name) if name == "similar.csv" else visit.for_instructors(_published)(name)
+
+
+def _published(name: str) -> Response:
     state, records = visit.state(), copy(visit.book().records)
     state.import_sheets()
     with visit.unlocked():
@@ -38,6 +44,7 @@ def download(name: str) -> Response:
 
 
 @pages.post("/export")
+@visit.for_instructors
 def fill_sheet() -> Response:
     if not (upload := request.files.get("sheet")) or not upload.filename:
         raise UserError("Choose the sheet that you downloaded from the LMS.")
@@ -49,32 +56,23 @@ def fill_sheet() -> Response:
         sheet, out = Path(scratch, name), Path(scratch, f"filled-{name}").with_suffix(".csv")
         upload.save(sheet)
         try:
-            said = _export(graded, options, sheet, out)
+            filled = _export(graded, options, sheet, out)
         except UserError as error:
             raise UserError(str(error).replace(scratch + os.sep, "")) from None
         visit.shared().filled_sheets[visit.marker().name] = out.name, out.read_bytes()
-    report = said.replace(scratch + os.sep, "")
-    return visit.done("The sheet is filled in.", report=report, download=url_for(".filled_sheet"))
+    shown = report("filled_sheet.html", filled=filled, name=out.name)
+    return visit.done("The sheet is filled in.", report=shown, download=url_for(".filled_sheet"))
 
 
 @pages.get("/export/filled")
+@visit.for_instructors
 def filled_sheet() -> Response:
     return attachment(*(visit.shared().filled_sheets.get(visit.marker().name) or abort(404)))
 
 
-def class_to_send(**options: bool) -> tuple[GradedClass, Options]:
-    """The class with the sheets taken in, for this request alone, and the options of its form."""
-    state = visit.state()
-    state.import_sheets()
-    with visit.unlocked():
-        graded = GradedClass(state.folder)
-        changes = [it.sentence for it in ungraded_changes(graded.records, state.folder.path)]
-    flags = {name: name in request.form for name in ("allow_unmarked", "as_graded", "overwrite")}
-    return graded, Options(changes, **flags, **options)
-
-
-def _export(graded: GradedClass, options: Options, sheet: Path, out: Path) -> str:
+def _export(graded: GradedClass, options: Options, sheet: Path, out: Path) -> FilledSheet:
     if (lms := read_people(sheet)[1]) not in SHEETS:
         known = " or ".join(each.title for each in SHEETS.values())
         raise UserError(f"{sheet} is not {known}. Give that file as it was downloaded.")
-    return "\n".join(export_sheet(lms, graded, sheet, out, visit.text("column") or None, options))
+    column, sender = visit.text("column") or None, visit.marker().name
+    return export_sheet(lms, graded, sheet, out, column, options, sender)

@@ -5,10 +5,12 @@ import os
 from flask import Blueprint, Response
 
 from ..._errors import UserError
+from ..._export.preview import preview_rows
+from ..._export.status import sent_status
 from ..._folders import held_alone
 from ..._lms.systems import SERVICES
 from .. import visit
-from .exports import class_to_send
+from .sending import LABELS, class_to_send, report
 
 pages = Blueprint("push", __name__)
 
@@ -18,7 +20,13 @@ def sending_values() -> dict[str, object]:
     link = visit.book().records.facts.get("link")
     service = SERVICES[link["name"]] if link else None
     has_token = service is not None and bool(os.environ.get(service.token_variable))
-    return {"link": link, "service": service, "has_token": has_token}
+    return {
+        "link": link,
+        "service": service,
+        "has_token": has_token,
+        "sent": sent_status(visit.book()),
+        "option_labels": LABELS,
+    }
 
 
 @pages.post("/push")
@@ -32,20 +40,23 @@ def push() -> Response:
     kind = SERVICES[link_of(visit.state().graded)["name"]]
     if not (token := visit.text("token") or os.environ.get(kind.token_variable)):
         raise UserError(f"Give your token. {kind.token_help}")
-    approved = visit.text("plan")
+    approved, sender = visit.text("plan"), visit.marker().name
     graded, options = class_to_send(is_read_first=True)
     with (
         visit.unlocked(),
         held_alone(graded.folder.path, "push"),
-        planned_push(graded, options, token, Console(quiet=True)) as plan,
+        planned_push(
+            graded, options, token, Console(quiet=True), sender if approved else None
+        ) as plan,
     ):
-        report, waiting = "\n".join(plan.lines()), ""
-        if not plan.changes:
-            message = "There is nothing to send."
-        elif approved == plan.digest:
-            message = report = carry_out(plan, graded)
+        if plan.changes and approved == plan.digest:
+            message, shown, waiting = carry_out(plan, graded, sender), "", ""
         else:
+            shown = report("push_plan.html", plan=plan, rows=preview_rows(plan))
             message, waiting = "Nothing is sent yet. Read the list, then send.", plan.digest
-            if approved:
+            if not plan.changes:
+                carry_out(plan, graded, sender)  # It only records what the LMS was found to have.
+                message, waiting = "There is nothing to send.", ""
+            elif approved:
                 message = f"Something changed after the list was made. {message}"
-    return visit.done(message, report=report, plan=waiting)
+    return visit.done(message, report=shown, plan=waiting)
