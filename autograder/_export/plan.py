@@ -66,6 +66,8 @@ class Plan:
     """Those that stay here, since the LMS holds somebody else's grade."""
     scores_there: dict[Who, float | None]
     """What the LMS holds for each student whom it lists."""
+    mates: dict[Who, float]
+    """What it passes on to those members of a group whom it does not list."""
 
     @property
     def digest(self) -> str:
@@ -160,7 +162,15 @@ def make_plan(
     done = {it.member.id for it in free if it.is_done(it.before, service.takes_pages)}
     changes = [it for it in free if it.member.id not in done]
     current = [it for it in free if it.member.id in done]
-    return Plan(service, outgoing, changes, current, theirs, scores_there)
+    reached = told(
+        f"Not among the students that {service.title} lists for you, but it gives them their "
+        "group's grade, with no page",
+        "They are inactive, or in another section. Staff of that section can send their page.",
+    )
+    mates = {Who(*mate): it.score for it in free for mate in it.member.unlisted_mates.items()}
+    for mate in mates:
+        outgoing.tell(reached, mate)
+    return Plan(service, outgoing, changes, current, theirs, scores_there, mates)
 
 
 def _going(

@@ -8,8 +8,8 @@ from .outgoing import told
 from .plan import Delivery, Plan
 from .wording import Who
 
-Outcome = Literal["replaced", "left_alone", "new", "current"]
-_ORDER: tuple[Outcome, ...] = ("replaced", "left_alone", "new", "current")
+Outcome = Literal["replaced", "passed_on", "left_alone", "new", "current"]
+_ORDER: tuple[Outcome, ...] = ("replaced", "passed_on", "left_alone", "new", "current")
 """What most needs reading comes first."""
 
 
@@ -39,7 +39,8 @@ def preview_rows(plan: Plan) -> list[Row]:
     rows += [row(it, "current", ["Already up to date"]) for it in plan.current]
     there = plan.scores_there
     for who, findings in remarks.items():
-        rows.append(Row(who, "left_alone", who in there, there.get(who), None, findings))
+        outcome: Outcome = "passed_on" if who in plan.mates else "left_alone"
+        rows.append(Row(who, outcome, who in there, there.get(who), plan.mates.get(who), findings))
     return sorted(rows, key=lambda it: _ORDER.index(it.outcome))
 
 

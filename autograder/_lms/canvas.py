@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from statistics import median_low
 from typing import TYPE_CHECKING, Any, NamedTuple
-from urllib.parse import SplitResult, parse_qs, urljoin
+from urllib.parse import SplitResult, parse_qs, urljoin, urlsplit
 
 from dateutil.parser import isoparse
 
@@ -42,6 +42,8 @@ from .system import (
 )
 
 if TYPE_CHECKING:
+    from requests import Response
+
     from .connection import Connection
 
 PREFIX = re.compile(
@@ -220,15 +222,23 @@ def _upload(sheet: Sheet, at: int, filled: Sequence[int]) -> list[list[str]]:
     return [[cells[column] for column in columns] for cells in padded]
 
 
+_CLOSED = {
+    "ex": "Excused",
+    "n/a": "Not assigned to them, or still anonymous (N/A), so Canvas would drop the score",
+}
+
 _SHEET = GradeSheet(
     title="Canvas's gradebook export",
     recognizes=_is_gradebook,
     columns=lambda sheet: {"canvas": sheet.column("id"), "id": None},
     grade_column=_grade_column,
-    why_closed=lambda sheet, row, at: "Excused" if fold(sheet.cell(row, at)) == "ex" else "",
+    why_closed=lambda sheet, row, at: _CLOSED.get(fold(sheet.cell(row, at)), ""),
     upload=_upload,
     next_steps=lambda students: [
         "Upload it under Grades, Import. It holds only this assignment and these students.",
+        # The sheet shows such a column as points, like any other.
+        'First see that "Display Grade as" is not Complete/Incomplete in the assignment\'s '
+        "settings. Canvas would then turn any score above 0 into full points.",
         "Canvas ignores feedback.zip. To return the pages, use `autograder pull` and `push`.",
     ],
     nobodies=("student, test", "test student"),
@@ -238,6 +248,12 @@ _SHEET = GradeSheet(
 _ID = r"(\d+(?:~\d+)?)"
 _ALIASES = {"sis": "sis_user_id", "login": "login_id", "email": "email"}
 _COMMENT = "Your feedback is attached. Download it, and open it in a browser."
+_ENROLLED = ("active", "invited")
+_LEFT = {"inactive": "inactive", "completed": "concluded"}
+"""The other states of an enrolment, as Canvas's pages call them."""
+_MOST_PAGES = 2000
+
+Row = dict[str, Any]
 
 
 class _NotThere(Refused):
@@ -267,21 +283,20 @@ class Canvas(WebService):
         return f"{url.scheme}://{url.netloc}{match[0]}" if match else ""
 
     def __init__(self, url: str, connection: "Connection") -> None:
-        from canvasapi.course import Course
         from canvasapi.requester import Requester
 
         super().__init__(url, connection)
         site, _, course, _, assignment = url.rsplit("/", 4)
         self._requester = Requester(site, connection.token)
         self._requester._session = connection  # It offers no timeout and no retry of its own.
-        self._course = Course(self._requester, {"id": _global_id(course)})
-        self._rows: dict[str, dict[str, Any]] = {}
+        self._course = f"courses/{_global_id(course)}"
+        self._rows: dict[str, Row] = {}
         self._bearer = {"Authorization": f"Bearer {connection.token}"}
         with self._errors():
-            self._assignment = self._course.get_assignment(_global_id(assignment))
-            self._settings = settings = vars(self._assignment)
+            path = f"{self._course}/assignments/{_global_id(assignment)}"
+            self._settings = settings = self._call("GET", path)
             self.name, self.maximum = settings["name"], settings.get("points_possible") or 0
-            self._path = f"courses/{self._course.id}/assignments/{settings['id']}/submissions"
+            self._path = f"{path}/submissions"
         if settings.get("grading_type") in ("pass_fail", "not_graded") or not self.maximum:
             self.why_no_grades = 'In its settings, give it points, and "Display Grade as" points.'
         if settings.get("moderated_grading") and not settings.get("grades_published"):
@@ -289,50 +304,73 @@ class Canvas(WebService):
 
     def members(self) -> list[Member]:
         with self._errors():
-            users = self._course.get_users(
+            users = self._list(
+                f"{self._course}/users",
                 enrollment_type=["student"],
-                enrollment_state=["active", "invited"],
-                include=["email"],
+                enrollment_state=[*_ENROLLED, *_LEFT],
+                include=["email", "enrollments"],
             )
-            students = {str(user.id): vars(user) for user in users}
-            rows = self._assignment.get_submissions(include=["submission_comments", "user"])
-            self._rows = {str(row.user_id): _plain(row) for row in rows}
-            # Only its test student has a submission, and is not enrolled as a student.
-            others = [
-                (row.get("user") or {}).get("name", id)
-                for id, row in self._rows.items()
-                if id not in students
-            ]
-            self.notes = [f"Left out, as not a student: {some(others)}."] if others else []
-            charges, groups = self._charges_lateness(), self._groups()
-            return [
-                self._member(students[id], row, charges, groups.get(id, ""))
-                for id, row in self._rows.items()
-                if id in students
-            ]
+            everyone = {str(user["id"]): user for user in users}
+            students = {id: it for id, it in everyone.items() if _enrolments(it, _ENROLLED)}
+            rows = self._list(self._path, include=["submission_comments", "user"])
+            self._rows = {str(row["user_id"]): row for row in rows}
+            self.notes = list(self._left_out(everyone, students))
+
+            listed = {id: students[id] for id in self._rows if id in students}
+            charges, sections = self._charges_lateness(), self._sections()
+            members = {id: self._member(it, charges, sections) for id, it in listed.items()}
+            # A group's grade reaches its inactive members too, and those of other sections.
+            graded = [*_ENROLLED, "inactive"]
+            concluded = {id for id, it in everyone.items() if not _enrolments(it, graded)}
+            for group in self._groups_with_one_grade():
+                names = {str(user["id"]): self._name(user) for user in group["users"]}
+                mates = {id: names[id] for id in names if id not in listed and id not in concluded}
+                for id in names.keys() & listed.keys():
+                    members[id] = replace(
+                        members[id], graded_with=str(group["id"]), unlisted_mates=mates
+                    )
+            return list(members.values())
+
+    def _name(self, user: Row) -> str:
+        return "" if self._settings.get("anonymize_students") else user.get("name", "")
+
+    def _left_out(self, everyone: dict[str, Row], students: dict[str, Row]) -> Iterator[str]:
+        whys: dict[str, list[str]] = {}
+        for id, user in everyone.items():
+            if id not in students:
+                why = _LEFT["inactive" if _enrolments(user, ["inactive"]) else "completed"]
+                whys.setdefault(why, []).append(self._name(user) or id)
+        # Only its test student has a submission, and is not enrolled as a student.
+        for id, row in self._rows.items():
+            if id not in everyone:
+                whys.setdefault("not a student", []).append(self._name(row.get("user") or {}) or id)
+        for why, names in sorted(whys.items()):
+            yield f"Left out, as {why}: {some(names, len(names))}."
+
+    def _sections(self) -> dict[int, str]:
+        with suppress(_NotThere):  # Grading needs none of them.
+            return {it["id"]: it["name"] for it in self._list(f"{self._course}/sections")}
+        return {}
 
     def _charges_lateness(self) -> bool:
         with suppress(_NotThere):  # A course has no late policy until somebody sets one.
-            policy = self._call("GET", f"courses/{self._course.id}/late_policy")["late_policy"]
+            policy = self._call("GET", f"{self._course}/late_policy")["late_policy"]
             percent = float(policy["late_submission_deduction"])
             return policy["late_submission_deduction_enabled"] and percent > 0
         return False
 
-    def _groups(self) -> dict[str, str]:
+    def _groups_with_one_grade(self) -> list[Row]:
         """As they are now, which is what a grade goes by."""
         category = self._settings.get("group_category_id")
-        groups = self._course.get_groups(include=["users"]) if category else []
-        return {
-            str(user["id"]): group.name
-            for group in groups
-            if group.group_category_id == category
-            for user in group.users
-        }
+        if not category or self._settings.get("grade_group_students_individually"):
+            return []
+        groups = self._list(f"{self._course}/groups", include=["users"])
+        return [group for group in groups if group["group_category_id"] == category]
 
-    def _member(
-        self, user: dict[str, Any], row: dict[str, Any], charges: bool, group: str
-    ) -> Member:
+    def _member(self, user: Row, charges: bool, sections: dict[int, str]) -> Member:
         id, is_anonymous = str(user["id"]), self._settings.get("anonymize_students")
+        row = self._rows[id]
+        own_sections = {it["course_section_id"] for it in _enrolments(user, _ENROLLED)}
         known = {} if is_anonymous else user
         aliases = {kind: str(known[key]) for kind, key in _ALIASES.items() if known.get(key)}
         standing: Standing = {"is_excused": bool(row.get("excused"))}
@@ -347,20 +385,24 @@ class Canvas(WebService):
             standing,
             row.get("attempt") or 0,
             _files(row) if row.get("submitted_at") else [],
-            "" if self._settings.get("grade_group_students_individually") else group,
-            row.get("entered_score", row.get("score")),
+            score=row.get("entered_score", row.get("score")),
+            sections=sorted({sections[it] for it in own_sections & sections.keys()}),
         )
 
     def download(self, file: RemoteFile) -> bytes:
-        with self._errors():
-            # An address with a verifier needs no token, and some sites refuse it with one.
-            headers = {} if "verifier=" in file.url else self._bearer
-            response = self.connection.get(file.url, headers=headers)
-            if response.status_code == 401 and not headers:
-                response = self.connection.get(file.url, headers=self._bearer)
-        if response.status_code == 401 and "WWW-Authenticate" in response.headers:
+        # An address with a verifier needs no token, and some sites refuse it with one. Others
+        # no longer honour verifiers.
+        for headers in [{}, self._bearer] if "verifier=" in file.url else [self._bearer]:
+            with self._errors():
+                response = self.connection.get(file.url, headers=headers, allow_redirects=False)
+                if response.status_code == 401 or _leads_to_sign_in(response):
+                    continue
+                if response.is_redirect:
+                    response = self.connection.get(_target(response), headers=headers)
+            return self._whole(file, response)
+        if "WWW-Authenticate" in response.headers:
             raise self.refused_token()
-        return self._whole(file, response)
+        raise Refused("Canvas does not hand it out to this token, and asks for a sign-in.")
 
     def posted(self, member: Member, page: Page, *, is_fresh: bool) -> Posted:
         if is_fresh:
@@ -405,17 +447,36 @@ class Canvas(WebService):
                 allow_redirects=False,
             )
             if response.ok and (response.is_redirect or b'"id"' not in response.content):
-                confirmation = urljoin(response.url, response.headers["Location"])
-                response = self.connection.get(confirmation, headers=self._bearer)
+                response = self.connection.get(_target(response), headers=self._bearer)
             if not response.ok:
                 raise Hiccup(f"Canvas did not take the page (HTTP {response.status_code}).")
             return response.json()["id"]
 
+    def _list(self, path: str, **fields: Any) -> list[Row]:
+        """Every page of a list.
+
+        A link to the next page may spell the site otherwise, as behind a proxy or under a second
+        name. So only its query is used, and the token stays at the assignment's host.
+        """
+        response, rows = self._request("GET", path, per_page=100, **fields), []
+        for _ in range(_MOST_PAGES):
+            rows += response.json()
+            if "next" not in response.links:
+                return rows
+            response = self._request(
+                "GET", f"{path}?{urlsplit(response.links['next']['url']).query}"
+            )
+        raise Refused(f"Canvas's list does not end after {_MOST_PAGES:,} pages.")
+
     def _call(self, method: str, path: str, **fields: Any) -> Any:
+        with self._errors():
+            return self._request(method, path, **fields).json()
+
+    def _request(self, method: str, path: str, **fields: Any) -> "Response":
         from canvasapi.util import combine_kwargs
 
         with self._errors():
-            return self._requester.request(method, path, _kwargs=combine_kwargs(**fields)).json()
+            return self._requester.request(method, path, _kwargs=combine_kwargs(**fields))
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -434,6 +495,8 @@ class Canvas(WebService):
         except exceptions.ResourceDoesNotExist:
             raise _NotThere(f"Canvas does not find this at {self.url}.") from None
         except exceptions.CanvasException as error:
+            if str(error).lstrip().startswith("<"):
+                raise self._strange_reply() from None
             raise Refused(f"Canvas refused: {str(error)[:200]}") from None
 
 
@@ -443,11 +506,22 @@ def _global_id(text: str) -> int:
     return int(shard or 0) * 10**13 + int(local)
 
 
-def _plain(submission: Any) -> dict[str, Any]:
-    return vars(submission) | {"attachments": list(map(vars, submission.attachments))}
+def _enrolments(user: Row, states: Sequence[str]) -> list[Row]:
+    """A user has one for each of their sections and roles."""
+    own = (it for it in user["enrollments"] if it["type"] == "StudentEnrollment")
+    return [it for it in own if it["enrollment_state"] in states]
 
 
-def _timing(row: dict[str, Any]) -> Standing:
+def _target(response: "Response") -> str:
+    return urljoin(response.url, response.headers["Location"])
+
+
+def _leads_to_sign_in(response: "Response") -> bool:
+    """That is how Canvas refuses a file to somebody whom it does not know."""
+    return response.is_redirect and urlsplit(_target(response)).path.split("/")[1:2] == ["login"]
+
+
+def _timing(row: Row) -> Standing:
     """A status that staff set by hand outranks the due time."""
     time, status = isoparse(row["submitted_at"]).timestamp(), row.get("late_policy_status")
     due = isoparse(row["cached_due_date"]).timestamp() if row.get("cached_due_date") else None
@@ -458,7 +532,7 @@ def _timing(row: dict[str, Any]) -> Standing:
     return timing(time, due)
 
 
-def _files(row: dict[str, Any]) -> list[RemoteFile]:
+def _files(row: Row) -> list[RemoteFile]:
     uploads = sorted(row.get("attachments") or [], key=lambda it: it["id"])
     names = _with_module_names([it["display_name"] for it in uploads])
     files = [
@@ -470,7 +544,7 @@ def _files(row: dict[str, Any]) -> list[RemoteFile]:
     return files or [typed_file("text.html", other)]
 
 
-def _pages(row: dict[str, Any], page: Page) -> list[tuple[int, str]]:
+def _pages(row: Row, page: Page) -> list[tuple[int, str]]:
     """The comments that `push` made, each with its page. One that staff reworded must stay."""
     found = [
         (comment["id"], file["display_name"], comment["comment"] == _COMMENT)

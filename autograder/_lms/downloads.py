@@ -295,7 +295,7 @@ RECORD = "autograder-pull.json"
 RECORD_FORMAT = 1
 
 
-class PulledStudent(TypedDict):
+class _PulledStudent(TypedDict):
     id: str
     name: str
     aliases: dict[str, str]
@@ -305,6 +305,11 @@ class PulledStudent(TypedDict):
     """Empty without work. A team's members name the same one."""
     fault: str
     """Why the work could not be fetched."""
+
+
+class PulledStudent(_PulledStudent, total=False):
+    sections: list[str]
+    """Empty where the LMS did not tell. Older records lack it."""
 
 
 class Pulled(TypedDict):

@@ -134,7 +134,10 @@ class Moodle(WebService):
                 is_team = self._settings["teamsubmission"]
                 row = work.get((0, person.get("groupid") or 0) if is_team else (person["id"], 0))
                 found = self._member(person, row, extensions.get(person["id"]))
-                return replace(found, score=_score_in(self._grades.get(found.id, {})))
+                # A course's groups are what Moodle has for sections.
+                sections = sorted(group["name"] for group in person.get("groups") or [])
+                score = _score_in(self._grades.get(found.id, {}))
+                return replace(found, score=score, sections=sections)
 
             members = self.connection.each("Reading the class", member, list(people.values()))
         unsure = (it for it in members if it.standing.get("is_override_unknown"))

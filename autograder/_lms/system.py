@@ -86,6 +86,10 @@ class Member:
     """The group to all of whom the LMS gives any grade that one of them gets."""
     score: float | None = None
     """The grade that the LMS's list shows."""
+    unlisted_mates: dict[str, str] = field(default_factory=dict)
+    """The names, by id, of those in `graded_with` whom the LMS does not list for this token."""
+    sections: list[str] = field(default_factory=list)
+    """Their names. It is empty where the LMS does not tell."""
 
 
 def timing(time: float, due: float | None) -> Standing:
@@ -185,10 +189,13 @@ class WebService(ABC):
         try:
             yield
         except (LookupError, ValueError, TypeError, AttributeError, OSError):
-            raise Refused(
-                f"The reply is not one of {self.title}'s web service. Check the address, and "
-                "whether the site can be reached without a VPN or a sign-in page."
-            ) from None
+            raise self._strange_reply() from None
+
+    def _strange_reply(self) -> Refused:
+        return Refused(
+            f"The reply is not one of {self.title}'s web service. Check the address, and "
+            "whether the site can be reached without a VPN or a sign-in page."
+        )
 
     def _whole(self, file: RemoteFile, response: "Response") -> bytes:
         if not response.ok:

@@ -132,6 +132,7 @@ def _student(
         "id": member.id,
         "name": printable(member.name),
         "aliases": {service.id_kind: member.id} | member.aliases,
+        "sections": [printable(name) for name in member.sections],
         "standing": member.standing,
         "attempt": member.attempt,
         "folder": folder,

@@ -1,5 +1,6 @@
 """`export`: final scores, filled into the sheet that was downloaded from the LMS."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from .._export.outgoing import Options, Outgoing, told
 from .._export.status import as_left, sending_now
 from .._export.wording import Who, Wording
 from .._folders import write_whole
-from .._gradebook.grade import Grade
+from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.matters import is_group_work
 from .._lms.roster import Person, identifiers, match_teams, pair_up, read_people
 from .._lms.system import TEAM_ID, WhichColumn
@@ -18,7 +19,7 @@ from .._model.decisions import Action, GroupWork
 from .._model.records import Records, Roll, Standing
 from .._sheets import Sheet, to_number
 from .._store.database import back_up
-from .._submissions.attempts import ANONYMOUS
+from .._submissions.attempts import ANONYMOUS, attempt_key
 from .._submissions.files import printable, some
 from .graded_class import GradedClass
 from .sent import changing_sent_record
@@ -27,6 +28,14 @@ _DOWNLOAD_AGAIN = "Download the work and this sheet again, and grade with the sh
 _IN_A_GROUP = told(
     "Not in the download, so Canvas gives them their group's grade",
     "Where a whole group handed in nothing, enter its zero in Canvas.",
+)
+_ONE_UPLOAD = told(
+    "Have the same upload, so are one group, but would get different scores",
+    "Canvas gives any member's score to them all. Give them one score.",
+)
+_LISTED_APART = told(
+    "In another download than most, which may list their group under another member",
+    "Canvas gives a group the score of its last row. Before you upload, see that no group has two.",
 )
 
 
@@ -94,6 +103,9 @@ def export_sheet(
         is_group_work(book) if BY_NAME[lms].hides_groups and may_hide_groups(records) else False
     )
 
+    apart = set() if is_group is False else _listed_apart(records)
+    split = _split_groups(book, apart)
+
     filled: dict[int, Grade] = {}
     for index, person in enumerate(people):
         if index not in pairs:
@@ -104,11 +116,16 @@ def export_sheet(
         if is_group and not grade.student["handed_in"]:
             outgoing.leave(_IN_A_GROUP, Who.of(grade))
             continue
+        if grade.id in split:
+            outgoing.leave(_ONE_UPLOAD, Who.of(grade))
+            continue
         closed = form.why_closed(table, person.row, at)
         if why := told(closed) if closed else outgoing.why_held(grade, now):
             outgoing.leave(why, Who.of(grade))
             continue
         filled[person.row] = grade
+        if is_group and grade.id in apart:
+            outgoing.tell(_LISTED_APART, Who.of(grade))
         if _fill(table, person.row, at, outgoing.score(grade)):
             outgoing.tell(told("Had another score, which was replaced"), Who.of(grade))
         if now.get("seconds_late") and not grade.late.sentence and "lms" not in grade.student:
@@ -136,6 +153,29 @@ def export_sheet(
         outgoing,
         [*steps, *_about_lateness(list(filled.values()))],
     )
+
+
+def _split_groups(book: Gradebook, apart: set[str]) -> set[str]:
+    """Those who have one upload and several scores. Two downloads listed it under two members."""
+    sharing = defaultdict(list)
+    for id, attempt in book.records.roll.attempts.items():
+        if attempt["order"] and book.grades[id].final_score is not None:
+            sharing[attempt["digest"], tuple(attempt["order"])].append(book.grades[id])
+    groups = (it for it in sharing.values() if len({grade.final_score for grade in it}) > 1)
+    ids = ({grade.id for grade in group} for group in groups)
+    return {id for group in ids if group & apart for id in group}
+
+
+def _listed_apart(records: Records) -> set[str]:
+    """Those whose work is not in the download that holds most of the class's.
+
+    One download lists each group once. Across two, a new upload leaves no sign of whose it is.
+    """
+    attempts = records.roll.attempts
+    owners = {attempt_key(id, attempt["digest"]): id for id, attempt in attempts.items()}
+    held = (owners.keys() & keys for keys in records.facts.get("downloads", {}).values())
+    most = max(held, key=len, default=set(owners))
+    return {id for key, id in owners.items() if key not in most}
 
 
 def _ask_about_groups(grades: Sequence[Grade], say: Wording) -> None:

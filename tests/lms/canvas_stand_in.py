@@ -1,5 +1,7 @@
 """Canvas's REST API as a TA sees it. Written from its docs and source, not from a real server."""
 
+import csv
+import io
 import itertools
 import math
 import re
@@ -44,13 +46,13 @@ def _is_on(name, default="false"):
     return request.values.get(name, default).lower() in ("true", "1", "yes", "on")
 
 
-def _page(items):
+def _page(items, site):
     size = min(max(request.args.get("per_page", 10, int), 1), 100)
     page, last = request.args.get("page", 1, int), max(math.ceil(len(items) / size), 1)
     kept = [pair for pair in request.args.items(multi=True) if pair[0] not in ("page", "per_page")]
     pages = {"current": page, "next": page + 1, "prev": page - 1, "first": 1, "last": last}
     links = ",".join(
-        f'<{request.base_url}?{urlencode([*kept, ("page", n), ("per_page", size)])}>; rel="{rel}"'
+        f'<{site}{request.path}?{urlencode([*kept, ("page", n), ("per_page", size)])}>; rel="{rel}"'
         for rel, n in pages.items()
         if 1 <= n <= last
     )
@@ -80,6 +82,12 @@ class Canvas(StandIn):
     upload_style: str = "inst_fs"
     has_verifiers: bool = True
     """A site may drop the secret from its files' URLs. Then a download needs the token."""
+    honours_verifiers: bool = True
+    takes_tokens_for_files: bool = True
+    own_sections: tuple[str, ...] = ()
+    """Those to which the TA is limited."""
+    site_in_links: str = ""
+    """How `Link` headers spell the site, if not as the request did."""
 
     def __post_init__(self):
         self._ids, self._rows, self._files = itertools.count(70001), {}, {}
@@ -138,6 +146,40 @@ class Canvas(StandIn):
         for row in self._all():
             row.posted_at = row.posted_at or NOW
 
+    def export_gradebook(self):
+        """Its sheet shows points, whatever the grading type."""
+        rows = [["Student", "ID", "SIS Login ID", "Section", f"{self.title} ({ASSIGNMENT})"]]
+        rows.append(["    Points Possible", "", "", "", f"{self.points:.2f}"])
+        for person in filter(self._is_listed, self.people):
+            row = self._row(person.id)
+            cell = "EX" if row.excused else "" if row.score is None else f"{row.score:.2f}"
+            sections = " and ".join(person.sections)
+            rows.append([person.name, person.id, "", sections, self._shown(person, cell)])
+        csv.writer(text := io.StringIO()).writerows(rows)
+        return text.getvalue()
+
+    def import_gradebook(self, text):
+        """Row by row, so a group keeps the score of its last."""
+        for _, id, _, _, cell in list(csv.reader(io.StringIO(text)))[2:]:
+            if self._shown(self._row(int(id)).person, cell) != "N/A":
+                if self.grading_type == "pass_fail":
+                    cell = "complete" if float(cell) > 0 else "incomplete"
+                self._grade(int(id), cell, TA)
+
+    def _shown(self, person, cell):
+        return cell if person.is_assigned and not self._hides_names() else "N/A"
+
+    def _is_listed(self, person, states=("active", "invited")):
+        is_in_sight = not self.own_sections or set(self.own_sections) & set(person.sections)
+        return is_in_sight and person.state in states
+
+    def _sections(self):
+        names = sorted({name for person in [*self.people, TA] for name in person.sections})
+        return {name: id for id, name in enumerate(names, 601)}
+
+    def _page(self, items):
+        return _page(items, self.site_in_links or self.origins["lms"])
+
     def _all(self):
         for person in [*self.people, TEST_STUDENT]:
             if person.id not in self._rows:
@@ -154,9 +196,9 @@ class Canvas(StandIn):
 
     def _team(self, id):
         group = self._group(self._row(id))
-        return (
-            [row for row in self._all() if row.person.group == group] if group else [self._row(id)]
-        )
+        # It goes by no section, and leaves out only the concluded.
+        members = (row for row in self._all() if row.person.state != "completed")
+        return [row for row in members if row.person.group == group] if group else [self._row(id)]
 
     def _graded_with(self, id):
         return [self._row(id)] if self.grades_individually else self._team(id)
@@ -323,7 +365,6 @@ class Canvas(StandIn):
 
     def _course_routes(self, lms):
         @lms.get(f"{API}/users")
-        @lms.get(f"{API}/search_users")  # The one that canvasapi calls.
         def users():
             include = request.args.getlist("include[]")
             kinds = request.args.getlist("enrollment_type[]") or request.args.getlist(
@@ -332,9 +373,19 @@ class Canvas(StandIn):
             roles = {"student": self.people, "ta": [TA], "teacher": [TEACHER]}
             if "test_student" in include or "student_view" in kinds:
                 roles["student_view"] = [TEST_STUDENT]
-            people = [person for kind in kinds or roles for person in roles.get(kind, [])]
-            found = [_user(p) | ({"email": p.email} if "email" in include else {}) for p in people]
-            return _page(sorted(found, key=lambda user: user["sortable_name"]))
+            states = request.args.getlist("enrollment_state[]") or ("active", "invited")
+            found, ids = [], self._sections()
+            for kind in kinds or roles:
+                for person in (it for it in roles.get(kind, []) if self._is_listed(it, states)):
+                    own = {"type": f"{kind.title()}Enrollment", "enrollment_state": person.state}
+                    enrolments = [own | {"course_section_id": ids[it]} for it in person.sections]
+                    more = {"email": person.email, "enrollments": enrolments}
+                    found.append(_user(person) | {key: more[key] for key in more.keys() & include})
+            return self._page(sorted(found, key=lambda user: user["sortable_name"]))
+
+        @lms.get(f"{API}/sections")
+        def sections():
+            return self._page([{"id": id, "name": name} for name, id in self._sections().items()])
 
         @lms.get(f"{API}/assignments/{ASSIGNMENT}")
         def assignment():
@@ -369,7 +420,7 @@ class Canvas(StandIn):
                 found.append({"id": number, "name": name, "group_category_id": 41, "users": users})
             if "users" not in request.args.getlist("include[]"):
                 found = [{key: group[key] for key in group.keys() - {"users"}} for group in found]
-            return _page(found)
+            return self._page(found)
 
         @lms.get(f"{API}/late_policy")
         def late_policy():
@@ -385,7 +436,8 @@ class Canvas(StandIn):
     def _submission_routes(self, lms):
         @lms.get(SUBMISSIONS)
         def index():
-            rows, headers = _page(self._all())
+            listed = [row for row in self._all() if self._is_listed(row.person)]
+            rows, headers = self._page([row for row in listed if row.person.is_assigned])
             return [self._row_json(row, request.args.getlist("include[]")) for row in rows], headers
 
         @lms.get(f"{SUBMISSIONS}/<int:id>")
@@ -458,9 +510,16 @@ class Canvas(StandIn):
         @lms.get("/files/<int:id>/download")
         def download(id):
             file = self._files.get(id) or abort(404)
-            if not self.has_verifiers or request.args.get("verifier") != file.secret:
+            is_verified = self.has_verifiers and request.args.get("verifier") == file.secret
+            if not (is_verified and self.honours_verifiers):
+                if not (self.takes_tokens_for_files and "Authorization" in request.headers):
+                    return redirect("/login")
                 self._check_token()
             return redirect(f"{self.origins['storage']}/files/{id}?signature={file.secret}")
+
+        @lms.get("/login")
+        def sign_in():
+            return "<html>Sign in</html>"
 
         @storage.get("/files/<int:id>")
         def blob(id):

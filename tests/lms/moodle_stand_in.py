@@ -368,6 +368,8 @@ class Moodle(StandIn):
             if not (self.is_anonymous or onlyids):
                 first, _, last = person.name.rpartition(" ")
                 row |= {"firstname": first, "lastname": last, "email": person.email}
+                if not self.own_groups:  # Only those who may see all groups are told of them.
+                    row["groups"] = [{"id": 1, "name": name} for name in person.sections]
             if groupid in (0, self._group(person.id)) and filter.lower() in row["fullname"].lower():
                 rows += [] if tablesort and person.id in self.filtered_out else [row]
         return rows[skip:][: limit or None]

@@ -21,6 +21,10 @@ class Person:
     due: datetime | None = None
     """An override of the assignment's due time."""
     extension: datetime | None = None
+    sections: tuple[str, ...] = ("Lab A",)
+    state: str = "active"
+    """Of the enrolment in Canvas: active, invited, inactive or completed."""
+    is_assigned: bool = True
 
     @property
     def email(self):
@@ -64,6 +68,9 @@ class StandIn:
     def fail(self, action, answer, *, skip=0, times=1, is_after=False):
         """Reply with `answer()`, unless it is None. With `is_after`, the request takes effect."""
         self._faults.append(_Fault(action, skip, times, answer, is_after))
+
+    def forget_faults(self):
+        self._faults.clear()
 
     def count(self, action):
         return sum(call.action == action for call in self.calls)

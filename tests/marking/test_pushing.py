@@ -3,11 +3,16 @@
 import base64
 import io
 import json
+import re
+import threading
 
 import pytest
+from bs4 import BeautifulSoup
+from lms.canvas_stand_in import Canvas
 from lms.course import BOTH, EARLY, course_in, graded_in
 from lms.moodle_stand_in import Moodle
-from marking_app import App
+from lms.stand_in import Person
+from marking_app import App, words
 from matplotlib.figure import Figure
 from playwright.sync_api import expect
 from support import write_files
@@ -43,6 +48,102 @@ def test_the_app_sends_only_the_plan_that_it_showed(kind, tmp_path, open_tab):
     stored = (path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert not any(course.lms.token.encode() in content for content in stored)
     assert course.lms.token not in app.said
+
+
+def test_the_overview_follows_what_the_lms_has(tmp_path):
+    with graded_in(Canvas, tmp_path, count=4, title="HW") as course, App(tmp_path / "out") as app:
+        lms = course.lms
+
+        def shown(part="#sent"):
+            return words(app.page().select_one(part))
+
+        lms.expire_token()
+        course.push("--dry-run", ok=False)
+        assert not app.page().select("#push-failure")
+        course.push(ok=False)
+        assert "failed" in shown() and "does not accept the token" in shown("#push-failure")
+        assert shown("#sent-counts") == "No grades have been sent."
+        lms.renew_token()
+
+        started = threading.Event()
+        lms.fail("save", lambda: started.wait() and process.kill(), is_after=True)
+        process = course.start("push out --yes --allow-unmarked")
+        started.set()
+        process.communicate()
+        assert "has not finished" in shown("#push-failure")
+        assert shown("#sent-counts") == "Canvas has 0 current grades; 3 not confirmed."
+
+        lms.set_grade(3, 77)
+        lms.fail("upload", lambda: ("", 400), times=100)
+        course.push(ok=False)
+        assert "reached 0 of 2 students" in shown("#push-failure")
+        assert "Synthetic 2 (2) Canvas did not take the page" in shown("#sent-unconfirmed")
+
+        lms.forget_faults()
+        course.push()
+        assert not app.page().select("#push-failure") and "last pushed at" in shown()
+        course.mark("1,why,4,", "4,(total),0,Nothing came.")
+        app.import_sheets()
+        calls = len(lms.calls)
+        assert shown("#sent-counts") == (
+            "Canvas has 1 current grade; 1 changed since; 1 graded there by somebody else; "
+            "1 never sent."
+        )
+        assert "Synthetic 1 (1) was 10 of 20, and is now 14 of 20" in shown("#sent-changed")
+        assert "Synthetic 4" in shown("#sent-never") and len(lms.calls) == calls
+
+        (tmp_path / "sheet.csv").write_text(lms.export_gradebook())
+        course.run("export canvas out --sheet sheet.csv --out up.csv --allow-unmarked --as-graded")
+        assert shown("#sent-counts") == (
+            "Canvas has 1 current grade; 3 current grades filled into a sheet for Canvas."
+        )
+        assert "Whether a sheet was uploaded is not known" in shown()
+
+
+def test_the_preview_names_checkboxes_hides_names_and_is_for_instructors(tmp_path, open_tab):
+    people = [Person(id, f"Synthetic <i>{id}</i>") for id in range(1, 5)]
+    with (
+        graded_in(Canvas, tmp_path, people=people, title="HW <i>2</i>") as course,
+        App(tmp_path / "out") as app,
+    ):
+        course.lms.set_grade(2, 77)
+        course.lms.set_grade(4, 0)
+        token = {"token": course.lms.token}
+        refusal = app.request("push", token)[1].decode()
+        assert "tick “Go on with unmarked answers”" in refusal
+        assert not re.search("--|autograder mark", refusal)
+        assert not app.page().select("#push-failure")
+
+        tab = open_tab(app.link)
+        tab.get_by_label("Your token").fill(course.lms.token)
+        tab.locator("#push").get_by_text("Options").click()
+        tab.locator("#push").get_by_label("unmarked answers").check()
+        tab.get_by_role("button", name="Show what").click()
+        report = tab.locator("#push .report")
+        expect(report).to_contain_text("2 to send · 2 left alone", timeout=60_000)
+        rows = BeautifulSoup(report.inner_html(), "html.parser").select("tbody tr")
+        cells = {words(row.th): [words(it) for it in row.select("td")] for row in rows}
+        assert cells["Synthetic <i>4</i> (4)"] == ["0", "left alone", "Handed in nothing."]
+        assert cells["Synthetic <i>2</i> (2)"][:2] == ["77", "left alone"]
+        assert cells["Synthetic <i>1</i> (1)"][:2] == ["no grade", "50"]
+        expect(report).to_contain_text("tick “Replace grades that somebody changed there”")
+        expect(report.locator("i")).to_have_count(0)
+
+        tab.get_by_role("button", name="Hide names").click()
+        expect(report.locator("table")).to_be_hidden()
+        expect(tab.get_by_role("button", name="Send this")).to_be_hidden()
+        tab.get_by_role("button", name="Show what").click()
+        expect(report.locator("table")).to_be_visible(timeout=60_000)
+        assert "Synthetic" not in report.inner_html()
+        assert not re.search(r"\b\d: why", app.request("push", token)[1].decode())
+
+        link = app.add_marker("Synthetic Marker")
+        page = app.page(link)
+        assert page.select("#sent-counts") and not page.select("#push, #exports")
+        for path, fields in [("push", token), ("export", {}), ("export/filled", None)]:
+            assert app.request(link + path, fields)[0] == 403
+        names = ("grades.csv", "feedback.zip", "similar.csv")
+        assert [app.request(f"{link}export/{it}")[0] for it in names] == [403, 403, 200]
 
 
 def test_a_draft_counts_or_gets_a_zero(tmp_path):
