@@ -15,7 +15,7 @@ from .._submissions.files import printable
 from .outgoing import NotReady, Options, Outgoing, told
 from .wording import Who
 
-_CHANGED_THERE = told("Have a grade that somebody else gave or changed", "To replace it, {}.")
+_CHANGED_THERE = told("Somebody else gave or changed the grade there", "To replace it, {}.")
 _UNREAD = told(
     "May have feedback that the LMS hides until it is released", "To replace its files, {}."
 )
