@@ -237,8 +237,8 @@ _SHEET = GradeSheet(
     next_steps=lambda students: [
         "Upload it under Grades, Import. It holds only this assignment and these students.",
         # The sheet shows such a column as points, like any other.
-        'Before you do, see that "Display Grade as" is not Complete/Incomplete in the assignment\'s '
-        "settings. Canvas would then turn any score above 0 into full points.",
+        'Before you do, see that "Display Grade as" is not Complete/Incomplete in the '
+        "assignment's settings. That turns any score above 0 into full points.",
         "Canvas ignores feedback.zip. To return the pages, use `autograder pull` and `push`.",
     ],
     nobodies=("student, test", "test student"),

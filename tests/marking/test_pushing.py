@@ -99,6 +99,11 @@ def test_the_overview_follows_what_the_lms_has(tmp_path):
         )
         assert "Whether a sheet was uploaded is not known" in shown()
 
+        course.edit(points=30)
+        course.grade("download")
+        preview = json.loads(app.request("push", {"token": lms.token, "allow_unmarked": ""})[1])
+        assert "Sending accepts this change: It was 5, and is now 15" in preview["report"]
+
 
 def test_the_preview_names_checkboxes_hides_names_and_is_for_instructors(tmp_path, open_tab):
     people = [Person(id, f"Synthetic <i>{id}</i>") for id in range(1, 5)]
