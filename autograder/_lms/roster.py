@@ -261,11 +261,12 @@ def _absorb(
 
 
 def pulled_roster(pulled: Pulled) -> Roster:
-    listed = (
-        listed_student(it["id"], it["name"], it["aliases"], it["standing"])
-        for it in pulled["students"]
-    )
-    return Roster("the class that was pulled", list(listed), is_current=True)
+    students = []
+    for it in pulled["students"]:
+        students.append(listed_student(it["id"], it["name"], it["aliases"], it["standing"]))
+        if it.get("sections"):  # With none, the LMS may not have told.
+            students[-1]["sections"] = it["sections"]
+    return Roster("the class that was pulled", students, is_current=True)
 
 
 def read_roster(path: Path, authors: Sequence[Author] | None = ()) -> Roster:

@@ -38,6 +38,14 @@ class Hiccup(Refused):
     """A request got no proper answer, so it may or may not have taken effect."""
 
 
+class WhichColumn(UserError):
+    """A sheet has no one column for the grades. The caller tells how to name one."""
+
+    def __init__(self, problem: str, choices: Sequence[str]) -> None:
+        super().__init__(problem)
+        self.choices = choices
+
+
 class Streak:
     """Ends a run in which nothing works any more, as each failure takes its time."""
 
@@ -76,6 +84,12 @@ class Member:
     files: list[RemoteFile] = field(default_factory=list)
     graded_with: str = ""
     """The group to all of whom the LMS gives any grade that one of them gets."""
+    score: float | None = None
+    """The grade that the LMS's list shows."""
+    unlisted_mates: dict[str, str] = field(default_factory=dict)
+    """The names, by id, of those in `graded_with` whom the LMS does not list for this token."""
+    sections: list[str] = field(default_factory=list)
+    """Their names. It is empty where the LMS does not tell."""
 
 
 def timing(time: float, due: float | None) -> Standing:
@@ -175,10 +189,13 @@ class WebService(ABC):
         try:
             yield
         except (LookupError, ValueError, TypeError, AttributeError, OSError):
-            raise Refused(
-                f"The reply is not one of {self.title}'s web service. Check the address, and "
-                "whether the site can be reached without a VPN or a sign-in page."
-            ) from None
+            raise self._strange_reply() from None
+
+    def _strange_reply(self) -> Refused:
+        return Refused(
+            f"The reply is not one of {self.title}'s web service. Check the address, and "
+            "whether the site can be reached without a VPN or a sign-in page."
+        )
 
     def _whole(self, file: RemoteFile, response: "Response") -> bytes:
         if not response.ok:
@@ -207,7 +224,7 @@ class GradeSheet:
     columns: Callable[[Sheet], Columns]
     """Those that differ from a plain roster's. The LMS's own id goes under its name."""
     grade_column: Callable[[Sheet, Assignment, str | None], tuple[int, float | None]]
-    """Where the grades go, and out of how many points, given `--column`. Raises `UserError`."""
+    """Where the grades go, and out of how many points, given the name that staff chose."""
     why_closed: Callable[[Sheet, int, int], str]
     """Why the cell at a row and column must stay as it is, or ""."""
     upload: Callable[[Sheet, int, Sequence[int]], list[list[str]]]

@@ -132,10 +132,11 @@ def _student(
         "id": member.id,
         "name": printable(member.name),
         "aliases": {service.id_kind: member.id} | member.aliases,
+        "sections": [printable(name) for name in member.sections],
         "standing": member.standing,
         "attempt": member.attempt,
         "folder": folder,
-        "fault": faults.get(folder, "").replace(service.connection.token, "(the token)"),
+        "fault": service.connection.showable(faults.get(folder, "")),
     }
 
 

@@ -1,28 +1,41 @@
 """`export`: final scores, filled into the sheet that was downloaded from the LMS."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from .._errors import UserError
-from .._export.outgoing import Options, Outgoing, label, told, who
+from .._export.outgoing import Options, Outgoing, told
+from .._export.status import as_left, sending_now
+from .._export.wording import Who, Wording
 from .._folders import write_whole
-from .._gradebook.grade import Grade
+from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.matters import is_group_work
 from .._lms.roster import Person, identifiers, match_teams, pair_up, read_people
-from .._lms.system import TEAM_ID
+from .._lms.system import TEAM_ID, WhichColumn
 from .._lms.systems import BY_NAME, SERVICES, SHEETS
 from .._model.decisions import Action, GroupWork
 from .._model.records import Records, Roll, Standing
 from .._sheets import Sheet, to_number
 from .._store.database import back_up
-from .._submissions.attempts import ANONYMOUS
+from .._submissions.attempts import ANONYMOUS, attempt_key
 from .._submissions.files import printable, some
 from .graded_class import GradedClass
+from .sent import changing_sent_record
 
-_DOWNLOAD_AGAIN = "Download the work and this sheet again, and grade with the sheet as --roster."
+_DOWNLOAD_AGAIN = "Download the work and this sheet again, and grade with the sheet as {}."
 _IN_A_GROUP = told(
     "Not in the download, so Canvas gives them their group's grade",
     "Where a whole group handed in nothing, enter its zero in Canvas.",
+)
+_ONE_UPLOAD = told(
+    "Have the same upload, so are one group, but would get different scores",
+    "Canvas gives any member's score to them all. Give them one score.",
+)
+_LISTED_APART = told(
+    "In another download than most, which may list their group under another member",
+    "Canvas gives a group the score of its last row. Before you upload, see that no group has two.",
 )
 
 
@@ -38,11 +51,31 @@ def group_work_answer(marker: str, is_group: bool) -> Action:
     return Action(marker, f"Said that Canvas gives {said}.", [GroupWork(is_group_work=is_group)])
 
 
+@dataclass(frozen=True)
+class FilledSheet:
+    summary: str
+    path: Path
+    outgoing: Outgoing
+    next_steps: list[str]
+
+    def lines(self) -> list[str]:
+        """All that a terminal shows."""
+        outgoing = self.outgoing
+        summary = f"{self.summary}: {self.path}"
+        return [summary, *outgoing.lines(), *outgoing.still_to_do(), "", *self.next_steps]
+
+
 def export_sheet(
-    lms: str, graded: GradedClass, sheet: Path, out: Path, column: str | None, options: Options
-) -> list[str]:
-    """Write the sheet to upload to `out`, and return what to tell the person."""
-    book, records = graded.book, graded.records
+    lms: str,
+    graded: GradedClass,
+    sheet: Path,
+    out: Path,
+    column: str | None,
+    options: Options,
+    sender: str,
+) -> FilledSheet:
+    """Write the sheet to upload to `out`, and record that `sender` did."""
+    book, records, say = graded.book, graded.records, options.wording
     table, kind, people = read_people(sheet)
     if kind != lms:
         raise UserError(f"{sheet} is not {SHEETS[lms].title}. Give that file as it was downloaded.")
@@ -52,13 +85,17 @@ def export_sheet(
     if out.suffix.lower() == ".xlsx":
         raise UserError("The LMS takes back a CSV file. Give --out a name that ends in .csv.")
     form, grades = SHEETS[lms], list(book.grades.values())
-    at, maximum = form.grade_column(table, records.assignment, column)
+    try:
+        at, maximum = form.grade_column(table, records.assignment, column)
+    except WhichColumn as error:
+        choices = ", ".join(map(repr, error.choices))
+        raise UserError(f"{error} Give {say.column} one of: {choices}.") from None
     names = _names_from_the_download(lms, records.roll)
     standings = form.standings(table, list(names.values()))
     if not (pairs := _pair_up(lms, people, standings, names, grades)):
-        raise UserError(_why_nobody(sheet, grades))
+        raise UserError(_why_nobody(sheet, grades, say))
     is_pulled = "link" in records.facts
-    again = "Pull and grade again." if is_pulled else _DOWNLOAD_AGAIN
+    again = "Pull and grade again." if is_pulled else _DOWNLOAD_AGAIN.format(say.roster)
     takes_extra_credit = SERVICES[lms].takes_extra_credit
     outgoing = Outgoing(book, options, maximum, takes_extra_credit, again, is_exact=not is_pulled)
     # One row's score reaches a whole group, so a zero for one member would be everybody's.
@@ -66,52 +103,89 @@ def export_sheet(
         is_group_work(book) if BY_NAME[lms].hides_groups and may_hide_groups(records) else False
     )
 
+    apart = set() if is_group is False else _listed_apart(records)
+    split = _split_groups(book, apart)
+
     filled: dict[int, Grade] = {}
     for index, person in enumerate(people):
         if index not in pairs:
-            name = who(person.aliases[lms], person.name)
+            name = Who(person.aliases[lms], person.name)
             outgoing.leave(told("In the sheet, but matched with no submission"), name)
             continue
         grade, now = grades[pairs[index]], standings.get(person.row, {})
         if is_group and not grade.student["handed_in"]:
-            outgoing.leave(_IN_A_GROUP, label(grade))
+            outgoing.leave(_IN_A_GROUP, Who.of(grade))
+            continue
+        if grade.id in split:
+            outgoing.leave(_ONE_UPLOAD, Who.of(grade))
             continue
         closed = form.why_closed(table, person.row, at)
         if why := told(closed) if closed else outgoing.why_held(grade, now):
-            outgoing.leave(why, label(grade))
+            outgoing.leave(why, Who.of(grade))
             continue
         filled[person.row] = grade
+        if is_group and grade.id in apart:
+            outgoing.tell(_LISTED_APART, Who.of(grade))
         if _fill(table, person.row, at, outgoing.score(grade)):
-            outgoing.tell(told("Had another score, which was replaced"), label(grade))
+            outgoing.tell(told("Had another score, which was replaced"), Who.of(grade))
         if now.get("seconds_late") and not grade.late.sentence and "lms" not in grade.student:
-            outgoing.tell(told("Late by the sheet, but nothing was deducted"), label(grade))
+            outgoing.tell(told("Late by the sheet, but nothing was deducted"), Who.of(grade))
     matched = set(pairs.values())
     for index, grade in enumerate(grades):
         if index not in matched and (grade.student["handed_in"] or grade.final_score is not None):
-            outgoing.tell(told("Not found in the sheet, so not exported"), label(grade))
+            outgoing.tell(told("Not found in the sheet, so not exported"), Who.of(grade))
     outgoing.let_go("exported", list(filled.values()))
     if is_group is None:
-        _ask_about_groups(list(filled.values()))
+        _ask_about_groups(list(filled.values()), say)
     graded.record_sent(filled.values())
     write_whole(out, table.rewritten(form.upload(table, at, list(filled))))
+    with changing_sent_record(graded) as record:
+        record["last"] = sending_now(sender, SERVICES[lms].title, is_sheet=True)
+        for grade in filled.values():
+            # Where a push has put this very score into the LMS, that is still known.
+            if record["grades"].get(grade.id) != as_left(grade, book, "pushed"):
+                record["grades"][grade.id] = as_left(grade, book, "in_sheet")
     back_up(graded.folder.database)
-    return [
-        f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students: {out}",
-        *outgoing.lines(),
-        *outgoing.still_open(),
-        "",
-        *form.next_steps([grade.student for grade in filled.values()]),
-        *_about_lateness(list(filled.values())),
-    ]
+    steps = form.next_steps([grade.student for grade in filled.values()])
+    return FilledSheet(
+        f"Filled in {table.header[at]!r} for {len(filled)} of {len(people)} students",
+        out,
+        outgoing,
+        [*steps, *_about_lateness(list(filled.values()))],
+    )
 
 
-def _ask_about_groups(grades: Sequence[Grade]) -> None:
-    if absent := [printable(label(grade)) for grade in grades if not grade.student["handed_in"]]:
+def _split_groups(book: Gradebook, apart: set[str]) -> set[str]:
+    """Those who have one upload and several scores. Two downloads listed it under two members."""
+    sharing = defaultdict(list)
+    for id, attempt in book.records.roll.attempts.items():
+        if attempt["order"] and book.grades[id].final_score is not None:
+            sharing[attempt["digest"], tuple(attempt["order"])].append(book.grades[id])
+    groups = (it for it in sharing.values() if len({grade.final_score for grade in it}) > 1)
+    ids = ({grade.id for grade in group} for group in groups)
+    return {id for group in ids if group & apart for id in group}
+
+
+def _listed_apart(records: Records) -> set[str]:
+    """Those whose work is not in the download that holds most of the class's.
+
+    One download lists each group once. Across two, a new upload leaves no sign of whose it is.
+    """
+    attempts = records.roll.attempts
+    owners = {attempt_key(id, attempt["digest"]): id for id, attempt in attempts.items()}
+    held = (owners.keys() & keys for keys in records.facts.get("downloads", {}).values())
+    most = max(held, key=len, default=set(owners))
+    return {id for key, id in owners.items() if key not in most}
+
+
+def _ask_about_groups(grades: Sequence[Grade], say: Wording) -> None:
+    if absent := [
+        printable(say.student(Who.of(it))) for it in grades if not it.student["handed_in"]
+    ]:
         raise UserError(
             f"Nothing was exported. Is this group work? These are not in the download, and would "
             f"get a score: {some(absent, 5)}. Canvas lists a group's work under one member, and "
-            "gives any member's score to them all. Answer once: add --group-work if a whole group "
-            "gets one grade, or else --no-group-work."
+            f"gives any member's score to them all. Answer once: {say.group_work}."
         )
 
 
@@ -148,7 +222,7 @@ def _pair_up(
     return pairs | {person: team for team, persons in teams.items() for person in persons}
 
 
-def _why_nobody(sheet: Path, grades: Sequence[Grade]) -> str:
+def _why_nobody(sheet: Path, grades: Sequence[Grade], say: Wording) -> str:
     if any(ANONYMOUS in grade.student["aliases"] for grade in grades):
         return (
             "The download was anonymous, and no sheet has its ids. Use `autograder pull` and "
@@ -156,7 +230,7 @@ def _why_nobody(sheet: Path, grades: Sequence[Grade]) -> str:
         )
     return (
         f"No student in {sheet} is among those graded. Check that it is this assignment's "
-        "sheet, or grade with a --roster that has both sets of ids."
+        f"sheet, or grade with a list that has both sets of ids as {say.roster}."
     )
 
 

@@ -246,7 +246,7 @@ def _withdrawn(pulled: Pulled | None, earlier: Roll) -> list[str]:
     ids = [it["id"] for it in students if not it["folder"] and it["id"] in had]
     note = (
         f"The LMS no longer has the work of {some(ids, 30)}. What was pulled before still counts "
-        "here, but `push` sends its grade only with --as-graded."
+        "here, but its grade is sent only if you choose to send it as graded."
     )
     return [note] if ids else []
 

@@ -1,5 +1,6 @@
 """An assignment's grades in brief, for the term's table and overview."""
 
+from .._export.status import sent_status
 from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
 from .._model.term import Entry, Summary
@@ -44,7 +45,7 @@ def summarize(book: Gradebook) -> Summary:
         "costly_days": costly_days(book),
         "to_mark": to_mark,
         "to_do": to_do,
-        "sent": "",
+        "sent": sent_status(book).sentence,
         "mistakes": [
             {"key": it.key, "label": it.label, "students": list(it.students)}
             for it in mistakes_across_questions(book)

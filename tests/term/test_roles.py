@@ -58,6 +58,7 @@ def every_route(app):
             "handle": handle("101"),
             "id": digest("Vague"),
             "index": 0,
+            "topic": "none",
         }
         path = rule.build({name: values[name] for name in rule.arguments})[1].removeprefix("/")
         yield rule.endpoint, path, {"typed": "x"} if "POST" in rule.methods else None
@@ -98,7 +99,7 @@ def test_a_markers_pages_offer_nothing_that_is_refused(app):
     offered = set()
     for _, path, fields in every_route(app):
         for place in ("", "in/hw1/"):
-            if fields is None and b"<main" in app.request(link + place + path)[1]:
+            if fields is None and app.request(link + place + path)[0] == 200:
                 for form in app.page(link + place + path).select("form[method=post]:has(button)"):
                     inner = form["action"].split("/", 2)[2].removeprefix("in/hw1/")
                     offered.add(urls.match(f"/{inner}", "POST")[0])
