@@ -63,7 +63,7 @@ def follow(commands, folder, **variables):
             os.killpg(shell.pid, signal.SIGKILL)
     for results in MARK.findall("".join(commands)):
         with App(folder / results) as app:
-            assert "Open matters" in app.page().text
+            assert "To do" in app.page().text
     return log.read_text()
 
 
@@ -94,6 +94,8 @@ def test_every_page_with_commands_or_code_has_a_test_here():
         "student",
         "recipes",
         "other-tools",
+        "term",
+        "team",  # term/test_behind_a_proxy.py runs its configuration.
     }
 
 
@@ -116,7 +118,7 @@ def test_readme(desk):
     follow(blocks("README.md", "sh"), desk)
     message = read_results(desk / "graded-ps1")["ida"]["questions"]["test"]["message"]
     assert blocks("README.md", "text")[0] in message
-    assert read_results(desk / "graded")["4217"]["score"] == 90
+    assert read_results(desk / "fall/hw2")["4217"]["score"] == 90
     scripts = "".join(path.read_text() for path in (REPOSITORY / ".ci").iterdir())
     for target in re.findall(r"(?m)^make \w+", "".join(blocks("README.md", "sh"))):
         assert target in scripts
@@ -157,6 +159,19 @@ def test_ta(desk):
     assert re.search(r"4217,98\.50?\s+Jo,4300,70", (desk / "upload.csv").read_text())
     follow([moodle], desk)
     assert "ida@example.edu,98.5" in (desk / "upload.csv").read_text()
+
+
+def test_term(desk):
+    copy_course(desk)
+    shutil.copy(desk / "submissions.zip", desk / "hw2.zip")
+    with zipfile.ZipFile(desk / "hw1.zip", "w") as archive:
+        archive.writestr("sampleida_4217_900_hw1.ipynb", notebook("pass"))
+    write_files(desk, {"fall/term.toml": blocks("docs/term.md", "toml")[0]})
+    first, join = blocks("docs/term.md", "sh")
+    said = follow([first, "autograder grade hw3 hw1.zip --out graded/hw3\n", join], desk)
+    assert "not graded yet: project" in said
+    table = (desk / "fall/term.csv").read_text(encoding="utf-8-sig")
+    assert table.startswith("student,name,hw1,hw2,hw3,slip_days_left,percent,section,notes\n4217,")
 
 
 def test_lms(tmp_path):
