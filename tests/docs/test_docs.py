@@ -162,7 +162,8 @@ def test_ta(desk):
 
 
 def test_term(desk):
-    copy_course(desk)
+    run("init", desk / "course")
+    shutil.copytree(desk / "course", desk, dirs_exist_ok=True)
     shutil.copy(desk / "submissions.zip", desk / "hw2.zip")
     with zipfile.ZipFile(desk / "hw1.zip", "w") as archive:
         archive.writestr("sampleida_4217_900_hw1.ipynb", notebook("pass"))
