@@ -1,7 +1,7 @@
 """Answers that are marked together, since their markers would see the same."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from .._gradebook.grade import Grade, Gradebook
 
@@ -33,12 +33,9 @@ class Twins:
         own = _marked(grades[student], question)
         return [id for id in self.of(question, student) if _marked(grades[id], question) == own]
 
-    def sets(self, question: str, grades: Iterable[Grade]) -> list[list[Grade]]:
-        found: dict[Hashable, list[Grade]] = defaultdict(list)
-        for grade in grades:
-            first = self.of(question, grade.id)[0]
-            found[first, _marked(grade, question)].append(grade)
-        return list(found.values())
+    def set_of(self, question: str, grade: Grade) -> Hashable:
+        """It is equal for students who have the same answer, and the same mark so far."""
+        return self.of(question, grade.id)[0], _marked(grade, question)
 
 
 def _looks(grade: Grade, book: Gradebook) -> Iterator[tuple[str, Hashable]]:
@@ -68,4 +65,4 @@ def _written_look(grade: Grade, question: str) -> Hashable:
 def _marked(grade: Grade, question: str) -> Hashable:
     mark = grade.marks.get(question)
     given = mark and (mark.points, mark.given.items, mark.given.adjustment, mark.given.comment)
-    return given, question in grade.suggested
+    return given, mark and mark.given.by, question in grade.suggested

@@ -54,7 +54,7 @@ def test_a_comment_an_adjustment_and_undo(app, open_tab):
     assert grades(app, "why") == {"101": 8, "102": None, "103": None}
 
 
-def test_an_item_is_added_and_repriced_while_marking(app, open_tab):
+def test_an_item_is_added_and_changed_while_marking(app, open_tab):
     page = open_tab(app.link + "next/why")
     page.keyboard.type("iToo long")
     page.keyboard.press("Tab")
@@ -62,11 +62,14 @@ def test_an_item_is_added_and_repriced_while_marking(app, open_tab):
     expect(page.locator(".items")).to_contain_text("Too long")
     page.keyboard.type("3n3")
     shows(page, "Two times x.", "9")
-    tab_to(page, "Change the rubric")
-    form = page.locator("#editing form").nth(2)
-    expect(form).to_contain_text("A change moves 2 students.")
-    form.locator("[name=points]").fill("4")
+    page.keyboard.type("e")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Tab")
     page.keyboard.press("Enter")
+    form = page.locator("#editing form").nth(2)
+    expect(form).to_contain_text("A change applies to 2 students.")
+    page.keyboard.press("Tab")
+    page.keyboard.type("4\n")
     shows(page, "Two times x.", "6")
     assert grades(app, "why") == {"101": 6, "102": 6, "103": None}
 
@@ -89,7 +92,7 @@ def test_reload_and_back_show_what_is_stored(app, open_tab):
 
 
 def test_a_mark_that_was_refused_holds_the_page(app, open_tab):
-    page = open_tab(app.link + "next/why")
+    page = open_tab(app.link + "next/why", refusals=[400])
     page.keyboard.type("alots")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#status")).to_contain_text("Not saved. The adjustment must be a number")
@@ -99,8 +102,8 @@ def test_a_mark_that_was_refused_holds_the_page(app, open_tab):
 
 
 def test_two_markers_at_once(app, open_tab):
-    first = open_tab(app.link + "next/why")
-    second = open_tab(app.add_marker("Second") + "next/why")
+    first = open_tab(app.link + "next/why", refusals=[409])
+    second = open_tab(app.add_marker("Second") + "next/why", refusals=[400])
     shows(first, "It is linear.", "\N{EN DASH}")
     shows(second, "Two times x.", "\N{EN DASH}")
     first.keyboard.type("1n")
@@ -119,7 +122,11 @@ def test_two_markers_at_once(app, open_tab):
     is_saved(first)
     assert grades(app, "why") == {"101": 8, "102": 5, "103": 10}
     second.keyboard.type("u")
-    expect(second.locator("#status")).to_contain_text("That cannot be undone")
+    expect(second.locator("#status")).to_contain_text("has overwritten your last one")
+    shows(second, "Two times x.", "\N{EN DASH}")
+    assert grades(app, "why") == {"101": 8, "102": None, "103": 10}
+    second.keyboard.type("u")
+    expect(second.locator("#status")).to_contain_text("Your last change cannot be undone")
     history = app.student("103").select("#history li b")
     assert [it.text for it in history][1] == "Second" and len(history) == 2
 
@@ -128,7 +135,7 @@ def test_every_mark_shown_as_saved_outlives_a_kill(tmp_path, open_tab):
     answers = {str(id): work(RIGHT, answer=f"Answer {id}.") for id in range(101, 109)}
     desk = graded_desk(tmp_path, answers)
     with App(tmp_path / "out") as app:
-        page = open_tab(app.link + "next/why")
+        page = open_tab(app.link + "next/why", refusals=["ERR_CONNECTION", "ERR_EMPTY_RESPONSE"])
         page.keyboard.type("1n" * 5 + "2")
         shows(page, "Answer 106.", "5")
         is_saved(page)
@@ -160,7 +167,7 @@ def test_alike_answers_are_marked_together_or_alone(tmp_path, open_tab):
 
 
 def test_the_sheet_is_filled_in_from_the_front_page(app, desk, open_tab):
-    page = open_tab(app.link)
+    page = open_tab(app.link, refusals=[400])
     page.set_input_files("[name=sheet]", desk.path / "sheet.csv")
     page.click("text=Fill in the sheet")
     expect(page.locator("#status")).to_contain_text("Nothing was exported.")

@@ -29,7 +29,7 @@ def with_photograph():
 
 
 def busy_class(path):
-    """It has one of each kind of open matter."""
+    """It has one of each kind of item on the to-do list."""
     desk, long = Desk(path), work(HALF_RIGHT, answer=LONG)
     desk.edit(marking=RUBRIC)
     files = {
@@ -67,7 +67,8 @@ def addresses(tmp_path_factory):
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1400), ("dark", 700)])
 def test_no_screen_has_a_serious_fault(addresses, open_tab, scheme, width):
-    page = open_tab(addresses[0], color_scheme=scheme, viewport={"width": width, "height": 900})
+    viewport = {"width": width, "height": 900}
+    page = open_tab(addresses[0], refusals=[404], color_scheme=scheme, viewport=viewport)
     faults = []
     for address in addresses:
         page.goto(address)

@@ -77,7 +77,7 @@ def test_undo_shows_whom_it_moves_and_redo_brings_them_back(desk, marker, tab):
     expect(tab.locator("#left")).to_have_text("1 left to mark")
 
     tab.locator("#undo button").click()
-    expect(tab.locator("#status")).to_contain_text("That would move 2 students")
+    expect(tab.locator("#status")).to_contain_text("That would change the points of 2 students")
     expect(tab.locator("#status")).to_contain_text("(103): why 8 -> none")
     tab.screenshot(path="/tmp/weeks-shot2.png")
     assert [row["why"] for row in marker.grades().values()] == ["unmarked", "8", "8"]

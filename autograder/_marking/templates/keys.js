@@ -4,8 +4,10 @@ const early = [];
 function press(key) {
   const target = [...document.querySelectorAll("[data-key]")].find((it) => it.dataset.key === key);
   if (!target) return false;
-  target.closest("details")?.setAttribute("open", "");
-  if (!target.matches("textarea, input[type=text]")) target.click();
+  if (!target.matches("summary")) target.closest("details")?.setAttribute("open", "");
+  if (target.matches("input[type=checkbox]")) target.scrollIntoView({ block: "nearest" });
+  if (target.matches(".in-place > summary")) target.focus();
+  else if (!target.matches("textarea, input[type=text], input[type=search]")) target.click();
   else target.focus(), target.setSelectionRange("selects" in target.dataset ? 0 : target.value.length, target.value.length);
   return true;
 }
@@ -13,6 +15,7 @@ function press(key) {
 function handle(key) {
   if (key === "Escape") byId("answer")?.focus({ preventScroll: true });
   else if (key === "Control+Enter") press(key) || press("n");
+  else if (key === "z" && !isTyping()) return zoomFirstFigure();
   else return !isTyping() && press(key);
   return true;
 }
@@ -27,6 +30,7 @@ function canWait(key) {
 document.addEventListener("keydown", (event) => {
   const isCommand = event.ctrlKey || event.metaKey;
   let key = event.key;
+  if (event.defaultPrevented) return;
   if (isCommand && key === "Enter") key = "Control+Enter";
   else if (isCommand || event.altKey || event.isComposing || (event.repeat && !isTyping())) return;
   if (turning && canWait(key)) early.push(key);

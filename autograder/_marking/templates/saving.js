@@ -5,6 +5,8 @@ const place = () => location.pathname + location.search;
 const UNREACHABLE = "The app cannot be reached. Is autograder mark still running?";
 let queue = Promise.resolve(), waiting = 0, turning = 0, typingTimer, retryTimer;
 let shownPlace = place();
+// Other scripts listen for this, to set up what has come into the page.
+const announce = () => document.dispatchEvent(new Event("shown"));
 
 function enqueue(task) {
   waiting++;
@@ -49,6 +51,7 @@ function reachWideParts() {
   }
 }
 reachWideParts();
+document.addEventListener("shown", reachWideParts);
 
 async function show(url, { isNew = false, keeps = true } = {}) {
   const found = await fetchPage(url);
@@ -58,12 +61,14 @@ async function show(url, { isNew = false, keeps = true } = {}) {
   const stays = place() === shownPlace && keeps;
   shownPlace = place();
   document.title = found.page.title;
+  const scrolled = [...old.querySelectorAll("[data-scrolls]")].map((it) => [it.id, it.scrollTop]);
   old.replaceWith(fresh);
   if (stays) {
     for (const open of old.querySelectorAll("details[id][open]")) byId(open.id)?.setAttribute("open", "");
     for (const typed of old.querySelectorAll("form[id][data-edits]:not(#mark), form[data-stays]")) byId(typed.id)?.replaceWith(typed);
   } else scrollTo(0, 0);
-  reachWideParts();
+  announce();
+  if (stays) for (const [id, top] of scrolled) byId(id)?.scrollTo(0, top);
   const form = stays && !byId("mark") && byId(focused.form?.id);
   const again = form && ([...form.elements].find((it) => it.name && it.name === focused.name) ?? form.querySelector("button"));
   (again || byId("answer") || byId("main")).focus({ preventScroll: true });
@@ -80,6 +85,7 @@ async function refreshLiveParts() {
     const fresh = found.page.getElementById(part.id);
     if (fresh && !fresh.isEqualNode(part)) part.replaceWith(fresh);
   }
+  announce();
 }
 
 function discard() {
@@ -88,9 +94,9 @@ function discard() {
 }
 
 // Returns the server's answer, or else says why nothing was saved.
-async function send(form, fields, again) {
+async function send(form, fields, again, fragment = "") {
   fields.set("seen", form.dataset.seen);
-  fields.set("page", shownPlace.slice(byId("page").dataset.root.length));
+  fields.set("page", shownPlace.slice(byId("page").dataset.root.length) + fragment);
   say(form.dataset.busy ?? "Saving…");
   let response, text;
   try {
@@ -121,8 +127,10 @@ function saveMark(overwrites) {
   clearTimeout(retryTimer);
   typingTimer = null;
   const form = byId("mark"), fields = fieldsOf(form, null, overwrites), edits = form.dataset.edits;
+  // Each pause in one text is saved under one token, so that Undo takes back the whole text.
+  const fragment = form.dataset.typing ? `#typing-${form.dataset.typing}` : "";
   enqueue(async () => {
-    const answer = await send(form, fields, saveMark);
+    const answer = await send(form, fields, saveMark, fragment);
     if (!answer) return;
     form.dataset.seen = answer.seen;
     byId("undo").elements.change.value = answer.undo;
@@ -171,17 +179,20 @@ function go(link) {
   });
 }
 
-let editCount = 0;
+let editCount = 0, lastEdited;
 document.addEventListener("input", ({ target }) => {
   if (target.form?.method !== "post" || "stays" in target.form.dataset) return;
   target.form.dataset.edits = ++editCount;
   if (target.form.id !== "mark") return;
   say("Saving…");
+  if (target !== lastEdited) target.form.dataset.typing = Math.random().toString(36).slice(2, 10);
+  lastEdited = target;
   if (target.type !== "checkbox") {
     clearTimeout(typingTimer);
     typingTimer = setTimeout(saveMark, 500);
     return;
   }
+  delete target.form.dataset.typing;
   // Full marks and no points each stand alone.
   for (const other of document.querySelectorAll("[name=item]:checked")) {
     if (other !== target && (other.dataset.alone || target.dataset.alone)) other.checked = false;
@@ -207,10 +218,32 @@ function isRepeat(form) {
   last = { id: form.id, edits: form.dataset.edits, at: performance.now() };
 }
 
+// The first half of a double click may bring a rubric item, or another button, under the pointer.
+let wasOnButton = false;
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("form button")) return event.preventDefault();
+  const isOnButton = Boolean(event.target.closest("form button, #status button, .in-place > summary"));
+  if (event.detail === 1) wasOnButton = isOnButton;
+  if (event.detail < 2 || !(wasOnButton || isOnButton)) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}, true);
+
+document.addEventListener("reset", ({ target }) => {
+  delete target.dataset.edits;
+  target.closest("details.closes")?.removeAttribute("open");
+  byId("answer")?.focus({ preventScroll: true });
+});
+
+// A menu in a search form acts at once, and keeps the keyboard.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("form[role=search] select")) return;
+  const address = `${location.pathname}?${new URLSearchParams(new FormData(target.form))}`;
+  turn(() => show(address, { isNew: true }).then(() => byId(target.id)?.focus()));
+});
+
+document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
-  if (!link || link.hash || link.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!link || event.defaultPrevented || link.hash || link.target || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if (!("turns" in link.dataset || waiting || isUnsaved()) || link.hasAttribute("download")) return;
   event.preventDefault();
   go(link);

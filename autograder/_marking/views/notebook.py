@@ -21,6 +21,7 @@ from ..._submissions.reading import read_file
 from ..._submissions.unpack import kept, unpack
 from ..._submissions.written import Pictures, View
 from .. import visit
+from ..reading import readable
 
 pages = Blueprint("notebook", __name__)
 
@@ -28,6 +29,8 @@ _INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 _MOST_CELLS = 2_000
 _LONGEST_CODE = 500_000
 _MOST_HTML = 40_000_000
+_MOST_COLOURED = 200_000
+"""Characters of code in one file. The rest stays plain, so that the page comes soon."""
 
 
 @dataclass
@@ -127,9 +130,10 @@ def _show(path: Path, root: Path, work: FileView) -> None:
         cells = [Cell(1, False, f"![]({quote(path.name, errors='replace')})")]
 
     def image(name: str, label: str) -> str:
-        return embedded_picture(name, pictures.files[name], label)
+        picture = embedded_picture(name, pictures.files[name], label)
+        return f'<button type="button" class="figure" title="Zoom">{picture}</button>'
 
-    size = 0
+    size = code_size = 0
     for cell in cells:
         if size > _MOST_HTML or len(work.cells) >= _MOST_CELLS:
             work.problem = f"This is too long to show from {cell.name} on. Download it to read on."
@@ -139,6 +143,9 @@ def _show(path: Path, root: Path, work: FileView) -> None:
         view.add(replace(cell, source="") if cell.is_code else cell)
         code = f"<pre><code>{escape(cell.source[:_LONGEST_CODE])}</code></pre>" * cell.is_code
         code += not_shown("the rest of this cell") * (len(cell.source) > _LONGEST_CODE)
-        html = code + with_pictures(view.html, image)
+        code_size += len(code)
+        if (work.is_notebook or file.is_script) and code_size <= _MOST_COLOURED:
+            code = readable(code)
+        html = code + with_pictures(readable(view.html), image)
         size += len(html)
         work.cells.append((cell, Markup(html)))

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import chain, repeat
 
 from flask import Blueprint, Response, request
 
@@ -15,6 +16,23 @@ from ..state import Conflict
 pages = Blueprint("rubric", __name__)
 
 ANY_ITEM = ""
+_KEYS = "123456789bdghjlmotvwx"
+"""The digits, and then the letters that the marking page has no other use for."""
+
+
+def item_keys(name: str) -> dict[str, str]:
+    """The key of each item by its id, in the order of the keys. Past the last key it is "".
+
+    Items get keys in the order in which they were first made, and a removed item's key is not
+    given again. So no change to the rubric alters what a key does under a marker's fingers.
+    """
+    book = visit.book()
+    decisions = chain.from_iterable(it.decisions for it in book.records.log.actions.values())
+    ever = dict.fromkeys(
+        it.topic for it in decisions if isinstance(it, RubricItem) and it.question == name
+    )
+    keys = zip(ever, chain(_KEYS, repeat("")), strict=False)
+    return {id: key for id, key in keys if id in book.rules.rubrics[name].items}
 
 
 def holders(name: str) -> Counter[str]:
@@ -83,7 +101,7 @@ def _typed_item(name: str, id: str) -> RubricItem:
 
 
 def _moves(count: int) -> str:
-    """A change goes through only after the marker has been shown how many it moves."""
+    """A change goes through only after the marker has been shown how many it applies to."""
     students = counted(count, "student")
     if count != request.form.get("holders", type=int) and "overwrite" not in request.form:
         raise Conflict(f"This change would now apply to {students}.")

@@ -69,7 +69,7 @@ def accept_all() -> Response:
 
 
 def _suggested(student: str, name: str) -> QuestionResult:
-    """The answer as the engine gave it, before any price."""
+    """The answer as the engine gave it, before any cost that staff set."""
     if student not in visit.state().twins.students(name):
         raise UserError("This answer has no suggested score now. It may have been graded anew.")
     return visit.book().records.results[student]["questions"][name]

@@ -1,6 +1,8 @@
 """Marking written answers and plots, one question at a time."""
 
 import secrets
+from collections import defaultdict
+from statistics import fmean
 
 from flask import Blueprint, Response, redirect, request, url_for
 from werkzeug.wrappers import Response as Redirect
@@ -10,8 +12,10 @@ from ..._gradebook.grade import Grade
 from ..._gradebook.rules import FULL, NONE, Rubric
 from ..._services.staff_sheets import highest_mark
 from .. import turns, visit
+from ..reading import laid_out
+from ..selection import Selection, marker_of, sections_of
 from ..state import handle
-from .rubric import holders
+from .rubric import holders, item_keys
 
 pages = Blueprint("written", __name__)
 
@@ -20,7 +24,7 @@ _ANSWERS_ON_A_PAGE = 40
 
 @pages.get("/next/<name>")
 def next_unmarked(name: str) -> Redirect:
-    """Leads to the next answer that has no mark, and that no other marker has open."""
+    """Leads to the next answer that waits for a mark, and that no other marker has open."""
     visit.question_named(name, by_staff=True)
     if student := turns.claim_next(name):
         return redirect(url_for(".answer", name=name, student=handle(student)))
@@ -37,6 +41,8 @@ def answer(name: str) -> Response | Redirect:
         question=question,
         rubric=visit.book().rules.rubrics[name],
         holders=holders(name),
+        keys=item_keys(name),
+        laid_out=laid_out,
         token=secrets.token_hex(4),
         **turns.open_answer(name, visit.grade_at(request.args["student"])),
     )
@@ -65,19 +71,21 @@ def mark(name: str) -> Response:
 @pages.get("/answers/<name>")
 def answers(name: str) -> Response:
     question, state = visit.question_named(name, by_staff=True), visit.state()
-    words, only = request.args.get("search", "").casefold().split(), request.args.get("only", "")
-    grades = (state.book.grades[student] for student in turns.in_order(name))
-    found = [it for it in grades if _is_among(it, name, only) and _holds(it, name, words)]
-    sets = state.twins.sets(name, found)
+    selection = Selection.asked_for()
+    grades = [state.book.grades[student] for student in turns.in_order(name)]
+    found = [it for it in selection.ordered(name, grades) if selection.holds(name, it)]
     return visit.page(
         "answers.html",
         question=question,
         rubric=state.book.rules.rubrics[name],
         holders=holders(name),
-        search=request.args.get("search", ""),
-        only=only,
+        laid_out=laid_out,
+        selection=selection,
+        kinds=_kinds(state.book.rules.rubrics[name]),
+        sections=sections_of(grades),
+        markers=_work_of_markers(name, grades),
         found=len(found),
-        sets=visit.paged(sets, _ANSWERS_ON_A_PAGE),
+        sets=visit.paged(turns.alike_sets(name, found), _ANSWERS_ON_A_PAGE),
         left=turns.left_to_mark(name),
         others=sorted(set(visit.shared().claims.of_others(visit.marker().name, name).values())),
         unfinished=[
@@ -95,20 +103,17 @@ def _chosen(rubric: Rubric) -> tuple[str, ...]:
     return tuple([id for id in (FULL, NONE) if id in chosen][:1] or sorted(set(chosen)))
 
 
-def _is_among(grade: Grade, name: str, only: str) -> bool:
-    mark = grade.marks.get(name)
-    if only == "unmarked":
-        return name in grade.unmarked
-    return not only or (mark is not None and only in mark.given.items)
+def _kinds(rubric: Rubric) -> list[tuple[str, str]]:
+    """What a selection's `only` can be, each with its label."""
+    states = [("", "All answers"), ("unmarked", "Unmarked"), ("changed", "Changed since marking")]
+    items = [(id, item.text) for id, item in rubric.items.items()]
+    return [*states, *items, (FULL, "Full marks"), (NONE, "No points")]
 
 
-def _holds(grade: Grade, name: str, words: list[str]) -> bool:
-    if not words:
-        return True
-    answer = grade.result["written"].get(name) if grade.result else None
-    texts = [answer["text"], answer.get("unclaimed", "")] if answer else []
-    texts += [grade.marks[name].given.comment] if name in grade.marks else []
-    if not visit.marker().hides_names:
-        texts += [grade.id, grade.student["name"]]
-    whole = " ".join(texts).casefold()
-    return all(word in whole for word in words)
+def _work_of_markers(name: str, grades: list[Grade]) -> dict[str, tuple[int, float]]:
+    """For each marker, how many students have their mark, and the mean of those points."""
+    given: dict[str, list[float]] = defaultdict(list)
+    for grade in grades:
+        if marker := marker_of(name, grade):
+            given[marker].append(grade.marks[name].points or 0.0)
+    return {marker: (len(points), fmean(points)) for marker, points in sorted(given.items())}
