@@ -12,8 +12,8 @@ from .._report.html import source_html
 
 _MOST_LINES, _MOST_CHARACTERS, _LAST_LINES = 12, 1500, 3
 _MOST_ROWS = 25
-_LONGEST_COLOURED = 50_000
-"""Colouring more would keep the page waiting."""
+_MOST_COLOURED = 50_000
+"""Characters of code in one piece of HTML. Colouring more would keep the page waiting."""
 
 # Any other tag is matched whole too, so that text in a link's address is never taken for a tag.
 _PART = re.compile(
@@ -43,8 +43,10 @@ def readable(html: str) -> str:
     """The HTML with its code coloured, and its long outputs and tables folded."""
     pieces: list[str] = []
     tables: list[int] = []
+    room = _MOST_COLOURED
     for part in _PART.finditer(html):
-        if part["code"] is not None and len(part["code"]) <= _LONGEST_COLOURED:
+        if part["code"] is not None and len(part["code"]) <= room:
+            room -= len(part["code"])
             code = source_html(unescape(part["code"]).rstrip("\n"))
             pieces.append(f'<div class="numbered">{code}</div>')
         elif part["output"] is not None:
@@ -77,7 +79,7 @@ def _folded(summary: str, html: str) -> str:
 
 
 def _figures_first(html: str) -> str:
-    """Each leaves its number behind. A picture within a sentence or a table's cell stays there."""
+    """Each leaves its number behind. A picture within a line of text stays there."""
     figures: list[str] = []
     is_in_place = True
 

@@ -64,6 +64,32 @@ def test_an_item_that_the_course_rewords_keeps_its_marks(app, desk):
     assert grades(app, "why") == {"101": 8, "102": 4, "103": None}
 
 
+def test_an_item_keeps_its_key(app, desk):
+    def keys():
+        items = answer_page(app, "101").select(".item:not(:has([data-alone]))")
+        return {it.input["data-key"]: words(it.span) for it in items}
+
+    app.submit(answer_page(app, "101").select_one("#add-item"), text="Long", points="1")
+    desk.edit(marking=', rubric={"Off the point": -1, "No reason is given": -5}')
+    desk.grade()
+    assert keys() == {"2": "No reason is given", "3": "Long", "4": "Off the point"}
+    app.submit(item_form(app, 1), remove="")
+    assert keys() == {"3": "Long", "4": "Off the point"}
+    app.submit(app.page().select_one("#undo"))
+    assert keys()["2"] == "No reason is given"
+
+
+def test_undo_sent_twice_passes_an_overwritten_change_once(app, desk):
+    for student in ANSWERS:
+        mark(app, student, "1")
+    undo = app.page().select_one("#undo")
+    desk.mark("103,why,4,")
+    app.import_sheets()
+    assert "marks.csv has overwritten your last one" in app.submit(undo)
+    assert "cannot be undone" in app.submit(undo, ok=False)
+    assert grades(app, "why") == {"101": 8, "102": None, "103": 4}
+
+
 def test_answers_are_listed_by_item_and_by_their_words(app):
     mark(app, "101", "1", comment="Lovely handwriting")
     mark(app, "103", "1", "2")

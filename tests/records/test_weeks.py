@@ -255,8 +255,8 @@ class Week(RuleBasedStateMachine):
     @rule()
     def undo(self):
         self.catch_up()
-        action = self.standing_actions()[-1]
-        if self.model.is_overtaken(action):
+        free = (it for it in reversed(self.standing_actions()) if not self.model.is_overtaken(it))
+        if (action := next(free, None)) is None:
             assert "cannot be undone" in self.marker.take_back()[1]
         else:
             self.take_back("undo", action)

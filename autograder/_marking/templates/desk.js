@@ -65,6 +65,8 @@ document.addEventListener("keydown", ({ key, target }) => key === "Escape" && ta
     const stops = [...document.querySelectorAll("#earlier input, #comments tr:not([hidden]) button")];
     const at = stops.indexOf(event.target), step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.key === "Escape") return void (byId("earlier").open = false);
+    // A letter goes on with the search, and must not reach the rubric.
+    if (/^\S$/.test(event.key)) return stops[0].focus();
     if (step) stops[at + step]?.focus();
     else if (event.key !== "Enter" || at !== 0) return;
     else if (stops[1]) pick(stops[1]);

@@ -44,7 +44,7 @@ document.addEventListener("turned", () => {
   while (early.length && !turning) {
     const key = early.shift();
     if (isTyping() && key.length === 1) document.execCommand("insertText", false, key);
-    else if (key === "Enter" && document.activeElement.matches("form[data-goes-on] input")) document.activeElement.form.requestSubmit();
+    else if (key === "Enter" && document.activeElement.matches("form[data-goes-on] input")) document.activeElement.form?.requestSubmit();
     else handle(key.length === 1 ? key.toLowerCase() : key);
   }
 });

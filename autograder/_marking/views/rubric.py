@@ -16,8 +16,8 @@ from ..state import Conflict
 pages = Blueprint("rubric", __name__)
 
 ANY_ITEM = ""
-_KEYS = "123456789bdghjlmotvwx"
-"""The digits, and then the letters that the marking page has no other use for."""
+_KEYS = "123456789bdghjmtvwx"
+"""The digits, and then the letters that have no other use on the page, and look like no digit."""
 
 
 def item_keys(name: str) -> dict[str, str]:
