@@ -247,7 +247,10 @@ class Action:
     students: list[str] = field(default_factory=list)
     """Those in whose history it stands, although none of its decisions names them."""
     page: str = ""
-    """Where in the app it was done, so that undo can lead there."""
+    """Where in the app it was done, so that undo can lead there.
+
+    The saves of one comment, as it was typed, share an ending such as "#typing-1f3a".
+    """
     undoes: int | None = None
     """The id of the action that it takes back. To take back an undo is to redo."""
     settles: dict[str, dict[str, float | None]] = field(default_factory=dict)

@@ -91,14 +91,19 @@ def _measure(app: App, page, students: int) -> None:
             while not writing.done():
                 times.append(mark_and_go_on(page, 0.2))
     row("The same, while the files are being written", times)
-    page.click("#editing summary")
-    times = [reprice("#editing form:first-of-type", "points", 1 + n % 3) for n in range(10)]
-    row(f"Reprice a rubric item. {page.inner_text('#status').removeprefix('Saved. ')}", times)
+    times = []
+    for number in range(10):
+        page.click("#editing summary")
+        times.append(reprice("#editing details:first-child form", "points", 1 + number % 3))
+    row(
+        f"Change a rubric item's points. {page.inner_text('#status').removeprefix('Saved. ')}",
+        times,
+    )
     page.goto(f"{app.link}code")
     largest = max(page.locator(".cause").all(), key=lambda it: int(it.locator("> b").inner_text()))
     form = "#" + largest.locator("form").get_attribute("id")
     times = [reprice(form, "cost", 1 + n % 3) for n in range(10)]
-    row(f"Reprice a cause. {page.inner_text('#status').removeprefix('Saved. ')}", times)
+    row(f"Set a mistake's cost. {page.inner_text('#status').removeprefix('Saved. ')}", times)
     for what, path in (("the overview", ""), ("grades.csv, after a change", "export/grades.csv")):
         start = time.perf_counter()
         assert app.request(path)[0] == 200

@@ -20,6 +20,15 @@ FOR_INSTRUCTORS = """
     roster.upload roster.enrol roster.set_sections roster.merge roster.separate
 """
 FOR_ALL_STAFF = """
+    front.front front.confirm front.dismiss front.drafts front.import_sheets front.settle_gone_rows
+    front.zero undo.take_back report.class_report reviews.group reviews.settle
+    written.answer written.answers written.mark written.next_unmarked rubric.add rubric.change rubric.rules
+    suggestions.accept_all suggestions.answer suggestions.mark suggestions.next_waiting
+    code.accept_offers code.cause code.causes code.except_student code.set_price
+    students.everyone student.accept student.feedback student.override student.student
+    lateness.extend lateness.state_days_late notebook.download notebook.download_all notebook.figure
+    similar.dismiss similar.pairs similar.restore markers.hide_names markers.team
+    term.student term.table policy.policy roster.roster
 """
 
 
