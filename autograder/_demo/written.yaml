@@ -4,7 +4,7 @@
 # and one that does not. One of the choices in each <a|b> is drawn.
 
 written_scaling:
-  - - <Least squares|OLS|Plain regression|The unpenalized fit> <just|simply|can|will> <divides|rescales|shrinks> <that weight|the coefficient|$\beta_j$|its weight> by <$c$|the same factor|the scale>, <so|and so|hence|thus> <predictions stay put|nothing changes|we predict the same|$X\beta$ is unchanged>.
+  - - <Least squares|OLS|Plain regression|The unpenalized fit> <just|simply|only|then> <divides|rescales|shrinks> <that weight|the coefficient|$\beta_j$|its weight> by <$c$|the same factor|the scale>, <so|and so|hence|thus> <predictions stay put|nothing changes|we predict the same|$X\beta$ is unchanged>.
     - <Least squares|OLS|Plain regression> <changes too|is affected|moves a little|also shifts>, <because|since|as> <the errors grow|the matrix differs|units matter|numbers get big>.
   - - <Ridge|The L2 penalty|The ridge term|Regularization> <charges for|punishes|looks at|depends on> <the size of the weight|$\beta_j^2$|how big weights are|each weight's size>, <which|and that> <depends on the units|now differs|is $c^2$ times smaller|the scale alters>.
     - <Ridge|The penalty|Regularization> <is more sensitive|is not linear|behaves differently|has a $\lambda$>, <I think|as in lecture|so it changes|obviously>.

@@ -22,7 +22,7 @@ class Fault(NamedTuple):
     @property
     def note(self) -> str:
         """The sentence as it stands under the marked code."""
-        return self.said.replace("the code", "this").removesuffix(",") + "."
+        return self.said.replace("the code", "this") + "."
 
 
 class Edit(NamedTuple):
@@ -70,7 +70,7 @@ EXTRA_OPERATION = _fault("extra_operation", "An operation does not belong")
 MISSING_OPERATION = _fault("missing_operation", "An expression is incomplete")
 EXPRESSION = _fault("wrong_expression", "An expression computes the wrong thing")
 EXTRA_STATEMENT = _fault("extra_statement", "A statement does not belong")
-MISPLACED = _fault("misplaced", "A statement runs at the wrong time, or is wrongly indented,")
+MISPLACED = _fault("misplaced", "A statement runs at the wrong time, or is wrongly indented")
 STATEMENT = _fault("wrong_statement", "A statement does the wrong thing")
 MISSING_BEFORE = _fault("missing_step", "A step is missing before the code")
 MISSING_AFTER = _fault("missing_last_step", "A step is missing after the code")

@@ -101,7 +101,7 @@ def _publish(path: Path, names: list[str]) -> tuple[dict[str, list[str]], dict[s
                 changes = ungraded_changes(graded.records, folder.root)
                 publish_grades(graded, changes)
                 if term:
-                    term.note_as_published(graded)
+                    term.note_as_published(graded, changes)
         except FolderInUse as error:
             faults[name] = str(error)
         else:

@@ -22,6 +22,11 @@ class Ungraded(NamedTuple):
     """Those whose grades it may change. None is everyone."""
 
 
+def concerned_by(changes: Sequence[Ungraded], everyone: Collection[str]) -> set[str]:
+    """The students whose grades these changes may reach."""
+    return {id for it in changes for id in (everyone if it.students is None else it.students)}
+
+
 def course_changes(records: Records) -> list[str]:
     origin = records.facts.get("origin")
     return changes_since(origin, records.assignment.name) if origin else []

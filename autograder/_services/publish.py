@@ -18,7 +18,7 @@ from .._sheets import as_text, csv_text, show_number
 from .._similar.pairs import write_pairs
 from .._store.database import FolderInUse, back_up
 from .._web.pages import feedback_renderer, write_pages
-from .changes import Ungraded, ungraded_changes
+from .changes import Ungraded, concerned_by, ungraded_changes
 from .graded_class import GradedClass
 from .imports import import_rubrics, import_sheets
 from .staff_sheets import add_empty_rows, create_extensions
@@ -52,8 +52,7 @@ def grades_csv(book: Gradebook, changes: Sequence[Ungraded]) -> bytes:
         for finding in matter if matter[0].name in _WAITS_BECAUSE else ():
             waits[finding.student].append(f"Not final: {_WAITS_BECAUSE[finding.name]}")
     ungraded = {id for id, grade in book.grades.items() if grade.awaits_regrade}
-    for change in changes:
-        ungraded.update(book.grades if change.students is None else change.students)
+    ungraded |= concerned_by(changes, book.grades)
 
     # A function may well be called `penalty` or `score`.
     titles = [
@@ -146,7 +145,8 @@ def import_and_publish(
     if records.facts.get("shown"):
         graded.set_facts({"shown": None})  # Rows that are typed from now on rest on these pages.
     if graded.term:
-        publish_term(graded.term, graded)
+        graded.term.note_as_published(graded, changes)
+        publish_term(graded.term, in_use=folder.name)
     back_up(folder.database)
     return changes
 
@@ -160,24 +160,24 @@ def publish_grades(graded: GradedClass, changes: Sequence[Ungraded]) -> None:
     write_feedback_zip(book, folder.path, feedback_renderer(book, folder.path))
 
 
-def publish_term(term: OpenTerm, written: GradedClass | None = None) -> None:
+def publish_term(term: OpenTerm, in_use: str = "") -> None:
     """Write term.csv, and the files of each assignment whose grades have changed since theirs.
 
-    One assignment's slip days reach the later ones. `written` has just had its files written.
+    One assignment's slip days reach the later ones. `in_use` names the one whose lock the
+    caller holds, and whose files it has written.
     """
     with taking_turns(term.path / TERM_LOCK):
-        if written:
-            term.note_as_published(written)
         term.refresh()
         for name in term.term.assignments:
-            if term.published_summary(name) or (written and name == written.folder.name):
+            if term.published_summary(name) or name == in_use:
                 continue
             graded = term.graded(name)
             # A run that is using the folder writes its files itself.
             with suppress(FolderInUse), graded.folder.locked(is_refresh=True):
                 write_records(graded, written=graded.records.results)
-                publish_grades(graded, ungraded_changes(graded.records, term.path))
-                term.note_as_published(graded)
+                changes = ungraded_changes(graded.records, term.path)
+                publish_grades(graded, changes)
+                term.note_as_published(graded, changes)
         write_whole(term.path / TERM_TABLE, term_csv(term))
 
 

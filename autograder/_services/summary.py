@@ -1,10 +1,13 @@
 """An assignment's grades in brief, for the term's table and overview."""
 
+from collections.abc import Sequence
+
 from .._export.status import sent_status
 from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
 from .._model.term import Entry, Summary
 from .._web.summary import mistakes_across_questions
+from .changes import Ungraded, concerned_by
 
 _NOT_FINAL = {
     matters.STALE.name: "the work must be graded again.",
@@ -25,9 +28,10 @@ def costly_days(book: Gradebook) -> dict[str, int]:
     return {id: it.late.costly_days for id, it in book.grades.items() if it.late.costly_days}
 
 
-def summarize(book: Gradebook) -> Summary:
-    notes: dict[str, str] = {}
-    to_mark = to_do = 0
+def summarize(book: Gradebook, changes: Sequence[Ungraded] = ()) -> Summary:
+    """`changes` are those in the course or the downloads that are not graded yet."""
+    notes = dict.fromkeys(concerned_by(changes, book.grades), _NOT_FINAL[matters.STALE.name])
+    to_mark, to_do = 0, len(changes)
     for matter in matters.open_matters(book):
         kind = matter[0].name
         if kind in matters.FOR_A_MARKER:

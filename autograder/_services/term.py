@@ -1,6 +1,8 @@
 """An open term: its policy, its students, and each assignment's grades when they are asked for."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from .. import __version__
@@ -21,6 +23,7 @@ from .._store.database import (
 )
 from .._store.term_store import ENROLMENT, POLICY, TermStore, put_row
 from .._submissions.files import some
+from .changes import Ungraded
 from .graded_class import GradedClass
 from .summary import costly_days, summarize
 from .term_policy import POLICY_FILE, TEMPLATE, read_policy
@@ -129,9 +132,9 @@ class OpenTerm:
             return stored["summary"]
         return None
 
-    def note_as_published(self, graded: GradedClass) -> None:
+    def note_as_published(self, graded: GradedClass, changes: Sequence[Ungraded]) -> None:
         """Store the summary of a class whose files have just been written."""
-        summary, rules = summarize(graded.book), graded.records.term
+        summary, rules = summarize(graded.book, changes), graded.records.term
         assert rules
         stamp = _stamp(graded.revision, rules, summary)
         with self.store.writing() as connection:
@@ -193,6 +196,9 @@ def open_term(path: Path, *, may_start: bool = False) -> OpenTerm:
         with taking_turns(path / TERM_LOCK):
             if not is_term(path):
                 _refuse_a_term_without_its_database(path)
+                # Staff may have made the folder themselves, to write term.toml first.
+                with suppress(PermissionError):
+                    path.chmod(0o700)
                 with new_database(path / TERM_DATABASE):
                     pass
     term = OpenTerm(path)

@@ -15,6 +15,7 @@ SCORES = ("hw1", "hw2", "slip_days_left")
 def test_slip_days_go_by_due_time_and_an_extension_gives_one_back(desk):
     desk.policy("slip_days = 3")
     desk.grade("hw2", {"101": 2, "102": 0})
+    assert (desk.path / "fall").stat().st_mode & 0o077 == 0
     assert list(desk.table()["101"])[:5] == ["student", "name", "hw2", "slip_days_left", "percent"]
     assert desk.table("hw2", "slip_days_left") == {"101": "10 1", "102": "10 3"}
     canvas_sheet(desk, ["101", "102"])
@@ -52,6 +53,16 @@ def test_weights_dropped_scores_and_missing_or_excused_work(desk):
     app.submit(form, excuse="", reason="Ill.")
     assert shown_table(app)["Synthetic 103 (103)"] == "5 0 excused 0 50"
     assert "Excused: Ill." in term_page(app, "103").text
+
+
+def test_a_change_that_is_not_graded_yet_shows_in_the_table(desk):
+    desk.grade("hw1", {"101": 0, "102": 0})
+    desk.hand_in("hw1", {"101": 0, "102": 1}, code={"102": WRONG})
+    desk.run("accept fall/hw1")
+    assert desk.table("notes") == {
+        "101": "-",
+        "102": "Not final: in hw1, the work must be graded again.",
+    }
 
 
 def test_a_held_score_leaves_no_percent(desk):

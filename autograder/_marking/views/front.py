@@ -1,9 +1,8 @@
 """The front page: the to-do list with what settles each, and the progress of marking."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from copy import copy
 from dataclasses import replace
-from statistics import fmean
 
 from flask import Blueprint, Response, request
 
@@ -31,6 +30,7 @@ from ..state import handle
 from . import term
 from .code import unexplained_answers
 from .push import sending_values
+from .written import work_of_markers
 
 pages = Blueprint("front", __name__)
 
@@ -40,16 +40,8 @@ def front() -> Response:
     if not visit.is_in_an_assignment():
         return term.overview()
     matters, book = _open_matters(), visit.book()
-    given: dict[tuple[str, str], list[float]] = defaultdict(list)
-    left: Counter[str] = Counter()
-    for grade in book.grades.values():
-        left.update(grade.unmarked)
-        for name in book.rules.rubrics:
-            if (mark := grade.marks.get(name)) and mark.points is not None:
-                given[name, mark.given.by].append(mark.points)
-    by_marker: dict[str, list[tuple[str, int, float]]] = {name: [] for name in book.rules.rubrics}
-    for (name, marker), points in sorted(given.items()):
-        by_marker[name].append((marker, len(points), round(fmean(points), 1)))
+    left = Counter(name for grade in book.grades.values() for name in grade.unmarked)
+    by_marker = {name: work_of_markers(name, book.grades.values()) for name in book.rules.rubrics}
     return visit.page(
         "front.html",
         open_matters=matters,

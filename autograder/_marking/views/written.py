@@ -2,6 +2,7 @@
 
 import secrets
 from collections import defaultdict
+from collections.abc import Iterable
 from statistics import fmean
 
 from flask import Blueprint, Response, redirect, request, url_for
@@ -83,7 +84,7 @@ def answers(name: str) -> Response:
         selection=selection,
         kinds=_kinds(state.book.rules.rubrics[name]),
         sections=sections_of(grades),
-        markers=_work_of_markers(name, grades),
+        markers=work_of_markers(name, grades),
         found=len(found),
         sets=visit.paged(turns.alike_sets(name, found), _ANSWERS_ON_A_PAGE),
         left=turns.left_to_mark(name),
@@ -110,7 +111,7 @@ def _kinds(rubric: Rubric) -> list[tuple[str, str]]:
     return [*states, *items, (FULL, "Full marks"), (NONE, "No points")]
 
 
-def _work_of_markers(name: str, grades: list[Grade]) -> dict[str, tuple[int, float]]:
+def work_of_markers(name: str, grades: Iterable[Grade]) -> dict[str, tuple[int, float]]:
     """For each marker, how many students have their mark, and the mean of those points."""
     given: dict[str, list[float]] = defaultdict(list)
     for grade in grades:
