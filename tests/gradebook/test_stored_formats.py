@@ -5,6 +5,8 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+from records.in_process import AppInProcess
+from records.staff import Marker
 from support import REPOSITORY, edit, run, write_files
 
 SHEET = "Student,ID,SIS Login ID,HW2 (7)\n    Points Possible,,,100\nOne,1,synthetic1,\n"
@@ -56,3 +58,21 @@ def test_a_later_format_is_refused(tmp_path):
     graded = shutil.copytree(REPOSITORY / "tests/data/format1", tmp_path / "graded")
     edit(graded / "class.json", '"format": 1', '"format": 99')
     assert "newer autograder" in export(tmp_path, ok=False)
+
+
+def test_a_database_of_format_2(tmp_path):
+    (graded := tmp_path / "graded").mkdir()
+    with closing(sqlite3.connect(graded / "marking.sqlite")) as database:
+        database.executescript((REPOSITORY / "tests/data/marking2.sql").read_text())
+    app = AppInProcess(graded)
+    assert app.link.endswith(f"/{'1' * 32}/")
+    rows = Marker(app).grades()
+    assert {id: (it["name"], it["final_score"]) for id, it in rows.items()} == {
+        "101": ("Synthetic 101", "18"),
+        "102": ("Synthetic 102", "13.5"),
+    }
+    marker = Marker(app, f"http://localhost/{'2' * 32}/")
+    assert app.request(marker.link + "export/grades.csv")[0] == 403
+    assert "Say more." in marker.student("101").select_one("#history").text
+    assert marker.take_back("redo")[0] == 200
+    assert Marker(app).grades()["102"]["final_score"] == "17.1"
