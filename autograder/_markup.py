@@ -24,7 +24,7 @@ _MAX_HTML_CHARACTERS = 100_000
 _SLOT, _INSERT = "\ue000", "\ue001"
 _SLOTS = re.compile(rf"{_SLOT}(\d+){_SLOT}")
 _INSERTS = re.compile(rf"{_INSERT}(\d*){_INSERT}?")
-_CODE_OR_FORMULA = re.compile(
+CODE_OR_FORMULA = re.compile(
     r"""
       ^[ ]*(?P<fence>`{3,}(?!.*`)|~{3,}(?!~))(?s:.*?)(?:\n[ ]*(?P=fence)|\Z)
     | (?<!`)(?P<ticks>`{1,3})(?!`)(?:.|\n(?!\n))+?(?P=ticks)
@@ -123,7 +123,7 @@ def _html(text: str) -> str:
         return f"{_SLOT}{len(formulas) - 1}{_SLOT}"
 
     env = {"formulas": formulas, "closed": {"p", *re.findall(r"</(\w)>", text.lower())}}
-    html = _parser().render(_CODE_OR_FORMULA.sub(lift, text), env)
+    html = _parser().render(CODE_OR_FORMULA.sub(lift, text), env)
     html = re.sub(r'<(t[hd]) style="text-align:', r'<\1 align="', html)
     return _SLOTS.sub(lambda slot: escape(_formula(slot, env)[0]), html)  # in indented code
 

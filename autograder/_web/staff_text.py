@@ -8,7 +8,7 @@ Markdown.
 import re
 from html import escape
 
-from .._markup import _CODE_OR_FORMULA, Insert, render_markdown
+from .._markup import CODE_OR_FORMULA, Insert, render_markdown
 
 _BEFORE_EMPHASIS = r"(?<![\w)\]*])"
 _AFTER_EMPHASIS = r"""(?=[.,;:!?)\]"']*(?:\s|$)|\N{EM DASH}|-[^\W\d]{2})"""
@@ -35,7 +35,7 @@ def render_staff_text(text: str) -> str:
     '<p><strong>Square</strong> it: x**2 + y**2</p>\\n'
     """
     # Each step blots out what the renderer is to read, and keeps all positions.
-    rest = _MARKDOWN.sub(_blot, _CODE_OR_FORMULA.sub(_blot, text))
+    rest = _MARKDOWN.sub(_blot, CODE_OR_FORMULA.sub(_blot, text))
     rest = _BOLD.sub(_blot_stars, rest)
     literal = [Insert(*found.span(), escape(found[0])) for found in _SHARED.finditer(rest)]
     return render_markdown(text, literal)
