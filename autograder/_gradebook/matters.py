@@ -309,6 +309,7 @@ def _about_class(book: Gradebook) -> Iterator[Finding]:
     for note in facts.get("notes", []):
         yield DOWNLOAD_NOTE.but(detail=note)
     warnings = [*facts.get("warnings", []), *facts.get("migrated", [])]
+    warnings += book.records.term.warnings if book.records.term else ()
     for warning in filter(None, [facts.get("solution_warning"), *warnings]):
         yield WARNING.but(detail=warning)
     lapsed: Counter[str] = Counter()

@@ -8,18 +8,19 @@ from dataclasses import replace
 
 from .._model.decisions import TOTAL, Action, Price, question_label
 from .._model.records import Accepted
+from .._model.words import counted
 from .grade import Grade, Gradebook
 from .rules import Rules
 
 Parts = dict[str, float | None]
-_MAXIMUM = "the maximum"
+_MAXIMUM, _LATENESS = "the maximum", "percent off for lateness"
 
 
 def parts_of(grade: Grade, rules: Rules) -> Parts:
     """Every number that the final score is made of, by the name under which staff read it."""
     assignment, parts = rules.assignment, dict(grade.points)
     parts[TOTAL] = grade.total
-    parts["percent off for lateness"] = grade.late.percent
+    parts[_LATENESS] = grade.late.percent
     parts[_MAXIMUM] = assignment.maximum
     if assignment.scale:
         parts["the points that are scaled"] = sum(assignment.autograded.values())
@@ -47,6 +48,8 @@ def moves(book: Gradebook) -> dict[str, str]:
         if not (moved := _moved_parts(accepted, grade, book.rules)):
             continue
         parts, was, now = ", ".join(moved.values()), accepted["score"], grade.final_score
+        if _LATENESS in moved and book.records.term and grade.late.days:
+            parts += f", with {counted(grade.late.slip_days, 'slip day')} spent here now"
         if not accepted["is_sent"]:
             found[id] = f"{parts}."
         elif was is None:

@@ -104,6 +104,7 @@ class Term:
             self.policy.slip_days,
             self._by_own_id(name, left),
             self.policy.of(name).max_slip_days,
+            self._warnings(name),
         )
 
     def _by_own_id(self, name: str, values: Mapping[str, _Value]) -> dict[str, _Value]:
@@ -139,11 +140,8 @@ class Term:
         missing = [it for it in shares if entries[it]["status"] == "missing" and it not in dropped]
         if missing and not is_withdrawn:
             notes.append(f"Not final: missing work counts as zero so far ({', '.join(missing)}).")
-        weights = {name: self.policy.of(name).weight for name in shares if name not in dropped}
-        percent = None
-        if is_known and weights:
-            earned = sum(shares[name] * weight for name, weight in weights.items())
-            percent = round(100 * earned / sum(weights.values()), 2)
+        kept = {name: share for name, share in shares.items() if name not in dropped}
+        percent = round(self._percent(kept), 2) if is_known and kept else None
         is_final = not notes
         if dropped:
             notes.append(f"Dropped as the lowest: {', '.join(dropped)}.")
@@ -159,20 +157,50 @@ class Term:
     def _has_roster(self) -> bool:
         return self.enrolment.has_roster
 
+    def _percent(self, shares: Mapping[str, float]) -> float:
+        weights = {name: self.policy.of(name).weight for name in shares}
+        return 100 * sum(shares[name] * it for name, it in weights.items()) / sum(weights.values())
+
     def _lowest(self, shares: Mapping[str, float]) -> list[str]:
-        """Of two equal scores, the heavier goes. One score always stays."""
+        """Of two equal scores, the heavier goes. None goes unless that raises the percent."""
         droppable = [name for name in shares if self.policy.of(name).droppable]
         droppable.sort(key=lambda name: (shares[name], -self.policy.of(name).weight))
-        return droppable[: max(min(self.policy.drop_lowest, len(shares) - 1), 0)]
+        kept = dict(shares)
+        for name in droppable[: self.policy.drop_lowest]:
+            if 100 * shares[name] < self._percent(kept) - 1e-9:
+                del kept[name]
+        return [name for name in shares if name not in kept]
+
+    def _warnings(self, name: str) -> tuple[str, ...]:
+        """What may be costing points here. Markers read it, so it names no student."""
+        said = []
+        if self._unmatched_accommodations:
+            said.append(
+                "An accommodation in term.toml fits no one student. The term's overview has it."
+            )
+        if self._unmatched_tables and name.lower() not in self.policy.assignments:
+            said.append(
+                f"term.toml has no table for {name}, but has: {', '.join(self._unmatched_tables)}."
+            )
+        return tuple(said)
+
+    @cached_property
+    def _unmatched_accommodations(self) -> list[str]:
+        return [id for id in self.policy.accommodations if not self.student_called(id)]
+
+    @cached_property
+    def _unmatched_tables(self) -> list[str]:
+        graded = {name.lower() for name in self.assignments}
+        return [name for name in self.policy.assignments if name not in graded]
 
     def doubts(self) -> list[str]:
         """What term.toml says to no effect, which may be a slip of the pen."""
-        said, graded = [], {name.lower() for name in self.assignments}
-        if unknown := [name for name in self.policy.assignments if name not in graded]:
+        said = []
+        if unknown := self._unmatched_tables:
             said.append(
                 f"term.toml names assignments that are not graded yet: {', '.join(unknown)}."
             )
-        if nobody := [id for id in self.policy.accommodations if not self.student_called(id)]:
+        if nobody := self._unmatched_accommodations:
             said.append(
                 f"term.toml has accommodations that fit no one student: {', '.join(nobody)}."
             )

@@ -25,6 +25,8 @@ from .systems import BY_NAME, LASTING_IDS, OWN_IDS, SERVICES, SHEETS
 # A plain `id` may be any of the others. The order is that of trust.
 _SHARED_IDS = ("sis", "login", "email")
 _KINDS = (*OWN_IDS, "id", *_SHARED_IDS)
+_PASSING_IDS = SERVICES.keys() - LASTING_IDS
+"""The systems whose downloads and sheets number students anew in each assignment."""
 
 
 @dataclass(frozen=True)
@@ -92,12 +94,11 @@ def identifiers(aliases: dict[str, str], own_id: str = "") -> Identifiers:
 
 
 def lasting_identifiers(student: Student) -> Identifiers:
-    """Those that are the same in every assignment. Moodle numbers each one's students anew."""
+    """Those that are the same in every assignment."""
     if TEAM_ID in student["aliases"] and not student["aliases"][TEAM_ID]:
         return []  # A team with no members.
-    passing = SERVICES.keys() - LASTING_IDS
     own = identifiers(student["aliases"], student["id"])
-    return list(dict.fromkeys(pair for pair in own if pair[0] not in passing))
+    return list(dict.fromkeys(pair for pair in own if pair[0] not in _PASSING_IDS))
 
 
 def pair_up(left: Sequence[Identifiers], right: Sequence[Identifiers]) -> dict[int, int]:
@@ -150,7 +151,7 @@ class Roster(NamedTuple):
     others: Standing | None = None
     """What holds for those whom it does not list."""
     saved: float = 0
-    """When its file was saved, if staff gave it. No other withdraws anybody from a term."""
+    """When its file was saved, if it lists a whole course. Only such a one withdraws anybody."""
 
 
 def merge_class(
@@ -295,7 +296,9 @@ def read_roster(path: Path, authors: Sequence[Author] | None = ()) -> Roster:
     sheet.each_row(read)
     if not students:
         raise UserError(f"{path} lists no students.")
-    return Roster(path.name, list(students.values()), saved=path.stat().st_mtime)
+    # A sheet that numbers students for one assignment may list only one of its groups.
+    saved = 0 if kind in _PASSING_IDS else path.stat().st_mtime
+    return Roster(path.name, list(students.values()), saved=saved)
 
 
 def listed_student(

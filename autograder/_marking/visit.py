@@ -15,7 +15,7 @@ from jinja2 import Environment
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
 from .._model.assignment import Question
-from .._model.decisions import Action, Decision, Mark, withdrawal
+from .._model.decisions import TOTAL, Action, Decision, Mark, withdrawal
 from .._model.term import TermStudent
 from .._model.words import digest
 from .._services.history import redoable, undoable
@@ -91,7 +91,8 @@ def may_mark(student: str = "", question: str = "") -> bool:
         # A group's work is marked as a whole, whichever of its members is the marker's.
         members = (roll.students[id] for id in roll.group_of(student))
         sections = [section for it in members for section in it.get("sections", [])]
-    return marker().is_assigned(state().name, question, sections)
+    # What concerns a student's whole work, such as an extension, is like their total.
+    return marker().is_assigned(state().name, question or (student and TOTAL), sections)
 
 
 def for_instructors(view: Callable[_Arguments, _Reply]) -> Callable[_Arguments, _Reply]:

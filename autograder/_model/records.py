@@ -179,6 +179,8 @@ class TermRules:
     own_slip_days: dict[str, int]
     max_slip_days: int | None
     """The most that this assignment takes."""
+    warnings: tuple[str, ...]
+    """Of settings that fit nothing, and so may be mistyped."""
 
     def slip_days_of(self, student: str) -> int:
         return self.own_slip_days.get(student, self.slip_days)

@@ -69,6 +69,11 @@ class TermStudent:
     """By assignment, the identifiers of work that is theirs only by its name, or as staff said."""
 
     @property
+    def is_in_class(self) -> bool:
+        """Whether the present roster has them."""
+        return self.is_listed and not self.is_withdrawn
+
+    @property
     def all_identifiers(self) -> Identifiers:
         return [*self.identifiers, *(pair for own in self.unproven.values() for pair in own)]
 

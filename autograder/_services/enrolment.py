@@ -14,7 +14,7 @@ from functools import cached_property
 
 from .._errors import UserError
 from .._lms.roster import Roster, is_somebody, lasting_identifiers, listed_student, pair_up
-from .._model.decisions import ROSTER, Action, DecisionLog, Excusal, Mark
+from .._model.decisions import ROSTER, Action, DecisionLog, Excusal
 from .._model.records import Roll, Student
 from .._model.term import Enrolment, Identifiers, TermStudent
 from .._sheets import fold
@@ -22,7 +22,7 @@ from .._store.store import RecordWriter
 from .._store.term_store import ENROLMENT, put_row
 from .._submissions.attempts import safe_id
 from .._submissions.files import some
-from .carrying import carried_over
+from .carrying import carried_over, personal_decisions
 from .term import OpenTerm
 
 _JOINED_LATER = "joined the class after this was graded."
@@ -45,6 +45,9 @@ class _Class:
     def has_work_of(self, student: TermStudent) -> bool:
         own = self.roll.students.get(student.known_as.get(self.name, ""))
         return own is not None and own["handed_in"]
+
+    def has_decisions_on(self, id: str) -> bool:
+        return any(it.student == id for it in personal_decisions(self.log))
 
     def give_way(self, absent: str, to: str) -> None:
         """One student has two rows. The one with no work goes, and leaves the other what it had."""
@@ -78,73 +81,70 @@ class Enrolling:
     def take_roster(self, roster: Roster, graded_before: Collection[str]) -> None:
         """Those who are new on it are excused from the assignments that were `graded_before`."""
         is_older = 0 < roster.saved < self.enrolment.roster_saved
-        is_the_roster = roster.saved > 0 and not is_older
-        had_roster, known = self.enrolment.has_roster, list(self.students.values())
-        rows = list(filter(is_somebody, roster.students))
-        pairs, joined, listed = _match(rows, known), [], set()
-        for index, row in enumerate(rows):
-            if index not in pairs and is_older:
-                continue
-            student = known[pairs[index]] if index in pairs else self._add(row)
-            listed.add(student.id)
-            student.identifiers = _union(lasting_identifiers(row), student.identifiers)
-            if is_older:
-                continue
-            student.name = row["name"] or student.name
+        had_roster = self.enrolment.has_roster
+        rows = self._students_on(roster, adds=not is_older)
+        if is_older:
+            if rows.keys() != {it.id for it in self.students.values() if it.is_in_class}:
+                self.said.append(
+                    f"{roster.name} is older than the term's roster, so nobody joined or withdrew. "
+                    "To have it count, upload it on the app's Roster page."
+                )
+            return
+        joined = [id for id in rows if had_roster and not self.students[id].is_listed]
+        for id, row in rows.items():
+            student = self.students[id]
+            student.name, student.is_listed = row["name"] or student.name, True
             student.sections = row.get("sections", student.sections)
-            if had_roster and not student.is_listed:
-                joined.append(student.id)
-            student.is_listed = True
-            if is_the_roster:
-                student.is_withdrawn = False
-        self._join_duplicates()
         self._joiners |= dict.fromkeys(joined, graded_before)
-        if joined:
-            excused = " They are excused from earlier work that they have not handed in."
-            self.said.append(
-                f"New on the roster: {some(joined, 30)}.{excused * bool(graded_before)}"
-            )
-        if is_the_roster:
-            self._withdraw_all_but(listed, roster)
-        elif is_older and listed != {it.id for it in known if it.is_listed and not it.is_withdrawn}:
-            self.said.append(
-                f"{roster.name} is older than the term's roster, so nobody joined or withdrew. "
-                "To have it count, upload it on the app's Roster page."
-            )
-
-    def _withdraw_all_but(self, listed: Collection[str], roster: Roster) -> None:
-        self.enrolment.roster_saved = roster.saved
-        present = (it for it in self.students.values() if it.is_listed and not it.is_withdrawn)
-        gone = [it for it in present if it.id not in listed]
-        for student in gone:
-            student.is_withdrawn = True
-        if gone:
-            self.said.append(
-                f"Withdrawn, as {roster.name} no longer lists them: "
-                f"{some([it.id for it in gone], 30)}. Their grades are kept."
+        excused = " They are excused from earlier work that they have not handed in."
+        self._tell("New on the roster", joined, excused if graded_before else "")
+        if roster.saved:
+            self.enrolment.roster_saved = roster.saved
+            back = [id for id in rows if self.students[id].is_withdrawn]
+            gone = [id for id, it in self.students.items() if it.is_in_class and id not in rows]
+            for id in (*back, *gone):
+                self.students[id].is_withdrawn = id in gone
+            self._tell("Back on the roster", back)
+            self._tell(
+                f"Withdrawn, as {roster.name} no longer lists them", gone, " Their grades are kept."
             )
 
-    def _join_duplicates(self) -> None:
-        """A roster can show that two ids, from two systems, are one student's."""
-        while True:
-            listed = [it for it in self.students.values() if it.is_listed]
-            others = [it for it in self.students.values() if not it.is_listed]
-            pairs = pair_up(
-                [it.all_identifiers for it in others], [it.identifiers for it in listed]
-            )
-            same = [(others[i], listed[j]) for i, j in pairs.items()]
-            if not (same := [pair for pair in same if not self._both_handed_in(*pair)]):
-                return
-            for duplicate, student in same:
-                student.identifiers = _union(student.identifiers, duplicate.identifiers)
-                self._merge(duplicate, student, duplicate.unproven)
+    def _tell(self, heading: str, students: list[str], more: str = "") -> None:
+        if students:
+            self.said.append(f"{heading}: {some(students, 30)}.{more}")
+
+    def _students_on(self, roster: Roster, *, adds: bool) -> dict[str, Student]:
+        """Each row by the term's id. The term learns their other ids, and `adds` those it lacks."""
+        rows, known = list(filter(is_somebody, roster.students)), list(self.students.values())
+        pairs, found = _match(rows, known), {}
+        for index, row in enumerate(rows):
+            if index in pairs or adds:
+                student = known[pairs[index]] if index in pairs else self._add(row)
+                student.identifiers = _union(lasting_identifiers(row), student.identifiers)
+                found[student.id] = row
+        while self._join_duplicates(found):
+            pass
+        return found
+
+    def _join_duplicates(self, ids: Collection[str]) -> bool:
+        """One row can show that two systems' ids are one student's. Returns whether any did."""
+        listed = [self.students[id] for id in ids]
+        others = [it for id, it in self.students.items() if id not in ids]
+        pairs = pair_up([it.all_identifiers for it in others], [it.identifiers for it in listed])
+        same = [(others[i], listed[j]) for i, j in pairs.items()]
+        same = [pair for pair in same if not self._both_handed_in(*pair)]
+        for duplicate, student in same:
+            student.identifiers = _union(student.identifiers, duplicate.identifiers)
+            student.is_listed |= duplicate.is_listed
+            self._merge(duplicate, student, duplicate.unproven)
+        return bool(same)
 
     def _both_handed_in(self, one: TermStudent, other: TermStudent) -> list[str]:
         return [it.name for it in self._classes if it.has_work_of(one) and it.has_work_of(other)]
 
     def merge(self, duplicate: TermStudent, student: TermStudent) -> None:
         """Staff say that these two are one person."""
-        if duplicate.is_listed:
+        if duplicate.is_in_class:
             raise UserError("This student is on the roster. Do this on the other one's page.")
         if both := self._both_handed_in(duplicate, student):
             raise UserError(
@@ -256,7 +256,7 @@ class Enrolling:
                 student.known_as[each.name] = id
                 rows[id] = listed_student(id, student.name, {}, None)
                 each.has_changed = True
-            elif not (is_expected or rows[id]["handed_in"] or _has_marks(each, id)):
+            elif not (is_expected or rows[id]["handed_in"] or each.has_decisions_on(id)):
                 del rows[student.known_as.pop(each.name)]
                 each.has_changed = True
                 continue
@@ -265,10 +265,6 @@ class Enrolling:
             if each.name in self._joiners.get(student.id, ()) and not row["handed_in"]:
                 excusal = Excusal(student=id, reason=_JOINED_LATER, until_scored=True)
                 each.actions.append(Action(ROSTER, f"Excused: {_JOINED_LATER}", [excusal]))
-
-
-def _has_marks(each: _Class, id: str) -> bool:
-    return any(mark.student == id for mark in each.log.all(Mark))
 
 
 def _described(row: Student, student: TermStudent, assignment: str) -> Student:

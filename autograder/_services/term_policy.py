@@ -182,7 +182,8 @@ def _document(text: str) -> tomlkit.TOMLDocument:
             place += f", line {line} ({lines[line - 1].strip()[:60]})"
         raise UserError(
             f"{place} cannot be read. Write each setting once, on its own line, as slip_days = 3. "
-            'Put text and times in straight quotes, as due = "2031-02-03 23:59".'
+            'Put text and times in straight quotes, as due = "2031-02-03 23:59" or '
+            '[accommodations."ida@example.edu"]. Write true and false in lower case.'
         ) from None
 
 

@@ -82,13 +82,15 @@ class LostDatabase(UserError):
 
     def __init__(self, path: Path, why: str) -> None:
         backup = _backup_of(path)
-        if backup.exists():
+        if not path.parent.exists():
+            advice = "Its folder is gone too. If that has moved, start again with its new place."
+        elif backup.exists():
             advice = (
                 f"To restore it, copy {backup} over it. That holds all that was decided until "
                 "the grades were last written."
             )
         else:
-            advice = "Restore it from your backup of the folder, or grade anew into another --out."
+            advice = "Restore it from your backup of the folder, or grade anew into another one."
         super().__init__(
             f"{path}, which holds the class and all that staff decided, {why}. Nothing was "
             f"changed. {advice}"

@@ -27,7 +27,9 @@ def test_slip_days_go_by_due_time_and_an_extension_gives_one_back(desk):
     assert desk.final_scores("hw2")["101"] == "9"
     page = desk.text("fall/hw2/feedback/101.html")
     assert "2 days late: 1 slip day used (0 left), and 10% off for 1 day." in page
-    assert "It was 10, and is now 9" in desk.run(export, ok=False)
+    assert "is now 9 (percent off for lateness 0 -> 10, with 1 slip day spent" in desk.run(
+        export, ok=False
+    )
     assert "the grade has changed" in desk.table()["101"]["notes"]
 
     (desk.path / "fall/hw1/extensions.csv").write_text("student,days\n101,1\n")
@@ -44,7 +46,7 @@ def test_weights_dropped_scores_and_missing_or_excused_work(desk):
     desk.grade("hw2", {"101": 0, "103": 0}, code={"103": WRONG})
     desk.grade("hw3", {"101": 0, "102": 0}, code={"101": WRONG, "102": HALF_RIGHT})
     rows = desk.table()
-    assert desk.table("percent") == {"101": "25", "102": "62.5", "103": "12.5"}
+    assert desk.table("percent") == {"101": "30", "102": "62.5", "103": "12.5"}
     assert rows["102"]["hw2"] == "" and rows["102"]["notes"] == "Dropped as the lowest: hw2."
     assert "missing work counts as zero so far (hw3)" in rows["103"]["notes"]
 
@@ -53,6 +55,22 @@ def test_weights_dropped_scores_and_missing_or_excused_work(desk):
     app.submit(form, excuse="", reason="Ill.")
     assert shown_table(app)["Synthetic 103 (103)"] == "5 0 excused 0 50"
     assert "Excused: Ill." in term_page(app, "103").text
+
+
+def test_no_score_is_dropped_where_that_would_lower_the_percent(desk):
+    desk.policy("drop_lowest = 2\n[assignments.hw1]\ndroppable = false")
+    desk.grade("hw1", {"101": 0}, code={"101": HALF_RIGHT})
+    desk.grade("hw2", {"101": 0})
+    assert desk.table("percent", "notes") == {"101": "75 -"}
+
+
+def test_a_setting_that_fits_nothing_is_named_when_grades_leave(desk):
+    desk.policy("[assignments.hw01]\nweight = 2\n[accommodations.1O1]\ndays = 2")
+    assert "fit no one student: 1O1" in desk.grade("hw1", {"101": 2})
+    canvas_sheet(desk, ["101"])
+    said, _ = desk.export("--column 7", "fall/hw1")
+    assert "An accommodation in term.toml fits no one student" in said
+    assert "no table for hw1, but has: hw01" in said
 
 
 def test_a_change_that_is_not_graded_yet_shows_in_the_table(desk):

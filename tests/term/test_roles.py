@@ -130,7 +130,8 @@ def test_a_marker_is_led_to_their_assigned_work_and_can_change_no_other(app):
 
     before = stored(app)
     assert refused(instructor.answer("101").select_one("#mark"), item="full")
-    assert refused(instructor.student("101").select_one("#extension"), days=1)
+    for id in ("101", "102"):
+        assert refused(instructor.student(id).select_one("#extension"), days=1)
     for question in ("double", "(total)"):
         typed = {f"points:{question}": 9, f"reason:{question}": "Agreed."}
         assert refused(instructor.student("102").select_one("#overrides"), **typed)

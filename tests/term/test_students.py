@@ -84,6 +84,27 @@ def test_late_joiners_and_withdrawals(desk):
     assert shown_table(app)["Synthetic B (102)"] == "10 missing 0 50*"
 
 
+def test_a_late_joiner_whom_two_lists_know_by_different_ids(desk):
+    desk.grade("hw1", {"S2": 0}, desk.roster(JO, header=CANVAS))
+    header = "Identifier,Full name,Email address,Status,Grade,Maximum grade,Feedback comments"
+    worksheet = desk.roster(
+        "Participant 7,Ida S,ida@example.edu,,,10,", name="w.csv", header=header
+    )
+    desk.download("hw2.zip", {"Ida S_7_assignsubmission_file/hw2.ipynb": work(HALF_RIGHT)})
+    assert "Withdrawn" not in desk.grade("hw2", flags=worksheet), "It may list only one group."
+    desk.grade("hw3", {"S1": 0, "S2": 0})
+    whole = IDA + ",ida@example.edu", JO + ","
+    said = desk.grade("hw3", flags=desk.roster(*whole, header=CANVAS + ",Email"))
+    assert "Withdrawn" not in said and "New on" not in said
+    expected = {"4218": "10 - 10 66.67", "S1": "excused 5 10 75"}
+    assert desk.table("hw1", "hw2", "hw3", "percent") == expected
+
+    # A wrong roster withdraws her, and the right one brings back all that she had.
+    assert "Withdrawn" in desk.grade("hw3", flags=desk.roster(JO, header=CANVAS))
+    assert "Back on the roster: S1." in desk.grade("hw1", flags=desk.roster(IDA, JO, header=CANVAS))
+    assert desk.table("hw1", "hw2", "hw3", "percent") == expected
+
+
 def test_moodles_numbers_pass_and_namesakes_are_not_guessed(desk):
     from_moodle(desk, "hw1", {"Ida Synthetic": 11, "Jo Synthetic": 12})
     from_moodle(desk, "hw2", {"Ida Synthetic": 12, "Jo Synthetic": 23})

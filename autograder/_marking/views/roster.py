@@ -69,7 +69,7 @@ def merge(key: str) -> Response:
     duplicate, typed = student_at(key), visit.text("same", "the other student's id or email")
     student = visit.term().term.student_called(typed)
     if student is None or student is duplicate:
-        raise UserError(f"No one other student has the id or email “{typed[:60]}”.")
+        raise UserError(f"“{typed[:60]}” must be the id or email of one other student.")
     with _changing() as change:
         change.merge(change.students[duplicate.id], change.students[student.id])
     page = url_for("term.student", key=handle(student.id))

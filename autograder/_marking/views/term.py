@@ -45,9 +45,7 @@ def overview() -> Response:
         summaries=summaries,
         means=means,
         grades=[it for it in grades if not it.student.is_withdrawn],
-        doubts=term.doubts()
-        if visit.marker().is_instructor and not visit.marker().hides_names
-        else [],
+        doubts=term.doubts() if visit.marker().is_instructor else [],
         mistakes=_recurring(summaries)[:_MISTAKES_SHOWN],
     )
 
