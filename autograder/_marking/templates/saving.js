@@ -2,7 +2,7 @@
 // Requests go out one at a time and in order, so a mark is stored before the next answer shows.
 const byId = (id) => document.getElementById(id);
 const place = () => location.pathname + location.search;
-const UNREACHABLE = "The app cannot be reached. Is autograder mark still running?";
+const UNREACHABLE = "The app cannot be reached. Is it still running?";
 let queue = Promise.resolve(), waiting = 0, turning = 0, typingTimer, retryTimer;
 let shownPlace = place();
 // Other scripts listen for this, to set up what has come into the page.
