@@ -1,13 +1,29 @@
-"""One whole path through the app in Firefox, with the app's real content policy."""
+"""One whole path through a term in Firefox, with the app's real content policy."""
+
+import re
 
 import pytest
 from firefox import ENTER, ESCAPE, firefox
-from marking_class import feedback, grades
+from marking_app import App
+from records.staff import canvas_sheet
+from ta_desk import HALF_RIGHT
+from term_desk import WRITTEN, TermDesk
+
+IDS = ("101", "102", "103")
 
 
-def test_search_mark_undo_and_export(desk, app):
-    with firefox() as tab:
+def test_from_the_term_through_marking_and_an_export_to_its_table(tmp_path):
+    desk, on_time = (
+        TermDesk(tmp_path, WRITTEN.replace("-2", '-2, "No reason": -5')),
+        dict.fromkeys(IDS, 0),
+    )
+    desk.grade("hw1", on_time, code={"102": HALF_RIGHT})
+    desk.grade("hw2", on_time)
+    canvas_sheet(desk, IDS)
+    with App(tmp_path / "fall") as app, firefox() as tab:
         tab.open(app.link)
+        tab.click("hw1")
+        tab.wait_for("3 answers to mark Mark why")
         tab.click("Students")
         tab.wait_for("3 students")
         tab.click("Search names")
@@ -16,26 +32,37 @@ def test_search_mark_undo_and_export(desk, app):
         assert "102" in tab.text()
 
         tab.click("why")
-        tab.wait_for("It is linear.")
+        tab.wait_for("Words of 101.")
         tab.type(f"1cSay more.{ESCAPE}n")
-        tab.wait_for("Two times x.")
+        tab.wait_for("Words of 102.")
         tab.type("12")
         tab.wait_for("3 / 10")
         tab.type("u")
         tab.wait_for("8 / 10")
         tab.type("n")
-        tab.wait_for("A guess.")
+        tab.wait_for("Words of 103.")
         tab.type("fn")
         tab.wait_for("Every answer is marked")
 
         tab.click("Overview")
         tab.choose_file("grade sheet", desk.path / "sheet.csv")
+        tab.click("Options")
+        tab.click("Column")
+        tab.type("7")
         tab.click("Fill in the sheet")
         sent = {row["ID"]: row["HW (7)"] for row in desk.rows(tab.downloaded("*.csv"))[1:]}
 
-    assert grades(app, "why") == {"101": 8, "102": 8, "103": 10}
-    assert {id: float(score) for id, score in sent.items()} == grades(app)
-    assert "Say more." in feedback(app, "101")
+        tab.click("fall")
+        tab.wait_for("2 assignments")
+        tab.click("Students")
+        tab.wait_for("The term's grades")
+        for order in (["102", "101", "103"], ["103", "101", "102"]):
+            tab.click("hw1")
+            assert re.findall(r"\((\d+)\)", tab.text()) == order
+
+    assert {id: float(score) for id, score in sent.items()} == {"101": 18, "102": 13, "103": 20}
+    assert desk.table("hw1") == {"101": "18", "102": "13", "103": "20"}
+    assert "Say more." in desk.text("fall/hw1/feedback/101.html")
 
 
 def test_errors_and_what_the_content_policy_blocks_fail_a_test(tmp_path):
