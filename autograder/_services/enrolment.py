@@ -272,8 +272,10 @@ def _described(row: Student, student: TermStudent, assignment: str) -> Student:
     lent = {} if student.unproven.get(assignment) == [] else dict(reversed(student.identifiers))
     if lent.get("id") == row["id"]:
         del lent["id"]
+    # Work that may yet be taken away from them keeps its own name.
+    name = "" if assignment in student.unproven else student.name
     described = row | {
-        "name": student.name or row["name"],
+        "name": name or row["name"] or student.name,
         "aliases": dict(sorted((lent | row["aliases"]).items())),
     }
     if student.sections or "sections" in row:

@@ -10,7 +10,6 @@ from .._folders import taking_turns, write_json, write_whole
 from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.matters import MOVED, ROW_GONE, UNPRICED, open_matters
 from .._gradebook.rules import ruling_in_words
-from .._model.decisions import TOTAL
 from .._model.records import Records
 from .._model.result_json import FORMAT, to_json
 from .._model.results import holds, notes
@@ -114,15 +113,10 @@ def _notes(grade: Grade, book: Gradebook) -> Iterator[str]:
     for name, mark in sorted(grade.marks.items()):
         if mark.points is not None and name not in book.rules.rubrics:
             ending = f": {mark.given.comment}" if mark.given.comment else "."
-            yield f"Staff set {_in_a_sentence(name)} to {mark.points:g}{ending}"
+            yield f"Staff set {name} to {mark.points:g}{ending}"
         if mark.outdated and name not in book.rules.rulings:
-            what = _in_a_sentence(name)
-            yield f"Not final: the mark on {what} must be confirmed. {mark.outdated}"
+            yield f"Not final: the mark on {name} must be confirmed. {mark.outdated}"
     yield grade.late.sentence
-
-
-def _in_a_sentence(question: str) -> str:
-    return "the total" if question == TOTAL else question
 
 
 def import_and_publish(

@@ -234,7 +234,7 @@ def test_a_zero_for_missing_work_does_not_outlive_its_arrival(desk):
     assert desk.export(f"{ANY} --no-group-work")[1]["103"] == 0
     write_files(desk.path, {"103.ipynb": work(RIGHT)})
     desk.grade("103.ipynb")
-    assert "103: (total)" in desk.export(ANY, ok=False)[0]
+    assert "103: Total" in desk.export(ANY, ok=False)[0]
 
 
 def test_a_settled_matter_leaves_the_terminal_the_report_and_the_export(tmp_path):

@@ -66,7 +66,7 @@ def test_all_that_staff_stored_waits_and_counts_again(desk):
 
         desk.edit(points=0, written=0)
         assert "These questions do not count: double, why." in desk.grade()
-        assert "2 grades moved" in desk.export(ok=False)[0]
+        assert "2 grades changed" in desk.export(ok=False)[0]
         assert "101: It was 22.5, and is now 5" in desk.accept()
         said, scores = desk.export()
         assert scores == dict.fromkeys(codes, 5) and "Still to do" not in said
@@ -78,7 +78,7 @@ def test_all_that_staff_stored_waits_and_counts_again(desk):
         assert "Be precise." in feedback(desk, "102", "why")
 
         front = app.page()
-        assert "Nothing is open" in words(front.select_one("#matters"))
+        assert "Nothing is left to do" in words(front.select_one("#matters"))
         assert "double and why do not count" in words(front)
         answers = app.follow(front.select_one("#progress"), "why")
         for page in (app.page("code"), app.student("101"), answers, app.follow(answers, "Read")):

@@ -14,7 +14,7 @@ from autograder._checks.findings import quoted
 
 TRIPLE = 'hw.question(solutions.triple, points=10).matches([(1.0,)], name="one")'
 STUDENTS = ("101", "102", "103")
-OFFERS = "3 faults with an offer of partial credit"
+OFFERS = "3 mistakes with an offer of partial credit"
 
 
 def slip(text, fair_score, score=0.0):
@@ -48,7 +48,7 @@ def points(app, question="double"):
 
 def test_an_offer_is_told_in_one_line_and_changes_nothing(desk, app):
     said = desk.grade()
-    assert f"{OFFERS}. No score changes until you accept, on the Code page" in said
+    assert f"{OFFERS}. No score changes until you accept, on the app's Code page" in said
     assert "would cost" not in said
     assert desk.export()[1] == {"101": 0, "102": 0, "103": 10}
     assert (
@@ -68,7 +68,7 @@ def test_a_row_offers_its_dearest_cost_as_an_ordinary_price(app):
     form = page.select_one(".cause .offer")
     assert "It raises 2 grades" in app.submit(form)
     assert points(app) == [7.5, 7.5, 0]
-    assert len(buttons(app)) == 2 and "2 faults with an offer" in matters(app)
+    assert len(buttons(app)) == 2 and "2 mistakes with an offer" in matters(app)
     assert "accepted a cost of 2.5" in words(app.student("102").select_one("#history"))
     assert "offers have changed" in app.submit(form, ok=False)
 
@@ -89,7 +89,7 @@ def test_many_offers_are_one_action(app, form, triple):
 def test_grades_that_were_sent_do_not_move_unseen(desk, app):
     desk.export()
     app.submit(app.page("code").select_one("#accept-offers"))
-    assert "3 grades moved" in desk.export(ok=False)[0]
+    assert "3 grades changed" in desk.export(ok=False)[0]
     desk.accept()
     assert desk.export()[1] == {"101": 17.5, "102": 17.5, "103": 15}
 

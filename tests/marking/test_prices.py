@@ -49,12 +49,12 @@ def test_undiagnosed_answers_are_grouped_by_their_outputs(tmp_path):
     renamed = "import math\ndef double(y):\n    return 7 + math.cos(-y)"
     graded_desk(tmp_path, {"101": work(wavy), "102": work(renamed), "103": work(wavy + "1")})
     with App(tmp_path / "out") as app:
-        assert "3 answers lost points for a fault that is not fully" in matters(app)
+        assert "3 answers lost points for a mistake that is not fully" in matters(app)
         assert [row.b.text for row in app.page("code").select(".cause")] == ["2", "1"]
         assert "from 0 to 10" in app.submit(price_form(app), ok=False, cost="11")
         app.submit(price_form(app), cost="2,5")
         assert grades(app, "double") == {"101": 7.5, "102": 7.5, "103": 0}
-        assert "1 answer lost points for a fault that is not fully" in matters(app)
+        assert "1 answer lost points for a mistake that is not fully" in matters(app)
         app.submit(price_form(app), cost="")
         assert grades(app, "double") == {"101": 0, "102": 0, "103": 0}
 
@@ -69,15 +69,15 @@ def test_undiagnosed_answers_are_grouped_by_their_outputs(tmp_path):
 )
 def test_a_price_reaches_other_work_only_once_staff_have_seen_it(tmp_path, slip, other):
     slip, other = (work(f"def double(x):\n    {body}") for body in (slip, other))
-    desk, told = graded_desk(tmp_path, {"101": slip}), "1 answer with a priced fault"
+    desk, told = graded_desk(tmp_path, {"101": slip}), "1 answer with a mistake that has a cost"
     with App(tmp_path / "out") as app:
-        assert "1 answer lost points for a fault that is not fully" in matters(app)
+        assert "1 answer lost points for a mistake that is not fully" in matters(app)
         row = words(app.page("code").select_one(".cause"))
         assert "worth a look" in row and "different mistakes" not in row
         app.submit(price_form(app), cost="1")
     said = hand_in(desk, {"102": slip, "103": other}, "late.zip")
     assert told in said and "103: double: It " in said
-    assert "The price would take off 1 in place of 10." in said
+    assert "The cost that staff set would take off 1 in place of 10." in said
     assert told in desk.export("--allow-unmarked", ok=False)[0]
     with App(tmp_path / "out") as app:
         assert grades(app, "double") == {"101": 9, "102": 9, "103": 0}
@@ -88,7 +88,7 @@ def test_a_price_reaches_other_work_only_once_staff_have_seen_it(tmp_path, slip,
             assert (told in matters(app)) == is_told
         override = {"points:double": "0", "reason:double": "Not done."}
         app.submit(app.student("103").select_one("#overrides"), **override)
-        assert "priced fault" not in matters(app)
+        assert "that has a cost" not in matters(app)
         assert desk.scores() == {"101": 9, "102": 9, "103": 0}
 
 
@@ -97,7 +97,7 @@ def test_a_price_for_a_fully_explained_slip_reaches_new_code_without_a_notice(tm
     with App(tmp_path / "out") as app:
         app.submit(price_form(app), cost="1")
     said = hand_in(desk, {"104": work("def double(y):\n    return abs(y + y)")}, "late.zip")
-    assert "priced fault" not in said
+    assert "that has a cost" not in said
     assert [row["double"] for row in desk.rows("out/grades.csv")] == ["10", "9", "9", "9"]
 
 

@@ -112,7 +112,7 @@ def test_all_are_accepted_in_one_action_on_the_list_that_was_shown(desk, app):
     assert "The list has changed" in app.submit(form, ok=False)
     assert "graded anew" in app.submit(form_of(page), ok=False, accept="")
     assert "4 suggested scores" in app.submit(app.page().select_one("#accept-suggestions"))
-    assert "Nothing is open" in matters(app) and "Worth a look" not in matters(app)
+    assert "Nothing is left to do" in matters(app) and "Worth a look" not in matters(app)
     assert grades(app, "double") == SUGGESTED | {"101": 5, "105": 10}
     app.submit(app.page().select_one("#undo"))
     assert waiting(app) == set(SUGGESTED)
@@ -203,7 +203,7 @@ def test_one_key_accepts_and_another_changes(app, open_tab):
     expect(page.locator("#score")).to_have_text("4 / 10", timeout=30_000)
     page.wait_for_load_state()  # The score can show before the script that takes keys has run.
     page.keyboard.type("yp7.5\ny")  # Faster than the pages come.
-    expect(page.locator("main")).to_contain_text("Nothing is open", timeout=30_000)
+    expect(page.locator("main")).to_contain_text("Nothing is left to do", timeout=30_000)
     assert grades(app, "double") == {"101": 4, "102": 4, "103": 7.5, "104": 3, "105": 10}
 
     page.get_by_role("button", name="Undo").click()

@@ -154,7 +154,7 @@ def test_a_newer_format_is_refused(desk, newer):
         (desk.path / "out/class.json").write_text('{"format": 3}')
     else:
         with closing(sqlite3.connect(desk.path / "out/marking.sqlite")) as connection:
-            connection.execute("PRAGMA user_version = 3")
+            connection.execute("PRAGMA user_version = 99")
     before = files_in(desk.path / "out")
     export = "export canvas out --sheet sheet.csv --out upload.csv"
     for command in ("grade hw d.zip --out out", export, "push out", "accept out", "mark out"):

@@ -69,7 +69,7 @@ def test_the_app_keeps_what_a_lost_row_gave(desk, marker):
 
 
 def test_accept_shows_the_list_and_accepts_only_with_a_yes(desk):
-    assert "No grade has moved" in desk.run("accept out")
+    assert "No grade has changed" in desk.run("accept out")
     desk.scores()
     resubmit(desk, "103", RIGHT)
     move = "103: It was 0, and is now 10 (double 0 -> 10)."
@@ -83,17 +83,19 @@ def test_accept_shows_the_list_and_accepts_only_with_a_yes(desk):
     assert "Not final" not in desk.text("out/grades.csv")
     assert desk.scores() == {"101": 10, "102": 5, "103": 10}
     with App(desk.path / "out") as app:
-        assert "Accepted a move. It was 0" in words(app.student("103").select_one("#history"))
+        assert "Accepted a changed grade. It was 0" in words(
+            app.student("103").select_one("#history")
+        )
 
 
 def test_the_app_accepts_only_the_list_that_it_showed(desk, marker):
     desk.scores()
     marker.price("102", 1)
-    shown = marker.matter("moved after").form
+    shown = marker.matter("changed after").form
     marker.rule("why", "give")
     assert "The list has changed" in marker.app.submit(shown, ok=False)
-    assert "3 grades moved" in refusal(desk)
-    marker.app.submit(marker.matter("moved after").form)
+    assert "3 grades changed" in refusal(desk)
+    marker.app.submit(marker.matter("changed after").form)
     assert desk.scores() == {"101": 20, "102": 19, "103": 10}
 
 
@@ -150,7 +152,7 @@ def test_to_undo_an_override_brings_back_the_move_that_it_settled(desk, marker, 
     desk.scores()
     resubmit(desk, "101", WRONG)
     marker.override("101", question, 6)
-    assert not marker.matter("moved after")
+    assert not marker.matter("changed after")
     assert "s (101): " in marker.take_back()[1]
     assert "101: It is now 0 (double 10 -> 0)." in refusal(desk)
 
@@ -199,7 +201,7 @@ def test_the_overview_calls_no_grades_ready_beside_a_changed_download(desk, mark
     for id in ("101", "102", "103"):
         marker.mark(id, "Full")
     marker.grades()
-    assert "ready to export" in words(marker.page())
+    assert "ready to send" in words(marker.page())
     desk.canvas("d.zip", {"101": (2, work(WRONG))})
     assert "not graded yet: 101" in words(marker.matter("since grading"))
 

@@ -340,7 +340,7 @@ class Week(RuleBasedStateMachine):
         values = {}
         for box in boxes:
             *_, id, _, question = box["aria-label"].split()
-            id = id.strip("()")
+            id, question = id.strip("()"), TOTAL if question == "Total" else question
             old = self.model.mark(id, question)
             values["mark", id, question] = replace(old, answer=self.answer_of(id), row="")
         self.model.decide(APP, values)

@@ -55,7 +55,7 @@ def test_a_price_reaches_other_code_only_once_staff_have_seen_it(new_desk):
         desk.run("accept out --yes")
         assert "staff have not seen" in desk.export("--allow-unmarked", ok=False)[0]
 
-        page = app.follow(marker.matter("with a priced fault"), "Read the code")
+        page = app.follow(marker.matter("with a mistake that has a cost"), "Read the code")
         (section,) = [it for it in page.select("section") if "return 0" in it.text]
         app.submit(section.form, **{"except": ""})
         assert desk.scores() == {"101": 10, "102": 0, "103": 10}

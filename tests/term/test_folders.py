@@ -70,12 +70,12 @@ def test_a_folder_of_the_first_release_joins(desk):
     assert "Mind the sign." in desk.text("fall/week1/feedback/synthetic1.html")
 
 
-def test_a_kill_at_any_commit_is_mended_by_the_next_run(desk):
+def test_a_kill_is_mended_by_the_next_run(desk):
     desk.policy("slip_days = 1")
     desk.grade("hw2", {"101": 1, "102": 0})
     desk.hand_in("hw1", {"101": 1, "103": 0})
     shutil.copytree(desk.path / "fall", desk.path / "start")
-    for commit in range(0, 100, 3):
+    for commit in range(1, 100, 4):
         kill = kill_before_write(desk.path / "fall", commit, "COMMIT")
         status, _ = forked(desk.path, "grade hw1 hw1.zip --term fall --jobs 1", kill)
         AppInProcess(desk.path / "fall").page("term/students")

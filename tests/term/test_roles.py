@@ -1,5 +1,6 @@
 """Every route in each role, assigned work, and renaming and removing people."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -163,6 +164,26 @@ def test_a_new_name_shows_on_earlier_marks_and_a_removed_person_keeps_theirs(app
     assert restarted.request(link)[0] == 403
     restarted.submit(restarted.page("team").select_one("#add-marker"), name="synthetic zoé")
     assert restarted.link_of("Synthetic Zoé") != link
+
+
+def test_hidden_names_stay_hidden_in_a_term_and_in_a_group(tmp_path):
+    desk = TermDesk(tmp_path, WRITTEN)
+    desk.grade(
+        "hw1", {"7701 7702": 0}, desk.roster("7701,Synthetic A,Lab A", "7702,Synthetic B,Lab A")
+    )
+    app = AppInProcess(tmp_path / "fall")
+    app.submit(app.page().select_one("#names"), hide="")
+    own = f"in/hw1/student/{handle('7701')}"
+    for path in (
+        "",
+        "term/students",
+        "term/roster",
+        f"term/student/{handle('7701')}",
+        own,
+        f"{own}/feedback",
+    ):
+        page = str(app.page(path).body).replace("Words of 7701 7702", "").replace(app.link[17:], "")
+        assert not re.search(r"Synthetic|\b770[12]\b", page), path
 
 
 def test_the_last_instructor_stays_and_a_link_can_be_replaced(app):

@@ -130,4 +130,4 @@ def test_staff_say_whose_work_it_is_and_can_take_that_back(desk):
     app.submit(term_page(app, "101").select_one("form[id^=separate]"), assignment="hw2")
     desk.grade("hw2")
     assert desk.table("hw1", "hw2") == {"101": "10 -", "102": "10 10", "1O1": "- 10"}
-    assert "(1O1)" in words(app.page("term/roster").main)
+    assert "Synthetic 1O1 (1O1)" in words(app.page("term/roster").main)

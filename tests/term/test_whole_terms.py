@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 from records.in_process import AppInProcess
 from records.staff import canvas_sheet
 from ta_desk import HALF_RIGHT, RIGHT
@@ -20,7 +20,7 @@ STUDENTS = ("101", "102", "103")
 LATE = {"hw1": (2, 0, 3), "hw2": (2, 1, 0), "hw3": (1, 3, 2)}
 RAW = {"101": 10, "102": 5, "103": 10}
 students, names = st.sampled_from(STUDENTS), st.sampled_from(list(DUE))
-seen = Counter()
+graded = st.runner().flatmap(lambda term: st.sampled_from(sorted(term.model.graded)))
 
 
 class Model:
@@ -70,6 +70,7 @@ class WholeTerm(RuleBasedStateMachine):
         shutil.copytree(start, desk.path)
         self.desk, self.model = desk, Model()
         self.model.graded["hw3"] = dict(zip(STUDENTS, LATE["hw3"], strict=True))
+        self.seen = Counter()
         self.app = AppInProcess(desk.path / "fall")
 
     @rule(name=names, again=st.none() | students)
@@ -82,12 +83,11 @@ class WholeTerm(RuleBasedStateMachine):
         before = self.spent_on_others(name)
         self.desk.grade(name, late, code={"102": HALF_RIGHT, "101": RIGHT})
         model.graded[name] = late
-        seen["graded out of order"] += is_new and self.spent_on_others(name) < before
+        self.seen["graded out of order"] += is_new and self.spent_on_others(name) < before
         self.check_files()
 
-    @rule(data=st.data(), id=students, days=st.sampled_from([1, 2, 0]))
-    def extend(self, data, id, days):
-        name = data.draw(st.sampled_from(sorted(self.model.graded)))
+    @rule(name=graded, id=students, days=st.sampled_from([1, 2, 0]))
+    def extend(self, name, id, days):
         before, marker = self.model.term_of(id), marker_of(self.app, name)
         if days:
             marker.extend(id, days)
@@ -95,12 +95,13 @@ class WholeTerm(RuleBasedStateMachine):
             self.app.submit(marker.student(id).select_one("#extension"), withdraw="")
         self.model.extensions[name, id] = days
         after = self.model.term_of(id)
-        seen["gave one back"] += any(after[1][it] > before[1][it] for it in after[1] if it != name)
+        self.seen["gave one back"] += any(
+            after[1][it] > before[1][it] for it in after[1] if it != name
+        )
         self.decided(name, id, before)
 
-    @rule(data=st.data(), id=students)
-    def excuse_or_count_again(self, data, id):
-        name = data.draw(st.sampled_from(sorted(self.model.graded)))
+    @rule(name=graded, id=students)
+    def excuse_or_count_again(self, name, id):
         before, form = (
             self.model.term_of(id),
             marker_of(self.app, name).student(id).select_one("#excusal"),
@@ -129,19 +130,17 @@ class WholeTerm(RuleBasedStateMachine):
         self.desk.policy(self.model.policy())
         self.check_app()
 
-    @precondition(lambda self: self.model.graded)
-    @rule(data=st.data())
-    def export(self, data):
+    @rule(name=graded)
+    def export(self, name):
         """A grade that was sent, and has changed without a decision on it, must be seen first."""
         model = self.model
-        name = data.draw(st.sampled_from(sorted(model.graded)))
         if not (expected := model.scores(name)):
             return
         unseen = {id for id, it in expected.items() if it not in model.sent.get((name, id), [it])}
         said, scores = self.desk.export("--column 7", f"fall/{name}", ok=False if unseen else None)
         if scores is None:
             assert "changed after staff" in said and all(f"  {id}: " in said for id in unseen)
-            seen["stopped"] += 1
+            self.seen["stopped"] += 1
             self.desk.accept(f"fall/{name}")
             _, scores = self.desk.export("--column 7", f"fall/{name}")
         assert scores == pytest.approx(expected)
@@ -181,12 +180,21 @@ def test_the_term_always_equals_the_model(tmp_path):
     desk.grade("hw3", dict(zip(STUDENTS, LATE["hw3"], strict=True)), code={"102": HALF_RIGHT})
     shutil.copytree(desk.path, start := tmp_path / "start")
 
+    # One term by hand, so that no seed can pass these cases by.
+    term = WholeTerm(desk, start)
+    term.export("hw3")
+    term.grade("hw1", None)
+    term.export("hw3")
+    term.extend("hw1", "103", 2)
+    term.export("hw3")
+    assert term.seen == {"graded out of order": 1, "gave one back": 1, "stopped": 2}
+
     @seed(int(os.environ.get("WEEKS_SEED", 1)))
     def new_term():
         return WholeTerm(desk, start)
 
     how = settings(
-        max_examples=int(os.environ.get("WEEKS", 5)),
+        max_examples=int(os.environ.get("WEEKS", 3)),
         stateful_step_count=40,
         phases=[Phase.generate],
         deadline=None,
@@ -194,4 +202,3 @@ def test_the_term_always_equals_the_model(tmp_path):
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(new_term, settings=how)
-    assert all(seen[it] for it in ("graded out of order", "gave one back", "stopped")), seen

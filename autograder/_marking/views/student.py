@@ -22,7 +22,7 @@ pages = Blueprint("student", __name__)
 @pages.get("/student/<handle>")
 def student(handle: str) -> Response:
     work = notebook.read_work(visit.grade_at(handle), request.args.get("file", type=int))
-    grade, book = visit.grade_at(handle), visit.book()
+    grade, book = _as_shown(visit.grade_at(handle)), visit.book()
     overridable = [name for name in book.rules.maxima if name not in book.rules.rubrics]
     return visit.page(
         "student.html",
@@ -39,7 +39,7 @@ def student(handle: str) -> Response:
 
 @pages.get("/student/<handle>/feedback")
 def feedback(handle: str) -> Response:
-    grade = visit.grade_at(handle)
+    grade = _as_shown(visit.grade_at(handle))
     if visit.marker().hides_names:
         grade = replace(grade, student={**grade.student, "id": visit.who(grade.id), "name": ""})
     return visit.page("feedback.html", grade=grade, embedded=embedder(visit.state().folder.path))
@@ -91,6 +91,13 @@ def accept(handle: str) -> Response:
             decisions.append(settling_mark(member, name, score, reason))
     count = len({decision.question for decision in decisions})
     return visit.decide(f"Gave the checks' scores for {counted(count, 'question')}.", decisions)
+
+
+def _as_shown(grade: Grade) -> Grade:
+    """The notes on how work was collected name its files, and the others in its group."""
+    if visit.marker().hides_names:
+        return replace(grade, student={**grade.student, "notes": []})
+    return grade
 
 
 def _held_scores(grade: Grade) -> dict[str, float]:
