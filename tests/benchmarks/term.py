@@ -131,6 +131,12 @@ def _measure(app: App, page, count: int) -> None:
         [mark_and_go_on(page, 0.2) for _ in range(100)],
     )
 
+    app.submit(app.page("term/policy").select_one("#policy"), percent_per_day=20)
+    _row(
+        "The term's table, just after a new late penalty for every assignment",
+        [visit("term/students")],
+    )
+
 
 if __name__ == "__main__":
     main()
