@@ -101,6 +101,25 @@ def lasting_identifiers(student: Student) -> Identifiers:
     return list(dict.fromkeys(pair for pair in own if pair[0] not in _PASSING_IDS))
 
 
+def has_passing_id(student: Student) -> bool:
+    """Whether their id is a number that means somebody else in another assignment or list."""
+    return any(student["aliases"].get(kind) == student["id"] for kind in _PASSING_IDS)
+
+
+def name_key(name: str) -> tuple[str, ...]:
+    """The same for "Sample, Ida" and "Ida Sample"."""
+    return tuple(sorted(fold(name).replace(",", " ").split()))
+
+
+def _is_coincidence(one: Student, other: Student) -> bool:
+    """Whether all that two people share is that one's passing number is the other's plain id."""
+    if not has_passing_id(other) or one["aliases"].keys() & _PASSING_IDS:
+        return False
+    names = name_key(one["name"]), name_key(other["name"])
+    is_one_person = pair_up([lasting_identifiers(one)], [lasting_identifiers(other)])
+    return all(names) and names[0] != names[1] and not is_one_person
+
+
 def pair_up(left: Sequence[Identifiers], right: Sequence[Identifiers]) -> dict[int, int]:
     """Who on the left is who on the right, by index. A doubtful match is no match."""
     pairs: dict[int, int] = {}
@@ -168,20 +187,24 @@ def merge_class(
     absent = [student for student in known if not student["handed_in"]]
 
     # Somebody who was missing may have handed in since, and under another of their ids.
-    absent, _ = _absorb(absent, present)
+    had_work = {student["id"] for student in known if student["handed_in"]}
+    absent, _ = _absorb(absent, [it for it in present if it["id"] not in had_work])
 
     notes = []
     for roster in deepcopy(rosters):
         unknown, strangers = _absorb(roster.students, present, roster.is_current)
-        unknown, _ = _absorb(unknown, absent)
-        absent += filter(is_somebody, unknown)
+        unknown, unlisted = _absorb(unknown, absent)
         for student in strangers if roster.others is not None else ():
             _take_standing(roster.others, student, roster.is_current)
         if strangers and roster.is_whole:
             ids = sorted(student["id"] for student in strangers)
             notes.append(f"Handed in, but not found in {roster.name}: {some(ids, 30)}.")
-        # The roster may be what shows that they have.
-        absent, _ = _absorb(absent, present)
+        # The roster may be what shows that they have, unless it gives them a row of their own.
+        untold = {it["id"] for it in strangers}
+        still_absent, _ = _absorb(unlisted, [it for it in present if it["id"] not in untold])
+        found = {it["id"] for it in unlisted} - {it["id"] for it in still_absent}
+        absent = [it for it in absent if it["id"] not in found]
+        absent += filter(is_somebody, unknown)
 
     for student in present:
         if "time" in (standing := student.get("lms", {})):
@@ -189,7 +212,7 @@ def merge_class(
             student["late_flag"] = bool(standing.get("seconds_late"))
     for student in absent:
         if (other := by_id.get(fold(student["id"]))) and other["handed_in"]:
-            student["id"] = safe_id(student["id"], "roster")
+            student["id"] = _set_aside(student["id"])
         by_id[fold(student["id"])] = student
     for student in by_id.values():
         student["aliases"] = dict(sorted(student["aliases"].items()))
@@ -213,6 +236,8 @@ def _carry_over(earlier: Student, student: Student) -> None:
     student["aliases"] = earlier["aliases"] | student["aliases"]
     if "sections" in earlier:
         student["sections"] = earlier["sections"]
+    if "former_ids" in earlier:
+        student["former_ids"] = earlier["former_ids"]
     _take_standing(earlier.get("lms"), student)
 
 
@@ -231,22 +256,38 @@ def _take_standing(new: Standing | None, student: Student, is_current: bool = Fa
 
 
 def renamed(before: Roll, after: Roll) -> dict[str, str]:
-    """The new id of each student who was missing, and has turned up under another."""
-    gone = [it for id, it in before.students.items() if id not in after.students]
-    gone, now = [it for it in gone if not it["handed_in"]], list(after.students.values())
-    pairs = pair_up(_identifiers(gone), _identifiers(now)) if gone else {}
-    return {gone[i]["id"]: now[j]["id"] for i, j in pairs.items()}
+    """The new id of each student who was missing, and is now known by another."""
+    gone = []
+    for id, student in before.students.items():
+        now = after.students.get(id)
+        if not student["handed_in"] and (now is None or _is_coincidence(student, now)):
+            gone.append(student)
+    present = list(after.students.values())
+    pairs = _same_students(gone, present) if gone else {}
+    found = {gone[i]["id"]: present[j]["id"] for i, j in pairs.items()}
+    # Somebody else's work has taken their id.
+    return {it["id"]: _set_aside(it["id"]) for it in gone if it["id"] in after.students} | found
 
 
-def _identifiers(students: list[Student]) -> list[Identifiers]:
-    return [identifiers(student["aliases"], student["id"]) for student in students]
+def _set_aside(id: str) -> str:
+    return safe_id(id, "roster")
+
+
+def _same_students(left: list[Student], right: list[Student]) -> dict[int, int]:
+    ids = ([identifiers(it["aliases"], it["id"]) for it in side] for side in (left, right))
+    pairs = pair_up(*ids).items()
+    return {
+        i: j
+        for i, j in pairs
+        if not (_is_coincidence(left[i], right[j]) or _is_coincidence(right[j], left[i]))
+    }
 
 
 def _absorb(
     listed: list[Student], students: list[Student], is_current: bool = False
 ) -> tuple[list[Student], list[Student]]:
     """Give students what the list knows of them. Returns who is left on each side."""
-    pairs = pair_up(_identifiers(listed), _identifiers(students))
+    pairs = _same_students(listed, students)
     for i, j in pairs.items():
         entry, student = listed[i], students[j]
         student["name"] = entry["name"] or student["name"]

@@ -20,7 +20,7 @@ from .._sheets import show_number
 from .._times import in_zone
 from .._web.pages import asset, environment, script_hash
 from . import visit
-from .guard import Address, Application
+from .guard import MARKER, Address, Application
 from .site import Site
 from .state import Conflict, handle
 from .views import (
@@ -87,6 +87,8 @@ def create_app(site: Site, address: Address) -> Flask:
     def enter() -> None:
         shared.lock.acquire()
         request.environ["autograder.locked"] = True
+        # They may have been removed, or given other work, while this request waited.
+        request.environ[MARKER] = site.team.with_secret(visit.marker().secret) or abort(403)
         site.refresh()
         name = request.environ[visit.ASSIGNMENT]
         if name in site.assignments:

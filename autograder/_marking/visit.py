@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import wraps
@@ -15,7 +15,7 @@ from jinja2 import Environment
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
 from .._model.assignment import Question
-from .._model.decisions import TOTAL, Action, Decision, Mark, withdrawal
+from .._model.decisions import TOTAL, Action, Decision, Excusal, Key, Mark, Ruling, withdrawal
 from .._model.term import TermStudent
 from .._model.words import digest
 from .._services.history import redoable, undoable
@@ -30,6 +30,7 @@ from .state import State, handle
 SITE_ROOT, ASSIGNMENT = "autograder.root", "autograder.assignment"
 """Where the request's environment holds the app's own path, and the assignment's name."""
 _LONGEST_TEXT = 10_000
+_FOR_INSTRUCTORS = "Only an instructor can do this."
 _Arguments = ParamSpec("_Arguments")
 _Reply = TypeVar("_Reply")
 
@@ -95,13 +96,22 @@ def may_mark(student: str = "", question: str = "") -> bool:
     return marker().is_assigned(state().name, question or (student and TOTAL), sections)
 
 
+def check_rights(keys: Iterable[Key]) -> None:
+    """Refuse a decision that is not this marker's to make, or to take back."""
+    for key in keys:
+        if key.kind in (Excusal.kind, Ruling.kind) and not marker().is_instructor:
+            abort(403, _FOR_INSTRUCTORS)
+        if not may_mark(key.student, key.question):
+            abort(403, "This is not among your assigned work. An instructor can change that.")
+
+
 def for_instructors(view: Callable[_Arguments, _Reply]) -> Callable[_Arguments, _Reply]:
     """Put it beneath the decorator of a route that markers may not use."""
 
     @wraps(view)
     def checked(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Reply:
         if not marker().is_instructor:
-            abort(403, "Only an instructor can do this.")
+            abort(403, _FOR_INSTRUCTORS)
         return view(*arguments, **named)
 
     return checked
@@ -192,9 +202,8 @@ def mark(student: str, question: str, comment: str, **parts: Any) -> Decision:
 
 def decide(summary: str, decisions: Sequence[Decision], said: str = "", **more: str) -> Response:
     """Store an action. The page says that it is saved only on this answer. `more` goes with it."""
+    check_rights(decision.key for decision in decisions)
     for decision in decisions:
-        if not may_mark(decision.student, decision.question):
-            abort(403, "This is not among your assigned work. An instructor can change that.")
         # It would take the place of a decision that must count again unchanged.
         if book().rules.is_dropped_by_course(decision.question):
             raise UserError(

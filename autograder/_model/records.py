@@ -56,6 +56,8 @@ class Student(_Student, total=False):
     """From a pulled download, the LMS's sheet or nbgrader's gradebook."""
     sections: list[str]
     """From a roster."""
+    former_ids: list[str]
+    """Those that they had here while they were missing. A row of a sheet may still use one."""
 
 
 class CountingAttempt(TypedDict):

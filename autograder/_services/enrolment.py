@@ -13,7 +13,15 @@ from dataclasses import replace
 from functools import cached_property
 
 from .._errors import UserError
-from .._lms.roster import Roster, is_somebody, lasting_identifiers, listed_student, pair_up
+from .._lms.roster import (
+    Roster,
+    has_passing_id,
+    is_somebody,
+    lasting_identifiers,
+    listed_student,
+    name_key,
+    pair_up,
+)
 from .._model.decisions import ROSTER, Action, DecisionLog, Excusal
 from .._model.records import Roll, Student
 from .._model.term import Enrolment, Identifiers, TermStudent
@@ -22,7 +30,7 @@ from .._store.store import RecordWriter
 from .._store.term_store import ENROLMENT, put_row
 from .._submissions.attempts import safe_id
 from .._submissions.files import some
-from .carrying import carried_over, personal_decisions
+from .carrying import add_former_id, carried_over, personal_decisions, withdrawing
 from .term import OpenTerm
 
 _JOINED_LATER = "joined the class after this was graded."
@@ -53,12 +61,22 @@ class _Class:
         """One student has two rows. The one with no work goes, and leaves the other what it had."""
         if old := self.roll.students.pop(absent, None):
             new = self.roll.students[to]
+            add_former_id(new, absent)
             if "lms" in old and "lms" not in new:
                 new["lms"] = old["lms"]
             if not new["handed_in"]:
                 new["aliases"] = old["aliases"] | new["aliases"]
         self.actions += carried_over(self.log, absent, to)
         self.has_changed = True
+
+    def give_back(self, row: Student) -> None:
+        """Take from a row what it got from the rows that gave way to it."""
+        former = set(row.pop("former_ids", []))
+        own = (it for it in personal_decisions(self.log) if it.student == row["id"])
+        sources = ((it, self.log.source(it.key)) for it in own)
+        self.actions += withdrawing(
+            it for it, by in sources if by and former.intersection(by.students)
+        )
 
     def store(self) -> None:
         writer = RecordWriter(self._connection, self.name)
@@ -81,7 +99,10 @@ class Enrolling:
     def take_roster(self, roster: Roster, graded_before: Collection[str]) -> None:
         """Those who are new on it are excused from the assignments that were `graded_before`."""
         is_older = 0 < roster.saved < self.enrolment.roster_saved
-        had_roster = self.enrolment.has_roster
+        # Only one list of the whole class after another shows that somebody has joined.
+        shows_joiners = bool(
+            roster.saved and self.enrolment.roster_saved and self.enrolment.has_roster
+        )
         rows = self._students_on(roster, adds=not is_older)
         if is_older:
             if rows.keys() != {it.id for it in self.students.values() if it.is_in_class}:
@@ -90,7 +111,7 @@ class Enrolling:
                     "To have it count, upload it on the app's Roster page."
                 )
             return
-        joined = [id for id in rows if had_roster and not self.students[id].is_listed]
+        joined = [id for id in rows if shows_joiners and not self.students[id].is_listed]
         for id, row in rows.items():
             student = self.students[id]
             student.name, student.is_listed = row["name"] or student.name, True
@@ -173,6 +194,7 @@ class Enrolling:
         lent = set(student.identifiers) - set(own)
         row["aliases"] = {kind: id for kind, id in row["aliases"].items() if (kind, id) not in lent}
         row.pop("sections", None)
+        each.give_back(row)
         each.has_changed = True
         other = self._add(row)
         other.known_as[assignment] = row["id"]
@@ -184,6 +206,9 @@ class Enrolling:
         for each in self._classes:
             self._complete(each)
             each.store()
+        for student in list(self.students.values()):
+            if not (student.is_listed or student.known_as):  # As one whom only an old roster has.
+                del self.students[student.id]
 
     def _find_owners(self, each: _Class) -> None:
         """Give every row of the class to one student of the term."""
@@ -191,8 +216,7 @@ class Enrolling:
         for student in list(self.students.values()):
             if (id := student.known_as.get(name)) is None:
                 continue
-            was_by_name = student.unproven.get(name) == [] or not student.all_identifiers
-            if id not in rows or (was_by_name and lasting_identifiers(rows[id])):
+            if id not in rows or not _is_still_theirs(rows[id], student, name):
                 gone[student.id] = student.known_as.pop(name)
                 student.unproven.pop(name, None)
         owned = {student.known_as.get(name) for student in self.students.values()}
@@ -246,13 +270,16 @@ class Enrolling:
     def _complete(self, each: _Class) -> None:
         """Give the class a row for each student whom it should have, with what the term knows."""
         rows, has_roster = each.roll.students, self.enrolment.has_roster
-        taken = set(map(fold, rows))
+        taken, is_numbered = set(map(fold, rows)), any(map(has_passing_id, rows.values()))
         for student in self.students.values():
             is_expected = (student.is_listed or not has_roster) and not student.is_withdrawn
             if (id := student.known_as.get(each.name)) is None:
                 if not is_expected or not (student.name or student.all_identifiers):
                     continue
-                id = safe_id(student.id, "term" if fold(student.id) in taken else "")
+                # Later work must not be taken for theirs because it has the same number.
+                is_own = any(id == student.id for _, id in student.all_identifiers)
+                may_clash = student.id.isdigit() and (is_numbered or not is_own)
+                id = safe_id(student.id, "term" if may_clash or fold(student.id) in taken else "")
                 student.known_as[each.name] = id
                 rows[id] = listed_student(id, student.name, {}, None)
                 each.has_changed = True
@@ -265,6 +292,15 @@ class Enrolling:
             if each.name in self._joiners.get(student.id, ()) and not row["handed_in"]:
                 excusal = Excusal(student=id, reason=_JOINED_LATER, until_scored=True)
                 each.actions.append(Action(ROSTER, f"Excused: {_JOINED_LATER}", [excusal]))
+
+
+def _is_still_theirs(row: Student, student: TermStudent, assignment: str) -> bool:
+    """A worksheet may since have told whose a numbered row is, or other work has its number."""
+    if not has_passing_id(row):
+        return True
+    if own := lasting_identifiers(row):
+        return bool(pair_up([own], [student.all_identifiers]))
+    return assignment in student.unproven or name_key(row["name"]) == name_key(student.name)
 
 
 def _described(row: Student, student: TermStudent, assignment: str) -> Student:
@@ -291,30 +327,32 @@ def _match(rows: Sequence[Student], students: Sequence[TermStudent]) -> dict[int
     """Whose each row is, by index. Only where one side has no id does a unique name decide."""
     theirs = [lasting_identifiers(row) for row in rows]
     pairs = pair_up(theirs, [student.all_identifiers for student in students])
-    names = Counter(_name_key(it["name"]) for it in rows)
-    namesakes = Counter(_name_key(it.name) for it in students)
+    names = Counter(name_key(it["name"]) for it in rows)
+    namesakes = Counter(name_key(it.name) for it in students)
     taken = set(pairs.values())
-    free = {_name_key(it.name): j for j, it in enumerate(students) if j not in taken}
+    free = {name_key(it.name): j for j, it in enumerate(students) if j not in taken}
     for i, row in enumerate(rows):
-        name = _name_key(row["name"])
+        name = name_key(row["name"])
         if name and i not in pairs and name in free and names[name] == namesakes[name] == 1:
             if not (theirs[i] and students[free[name]].all_identifiers):
                 pairs[i] = free[name]
     return pairs
 
 
-def _name_key(name: str) -> tuple[str, ...]:
-    """The same for "Sample, Ida" and "Ida Sample"."""
-    return tuple(sorted(fold(name).replace(",", " ").split()))
-
-
 @contextmanager
 def enrolling(term: OpenTerm) -> Iterator[Enrolling]:
     """One transaction. When it ends, the term's students and every class agree."""
-    with term.store.writing() as connection:
-        enrolment = deepcopy(term.store.rows.get(ENROLMENT) or Enrolment())
-        change = Enrolling(enrolment, [_Class(connection, name) for name in term.store.heads])
+    with term.store.writing() as connection, enrolling_within(connection, term) as change:
         yield change
-        change.finish()
-        put_row(connection, ENROLMENT, enrolment)
     term.refresh()
+
+
+@contextmanager
+def enrolling_within(connection: sqlite3.Connection, term: OpenTerm) -> Iterator[Enrolling]:
+    """The same, for a transaction that has begun."""
+    term.store.read_from(connection)
+    enrolment = deepcopy(term.store.rows.get(ENROLMENT) or Enrolment())
+    change = Enrolling(enrolment, [_Class(connection, name) for name in term.store.heads])
+    yield change
+    change.finish()
+    put_row(connection, ENROLMENT, enrolment)

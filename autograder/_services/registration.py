@@ -11,13 +11,14 @@ from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
 from .._model.assignment import Assignment
+from .._model.decisions import Action
 from .._model.records import Facts, Link, Records, Roll, Student
 from .._sources import Source
 from .._store.database import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, attempt_key, safe_id, settle
 from .._submissions.files import some
 from .._submissions.unpack import keep
-from .carrying import carried_over
+from .carrying import add_former_id, carried_over, personal_decisions, withdrawing
 from .enrolment import enrolling
 from .graded_class import GradedClass
 from .imports import shown_before_regrade
@@ -85,9 +86,8 @@ def register(
     if teams:
         drop_empty_rows(folder, earlier, teams)
     with graded.changing() as change:
-        for old_id, new_id in renamed(earlier.roll, roll).items():
-            for action in carried_over(graded.records.log, old_id, new_id):
-                change.decide(action)
+        for action in _following_their_students(earlier, roll):
+            change.decide(action)
         change.writer.forget(teams)
         change.writer.put_class(assignment, roll)
         change.writer.put_facts(facts)
@@ -103,6 +103,20 @@ def register(
         graded.refresh()
     graded.forget_grades()
     return graded, intake
+
+
+def _following_their_students(earlier: Records, roll: Roll) -> list[Action]:
+    """What keeps each decision with a missing student whose id changes. `roll` gets the old ids."""
+    actions = []
+    for old_id, new_id in renamed(earlier.roll, roll).items():
+        actions += carried_over(earlier.log, old_id, new_id)
+        if old_id in roll.students:
+            actions += withdrawing(
+                it for it in personal_decisions(earlier.log) if it.student == old_id
+            )
+        else:
+            add_former_id(roll.students[new_id], old_id)
+    return actions
 
 
 def _without_time(student: Student) -> Student:

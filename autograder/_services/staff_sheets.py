@@ -46,7 +46,12 @@ def last_imported(
     records: Records, sheet: str, student: str, question: str = ""
 ) -> dict[str, Any] | None:
     """What a row said at its last import. One that comes back after staff settled it is new."""
-    row = records.facts.get("rows", {}).get(sheet, {}).get(student, {}).get(question)
+    by_student, known = (
+        records.facts.get("rows", {}).get(sheet, {}),
+        records.roll.students.get(student),
+    )
+    ids = [student, *(known.get("former_ids", []) if known else [])]
+    row = next((by_student[id][question] for id in ids if question in by_student.get(id, {})), None)
     if row is None or row["gone_after"] is None:
         return row["cells"] if row else None
     key = Key(Mark.kind if sheet == MARKS_SHEET else Extension.kind, question, student)
@@ -76,7 +81,8 @@ class StudentCells:
         self._by_alias: dict[str, set[str]] = defaultdict(set)
         for student in students:
             self._loosely[without_zeros(student["id"])].add(student["id"])
-            for _, alias in identifiers(student["aliases"]):
+            aliases = [alias for _, alias in identifiers(student["aliases"])]
+            for alias in (*aliases, *student.get("former_ids", [])):
                 self._by_alias[without_zeros(alias)].add(student["id"])
         ids = [student["id"] for student in students]
         self._exactly = {fold(id): id for id in ids} | {fold(self.cell(id)): id for id in ids}

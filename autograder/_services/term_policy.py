@@ -2,7 +2,8 @@
 
 import difflib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -189,11 +190,27 @@ def _document(text: str) -> tomlkit.TOMLDocument:
 
 def edited(text: str, changes: Mapping[tuple[str, ...], object]) -> str:
     """The text with these settings, each given by its path. None removes one."""
-    document = _document(text)
+    document, meant = _document(text), typed_settings(text)
+    _apply(changes, meant, lambda is_outer: {})
+    with suppress(ValueError, TOMLKitError, UserError):
+        _apply(changes, document, lambda is_outer: tomlkit.table(is_super_table=is_outer))
+        # Beside dotted keys, a new heading can swallow the lines below it.
+        if typed_settings(new := tomlkit.dumps(document)) == meant:
+            return new
+    raise UserError(
+        f"{POLICY_FILE} has dotted keys or braces, which this page cannot change safely. Make the "
+        "change in the file, or give each table a heading there, such as [assignments.hw1]."
+    )
+
+
+def _apply(
+    changes: Mapping[tuple[str, ...], object], top: Any, new_table: Callable[[bool], Any]
+) -> None:
+    """A table that is left empty goes."""
     for (*tables, key), value in changes.items():
-        trail: list[Any] = [document]
+        trail = [top]
         for name in tables:
-            trail.append(trail[-1].setdefault(name, tomlkit.table(is_super_table=len(trail) == 1)))
+            trail.append(trail[-1].setdefault(name, new_table(len(trail) == 1)))
         if value is None:
             trail[-1].pop(key, None)
         else:
@@ -201,7 +218,6 @@ def edited(text: str, changes: Mapping[tuple[str, ...], object]) -> str:
         for depth in reversed(range(len(tables))):
             if not trail[depth][tables[depth]]:
                 del trail[depth][tables[depth]]
-    return tomlkit.dumps(document)
 
 
 def typed_settings(text: str) -> dict[str, Any]:

@@ -187,6 +187,23 @@ def test_a_faulty_setting_is_named(text, said):
     assert said in str(error.value)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["accommodations.101.days = 1\nslip_days = 3\n", "accommodations = {101 = {days = 1}}\n"],
+)
+def test_an_edit_changes_nothing_else_or_is_refused(text):
+    try:
+        policy = read_policy(edited(text, {("accommodations", "102", "days"): 2}))
+    except UserError as error:
+        assert "cannot change safely" in str(error)
+    else:
+        assert policy.slip_days == read_policy(text).slip_days
+        assert {id: (it.days, it.slip_days) for id, it in policy.accommodations.items()} == {
+            "101": (1, 0),
+            "102": (2, 0),
+        }
+
+
 def test_the_templates_examples_work_and_an_emptied_table_goes():
     examples = "\n".join(line[2:] for line in TEMPLATE.split("\n")[3:])
     policy = read_policy(examples)

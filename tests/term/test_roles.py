@@ -166,6 +166,13 @@ def test_a_new_name_shows_on_earlier_marks_and_a_removed_person_keeps_theirs(app
     assert restarted.link_of("Synthetic Zoé") != link
 
 
+def test_undo_gives_no_right_that_a_person_has_lost(app):
+    own = marker_of(app, "hw1", app.add_marker("Synthetic Other", "instructor"))
+    app.submit(own.student("101").select_one("#excusal"), reason="Ill.")
+    app.submit(app.member_page("Synthetic Other").select_one("#member"), role="marker")
+    assert own.take_back()[:2] == (403, "Only an instructor can do this.")
+
+
 def test_hidden_names_stay_hidden_in_a_term_and_in_a_group(tmp_path):
     desk = TermDesk(tmp_path, WRITTEN)
     desk.grade(

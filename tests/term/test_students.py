@@ -7,17 +7,20 @@ from records.in_process import AppInProcess
 from ta_desk import HALF_RIGHT, RIGHT, work
 from term_desk import marker_of, shown_table, term_page
 
+from autograder._marking.state import handle
+
+WORKSHEET = "Identifier,Full name,Email address,Status,Grade,Maximum grade,Feedback comments"
 CANVAS = "Student,ID,SIS User ID,SIS Login ID,Section"
 IDA = '"Synthetic, Ida",4217,S1,ida,Lecture and Lab A'
 JO = '"Synthetic, Jo",4218,S2,jo,Lecture and Lab B'
 
 
-def from_moodle(desk, name, numbers):
+def from_moodle(desk, name, numbers, flags=""):
     files = {
         f"{who}_{n}_assignsubmission_file/{name}.ipynb": work(RIGHT) for who, n in numbers.items()
     }
     desk.download(f"{name}.zip", files)
-    return desk.grade(name)
+    return desk.grade(name, flags=flags)
 
 
 def test_three_systems_name_one_student(desk):
@@ -86,9 +89,8 @@ def test_late_joiners_and_withdrawals(desk):
 
 def test_a_late_joiner_whom_two_lists_know_by_different_ids(desk):
     desk.grade("hw1", {"S2": 0}, desk.roster(JO, header=CANVAS))
-    header = "Identifier,Full name,Email address,Status,Grade,Maximum grade,Feedback comments"
     worksheet = desk.roster(
-        "Participant 7,Ida S,ida@example.edu,,,10,", name="w.csv", header=header
+        "Participant 7,Ida S,ida@example.edu,,,10,", name="w.csv", header=WORKSHEET
     )
     desk.download("hw2.zip", {"Ida S_7_assignsubmission_file/hw2.ipynb": work(HALF_RIGHT)})
     assert "Withdrawn" not in desk.grade("hw2", flags=worksheet), "It may list only one group."
@@ -97,6 +99,12 @@ def test_a_late_joiner_whom_two_lists_know_by_different_ids(desk):
     said = desk.grade("hw3", flags=desk.roster(*whole, header=CANVAS + ",Email"))
     assert "Withdrawn" not in said and "New on" not in said
     expected = {"4218": "10 - 10 66.67", "S1": "excused 5 10 75"}
+    app = AppInProcess(desk.path / "fall")
+    excusal = app.page(term_page(app, "S1").select_one("#assignments a")["href"]).select_one(
+        "#excusal"
+    )
+    app.submit(excusal, reason="Joined late.")
+    desk.grade("hw3")
     assert desk.table("hw1", "hw2", "hw3", "percent") == expected
 
     # A wrong roster withdraws her, and the right one brings back all that she had.
@@ -131,3 +139,64 @@ def test_staff_say_whose_work_it_is_and_can_take_that_back(desk):
     desk.grade("hw2")
     assert desk.table("hw1", "hw2") == {"101": "10 -", "102": "10 10", "1O1": "- 10"}
     assert "Synthetic 1O1 (1O1)" in words(app.page("term/roster").main)
+
+
+def test_a_moodle_number_is_never_taken_for_another_students_id(desk):
+    roster = desk.roster("101,Ida Synthetic,", "102,Jo Synthetic,", "103,Al Synthetic,")
+    from_moodle(desk, "hw1", {"Jo Synthetic": 101}, roster)
+    from_moodle(desk, "hw2", {"Al Synthetic": 7}, roster)
+    app = AppInProcess(desk.path / "fall")
+    app.submit(app.page(f"in/hw2/student/{handle('101')}").select_one("#excusal"), reason="Ill.")
+    from_moodle(desk, "hw2", {"Al Synthetic": 7, "Jo Synthetic": 101})
+    from_moodle(desk, "hw3", {"Al Synthetic": 8})
+    from_moodle(desk, "hw3", {"Al Synthetic": 8, "Jo Synthetic": 101})
+    expected = {"101": "- excused -", "102": "10 10 10", "103": "- 10 10"}
+    assert desk.table("hw1", "hw2", "hw3") == expected
+
+
+def test_a_missing_students_number_does_not_split_them_when_a_worksheet_comes(desk):
+    from_moodle(desk, "hw1", {"Ida S": 11, "Jo S": 12})
+    from_moodle(desk, "hw2", {"Jo S": 22})
+    desk.grade("hw2")
+    rows = "Participant 31,Ida S,ida@example.edu,,,10,", "Participant 32,Jo S,jo@example.edu,,,10,"
+    from_moodle(desk, "hw3", {"Ida S": 31, "Jo S": 32}, desk.roster(*rows, header=WORKSHEET))
+    assert desk.table("hw1", "hw2", "hw3") == {"11": "10 - 10", "12": "10 10 10"}
+
+
+def test_rows_of_the_sheets_follow_a_student_and_are_not_imported_anew(desk):
+    desk.grade("hw1", {"1O1": 3}, desk.roster("101,Synthetic A,"))
+    desk.mark("101,total,0,Nothing was handed in.", out="fall/hw1")
+    (desk.path / "fall/hw1/extensions.csv").write_text("student,days\n101,1\n")
+    desk.grade("hw1")
+    app = AppInProcess(desk.path / "fall")
+    marker_of(app, "hw1").extend("101", 3)
+    app.submit(term_page(app, "1O1").select_one("#merge"), same="101")
+    assert "It was given for missing work" in desk.grade("hw1")
+    app.submit(marker_of(app, "hw1").matter("to confirm").form, withdraw="", mark=confirmable(app))
+    desk.grade("hw1")
+    assert desk.table("hw1", "notes") == {"101": "10 -"}
+
+
+def confirmable(app):
+    return [box["value"] for box in app.page("in/hw1/").select("#matters [name=mark]")]
+
+
+def test_work_that_is_taken_from_a_student_leaves_their_excusal_with_them(desk):
+    desk.grade("hw1", {"1O1": 0}, desk.roster("101,Synthetic A,", "103,Synthetic C,"))
+    app = AppInProcess(desk.path / "fall")
+    app.submit(marker_of(app, "hw1").student("101").select_one("#excusal"), reason="Ill.")
+    app.submit(term_page(app, "1O1").select_one("#merge"), same="101")
+    app.submit(term_page(app, "101").select_one("form[id^=separate]"), assignment="hw1")
+    app.submit(term_page(app, "1O1").select_one("#merge"), same="103")
+    desk.grade("hw1")
+    assert desk.table("hw1") == {"101": "excused", "103": "10"}
+
+
+def test_two_ids_that_differ_by_a_leading_zero_share_no_extension(desk):
+    roster = desk.roster("0101,Ida Synthetic,", "101,Jo Synthetic,")
+    desk.grade("hw1", {"0101": 2}, roster)
+    app = AppInProcess(desk.path / "fall")
+    app.submit(app.page(f"in/hw1/student/{handle('101')}").select_one("#extension"), days=2)
+    for flags in ("", roster):
+        desk.grade("hw1", flags=flags)
+        assert desk.table("hw1") == {"0101": "8", "101": "-"}

@@ -148,7 +148,6 @@ def zero() -> Response:
     return visit.decide(f"Total: set to 0. {reason}", decisions, said)
 
 
-@visit.for_instructors
 def _excuse() -> Response:
     reason = visit.text("reason", "a reason")
     decisions = [Excusal(student=visit.grade_at(it).id, reason=reason) for it in _chosen("student")]

@@ -22,6 +22,7 @@ def take_back() -> Response:
     with state.graded.changing() as change:
         log = state.graded.records.log
         action = _asked_for(log, marker)
+        visit.check_rights(log.keys_of(action))
         passed = None if action.undoes else overwritten_since(log, marker, action.id)
         shown = log.original(action)
         if not action.is_undone:
