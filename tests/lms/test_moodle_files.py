@@ -126,12 +126,12 @@ def test_a_pulled_class_is_held_against_the_worksheet(tmp_path):
 
 def test_a_roster_may_be_a_workbook(alone):
     book = Workbook()
-    for row in [["ML 101"], [], ["Student ID", "Name"], [1, "Synthetic Ida"], [9, "Synthetic Bo"]]:
+    for row in [["ML 101"], [], ["Student ID", "Name"], [1, "1, Synthetic"], [9, "Synthetic Bo"]]:
         book.active.append(row)
     book.save(alone.path / "r.xlsx")
     alone.grade("d.zip --roster r.xlsx")
     rows = {row["student"]: (row["name"], row["status"]) for row in alone.rows("out/grades.csv")}
-    assert (rows["1"], rows["9"]) == (("Synthetic Ida", "graded"), ("Synthetic Bo", "missing"))
+    assert (rows["1"], rows["9"]) == (("1, Synthetic", "graded"), ("Synthetic Bo", "missing"))
     (alone.path / "r.xlsx").write_text("id\n1\n")
     assert "no Excel workbook" in alone.grade("d.zip --roster r.xlsx", ok=False)
 
