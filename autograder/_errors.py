@@ -28,4 +28,4 @@ class Faults(list[str]):
 
 
 class DiskFull(UserError):
-    """There is no room for a submission's scratch folder. That is never the student's result."""
+    """There is no room to write. That is never a student's result."""

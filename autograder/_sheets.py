@@ -72,6 +72,11 @@ def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",", newline: str =
     return "".join(lines)
 
 
+def for_a_spreadsheet(rows: Iterable[Sequence[str]]) -> bytes:
+    # Without the mark at its start, Excel does not read the file as UTF-8.
+    return csv_text(rows, newline="\n").encode("utf-8-sig", errors="backslashreplace")
+
+
 @dataclass(frozen=True)
 class Sheet:
     path: Path

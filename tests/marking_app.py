@@ -15,13 +15,15 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class App:
+    command = ("mark", "--no-browser")
+
     def __init__(self, folder, *options):
         self.folder, self.options, self.port = folder, options, 0
         self.start()
 
     def start(self):
         """After a stop it takes the same port again."""
-        command = [*COMMAND, "mark", self.folder, "--no-browser", "--port", str(self.port)]
+        command = [*COMMAND, *self.command, self.folder, "--port", str(self.port)]
         self.process = subprocess.Popen(
             [*command, *self.options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )

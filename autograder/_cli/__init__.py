@@ -10,7 +10,7 @@ import click
 
 from .. import __version__
 from .._errors import UserError
-from . import authoring, grading, lms
+from . import authoring, grading, lms, serving
 
 
 class _Commands(click.Group):
@@ -42,6 +42,8 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         *authoring.COMMANDS,
+        serving.open_,
+        serving.serve,
         lms.pull,
         grading.grade,
         grading.mark,

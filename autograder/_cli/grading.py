@@ -4,8 +4,10 @@ import getpass
 import os
 import shlex
 import signal
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,7 +22,12 @@ from .shared import (
     terminal,
 )
 
-_name_option = click.option(
+if TYPE_CHECKING:
+    from .._services.serving import OpenOptions
+
+_Command = Callable[..., None]
+
+name_option = click.option(
     "--name",
     default="",
     metavar="NAME",
@@ -50,9 +57,65 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
     return found
 
 
+roster_option = click.option(
+    "--roster",
+    type=PATH,
+    metavar="FILE",
+    help="A CSV, an .xlsx or the LMS's sheet: adds names, and shows who handed in nothing. "
+    "Moodle's worksheet adds teams, drafts and times, and nbgrader's gradebook.db due dates.",
+)
+_FOR_A_SOURCE = (
+    course_option,
+    click.option(
+        "--limit",
+        "limits",
+        multiple=True,
+        metavar="NAME=N",
+        callback=_numbers,
+        help="For another tool's assignment: cell_seconds (60), call_seconds (60, for a test "
+        "case), submission_seconds (600) or memory_mb (4096). Later runs keep it.",
+    ),
+    click.option(
+        "--points",
+        multiple=True,
+        metavar="NAME=N",
+        callback=_numbers,
+        help="For an otter zip: the points of a manually graded question. Later runs keep them.",
+    ),
+    click.option(
+        "--notebook",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="For an otter zip: its master, or the students' notebook. Default: found around "
+        "dist/.",
+    ),
+    solution_option,
+    click.option(
+        "--slip-cost",
+        type=click.FloatRange(0, 1),
+        metavar="SHARE",
+        help="For another tool's assignment: give partial credit, with a slip costing this share "
+        "of its question, such as 0.25. Later runs keep it, and 0 turns it off.",
+    ),
+    click.option(
+        "--grade-anyway",
+        is_flag=True,
+        help="For another tool's assignment: go on although its solution fails some of its tests "
+        "here. Later runs keep it.",
+    ),
+)
+
+
+def grading_options(command: _Command) -> _Command:
+    """Adds the flags that concern the assignment. `run_grading` takes them."""
+    for option in reversed(_FOR_A_SOURCE):
+        command = option(command)
+    return command
+
+
 @click.command()
 @homework_argument
-@click.argument("paths", metavar="PATH...", type=PATH, nargs=-1, required=True)
+@click.argument("paths", metavar="[PATH...]", type=PATH, nargs=-1)
 @click.option("--out", type=PATH, metavar="DIR", help="The folder for results.")
 @click.option(
     "--term",
@@ -60,56 +123,14 @@ def _numbers(context: click.Context, option: click.Parameter, given: list[str]) 
     metavar="DIR",
     help="In place of --out: write DIR/HW/, in a term with one roster, one policy and one app.",
 )
-@_name_option
+@name_option
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Submissions at once. Default: one a core."
 )
-@click.option(
-    "--roster",
-    type=PATH,
-    metavar="FILE",
-    help="A CSV, an .xlsx or the LMS's sheet: adds names, and shows who handed in nothing. "
-    "Moodle's worksheet adds teams, drafts and times, and nbgrader's gradebook.db due dates.",
-)
+@roster_option
 @click.option("--no-sandbox", is_flag=True, help="Run students' code with all of your rights.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address.")
-@course_option
-@click.option(
-    "--limit",
-    "limits",
-    multiple=True,
-    metavar="NAME=N",
-    callback=_numbers,
-    help="For another tool's assignment: cell_seconds (60), call_seconds (60, for a test case), "
-    "submission_seconds (600) or memory_mb (4096). Later runs keep it.",
-)
-@click.option(
-    "--points",
-    multiple=True,
-    metavar="NAME=N",
-    callback=_numbers,
-    help="For an otter zip: the points of a manually graded question. Later runs keep them.",
-)
-@click.option(
-    "--notebook",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="For an otter zip: its master, or the students' notebook. Default: found around dist/.",
-)
-@solution_option
-@click.option(
-    "--slip-cost",
-    type=click.FloatRange(0, 1),
-    metavar="SHARE",
-    help="For another tool's assignment: give partial credit, with a slip costing this share of "
-    "its question, such as 0.25. Later runs keep it, and 0 turns it off.",
-)
-@click.option(
-    "--grade-anyway",
-    is_flag=True,
-    help="For another tool's assignment: go on although its solution fails some of its tests here. "
-    "Later runs keep it.",
-)
+@grading_options
 @click.option(
     "--compare-with",
     type=PATH,
@@ -127,19 +148,7 @@ def grade(
     out: Path | None,
     term: Path | None,
     name: str,
-    jobs: int | None,
-    roster: Path | None,
-    no_sandbox: bool,
-    scheduler: str | None,
-    course: Path | None,
-    limits: dict[str, float],
-    points: dict[str, float],
-    notebook: Path | None,
-    solution: Path | None,
-    slip_cost: float | None,
-    grade_anyway: bool,
-    compare_with: tuple[Path, ...],
-    stop_comparing: bool,
+    **flags: Any,
 ) -> None:
     """Grade a class, and write grades, feedback and a report.
 
@@ -149,11 +158,34 @@ def grade(
     PATH is the folder that `pull` made, a download from Canvas, Moodle, Gradescope, Blackboard or
     Brightspace (zipped or not), a plain folder, or one student's file. Run it again for late work
     or a changed course: only what changed is graded anew. Then run `autograder mark DIR`.
+
+    With no PATH, it regrades what students have handed in to the term's server.
     """
     if (out is None) == (term is None):
         raise click.UsageError("Give either --out DIR, or --term DIR for a whole term's folder.")
     if name and not term:
         raise click.UsageError("--name goes with --term.")
+    if not (paths or term):
+        raise click.UsageError("Missing argument 'PATH...'.")
+    run_grading(homework, paths, out, term, name, **flags)
+
+
+def run_grading(
+    homework: str,
+    paths: tuple[Path, ...],
+    out: Path | None,
+    term: Path | None,
+    name: str,
+    *,
+    roster: Path | None,
+    jobs: int | None = None,
+    no_sandbox: bool = False,
+    scheduler: str | None = None,
+    compare_with: tuple[Path, ...] = (),
+    stop_comparing: bool = False,
+    opens: "OpenOptions | None" = None,
+    **for_the_source: Any,
+) -> None:
     # A run is safe to end at any moment: its processes, and a cluster's, then tidy up.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         stderr = os.dup(2)  # The original is silenced while course code runs.
@@ -164,20 +196,20 @@ def grade(
     from .._sources import SourceOptions
     from .._store.database import ResultsFolder
 
-    flags = SourceOptions(course, notebook, limits, points, solution, slip_cost, grade_anyway)
+    flags = SourceOptions(**for_the_source)
     options = GradeOptions(
         flags, jobs, roster, not no_sandbox, scheduler, compare_with, stop_comparing
     )
     folder = (
         folder_in_term(term, homework, name, flags, paths) if term else ResultsFolder(out or Path())
     )
-    grade_class(homework, paths, folder, options, terminal())
+    grade_class(homework, paths, folder, options, terminal(), opens)
 
 
 @click.command()
 @click.argument("term", type=PATH)
 @click.argument("folder", metavar="DIR", type=PATH)
-@_name_option
+@name_option
 def join(term: Path, folder: Path, name: str) -> None:
     """Take a results folder into a term, with all of its marks and decisions.
 

@@ -15,7 +15,7 @@ from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
 from .._errors import DiskFull, Ungradable, UserError
 from .._model.results import QuestionResult, Result, WrittenAnswer, note, notes
-from .._report.gradescope import Preview
+from .._model.serving import Preview
 from .._settings import Limits
 from .._submissions.choose import Work
 from .._submissions.files import SubmittedFile
@@ -43,6 +43,7 @@ class SubmissionGrading(ABC):
         """Run the student's code and the checks, and fill in the attributes above."""
 
 
+OnPreview = Callable[[Preview, dict[str, bytes]], None]
 StartGrading = Callable[[WarmServer, Sequence[SubmittedFile], Limits], SubmissionGrading]
 
 
@@ -74,7 +75,8 @@ class Engine:
         self._start = source.prepare()
         self.protections = try_protections(server, [*source.secrets, *secrets], self._limits)
 
-    def grade(self, files: Sequence[SubmittedFile], diagnose_preview: bool = False) -> Graded:
+    def grade(self, files: Sequence[SubmittedFile], on_preview: OnPreview | None = None) -> Graded:
+        """`on_preview` is called once, with what the student may see and its figures."""
         limits = self._limits
         grading = self._start(self._server, files, limits)
         session = grading.session
@@ -89,7 +91,7 @@ class Engine:
                 chosen, root = session.choose()
                 answers, unclaimed = session.asked.find_written(chosen.cells)
                 written, figures = as_records(answers, unclaimed, chosen.path, root)
-                grading.run(diagnose_preview)
+                grading.run(on_preview is not None)
             finally:
                 session.close()
 
@@ -130,6 +132,9 @@ class Engine:
         if declined := ", ".join(session.declined[:10]):
             preview.notes.append(f"Shell commands and installs are not run: {declined}.")
             result["findings"].append(note(preview.notes[-1]))
+        preview.written, preview.work = result["written"], result["work"]
+        if on_preview:
+            on_preview(preview, figures)
         return Graded(result, figures, preview, problems)
 
 

@@ -185,6 +185,10 @@ class Process:
             is_ready = status in _READY or (threads > 1 and _has_a_ready_thread(self._watched))
         except psutil.Error:
             cpu, is_ready, threads, memory = self._cpu, False, 1, 0
+        # The server lowers a slow submission's worker, and its process must follow.
+        if priority := os.getpriority(os.PRIO_PROCESS, 0):
+            with contextlib.suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self._watched.pid, priority)
         worked = max(cpu - self._cpu, 0.0)
         self._excusable = min(self._excusable + worked / _LEAST_SHARE, _LONGEST_EXCUSED)
         excused = min(waited, self._excusable) if is_ready else 0.0

@@ -72,6 +72,11 @@ class Address:
         origin = f"https://{host}" if port in (None, 443) else f"https://{host}:{port}"
         return cls(origin, parts.path.rstrip("/"), is_proxied=True)
 
+    def inner_path(self, path: str) -> str:
+        """A request's path without the prefix. One proxy passes that on, and another does not."""
+        prefix = unquote(self.prefix, "latin-1")
+        return (path.removeprefix(prefix) or "/") if f"{path}/".startswith(f"{prefix}/") else path
+
     def path_for(self, marker: Marker) -> str:
         """A person's link, less its origin."""
         if self.is_proxied:
@@ -88,7 +93,7 @@ def guarded(app: Application, team: Team, address: Address, hosts: Collection[st
     admit = _by_cookie if address.is_proxied else _by_path
 
     def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        if _name_of(environ.get("HTTP_HOST", "")) not in names:
+        if name_of_host(environ.get("HTTP_HOST", "")) not in names:
             outcome: Response | dict[str, Any] = _refusal(
                 "The app does not answer under this host name. Use the link that it printed. "
                 "Behind a proxy, start it with --url."
@@ -121,14 +126,7 @@ def _by_path(environ: dict[str, Any], team: Team, _: Address) -> Response | dict
 
 
 def _by_cookie(environ: dict[str, Any], team: Team, address: Address) -> Response | dict[str, Any]:
-    request, path, prefix = (
-        Request(environ),
-        environ["PATH_INFO"],
-        unquote(address.prefix, "latin-1"),
-    )
-    # One proxy passes the prefix on, and another takes it off.
-    if f"{path}/".startswith(f"{prefix}/"):
-        path = path.removeprefix(prefix) or "/"
+    request, path = Request(environ), address.inner_path(environ["PATH_INFO"])
     if path == _SIGN_IN:
         return _sign_in(request, team, address)
     # An app under a shorter path of the same site has a cookie of the same name.
@@ -162,7 +160,7 @@ def _refusal(why: str) -> Response:
     return Response(why, 403, {"Cache-Control": "no-store"}, mimetype="text/plain")
 
 
-def _name_of(host: str) -> str | None:
+def name_of_host(host: str) -> str | None:
     """The port is left out, since a tunnel may have another."""
     try:
         return None if set(host) & set("@/\\?#") else urlsplit(f"//{host}").hostname

@@ -85,7 +85,7 @@ def _publish(path: Path, names: list[str]) -> tuple[dict[str, list[str]], dict[s
     """By assignment, what is not graded yet, or else why its files could not be written."""
     from .._services.changes import ungraded_changes
     from .._services.graded_class import GradedClass
-    from .._services.publish import publish_grades, publish_term
+    from .._services.publish import publish_grades, publish_term, write_records
     from .._services.term import open_term
     from .._store.database import FolderInUse, ResultsFolder, back_up, is_term
 
@@ -99,6 +99,8 @@ def _publish(path: Path, names: list[str]) -> tuple[dict[str, list[str]], dict[s
                 graded = term.graded(name) if term else GradedClass(folder)
                 back_up(folder.database)
                 changes = ungraded_changes(graded.records, folder.root)
+                if "opening" in graded.records.facts:  # The server stores results, but no files.
+                    write_records(graded)
                 publish_grades(graded, changes)
                 if term:
                     term.note_as_published(graded, changes)

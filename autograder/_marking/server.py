@@ -5,8 +5,10 @@ import signal
 import socket
 import threading
 import webbrowser
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 import psutil
@@ -15,7 +17,7 @@ from waitress import create_server
 from .._errors import UserError
 from .._store.database import only_app
 from .app import create_app
-from .guard import LOOPBACK, Address, guarded
+from .guard import LOOPBACK, Address, Application, guarded
 from .site import Site
 
 _USUAL_PORT = 8642
@@ -24,45 +26,70 @@ _EVERYWHERE = ("0.0.0.0", "::")
 _LARGEST_REQUEST = 20_000_000
 
 
+class Place(NamedTuple):
+    """Where the app listens, and where people reach it."""
+
+    host: str
+    listener: socket.socket
+    own_url: str
+    address: Address
+
+
 def serve(path: Path, host: str, port: int | None, url: str, *, opens_browser: bool) -> None:
     """`url` is the address of the proxy, if there is one."""
-    proxy = Address.of_proxy(url) if url else None
     site = Site(path)
+    with listening(site, host, port, url) as place:
+        limits: dict[str, Any] = {"threads": 8, "max_request_body_size": _LARGEST_REQUEST}
+        run(site, place, opens_browser=opens_browser, **limits)
+
+
+@contextmanager
+def listening(site: Site, host: str, port: int | None, url: str) -> Iterator[Place]:
+    """Take the port, and keep any other app off this folder."""
+    proxy = Address.of_proxy(url) if url else None
     # A proxy knows one port, so another would not do.
     port = _USUAL_PORT if proxy and port is None else port
     with only_app(site.path) as notice, _listen(host, port) as listener:
         name = socket.gethostname() if host in _EVERYWHERE else host
         own = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
         address = proxy or Address(own)
-        link = address.link_for(site.team.host)
-        print(link, file=notice, flush=True)
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = create_server(
-            guarded(create_app(site, address), site.team, address, _names(host)),
-            sockets=[listener],
-            threads=8,
-            max_request_body_size=_LARGEST_REQUEST,
-        )
-        click.echo(
-            f"Marking {site.title}. This link is {site.team.host.name}'s alone:\n\n  {link}\n"
-        )
-        if proxy:
-            click.echo(f"The proxy must pass requests on to {own}.")
-        if host not in LOOPBACK:
-            click.echo("Other machines can connect, with no encryption. Use a network you trust.")
-        click.echo("Leave this running while you mark. Stop it with Ctrl-C.")
-        site.publisher.start()
-        if opens_browser:
-            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
-            server.run()
-        try:
-            site.publisher.catch_up()
-        except UserError as error:
-            click.echo(f"\nEvery change is saved, but grades.csv and the feedback lag. {error}")
-        else:
-            click.echo(f"\nGrades and feedback in {site.path} are up to date.")
+        print(address.link_for(site.team.host), file=notice, flush=True)
+        yield Place(host, listener, own, address)
+
+
+def run(
+    site: Site,
+    place: Place,
+    around: Callable[[Application], Application] = lambda app: app,
+    *,
+    opens_browser: bool,
+    **for_waitress: Any,
+) -> None:
+    """Answer requests until Ctrl-C. `around` may put more pages beside staff's."""
+    host, listener, own, address = place
+    link = address.link_for(site.team.host)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    app = guarded(create_app(site, address), site.team, address, _names(host))
+    server = create_server(around(app), sockets=[listener], **for_waitress)
+    click.echo(f"Marking {site.title}. This link is {site.team.host.name}'s alone:\n\n  {link}\n")
+    if address.is_proxied:
+        click.echo(f"The proxy must pass requests on to {own}.")
+    if host not in LOOPBACK:
+        click.echo("Other machines can connect, with no encryption. Use a network you trust.")
+    site.publisher.start()
+    if opens_browser:
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        work = "students hand in" if site.is_serving else "you mark"
+        click.echo(f"Leave this running while {work}. Stop it with Ctrl-C.")
+        server.run()
+    try:
+        site.publisher.catch_up()
+    except UserError as error:
+        click.echo(f"\nEvery change is saved, but grades.csv and the feedback lag. {error}")
+    else:
+        click.echo(f"\nGrades and feedback in {site.path} are up to date.")
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -23,6 +23,10 @@ class Site:
         self.publisher = Publisher(self.path)
         self.policy_fault = ""
         """Why term.toml could not be taken in. The policy before it counts meanwhile."""
+        self.is_serving = False
+        """Whether students' pages and the queue run beside the app, as under `serve`."""
+        self.judge_faults: dict[str, str] = {}
+        """By assignment, why the queue cannot grade it."""
         self._states: dict[str, State] = {}
         if self.term:
             self.publisher.soon()

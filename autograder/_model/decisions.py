@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple, TypeVar, cast
 TOTAL = "(total)"
 """In place of a question: a mark on it is the whole submission's raw score."""
 MARKS_SHEET, EXTENSIONS_SHEET, COURSE = "marks.csv", "extensions.csv", "the course"
-ROSTER = "the roster"
-NOT_PEOPLE = (MARKS_SHEET, EXTENSIONS_SHEET, COURSE, ROSTER)
+ROSTER, STUDENT = "the roster", "the student"
+NOT_PEOPLE = (MARKS_SHEET, EXTENSIONS_SHEET, COURSE, ROSTER, STUDENT)
 """What can stand as an action's marker, besides a person's name."""
 
 
@@ -198,6 +198,22 @@ class ClearedPair(BaseDecision):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RegradeRequest(BaseDecision):
+    """A student asks staff to look at a question again. Its `topic` is `Published.since`."""
+
+    kind: Literal["request"] = "request"
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegradeReply(BaseDecision):
+    """What the student reads in answer to the request with the same `topic`."""
+
+    kind: Literal["reply"] = "reply"
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Withdrawal(BaseDecision):
     """Nothing holds any longer on its key."""
 
@@ -223,6 +239,8 @@ Decision = (
     | GroupWork
     | Dismissal
     | ClearedPair
+    | RegradeRequest
+    | RegradeReply
     | Withdrawal
 )
 

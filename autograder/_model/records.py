@@ -8,6 +8,7 @@ from .._settings import LatePolicy
 from .assignment import Assignment, Origin
 from .decisions import DecisionLog
 from .results import Result
+from .serving import Opening, Published
 
 
 class Standing(TypedDict, total=False):
@@ -136,6 +137,11 @@ class Facts(TypedDict, total=False):
     """When grades last left for the LMS, and how that ended."""
     similar: dict[str, Any]
     """The `pairs` with similar work, and a digest of their `inputs`."""
+    opening: Opening
+    fetched: dict[str, str]
+    """By student, the digest of the handout that they last fetched from the server."""
+    published: dict[str, Published]
+    """By student."""
 
 
 @dataclass

@@ -18,6 +18,10 @@ class AssignmentPolicy:
     max_slip_days: int | None = None
     late: dict[str, Any] = field(default_factory=dict)
     """The fields of a `LatePolicy` that it sets. With `due`, it has `zone` too."""
+    scored_attempts: int = 0
+    """For how many attempts in 24 hours the server shows a student the scores."""
+    regrade_days: float = 7
+    """For how long after publication a student may ask for a regrade."""
 
     def late_policy(self, own: LatePolicy | None) -> LatePolicy | None:
         """These settings, laid over the assignment's `own` policy."""

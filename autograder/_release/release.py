@@ -42,8 +42,7 @@ _SCRIPT = re.compile(r"<script\b.*?</script>", re.DOTALL)
 def write_release(homework: Homework, out: Path, minutes: int = 10) -> None:
     """`minutes` is the assignment's timeout on Gradescope."""
     refuse_foreign(homework, out)
-    student = student_files(homework) | checking_library()
-    student[f"{homework.name}.html"] = _handout_page(homework).encode()
+    student = handout_files(homework)
     solved = filled_files(homework, solution_answers(homework))
     solution = {name: data for name, data in student.items() if name != f"{homework.name}.html"}
     earlier = _names_in(out / "student.zip")
@@ -56,8 +55,14 @@ def write_release(homework: Homework, out: Path, minutes: int = 10) -> None:
                 path.unlink()
         for name, data in files.items():
             write_whole(out / folder / name, data)
-    write_whole(out / "student.zip", _zipped(student))
-    write_whole(out / "autograder.zip", _zipped(_autograder_files(homework, minutes)))
+    write_whole(out / "student.zip", zipped(student))
+    write_whole(out / "autograder.zip", zipped(_autograder_files(homework, minutes)))
+
+
+def handout_files(homework: Homework) -> dict[str, bytes]:
+    """All that students get, by path."""
+    page = {f"{homework.name}.html": _handout_page(homework).encode()}
+    return student_files(homework) | checking_library() | page
 
 
 def refuse_foreign(homework: Homework, out: Path) -> None:
@@ -78,7 +83,7 @@ def _names_in(archive: Path) -> set[str]:
         return set()
 
 
-def _zipped(files: Mapping[str, bytes]) -> bytes:
+def zipped(files: Mapping[str, bytes]) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, data in sorted(files.items()):

@@ -1,23 +1,14 @@
 """A report as Gradescope's results.json."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from .._checks.findings import after_diagnosis
 from .._model.assignment import DOES_NOT_COUNT
-from .._model.results import CheckResult, Result, holds, is_right, notes, total_score
+from .._model.results import Result, holds, is_right, notes, total_score
+from .._model.serving import Preview
 
 _TEXT = {"output_format": "text", "stdout_visibility": "hidden"}
 _FOR_STAFF = "This is not your score: the course staff must look at this submission."
-
-
-@dataclass
-class Preview:
-    """What was known before any hidden input was sent, and so may be shown at once."""
-
-    notes: list[str] = field(default_factory=list)
-    checks: dict[str, list[CheckResult]] = field(default_factory=dict)
-    diagnoses: dict[str, str] = field(default_factory=dict)
 
 
 def results_json(result: Result, preview: Preview) -> dict[str, Any]:

@@ -78,7 +78,7 @@ def main(root: Path, name: str) -> None:
             source, True, "use `autograder grade`", private, private, room_for_a_student()
         ) as engine:
             print(engine.protections)
-            graded = engine.grade(files_under(root / "submission"), diagnose_preview=True)
+            graded = engine.grade(files_under(root / "submission"), on_preview=lambda *_: None)
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             graded.preview.notes += notes
             results = results_json(graded.result, graded.preview)

@@ -10,6 +10,7 @@ from statistics import mean
 
 from rich.console import Console
 
+from .._errors import UserError
 from .._folders import write_json, write_whole
 from .._gradebook.grade import Gradebook
 from .._gradebook.matters import matter_lines, open_matters
@@ -31,6 +32,7 @@ from .migration.format1 import has_lost_its_class
 from .opening import holds_results, open_class, refuse_a_term
 from .publish import autograded_score, import_and_publish
 from .registration import register
+from .serving import OpenOptions, bundle_digest, opening_lines, prepare_opening, store_opening
 from .similar import compare, earlier_terms
 from .term import TERM_TABLE
 
@@ -115,9 +117,17 @@ class _Job:
 
 
 def grade_class(
-    name: str, paths: Sequence[Path], folder: ResultsFolder, options: GradeOptions, console: Console
+    name: str,
+    paths: Sequence[Path],
+    folder: ResultsFolder,
+    options: GradeOptions,
+    console: Console,
+    opens: OpenOptions | None = None,
 ) -> Gradebook:
-    """Grade the work in `paths`, and all in `folder` whose results are out of date."""
+    """Grade the work in `paths`, and all in `folder` whose results are out of date.
+
+    With `opens`, the server takes attempts from now on. It always grades as this run does.
+    """
     refuse_a_term(folder)
     # A term's other assignments are no submissions, and are as secret as this one's results.
     out, graded, server = folder.root, None, None
@@ -125,6 +135,12 @@ def grade_class(
         if holds_results(folder) and not has_lost_its_class(folder):
             graded = open_class(folder)
             stack.enter_context(expecting(graded, paths))
+        opening = graded.records.facts.get("opening") if graded else None
+        if not (paths or opens or opening):
+            raise UserError(
+                f"Give the work to grade, as PATH. Students have not handed in {folder.name} to "
+                "the server, since it was not opened with `autograder open`."
+            )
         earlier = graded.records.assignment if graded else None
         source = stack.enter_context(open_source(name, options.source, paths, out, earlier))
         if graded is None and holds_results(folder):
@@ -139,9 +155,17 @@ def grade_class(
         attempts, notes = collect(paths, source.assignment.name, skip=out)
 
         with folder.locked():
+            if opens or opening:
+                if not opening or opening["bundle"] != bundle_digest(source):
+                    # Students' results come at once, so a broken assignment must not get to them.
+                    with _grader(source, [], hidden, folder, options, server) as grader:
+                        _try_solution(source, grader, console)
+                opening = prepare_opening(source, folder, opening, opens)
             graded, intake = register(
                 folder, graded, source, attempts, paths, options.roster, notes
             )
+            if opening:
+                store_opening(graded, opening, opens)
             import_rubrics(graded)
             if jobs := _jobs(graded, intake.files):
                 with _grader(source, jobs, hidden, graded.folder, options, server) as grader:
@@ -151,7 +175,11 @@ def grade_class(
             read_whole = {it.path for it in attempts} - {it.path for it in intake.hidden}
             written = [id for job in jobs for id in job.students]
             changes = import_and_publish(graded, read_whole, written)
-    for line in summary_lines(graded, changes, len(jobs), intake.term_notes):
+    if opens:
+        lines = [*map(printable, intake.term_notes), *opening_lines(graded)]
+    else:
+        lines = summary_lines(graded, changes, len(jobs), intake.term_notes)
+    for line in lines:
         console.print(line, markup=False)
     return graded.book
 
@@ -199,16 +227,20 @@ def _grader(
     return local_grader(source, options.jobs, options.sandbox, hidden, secrets, server)
 
 
-def _grade(
-    source: Source, grader: Grader, jobs: list[_Job], graded: GradedClass, console: Console
-) -> None:
-    """Try the solution, run the jobs, and say whose autograded score moved."""
+def _try_solution(source: Source, grader: Grader, console: Console) -> str:
+    """Returns its warning for staff, if there is one."""
     for line in [*source.warnings, grader.protections]:
         console.print(line, markup=False)
     if warning := source.try_solution(grader):
         console.print(warning, markup=False)
-    graded.set_facts({"solution_warning": warning})
+    return warning
 
+
+def _grade(
+    source: Source, grader: Grader, jobs: list[_Job], graded: GradedClass, console: Console
+) -> None:
+    """Try the solution, run the jobs, and say whose autograded score moved."""
+    graded.set_facts({"solution_warning": _try_solution(source, grader, console)})
     before, scale = dict(graded.records.results), source.assignment.scale
     moves, batch, stored_at = [], {}, 0.0
     try:
@@ -231,6 +263,9 @@ def _grade(
 
 def _store(graded: GradedClass, results: dict[str, Json]) -> None:
     with graded.changing() as change:
+        # The server may have taken, and graded, a newer attempt meanwhile.
+        wanted = graded.records.graded_from
+        results = {id: it for id, it in results.items() if it["graded_from"] == wanted(id)}
         change.writer.put_results(results)
     for id, result in results.items():
         write_json(graded.folder.path / "results" / f"{id}.json", result)

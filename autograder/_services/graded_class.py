@@ -29,7 +29,9 @@ class GradedClass:
         self.folder, self.term = folder, term
         self.results_version = 0
         """It rises whenever the students or their results change."""
-        self._store = Store(folder.database, folder.name if term else "")
+        self._store = Store(
+            folder.database, folder.name if term else "", with_results=not term or term.with_results
+        )
         self._book: Gradebook | None = None
         self._new_results: set[str] = set()
         self.catch_up()

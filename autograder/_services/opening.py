@@ -8,14 +8,12 @@ from .._model.assignment import Assignment
 from .._model.records import Roll
 from .._store.database import (
     BACKUP,
-    FORMAT,
     ResultsFolder,
     assignments_of,
     back_up,
     format_of,
     is_term,
     new_database,
-    upgrade_format_2,
 )
 from .._store.store import Store
 from .graded_class import GradedClass
@@ -65,7 +63,6 @@ def open_class(folder: ResultsFolder, assignment: Assignment | None = None) -> G
             f"{folder.path} was part of a term, whose database holds its results and marks. Put "
             f"it back: {(folder.path / IN_A_TERM).read_text().strip()}"
         )
-    upgrade_format_2(folder.database)
     if _needs_migration(folder):
         from .migration.migrate import COPIES, migrate
 
@@ -99,4 +96,4 @@ def new_class(folder: ResultsFolder, assignment: Assignment) -> GradedClass:
 
 
 def _needs_migration(folder: ResultsFolder) -> bool:
-    return is_format_1(folder) and format_of(folder.database) < FORMAT
+    return is_format_1(folder) and format_of(folder.database) <= 1

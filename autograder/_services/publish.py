@@ -13,13 +13,14 @@ from .._gradebook.rules import ruling_in_words
 from .._model.records import Records
 from .._model.result_json import FORMAT, to_json
 from .._model.results import holds, notes
-from .._sheets import as_text, csv_text, show_number
+from .._sheets import as_text, for_a_spreadsheet, show_number
 from .._similar.pairs import write_pairs
 from .._store.database import FolderInUse, back_up
 from .._web.pages import feedback_renderer, write_pages
 from .changes import Ungraded, concerned_by, ungraded_changes
 from .graded_class import GradedClass
 from .imports import import_rubrics, import_sheets
+from .links import write_links
 from .staff_sheets import add_empty_rows, create_extensions
 from .term import TERM_LOCK, TERM_TABLE, OpenTerm
 
@@ -58,7 +59,7 @@ def grades_csv(book: Gradebook, changes: Sequence[Ungraded]) -> bytes:
         f"{id} (question)" if id in _BEFORE + _AFTER else id for id in book.rules.assignment.by_id
     ]
     rows = [_row(it, book, id in ungraded, waits[id]) for id, it in book.grades.items()]
-    return _for_a_spreadsheet([_BEFORE + titles + _AFTER, *rows])
+    return for_a_spreadsheet([_BEFORE + titles + _AFTER, *rows])
 
 
 def _row(grade: Grade, book: Gradebook, is_ungraded: bool, waits: list[str]) -> list[str]:
@@ -173,6 +174,7 @@ def publish_term(term: OpenTerm, in_use: str = "") -> None:
                 publish_grades(graded, changes)
                 term.note_as_published(graded, changes)
         write_whole(term.path / TERM_TABLE, term_csv(term))
+    write_links(term)
 
 
 def term_csv(term: OpenTerm) -> bytes:
@@ -196,12 +198,7 @@ def term_csv(term: OpenTerm) -> bytes:
                 as_text(" ".join(grade.notes)),
             ]
         )
-    return _for_a_spreadsheet(rows)
-
-
-def _for_a_spreadsheet(rows: list[list[str]]) -> bytes:
-    # Without the mark at its start, Excel does not read the file as UTF-8.
-    return csv_text(rows, newline="\n").encode("utf-8-sig", errors="backslashreplace")
+    return for_a_spreadsheet(rows)
 
 
 def write_records(graded: GradedClass, written: Collection[str] = ()) -> None:

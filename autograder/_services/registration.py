@@ -12,7 +12,7 @@ from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
 from .._model.assignment import Assignment
 from .._model.decisions import Action
-from .._model.records import Facts, Link, Records, Roll, Student
+from .._model.records import CountingAttempt, Facts, Link, Records, Roll, Student
 from .._sources import Source
 from .._store.database import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, attempt_key, safe_id, settle
@@ -49,6 +49,7 @@ def register(
         _refuse_another_assignment(assignment, graded.records.assignment, folder)
     earlier = graded.records if graded else Records(assignment, Roll({}, {}))
 
+    counted_before = dict(earlier.roll.attempts)
     pulled = one_pulled(paths)
     link = _link(pulled, attempts, earlier, folder)
     notes = list(notes)
@@ -88,6 +89,7 @@ def register(
     with graded.changing() as change:
         for action in _following_their_students(earlier, roll):
             change.decide(action)
+        _keep_new_arrivals(roll, counted_before, graded.records.roll)
         change.writer.forget(teams)
         change.writer.put_class(assignment, roll)
         change.writer.put_facts(facts)
@@ -95,7 +97,7 @@ def register(
         for name in (f"results/{id}.json", f"feedback/{id}.html"):
             (folder.path / name).unlink(missing_ok=True)
     if term := graded.term:
-        graded_before = term.store.heads.keys() - ({folder.name} if is_new else set())
+        graded_before = set(term.graded_assignments()) - ({folder.name} if is_new else set())
         with enrolling(term) as enrolment:
             for each in (it for it in rosters if it.is_whole):
                 enrolment.take_roster(each, graded_before)
@@ -103,6 +105,13 @@ def register(
         graded.refresh()
     graded.forget_grades()
     return graded, intake
+
+
+def _keep_new_arrivals(roll: Roll, before: dict[str, CountingAttempt], stored: Roll) -> None:
+    """An attempt that the server has taken while this run read its download still counts."""
+    for id, attempt in stored.attempts.items():
+        if attempt != before.get(id):
+            roll.students[id], roll.attempts[id] = stored.students[id], attempt
 
 
 def _following_their_students(earlier: Records, roll: Roll) -> list[Action]:

@@ -8,9 +8,11 @@ from pathlib import Path
 from .. import __version__
 from .._errors import UserError
 from .._folders import taking_turns, write_whole
+from .._gradebook.late import slip_days_spent
 from .._gradebook.term import Term, TermGrade
 from .._model.records import TermRules
-from .._model.term import Enrolment, Summary
+from .._model.serving import Opening
+from .._model.term import Enrolment, Summary, TermStudent
 from .._model.words import digest
 from .._store.database import (
     BACKUP,
@@ -39,7 +41,9 @@ class OpenTerm:
 
     term: Term
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, with_results: bool = True) -> None:
+        """Without results it is small and quick, and knows lateness but no score."""
+        self.with_results = with_results
         self.path, self.store = path, TermStore(path / TERM_DATABASE)
         self._classes: dict[str, GradedClass] = {}
         self._made_from: tuple[object, ...] = ()
@@ -99,6 +103,17 @@ class OpenTerm:
         self._classes[name].catch_up(self.store.heads[name].revision)
         return self._classes[name]
 
+    def openings(self) -> dict[str, Opening]:
+        """By name, the assignments that students hand in to the server, in the term's order."""
+        found = self.store.facts_named("opening")
+        return {name: found[name] for name in self.term.assignments if name in found}
+
+    def graded_assignments(self) -> list[str]:
+        """All but those that are still under way on the server, which a joiner can do."""
+        published, openings = self.store.facts_named("published"), self.openings()
+        under_way = [it for it in openings if not (published.get(it) or openings[it]["is_closed"])]
+        return [name for name in self.term.assignments if name not in under_way]
+
     def close_classes(self) -> None:
         """For a change that no revision shows."""
         self._classes.clear()
@@ -110,6 +125,14 @@ class OpenTerm:
         if name not in self._rules or self._rules[name][0] != revisions:
             self._rules[name] = revisions, self.term.rules_for(name, self._costly_days)
         return self._rules[name][1]
+
+    def slip_days_left(self, student: TermStudent) -> int:
+        """After all assignments so far. It needs no result."""
+        left = self.term.slip_days_of(student.id)
+        for name in self.term.assignments if left else ():
+            days = self._costly_days(name).get(student.known_as.get(name, ""), 0)
+            left -= slip_days_spent(days, left, self.term.policy.of(name).max_slip_days)
+        return left
 
     def _costly_days(self, name: str) -> dict[str, int]:
         if stored := self.published_summary(name):

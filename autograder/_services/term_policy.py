@@ -37,7 +37,7 @@ TEMPLATE = """\
 
 _LATE = {"percent_per_day": 100, "cap_percent": 100, "grace_minutes": math.inf}
 """The numbers of a late policy, each with its highest value."""
-_FOR_ALL = (*_LATE, "zone", "max_slip_days")
+_FOR_ALL = (*_LATE, "zone", "max_slip_days", "scored_attempts", "regrade_days")
 _OF_AN_ASSIGNMENT = ("due", "weight", "droppable", *_FOR_ALL)
 _AT_THE_TOP = (
     "slip_days",
@@ -146,6 +146,7 @@ def _for_assignment(
     numbers = {key: table.number(key, most) for key, most in _LATE.items()}
     late = {key: number for key, number in numbers.items() if number is not None}
     weight, most = table.number("weight"), table.count("max_slip_days")
+    scored, regrade_days = table.count("scored_attempts"), table.number("regrade_days", 366)
     if not isinstance(droppable := table.values.get("droppable", True), bool):
         table.fault(f"droppable must be true or false, not {droppable!r}.")
     return AssignmentPolicy(
@@ -153,6 +154,8 @@ def _for_assignment(
         bool(droppable),
         usual.max_slip_days if most is None else most,
         {**usual.late, **late, **(due or {})},
+        usual.scored_attempts if scored is None else scored,
+        usual.regrade_days if regrade_days is None else regrade_days,
     )
 
 

@@ -102,6 +102,10 @@ class Source(ABC):
     def bundle(self) -> dict[str, Path]:
         """The files that another machine needs to grade, by their path in its copy."""
 
+    def student_files(self) -> dict[str, bytes]:
+        """The handout's files, by path. There are none where it is not known what students get."""
+        return {}
+
     @property
     @abstractmethod
     def secrets(self) -> list[Path]:
@@ -136,10 +140,10 @@ class SourceKind:
     grade_arguments: Callable[[Origin, str], list[str]]
 
 
+def file_digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
 def file_digests(folder: Path, names: Iterable[str]) -> dict[str, str]:
     """The `files` of an `Origin`. A name that is no file in the folder is left out."""
-    return {
-        name: hashlib.sha256((folder / name).read_bytes()).hexdigest()[:16]
-        for name in sorted(names)
-        if (folder / name).is_file()
-    }
+    return {name: file_digest(folder / name) for name in sorted(names) if (folder / name).is_file()}

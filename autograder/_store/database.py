@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
-from .._errors import UserError
+from .._errors import DiskFull, UserError
 from .._folders import PARTIAL, taking_turns
 from .._model.records import Roll
 
-FORMAT = 3
+FORMAT = 4
 DATABASE, BACKUP = "marking.sqlite", "marking.backup"
 TERM_DATABASE, TERM_BACKUP = "term.sqlite", "term.backup"
 
@@ -22,6 +22,18 @@ _ACTIONS = """actions (
 )"""
 _FOR_A_TERM = """
 CREATE TABLE term (name TEXT PRIMARY KEY, revision INTEGER NOT NULL, record TEXT NOT NULL);
+"""
+_FOR_THE_SERVER = """
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY, assignment INTEGER REFERENCES assignments, receipt TEXT NOT NULL,
+    is_waiting INTEGER NOT NULL DEFAULT 1, scored_at TEXT NOT NULL DEFAULT '',
+    scores TEXT, preview TEXT
+);
+CREATE INDEX queue ON attempts (assignment) WHERE is_waiting;
+CREATE TABLE attempt_students (
+    assignment INTEGER REFERENCES assignments, student TEXT, attempt INTEGER REFERENCES attempts,
+    PRIMARY KEY (assignment, student, attempt)
+);
 """
 # Each `record` is JSON. A row's `revision` is that of its assignment when it was written, so a
 # reader fetches only news.
@@ -54,6 +66,7 @@ CREATE TABLE markers (
     role TEXT NOT NULL DEFAULT 'marker', duties TEXT NOT NULL DEFAULT '{{}}'
 );
 {_FOR_A_TERM}
+{_FOR_THE_SERVER}
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -73,8 +86,9 @@ ALTER TABLE markers ADD COLUMN role TEXT NOT NULL DEFAULT 'marker';
 ALTER TABLE markers ADD COLUMN duties TEXT NOT NULL DEFAULT '{{}}';
 {FIRST_IS_INSTRUCTOR};
 {_FOR_A_TERM}
-PRAGMA user_version = 3
 """
+_UPGRADES = {2: _FROM_FORMAT_2, 3: _FOR_THE_SERVER}
+"""By format, the statements that lead to the next one."""
 
 
 class LostDatabase(UserError):
@@ -107,6 +121,8 @@ def transaction(path: Path, *, writes: bool = False) -> Iterator[sqlite3.Connect
     if not path.is_file():
         raise LostDatabase(path, "is missing")
     with _explained(path), closing(_connect(path)) as connection:
+        if _version(connection) in _UPGRADES:
+            _upgrade(connection)
         connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
         if (version := _version(connection)) > FORMAT:
             raise UserError(f"{path} was written by a newer autograder. Upgrade to open it.")
@@ -124,16 +140,14 @@ def format_of(path: Path) -> int:
         return _version(connection)
 
 
-def upgrade_format_2(path: Path) -> None:
-    """Bring a database of format 2 up to date, in one transaction. Any other is left alone."""
-    if format_of(path) != 2:
-        return
-    with _explained(path), closing(_connect(path)) as connection:
-        connection.execute("BEGIN IMMEDIATE")
-        if _version(connection) == 2:  # Another process may have been quicker.
-            for statement in _FROM_FORMAT_2.split(";"):
-                connection.execute(statement)
-        connection.commit()
+def _upgrade(connection: sqlite3.Connection) -> None:
+    """Bring the database up to date, in one transaction."""
+    connection.execute("BEGIN IMMEDIATE")
+    while (version := _version(connection)) in _UPGRADES:  # Another process may have been quicker.
+        for statement in _UPGRADES[version].split(";"):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {version + 1}")
+    connection.commit()
 
 
 @contextmanager
@@ -202,7 +216,8 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:  # Such as a full disk, or a lock that is held.
-        raise UserError(
+        kind = DiskFull if "disk is full" in str(error) else UserError
+        raise kind(
             f"Could not write or read {path}: {error}. Nothing is lost; mend that and run again."
         ) from None
     except sqlite3.DatabaseError as error:
@@ -280,6 +295,17 @@ class ResultsFolder:
     def kept_zip(self, student: str, digest: str) -> Path:
         """Where one attempt's files are kept."""
         return self.path / _kept_name(student, digest)
+
+    def bundle(self, digest: str) -> Path:
+        """The copy of the assignment that the server grades with. It holds the solutions."""
+        return self.path / "server" / f"bundle-{digest}"
+
+    def handout(self, digest: str) -> Path:
+        return self.path / "server" / f"handout-{digest}.zip"
+
+    def published_page(self, digest: str) -> Path:
+        """A student's feedback, as it was when staff published it."""
+        return self.path / "published" / f"{digest}.html"
 
     def kept_files(self, roll: Roll) -> dict[str, str]:
         """By student, the path in this folder of their counting attempt's zip, if it is there."""

@@ -48,9 +48,9 @@ class Store:
         writer.add_action(action)
     """
 
-    def __init__(self, path: Path, name: str = "") -> None:
+    def __init__(self, path: Path, name: str = "", *, with_results: bool = True) -> None:
         """`name` is the assignment's in a term. A results folder's database has only one."""
-        self.path, self._name = path, name
+        self.path, self._name, self._with_results = path, name, with_results
         self.records: Records | None = None
         """None until an assignment has been stored."""
         self.revision = 0
@@ -90,7 +90,7 @@ class Store:
 
         last_action = self.records.log.last_id if since and self.records else 0
         tables = {
-            "results": newer("results", "student", since),
+            "results": newer("results", "student", since) if self._with_results else [],
             "accepted": newer("accepted", "student", since),
             "facts": newer("facts", "name", since),
             "actions": sorted(newer("actions", "id", last_action, by="id")),
@@ -182,15 +182,21 @@ class RecordWriter:
 
     def put_roll(self, roll: Roll) -> None:
         """Those who are not in `roll` leave the class."""
-        changes, submissions = self.connection.total_changes, {}
-        for id, student in roll.students.items():
-            rest = {key: value for key, value in student.items() if key not in ("id", "name")}
-            name = _storable(student["name"])
-            submissions[id] = rest | {"attempt": roll.attempts.get(id), "name": name}
-        self._put("submissions", submissions)
+        self.put_students(roll)
         query = "SELECT student FROM submissions WHERE assignment = ?"
         stored = [id for (id,) in self.connection.execute(query, [self._number])]
-        self.forget(id for id in stored if id not in roll.students)
+        if gone := [id for id in stored if id not in roll.students]:
+            self.forget(gone)
+            self._mark_class_as_new()
+
+    def put_students(self, some: Roll) -> None:
+        """The rest of the class stays as it is."""
+        changes, submissions = self.connection.total_changes, {}
+        for id, student in some.students.items():
+            rest = {key: value for key, value in student.items() if key not in ("id", "name")}
+            name = _storable(student["name"])
+            submissions[id] = rest | {"attempt": some.attempts.get(id), "name": name}
+        self._put("submissions", submissions)
         if self.connection.total_changes > changes:
             self._mark_class_as_new()
 

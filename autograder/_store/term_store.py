@@ -12,7 +12,7 @@ from .._model.term import Enrolment
 from .database import LostDatabase, transaction
 from .store import adapter
 
-POLICY, ENROLMENT = "policy", "enrolment"
+POLICY, ENROLMENT, LINKS = "policy", "enrolment", "links"
 """Names of rows in the table `term`. Each assignment's summary has a row too."""
 _OF_AN_ASSIGNMENT = ("submissions", "results", "accepted", "facts", "actions")
 
@@ -65,13 +65,16 @@ class TermStore:
 
     def origin_of(self, name: str) -> Path:
         """Where an assignment was last read from."""
+        return Path(self.facts_named("origin").get(name, {}).get("path", ""))
+
+    def facts_named(self, fact: str) -> dict[str, Any]:
+        """One of the `Facts`, by the name of each assignment that has it."""
         query = (
-            "SELECT facts.record FROM facts JOIN assignments ON assignment = id "
-            "WHERE assignments.name = ? AND facts.name = 'origin'"
+            "SELECT assignments.name, facts.record FROM assignments "
+            "JOIN facts ON assignment = id AND facts.name = ?"
         )
         with transaction(self.path) as connection:
-            row = connection.execute(query, [name]).fetchone()
-        return Path(json.loads(row[0])["path"] if row else "")
+            return {name: json.loads(record) for name, record in connection.execute(query, [fact])}
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:

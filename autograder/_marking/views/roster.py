@@ -40,7 +40,7 @@ def upload() -> Response:
         except UserError as error:
             raise UserError(str(error).replace(scratch + os.sep, "")) from None
     with _changing() as change:
-        change.take_roster(listed, visit.term().term.assignments)
+        change.take_roster(listed, visit.term().graded_assignments())
     return visit.done("\n".join(["Saved the roster.", *change.said]))
 
 

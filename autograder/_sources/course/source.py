@@ -112,6 +112,11 @@ class CourseSource(Source):
     def bundle(self) -> dict[str, Path]:
         return self.homework.files
 
+    def student_files(self) -> dict[str, bytes]:
+        from ..._release.release import handout_files
+
+        return handout_files(self.homework)
+
     @property
     def secrets(self) -> list[Path]:
         public = self.homework.public_data.values()

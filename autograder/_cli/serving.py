@@ -1,0 +1,91 @@
+"""The commands for a course whose students hand in to its own server."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .grading import grading_options, name_option, roster_option, run_grading
+from .shared import PATH, homework_argument
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_url_option = click.option(
+    "--url",
+    default="",
+    metavar="URL",
+    help="Where an HTTPS reverse proxy serves it, such as https://cs.example.edu/ml/.",
+)
+
+
+@click.command("open")
+@homework_argument
+@click.option("--term", type=PATH, required=True, metavar="DIR", help="The term's folder.")
+@name_option
+@roster_option
+@click.option(
+    "--groups",
+    type=_FILE,
+    metavar="FILE",
+    help="A sheet of ids with a column `group`. A group's members share their attempts.",
+)
+@click.option(
+    "--handout",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="PATH",
+    help="The file or folder that students get. Default: it is made from HW.",
+)
+@click.option(
+    "--correction", default="", metavar="TEXT", help="What to tell those with an earlier handout."
+)
+@_url_option
+@grading_options
+def open_(
+    homework: str,
+    term: Path,
+    name: str,
+    groups: Path | None,
+    handout: Path | None,
+    correction: str,
+    url: str,
+    **flags: Any,
+) -> None:
+    """Let students fetch HW from the term's server, and hand it in there.
+
+    HW is anything that `grade` takes. Run it again after a correction: students get the new
+    handout, and what they have handed in is graded anew. Then run `autograder serve DIR`.
+    """
+    from .._marking.guard import Address
+    from .._services.serving import OpenOptions
+
+    proxy = Address.of_proxy(url) if url else None
+    opens = OpenOptions(proxy.origin + proxy.prefix if proxy else "", handout, groups, correction)
+    run_grading(homework, (), None, term, name, opens=opens, **flags)
+
+
+@click.command()
+@click.argument("term", metavar="DIR", type=PATH)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8642, metavar="N", help="Default: 8642."
+)
+@click.option(
+    "--host", default="127.0.0.1", metavar="ADDRESS", help="127.0.0.1 or ::1: never the network."
+)
+@_url_option
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Attempts at once. Default: one a core."
+)
+@click.option(
+    "--upload-mb",
+    type=click.FloatRange(0.01, 500),
+    default=50,
+    metavar="N",
+    help="The most that one attempt may hold. Default: 50.",
+)
+def serve(term: Path, port: int, host: str, url: str, jobs: int | None, upload_mb: float) -> None:
+    """Take students' attempts and grade them at once, with the app of `mark` for staff.
+
+    DIR is the --term folder of `open`. Stop with Ctrl-C.
+    """
+    from .._portal import server
+
+    server.serve(term, host, port, url, jobs, upload_mb)

@@ -1,0 +1,99 @@
+"""The rules of handing in to the server: with whom, until when, and at what cost."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import cast
+
+from .._model.decisions import RegradeRequest
+from .._model.records import Records, Roll
+from .._model.serving import SERVER, Published, ReceivedAttempt
+from .._model.term import Summary, TermStudent
+from .late import Allowance, Lateness, allowance_of, lateness
+from .term import Term, TermGrade
+
+
+def group_of(student: str, records: Records, term: Term, assignment: str) -> list[str]:
+    """The student, and then all who would share an attempt that they handed in now."""
+    groups = records.facts["opening"]["groups"]
+    if (group := groups.get(term.owners[assignment][student])) is None:
+        return [student]
+    members = (term.enrolment.students.get(id) for id, it in groups.items() if it == group)
+    ids = (it.known_as.get(assignment) for it in members if it and it.is_in_class)
+    return [student, *sorted(id for id in ids if id is not None and id != student)]
+
+
+def counts(attempt: ReceivedAttempt, student: str, records: Records) -> bool:
+    """Whether it is this student's submission. Staff may have put a file in its place."""
+    counting = records.roll.attempts.get(student)
+    if counting is None or counting["digest"] != attempt.receipt.digest:
+        return False
+    return counting["lms"] == SERVER and counting["order"][1] == attempt.id
+
+
+def allowance_in(group: Sequence[str], records: Records) -> Allowance:
+    """What the first of these students would have, if they handed in together."""
+    rows = {
+        id: records.roll.students[id] | {"aliases": {"group": "together"}}
+        for id in group
+        if id in records.roll.students
+    }
+    return allowance_of(group[0], replace(records, roll=Roll(rows, {})))
+
+
+def due_time(group: Sequence[str], records: Records) -> datetime | None:
+    """The first student's, with any extension or accommodation."""
+    if records.late is None:
+        return None
+    return allowance_in(group, records).extension or records.late._due_at
+
+
+def lateness_at(time: datetime, group: Sequence[str], records: Records) -> Lateness:
+    """What an attempt that arrives at this time costs the first student, if it counts."""
+    row = records.roll.students[group[0]] | {"submitted_at": time.isoformat(), "late_flag": False}
+    return lateness(row, records.late, allowance_in(group, records), None, ())
+
+
+def why_closed(records: Records, group: Sequence[str], now: datetime) -> str:
+    """Why the first student can neither hand in nor choose an attempt, or "" if they can."""
+    published = records.facts.get("published", {})
+    for id in group:
+        if id in published and published[id]["has_work"]:
+            whose = "Your" if id == group[0] else "Your group's"
+            return f"{whose} grade is published, so the attempt that counts can no longer change."
+    is_in_time = records.late and not lateness_at(now, group, records).days
+    if records.facts["opening"]["is_closed"] and not is_in_time:
+        return "Staff have ended the handing in. If you need more time, ask them for an extension."
+    return ""
+
+
+def published_grade(
+    student: TermStudent, published: Mapping[str, Published], term: Term
+) -> TermGrade:
+    """Their term, as if it had only the assignments that are `published` to them."""
+    summaries = {
+        name: cast(
+            Summary, {"maximum": it["maximum"], "entries": {student.known_as[name]: it["entry"]}}
+        )
+        for name, it in published.items()
+    }
+    so_far = Term(term.policy, term.enrolment, {name: term.late[name] for name in published})
+    return so_far.grade_of(student, summaries)
+
+
+def regrade_deadline(records: Records, student: str, days: float) -> datetime | None:
+    """Until when they may ask. None if they have no published grade, or the course takes none."""
+    published = records.facts.get("published", {}).get(student)
+    if not (published and days):
+        return None
+    return datetime.fromisoformat(published["since"]) + timedelta(days=days)
+
+
+def open_to_regrade(records: Records, student: str) -> list[str]:
+    """The published questions that they have not asked about since their time to ask began."""
+    published = records.facts["published"][student]
+    return [
+        name
+        for name in published["points"]
+        if not records.log.get(RegradeRequest, name, student, published["since"])
+    ]

@@ -1,0 +1,95 @@
+"""Starts the server: staff's app, students' pages and the queue, on one port."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable
+from contextlib import closing
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import click
+from werkzeug.wrappers import Response
+
+from .._errors import UserError
+from .._folders import remove_tree
+from .._marking.guard import LOOPBACK, Address, Application, name_of_host
+from .._marking.server import listening, run
+from .._marking.site import Site
+from .._services.attempts import INCOMING
+from .._services.links import LINKS_FILE, STUDENTS_PATH, start_links
+from .._services.term import open_term
+from .._settings import MEGABYTE
+from .app import create_app
+from .classes import Classes
+from .queue import Queue
+from .visit import ARRIVED, Portal
+
+_THREADS, _CONNECTIONS = 64, 900
+_FORM_BYTES = 100_000
+"""What a form may add to its files."""
+
+
+def serve(path: Path, host: str, port: int, url: str, jobs: int | None, upload_mb: float) -> None:
+    """`url` is the address of the proxy, if there is one."""
+    if host not in LOOPBACK:
+        raise UserError(
+            f"The server does not listen on {host}: students' links and work would cross the "
+            "network in plain HTTP. Put an HTTPS proxy on this machine, and give its address as "
+            "--url. docs/server.md has the steps."
+        )
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    term, site = open_term(path), Site(path)
+    with listening(site, host, port, url) as place:
+        remove_tree(path / INCOMING)
+        classes = Classes(path)
+        queue = Queue(classes, jobs or os.cpu_count() or 1, site.publisher.soon)
+        with closing(queue.judges):
+            click.echo(queue.judges.start_first())
+            for name, fault in queue.judges.faults.items():
+                click.echo(f"Attempts at {name} will wait. {fault}")
+            site.is_serving, site.judge_faults = True, queue.judges.faults
+            start_links(term, place.address.origin + place.address.prefix)
+            queue.start()
+            students = create_app(Portal(classes, queue, term.name, upload_mb))
+            click.echo(f"Students' links are in {path / LINKS_FILE}.")
+            run(
+                site,
+                place,
+                lambda staff: _by_path(staff, students, place.address),
+                opens_browser=False,
+                threads=_THREADS,
+                connection_limit=_CONNECTIONS,
+                asyncore_use_poll=True,
+                max_request_body_size=int(upload_mb * MEGABYTE) + _FORM_BYTES,
+                clear_untrusted_proxy_headers=False,
+            )
+
+
+def _by_path(staff: Application, students: Application, address: Address) -> Application:
+    """Students get an app of their own, which has none of staff's routes."""
+
+    def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        arrived = datetime.now(timezone.utc)
+        if _came_in_plain_http(environ, address):
+            said = "This server answers only over HTTPS. Its proxy must redirect plain HTTP, and "
+            said += "it must be started with --url."
+            return Response(said, 403)(environ, start_response)
+        path = re.sub("/+", "/", address.inner_path(environ["PATH_INFO"]))
+        if not path.startswith(f"{STUDENTS_PATH}/"):
+            return staff(environ, start_response)
+        inner = {"SCRIPT_NAME": unquote(address.prefix, "latin-1"), "PATH_INFO": path}
+        return students(environ | inner | {ARRIVED: arrived}, start_response)
+
+    return application
+
+
+def _came_in_plain_http(environ: dict[str, Any], address: Address) -> bool:
+    """As far as a proxy tells. Without one, the server hears only from this machine."""
+    if address.is_proxied:
+        return environ.get("HTTP_X_FORWARDED_PROTO", "https").lower() != "https"
+    return name_of_host(environ.get("HTTP_HOST", "")) not in LOOPBACK or any(
+        header in environ for header in ("HTTP_X_FORWARDED_FOR", "HTTP_FORWARDED")
+    )
