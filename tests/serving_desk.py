@@ -61,7 +61,8 @@ class Server(App):
         return Student(self.student_link(id))
 
     def stored(self, query, *values):
-        with closing(sqlite3.connect(self.folder / "term.sqlite", timeout=60)) as database:
+        database = sqlite3.connect(self.folder / "term.sqlite", timeout=60)
+        with closing(database), database:
             return database.execute(query, values).fetchall()
 
     def wait_for_the_queue(self):
