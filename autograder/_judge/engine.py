@@ -1,25 +1,28 @@
 """The engine that every way of grading uses: a submission's files in, a result out."""
 
 import errno
+import time
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from packaging.requirements import Requirement
 
 from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
 from .._errors import DiskFull, Ungradable, UserError
-from .._model.results import QuestionResult, Result, WrittenAnswer, note, notes
+from .._model.results import QuestionResult, Result, note, notes
 from .._model.serving import Preview
 from .._settings import Limits
 from .._submissions.choose import Work
 from .._submissions.files import SubmittedFile
-from .._submissions.written import as_records
+from .._submissions.written import as_records, find_written
 from .protections import try_protections
 from .result import make_result
 from .warm import WarmServer
@@ -28,23 +31,37 @@ from .workspace import Workspace
 if TYPE_CHECKING:
     from .._sources import Source
 
+_FULL_DISK = "The grader's disk was full, so a check may have failed through no fault of yours."
+
 
 class SubmissionGrading(ABC):
     """A source's work on one submission. What it has finished stays, should time run out."""
 
     def __init__(self, session: Workspace) -> None:
         self.session = session
-        self.preview = Preview()
         self.results: dict[str, QuestionResult] = {}
         self.doubts: list[Finding] = []
 
     @abstractmethod
-    def run(self, diagnose_preview: bool) -> None:
-        """Run the student's code and the checks, and fill in the attributes above."""
+    def begin(self) -> None:
+        """Do the part of grading that the preview shares. No hidden input may be sent yet."""
+
+    @abstractmethod
+    def fill_in(self, preview: Preview) -> None:
+        """Add the public checks and notes of their own, with no effect on what `finish` finds."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Run all other checks, and fill in the attributes above."""
 
 
-OnPreview = Callable[[Preview, dict[str, bytes]], None]
-StartGrading = Callable[[WarmServer, Sequence[SubmittedFile], Limits], SubmissionGrading]
+class Previewed(NamedTuple):
+    preview: Preview
+    figures: dict[str, bytes]
+
+
+StartGrading = Callable[[WarmServer, Sequence[SubmittedFile], Limits, bool], SubmissionGrading]
+"""Its last argument is whether a preview is wanted."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +69,15 @@ class Graded:
     result: Result
     """Its `graded_from` is left for the caller to fill in."""
     figures: dict[str, bytes]
-    preview: Preview
     problems: list[str]
     """The result's notes, less those that are routine."""
+
+
+class _Stop(NamedTuple):
+    """Why a step of grading did not end: the submission's `trouble`, or the grader's `fault`."""
+
+    trouble: str = ""
+    fault: str = ""
 
 
 class Engine:
@@ -75,67 +98,86 @@ class Engine:
         self._start = source.prepare()
         self.protections = try_protections(server, [*source.secrets, *secrets], self._limits)
 
-    def grade(self, files: Sequence[SubmittedFile], on_preview: OnPreview | None = None) -> Graded:
-        """`on_preview` is called once, with what the student may see and its figures."""
-        limits = self._limits
-        grading = self._start(self._server, files, limits)
-        session = grading.session
-        written: dict[str, WrittenAnswer] = {}
+    def grade(
+        self, files: Sequence[SubmittedFile], on_preview: Callable[[Previewed], None] | None = None
+    ) -> Graded:
+        """`on_preview` is called once, before any hidden input is sent. It changes no score."""
+        grading = self._start(self._server, files, self._limits, on_preview is not None)
+        session, seconds = grading.session, self._limits.submission_seconds
+        written = find_written([], [], list(self.assignment.written))[0]
         figures: dict[str, bytes] = {}
         chosen: Work | None = None
 
-        def work() -> None:
-            nonlocal written, figures, chosen
-            try:
-                # Before any cell runs, since a cell could change a linked picture.
-                chosen, root = session.choose()
-                answers, unclaimed = session.asked.find_written(chosen.cells)
-                written, figures = as_records(answers, unclaimed, chosen.path, root)
-                grading.run(on_preview is not None)
-            finally:
-                session.close()
+        def begin() -> None:
+            nonlocal figures, chosen
+            # Before any cell runs, since a cell could change a linked picture.
+            chosen, root = session.choose()
+            answers, unclaimed = session.asked.find_written(chosen.cells)
+            found, figures = as_records(answers, unclaimed, chosen.path, root)
+            written.update(found)
+            grading.begin()
 
-        trouble = fault = ""
-        full_disk = f"the disk that holds {self._server.root.parent} is full"
+        with closing(session):
+            began = time.process_time()
+            stop = self._run(begin, seconds)
+            seconds -= time.process_time() - began
+            if on_preview:
+                preview = Preview(written=deepcopy(written), work=chosen.name if chosen else "")
+                self._fill_in(preview, grading, stop)
+                on_preview(Previewed(preview, figures))
+            if not any(stop):
+                stop = self._run(grading.finish, seconds)
+        has_lost = any(q["score"] < q["max_score"] for q in grading.results.values())
+        if session.met_a_full_disk and (has_lost or stop.trouble):
+            stop = stop._replace(fault=self._full_disk)
+        held = self.protections.held
+        result = make_result(
+            self.assignment, held, *stop, session.notes, grading.results, grading.doubts
+        )
+        result["written"] = written
+        if chosen:
+            result["work"], result["other_files"] = chosen.name, chosen.other_files[:10]
+        problems = notes(result)
+        result["findings"] += map(note, session.declined_notes)
+        return Graded(result, figures, problems)
+
+    def _fill_in(self, preview: Preview, grading: SubmissionGrading, stop: _Stop) -> None:
+        """Its own failure is only told. Grading goes on, as it would with no preview."""
+        if not any(stop):
+            stop = self._run(lambda: grading.fill_in(preview), self._limits.submission_seconds)
+        session = grading.session
+        so_far = make_result(self.assignment, {}, *stop, session.notes)
+        said = [*notes(so_far), *preview.notes, *session.declined_notes]
+        said += [_FULL_DISK] * (session.met_a_full_disk and not stop.fault)
+        preview.notes = list(dict.fromkeys(said))
+
+    def _run(self, step: Callable[[], None], seconds: float) -> _Stop:
+        limits = self._limits
         try:
             # The clock does not count here, since most of it passes in waiting for the student.
-            run_limited(work, limits.submission_seconds, 2 * limits.memory_mb, by_clock=False)
+            run_limited(step, seconds, 2 * limits.memory_mb, by_clock=False)
         except Ungradable as cause:
-            trouble = str(cause)
+            return _Stop(str(cause))
         except TooLong:
-            trouble = (
+            return _Stop(
                 f"Checking its answers took over the limit of {limits.submission_seconds:g} s."
             )
         except DiskFull:
-            fault = full_disk
+            return _Stop(fault=self._full_disk)
         except UserError:
             raise
         except Exception as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                return _Stop(fault=self._full_disk)
             # Not its message, which may quote a hidden input.
             frame = traceback.extract_tb(error.__traceback__)[-1]
-            fault = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                fault = full_disk
-        has_lost = trouble or any(q["score"] < q["max_score"] for q in grading.results.values())
-        if session.met_a_full_disk and has_lost:
-            fault = full_disk
-        held = self.protections.held
-        result = make_result(
-            self.assignment, held, trouble, fault, session.notes, grading.results, grading.doubts
-        )
-        result["written"] |= written
-        if chosen:
-            result["work"], result["other_files"] = chosen.name, chosen.other_files[:10]
-        problems, preview = notes(result), grading.preview
-        if not preview.checks:
-            preview.notes = list(problems)
-        if declined := ", ".join(session.declined[:10]):
-            preview.notes.append(f"Shell commands and installs are not run: {declined}.")
-            result["findings"].append(note(preview.notes[-1]))
-        preview.written, preview.work = result["written"], result["work"]
-        if on_preview:
-            on_preview(preview, figures)
-        return Graded(result, figures, preview, problems)
+            place = f"{Path(frame.filename).name}, line {frame.lineno}"
+            return _Stop(fault=f"{type(error).__name__} in {place}")
+        return _Stop()
+
+    @property
+    def _full_disk(self) -> str:
+        return f"the disk that holds {self._server.root.parent} is full"
 
 
 def _require_packages(source: "Source") -> None:

@@ -17,6 +17,7 @@ from .._checks.findings import Mismatch
 from .._checks.source.answer import AnswerOutline
 from .._checks.values import conform, is_table, walk
 from .._errors import Ungradable
+from .._model.serving import Preview
 from . import causes
 from .doubts import find_doubts, reasons_to_hold
 from .engine import SubmissionGrading
@@ -25,7 +26,7 @@ from .fair_credit import looked_into, suggested
 from .question_run import CheckedAnswer, QuestionRun
 from .remote import fetch
 from .repairs import Searches
-from .result import check_results, halt_note, question_result
+from .result import check_results, halt_note, lack_notes, question_result
 from .session import Session
 from .stand_in import StandIn
 from .suites import run_suite
@@ -41,20 +42,30 @@ class Grading(SubmissionGrading):
         super().__init__(session)
         self._searches = searches
 
-    def run(self, diagnose_preview: bool) -> None:
-        homework = self.session.homework
+    def begin(self) -> None:
+        questions = self.session.homework.autograded
         self.session.open()
-        runs = {name: self._runs_of(question) for name, question in homework.autograded.items()}
+        self._runs = runs = {name: self._runs_of(it) for name, it in questions.items()}
         # A public failure quotes values that the process chose, so none may follow a hidden input.
         fetch([it for tries in runs.values() for run in tries for it in run.requests(public=True)])
-        for name, tries in runs.items():
-            public = min((run.run_public_checks() for run in tries), key=_has_a_failure)
-            checks = [check for check in public.question.checks if check.public]
-            self.preview.checks[name] = check_results(public, checks)
-            if diagnose_preview and (cause := public.diagnose()):
-                self.preview.diagnoses[name] = cause.sentence()
-        self.preview.notes = list(self.session.notes)
+        self._public = {
+            name: min((run.run_public_checks() for run in tries), key=_has_a_failure)
+            for name, tries in runs.items()
+        }
 
+    def fill_in(self, preview: Preview) -> None:
+        report, answers = self.session.report, self._public.values()
+        preview.notes += lack_notes(
+            [*report.lacks.values(), *(lack for it in answers for lack in it.lacks)]
+        )
+        for name, public in self._public.items():
+            checks = [check for check in public.question.checks if check.public]
+            preview.checks[name] = check_results(public, checks)
+            if cause := public.diagnose():
+                preview.diagnoses[name] = cause.sentence()
+
+    def finish(self) -> None:
+        homework, runs = self.session.homework, self._runs
         # If time runs out, the first question that lacks its outcomes raises this again.
         with contextlib.suppress(Ungradable):
             fetch([it for tries in runs.values() for it in tries[0].requests(public=False)])

@@ -1,10 +1,10 @@
 """Gathers what grading found into a `Result`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from .._checks.checks import Check, Verdict
 from .._checks.diagnosis.traits import what_is_known
-from .._checks.findings import Finding, quoted
+from .._checks.findings import Finding, Place, quoted
 from .._checks.source.names import is_stub
 from .._checks.source.statements import changed_in_place
 from .._explain.prices import MOSTLY_RIGHT
@@ -12,10 +12,11 @@ from .._model.assignment import Assignment
 from .._model.results import NOT_GRADED, PATTERN, CheckResult, QuestionResult, Result, note
 from .._report.text import answer_text
 from .._submissions.written import find_written
-from .causes import INSTALLABLE
+from .causes import INSTALLABLE, LIMIT
 from .explanation import ExplainedAnswer
 from .question_run import CheckedAnswer
 
+_MOST_LACKS = 8
 _READS_VARIABLE = Finding(
     "reads_variable",
     "It reads the notebook's variable `{name}`. The checks pass their own data, as arguments.",
@@ -95,6 +96,16 @@ def make_result(
 def halt_note(question: str, halt: Finding) -> str:
     """The note on an answer that hung or crashed."""
     return f"`{question}` {halt.parameters['how'].sentence()}."
+
+
+def lack_notes(lacks: Iterable[Finding]) -> list[str]:
+    """For a preview: what the code needed and this machine lacks, each with its first place."""
+    places: dict[str, Place | None] = {}
+    for lack in lacks:
+        if lack.name != LIMIT.name:  # The note on its cell, or the check, says which limit.
+            places.setdefault(lack.sentence(), lack.place)
+    said = [text + f" The cause is {place}." * bool(place) for text, place in places.items()]
+    return said[:_MOST_LACKS]
 
 
 def fault_result(assignment: Assignment, protections: dict[str, bool]) -> Result:

@@ -70,6 +70,11 @@ class Workspace:
         self._may_give_up = True
         self._cells_must_end = math.inf
 
+    @property
+    def declined_notes(self) -> list[str]:
+        cells = ", ".join(self.declined[:10])
+        return [f"Shell commands and installs are not run: {cells}."] if cells else []
+
     def choose(self) -> tuple[Work, Path]:
         """Unpack the files and choose one. Also returns the folder that holds them all."""
         scratch, self.notes = self._unpack()

@@ -169,7 +169,7 @@ def _work(engine: "Engine", connection: Connection) -> NoReturn:
         connection.send(os.getpid())
         while True:
             files = list_archive(connection.recv(), [])
-            graded = engine.grade(files, lambda *preview: connection.send(Graded(*preview)))
+            graded = engine.grade(files, lambda preview: connection.send(Graded(*preview)))
             connection.send(Graded(_as_json(graded.result, engine), graded.figures))
     except (EOFError, ConnectionError):
         pass

@@ -1,5 +1,6 @@
 """A report as Gradescope's results.json."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from .._checks.findings import after_diagnosis
@@ -11,7 +12,9 @@ _TEXT = {"output_format": "text", "stdout_visibility": "hidden"}
 _FOR_STAFF = "This is not your score: the course staff must look at this submission."
 
 
-def results_json(result: Result, preview: Preview) -> dict[str, Any]:
+def results_json(
+    result: Result, preview: Preview, more_notes: Sequence[str] = ()
+) -> dict[str, Any]:
     """The student sees the preview at once, and the rest when grades are published."""
     tests = []
     for name, checks in preview.checks.items():
@@ -27,7 +30,9 @@ def results_json(result: Result, preview: Preview) -> dict[str, Any]:
     if later := [note for note in notes(result) if note not in preview.notes]:
         tests.append(_test("Notes", "\n".join(later), False, "after_published"))
     ending = _FOR_STAFF if holds(result) else "Hidden results appear once grades are published."
-    lines = dict.fromkeys([*preview.notes, ending])
+    # A preview's other notes only sum up what its checks and these say.
+    early = [note for note in preview.notes if note in notes(result)]
+    lines = dict.fromkeys([*early, *more_notes, ending])
     score, _ = total_score(result)
     return {"score": score, "output": "\n".join(lines), "tests": tests, **_TEXT}
 

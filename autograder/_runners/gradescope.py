@@ -59,6 +59,7 @@ def memory_warnings(libraries: Sequence[str], held_mb: float) -> Iterator[str]:
 def main(root: Path, name: str) -> None:
     os.environ.update(ONE_THREAD)
 
+    from .._judge.engine import Previewed
     from .._sources import load_bundle
     from .._submissions.files import files_under
     from .graders import open_engine
@@ -78,10 +79,10 @@ def main(root: Path, name: str) -> None:
             source, True, "use `autograder grade`", private, private, room_for_a_student()
         ) as engine:
             print(engine.protections)
-            graded = engine.grade(files_under(root / "submission"), on_preview=lambda *_: None)
+            early: list[Previewed] = []
+            graded = engine.grade(files_under(root / "submission"), early.append)
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            graded.preview.notes += notes
-            results = results_json(graded.result, graded.preview)
+            results = results_json(graded.result, early[0].preview, notes)
     except UserError as error:
         results = failure_json(str(error))
     except Lost:

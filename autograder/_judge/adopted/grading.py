@@ -9,6 +9,7 @@ from ..._adopted.homework import AdoptedHomework
 from ..._adopted.suite import Suite
 from ..._checks.findings import Finding
 from ..._errors import Ungradable
+from ..._model.serving import Preview
 from ..._protocol.messages import Watch
 from ..._report.text import answer_text
 from ..._settings import Limits
@@ -42,7 +43,7 @@ class AdoptedGrader:
         self._has_recorded = False
 
     def start(
-        self, server: WarmServer, files: Sequence[SubmittedFile], limits: Limits
+        self, server: WarmServer, files: Sequence[SubmittedFile], limits: Limits, previews: bool
     ) -> "AdoptedGrading":
         self.record(server, limits)
         return AdoptedGrading(
@@ -83,7 +84,13 @@ class AdoptedGrading(SubmissionGrading):
         self._seen: dict[str, list[Compared]] = {}
         self._held: dict[str, Doubt] = {}
 
-    def run(self, diagnose_preview: bool) -> None:
+    def begin(self) -> None:
+        """A cell may ask for a hidden test at any time, so the preview shares nothing."""
+
+    def fill_in(self, preview: Preview) -> None:
+        pass
+
+    def finish(self) -> None:
         session, homework = self.session, self._homework
         session.run()
         self._program, answers = self._answers()

@@ -135,7 +135,9 @@ class CourseSource(Source):
         for question in self.homework.autograded.values():
             question.checks  # noqa: B018 (a fault in the course must stop the run, not a grade)
         planner, searches = Planner(self.homework), Searches(self.homework)
-        return lambda *how: Grading(Session(planner, *how), searches)
+        return lambda server, files, limits, _: Grading(
+            Session(planner, server, files, limits), searches
+        )
 
     def try_solution(self, grader: "Grader") -> str:
         # These need nbformat, which is slow to load.
