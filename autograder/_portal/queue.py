@@ -134,7 +134,8 @@ class Queue:
             with self._classes.graded(job.name) as graded:
                 if attempts.give_up(graded, job.attempt.id):
                     job.is_stopped = True
-                    job.worker.stop()
+                    if worker := job.worker:  # It may have finished meanwhile.
+                        worker.stop()
 
     def _run(self, job: _Job, judge: Judge) -> None:
         """Where this fails, the attempt stays in the database's queue, and is found there again."""
