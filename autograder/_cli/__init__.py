@@ -10,7 +10,7 @@ import click
 
 from .. import __version__
 from .._errors import UserError
-from . import authoring, grading, lms, serving
+from . import authoring, grading, lms, lti, serving
 
 
 class _Commands(click.Group):
@@ -44,6 +44,7 @@ class _Commands(click.Group):
         *authoring.COMMANDS,
         serving.open_,
         serving.serve,
+        lti.lti,
         lms.pull,
         grading.grade,
         grading.mark,

@@ -71,6 +71,8 @@ class TermStudent:
     """By assignment, their id there."""
     unproven: dict[str, Identifiers] = field(default_factory=dict)
     """By assignment, the identifiers of work that is theirs only by its name, or as staff said."""
+    lti_user: str = ""
+    """Who they are to the LMS that launches the server, once that is known."""
 
     @property
     def is_in_class(self) -> bool:

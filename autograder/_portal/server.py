@@ -20,8 +20,10 @@ from .._marking.server import listening, run
 from .._marking.site import Site
 from .._services.attempts import INCOMING
 from .._services.links import LINKS_FILE, STUDENTS_PATH, start_links
+from .._services.lti import LTI_PATH
 from .._services.term import open_term
 from .._settings import MEGABYTE
+from . import lti
 from .app import create_app
 from .classes import Classes
 from .queue import Queue
@@ -53,12 +55,14 @@ def serve(path: Path, host: str, port: int, url: str, jobs: int | None, upload_m
             site.is_serving, site.judge_faults = True, queue.judges.faults
             start_links(term, place.address.origin + place.address.prefix)
             queue.start()
-            students = create_app(Portal(classes, queue, term.name, upload_mb))
+            portal = Portal(classes, queue, term.name, upload_mb)
+            students = create_app(portal)
+            launches = lti.start(portal, site.publisher.soon)
             click.echo(f"Students' links are in {path / LINKS_FILE}.")
             run(
                 site,
                 place,
-                lambda staff: _by_path(staff, students, place.address),
+                lambda staff: _by_path(staff, students, launches, place.address),
                 opens_browser=False,
                 threads=_THREADS,
                 connection_limit=_CONNECTIONS,
@@ -68,7 +72,9 @@ def serve(path: Path, host: str, port: int, url: str, jobs: int | None, upload_m
             )
 
 
-def _by_path(staff: Application, students: Application, address: Address) -> Application:
+def _by_path(
+    staff: Application, students: Application, launches: Application, address: Address
+) -> Application:
     """Students get an app of their own, which has none of staff's routes."""
 
     def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
@@ -78,10 +84,11 @@ def _by_path(staff: Application, students: Application, address: Address) -> App
             said += "it must be started with --url."
             return Response(said, 403)(environ, start_response)
         path = re.sub("/+", "/", address.inner_path(environ["PATH_INFO"]))
-        if not path.startswith(f"{STUDENTS_PATH}/"):
+        if not path.startswith((f"{STUDENTS_PATH}/", f"{LTI_PATH}/")):
             return staff(environ, start_response)
         inner = {"SCRIPT_NAME": unquote(address.prefix, "latin-1"), "PATH_INFO": path}
-        return students(environ | inner | {ARRIVED: arrived}, start_response)
+        app = launches if path.startswith(f"{LTI_PATH}/") else students
+        return app(environ | inner | {ARRIVED: arrived}, start_response)
 
     return application
 

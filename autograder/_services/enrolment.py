@@ -130,6 +130,12 @@ class Enrolling:
                 f"Withdrawn, as {roster.name} no longer lists them", gone, " Their grades are kept."
             )
 
+    def join(self, row: Student, graded_before: Collection[str]) -> TermStudent:
+        """Add somebody who is known to be none of the term's students."""
+        student = self._add(row)
+        self._joiners[student.id] = graded_before
+        return student
+
     def _tell(self, heading: str, students: list[str], more: str = "") -> None:
         if students:
             self.said.append(f"{heading}: {some(students, 30)}.{more}")
@@ -180,6 +186,7 @@ class Enrolling:
     ) -> None:
         del self.students[duplicate.id]
         student.unproven |= unproven
+        student.lti_user = student.lti_user or duplicate.lti_user
         for each in self._classes:
             if (id := duplicate.known_as.get(each.name, "")) in each.roll.students:
                 self._link(each, id, student)
