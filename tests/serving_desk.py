@@ -4,6 +4,7 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from datetime import datetime, timedelta, timezone
 
 import requests
 from bs4 import BeautifulSoup
@@ -65,6 +66,11 @@ class Server(App):
         with closing(database), database:
             return database.execute(query, values).fetchall()
 
+    def publish(self, name):
+        """Whether or not it is marked, or due."""
+        form = self.page(f"in/{name}/").select_one("#publish")
+        return self.submit(form, allow_unmarked="on", overwrite="yes")
+
     def wait_for_the_queue(self):
         until(lambda: not self.stored("SELECT id FROM attempts WHERE is_waiting"))
 
@@ -105,6 +111,11 @@ class Student:
     def checked(self, attempt):
         path = f"attempt/{attempt['assignment']}/{attempt['attempt']}?wait=10"
         return until(lambda: (it := self.json(path))["result"] and it)
+
+
+def hours_ago(hours):
+    """As a due time in UTC."""
+    return f"{datetime.now(timezone.utc) - timedelta(hours=hours):%Y-%m-%d %H:%M}"
 
 
 def until(condition, seconds=120):

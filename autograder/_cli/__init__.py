@@ -50,8 +50,10 @@ class _Commands(click.Group):
         grading.mark,
         grading.join,
         grading.accept,
+        serving.publish,
         lms.push,
         lms.export,
+        serving.backup,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

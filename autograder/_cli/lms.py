@@ -9,19 +9,18 @@ from typing import TYPE_CHECKING
 import click
 
 from .._errors import UserError
-from .shared import PATH, is_confirmed, opened, published, terminal
+from .shared import (
+    PATH,
+    as_graded_option,
+    is_confirmed,
+    opened,
+    published,
+    terminal,
+    unmarked_option,
+)
 
 if TYPE_CHECKING:  # `--help` would wait for it.
     from .._model.records import Link
-
-_unmarked_option = click.option(
-    "--allow-unmarked",
-    is_flag=True,
-    help="Go on although some answers have no mark. A suggested score goes as it is.",
-)
-_as_graded_option = click.option(
-    "--as-graded", is_flag=True, help="Go on although the course or the work has changed since."
-)
 
 
 def _token(link: "Link") -> str:
@@ -61,8 +60,8 @@ def pull(url: str, out: Path) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Send without asking.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and send nothing.")
 @click.option("--overwrite", is_flag=True, help="Replace grades that somebody changed in the LMS.")
-@_unmarked_option
-@_as_graded_option
+@unmarked_option
+@as_graded_option
 def push(
     folder: Path, yes: bool, dry_run: bool, overwrite: bool, allow_unmarked: bool, as_graded: bool
 ) -> None:
@@ -103,8 +102,8 @@ def push(
     default=None,
     help="Whether Canvas gives one grade to a whole group. It is asked once, where it matters.",
 )
-@_unmarked_option
-@_as_graded_option
+@unmarked_option
+@as_graded_option
 def export(
     lms: str,
     folder: Path,

@@ -1,12 +1,21 @@
 """The commands for a course whose students hand in to its own server."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
 from .grading import grading_options, name_option, roster_option, run_grading
-from .shared import PATH, homework_argument
+from .shared import (
+    PATH,
+    as_graded_option,
+    homework_argument,
+    is_confirmed,
+    opened,
+    published,
+    unmarked_option,
+)
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _url_option = click.option(
@@ -89,3 +98,50 @@ def serve(term: Path, port: int, host: str, url: str, jobs: int | None, upload_m
     from .._portal import server
 
     server.serve(term, host, port, url, jobs, upload_mb)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask, although it is not due yet.")
+@unmarked_option
+@as_graded_option
+def publish(folder: Path, yes: bool, allow_unmarked: bool, as_graded: bool) -> None:
+    """Let students read their grades and feedback on the server.
+
+    DIR is an assignment's folder in its term, such as fall/hw2. It stops for the same reasons as
+    `export`. A later change stays unseen until you publish again.
+    """
+    from .._export.outgoing import Options
+    from .._export.wording import Wording
+    from .._services.publication import BeforeDue, publish_class
+
+    graded = opened(folder)
+    wording = Wording(where_to_mark="in the app", where_to_settle="in the app")
+    options = Options(published(graded), allow_unmarked, as_graded, wording=wording)
+    try:
+        done = publish_class(graded, options, before_due=yes)
+    except BeforeDue as doubt:
+        if not is_confirmed(f"{doubt} Publish anyway?"):
+            click.echo("Nothing was published.")
+            sys.exit(1)
+        done = publish_class(graded, options, before_due=True)
+    click.echo("\n".join(done.lines()))
+
+
+@click.command()
+@click.argument("term", metavar="DIR", type=PATH)
+@click.option(
+    "--out",
+    type=PATH,
+    default=".",
+    metavar="PATH",
+    help="A .tar or .tar.gz file, or a folder for one that is named by the time. Default: here.",
+)
+def backup(term: Path, out: Path) -> None:
+    """Save a whole term in one file. The server can keep running.
+
+    To restore it, unpack it with `tar -xf FILE`.
+    """
+    from .._services.backup import back_up_term
+
+    click.echo(back_up_term(term, out))

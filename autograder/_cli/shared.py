@@ -20,6 +20,14 @@ solution_option = click.option(
     help="For a zip or a folder of tests: the solved file, or a folder of the files that a student "
     "hands in. It explains students' failures. Later runs keep it.",
 )
+unmarked_option = click.option(
+    "--allow-unmarked",
+    is_flag=True,
+    help="Go on although some answers have no mark. A suggested score goes as it is.",
+)
+as_graded_option = click.option(
+    "--as-graded", is_flag=True, help="Go on although the course or the work has changed since."
+)
 
 
 def load(course: Path | None, name: str) -> Any:

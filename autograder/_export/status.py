@@ -133,9 +133,8 @@ class SentStatus:
 def sent_status(book: Gradebook) -> SentStatus:
     """Compare each student's score with the one that last left."""
     record = record_in(book.records.facts)
-    is_unrecorded = not record["grades"] and any(
-        accepted["is_sent"] for accepted in book.records.accepted.values()
-    )
+    has_left = any(accepted["is_sent"] for accepted in book.records.accepted.values())
+    is_unrecorded = has_left and not record["grades"] and "published" not in book.records.facts
     status = SentStatus(record, [], [], [], [], [], [], is_unrecorded)
     if is_unrecorded:
         return status

@@ -29,6 +29,7 @@ from .grade import Grade, Gradebook
 from .moves import moves
 from .offers import open_offers
 from .prices import cost_of, faults
+from .requests import exchanges
 from .reviews import open_holds
 
 # A check is suspect if under a fifth of those who answered pass it, and they are not just a few.
@@ -53,6 +54,10 @@ STALE = _kind(
     "The work or the assignment has changed, or a run was stopped. Run `autograder grade` again, "
     "with these students' files among its paths.",
 )  # fmt: skip
+_IN_THE_QUEUE = (
+    "A new attempt leaves this list once the server has graded it. If one stays, run `autograder "
+    "grade` again."
+)
 TO_CONFIRM = _kind(
     "to_confirm", "stop", "mark", "{count} to confirm",
     "What it was given on has changed. Keep it, change it or withdraw it.",
@@ -88,6 +93,10 @@ SUGGESTED = _kind(
 )  # fmt: skip
 FOR_A_MARKER = (UNMARKED.name, SUGGESTED.name)
 """The matters that are ordinary marking, and that --allow-unmarked passes over."""
+REQUEST = _kind(
+    "request", "inform", "request", "{count} for a regrade",
+    "Each student waits for a reply, from the app's Regrades page.",
+)  # fmt: skip
 OFFERED = _kind(
     "offered", "inform", "mistake", "{count} with an offer of partial credit",
     "No score changes until you accept, on the app's Code page.",
@@ -143,7 +152,8 @@ def open_matters(book: Gradebook, changes: Sequence[str] = ()) -> list[list[Find
 
 def can_be_dismissed(finding: Finding) -> bool:
     """Whether staff need only know of it. All others stay until something settles them."""
-    return finding.effect == "inform" and finding.name not in (MISSING.name, FLAGGED_LATE.name)
+    needs_action = finding.name in (MISSING.name, FLAGGED_LATE.name, REQUEST.name)
+    return finding.effect == "inform" and not needs_action
 
 
 def notice_id(finding: Finding) -> str:
@@ -209,7 +219,9 @@ def _about_student(grade: Grade, book: Gradebook) -> Iterator[Finding]:
         return kind.but(student=grade.id, questions=questions, **more)
 
     if grade.awaits_regrade:
-        yield about(STALE)
+        yield about(
+            STALE, advice=_IN_THE_QUEUE if "opening" in book.records.facts else STALE.advice
+        )
     for name, mark in grade.marks.items():
         if mark.outdated and name not in book.rules.rulings:
             yield about(TO_CONFIRM, name, detail=f"The mark is {mark.points:g}. {mark.outdated}")
@@ -303,6 +315,9 @@ def _about_class(book: Gradebook) -> Iterator[Finding]:
             what = "A comment." if it.points is None else f"The mark of {it.points:g}."
             detail = " ".join(filter(None, [what, it.comment, rest]))
             yield ROW_GONE.but(student=it.student, questions=(it.question,), detail=detail)
+    for request, reply in exchanges(book.records):
+        if reply is None:
+            yield REQUEST.but(student=request.student, questions=(request.question,))
     for offer in open_offers(book):
         detail = f"{offer.price.topic} would cost {offer.price.cost:g}."
         yield OFFERED.but(questions=(offer.price.question,), detail=detail)

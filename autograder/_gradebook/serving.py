@@ -54,8 +54,16 @@ def lateness_at(time: datetime, group: Sequence[str], records: Records) -> Laten
     return lateness(row, records.late, allowance_in(group, records), None, ())
 
 
+def has_running_extension(records: Records, group: Sequence[str], now: datetime) -> bool:
+    """Whether staff gave the first student more time for this very assignment, and it is not up."""
+    allowance = allowance_in(group, records)
+    return bool(allowance.is_granted and allowance.extension and now <= allowance.extension)
+
+
 def why_closed(records: Records, group: Sequence[str], now: datetime) -> str:
     """Why the first student can neither hand in nor choose an attempt, or "" if they can."""
+    if has_running_extension(records, group, now):
+        return ""  # It is how staff let somebody hand in again after publication.
     published = records.facts.get("published", {})
     for id in group:
         if id in published and published[id]["has_work"]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -23,6 +23,8 @@ class TermGrade:
     """By assignment, in the order of their due times."""
     dropped: list[str]
     """The assignments that are left out as their lowest."""
+    not_due: list[str]
+    """Those that are left out since they have not handed them in, and need not have yet."""
     slip_days: int
     """All that they have for the term."""
     slip_days_left: int
@@ -111,14 +113,16 @@ class Term:
         own_ids = {id: self.enrolment.students[id].known_as.get(name) for id in values}
         return {own: values[id] for id, own in own_ids.items() if own is not None}
 
-    def grade_of(self, student: TermStudent, summaries: Mapping[str, Summary]) -> TermGrade:
+    def grade_of(
+        self, student: TermStudent, summaries: Mapping[str, Summary], not_due: Collection[str] = ()
+    ) -> TermGrade:
         """The percent is the weighted mean of each assignment's share of its maximum.
 
-        Excused work and the lowest scores are left out, and missing work counts as zero. There is
-        no percent while a score waits, or for a student who has withdrawn.
+        Excused work and the lowest scores are left out, and missing work counts as zero unless it
+        is `not_due`. There is no percent while a score waits, or for a student who has withdrawn.
         """
         entries, shares, waits = {}, {}, dict[str, list[str]]()
-        is_withdrawn = student.is_withdrawn
+        is_withdrawn, to_come = student.is_withdrawn, []
         is_known = not is_withdrawn
         for name in self.assignments:
             summary = summaries[name]
@@ -131,6 +135,8 @@ class Term:
                 continue
             if entry["status"] == "waiting":
                 is_known = False
+            elif entry["status"] == "missing" and name in not_due:
+                to_come.append(name)
             else:
                 shares[name] = (entry["score"] or 0) / summary["maximum"]
             if entry["note"]:
@@ -140,6 +146,8 @@ class Term:
         missing = [it for it in shares if entries[it]["status"] == "missing" and it not in dropped]
         if missing and not is_withdrawn:
             notes.append(f"Not final: missing work counts as zero so far ({', '.join(missing)}).")
+        if to_come and not is_withdrawn:
+            notes.append(f"Not final: work that is not due yet is left out ({', '.join(to_come)}).")
         kept = {name: share for name, share in shares.items() if name not in dropped}
         percent = round(self._percent(kept), 2) if is_known and kept else None
         is_final = not notes
@@ -151,7 +159,9 @@ class Term:
             notes.insert(0, "Not on the roster.")
         slip_days = self.slip_days_of(student.id)
         left = slip_days - sum(entry["slip_days"] for entry in entries.values())
-        return TermGrade(student, entries, dropped, slip_days, left, percent, is_final, notes)
+        return TermGrade(
+            student, entries, dropped, to_come, slip_days, left, percent, is_final, notes
+        )
 
     @cached_property
     def _has_roster(self) -> bool:

@@ -27,11 +27,14 @@ from .views import (
     code,
     exports,
     front,
+    handed_in,
     lateness,
+    links,
     markers,
     notebook,
     policy,
     push,
+    regrades,
     report,
     reviews,
     roster,
@@ -66,6 +69,9 @@ _VIEWS = (
     term,
     roster,
     policy,
+    handed_in,
+    regrades,
+    links,
 )
 
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import click
 import psutil
 from waitress import create_server
+from waitress.channel import HTTPChannel
 
 from .._errors import UserError
 from .._store.database import only_app
@@ -23,7 +24,7 @@ from .site import Site
 _USUAL_PORT = 8642
 """It stays the same, so that links and open pages work again after a restart."""
 _EVERYWHERE = ("0.0.0.0", "::")
-_LARGEST_REQUEST = 20_000_000
+LARGEST_REQUEST = 20_000_000
 
 
 class Place(NamedTuple):
@@ -39,7 +40,7 @@ def serve(path: Path, host: str, port: int | None, url: str, *, opens_browser: b
     """`url` is the address of the proxy, if there is one."""
     site = Site(path)
     with listening(site, host, port, url) as place:
-        limits: dict[str, Any] = {"threads": 8, "max_request_body_size": _LARGEST_REQUEST}
+        limits: dict[str, Any] = {"threads": 8, "max_request_body_size": LARGEST_REQUEST}
         run(site, place, opens_browser=opens_browser, **limits)
 
 
@@ -61,6 +62,7 @@ def run(
     site: Site,
     place: Place,
     around: Callable[[Application], Application] = lambda app: app,
+    channel_class: type[HTTPChannel] = HTTPChannel,
     *,
     opens_browser: bool,
     **for_waitress: Any,
@@ -71,6 +73,7 @@ def run(
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     app = guarded(create_app(site, address), site.team, address, _names(host))
     server = create_server(around(app), sockets=[listener], **for_waitress)
+    server.channel_class = channel_class
     click.echo(f"Marking {site.title}. This link is {site.team.host.name}'s alone:\n\n  {link}\n")
     if address.is_proxied:
         click.echo(f"The proxy must pass requests on to {own}.")

@@ -110,7 +110,9 @@ class State:
         out = ["--out", str(self.folder.path.absolute())]
         if self.folder.term:
             out = ["--term", str(self.folder.term.absolute()), "--name", self.name]
-        return shlex.join(["autograder", "grade", name, *(downloads or ["DOWNLOAD"]), *out, *flags])
+        if not (downloads or "opening" in records.facts):
+            downloads = ["DOWNLOAD"]
+        return shlex.join(["autograder", "grade", name, *downloads, *out, *flags])
 
 
 @lru_cache(maxsize=100_000)

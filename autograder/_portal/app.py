@@ -8,16 +8,12 @@ from flask import Flask, Response, abort, g, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from .._errors import DiskFull, UserError
-from .._services.attempts import MOST_FILES, NotTaken, TooMany
+from .._services.attempts import MOST_FILES, NotTaken, TooMany, not_stored
 from .._services.links import STUDENTS_PATH
 from . import views, visit
 from .pages import CONTENT_POLICY, page
 
 _NOT_VALID = "This link is not valid, or has been replaced. Ask the course staff for yours."
-_NOT_STORED = (
-    "The server could not store this{why}, so it is NOT handed in. Your earlier attempts stand. "
-    "Keep your file as it is, tell the course staff, and try again later."
-)
 _log = logging.getLogger(__name__)
 
 
@@ -78,4 +74,4 @@ def _status_and_message(error: Exception) -> tuple[int, str]:
         errno.ENOSPC,
         errno.EDQUOT,
     )
-    return 507 if is_full else 500, _NOT_STORED.format(why=", as its disk is full" * is_full)
+    return 507 if is_full else 500, not_stored(is_full=is_full)

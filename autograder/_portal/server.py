@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import closing
-from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,7 +15,7 @@ from werkzeug.wrappers import Response
 from .._errors import UserError
 from .._folders import remove_tree
 from .._marking.guard import LOOPBACK, Address, Application, name_of_host
-from .._marking.server import listening, run
+from .._marking.server import LARGEST_REQUEST, listening, run
 from .._marking.site import Site
 from .._services.attempts import INCOMING
 from .._services.links import LINKS_FILE, STUDENTS_PATH, start_links
@@ -26,12 +25,11 @@ from .._settings import MEGABYTE
 from . import lti
 from .app import create_app
 from .classes import Classes
+from .connections import FORM_BYTES, channel_class
 from .queue import Queue
-from .visit import ARRIVED, Portal
+from .visit import Portal
 
 _THREADS, _CONNECTIONS = 64, 900
-_FORM_BYTES = 100_000
-"""What a form may add to its files."""
 
 
 def serve(path: Path, host: str, port: int, url: str, jobs: int | None, upload_mb: float) -> None:
@@ -63,11 +61,12 @@ def serve(path: Path, host: str, port: int, url: str, jobs: int | None, upload_m
                 site,
                 place,
                 lambda staff: _by_path(staff, students, launches, place.address),
+                channel_class(upload_mb, lambda path: _is_students(path, place.address)),
                 opens_browser=False,
                 threads=_THREADS,
                 connection_limit=_CONNECTIONS,
                 asyncore_use_poll=True,
-                max_request_body_size=int(upload_mb * MEGABYTE) + _FORM_BYTES,
+                max_request_body_size=max(int(upload_mb * MEGABYTE) + FORM_BYTES, LARGEST_REQUEST),
                 clear_untrusted_proxy_headers=False,
             )
 
@@ -78,19 +77,26 @@ def _by_path(
     """Students get an app of their own, which has none of staff's routes."""
 
     def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        arrived = datetime.now(timezone.utc)
         if _came_in_plain_http(environ, address):
             said = "This server answers only over HTTPS. Its proxy must redirect plain HTTP, and "
             said += "it must be started with --url."
             return Response(said, 403)(environ, start_response)
-        path = re.sub("/+", "/", address.inner_path(environ["PATH_INFO"]))
+        path = _inner_path(environ["PATH_INFO"], address)
         if not path.startswith((f"{STUDENTS_PATH}/", f"{LTI_PATH}/")):
             return staff(environ, start_response)
         inner = {"SCRIPT_NAME": unquote(address.prefix, "latin-1"), "PATH_INFO": path}
         app = launches if path.startswith(f"{LTI_PATH}/") else students
-        return app(environ | inner | {ARRIVED: arrived}, start_response)
+        return app(environ | inner, start_response)
 
     return application
+
+
+def _inner_path(path: str, address: Address) -> str:
+    return re.sub("/+", "/", address.inner_path(path))
+
+
+def _is_students(path: str, address: Address) -> bool:
+    return _inner_path(path, address).startswith(f"{STUDENTS_PATH}/")
 
 
 def _came_in_plain_http(environ: dict[str, Any], address: Address) -> bool:

@@ -11,11 +11,10 @@ from flask import abort, current_app, g, request
 from .._model.term import TermStudent
 from .._services.term import OpenTerm
 from .classes import Classes
+from .connections import ARRIVED
 from .queue import Queue
 from .work import Work
 
-ARRIVED = "autograder.arrived"
-"""Where the request's environment holds the time at which its last byte came."""
 _MOST_WAITING = 32
 
 
@@ -41,7 +40,7 @@ def student() -> TermStudent:
 
 def now() -> datetime:
     """In whole seconds, as a receipt shows it."""
-    return request.environ[ARRIVED].replace(microsecond=0)
+    return datetime.fromisoformat(request.environ[ARRIVED]).replace(microsecond=0)
 
 
 def works(term: OpenTerm) -> dict[str, Work]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from .._gradebook import serving
 from .._gradebook.late import Allowance, Lateness
-from .._model.decisions import RegradeReply, RegradeRequest
+from .._gradebook.requests import Exchange, exchanges
 from .._model.serving import Preview, Published, Receipt, ReceivedAttempt
 from .._model.words import counted
 from .._services.attempts import attempts_of, scored_attempts_left
@@ -36,11 +36,6 @@ class ShownAttempt:
         """By question, for those that have public checks."""
         checks = self.preview.checks if self.preview else {}
         return {name: all(it["passed"] for it in own) for name, own in checks.items() if own}
-
-
-class Exchange(NamedTuple):
-    request: RegradeRequest
-    reply: RegradeReply | None
 
 
 class Work:
@@ -162,12 +157,10 @@ class Work:
 
     @property
     def exchanges(self) -> list[Exchange]:
-        log = self._records.log
-        own = [it for it in log.all(RegradeRequest) if it.student == self.id]
-        return [Exchange(it, log.get(RegradeReply, it.question, self.id, it.topic)) for it in own]
+        return [it for it in exchanges(self._records) if it.request.student == self.id]
 
     def as_json(self) -> dict[str, Any]:
-        """docs/server.md describes this form, and the next."""
+        """docs/serving.md describes this form, and the next."""
         due = self.due
         return {
             "assignment": self.name,

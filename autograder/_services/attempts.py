@@ -62,6 +62,18 @@ class TooMany(NotTaken):
         """Until they may try again."""
 
 
+def too_large(most_mb: float) -> str:
+    return f"This was not taken: the limit is {most_mb:g} MB. Your earlier attempts stand."
+
+
+def not_stored(*, is_full: bool) -> str:
+    why = ", as its disk is full" if is_full else ""
+    return (
+        f"The server could not store this{why}, so it is NOT handed in. Your earlier attempts "
+        "stand. Keep your file as it is, tell the course staff, and try again later."
+    )
+
+
 class Upload(NamedTuple):
     """An attempt's files, on the disk but in no assignment yet."""
 
@@ -86,7 +98,7 @@ def uploaded(
                 _copy(it, name, archive) for name, (_, it) in zip(names, files, strict=True)
             )
         if sum(file.size for file in copied) > most_bytes:
-            raise TooLarge(f"This was not taken: the limit is {most_bytes / MEGABYTE:g} MB.")
+            raise TooLarge(too_large(most_bytes / MEGABYTE))
         if not any(file.size for file in copied):
             raise Unfit(f"{names[0]} is empty, so it was not taken. Save it, and try again.")
         scratch.flush()
@@ -219,6 +231,11 @@ def spend_scored_attempt(
 def waiting(folder: ResultsFolder) -> list[ReceivedAttempt]:
     with transaction(folder.database) as connection:
         return Attempts(connection, folder.name).waiting()
+
+
+def attempt_counts(folder: ResultsFolder) -> dict[str, int]:
+    with transaction(folder.database) as connection:
+        return Attempts(connection, folder.name).counts()
 
 
 def give_up(graded: GradedClass, id: int) -> bool:

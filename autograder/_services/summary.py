@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from .._export.published import published_status
 from .._export.status import sent_status
 from .._gradebook import matters
 from .._gradebook.grade import Grade, Gradebook
@@ -9,6 +10,7 @@ from .._model.term import Entry, Summary
 from .._web.summary import mistakes_across_questions
 from .changes import Ungraded, concerned_by
 
+WAITS_FOR_A_MARKER = "answers wait for a marker."
 _NOT_FINAL = {
     matters.STALE.name: "the work must be graded again.",
     matters.TO_CONFIRM.name: "a mark must be confirmed.",
@@ -17,8 +19,8 @@ _NOT_FINAL = {
     matters.MOVED.name: "the grade has changed, and staff have not seen that.",
     matters.REVIEW.name: "the work needs review.",
     matters.DRAFT.name: "the work is a draft.",
-    matters.UNMARKED.name: "answers wait for a marker.",
-    matters.SUGGESTED.name: "answers wait for a marker.",
+    matters.UNMARKED.name: WAITS_FOR_A_MARKER,
+    matters.SUGGESTED.name: WAITS_FOR_A_MARKER,
     matters.FLAGGED_LATE.name: "the days late are not known.",
 }
 """What each item of the to-do list means for its student's term."""
@@ -36,7 +38,7 @@ def summarize(book: Gradebook, changes: Sequence[Ungraded] = ()) -> Summary:
         kind = matter[0].name
         if kind in matters.FOR_A_MARKER:
             to_mark += len(matter)
-        elif kind in _NOT_FINAL or kind == matters.MISSING.name:
+        elif kind in _NOT_FINAL or kind in (matters.MISSING.name, matters.REQUEST.name):
             to_do += len(matter)
         for finding in matter if kind in _NOT_FINAL else ():
             notes.setdefault(finding.student, _NOT_FINAL[kind])
@@ -44,12 +46,12 @@ def summarize(book: Gradebook, changes: Sequence[Ungraded] = ()) -> Summary:
     return {
         "maximum": book.maximum,
         "entries": {
-            id: _entry(it, notes.get(id, ""), is_group_work) for id, it in book.grades.items()
+            id: entry_of(it, notes.get(id, ""), is_group_work) for id, it in book.grades.items()
         },
         "costly_days": costly_days(book),
         "to_mark": to_mark,
         "to_do": to_do,
-        "sent": sent_status(book).sentence,
+        "sent": _what_has_left(book),
         "mistakes": [
             {"key": it.key, "label": it.label, "students": list(it.students)}
             for it in mistakes_across_questions(book)
@@ -57,7 +59,15 @@ def summarize(book: Gradebook, changes: Sequence[Ungraded] = ()) -> Summary:
     }
 
 
-def _entry(grade: Grade, note: str, is_group_work: bool) -> Entry:
+def _what_has_left(book: Gradebook) -> str:
+    sent = sent_status(book)
+    if "opening" not in book.records.facts:
+        return sent.sentence
+    has_lms = sent.record["last"] or sent.failure
+    return f"{published_status(book).sentence} {sent.sentence if has_lms else ''}".strip()
+
+
+def entry_of(grade: Grade, note: str, is_group_work: bool) -> Entry:
     late = grade.late
     entry = Entry(
         score=grade.final_score,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime, timezone
 from pathlib import Path
 
 from .. import __version__
@@ -175,7 +176,13 @@ class OpenTerm:
     def grades(self) -> list[TermGrade]:
         """In the order of the students' ids."""
         summaries, students = self.summaries(), self.term.enrolment.students
-        return [self.term.grade_of(students[id], summaries) for id in sorted(students)]
+        not_due = self.not_due()
+        return [self.term.grade_of(students[id], summaries, not_due) for id in sorted(students)]
+
+    def not_due(self) -> list[str]:
+        """The assignments on the server whose due time is still to come."""
+        now, late = datetime.now(timezone.utc), self.term.late
+        return [name for name in self.openings() if (it := late[name]) and now < it._due_at]
 
     def doubts(self) -> list[str]:
         """What staff should hear about the term as a whole."""

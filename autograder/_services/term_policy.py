@@ -25,6 +25,8 @@ TEMPLATE = """\
 # drop_lowest = 1             # how many of each student's lowest scores are left out
 # zone = "Europe/Berlin"      # of the due times below
 # percent_per_day = 10        # what any other late day costs
+# scored_attempts = 2         # on the server: attempts a day whose hidden scores a student may see
+# regrade_days = 7            # on the server: how long after publication they may ask for a regrade
 #
 # [assignments.hw1]
 # due = "2031-02-03 23:59"

@@ -50,10 +50,7 @@ def compare_class(
     later term needs for its own comparison.
     """
     terms = [each.stored for each in earlier]
-    inputs = digest(
-        work_digest(records), [(it["term"], it["inputs"], bool(it["notice"])) for it in terms]
-    )
-    stored = records.facts.get("similar", {})
+    inputs, stored = _inputs(records, terms), records.facts.get("similar", {})
     if stored.get("inputs") == inputs:
         return None if stored.get("earlier") == terms else stored | {"earlier": terms}
 
@@ -75,6 +72,19 @@ def compare_class(
             "plots": list(given.plots),
         },
     }
+
+
+def has_uncompared_work(records: Records) -> bool:
+    """The server grades each attempt at once, but only `grade` compares the class."""
+    if not ("opening" in records.facts and records.results):
+        return False
+    stored = records.facts.get("similar", {})
+    return stored.get("inputs") != _inputs(records, stored.get("earlier", []))
+
+
+def _inputs(records: Records, terms: Sequence[EarlierTerm]) -> str:
+    earlier = [(it["term"], it["inputs"], bool(it["notice"])) for it in terms]
+    return digest(work_digest(records), earlier)
 
 
 def work_digest(records: Records) -> str:

@@ -23,6 +23,9 @@ class Attempts:
         own = "SELECT attempt FROM attempt_students WHERE assignment = ? AND student = ?"
         return self._select(f"id IN ({own})", [self._assignment, student])
 
+    def all(self) -> list[ReceivedAttempt]:
+        return self._select("assignment = ?", [self._assignment])
+
     def with_id(self, id: int) -> ReceivedAttempt:
         return self._select("id = ?", [id])[0]
 

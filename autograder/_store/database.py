@@ -185,20 +185,21 @@ def _copy_to_backup(path: Path) -> None:
         return
     partial.unlink(missing_ok=True)
     try:
-        with (
-            _explained(path),
-            closing(_connect(path)) as source,
-            closing(_connect(partial)) as copy,
-        ):
-            copy.execute("PRAGMA journal_mode = OFF")
-            # In steps, so that a marker who saves meanwhile does not wait for all of it.
-            source.backup(copy, pages=2048, sleep=0.01)
-            if _version(copy) != FORMAT or copy.execute("PRAGMA quick_check").fetchone()[0] != "ok":
-                raise LostDatabase(path, "is damaged")
+        # In steps, so that a marker who saves meanwhile does not wait for all of it.
+        copy_database(path, partial, pages_a_step=2048)
         os.utime(partial, ns=(written, written))
         partial.replace(backup)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def copy_database(path: Path, to: Path, pages_a_step: int = -1) -> None:
+    """A checked copy, as of one moment. A copy in steps starts anew whenever somebody writes."""
+    with _explained(path), closing(_connect(path)) as source, closing(_connect(to)) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        source.backup(copy, pages=pages_a_step, sleep=0.01)
+        if _version(copy) != FORMAT or copy.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+            raise LostDatabase(path, "is damaged")
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -7,7 +7,7 @@ import zipfile
 from datetime import datetime, timedelta, timezone
 
 from marking_app import words
-from serving_desk import Server
+from serving_desk import Server, hours_ago
 from ta_desk import HALF_RIGHT, RIGHT, WRONG, work
 
 HIDDEN = "4321"
@@ -18,10 +18,6 @@ def grades(desk, *columns, name="hw1"):
     assert "Graded 0 of" in desk.run(f"grade {name} --term fall")
     rows = desk.rows(f"fall/{name}/grades.csv")
     return {row["student"]: " ".join(row[it] or "-" for it in columns) for row in rows}
-
-
-def hours_ago(hours):
-    return f"{datetime.now(timezone.utc) - timedelta(hours=hours):%Y-%m-%d %H:%M}"
 
 
 def test_a_receipt_the_public_checks_and_the_choice_of_an_attempt(desk, server):

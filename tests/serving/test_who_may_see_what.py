@@ -22,7 +22,8 @@ NEEDS_OWN_WORK = ("attempt", "files", "choose", "score", "feedback", "regrade")
 def routes_of(app, **values):
     """Each one's name, method and path."""
     for rule in app.url_map.iter_rules():
-        path = rule.build({name: values.get(name, "1") for name in rule.arguments})[1]
+        own = values | {"name": "grades.csv"} if rule.endpoint == "exports.download" else values
+        path = rule.build({name: own.get(name, "1") for name in rule.arguments})[1]
         for method in rule.methods - {"HEAD", "OPTIONS"}:
             yield rule.endpoint.partition(".")[2], method, path
 

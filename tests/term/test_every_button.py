@@ -6,6 +6,7 @@ view was left out, so a new one needs a step here. Each step also reads the page
 
 import csv
 import io
+import os
 import sys
 import zipfile
 
@@ -19,8 +20,9 @@ from lms.stand_in import Person
 from pressing import Tally, User, buttons_made_by_code
 from records.in_process import AppInProcess
 from records.staff import canvas_sheet, gradescope_export
+from serving_desk import Server, ServingDesk
 from synthetic_records import amend
-from ta_desk import HALF_RIGHT, RIGHT
+from ta_desk import HALF_RIGHT, RIGHT, WRONG
 from term_desk import marker_of, shown_table
 
 from autograder._services.opening import load_class
@@ -584,6 +586,68 @@ def test_what_is_wrong_with_the_files_is_told_in_plain_words(visit, desk):
     desk.policy("slip_days = 1")
     user.go()
     assert "term.toml was not taken in" not in user.text()
+
+
+def test_an_assignment_on_the_server(tmp_path, open_tab, tally, monkeypatch):
+    desk = ServingDesk(tmp_path)
+    desk.open()
+    monkeypatch.setattr(marking_app, "COMMAND", [sys.executable, tagged_app.__file__])
+    with Server(desk.path / "fall") as server:
+        student = server.as_student("101")
+        student.hand_in(HALF_RIGHT), server.as_student("102").hand_in(WRONG)
+        server.wait_for_the_queue()
+        page = open_tab(server.link, (400, 409), viewport={"width": 1366, "height": 680})
+        tally.watch(page.context)
+        user = User(page, f"{server.link}in/hw1/")
+
+        def check(name):
+            found = Axe().run(page).response["violations"]
+            assert not [it["id"] for it in found if it["impact"] in ("serious", "critical")], name
+            if folder := os.environ.get("SCREENSHOTS"):
+                page.screenshot(path=f"{folder}/staff-{name}.png", full_page=True)
+
+        user.go()
+        user.follow("Handed in")
+        assert user.text("#counts").startswith("2 of 3 students")
+        assert "factor" in user.text("#mistakes") or "half" in user.text("#mistakes")
+        check("handed-in")
+        user.press("End the handing in")
+        user.press("Take late work again")
+
+        user.follow("Overview")
+        assert "Answers are unmarked" in user.press("Publish the grades", ok=False)
+        user.unfold("Options", "#publishing")
+        user.field("Go on with unmarked answers", "#publishing").check()
+        assert "is not due until" in user.press("Publish the grades", ok=False)
+        assert user.press("Publish anyway") == "Published 2 grades."
+        assert "(103)" in user.text("#publishing .report")
+        assert student.post("regrade/hw1", data={"question": "double", "text": "Look."}).ok
+        user.go()
+        check("published")
+        user.press("Answer 1 request")
+        check("regrades")
+        user.field("Reply").fill("You are right.")
+        user.field("New points").fill("9")
+        assert "their grade of 9" in user.press("Send the reply")
+
+        user.go("../../term/students")
+        user.follow("(101)")
+        user.press("Replace their link")
+        assert student.get().status_code == 403
+        assert user.text("#link code") == server.student_link("101")
+        check("link")
+        user.follow("Roster")
+        before = server.student_link("102")
+        user.press("Replace all links", ok=False)
+        assert server.student_link("102") == before
+        user.press("Replace them anyway")
+        links = [row["link"] for row in rows_of(user.download("links.csv").read_bytes())]
+        assert links[1] == server.student_link("102") != before
+        check("roster")
+        user.follow("Policy")
+        user.field("Attempts a day").fill("2")
+        user.press("Save the policy")
+        assert server.as_student("103").json("work/hw1")["scored_attempts_left"] == 2
 
 
 def test_nothing_was_left_out(tally, desk):

@@ -19,6 +19,7 @@ FOR_INSTRUCTORS = """
     lateness.excuse markers.add markers.member markers.change markers.renew markers.remove
     term.download policy.change policy.accommodate
     roster.upload roster.enrol roster.set_sections roster.merge roster.separate
+    handed_in.close handed_in.publish links.download links.replace_all links.replace_one
 """
 FOR_ALL_STAFF = """
     front.front front.confirm front.dismiss front.drafts front.import_sheets front.settle_gone_rows
@@ -29,7 +30,7 @@ FOR_ALL_STAFF = """
     students.everyone student.accept student.feedback student.override student.student
     lateness.extend lateness.state_days_late notebook.download notebook.download_all notebook.figure
     similar.dismiss similar.pairs similar.restore markers.hide_names markers.team
-    term.student term.table policy.policy roster.roster
+    term.student term.table policy.policy roster.roster handed_in.progress regrades.queue regrades.reply
 """
 
 

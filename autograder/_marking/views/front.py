@@ -8,6 +8,7 @@ from flask import Blueprint, Response, request
 
 from ..._checks.findings import Finding
 from ..._errors import UserError
+from ..._export.published import published_status
 from ..._gradebook.matters import beneath_row, gone_rows, is_group_work, open_matters
 from ..._gradebook.moves import moves
 from ..._model.decisions import (
@@ -25,6 +26,7 @@ from ..._services.changes import course_changes, ungraded_changes
 from ..._services.export import group_work_answer, may_hide_groups
 from ..._services.staff_sheets import highest_mark
 from ..._similar.pairs import open_pairs
+from ..._similar.search import has_uncompared_work
 from .. import visit
 from ..state import handle
 from . import term
@@ -50,6 +52,8 @@ def front() -> Response:
         undiagnosed=unexplained_answers(),
         by_marker=by_marker,
         pairs=len(open_pairs(book.records)),
+        is_uncompared=has_uncompared_work(book.records),
+        published=published_status(book),
         may_hide_groups=may_hide_groups(book.records),
         is_group_work=is_group_work(book),
         **sending_values(),

@@ -16,6 +16,7 @@ from .term import student_at
 pages = Blueprint("policy", __name__)
 
 _OF_THE_TERM = ("slip_days", "drop_lowest", "percent_per_day", "max_slip_days", "zone")
+_OF_THE_SERVER = ("scored_attempts", "regrade_days")
 _OF_AN_ASSIGNMENT = ("due", "weight")
 
 
@@ -35,6 +36,7 @@ def change() -> Response:
         raise UserError("The policy has changed since the page was loaded. Reload the page.")
     headings = {it.lower(): it for it in typed_settings(term.policy_text).get("assignments", {})}
     changes: dict[tuple[str, ...], object] = {(key,): _value(key) for key in _OF_THE_TERM}
+    changes |= {(key,): _value(key) for key in _OF_THE_SERVER if key in request.form}
     for name in request.form.getlist("assignment"):
         table = "assignments", headings.get(name.lower(), name)
         changes |= {(*table, key): _value(f"{key}:{name}") for key in _OF_AN_ASSIGNMENT}

@@ -13,6 +13,7 @@ from werkzeug.utils import secure_filename
 from ..._errors import UserError
 from ..._lms.roster import read_roster, sections_in
 from ..._services.enrolment import Enrolling, enrolling
+from ..._services.links import students_with_links
 from .. import visit
 from ..state import handle
 from .term import student_at
@@ -24,7 +25,12 @@ pages = Blueprint("roster", __name__)
 def roster() -> Response:
     enrolment = visit.term().term.enrolment
     students = [enrolment.students[id] for id in sorted(enrolment.students)]
-    return visit.page("roster.html", students=students, has_roster=enrolment.has_roster)
+    return visit.page(
+        "roster.html",
+        students=students,
+        has_roster=enrolment.has_roster,
+        has_links=bool(students_with_links(visit.term())),
+    )
 
 
 @pages.post("/term/roster")

@@ -16,6 +16,7 @@ from ..._similar.pairs import (
     topic_of,
 )
 from ..._similar.reasons import WITH_PARTNERS, partners_sentence
+from ..._similar.search import has_uncompared_work
 from ..._similar.work import Stretch
 from .. import visit
 
@@ -32,6 +33,7 @@ def pairs() -> Response:
     return visit.page(
         "similar.html",
         is_compared="similar" in records.facts,
+        is_behind=has_uncompared_work(records),
         terms=terms_of(records),
         statuses=visit.paged(statuses, _PAIRS_ON_A_PAGE),
         dismissed=sum(status.is_dismissed for status in statuses),

@@ -66,7 +66,7 @@ def override(handle: str) -> Response:
                 said.append(f"The override of {label} is withdrawn, with its reason.")
             else:
                 said.append(f"The reason for {label} is still the one for the earlier points.")
-        for id in _whom(grade):
+        for id in whom(grade):
             decisions.append(visit.mark(id, name, reason, points=points))
             own = _marked(id, name)
             if own not in (None, points, _marked(grade.id, name)):
@@ -115,12 +115,12 @@ def _group(grade: Grade) -> list[str]:
     return visit.book().records.roll.group_of(grade.id)
 
 
-def _whom(grade: Grade) -> list[str]:
+def whom(grade: Grade) -> list[str]:
     """Those whom an override is for. In a group there is no default, as they read its reason."""
-    group, whom = _group(grade), visit.text("whom")
-    if len(group) > 1 and whom not in ("student", "group"):
+    group, chosen = _group(grade), visit.text("whom")
+    if len(group) > 1 and chosen not in ("student", "group"):
         raise UserError("Say whom this is for: this student alone, or the whole group.")
-    return group if whom == "group" else [grade.id]
+    return group if chosen == "group" else [grade.id]
 
 
 def _with_totals_on_top(decisions: list[Decision]) -> list[Decision]:

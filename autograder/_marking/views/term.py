@@ -7,6 +7,7 @@ from statistics import mean
 from flask import Blueprint, Response, abort
 
 from ..._model.term import Summary, TermStudent
+from ..._services.links import link_of, students_with_links
 from ..._services.publish import term_csv
 from ..._services.term import TERM_TABLE
 from .. import visit
@@ -70,9 +71,11 @@ def download() -> Response:
 def student(key: str) -> Response:
     term, student = visit.term(), student_at(key)
     summaries = term.summaries()
+    shows_link = visit.marker().is_instructor and student.id in students_with_links(term)
     return visit.page(
         "term_student.html",
-        grade=term.term.grade_of(student, summaries),
+        grade=term.term.grade_of(student, summaries, term.not_due()),
+        link=link_of(term, student.id) if shows_link else "",
         summaries=summaries,
         accommodation=term.term.accommodations.get(student.id),
         mistakes=[it for it in _recurring(summaries) if student.id in it.repeaters],
