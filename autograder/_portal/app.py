@@ -67,7 +67,12 @@ def _status_and_message(error: Exception) -> tuple[int, str]:
     if isinstance(error, NotTaken):
         return error.status, str(error)
     # Flask's own line would hold the address, and so the secret.
-    _log.error("%s failed: %s", request.endpoint, error, exc_info=not isinstance(error, UserError))
+    _log.error(
+        "%s failed: %s",
+        request.endpoint,
+        error,
+        exc_info=not isinstance(error, UserError | OSError),
+    )
     if request.method != "POST" or "is_stored" in g:
         return 500, "The server ran into a fault of its own. Reload the page, or tell the staff."
     is_full = isinstance(error, DiskFull) or getattr(error, "errno", 0) in (

@@ -4,6 +4,7 @@ import hashlib
 import http.client
 import io
 import json
+import os
 import random
 import resource
 import signal
@@ -22,6 +23,7 @@ import psutil
 import pytest
 import requests
 from serving_desk import Server, hours_ago, until
+from support import COMMAND, REPOSITORY
 from ta_desk import RIGHT, work
 
 IDS = [str(id) for id in range(101, 113)]
@@ -203,8 +205,28 @@ def test_it_refuses_plain_http_beyond_this_machine(desk, server):
         assert [it.status_code for it in statuses] == [200, 403]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="It imitates a kernel that lacks seccomp.")
+def test_it_refuses_to_start_without_the_sandbox(desk):
+    desk.open()
+    launch = [
+        sys.executable,
+        REPOSITORY / "tests/sandbox/launch.py",
+        str(os.geteuid()),
+        "no seccomp",
+    ]
+    command = [*launch, *COMMAND, "serve", "fall", "--port", "0"]
+    done = subprocess.run(command, cwd=desk.path, capture_output=True, text=True, timeout=120)
+    assert done.returncode and "The server cannot grade hw1" in done.stderr
+    assert "No such option" in desk.run("serve fall --no-sandbox", ok=False)
+
+
 def test_a_term_of_format_3_opens_whole_and_takes_attempts(desk):
-    desk.grade("hw2", {"101": 0, "102": 1}, desk.roster("101,Synthetic A,", "102,Synthetic B,"))
+    desk.grade(
+        "hw2",
+        {"101": 0, "102": 1},
+        desk.roster("101,Synthetic A,", "102,Synthetic B,"),
+        due="2031-02-03 23:59",
+    )
     desk.mark("101,why,7,", out="fall/hw2")
     desk.grade("hw2")
     before = desk.final_scores("hw2")

@@ -609,7 +609,7 @@ def test_an_assignment_on_the_server(tmp_path, open_tab, tally, monkeypatch):
         user.go()
         user.follow("Handed in")
         assert user.text("#counts").startswith("2 of 3 students")
-        assert "factor" in user.text("#mistakes") or "half" in user.text("#mistakes")
+        assert "the absolute value of the right one" in user.text("#mistakes")
         check("handed-in")
         user.press("End the handing in")
         user.press("Take late work again")
