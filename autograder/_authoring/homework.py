@@ -278,6 +278,20 @@ checks. It cannot tell whether an answer passes the hidden checks, or whether a 
 right. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*."""
 
 
+SERVED_ENDING = (
+    """\
+## Hand in
+
+Run the cell below to hand in, and read what it says. In JupyterLab it saves your open files;
+elsewhere, save first. The first time, it asks for your personal link: paste it there, and never
+into a cell. You get a receipt, and the public checks as the grader ran them. To try your work
+without handing it in, run `hand_in(grader)`. On Colab, download the notebook and the `.py` files
+that you wrote in, open your link, and drop them on the assignment's page.""",
+    "grader.submit()",
+)
+"""The last two cells of a handout from the course's own server. `_checks/written.py` knows them."""
+
+
 @cache
 def released_cells(homework: Homework) -> list[Cell]:
     """The handout's cells keep their numbers. Those that the release adds have the number 0."""

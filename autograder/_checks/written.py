@@ -21,7 +21,7 @@ from .source.statements import seemingly_bound
 _RELEASE_PROSE = re.compile(
     r"\s*(?:(?P<points>\| Question \| Points \|)|(?P<ending>## Hand in[ \t]*$))", re.M
 )
-_CALL = re.compile(r"(?:await )?(hand_in)\(grader\b.*\)|grader\.(check\(.*\))")
+_CALL = re.compile(r"(?:await )?hand_in\(grader\b.*\)|grader\.(?:submit\(.*\)|(check\(.*\)))")
 
 # A notebook may come from an earlier release than the grader's. These are the lines that releases
 # have added, less the `#` of a comment. Each {} is a number or a list of names.
@@ -58,7 +58,13 @@ to hand in. It cannot tell whether an answer passes the hidden checks, or whethe
 right. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*.
 right. On Colab, hand in the notebook itself: *File > Download > Download .ipynb*. \
 Download and hand in {} too.
-hand_in(grader)"""
+hand_in(grader)
+Run the cell below to hand in, and read what it says. In JupyterLab it saves your open files;
+elsewhere, save first. The first time, it asks for your personal link: paste it there, and never
+into a cell. You get a receipt, and the public checks as the grader ran them. To try your work
+without handing it in, run `hand_in(grader)`. On Colab, download the notebook and the `.py` files
+that you wrote in, open your link, and drop them on the assignment's page.
+grader.submit()"""
 _NAME = r'(?:(?:the method |the built-in )?`[^ `]+`|"[^ "]+"|a loop or a comprehension)'
 _ANY_LINE = "|".join(map(re.escape, _RELEASED.split("\n")))
 _ANY_LINE = _ANY_LINE.replace(r"\{\}", rf"(?:[\d.]+|{_NAME}(?:, {_NAME})*)")
@@ -76,7 +82,7 @@ def role_of(cell: Cell) -> str:
         return "set-up"
     code = [line for line in map(str.strip, cell.source.split("\n")) if line[:1] not in ("", "#")]
     call = _CALL.fullmatch(code[0]) if len(code) == 1 else None
-    return (call[1] or call[2]) if call else ""
+    return (call[1] or "hand_in") if call else ""
 
 
 def words(text: str) -> str:

@@ -20,6 +20,14 @@ def _audit(homework: Any, lists_all: bool = False) -> None:
         raise UserError(f"{homework.name} fails its audit. Mend the lines marked FAIL.")
 
 
+def audit_as_for_a_release(source: Any) -> None:
+    """Another tool's assignment has no such gate."""
+    from .._sources.course.source import CourseSource
+
+    if isinstance(source, CourseSource):
+        _audit(source.homework)
+
+
 @click.command()
 @click.option("--out", type=PATH, default="demo", metavar="DIR", help="Default: demo.")
 @click.option(

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from .authoring import audit_as_for_a_release
 from .grading import grading_options, name_option, roster_option, run_grading
 from .shared import (
     PATH,
@@ -41,8 +42,10 @@ _url_option = click.option(
     "--handout",
     type=click.Path(exists=True, path_type=Path),
     metavar="PATH",
-    help="The file or folder that students get. Default: it is made from HW.",
+    help="The file, folder or zip that students get. Default: the one that was last given, or "
+    "else one that is made from HW.",
 )
+@click.option("--forget-handout", is_flag=True, help="Go back to the one that is made from HW.")
 @click.option(
     "--correction", default="", metavar="TEXT", help="What to tell those with an earlier handout."
 )
@@ -54,6 +57,7 @@ def open_(
     name: str,
     groups: Path | None,
     handout: Path | None,
+    forget_handout: bool,
     correction: str,
     url: str,
     **flags: Any,
@@ -66,8 +70,11 @@ def open_(
     from .._marking.guard import Address
     from .._services.serving import OpenOptions
 
+    if handout and forget_handout:
+        raise click.UsageError("Give --handout or --forget-handout, and not both.")
     proxy = Address.of_proxy(url) if url else None
-    opens = OpenOptions(proxy.origin + proxy.prefix if proxy else "", handout, groups, correction)
+    url = proxy.origin + proxy.prefix if proxy else ""
+    opens = OpenOptions(audit_as_for_a_release, url, handout, forget_handout, groups, correction)
     run_grading(homework, (), None, term, name, opens=opens, **flags)
 
 

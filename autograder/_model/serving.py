@@ -21,7 +21,9 @@ class Opening(TypedDict):
     bundle: str
     """A digest of the copy of the assignment that the server grades with."""
     handout: str
-    """A digest of the zip that students get, or "" if there is none."""
+    """A digest of the files that students get, or "" if there are none."""
+    handout_from: str
+    """The path that staff gave for it, or "" where it is made from the assignment."""
     correction: str
     """What staff tell those who fetched an earlier handout."""
     groups: dict[str, str]

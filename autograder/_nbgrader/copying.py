@@ -23,8 +23,7 @@ def copy_assignment(path: Path, folder: Path, skipped: Collection[Path]) -> None
     config = read_config(course, home.name)
     (folder / CONFIG).write_text(json.dumps(asdict(config)))
 
-    paths = sorted(home.glob("[!.]*.ipynb")) if path.is_dir() else [path]
-    documents = {it.name: read_document(it) for it in paths if not _is_ignored(it.name, config)}
+    documents = documents_of(path, config)
     notebooks = [read_notebook(name, document, config) for name, document in documents.items()]
     refuse_a_release(home, notebooks, config)
     graded = [it.name for it in notebooks if any(cell.is_question for cell in it.cells)]
@@ -32,21 +31,35 @@ def copy_assignment(path: Path, folder: Path, skipped: Collection[Path]) -> None
         raise UserError(f"{path} has no test, manual answer or task, so there is nothing to grade.")
 
     # A notebook that was saved among other things, as in Downloads, gets only what it names.
-    is_astray = path.is_file() and home.parent.name != "source"
     code = "\n".join(cell.solved for it in notebooks for cell in it.cells if cell.is_code)
     for entry in home.iterdir():
-        if not is_astray or (entry.stem and entry.stem in code):
+        if not is_astray(path) or (entry.stem and entry.stem in code):
             _copy_support(entry, home, folder, config, skipped)
 
     for name in graded:
-        document = documents[name]
-        header, footer = (_cells_of(course, it) for it in (config.header, config.footer))
-        document["cells"] = [*header, *document["cells"], *footer]
+        document = with_header_and_footer(documents[name], course, config)
         if has_autotests(document, config):
             instantiate(name, document, config, [home, course], folder / "source")
         for part in "source", "solution":
             (folder / part).mkdir(exist_ok=True)
             (folder / part / name).write_text(json.dumps(_without_outputs(document)))
+
+
+def documents_of(path: Path, config: Config) -> dict[str, dict[str, Any]]:
+    """The assignment's notebooks, by their files' names."""
+    paths = sorted(path.glob("[!.]*.ipynb")) if path.is_dir() else [path]
+    return {it.name: read_document(it) for it in paths if not _is_ignored(it.name, config)}
+
+
+def is_astray(path: Path) -> bool:
+    return path.is_file() and path.parent.parent.name != "source"
+
+
+def with_header_and_footer(
+    document: dict[str, Any], course: Path, config: Config
+) -> dict[str, Any]:
+    header, footer = (_cells_of(course, it) for it in (config.header, config.footer))
+    return document | {"cells": [*header, *document["cells"], *footer]}
 
 
 def _copy_support(

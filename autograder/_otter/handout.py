@@ -41,6 +41,21 @@ def find_notebooks(archive: Path, given: Path | None, scratch: Path) -> Notebook
         if is_master(given):
             return notebooks_of(split_master(given, scratch))
         return Notebooks(given.stem, given)
+    if (student := student_notebook_of(archive)) is None:
+        return Notebooks()
+    home = archive.resolve().parent
+    found = Notebooks(student.stem, student, home / student.name)
+    if split_at_markers(cells_in(found.student))[0]:
+        # `otter assign hw.ipynb dist`, or with a folder for each assignment under dist.
+        for master in (folder / student.name for folder in home.parents[:3]):
+            with contextlib.suppress(UserError):
+                if not found.settings and master.is_file() and is_master(master):
+                    found.settings = notebooks_of(split_master(master, scratch)).settings
+    return found
+
+
+def student_notebook_of(archive: Path) -> Path | None:
+    """The one in dist/student, if the zip lies where `otter assign` put it."""
     home = archive.resolve().parent
     # Both must be there, since a notebook that merely lies beside the zip may be a student's.
     students = (
@@ -48,16 +63,7 @@ def find_notebooks(archive: Path, given: Path | None, scratch: Path) -> Notebook
     )
     pairs = [path for path in students if (home / path.name).is_file()]
     pairs = [path for path in pairs if archive.name.startswith(f"{path.stem}-")] or pairs
-    if len(pairs) != 1:
-        return Notebooks()
-    found = Notebooks(pairs[0].stem, pairs[0], home / pairs[0].name)
-    if split_at_markers(cells_in(found.student))[0]:
-        # `otter assign hw.ipynb dist`, or with a folder for each assignment under dist.
-        for master in (folder / pairs[0].name for folder in home.parents[:3]):
-            with contextlib.suppress(UserError):
-                if not found.settings and master.is_file() and is_master(master):
-                    found.settings = notebooks_of(split_master(master, scratch)).settings
-    return found
+    return pairs[0] if len(pairs) == 1 else None
 
 
 def cells_in(path: Path | None) -> list[Cell]:

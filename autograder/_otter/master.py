@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from .._adopted.requirements import package_of
 from .._authoring.environment import imported_in
 from .._errors import UserError
 from .._model.results import Result
-from .._submissions.files import is_litter, some
+from .._submissions.files import files_under, is_litter, some
 from .handout import cells_in, is_master
 from .readers import Master, split_master
 from .suite import OtterSuite
@@ -46,6 +47,24 @@ def unpack_master(path: Path, folder: Path) -> Master:
     elif wanted:
         _copy(path, str(wanted), source / "requirements.txt")
     return master
+
+
+def for_students(path: Path) -> dict[str, bytes]:
+    """What `otter assign` would write into dist/student, by path."""
+    with tempfile.TemporaryDirectory(prefix="autograder-") as scratch:
+        master = split_master(path, Path(scratch).resolve())
+        folder = master.student.parent
+        for name in _listed(master, "files"):
+            _copy(path, name, _within(folder, name))
+        # One of these may lie in a folder that `files` names.
+        kept_back = [
+            _within(folder, it) for it in _listed(master, "autograder_files", "student_files")
+        ]
+        return {
+            file.name: file.path.read_bytes()
+            for file in files_under(folder)
+            if not any(map(file.path.is_relative_to, kept_back))
+        }
 
 
 def named_files(master: Master) -> list[str]:

@@ -93,6 +93,7 @@ class Master:
     """What `otter assign` makes of a master. Paths are relative to the master's folder."""
 
     student: Path
+    """Its folder also holds the public tests, unless its metadata does."""
     solution: Path
     """Its metadata holds the tests."""
     questions: list[Any]
@@ -112,8 +113,9 @@ def split_master(master: Path, scratch: Path) -> Master:
     from otter.assign.notebook_transformer import NotebookTransformer
     from otter.assign.tests_manager import AssignmentTestsManager
 
-    student, solution = scratch / "student.ipynb", scratch / "solved" / master.name
-    solution.parent.mkdir(exist_ok=True)
+    student, solution = scratch / "student" / master.name, scratch / "solved" / master.name
+    for folder in (student.parent / "tests", solution.parent):
+        folder.mkdir(parents=True, exist_ok=True)
     assignment = Assignment()
     assignment.master, assignment.lang = master.absolute(), "python"
     tests = AssignmentTestsManager(assignment)
@@ -121,15 +123,20 @@ def split_master(master: Path, scratch: Path) -> Master:
         with warnings.catch_warnings(), chdir(master.absolute().parent):
             warnings.simplefilter("ignore")  # They are about cells' ids.
             notebook = nbformat.read(assignment.master, as_version=4)
+            notebook.metadata.pop("otter", None)  # It may hold hidden tests from an earlier run.
             made = NotebookTransformer(assignment, tests).transform_notebook(notebook)
+            # The students' goes first, since otter keeps the tests that it last wrote.
+            as_files = bool(assignment.tests.files or assignment.tests.url_prefix)
+            made.write_tests(student.parent / "tests", include_hidden=False, force_files=as_files)
+            made.write_transformed_nb(student, sanitize=True)
             assignment.tests.files = False
             made.write_tests("", include_hidden=True, force_files=False)
-            made.write_transformed_nb(student, sanitize=True)
             made.write_transformed_nb(solution, sanitize=False)
         config = _config_for_zip(assignment)
     except Exception as error:
         raise UserError(f"Otter cannot read {master} as a master notebook: {_why(error)}") from None
-    _drop_what_varies(solution)
+    _drop_what_varies(solution, "otter")
+    _drop_what_varies(student, "otter", "kernelspec")
     cells = blocks.extract_all_fenced_otter_cells(notebook.cells)
     begun, ended = (
         sum(blocks.is_block_boundary_cell(cell, blocks.BlockType.QUESTION, end) for cell in cells)
@@ -158,8 +165,11 @@ def _why(error: Exception) -> str:
     return str(error)
 
 
-def _drop_what_varies(path: Path) -> None:
-    """Otter draws ids for its cells, and a run changes outputs. Neither should cause a regrade."""
+def _drop_what_varies(path: Path, *kept: str) -> None:
+    """Otter draws ids for its cells, and a run changes outputs. Neither is a correction.
+
+    `kept` are keys of the notebook's metadata.
+    """
     notebook = json.loads(path.read_bytes())
     for number, cell in enumerate(notebook["cells"]):
         cell["metadata"] = {k: v for k, v in cell["metadata"].items() if k in ("otter", "tags")}
@@ -167,5 +177,5 @@ def _drop_what_varies(path: Path) -> None:
             cell["id"] = f"cell-{number}"
         if cell["cell_type"] == "code":
             cell |= {"outputs": [], "execution_count": None}
-    notebook["metadata"] = {"otter": notebook["metadata"].get("otter", {})}
+    notebook["metadata"] = {k: v for k, v in notebook["metadata"].items() if k in kept}
     path.write_text(json.dumps(notebook))

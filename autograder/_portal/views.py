@@ -49,7 +49,7 @@ def home() -> Response:
 def assignment(name: str) -> Response:
     with visit.work(name) as work:
         if request.accept_mimetypes.best == "application/json":
-            return jsonify(work.as_json())
+            return jsonify(work.as_json() | {"upload_mb": visit.portal().upload_mb})
         return page("work.html", work=work, link=link_of(work.term, visit.student().id))
 
 

@@ -13,6 +13,7 @@ from .._model.serving import Preview, Published, Receipt, ReceivedAttempt
 from .._model.words import counted
 from .._services.attempts import attempts_of, scored_attempts_left
 from .._services.graded_class import GradedClass
+from .._services.links import course_id
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ class Work:
     def has_old_handout(self) -> bool:
         """Whether staff have corrected it since this student fetched it."""
         handout = self.opening["handout"]
-        return self._records.facts.get("fetched", {}).get(self.id, handout) != handout
+        fetched = self._records.facts.get("fetched", {}).get(self.id, handout)
+        return bool(handout) and fetched != handout
 
     @cached_property
     def received(self) -> list[ReceivedAttempt]:
@@ -164,6 +166,7 @@ class Work:
         due = self.due
         return {
             "assignment": self.name,
+            "course": course_id(self.term),
             "title": self.title,
             "student": self._name_of(self.id),
             "group": self.partners,
@@ -175,6 +178,7 @@ class Work:
             "has_old_handout": self.has_old_handout,
             "correction": self.opening["correction"],
             "attempts": len(self.received),
+            "has_work_from_staff": self.has_work_from_staff,
             "scored_attempts_left": self.scored_attempts_left,
         }
 

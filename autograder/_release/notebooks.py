@@ -19,7 +19,7 @@ from nbformat import NotebookNode, v4
 from .._authoring import handout
 from .._authoring.excerpt import Excerpt, code_that_makes, source_of
 from .._authoring.handout import used_attachments
-from .._authoring.homework import Homework, released_cells
+from .._authoring.homework import SERVED_ENDING, Homework, released_cells
 from .._authoring.model import CodeQuestion
 from .._authoring.runner import course_errors
 from .._checks.source.statements import module_name
@@ -40,6 +40,13 @@ def _student_notebook(homework: Homework) -> NotebookNode:
         if released.number and (used := used_attachments(homework.cells[released.number - 1])):
             cells[-1]["attachments"] = nbformat.from_dict(used)
     return v4.new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+
+
+def served_notebook(homework: Homework) -> NotebookNode:
+    """The handout of a course that takes work on its own server."""
+    notebook = filled_notebook(homework, {})
+    notebook.cells[-2].source, notebook.cells[-1].source = SERVED_ENDING
+    return notebook
 
 
 def answer_source(homework: Homework, name: str, answer: Callable[..., Any]) -> str:

@@ -18,6 +18,7 @@ from pathlib import Path
 from jinja2 import pass_context
 from jinja2.runtime import Context
 from nbconvert import HTMLExporter
+from nbformat import NotebookNode
 from packaging.requirements import Requirement
 
 from .._authoring.environment import constraints, environment, importable, pinned
@@ -29,7 +30,7 @@ from .._errors import UserError
 from .._folders import write_whole
 from .._judge.suites import suite_source
 from .._markup import MATH_CSS, Insert, picture, render_markdown, with_pictures
-from .notebooks import filled_files, filled_notebook, solution_answers
+from .notebooks import filled_files, filled_notebook, notebook_bytes, solution_answers
 from .student_folder import checking_library, student_files
 
 _SCRIPTS = ("setup.sh", "run_autograder")
@@ -42,7 +43,7 @@ _SCRIPT = re.compile(r"<script\b.*?</script>", re.DOTALL)
 def write_release(homework: Homework, out: Path, minutes: int = 10) -> None:
     """`minutes` is the assignment's timeout on Gradescope."""
     refuse_foreign(homework, out)
-    student = handout_files(homework)
+    student = handout_files(homework, filled_notebook(homework, {}))
     solved = filled_files(homework, solution_answers(homework))
     solution = {name: data for name, data in student.items() if name != f"{homework.name}.html"}
     earlier = _names_in(out / "student.zip")
@@ -59,10 +60,13 @@ def write_release(homework: Homework, out: Path, minutes: int = 10) -> None:
     write_whole(out / "autograder.zip", zipped(_autograder_files(homework, minutes)))
 
 
-def handout_files(homework: Homework) -> dict[str, bytes]:
-    """All that students get, by path."""
-    page = {f"{homework.name}.html": _handout_page(homework).encode()}
-    return student_files(homework) | checking_library() | page
+def handout_files(homework: Homework, notebook: NotebookNode) -> dict[str, bytes]:
+    """All that students get with this notebook, by path."""
+    own = {
+        f"{homework.name}.ipynb": notebook_bytes(notebook),
+        f"{homework.name}.html": _handout_page(homework, notebook).encode(),
+    }
+    return student_files(homework) | checking_library() | own
 
 
 def refuse_foreign(homework: Homework, out: Path) -> None:
@@ -131,7 +135,7 @@ def _requirements() -> list[str]:
     ]
 
 
-def _handout_page(homework: Homework) -> str:
+def _handout_page(homework: Homework, notebook: NotebookNode) -> str:
     @pass_context
     def markdown(context: Context, _source: str) -> str:
         (cell,) = cells_of({"cells": [context["cell"]]})
@@ -139,7 +143,7 @@ def _handout_page(homework: Homework) -> str:
 
     exporter = HTMLExporter(filters={"markdown2html": markdown})
     resources = {"metadata": {"name": homework.settings.title}}
-    page, _ = exporter.from_notebook_node(filled_notebook(homework, {}), resources)
+    page, _ = exporter.from_notebook_node(notebook, resources)
     # The maths is MathML already, so the scripts that nbconvert would fetch have nothing to do.
     return _SCRIPT.sub("", page).replace("</head>", _STYLE + "</head>", 1)
 

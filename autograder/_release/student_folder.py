@@ -39,12 +39,18 @@ from .gradients import check_gradient
 from .notebook.archive import watch_for_further_work
 from .notebook.display import take_over_display
 from .notebook.hand_in import hand_in
+from .notebook.manifest import current_shell
+from .notebook.submit import submit
 from .notebook.versions import compare_versions
 
 __all__ = ["check_gradient", "compare_versions", "hand_in"]
 
 take_over_display()
 watch_for_further_work()
+if current_shell() is not None:  # Otter is slow to load, and only a notebook has a `grader`.
+    import otter
+
+    otter.Notebook.submit = submit
 '''
 
 _WHAT_TO_IMPORT = """\

@@ -27,12 +27,20 @@ from .._submissions.files import printable, some
 from .._submissions.unpack import kept
 from .changes import Ungraded, expecting
 from .graded_class import GradedClass
+from .handouts import handout_news
 from .imports import import_rubrics
 from .migration.format1 import has_lost_its_class
 from .opening import holds_results, open_class, refuse_a_term
 from .publish import autograded_score, import_and_publish
 from .registration import register
-from .serving import OpenOptions, bundle_digest, opening_lines, prepare_opening, store_opening
+from .serving import (
+    OpenOptions,
+    bundle_digest,
+    check_opening,
+    opening_lines,
+    prepare_opening,
+    store_opening,
+)
 from .similar import compare, earlier_terms
 from .term import TERM_TABLE
 
@@ -143,6 +151,7 @@ def grade_class(
             )
         earlier = graded.records.assignment if graded else None
         source = stack.enter_context(open_source(name, options.source, paths, out, earlier))
+        handout = check_opening(source, folder, opening, opens, options.roster) if opens else None
         if graded is None and holds_results(folder):
             graded = open_class(folder, source.assignment)
         terms = earlier_terms(
@@ -160,12 +169,12 @@ def grade_class(
                     # Students' results come at once, so a broken assignment must not get to them.
                     with _grader(source, [], hidden, folder, options, server) as grader:
                         _try_solution(source, grader, console)
-                opening = prepare_opening(source, folder, opening, opens)
+                opening = prepare_opening(source, folder, opening)
             graded, intake = register(
                 folder, graded, source, attempts, paths, options.roster, notes
             )
             if opening:
-                store_opening(graded, opening, opens)
+                store_opening(graded, opening, opens, handout)
             import_rubrics(graded)
             if jobs := _jobs(graded, intake.files):
                 with _grader(source, jobs, hidden, graded.folder, options, server) as grader:
@@ -175,11 +184,15 @@ def grade_class(
             read_whole = {it.path for it in attempts} - {it.path for it in intake.hidden}
             written = [id for job in jobs for id in job.students]
             changes = import_and_publish(graded, read_whole, written)
+        news = handout_news(source, opening) if opening and not handout else []
     if opens:
-        lines = [*map(printable, intake.term_notes), *opening_lines(graded)]
+        lines = [
+            *map(printable, intake.term_notes),
+            *opening_lines(graded, handout, options.roster),
+        ]
     else:
         lines = summary_lines(graded, changes, len(jobs), intake.term_notes)
-    for line in lines:
+    for line in [*lines, *news]:
         console.print(line, markup=False)
     return graded.book
 

@@ -41,6 +41,11 @@ def secret_of(term: OpenTerm, student: str) -> str:
     return hmac.digest(links["key"].encode(), message.encode(), "sha256").hex()[:32]
 
 
+def course_id(term: OpenTerm) -> str:
+    """Public. By it a student's notebook keeps the links of two courses apart."""
+    return hmac.digest(term.store.rows[LINKS]["key"].encode(), b"course", "sha256").hex()[:16]
+
+
 def link_of(term: OpenTerm, student: str) -> str:
     return f"{term.store.rows[LINKS]['url']}{STUDENTS_PATH}/{secret_of(term, student)}"
 

@@ -3,40 +3,43 @@
 The server grades with that copy, so a half-made edit of the course never reaches a student.
 """
 
-import hashlib
 import shlex
 import shutil
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .._errors import UserError
+from .._checks.notebook.manifest import Destination
 from .._folders import remove_tree, write_whole
-from .._lms.roster import read_people
 from .._model.records import Facts
 from .._model.serving import Opening
 from .._model.words import counted, digest
-from .._sheets import fold
 from .._sources import Source
 from .._sources.source import file_digest
 from .._store.database import ResultsFolder
 from .._submissions.files import printable
 from .graded_class import GradedClass
-from .handouts import handout_zip
-from .links import LINKS_FILE, start_links, students_with_links
-from .term import OpenTerm
+from .groups import check_groups, hint_at_groups, read_groups
+from .handouts import HandoutFiles, files_in_words, given_handout, made_handout
+from .links import LINKS_FILE, course_id, start_links, students_with_links
+from .term import open_term
 from .term_policy import POLICY_FILE
 
-_GROUP_COLUMNS = ("group", "team", "group name", "team name")
-_NEW = Opening(kind="", bundle="", handout="", correction="", groups={}, is_closed=False)
+_NEW = Opening(
+    kind="", bundle="", handout="", handout_from="", correction="", groups={}, is_closed=False
+)
 
 
 @dataclass(frozen=True)
 class OpenOptions:
     """The flags that only `open` has. Where one is not given, what was stored stays."""
 
+    audit: Callable[[Source], None]
+    """It raises `UserError` for an assignment that students must not get."""
     url: str = ""
     handout: Path | None = None
+    forget_handout: bool = False
     groups: Path | None = None
     correction: str = ""
 
@@ -46,13 +49,31 @@ def bundle_digest(source: Source) -> str:
     return digest(source.origin["kind"], files)
 
 
-def prepare_opening(
-    source: Source, folder: ResultsFolder, earlier: Opening | None, options: OpenOptions | None
-) -> Opening:
-    """Write the files that the server needs. None counts until the opening is stored.
+def check_opening(
+    source: Source,
+    folder: ResultsFolder,
+    earlier: Opening | None,
+    options: OpenOptions,
+    roster: Path | None,
+) -> HandoutFiles | None:
+    """Find every fault before anything changes. Returns the handout, or None if it stays."""
+    earlier = earlier or _NEW
+    if options.groups:
+        check_groups(options.groups, open_term(folder.root).term, roster, source.assignment.name)
+    if options.handout:
+        handout = given_handout(source, options.handout, folder.root)
+    elif earlier["handout_from"] and not options.forget_handout:
+        handout = None  # It is not read again, since staff may have worked in it.
+    else:
+        handout = made_handout(source)
+    is_new = handout and handout.digest != earlier["handout"]
+    if is_new or earlier["bundle"] != bundle_digest(source):
+        options.audit(source)
+    return handout
 
-    `grade` gives no `options`: it brings the checks up to date, and leaves the handout.
-    """
+
+def prepare_opening(source: Source, folder: ResultsFolder, earlier: Opening | None) -> Opening:
+    """Write the server's copy of the assignment. It does not count until the opening is stored."""
     opening = (earlier or _NEW).copy()
     opening["kind"], opening["bundle"] = source.origin["kind"], bundle_digest(source)
     if not (copy := folder.bundle(opening["bundle"])).is_dir():
@@ -61,56 +82,45 @@ def prepare_opening(
             (partial / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, partial / name)
         partial.rename(copy)
-    if options and (handout := handout_zip(source, folder.name, options.handout)):
-        name = hashlib.sha256(handout).hexdigest()[:16]
-        write_whole(folder.handout(name), handout, durable=True)
-        if name != opening["handout"]:
-            opening["handout"], opening["correction"] = name, ""
-    if options and options.correction:
-        opening["correction"] = options.correction
     return opening
 
 
-def store_opening(graded: GradedClass, opening: Opening, options: OpenOptions | None) -> None:
-    """From now on, the server takes attempts and grades them with this copy."""
-    assert graded.term
-    groups = _read_groups(options.groups, graded.term) if options and options.groups else None
-    start_links(graded.term, options.url if options else "")
+def store_opening(
+    graded: GradedClass, opening: Opening, options: OpenOptions | None, handout: HandoutFiles | None
+) -> None:
+    """From now on, the server takes attempts and grades them with this copy.
+
+    `grade` gives no `options`: it brings the checks up to date, and leaves the handout.
+    """
+    term, folder = graded.term, graded.folder
+    assert term
+    groups = read_groups(options.groups, term.term) if options and options.groups else None
+    start_links(term, options.url if options else "")
+    if handout and handout.files:
+        content = handout.zipped(Destination(course_id(term), folder.name))
+        write_whole(folder.handout(handout.digest), content, durable=True)
     with graded.changing() as change:
         earlier = graded.records.facts.get("opening", opening)
-        opening = opening | {
-            "groups": earlier["groups"] if groups is None else groups,
-            "is_closed": earlier["is_closed"],
-        }
+        opening = earlier | {"kind": opening["kind"], "bundle": opening["bundle"]}
+        if groups is not None:
+            opening["groups"] = groups
+        if handout:
+            opening["handout"], opening["handout_from"] = handout.digest, handout.given
+        if options and (options.correction or opening["handout"] != earlier["handout"]):
+            opening["correction"] = options.correction
         change.writer.put_facts(Facts(opening=opening))
     # The server may still be grading with the copy before this one.
-    in_use = {graded.folder.bundle(it["bundle"]) for it in (earlier, opening)}
-    for old in set(graded.folder.bundle("").parent.glob("bundle-*")) - in_use:
+    in_use = {folder.bundle(it["bundle"]) for it in (earlier, opening)}
+    for old in set(folder.bundle("").parent.glob("bundle-*")) - in_use:
         remove_tree(old)
+    current = folder.handout(opening["handout"])
+    for old in set(current.parent.glob("handout-*.zip")) - {current}:
+        old.unlink()
 
 
-def _read_groups(path: Path, term: OpenTerm) -> dict[str, str]:
-    """By the term's id. A row with an empty cell is somebody who works alone."""
-    sheet, _, people = read_people(path)
-    if (column := sheet.column(*_GROUP_COLUMNS)) is None:
-        raise UserError(f"{path} needs a column called group or team, beside the students' ids.")
-    by_row, groups, spellings = {it.row: it for it in people}, dict[str, str](), dict[str, str]()
-
-    def read(row: int) -> None:
-        if row not in by_row or not (typed := printable(sheet.cell(row, column))):
-            return
-        ids = by_row[row].aliases.values()
-        if (student := next(filter(None, map(term.term.student_called, ids)), None)) is None:
-            raise sheet.error(row, f"the roster has no student {next(iter(ids), 'without an id')}.")
-        group = spellings.setdefault(fold(typed), typed)
-        if groups.setdefault(student.id, group) != group:
-            raise sheet.error(row, f"an earlier row puts {student.id} in {groups[student.id]}.")
-
-    sheet.each_row(read)
-    return groups
-
-
-def opening_lines(graded: GradedClass) -> list[str]:
+def opening_lines(
+    graded: GradedClass, handout: HandoutFiles | None, roster: Path | None
+) -> list[str]:
     """What `open` tells the instructor."""
     term, records, name = graded.term, graded.records, graded.folder.name
     assert term
@@ -126,11 +136,11 @@ def opening_lines(graded: GradedClass) -> list[str]:
         lines.append(
             f"{counted(len(sizes), 'group')} of up to {max(sizes.values())} share attempts."
         )
-    if not opening["handout"]:
-        lines.append("Students get no handout here. To give them one, add --handout.")
-    elif behind := sum(
-        it != opening["handout"] for it in records.facts.get("fetched", {}).values()
-    ):
+    elif roster:
+        lines += hint_at_groups(roster)
+    lines.append(_about_the_handout(handout, opening))
+    behind = sum(it != opening["handout"] for it in records.facts.get("fetched", {}).values())
+    if behind and opening["handout"]:
         lines.append(f"{counted(behind, 'student')} fetched an earlier handout, and will be told.")
     if opening["is_closed"]:
         lines.append("Staff have ended the handing in. The app can take that back.")
@@ -139,3 +149,11 @@ def opening_lines(graded: GradedClass) -> list[str]:
         f"Send each student their own link, from {term.path / LINKS_FILE}.",
         f"If the server is not running yet, run: autograder serve {shlex.quote(str(term.path))}",
     ]
+
+
+def _about_the_handout(handout: HandoutFiles | None, opening: Opening) -> str:
+    if handout is None:
+        return f"The handout stays as it was given, from {printable(opening['handout_from'])}."
+    if handout.files:
+        return f"The handout holds {files_in_words(handout.files)}."
+    return f"Students get no handout here: {handout.why_none}. To give them one, add --handout."

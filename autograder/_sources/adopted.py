@@ -6,7 +6,7 @@ import json
 import shutil
 import tempfile
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -102,6 +102,18 @@ class AdoptedSource(Source):
     @property
     def secrets(self) -> list[Path]:
         return [*self.bundle.values(), *(path for path in self.originals if path.is_file())]
+
+    def solutions_among(self, files: Mapping[str, bytes]) -> list[str]:
+        solved = {it.path.read_bytes() for it in self.homework.solution}
+        # One file of several may be the same as students start with.
+        secret = solved if solved <= set(files.values()) else set()
+        secret |= {path.read_bytes() for path in self.masters}
+        return [name for name, content in files.items() if content.strip() and content in secret]
+
+    @property
+    def masters(self) -> list[Path]:
+        """The instructor's own files that are sure to hold solutions or tests."""
+        return [path for path in self.originals if path.is_file()]
 
     def start_server(self, sandbox: bool, hidden: Sequence[Path]) -> WarmServer:
         own = [self.homework.folder, *self.originals]

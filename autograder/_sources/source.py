@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +55,10 @@ class Handout:
     """Whether it means anything that two wrong answers have the same outputs."""
 
 
+class NoHandout(Exception):
+    """It is not known what students get. The message says why, as the end of a sentence."""
+
+
 class Source(ABC):
     """One assignment, loaded and ready to grade.
 
@@ -103,8 +107,15 @@ class Source(ABC):
         """The files that another machine needs to grade, by their path in its copy."""
 
     def student_files(self) -> dict[str, bytes]:
-        """The handout's files, by path. There are none where it is not known what students get."""
-        return {}
+        """The files that students fetch from the server, by path. They are the same on each run.
+
+        Raises `NoHandout` wherever a guess might give away a solution or a hidden test.
+        """
+        raise NoHandout("the tests do not say what students start from")
+
+    @abstractmethod
+    def solutions_among(self, files: Mapping[str, bytes]) -> list[str]:
+        """The names of those files that are copies of its solution, or of its hidden checks."""
 
     @property
     @abstractmethod

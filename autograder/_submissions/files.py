@@ -43,6 +43,11 @@ def files_under(folder: Path) -> list[SubmittedFile]:
     return [SubmittedFile(path.relative_to(folder).as_posix(), path) for path in paths]
 
 
+def contents_of(folder: Path) -> dict[str, bytes]:
+    """By path, each of `files_under` it that is no litter."""
+    return {it.name: it.path.read_bytes() for it in files_under(folder) if not is_litter(it.name)}
+
+
 def decode_name(name: bytes, legacy: str) -> str:
     """A name in an archive that does not say how it is encoded. Most are in UTF-8."""
     try:

@@ -62,11 +62,11 @@ class Panel:
 
 
 @contextlib.contextmanager
-def progress(title: str) -> Iterator[Callable[[str], None]]:
+def progress(title: str, first: str = "Starting Python.") -> Iterator[Callable[[str], None]]:
     """Shows a panel while a cell works, and yields a function that sets its one line."""
     shown = import_module("IPython.display")
     shown.clear_output(wait=True)
-    handle = shown.display(Panel(GREY, title, ["Starting Python."]), display_id=True)
+    handle = shown.display(Panel(GREY, title, [first]), display_id=True)
     try:
         yield lambda line: handle and handle.update(Panel(GREY, title, [line]))
     finally:

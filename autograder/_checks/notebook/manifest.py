@@ -9,6 +9,7 @@ from ..cells import Cell
 from ..source.outline import HandoutFacts
 
 MANIFEST = "assignment.json"
+DESTINATION = "server.json"
 LIBRARY = Path(__file__).resolve().parents[2]
 """The students' folder `hwcheck`. This file is in its folder for one version."""
 HOME = LIBRARY.parent
@@ -41,6 +42,20 @@ class Manifest(NamedTuple):
     def as_json(self) -> str:
         cells = [(cell.number, cell.is_code, cell.source) for cell in self.cells]
         return json.dumps(self._asdict() | {"handout": self.handout._asdict(), "cells": cells})
+
+
+class Destination(NamedTuple):
+    """Where `grader.submit()` hands in. Only a handout from a course's server has one."""
+
+    course: str
+    """Tells this term from any other. It is no secret."""
+    assignment: str
+    """Its name in the term."""
+
+
+def read_destination() -> Destination | None:
+    path = LIBRARY / DESTINATION
+    return Destination(**json.loads(path.read_bytes())) if path.is_file() else None
 
 
 def current_shell() -> Any:

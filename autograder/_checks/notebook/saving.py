@@ -33,12 +33,15 @@ class SavedNotebook(NamedTuple):
     saved_at: float
 
 
+def has_a_person() -> bool:
+    """Whether somebody is at the front end. Only then does it offer to take input."""
+    request = getattr(current_shell(), "parent_header", None) or {}
+    return bool(request.get("content", {}).get("allow_stdin"))
+
+
 def save_now(namespace: Mapping[str, Any]) -> SavedNotebook | None:
     """The notebook that is running this cell, as saved just now. None if no save was seen."""
-    shell = current_shell()
-    request = getattr(shell, "parent_header", None) or {}
-    # Only a front end with a person at it offers to take input. The others never save.
-    if not request.get("content", {}).get("allow_stdin"):
+    if not has_a_person():  # No other front end ever saves.
         return None
     word, before = uuid.uuid4().hex, dict(_stamps(namespace))
     shown = import_module("IPython.display")

@@ -1,6 +1,6 @@
 """A course's assignment, as a `Source`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
@@ -113,9 +113,20 @@ class CourseSource(Source):
         return self.homework.files
 
     def student_files(self) -> dict[str, bytes]:
+        from ..._release.notebooks import served_notebook
         from ..._release.release import handout_files
 
-        return handout_files(self.homework)
+        return handout_files(self.homework, served_notebook(self.homework))
+
+    def solutions_among(self, files: Mapping[str, bytes]) -> list[str]:
+        from ..._release.notebooks import filled_files, solution_answers
+        from ..._release.student_folder import student_files
+
+        solved = {path.read_bytes() for path in self.secrets if path.suffix == ".py"}
+        with suppress(UserError):
+            solved.update(filled_files(self.homework, solution_answers(self.homework)).values())
+        solved.difference_update(student_files(self.homework).values())
+        return [name for name, content in files.items() if content.strip() and content in solved]
 
     @property
     def secrets(self) -> list[Path]:

@@ -109,6 +109,13 @@ class GrownSource(AdoptedSource):
     def originals(self) -> list[Path]:
         return [*super().originals, *self._base.originals]
 
+    def student_files(self) -> dict[str, bytes]:
+        return self._base.student_files()
+
+    @property
+    def masters(self) -> list[Path]:
+        return [*self._base.masters, self.path / "assignment.py"]
+
     @property
     def warnings(self) -> list[str]:
         return self._base.warnings

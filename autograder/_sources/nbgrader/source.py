@@ -9,12 +9,15 @@ from ..._errors import UserError
 from ..._model.assignment import Origin
 from ..._nbgrader.copying import copy_assignment
 from ..._nbgrader.homework import NbgraderHomework
+from ..._nbgrader.release import for_students, why_unsure
 from ..adopted import ToolSource, copy_files, settings_for
-from ..source import Command
+from ..source import Command, NoHandout
 from . import KIND, digests_of
 
 
 class NbgraderSource(ToolSource):
+    homework: NbgraderHomework
+
     @classmethod
     def load(cls, folder: Path) -> NbgraderHomework:
         return NbgraderHomework(folder)
@@ -35,6 +38,16 @@ class NbgraderSource(ToolSource):
         homework = NbgraderHomework(folder)
         homework.settle(name, settings)
         return homework
+
+    def student_files(self) -> dict[str, bytes]:
+        if why := why_unsure(self.homework, self.path):
+            raise NoHandout(why)
+        return for_students(self.homework, self.path)
+
+    @property
+    def masters(self) -> list[Path]:
+        graded = (self.path / notebook.name for notebook in self.homework.notebooks)
+        return [*super().masters, *(path for path in graded if path.is_file())]
 
     @cached_property
     def origin(self) -> Origin:

@@ -18,14 +18,16 @@ from ..._otter.handout import (
     common_cells,
     find_notebooks,
     notebooks_of,
+    student_notebook_of,
     write_metadata_tests,
 )
 from ..._otter.homework import NAMELESS, OtterHomework, extract, stated_name
 from ..._otter.manual import manual_questions
-from ..._otter.master import hints, named_files, require_imports, unpack_master
+from ..._otter.master import for_students, hints, named_files, require_imports, unpack_master
 from ..._submissions.attempts import settle
+from ..._submissions.files import contents_of
 from ..adopted import ToolSource, copy_files, settings_for
-from ..source import Command
+from ..source import Command, NoHandout
 from . import KIND, master_digests, names_a_notebook, zips_like
 
 
@@ -93,6 +95,13 @@ class OtterSource(ToolSource):
         if names_a_notebook(self.path):
             require_imports(self.homework, self.path)
         return said
+
+    def student_files(self) -> dict[str, bytes]:
+        if names_a_notebook(self.path):
+            return for_students(self.path)
+        if notebook := student_notebook_of(self.path):
+            return contents_of(notebook.parent)
+        raise NoHandout("the zip does not say which of its files are for students")
 
     @property
     def must_pass(self) -> bool:
