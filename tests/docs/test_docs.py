@@ -17,7 +17,9 @@ from lms.canvas_stand_in import Canvas
 from lms.stand_in import DUE, Person
 from marking_app import App
 from nbgrader_course import answer, check, write_course
+from nginx import free_port, nginx
 from otter_courses import assign
+from serving_desk import Server
 from support import (
     REPOSITORY,
     copy_course,
@@ -36,8 +38,8 @@ from autograder._adopted.homework import LIMITS
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 # These install, or run this very suite. `.ci/run` runs them.
 SET_UP = re.compile(r"(?m)^(make|pip install) .*$")
-# This one runs until it is stopped, so `follow` starts it when the others have ended.
-MARK = re.compile(r"(?m)^autograder mark (\S+).*$")
+# These run until they are stopped, so `follow` starts them when the others have ended.
+APPS = re.compile(r"(?m)^autograder (mark|serve) (\S+).*$")
 
 
 def blocks(page, language):
@@ -49,7 +51,7 @@ def follow(commands, folder, **variables):
     log = folder / "log"
     with log.open("w") as output:
         shell = subprocess.Popen(
-            ["bash", "-e", "-c", MARK.sub("", SET_UP.sub("", "".join(commands)))],
+            ["bash", "-e", "-c", APPS.sub("", SET_UP.sub("", "".join(commands)))],
             cwd=folder,
             env=os.environ | {"PATH": path} | variables,
             stdout=output,
@@ -61,8 +63,8 @@ def follow(commands, folder, **variables):
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(shell.pid, signal.SIGKILL)
-    for results in MARK.findall("".join(commands)):
-        with App(folder / results) as app:
+    for command, results in APPS.findall("".join(commands)):
+        with {"mark": App, "serve": Server}[command](folder / results) as app:
             assert "To do" in app.page().text
     return log.read_text()
 
@@ -95,6 +97,8 @@ def test_every_page_with_commands_or_code_has_a_test_here():
         "recipes",
         "other-tools",
         "term",
+        "serving",
+        "server",
         "team",  # term/test_behind_a_proxy.py runs its configuration.
     }
 
@@ -173,6 +177,45 @@ def test_term(desk):
     assert "not graded yet: project" in said
     table = (desk / "fall/term.csv").read_text(encoding="utf-8-sig")
     assert table.startswith("student,name,hw1,hw2,hw3,slip_days_left,percent,section,notes\n4217,")
+
+
+def test_serving(desk):
+    start, publish = blocks("docs/serving.md", "sh")
+    follow([start], copy_course(desk))
+    with Server(desk / "fall") as server:
+        student = server.as_student("4217")
+        attempt = student.checked(student.upload(handout(), "hw2").json())
+        page = (REPOSITORY / "docs/serving.md").read_text()
+        keys = [*attempt, *attempt["receipt"], *attempt["result"]]
+        assert [key for key in keys if f"`{key}`" not in page] == []
+        server.wait_for_the_queue()
+        write_files(desk, {"fall/hw2/marks.csv": "student,question,points\n4217,written_loss,8"})
+        follow([publish], desk)
+        assert "<b>98</b> / 100" in student.get("feedback/hw2").text
+
+
+def test_server(desk):
+    follow(blocks("docs/server.md", "sh"), copy_course(desk))
+    assert "https://cs.example.edu/ml/s/" in (desk / "fall/links.csv").read_text()
+    shutil.rmtree(desk / "fall")
+    follow(["tar -xf fall.tar.gz"], desk)
+    (unit,), (location,) = blocks("docs/server.md", "ini"), blocks("docs/server.md", "nginx")
+    term, *flags = re.search(r"ExecStart=\S+ serve (.*)", unit)[1].split()
+    port = free_port()
+    flags = (
+        " ".join(flags).replace("--port 8642", "").replace("cs.example.edu", f"localhost:{port}")
+    )
+    with (
+        Server(desk / term, *flags.split()) as server,
+        nginx(location.replace("8642", str(server.port)), port) as proxy,
+    ):
+        student = server.as_student("4217")
+        student.session.verify = proxy.certificate
+        assert student.checked(student.upload(handout(), "hw2").json())["counts"]
+        server.stop()
+        assert student.get().status_code == 502
+        logs = proxy.access_log.read_text() + proxy.error_log.read_text() + server.said
+        assert student.link.rpartition("/")[2] not in logs
 
 
 def test_lms(tmp_path):
