@@ -189,7 +189,9 @@ def test_serving(desk):
         keys = [*attempt, *attempt["receipt"], *attempt["result"]]
         assert [key for key in keys if f"`{key}`" not in page] == []
         server.wait_for_the_queue()
-        write_files(desk, {"fall/hw2/marks.csv": "student,question,points\n4217,written_loss,8"})
+        write_files(
+            desk, {"fall/hw2/marks.csv": "student,question,points,comment\n4217,written_loss,8,"}
+        )
         follow([publish], desk)
         assert "<b>98</b> / 100" in student.get("feedback/hw2").text
 
