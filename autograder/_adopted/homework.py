@@ -121,6 +121,14 @@ class AdoptedHomework(ABC):
         for name, source in self.support_files.items():
             put_file(source, folder / name)
 
+    def preview_plan(self, work: Work) -> RunNotebook:
+        """Like `plan`, with nothing that students may not know yet."""
+        return self.plan(work)
+
+    def place_preview_files(self, work: Work, folder: Path) -> None:
+        """Like `place_files`, with nothing that only hidden tests need."""
+        self.place_files(work, folder, public_only=True)
+
     def cautions(self) -> Iterator[str]:
         """What staff must hear of this tool's settings before grading."""
         yield from ()
@@ -134,6 +142,15 @@ class AdoptedHomework(ABC):
     @cached_property
     def solution(self) -> list[SubmittedFile]:
         return files_under(self.folder / "solution")
+
+    @cached_property
+    def students_text(self) -> str:
+        """The handout and the solution, which name the files that students' own code needs."""
+        cells = list(self.cells)
+        for file in self.solution:
+            with contextlib.suppress(Ungradable):
+                cells += read_cells(file.path) if file.name.endswith((".py", ".ipynb")) else []
+        return "\n".join(cell.source for cell in cells)
 
     @cached_property
     def files(self) -> dict[str, Path]:

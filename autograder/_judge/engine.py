@@ -31,7 +31,7 @@ from .workspace import Workspace
 if TYPE_CHECKING:
     from .._sources import Source
 
-_FULL_DISK = "The grader's disk was full, so a check may have failed through no fault of yours."
+FULL_DISK = "The grader's disk was full, so a check may have failed through no fault of yours."
 
 
 class SubmissionGrading(ABC):
@@ -148,7 +148,7 @@ class Engine:
         session = grading.session
         so_far = make_result(self.assignment, {}, *stop, session.notes)
         said = [*notes(so_far), *preview.notes, *session.declined_notes]
-        said += [_FULL_DISK] * (session.met_a_full_disk and not stop.fault)
+        said += [FULL_DISK] * (session.met_a_full_disk and not stop.fault)
         preview.notes = list(dict.fromkeys(said))
 
     def _run(self, step: Callable[[], None], seconds: float) -> _Stop:

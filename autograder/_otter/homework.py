@@ -1,14 +1,16 @@
 """An otter zip, unpacked: its tests, its questions and its handout."""
 
+import ast
 import json
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .._adopted.homework import AdoptedHomework, put_file, statements_of
+from .._adopted.public import withheld_files
 from .._adopted.suite import Suite
 from .._authoring.model import StaffQuestion
 from .._checks.cells import Cell
@@ -147,10 +149,27 @@ class OtterHomework(AdoptedHomework):
             )
 
     def place_files(self, work: Work, folder: Path, public_only: bool) -> None:
+        self._place(self.support_files, folder)
+
+    def _place(self, names: Iterable[str], folder: Path) -> None:
         """As under otter, a support file replaces the student's unless it lies in a folder."""
-        for name, source in self.support_files.items():
+        for name in names:
             if not ("/" in name and (folder / name).exists()):
-                put_file(source, folder / name)
+                put_file(self.support_files[name], folder / name)
+
+    def preview_plan(self, work: Work) -> RunNotebook:
+        """The grader's seed is a secret. The notebook keeps its own, as under `grader.check`."""
+        plan = self.plan(work)
+        return plan._replace(options=plan.options | {"seed": None})
+
+    def place_preview_files(self, work: Work, folder: Path) -> None:
+        self._place([name for name in self.support_files if name not in self._withheld], folder)
+
+    @cached_property
+    def _withheld(self) -> set[str]:
+        public = "\n".join([self.students_text, *(it.public_text for it in self.suites)])
+        tests = "\n".join(ast.unparse(tree) for it in self.suites for tree in it.trees)
+        return withheld_files(self.support_files, public, tests, bool(self.students_text))
 
     def cautions(self) -> Iterator[str]:
         yield from not_honoured(self.config, self._keys)

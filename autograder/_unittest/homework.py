@@ -4,14 +4,16 @@ import ast
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from .._adopted.homework import AdoptedHomework, statements_of
+from .._adopted.public import withheld_files, without_leftovers
 from .._authoring.environment import imported_in
+from .._checks.source.statements import module_name
 from .._errors import UserError
 from .._notebook import read_cells
 from .._protocol.messages import RunCells, RunNotebook
@@ -19,7 +21,7 @@ from .._sandbox.adopted.unit.framework import module_for
 from .._settings import Limits
 from .._submissions.choose import Work
 from .._submissions.files import some
-from .code import CourseCode
+from .code import CourseCode, is_test_file
 from .course import Course
 from .ids import question_ids
 from .layout import Layout, UnitWork
@@ -91,9 +93,35 @@ class UnitHomework(AdoptedHomework):
         return self.layout.choose(folder)
 
     def place_files(self, work: Work, folder: Path, public_only: bool) -> None:
+        self._fill(work, folder, self._public_texts if public_only else {}, ())
+
+    def place_preview_files(self, work: Work, folder: Path) -> None:
+        self._fill(work, folder, self._preview_texts, self._withheld)
+
+    def _fill(
+        self, work: Work, folder: Path, texts: dict[str, str], left_out: Collection[str]
+    ) -> None:
         assert isinstance(work, UnitWork)
         root = [folder, *folder.parents][len(Path(self.course.recipe.folder).parts)]
-        self.layout.fill(work, root, self._public_texts if public_only else {})
+        self.layout.fill(work, root, texts, left_out)
+
+    @cached_property
+    def _preview_texts(self) -> dict[str, str]:
+        modules = {module_name(name) for name in self.support_files if name.endswith(".py")}
+        modules |= {name.rpartition(".")[2] for name in modules}
+        return without_leftovers(self.course.code.texts, self._public_texts, modules)
+
+    @cached_property
+    def _withheld(self) -> set[str]:
+        """The places of the instructor's files that no preview gets."""
+        whole, files = self.course.code.texts, self.course.files
+        tests = {name for name in whole if is_test_file(name)}
+        tests |= {file for suite in self.suites for file, _ in suite.test.spots}
+        public = [self.students_text, *(self._preview_texts.get(it, whole[it]) for it in tests)]
+        hidden = [whole[name] for name in self._preview_texts]
+        kept = {files[name] for name in tests}
+        others = {at: path for at, path in self.layout.instructors.items() if path not in kept}
+        return withheld_files(others, "\n".join(public), "\n".join(hidden), bool(self.solution))
 
     def plan(self, work: Work) -> RunNotebook:
         assert isinstance(work, UnitWork)

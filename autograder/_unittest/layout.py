@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -121,8 +121,13 @@ class Layout:
         is_asked_for = name in self.recipe.named_files or last in self.course.code.mentioned
         return is_asked_for or (name.endswith(CODE) and last != "__init__.py")
 
-    def fill(self, work: UnitWork, root: Path, texts: Mapping[str, str]) -> None:
-        """Rearrange `root`, which holds the upload. `texts` replace some instructor's files."""
+    def fill(
+        self, work: UnitWork, root: Path, texts: Mapping[str, str], left_out: Collection[str] = ()
+    ) -> None:
+        """Rearrange `root`, which holds the upload.
+
+        `texts` replace some of the instructor's files, and those `left_out` are not placed.
+        """
         uploaded = list(root.iterdir())
         aside = Path(tempfile.mkdtemp(dir=root))
         for path in uploaded:
@@ -132,6 +137,8 @@ class Layout:
         (root / "pytest.ini").touch()  # pytest looks no higher for its settings.
         by_original = {self.course.files[place]: text for place, text in texts.items()}
         for place, path in self.instructors.items():
+            if place in left_out:
+                continue
             put_file(path, root / place)
             if path in by_original:  # The script may have copied it to several places.
                 (root / place).write_text(by_original[path], encoding="utf-8")

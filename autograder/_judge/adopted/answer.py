@@ -96,11 +96,15 @@ class AdoptedAnswer:
         passed = (it for index, it in self.run.cases.items() if self.verdicts[index].passed)
         return next((each.replaced for each in passed if each.replaced), "")
 
+    @property
+    def lacks(self) -> list[Finding]:
+        """What this machine lacked while its tests ran."""
+        failures = (failed for failed in self._failures if not self._was_never_made(failed))
+        return [lack for failed in failures if (lack := self.sources.lack(failed))]
+
     def doubts(self) -> Iterator[Doubt]:
         """Why the answer may be right although it failed, the surest first."""
-        session, run = self._session, self.run
-        failures = (failed for failed in self._failures if not self._was_never_made(failed))
-        lacks = [lack for failed in failures if (lack := self.sources.lack(failed))]
+        session, run, lacks = self._session, self.run, self.lacks
         for writer in self._writers:
             lacks += unmet_needs(session, self._needs._replace(statements=[writer]), ())
         every = self._report.statements

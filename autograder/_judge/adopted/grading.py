@@ -13,7 +13,7 @@ from ..._model.serving import Preview
 from ..._protocol.messages import Watch
 from ..._report.text import answer_text
 from ..._settings import Limits
-from ..._submissions.files import SubmittedFile
+from ..._submissions.files import SubmittedFile, some
 from .. import causes
 from ..doubts import Doubt, about_files, grouped
 from ..engine import SubmissionGrading
@@ -23,6 +23,7 @@ from .answer import AdoptedAnswer
 from .explainer import Explainer, Explanation, Inquiry
 from .hard_coding import Scrutiny, differing
 from .observations import Compared, of_run, outputs_of
+from .preview import PublicSession
 from .program import Program
 from .result import USUAL_SLIP_COST, add_explanation, evidence, question_result
 from .session import AdoptedPlanner, AdoptedSession, verdicts
@@ -41,14 +42,26 @@ class AdoptedGrader:
         self.solved: dict[str, Solved] = {}
         """Empty where there is no solution, or it cannot run here."""
         self._has_recorded = False
+        self.not_previewed: set[str] | None = None
+        """The questions whose public tests the solution passes only beside what is hidden."""
 
     def start(
         self, server: WarmServer, files: Sequence[SubmittedFile], limits: Limits, previews: bool
     ) -> "AdoptedGrading":
         self.record(server, limits)
-        return AdoptedGrading(
-            self, AdoptedSession(self._planner, server, files, limits, self._watch)
-        )
+        if previews and self.not_previewed is None:
+            self.not_previewed = self._failed_in_public(server, limits)
+        session = AdoptedSession(self._planner, server, files, limits, self._watch)
+        return AdoptedGrading(self, session, PublicSession(self._planner, server, files, limits))
+
+    def _failed_in_public(self, server: WarmServer, limits: Limits) -> set[str]:
+        if not self.solved:
+            return set()
+        preview = Preview()
+        with contextlib.suppress(Ungradable):
+            PublicSession(self._planner, server, self.homework.solution, limits).preview(preview)
+        failed = {k for k, checks in preview.checks.items() if not all(c["passed"] for c in checks)}
+        return failed & self.solved.keys()
 
     def record(self, server: WarmServer, limits: Limits) -> None:
         if self._has_recorded or not self.homework.solution:
@@ -78,9 +91,11 @@ class AdoptedGrader:
 class AdoptedGrading(SubmissionGrading):
     session: AdoptedSession
 
-    def __init__(self, grader: AdoptedGrader, session: AdoptedSession) -> None:
+    def __init__(
+        self, grader: AdoptedGrader, session: AdoptedSession, public: PublicSession
+    ) -> None:
         super().__init__(session)
-        self._grader, self._homework = grader, grader.homework
+        self._grader, self._homework, self._public = grader, grader.homework, public
         self._seen: dict[str, list[Compared]] = {}
         self._held: dict[str, Doubt] = {}
 
@@ -88,7 +103,16 @@ class AdoptedGrading(SubmissionGrading):
         """A cell may ask for a hidden test at any time, so the preview shares nothing."""
 
     def fill_in(self, preview: Preview) -> None:
-        pass
+        self._public.preview(preview)
+        left_out = self._grader.not_previewed or ()
+        names = [name for name in self._homework.autograded if name in preview.checks]
+        preview.checks = {name: preview.checks[name] for name in names if name not in left_out}
+        preview.diagnoses = {k: v for k, v in preview.diagnoses.items() if k not in left_out}
+        if names := [name for name in names if name in left_out]:
+            preview.notes.append(
+                f"These public checks need something that is hidden, so you see them only once "
+                f"staff publish: {some(names)}."
+            )
 
     def finish(self) -> None:
         session, homework = self.session, self._homework

@@ -39,7 +39,7 @@ def question_result(
         "score": suite.score(answer.verdicts),
         "max_score": suite.points,
         "answered": answer.is_answered,
-        "checks": [_check(answer, index, texts, shows_hidden) for index in range(len(passed))],
+        "checks": check_results(answer, texts, shows_hidden),
         # A cause may also be a notice to staff.
         "cause": answer.cause.but(audience="student", advice="") if answer.cause else None,
         "is_explained": False,
@@ -51,6 +51,10 @@ def question_result(
         "outputs": None if answer.is_right else outputs,
     }
     return result
+
+
+def check_results(answer: AdoptedAnswer, texts: list[str], shows_hidden: bool) -> list[CheckResult]:
+    return [_check(answer, index, texts, shows_hidden) for index in range(len(answer.verdicts))]
 
 
 def _check(answer: AdoptedAnswer, index: int, texts: list[str], shows_hidden: bool) -> CheckResult:

@@ -5,17 +5,18 @@ import builtins
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 from ..._adopted.homework import AdoptedHomework
+from ..._adopted.public import PublicPart
 from ..._adopted.suite import CaseVerdict, Suite
 from ..._checks.findings import Finding
 from ..._checks.source.names import Import, Names
 from ..._checks.source.statements import module_name, split, without_magics
 from ..._errors import Ungradable
 from ..._explain.reference import functions_in
-from ..._protocol.messages import CallbackRaised, CaseRan, CellsRan, Reached, Watch
+from ..._protocol.messages import CallbackRaised, CaseRan, CellsRan, Reached, RunNotebook, Watch
 from ..._settings import Limits
 from ..._submissions.choose import Work
 from ..._submissions.files import SubmittedFile
@@ -41,6 +42,7 @@ class AdoptedPlanner:
         self.handout_lines = {it.strip() for c in homework.handout for it in c.source.split("\n")}
         self.release = Release(homework.handout)
         self.relied_on = cache(self._relied_on)
+        self.public_parts = {suite.stem: PublicPart(suite) for suite in homework.suites}
 
     def _relied_on(self, suite: Suite) -> list[str]:
         """What a test calls. A dot comes first where that starts at a name that students define."""
@@ -109,8 +111,14 @@ class AdoptedSession(Workspace):
     def _pick(self, folder: Path) -> Work:
         return self.homework.choose(folder, self.limits)
 
+    def _request(self) -> RunNotebook:
+        return self.homework.plan(self.work)
+
+    def _place_files(self, work: Work, folder: Path) -> None:
+        self.homework.place_files(work, folder, self._is_public_only)
+
     def run(self, chance: int = 0) -> None:
-        self.request = self.homework.plan(self.work)._replace(chance=chance)
+        self.request = self._request()._replace(chance=chance)
         self.plan = self.request.plan
         self.sources = Sources(self.plan.modules | self.plan.cells)
         self.report = CellReport(self.plan, self._run_all(), self.sources)
@@ -146,9 +154,7 @@ class AdoptedSession(Workspace):
             self.runs, self._counts = {}, Counter[str]()
             may_hide = not (self.homework.shows_hidden or self._is_public_only)
             self.has_sent_hidden = self.homework.has_hidden_files and may_hide
-            process = self._start(
-                partial(self.homework.place_files, public_only=self._is_public_only)
-            )
+            process = self._start(self._place_files)
             if said := self._run_cells(process, self.request):
                 if self.has_sent_hidden:
                     failed = [(*at, why and why._replace(message="")) for *at, why in said.failed]
@@ -175,7 +181,7 @@ class AdoptedSession(Workspace):
                 cases[i].is_hidden or cases[i].has_hidden_part for i in sent
             )
         request = suite.request(sent, self._is_public_only)._replace(
-            relies_on=self.planner.relied_on(suite),
+            relies_on=[] if self._is_public_only else self.planner.relied_on(suite),
             watch=None if self._is_public_only else self._watch(suite),
         )
         run, index, seconds = TestRun(at, halt=halt), 0, self.limits.call_seconds
