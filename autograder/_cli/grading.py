@@ -64,6 +64,9 @@ roster_option = click.option(
     help="A CSV, an .xlsx or the LMS's sheet: adds names, and shows who handed in nothing. "
     "Moodle's worksheet adds teams, drafts and times, and nbgrader's gradebook.db due dates.",
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address."
+)
 _FOR_A_SOURCE = (
     course_option,
     click.option(
@@ -129,7 +132,7 @@ def grading_options(command: _Command) -> _Command:
 )
 @roster_option
 @click.option("--no-sandbox", is_flag=True, help="Run students' code with all of your rights.")
-@click.option("--scheduler", metavar="ADDRESS", help="Grade on the Dask cluster at this address.")
+@scheduler_option
 @grading_options
 @click.option(
     "--compare-with",

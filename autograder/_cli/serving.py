@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from .authoring import audit_as_for_a_release
-from .grading import grading_options, name_option, roster_option, run_grading
+from .grading import grading_options, name_option, roster_option, run_grading, scheduler_option
 from .shared import (
     PATH,
     as_graded_option,
@@ -90,6 +90,7 @@ def open_(
 @click.option(
     "--jobs", type=click.IntRange(1), metavar="N", help="Attempts at once. Default: one a core."
 )
+@scheduler_option
 @click.option(
     "--upload-mb",
     type=click.FloatRange(0.01, 500),
@@ -97,14 +98,22 @@ def open_(
     metavar="N",
     help="The most that one attempt may hold. Default: 50.",
 )
-def serve(term: Path, port: int, host: str, url: str, jobs: int | None, upload_mb: float) -> None:
+def serve(
+    term: Path,
+    port: int,
+    host: str,
+    url: str,
+    jobs: int | None,
+    scheduler: str | None,
+    upload_mb: float,
+) -> None:
     """Take students' attempts and grade them at once, with the app of `mark` for staff.
 
     DIR is the --term folder of `open`. Stop with Ctrl-C.
     """
     from .._portal import server
 
-    server.serve(term, host, port, url, jobs, upload_mb)
+    server.serve(term, host, port, url, jobs, upload_mb, scheduler)
 
 
 @click.command()

@@ -86,6 +86,10 @@ class WarmServer:
             raise self.failure()
         return ours
 
+    def lives_until_readable(self, other: socket.socket) -> bool:
+        """Wait for something to read on the socket. False if the server has stopped first."""
+        return self._lifeline not in wait([other, self._lifeline])
+
     def failure(self) -> UserError:
         said = os.pread(self._log.fileno(), 1 << 16, 0).decode(errors="replace").strip()
         cause = said.splitlines()[-1] if said else "it was killed"

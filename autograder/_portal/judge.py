@@ -1,36 +1,52 @@
 """One assignment's judge: a process that has tried the solution, and forks workers on request.
 
-The server sends a socket for each worker that it wants. On that socket, an attempt's zip is
-answered by a preview and then by a result. The course's code never runs in the server itself.
+This is the server's end. It sends a socket for each worker that it wants. On that socket, an
+attempt's zip is answered by a preview and then by a result. The course's code never runs in the
+server itself, but in `judge_process.py`.
 """
 
-import gc
 import os
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
-import traceback
-from contextlib import ExitStack, suppress
+from abc import ABC, abstractmethod
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import NamedTuple
 
-from .._authoring.folders import COURSE_FOLDERS, PACKAGE
+import psutil
+
+from .._authoring.folders import PACKAGE
 from .._errors import UserError
-from .._model.result_json import Json, to_json
-from .._model.results import Result
-from .._model.serving import Opening, Preview
-from .._settings import ONE_THREAD
-from .._store.database import ResultsFolder
-from .._submissions.files import list_archive
-
-if TYPE_CHECKING:
-    from .._judge.engine import Engine
+from .._folders import remove_tree
+from .._model.result_json import Json
+from .._model.serving import Preview
+from .._settings import MEGABYTE, ONE_THREAD
 
 _LOWERED = 10
 """A slow attempt's niceness. At 19 it would get so little time that it would count as asleep."""
+_BOOT = f"import sys, {__package__}.judge_process as it; it.main(int(sys.argv[1]), sys.argv[2])"
+
+
+class Setup(NamedTuple):
+    """What a judge is started with."""
+
+    kind: str
+    name: str
+    """What the assignment calls itself."""
+    bundle: str
+    """The digest of the copy that lies in `folder`."""
+    folder: Path
+    hidden: list[Path]
+    """What is kept from students' code, even inside a folder of libraries."""
+    secrets: list[Path]
+    """The files that the sandbox is tried on, besides the bundle's."""
+    environment: str
+    """What results record in place of this machine's Python and packages, if anything."""
 
 
 class Greeting(NamedTuple):
@@ -48,35 +64,107 @@ class Graded(NamedTuple):
     figures: dict[str, bytes]
 
 
-class Worker:
-    """The server's end of a process that grades one attempt at a time."""
+class DamagedZip(Exception):
+    pass
 
-    def __init__(self, connection: Connection) -> None:
-        self.connection, self.pid = connection, connection.recv()
-        self.is_spent = False
-        """Whether it must end after this attempt: no process can raise its own priority again."""
+
+class Worker(ABC):
+    """Grades one attempt at a time. If it dies, it raises EOFError or ConnectionError."""
+
+    is_spent = False
+    """Whether it must end after this attempt: no process can raise its own priority again."""
+
+    @abstractmethod
+    def begin(self, path: Path) -> None:
+        """Start on an attempt's zip."""
+
+    @abstractmethod
+    def receive(self) -> Graded:
+        """Wait for its next reply. It may raise `DamagedZip`."""
+
+    @abstractmethod
+    def lower(self) -> None:
+        """Let others go first. Like `stop`, it returns at once."""
+
+    @abstractmethod
+    def stop(self) -> None: ...
+
+    @abstractmethod
+    def give_back(self, most_idle: int) -> None: ...
+
+
+class Judge(ABC):
+    bundle: str
+    greeting: Greeting
+
+    @property
+    @abstractmethod
+    def is_alive(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def places(self) -> int:
+        """How many attempts it can grade at full speed."""
+
+    @property
+    @abstractmethod
+    def free_mb(self) -> float:
+        """The memory that is left where its next worker would run."""
+
+    @abstractmethod
+    def take_worker(self) -> Worker | None:
+        """None if it has died."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Its workers, and their students' processes, end with it."""
+
+
+class LocalWorker(Worker):
+    def __init__(self, connection: Connection, idle: list["LocalWorker"]) -> None:
+        self._connection, self._pid, self._idle = connection, connection.recv(), idle
+
+    @property
+    def has_died(self) -> bool:
+        """For one that is idle, and so has nothing else to say."""
+        return self._connection.poll()
+
+    def begin(self, path: Path) -> None:
+        self._connection.send(path)
+
+    def receive(self) -> Graded:
+        if isinstance(reply := self._connection.recv(), DamagedZip):
+            raise reply
+        return reply  # type: ignore[no-any-return]
 
     def lower(self) -> None:
         self.is_spent = True
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, self.pid, _LOWERED)
+            os.setpriority(os.PRIO_PROCESS, self._pid, _LOWERED)
 
     def stop(self) -> None:
         self.is_spent = True
         with suppress(OSError):
-            os.kill(self.pid, signal.SIGTERM)
+            os.kill(self._pid, signal.SIGTERM)
+
+    def give_back(self, most_idle: int) -> None:
+        if self.is_spent or len(self._idle) >= most_idle:
+            self._connection.close()
+        else:
+            self._idle.append(self)
 
 
-class Judge:
-    """The server's end. Making one takes seconds, and raises `UserError` if it cannot grade."""
-
-    def __init__(self, folder: ResultsFolder, opening: Opening, name: str, origin: Path) -> None:
-        """`name` is what the assignment calls itself, and `origin` where the instructor has it."""
-        self.bundle, self._idle = opening["bundle"], list[Worker]()
+class LocalJudge(Judge):
+    def __init__(self, bundle: str) -> None:
+        """It is of no use until it has been `set_up`."""
+        self.bundle, self._idle = bundle, list[LocalWorker]()
+        self.scratch = Path(tempfile.mkdtemp(prefix="autograder-judge-")).resolve()
+        """The judge removes this at its end, even if this process is killed."""
+        self._has_ended, self._closing = False, threading.Lock()
         self._control, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-c", f"import {__name__} as it; it.main({theirs.fileno()})"],
+                [sys.executable, "-c", _BOOT, str(theirs.fileno()), self.scratch],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,  # Whatever a course prints.
                 cwd=PACKAGE.parent,
@@ -84,101 +172,54 @@ class Judge:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        bundle, database = folder.bundle(self.bundle).resolve(), folder.database.resolve()
-        with Connection(os.dup(self._control.fileno())) as connection:
-            try:
-                connection.send((opening["kind"], bundle, name, database, origin))
+
+    def set_up(self, setup: Setup) -> None:
+        """That takes seconds. Raises `UserError` if it cannot grade."""
+        try:
+            with Connection(os.dup(self._control.fileno())) as connection:
+                connection.send(setup)
                 answer = connection.recv()
-            except (EOFError, OSError):
-                answer = "Its judge died at its start. The server's log may say why."
+        except (EOFError, OSError):
+            answer = "Its judge died at its start. The log may say why."
         if isinstance(answer, str):
             self.close()
             raise UserError(answer)
-        self.greeting: Greeting = answer
+        self.greeting = answer
 
     @property
     def is_alive(self) -> bool:
-        return self._process.poll() is None
+        return not self._has_ended and self._process.poll() is None
 
-    def take_worker(self) -> Worker:
-        """Raises EOFError or OSError if the judge has died."""
+    @property
+    def places(self) -> int:
+        return os.cpu_count() or 1
+
+    @property
+    def free_mb(self) -> float:
+        return float(psutil.virtual_memory().available / MEGABYTE)
+
+    def take_worker(self) -> LocalWorker | None:
         with suppress(IndexError):
-            return self._idle.pop()
+            while self.is_alive:
+                worker = self._idle.pop()
+                if not (worker.is_spent or worker.has_died):
+                    return worker
         ours, theirs = socket.socketpair()
-        with theirs:
-            socket.send_fds(self._control, [b"+"], [theirs.fileno()])
-        return Worker(Connection(ours.detach()))
-
-    def give_back(self, worker: Worker, most_idle: int) -> None:
-        if worker.is_spent or len(self._idle) >= most_idle:
-            worker.connection.close()
-        else:
-            self._idle.append(worker)
+        try:
+            with theirs:
+                socket.send_fds(self._control, [b"+"], [theirs.fileno()])
+            return LocalWorker(Connection(ours.detach()), self._idle)
+        except (EOFError, OSError):
+            self._has_ended = True
+            return None
+        finally:
+            ours.close()
 
     def close(self) -> None:
-        """Its workers, and their students' processes, end with it."""
-        self._control.close()
-        self._process.communicate()
-
-
-def main(control_descriptor: int) -> None:
-    from .._judge.result import fault_result
-    from .._runners.graders import Grader, open_engine
-    from .._sources import load_bundle
-
-    control = socket.socket(fileno=control_descriptor)
-    with Connection(os.dup(control_descriptor)) as connection, ExitStack() as stack:
-        kind, bundle, name, database, origin = connection.recv()
-        try:
-            source = load_bundle(kind, bundle, name)
-            hidden = [database.parent, *_solutions_in(origin)]
-            way_out = "use `autograder grade --no-sandbox`, since the server never does"
-            engine = stack.enter_context(open_engine(source, True, way_out, hidden, [database]))
-            if not all(engine.protections.held.values()):
-                raise UserError(f"{engine.protections} The server needs every protection.")
-            source.try_solution(Grader("", lambda batch: iter(()), engine))
-        except UserError as error:
-            connection.send(str(error))
-            return
-        failed = _as_json(fault_result(engine.assignment, engine.protections.held), engine)
-        connection.send(Greeting(str(engine.protections), source.limits.memory_mb, failed))
-
-        gc.freeze()  # A collection in a worker would touch, and so copy, every page.
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Workers that end then leave no zombie.
-        while descriptors := socket.recv_fds(control, 1, 1)[1]:
-            if os.fork() == 0:
-                _work(engine, Connection(descriptors[0]))
-            os.close(descriptors[0])
-
-
-def _solutions_in(origin: Path) -> list[Path]:
-    """A course's folder may hold the virtualenv too, which students' code must read."""
-    return [origin / name for name in COURSE_FOLDERS] if origin.is_dir() else [origin]
-
-
-def _work(engine: "Engine", connection: Connection) -> NoReturn:
-    def end_with_the_server() -> None:
-        os.read(0, 1)
-        os._exit(0)
-
-    try:
-        threading.Thread(target=end_with_the_server, daemon=True).start()
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        # The engine then ends the student's process, as on Ctrl-C.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        connection.send(os.getpid())
-        while True:
-            files = list_archive(connection.recv(), [])
-            graded = engine.grade(files, lambda preview: connection.send(Graded(*preview)))
-            connection.send(Graded(_as_json(graded.result, engine), graded.figures))
-    except (EOFError, ConnectionError):
-        pass
-    except Exception:
-        traceback.print_exc()
-    finally:
-        os._exit(0)
-
-
-def _as_json(result: Result, engine: "Engine") -> Json:
-    result["graded_from"] = dict(engine.assignment.versions)
-    return to_json(result, "", engine.assignment.scale)
+        self._has_ended = True
+        with self._closing:
+            assert self._process.stdin
+            self._control.close()
+            self._process.stdin.close()
+            self._process.wait()
+            remove_tree(self.scratch)

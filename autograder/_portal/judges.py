@@ -8,10 +8,12 @@ from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from .._authoring.folders import COURSE_FOLDERS
 from .._errors import UserError
+from .._model.assignment import Origin
 from .._services.term import OpenTerm
 from .classes import Classes
-from .judge import Judge
+from .judge import Judge, LocalJudge, Setup
 
 _MOST_WARM = 3
 """Each holds some 200 MB. Any other is started when an attempt comes, which takes seconds."""
@@ -23,8 +25,11 @@ _log = logging.getLogger(__name__)
 class Judges:
     """Only the queue's own thread asks for a judge."""
 
-    def __init__(self, classes: Classes, on_ready: Callable[[], None]) -> None:
-        self._classes, self._on_ready = classes, on_ready
+    def __init__(
+        self, classes: Classes, on_ready: Callable[[], None], scheduler: str | None
+    ) -> None:
+        """With a `scheduler`, the judges run on that Dask cluster."""
+        self._classes, self._on_ready, self._scheduler = classes, on_ready, scheduler
         self._judges: dict[str, Judge] = {}
         self._asked_at: dict[str, float] = {}
         self._not_before: dict[str, float] = {}
@@ -81,18 +86,45 @@ class Judges:
     def _start(self, name: str) -> None:
         wait = 0
         try:
-            with self._classes.graded(name) as graded:
-                folder, records = graded.folder, graded.records
-                opening, own_name = records.facts["opening"], records.assignment.name
-                origin = Path(records.facts["origin"]["path"])
-            self._judges[name] = Judge(folder, opening, own_name, origin)
+            self._judges[name] = self._new_judge(self._setup(name))
             self.faults.pop(name, None)
-        except (UserError, OSError) as error:
-            if self.faults.get(name) != str(error) and self._asked_at:
-                _log.error("Attempts at %s wait. %s", name, error)
-            self.faults[name], wait = str(error), _RETRY_SECONDS
+        except Exception as error:
+            fault = str(error) if isinstance(error, UserError | OSError) else repr(error)
+            if self.faults.get(name) != fault and self._asked_at:
+                _log.error("Attempts at %s wait. %s", name, fault)
+            self.faults[name], wait = fault, _RETRY_SECONDS
         self._not_before[name] = time.monotonic() + wait
         self._on_ready()
+
+    def _new_judge(self, setup: Setup) -> Judge:
+        if self._scheduler:
+            from .cluster import ClusterJudge
+
+            return ClusterJudge(setup, self._scheduler)
+        judge = LocalJudge(setup.bundle)
+        judge.set_up(setup)
+        return judge
+
+    def _setup(self, name: str) -> Setup:
+        with self._classes.graded(name) as graded:
+            folder, records = graded.folder, graded.records
+            opening, database = records.facts["opening"], folder.database.resolve()
+            return Setup(
+                opening["kind"],
+                records.assignment.name,
+                opening["bundle"],
+                folder.bundle(opening["bundle"]).resolve(),
+                [database.parent, *_instructors_files(records.facts["origin"])],
+                [database],
+                records.assignment.versions["environment"] if self._scheduler else "",
+            )
+
+
+def _instructors_files(origin: Origin) -> list[Path]:
+    """Not their whole folder. That may hold the virtualenv too, which students' code must read."""
+    path = Path(origin["path"])
+    home = path if path.is_dir() else path.parent
+    return [home / name for name in (*COURSE_FOLDERS, *origin["files"])]
 
 
 def _by_urgency(term: OpenTerm) -> list[str]:

@@ -11,17 +11,15 @@ import time
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-
-import psutil
+from pathlib import Path
 
 from .._errors import UserError
 from .._model.result_json import Json
 from .._model.serving import Preview, ReceivedAttempt
 from .._services import attempts
-from .._settings import MEGABYTE
 from .._store.database import ResultsFolder
 from .classes import Classes
-from .judge import Graded, Judge, Worker
+from .judge import DamagedZip, Judge, Worker
 from .judges import Judges
 
 _QUICK_SECONDS = 0.5
@@ -29,6 +27,13 @@ _MOST_SLOW = 14
 """How many slow attempts run beside the quick ones, if there is memory for them."""
 _LOOK_SECONDS = 2
 """How often it reads the database, for what other processes have opened or queued."""
+_LONGEST_PAUSE_SECONDS = 60
+_MOST_LOST_JUDGES = 3
+"""After that, it is the attempt that ends them."""
+_FILES_LOST = (
+    "The server's copy of this attempt is missing or damaged, so it could not be graded. Hand it "
+    "in again, and tell the course staff."
+)
 _NOT_CHECKED = "The grader itself failed on this attempt. It is handed in, and staff will see that."
 _log = logging.getLogger(__name__)
 
@@ -42,6 +47,11 @@ class _Job:
     worker: Worker | None = None
     is_slow: bool = False
     is_stopped: bool = False
+    failures: int = 0
+    has_reached_a_worker: bool = False
+    lost_judges: int = 0
+    """How many have ended while they had it."""
+    not_before: float = 0
 
     @property
     def owner(self) -> tuple[str, tuple[str, ...]]:
@@ -49,14 +59,23 @@ class _Job:
 
 
 class Queue:
-    def __init__(self, classes: Classes, jobs: int, on_stored: Callable[[str], None]) -> None:
-        """`on_stored` gets the name of an assignment that has a new result."""
+    def __init__(
+        self,
+        classes: Classes,
+        jobs: int | None,
+        on_stored: Callable[[str], None],
+        scheduler: str | None = None,
+    ) -> None:
+        """`on_stored` gets the name of an assignment that has a new result.
+
+        With no `jobs`, as many attempts start at once as there are cores, or a cluster has threads.
+        """
         self._classes, self._jobs, self._on_stored = classes, jobs, on_stored
         self._waiting: dict[int, _Job] = {}
         self._running: dict[int, _Job] = {}
         self._changed = threading.Condition()
         self._has_news = threading.Event()
-        self.judges = Judges(classes, self._has_news.set)
+        self.judges = Judges(classes, self._has_news.set, scheduler)
 
     def start(self) -> None:
         threading.Thread(target=self._keep_going, daemon=True).start()
@@ -109,24 +128,28 @@ class Queue:
             if job.worker and not job.is_slow and time.monotonic() - job.started > _QUICK_SECONDS:
                 job.is_slow = True
                 job.worker.lower()
-        under_way = {job.owner: job for job in running}
+        under_way, must_wait = {job.owner: job for job in running}, set[str]()
         for job in waiting:
             if earlier := under_way.get(job.owner):
                 self._stop_if_needless(earlier)
-            elif sum(not it.is_slow for it in running) < self._jobs:
+            elif job.name not in must_wait and job.not_before <= time.monotonic():
                 judge = self.judges.ready(job.name)
-                if judge and self._has_room(len(running), judge):
+                if not (judge and self._has_room(running, judge)):
+                    must_wait.add(job.name)
+                else:
                     running.append(under_way.setdefault(job.owner, job))
                     job.started = time.monotonic()
                     with self._changed:
                         self._running[job.attempt.id] = self._waiting.pop(job.attempt.id)
                     threading.Thread(target=self._run, args=(job, judge), daemon=True).start()
 
-    def _has_room(self, running: int, judge: Judge) -> bool:
-        if running < self._jobs:
+    def _has_room(self, running: list[_Job], judge: Judge) -> bool:
+        places = self._jobs or judge.places
+        if len(running) < places:
             return True
-        free_mb = psutil.virtual_memory().available / MEGABYTE
-        return running < self._jobs + _MOST_SLOW and free_mb > 2 * judge.greeting.memory_mb
+        if sum(not it.is_slow for it in running) >= places or len(running) >= places + _MOST_SLOW:
+            return False
+        return judge.free_mb > 2 * judge.greeting.memory_mb
 
     def _stop_if_needless(self, job: _Job) -> None:
         """A student's next attempt must not wait for hidden checks: the wait would tell of them."""
@@ -138,41 +161,78 @@ class Queue:
                         worker.stop()
 
     def _run(self, job: _Job, judge: Judge) -> None:
-        """Where this fails, the attempt stays in the database's queue, and is found there again."""
+        """Where nothing can be stored, as on a full disk, it waits a little longer each time."""
+        is_done = False
         try:
-            with self._classes.term() as term:
-                folder = term.folder(job.name)
-            result = self._grade(job, judge, folder)
-            # A neighbour may have filled the disk or the memory, so it gets a second try.
-            if not job.is_stopped and (result is None or result["grader_fault"]):
-                result = self._grade(job, judge, folder)
-            if not job.is_stopped and judge.is_alive:
-                if not job.has_preview:
-                    self._store_preview(job, folder, Preview([_NOT_CHECKED]))
-                with self._classes.graded(job.name) as graded:
-                    result = result or deepcopy(judge.greeting.fault_result)
-                    attempts.record_result(graded, job.attempt, result, judge.bundle)
-                self._on_stored(job.name)
+            self._settle(job, judge)
+            is_done = True
         except (UserError, OSError) as error:
             _log.error("Receipt %s of %s waits: %s", job.attempt.id, job.name, error)
-        finally:
-            with self._changed:
-                del self._running[job.attempt.id]
-                self._changed.notify_all()
-            self._has_news.set()
+        except Exception:
+            _log.exception("Receipt %s of %s waits.", job.attempt.id, job.name)
+        with self._changed:
+            del self._running[job.attempt.id]
+            if not (is_done or job.is_stopped):
+                pause = min(_LOOK_SECONDS * job.failures**2, _LONGEST_PAUSE_SECONDS)
+                job.not_before, job.is_slow = time.monotonic() + pause, False
+                job.failures += 1
+                self._waiting[job.attempt.id] = job
+            self._changed.notify_all()
+        self._has_news.set()
 
-    def _grade(self, job: _Job, judge: Judge, folder: ResultsFolder) -> Json | None:
-        """None if the worker died."""
-        receipt = job.attempt.receipt
+    def _settle(self, job: _Job, judge: Judge) -> None:
+        with self._classes.term() as term:
+            folder, receipt = term.folder(job.name), job.attempt.receipt
+        # Each member of a group has a copy.
+        for student in dict.fromkeys([receipt.by, *receipt.students]):
+            if (path := folder.kept_zip(student, receipt.digest).resolve()).exists():
+                try:
+                    return self._grade_and_store(job, judge, folder, path)
+                except DamagedZip:
+                    path.replace(path.with_suffix(".damaged"))
+        _log.error(
+            "The files of receipt %s of %s are missing or damaged.", job.attempt.id, job.name
+        )
+        with self._classes.graded(job.name) as graded:
+            attempts.record_loss(graded, job.attempt.id, Preview([_FILES_LOST]))
+        self._on_stored(job.name)
+
+    def _grade_and_store(self, job: _Job, judge: Judge, folder: ResultsFolder, path: Path) -> None:
+        result = self._grade(job, judge, folder, path)
+        # A neighbour may have filled the disk or the memory, so it gets a second try.
+        if not job.is_stopped and (result is None or result["grader_fault"]):
+            result = self._grade(job, judge, folder, path)
+        if job.is_stopped:
+            return
+        if result is None and not judge.is_alive:
+            job.lost_judges += job.has_reached_a_worker
+            job.has_reached_a_worker = False
+            if job.lost_judges <= _MOST_LOST_JUDGES:
+                raise UserError("Its judge has ended. The next one grades it.")
+        self._store_preview(job, folder, Preview([_NOT_CHECKED]))
+        fault = deepcopy(judge.greeting.fault_result)
         try:
-            job.worker = worker = judge.take_worker()
-        except (EOFError, OSError):
+            self._store_result(job, result or fault, judge)
+        except Exception as error:
+            # If this can be stored, the result itself was to blame, and would be again.
+            self._store_result(job, fault, judge)
+            _log.error("Receipt %s of %s is held for staff: %r", job.attempt.id, job.name, error)
+        self._on_stored(job.name)
+
+    def _store_result(self, job: _Job, result: Json, judge: Judge) -> None:
+        with self._classes.graded(job.name) as graded:
+            attempts.record_result(graded, job.attempt, result, judge.bundle)
+
+    def _grade(self, job: _Job, judge: Judge, folder: ResultsFolder, path: Path) -> Json | None:
+        """None if the worker died, or there was none."""
+        if (worker := judge.take_worker()) is None:
             return None
+        job.worker, job.has_reached_a_worker = worker, True
         job.started, job.is_slow, result = time.monotonic(), False, None
         try:
-            worker.connection.send(folder.kept_zip(receipt.by, receipt.digest).resolve())
+            worker.begin(path)
             while result is None:
-                reply: Graded = worker.connection.recv()
+                reply = worker.receive()
                 attempts.keep_figures(folder, reply.figures)
                 if isinstance(reply.found, Preview):
                     self._store_preview(job, folder, reply.found)
@@ -180,10 +240,14 @@ class Queue:
                     result = reply.found
         except (EOFError, ConnectionError):
             pass
+        except (DamagedZip, UserError, OSError):
+            raise
+        except Exception as error:
+            _log.error("A reply on receipt %s of %s is unfit: %r", job.attempt.id, job.name, error)
         finally:
             job.worker = None
             worker.is_spent |= result is None
-            judge.give_back(worker, self._jobs)
+            worker.give_back(self._jobs or judge.places)
         return result
 
     def _store_preview(self, job: _Job, folder: ResultsFolder, preview: Preview) -> None:

@@ -1,7 +1,6 @@
 """Starts the server: staff's app, students' pages and the queue, on one port."""
 
 import logging
-import os
 import re
 from collections.abc import Iterable
 from contextlib import closing
@@ -32,7 +31,15 @@ from .visit import Portal
 _THREADS, _CONNECTIONS = 64, 900
 
 
-def serve(path: Path, host: str, port: int, url: str, jobs: int | None, upload_mb: float) -> None:
+def serve(
+    path: Path,
+    host: str,
+    port: int,
+    url: str,
+    jobs: int | None,
+    upload_mb: float,
+    scheduler: str | None = None,
+) -> None:
     """`url` is the address of the proxy, if there is one."""
     if host not in LOOPBACK:
         raise UserError(
@@ -45,7 +52,7 @@ def serve(path: Path, host: str, port: int, url: str, jobs: int | None, upload_m
     with listening(site, host, port, url) as place:
         remove_tree(path / INCOMING)
         classes = Classes(path)
-        queue = Queue(classes, jobs or os.cpu_count() or 1, site.publisher.soon)
+        queue = Queue(classes, jobs, site.publisher.soon, scheduler)
         with closing(queue.judges):
             click.echo(queue.judges.start_first())
             for name, fault in queue.judges.faults.items():

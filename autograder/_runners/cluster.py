@@ -38,16 +38,18 @@ class Died(UserError):
 class Cluster:
     """A connection to a Dask cluster on which no wait outlasts the cluster. Dask's own waits do."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, way_on: str = _CARRY_ON) -> None:
+        """`way_on` ends the message of each failure."""
         try:
             import distributed
         except ImportError:
             raise UserError(
                 '--scheduler needs Dask. In the checkout, run `pip install ".[cluster]"`.'
             ) from None
-        # Dask and asyncio log a lost cluster with tracebacks, which would bury the message.
-        logging.disable(logging.ERROR)
-        self._address = address
+        # These log a lost cluster with tracebacks, which would bury the message.
+        for name in ("distributed", "asyncio", "tornado"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        self._address, self._way_on = address, way_on
         try:
             self.client: Any = distributed.Client(
                 address, timeout=PATIENCE_SECONDS, set_as_default=False
@@ -94,7 +96,7 @@ class Cluster:
             elif time.monotonic() - since > PATIENCE_SECONDS:
                 raise UserError(
                     f"The cluster has had no workers for {PATIENCE_SECONDS} s: none is running and "
-                    f"answering. Start one with `dask worker {self._address}`. {_CARRY_ON}"
+                    f"answering. Start one with `dask worker {self._address}`. {self._way_on}"
                 )
             heard = beats
         return done.pop()
@@ -108,13 +110,13 @@ class Cluster:
         except UserError:
             raise
         except (distributed.KilledWorker, JudgeDied):
-            raise Died(f"Workers keep dying. See their logs for why. {_CARRY_ON}") from None
+            raise Died(f"Workers keep dying. See their logs for why. {self._way_on}") from None
         except (asyncio.CancelledError, concurrent.futures.CancelledError):
             raise self._lost() from None
         except Exception as error:
             self.workers()  # A lost scheduler shows as errors of many kinds.
             raise UserError(
-                f"The cluster failed ({error!r}). See its workers' logs. {_CARRY_ON}"
+                f"The cluster failed ({error!r}). See its workers' logs. {self._way_on}"
             ) from None
 
     def workers(self) -> dict[str, dict[str, Any]]:
@@ -134,7 +136,7 @@ class Cluster:
     def _lost(self) -> UserError:
         return UserError(
             f"Lost the scheduler at {self._address}. Check the network, or start it and its "
-            f"workers again. {_CARRY_ON}"
+            f"workers again. {self._way_on}"
         )
 
 
@@ -149,7 +151,7 @@ def cluster_grader(source: Source, address: str, sandbox: bool) -> Iterator[Grad
     kind, name = source.origin["kind"], source.assignment.name
     job = cluster_worker.Job(key, __version__, kind, name, bundle, sandbox)
     with closing(Cluster(address)) as cluster:
-        _check_versions(cluster)
+        check_versions(cluster)
         # A task and not scattered data, so that Dask can make it again after a worker dies.
         # The workers keep their judges for as long as this is held.
         shared = cluster.hold(copy.copy, job, key=key)
@@ -163,10 +165,11 @@ def cluster_grader(source: Source, address: str, sandbox: bool) -> Iterator[Grad
         yield Grader(summary, partial(_grade_all, cluster, source, shared, greetings[0][1]))
 
 
-def _check_versions(cluster: Cluster) -> None:
+def check_versions(cluster: Cluster, workers: list[str] | None = None) -> None:
+    """Of these workers, or else of all. It waits until there is one."""
     cluster.result(cluster.start(cluster.client.wait_for_workers, 1))
-    versions = cluster.result(cluster.start(cluster.client.run, eval, _VERSION, on_error="return"))
-    for worker, version in versions.items():
+    asked = cluster.start(cluster.client.run, eval, _VERSION, workers=workers, on_error="return")
+    for worker, version in cluster.result(asked).items():
         # An OSError means that the worker has just gone.
         if version != __version__ and not isinstance(version, OSError):
             has = f"version {version}" if isinstance(version, str) else "no autograder"

@@ -34,13 +34,15 @@ def main(folder: str, kind: str, assignment: str, sandbox: bool) -> None:
         from .._submissions.files import files_under
         from .graders import open_engine
 
-        source = load_bundle(kind, _write(requests.get(), Path(folder, "course")), assignment)
+        source = load_bundle(
+            kind, write_contents(requests.get(), Path(folder, "course")), assignment
+        )
         with open_engine(source, sandbox, "add --no-sandbox", [Path(folder)]) as engine:
             print(json.dumps([str(engine.protections), engine.protections.held]), file=answers)
             has_started = True
             while True:
                 with tempfile.TemporaryDirectory(dir=folder) as work:
-                    graded = engine.grade(files_under(_write(requests.get(), Path(work))))
+                    graded = engine.grade(files_under(write_contents(requests.get(), Path(work))))
                 figures = {k: base64.b64encode(v).decode() for k, v in graded.figures.items()}
                 print(json.dumps([to_json(graded.result, "", None), figures]), file=answers)
     except UserError as error:
@@ -51,7 +53,7 @@ def main(folder: str, kind: str, assignment: str, sandbox: bool) -> None:
             cause = f"Its judge could not start ({error!r}). Mend that, and run again."
             print(json.dumps(cause), file=answers)
     finally:
-        _end(folder)
+        end_and_remove(folder)
 
 
 def _listen(requests: "queue.Queue[Contents]", folder: str) -> None:
@@ -60,17 +62,17 @@ def _listen(requests: "queue.Queue[Contents]", folder: str) -> None:
         for line in sys.stdin:
             requests.put([(name, base64.b64decode(content)) for name, content in json.loads(line)])
     finally:
-        _end(folder)
+        end_and_remove(folder)
 
 
-def _end(folder: str) -> NoReturn:
+def end_and_remove(folder: str) -> NoReturn:
     """Becoming `rm` stops the other thread from writing more. The warm server then ends itself."""
     # The timer of a time limit carries over, and would kill `rm`.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
     os.execvp("rm", ["rm", "-rf", folder])
 
 
-def _write(files: Contents, folder: Path) -> Path:
+def write_contents(files: Contents, folder: Path) -> Path:
     for name, content in files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)

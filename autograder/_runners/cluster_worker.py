@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -94,16 +95,7 @@ class _Judge:
         return UserError(f"The worker at {self._worker.address}: {cause}")
 
     def _watch(self, key: str) -> None:
-        from distributed.utils import sync
-
-        loop, statuses = self._worker.loop, self._worker.scheduler.get_task_status
-        # A worker that is closing, or is cut off from the scheduler, has no use for a judge either.
-        with suppress(Exception):
-            while (
-                self.process.poll() is None
-                and sync(loop, statuses, keys=[key], callback_timeout=PATIENCE_SECONDS)[key]
-            ):
-                time.sleep(_WATCH_SECONDS)
+        wait_while_needed(self._worker, key, lambda: self.process.poll() is None)
         self._close()
 
     def _close(self) -> None:
@@ -111,6 +103,19 @@ class _Judge:
         self.process.kill()
         self.process.wait()
         remove_tree(self._folder)
+
+
+def wait_while_needed(worker: Any, key: str, is_alive: Callable[[], bool]) -> None:
+    """Returns once a judge has ended, or the scheduler no longer holds its job's `key`."""
+    from distributed.utils import sync
+
+    loop, statuses = worker.loop, worker.scheduler.get_task_status
+    # A worker that is closing, or is cut off from the scheduler, has no use for a judge either.
+    with suppress(Exception):
+        while (
+            is_alive() and sync(loop, statuses, keys=[key], callback_timeout=PATIENCE_SECONDS)[key]
+        ):
+            time.sleep(_WATCH_SECONDS)
 
 
 # A judge's watching thread keeps it here until it has ended.

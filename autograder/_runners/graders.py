@@ -51,13 +51,24 @@ def open_engine(
     `secrets`. `way_out` tells a person how to go on without one.
     """
     with nullcontext(server) if server else source.start_server(sandbox, hidden) as server:
-        # Importing otter takes as long as the server's warming up, so they happen at once.
-        from .._judge.engine import Engine
+        yield start_engine(source, server, sandbox, way_out, secrets, most_memory_mb)
 
-        try:
-            engine = Engine(source, server, secrets, most_memory_mb)
-            if sandbox and engine.protections.gap:
-                raise NoSandbox(engine.protections.gap)
-        except NoSandbox as cause:
-            raise NoSandbox(f"{cause} To grade with no protection, {way_out}.") from None
-        yield engine
+
+def start_engine(
+    source: Source,
+    server: WarmServer,
+    sandbox: bool,
+    way_out: str,
+    secrets: Sequence[Path],
+    most_memory_mb: float = float("inf"),
+) -> "Engine":
+    # Importing otter takes as long as the server's warming up, so they happen at once.
+    from .._judge.engine import Engine
+
+    try:
+        engine = Engine(source, server, secrets, most_memory_mb)
+        if sandbox and engine.protections.gap:
+            raise NoSandbox(engine.protections.gap)
+    except NoSandbox as cause:
+        raise NoSandbox(f"{cause} To grade with no protection, {way_out}.") from None
+    return engine

@@ -175,6 +175,7 @@ def receive(graded: GradedClass, student: str, upload: Upload, at: datetime) -> 
         for old in earlier:
             # A second click, or a retry after a lost reply, must not make punctual work late.
             is_same = old.receipt.digest == upload.digest
+            is_same = is_same and graded.folder.kept_zip(student, upload.digest).exists()
             if is_same and all(counts(old, id, graded.records) for id in members):
                 return old
         check_may_hand_in(graded, student, earlier, at)
@@ -253,6 +254,14 @@ def give_up(graded: GradedClass, id: int) -> bool:
 def record_preview(folder: ResultsFolder, id: int, preview: Preview) -> None:
     with transaction(folder.database, writes=True) as connection:
         Attempts(connection, folder.name).put_preview(id, preview)
+
+
+def record_loss(graded: GradedClass, id: int, preview: Preview) -> None:
+    """Take an attempt whose files are gone out of the queue. With no result, it is a matter."""
+    with graded.changing() as change:
+        attempts = _attempts(graded, change.writer)
+        attempts.put_preview(id, preview)
+        attempts.put_scores(id, dict.fromkeys(graded.records.assignment.autograded))
 
 
 def record_result(graded: GradedClass, attempt: ReceivedAttempt, result: Json, bundle: str) -> None:

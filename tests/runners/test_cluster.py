@@ -1,18 +1,23 @@
 """`grade --scheduler`, with a real scheduler and workers on loopback."""
 
 import contextlib
-import json
 import os
 import signal
 import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-import psutil
 import pytest
-from distributed import Client
+from dask_cluster import (
+    dask_scheduler,
+    is_tidy,
+    processes_in,
+    started,
+    wait_for,
+    waiting_in,
+    worker,
+)
 from otter_courses import book, generate, ok_file
 from support import (
     COMMAND,
@@ -26,18 +31,6 @@ from support import (
     write_files,
 )
 
-DASK = [sys.executable, "-m", "dask"]
-QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-
-
-@contextlib.contextmanager
-def started(*command, **options):
-    with subprocess.Popen(list(map(str, command)), **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
 
 @pytest.fixture
 def scheduler(running_scheduler):
@@ -46,34 +39,8 @@ def scheduler(running_scheduler):
 
 @pytest.fixture
 def running_scheduler(tmp_path):
-    details = tmp_path / "scheduler.json"
-    flags = (
-        "--host",
-        "127.0.0.1",
-        "--port",
-        0,
-        "--no-dashboard",
-        "--dashboard-address",
-        "127.0.0.1:0",
-    )
-    with started(*DASK, "scheduler", *flags, "--scheduler-file", details, **QUIET) as process:
-        while not details.exists() or not details.read_text().endswith("}"):
-            assert process.poll() is None
-            time.sleep(0.1)
-        yield json.loads(details.read_text())["address"], process
-
-
-def worker(address, folder, launch=(), nanny="--no-nanny", threads=1, **environment):
-    folder.mkdir(exist_ok=True)
-    flags = ("--host", "127.0.0.1", "--nthreads", threads, nanny, "--no-dashboard")
-    environment = os.environ | {"TMPDIR": str(folder)} | environment
-    flags += ("--dashboard-address", "127.0.0.1:0")
-    return started(*launch, *DASK, "worker", address, *flags, cwd=folder, env=environment, **QUIET)
-
-
-def wait_for(address, workers):
-    with Client(address) as client:
-        client.wait_for_workers(workers, timeout=120)
+    with dask_scheduler(tmp_path) as running:
+        yield running
 
 
 def test_a_worker_killed_in_mid_run_changes_no_result(scheduler, tmp_path):
@@ -160,19 +127,8 @@ def until(condition):
     pytest.fail("It never happened.")
 
 
-def processes_in(folder):
-    """The judges, warm servers and students' processes of the worker that has this folder."""
-    marker = str(folder / "autograder-")
-    return [p for p in psutil.process_iter(["cmdline"]) if marker in str(p.info["cmdline"])]
-
-
 def judges_in(folder):
     return [p for p in processes_in(folder) if "-m" in p.info["cmdline"]]
-
-
-def is_tidy(folder):
-    left = [path for path in folder.iterdir() if not path.name.startswith("dask-")]
-    return not left and not processes_in(folder)
 
 
 @contextlib.contextmanager
@@ -187,10 +143,6 @@ def held_run(address, folder):
     command = (*COMMAND, "grade", "hw2", "in", "--out", "out", "--scheduler", address)
     with started(*command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
         yield process
-
-
-def waiting_in(folder):
-    return [Path(at, "waiting") for at, _, names in os.walk(folder) if "waiting" in names]
 
 
 def complaint(process):
