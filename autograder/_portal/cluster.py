@@ -79,9 +79,6 @@ class ClusterWorker(Worker):
     def receive(self) -> Graded:
         return self._host.ask("receive", self._number)  # type: ignore[no-any-return]
 
-    def lower(self) -> None:
-        self._host.send("lower", self._number)
-
     def stop(self) -> None:
         self._host.send("stop", self._number)
 

@@ -60,9 +60,6 @@ class _Host:
     def receive(self, number: int) -> Graded:
         return self._workers[number].receive()
 
-    def lower(self, number: int) -> None:
-        self._workers[number].lower()
-
     def stop(self, number: int) -> None:
         self._workers[number].stop()
 

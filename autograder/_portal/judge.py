@@ -27,8 +27,6 @@ from .._model.result_json import Json
 from .._model.serving import Preview
 from .._settings import MEGABYTE, ONE_THREAD
 
-_LOWERED = 10
-"""A slow attempt's niceness. At 19 it would get so little time that it would count as asleep."""
 _BOOT = f"import sys, {__package__}.judge_process as it; it.main(int(sys.argv[1]), sys.argv[2])"
 
 
@@ -72,7 +70,7 @@ class Worker(ABC):
     """Grades one attempt at a time. If it dies, it raises EOFError or ConnectionError."""
 
     is_spent = False
-    """Whether it must end after this attempt: no process can raise its own priority again."""
+    """Whether it must end after this attempt, which it did not see through."""
 
     @abstractmethod
     def begin(self, path: Path) -> None:
@@ -83,11 +81,8 @@ class Worker(ABC):
         """Wait for its next reply. It may raise `DamagedZip`."""
 
     @abstractmethod
-    def lower(self) -> None:
-        """Let others go first. Like `stop`, it returns at once."""
-
-    @abstractmethod
-    def stop(self) -> None: ...
+    def stop(self) -> None:
+        """Give up the attempt. It returns at once."""
 
     @abstractmethod
     def give_back(self, most_idle: int) -> None: ...
@@ -136,11 +131,6 @@ class LocalWorker(Worker):
         if isinstance(reply := self._connection.recv(), DamagedZip):
             raise reply
         return reply  # type: ignore[no-any-return]
-
-    def lower(self) -> None:
-        self.is_spent = True
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, self._pid, _LOWERED)
 
     def stop(self) -> None:
         self.is_spent = True

@@ -127,7 +127,6 @@ class Queue:
         for job in running:
             if job.worker and not job.is_slow and time.monotonic() - job.started > _QUICK_SECONDS:
                 job.is_slow = True
-                job.worker.lower()
         under_way, must_wait = {job.owner: job for job in running}, set[str]()
         for job in waiting:
             if earlier := under_way.get(job.owner):
