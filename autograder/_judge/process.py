@@ -38,6 +38,8 @@ _READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 # macOS calls every process running, so there its share of a processor must show that it is.
 _LEAST_SHARE = 1 / 200 if psutil.LINUX else 1 / 10
 _LONGEST_EXCUSED = 2.0
+# Any nicer, and a process could get less than the least share, and so count as asleep.
+_NICER_EACH_SECOND, _NICEST = 10, 14
 
 _Reply = TypeVar("_Reply")
 Served = Returned | Tracked | CallbackRaised
@@ -85,7 +87,7 @@ class Process:
         self.stand_ins: Mapping[str, Any] = {}
         """Those that are in force."""
         self._scratch, self._limits, self._serve = scratch, limits, serve
-        self._socket = server.connect()
+        self._socket, self._gives_way = server.connect(), server.lets_quick_ones_first
         self.channel = Channel(self._read, self.write, Handle, FOR_THE_JUDGE, shares_values=True)
         self.known_calls = KnownCalls(self.channel)
         self._watched: psutil.Process | None = None
@@ -185,16 +187,14 @@ class Process:
             is_ready = status in _READY or (threads > 1 and _has_a_ready_thread(self._watched))
         except psutil.Error:
             cpu, is_ready, threads, memory = self._cpu, False, 1, 0
-        # The server lowers a slow submission's worker, and its process must follow.
-        if priority := os.getpriority(os.PRIO_PROCESS, 0):
-            with contextlib.suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self._watched.pid, priority)
         worked = max(cpu - self._cpu, 0.0)
         self._excusable = min(self._excusable + worked / _LEAST_SHARE, _LONGEST_EXCUSED)
         excused = min(waited, self._excusable) if is_ready else 0.0
         self._excusable, self._memory = self._excusable - excused, memory
         self.used += max(worked, waited - excused)
         self._sampled_at, self._cpu, self._samples = time.monotonic(), cpu, self._samples + 1
+        if self._gives_way:
+            self._lower_priority()
         if self.used > self._limits.submission_seconds:
             raise Lost("total_time")
         if self.used > self.deadline:
@@ -206,6 +206,17 @@ class Process:
             raise Lost("memory")
         if self._samples % 4 == 0 and has_filled(self._scratch, self._watched.pid, self._limits):
             raise Lost("disk")
+
+    def _lower_priority(self) -> None:
+        assert self._watched
+        if not (lowered := min(int(self.used * _NICER_EACH_SECOND), _NICEST)):
+            return
+        niceness = os.getpriority(os.PRIO_PROCESS, 0) + lowered
+        with contextlib.suppress(OSError, psutil.Error):
+            # On Linux, each thread has its own.
+            ids = [it.id for it in self._watched.threads()] if psutil.LINUX else [self._watched.pid]
+            for id in ids:
+                os.setpriority(os.PRIO_PROCESS, id, niceness)
 
 
 def _has_a_ready_thread(process: psutil.Process) -> bool:

@@ -38,6 +38,8 @@ _SETTINGS = {
 class WarmServer:
     def __init__(self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str]) -> None:
         """Returns at once: the server warms up while the judge does."""
+        self.lets_quick_ones_first = False
+        """Whether a process loses priority as it uses time. It is for people who wait."""
         self.root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         # An unprivileged user must reach its own folder, whose name the others cannot guess.
         self.root.chmod(0o711)

@@ -52,6 +52,7 @@ def _serve(control: socket.socket, scratch: str) -> None:
             source = load_bundle(setup.kind, setup.folder, setup.name)
             # It is never closed, which would wait for the workers. It ends when they all have.
             server = source.start_server(True, [*setup.hidden, Path(scratch)])
+            server.lets_quick_ones_first = True
             tempfile.tempdir = scratch  # The solution is written there, to be tried.
             engine = start_engine(source, server, True, _WAY_OUT, setup.secrets)
             if not all(engine.protections.held.values()):

@@ -68,7 +68,8 @@ def main(control: int, root: str, hidden: list[str], sandbox: bool, modules: lis
 
 def _become_student(descriptor: int, shell: Shell, confinement: Confinement) -> None:
     try:
-        os.setsid()
+        # Not a session of its own: Linux would give each an equal share, whatever its priority.
+        os.setpgid(0, 0)
         confinement.begin()
         # Landlock leaves open descriptors usable, so only the channel survives.
         os.dup2(descriptor, _CHANNEL)
