@@ -61,6 +61,8 @@ class Listing(TypedDict):
 
     members: dict[str, Member]
     """By user: those of the last whole list, and those who have launched since."""
+    staff: list[str]
+    """Users whose last launch was as staff. Moodle lists a non-editing teacher as a learner."""
     read_at: str
     fault: str
     """Why the last reading failed, if it did."""
@@ -76,6 +78,5 @@ class Sent(TypedDict):
     """The last try to send one user's score."""
 
     score: Score
-    at: str
     fault: str
     """With one, the LMS may or may not have the score."""

@@ -26,12 +26,12 @@ LTI_PATH = "/lti"
 TOOL, LISTING = "lti", "lti members"
 """Names of rows in the table `term`. Each assignment's sent scores have a row too."""
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_NOBODY = Listing(members={}, read_at="", fault="")
+_NOBODY = Listing(members={}, staff=[], read_at="", fault="")
 
 
 def require_the_library() -> None:
     if not find_spec("pylti1p3"):
-        raise UserError("LTI needs a library that is not installed. Run: pip install pylti1p3next")
+        raise UserError('LTI needs a library. In the checkout, run `pip install ".[lti]"`.')
 
 
 def tool_of(term: OpenTerm) -> Tool | None:
@@ -109,7 +109,7 @@ def change_tool(term: OpenTerm, change: Callable[[Tool], Tool]) -> None:
                     student.lti_user = ""
         if new.course != old.course:
             new = replace(new, course_title="", roster_url="", columns={})
-            put_row(connection, LISTING, listing | {"read_at": "", "fault": ""})
+            put_row(connection, LISTING, listing | {"staff": [], "read_at": "", "fault": ""})
         for name in old.columns.keys() - new.columns.keys():
             put_sent(connection, name, {})
         put_row(connection, TOOL, asdict(new))
@@ -138,7 +138,7 @@ def grades_of(term: OpenTerm, name: str, published: Mapping[str, Published]) -> 
         own, user = published.get(student.known_as.get(name, "")), student.lti_user
         if user:
             students[user] = student.id
-        if own is None or own["entry"]["score"] is None:
+        if own is None or own["entry"]["score"] is None or own["entry"]["status"] == "excused":
             continue
         if user in members:
             wanted[user] = Score(given=max(own["entry"]["score"], 0), maximum=own["maximum"])

@@ -5,7 +5,7 @@ merely looks like one of the term's students is held, until staff say who they a
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timezone
 from time import time
@@ -26,33 +26,74 @@ def student_of(term: OpenTerm, user: str) -> TermStudent | None:
     return next((it for it in term.term.enrolment.students.values() if it.lti_user == user), None)
 
 
-def take_members(term: OpenTerm, course: str, members: dict[str, Member], *, whole: bool) -> None:
-    """Only a `whole` list withdraws anybody, and only those whom the LMS had before.
+def take_roster(term: OpenTerm, course: str, members: dict[str, Member]) -> None:
+    """Take the LMS's whole list. It withdraws only those whom the LMS had before."""
 
-    Staff's own withdrawal of a student stands, as only a change in the LMS's list has an effect.
+    def take(listing: Listing) -> Listing:
+        # Moodle 4.1 gives a login only in a launch.
+        known = {user: it["vouched"] for user, it in listing["members"].items()}
+        learners = {
+            user: it | {"vouched": it["vouched"] or known.get(user, {})}
+            for user, it in members.items()
+            if user not in listing["staff"]
+        }
+        now = datetime.now(timezone.utc).isoformat(timespec="seconds")
+        return listing | {"members": learners, "read_at": now, "fault": ""}
+
+    _follow(term, course, take)
+
+
+def take_learner(term: OpenTerm, course: str, user: str, member: Member) -> bool:
+    """Take what a student's launch says of them. Returns whether that was new."""
+    listed = listing_of(term)["members"].get(user)
+    if listed and member["vouched"] in ({}, listed["vouched"]):
+        return False
+
+    def take(listing: Listing) -> Listing:
+        staff = [it for it in listing["staff"] if it != user]
+        return listing | {"members": listing["members"] | {user: member}, "staff": staff}
+
+    _follow(term, course, take)
+    return True
+
+
+def take_staff(term: OpenTerm, course: str, user: str) -> None:
+    """This user has launched as staff, and so is no student, whatever the LMS's list says."""
+
+    def take(listing: Listing) -> Listing:
+        others = {id: it for id, it in listing["members"].items() if id != user}
+        return listing | {"members": others, "staff": sorted({*listing["staff"], user})}
+
+    _follow(term, course, take)
+
+
+def _follow(term: OpenTerm, course: str, take: Callable[[Listing], Listing]) -> None:
+    """Change the listing, and the class with it.
+
+    Staff's own withdrawal of a student stands, as only a change in the listing has an effect.
     """
     under_way = set(term.term.assignments) - set(term.graded_assignments())
     with _changing(term) as (change, listing):
         if not ((tool := tool_of(term)) and tool.course == course):
             return  # Staff have tied the term to another course meanwhile.
         before = listing["members"]
-        listing["members"] = members if whole else before | members
-        # Only one whole list after another shows that somebody has joined late.
+        # Only somebody whom an earlier whole list lacked has joined late.
         graded = set(term.store.heads) - under_way if listing["read_at"] else set()
-        if whole:
-            now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-            listing["read_at"], listing["fault"] = now, ""
-        unknown = _unknown(listing["members"], change.students)
-        for user, student in _proven(unknown, change.students).items():
+        listing.update(take(listing))
+        members = listing["members"]
+        for user, student in _proven(_unknown(members, change.students), change.students).items():
             _link(change, user, student)
-        unknown = _unknown(listing["members"], change.students)
-        for user, alike in _lookalikes(unknown, change.students).items():
+        for user, alike in _lookalikes(_unknown(members, change.students), change.students).items():
             if not alike:
-                _add(change, user, unknown[user], () if user in before else graded)
+                _add(change, user, members[user], () if user in before else graded)
+        taken = {fold(id) for it in change.students.values() for _, id in it.all_identifiers}
         for student in change.students.values():
-            is_member = student.lti_user in listing["members"]
-            if is_member != (student.lti_user in before):
-                student.is_withdrawn, change.enrolment.roster_saved = not is_member, time()
+            member = members.get(student.lti_user)
+            if bool(member) != (student.lti_user in before):
+                student.is_withdrawn, change.enrolment.roster_saved = not member, time()
+            if member:  # So that a sheet can name them by it.
+                ids = member["vouched"].items()
+                student.identifiers += [it for it in ids if fold(it[1]) not in taken]
 
 
 def note_fault(term: OpenTerm, fault: str) -> None:

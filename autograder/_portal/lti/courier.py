@@ -6,7 +6,6 @@ It has its own view of the term, so it holds no lock and no transaction while it
 import logging
 import threading
 from collections.abc import Callable
-from datetime import datetime, timezone
 from functools import cached_property
 from pathlib import Path
 from time import monotonic, sleep
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..._errors import UserError
 from ..._model.lti import Score, Sent, Tool
 from ..._services.lti import grades_of, put_sent, require_the_library, sent_of, tool_of
-from ..._services.lti_roster import note_fault, take_members
+from ..._services.lti_roster import note_fault, take_roster
 from ..._services.term import OpenTerm
 from .faults import Outage
 
@@ -96,7 +95,7 @@ class Courier(threading.Thread):
             self._roster = self._roster.later()
             note_fault(self._term, str(error))
         else:
-            take_members(self._term, tool.course, members, whole=True)
+            take_roster(self._term, tool.course, members)
             self._roster = _Retry(monotonic() + _ROSTER_SECONDS)
             self.on_change()
 
@@ -134,8 +133,7 @@ class Courier(threading.Thread):
                     outage = fault if isinstance(error, Outage) else ""
             if fault:
                 self._retries[name, user] = score, self._retry(name, user, score).later()
-            at = datetime.now(timezone.utc).isoformat(timespec="seconds")
-            tried[user] = Sent(score=score, at=at, fault=fault)
+            tried[user] = Sent(score=score, fault=fault)
         with self._term.store.writing() as connection:
             tool = tool_of(self._term)
             if tool and name in tool.columns and tool.columns[name].url == column:

@@ -17,11 +17,10 @@ from ..._services.lti import (
     LTI_PATH,
     address_of,
     change_tool,
-    listing_of,
     require_the_library,
     tool_of,
 )
-from ..._services.lti_roster import student_of, take_members
+from ..._services.lti_roster import student_of, take_learner, take_staff
 from ..._services.term import OpenTerm
 from .. import visit
 from ..pages import CONTENT_POLICY, page
@@ -128,6 +127,7 @@ def _for_staff(launch: Launch, term: OpenTerm) -> Response:
         return replace(new, columns=columns) if tool.course == launch.course else tool
 
     change_tool(term, learn)
+    take_staff(term, launch.course, launch.user)
     _shared().courier.ask_again()
     tool = tool_of(term)
     assert tool
@@ -161,8 +161,7 @@ def _about_the_link(launch: Launch, name: str, tool: Tool) -> str:
 
 
 def _link_for(launch: Launch, term: OpenTerm) -> str:
-    if launch.user not in listing_of(term)["members"]:
-        take_members(term, launch.course, {launch.user: launch.member}, whole=False)
+    if take_learner(term, launch.course, launch.user, launch.member):
         _shared().courier.on_change()
     if (student := student_of(term, launch.user)) is None:
         raise Refused("The course staff must first confirm who you are on their roster. Tell them.")
