@@ -9,8 +9,10 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from .._errors import UserError
@@ -53,7 +55,7 @@ class _Job:
     """How many have ended while they had it."""
     not_before: float = 0
 
-    @property
+    @cached_property
     def owner(self) -> tuple[str, tuple[str, ...]]:
         return self.name, tuple(sorted(self.attempt.receipt.students))
 
@@ -127,16 +129,17 @@ class Queue:
         for job in running:
             if job.worker and not job.is_slow and time.monotonic() - job.started > _QUICK_SECONDS:
                 job.is_slow = True
-        under_way, must_wait = {job.owner: job for job in running}, set[str]()
+        must_wait: set[str] = set()
         for job in waiting:
-            if earlier := under_way.get(job.owner):
-                self._stop_if_needless(earlier)
-            elif job.name not in must_wait and job.not_before <= time.monotonic():
+            if job.not_before > time.monotonic():
+                continue
+            makes_way = [self._makes_way(it) for it in running if it.owner == job.owner]
+            if all(makes_way) and job.name not in must_wait:
                 judge = self.judges.ready(job.name)
                 if not (judge and self._has_room(running, judge)):
                     must_wait.add(job.name)
                 else:
-                    running.append(under_way.setdefault(job.owner, job))
+                    running.append(job)
                     job.started = time.monotonic()
                     with self._changed:
                         self._running[job.attempt.id] = self._waiting.pop(job.attempt.id)
@@ -150,14 +153,20 @@ class Queue:
             return False
         return judge.free_mb > 2 * judge.greeting.memory_mb
 
-    def _stop_if_needless(self, job: _Job) -> None:
-        """A student's next attempt must not wait for hidden checks: the wait would tell of them."""
-        if job.worker and job.has_preview and not job.is_stopped:
-            with self._classes.graded(job.name) as graded:
-                if attempts.give_up(graded, job.attempt.id):
-                    job.is_stopped = True
-                    if worker := job.worker:  # It may have finished meanwhile.
-                        worker.stop()
+    def _makes_way(self, job: _Job) -> bool:
+        """Whether its student's next attempt may start. It is stopped if nobody needs its scores.
+
+        The next must not wait for its hidden checks in any case: the wait would tell of them.
+        """
+        if job.is_stopped or not (job.worker and job.has_preview):
+            return job.is_stopped
+        # On a full disk it goes on, and the rest of the queue must too.
+        with suppress(UserError), self._classes.graded(job.name) as graded:
+            if attempts.give_up(graded, job.attempt.id):
+                job.is_stopped = True
+                if worker := job.worker:  # It may have finished meanwhile.
+                    worker.stop()
+        return True
 
     def _run(self, job: _Job, judge: Judge) -> None:
         """Where nothing can be stored, as on a full disk, it waits a little longer each time."""

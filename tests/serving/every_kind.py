@@ -173,4 +173,35 @@ def gradescope_zip(folder):
     return Kind("hw-autograder.zip", flags, "test_small", "stats.py", str.encode, "solved/stats.py")
 
 
-KINDS = [otter_master, otter_zip, nbgrader, grown, gradescope_zip]
+PYTEST = """\
+import pytest
+from gradescope_utils.autograder_utils.decorators import visibility
+from stats import double
+
+CASES = [-4321]
+
+
+@pytest.fixture
+def expected():
+    return int(open("hidden/" + "0.txt").read().split()[1])
+
+
+def test_small():
+    assert double(3) == 6
+
+
+@pytest.mark.parametrize("x", CASES)
+@visibility("hidden")
+def test_large(x, expected):
+    assert double(x) == expected
+"""
+
+
+def pytest_folder(folder):
+    files = {"test_stats.py": PYTEST, "hidden/0.txt": "-4321 -8642"}
+    unit.Course(folder, files, {"stats.py": RIGHT})
+    flags = "--solution solved"
+    return Kind("autograder", flags, "test_small", "stats.py", str.encode, "solved/stats.py")
+
+
+KINDS = [otter_master, otter_zip, nbgrader, grown, gradescope_zip, pytest_folder]

@@ -16,6 +16,7 @@ def double(x):
     return 2 * x
 """
 HELD_IN_PUBLIC, HELD_IN_HIDDEN = (_HOLDS.format(condition=it) for it in ("x == 1", "x == -7"))
+HELD_TWICE = _HOLDS.format(condition="x in (1, -7)")
 
 
 def open_with_patience(desk):

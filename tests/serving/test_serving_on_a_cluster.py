@@ -13,6 +13,7 @@ from every_kind import RIGHT, nbgrader
 from held_attempts import HELD_IN_HIDDEN, are_gone, hold, let_go, open_with_patience, scores
 from serving_desk import ROSTER, Server, Student, until
 from support import COMMAND, REPOSITORY, read_results, write_files
+from ta_desk import work
 
 WRONG = "def double(x):\n    return x + 2"
 WITHOUT_A_SANDBOX = sys.executable, REPOSITORY / "tests/sandbox/launch.py", os.geteuid(), "bare"
@@ -102,6 +103,32 @@ def test_an_attempt_outlives_its_worker_and_goes_to_one_that_joins(desk, schedul
             let_go(second)
             assert server.as_student("101").checked(attempt)["result"]["notes"] == []
             assert scores(server) == [10]
+
+
+def test_an_attempt_leaves_a_frozen_worker(desk, scheduler):
+    open_with_patience(desk)
+    first, second = desk.path / "a", desk.path / "b"
+    with worker(scheduler, first) as victim, serving(desk, scheduler) as server:
+        hold(server.as_student("101"), first)
+        with worker(scheduler, second):
+            victim.send_signal(signal.SIGSTOP)
+            let_go(second)
+            assert scores(server) == [10]
+
+
+def test_without_its_scheduler_the_server_takes_attempts_and_they_wait(desk):
+    open_with_patience(desk)
+    with (
+        dask_scheduler(desk.path) as (address, victim),
+        worker(address, there := desk.path / "w"),
+        serving(desk, address) as server,
+    ):
+        hold(server.as_student("101"), there)
+        victim.kill()
+        until(lambda: is_tidy(there))
+        assert server.as_student("102").upload(work(RIGHT)).json()["status"] == "queued"
+        assert any("No Dask scheduler answers" in line for line in server.process.stdout)
+        assert server.stored("SELECT is_waiting, preview FROM attempts") == [(1, None)] * 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the launcher uses seccomp")

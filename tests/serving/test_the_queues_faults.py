@@ -6,7 +6,15 @@ import subprocess
 import psutil
 import pytest
 from dask_cluster import is_tidy, started, waiting_in
-from held_attempts import HELD_IN_PUBLIC, are_gone, hold, let_go, open_with_patience, scores
+from held_attempts import (
+    HELD_IN_PUBLIC,
+    HELD_TWICE,
+    are_gone,
+    hold,
+    let_go,
+    open_with_patience,
+    scores,
+)
 from serving_desk import Server, until
 from support import COMMAND, write_files
 from ta_desk import RIGHT, work
@@ -92,6 +100,18 @@ def test_an_attempt_whose_zip_is_lost_leaves_the_queue_and_can_be_sent_again(des
         assert hold(student, scratch)["attempt"] == 2
         let_go(scratch)
         assert scores(server) == [None, 10, 10]
+
+
+def test_no_preview_waits_for_the_hidden_checks_of_an_attempt_that_was_chosen(desk, scratch):
+    with Server(desk.path / "fall") as server:
+        student = server.as_student("101")
+        hold(student, scratch, HELD_TWICE)
+        second = student.upload(work(RIGHT, answer="Because.")).json()
+        assert student.post("attempt/hw1/1/choose").ok
+        let_go(scratch)
+        assert student.checked(second)["result"]["questions"]["double"]["passed"]
+        let_go(scratch)
+        assert scores(server) == [10, 10]
 
 
 def test_a_result_that_cannot_be_stored_is_held_for_staff(server):
