@@ -107,7 +107,7 @@ def test_no_preview_waits_for_the_hidden_checks_of_an_attempt_that_was_chosen(de
         student = server.as_student("101")
         hold(student, scratch, HELD_TWICE)
         second = student.upload(work(RIGHT, answer="Because.")).json()
-        assert student.post("attempt/hw1/1/choose").ok
+        assert student.post("attempt/hw1/1/count").ok
         let_go(scratch)
         assert student.checked(second)["result"]["questions"]["double"]["passed"]
         let_go(scratch)
