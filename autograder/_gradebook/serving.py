@@ -6,11 +6,13 @@ from datetime import datetime, timedelta
 from typing import cast
 
 from .._model.decisions import RegradeRequest
-from .._model.records import Records, Roll
+from .._model.records import Records, Roll, Standing, Student
 from .._model.serving import SERVER, Published, ReceivedAttempt
 from .._model.term import Summary, TermStudent
 from .late import Allowance, Lateness, allowance_of, lateness
 from .term import Term, TermGrade
+
+_OF_THE_WORK = ("time", "seconds_late", "is_draft", "is_charged")
 
 
 def group_of(student: str, records: Records, term: Term, assignment: str) -> list[str]:
@@ -29,6 +31,15 @@ def counts(attempt: ReceivedAttempt, student: str, records: Records) -> bool:
     if counting is None or counting["digest"] != attempt.receipt.digest:
         return False
     return counting["lms"] == SERVER and counting["order"][1] == attempt.id
+
+
+def as_received(student: Student, at: str | None) -> Student:
+    """Their row once an attempt on the server counts. What an LMS says is of other work."""
+    row = student | {"handed_in": True, "submitted_at": at, "late_flag": False}
+    if "lms" in row:
+        own = {key: it for key, it in row["lms"].items() if key not in _OF_THE_WORK}
+        row["lms"] = cast(Standing, own)
+    return row
 
 
 def allowance_in(group: Sequence[str], records: Records) -> Allowance:
@@ -50,19 +61,14 @@ def due_time(group: Sequence[str], records: Records) -> datetime | None:
 
 def lateness_at(time: datetime, group: Sequence[str], records: Records) -> Lateness:
     """What an attempt that arrives at this time costs the first student, if it counts."""
-    row = records.roll.students[group[0]] | {"submitted_at": time.isoformat(), "late_flag": False}
+    row = as_received(records.roll.students[group[0]], time.isoformat())
     return lateness(row, records.late, allowance_in(group, records), None, ())
-
-
-def has_running_extension(records: Records, group: Sequence[str], now: datetime) -> bool:
-    """Whether staff gave the first student more time for this very assignment, and it is not up."""
-    allowance = allowance_in(group, records)
-    return bool(allowance.is_granted and allowance.extension and now <= allowance.extension)
 
 
 def why_closed(records: Records, group: Sequence[str], now: datetime) -> str:
     """Why the first student can neither hand in nor choose an attempt, or "" if they can."""
-    if has_running_extension(records, group, now):
+    allowance = allowance_in(group, records)
+    if allowance.is_granted and allowance.extension and now <= allowance.extension:
         return ""  # It is how staff let somebody hand in again after publication.
     published = records.facts.get("published", {})
     for id in group:
@@ -71,7 +77,8 @@ def why_closed(records: Records, group: Sequence[str], now: datetime) -> str:
             return f"{whose} grade is published, so the attempt that counts can no longer change."
     is_in_time = records.late and not lateness_at(now, group, records).days
     if records.facts["opening"]["is_closed"] and not is_in_time:
-        return "Staff have ended the handing in. If you need more time, ask them for an extension."
+        advice = " If you need more time, ask them for an extension." if records.late else ""
+        return f"Staff have ended the handing in.{advice}"
     return ""
 
 

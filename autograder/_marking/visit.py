@@ -15,7 +15,17 @@ from jinja2 import Environment
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
 from .._model.assignment import Question
-from .._model.decisions import TOTAL, Action, Decision, Excusal, Key, Mark, Ruling, withdrawal
+from .._model.decisions import (
+    TOTAL,
+    Action,
+    Decision,
+    Excusal,
+    Key,
+    Mark,
+    RegradeReply,
+    Ruling,
+    withdrawal,
+)
 from .._model.term import TermStudent
 from .._model.words import digest
 from .._services.history import redoable, undoable
@@ -205,7 +215,8 @@ def decide(summary: str, decisions: Sequence[Decision], said: str = "", **more: 
     check_rights(decision.key for decision in decisions)
     for decision in decisions:
         # It would take the place of a decision that must count again unchanged.
-        if book().rules.is_dropped_by_course(decision.question):
+        is_reply = isinstance(decision, RegradeReply)
+        if book().rules.is_dropped_by_course(decision.question) and not is_reply:
             raise UserError(
                 f"{decision.question} does not count, so nothing about it can be changed until "
                 "the course gives it points again."

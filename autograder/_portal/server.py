@@ -16,7 +16,7 @@ from .._folders import remove_tree
 from .._marking.guard import LOOPBACK, Address, Application, name_of_host
 from .._marking.server import LARGEST_REQUEST, listening, run
 from .._marking.site import Site
-from .._services.attempts import INCOMING
+from .._services.keeping import INCOMING
 from .._services.links import LINKS_FILE, STUDENTS_PATH, start_links
 from .._services.lti import LTI_PATH
 from .._services.term import open_term

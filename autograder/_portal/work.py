@@ -74,7 +74,21 @@ class Work:
     @property
     def cost_now(self) -> Lateness:
         """Of an attempt that is handed in now."""
-        return serving.lateness_at(self.now, self._group, self._records)
+        late = serving.lateness_at(self.now, self._group, self._records)
+        if (taken := late.slip_days and late.slip_days - self._free_slip_days) <= 0:
+            return late
+        warning = (
+            f"But you have already spent {counted(taken, 'slip day')} of these on work that was "
+            "due later, which would then get its late penalty."
+        )
+        return late._replace(sentence=f"{late.sentence} {warning}")
+
+    @property
+    def _free_slip_days(self) -> int:
+        """Those that no other assignment has taken. The earlier due time has the first claim."""
+        term = self.term.term
+        student = term.enrolment.students[term.owners[self.name][self.id]]
+        return self.term.slip_days_left(student) + self.graded.book.grades[self.id].late.slip_days
 
     @property
     def late_rule(self) -> str:

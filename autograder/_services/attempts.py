@@ -6,16 +6,15 @@ An attempt's receipt, and its place in the class as the one that counts, are one
 
 import hashlib
 import os
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from .._errors import UserError
-from .._gradebook.serving import counts, group_of, why_closed
+from .._gradebook.serving import as_received, counts, group_of, why_closed
 from .._model.records import Records, Roll
 from .._model.result_json import Json, from_json
 from .._model.results import decided_scores
@@ -28,9 +27,8 @@ from .._submissions.files import list_archive, printable, some
 from .._submissions.unpack import digest
 from .._times import span_in_words
 from .graded_class import GradedClass
+from .keeping import keep_as, keep_content, scratch_file
 
-INCOMING = ".incoming"
-"""The folder in a term for files that the server is still writing."""
 MOST_FILES = 20
 MOST_A_MINUTE, MOST_A_DAY = 20, 200
 MOST_KEPT_MB = 1000
@@ -92,7 +90,7 @@ def uploaded(
         raise Unfit(f"Hand in from 1 to {MOST_FILES} files, in the form's field `file`.")
     if len(set(names)) < len(names):
         raise Unfit("Two of the files have the same name. Hand in each once.")
-    with _scratch_file(term) as scratch:
+    with scratch_file(term) as scratch:
         with zipfile.ZipFile(scratch, "w") as archive:
             copied = tuple(
                 _copy(it, name, archive) for name, (_, it) in zip(names, files, strict=True)
@@ -107,21 +105,9 @@ def uploaded(
         yield Upload(path, copied, digest(list_archive(path, [])))
 
 
-def _scratch_file(term: Path) -> IO[bytes]:
-    """Not in an assignment's folder, where a run of `grade` removes half-written files."""
-    (term / INCOMING).mkdir(exist_ok=True)
-    return tempfile.NamedTemporaryFile(dir=term / INCOMING)
-
-
 def keep_figures(folder: ResultsFolder, figures: dict[str, bytes]) -> None:
-    """Each is named by its digest, so one that is there is right."""
     for name, image in figures.items():
-        if not (path := folder.path / "figures" / name).exists():
-            with _scratch_file(folder.root) as scratch, suppress(FileExistsError):
-                scratch.write(image)
-                scratch.flush()
-                path.parent.mkdir(exist_ok=True)
-                os.link(scratch.name, path)
+        keep_content(folder, folder.path / "figures" / name, image)
 
 
 def _file_name(given: str) -> str:
@@ -179,7 +165,7 @@ def receive(graded: GradedClass, student: str, upload: Upload, at: datetime) -> 
             if is_same and all(counts(old, id, graded.records) for id in members):
                 return old
         check_may_hand_in(graded, student, earlier, at)
-        _link(upload.zip, [graded.folder.kept_zip(id, upload.digest) for id in members])
+        keep_as(upload.zip, [graded.folder.kept_zip(id, upload.digest) for id in members])
         owner = graded.term.term.owners[graded.folder.name][student]
         group = graded.records.facts["opening"]["groups"].get(owner, "")
         time = at.isoformat(timespec="seconds")
@@ -273,7 +259,10 @@ def record_result(graded: GradedClass, attempt: ReceivedAttempt, result: Json, b
         if records.facts["opening"]["bundle"] != bundle:
             return
         scores = {name: decided.get(name) for name in records.assignment.autograded}
-        _attempts(graded, change.writer).put_scores(attempt.id, scores)
+        attempts = _attempts(graded, change.writer)
+        # A second look, after the checks have changed, would cost the student nothing.
+        shown = attempt.scores if attempt.scored_at else None
+        attempts.put_scores(attempt.id, shown or scores)
         for id in attempt.receipt.students:
             if records.graded_from(id).get("submission") == attempt.receipt.digest:
                 change.writer.put_results({id: result | {"student": id}})
@@ -292,21 +281,6 @@ def _arrival(attempt: ReceivedAttempt) -> datetime:
     return datetime.fromisoformat(attempt.receipt.at)
 
 
-def _link(upload: Path, places: Sequence[Path]) -> None:
-    """Give the upload these names too. A file that has one already holds the same."""
-    folder = places[0].parent
-    folder.mkdir(exist_ok=True)
-    for place in places:
-        with suppress(FileExistsError):
-            os.link(upload, place)
-    for changed in (folder, folder.parent):
-        descriptor = os.open(changed, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
 def _let_count(
     attempt: ReceivedAttempt, students: Sequence[str], records: Records, writer: RecordWriter
 ) -> None:
@@ -319,11 +293,8 @@ def _let_count(
             aliases["group"] = f"{receipt.group}, receipt {attempt.id}"
             names = [records.roll.students[it]["name"] or it for it in others]
             notes.append(f"Handed in with {some(names)}.")
-        changed.students[id] = row | {
+        changed.students[id] = as_received(row, receipt.at) | {
             "aliases": dict(sorted(aliases.items())),
-            "handed_in": True,
-            "submitted_at": receipt.at,
-            "late_flag": False,
             "notes": notes,
         }
         old = records.roll.attempts.get(id)

@@ -28,7 +28,7 @@ from .._store.database import (
     transaction,
 )
 from .._submissions.files import some
-from .attempts import INCOMING
+from .keeping import INCOMING
 from .term import OpenTerm
 
 _ENDINGS = (".tar", ".tar.gz", ".tgz")

@@ -24,6 +24,7 @@ from .._lms.roster import (
 )
 from .._model.decisions import ROSTER, Action, DecisionLog, Excusal
 from .._model.records import Roll, Student
+from .._model.serving import SERVER
 from .._model.term import Enrolment, Identifiers, TermStudent
 from .._sheets import fold
 from .._store.store import RecordWriter
@@ -194,6 +195,9 @@ class Enrolling:
     def separate(self, student: TermStudent, assignment: str) -> TermStudent:
         """Work that was taken for this student's is somebody else's, who is returned."""
         each = next(it for it in self._classes if it.name == assignment)
+        counting = each.roll.attempts.get(student.known_as[assignment])
+        if counting and counting["lms"] == SERVER:
+            raise UserError("They have since handed in with their own link, so the work is theirs.")
         row, own = (
             each.roll.students[student.known_as.pop(assignment)],
             student.unproven.pop(assignment),

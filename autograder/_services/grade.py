@@ -29,6 +29,7 @@ from .changes import Ungraded, expecting
 from .graded_class import GradedClass
 from .handouts import handout_news
 from .imports import import_rubrics
+from .intake import Intake
 from .migration.format1 import has_lost_its_class
 from .opening import holds_results, open_class, refuse_a_term
 from .publish import autograded_score, import_and_publish
@@ -176,7 +177,7 @@ def grade_class(
             if opening:
                 store_opening(graded, opening, opens, handout)
             import_rubrics(graded)
-            if jobs := _jobs(graded, intake.files):
+            if jobs := _jobs(graded, intake):
                 with _grader(source, jobs, hidden, graded.folder, options, server) as grader:
                     _grade(source, grader, jobs, graded, console)
             for line in compare(graded, source.handout, terms):
@@ -197,7 +198,7 @@ def grade_class(
     return graded.book
 
 
-def _jobs(graded: GradedClass, at_hand: dict[str, Files]) -> list[_Job]:
+def _jobs(graded: GradedClass, intake: Intake) -> list[_Job]:
     """Everyone whose result is out of date, whether or not this run's paths hold their files."""
     records = graded.records
     jobs: dict[tuple[str, str], _Job] = {}
@@ -205,7 +206,9 @@ def _jobs(graded: GradedClass, at_hand: dict[str, Files]) -> list[_Job]:
         inputs, result = records.graded_from(id), records.results.get(id)
         if result and result["graded_from"] == inputs and not is_worth_retrying(result):
             continue
-        files = at_hand[id] if id in at_hand else _kept_files(graded, id, attempt["digest"])
+        # The server may have taken another attempt since this run read its files.
+        is_at_hand = id in intake.files and intake.attempts[id]["digest"] == attempt["digest"]
+        files = intake.files[id] if is_at_hand else _kept_files(graded, id, attempt["digest"])
         if files is not None:
             jobs.setdefault(records.roll.submission_of(id), _Job(files, inputs)).students.append(id)
     return list(jobs.values())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from .._errors import UserError
 from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.moves import accepted_by, accepted_of, as_seen, as_sent, parts_of, settled_moves
+from .._gradebook.serving import group_of
 from .._model.decisions import Action
 from .._model.records import Accepted, Facts, Records
 from .._store.database import ResultsFolder
@@ -57,6 +58,14 @@ class GradedClass:
             self._book.follow_results(self._new_results)
         self._new_results = set()
         return self._book
+
+    def partners_of(self, student: str) -> list[str]:
+        """Their group, with those who would share an attempt that they handed in to the server."""
+        records, members = self.records, self.records.roll.group_of(student)
+        if self.term and "opening" in records.facts:
+            if student in self.term.term.owners[self.folder.name]:
+                members = [*members, *group_of(student, records, self.term.term, self.folder.name)]
+        return list(dict.fromkeys(members))
 
     def refresh(self) -> None:
         """Take in all that has been written to the database, by this process or another."""

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from .._model.records import CountingAttempt, Student
+from .._model.serving import SERVER
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, Submission
 from .._submissions.files import SubmittedFile, some
 
@@ -100,6 +101,8 @@ def take_in(
 
 def _is_later(new: Attempt, old: CountingAttempt) -> bool | None:
     """By the LMS's own account. None means that it does not tell."""
+    if old["lms"] == SERVER and new.time and new.time.tzinfo:
+        return new.time.timestamp() > old["order"][0]
     if old["lms"] not in (new.source, ""):
         return None
     return new.is_later_than(old["order"])
@@ -107,7 +110,7 @@ def _is_later(new: Attempt, old: CountingAttempt) -> bool | None:
 
 def _replaces(new: Attempt, old: CountingAttempt, keys_at_its_path: set[str]) -> bool:
     if (is_later := _is_later(new, old)) is not None:
-        return is_later or new.is_current
+        return is_later or (new.is_current and old["lms"] != SERVER)
     if new.digest == old["digest"]:
         return True
     is_named_by_staff = new.source == LOOSE or new.is_given_alone

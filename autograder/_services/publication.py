@@ -9,16 +9,16 @@ from .._errors import UserError
 from .._export.outgoing import NotReady, Options, Outgoing, told
 from .._export.published import is_current, shown_points
 from .._export.wording import Who
-from .._folders import write_whole
 from .._gradebook import matters
 from .._gradebook.grade import Grade
 from .._gradebook.moves import as_sent
-from .._gradebook.serving import has_running_extension, why_closed
-from .._model.records import Facts, Records
+from .._gradebook.serving import why_closed
+from .._model.records import Facts
 from .._model.serving import Published
 from .._model.words import counted
 from .._web.pages import feedback_renderer
 from .graded_class import GradedClass
+from .keeping import keep_content
 from .summary import WAITS_FOR_A_MARKER, entry_of
 
 _STILL_WORKING = told("Have an extension that still runs", "Publish again once it has ended.")
@@ -59,7 +59,7 @@ def publish_class(graded: GradedClass, options: Options, *, before_due: bool) ->
                 _MAY_HAND_IN if may_hand_in else told("Handed in nothing"), Who.of(grade)
             )
             withdrawn.append(grade.id)  # They may have had a zero, or been excused.
-        elif _is_still_working(grade, records, now):
+        elif _is_still_working(grade.id, graded, now):
             outgoing.leave(_STILL_WORKING, Who.of(grade))
         elif not grade.excuse and (why := outgoing.why_held(grade, {})):
             outgoing.leave(why, Who.of(grade))
@@ -67,10 +67,9 @@ def publish_class(graded: GradedClass, options: Options, *, before_due: bool) ->
             grades.append(grade)
     if grades or not records.facts.get("published", {}).keys() & withdrawn:
         outgoing.let_go("published", grades)
-    if records.late and now < records.late._due_at and not before_due:
+    if not before_due and (doubt := _why_too_early(graded, now)):
         raise BeforeDue(
-            f"{graded.folder.name} is not due until {records.late.due}. Feedback shows the hidden "
-            "checks, and those who get it cannot hand in again."
+            f"{doubt} Feedback shows the hidden checks, and those who get it cannot hand in again."
         )
     news = _store(graded, grades, now, withdrawn, restarts_window=True)
     rest = f"; {len(grades) - news:,} unchanged" if news < len(grades) else ""
@@ -82,7 +81,7 @@ def publish_after_reply(graded: GradedClass, students: Sequence[str]) -> str:
     book, now = graded.book, datetime.now(timezone.utc)
     published = book.records.facts.get("published", {})
     grades = [book.grades[id] for id in students if id in published]
-    if any(_is_still_working(grade, book.records, now) for grade in grades):
+    if any(_is_still_working(grade.id, graded, now) for grade in grades):
         return "Their extension still runs."
     for matter in matters.open_matters(book):
         for it in matter:
@@ -96,11 +95,19 @@ def publish_after_reply(graded: GradedClass, students: Sequence[str]) -> str:
     return ""
 
 
-def _is_still_working(grade: Grade, records: Records, now: datetime) -> bool:
-    """Whether they have more time than the class. Publishing early overrides only the class's."""
-    if has_running_extension(records, [grade.id], now):
-        return True
-    return bool(records.late and grade.extension and records.late._due_at <= now < grade.extension)
+def _is_still_working(student: str, graded: GradedClass, now: datetime) -> bool:
+    """Whether they or a partner have a later due time than the class, which is still to come."""
+    own_times = (graded.book.grades[id].extension for id in graded.partners_of(student))
+    return any(due and now <= due for due in own_times)
+
+
+def _why_too_early(graded: GradedClass, now: datetime) -> str:
+    records, name = graded.records, graded.folder.name
+    if records.late:
+        return f"{name} is not due until {records.late.due}." if now < records.late._due_at else ""
+    if records.facts["opening"]["is_closed"] or records.facts.get("published"):
+        return ""
+    return f"{name} has no due time, and the handing in has not been ended."
 
 
 def _store(
@@ -118,7 +125,7 @@ def _store(
         name = ""
         if grade.has_feedback:
             name = hashlib.sha256(page := render(grade)).hexdigest()[:32]
-            write_whole(graded.folder.published_page(name), page, durable=True)
+            keep_content(graded.folder, graded.folder.published_page(name), page)
         # The entry's own note is for staff, and may say why a student is excused.
         note = WAITS_FOR_A_MARKER if grade.unmarked else ""
         copies[grade.id] = Published(

@@ -5,6 +5,7 @@ from copy import deepcopy
 from pathlib import Path
 
 from .._errors import UserError
+from .._gradebook.serving import as_received
 from .._lms.downloads import Pulled, one_pulled
 from .._lms.nbgrader_roster import absent_roster, is_gradebook, read_gradebook, rosters_beside
 from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read_roster, renamed
@@ -13,6 +14,7 @@ from .._lms.systems import BY_NAME, SERVICES
 from .._model.assignment import Assignment
 from .._model.decisions import Action
 from .._model.records import CountingAttempt, Facts, Link, Records, Roll, Student
+from .._model.serving import SERVER
 from .._sources import Source
 from .._store.database import ResultsFolder
 from .._submissions.attempts import LOOSE, PLAIN, Attempt, attempt_key, safe_id, settle
@@ -50,6 +52,7 @@ def register(
     earlier = graded.records if graded else Records(assignment, Roll({}, {}))
 
     counted_before = dict(earlier.roll.attempts)
+    received_at = {id: it["submitted_at"] for id, it in earlier.roll.students.items()}
     pulled = one_pulled(paths)
     link = _link(pulled, attempts, earlier, folder)
     notes = list(notes)
@@ -69,6 +72,9 @@ def register(
     students, roster_notes = merge_class(known, intake.students, rosters)
     roster_notes += _leave_groups(students, attempts)
     roll = Roll({it["id"]: it for it in students}, dict(sorted(intake.attempts.items())))
+
+    for id in (id for id, it in roll.attempts.items() if it["lms"] == SERVER):
+        roll.students[id] = as_received(roll.students[id], received_at[id])
 
     notes = [*intake.notes, *notes, *roster_notes, *_withdrawn(pulled, earlier.roll)]
     facts = Facts(
@@ -191,7 +197,7 @@ def _link(
     link = pulled["lms"] if pulled else link
     id_kinds = {attempt.authors[0].source for attempt in attempts}
     id_kinds |= {attempt["lms"] for attempt in earlier.roll.attempts.values()}
-    if link and id_kinds - {"", PLAIN, LOOSE, SERVICES[link["name"]].id_kind}:
+    if link and id_kinds - {"", PLAIN, LOOSE, SERVER, SERVICES[link["name"]].id_kind}:
         raise UserError(
             "The pulled work and the other download number students differently, so one "
             "student's grade could reach another. Grade each into its own --out."

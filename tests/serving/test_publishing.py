@@ -1,6 +1,7 @@
 """Publishing obeys the to-do list, and a request for a regrade gets its reply."""
 
 import json
+import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -182,6 +183,38 @@ def test_new_points_for_a_group_are_published_to_each_member(desk):
         assert [grade_shown_to(server, id) for id in ("101", "102")] == ["4 / 20 so far"] * 2
         partner = server.as_student("102")
         assert "private" not in words(partner.page("work/hw1")) + partner.get("feedback/hw1").text
+
+
+def test_a_partners_extension_holds_back_the_whole_group(desk):
+    desk.write_assignment("hw1", due=hours_ago(30))
+    desk.roster("101,G", "102,G", name="groups.csv", header="student,group")
+    desk.open(flags="--groups groups.csv")
+    with Server(desk.path / "fall") as server:
+        marker_of(server, "hw1").extend("101", 5)
+        assert server.as_student("102").hand_in()["late"] == ""
+        server.wait_for_the_queue()
+        # A row of the sheet is for one student.
+        desk.path.joinpath("fall/hw1/extensions.csv").write_text("student,days,until\n102,1,\n")
+        said = desk.run("publish fall/hw1 --allow-unmarked", ok=False)
+        assert "still runs; left as they were (2)" in said
+
+
+def test_with_no_due_time_it_asks_until_the_handing_in_has_ended(desk):
+    course = desk.path / "assignments/hw1/assignment.py"
+    course.write_text(re.sub(r", late=LatePolicy\(.*?\)", "", course.read_text()))
+    desk.open()
+    with Server(desk.path / "fall") as server:
+        server.as_student("101").hand_in()
+        server.wait_for_the_queue()
+        assert "has no due time" in desk.run("publish fall/hw1 --allow-unmarked", ok=False)
+        server.submit(server.page("in/hw1/handed-in").select_one("#close"))
+        assert "Published 1 grade." in desk.run("publish fall/hw1 --allow-unmarked")
+
+        assert ask(server, "101", "why").ok
+        dropped = course.read_text().replace('"why", points=10', '"why", points=0')
+        course.write_text(dropped.replace(', rubric={"Vague": -2}', ""))
+        desk.run("grade hw1 --term fall")
+        assert "They can read the reply" in reply(server, reply="It no longer counts.")
 
 
 def test_staff_are_told_of_work_that_is_not_compared(desk, marked):

@@ -18,7 +18,8 @@ pages = Blueprint("lateness", __name__)
 
 @pages.post("/student/<handle>/extension")
 def extend(handle: str) -> Response:
-    students, policy = _group(visit.grade_at(handle)), visit.book().rules.assignment.late
+    students = visit.state().graded.partners_of(visit.grade_at(handle).id)
+    policy = visit.book().rules.assignment.late
     if "withdraw" in request.form:
         keys = [Key(Extension.kind, student=id) for id in students]
         return visit.decide("Withdrew the extension.", [withdrawal(key) for key in keys])

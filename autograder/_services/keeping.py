@@ -1,0 +1,43 @@
+"""Puts the server's own files on the disk. Each is named by its digest, so it never changes."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from .._store.database import ResultsFolder
+
+INCOMING = ".incoming"
+"""The folder in a term for files that are still being written."""
+
+
+def scratch_file(term: Path) -> IO[bytes]:
+    """Not in an assignment's folder, where a run of `grade` removes half-written files."""
+    (term / INCOMING).mkdir(exist_ok=True)
+    return tempfile.NamedTemporaryFile(dir=term / INCOMING)
+
+
+def keep_content(folder: ResultsFolder, path: Path, content: bytes) -> None:
+    if not path.exists():
+        with scratch_file(folder.root) as scratch:
+            scratch.write(content)
+            scratch.flush()
+            os.fsync(scratch.fileno())
+            keep_as(Path(scratch.name), [path])
+
+
+def keep_as(written: Path, places: Sequence[Path]) -> None:
+    """Give a file these names too, which are in one folder. They then outlast a power cut."""
+    folder = places[0].parent
+    folder.mkdir(exist_ok=True)
+    for place in places:
+        with suppress(FileExistsError):
+            os.link(written, place)
+    for changed in (folder, folder.parent):
+        descriptor = os.open(changed, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
