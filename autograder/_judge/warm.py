@@ -2,6 +2,7 @@
 
 import json
 import os
+import site
 import socket
 import subprocess
 import sys
@@ -47,7 +48,10 @@ class WarmServer:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         example = [example_course() / name for name in COURSE_FOLDERS]
         secrets = [str(path.resolve()) for path in (*hidden, *example)]
-        path = [entry for entry in sys.path if entry and Path(entry).resolve() != Path.cwd()]
+        # A judge that was started beside the installed package is in the libraries' folder.
+        libraries = (*site.getsitepackages(), site.getusersitepackages())
+        here = {Path.cwd()} - {Path(it).resolve() for it in libraries}
+        path = [entry for entry in sys.path if entry and Path(entry).resolve() not in here]
         for_main = [theirs.fileno(), str(self.root), secrets, sandbox, list(modules)]
         arguments = [str(PACKAGE.parent), path, *for_main]
         inherited = {
