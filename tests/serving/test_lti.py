@@ -400,6 +400,16 @@ def test_a_copied_link_gets_no_grades_until_staff_untie_the_first(course):
     until(lambda: lms.gradebook("copy") == {"11": 10, "12": 0, "13": 10})
 
 
+def test_another_lms_inherits_no_course_and_no_match(course):
+    course.read_roster()
+    with Platform(course.server.port) as other:
+        assert "no course is tied yet" in course.lti(f"--moodle {other.url}")
+        other.users["11"], other.users["12"] = other.users["12"], other.users["11"]
+        course.lti(f"--course {COURSE}")
+        course.lms = other
+        assert course.signs_in_as("11") == "102"
+
+
 def test_canvas_matches_by_sis_id_and_is_told_when_the_work_came(tmp_path):
     urls = "--login-url {0}auth.php --token-url {0}token.php --keys-url {0}certs.php"
     flags = f"--canvas {{url}} --issuer {{url}} {urls.format('{url}/mod/lti/')} {IDS}"
