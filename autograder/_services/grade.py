@@ -189,7 +189,7 @@ def grade_class(
     if opens:
         lines = [
             *map(printable, intake.term_notes),
-            *opening_lines(graded, handout, options.roster),
+            *opening_lines(graded, opens, handout, options.roster),
         ]
     else:
         lines = summary_lines(graded, changes, len(jobs), intake.term_notes)

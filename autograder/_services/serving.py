@@ -119,7 +119,7 @@ def store_opening(
 
 
 def opening_lines(
-    graded: GradedClass, handout: HandoutFiles | None, roster: Path | None
+    graded: GradedClass, options: OpenOptions, handout: HandoutFiles | None, roster: Path | None
 ) -> list[str]:
     """What `open` tells the instructor."""
     term, records, name = graded.term, graded.records, graded.folder.name
@@ -136,6 +136,8 @@ def opening_lines(
         lines.append(
             f"{counted(len(sizes), 'group')} of up to {max(sizes.values())} share attempts."
         )
+    elif options.groups:
+        lines.append(f"{options.groups} puts nobody in a group, so everybody hands in alone.")
     elif roster:
         lines += hint_at_groups(roster)
     lines.append(_about_the_handout(handout, opening))

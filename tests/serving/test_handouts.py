@@ -213,3 +213,5 @@ def test_a_faulty_sheet_of_groups_changes_nothing(desk):
         assert everything(desk.path / "fall") == before
     desk.roster("7,Red  team", "103,red team", name="groups.csv", header="student,group")
     assert "1 group of up to 2" in said(desk, f"{command} --groups groups.csv")
+    desk.roster(name="groups.csv", header="student,group")
+    assert "everybody hands in alone" in said(desk, "open hw1 --term fall --groups groups.csv")

@@ -297,6 +297,15 @@ def test_a_zip_that_is_too_large_and_a_save_that_is_not_seen(student, fetch):
     assert attempts(student) == 0
 
 
+def test_run_all_does_not_hand_in_the_blank_handout_unasked(student, fetch):
+    notebook = fetch(student)
+    notebook.edit(RIGHT, STUB)
+    notebook.edit(" It is <b>twice</b> as much.", "")
+    assert "You have not answered anything yet." in notebook.submit(student.link, "")
+    assert attempts(student) == 0
+    assert "`why` is blank" in notebook.submit("yes")
+
+
 def test_no_link_is_stored_within_the_homeworks_folder(student, fetch, tmp_path):
     shown = fetch(student, folder=tmp_path / "home").submit(student.link)
     assert shown.startswith("Handed in") and "Your link was not stored" in shown

@@ -9,7 +9,7 @@ from zlib import crc32
 from ..cells import Cell, joined
 from ..links import linked_images, pictures_in
 from ..source.slicer import slice_of
-from ..written import FoundAnswer
+from ..written import FoundAnswer, role_of
 from .live import kernel_history, statements_of
 from .manifest import HOME, Manifest
 from .own_modules import own_modules, text_of
@@ -92,6 +92,16 @@ def _images_of(saved: SavedNotebook) -> dict[str, bytes]:
     names = [name for name in linked_images(saved.cells) if not name.startswith("../")]
     paths = {name: saved.path.parent / name for name in names}
     return {name: path.read_bytes() for name, path in paths.items() if os.path.isfile(path)}
+
+
+def is_untouched(manifest: Manifest, work: Gathered) -> bool:
+    """Whether it is the handout as it was fetched."""
+    given = {cell.source.strip() for cell in manifest.cells} | {""}
+    if any(not role_of(it) and it.source.strip() not in given for it in work.notebook.cells):
+        return False
+    files = (joined(text_of(work.beside.get(path, b""))) for path in manifest.answer_files)
+    written = statements_of(Cell(0, True, source) for source in files)
+    return {it.fingerprint for it in written} <= set(manifest.handout.given)
 
 
 def file_warnings(manifest: Manifest, files: Mapping[str, bytes]) -> Iterator[str]:

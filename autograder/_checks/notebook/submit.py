@@ -7,6 +7,7 @@ import contextlib
 import getpass
 import hashlib
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any
@@ -15,7 +16,7 @@ from ..written import find_answers
 from .archive import Archive
 from .course_server import CourseServer, Json, NoAnswer, Refused
 from .display import AMBER, GREY, RED, Panel, progress
-from .gathering import Gathered, NoNotebook, file_warnings, gather, written_warnings
+from .gathering import Gathered, NoNotebook, file_warnings, gather, is_untouched, written_warnings
 from .hand_in import try_on_colab
 from .manifest import Destination, read_destination, read_manifest
 from .personal_link import BadLink, PersonalLink, forget_link, store_link, stored_link
@@ -36,6 +37,7 @@ _OTHER_WAYS = (
     "Run this cell again. Or run `hand_in(grader)`, open your link, and drop the zip on the "
     "assignment's page. If you have a new link, run `grader.submit(new_link=True)`."
 )
+_UNTOUCHED = "You have not answered anything yet."
 _WAITS, _WAIT_SECONDS = 3, 10
 
 
@@ -76,13 +78,13 @@ class _Submission:
     """One run of the cell."""
 
     _server: CourseServer
-    _standing: Json
-    """What the server last said of this student's part of the assignment."""
 
     def __init__(self, destination: Destination, namespace: Mapping[str, Any]) -> None:
         self._destination, self._namespace = destination, namespace
         self._manifest, self._archive = read_manifest(), Archive()
         self._footnotes: list[str] = []
+        self._standing: Json = {}
+        """What the server last said of this student's part of the assignment."""
 
     def run(self, new_link: bool) -> Panel:
         try:
@@ -98,6 +100,8 @@ class _Submission:
             lines = [f"A file could not be read or written: {error}."]
         except (KeyboardInterrupt, EOFError):
             lines = ["The cell was interrupted, and nothing was sent."]
+        if self._standing.get("attempts"):
+            lines.append("The server keeps what was handed in before.")
         return Panel(RED, _NOT_HANDED_IN, lines, (), self._footnotes)
 
     def _sign_in(self, stored: PersonalLink | None, reason: str = "") -> None:
@@ -107,14 +111,17 @@ class _Submission:
         )
         self._server = CourseServer(link, assignment)
         try:
-            self._standing = self._server.standing()
+            standing = self._server.standing()
         except Refused as refusal:
+            if not stored and refusal.status == 404:
+                raise _NotSent(f"{refusal} Is that your link for this course?") from None
             if not (stored and refusal.status == 403):
                 raise
             forget_link(course)
             return self._sign_in(None, "Your stored link no longer works. ")
-        if self._standing.get("course") != course:
+        if standing.get("course") != course:
             raise _NotSent(_OTHER_COURSE)
+        self._standing = standing
         if not stored:
             self._footnotes.append(store_link(course, link))
 
@@ -130,9 +137,10 @@ class _Submission:
             self._archive.set_aside()
             work = gather(self._manifest, self._namespace)
             self._refuse_the_link_in(work)
-            if work.doubts and not set(work.doubts) <= set(agreed):
-                _confirm([*work.doubts, f"It holds {work.in_words}."], self._standing["student"])
-                agreed += work.doubts
+            doubts = [*work.doubts, *[_UNTOUCHED] * is_untouched(self._manifest, work)]
+            if new := [it for it in doubts if it not in agreed]:
+                _confirm([*new, f"The zip would hold {work.in_words}."], self._standing["student"])
+                agreed += new
             self._standing = self._server.standing()
             if set(self._stakes()) <= set(agreed):
                 return work
@@ -214,5 +222,6 @@ class _Submission:
 def _confirm(stakes: Sequence[str], student: str) -> None:
     shown = import_module("IPython.display")
     shown.display(Panel(AMBER, f"Before you hand in as {student}:", stakes))
+    time.sleep(0.2)  # The prompt goes by another channel. If it came first, it could be cleared.
     if input("Type yes to hand in, or press Enter not to: ").strip().lower() not in ("y", "yes"):
         raise _NotSent(" ".join(["You did not type yes, so nothing was sent.", *stakes]))
