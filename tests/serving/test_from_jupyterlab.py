@@ -4,6 +4,7 @@ Everybody works in Chromium, and is synthetic.
 """
 
 import hashlib
+import re
 import zipfile
 
 import pytest
@@ -11,24 +12,22 @@ from nginx import free_port, nginx
 from playwright.sync_api import expect
 from serving_desk import STUB, Server
 from student.lab import Lab, lab_server
+from support import REPOSITORY
 from ta_desk import RIGHT, WRONG
 
 SUBMIT = "grader.submit()"
-LOCATION = """location /ml/ {{
-    proxy_pass http://127.0.0.1:{port};
-    proxy_set_header Host $host;
-    proxy_set_header X-Forwarded-Proto $scheme;
-}}"""
 
 
 @pytest.fixture
 def server(desk, monkeypatch):
-    port = free_port()
+    """With the manual's own configuration of nginx."""
+    manual, port = (REPOSITORY / "docs/server.md").read_text(), free_port()
+    location = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
     url = f"https://localhost:{port}/ml/"
     desk.open(flags=f"--url {url}")
     with (
         Server(desk.path / "fall", "--url", url, "--jobs", "1") as server,
-        nginx(LOCATION.format(port=server.port), port) as proxy,
+        nginx(location.replace("8642", str(server.port)), port) as proxy,
     ):
         monkeypatch.setenv("SSL_CERT_FILE", str(proxy.certificate))  # For the student's kernel.
         yield server
