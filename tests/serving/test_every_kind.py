@@ -4,6 +4,7 @@ import json
 from types import SimpleNamespace
 
 import nbgrader_course as nb
+import otter_courses as ot
 import pytest
 from every_kind import KINDS, NBGRADER, RIGHT
 from serving_desk import ROSTER, Server, ServingDesk
@@ -170,3 +171,19 @@ def test_a_public_test_that_needs_a_hidden_line_is_not_previewed(tmp_path):
         "These public checks need something that is hidden, so you see them only once staff "
         "publish: then."
     ]
+
+
+def test_an_otter_zip_needs_no_solution_and_keeps_its_files_and_its_seed(tmp_path):
+    cases = ot.case(">>> total\n6"), ot.case(">>> drawn\n654", hidden=True)
+    tests, settings = {"q1": ot.ok_file("q1", *cases)}, {"seed": 42, "assignment_name": "hw"}
+    ot.generate(tmp_path / "made", tests, {"data/n.txt": "6"}, **settings)
+    desk = ServingDesk.at(tmp_path)
+    desk.run(f"open made/autograder.zip --term fall {desk.roster(*ROSTER)}")
+    code = "import random\ntotal, drawn = int(open('data/n.txt').read()), random.randrange(1000)"
+    with Server(tmp_path / "fall") as server:
+        student = server.as_student("101")
+        preview = student.checked(student.upload(ot.book(code), "hw").json())["result"]
+        server.wait_for_the_queue()
+    assert preview["questions"]["q1"]["passed"] and preview["notes"] == []
+    assert "Graded 0 of 1" in desk.run("grade made/autograder.zip --term fall")
+    assert read_results(tmp_path / "fall/hw")["101"]["score"] == 1
