@@ -38,8 +38,9 @@ _READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 # macOS calls every process running, so there its share of a processor must show that it is.
 _LEAST_SHARE = 1 / 200 if psutil.LINUX else 1 / 10
 _LONGEST_EXCUSED = 2.0
+_QUICK_SECONDS = 0.25
 # Any nicer, and a process could get less than the least share, and so count as asleep.
-_NICER_EACH_SECOND, _NICEST = 10, 14
+_NICER_EACH_SECOND, _NICEST = 25, 14
 
 _Reply = TypeVar("_Reply")
 Served = Returned | Tracked | CallbackRaised
@@ -87,7 +88,7 @@ class Process:
         self.stand_ins: Mapping[str, Any] = {}
         """Those that are in force."""
         self._scratch, self._limits, self._serve = scratch, limits, serve
-        self._socket, self._gives_way = server.connect(), server.lets_quick_ones_first
+        self._socket, self._on_slow = server.connect(), server.on_slow
         self.channel = Channel(self._read, self.write, Handle, FOR_THE_JUDGE, shares_values=True)
         self.known_calls = KnownCalls(self.channel)
         self._watched: psutil.Process | None = None
@@ -193,8 +194,9 @@ class Process:
         self._excusable, self._memory = self._excusable - excused, memory
         self.used += max(worked, waited - excused)
         self._sampled_at, self._cpu, self._samples = time.monotonic(), cpu, self._samples + 1
-        if self._gives_way:
+        if self._on_slow and self.used > _QUICK_SECONDS:
             self._lower_priority()
+            self._on_slow()
         if self.used > self._limits.submission_seconds:
             raise Lost("total_time")
         if self.used > self.deadline:
@@ -209,8 +211,7 @@ class Process:
 
     def _lower_priority(self) -> None:
         assert self._watched
-        if not (lowered := min(int(self.used * _NICER_EACH_SECOND), _NICEST)):
-            return
+        lowered = min(int(self.used * _NICER_EACH_SECOND), _NICEST)
         niceness = os.getpriority(os.PRIO_PROCESS, 0) + lowered
         with contextlib.suppress(OSError, psutil.Error):
             # On Linux, each thread has its own.

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -39,8 +39,8 @@ _SETTINGS = {
 class WarmServer:
     def __init__(self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str]) -> None:
         """Returns at once: the server warms up while the judge does."""
-        self.lets_quick_ones_first = False
-        """Whether a process loses priority as it uses time. It is for people who wait."""
+        self.on_slow: Callable[[], None] | None = None
+        """If it is set, a slow process loses priority, and this is called while that one runs."""
         self.root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         # An unprivileged user must reach its own folder, whose name the others cannot guess.
         self.root.chmod(0o711)

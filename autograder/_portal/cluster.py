@@ -73,8 +73,8 @@ class ClusterWorker(Worker):
     def __init__(self, host: _Host, number: int) -> None:
         self._host, self._number = host, number
 
-    def begin(self, path: Path) -> None:
-        self._host.ask("begin", self._number, path.read_bytes())
+    def begin(self, path: Path, only_preview: bool) -> None:
+        self._host.ask("begin", self._number, path.read_bytes(), only_preview)
 
     def receive(self) -> Graded:
         return self._host.ask("receive", self._number)  # type: ignore[no-any-return]

@@ -53,9 +53,9 @@ class _Host:
             raise EOFError
         self._workers[number] = worker
 
-    def begin(self, number: int, content: bytes) -> None:
+    def begin(self, number: int, content: bytes, only_preview: bool) -> None:
         (path := self.judge.scratch / f"{number}.zip").write_bytes(content)
-        self._workers[number].begin(path)
+        self._workers[number].begin(path, only_preview)
 
     def receive(self, number: int) -> Graded:
         return self._workers[number].receive()

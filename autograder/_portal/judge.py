@@ -14,6 +14,7 @@ import tempfile
 import threading
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from enum import Enum
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
@@ -55,10 +56,15 @@ class Greeting(NamedTuple):
     """The result of an attempt that keeps ending its worker."""
 
 
+class Progress(Enum):
+    SLOW = "The student's code has had its moment, and goes on at a low priority."
+    PUT_OFF = "It has stopped after the preview, as it was asked to."
+
+
 class Graded(NamedTuple):
     """A worker's reply: first with a preview, and then with a result."""
 
-    found: Preview | Json
+    found: Preview | Json | Progress
     figures: dict[str, bytes]
 
 
@@ -73,8 +79,8 @@ class Worker(ABC):
     """Whether it must end after this attempt, which it did not see through."""
 
     @abstractmethod
-    def begin(self, path: Path) -> None:
-        """Start on an attempt's zip."""
+    def begin(self, path: Path, only_preview: bool) -> None:
+        """Start on an attempt's zip. Slow code goes on after its preview all the same."""
 
     @abstractmethod
     def receive(self) -> Graded:
@@ -124,8 +130,8 @@ class LocalWorker(Worker):
         """For one that is idle, and so has nothing else to say."""
         return self._connection.poll()
 
-    def begin(self, path: Path) -> None:
-        self._connection.send(path)
+    def begin(self, path: Path, only_preview: bool) -> None:
+        self._connection.send((path, only_preview))
 
     def receive(self) -> Graded:
         if isinstance(reply := self._connection.recv(), DamagedZip):

@@ -20,16 +20,17 @@ from typing import TYPE_CHECKING, NoReturn
 
 from .._errors import UserError
 from .._judge.result import fault_result
+from .._judge.warm import WarmServer
 from .._model.result_json import Json, to_json
 from .._model.results import Result
 from .._runners.cluster_judge import end_and_remove
 from .._runners.graders import Files, Finished, Grader, start_engine
 from .._sources import load_bundle
 from .._submissions.unpack import kept
-from .judge import DamagedZip, Graded, Greeting, Setup
+from .judge import DamagedZip, Graded, Greeting, Progress, Setup
 
 if TYPE_CHECKING:
-    from .._judge.engine import Engine
+    from .._judge.engine import Engine, Previewed
 
 _WAY_OUT = "use `autograder grade --no-sandbox`, since the server never does"
 
@@ -52,7 +53,6 @@ def _serve(control: socket.socket, scratch: str) -> None:
             source = load_bundle(setup.kind, setup.folder, setup.name)
             # It is never closed, which would wait for the workers. It ends when they all have.
             server = source.start_server(True, [*setup.hidden, Path(scratch)])
-            server.lets_quick_ones_first = True
             tempfile.tempdir = scratch  # The solution is written there, to be tried.
             engine = start_engine(source, server, True, _WAY_OUT, setup.secrets)
             if not all(engine.protections.held.values()):
@@ -69,7 +69,7 @@ def _serve(control: socket.socket, scratch: str) -> None:
     while server.lives_until_readable(control) and (ends := socket.recv_fds(control, 1, 1)[1]):
         if os.fork() == 0:
             control.close()  # The server must notice when the judge is gone.
-            _work(engine, setup, Connection(ends[0]))
+            _work(engine, server, setup, Connection(ends[0]))
         os.close(ends[0])
 
 
@@ -80,17 +80,47 @@ def _with_previews(engine: "Engine", batch: Sequence[Files]) -> Iterator[Finishe
         yield index, graded.result, graded.figures
 
 
-def _work(engine: "Engine", setup: Setup, connection: Connection) -> NoReturn:
+class _PutOff(Exception):
+    pass
+
+
+class _Report:
+    """Tells the server how one attempt is going."""
+
+    def __init__(self, connection: Connection, only_preview: bool) -> None:
+        self._connection, self._only_preview, self._is_slow = connection, only_preview, False
+
+    def slow(self) -> None:
+        if not self._is_slow:
+            self._is_slow = True
+            self._connection.send(Graded(Progress.SLOW, {}))
+
+    def preview(self, previewed: "Previewed") -> None:
+        self._connection.send(Graded(*previewed))
+        if self._only_preview and not self._is_slow:  # Slow cells would cost too much again.
+            raise _PutOff
+
+
+def _work(engine: "Engine", server: WarmServer, setup: Setup, connection: Connection) -> NoReturn:
     try:
         _end_with_the_server(partial(os._exit, 0))
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         # The engine then ends the student's process, as on Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         connection.send(os.getpid())
-        while (files := kept(connection.recv())) is not None:
-            graded = engine.grade(files, lambda preview: connection.send(Graded(*preview)))
-            connection.send(Graded(_as_json(graded.result, engine, setup), graded.figures))
-        connection.send(DamagedZip())
+        while True:
+            path, only_preview = connection.recv()
+            if (files := kept(path)) is None:
+                connection.send(DamagedZip())
+                break
+            report = _Report(connection, only_preview)
+            server.on_slow = report.slow
+            try:
+                graded = engine.grade(files, report.preview)
+            except _PutOff:
+                connection.send(Graded(Progress.PUT_OFF, {}))
+            else:
+                connection.send(Graded(_as_json(graded.result, engine, setup), graded.figures))
     except (EOFError, ConnectionError, UserError):  # The last is the warm server's end.
         pass
     except Exception:

@@ -7,7 +7,7 @@ An attempt's receipt, and its place in the class as the one that counts, are one
 import hashlib
 import os
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -215,9 +215,10 @@ def spend_scored_attempt(
         return attempts.with_id(id)
 
 
-def waiting(folder: ResultsFolder) -> list[ReceivedAttempt]:
+def waiting(folder: ResultsFolder, but: Container[int] = ()) -> list[ReceivedAttempt]:
     with transaction(folder.database) as connection:
-        return Attempts(connection, folder.name).waiting()
+        attempts = Attempts(connection, folder.name)
+        return [attempts.with_id(id) for id in attempts.waiting() if id not in but]
 
 
 def attempt_counts(folder: ResultsFolder) -> dict[str, int]:
@@ -261,7 +262,8 @@ def record_result(graded: GradedClass, attempt: ReceivedAttempt, result: Json, b
         scores = {name: decided.get(name) for name in records.assignment.autograded}
         attempts = _attempts(graded, change.writer)
         # A second look, after the checks have changed, would cost the student nothing.
-        shown = attempt.scores if attempt.scored_at else None
+        stored = attempts.with_id(attempt.id)
+        shown = stored.scores if stored.scored_at else None
         attempts.put_scores(attempt.id, shown or scores)
         for id in attempt.receipt.students:
             if records.graded_from(id).get("submission") == attempt.receipt.digest:

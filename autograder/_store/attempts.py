@@ -34,8 +34,9 @@ class Attempts:
         query = "SELECT student, count(*) FROM attempt_students WHERE assignment = ? GROUP BY 1"
         return dict(self._connection.execute(query, [self._assignment]))
 
-    def waiting(self) -> list[ReceivedAttempt]:
-        return self._select("assignment = ? AND is_waiting", [self._assignment])
+    def waiting(self) -> list[int]:
+        query = "SELECT id FROM attempts WHERE assignment = ? AND is_waiting ORDER BY id"
+        return [id for (id,) in self._connection.execute(query, [self._assignment])]
 
     def add(self, receipt: Receipt) -> ReceivedAttempt:
         id = self._connection.execute(
