@@ -32,6 +32,7 @@ from .warm import WarmServer
 _TICK = 0.05
 _SHORTEST_WAIT = 0.002
 """Waits are added up from this length, or naps between two messages would cost nothing."""
+_LONGER_WAIT = _TICK / 2
 _MOST_THREADS = 64
 _SECONDS_TO_GIVE_UP = 0.3
 _READY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
@@ -161,6 +162,7 @@ class Process:
             left = left[self._patiently(self._socket.send, left) :]
 
     def _patiently(self, transfer: Callable[[Any], Any], argument: Any) -> Any:
+        first = time.monotonic()
         while True:
             began = time.monotonic()
             try:
@@ -171,9 +173,15 @@ class Process:
                 if self._waited >= _TICK:
                     waited, self._waited = self._waited, 0.0
                     self._sample(waited)
+                    # Otherwise the waits for ten endless processes would take half a core.
+                    is_long = began - first > _TICK
+                    self._socket.settimeout(_LONGER_WAIT if is_long else _SHORTEST_WAIT)
             except OSError:
                 raise Lost("ended") from None
             else:
+                if self._socket.gettimeout() == _LONGER_WAIT:
+                    self._waited += min(time.monotonic() - began, _TICK)
+                    self._socket.settimeout(_SHORTEST_WAIT)
                 if self._watched and began - self._sampled_at > _TICK:
                     self._sample(waited=0.0)
                 return result

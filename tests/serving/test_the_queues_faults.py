@@ -1,5 +1,6 @@
 """The queue when processes die and files are damaged. All students are synthetic."""
 
+import os
 import signal
 import subprocess
 
@@ -112,6 +113,36 @@ def test_no_preview_waits_for_the_hidden_checks_of_an_attempt_that_was_chosen(de
         assert student.checked(second)["result"]["questions"]["double"]["passed"]
         let_go(scratch)
         assert scores(server) == [10, 10]
+
+
+def test_code_that_does_not_end_gives_up_its_place_and_its_priority(desk, scratch):
+    with Server(desk.path / "fall", "--jobs", "1") as server:
+        hold(server.as_student("101"), scratch)
+        assert server.as_student("102").hand_in()["result"]["questions"]["double"]["passed"]
+        lowered = until(lambda: [it for it in family(judge_of(server)) if it.nice() > os.nice(0)])
+        # In a session of its own, Linux would give it a full share all the same.
+        assert [os.getsid(it.pid) for it in lowered] == [lowered[0].ppid()]
+        let_go(scratch)
+        assert scores(server) == [10, 10]
+
+
+def test_in_a_long_line_previews_come_before_hidden_checks(desk):
+    desk.open()
+    with Server(desk.path / "fall", "--jobs", "1") as server:
+        (judge := judge_of(server)).suspend()
+        for number in range(12):
+            server.as_student(str(101 + number % 3)).upload(work(RIGHT, answer=str(number)), wait=0)
+        server.stored("CREATE TABLE events (kind TEXT)")
+        for column in ("preview", "scores"):
+            server.stored(
+                f"CREATE TRIGGER on_{column} AFTER UPDATE OF {column} ON attempts "
+                f"BEGIN INSERT INTO events VALUES ('{column}'); END"
+            )
+        judge.resume()
+        assert scores(server)[-3:] == [10, 10, 10]
+        events = [kind for (kind,) in server.stored("SELECT kind FROM events")]
+        # The first had its place before there was a line.
+        assert "scores" not in events[2:9] and events.count("preview") == 12
 
 
 def test_a_result_that_cannot_be_stored_is_held_for_staff(server):

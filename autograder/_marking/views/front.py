@@ -24,6 +24,7 @@ from ..._model.words import counted, digest
 from ..._services.accept import suggestions_version
 from ..._services.changes import course_changes, ungraded_changes
 from ..._services.export import group_work_answer, may_hide_groups
+from ..._services.lti import grades_line
 from ..._services.staff_sheets import highest_mark
 from ..._similar.pairs import open_pairs
 from ..._similar.search import has_uncompared_work
@@ -54,10 +55,16 @@ def front() -> Response:
         pairs=len(open_pairs(book.records)),
         is_uncompared=has_uncompared_work(book.records),
         published=published_status(book),
+        sent_by_lti=_sent_by_lti(),
         may_hide_groups=may_hide_groups(book.records),
         is_group_work=is_group_work(book),
         **sending_values(),
     )
+
+
+def _sent_by_lti() -> str:
+    graded = visit.state().graded
+    return grades_line(graded.term, graded.folder.name) if graded.term else ""
 
 
 def _open_matters() -> list[list[Finding]]:
