@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._authoring.model import CodeQuestion
-from .._checks.findings import Mismatch
+from .._checks.findings import Finding, Mismatch
 from .._checks.source.answer import AnswerOutline
 from .._checks.values import conform, is_table, walk
 from .._errors import Ungradable
@@ -33,6 +33,12 @@ from .suites import run_suite
 
 _STILL_SEARCHED = (causes.LIMIT.name, causes.OWN_CACHE.name, causes.MISSING_NAME.name)
 """Under these holds a search still gives the marker a line and a score to start from."""
+
+_USES_A_FAILING = Finding(
+    "uses_failing",
+    "It uses `{name}`, which fails its own public checks, so the fault may not be its own. Mend "
+    "`{name}` first.",
+)
 
 
 class Grading(SubmissionGrading):
@@ -61,8 +67,20 @@ class Grading(SubmissionGrading):
         for name, public in self._public.items():
             checks = [check for check in public.question.checks if check.public]
             preview.checks[name] = check_results(public, checks)
-            if cause := public.diagnose():
+            if cause := self._failing_helper(public) or public.diagnose():
                 preview.diagnoses[name] = cause.sentence()
+
+    def _failing_helper(self, answer: CheckedAnswer) -> Finding | None:
+        """A right answer fails too if it builds on a wrong one, and must not be blamed for it."""
+        if not answer.fails_in_public or answer.refusal:
+            return None
+        used = answer.code.calls | answer.code.variables_used
+        for name, earlier in self._public.items():
+            if earlier is answer:
+                break
+            if name in used and earlier.fails_in_public:
+                return _USES_A_FAILING.having(name=name)
+        return None
 
     def finish(self) -> None:
         homework, runs = self.session.homework, self._runs

@@ -67,6 +67,11 @@ class Preview:
     work: str = ""
     """The file that was graded. Empty where none could be chosen."""
 
+    @property
+    def passed(self) -> dict[str, bool]:
+        """By question, for those that have public checks."""
+        return {name: all(it["passed"] for it in own) for name, own in self.checks.items() if own}
+
 
 @dataclass(frozen=True)
 class ReceivedAttempt:

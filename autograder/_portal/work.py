@@ -34,9 +34,7 @@ class ShownAttempt:
 
     @property
     def passed(self) -> dict[str, bool]:
-        """By question, for those that have public checks."""
-        checks = self.preview.checks if self.preview else {}
-        return {name: all(it["passed"] for it in own) for name, own in checks.items() if own}
+        return self.preview.passed if self.preview else {}
 
 
 class Work:
@@ -144,6 +142,21 @@ class Work:
         return next((it for it in self.attempts if it.counts), None)
 
     @property
+    def advice(self) -> str:
+        """If the attempt that counts does worse than another, as after handing in the wrong file."""
+        if not (counting := self.counting) or not counting.preview or self.why_closed:
+            return ""
+        best = max(reversed(self.attempts), key=lambda it: sum(it.passed.values()))
+        most, now = sum(best.passed.values()), sum(counting.passed.values())
+        if most <= now:
+            return ""
+        return (
+            f"Attempt {counting.number} counts, and passes the public checks of "
+            f"{counted(now, 'question')}. Attempt {best.number} passed those of {most}. To let "
+            "that one count, open it on your page and choose it."
+        )
+
+    @property
     def has_work_from_staff(self) -> bool:
         """Whether what counts is a file that staff have graded for them, as from an email."""
         return self.id in self._records.roll.attempts and not self.counting
@@ -209,6 +222,7 @@ class Work:
             },
             "counts": attempt.counts,
             "late": attempt.late.sentence,
+            "advice": self.advice,
             "has_old_handout": self.has_old_handout,
             "status": "checked" if attempt.preview else "queued",
             "result": attempt.preview and _result_as_json(attempt, attempt.preview),

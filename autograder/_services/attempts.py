@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 
 from .._errors import UserError
 from .._gradebook.serving import as_received, counts, group_of, why_closed
+from .._model.decisions import Action
 from .._model.records import Records, Roll
 from .._model.result_json import Json, from_json
 from .._model.results import decided_scores
@@ -158,13 +159,18 @@ def receive(graded: GradedClass, student: str, upload: Upload, at: datetime) -> 
     with graded.changing() as change:
         attempts, members = _attempts(graded, change.writer), _group(graded, student)
         earlier = attempts.of(student)
-        for old in earlier:
-            # A second click, or a retry after a lost reply, must not make punctual work late.
-            is_same = old.receipt.digest == upload.digest
-            is_same = is_same and graded.folder.kept_zip(student, upload.digest).exists()
-            if is_same and all(counts(old, id, graded.records) for id in members):
+        # A second click, or a retry after a lost reply, must not make punctual work late.
+        is_kept = graded.folder.kept_zip(student, upload.digest).exists()
+        same = [it for it in earlier if is_kept and it.receipt.digest == upload.digest]
+        for old in same:
+            if all(counts(old, id, graded.records) for id in members):
                 return old
         check_may_hand_in(graded, student, earlier, at)
+        for old in same:
+            if set(members) == set(old.receipt.students):
+                _let_count(old, members, graded.records, change.writer)
+                attempts.put_in_queue(old.id)
+                return attempts.with_id(old.id)
         keep_as(upload.zip, [graded.folder.kept_zip(id, upload.digest) for id in members])
         owner = graded.term.term.owners[graded.folder.name][student]
         group = graded.records.facts["opening"]["groups"].get(owner, "")
@@ -181,14 +187,26 @@ def receive(graded: GradedClass, student: str, upload: Upload, at: datetime) -> 
 def choose(graded: GradedClass, student: str, id: int, now: datetime) -> ReceivedAttempt:
     """Let an earlier attempt count, until the next one. It goes into the queue again."""
     with graded.changing() as change:
-        attempts, members = _attempts(graded, change.writer), _group(graded, student)
-        if why := why_closed(graded.records, members, now):
+        if why := why_closed(graded.records, _group(graded, student), now):
             raise NotTaken(why)
-        if not counts(attempt := attempts.with_id(id), student, graded.records):
-            sharing = [it for it in members if it in attempt.receipt.students]
-            _let_count(attempt, sharing, graded.records, change.writer)
-            attempts.put_in_queue(id)
-        return attempts.with_id(id)
+        return _choose(graded, student, id, change.writer)
+
+
+def choose_as_staff(graded: GradedClass, student: str, id: int, marker: str) -> None:
+    """As `choose`, but at any time, and with a line in the student's history."""
+    with graded.changing() as change:
+        chosen = _choose(graded, student, id, change.writer)
+        summary = f"Let the attempt with receipt {id} count."
+        change.decide(Action(marker, summary, students=list(chosen.receipt.students)))
+
+
+def _choose(graded: GradedClass, student: str, id: int, writer: RecordWriter) -> ReceivedAttempt:
+    attempts = _attempts(graded, writer)
+    if not counts(attempt := attempts.with_id(id), student, graded.records):
+        sharing = [it for it in _group(graded, student) if it in attempt.receipt.students]
+        _let_count(attempt, sharing, graded.records, writer)
+        attempts.put_in_queue(id)
+    return attempts.with_id(id)
 
 
 def scored_attempts_left(

@@ -41,8 +41,10 @@ def back_up_term(term: Path, out: Path) -> str:
     term = term.resolve()
     if out.is_dir():
         out /= f"{term.name}-{datetime.now():%Y-%m-%d-%H%M%S}.tar.gz"
-    if not out.name.endswith(_ENDINGS) or not out.parent.is_dir():
-        raise UserError(f"Give --out a folder, or a .tar or .tar.gz file in one, and not {out}.")
+    if not out.name.endswith(_ENDINGS):
+        raise UserError(f"There is no folder {out}. Give --out one, or a .tar or .tar.gz file.")
+    if not out.parent.is_dir():
+        raise UserError(f"There is no folder {out.parent} to save {out.name} in.")
     if term in out.resolve().parents:
         raise UserError(f"{out} lies in the term itself. Give --out a place outside it.")
     assignments_of(term)  # It upgrades the database, if that is of an earlier format.

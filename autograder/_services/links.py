@@ -22,6 +22,9 @@ def start_links(term: OpenTerm, url: str = "") -> None:
         new = Links(url=USUAL_URL, key=secrets.token_hex(32), renewals={})
         links = term.store.rows.get(LINKS, new)
         put_row(connection, LINKS, links | {"url": url or links["url"]})
+    # A term often lies in the course's repository, and holds everybody's link.
+    if not (ignored := term.path / ".gitignore").exists():
+        write_whole(ignored, "*\n")
     write_links(term)
 
 

@@ -78,7 +78,7 @@ def register(
 
     notes = [*intake.notes, *notes, *roster_notes, *_withdrawn(pulled, earlier.roll)]
     facts = Facts(
-        notes=notes + _notes_on_times(roll),
+        notes=notes + _notes_on_times(roll) + _notes_on_files_from_staff(roll, earlier),
         warnings=source.warnings,
         origin=source.origin,
         downloads=dict(sorted((downloads | _keys_by_path(attempts, intake)).items())),
@@ -289,3 +289,14 @@ def _notes_on_times(roll: Roll) -> list[str]:
         if ids and lms.without_time:
             notes.append(f"No time is known for the work of {some(ids, 5)}. {lms.without_time}")
     return notes
+
+
+def _notes_on_files_from_staff(roll: Roll, earlier: Records) -> list[str]:
+    """On the server, everybody else's lateness is counted."""
+    ids = [id for id in roll.attempts if not roll.students[id]["submitted_at"]]
+    if not (ids and earlier.late and "opening" in earlier.facts):
+        return []
+    return [
+        f"No time is known for the work of {some(ids, 30)}, so it counts as on time. If it was "
+        "late, give the days on the student's page."
+    ]

@@ -11,13 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._checks.notebook.manifest import Destination
+from .._errors import UserError
 from .._folders import remove_tree, write_whole
+from .._lms.roster import read_people
 from .._model.records import Facts
 from .._model.serving import Opening
 from .._model.words import counted, digest
 from .._sources import Source
 from .._sources.source import file_digest
-from .._store.database import ResultsFolder
+from .._store.database import ResultsFolder, is_term
 from .._submissions.files import printable
 from .graded_class import GradedClass
 from .groups import check_groups, hint_at_groups, read_groups
@@ -58,6 +60,8 @@ def check_opening(
 ) -> HandoutFiles | None:
     """Find every fault before anything changes. Returns the handout, or None if it stays."""
     earlier = earlier or _NEW
+    if roster and is_term(folder.root):
+        _refuse_a_part_of_the_class(roster, folder.root)
     if options.groups:
         check_groups(options.groups, open_term(folder.root).term, roster, source.assignment.name)
     if options.handout:
@@ -70,6 +74,17 @@ def check_opening(
     if is_new or earlier["bundle"] != bundle_digest(source):
         options.audit(source)
     return handout
+
+
+def _refuse_a_part_of_the_class(roster: Path, term: Path) -> None:
+    """Those whom it leaves out would lose their links at once."""
+    size = len(students_with_links(open_term(term)))
+    if size and 2 * (listed := len(read_people(roster)[2])) < size:
+        raise UserError(
+            f"{roster} lists {counted(listed, 'student')}, and the class has {size}. Nothing was "
+            "changed, since all others would lose their links. Give the whole class. If it has "
+            "really shrunk so, replace the roster in the app."
+        )
 
 
 def prepare_opening(source: Source, folder: ResultsFolder, earlier: Opening | None) -> Opening:
@@ -148,6 +163,7 @@ def opening_lines(
         lines.append("Staff have ended the handing in. The app can take that back.")
     return [
         *lines,
+        *map(printable, term.doubts()),
         f"Send each student their own link, from {term.path / LINKS_FILE}.",
         f"If the server is not running yet, run: autograder serve {shlex.quote(str(term.path))}",
     ]

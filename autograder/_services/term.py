@@ -180,9 +180,13 @@ class OpenTerm:
         return [self.term.grade_of(students[id], summaries, not_due) for id in sorted(students)]
 
     def not_due(self) -> list[str]:
-        """The assignments on the server whose due time is still to come."""
-        now, late = datetime.now(timezone.utc), self.term.late
-        return [name for name in self.openings() if (it := late[name]) and now < it._due_at]
+        """The assignments on the server whose due time is still to come, or that go on without."""
+        now, late, ended = datetime.now(timezone.utc), self.term.late, self.graded_assignments()
+        return [
+            name
+            for name in self.openings()
+            if (now < it._due_at if (it := late[name]) else name not in ended)
+        ]
 
     def doubts(self) -> list[str]:
         """What staff should hear about the term as a whole."""

@@ -192,7 +192,7 @@ def test_serving(desk):
         write_files(
             desk, {"fall/hw2/marks.csv": "student,question,points,comment\n4217,written_loss,8,"}
         )
-        follow([publish], desk)
+        follow([f"echo y | {publish}"], desk)
         assert "<b>98</b> / 100" in student.get("feedback/hw2").text
 
 

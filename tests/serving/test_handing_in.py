@@ -7,7 +7,8 @@ import zipfile
 from datetime import datetime, timedelta, timezone
 
 from marking_app import words
-from serving_desk import Server, hours_ago
+from serving_desk import STUB, Server, hours_ago
+from support import write_files
 from ta_desk import HALF_RIGHT, RIGHT, WRONG, work
 
 HIDDEN = "4321"
@@ -215,3 +216,40 @@ def test_odd_uploads_are_refused_or_explained(server):
     assert attempt["result"]["questions"]["double"]["passed"]
     alone = student.hand_in("from mine import double")["result"]
     assert "mine" in json.dumps(alone) and not alone["questions"]["double"]["passed"]
+
+
+def test_a_student_is_led_back_to_a_better_attempt_and_sending_it_again_chooses_it(desk, server):
+    student = server.as_student("101")
+    first = student.hand_in()
+    second = student.checked(student.upload(b"<html>The wrong file</html>", file="a.html").json())
+    assert first["advice"] == "" and "Attempt 1 passed those of 1" in second["advice"]
+    assert second["advice"] in words(student.page())
+    again = student.hand_in()
+    assert (again["receipt"], again["counts"], again["advice"]) == (first["receipt"], True, "")
+    server.wait_for_the_queue()
+    assert grades(desk, "double")["101"] == "10"
+
+
+def test_a_right_answer_is_not_blamed_for_the_one_that_it_calls(desk):
+    quadruple = "def quadruple(x):\n    return double(double(x))"
+    path = desk.path / "assignments/hw1/assignment.py"
+    asked = "hw.question(solutions.quadruple, points=5).matches([(1.0,), (3.0,)], public=True)"
+    stubs = work(STUB, STUB.replace("double", "quadruple"), answer="")
+    files = {"reference/solutions.py": f"{RIGHT}\n{quadruple}", "student_template/hw1.ipynb": stubs}
+    write_files(desk.path, files | {path: f"{path.read_text()}\n{asked}"})
+    desk.open()
+    with Server(desk.path / "fall") as server:
+        student = server.as_student("101")
+        result = student.checked(student.upload(work(WRONG, quadruple)).json())["result"]
+    assert "It uses `double`, which fails" in result["questions"]["quadruple"]["cause"]
+    assert "It uses" not in result["questions"]["double"]["cause"]
+
+
+def test_staff_are_kept_from_the_usual_slips(desk, server):
+    flag = desk.roster("104,Synthetic D,Lab A", name="one.csv")
+    assert "all others would lose their links" in desk.open(flags=flag, ok=False)
+    assert server.as_student("101").get().ok
+    assert not server.page("in/hw1/").select("#matters [name=student][checked]")
+    write_files(desk.path, {"102.ipynb": work(RIGHT)})
+    assert "No time is known for the work of 102" in desk.run("grade hw1 102.ipynb --term fall")
+    assert (desk.path / "fall/.gitignore").read_text() == "*\n"

@@ -142,6 +142,12 @@ def test_a_request_reaches_its_marker_and_the_reply_changes_only_that_grade(desk
     assert "not among your assigned work" in server.submit(theirs, ok=False, reply="No.")
     marker_of(server, "hw1").override("101", "double", 3)
     assert "from 0 to 10" in reply(server, link, ok=False, reply="Yes.", points=11)
+    assert "not the change" in reply(server, link, ok=False, reply="Yes.", points="+1")
+    assert "lower why from 8 to 1" in reply(server, link, ok=False, reply="Yes.", points=1)
+    reply(server, link, reply="A slip of the hand.", points=1, overwrite="yes")
+    assert grade_shown_to(server, "102") == "11 / 20"
+    marker_of(server, "hw1", link).take_back()
+    assert grade_shown_to(server, "102") == "18 / 20"
     assert "grade of 19.5" in reply(server, link, reply="You have a **point**.", points=9.5)
     page = server.as_student("102").page("work/hw1")
     assert page.select_one("#regrades strong").text == "point"

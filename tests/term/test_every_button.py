@@ -611,6 +611,15 @@ def test_an_assignment_on_the_server(tmp_path, open_tab, tally, monkeypatch):
         assert user.text("#counts").startswith("2 of 3 students")
         assert "the absolute value of the right one" in user.text("#mistakes")
         check("handed-in")
+        student.hand_in(WRONG)
+        user.follow("(101)", "#who")
+        check("student")
+        user.press("Let it count")
+        assert student.json("attempt/hw1/1")["counts"] and "receipt 1 count" in user.text(
+            "#history"
+        )
+        server.wait_for_the_queue()
+        user.follow("Handed in")
         user.press("End the handing in")
         user.press("Take late work again")
 

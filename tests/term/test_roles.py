@@ -30,7 +30,8 @@ FOR_ALL_STAFF = """
     students.everyone student.accept student.feedback student.override student.student
     lateness.extend lateness.state_days_late notebook.download notebook.download_all notebook.figure
     similar.dismiss similar.pairs similar.restore markers.hide_names markers.team
-    term.student term.table policy.policy roster.roster handed_in.progress regrades.queue regrades.reply
+    term.student term.table policy.policy roster.roster handed_in.progress handed_in.files handed_in.choose
+    regrades.queue regrades.reply
 """
 
 

@@ -51,6 +51,8 @@ def _about_the_attempt(attempt: Json) -> Iterator[str]:
     if attempt["late"]:
         back = " To let an earlier attempt count, open your link." * (attempt["attempt"] > 1)
         yield f"It is {attempt['late']}{back}"
+    if attempt["advice"]:
+        yield attempt["advice"]
     if not attempt["counts"]:
         yield "Another attempt counts in its place. Open your link to see which."
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from copy import copy
 from dataclasses import replace
+from datetime import datetime, timezone
 
 from flask import Blueprint, Response, request
 
@@ -49,6 +50,7 @@ def front() -> Response:
         "front.html",
         open_matters=matters,
         left=left,
+        in_time=_still_in_time(),
         suggestions_version=suggestions_version(book),
         undiagnosed=unexplained_answers(),
         by_marker=by_marker,
@@ -60,6 +62,14 @@ def front() -> Response:
         is_group_work=is_group_work(book),
         **sending_values(),
     )
+
+
+def _still_in_time() -> set[str]:
+    """Those who can hand in to the server without being late."""
+    book, now = visit.book(), datetime.now(timezone.utc)
+    if not (late := book.records.late) or "opening" not in book.records.facts:
+        return set()
+    return {id for id, it in book.grades.items() if now <= (it.extension or late._due_at)}
 
 
 def _sent_by_lti() -> str:

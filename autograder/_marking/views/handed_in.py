@@ -2,13 +2,15 @@
 
 from flask import Blueprint, Response, abort, request
 
+from ..._model.decisions import TOTAL, Key, Mark
 from ..._model.records import Facts
-from ..._model.serving import Opening
-from ..._services.attempts import attempt_counts, waiting
+from ..._model.serving import Opening, ReceivedAttempt
+from ..._services.attempts import attempt_counts, attempts_of, choose_as_staff, waiting
 from ..._services.publication import BeforeDue, publish_class
 from ..._web.summary import mistakes_across_questions, question_rates
 from .. import visit
 from ..state import Conflict, handle
+from .notebook import attachment
 from .sending import class_to_send, report
 
 pages = Blueprint("handed_in", __name__)
@@ -46,6 +48,23 @@ def close() -> Response:
     return visit.done(f"Saved. {said} hand in.")
 
 
+@pages.get("/student/<handle>/attempt/<int:index>")
+def files(handle: str, index: int) -> Response:
+    receipt = _attempt(handle, index).receipt
+    if not (path := visit.state().folder.kept_zip(receipt.by, receipt.digest)).is_file():
+        abort(404)
+    return attachment(f"attempt-{index + 1}.zip", path.read_bytes())
+
+
+@pages.post("/student/<handle>/attempt/<int:index>")
+def choose(handle: str, index: int) -> Response:
+    state, student, attempt = visit.state(), visit.grade_at(handle).id, _attempt(handle, index)
+    visit.check_rights([Key(Mark.kind, TOTAL, student)])
+    choose_as_staff(state.graded, student, attempt.id, visit.marker().name)
+    state.publish_soon()
+    return visit.done("Saved. The server now grades that attempt, and its time counts.")
+
+
 @pages.post("/publish")
 @visit.for_instructors
 def publish() -> Response:
@@ -58,6 +77,12 @@ def publish() -> Response:
             raise Conflict(f"Nothing was published yet. {doubt}") from None
     visit.state().publish_soon()
     return visit.done(done.summary, report=report("remarks.html", outgoing=done.outgoing))
+
+
+def _attempt(handle: str, index: int) -> ReceivedAttempt:
+    _opening()
+    attempts = attempts_of(visit.state().graded, visit.grade_at(handle).id)
+    return attempts[index] if index < len(attempts) else abort(404)
 
 
 def _opening() -> Opening:

@@ -2,11 +2,13 @@
 
 from flask import Blueprint, Response, abort
 
+from ..._errors import UserError
 from ..._gradebook.grade import Grade
 from ..._gradebook.requests import exchanges
 from ..._model.decisions import Decision, RegradeReply, RegradeRequest
 from ..._services.publication import publish_after_reply
 from .. import visit
+from ..state import Conflict
 from .student import whom
 
 pages = Blueprint("regrades", __name__)
@@ -53,9 +55,13 @@ def reply(handle: str) -> Response:
 
 def _new_marks(grade: Grade, name: str) -> list[Decision]:
     book = visit.book()
+    if visit.text("points").startswith(("+", "-")):
+        raise UserError(f"Give the points that {name} is to have in all, and not the change.")
     points = visit.number("points", f"The points for {name}", 0, book.rules.maxima.get(name, 0))
     if points is None or points == grade.points[name]:
         return []
+    if points < (had := grade.points[name] or 0) and not visit.text("overwrite"):
+        raise Conflict(f"That would lower {name} from {had:g} to {points:g}.")
     visit.check_version([grade.id], name, visit.text("version"))
     marks = []
     for id in whom(grade):

@@ -8,8 +8,10 @@ from ..._errors import UserError
 from ..._gradebook.grade import Grade
 from ..._gradebook.late import has_own_time
 from ..._gradebook.reviews import open_holds
+from ..._gradebook.serving import counts
 from ..._model.decisions import TOTAL, DaysLate, Decision, Mark, question_label
 from ..._model.words import counted
+from ..._services.attempts import attempts_of
 from ..._services.history import history_of
 from ..._web.pages import embedder
 from .. import visit
@@ -24,8 +26,12 @@ def student(handle: str) -> Response:
     work = notebook.read_work(visit.grade_at(handle), request.args.get("file", type=int))
     grade, book = _as_shown(visit.grade_at(handle)), visit.book()
     overridable = [name for name in book.rules.maxima if name not in book.rules.rubrics]
+    received = (
+        attempts_of(visit.state().graded, grade.id) if "opening" in book.records.facts else []
+    )
     return visit.page(
         "student.html",
+        attempts=[(it, counts(it, grade.id, book.records)) for it in received],
         may_override=any(visit.may_mark(grade.id, name) for name in overridable),
         may_accept=all(visit.may_mark(grade.id, name) for name in _held_scores(grade)),
         grade=grade,

@@ -4,10 +4,11 @@ from flask import Blueprint, Response, request, url_for
 
 from ..._errors import UserError
 from ..._gradebook.moves import differences
-from ..._model.decisions import Action, DecisionLog
+from ..._model.decisions import Action, DecisionLog, RegradeReply
 from ..._model.words import counted, digest
 from ..._services.graded_class import Change
 from ..._services.history import overtaken_by, overwritten_since, taking_back, undoable
+from ..._services.publication import publish_after_reply
 from ..._submissions.files import some
 from .. import visit
 from ..state import Conflict
@@ -36,6 +37,8 @@ def take_back() -> Response:
             shown = next(log.original(step) for step in steps if step.summary)
             state.publish_soon()
     students = sorted({key.student for key in log.keys_of(action)} - {""})
+    if any(key.kind == RegradeReply.kind for key in log.keys_of(action)):
+        publish_after_reply(state.graded, state.book.records.roll.group_of(students[0]))
     whose = f"{some(list(map(visit.who, students)), 3)}: " if students else ""
     message = f"{'Redone' if action.undoes else 'Undone'}. {whose}{shown.summary}"
     if passed:

@@ -26,6 +26,13 @@ if TYPE_CHECKING:
 
 _LONGEST_REFERENCE = 8000
 
+_HOW_TO_HAND_IN = b"""\
+> **This handout is from your course's server.** Its last cell, `grader.submit()`, really hands in:
+> it asks for your personal link, and shows a receipt. You need not upload a zip, whatever the steps
+> below say. On Colab, download the notebook, open your link, and drop it on the assignment's page.
+
+"""
+
 
 class CourseSource(Source):
     def __init__(self, homework: Homework) -> None:
@@ -116,7 +123,8 @@ class CourseSource(Source):
         from ..._release.notebooks import served_notebook
         from ..._release.release import handout_files
 
-        return handout_files(self.homework, served_notebook(self.homework))
+        files = handout_files(self.homework, served_notebook(self.homework))
+        return files | {"README.md": _HOW_TO_HAND_IN + files["README.md"]}
 
     def solutions_among(self, files: Mapping[str, bytes]) -> list[str]:
         from ..._release.notebooks import filled_files, solution_answers
