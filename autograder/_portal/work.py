@@ -143,7 +143,7 @@ class Work:
 
     @property
     def advice(self) -> str:
-        """If the attempt that counts does worse than another, as after handing in the wrong file."""
+        """For an attempt that counts and does worse than another, as the wrong file would."""
         if not (counting := self.counting) or not counting.preview or self.why_closed:
             return ""
         best = max(reversed(self.attempts), key=lambda it: sum(it.passed.values()))

@@ -233,7 +233,8 @@ def test_a_student_is_led_back_to_a_better_attempt_and_sending_it_again_chooses_
 def test_a_right_answer_is_not_blamed_for_the_one_that_it_calls(desk):
     quadruple = "def quadruple(x):\n    return double(double(x))"
     path = desk.path / "assignments/hw1/assignment.py"
-    asked = "hw.question(solutions.quadruple, points=5).matches([(1.0,), (3.0,)], public=True)"
+    asked = "four = hw.question(solutions.quadruple, points=5)\nfour.matches([(-2.0,), (5.0,)])\n"
+    asked += "four.matches([(1.0,), (3.0,)], name='shown', public=True)"
     stubs = work(STUB, STUB.replace("double", "quadruple"), answer="")
     files = {"reference/solutions.py": f"{RIGHT}\n{quadruple}", "student_template/hw1.ipynb": stubs}
     write_files(desk.path, files | {path: f"{path.read_text()}\n{asked}"})
