@@ -72,13 +72,13 @@ class Grading(SubmissionGrading):
 
     def _failing_helper(self, answer: CheckedAnswer) -> Finding | None:
         """A right answer fails too if it builds on a wrong one, and must not be blamed for it."""
-        if not answer.fails_in_public or answer.refusal:
+        if not _has_a_failure(answer) or answer.refusal:
             return None
-        used = answer.code.calls | answer.code.variables_used
+        used = answer.code.variables_used if answer.question.is_variable else answer.code.calls
         for name, earlier in self._public.items():
             if earlier is answer:
                 break
-            if name in used and earlier.fails_in_public:
+            if name in used and _has_a_failure(earlier):
                 return _USES_A_FAILING.having(name=name)
         return None
 

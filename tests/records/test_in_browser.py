@@ -37,7 +37,6 @@ def test_the_refresh_offers_no_keeping_beside_the_old_answer(desk, marker, tab):
     expect(tab.locator("#status")).to_contain_text("This work has been graded anew.")
     expect(tab.locator("#answer")).to_contain_text("Words of 101.")
     expect(tab.get_by_role("button", name="Keep the mark")).to_have_count(0)
-    tab.screenshot(path="/tmp/weeks-shot0.png")
 
     tab.get_by_role("button", name="Show the new answer").click()
     expect(tab.locator("#answer")).to_contain_text("Second words.")
@@ -54,7 +53,6 @@ def test_keeping_a_mark_after_a_regrade_shows_the_new_answer_first(desk, marker,
     tab.get_by_role("button", name="Keep the mark").click()
     expect(tab.locator("#answer")).to_contain_text("Third words.")
     expect(tab.locator("#status")).to_contain_text("Not saved.")
-    tab.screenshot(path="/tmp/weeks-shot1.png")
     assert "1 mark to confirm" in desk.export("--allow-unmarked", ok=False)[0]
 
     tab.clock.fast_forward(1000)  # Sooner, it would be taken for a double click.
@@ -79,12 +77,10 @@ def test_undo_shows_whom_it_moves_and_redo_brings_them_back(desk, marker, tab):
     tab.locator("#undo button").click()
     expect(tab.locator("#status")).to_contain_text("That would change the points of 2 students")
     expect(tab.locator("#status")).to_contain_text("(103): why 8 -> none")
-    tab.screenshot(path="/tmp/weeks-shot2.png")
     assert [row["why"] for row in marker.grades().values()] == ["unmarked", "8", "8"]
     tab.clock.fast_forward(21_000)
     tab.get_by_role("button", name="Undo anyway").click()
     expect(tab.locator("#left")).to_have_text("3 left to mark")
-    tab.screenshot(path="/tmp/weeks-shot3.png")
 
     tab.locator("#redo button").click()
     expect(tab.locator("#status")).to_contain_text("Redone.")
