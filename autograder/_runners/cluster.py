@@ -47,8 +47,9 @@ class Cluster:
                 '--scheduler needs Dask. In the checkout, run `pip install ".[cluster]"`.'
             ) from None
         # These log a lost cluster with tracebacks, which would bury the message.
-        for name in ("distributed", "asyncio", "tornado"):
-            logging.getLogger(name).setLevel(logging.CRITICAL)
+        for name in list(logging.root.manager.loggerDict):  # Some have a level of their own.
+            if name.startswith(("distributed", "asyncio", "tornado")):
+                logging.getLogger(name).setLevel(logging.CRITICAL)
         self._address, self._way_on = address, way_on
         try:
             self.client: Any = distributed.Client(

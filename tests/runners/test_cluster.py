@@ -148,7 +148,7 @@ def held_run(address, folder):
 def complaint(process):
     printed = process.communicate(timeout=120)[1]
     assert process.returncode == 1
-    assert "Traceback" not in printed
+    assert "Traceback" not in printed, printed
     return printed
 
 
