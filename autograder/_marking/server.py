@@ -38,16 +38,16 @@ class Place(NamedTuple):
 
 def serve(path: Path, host: str, port: int | None, url: str, *, opens_browser: bool) -> None:
     """`url` is the address of the proxy, if there is one."""
+    proxy = Address.of_proxy(url) if url else None
     site = Site(path)
-    with listening(site, host, port, url) as place:
+    with listening(site, host, port, proxy) as place:
         limits: dict[str, Any] = {"threads": 8, "max_request_body_size": LARGEST_REQUEST}
         run(site, place, opens_browser=opens_browser, **limits)
 
 
 @contextmanager
-def listening(site: Site, host: str, port: int | None, url: str) -> Iterator[Place]:
+def listening(site: Site, host: str, port: int | None, proxy: Address | None) -> Iterator[Place]:
     """Take the port, and keep any other app off this folder."""
-    proxy = Address.of_proxy(url) if url else None
     # A proxy knows one port, so another would not do.
     port = _USUAL_PORT if proxy and port is None else port
     with only_app(site.path) as notice, _listen(host, port) as listener:

@@ -47,9 +47,10 @@ def serve(
             "network in plain HTTP. Put an HTTPS proxy on this machine, and give its address as "
             "--url. docs/server.md has the steps."
         )
+    proxy = Address.of_proxy(url) if url else None
     logging.basicConfig(format="%(asctime)s %(message)s")
     term, site = open_term(path), Site(path)
-    with listening(site, host, port, url) as place:
+    with listening(site, host, port, proxy) as place:
         remove_tree(path / INCOMING)
         classes = Classes(path)
         queue = Queue(classes, jobs, site.publisher.soon, scheduler)
