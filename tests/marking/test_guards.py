@@ -38,7 +38,7 @@ def test_a_request_needs_the_secret_and_the_apps_own_host_and_origin(app):
     ):
         # From version 3.1, waitress itself refuses a Host that is malformed.
         assert app.request("", headers=headers)[0] in (400, 403)
-        assert app.request(form["action"], fields, headers)[0] == 403
+        assert app.request(form["action"], fields, headers)[0] in (400, 403)
     assert grades(app, "why")["101"] is None
     assert app.request(form["action"], fields, {"Origin": f"http://{own}"})[0] == 200
     assert app.request("figures/..%2Fmarking.sqlite")[0] == 404
