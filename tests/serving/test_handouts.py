@@ -48,7 +48,9 @@ def test_our_own_is_audited_and_is_the_release_but_for_its_ending(desk):
     assert json.loads(served.pop("hwcheck/server.json"))["assignment"] == "hw"
     desk.run("release hw1 --out release")
     released = {name: (desk.path / "release/student" / name).read_bytes() for name in served}
-    assert {name for name in served if served[name] != released[name]} == {"hw1.ipynb", "hw1.html"}
+    differing = {name for name in served if served[name] != released[name]}
+    assert differing == {"hw1.ipynb", "hw1.html", "README.md"}
+    assert served["README.md"].endswith(released["README.md"])
     assert b"grader.submit()" not in released["hw1.ipynb"] + released["hw1.html"]
     assert not (desk.path / "release/student/hwcheck/server.json").exists()
 
