@@ -69,12 +69,15 @@ def open_(
     """
     from .._marking.guard import Address
     from .._services.serving import OpenOptions
+    from .._store.database import is_term
 
     if handout and forget_handout:
         raise click.UsageError("Give --handout or --forget-handout, and not both.")
     proxy = Address.of_proxy(url) if url else None
     url = proxy.origin + proxy.prefix if proxy else ""
     opens = OpenOptions(audit_as_for_a_release, url, handout, forget_handout, groups, correction)
+    if not is_term(term):  # The name may be mistyped.
+        click.echo(f"{term} is a new term, so its students get new links.")
     run_grading(homework, (), None, term, name, opens=opens, **flags)
 
 

@@ -239,6 +239,11 @@ def waiting(folder: ResultsFolder, but: Container[int] = ()) -> list[ReceivedAtt
         return [attempts.with_id(id) for id in attempts.waiting() if id not in but]
 
 
+def queue_length(folder: ResultsFolder) -> int:
+    with transaction(folder.database) as connection:
+        return len(Attempts(connection, folder.name).waiting())
+
+
 def attempt_counts(folder: ResultsFolder) -> dict[str, int]:
     with transaction(folder.database) as connection:
         return Attempts(connection, folder.name).counts()

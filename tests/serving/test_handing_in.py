@@ -250,6 +250,8 @@ def test_staff_are_kept_from_the_usual_slips(desk, server):
     flag = desk.roster("104,Synthetic D,Lab A", name="one.csv")
     assert "all others would lose their links" in desk.open(flags=flag, ok=False)
     assert server.as_student("101").get().ok
+    assert "is a new term" not in desk.open()
+    assert "fal is a new term" in desk.run("open hw1 --term fal")
     assert not server.page("in/hw1/").select("#matters [name=student][checked]")
     write_files(desk.path, {"102.ipynb": work(RIGHT)})
     assert "No time is known for the work of 102" in desk.run("grade hw1 102.ipynb --term fall")

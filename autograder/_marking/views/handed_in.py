@@ -5,7 +5,7 @@ from flask import Blueprint, Response, abort, request
 from ..._model.decisions import TOTAL, Key, Mark
 from ..._model.records import Facts
 from ..._model.serving import Opening, ReceivedAttempt
-from ..._services.attempts import attempt_counts, attempts_of, choose_as_staff, waiting
+from ..._services.attempts import attempt_counts, attempts_of, choose_as_staff, queue_length
 from ..._services.publication import BeforeDue, publish_class
 from ..._web.summary import mistakes_across_questions, question_rates
 from .. import visit
@@ -30,7 +30,7 @@ def progress() -> Response:
         opening=opening,
         grades=grades,
         attempts=attempt_counts(state.folder),
-        waiting=len(waiting(state.folder)),
+        waiting=queue_length(state.folder),
         fetched={id: it == opening["handout"] for id, it in fetched.items()},
         mistakes=mistakes_across_questions(book)[:_MISTAKES_SHOWN],
         questions=[it for it in question_rates(book) if it.points and not it.question.by_staff],
