@@ -1,7 +1,7 @@
-"""Edits that go by values: the answer's other variables, and pieces of the reference.
+"""Edits that use recorded values: the answer's other variables, and pieces of the reference.
 
-A piece of the reference is put into the student's names. Two names match if they held the same
-values on one case. A name with no match gives way to its definition.
+A piece of the reference is translated into the student's variable names. Two names match if they
+held the same values on one case. A name with no match is replaced by its definition.
 """
 
 import ast
@@ -62,7 +62,10 @@ _WRAPS = [
 
 
 def borrowed_edits(number: int, answer: Trace, reference: Trace) -> list[list[Edit]]:
-    """For the answer's function of this number: replacements, surroundings and statements."""
+    """Edits that put pieces of the reference into the answer's function number `number`.
+
+    Returns three lists: replaced expressions, added operations and whole statements.
+    """
     kinds: list[list[Edit]] = [[], [], []]
     for lender, source in enumerate(reference.sources):
         if reference.has_run(source.tree):
@@ -74,6 +77,7 @@ def borrowed_edits(number: int, answer: Trace, reference: Trace) -> list[list[Ed
 
 
 def wraps(source: Source, answer: Trace) -> Iterator[Edit]:
+    """Edits that wrap a value in a missing operation, such as `x.T` or `x + 1`."""
     for node in source.values:
         sorts = {form % 8 for form in answer.forms.get(node, ())}
         for fault, template, suited, rarity in _WRAPS:
@@ -100,7 +104,7 @@ def _called_in(trace: Trace) -> set[str]:
 
 
 def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> Iterator[Edit]:
-    """Another variable of the same shape, another key, constant or function, or a near spelling."""
+    """Edits that swap in another variable, key, constant or function, or a near spelling."""
     forms: dict[str, set[int]] = {each.arg: set() for each in source.tree.args.args}
     for node in filter(is_variable, source.expressions):
         forms.setdefault(source.of(node), set()).update(answer.forms.get(node, ()))
@@ -149,7 +153,7 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
 
 
 class _Piece(NamedTuple):
-    """Some code, described for telling how like other code it is."""
+    """An expression or a statement, with the tokens that measure its likeness to another."""
 
     node: Any
     text: str
@@ -174,7 +178,7 @@ def _likeness(first: frozenset[str], second: frozenset[str]) -> float:
 
 
 class _Lender:
-    """One function of the reference, which lends its pieces to one function of the answer."""
+    """Makes the edits that borrow from one function of the reference for one of the answer."""
 
     def __init__(self, reference: Trace, lender: int, answer: Trace, borrower: int) -> None:
         self._reference, self._answer = reference, answer
@@ -219,7 +223,7 @@ class _Lender:
                     yield Edit(faults.EXPRESSION, site, (splice,), rarity)
 
     def _surroundings(self, sites: list[Any]) -> Iterator[Edit]:
-        """What the reference does to a value, done to one of the answer's."""
+        """Edits that apply an operation of the reference to one of the answer's values."""
         for hole, template, is_lacking in self._templates():
             marks, forms = self._reference.telling_of(hole), self._reference.forms.get(hole, set())
             for site in sites:
@@ -234,7 +238,7 @@ class _Lender:
                 yield Edit(faults.MISSING_OPERATION, site, (self._to.replace(site, text),), rarity)
 
     def _templates(self) -> Iterator[tuple[Any, str, bool]]:
-        """Each expression with a hole in it, up to three levels down."""
+        """The reference's expressions with a hole for one operand, up to three levels down."""
         source = self._from
         for hole in source.values:
             outer = source.parent[hole]
@@ -253,6 +257,7 @@ class _Lender:
                 yield statement.target, ast.unparse(operation), is_lacking
 
     def _statements(self) -> Iterator[Edit]:
+        """Edits that insert a statement of the reference, or put it in place of the student's."""
         source = self._to
         own = [it for it in source.statements if not source.of(it).startswith("elif")]
         lent = [it for it in self._from.statements if not self._from.of(it).startswith("elif")]
@@ -282,7 +287,10 @@ class _Lender:
                     yield Edit(faults.MISSING_AFTER, statement, (new,), rarity + 1.5 * is_there)
 
     def _translated(self, node: Any, depth: int = 0) -> str | None:
-        """A piece in the answer's names. None where it needs something that the answer lacks."""
+        """A node of the reference in the answer's names.
+
+        None if it needs something the answer lacks.
+        """
         if node not in self._texts:
             self._texts[node] = None  # A definition may lead back to itself.
             text = self._variable_for(node, depth) or self._with_children(node, None, depth)
@@ -290,6 +298,7 @@ class _Lender:
         return self._texts[node]
 
     def _variable_for(self, node: Any, depth: int) -> str | None:
+        """The answer's variable that holds this node's value, or else the name's definition."""
         if not isinstance(node, ast.expr) or isinstance(node, ast.Constant):
             return None
         name = self._from.of(node)
@@ -324,6 +333,7 @@ class _Lender:
         return None, ""
 
     def _with_children(self, node: Any, hole: Any, depth: int) -> str | None:
+        """A node's text with each of its children translated, and `_HOLE` in place of `hole`."""
         source = self._from
         if isinstance(node, ast.Name):
             return node.id  # It is a library's, or is bound within the piece.
@@ -357,7 +367,7 @@ def _placed_children(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _is_index(node: ast.AST, source: Source) -> bool:
-    """A slice, or a whole index that holds one."""
+    """Whether a node is a slice, or the index of a subscript."""
     parts = getattr(node, "elts", [node])
     return ast.Slice in map(type, parts) or getattr(source.parent[node], "slice", None) is node
 
@@ -367,7 +377,7 @@ def _are_alike(first: set[int], second: set[int]) -> bool:
 
 
 def _matching_names(reference: Trace, lender: int, answer: Trace, borrower: int) -> dict[str, str]:
-    """For each variable of the reference, the answer's that plays its part, if one does."""
+    """Map each variable of the reference to the answer's variable that plays the same part."""
     theirs, own = reference.sources[lender], answer.sources[borrower]
     scores: dict[tuple[str, str], float] = defaultdict(float)
     if theirs.tree.name == own.tree.name:
@@ -391,7 +401,7 @@ def _matching_names(reference: Trace, lender: int, answer: Trace, borrower: int)
 
 
 def _roles(source: Source, trace: Trace) -> dict[str, set[Any]]:
-    """What else is known of each variable: its shape, its origin, or that it is returned."""
+    """Clues to each variable's part: its shape, its origin, and whether it is returned."""
     roles: dict[str, set[Any]] = {each.arg: set() for each in source.tree.args.args}
     stored = [node for node in source.expressions if is_variable(node) and is_stored(node)]
     roles |= {source.of(node): set() for node in stored}

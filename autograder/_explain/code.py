@@ -37,7 +37,10 @@ def spliced(text: str, splices: Sequence[Splice]) -> str:
 
 
 def before_splicing(offset: int, splices: Sequence[Splice], is_end: bool) -> int:
-    """Where a place in the new text lay in the old. New text lies where what it replaced did."""
+    """Map an offset in the spliced text back to the original text.
+
+    An offset inside new text maps to the start, or with `is_end` the end, of what it replaced.
+    """
     for start, end, new in sorted(splices):
         if offset < start + is_end:
             break
@@ -48,7 +51,7 @@ def before_splicing(offset: int, splices: Sequence[Splice], is_end: bool) -> int
 
 
 def plain_function(node: ast.FunctionDef) -> ast.FunctionDef:
-    """Without its decorators and its docstring, which no edit touches."""
+    """A copy of a function without its decorators and its docstring, which no edit touches."""
     plain = copy.copy(node)
     plain.decorator_list = []
     plain.body = [each for each in node.body if not _is_only_text(each)] or node.body[-1:]
@@ -79,13 +82,13 @@ class Source:
 
     @cached_property
     def statements(self) -> list[Any]:
-        """In the order of the text."""
+        """Every statement in the body, nested ones too, in the order of the text."""
         found = (node for node in self.nodes[1:] if isinstance(node, ast.stmt))
         return sorted(found, key=lambda statement: statement.lineno)
 
     @cached_property
     def expressions(self) -> list[Any]:
-        """Those in its body, but for the insides of f-strings, whose places Python gets wrong."""
+        """Every expression in the body, but for f-strings' parts, which Python misplaces."""
 
         def under(node: ast.AST) -> Iterator[ast.expr]:
             if isinstance(node, ast.expr):
@@ -97,7 +100,7 @@ class Source:
 
     @cached_property
     def values(self) -> list[Any]:
-        """The expressions for which any other could stand."""
+        """The expressions that any other could replace: not targets, slices or called names."""
         return [node for node in self.expressions if self._is_value(node)]
 
     def _is_value(self, node: ast.expr) -> bool:
@@ -132,15 +135,17 @@ class Source:
         return self._starts[line - 1] + characters(self._lines[line - 1], column)
 
     def of(self, node: ast.AST) -> str:
+        """The text of a node."""
         start, end = self.span(node)
         return self.text[start:end]
 
     def operand(self, node: ast.AST) -> str:
-        """Its text, in brackets where it may need them."""
+        """The text of a node, in brackets unless it is safe as an operand without them."""
         is_tight = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Slice)
         return self.of(node) if is_tight else f"({self.of(node)})"
 
     def replace(self, node: ast.AST, text: str) -> Splice:
+        """A splice that puts `text` in a node's place, in brackets where it may need them."""
         is_bare = is_stored(node) or isinstance(node, ast.stmt | ast.Slice) or is_tight(text)
         # Slices cannot stand in brackets of their own.
         is_bare |= isinstance(node, ast.Tuple) and any(type(it) is ast.Slice for it in node.elts)
@@ -156,6 +161,7 @@ class Source:
         return dedent(self.text[start:end])
 
     def restate(self, statement: ast.stmt, block: str) -> Splice:
+        """A splice that replaces a statement with `block`, at the same indent."""
         return Splice(*self.lines(statement), _indented(block, statement))
 
     def insert(self, block: str, beside: ast.stmt, after: bool) -> Splice:
@@ -168,7 +174,7 @@ def _indented(block: str, like: ast.stmt) -> str:
 
 
 def characters(line: str, column: int) -> int:
-    """Python counts a line's columns in bytes."""
+    """Convert an `ast` column, which counts UTF-8 bytes, to a count of characters."""
     return column if line.isascii() else len(line.encode()[:column].decode(errors="ignore"))
 
 
@@ -182,12 +188,12 @@ def is_stored(node: ast.AST) -> bool:
 
 
 def called_name(call: ast.Call) -> str:
-    """`sum` for `sum(x)`, `np.sum(x)` and `x.sum()` alike."""
+    """The last part of a called name: `sum` for `sum(x)`, `np.sum(x)` and `x.sum()` alike."""
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
 def loosely(text: str) -> str:
-    """The same for two texts that differ only in spaces and round brackets."""
+    """Code without its spaces and round brackets, for a loose comparison."""
     return text.translate(_LOOSE)
 
 
@@ -196,7 +202,10 @@ def tokens(text: str) -> Counter[str]:
 
 
 def operation_of(node: ast.AST) -> str:
-    """What a node does towards the result, such as "Add" or "exp". Empty for plumbing."""
+    """The operation that a node performs, such as "Add" or "exp".
+
+    It is "" for a node that only fetches a size, converts or prints.
+    """
     match node:
         case ast.BinOp(op=op) | ast.AugAssign(op=op) | ast.BoolOp(op=op):
             return type(op).__name__

@@ -70,6 +70,7 @@ _TABLE_STEPS = ("sort_values", "sort_index", "reset_index", "dropna", "fillna", 
 
 
 def general_edits(source: Source) -> Iterator[Edit]:
+    """Every general edit of a function or module, in no order of likelihood."""
     for node in source.expressions:
         for finder in (_operators, _constants, _parts, _calls, _brackets):
             for fault, new, rarity in finder(node, source):
@@ -87,6 +88,7 @@ def general_edits(source: Source) -> Iterator[Edit]:
 
 
 def _but(node: Any, **fields: Any) -> Any:
+    """A shallow copy of a node, with these fields replaced."""
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed
@@ -136,7 +138,7 @@ def _constants(node: ast.expr, source: Source) -> Iterator[_Change]:
 
 
 def _parts(node: ast.expr, source: Source) -> Iterator[_Change]:
-    """An operand in place of its operation, and other bounds or another order for its parts."""
+    """Changes that drop an operation, alter a slice's bounds or swap two items."""
     match node:
         case ast.UnaryOp(op=op, operand=operand):
             fault = faults.SIGN if isinstance(op, ast.USub) else faults.COMPARISON
@@ -172,6 +174,7 @@ def _swapped(source: Source, whole: ast.AST, first: ast.AST, second: ast.AST) ->
 
 
 def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
+    """Changes to a call: a related function, other arguments, or one operand in its place."""
     if name := getattr(node, "attr", None) or getattr(node, "id", None):
         field = "attr" if isinstance(node, ast.Attribute) else "id"
         is_called = source.is_called(node)
@@ -218,7 +221,7 @@ def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
 
 
 def _brackets(node: ast.expr, source: Source) -> Iterator[_Change]:
-    """Both ways between `(a + b) * c` and `a + b * c`, and between `f(a) + b` and `f(a + b)`."""
+    """Changes that move a bracket, as from `(a + b) * c` to `a + b * c`, or into a call."""
     match node:
         case ast.Call(args=[ast.BinOp() as inner, *rest]):
             outside = _but(inner, left=_but(node, args=[inner.left, *rest]))
@@ -240,6 +243,7 @@ def _regrouped(moved: ast.expr) -> Fault:
 
 
 def _restated(statement: ast.stmt, source: Source) -> Iterator[_Change]:
+    """Changes to a whole statement, such as removing it, or `=` for `+=`."""
     if not isinstance(statement, ast.Pass):
         yield faults.EXTRA_STATEMENT, "pass", USUAL
     match statement:
@@ -270,7 +274,7 @@ def _restated(statement: ast.stmt, source: Source) -> Iterator[_Change]:
 
 
 def _moves(statement: ast.stmt, source: Source) -> Iterator[Edit]:
-    """Past its neighbours, out of the block that holds it, or into the block beside it."""
+    """Edits that move a statement past its neighbours, out of its block or into the next one."""
     block = source.block_of(statement)
     outer = holder = source.parent[statement]
     at = block.index(statement)
@@ -297,7 +301,7 @@ def _moves(statement: ast.stmt, source: Source) -> Iterator[Edit]:
 
 
 def _whole_divisions(source: Source) -> Iterator[Edit]:
-    """Each `/` as `//`, and then all of them, as code for Python 2 needs."""
+    """Edits that turn each `/` into `//`, and one that turns all, as code for Python 2 needs."""
     found = {}
     for node in [*source.expressions, *source.statements]:
         if isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Div):
@@ -310,7 +314,7 @@ def _whole_divisions(source: Source) -> Iterator[Edit]:
 
 
 def _returns(source: Source) -> Iterator[Edit]:
-    """A value that is printed, or only computed, is returned."""
+    """Edits that return a value which is only printed or computed."""
     for statement in source.statements:
         match statement if statement is source.block_of(statement)[-1] else None:
             case ast.Expr(ast.Call(ast.Name("print"), [*_, value])) | ast.Expr(value):

@@ -10,6 +10,8 @@ from .code import Splice
 
 
 class Fault(NamedTuple):
+    """A kind of programming mistake, with the sentence that tells a student of it."""
+
     name: str
     said: str
     is_trifle: bool = False

@@ -37,6 +37,8 @@ class Change(NamedTuple):
 
 
 class Searched(NamedTuple):
+    """The outcome of a search for a repair, as plain data that workers can share."""
+
     changes: list[Change]
     """Empty where no repair was found."""
     repaired: list[str]
@@ -48,6 +50,7 @@ class Searched(NamedTuple):
 
 
 def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Searched:
+    """Reduce a finished search to the changes of its repair, and the share of the method."""
     changes, before = list[Change](), 0.0
     versions = _versions(repair) if repair else []
     for version in versions:
@@ -67,7 +70,7 @@ def summed_up(search: Search, repair: Version | None, unstable: list[int]) -> Se
 
 
 def _repeats(step: Step) -> list[Stretch]:
-    """The places of an edit that mends a habit."""
+    """Each place that an edit changes, where it mends the same fault in several."""
     if len(step.edit.splices) == 1 or step.edit.fault is MISPLACED:
         return []
     source, found = step.before.sources[step.function], []
@@ -93,7 +96,7 @@ def _is_far_fetched(step: Step, after: Version, every: Sequence[Step]) -> bool:
 
 
 def _variables_read(source: Source) -> set[str]:
-    """Those that it computes in one assignment, and then reads."""
+    """The variables that a function assigns a computed value to, and also reads."""
     computed = set()
     for statement in source.statements:
         match statement:
@@ -104,6 +107,7 @@ def _variables_read(source: Source) -> set[str]:
 
 
 def _method(search: Search) -> float:
+    """How much of the reference's method the answer has, from 0 to 1."""
     operations = search.reference.share_held(search.reference.operations(search.answer.sources))
     # An early slip spoils every later value, so the versions with a few plain edits count too.
     steps = []
@@ -121,7 +125,11 @@ def _versions(repair: Version) -> list[Version]:
 
 
 def _doubtful(search: Search) -> Stretch | None:
-    """Where an edit mends some cases. Or else an exception's line, or the first doubtful value."""
+    """The place that staff should look at first, where no repair was found.
+
+    That is where an edit mends some cases, or else the exception's line, or else the first value
+    that the reference never computes.
+    """
     answer = search.answer
     better = [it for it in answer.children if len(it.failing) < len(answer.failing)]
     if better:

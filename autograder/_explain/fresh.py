@@ -19,7 +19,7 @@ _MOST_OF_A_CHECK, _MOST_RESIZED = 6, 2
 
 
 def fresh_trials(question: CodeQuestion) -> Iterator[Check]:
-    """Each generator's cases from another seed, and a few of its cases at another size."""
+    """Extra checks for a repair: each generator's cases from another seed, and at another size."""
     for index, (check, declared) in enumerate(zip(question.checks, question.declared, strict=True)):
         if not isinstance(check, CaseCheck) or declared.extreme or question.is_variable:
             continue

@@ -1,4 +1,7 @@
-"""Finds the plainest account of an edit. A piece of the reference often changes only one word."""
+"""Relabels an edit with the simplest fault that describes it.
+
+A piece that is borrowed from the reference often changes only one word.
+"""
 
 import ast
 from typing import Any
@@ -10,7 +13,7 @@ from .faults import Edit
 
 
 def plainest(edit: Edit, source: Source) -> Edit:
-    """A general edit with the same result, or else this one with the smallest site that changes."""
+    """The general edit that has the same result, or else this edit narrowed to what it changes."""
     if edit.fault not in faults.BORROWED:
         return _of_its_test(edit, source)
     text = spliced(source.text, edit.splices)
@@ -39,7 +42,10 @@ def plainest(edit: Edit, source: Source) -> Edit:
 
 
 def _of_its_test(edit: Edit, source: Source) -> Edit:
-    """Any change beside `==` may switch a branch off, so it shows only that the test is wrong."""
+    """Relabel an edit inside `if a == b` as a wrong condition.
+
+    Any change there may just switch the branch off, so it shows no more than that.
+    """
     match source.statement_of(edit.site):
         case ast.If(ast.Compare(ops=[ast.Eq()]) as test) if edit.site in ast.walk(test):
             if not edit.fault.is_trifle:
@@ -55,7 +61,7 @@ def _parses_as(text: str, tree: ast.AST) -> bool:
 
 
 def _difference(old: Any, new: Any) -> tuple[Any, Any]:
-    """The smallest pair of nodes that holds all in which two trees differ."""
+    """The smallest pair of subtrees that contains every difference between two trees."""
     ours, theirs = list(ast.iter_child_nodes(old)), list(ast.iter_child_nodes(new))
     if type(old) is not type(new) or len(ours) != len(theirs):
         return old, new

@@ -1,4 +1,4 @@
-"""How near a wrong result is to the right one, and whether it shows any work."""
+"""Measures how near a wrong result is to the right one, to steer the search for a repair."""
 
 from itertools import islice
 from typing import Any
@@ -9,7 +9,7 @@ from .._checks.values import alike, as_numbers
 
 
 def nearness(got: Any, expected: Any, tolerance: Any) -> float:
-    """From 0 for no likeness, through the right shape and a small error, to 1 for a right value."""
+    """Score a result from 0 to 1. The right shape earns some, and a small error more."""
     if isinstance(expected, dict) and isinstance(got, dict):
         pairs = [(got.get(key), item) for key, item in islice(expected.items(), 50)]
     elif (wanted := as_numbers(expected)) is not None and not isinstance(expected, tuple):

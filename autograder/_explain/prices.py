@@ -27,7 +27,7 @@ _PARTLY = Finding(
 
 
 class Terms(NamedTuple):
-    """What the prices need to know of a question."""
+    """The settings of a question that the prices depend on."""
 
     slip_cost: float
     public_cases: Collection[Case] = ()
@@ -62,7 +62,10 @@ def of_near_miss(seen: Sequence[Observation], terms: Terms) -> tuple[float, Find
 
 
 def method_marks(method: float, seen: Sequence[Observation], terms: Terms) -> float:
-    """The share to suggest for an answer that nothing explains. `method` is a search's."""
+    """The share of the points to suggest for an answer that nothing explains.
+
+    `method` is `Searched.method`: how much of the reference's method the answer has.
+    """
     # Any code has some operations in common with the reference.
     by_method = max(method - _BY_CHANCE, 0) / (1 - _BY_CHANCE)
     marks = max(by_method, _cases_right(seen, terms), _parts_right(seen), _entries_right(seen))
@@ -87,7 +90,7 @@ def is_nearly_right(seen: Sequence[Observation]) -> bool:
 
 
 def _cases_right(seen: Sequence[Observation], terms: Terms) -> float:
-    """The share of the hidden cases that it passes, beyond those that no work at all would."""
+    """The share of the hidden cases that an answer passes, beyond what a trivial answer would."""
     public = set(terms.public_cases)
     hidden = [each for each in seen if not (each.case in public or each.case.extreme)]
     if len(hidden) < 4 or not (parts := working_parts(hidden)):
@@ -103,7 +106,7 @@ def _cases_right(seen: Sequence[Observation], terms: Terms) -> float:
 
 
 def _parts_right(seen: Sequence[Observation]) -> float:
-    """Where it returns several values, the share that are right on every case."""
+    """For an answer that returns several values, the share that are right on every case."""
     seen = [each for each in seen if not each.case.extreme]
     if len(seen) < 2 or len(parts := working_parts(seen)) < 2:
         return 0.0
@@ -113,7 +116,10 @@ def _parts_right(seen: Sequence[Observation]) -> float:
 
 
 def _entries_right(seen: Sequence[Observation]) -> float:
-    """The share of its arrays' entries that are right, beyond a constant's or an argument's."""
+    """The share of the returned arrays' entries that are right.
+
+    Entries that a constant or an unchanged argument would get right do not count.
+    """
     seen = [each for each in seen if not each.case.extreme]
     shares = []
     for results, expected in working_parts(seen) if len(seen) > 1 else []:

@@ -23,7 +23,10 @@ _MOST_NODES = 1500
 def likeliest_first(
     answer: Trace, reference: Trace, raised_at: tuple[int, int], error: str
 ) -> Iterator[tuple[int, Edit]]:
-    """Each edit comes after its function's number. `raised_at` is a function and a line of it."""
+    """Every candidate edit of the answer with its function's number, the likeliest first.
+
+    `raised_at` is the function and the line of the answer's exception, and `error` its message.
+    """
     distances = _distances(answer, reference, raised_at)
     kinds: list[list[tuple[float, int, Edit]]] = [[] for _ in _TURNS]
     for number, source in enumerate(answer.sources):
@@ -44,7 +47,7 @@ def likeliest_first(
 
 
 def _everywhere(source: Source, edits: list[Edit], distances: dict[Any, float]) -> list[Edit]:
-    """One habit shows in several places, so each likely edit is also made wherever it fits."""
+    """Combine equal edits at several places into one, since students repeat a mistake."""
     habits: dict[Any, dict[int, Edit]] = defaultdict(dict)
     for edit in edits:
         if len(edit.splices) == 1 and edit.rarity < 2 and (scopes := _scopes(edit.site, source)):
@@ -63,7 +66,7 @@ def _everywhere(source: Source, edits: list[Edit], distances: dict[Any, float]) 
 
 
 def _scopes(site: Any, source: Source) -> list[Any]:
-    """Two places may show one habit if they have a scope in common."""
+    """Keys by which `_everywhere` groups an edit's site with sites of the same mistake."""
     match site:
         case ast.Assign([target]) | ast.AugAssign(target):
             return [(source.of(target), site.col_offset)]  # As in each branch of an `if`.
@@ -106,14 +109,17 @@ def _distances(answer: Trace, reference: Trace, raised_at: tuple[int, int]) -> d
 
 
 def _beyond_the_exception(answer: Trace, nodes: list[Any]) -> list[Any]:
-    """The parts of a raising statement that it never came to, if it came to any."""
+    """The parts of a raising statement that were never evaluated. Empty if no part was."""
     reached = [node for node in nodes if answer.has_run(node)]
     near = {*reached, *(it for node in reached for it in ast.iter_child_nodes(node))}
     return [node for node in nodes if reached and node not in near and not is_stored(node)]
 
 
 def _feeding(answer: Trace, own: dict[ast.stmt, list[Any]], suspects: list[Any]) -> set[ast.stmt]:
-    """What leads to the suspects through sizes and counts, whose own values tell little."""
+    """The statements that the suspects depend on.
+
+    Beyond the first step it follows only sizes and counts, whose own values show no fault.
+    """
     names = {each: [it for it in nodes if isinstance(it, ast.Name)] for each, nodes in own.items()}
 
     def sources(statement: ast.stmt) -> Iterator[ast.stmt]:

@@ -31,7 +31,7 @@ _files = (f"reference {number}" for number in itertools.count())
 
 
 def functions_in(statement: ast.stmt) -> Iterator[tuple[int, ast.FunctionDef]]:
-    """The functions and methods that a top-level statement defines, each after its first line."""
+    """Yield the first line and the node of each function and method in a top-level statement."""
     match statement:
         case ast.FunctionDef():
             yield first_line(statement), plain_function(statement)
@@ -45,6 +45,7 @@ def functions_in(statement: ast.stmt) -> Iterator[tuple[int, ast.FunctionDef]]:
 
 
 def as_function(name: str, parameters: str, body: list[ast.stmt]) -> ast.FunctionDef:
+    """Wrap statements in a function. Unless they end in a `return`, it returns `name`."""
     function: Any = ast.parse(f"def {name}({parameters}): return {name}").body[0]
     has_return = bool(body) and isinstance(body[-1], ast.Return)
     function.body = body if has_return else [*body, *function.body]
@@ -56,7 +57,10 @@ Trial = Any
 
 
 class Reference(ABC):
-    """The right answer to one question. All that it works out is kept for the class."""
+    """The reference solution of one question, as the search for a repair uses it.
+
+    Its traces and costs are cached, so they are computed once for a class.
+    """
 
     def __init__(self, given: Collection[str]) -> None:
         """`given` has the lines of code that the handout gives, which are nobody's work."""
@@ -80,14 +84,20 @@ class Reference(ABC):
 
     @abstractmethod
     def unsuitedness(self, trial: Trial) -> tuple[bool, float, int]:
-        """The trial to search on has the least. Above all, it is quick."""
+        """A sort key for choosing the trial to search on.
+
+        The lowest is best, and above all quick.
+        """
 
     @abstractmethod
     def _trace(self, trial: Trial) -> Trace: ...
 
     @abstractmethod
     def _lines(self, trial: Trial) -> float:
-        """How costly a run is. It counts lines and not time, so that every machine agrees."""
+        """The cost of running the reference on a trial.
+
+        It counts lines and not time, so that every machine agrees.
+        """
 
     def _given_values(self, trial: Trial) -> set[int]:
         """The fingerprints of a trial's arguments, and of the numbers in them."""
@@ -105,6 +115,7 @@ class Reference(ABC):
                     yield node
 
     def operations(self, sources: list[Source]) -> Counter[str]:
+        """Count the operations in these functions, less those that the handout gives."""
         return Counter(operation_of(node) for source in sources for node in self.work_in(source))
 
     def share_held(self, operations: Counter[str]) -> float:
@@ -118,7 +129,7 @@ class Reference(ABC):
 
 
 class CourseReference(Reference):
-    """That of a course's question. It runs in the judge."""
+    """The reference of a question in a course folder. It runs in the judge."""
 
     def __init__(self, question: CodeQuestion, given: Collection[str]) -> None:
         super().__init__(given)
@@ -184,7 +195,7 @@ class CourseReference(Reference):
         return trial.cases[0].arguments if isinstance(trial, CaseCheck) else {}
 
     def unsuitedness(self, trial: Check) -> tuple[bool, float, int]:
-        """It has values enough to tell its names apart, too."""
+        """Prefer a quick case whose sizes differ, so that shapes tell variables apart."""
         if not isinstance(trial, CaseCheck):
             return True, 0, False
         case = trial.cases[0]

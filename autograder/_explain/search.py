@@ -49,7 +49,7 @@ More would be writing the answer."""
 
 
 class OutOfWork(Exception):
-    """The search has had its share, or has lost its process too often."""
+    """Raised when the search has used up its budget, or has lost its process too often."""
 
 
 class _Cost(NamedTuple):
@@ -69,7 +69,7 @@ class Step(NamedTuple):
     before: "Version"
 
     def span(self) -> tuple[int, int]:
-        """Where its site lay in the student's own text."""
+        """The start and end of the edit's site in the student's original text."""
         start, end = self.before.sources[self.function].span(self.edit.site)
         return self.before.first_span(self.function, start, end)
 
@@ -108,7 +108,7 @@ class Version:
         ]
 
     def first_span(self, function: int, start: int, end: int) -> tuple[int, int]:
-        """Where a stretch of its text lay before any edit."""
+        """Map a range of this version's text back to the student's original text."""
         for step in reversed(self.steps):
             if step.function == function:
                 start = before_splicing(start, step.edit.splices, is_end=False)
@@ -117,7 +117,7 @@ class Version:
 
 
 class Search:
-    """One search, on one answer. `run` raises `OutOfWork` if it can go on no longer."""
+    """The search for a repair of one answer. Call `repair` to run it."""
 
     def __init__(
         self,
@@ -128,9 +128,11 @@ class Search:
         shared: Collection[str] = (),
         share_of_work: float = 1,
     ) -> None:
-        """`fixed` has the lines of the texts that are not the student's, and get no edit.
+        """Prepare to search on `texts`, the answer's functions.
 
-        The `shared` lines stand in the reference too, so a repair of any other is preferred.
+        `run` tries a version, and raises `OutOfWork` if it can go on no longer. `fixed` lines are
+        not the student's, and are never edited. `shared` lines also stand in the reference, so a
+        repair elsewhere is preferred. `share_of_work` scales the budget.
         """
         self._fixed, self._shared = fixed, set(map(loosely, shared))
         self.answer, self.reference = Version(texts), reference
@@ -145,7 +147,11 @@ class Search:
         self._is_quick = False
 
     def repair(self, failing: Sequence[Trial], is_quick: bool = False) -> Version | None:
-        """`failing` are the trials that the answer has failed. A quick search proves less."""
+        """Return the cheapest version found that passes every trial, or None.
+
+        `failing` are the trials that the answer has failed. A quick search tries fewer edits, on
+        fewer trials and no fresh ones.
+        """
         self._is_quick = is_quick
         self._trials = list(dict.fromkeys([*failing[:8], *self._trials]))
         if is_quick:
@@ -165,7 +171,7 @@ class Search:
         return self._repair
 
     def _trim(self) -> None:
-        """A habit is edited wherever it shows. The student is sent only where that is needed."""
+        """Drop the places that the repair's last edit need not change, where it changes several."""
         if not self._repair:
             return
         number, edit, before = self._repair.steps[-1]
@@ -187,6 +193,7 @@ class Search:
         return verdict.failure is not None
 
     def _round(self, first: int, later: int, width: int) -> None:
+        """Run one beam search: `first` edits of the answer, and `later` of each new version."""
         beam = [self.answer]
         for depth in range(_QUICK_EDITS if self._is_quick else _MOST_EDITS):
             for version in beam:
@@ -199,7 +206,7 @@ class Search:
             beam = list(islice(modest, width))
 
     def _expand(self, version: Version, width: int) -> None:
-        """Try a version's likeliest edits, until it has had this many."""
+        """Try a version's likeliest edits, until `width` of them have been tried in all."""
         version.pending = version.pending or self._edits(version)
         rivals = _QUICK_RIVALS if self._is_quick else _MOST_RIVALS
         while rivals and version.tried < width and (chosen := next(version.pending, None)):
@@ -221,7 +228,11 @@ class Search:
                 version.children.append(child)
 
     def _try(self, child: Version, parent: Version) -> None:
-        """Set the child's merit. It has none if it fails a trial that its parent passes."""
+        """Run an edited version, and set its merit.
+
+        The merit is infinite if it passes every trial, and stays at minus infinity if it fails one
+        that its parent passes.
+        """
         probe = parent.failing[0]
         verdict, recorded = self._run(child.texts, probe)
         if not recorded.is_valid:
@@ -245,6 +256,7 @@ class Search:
         return not any(self._run(version.texts, trial)[0].failure for trial in fresh)
 
     def _run(self, texts: Texts, trial: Trial, notes: int = 0) -> tuple[Verdict, Recorded]:
+        """Run some code on a trial, and charge the run to the search's budget."""
         if trial not in self._costs:
             self._measure(trial)
         cost = self._costs[trial]
@@ -256,7 +268,9 @@ class Search:
         return verdict, recorded
 
     def _measure(self, trial: Trial) -> None:
-        """The reference and the unedited answer show the passes and the work to expect."""
+        """Estimate a trial's cost and loop limit, from runs of the reference and the unedited
+        answer.
+        """
         reference = self.reference.trace(trial)
         most = 30 + 3 * reference.passes
         _, own = self._run_code(self.answer.texts, trial, 20 * most, 1)
@@ -316,9 +330,9 @@ class Search:
         return self.written(version) <= (_MOST_FOR_A_GUESS if is_guess else _MOST_WRITTEN)
 
     def steps_shared(self, version: Version) -> float | None:
-        """The share of the reference's telling steps whose values a traced version has too.
+        """The share of the reference's distinctive intermediate values that a version computes too.
 
-        None where the reference has no such step, as when it works on small counts alone.
+        None where the reference has none, as when it works on small counts alone.
         """
         assert version.trace
         trace = self.reference.trace(version.failing[0])
@@ -331,7 +345,7 @@ class Search:
         return sum(not is_missing(node, trace, version.trace) for node in steps) / len(steps)
 
     def written(self, version: Version) -> float:
-        """The share of the work that is the edits', and not the student's."""
+        """The share of a version's operations that the edits wrote, and not the student."""
         own, now = (self.reference.operations(it.sources) for it in (self.answer, version))
         lent = self.reference.operations(self.reference.sources)
         for step in filter(_is_rewrite, version.steps):
@@ -361,7 +375,9 @@ class Search:
         return chain(first, edits)
 
     def _surcharge(self, before: Version, after: Version, number: int, edit: Edit) -> float:
-        """To change a line of the reference is unlikely, and to arrive at one is likely."""
+        """What to add to an edit's size, so that repairs towards the reference's lines are
+        preferred.
+        """
         if self._is_shared(before, number, edit):
             return 4
         new = set(after.texts[number].split("\n")) - set(before.texts[number].split("\n"))
@@ -373,7 +389,10 @@ class Search:
         return -min(2.5, after.size) if arrives else 0
 
     def _is_shared(self, version: Version, number: int, edit: Edit) -> bool:
-        """A right line may still stand in the wrong place, or beside a gap."""
+        """Whether an edit rewrites a line that the reference has too.
+
+        Moving, removing or adding a statement does not count, since a right line can be misplaced.
+        """
         return (
             edit.fault not in _OF_PLACE and loosely(_line_of(version, number, edit)) in self._shared
         )
@@ -385,7 +404,7 @@ def _line_of(version: Version, number: int, edit: Edit) -> str:
 
 
 def _is_rewrite(step: Step) -> bool:
-    """Whether it puts a piece of the reference in place of code that is little like it."""
+    """Whether a step replaces the student's code with a quite different piece of the reference."""
     if step.edit.fault not in (faults.EXPRESSION, faults.STATEMENT):
         return False
     start, end, text = step.edit.splices[0]
@@ -394,7 +413,7 @@ def _is_rewrite(step: Step) -> bool:
 
 
 def _edits_an_edit(version: Version) -> bool:
-    """Whether its last edit lies within the text of the one before, as if that were no use."""
+    """Whether a version's last edit only changes again what the edit before it wrote."""
     if len(version.steps) < 2 or version.steps[-2].function != version.steps[-1].function:
         return False
     start, end = (
@@ -412,11 +431,12 @@ def _best_first(version: Version) -> float:
 
 
 def _cost(version: Version) -> float:
-    """Of two repairs, the one with the lower cost is the likelier account of the fault."""
+    """Ranks repairs: the one with the lowest cost is the likeliest account of the fault."""
     return version.size + sum(4 if step.edit.fault.is_trifle else 6 for step in version.steps)
 
 
 def _edited(version: Version, number: int, edit: Edit) -> Version:
+    """The version that results from one more edit, with its size."""
     old = version.texts[number]
     texts = (*version.texts[:number], spliced(old, edit.splices), *version.texts[number + 1 :])
     removed = tokens(" ".join(old[start:end] for start, end, _ in edit.splices))

@@ -14,7 +14,10 @@ _MOST = 0.8
 
 
 class Trace:
-    """The fingerprints of each expression's values. A student's process may have made them up."""
+    """The values that each expression took in one run, as fingerprints.
+
+    An answer's trace comes from the student's process, which may have made it up.
+    """
 
     def __init__(self, sources: Sequence[Source], recorded: Recorded) -> None:
         self.sources, self.passes, self.steps = sources, recorded.passes, recorded.steps
@@ -38,10 +41,11 @@ class Trace:
                     self.forms[node].add(form)
 
     def telling_of(self, node: ast.AST) -> set[int]:
+        """A node's "telling" values: those that other code would not compute by chance."""
         return self.telling.intersection(self.values.get(node, ()))
 
     def share_in(self, other: "Trace", node: ast.AST) -> float | None:
-        """How many of a node's telling values another program has too. None if it has none."""
+        """The share of a node's telling values that `other` has too. None if it has none."""
         if not (own := self.telling_of(node)):
             return None
         share = len(own & other.every) / len(own)
@@ -66,7 +70,7 @@ class Trace:
 
 
 def is_variable(node: ast.AST) -> bool:
-    """A name, an attribute of `self`, or a dict's entry under a fixed key."""
+    """Whether a node is a name, an attribute of `self`, or a dict's entry under a fixed key."""
     match node:
         case ast.Name() | ast.Attribute(value=ast.Name("self")):
             return True

@@ -32,7 +32,10 @@ _PRINTED_ROUNDING = 0.0051
 
 
 def basis_of(result: Result | None, question: str, maximum: float) -> Basis:
-    """What a marker of this question has in front of them, but for a total's parts."""
+    """The `Basis` that a mark on this question would have now.
+
+    `total_basis` adds a total's parts.
+    """
     if result is None:
         return Basis(None, None, maximum)
     scores = decided_scores(result)
@@ -54,9 +57,10 @@ def _answer_digest(result: Result, question: str) -> str | None:
 def why_outdated(
     mark: Mark, points: float, now: Basis, is_override: bool, is_suggestion: bool = False
 ) -> str:
-    """Why staff must confirm a mark that gives these points, or "" if nothing under it moved.
+    """Why a mark that gives `points` must be confirmed, or "" if its basis has not changed.
 
-    `is_suggestion` says that the present score is only suggested, and so vouches for no new code.
+    `is_suggestion` means that the current score is only a suggestion. Its agreeing with the mark
+    then says nothing about changed code.
     """
     then, why = mark.basis, []
     is_total = mark.question == TOTAL
@@ -110,6 +114,8 @@ class CountedMark:
 
 @dataclass(frozen=True)
 class Grade:
+    """One student's grade, with all that it was worked out from. `grade_of` makes it."""
+
     student: Student
     result: Result | None
     """With its scores at staff's prices."""
@@ -153,12 +159,16 @@ class Grade:
 
     @property
     def awaits_regrade(self) -> bool:
-        """A total may be older than the work, so it settles only what cannot be graded again."""
+        """Whether the result is out of date, and the grade must wait for a new run.
+
+        A total that staff set may be older than the work. It ends the wait only where no files are
+        kept to grade again.
+        """
         return self.is_stale and (bool(self.files) or self.final_score is None)
 
     @property
     def has_feedback(self) -> bool:
-        """A student who handed in nothing has a page too, once staff have something to say."""
+        """Whether the student gets a feedback page. Missing work gets one once it has a mark."""
         return bool(self.result or (self.marks and not self.student["handed_in"]))
 
     @property
@@ -243,12 +253,13 @@ def grade_of(id: str, records: Records, rules: Rules) -> Grade:
 
 
 def total_basis(result: Result | None, points: dict[str, float | None], rules: Rules) -> Basis:
-    """What a marker who sets a total has in front of them. `result` is as the engine gave it."""
+    """The `Basis` that a total would have now. `result` is the judge's, before any prices."""
     parts = {name: it for name, it in points.items() if name not in rules.dropped}
     return replace(basis_of(result, TOTAL, rules.maxima[TOTAL]), parts=parts)
 
 
 def _is_stale(id: str, result: Result | None, records: Records) -> bool:
+    """Whether a student who handed in has no result for this attempt and this assignment."""
     if result is None:
         return True
     for key, wanted in records.graded_from(id).items():
@@ -261,7 +272,7 @@ def _is_stale(id: str, result: Result | None, records: Records) -> bool:
 
 
 def _at_prices(id: str, result: Result, rules: Rules) -> tuple[Result, dict[str, list[Price]]]:
-    """The result at staff's prices, and those prices."""
+    """Rescore a result at staff's prices. Also returns the prices that applied, by question."""
     if not rules.prices.questions:
         return result, {}
     answers, applied = dict(result["questions"]), {}
@@ -300,6 +311,7 @@ def _marks(
 def _points(
     scores: dict[str, float], marks: dict[str, CountedMark], rules: Rules, has_work: bool
 ) -> dict[str, float | None]:
+    """The points that count for each question: a ruling's, else a mark's, else the checks'."""
     points: dict[str, float | None] = {}
     for name, question in rules.assignment.by_id.items():
         own = marks[name].points if name in marks else None
@@ -331,7 +343,10 @@ def _waiting_suggestions(
 
 
 def _is_complete(points: dict[str, float | None], result: Result | None, rules: Rules) -> bool:
-    """Whether there is a sum yet. A written answer need not be marked, but a held one waits."""
+    """Whether the points can be summed: no autograded or held question lacks them.
+
+    An unmarked written answer does not prevent a sum.
+    """
     needed = set(rules.assignment.autograded)
     for hold in holds(result) if result else ():
         needed.update(hold.questions)
@@ -344,6 +359,7 @@ def _is_written(result: Result | None, question: str) -> bool:
 
 
 def _excuse(student: Student, excusal: Excusal | None, has_score: bool) -> str:
+    """Why the student is excused, or "" if they are not."""
     if excusal and not (excusal.until_scored and (has_score or student["handed_in"])):
         return f"Excused: {excusal.reason}"
     return "Excused in the LMS." if student.get("lms", {}).get("is_excused") else ""
@@ -356,6 +372,12 @@ def _status(student: Student, has_score: bool, is_excused: bool) -> Status:
 
 
 class Gradebook:
+    """The grades of a whole class, kept in step with its records.
+
+    After a change to the records, call the matching `follow_...` method. It recomputes only the
+    grades that the change can affect.
+    """
+
     def __init__(self, records: Records) -> None:
         self.records = records
         self.rules = class_rules(records)
@@ -368,7 +390,7 @@ class Gradebook:
         return self.rules.assignment.maximum
 
     def basis(self, student: str, question: str) -> Basis:
-        """What a marker who marks this now has in front of them."""
+        """The `Basis` to store with a mark that is given now."""
         grade = self.grades[student]
         result = self.records.results.get(student) if grade.result else None
         if question == TOTAL:
@@ -376,7 +398,10 @@ class Gradebook:
         return basis_of(result, question, self.rules.maxima[question])
 
     def follow_decisions(self, keys: Iterable[Key]) -> dict[str, Grade]:
-        """Take in new decisions on these keys. Returns the earlier grades of those they reach."""
+        """Update the grades after new decisions on these keys.
+
+        Returns the previous grade of each student who may be affected.
+        """
         students, is_for_class = set(), False
         for key in keys:
             if key.student and key.kind != Exemption.kind:
@@ -391,14 +416,14 @@ class Gradebook:
         return before
 
     def follow_results(self, students: Iterable[str]) -> None:
-        """Take in these students' new results."""
+        """Update the grades after these students got new results."""
         if self.rules.prices.questions:
             # One student's new result can show that a priced fault has another id for everyone.
             self.rules, students = class_rules(self.records), self.grades
         self._work_out(id for id in students if id in self.grades)
 
     def follow_term(self, before: TermRules | None) -> None:
-        """Take in `records.term`, which has taken the place of `before`."""
+        """Update the grades after `records.term` has replaced the rules `before`."""
         now = self.records.term
         if before and now and replace(before, own_slip_days=now.own_slip_days) == now:
             changed = before.own_slip_days.items() ^ now.own_slip_days.items()
@@ -408,7 +433,7 @@ class Gradebook:
             self._work_out(self.grades)
 
     def _reach(self, key: Key) -> Iterable[str]:
-        """Those whom a decision about a whole question could move."""
+        """The students whose grades a price, a ruling or a rubric's change could move."""
         if key.kind == Ruling.kind:
             return self.grades
         if key.kind in (Price.kind, Exemption.kind):

@@ -1,4 +1,4 @@
-"""What lateness costs."""
+"""Works out how late a submission is, and the penalty after extensions and slip days."""
 
 import math
 from datetime import datetime, timedelta
@@ -14,6 +14,8 @@ _DAY = timedelta(days=1)
 
 
 class Lateness(NamedTuple):
+    """How late one submission is, and the penalty for that."""
+
     days: int = 0
     """After any extension. Slip days cover some of them, and the rest cost `percent`."""
     percent: float = 0
@@ -31,7 +33,7 @@ class Lateness(NamedTuple):
 
 
 class Allowance(NamedTuple):
-    """What one student has, before lateness costs them points."""
+    """The extension and the slip days that protect one student from a late penalty."""
 
     extension: datetime | None = None
     """Their due time, if an extension or an accommodation gives them one of their own."""
@@ -57,13 +59,13 @@ def extended_due(
 
 
 def extra_days_of(student: str, records: Records) -> float:
-    """A group has the longest accommodation of its members."""
+    """The days that accommodations add to a student's due time: the most in their group."""
     extra_days = records.term.extra_days if records.term else {}
     return max(extra_days.get(id, 0) for id in records.roll.group_of(student)) if extra_days else 0
 
 
 def allowance_of(student: str, records: Records) -> Allowance:
-    """Each member of a group spends their own slip days."""
+    """A student's extension and slip days. Each member of a group spends their own slip days."""
     extension, term = records.log.get(Extension, student=student), records.term
     is_granted = extension is not None and records.late is not None
     if term is None:
@@ -73,7 +75,7 @@ def allowance_of(student: str, records: Records) -> Allowance:
 
 
 def slip_days_spent(costly_days: int, left: int, most: int | None) -> int:
-    """They are spent without asking, as far as they go."""
+    """How many slip days are spent on these late days. They are spent automatically."""
     return min(costly_days, left, costly_days if most is None else most)
 
 
@@ -129,6 +131,7 @@ def _counted_from_due(submitted_at: str | None, standing: Standing) -> Standing:
 
 
 def _as_stated(stated: DaysLate, policy: LatePolicy | None, allowance: Allowance) -> Lateness:
+    """The lateness from the days that staff stated, less any extension."""
     if policy is None:
         return _charged(stated.days, stated.percent_per_day, 100, allowance)
     granted = round((allowance.extension - policy._due_at) / _DAY) if allowance.extension else 0
@@ -139,7 +142,10 @@ def _as_stated(stated: DaysLate, policy: LatePolicy | None, allowance: Allowance
 def _by_the_clock(
     submitted_at: str, standing: Standing, policy: LatePolicy, allowance: Allowance
 ) -> Lateness:
-    """The latest due time counts: the policy's, staff's extension, or the student's in the LMS."""
+    """The lateness from the time of submission.
+
+    The latest due time counts: the policy's, staff's extension, or the student's in the LMS.
+    """
     zone, granted = policy._due_at.tzinfo, allowance.extension
     own = in_zone(standing["due"], zone) if "due" in standing else policy._due_at
     due, time = max(policy._due_at, own, granted or own), in_zone(submitted_at, zone)
@@ -163,6 +169,7 @@ def _by_the_clock(
 
 
 def _charged(days: int, percent_per_day: float, cap: float, allowance: Allowance) -> Lateness:
+    """The penalty for so many late days once slip days are spent, with a sentence on it."""
     if not days:
         return Lateness()
     costly_days = days if percent_per_day and cap else 0

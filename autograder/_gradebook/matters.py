@@ -40,7 +40,10 @@ _KINDS: list[str] = []
 
 
 def _kind(name: str, effect: Effect, noun: str, wording: str, advice: str = "") -> Finding:
-    """`wording` has a place for the count of `noun`. Matters are listed in the order made here."""
+    """Declare a kind of to-do item. The list shows the kinds in the order of declaration.
+
+    `wording` has a `{count}` field, which becomes a count of `noun`, such as "3 marks".
+    """
     _KINDS.append(name)
     return Finding(name, wording, noun=noun).but(audience="staff", effect=effect, advice=advice)
 
@@ -126,7 +129,10 @@ SUSPECT_CHECK = _kind(
 
 
 def open_matters(book: Gradebook, changes: Sequence[str] = ()) -> list[list[Finding]]:
-    """`changes` say what has changed in the course or the downloads, and is not graded yet."""
+    """The class's to-do list, as one list of findings for each item, most pressing first.
+
+    `changes` describes what has changed in the course or the downloads since the last run.
+    """
     findings = [CHANGED.but(detail=change) for change in changes]
     for grade in book.grades.values():
         findings += _about_student(grade, book)
@@ -151,13 +157,13 @@ def open_matters(book: Gradebook, changes: Sequence[str] = ()) -> list[list[Find
 
 
 def can_be_dismissed(finding: Finding) -> bool:
-    """Whether staff need only know of it. All others stay until something settles them."""
+    """Whether staff may hide a finding. The others stay until something settles them."""
     needs_action = finding.name in (MISSING.name, FLAGGED_LATE.name, REQUEST.name)
     return finding.effect == "inform" and not needs_action
 
 
 def notice_id(finding: Finding) -> str:
-    """The same for as long as a notice says the same of the same student."""
+    """The id under which a notice is dismissed. It changes if the notice says something new."""
     case = filter(None, [finding.student, *finding.questions, finding.detail])
     return digest(finding.advice, ": ".join(case))
 
@@ -207,7 +213,7 @@ def gone_rows(records: Records) -> list[Mark | Extension]:
 
 
 def beneath_row(given: Mark | Extension, log: DecisionLog) -> Decision:
-    """What holds without the sheet's row: the decision from the app that it replaced, if any."""
+    """The decision that a sheet's row replaced in the app, or a withdrawal if it replaced none."""
     for action, earlier in reversed(log.standing(given.key)):
         if action.marker != given.by and getattr(earlier, "by", "") != given.by:
             return earlier
@@ -215,6 +221,8 @@ def beneath_row(given: Mark | Extension, log: DecisionLog) -> Decision:
 
 
 def _about_student(grade: Grade, book: Gradebook) -> Iterator[Finding]:
+    """The to-do findings about one student."""
+
     def about(kind: Finding, *questions: str, **more: Any) -> Finding:
         return kind.but(student=grade.id, questions=questions, **more)
 
@@ -264,7 +272,7 @@ def is_group_work(book: Gradebook) -> bool | None:
 
 
 def _replaced_by(mark: Mark, book: Gradebook) -> str:
-    """Which mark from the app a row of marks.csv took the place of, if it did."""
+    """A sentence on the app's mark that a row of marks.csv overwrote, or "" if there is none."""
     if mark.by != MARKS_SHEET or mark.points is None:
         return ""
     if not isinstance(earlier := beneath_row(mark, book.records.log), Mark):
@@ -279,7 +287,7 @@ def _replaced_by(mark: Mark, book: Gradebook) -> str:
 
 
 def _unpriced(grade: Grade, book: Gradebook) -> Iterator[Finding]:
-    """The answers that a price would move, if staff had seen their code."""
+    """Findings for the answers that a price would move, had staff seen their code."""
     prices = book.rules.prices
     if not prices.questions or grade.total is not None:
         return
@@ -304,6 +312,7 @@ def _unpriced(grade: Grade, book: Gradebook) -> Iterator[Finding]:
 
 
 def _about_class(book: Gradebook) -> Iterator[Finding]:
+    """The to-do findings that do not come from any one student's grade."""
     facts = book.records.facts
     for it in gone_rows(book.records):
         earlier, rest = beneath_row(it, book.records.log), ""
@@ -337,6 +346,7 @@ def _about_class(book: Gradebook) -> Iterator[Finding]:
 
 
 def _suspect_checks(book: Gradebook) -> Iterator[Finding]:
+    """Findings for the checks that nearly every student fails."""
     verdicts: Counter[tuple[str, str, bool]] = Counter()
     for grade in book.grades.values():
         for name, answer in grade.decided_answers.items():

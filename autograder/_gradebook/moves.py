@@ -1,7 +1,7 @@
-"""No grade moves unseen.
+"""Detects grades that have changed since staff accepted or sent them.
 
-For each student we store what staff last accepted or sent. A grade that differs from that has
-moved, whatever moved it, and no grade leaves until somebody has seen the list.
+For each student we store the points that staff last saw. A grade that differs from those has
+"moved", whatever the cause, and no grade is exported until somebody has seen the list.
 """
 
 from dataclasses import replace
@@ -60,6 +60,7 @@ def moves(book: Gradebook) -> dict[str, str]:
 
 
 def _moved_parts(accepted: Accepted, grade: Grade, rules: Rules) -> dict[str, str]:
+    """Describe each part of a grade that differs from what staff accepted."""
     moved = differences(accepted["parts"], _watched(accepted, parts_of(grade, rules)))
     if grade.total is not None:  # No question counts, and the total is confirmed if one changes.
         return {name: said for name, said in moved.items() if name not in grade.points}
@@ -69,18 +70,22 @@ def _moved_parts(accepted: Accepted, grade: Grade, rules: Rules) -> dict[str, st
 
 
 def _watched(accepted: Accepted, parts: Parts) -> Parts:
-    """All parts of a grade that was sent. Until then, only those that staff have decided."""
+    """The parts in which a change counts as a move.
+
+    All parts of a grade that was sent. Until then, only those that staff have decided.
+    """
     if accepted["is_sent"]:
         return parts
     return {name: points for name, points in parts.items() if name in accepted["parts"]}
 
 
 def as_sent(grade: Grade, rules: Rules) -> Accepted:
+    """The record to store when this grade is exported or pushed."""
     return {"parts": parts_of(grade, rules), "score": grade.final_score, "is_sent": True}
 
 
 def as_seen(book: Gradebook, student: str) -> Accepted:
-    """What is accepted once staff have seen this student's move."""
+    """The record to store once staff have seen this student's move."""
     accepted, grade = book.records.accepted[student], book.grades[student]
     parts = _watched(accepted, parts_of(grade, book.rules))
     return {"parts": parts, "score": grade.final_score, "is_sent": accepted["is_sent"]}

@@ -17,6 +17,8 @@ from .prices import as_seen, faults
 
 @dataclass(frozen=True)
 class Offer:
+    """A price that the app proposes for one fault, and the students who would gain by it."""
+
     price: Price
     """The decision that accepts it."""
     label: str
@@ -37,7 +39,7 @@ class _FaultyAnswer(NamedTuple):
 
 
 def open_offers(book: Gradebook) -> list[Offer]:
-    """One for each fault that has no price, and whose answers have a better fair score."""
+    """The offers to show: one for each unpriced fault whose answers deserve a better score."""
     offers = []
     for question in book.rules.assignment.autograded:
         if question in book.rules.rulings:
@@ -50,7 +52,7 @@ def open_offers(book: Gradebook) -> list[Offer]:
 
 
 def _by_fault(book: Gradebook, question: str) -> dict[str, list[_FaultyAnswer]]:
-    """The answers that a price on each fault would reach unread, as the engine gave them."""
+    """Group a question's explained answers by fault, with their scores before any prices."""
     groups = defaultdict(list)
     for id, result in sorted(book.records.results.items()):
         answer, grade = result["questions"].get(question), book.grades.get(id)
@@ -61,7 +63,7 @@ def _by_fault(book: Gradebook, question: str) -> dict[str, list[_FaultyAnswer]]:
 
 
 def _offer(book: Gradebook, question: str, group: list[_FaultyAnswer]) -> Offer | None:
-    """The dearest cost that the group's fair scores give, if that helps some and harms none."""
+    """Offer the highest cost that the group's fair scores imply, if some gain and none lose."""
     # A fair score is for a whole answer, so it prices a fault only where that is the only one.
     fair_scores = [
         it.answer["fair_score"]

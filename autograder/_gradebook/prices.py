@@ -29,7 +29,10 @@ def faults(answer: QuestionResult) -> list[Finding]:
 
 
 def as_seen(result: Result, question: str) -> SeenAnswer:
-    """What stands for an answer in a price. Where no code was found, its files do."""
+    """The digests by which a price records an answer that staff saw.
+
+    Where no code was found, the submission's digest stands in for it.
+    """
     submission = result["graded_from"].get("submission", "")
     return SeenAnswer(digest(result["questions"][question]["code"] or submission), submission)
 
@@ -43,10 +46,12 @@ def cost_of(fault: Finding, price: Price | None, maximum: float) -> float:
 
 
 class Prices:
-    """A price reaches the code that staff saw, and any code that its fault explains fully.
+    """Decides which answers each of staff's prices applies to, and rescores them.
 
-    Other code with the same fault may be quite different work: a rounding slip and `return 0`
-    both make a test print False.
+    A price reaches the code that staff saw, and any code that its fault explains fully.
+
+    Other code with the same fault may be quite different work: a rounding slip and `return 0` both
+    make a test print False.
     """
 
     def __init__(self, log: DecisionLog, results: Mapping[str, Result]) -> None:
@@ -102,9 +107,10 @@ class Prices:
 
 
 def _renamed_to(price: Price, results: Mapping[str, Result]) -> set[str]:
-    """The ids that a regrade has given this fault. The very submissions that staff saw show them.
+    """The new ids that a regrade has given a price's fault.
 
-    New checks give the same wrong code other outputs, and so another id.
+    New checks give the same wrong code other outputs, and so another id. We find it by looking at
+    the very submissions that staff saw when they set the price.
     """
     ids = set()
     for student, seen in price.seen.items():

@@ -7,12 +7,14 @@ from .._model.records import Records
 
 
 class Exchange(NamedTuple):
+    """A request for a regrade, and staff's reply if there is one yet."""
+
     request: RegradeRequest
     reply: RegradeReply | None
 
 
 def exchanges(records: Records) -> list[Exchange]:
-    """The whole class's, the oldest first."""
+    """Every request of the class with its reply, the oldest first."""
     log = records.log
     return [
         Exchange(it, log.get(RegradeReply, it.question, it.student, it.topic))

@@ -1,4 +1,4 @@
-"""The holds that still wait for staff, and the answers that each keeps back."""
+"""Finds the answers that the judge held for review, and that staff have not yet given points."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from .grade import Grade, Gradebook
 
 
 class HeldAnswer(NamedTuple):
+    """One student's answer to one question, and the finding that holds it for review."""
+
     grade: Grade
     question: str
     hold: Finding

@@ -1,4 +1,4 @@
-"""What holds for a whole class: which questions count, the rubrics and the prices."""
+"""The rules that apply to a whole class: which questions count, the rubrics and the prices."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +15,8 @@ FULL, NONE = "full", "none"
 
 @dataclass(frozen=True)
 class Rubric:
+    """The current rubric of one question that staff mark."""
+
     items: dict[str, RubricItem]
     """By id, in the order in which markers see them."""
     maximum: float
@@ -26,7 +28,7 @@ class Rubric:
         return [item for id, item in self.items.items() if id in chosen]
 
     def total(self, chosen: Sequence[str], adjustment: float | None) -> float | None:
-        """The sum, before it is kept within bounds. A mark that holds nothing has none."""
+        """The points that these items give, before `bounded`. None if nothing is chosen."""
         held = self.held(chosen)
         if FULL in chosen:
             start = self.maximum
@@ -39,11 +41,15 @@ class Rubric:
         return round(start + sum(item.points for item in held) + (adjustment or 0.0), 4)
 
     def bounded(self, total: float) -> float:
+        """Clip a total to zero and, unless extra credit is allowed, to the maximum."""
         return max(0.0, total if self.allows_extra else min(total, self.maximum))
 
 
 def rubric_of(question: Question, log: DecisionLog) -> Rubric:
-    """The course's items come first, in its order, and then those that staff added."""
+    """Build a question's rubric from the decisions.
+
+    The course's items come first, in its order, and then those that staff added.
+    """
     declared = [digest(text) for text in question.rubric]
 
     def place(item: RubricItem) -> tuple[int, int]:
@@ -63,6 +69,8 @@ def rubric_of(question: Question, log: DecisionLog) -> Rubric:
 
 @dataclass(frozen=True)
 class Rules:
+    """The class-wide inputs of `grade_of`, worked out once by `class_rules`."""
+
     assignment: Assignment
     """As it counts: a dropped question has no points here. Every maximum of a sum is this one's."""
     rulings: dict[str, Ruling]
@@ -74,11 +82,15 @@ class Rules:
     """What a mark is out of, by question and for `TOTAL`."""
 
     def is_dropped_by_course(self, question: str) -> bool:
-        """All that staff decided about such a question waits, unchanged, until it counts again."""
+        """Whether the course gives this question no points.
+
+        Staff's decisions about it are kept, and apply again if it counts again.
+        """
         return question in self.rulings and self.rulings[question].by_course
 
 
 def class_rules(records: Records) -> Rules:
+    """Work out the rulings, rubrics and prices that are in effect for the class."""
     questions, rulings = records.assignment.questions, {}
     for question in questions:
         if question.is_dropped:

@@ -26,7 +26,7 @@ def group_of(student: str, records: Records, term: Term, assignment: str) -> lis
 
 
 def counts(attempt: ReceivedAttempt, student: str, records: Records) -> bool:
-    """Whether it is this student's submission. Staff may have put a file in its place."""
+    """Whether this attempt is the one that is graded. Staff may have put a file in its place."""
     counting = records.roll.attempts.get(student)
     if counting is None or counting["digest"] != attempt.receipt.digest:
         return False
@@ -34,7 +34,10 @@ def counts(attempt: ReceivedAttempt, student: str, records: Records) -> bool:
 
 
 def as_received(student: Student, at: str | None) -> Student:
-    """Their row once an attempt on the server counts. What an LMS says is of other work."""
+    """The student's row once an attempt on the server counts.
+
+    What the LMS said of their work there is dropped, since it describes another submission.
+    """
     row = student | {"handed_in": True, "submitted_at": at, "late_flag": False}
     if "lms" in row:
         own = {key: it for key, it in row["lms"].items() if key not in _OF_THE_WORK}
@@ -43,7 +46,7 @@ def as_received(student: Student, at: str | None) -> Student:
 
 
 def allowance_in(group: Sequence[str], records: Records) -> Allowance:
-    """What the first of these students would have, if they handed in together."""
+    """The allowance that the first of these students would have, if they handed in together."""
     rows = {
         id: records.roll.students[id] | {"aliases": {"group": "together"}}
         for id in group
@@ -53,7 +56,7 @@ def allowance_in(group: Sequence[str], records: Records) -> Allowance:
 
 
 def due_time(group: Sequence[str], records: Records) -> datetime | None:
-    """The first student's, with any extension or accommodation."""
+    """The due time of the group's first student, with any extension or accommodation."""
     if records.late is None:
         return None
     return allowance_in(group, records).extension or records.late._due_at
@@ -85,7 +88,7 @@ def why_closed(records: Records, group: Sequence[str], now: datetime) -> str:
 def published_grade(
     student: TermStudent, published: Mapping[str, Published], term: Term
 ) -> TermGrade:
-    """Their term, as if it had only the assignments that are `published` to them."""
+    """A student's term grade, counting only the assignments that are `published` to them."""
     summaries = {
         name: cast(
             Summary, {"maximum": it["maximum"], "entries": {student.known_as[name]: it["entry"]}}
@@ -97,7 +100,10 @@ def published_grade(
 
 
 def regrade_deadline(records: Records, student: str, days: float) -> datetime | None:
-    """Until when they may ask. None if they have no published grade, or the course takes none."""
+    """Until when a student may ask for a regrade.
+
+    None if they have no published grade, or the course takes no requests.
+    """
     published = records.facts.get("published", {}).get(student)
     if not (published and days):
         return None
@@ -105,7 +111,7 @@ def regrade_deadline(records: Records, student: str, days: float) -> datetime | 
 
 
 def open_to_regrade(records: Records, student: str) -> list[str]:
-    """The published questions that they have not asked about since their time to ask began."""
+    """The published questions on which a student may still ask for a regrade."""
     published = records.facts["published"][student]
     return [
         name

@@ -18,6 +18,8 @@ _NOT_THERE = Entry(score=None, status="missing", note="", lateness="", slip_days
 
 @dataclass(frozen=True)
 class TermGrade:
+    """One student's standing in the term: each assignment's entry, slip days and the percent."""
+
     student: TermStudent
     entries: dict[str, Entry]
     """By assignment, in the order of their due times."""
@@ -34,7 +36,10 @@ class TermGrade:
 
 
 class Term:
-    """The policy, applied to these students and assignments."""
+    """Applies the term's policy to its students and assignments.
+
+    `rules_for` gives what one assignment needs of the term, and `grade_of` a student's term grade.
+    """
 
     def __init__(
         self, policy: Policy, enrolment: Enrolment, own_policies: Mapping[str, LatePolicy | None]
@@ -53,7 +58,7 @@ class Term:
 
     @cached_property
     def owners(self) -> dict[str, dict[str, str]]:
-        """By assignment, the term's id for each of its own ids."""
+        """For each assignment, a map from its own student ids to the term's."""
         owners: dict[str, dict[str, str]] = {name: {} for name in self.assignments}
         for student in self.enrolment.students.values():
             for name, id in student.known_as.items():
@@ -70,7 +75,10 @@ class Term:
 
     @cached_property
     def accommodations(self) -> dict[str, Accommodation]:
-        """By the term's id. Where two entries name one student, the more generous counts."""
+        """Each student's accommodation, by the term's id.
+
+        Of two entries, the more generous counts.
+        """
         found: dict[str, Accommodation] = {}
         for typed, new in self.policy.accommodations.items():
             if student := self.student_called(typed):
@@ -81,7 +89,7 @@ class Term:
         return found
 
     def slip_days_of(self, student: str) -> int:
-        """All that they have for the term."""
+        """How many slip days a student has for the whole term."""
         return self.policy.slip_days + self.accommodations.get(student, Accommodation()).slip_days
 
     def extra_days(self, name: str) -> dict[str, float]:
@@ -91,7 +99,11 @@ class Term:
         )
 
     def rules_for(self, name: str, costly_days: Callable[[str], Mapping[str, int]]) -> TermRules:
-        """`costly_days` gives those of an assignment. It is asked only about earlier ones."""
+        """Work out one assignment's late policy, extra days and remaining slip days.
+
+        `costly_days(name)` returns each student's chargeable late days in an assignment. It is
+        called only for earlier ones.
+        """
         left = {id: self.slip_days_of(id) for id in self.accommodations}
         if self.policy.slip_days or any(left.values()):
             for earlier in self.assignments[: self.assignments.index(name)]:
@@ -116,7 +128,9 @@ class Term:
     def grade_of(
         self, student: TermStudent, summaries: Mapping[str, Summary], not_due: Collection[str] = ()
     ) -> TermGrade:
-        """The percent is the weighted mean of each assignment's share of its maximum.
+        """Work out a student's term grade from each assignment's summary.
+
+        The percent is the weighted mean of each assignment's share of its maximum.
 
         Excused work and the lowest scores are left out, and missing work counts as zero unless it
         is `not_due`. There is no percent while a score waits, or for a student who has withdrawn.
@@ -172,7 +186,11 @@ class Term:
         return 100 * sum(shares[name] * it for name, it in weights.items()) / sum(weights.values())
 
     def _lowest(self, shares: Mapping[str, float]) -> list[str]:
-        """Of two equal scores, the heavier goes. None goes unless that raises the percent."""
+        """The assignments to drop as the student's lowest.
+
+        Of two equal scores, the one with more weight is dropped. None is dropped unless that raises
+        the percent.
+        """
         droppable = [name for name in shares if self.policy.of(name).droppable]
         droppable.sort(key=lambda name: (shares[name], -self.policy.of(name).weight))
         kept = dict(shares)
@@ -182,7 +200,10 @@ class Term:
         return [name for name in shares if name not in kept]
 
     def _warnings(self, name: str) -> tuple[str, ...]:
-        """What may be costing points here. Markers read it, so it names no student."""
+        """Warnings of entries in term.toml that match nothing, and so may cost points here.
+
+        Markers read them, so they name no student.
+        """
         said = []
         if self._unmatched_accommodations:
             said.append(
@@ -204,7 +225,7 @@ class Term:
         return [name for name in self.policy.assignments if name not in graded]
 
     def doubts(self) -> list[str]:
-        """What term.toml says to no effect, which may be a slip of the pen."""
+        """Warnings for the instructor of settings in term.toml that have no effect."""
         said = []
         if unknown := self._unmatched_tables:
             said.append(

@@ -12,7 +12,10 @@ DOES_NOT_COUNT = "This question does not count."
 
 @dataclass(frozen=True)
 class Scale:
-    """Otter's settings of the same names. They apply to the sum of the autograded questions."""
+    """How an otter assignment rescales the sum of its autograded questions.
+
+    The fields are otter's settings of the same names.
+    """
 
     points_possible: float | None
     score_threshold: float | None
@@ -42,6 +45,8 @@ def scaled(scale: Scale | None, earned: float, possible: float) -> float:
 
 @dataclass(frozen=True)
 class Question:
+    """One question of an assignment, scored either by the checks or by staff."""
+
     id: str
     points: float
     by_staff: bool = False
@@ -69,7 +74,10 @@ class Question:
 
 @dataclass(frozen=True)
 class Assignment:
-    """What a `Source` says of its assignment. It is stored, so a results folder needs no course."""
+    """An assignment's questions, points and late policy, as its `Source` describes them.
+
+    It is stored with the results, so a results folder can be read without the course.
+    """
 
     name: str
     title: str
@@ -111,6 +119,8 @@ class Assignment:
 
 
 class Origin(TypedDict):
+    """Where an assignment was loaded from, so that a later change to its files can be noticed."""
+
     kind: str
     """The name of a `SourceKind`, such as "course" or "otter"."""
     path: str

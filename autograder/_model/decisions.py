@@ -1,7 +1,7 @@
-"""What staff can decide, and the log of all that they have.
+"""The decisions that staff can make, such as marks and extensions, and the log that keeps them.
 
-Each decision says whom it covers, and what it was made on. What holds now, the history and undo
-all come from the log.
+Each decision says whom it covers and what it was based on. The current state, the history and undo
+are all derived from the log.
 """
 
 from collections import defaultdict
@@ -23,7 +23,7 @@ def question_label(question: str) -> str:
 
 
 class Key(NamedTuple):
-    """What a decision is about. Of the decisions with one key, the last holds."""
+    """Identifies what a decision is about. The latest decision with a key replaces earlier ones."""
 
     kind: str
     question: str = ""
@@ -33,6 +33,8 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class BaseDecision:
+    """The fields that every decision has. Together they make its `key`."""
+
     kind: str = ""
     student: str = ""
     """Whom it covers, or "" for the class. A decision for a group is stored for each member."""
@@ -47,7 +49,7 @@ class BaseDecision:
 
 @dataclass(frozen=True)
 class Basis:
-    """What a marker had in front of them. When it changes, their mark must be confirmed."""
+    """What a marker saw when they gave a mark. If that changes, the mark must be confirmed."""
 
     answer: str | None
     """A digest of the answer. None where nothing was handed in."""
@@ -60,7 +62,10 @@ class Basis:
 
 @dataclass(frozen=True, kw_only=True)
 class Mark(BaseDecision):
-    """Points, or rubric items, or only a comment. On an autograded question it is an override."""
+    """Staff's verdict on one answer: points, rubric items, or only a comment.
+
+    On an autograded question it overrides the checks' score.
+    """
 
     kind: Literal["mark"] = "mark"
     by: str
@@ -75,7 +80,7 @@ class Mark(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class RubricItem(BaseDecision):
-    """Its `topic` is the id by which marks hold it."""
+    """One line of a question's rubric. Marks refer to it by its `topic`."""
 
     kind: Literal["item"] = "item"
     text: str
@@ -85,7 +90,10 @@ class RubricItem(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class RubricRules(BaseDecision):
-    """Which way a rubric counts. It is stored, so that a new item cannot turn it round."""
+    """Whether a rubric counts down from full points or up from zero, and may pass the maximum.
+
+    This is stored and not inferred from the items, so a new item cannot reverse the direction.
+    """
 
     kind: Literal["rules"] = "rules"
     starts_full: bool
@@ -95,7 +103,7 @@ class RubricRules(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class Ruling(BaseDecision):
-    """A whole question is dropped, or else given to everyone who handed in."""
+    """Drops a question for the whole class, or gives its points to everyone who handed in."""
 
     kind: Literal["ruling"] = "ruling"
     is_dropped: bool
@@ -114,7 +122,7 @@ class SeenAnswer:
 
 @dataclass(frozen=True, kw_only=True)
 class Price(BaseDecision):
-    """What one fault costs. Its `topic` is the fault's id."""
+    """Sets how many points one fault costs each student who has it. `topic` is the fault's id."""
 
     kind: Literal["price"] = "price"
     cost: float | None
@@ -128,14 +136,14 @@ class Price(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class Exemption(BaseDecision):
-    """This student keeps the checks' cost. Its `topic` is the price's."""
+    """Exempts one student from a `Price`, so the checks' cost applies. `topic` is the price's."""
 
     kind: Literal["exemption"] = "exemption"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Extension(BaseDecision):
-    """Either `days` after the student's due time, or `until` a time in ISO 8601."""
+    """Moves one student's due time, by a number of `days` or `until` a time in ISO 8601."""
 
     kind: Literal["extension"] = "extension"
     by: str
@@ -145,7 +153,7 @@ class Extension(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class DaysLate(BaseDecision):
-    """For late work that came with no time."""
+    """States how late a submission is, where the download gives no time."""
 
     kind: Literal["late"] = "late"
     days: int
@@ -157,7 +165,7 @@ class DaysLate(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class Excusal(BaseDecision):
-    """This assignment does not count for this student."""
+    """Excuses one student, so that the assignment does not count for them."""
 
     kind: Literal["excusal"] = "excusal"
     reason: str
@@ -167,7 +175,7 @@ class Excusal(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class CountedDraft(BaseDecision):
-    """This student's draft counts as handed in."""
+    """Counts a student's draft in the LMS as handed in."""
 
     kind: Literal["draft"] = "draft"
 
@@ -182,7 +190,7 @@ class GroupWork(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class Dismissal(BaseDecision):
-    """Staff have put a notice away. Its `topic` is a digest of the notice."""
+    """Hides a notice from the to-do list. `topic` is a digest of the notice."""
 
     kind: Literal["dismissal"] = "dismissal"
 
@@ -215,7 +223,7 @@ class RegradeReply(BaseDecision):
 
 @dataclass(frozen=True, kw_only=True)
 class Withdrawal(BaseDecision):
-    """Nothing holds any longer on its key."""
+    """Cancels the decision of kind `withdrawn_kind` with the same question, student and topic."""
 
     kind: Literal["withdrawal"] = "withdrawal"
     withdrawn_kind: str
@@ -246,6 +254,7 @@ Decision = (
 
 
 def withdrawal(key: Key) -> Withdrawal:
+    """Make the decision that cancels whatever is in effect for this key."""
     kind, question, student, topic = key
     return Withdrawal(withdrawn_kind=kind, question=question, student=student, topic=topic)
 
@@ -282,9 +291,10 @@ _Kind = TypeVar("_Kind", bound=BaseDecision)
 
 
 class DecisionLog:
-    """Actions are only ever added. On each key, the last decision that is not undone holds.
+    """The append-only log of staff's actions, and the decisions that are now in effect.
 
-    >>> log.get(Mark, "nll", "4217")  # The override that holds for this student, or None.
+    For each key, the latest decision that has not been undone is in effect. For example,
+    `log.get(Mark, "nll", "4217")` returns student 4217's mark on the question `nll`, or None.
     """
 
     def __init__(self) -> None:
@@ -298,6 +308,7 @@ class DecisionLog:
         return next(reversed(self.actions), 0)
 
     def add(self, action: Action) -> None:
+        """Append an action, and update which decisions are in effect."""
         self.actions[action.id] = action
         for decision in action.decisions:
             self._made.setdefault(decision.key, []).append((action, decision))
@@ -333,9 +344,11 @@ class DecisionLog:
         return cast("_Kind | None", found)
 
     def holding(self, key: Key) -> Decision | None:
+        """The decision that is in effect for this key, if there is one."""
         return self._holding[key.kind].get(key)
 
     def all(self, kind: type[_Kind]) -> list[_Kind]:
+        """Every decision of this kind that is in effect."""
         return cast("list[_Kind]", list(self._holding[kind.kind].values()))
 
     def standing(self, key: Key) -> list[tuple[Action, Decision]]:
@@ -357,12 +370,16 @@ class DecisionLog:
         return touches[-1] if touches else None
 
     def _toggle_undone(self, action: Action) -> None:
-        """An undo turns one action off. A redo turns the undo off, and so that action on again."""
+        """Flip `is_undone` along the chain of actions that this one takes back.
+
+        An undo turns one action off. A redo turns the undo off, and so that action on again.
+        """
         while action.undoes:
             action = self.actions[action.undoes]
             action.is_undone = not action.is_undone
 
     def _settle(self, key: Key) -> None:
+        """Work out again which decision is in effect for this key."""
         last = next((it for by, it in reversed(self._made[key]) if not by.is_undone), None)
         if last is None or isinstance(last, Withdrawal):
             self._holding[key.kind].pop(key, None)

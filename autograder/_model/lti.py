@@ -11,7 +11,7 @@ MOODLE, CANVAS, OTHER = "Moodle", "Canvas", "The LMS"
 
 @dataclass(frozen=True)
 class Platform:
-    """The LMS, as staff have described it. The server calls no other address."""
+    """The LMS's LTI endpoints and ids, as staff gave them. The server calls no other address."""
 
     kind: str = OTHER
     site: str = ""
@@ -33,7 +33,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Tool:
-    """The server's side of the connection."""
+    """The server's own LTI settings: its key pair, and the LMS course that it is linked to."""
 
     private_key: str
     public_key: str
@@ -57,7 +57,7 @@ class Member(TypedDict):
 
 
 class Listing(TypedDict):
-    """Whom the LMS has in the course."""
+    """The course's members, as the LMS last listed them."""
 
     members: dict[str, Member]
     """By user: those of the last whole list, and those who have launched since."""
@@ -69,6 +69,8 @@ class Listing(TypedDict):
 
 
 class Score(TypedDict):
+    """One student's score, as it is sent to the LMS's gradebook."""
+
     given: float | None
     """None clears the cell."""
     maximum: float

@@ -1,4 +1,4 @@
-"""All that is stored of one assignment's class. Every grade is a function of this."""
+"""Everything that is stored about one assignment's class. Grades are computed from this alone."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -38,6 +38,8 @@ class Link(TypedDict):
 
 
 class _Student(TypedDict):
+    """The keys of `Student` that are always present."""
+
     id: str
     """Unique in the class, even with letter case ignored, and safe as a file name."""
     name: str
@@ -53,6 +55,8 @@ class _Student(TypedDict):
 
 
 class Student(_Student, total=False):
+    """One student's row in an assignment's class: who they are, and when they handed in."""
+
     lms: Standing
     """From a pulled download, the LMS's sheet or nbgrader's gradebook."""
     sections: list[str]
@@ -62,7 +66,7 @@ class Student(_Student, total=False):
 
 
 class CountingAttempt(TypedDict):
-    """The attempt of one student that counts, and what tells whether another is later."""
+    """Identifies the attempt that is graded for a student, and orders it against later ones."""
 
     digest: str
     earlier: list[str]
@@ -93,7 +97,10 @@ class SheetRow(TypedDict):
 
 
 class Shown(TypedDict):
-    """What the pages showed before a regrade. Rows that are not yet imported were typed on this."""
+    """The maxima and scores that pages showed before a regrade.
+
+    Rows of marks.csv that are not yet imported were typed against these.
+    """
 
     maxima: dict[str, float]
     answers: dict[str, dict[str, tuple[str | None, float | None]]]
@@ -111,7 +118,7 @@ class Pushed(TypedDict):
 
 
 class Facts(TypedDict, total=False):
-    """What is known of the class as a whole."""
+    """Stored facts about the class as a whole. Each key is absent until it is known."""
 
     link: Link
     """The LMS's assignment, for a class that was pulled."""
@@ -146,7 +153,7 @@ class Facts(TypedDict, total=False):
 
 @dataclass
 class Roll:
-    """The students of a class, sorted by id, and the attempt of each that counts."""
+    """The class list: the students, sorted by id, and which attempt of each is graded."""
 
     students: dict[str, Student]
     attempts: dict[str, CountingAttempt]
@@ -156,7 +163,7 @@ class Roll:
         return self._groups.get(self.students[student]["aliases"].get("group", ""), [student])
 
     def submission_of(self, student: str) -> tuple[str, str]:
-        """The same for all who handed in the same files together."""
+        """A key for a submission, equal for all who handed in the same files together."""
         attempt = self.attempts.get(student)
         owner = self.students[student]["aliases"].get("group") or student
         return owner, attempt["digest"] if attempt else ""
@@ -196,6 +203,8 @@ class TermRules:
 
 @dataclass
 class Records:
+    """All that is stored about one assignment's class, and so the whole input of `grade_of`."""
+
     assignment: Assignment
     roll: Roll
     results: dict[str, Result] = field(default_factory=dict)
@@ -213,6 +222,6 @@ class Records:
         return self.term.late if self.term else self.assignment.late
 
     def graded_from(self, student: str) -> dict[str, str]:
-        """What a student's result must have been graded from to be current."""
+        """The digests that a student's result must have been graded from to be up to date."""
         attempt = self.roll.attempts.get(student)
         return self.assignment.versions | ({"submission": attempt["digest"]} if attempt else {})

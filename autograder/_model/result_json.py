@@ -33,7 +33,7 @@ Json = dict[str, Any]
 
 
 def to_json(result: Result, student: str, scale: Scale | None) -> Json:
-    """`scale` is the assignment's, and sets only `score` and `max_score`."""
+    """Convert a result to its stored form. `scale` affects only `score` and `max_score`."""
     findings = result["findings"]
     score, max_score = total_score(result, scale)
     record = {

@@ -16,6 +16,8 @@ REPEAT = "repeat"
 
 
 class CheckResult(TypedDict):
+    """The verdict of one check on one answer."""
+
     name: str
     public: bool
     points: float
@@ -46,6 +48,8 @@ class Block(TypedDict):
 
 
 class Located(TypedDict, total=False):
+    """The optional keys of `QuestionResult`, most of which locate the fault in the code."""
+
     blocks: list[Block]
     """Where `code` comes from. It holds them in this order, with one empty line between two."""
     spans: list[Span]
@@ -90,6 +94,8 @@ class QuestionResult(Located):
 
 
 class _Always(TypedDict):
+    """The keys of `WrittenAnswer` that are always present."""
+
     text: str
     """Empty where nothing was written, or the answer was not found."""
     html: str
@@ -101,12 +107,17 @@ class _Always(TypedDict):
 
 
 class WrittenAnswer(_Always, total=False):
+    """A student's answer to a question that staff mark, as found in their notebook."""
+
     unclaimed: str
     """The student's text and figures that no question claims, in the same form as `html`."""
 
 
 class Result(TypedDict):
-    """Where nothing could run, every question is there with no checks."""
+    """What the judge found in one submission: each question's score, and the findings.
+
+    If nothing could run, every question is still listed, with no checks.
+    """
 
     questions: dict[str, QuestionResult]
     written: dict[str, WrittenAnswer]
@@ -125,7 +136,7 @@ class Result(TypedDict):
 
 
 def is_right(answer: QuestionResult) -> bool:
-    """On a dropped question the score cannot tell, so the checks do."""
+    """Whether an answer has full marks or, on a question worth no points, passes every check."""
     if answer["max_score"]:
         return answer["score"] >= answer["max_score"]
     return bool(answer["checks"]) and all(check["passed"] for check in answer["checks"])
@@ -143,7 +154,7 @@ def deductions(answer: QuestionResult) -> list[Finding]:
 
 
 def pattern(answer: QuestionResult) -> Finding | None:
-    """What is known of a wrong answer for which no cause was found."""
+    """The finding that says which inputs a wrong answer fails on, where no cause was found."""
     return next((finding for finding in answer["findings"] if finding.name == PATTERN), None)
 
 
@@ -153,7 +164,7 @@ def tips(answer: QuestionResult) -> list[Finding]:
 
 
 def note(text: str, is_repeat: bool = False) -> Finding:
-    """Tells a student what happened to their submission, such as a skipped cell."""
+    """Make a finding that tells a student what happened, such as that a cell was skipped."""
     return quoted(REPEAT if is_repeat else "note", text)
 
 
@@ -178,12 +189,12 @@ def total_score(result: Result, scale: Scale | None = None) -> tuple[float, floa
 
 
 def holds(result: Result) -> list[Finding]:
-    """Why some questions have no points until staff give them some."""
+    """The findings that hold questions for review. Those have no points until staff give some."""
     return [finding for finding in result["findings"] if finding.effect == "hold"]
 
 
 def decided_scores(result: Result | None) -> dict[str, float]:
-    """The scores that no person needs to look at, by question."""
+    """The score of each question that is not held for review."""
     if result is None:
         return {}
     held = {name for finding in holds(result) for name in finding.questions}

@@ -14,7 +14,10 @@ SERVER = "server"
 
 
 class Opening(TypedDict):
-    """What `autograder open` has given the server. An assignment without it takes no attempts."""
+    """The settings of an assignment that `autograder open` has put on the server.
+
+    An assignment without them takes no attempts.
+    """
 
     kind: str
     """The name of its `SourceKind`."""
@@ -34,6 +37,8 @@ class Opening(TypedDict):
 
 @dataclass(frozen=True)
 class ReceivedFile:
+    """One file of an attempt, as its receipt lists it."""
+
     name: str
     size: int
     sha256: str
@@ -41,7 +46,7 @@ class ReceivedFile:
 
 @dataclass(frozen=True)
 class Receipt:
-    """One attempt, as it arrived. It never changes."""
+    """The record of one attempt's arrival: when, from whom, and which files. It never changes."""
 
     at: str
     """When its last byte arrived, in ISO 8601. Lateness goes by this alone."""
@@ -56,7 +61,10 @@ class Receipt:
 
 @dataclass
 class Preview:
-    """What grading knew before any hidden input was sent, and so may be shown at once."""
+    """The early feedback on an attempt.
+
+    It holds only what grading knew before any hidden input was sent, so it may be shown at once.
+    """
 
     notes: list[str] = field(default_factory=list)
     checks: dict[str, list[CheckResult]] = field(default_factory=dict)
@@ -69,7 +77,7 @@ class Preview:
 
     @property
     def passed(self) -> dict[str, bool]:
-        """By question, for those that have public checks."""
+        """Whether all of its public checks passed, for each question that has some."""
         return {name: all(it["passed"] for it in own) for name, own in self.checks.items() if own}
 
 
@@ -106,7 +114,7 @@ class Published(TypedDict):
 
 
 class Links(TypedDict):
-    """What each student's personal link is made from."""
+    """The address and the secret from which each student's personal link is derived."""
 
     url: str
     """Where students reach the server, with no slash at its end."""

@@ -24,7 +24,7 @@ class AssignmentPolicy:
     """For how long after publication a student may ask for a regrade."""
 
     def late_policy(self, own: LatePolicy | None) -> LatePolicy | None:
-        """These settings, laid over the assignment's `own` policy."""
+        """The late policy that results when these settings override the assignment's `own`."""
         if own:
             return replace(own, **self.late)
         return LatePolicy(**self.late) if "due" in self.late else None
@@ -32,6 +32,8 @@ class AssignmentPolicy:
 
 @dataclass(frozen=True)
 class Accommodation:
+    """Extra time that one student has throughout the term."""
+
     days: float = 0
     """How much later each of the student's due times is."""
     slip_days: int = 0
@@ -40,6 +42,8 @@ class Accommodation:
 
 @dataclass(frozen=True)
 class Policy:
+    """The term's grading policy, as read from term.toml."""
+
     slip_days: int = 0
     drop_lowest: int = 0
     zone: str = ""
@@ -98,7 +102,7 @@ class Enrolment:
 
 
 class Entry(TypedDict):
-    """One student's grade in one assignment, as far as the term needs it."""
+    """One student's grade in one assignment, reduced to what the term needs."""
 
     score: float | None
     """The final score."""
@@ -111,6 +115,8 @@ class Entry(TypedDict):
 
 
 class RecurringMistake(TypedDict):
+    """A mistake that was found in an assignment, and the students who made it."""
+
     key: str
     label: str
     students: list[str]

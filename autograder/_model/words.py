@@ -4,10 +4,10 @@ import hashlib
 
 
 def digest(*values: object) -> str:
-    """A short name that changes whenever these values do. Stored decisions hold such names."""
+    """A short hash of these values. Stored decisions hold such hashes, so it must stay stable."""
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]
 
 
 def counted(count: int, noun: str) -> str:
-    """Such as "1 mark" or "1,200 marks"."""
+    """A count with its noun, such as "1 mark" or "1,200 marks"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -34,9 +34,9 @@ def open_source(
 def identify_source(
     name: str, options: SourceOptions, paths: Sequence[Path], out: Path
 ) -> tuple[str, Path | None]:
-    """What the assignment calls itself, or "" if it has no name, and where it lies.
+    """The assignment's own name, or "" if it has none, and its path.
 
-    A course's assignment is known by its name alone, wherever the course is, and so has no place.
+    A course's assignment is identified by its name alone, so its path is None.
     """
     if name in assignment_names(options.course or Path.cwd()):
         return name, None

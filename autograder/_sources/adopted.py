@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 
 class AdoptedSource(Source):
+    """The part of `Source` that otter, nbgrader and unittest assignments share."""
+
     def __init__(self, homework: AdoptedHomework, path: Path = Path()) -> None:
         """`path` is where the instructor keeps it, if that is on this machine."""
         self.homework, self.path = homework, path
@@ -66,7 +68,10 @@ class AdoptedSource(Source):
         )
 
     def _versions(self) -> dict[str, str]:
-        """Its files count by their contents, so making a zip again regrades nobody."""
+        """The digests that decide whether a stored result is up to date.
+
+        Files count by their contents, so making a zip again regrades nobody.
+        """
         homework = self.homework
         told = [homework.cells, list(homework.by_staff), homework.slip_cost]
         digest = hashlib.sha256(ascii(told).encode())
@@ -148,6 +153,7 @@ class AdoptedSource(Source):
         return not self.homework.settings.get("grade_anyway")
 
     def why_it_fails(self, result: Result) -> str:
+        """The error message for a solution that fails its own tests."""
         lost = {name: it for name, it in result["questions"].items() if not is_right(it)}
         lost = {name: it for name, it in lost.items() if it["max_score"]}
         lines = [
@@ -166,17 +172,23 @@ class AdoptedSource(Source):
 
 
 class ToolSource(AdoptedSource):
-    """One tool's. A subclass gives `read`, `load` and `origin`."""
+    """The source for one other tool. A subclass implements `read`, `load` and `origin`."""
 
     @classmethod
     @abstractmethod
     def read(cls, command: Command, folder: Path) -> AdoptedHomework:
-        """Fill the empty folder from the instructor's files, and load it. Use `settings_for`."""
+        """Copy the instructor's files into the empty `folder`, and load the assignment from there.
+
+        Take its settings from `settings_for`.
+        """
 
     @classmethod
     @abstractmethod
     def load(cls, folder: Path) -> AdoptedHomework:
-        """Load it from a folder that `read` has filled. The caller settles it."""
+        """Load the assignment from a folder that `read` has filled.
+
+        The caller then calls `settle`.
+        """
 
     @classmethod
     @contextmanager
@@ -194,7 +206,7 @@ class ToolSource(AdoptedSource):
 
 
 def settings_for(command: Command, name: str) -> dict[str, Any]:
-    """What an earlier run stored of the assignment `name`, with this run's flags on top.
+    """The settings of the assignment `name`: the stored ones, overridden by this run's flags.
 
     So no flag must be given twice, and a late submission is graded as the others were.
     """

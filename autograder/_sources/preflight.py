@@ -1,4 +1,4 @@
-"""Judges the solution's result, which shows before a batch whether this machine can grade."""
+"""Checks the solution's result before a batch, to show that this machine can grade."""
 
 from typing import NoReturn
 
@@ -32,7 +32,7 @@ def require_full_marks(result: Result, more: str = "") -> None:
 
 
 def stop_grading(result: Result, said: str) -> NoReturn:
-    """Stop because of what is `said` of the solution's result."""
+    """End the run with the message `said`, adding a hint where macOS's sandbox may be the cause."""
     raise NoSandbox(f"{said}\n{_TOO_STRICT}") if _in_seatbelt(result) else UserError(said)
 
 

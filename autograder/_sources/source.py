@@ -1,4 +1,4 @@
-"""What every kind of assignment gives the engine, the runners and the `grade` command."""
+"""The `Source` interface, which every kind of assignment implements."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -56,7 +56,10 @@ class Handout:
 
 
 class NoHandout(Exception):
-    """It is not known what students get. The message says why, as the end of a sentence."""
+    """Raised where the files that students get are not known.
+
+    The message ends a sentence on why.
+    """
 
 
 class Source(ABC):
@@ -72,12 +75,12 @@ class Source(ABC):
     @classmethod
     @abstractmethod
     def open(cls, command: Command) -> AbstractContextManager["Source"]:
-        """Load it for the `grade` command."""
+        """Load the assignment for the `grade` command."""
 
     @classmethod
     @abstractmethod
     def from_bundle(cls, folder: Path, name: str) -> "Source":
-        """Load it from a folder that holds a copy of `bundle`."""
+        """Load the assignment from a folder that holds a copy of `bundle`."""
 
     @property
     @abstractmethod
@@ -93,7 +96,7 @@ class Source(ABC):
 
     @property
     def is_named(self) -> bool:
-        """False where the assignment states no name, and has only a placeholder."""
+        """Whether the assignment states a name. If not, it has only a placeholder."""
         return True
 
     @property
@@ -115,7 +118,7 @@ class Source(ABC):
 
     @abstractmethod
     def solutions_among(self, files: Mapping[str, bytes]) -> list[str]:
-        """The names of those files that are copies of its solution, or of its hidden checks."""
+        """The names among `files` that are copies of the solution or of the hidden checks."""
 
     @property
     @abstractmethod
@@ -128,7 +131,7 @@ class Source(ABC):
 
     @abstractmethod
     def prepare(self) -> "StartGrading":
-        """Do the work that all submissions share, and return what starts on one of them."""
+        """Do the work that all submissions share. Returns the function that starts on one."""
 
     @abstractmethod
     def try_solution(self, grader: "Grader") -> str:
@@ -140,7 +143,7 @@ class Source(ABC):
 
 @dataclass(frozen=True)
 class SourceKind:
-    """What can be said of a kind of assignment without loading one, which is slow."""
+    """Describes one kind of assignment, such as otter's, without the slow work of loading one."""
 
     name: str
     accepts: Callable[[str], bool]

@@ -35,6 +35,8 @@ _HOW_TO_HAND_IN = b"""\
 
 
 class CourseSource(Source):
+    """An assignment that is written with this package's own API, in a course folder."""
+
     def __init__(self, homework: Homework) -> None:
         self.homework = homework
         self.limits, self.packages = homework.settings.limits, homework.settings.packages
@@ -91,7 +93,10 @@ class CourseSource(Source):
         )
 
     def _reference(self, question: CodeQuestion) -> str:
-        """Its source with its own helpers, for markers. No score needs it, so it may be empty."""
+        """The source of a question's reference and its helpers, for markers to read.
+
+        No score needs it, so it is empty where it cannot be found.
+        """
         name, earlier = question.name, question.earlier
         source = None
         with suppress(UserError), course_errors(question.origin, name):

@@ -11,6 +11,7 @@ from ..._checks.source.slicer import closure
 
 
 def course_versions(homework: Homework) -> dict[str, str]:
+    """The digests that decide whether a stored result is up to date."""
     contents = {name: path.read_bytes() for name, path in homework.files.items()}
     reference = {name: it for name, it in contents.items() if name.startswith("reference/")}
     assignment = {name: it for name, it in contents.items() if name not in reference}

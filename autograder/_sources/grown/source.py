@@ -32,8 +32,13 @@ _COURSE = "course"
 
 
 class GrownSource(AdoptedSource):
+    """Another tool's assignment, extended by a course's assignment.py with checks and rubrics."""
+
     def __init__(self, base: AdoptedSource, added: authoring.Assignment, folder: Path) -> None:
-        """`folder` holds assignment.py."""
+        """`base` is the other tool's assignment.
+
+        `folder` holds the assignment.py that made `added`.
+        """
         super().__init__(base.homework, folder)
         self._base, self._added = base, added
         _add_to(base.homework, added)
@@ -41,7 +46,7 @@ class GrownSource(AdoptedSource):
     @classmethod
     @contextmanager
     def open(cls, command: Command, added: authoring.Assignment | None = None) -> Iterator[Source]:
-        """`added` is what its assignment.py has made, if that has run already."""
+        """Load the assignment. Pass `added` if its assignment.py has been imported already."""
         course = find_course(command.options.course).resolve()
         added = added or load_assignment(course, command.name)
         folder, settings = course / "assignments" / command.name, added._settings
@@ -125,7 +130,7 @@ class GrownSource(AdoptedSource):
 
 
 def _copy_course(folder: Path, left_out: list[Path | None], copy: Path) -> None:
-    """The assignment's own files, and the course's modules that it imports."""
+    """Copy the assignment's own files, and the course's modules that it imports, into `copy`."""
     course = folder.parent.parent
     modules = (module for name, module in sys.modules.items() if is_course_module(name))
     paths = {Path(file) for module in modules if (file := getattr(module, "__file__", None))}
@@ -138,6 +143,7 @@ def _copy_course(folder: Path, left_out: list[Path | None], copy: Path) -> None:
 
 
 def _add_to(homework: AdoptedHomework, added: authoring.Assignment) -> None:
+    """Apply the rubrics and checks that assignment.py declares to the adopted assignment."""
     for name, changes in added._marking.items():
         with course_errors(changes["origin"], name):
             if name not in homework.by_staff:

@@ -16,6 +16,8 @@ from . import KIND, digests_of
 
 
 class NbgraderSource(ToolSource):
+    """An assignment in an nbgrader course's source folder."""
+
     homework: NbgraderHomework
 
     @classmethod

@@ -15,7 +15,10 @@ def names_a_notebook(name: str | Path) -> bool:
 
 
 def _accepts(name: str) -> bool:
-    """Any notebook but nbgrader's, so that one which is no master is told what it lacks."""
+    """Whether `name` is a zip, or a notebook that is not nbgrader's.
+
+    A notebook that is no master is accepted too, so that the error can say what it lacks.
+    """
     if not names_a_notebook(name):
         return name.lower().endswith(".zip")
     content = Path(name).read_bytes() if Path(name).is_file() else b""

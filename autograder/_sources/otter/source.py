@@ -32,6 +32,8 @@ from . import KIND, master_digests, names_a_notebook, zips_like
 
 
 class OtterSource(ToolSource):
+    """An assignment that is given as an otter master notebook or an autograder zip."""
+
     @classmethod
     def load(cls, folder: Path) -> OtterHomework:
         return OtterHomework(folder)
@@ -105,7 +107,10 @@ class OtterSource(ToolSource):
 
     @property
     def must_pass(self) -> bool:
-        """A solution that only lay beside the zip may be out of date, so its failure only warns."""
+        """Whether a failing solution stops the run.
+
+        A solution that only lay beside the zip may be out of date, so its failure only warns.
+        """
         is_named = names_a_notebook(self.path) or "solution" in self.homework.settings
         return is_named and super().must_pass
 
@@ -114,6 +119,7 @@ class OtterSource(ToolSource):
 
 
 def _add_metadata_tests(source: Path, notebooks: Notebooks) -> None:
+    """Where the zip has no test files, write them from the tests in a notebook's metadata."""
     if not any((source / "tests").glob("*.py")):
         inside = sorted(source.rglob("*.ipynb"))
         candidates = [*inside, notebooks.solution, notebooks.student]
@@ -128,7 +134,11 @@ def _learn_handout(
     name: str,
     command: Command,
 ) -> None:
-    """What is stored stays, unless this run knows better."""
+    """Put the handout's cells and its manual questions into `settings`.
+
+    They come from the student notebook if there is one, or else from the cells that a sample of the
+    submissions has in common. A stored handout is kept unless this run has a larger sample.
+    """
     if notebooks.student:
         cells, settings["learned_from"] = cells_in(notebooks.student), None
     elif (known := settings["learned_from"]) is not None and known < SAMPLE:

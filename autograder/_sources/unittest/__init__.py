@@ -23,7 +23,10 @@ def _accepts(name: str) -> bool:
 
 
 def _is_zip_of_tests(path: Path) -> bool:
-    """A zip that cannot be read is left to otter's reader, which says what is wrong with it."""
+    """Whether a zip holds unittest or pytest tests, and is not otter's.
+
+    A zip that cannot be read is left to otter's reader, which says what is wrong with it.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             entries = {entry_name(it): it for it in archive.infolist()}

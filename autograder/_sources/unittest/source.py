@@ -26,6 +26,8 @@ _NAMELESS = "assignment"
 
 
 class UnitSource(ToolSource):
+    """An assignment that is given as a zip or a folder of unittest or pytest tests."""
+
     @classmethod
     def load(cls, folder: Path) -> UnitHomework:
         return UnitHomework(folder)
@@ -75,7 +77,7 @@ class UnitSource(ToolSource):
 
 
 def _add_solution(course: Course, solved: Path, folder: Path, command: Command) -> list[str]:
-    """Keep the files of it that students hand in. Returns what staff must hear."""
+    """Copy those files of the solution that students hand in. Returns warnings for staff."""
     with tempfile.TemporaryDirectory(prefix="autograder-solution-") as scratch:
         if solved.is_dir():
             _copy_folder(solved, Path(scratch), [*command.paths, command.out, Path(command.name)])
@@ -88,7 +90,7 @@ def _add_solution(course: Course, solved: Path, folder: Path, command: Command) 
 
 
 def _copy_folder(original: Path, folder: Path, others: Sequence[Path]) -> None:
-    """A project's folder may also hold the class's work, the results or the solution."""
+    """Copy a project's folder, without caches, virtual environments, results or `others`."""
     inside = [it.resolve() for it in others if original in it.resolve().parents]
     inside += [it.parent for it in original.glob("*/pyvenv.cfg")]
     inside += [it.parent for it in original.glob("*/marking.sqlite")]
