@@ -65,6 +65,8 @@ def _is_declared(run: CheckedAnswer) -> bool:
 
 
 class _Evidence:
+    """The signs, in the code and the values, that a question allows another arrangement."""
+
     def __init__(self, run: CheckedAnswer, failed: Sequence[Observation]) -> None:
         self._is_variable = run.question.is_variable
         self._reference = code_of(run.question)
@@ -88,7 +90,7 @@ class _Evidence:
         return {SIGN: self._sign, RELABELLING: self._labels, ORDER: self._order}[ways[0]]()
 
     def _sign(self) -> bool:
-        """Any two of these will do: a decomposition, unit vectors, and signs that vary."""
+        """Whether the sign is open: two of a decomposition, unit vectors and signs that vary."""
         decomposes = self._reference.decomposes or self._own.decomposes
         are_units = all(
             any(map(holds_directions, parts_of(each.seen.case.expected)))
@@ -154,7 +156,7 @@ def _is_reversed(difference: _Difference) -> bool:
 
 
 def _is_a_collection(difference: _Difference) -> bool:
-    """Whether it lists distinct words, pairs or groups, and not in the order that they came in."""
+    """Whether a result lists distinct words, pairs or groups, and not in their input order."""
     part, _, seen = difference
     if not isinstance(part.value, list):
         return False

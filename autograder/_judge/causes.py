@@ -5,14 +5,17 @@ from .._checks.kernel.plan import Lack
 
 
 def _hold(name: str, wording: str, first_step: str = "") -> Finding:
-    """A cause that keeps points back until staff decide. `first_step` may spare them that."""
+    """Declare a cause that keeps points back until staff decide.
+
+    `first_step` may spare them that.
+    """
     decide = "give each named question its points, with a reason, in the marking app."
     advice = f"{first_step} Otherwise, {decide}" if first_step else f"Read the code, and {decide}"
     return Finding(name, wording).but(effect="hold", advice=advice)
 
 
 def _notice(name: str, wording: str, advice: str) -> Finding:
-    """A cause that staff are told of, while the score stands."""
+    """Declare a cause that staff are told of, while the score stands."""
     return Finding(name, wording).but(audience="staff", advice=advice)
 
 
@@ -181,6 +184,9 @@ INSTALLABLE = {each.name for each in (MISSING_MODULE, MISSING_NAME, _UNNAMED)}
 
 
 def lacking(lack: Lack, name: str) -> Finding | None:
+    """The cause to report for something that this machine lacked, with its name if that
+    is known.
+    """
     if name and lack in ("module", "name"):
         return (MISSING_MODULE if lack == "module" else MISSING_NAME).having(name=name)
     return _WITHOUT_A_NAME.get(lack)

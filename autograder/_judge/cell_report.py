@@ -34,7 +34,7 @@ def block_of(text: str, where: str, line: int) -> Block:
 
 
 class Sources:
-    """The judge's copy of the cells, and of the student's modules."""
+    """The judge's own copy of a submission's cells and modules, from which all code is quoted."""
 
     def __init__(self, sources: dict[str, str]) -> None:
         self._sources = sources
@@ -43,11 +43,11 @@ class Sources:
         return "\n\n".join(self._shown(statements))[:LONGEST_CODE]
 
     def blocks(self, statements: Sequence[Statement]) -> list[Block]:
-        """Where each part of their `code` comes from."""
+        """Where each part of `code(statements)` comes from."""
         return list(self._shown(statements).values())
 
     def _shown(self, statements: Sequence[Statement]) -> dict[str, Block]:
-        """By text. Code that stands twice is shown once, with its last place."""
+        """The place of each statement, by its text. Code that stands twice gets its last place."""
         shown = {}
         for each in statements[-_MOST_STATEMENTS_SHOWN:]:
             text = self._lines(each.where, each.first, each.last).rstrip()
@@ -70,14 +70,17 @@ class Sources:
         return Raised(kind, message, self.place(failed.where, failed.line))
 
     def explained(self, failed: Failed, wording: Finding) -> Finding:
-        """Fills in `error` and the place, with the exception's own message."""
+        """Fill in a finding's `error` and place from an exception, with the exception's message."""
         raised = self.raised(failed)
         message = "" if failed.kind in _EXITS else raised.message
         place = raised.place and replace(raised.place, error=message)
         return wording.having(error=raised.kind).at(place)
 
     def lack(self, failed: Failed, is_before_hidden_inputs: bool = False) -> Finding | None:
-        """What this machine lacked. Later, a name is shown only if the code itself holds it."""
+        """The finding for what this machine lacked, if that caused the exception.
+
+        Once hidden inputs were sent, a missing name is shown only if the student's code holds it.
+        """
         words = failed.lacking.split(".")
         is_shown = all(word.isidentifier() for word in words) and (
             is_before_hidden_inputs or self.words.issuperset(words)
@@ -101,7 +104,10 @@ class Sources:
 
 
 class CellReport:
-    """It shows exceptions' messages, so `said` must hold none that followed a hidden input."""
+    """Which of a submission's statements ran and which failed, with notes for the student.
+
+    The notes quote exceptions' messages, so `said` must hold none that followed a hidden input.
+    """
 
     def __init__(self, plan: RunCells, said: CellsRan, sources: Sources) -> None:
         self.outline = outline = Outline(plan.handout, plan.modules)
@@ -145,7 +151,7 @@ class CellReport:
         return None if statement in self.ran else self._first_failures.get(statement.where)
 
     def before(self, statement: Statement | None) -> list[Statement]:
-        """The statements as far as this one, or with None, all."""
+        """The statements up to and including this one, or all of them for None."""
         if statement is None:
             return self.statements
         return self.statements[: self.statements.index(statement) + 1]

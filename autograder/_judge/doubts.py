@@ -57,7 +57,10 @@ class Loss:
 
 
 def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
-    """What goes to a person under any kind of assignment, the surest first."""
+    """The reasons, common to every kind of assignment, to have a person look at lost points.
+
+    The surest come first.
+    """
     work, report, release = session.work, session.report, session.release
     for name in sorted(loss.unanswered):
         if place := session.asked.unrun_code(name, work.texts()):
@@ -90,7 +93,7 @@ def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
 
 
 def reasons_to_hold(session: Session, runs: Mapping[str, ExplainedAnswer]) -> dict[str, Doubt]:
-    """The surest one of each question that has any. `fits_own_forward` calls the student's code."""
+    """The surest reason to hold each question that has one. This may call the student's code."""
     # A dropped question has no points to lose.
     counting = (name for name, run in runs.items() if run.question.points)
     found = {name: next(_causes(session, runs[name], runs), None) for name in counting}
@@ -125,7 +128,10 @@ def find_doubts(
 
 
 def grouped(found: Mapping[str, Doubt], scores: Mapping[str, tuple[float, float]]) -> list[Finding]:
-    """`found` has each question's cause and where to look, and `scores` its points and maximum."""
+    """Make one hold for each cause, naming all the questions that it applies to.
+
+    `found` has each question's cause and where to look, and `scores` its points and maximum.
+    """
     groups: dict[str, list[str]] = {}
     for name, (cause, _) in found.items():
         groups.setdefault(cause.id, []).append(name)
@@ -159,7 +165,7 @@ def about_files(
 def _causes(
     session: Session, run: ExplainedAnswer, runs: Mapping[str, ExplainedAnswer]
 ) -> Iterator[Doubt]:
-    """The surest first."""
+    """Every reason to hold one answer to a course's question, the surest first."""
     name = run.question.name
     if (module := run.code.forbidden_source) and run.credit.points:
         yield causes.FORBIDDEN_SOURCE.having(module=module), "It may only have split the data."
@@ -237,7 +243,10 @@ def _is_changed_by_the_handout(session: Session, run: ExplainedAnswer) -> bool:
 
 
 def _may_only_be_slow(run: ExplainedAnswer) -> bool:
-    """Not if it gave a wrong result before that, or has a loop with no way out."""
+    """Whether an answer that met a limit may be right.
+
+    It is not if it gave a wrong result before that, or has a loop with no way out.
+    """
     is_wrong = any(
         each.outcome.has_returned and not (each.passed or each.case.extreme)
         for each in run.observations
@@ -246,7 +255,7 @@ def _may_only_be_slow(run: ExplainedAnswer) -> bool:
 
 
 def passed_in_saved_outputs(work: Work, question: str, checked_as: str) -> bool:
-    """By the last saved output of its check, in our wording or in otter's own."""
+    """Whether the notebook's last saved output of a check shows a pass, in our words or otter's."""
     name = re.escape(question)
     verdict = re.compile(rf"(?m)^(?:([✓✗]) `{name}` |{name} results:( All test cases passed)?)")
     printed = (cell.printed for cell in work.cells if cell.is_code and checked_as in cell.source)
@@ -258,7 +267,7 @@ _OF_FORM = (NOT_RESET, WAS_RESET, OTHER_SORT, OTHER_ORDER)
 
 
 def may_break_a_tie(run: ExplainedAnswer) -> bool:
-    """Whether it fails only in the last place of rankings."""
+    """Whether an answer fails only in the last place of rankings."""
     wrong = [each.fault for each in run.observations if not each.passed]
     return bool(wrong) and all(fault and fault.innermost == OTHER_TIE for fault in wrong)
 

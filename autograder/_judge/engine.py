@@ -35,7 +35,11 @@ FULL_DISK = "The grader's disk was full, so a check may have failed through no f
 
 
 class SubmissionGrading(ABC):
-    """A source's work on one submission. What it has finished stays, should time run out."""
+    """The steps of grading one submission, which each kind of source implements.
+
+    The engine calls `begin`, then `fill_in` if a preview is wanted, and then `finish`. What is
+    already in `results` stays, should time run out.
+    """
 
     def __init__(self, session: Workspace) -> None:
         self.session = session
@@ -56,6 +60,8 @@ class SubmissionGrading(ABC):
 
 
 class Previewed(NamedTuple):
+    """A preview, with the figures that its written answers name."""
+
     preview: Preview
     figures: dict[str, bytes]
 
@@ -66,6 +72,8 @@ StartGrading = Callable[[WarmServer, Sequence[SubmittedFile], Limits, bool], Sub
 
 @dataclass(frozen=True)
 class Graded:
+    """What the engine returns for one submission."""
+
     result: Result
     """Its `graded_from` is left for the caller to fill in."""
     figures: dict[str, bytes]
@@ -81,7 +89,7 @@ class _Stop(NamedTuple):
 
 
 class Engine:
-    """Grades one assignment. It may be forked: each copy then grades on its own."""
+    """Grades submissions to one assignment. It may be forked: each copy then grades on its own."""
 
     def __init__(
         self,
@@ -101,7 +109,10 @@ class Engine:
     def grade(
         self, files: Sequence[SubmittedFile], on_preview: Callable[[Previewed], None] | None = None
     ) -> Graded:
-        """`on_preview` is called once, before any hidden input is sent. It changes no score."""
+        """Grade one submission.
+
+        `on_preview` is called once, before any hidden input is sent. It changes no score.
+        """
         grading = self._start(self._server, files, self._limits, on_preview is not None)
         session, seconds = grading.session, self._limits.submission_seconds
         written = find_written([], [], list(self.assignment.written))[0]
@@ -142,7 +153,7 @@ class Engine:
         return Graded(result, figures, problems)
 
     def _fill_in(self, preview: Preview, grading: SubmissionGrading, stop: _Stop) -> None:
-        """Its own failure is only told. Grading goes on, as it would with no preview."""
+        """Complete the preview. A failure here becomes a note, and does not stop the grading."""
         if not any(stop):
             stop = self._run(lambda: grading.fill_in(preview), self._limits.submission_seconds)
         session = grading.session
@@ -152,6 +163,7 @@ class Engine:
         preview.notes = list(dict.fromkeys(said))
 
     def _run(self, step: Callable[[], None], seconds: float) -> _Stop:
+        """Run one step of grading within the limits, and turn an exception into a `_Stop`."""
         limits = self._limits
         try:
             # The clock does not count here, since most of it passes in waiting for the student.

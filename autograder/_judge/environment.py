@@ -21,7 +21,7 @@ _MAGICS_THAT_BIND = {"store", "load", "cython", "aimport"}
 
 
 def unmet_needs(session: Workspace, needs: Slice, asked: Collection[str]) -> Iterator[Finding]:
-    """The statements of a slice that this machine could not run, or that grading skips.
+    """Findings for the statements of a slice that this machine could not run, or that are skipped.
 
     `asked` are the names that the question is about.
     """
@@ -52,7 +52,7 @@ def unmet_needs(session: Workspace, needs: Slice, asked: Collection[str]) -> Ite
 
 
 def _unseen_sources(session: Workspace, needs: Slice, asked: Collection[str]) -> Iterator[Finding]:
-    """A star import or a magic may have given the student a name that is missing here."""
+    """Findings for a star import or a magic that may have given the student a name missing here."""
     report = session.report
     for statement in reversed(report.statements):
         if statement.has_unseen_names:
@@ -67,7 +67,10 @@ def _unseen_sources(session: Workspace, needs: Slice, asked: Collection[str]) ->
 
 
 def _guarded_imports(statement: Statement, session: Workspace) -> Iterator[Finding]:
-    """An import under `try` fails unseen, and what stands in for it may never have been tried."""
+    """Findings for missing modules that are imported under `try`.
+
+    Such an import fails unseen, and the student may never have tried its fallback.
+    """
     paths = statement.imported
     if paths and any(isinstance(part, ast.Try) for part in ast.walk(statement.node or ast.Pass())):
         libraries = (path for path in paths if not session.report.outline.in_own_module(path))
@@ -77,11 +80,12 @@ def _guarded_imports(statement: Statement, session: Workspace) -> Iterator[Findi
 
 
 def is_installed(module: str) -> bool:
-    """With no dot in the name, this imports nothing."""
+    """Whether a top-level module can be imported here. The test itself imports nothing."""
     return not module.isidentifier() or module in sys.modules or bool(find_spec(module))
 
 
 def has_no_way_out(statements: Iterable[Statement]) -> bool:
+    """Whether the code has a `while True` loop that nothing can leave."""
     nodes = (part for each in statements if each.node for part in ast.walk(each.node))
     return any(
         isinstance(node, ast.While)
@@ -117,7 +121,7 @@ def skipped_commands(
 
 
 def _commands(statement: Statement) -> Iterator[tuple[str, str]]:
-    """How each is run, and its text."""
+    """Each shell command or magic in a statement, as the way it is run and its text."""
     if not statement.node or "get_ipython" not in statement.names.reads:
         return
     for node in ast.walk(statement.node):
@@ -134,7 +138,7 @@ _INDEXERS = ("loc", "iloc", "at", "iat")
 
 
 def chained_assignments(session: Workspace, statements: Iterable[Statement]) -> Iterator[Finding]:
-    """Where code writes to a column that it took out, which from pandas 3 is a copy."""
+    """Findings where code writes to a column that it took out, which from pandas 3 is a copy."""
     pandas = sys.modules.get("pandas")
     has_tables = session.plan.handout.has_tables or "pandas" in session.sources.words
     if not (has_tables and pandas) or pandas.__version__.startswith("2."):

@@ -28,7 +28,7 @@ from .scoring import Credit, credit, exact_slips, slips_of
 
 @dataclass(frozen=True, eq=False)
 class ExplainedAnswer(CheckedAnswer):
-    """All that is known of an answer. Reading it runs no student's code."""
+    """A checked answer with its cause and its credit. Reading it runs no student's code."""
 
     cause: Finding | None
     slips: Slips
@@ -77,10 +77,10 @@ _OTHER_START = Finding("other_start", "It starts from another point than the que
 def other_start(
     question: CodeQuestion, answer: RemoteAnswer, seen: Sequence[Observation], is_random: bool
 ) -> Slips:
-    """Whether an iteration is right but for where it starts, as after a random start.
+    """The slips of an iteration that is right but for its start, as after a random one.
 
-    Asked for no steps, an answer returns its start. Chance is seeded anew for each check, so the
-    same calls draw the same starts again.
+    Asked for no steps, an answer returns its start. The random state is seeded anew for each check,
+    so the same calls draw the same starts again.
     """
     if not (question.slips and (loop := question.slips.iteration)):
         return ()
@@ -185,7 +185,10 @@ def _is_usable(outcome: Outcome, case: Case) -> bool:
 
 
 def _is_near(outcome: Outcome, case: Case) -> bool:
-    """Not a result that gains an axis in each step, which on a longer case fills the memory."""
+    """Whether a call returned a value with at most two axes too many.
+
+    A result that gains an axis in each step would fill the memory on a longer case.
+    """
     axes, wanted = (getattr(value, "ndim", 0) for value in (outcome.value, case.expected))
     return outcome.has_returned and axes <= wanted + 2
 
@@ -245,7 +248,7 @@ def _changes(name: str, cases: Sequence[Case]) -> Iterator[tuple[Finding, _Chang
 
 
 def _one_hot(labels: Any, case: Case) -> Any:
-    """The classes are as many as the weights' columns, where there is a matrix of weights."""
+    """Labels as one-hot rows, with as many classes as any matrix of weights has columns."""
     matrices = (v for k, v in case.arguments.items() if np.ndim(v) == 2 and k != data_name(case))
     classes = max(labels.max() + 1, next((each.shape[1] for each in matrices), 0))
     return np.eye(classes)[labels]

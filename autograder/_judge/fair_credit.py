@@ -40,7 +40,10 @@ _LEAST_METHOD = 0.5
 def looked_into(
     answer: ExplainedAnswer, stand_ins: Mapping[str, StandIn], searches: Searches
 ) -> ExplainedAnswer:
-    """The answer with what a search of its code shows, or itself if there is nothing to seek."""
+    """Search a wrong answer's code, and return the answer with its faulty lines and fair price.
+
+    If there is nothing to seek, it returns the very same object.
+    """
     reference = searches.reference
     if answer.refusal and (broken := answer.code.failed_definition) and not answer.code.forbidden:
         if answer.question.is_variable:
@@ -92,7 +95,7 @@ def _is_worth_searching(answer: ExplainedAnswer) -> bool:
 
 
 def _is_proven(answer: ExplainedAnswer) -> bool:
-    """Whether its outputs alone show that it has the slips which were found.
+    """Whether an answer's outputs alone prove the slips which were found.
 
     Many faults give the same labels or counts, and a slip may leave a result with no work in it.
     """
@@ -103,7 +106,10 @@ def _is_proven(answer: ExplainedAnswer) -> bool:
 
 
 def _can_prove_a_repair(answer: ExplainedAnswer) -> bool:
-    """A variable has one value, and some edit would hit a small count or a word by chance."""
+    """Whether the cases are rich enough to confirm a repair.
+
+    A variable has one value, and some edit would hit a small count or a word by chance.
+    """
     question = answer.question
     if not (question.is_variable and question.cases):
         return True
@@ -180,7 +186,7 @@ def _is_blank(seen: Observation) -> bool:
 
 
 def suggested(answer: ExplainedAnswer, method: float, doubtful: Span | None) -> ExplainedAnswer:
-    """With method marks as its score, for a marker to accept or change."""
+    """Give an answer method marks as a suggested score, for a marker to accept or change."""
     question = answer.question
     if question.settings.slip_cost is None or not question.points:
         return answer
@@ -200,7 +206,7 @@ def for_method(cause: Finding | None, points: float) -> Finding:
 
 
 def _at_best(answer: ExplainedAnswer, deductions: list[tuple[float, Finding]]) -> ExplainedAnswer:
-    """At these prices, if the course gives partial credit and the answer has no more already."""
+    """Score an answer by these deductions, if the course gives partial credit and that helps."""
     rounded = [(round(points, 2), finding) for points, finding in deductions if points]
     points = round(answer.question.points - sum(points for points, _ in rounded), 4)
     if (

@@ -42,6 +42,8 @@ _USES_A_FAILING = Finding(
 
 
 class Grading(SubmissionGrading):
+    """The grading of one submission to a course's own assignment."""
+
     session: Session
 
     def __init__(self, session: Session, searches: Searches) -> None:
@@ -71,7 +73,10 @@ class Grading(SubmissionGrading):
                 preview.diagnoses[name] = cause.sentence()
 
     def _failing_helper(self, answer: CheckedAnswer) -> Finding | None:
-        """A right answer fails too if it builds on a wrong one, and must not be blamed for it."""
+        """A finding that names an earlier failing answer on which this failing one builds.
+
+        A right answer fails too if it builds on a wrong one, and must not be blamed for it.
+        """
         if not _has_a_failure(answer) or answer.refusal:
             return None
         used = answer.code.variables_used if answer.question.is_variable else answer.code.calls
@@ -118,7 +123,9 @@ class Grading(SubmissionGrading):
             return suggested(answer, 0, None)
 
     def _runs_of(self, question: CodeQuestion) -> list[QuestionRun]:
-        """With the names as at its checkpoint, and if later cells change one, as they end up."""
+        """The runs to try: with the names as at the check cell and, if they change, as
+        they end up.
+        """
         name, report = question.name, self.session.report
         outlines = [AnswerOutline.at_checkpoint(report.outline, name)]
         if name in report.changed and not question.is_variable:
@@ -169,6 +176,10 @@ def best_run(first: CheckedAnswer, earlier: Mapping[str, CheckedAnswer]) -> Expl
 def _stand_ins(
     run: CheckedAnswer, earlier: Mapping[str, CheckedAnswer]
 ) -> Iterator[dict[str, StandIn]]:
+    """The sets of stand-ins to try for a failed answer.
+
+    First come those for its wrong helpers, then also for right ones with unusual results.
+    """
     is_there = run.is_attempted if run.question.is_variable else run.code.is_answered
     if run.score.is_full or not is_there or run.code.forbidden:
         return
@@ -194,7 +205,9 @@ def _stand_ins(
 def _for_a_search(
     answer: ExplainedAnswer, scored: Mapping[str, ExplainedAnswer]
 ) -> Mapping[str, StandIn]:
-    """Its stand-ins, and one for each other wrong answer, which it may call once it is edited."""
+    """An answer's stand-ins, and one for each other wrong answer that an edit might
+    make it call.
+    """
     question = answer.question
     if question.is_variable or not question.settings.follow_through:
         return answer.stand_ins
@@ -214,6 +227,7 @@ def _is_better(
     earlier: Mapping[str, CheckedAnswer],
     explain: Explain,
 ) -> bool:
+    """Whether the run `again`, with stand-ins, should count in place of the `best` so far."""
     if again.score.is_full:
         return True
     if best.refusal and not _has_results(again):
@@ -248,7 +262,10 @@ def _diagnosis_rank(run: ExplainedAnswer) -> tuple[bool, int, bool]:
 
 
 def _may_trip_a_caller(helper: CheckedAnswer) -> bool:
-    """A column, a list or a Series earns full marks, yet can break the code that calls it."""
+    """Whether a right helper's results are unusual enough to break the code that calls it.
+
+    A column, a list or a Series earns full marks, for example.
+    """
     if not helper.question.direct_cases:
         return True  # Only an instructor's function has seen its results.
     if any(case.tolerance.up_to for case in helper.question.direct_cases):

@@ -20,13 +20,18 @@ _MOST_REPEATS = 6
 
 
 class OwnCode:
+    """An answer's functions, laid out for the search, with a map back to the student's lines."""
+
     def __init__(
         self,
         functions: Sequence[tuple[str, int, ast.FunctionDef]],
         statements: Iterable[Statement],
         sources: Sources,
     ) -> None:
-        """Each function comes after its place. Only what lies in `statements` can be marked."""
+        """`functions` holds each one's cell or file, first line and node.
+
+        Only code that lies in `statements` can be marked.
+        """
         self._submitted = sources
         self._trees = [tree for _, _, tree in functions]
         self.places = [(where, line) for where, line, _ in functions]
@@ -42,7 +47,10 @@ class OwnCode:
         return any(isinstance(node, ast.While) for source in self.sources for node in source.nodes)
 
     def span(self, stretch: Stretch, note: str = "") -> Span | None:
-        """The student's smallest node that covers a stretch. Of a block, it is the first line."""
+        """Map a range of the searched text to the student's smallest node that covers it.
+
+        Of a block, such as a loop, only the first line is marked.
+        """
         function, start, end = stretch
         source = self.sources[function]
         covering: list[tuple[int, Any]] = []
@@ -74,7 +82,10 @@ class OwnCode:
         return self._submitted.place(span["where"], span["line"]) if span else None
 
     def faults(self, changes: Sequence[Change], outputs: str) -> tuple[list[Finding], list[Span]]:
-        """What a student is told of a repair, and the code to mark. `outputs` is their digest."""
+        """The findings that tell a student of a repair, and the code to mark.
+
+        `outputs` is the digest of the answer's wrong outputs.
+        """
         faults, spans = [], []
         is_unsure = any(change.is_far_fetched for change in changes)
         for number, change in enumerate(changes[:1] if is_unsure else changes):
@@ -89,7 +100,7 @@ class OwnCode:
         return faults, spans
 
     def diff(self, repaired: Sequence[str]) -> str:
-        """The repair, with both sides in one layout."""
+        """The repair as a unified diff, with both sides laid out alike."""
         before, after = (
             "\n".join(ast.unparse(ast.parse(text)) for text in texts).split("\n")
             for texts in (self.texts, repaired)
@@ -98,7 +109,10 @@ class OwnCode:
 
 
 def own_code_of(code: AnswerOutline, sources: Sources) -> OwnCode:
-    """For a course's question. A variable's statements are put into a function of the others."""
+    """Gather the code of an answer to a course's question, for the search to edit.
+
+    A variable's statements become one function, whose parameters are the earlier variables.
+    """
     outline, functions = code.outline, []
     is_variable = code.name in outline.handout.variables
     inputs = outline.inputs(code.name)[::-1] if is_variable else []
@@ -116,7 +130,7 @@ def own_code_of(code: AnswerOutline, sources: Sources) -> OwnCode:
 
 
 def with_faults(shown: Finding | None, faults: list[Finding]) -> Finding:
-    """One cause from a repair's faults and from what the results show, which keeps its id."""
+    """Combine a repair's faults with the cause that the results showed, which keeps its id."""
     if not shown:
         return faults[0] if len(faults) == 1 else joined("faults", faults, " ").at(faults[0].place)
     preface = " ".join(fault.sentence(with_place=fault.place != shown.place) for fault in faults)

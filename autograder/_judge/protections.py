@@ -24,6 +24,8 @@ class NoSandbox(UserError):
 
 @dataclass(frozen=True)
 class Protections:
+    """Which of the sandbox's protections held when they were tried on this machine."""
+
     held: dict[str, bool]
     gap: str
     """Why too little is protected to grade, if that is so."""
@@ -35,6 +37,7 @@ class Protections:
 
 
 def try_protections(server: WarmServer, secrets: Sequence[Path], limits: Limits) -> Protections:
+    """Start a confined process, and have it try what the sandbox must refuse."""
     with (
         tempfile.TemporaryDirectory(dir=server.root) as scratch,
         tempfile.TemporaryDirectory(dir=server.root) as outside,
@@ -69,7 +72,10 @@ def _why_python_is_unreadable() -> str:
 
 
 def _gap(found: Probed, outside: str) -> str:
-    """A sandbox that fails in part is not trusted at all. Memory is watched by the judge."""
+    """Why the sandbox cannot be trusted here, or "" if it can.
+
+    One that fails in part is not trusted at all. Memory does not count, as the judge watches it.
+    """
     open_ = ", ".join(name for name, holds in found.held.items() if not holds and name != "memory")
     if not open_:
         return ""

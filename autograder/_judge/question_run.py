@@ -36,7 +36,7 @@ _ABSENT = Finding("absent", "Not answered: no cell defines `{name}`.")
 
 @dataclass(frozen=True, eq=False)
 class CheckedAnswer:
-    """What a run of the checks found."""
+    """An answer with the verdicts and the score of one run of its checks."""
 
     question: CodeQuestion
     code: AnswerOutline
@@ -61,7 +61,7 @@ class CheckedAnswer:
 
     @property
     def fails_in_public(self) -> bool:
-        """Read it once every check has run."""
+        """Whether a public check failed. Read it only once every check has run."""
         pairs = zip(self.question.checks, self.score.verdicts, strict=True)
         return any(check.public and verdict.failure for check, verdict in pairs)
 

@@ -14,7 +14,7 @@ from .._checks.source.statements import Statement, split, without_magics
 
 @dataclass(frozen=True)
 class Release:
-    """Today's handout."""
+    """The current handout, against which a submission's cells are compared."""
 
     given: Sequence[Cell]
     """Its cells and its .py files."""
@@ -25,12 +25,16 @@ class Release:
     """For each variable, the checksum of the data files, from which it may be computed."""
 
     def may_be_later_than(self, cells: Sequence[Cell]) -> bool:
+        """Whether these cells may come from an earlier release."""
         if stamp := stamp_in(cells):
             return stamp != self.stamp
         return any("otter.Notebook(" in cell.source for cell in cells)
 
     def adds(self, question: str, cells: Sequence[Cell], by_staff: bool = False) -> bool:
-        """Whether a notebook shows other questions, by their points or checks, and not this one."""
+        """Whether the question was added after the release that these cells come from.
+
+        They then show other questions, by their points or checks, and not this one.
+        """
         text = "\n".join(cell.source for cell in cells)
         signs = (f'check("{question}")', f"check('{question}')", f"| `{question}` |")
         if self.given and not self.stamp:  # Another tool's handout may not check every question.
@@ -41,7 +45,10 @@ class Release:
         return shows_others and not is_shown and self.may_be_later_than(cells)
 
     def correction(self, question: str, needed: Collection[str], cells: Sequence[Cell]) -> str:
-        """Names what has changed since: the question's text, or code behind the `needed` names."""
+        """What was corrected since the release of these cells, or "" if nothing that matters.
+
+        That may be the question's text, the code behind the `needed` names, or the data.
+        """
         if not self.may_be_later_than(cells):
             return ""
         stamp = stamp_in(cells)

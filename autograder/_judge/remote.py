@@ -51,11 +51,14 @@ class RemoteAnswer:
         self._room = 2 * LARGEST_MESSAGE
 
     def each(self, calls: Calls) -> list[Outcome]:
+        """Call the answer on each tuple of arguments, and return an outcome for each."""
         outcomes = self._fetch_outcomes(calls)
         missing = len(calls.arguments) - len(outcomes)
         return outcomes + [self._halted()] * missing if missing else outcomes
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
+        """Let `use` work with the answer as an object, through a proxy, and return the outcome."""
+
         def run() -> Any:
             objects = self.session.use_objects(lambda it: it in self._question.liberties)
             answer = self.session.ask(GetAnswer(self.name, self.at_end))
@@ -74,7 +77,7 @@ class RemoteAnswer:
             self.await_swap()
 
     def swap_in(self, process: Process) -> bytes:
-        """The message that puts its stand-ins in force, unless they are."""
+        """The message that puts this answer's stand-ins in force, or b"" if they are already."""
         if dict(process.stand_ins) == self.stand_ins:
             return b""
         process.stand_ins = self.stand_ins
@@ -83,11 +86,16 @@ class RemoteAnswer:
         return process.channel.encode(UseStandIns(self.name, sent))
 
     def await_swap(self) -> None:
-        """For a variable the cells run again, which may take as long as a slow cell does."""
+        """Wait until the stand-ins are in force.
+
+        For a variable the cells run again, which may take as long as a slow cell does.
+        """
         self.session.next_outcome(self.session.limits.cell_seconds * self._question.is_variable)
 
     def takes_differences(self, case: Case) -> bool:
-        """Whether its result changes when the small steps that it takes are doubled."""
+        """Whether the answer uses finite differences: its result changes if its steps
+        are doubled.
+        """
         return any(outcome.value is True for outcome in self._fetch_outcomes(case))
 
     def receive(self, wanted: Calls | Case) -> None:
@@ -101,6 +109,9 @@ class RemoteAnswer:
 
     @contextlib.contextmanager
     def halting_if_lost(self) -> Iterator[None]:
+        """Turn the loss of the process into this answer's `halt`, or into `Ungradable` if time is
+        up.
+        """
         session = self.session
         session.lacks = self.lacks
         try:
@@ -176,7 +187,10 @@ def _message(name: str, at_end: bool, wanted: Calls | Case) -> CallEach | WatchS
 
 @lru_cache(maxsize=1024)
 def _encoded_once(name: str, at_end: bool, wanted: Calls | Case) -> bytes | None:
-    """None where an argument is a function, which each process knows by a number of its own."""
+    """The encoded request, cached for the class.
+
+    None where an argument is a function, which each process knows by a number of its own.
+    """
     message = _message(name, at_end, wanted)
     if any(kind_of(part) is OBJECTS for part in walk(message)):
         return None

@@ -52,7 +52,10 @@ class SharedSearches:
         self._found: dict[str, Searched] = {}
 
     def get(self, key: str, search: Callable[[], Searched], memory_mb: float) -> Searched:
-        """Its time is not charged, or the first student with a fault would pay for the class."""
+        """Return what is kept under `key`, or else run `search` and keep that.
+
+        Its time is not charged, or the first student with a fault would pay for the class.
+        """
         self._catch_up()
         if key not in self._found:
             self._found[key] = found = run_uncharged(search, memory_mb)
@@ -74,7 +77,7 @@ class SharedSearches:
 
 
 class Searches:
-    """Those for a course's questions."""
+    """Runs the searches for repairs to a course's questions, and shares their results."""
 
     def __init__(self, homework: Homework) -> None:
         self._homework, self._shared = homework, SharedSearches()
@@ -117,7 +120,7 @@ class Searches:
 
 
 def _needed_part(checked: CheckedAnswer) -> RunCells:
-    """The submission's plan, with every line blank that this answer can do without."""
+    """The submission's plan, with every line blanked that this answer does not need."""
     question, report, plan = checked.question, checked.session.report, checked.session.plan
     names = {question.name, *question.answers_needed}
     kept = {each for each in report.statements if not names.isdisjoint(each.checked)}
@@ -138,8 +141,9 @@ def _needed_part(checked: CheckedAnswer) -> RunCells:
 
 
 def _key(checked: CheckedAnswer, code: OwnCode, plan: RunCells, is_quick: bool) -> str:
-    """The same for answers that differ only in layout, comments and code that they do not need.
+    """The key under which a search is shared.
 
+    It is the same for answers that differ only in layout, comments and code that they do not need.
     A quick search moves no score, so it is shared whatever else the answer needs.
     """
     ran = [
@@ -154,6 +158,7 @@ def _key(checked: CheckedAnswer, code: OwnCode, plan: RunCells, is_quick: bool) 
 
 
 def if_sound(recorded: Recorded) -> Recorded:
+    """The recording that a student's process sent, or `NOTHING` if it is malformed."""
     rows = recorded.rows
     is_sound = type(rows) is np.ndarray and rows.dtype == np.int64 and rows.shape[1:] == (5,)
     return recorded if is_sound else NOTHING

@@ -119,6 +119,7 @@ def is_worth_retrying(result: Result) -> bool:
 
 
 def question_result(run: ExplainedAnswer, earlier: Mapping[str, ExplainedAnswer]) -> QuestionResult:
+    """Convert an explained answer to its stored result. `earlier` has the answers before it."""
     checks = check_results(run, run.question.checks)
     has_failed = not all(check["passed"] for check in checks)
     findings = _deductions(run)
@@ -174,7 +175,10 @@ def _pattern(run: ExplainedAnswer) -> str:
 
 
 def check_results(run: CheckedAnswer, checks: Sequence[Check]) -> list[CheckResult]:
-    """`checks` are those that were scored: the public ones, or all."""
+    """The stored form of each check's verdict.
+
+    `checks` are those scored: the public ones, or all.
+    """
     return [_check_result(run, *each) for each in zip(checks, run.score.verdicts, strict=True)]
 
 

@@ -28,6 +28,8 @@ _COUNTS_WITH_THE_REST = Finding(
 
 @dataclass(frozen=True)
 class Score:
+    """What the checks alone give an answer, before any partial credit."""
+
     points: float
     verdicts: list[Verdict]
     """As they count: a check earns its points unless its verdict here has a failure."""
@@ -62,6 +64,8 @@ _FAILS_TOO = Finding("fails_too", "Apart from that, it fails the check '{check}'
 
 @dataclass(frozen=True)
 class Credit:
+    """The points that count for an answer, after any partial credit."""
+
     points: float
     deductions: list[tuple[float, Finding]]
     """The points that each slip costs. It is empty where the checks alone decide."""
@@ -69,7 +73,7 @@ class Credit:
 
 
 def credit(question: CodeQuestion, score: Score, slips: Slips) -> Credit:
-    """`slips` are those that explain the answer fully, if any do."""
+    """Work out an answer's points from its score and the `slips` that fully explain it, if any."""
     by_checks = Credit(float(question.points) if score.is_full else score.points, [])
     seen = [each for verdict in score.verdicts for each in verdict.observations]
     if not question.has_prices or all(each.passed for each in seen):
@@ -112,6 +116,7 @@ def slips_of(question: CodeQuestion, cause: Finding | None, seen: Sequence[Obser
 
 
 def _share(question: CodeQuestion, slip: Slip) -> float | None:
+    """The share of the question that a slip costs, or None if it earns no partial credit."""
     if slip.cost is not None:
         return slip.cost
     # A variable's wrong value shows no working that could earn anything.
@@ -151,7 +156,7 @@ def _would_pass(question: CodeQuestion, slips: Slips, check: Check) -> bool:
 
 
 def _is_stable(question: CodeQuestion, slips: Slips, verdict: Verdict) -> bool:
-    """On extreme cases, the answer is held to the reference with its slips."""
+    """Whether, on extreme cases, the answer does as well as the reference with the same slips."""
     narrow = next((slip.narrow for slip in slips if slip.narrow), lambda each: each)
     for each in map(narrow, verdict.observations):
         if each.case.extreme and not each.passed and question.slips:

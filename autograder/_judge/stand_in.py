@@ -22,7 +22,10 @@ _MOST_SECONDS = 0.2
 
 
 class StandIn:
-    """It takes and returns columns where the student's own code works with them."""
+    """The reference for one question, called in place of the student's wrong answer to it.
+
+    It takes and returns columns where the student's own code works with them.
+    """
 
     def __init__(self, question: CodeQuestion, returns_columns: bool) -> None:
         # A variable's value is handed over, so its use cannot be seen.
@@ -55,7 +58,7 @@ class StandIn:
 
 @cache
 def _is_repeatable(question: CodeQuestion) -> bool:
-    """Whether the reference gives each expected value again, whatever chance has in store."""
+    """Whether the reference gives each expected value again, whatever the random state."""
 
     def repeats(case: Case) -> bool:
         return identical(copied(reference_on(question, case)()), case.expected)
@@ -89,7 +92,7 @@ _replies = _Replies()
 
 
 class KnownCalls:
-    """What these stand-ins, as one process numbers them, have replied. It is kept for the class.
+    """A cache of what one process's stand-ins reply, kept for the whole class.
 
     A student's loop may call one thousands of times, and most right loops make the very same calls.
     """
@@ -105,7 +108,10 @@ class KnownCalls:
         return known[1]
 
     def learn(self, call: Call, data: bytes, served: Any, reply: bytes) -> None:
-        """An object in a call or a reply is one process's own, so such a call is not kept."""
+        """Cache a stand-in's reply, unless it or the call is large or holds an object.
+
+        An object is one process's own.
+        """
         size = len(data) + len(reply)
         if size > _LARGEST_CALL or type(served) is not Returned:
             return

@@ -43,6 +43,7 @@ class CheckFailed(AssertionError):
 
 
 def suite_source(question: CodeQuestion) -> str:
+    """The text of a question's otter test file, with one test case for each check."""
     lines = ["from otter.test_files import test_case", "", "OK_FORMAT = False"]
     lines.append(f"name = {question.name!a}")
     for index, check in enumerate(question.checks):
@@ -74,7 +75,7 @@ class _Tested:
         """Otter takes any exception for a failed case, but a fault of ours must cost no points."""
 
     def run_once(self) -> CheckedAnswer:
-        """The first test case runs every check, since whether one counts can depend on the rest."""
+        """Run every check on the first call, since whether one counts can depend on the rest."""
         if self._checked is None:
             self._checked = self._run.run_all_checks()
         return self._checked

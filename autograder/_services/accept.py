@@ -42,7 +42,7 @@ def accept(graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bo
 def accept_suggestions(
     graded: GradedClass, marker: str, is_agreed: Callable[[list[str]], bool]
 ) -> str:
-    """As `accept`, for the suggested scores that wait for a marker."""
+    """Make marks of the suggested scores that wait, once `is_agreed` has approved their list."""
     if not (shown := _lines(graded, {SUGGESTED.name: "Each becomes your mark."})):
         return "No suggested score is waiting."
     version = suggestions_version(graded.book)
@@ -68,7 +68,7 @@ def accepting_suggestions(book: Gradebook, marker: str) -> Action:
 
 
 def suggestions_version(book: Gradebook) -> str:
-    """It changes when a suggestion comes or goes, and with the code or the score of any."""
+    """A version token for the waiting suggestions. It changes with their list, code or scores."""
     grades = book.grades.items()
     return digest([(id, name, book.basis(id, name)) for id, it in grades for name in it.suggested])
 

@@ -38,21 +38,27 @@ _MINUTE, _DAY = timedelta(minutes=1), timedelta(days=1)
 
 
 class NotTaken(UserError):
-    """The student may not do this now. The message is worded for them."""
+    """The server refuses what a student asked for. The message is worded for them."""
 
     status = 409
     """In HTTP."""
 
 
 class Unfit(NotTaken):
+    """The request itself is faulty, as with an empty file."""
+
     status = 400
 
 
 class TooLarge(NotTaken):
+    """The upload is over the size limit."""
+
     status = 413
 
 
 class TooMany(NotTaken):
+    """The student has reached the limit on attempts in a minute or a day."""
+
     status = 429
 
     def __init__(self, message: str, wait: timedelta) -> None:
@@ -136,6 +142,7 @@ def attempts_of(graded: GradedClass, student: str) -> list[ReceivedAttempt]:
 def check_may_hand_in(
     graded: GradedClass, student: str, earlier: Sequence[ReceivedAttempt], now: datetime
 ) -> None:
+    """Raise `NotTaken` if the handing in is closed to this student, or they are over a limit."""
     if why := why_closed(graded.records, _group(graded, student), now):
         raise NotTaken(why)
     times = [datetime.fromisoformat(it.receipt.at) for it in earlier]
@@ -193,7 +200,7 @@ def choose(graded: GradedClass, student: str, id: int, now: datetime) -> Receive
 
 
 def choose_as_staff(graded: GradedClass, student: str, id: int, marker: str) -> None:
-    """As `choose`, but at any time, and with a line in the student's history."""
+    """Let an earlier attempt count, at any time, with a line in the student's history."""
     with graded.changing() as change:
         chosen = _choose(graded, student, id, change.writer)
         summary = f"Let the attempt with receipt {id} count."
@@ -212,7 +219,7 @@ def _choose(graded: GradedClass, student: str, id: int, writer: RecordWriter) ->
 def scored_attempts_left(
     graded: GradedClass, attempts: Iterable[ReceivedAttempt], now: datetime
 ) -> int:
-    """Each one that is spent comes back after 24 hours."""
+    """How many more attempts' scores the student may see now. Each comes back after 24 hours."""
     assert graded.term
     times = [datetime.fromisoformat(it.scored_at) for it in attempts if it.scored_at]
     allowed = graded.term.term.policy.of(graded.folder.name).scored_attempts
@@ -222,7 +229,7 @@ def scored_attempts_left(
 def spend_scored_attempt(
     graded: GradedClass, student: str, id: int, now: datetime
 ) -> ReceivedAttempt:
-    """From now on, the student may see this attempt's scores."""
+    """Spend one of the student's scored attempts, so that they may see this attempt's scores."""
     with transaction(graded.folder.database, writes=True) as connection:
         attempts = Attempts(connection, graded.folder.name)
         if not (attempt := attempts.with_id(id)).scored_at:
@@ -267,7 +274,7 @@ def record_preview(folder: ResultsFolder, id: int, preview: Preview) -> None:
 
 
 def record_loss(graded: GradedClass, id: int, preview: Preview) -> None:
-    """Take an attempt whose files are gone out of the queue. With no result, it is a matter."""
+    """Take an attempt whose files are gone out of the queue. The to-do list then reports it."""
     with graded.changing() as change:
         attempts = _attempts(graded, change.writer)
         attempts.put_preview(id, preview)
@@ -275,7 +282,10 @@ def record_loss(graded: GradedClass, id: int, preview: Preview) -> None:
 
 
 def record_result(graded: GradedClass, attempt: ReceivedAttempt, result: Json, bundle: str) -> None:
-    """The attempt stays in the queue if staff have replaced the `bundle` that graded it."""
+    """Store an attempt's scores, and its result for the students for whom it counts.
+
+    The attempt stays in the queue if staff have replaced the `bundle` that graded it.
+    """
     result["graded_from"]["submission"] = attempt.receipt.digest
     decided = decided_scores(from_json(result))
     with graded.changing() as change:
@@ -309,7 +319,7 @@ def _arrival(attempt: ReceivedAttempt) -> datetime:
 def _let_count(
     attempt: ReceivedAttempt, students: Sequence[str], records: Records, writer: RecordWriter
 ) -> None:
-    """Make it these students' submission. They then share marks, as any group's members do."""
+    """Make an attempt these students' submission. They then share marks, as any group does."""
     receipt, changed = attempt.receipt, Roll({}, {})
     for id in students:
         row, notes = records.roll.students[id], []

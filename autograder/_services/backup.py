@@ -35,7 +35,10 @@ _ENDINGS = (".tar", ".tar.gz", ".tgz")
 
 
 def back_up_term(term: Path, out: Path) -> str:
-    """Returns what to tell the user. An earlier file at `out` stays until this one is whole."""
+    """Save a term in an archive, and return what to tell the user.
+
+    An earlier file at `out` stays until the new one is whole.
+    """
     if not is_term(term):
         raise UserError(f"{term} is not a term. Give the --term folder of `open` or `grade`.")
     term = term.resolve()
@@ -69,7 +72,7 @@ def back_up_term(term: Path, out: Path) -> str:
 
 
 def _write_archive(term: Path, database: Path, file: BinaryIO) -> set[Path]:
-    """Returns the files and folders that it holds."""
+    """Write the database's copy and the term's files to `file`. Returns the paths that it holds."""
     is_plain, saved = file.name.endswith(".tar"), set()
     with (
         tarfile.open(fileobj=file, mode="w")
@@ -88,7 +91,7 @@ def _write_archive(term: Path, database: Path, file: BinaryIO) -> set[Path]:
 
 
 def _files(term: Path) -> Iterator[Path]:
-    """All but the live database, and what is still being written."""
+    """Every file of the term but the live database, and what is still being written."""
     for folder, subfolders, names in os.walk(term):
         subfolders[:] = sorted(set(subfolders) - {INCOMING})
         for name in sorted(names):
@@ -98,7 +101,7 @@ def _files(term: Path) -> Iterator[Path]:
 
 
 def _needed_files(copy: Path, term: Path) -> tuple[set[Path], int]:
-    """What the server needs by the database in `copy`, and how many attempts that has."""
+    """The files that the database in `copy` refers to, and how many attempts it has."""
     then, needed, receipts = OpenTerm(copy, with_results=False), set[Path](), 0
     published = then.store.facts_named("published")
     for name, opening in then.openings().items():

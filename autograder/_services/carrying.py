@@ -17,7 +17,7 @@ from .._model.records import Student
 
 
 def personal_decisions(log: DecisionLog) -> list[Extension | Excusal | Mark]:
-    """Those of the kinds that staff can make about a student who has handed in nothing."""
+    """The decisions of those kinds that can be made about a student who has handed in nothing."""
     return [*log.all(Extension), *log.all(Excusal), *log.all(Mark)]
 
 

@@ -15,7 +15,7 @@ from .graded_class import GradedClass
 
 
 class Ungraded(NamedTuple):
-    """Something that is not graded yet."""
+    """A change to the course or a download that has not been graded yet."""
 
     sentence: str
     students: list[str] | None = None
@@ -35,7 +35,10 @@ def course_changes(records: Records) -> list[str]:
 def ungraded_changes(
     records: Records, folder: Path, just_read: Collection[Path] = ()
 ) -> list[Ungraded]:
-    """A course or a download that is no longer there has nothing to tell."""
+    """List what has changed in the course and the downloads since they were graded.
+
+    A course or a download that is no longer there has nothing to tell.
+    """
     name = records.assignment.name
     changes = [Ungraded(sentence) for sentence in course_changes(records)]
     # A straggler's file may lie in the class's folder, and have been graded alone.
@@ -68,7 +71,7 @@ def _concerned(authors: list[str], records: Records) -> list[str] | None:
 
 @contextmanager
 def expecting(graded: GradedClass, paths: Sequence[Path]) -> Iterator[None]:
-    """Name the paths before a run's slow start, so that `export` knows of them after a kill."""
+    """Record the paths of a run before its slow start, so `export` knows of them after a kill."""
     known = graded.records.facts.get("downloads", {})
     added: dict[str, list[str]] = {
         str(it): [] for it in map(located, paths) if str(it) not in known

@@ -59,7 +59,7 @@ class _Class:
         return any(it.student == id for it in personal_decisions(self.log))
 
     def give_way(self, absent: str, to: str) -> None:
-        """One student has two rows. The one with no work goes, and leaves the other what it had."""
+        """Merge a student's row with no work, `absent`, into their row `to`, with its decisions."""
         if old := self.roll.students.pop(absent, None):
             new = self.roll.students[to]
             add_former_id(new, absent)
@@ -71,7 +71,7 @@ class _Class:
         self.has_changed = True
 
     def give_back(self, row: Student) -> None:
-        """Take from a row what it got from the rows that gave way to it."""
+        """Undo `give_way`: withdraw the decisions that a row got from rows merged into it."""
         former = set(row.pop("former_ids", []))
         own = (it for it in personal_decisions(self.log) if it.student == row["id"])
         sources = ((it, self.log.source(it.key)) for it in own)
@@ -89,7 +89,7 @@ class _Class:
 
 
 class Enrolling:
-    """One change to the term's students. See `enrolling`."""
+    """One change to the term's students, such as a new roster. `enrolling` makes and stores it."""
 
     def __init__(self, enrolment: Enrolment, classes: Sequence[_Class]) -> None:
         self.enrolment, self.students, self._classes = enrolment, enrolment.students, classes
@@ -98,7 +98,10 @@ class Enrolling:
         self._joiners: dict[str, Collection[str]] = {}
 
     def take_roster(self, roster: Roster, graded_before: Collection[str]) -> None:
-        """Those who are new on it are excused from the assignments that were `graded_before`."""
+        """Bring the term's students in line with a roster.
+
+        Those who are new on it are excused from the assignments that were `graded_before`.
+        """
         is_older = 0 < roster.saved < self.enrolment.roster_saved
         # Only one list of the whole class after another shows that somebody has joined.
         shows_joiners = bool(
@@ -142,7 +145,10 @@ class Enrolling:
             self.said.append(f"{heading}: {some(students, 30)}.{more}")
 
     def _students_on(self, roster: Roster, *, adds: bool) -> dict[str, Student]:
-        """Each row by the term's id. The term learns their other ids, and `adds` those it lacks."""
+        """Match a roster's rows with the term's students, and return them by the term's id.
+
+        The students gain the rows' other ids. With `adds`, a row that matches nobody is added.
+        """
         rows, known = list(filter(is_somebody, roster.students)), list(self.students.values())
         pairs, found = _match(rows, known), {}
         for index, row in enumerate(rows):
@@ -155,7 +161,7 @@ class Enrolling:
         return found
 
     def _join_duplicates(self, ids: Collection[str]) -> bool:
-        """One row can show that two systems' ids are one student's. Returns whether any did."""
+        """Merge students whom the roster shows to be one person. Returns whether there were any."""
         listed = [self.students[id] for id in ids]
         others = [it for id, it in self.students.items() if id not in ids]
         pairs = pair_up([it.all_identifiers for it in others], [it.identifiers for it in listed])
@@ -171,7 +177,7 @@ class Enrolling:
         return [it.name for it in self._classes if it.has_work_of(one) and it.has_work_of(other)]
 
     def merge(self, duplicate: TermStudent, student: TermStudent) -> None:
-        """Staff say that these two are one person."""
+        """Merge two of the term's students, whom staff say are one person."""
         if duplicate.is_in_class:
             raise UserError("This student is on the roster. Do this on the other one's page.")
         if both := self._both_handed_in(duplicate, student):
@@ -193,7 +199,10 @@ class Enrolling:
                 self._link(each, id, student)
 
     def separate(self, student: TermStudent, assignment: str) -> TermStudent:
-        """Work that was taken for this student's is somebody else's, who is returned."""
+        """Take an assignment's work from a student it was wrongly matched with.
+
+        Returns its new owner.
+        """
         each = next(it for it in self._classes if it.name == assignment)
         counting = each.roll.attempts.get(student.known_as[assignment])
         if counting and counting["lms"] == SERVER:
@@ -255,7 +264,7 @@ class Enrolling:
                 each.has_changed = True
 
     def _link(self, each: _Class, id: str, student: TermStudent) -> None:
-        """Make this row the student's. Of two rows, one with work stays."""
+        """Make a row the student's. If they have one already, the row with work stays."""
         other = student.known_as.get(each.name, "")
         if other in each.roll.students and not each.roll.students[id]["handed_in"]:
             each.give_way(id, other)
@@ -306,7 +315,10 @@ class Enrolling:
 
 
 def _is_still_theirs(row: Student, student: TermStudent, assignment: str) -> bool:
-    """A worksheet may since have told whose a numbered row is, or other work has its number."""
+    """Whether a row still belongs to this student.
+
+    A worksheet may since have told whose a numbered row is, or other work has its number.
+    """
     if not has_passing_id(row):
         return True
     if own := lasting_identifiers(row):
@@ -315,7 +327,10 @@ def _is_still_theirs(row: Student, student: TermStudent, assignment: str) -> boo
 
 
 def _described(row: Student, student: TermStudent, assignment: str) -> Student:
-    """A match by name alone lends no ids, since a grade goes to the LMS by those."""
+    """A row, with the name, ids and sections that the term knows of its student.
+
+    A match by name alone lends no ids, since a grade goes to the LMS by those.
+    """
     lent = {} if student.unproven.get(assignment) == [] else dict(reversed(student.identifiers))
     if lent.get("id") == row["id"]:
         del lent["id"]
@@ -335,7 +350,10 @@ def _union(first: Identifiers, second: Identifiers) -> Identifiers:
 
 
 def _match(rows: Sequence[Student], students: Sequence[TermStudent]) -> dict[int, int]:
-    """Whose each row is, by index. Only where one side has no id does a unique name decide."""
+    """Map each row's index to its student's.
+
+    A unique name decides only where one side has no id.
+    """
     theirs = [lasting_identifiers(row) for row in rows]
     pairs = pair_up(theirs, [student.all_identifiers for student in students])
     names = Counter(name_key(it["name"]) for it in rows)
@@ -352,7 +370,7 @@ def _match(rows: Sequence[Student], students: Sequence[TermStudent]) -> dict[int
 
 @contextmanager
 def enrolling(term: OpenTerm) -> Iterator[Enrolling]:
-    """One transaction. When it ends, the term's students and every class agree."""
+    """Change the term's students in one transaction, after which every class agrees with them."""
     with term.store.writing() as connection, enrolling_within(connection, term) as change:
         yield change
     term.refresh()
@@ -360,7 +378,7 @@ def enrolling(term: OpenTerm) -> Iterator[Enrolling]:
 
 @contextmanager
 def enrolling_within(connection: sqlite3.Connection, term: OpenTerm) -> Iterator[Enrolling]:
-    """The same, for a transaction that has begun."""
+    """Change the term's students as `enrolling` does, within a transaction that has begun."""
     term.store.read_from(connection)
     enrolment = deepcopy(term.store.rows.get(ENROLMENT) or Enrolment())
     change = Enrolling(enrolment, [_Class(connection, name) for name in term.store.heads])

@@ -53,6 +53,8 @@ def group_work_answer(marker: str, is_group: bool) -> Action:
 
 @dataclass(frozen=True)
 class FilledSheet:
+    """The outcome of an export: the sheet that was written, and who was left out."""
+
     summary: str
     path: Path
     outgoing: Outgoing
@@ -156,7 +158,10 @@ def export_sheet(
 
 
 def _split_groups(book: Gradebook, apart: set[str]) -> set[str]:
-    """Those who have one upload and several scores. Two downloads listed it under two members."""
+    """The students who share one upload, but would get different scores.
+
+    That happens where two downloads listed the upload under two members.
+    """
     sharing = defaultdict(list)
     for id, attempt in book.records.roll.attempts.items():
         if attempt["order"] and book.grades[id].final_score is not None:
@@ -167,7 +172,7 @@ def _split_groups(book: Gradebook, apart: set[str]) -> set[str]:
 
 
 def _listed_apart(records: Records) -> set[str]:
-    """Those whose work is not in the download that holds most of the class's.
+    """The students whose work is not in the download that holds most of the class's.
 
     One download lists each group once. Across two, a new upload leaves no sign of whose it is.
     """
@@ -190,7 +195,7 @@ def _ask_about_groups(grades: Sequence[Grade], say: Wording) -> None:
 
 
 def _names_from_the_download(lms: str, roll: Roll) -> dict[int, str]:
-    """By index, those whom no sheet has described yet. Any of them may be a team."""
+    """The names, by index, of the students whom no sheet has described. Any may be a team."""
     names = {}
     for index, (id, student) in enumerate(roll.students.items()):
         if student["handed_in"] and "lms" not in student and TEAM_ID not in student["aliases"]:
@@ -207,7 +212,7 @@ def _pair_up(
     names: dict[int, str],
     grades: Sequence[Grade],
 ) -> dict[int, int]:
-    """Each person's grade, by index. A team that was graded as a student goes by its name."""
+    """Map each person's index to their grade's. A team graded as a student goes by its name."""
     known = [identifiers(it.student["aliases"], it.student["id"]) for it in grades]
     members = [
         (standings[person.row]["team"], index)
@@ -243,7 +248,7 @@ def _fill(table: Sheet, row: int, at: int, score: float) -> bool:
 
 
 def _about_lateness(grades: Sequence[Grade]) -> list[str]:
-    """Only a pull tells whether the LMS has a penalty of its own."""
+    """A warning against a double late penalty, unless a pull has told whether the LMS takes one."""
     is_unsure = any(it.penalty and "is_charged" not in it.student.get("lms", {}) for it in grades)
     warning = "Late penalties are taken off already. See that the LMS takes none too."
     return [warning] if is_unsure else []

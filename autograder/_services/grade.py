@@ -75,7 +75,7 @@ def describe_move(student: str, before: Result, after: Result, scale: Scale | No
 def summary_lines(
     graded: GradedClass, changes: Sequence[Ungraded], ran: int, term_notes: Sequence[str]
 ) -> list[str]:
-    """`ran` counts the submissions that this run graded."""
+    """What `grade` prints at the end. `ran` counts the submissions that this run graded."""
     book, out = graded.book, graded.folder.path
     roll, grades, assignment = book.records.roll, book.grades.values(), book.rules.assignment
     total = len({roll.submission_of(it.id) for it in grades if it.student["handed_in"]})
@@ -106,6 +106,8 @@ _SECONDS_BETWEEN_WRITES = 0.2
 
 @dataclass(frozen=True)
 class GradeOptions:
+    """The flags of `autograder grade`."""
+
     source: SourceOptions = field(default_factory=SourceOptions)
     jobs: int | None = None
     roster: Path | None = None
@@ -199,7 +201,7 @@ def grade_class(
 
 
 def _jobs(graded: GradedClass, intake: Intake) -> list[_Job]:
-    """Everyone whose result is out of date, whether or not this run's paths hold their files."""
+    """A job for each submission whose result is out of date, from this run's files or kept ones."""
     records = graded.records
     jobs: dict[tuple[str, str], _Job] = {}
     for id, attempt in records.roll.attempts.items():
@@ -215,7 +217,10 @@ def _jobs(graded: GradedClass, intake: Intake) -> list[_Job]:
 
 
 def _kept_files(graded: GradedClass, student: str, digest: str) -> Files | None:
-    """A damaged zip is set aside, so that staff hear that these files are needed."""
+    """The kept files of a student's attempt, or None.
+
+    A damaged zip is set aside, so that staff hear that these files are needed.
+    """
     path = graded.folder.kept_zip(student, digest)
     if (files := kept(path)) is None and path.exists():
         path.replace(path.with_suffix(".damaged"))
@@ -244,7 +249,7 @@ def _grader(
 
 
 def _try_solution(source: Source, grader: Grader, console: Console) -> str:
-    """Returns its warning for staff, if there is one."""
+    """Grade the solution and print any warnings. Returns its warning for staff, or ""."""
     for line in [*source.warnings, grader.protections]:
         console.print(line, markup=False)
     if warning := source.try_solution(grader):
@@ -305,7 +310,10 @@ def _with_progress(grader: Grader, jobs: list[_Job], console: Console) -> Iterat
 
 
 def _with_second_tries(grader: Grader, batch: list[Files]) -> Iterator[Finished]:
-    """Where the grader failed, a neighbour may have filled the disk. So it is tried again alone."""
+    """Grade a batch, and then once more, alone, each submission on which the grader failed.
+
+    A neighbour may have filled the disk.
+    """
     failed = []
     for index, result, figures in grader.grade(batch):
         if result["grader_fault"]:

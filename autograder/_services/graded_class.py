@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 
 class GradedClass:
-    """One thread at a time may use it. Other processes may have the same folder open.
+    """One assignment's stored records and grades, and the only way to change them.
 
-    with graded.changing() as change:
-        change.decide(Action("Ana", "Dropped nll.", [Ruling(...)]))
+    One thread at a time may use it. Other processes may have the same folder open. Every change
+    goes through `changing`, as in `with graded.changing() as change: change.decide(action)`.
     """
 
     def __init__(self, folder: ResultsFolder, term: "OpenTerm | None" = None) -> None:
@@ -39,7 +39,7 @@ class GradedClass:
 
     @property
     def revision(self) -> int:
-        """It rises with all that is stored of this assignment."""
+        """A counter that rises with every write to this assignment's records."""
         return self._store.revision
 
     @property
@@ -60,7 +60,7 @@ class GradedClass:
         return self._book
 
     def partners_of(self, student: str) -> list[str]:
-        """Their group, with those who would share an attempt that they handed in to the server."""
+        """A student's group, with those who would share an attempt handed in to the server now."""
         records, members = self.records, self.records.roll.group_of(student)
         if self.term and "opening" in records.facts:
             if student in self.term.term.owners[self.folder.name]:
@@ -74,16 +74,18 @@ class GradedClass:
         self.catch_up()
 
     def catch_up(self, revision: int | None = None) -> None:
-        """As `refresh`, for a term that has just read the database and found this `revision`."""
+        """Read this assignment's new records, unless `revision` shows that there are none."""
         self._take_in(News() if revision == self.revision else self._store.read())
 
     def forget_grades(self) -> None:
-        """For a change that the database does not show: to the kept files."""
+        """Drop the cached grades after a change to the kept files, which the database does not
+        show.
+        """
         self._book = None
 
     @contextmanager
     def changing(self) -> Iterator["Change"]:
-        """One transaction, on current records. All of it is stored, or none."""
+        """Open a transaction on current records. All of its changes are stored, or none."""
         with self._store.writing() as (writer, news):
             if self.term:
                 self.term.refresh()
@@ -92,7 +94,7 @@ class GradedClass:
         self.refresh()
 
     def record_sent(self, grades: Iterable[Grade]) -> None:
-        """Call it before grades leave, so that a kill cannot hide a later move."""
+        """Record grades as sent. Call it before they leave, so a kill cannot hide a later move."""
         sent = {grade.id: as_sent(grade, self.book.rules) for grade in grades}
         with self.changing() as change:
             change.writer.put_accepted(sent)
@@ -116,16 +118,19 @@ class GradedClass:
 
 
 class Change:
+    """The changes that can be made within `GradedClass.changing`."""
+
     def __init__(self, graded: GradedClass, writer: RecordWriter) -> None:
         self._graded, self.writer = graded, writer
 
     def decide(
         self, action: Action, *, named: Collection[str] | None = None, reaches_unsent: bool = True
     ) -> None:
-        """Store an action, with what staff accept by it.
+        """Store an action, and record the points that staff accept by taking it.
 
-        They accept its effect on the `named`, by default those whom its decisions name. With
-        `reaches_unsent` they also do for every grade not yet sent, as on editing a rubric.
+        They accept its effect on the `named` students, by default those whom its decisions name.
+        With `reaches_unsent`, they also accept its effect on every grade not yet sent, as on
+        editing a rubric.
         """
         book = self._graded.book
         rules, log = book.rules, book.records.log
@@ -156,7 +161,7 @@ class Change:
         return {id: (old, new) for id, (old, new) in pairs.items() if old.points != new.points}
 
     def accept_moves(self, marker: str, moves: dict[str, str]) -> None:
-        """Staff have seen these moves. Each goes into its student's history."""
+        """Record that staff have seen these moves. Each goes into its student's history."""
         for id, move in moves.items():
             self.decide(Action(marker, f"Accepted a changed grade. {move}", students=[id]))
         self._accept({id: as_seen(self._graded.book, id) for id in moves})

@@ -14,7 +14,10 @@ from .term import OpenTerm, open_term
 def folder_in_term(
     path: Path, source: str, chosen_name: str, options: SourceOptions, paths: Sequence[Path]
 ) -> ResultsFolder:
-    """The term is started if it is new. Results that lie in the assignment's place join it."""
+    """The folder of a term to grade an assignment into.
+
+    The term is started if it is new. Results that lie in the assignment's place join it.
+    """
     term = open_term(path, may_start=True)
     folder = term.folder(chosen_name or _own_name(term, source, options, paths))
     if folder.path.resolve() in (it.resolve() for it in paths):
@@ -25,7 +28,10 @@ def folder_in_term(
 
 
 def _own_name(term: OpenTerm, source: str, options: SourceOptions, paths: Sequence[Path]) -> str:
-    """It asks wherever a guess could grade one assignment over another."""
+    """The name that an assignment gets in the term, where staff gave no --name.
+
+    It raises `UserError` wherever a guess could grade one assignment over another.
+    """
     origins = {name: term.store.origin_of(name) for name in term.store.heads}
     for name, known in origins.items():
         if known == Path(source).resolve() and name == term.store.heads[name].assignment.name:

@@ -16,7 +16,7 @@ _COLUMNS = ("group", "team", "group name", "team name")
 
 
 def read_groups(path: Path, term: Term) -> dict[str, str]:
-    """By the term's id. A row with an empty cell is somebody who works alone."""
+    """Read each student's group, by the term's id. An empty cell is somebody who works alone."""
     sheet, _, people = read_people(path)
     if (column := sheet.column(*_COLUMNS)) is None:
         raise UserError(f"{path} needs a column called group or team, beside the students' ids.")
@@ -56,7 +56,10 @@ def check_groups(path: Path, term: Term, roster: Path | None, assignment: str) -
 
 
 def hint_at_groups(roster: Path) -> list[str]:
-    """A roster's groups are often those of tutorials, so they never share attempts unasked."""
+    """A hint at --groups, if the roster has a column of groups.
+
+    A roster's groups are often those of tutorials, so they never share attempts unasked.
+    """
     if is_gradebook(roster) or read_people(roster)[0].column(*_COLUMNS) is None:
         return []
     return [

@@ -25,6 +25,8 @@ _LIBRARY = "hwcheck"
 
 @dataclass(frozen=True)
 class HandoutFiles:
+    """The files of a handout, or the reason why there are none."""
+
     files: Mapping[str, bytes] = field(default_factory=dict)
     given: str = ""
     """The path that staff gave, if they did."""
@@ -32,7 +34,7 @@ class HandoutFiles:
 
     @cached_property
     def digest(self) -> str:
-        """Of names and contents alone, so that neither a date nor a zip's make is a correction."""
+        """A digest of names and contents alone, so a new date or a remade zip is no correction."""
         listed = sorted((name, hashlib.sha256(it).hexdigest()) for name, it in self.files.items())
         return hashlib.sha256(ascii(listed).encode()).hexdigest()[:16] if listed else ""
 
@@ -48,7 +50,7 @@ class HandoutFiles:
 
 
 def made_handout(source: Source) -> HandoutFiles:
-    """It has no files where it is not known what students may get."""
+    """Make the handout from the assignment. It is empty if it might give a solution away."""
     try:
         files = source.student_files()
     except NoHandout as why:
@@ -58,7 +60,7 @@ def made_handout(source: Source) -> HandoutFiles:
 
 
 def given_handout(source: Source, path: Path, term: Path) -> HandoutFiles:
-    """`path` is a file, a folder, or a zip of one."""
+    """Read the handout that staff gave as a file, a folder or a zip. One with a leak is refused."""
     if term.resolve().is_relative_to(path.resolve()) or term.resolve() in path.resolve().parents:
         raise UserError(f"{path} cannot be the handout: keep that apart from the term's folder.")
     if not (files := _read(path)):
@@ -92,7 +94,7 @@ def handout_news(source: Source, opening: Opening) -> list[str]:
 
 
 def files_in_words(files: Mapping[str, bytes]) -> str:
-    """With each folder named once."""
+    """A short list of the files for staff, with each folder named once."""
     tops = {"".join(name.partition("/")[:2]) for name in files}
     return printable(some(sorted(tops), 20))
 
@@ -121,7 +123,10 @@ def _unzipped(content: bytes) -> dict[str, bytes]:
 
 
 def _leaks(source: Source, files: Mapping[str, bytes], marked: tuple[str, ...]) -> Iterator[str]:
-    """Signs of a solution or a hidden test. `marked` ends the names that may have no marker."""
+    """Describe each sign of a solution or a hidden test in these files.
+
+    Files whose names end in one of `marked` are also searched for a master's markers.
+    """
     files = dict(files)
     for name in [name for name in files if name.lower().endswith(".zip")]:
         with suppress(*READ_ERRORS):

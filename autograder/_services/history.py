@@ -22,7 +22,9 @@ _TYPING = "#typing-"
 
 
 def history_of(student: str, book: Gradebook) -> list[Action]:
-    """The latest first. It has the decisions for the class that reach the student too."""
+    """The actions that concern a student, latest first, with those for the class that
+    reach them.
+    """
     log, reaching = book.records.log, _price_keys(student, book)
     actions: list[Action] = []
     for action in log.actions.values():
@@ -51,7 +53,10 @@ def _price_keys(student: str, book: Gradebook) -> set[Key]:
 
 
 def _is_typing_on(earlier: Action, later: Action) -> bool:
-    """A comment is saved at each pause, and its beginnings would only fill the history."""
+    """Whether `later` only continues the comment that `earlier` saved.
+
+    A comment is saved at each pause, and its beginnings would only fill the history.
+    """
     if _is_one_text(earlier, later):
         return True
     keys = [[decision.key for decision in action.decisions] for action in (earlier, later)]
@@ -126,7 +131,7 @@ def _parts_of(action: Action, log: DecisionLog) -> list[Action]:
 
 
 def overtaken_by(action: Action, log: DecisionLog) -> Action | None:
-    """A later action that holds in place of some of this one."""
+    """A later action that has replaced one of this action's decisions, if there is one."""
     for key in log.keys_of(action):
         if (source := log.source(key)) and source.id > action.id:
             return source

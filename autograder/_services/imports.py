@@ -70,7 +70,11 @@ def import_sheets(graded: GradedClass) -> int:
 
 
 def shown_before_regrade(graded: GradedClass, assignment: Assignment, roll: Roll) -> Shown | None:
-    """What to store before the class becomes this one. What a killed run has stored stays."""
+    """What the pages show now of the answers that are about to be regraded, or None if none is.
+
+    Rows of marks.csv that are not yet imported were typed on this. What a killed run has stored
+    stays.
+    """
     records = graded.records
     new = Records(assignment, roll)
     regraded = set()
@@ -167,7 +171,7 @@ def _sharing(book: Gradebook, rows: Rows, student: str, question: str) -> Iterat
 
 
 def _typed_on(book: Gradebook, student: str, question: str) -> Basis:
-    """What the pages showed when a row was typed: not what a regrade has brought since."""
+    """The basis of a row's mark: what the pages showed when it was typed, before any regrade."""
     basis = book.basis(student, question)
     if shown := book.records.facts.get("shown"):
         basis = replace(basis, maximum=shown["maxima"].get(question, basis.maximum))
@@ -187,9 +191,10 @@ def _import_extension(change: Change, book: Gradebook, student: str, cells: dict
 
 
 def _decide(change: Change, log: DecisionLog, action: Action) -> None:
-    """A row that goes back to what it said before may be from an older copy of the sheet.
+    """Store the action for an imported row.
 
-    It counts, but accepts no move, so whoever sends the grades sees it first.
+    A row that goes back to what it said before may be from an older copy of the sheet. It counts,
+    but accepts no move, so whoever sends the grades sees it first.
     """
     first = action.decisions[0]
     said = [by.summary for by, _ in log.standing(first.key) if by.marker == action.marker]

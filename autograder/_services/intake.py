@@ -20,6 +20,8 @@ from .._submissions.files import SubmittedFile, some
 
 @dataclass
 class Intake:
+    """Which attempts count after a run, with their files and the notes for staff."""
+
     attempts: dict[str, CountingAttempt]
     """For the whole class, by student."""
     students: list[Student] = field(default_factory=list)
@@ -65,7 +67,7 @@ def take_in(
     counting: dict[str, CountingAttempt],
     last_read: dict[str, list[str]],
 ) -> Intake:
-    """What counts after this run. The arguments are not changed.
+    """Decide which attempt counts for each student after this run. The arguments are not changed.
 
     `counting` is what counted before it, by student. `last_read` holds the keys of the attempts
     that each path had when it was last read.
@@ -100,7 +102,10 @@ def take_in(
 
 
 def _is_later(new: Attempt, old: CountingAttempt) -> bool | None:
-    """By the LMS's own account. None means that it does not tell."""
+    """Whether the LMS's own times or numbers put the new attempt later.
+
+    None if they do not tell.
+    """
     if old["lms"] == SERVER and new.time and new.time.tzinfo:
         return new.time.timestamp() > old["order"][0]
     if old["lms"] not in (new.source, ""):

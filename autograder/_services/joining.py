@@ -16,7 +16,10 @@ BEFORE_THE_TERM = "before-term.sqlite"
 
 
 def join(term: OpenTerm, path: Path, name: str = "") -> GradedClass:
-    """A folder that lies in the term's folder joins in place. Any other is copied there."""
+    """Take a results folder into a term.
+
+    A folder that lies in the term's folder joins in place. Any other is copied there.
+    """
     source = ResultsFolder(path)
     if source.term:
         raise UserError(f"{path} is part of the term {source.term} already.")

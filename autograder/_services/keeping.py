@@ -14,7 +14,10 @@ INCOMING = ".incoming"
 
 
 def scratch_file(term: Path) -> IO[bytes]:
-    """Not in an assignment's folder, where a run of `grade` removes half-written files."""
+    """A temporary file in the term.
+
+    Not in an assignment's folder, where a run of `grade` removes half-written files.
+    """
     (term / INCOMING).mkdir(exist_ok=True)
     return tempfile.NamedTemporaryFile(dir=term / INCOMING)
 
@@ -29,7 +32,7 @@ def keep_content(folder: ResultsFolder, path: Path, content: bytes) -> None:
 
 
 def keep_as(written: Path, places: Sequence[Path]) -> None:
-    """Give a file these names too, which are in one folder. They then outlast a power cut."""
+    """Hard-link a written file under these names in one folder, and sync that to the disk."""
     folder = places[0].parent
     folder.mkdir(exist_ok=True)
     for place in places:

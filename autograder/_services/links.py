@@ -38,14 +38,17 @@ def replace_links(term: OpenTerm, students: Collection[str]) -> None:
 
 
 def secret_of(term: OpenTerm, student: str) -> str:
-    """It is derived and not stored, so somebody who joins by any route has one at once."""
+    """The secret in a student's link.
+
+    It is derived and not stored, so somebody who joins by any route has one at once.
+    """
     links: Links = term.store.rows[LINKS]
     message = ascii((student, links["renewals"].get(student, "")))
     return hmac.digest(links["key"].encode(), message.encode(), "sha256").hex()[:32]
 
 
 def course_id(term: OpenTerm) -> str:
-    """Public. By it a student's notebook keeps the links of two courses apart."""
+    """A public id for the course, by which a notebook keeps the links of two courses apart."""
     return hmac.digest(term.store.rows[LINKS]["key"].encode(), b"course", "sha256").hex()[:16]
 
 

@@ -44,7 +44,7 @@ def listing_of(term: OpenTerm) -> Listing:
 
 
 def sent_of(term: OpenTerm, name: str) -> dict[str, Sent]:
-    """By user."""
+    """The last try to send each user's score for an assignment."""
     return term.store.rows.get(_sent_row(name), {})
 
 
@@ -61,7 +61,7 @@ def address_of(term: OpenTerm, route: str) -> str:
 
 
 def origin_of(url: str) -> tuple[str, str, int]:
-    """Its scheme, host and port. It refuses an address at which a token would not be safe."""
+    """A URL's scheme, host and port. It refuses an address at which a token would not be safe."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
@@ -74,7 +74,7 @@ def origin_of(url: str) -> tuple[str, str, int]:
 
 
 def usual_platform(kind: str, site: str) -> Platform:
-    """The addresses that follow from the site's."""
+    """The LTI endpoints that Moodle or Canvas usually has, given the site's address."""
     site = site.rstrip("/")
     if kind == MOODLE:
         issuer, base = site, f"{site}/mod/lti"
@@ -95,7 +95,10 @@ def start_tool(term: OpenTerm, new_keys: Callable[[], tuple[str, str]]) -> None:
 
 
 def change_tool(term: OpenTerm, change: Callable[[Tool], Tool]) -> None:
-    """What was learned from another LMS, course or column is forgotten with it."""
+    """Change the LTI settings.
+
+    What was learned from another LMS, course or column is forgotten with it.
+    """
     with term.store.writing() as connection:
         old = tool_of(term)
         assert old
@@ -129,7 +132,10 @@ class Grades(NamedTuple):
 
 
 def grades_of(term: OpenTerm, name: str, published: Mapping[str, Published]) -> Grades:
-    """`published` is the assignment's fact of that name, and the only source of a score."""
+    """Compare an assignment's published grades with what was sent to the LMS.
+
+    `published` is the stored fact of that name, and the only source of a score.
+    """
     members, sent = listing_of(term)["members"], sent_of(term, name)
     # A score that is no longer published is taken back.
     wanted = {user: it["score"] | {"given": None} for user, it in sent.items() if user in members}

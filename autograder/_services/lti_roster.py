@@ -27,7 +27,10 @@ def student_of(term: OpenTerm, user: str) -> TermStudent | None:
 
 
 def take_roster(term: OpenTerm, course: str, members: dict[str, Member]) -> None:
-    """Take the LMS's whole list. It withdraws only those whom the LMS had before."""
+    """Bring the class in line with the LMS's whole list.
+
+    It withdraws only those whom the LMS had listed before.
+    """
 
     def take(listing: Listing) -> Listing:
         # Moodle 4.1 gives a login only in a launch.
@@ -58,7 +61,7 @@ def take_learner(term: OpenTerm, course: str, user: str, member: Member) -> bool
 
 
 def take_staff(term: OpenTerm, course: str, user: str) -> None:
-    """This user has launched as staff, and so is no student, whatever the LMS's list says."""
+    """Record that a user launched as staff, and so is no student, whatever the LMS's list says."""
 
     def take(listing: Listing) -> Listing:
         others = {id: it for id, it in listing["members"].items() if id != user}
@@ -102,20 +105,20 @@ def note_fault(term: OpenTerm, fault: str) -> None:
 
 
 def held(term: OpenTerm) -> dict[str, list[str]]:
-    """By user, the term's ids of those whom a held learner may be."""
+    """The learners whom staff must identify, each with the ids of the students they may be."""
     students = term.term.enrolment.students
     return _lookalikes(_unknown(listing_of(term)["members"], students), students)
 
 
 def likely_pairs(term: OpenTerm) -> dict[str, str]:
-    """Those who look like one student alone, whom nobody else looks like."""
+    """The held learners who look like just one student, whom no other learner looks like."""
     alike = held(term)
     wanted = Counter(id for ids in alike.values() for id in ids)
     return {user: ids[0] for user, ids in alike.items() if len(ids) == 1 == wanted[ids[0]]}
 
 
 def settle(term: OpenTerm, pairs: Mapping[str, str | None]) -> None:
-    """Staff say who these users are: each is the student with that id, or with None a new one."""
+    """Record who staff say these users are: the student with that id, or with None a new one."""
     with _changing(term) as (change, listing):
         for user in pairs:
             if user not in listing["members"]:
@@ -159,7 +162,7 @@ def _unknown(members: dict[str, Member], students: dict[str, TermStudent]) -> di
 
 
 def _proven(members: dict[str, Member], students: dict[str, TermStudent]) -> dict[str, TermStudent]:
-    """By user, the one student who has an id of theirs, if nobody else has it."""
+    """Match users with students by an id that the LMS vouches for, where the match is unique."""
     owners = defaultdict(list)
     for student in students.values():
         for kind, id in student.identifiers if not student.lti_user else ():
@@ -182,7 +185,7 @@ def _proven(members: dict[str, Member], students: dict[str, TermStudent]) -> dic
 def _lookalikes(
     members: dict[str, Member], students: dict[str, TermStudent]
 ) -> dict[str, list[str]]:
-    """By user, the students without a user who share an id or a name with them."""
+    """For each user, the unmatched students who share an id or a name with them."""
     by_id, by_name = defaultdict(set), defaultdict(set)
     for student in students.values():
         if not student.lti_user:

@@ -36,7 +36,7 @@ def is_started(folder: ResultsFolder) -> bool:
 
 
 def load_class(folder: ResultsFolder) -> GradedClass:
-    """For a folder that has been opened before, and so needs no migration."""
+    """Load a class that has been opened before, and so needs no migration."""
     return open_term(folder.term).graded(folder.name) if folder.term else GradedClass(folder)
 
 
@@ -50,7 +50,10 @@ def refuse_a_term(folder: ResultsFolder) -> None:
 
 
 def open_class(folder: ResultsFolder, assignment: Assignment | None = None) -> GradedClass:
-    """Call it without the folder's lock. `assignment` stands in for a class.json that is lost."""
+    """Open a results folder, and migrate it if need be. Call it without the folder's lock.
+
+    `assignment` stands in for a class.json that is lost.
+    """
     refuse_a_term(folder)
     if not holds_results(folder):
         raise UserError(

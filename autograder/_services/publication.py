@@ -29,11 +29,13 @@ _MAY_HAND_IN = told(
 
 
 class BeforeDue(NotReady):
-    """Staff may go on all the same."""
+    """Raised on publishing before the due time. Staff may go on all the same."""
 
 
 @dataclass(frozen=True)
 class Publication:
+    """The outcome of publishing a class's grades: a summary, and who was left out."""
+
     summary: str
     outgoing: Outgoing
 
@@ -118,7 +120,10 @@ def _store(
     *,
     restarts_window: bool,
 ) -> int:
-    """Returns how many students get something new. A changed grade `restarts_window` to ask."""
+    """Store the published copy of each grade, and return how many students get something new.
+
+    With `restarts_window`, a changed grade restarts the time to ask for a regrade.
+    """
     book, time, copies = graded.book, now.isoformat(timespec="seconds"), {}
     render, rules = feedback_renderer(book, graded.folder.path), book.rules
     for grade in grades:  # Outside the transaction, which would keep receipts waiting.

@@ -46,7 +46,7 @@ _WAITS_BECAUSE = {
 
 
 def grades_csv(book: Gradebook, changes: Sequence[Ungraded]) -> bytes:
-    """A row that may not leave as it is says so, in notes that start with "Not final"."""
+    """The contents of grades.csv. A row that cannot be exported yet has a "Not final" note."""
     waits: dict[str, list[str]] = {id: [] for id in book.grades}
     for matter in open_matters(book):
         for finding in matter if matter[0].name in _WAITS_BECAUSE else ():
@@ -178,7 +178,7 @@ def publish_term(term: OpenTerm, in_use: str = "") -> None:
 
 
 def term_csv(term: OpenTerm) -> bytes:
-    """Each assignment's cell holds its final score, or "excused", or else nothing."""
+    """The contents of term.csv. An assignment's cell holds its score, "excused" or nothing."""
     before, after = ["student", "name"], ["slip_days_left", "percent", "section", "notes"]
     names = term.term.assignments
     rows = [before + [f"{it} (assignment)" if it in before + after else it for it in names] + after]
@@ -202,7 +202,10 @@ def term_csv(term: OpenTerm) -> bytes:
 
 
 def write_records(graded: GradedClass, written: Collection[str] = ()) -> None:
-    """Write the files that no decision changes, but for the results that are `written` already."""
+    """Write class.json, and the results that are not `written` already.
+
+    No decision changes them.
+    """
     records, folder = graded.records, graded.folder.path
     write_json(folder / "class.json", _class_json(records))
     if graded.term:

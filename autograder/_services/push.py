@@ -61,7 +61,10 @@ def planned_push(
 
 
 def carry_out(plan: Plan, graded: GradedClass, sender: str) -> str:
-    """Returns what to tell the person. Raises `UserError` unless everything arrived."""
+    """Send a plan's grades, and return what to tell the user.
+
+    Raises `UserError` unless everything arrived.
+    """
     service, pushed = plan.service, dict(graded.records.facts.get("pushed", {}))
     for it in plan.current:
         pushed[it.member.id] = _record(it, it.before, it.score)
@@ -132,7 +135,7 @@ class _Progress:
             record["failure"] = failure_of(self._sending, "")
 
     def store_end(self, cause: str) -> None:
-        """`cause` is empty if everything arrived."""
+        """Store how the push ended. `cause` is empty if everything arrived."""
         with changing_sent_record(self._graded) as record:
             grades = record["grades"]
             for id in {it.grade.id for it in self._plan.changes} - self.begun:
@@ -161,7 +164,7 @@ def _record(delivery: Delivery, posted: Posted, *scores: float | None) -> Pushed
 
 
 def _deliver(service: WebService, delivery: Delivery) -> Posted:
-    """Returns what was read back."""
+    """Send one student's grade and page until the LMS shows them. Returns what was read back."""
     member, page, before = delivery.member, delivery.page, delivery.before
     fault, is_sent = "", False
     for tries in range(_TRIES + 1):

@@ -114,14 +114,17 @@ def register(
 
 
 def _keep_new_arrivals(roll: Roll, before: dict[str, CountingAttempt], stored: Roll) -> None:
-    """An attempt that the server has taken while this run read its download still counts."""
+    """Let an attempt that the server took while this run read its download go on counting."""
     for id, attempt in stored.attempts.items():
         if attempt != before.get(id):
             roll.students[id], roll.attempts[id] = stored.students[id], attempt
 
 
 def _following_their_students(earlier: Records, roll: Roll) -> list[Action]:
-    """What keeps each decision with a missing student whose id changes. `roll` gets the old ids."""
+    """The actions that move decisions to the new id of a missing student whose id changes.
+
+    The rows of `roll` get the old ids as `former_ids`.
+    """
     actions = []
     for old_id, new_id in renamed(earlier.roll, roll).items():
         actions += carried_over(earlier.log, old_id, new_id)
@@ -135,7 +138,7 @@ def _following_their_students(earlier: Records, roll: Roll) -> list[Action]:
 
 
 def _without_time(student: Student) -> Student:
-    """The time that an earlier run's sheet gave was that of an earlier attempt."""
+    """A student's row without the time from an earlier run's sheet, which was another attempt's."""
     student = deepcopy(student)
     if "lms" in student:
         student["lms"].pop("time", None)
@@ -144,7 +147,7 @@ def _without_time(student: Student) -> Student:
 
 
 def _leave_groups(students: Sequence[Student], attempts: Sequence[Attempt]) -> list[str]:
-    """Those whom their group's work no longer lists stop sharing its marks. Returns the notes."""
+    """Take students out of a group whose work no longer lists them. Returns notes for staff."""
     newest = {it.label: it for it in sorted(attempts, key=lambda it: it.download)}
     notes = []
     for student in students:
@@ -171,7 +174,10 @@ def _refuse_another_assignment(new: Assignment, old: Assignment, folder: Results
 
 
 def _refuse_cut_ids(attempts: Sequence[Attempt], earlier: Roll) -> None:
-    """Given alone, HW_1_j_smith_attempt_... does not show whether it is smith's or j_smith's."""
+    """Refuse a lone file whose name could belong to either of two students.
+
+    Given alone, HW_1_j_smith_attempt_... does not show whether it is smith's or j_smith's.
+    """
     known = {*earlier.students, *(attempt.authors[0].id for attempt in attempts)}
     for attempt in (it for it in attempts if it.is_given_alone):
         taken = attempt.authors[0].id
@@ -219,7 +225,10 @@ def _rosters(
 def _nbgraders_rosters(
     roster: Path | None, attempts: Sequence[Attempt], earlier: Records, notes: list[str]
 ) -> list[Roster]:
-    """A gradebook that staff give takes the place of the one beside the work."""
+    """The rosters that nbgrader's folders and gradebook give.
+
+    A gradebook that staff give takes the place of the one beside the work.
+    """
     name = earlier.assignment.name
     if roster and is_gradebook(roster):
         return [absent_roster(attempts), read_gradebook(roster, name, notes)]
@@ -240,7 +249,10 @@ def _follow_submitted(attempts: Sequence[Attempt], earlier: Records) -> None:
 
 
 def _teams_taken_for_students(attempts: Sequence[Attempt], graded: GradedClass) -> set[str]:
-    """Those that now give way to their members. A team's id may be a member's number too."""
+    """The ids of teams that were graded as students, and are now replaced by their members.
+
+    A team's id may be a member's number too.
+    """
     records, roll = graded.records, graded.records.roll
     sources = {attempt.authors[0].source for attempt in attempts if attempt.team_id}
     teams = set()
@@ -261,7 +273,10 @@ def _teams_taken_for_students(attempts: Sequence[Attempt], graded: GradedClass) 
 
 
 def _keys_by_path(attempts: Sequence[Attempt], intake: Intake) -> dict[str, list[str]]:
-    """Attempts that a stand-in hides are left out, so that they go on counting as not graded."""
+    """The keys of the attempts that each path holds.
+
+    Attempts that a stand-in hides are left out, so that they go on counting as not graded.
+    """
     keys: dict[str, list[str]] = {str(attempt.path): [] for attempt in attempts}
     for attempt in attempts:
         if attempt not in intake.hidden:
@@ -281,7 +296,7 @@ def _withdrawn(pulled: Pulled | None, earlier: Roll) -> list[str]:
 
 
 def _notes_on_times(roll: Roll) -> list[str]:
-    """For work that has no time, where a sheet could give it one."""
+    """Notes on work that has no time of submission, where a sheet could give it one."""
     notes = []
     for lms in BY_NAME.values():
         theirs = [id for id, attempt in roll.attempts.items() if attempt["lms"] == lms.name]
@@ -292,7 +307,7 @@ def _notes_on_times(roll: Roll) -> list[str]:
 
 
 def _notes_on_files_from_staff(roll: Roll, earlier: Records) -> list[str]:
-    """On the server, everybody else's lateness is counted."""
+    """A note on work with no time in an assignment on the server, where all other work has one."""
     ids = [id for id in roll.attempts if not roll.students[id]["submitted_at"]]
     if not (ids and earlier.late and "opening" in earlier.facts):
         return []

@@ -77,7 +77,10 @@ def check_opening(
 
 
 def _refuse_a_part_of_the_class(roster: Path, term: Path) -> None:
-    """Those whom it leaves out would lose their links at once."""
+    """Refuse a roster that lists under half of the class.
+
+    Those whom it leaves out would lose their links at once.
+    """
     size = len(students_with_links(open_term(term)))
     if size and 2 * (listed := len(read_people(roster)[2])) < size:
         raise UserError(
@@ -103,7 +106,7 @@ def prepare_opening(source: Source, folder: ResultsFolder, earlier: Opening | No
 def store_opening(
     graded: GradedClass, opening: Opening, options: OpenOptions | None, handout: HandoutFiles | None
 ) -> None:
-    """From now on, the server takes attempts and grades them with this copy.
+    """Open the assignment: the server now takes attempts, and grades them with this copy.
 
     `grade` gives no `options`: it brings the checks up to date, and leaves the handout.
     """

@@ -67,7 +67,10 @@ def _reopened(stored: EarlierTerm, assignment: Assignment, out: Path) -> Earlier
 
 
 def _add(terms: list[EarlierClass], path: Path, work: ClassWork) -> None:
-    """A class that is known at another place keeps its label, and so its dismissed pairs."""
+    """Add an earlier class to `terms`.
+
+    A class that is known at another place keeps its label, and so its dismissed pairs.
+    """
     new = EarlierTerm(path=str(path), term="", inputs=work_digest(work.records), notice="")
     for at, known in enumerate(terms):
         if known.stored["inputs"] == new["inputs"]:
@@ -145,7 +148,7 @@ def _same_assignment(path: Path, assignment: Assignment) -> Path:
 
 
 def _held(file: Path) -> _Held:
-    """It reads class.json, so that a term's other assignments need not be opened."""
+    """Read which assignment a folder holds from its class.json, without opening its database."""
     try:
         stored = json.loads(file.read_bytes())
         return _Held(file.parent, stored["assignment"], {it["id"] for it in stored["questions"]})

@@ -45,7 +45,7 @@ Imported = dict[str, dict[str, SheetRow]]
 def last_imported(
     records: Records, sheet: str, student: str, question: str = ""
 ) -> dict[str, Any] | None:
-    """What a row said at its last import. One that comes back after staff settled it is new."""
+    """A row's cells at its last import. None for a new row, or one back after staff settled it."""
     by_student, known = (
         records.facts.get("rows", {}).get(sheet, {}),
         records.roll.students.get(student),
@@ -73,7 +73,7 @@ def after_import(imported: Imported, rows: Rows, last_action: int = 0) -> Import
 
 
 class StudentCells:
-    """A student's id as a cell that survives a spreadsheet, and the way back."""
+    """Converts students' ids to cells that survive a spreadsheet, and back."""
 
     def __init__(self, students: Iterable[Student]) -> None:
         students = list(students)
@@ -113,7 +113,10 @@ _NEEDED = {"student", "question", "points", "comment"}
 
 
 def highest_mark(maximum: float) -> float:
-    """No points set no limit: a bonus has none, and a dropped question keeps its earlier marks."""
+    """The most that a mark may give on a question with this maximum.
+
+    No points set no limit: a bonus has none, and a dropped question keeps its earlier marks.
+    """
     return maximum or math.inf
 
 
@@ -190,7 +193,7 @@ def add_empty_rows(folder: ResultsFolder, records: Records) -> None:
 
 
 def drop_empty_rows(folder: ResultsFolder, records: Records, leaving: Collection[str]) -> None:
-    """For students who leave the class, and whose rows hold no mark."""
+    """Remove from marks.csv the rows of students who leave the class. They hold no mark."""
     if sheet := _sheet(folder):
         students, at = StudentCells(records.roll.students.values()), sheet.column("student")
         kept = []
@@ -202,7 +205,10 @@ def drop_empty_rows(folder: ResultsFolder, records: Records, leaving: Collection
 
 
 def _is_within(points: float, limit: float) -> bool:
-    """A maximum of 2/3 is printed as 0.67 or 0.6667, and so comes back as that."""
+    """Whether points lie between 0 and the limit, allowing for a rounded limit.
+
+    A maximum of 2/3 is printed as 0.67 or 0.6667, and so comes back as that.
+    """
     return 0 <= points <= max(limit, *(round(limit, digits) for digits in range(2, 13)))
 
 

@@ -31,7 +31,10 @@ def costly_days(book: Gradebook) -> dict[str, int]:
 
 
 def summarize(book: Gradebook, changes: Sequence[Ungraded] = ()) -> Summary:
-    """`changes` are those in the course or the downloads that are not graded yet."""
+    """Summarize a class's grades for the term.
+
+    `changes` are those in the course or the downloads that are not graded yet.
+    """
     notes = dict.fromkeys(concerned_by(changes, book.grades), _NOT_FINAL[matters.STALE.name])
     to_mark, to_do = 0, len(changes)
     for matter in matters.open_matters(book):

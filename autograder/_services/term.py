@@ -35,7 +35,9 @@ TERM_TABLE, TERM_LOCK = "term.csv", ".term-lock"
 
 
 class OpenTerm:
-    """One thread at a time may use it. Other processes may have the same term open.
+    """A term's database, with its policy, its students and its assignments' grades.
+
+    One thread at a time may use it. Other processes may have the same term open.
 
     Loading an assignment's results is slow, so its stored summary stands in while that is current.
     """
@@ -43,7 +45,7 @@ class OpenTerm:
     term: Term
 
     def __init__(self, path: Path, *, with_results: bool = True) -> None:
-        """Without results it is small and quick, and knows lateness but no score."""
+        """Open a term. Without results it is small and quick, and knows lateness but no score."""
         self.with_results = with_results
         self.path, self.store = path, TermStore(path / TERM_DATABASE)
         self._classes: dict[str, GradedClass] = {}
@@ -88,7 +90,10 @@ class OpenTerm:
         return True
 
     def folder(self, name: str) -> ResultsFolder:
-        """Of an assignment that the term has, in any letter case, or of a new one."""
+        """The results folder for an assignment's name.
+
+        An existing one matches in any letter case.
+        """
         if not re.fullmatch(r"\w[\w .-]{0,99}", name) or name.lower().startswith("term."):
             raise UserError(
                 f"{name!r} cannot name an assignment's folder. Give --name a short name of "
@@ -110,13 +115,13 @@ class OpenTerm:
         return {name: found[name] for name in self.term.assignments if name in found}
 
     def graded_assignments(self) -> list[str]:
-        """All but those that are still under way on the server, which a joiner can do."""
+        """The assignments that are over: all but those still under way on the server."""
         published, openings = self.store.facts_named("published"), self.openings()
         under_way = [it for it in openings if not (published.get(it) or openings[it]["is_closed"])]
         return [name for name in self.term.assignments if name not in under_way]
 
     def close_classes(self) -> None:
-        """For a change that no revision shows."""
+        """Drop the cached classes, after a change that no revision shows."""
         self._classes.clear()
 
     def rules_for(self, name: str) -> TermRules:
@@ -128,7 +133,10 @@ class OpenTerm:
         return self._rules[name][1]
 
     def slip_days_left(self, student: TermStudent) -> int:
-        """After all assignments so far. It needs no result."""
+        """How many slip days a student has left after all assignments so far.
+
+        It needs no result.
+        """
         left = self.term.slip_days_of(student.id)
         for name in self.term.assignments if left else ():
             days = self._costly_days(name).get(student.known_as.get(name, ""), 0)
@@ -150,7 +158,9 @@ class OpenTerm:
         return summary
 
     def published_summary(self, name: str) -> Summary | None:
-        """None unless the assignment's files were written from its present grades."""
+        """An assignment's stored summary, or None if its grades have changed since it
+        was stored.
+        """
         stored = self.store.rows.get(f"summary of {name}")
         if stored and stored["stamp"] == self._stamp(name, stored["summary"]):
             return stored["summary"]
@@ -174,7 +184,7 @@ class OpenTerm:
         return {name: self.summary(name) for name in self.term.assignments}
 
     def grades(self) -> list[TermGrade]:
-        """In the order of the students' ids."""
+        """Every student's term grade, in the order of their ids."""
         summaries, students = self.summaries(), self.term.enrolment.students
         not_due = self.not_due()
         return [self.term.grade_of(students[id], summaries, not_due) for id in sorted(students)]
@@ -209,7 +219,7 @@ class OpenTerm:
 
 
 def _stamp(revision: int, rules: TermRules, summary: Summary) -> str:
-    """Stands for all that a summary rests on. Slip days matter only to those who are late."""
+    """A digest of all that a summary depends on. Slip days matter only to those who are late."""
     late = [id for id, entry in summary["entries"].items() if entry["lateness"]]
     slip_days = [rules.slip_days_of(id) for id in late]
     policy = rules.late, sorted(rules.extra_days.items()), rules.max_slip_days

@@ -117,7 +117,7 @@ def _advice(key: str, keys: Sequence[str]) -> str:
 
 @lru_cache(maxsize=4)
 def read_policy(text: str) -> Policy:
-    """One error names every faulty setting."""
+    """Parse the text of term.toml. One error names every faulty setting."""
     faults = Faults()
     top = _Table("", _document(text).unwrap(), _AT_THE_TOP, faults)
     zone, usual = top.zone(), _for_assignment(top, AssignmentPolicy())
@@ -211,7 +211,7 @@ def edited(text: str, changes: Mapping[tuple[str, ...], object]) -> str:
 def _apply(
     changes: Mapping[tuple[str, ...], object], top: Any, new_table: Callable[[bool], Any]
 ) -> None:
-    """A table that is left empty goes."""
+    """Set or remove each setting in the table `top`. A table that is left empty is removed."""
     for (*tables, key), value in changes.items():
         trail = [top]
         for name in tables:

@@ -19,7 +19,10 @@ from .solution import Expected, Solution, Solved, is_plain
 
 
 def add_checks(homework: AdoptedHomework, solution: Solution) -> None:
-    """The solution gives each new case its expected value."""
+    """Add the course's own checks and mistakes to the recorded solution's questions.
+
+    The solution gives each new case its expected value.
+    """
     if len(solution.questions) < len(homework.autograded):
         return  # It fails its own tests, which stops the run.
     for question in homework.additions:
@@ -40,7 +43,10 @@ def add_checks(homework: AdoptedHomework, solution: Solution) -> None:
 
 
 def _target(name: str, solution: Solution) -> tuple[Solved, str, Function | None]:
-    """The question, and its function or variable. `name` is that of either."""
+    """Find the question, and the function or variable, that `hw.question(name)` refers to.
+
+    `name` may be the name of either.
+    """
     found = []
     for solved in sorted(solution.questions.values(), key=lambda each: len(each.reach)):
         called = [it for it in solved.functions.values() if it.name in solved.suite.reads]
@@ -62,7 +68,10 @@ def _target(name: str, solution: Solution) -> tuple[Solved, str, Function | None
 
 
 def _points(question: CodeQuestion, solved: Solved) -> Iterator[float]:
-    """They come out of the question's. A check with none gets as much as one of its test cases."""
+    """The points of each added check, which come out of the question's total.
+
+    A check that states none gets as much as one of the question's own test cases.
+    """
     total, checks = solved.suite.points, question.declared
     stated = sum(each.points or 0 for each in checks) + sum(it.points for it, _ in solved.added)
     if stated > total:
@@ -97,7 +106,7 @@ def _answered(
 
 
 def run_added_checks(result: QuestionResult, solved: Solved, program: Program) -> list[Compared]:
-    """Adds them to a question's result, and returns what they saw."""
+    """Run the course's added checks, and rescore `result` with them. Returns what they saw."""
     calls = [each for _, calls in solved.added for each in calls]
     seen: list[Compared] = []
     for is_whole in (False, True) if result["answered"] else ():

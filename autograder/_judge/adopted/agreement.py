@@ -30,7 +30,7 @@ _MOST_PARTS = 5
 
 
 class Freedom(NamedTuple):
-    """What a question seems to leave open."""
+    """The ways in which a right answer may differ from the solution, as guessed from its code."""
 
     any_sign: bool = False
     any_order: bool = False
@@ -39,6 +39,7 @@ class Freedom(NamedTuple):
 
 
 def agrees(got: Any, expected: Any, freedom: Freedom) -> bool:
+    """Whether a result is close enough to the solution's that nobody need look at it."""
     got, expected = mapped(got, _real), mapped(expected, _real)
     if isinstance(expected, tuple) and isinstance(got, tuple | list) and len(got) == len(expected):
         if len(expected) <= _MOST_PARTS and _parts_agree(got, expected, freedom):
@@ -62,7 +63,7 @@ def _real(value: Any) -> Any:
 
 
 def _parts_agree(got: Sequence[Any], expected: tuple[Any, ...], freedom: Freedom) -> bool:
-    """Several numbers, such as an equation's roots, may come in any order that the test accepts."""
+    """Whether the parts of a tuple agree. Plain numbers, such as roots, may come in any order."""
     are_numbers = all(
         isinstance(it, float | complex) or (isinstance(it, np.ndarray) and not it.ndim)
         for it in expected
@@ -77,6 +78,7 @@ def _parts_agree(got: Sequence[Any], expected: tuple[Any, ...], freedom: Freedom
 
 
 def _counts_steps(got: Any, expected: Any) -> bool:
+    """Whether a part looks like a loop's count of steps, or a history of another length."""
     steps = items_of(got), items_of(expected)
     if steps[0] and steps[1]:
         return len(steps[0]) != len(steps[1])
@@ -84,7 +86,7 @@ def _counts_steps(got: Any, expected: Any) -> bool:
 
 
 def _has_same_contents(got: Any, expected: Any, freedom: Freedom, tolerance: Tolerance) -> bool:
-    """Whatever its type, its shape and its labels."""
+    """Whether two values hold the same numbers or words, whatever their type, shape and labels."""
     if any(kind_of(part) is OBJECTS for part in walk(got)):
         return False
     if is_table(got) and is_table(expected) and got.ndim == expected.ndim == 2:

@@ -26,6 +26,8 @@ _TEST_STOPPED = Finding("test_stopped", "When it was tested, the code {how}.")
 
 
 class AdoptedAnswer:
+    """One answer to an adopted question after its tests have run: verdicts, code and cause."""
+
     def __init__(self, suite: Suite, program: Program, solved: Solved | None) -> None:
         """`solved` is the same question in the solution, if that is known."""
         session, self._program, self.solved = program.session, program, solved
@@ -50,7 +52,9 @@ class AdoptedAnswer:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        """The last statements that make the names that it reads, since the check before."""
+        """The answer's own statements: those since the previous check that set what its
+        test reads.
+        """
         timeline = set(self._program.timeline(self.suite.name))  # Other notebooks do not count.
         before = [each for each in self._report.before(self._at) if each in timeline]
         others = {name for each in before for name in each.binds} - self.suite.reads
@@ -63,7 +67,7 @@ class AdoptedAnswer:
 
     @cached_property
     def functions(self) -> list[Function]:
-        """Those in the student's .py files that this question is about."""
+        """The functions in the student's .py files that this question is about."""
         if not self._session.plan.modules:
             return []
         every = [it for it in self._program.functions(self.suite.name).values() if it.key[0]]
@@ -72,7 +76,10 @@ class AdoptedAnswer:
         return [each for each in every if set(each.name.split(".")) <= self.suite.reads]
 
     def listing(self, also: Sequence[Function], spans: Sequence[Span]) -> tuple[str, list[Block]]:
-        """Its code, with these functions and these spans, and where each part comes from."""
+        """The code to show for this answer, and where each part of it comes from.
+
+        It includes the functions in `also`, and the cells that hold the `spans`.
+        """
         plan, parts = self._session.plan, dict[str, Block]()
         named = {each.where for each in self.statements} | {span["where"] for span in spans}
         for where, source in plan.cells.items():
@@ -92,7 +99,7 @@ class AdoptedAnswer:
 
     @property
     def replaced(self) -> str:
-        """What the notebook has replaced of all that a passed case relies on."""
+        """The name of something that a passed test relies on and the notebook replaced, or ""."""
         passed = (it for index, it in self.run.cases.items() if self.verdicts[index].passed)
         return next((each.replaced for each in passed if each.replaced), "")
 
@@ -134,7 +141,9 @@ class AdoptedAnswer:
             yield causes.LIMIT, _TEST_STOPPED.having(how=run.halt).sentence()
 
     def _spares_the_solution(self, doubt: Finding) -> bool:
-        """Whether it lies in the handout's own command, without which the solution passes."""
+        """Whether a doubt is about a skipped command of the handout, which the solution does
+        without.
+        """
         if not (self.solved and doubt.place and doubt.name == causes.COMMAND.name):
             return False
         return (
@@ -143,7 +152,10 @@ class AdoptedAnswer:
         )
 
     def notices(self) -> Iterator[Doubt]:
-        """Where the tool's score stands but may be unfair, each with how to name the question."""
+        """Notices for staff where the tool's score stands but may be unfair.
+
+        Each comes with the words that name the question, or the part of it.
+        """
         name = f"`{self.suite.name}`"
         if self.cause and self.cause.id == causes.TESTED_AT_THE_END.id:
             yield causes.TESTED_AT_THE_END, name
@@ -159,7 +171,10 @@ class AdoptedAnswer:
 
     @cached_property
     def is_answered(self) -> bool:
-        """What cannot be told counts as answered, so that its checks are shown."""
+        """Whether the student attempted the question.
+
+        If in doubt they did, so its checks are shown.
+        """
         if self.suite.name in self._session.work.unanswered:
             return self.is_right or self.suite.score(self.verdicts) > 0
         if self.is_right:
@@ -171,7 +186,7 @@ class AdoptedAnswer:
         return not blanks or bool(own if self._given else len(blanks) < len(self.statements))
 
     def _is_left_blank(self) -> bool:
-        """For an answer in a .py file, or a stub that gives the test's names no value."""
+        """Whether an answer with no statements of its own is still a stub, as in a .py file."""
         if self.functions:
             theirs = self.solved.functions if self.solved else {}
             own = [
@@ -186,7 +201,7 @@ class AdoptedAnswer:
 
     @cached_property
     def _writers(self) -> list[Statement]:
-        """Those that name a file which the test reads, and so may write it."""
+        """The statements that name a file which the test reads, and so may write it."""
         before = self._report.before(self._at) if self._own_files else []
         texts = {each: " ".join(strings_in(each.node)) for each in before if each.node}
         return [it for it, text in texts.items() if any(file in text for file in self._own_files)]
@@ -200,7 +215,10 @@ class AdoptedAnswer:
         return self._report.needs(self._names, self._at)
 
     def _set_again(self) -> Statement | None:
-        """What may have replaced the answer, where its check cell did not run."""
+        """The handout's later statement that may have overwritten the answer before it was tested.
+
+        That can happen only where the answer's check cell did not run.
+        """
         if self.run.at or self.suite.stem not in self._session.homework.checked_in_cells:
             return None
         for name in sorted(self.suite.reads):
@@ -214,7 +232,9 @@ class AdoptedAnswer:
 
     @cached_property
     def _stops(self) -> list[Statement]:
-        """The failures that kept a statement that it needs from running, the first first."""
+        """The failed statements that kept code which the answer needs from running,
+        earliest first.
+        """
         needed = [*self._needs.statements[::-1], *self._writers]
         return list(filter(None, map(self._report.stopped_by, needed)))
 
@@ -238,7 +258,7 @@ class AdoptedAnswer:
 
     @property
     def exception(self) -> Finding | None:
-        """The first that a test met in the student's own code."""
+        """The first exception that a test met in the student's own code."""
         raised = (self.sources.raised(failed) for failed in self._failures)
         return next((each.finding for each in raised if each.place), None)
 

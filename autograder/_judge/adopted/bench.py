@@ -1,7 +1,7 @@
-"""A process of its own, in which one question's answer is tried again and again, with other code.
+"""Runs one question's answer again and again with edited code, in a process of its own.
 
-It may hold pieces of the solution. So nothing that it says is shown to a student, unless it has
-got none.
+That process may get pieces of the solution. Once it has, nothing that it says is shown to a
+student.
 """
 
 import contextlib
@@ -28,6 +28,8 @@ _FAILS = Finding("fails", "It fails.")
 
 @dataclass(frozen=True, eq=False)
 class TestTrial:
+    """A trial that runs some of the question's own test cases."""
+
     cases: tuple[int, ...]
     """The positions of its test cases."""
 
@@ -38,6 +40,8 @@ Trial = TestTrial | Expected
 
 @dataclass
 class Tried:
+    """The outcome of one trial on a `Bench`."""
+
     passed: bool
     """Whether the test passed, if it is one, and no result differs from the solution's."""
     results: list[Compared] = field(default_factory=list)
@@ -49,6 +53,11 @@ class Tried:
 
 
 class Bench:
+    """A process that has run a scene's cells, and in which edited code can be tried.
+
+    `run` serves the search for a repair, and `attempt` every other caller.
+    """
+
     def __init__(self, session: AdoptedSession, solved: Solved, scene: Scene) -> None:
         self._session = session.afresh(scene.cells)
         self._solved, self._scene, self._losses = solved, scene, 0
@@ -68,7 +77,7 @@ class Bench:
     def run(
         self, texts: Texts, trial: Trial, most_steps: int, most_notes: int
     ) -> tuple[Verdict, Recorded]:
-        """One run of a search."""
+        """Run one trial for the search, and return the verdict and the trace."""
         tried = self.attempt(trial, texts, most_steps, most_notes)
         if tried.passed:
             return Verdict(), tried.recorded
@@ -97,7 +106,10 @@ class Bench:
         most_notes: int = 0,
         lists_functions: bool = False,
     ) -> Tried:
-        """With no texts, the code runs as it is. Raises `OutOfWork` if it cannot go on."""
+        """Run one trial with `texts` in place of the answer's functions, or with none, as it is.
+
+        Raises `OutOfWork` if the process cannot start, or has been lost too often.
+        """
         session, scene = self._session, self._scene
         functions = [(*place, text) for place, text in zip(self.places, texts, strict=False)]
         if scene.steps and all(where != STEPS for where, _, _ in functions):

@@ -21,7 +21,7 @@ _NO_FUDGE = (*SWAPS, ORDER, CALL, NOT_RETURNED, NOT_KEPT, SHARED, BRACKETS)
 
 
 def diagnosed(results: Sequence[Compared], solved: Solved) -> Finding | None:
-    """The cause for the first variable or function that is wrong."""
+    """Diagnose the first variable or function whose results are wrong."""
     counting = [it for it in results if it.expected.is_binding or it.observation.outcome.raised]
     wrong = [each for each in counting if not each.agrees]
     wrong = wrong or [each for each in counting if not each.observation.passed]
@@ -44,10 +44,10 @@ def diagnosed(results: Sequence[Compared], solved: Solved) -> Finding | None:
 def is_believable(
     searched: Searched, code: OwnCode, reference: Reference, results: Sequence[Compared]
 ) -> bool:
-    """Some edit would hit a small count or a word by chance, or get past a lax test.
+    """Whether a repair is likely to be the true fault, and no lucky hit.
 
-    So with no better proof, a repair must be a plain swap, or take the code no further from the
-    solution's.
+    Some edit would hit a small count or a word by chance, or get past a lax test. So with no better
+    proof, a repair must be a plain swap, or take the code no further from the solution's.
     """
     wrong = [
         it.expected.case for it in results if it.differs and it.observation.outcome.has_returned

@@ -42,6 +42,8 @@ _IN_FUNCTION = Finding(
 
 @dataclass
 class Explanation:
+    """What was found out about one failed answer: its cause, its price and its faulty lines."""
+
     cause: Finding | None = None
     costs: list[tuple[float, Finding]] | None = None
     """Where its faults are known, the share of the question that each costs."""
@@ -73,7 +75,7 @@ class Explanation:
 
 
 class Explainer:
-    """Holds all that the submissions of a class share."""
+    """The state for explaining answers that a whole class shares: the solution and its searches."""
 
     def __init__(self, solution: Solution, slip_cost: float) -> None:
         self.solution, self.terms = solution, prices.Terms(slip_cost)
@@ -81,7 +83,7 @@ class Explainer:
         self.rehearsal, self.reference = cache(self._rehearsal), cache(self._reference)
 
     def _rehearsal(self, solved: Solved) -> Rehearsal:
-        """It is for the whole class, so the first student who needs it is not charged."""
+        """Rehearse a question's solution. That serves the whole class, so no student is charged."""
         memory = self.solution.session.limits.memory_mb
         return run_uncharged(lambda: Rehearsal(self.solution, solved), memory)
 
@@ -91,7 +93,7 @@ class Explainer:
 
 @dataclass(eq=False)
 class _Repair:
-    """One that changed only functions, and so holds for other questions too."""
+    """A repair that changed only functions, and so also holds for other questions that use them."""
 
     question: str
     texts: dict[FunctionKey, str]
@@ -99,7 +101,7 @@ class _Repair:
 
 
 class Inquiry:
-    """The explaining of one submission."""
+    """Explains the failed answers of one submission, reusing the repairs of earlier ones."""
 
     def __init__(
         self, explainer: Explainer, program: Program, failed: Sequence[str], right: Sequence[str]
@@ -111,7 +113,7 @@ class Inquiry:
         self._searches = 0
 
     def explain(self, solved: Solved, seen: Sequence[Compared], outputs: str) -> Explanation:
-        """`seen` and the digest `outputs` come from the run that gave the score."""
+        """Explain one failed answer. `seen` and the digest `outputs` come from the scored run."""
         found = Explanation(diagnosed(seen, solved))
         if not self._explainer.rehearsal(solved).is_usable:
             return found
@@ -164,7 +166,11 @@ class Inquiry:
         return found
 
     def _passes_with_the_solution(self, staged: Staged) -> list[str]:
-        """A repair may suit only its own question's cases. Returns the questions that stood in."""
+        """The earlier questions with whose solutions, in place of repairs, this answer passes.
+
+        A repair may suit only its own question's cases. The list is empty if the answer still
+        fails.
+        """
         if not any(repair.question in staged.stood_in for repair in self._repairs):
             return []
         plain = self._stage.prepare(staged.solved, {}, staged.is_whole)
@@ -186,7 +192,7 @@ class Inquiry:
         return bench
 
     def _passes(self, staged: Staged, places: Sequence[tuple[str, int]], texts: Texts) -> bool:
-        """In a process that has seen no other edit."""
+        """Whether the answer passes every trial with these texts, in a fresh process."""
         with contextlib.closing(self._bench(staged)) as bench:
             bench.places = places
             return all(bench.attempt(trial, texts).passed for trial in bench.seconds)
@@ -199,7 +205,7 @@ class Inquiry:
         found: Explanation,
         outputs: str,
     ) -> None:
-        """Completes `found`."""
+        """Search for a repair, and write the cause, the price and the spans into `found`."""
         solved, scene, session = staged.solved, staged.scene, self._program.session
         pieces = [(*each.place, each.node) for each in found.functions]
         pieces += [(STEPS, 0, scene.function)] if scene.editable else []
@@ -248,7 +254,9 @@ class Inquiry:
             found.cause = found.cause or self._faulty_function(staged, found.functions)
 
     def _faulty_function(self, staged: Staged, suspects: Sequence[Function]) -> Finding | None:
-        """Of several that run, the one with whose counterpart in the solution the answer passes."""
+        """Name the faulty function: the one whose replacement by the solution's makes the answer
+        pass.
+        """
         theirs, solution = staged.solved.functions, self._explainer.solution.program
         for function in suspects[:_MOST_SWAPPED] if len(theirs) > 1 else ():
             if function.key in theirs:
@@ -297,7 +305,7 @@ class Inquiry:
 
 
 def _first_tries(bench: Bench) -> dict[Trial, Tried]:
-    """How the answer does as it is. If it hangs once, it would on the other trials too."""
+    """Run the unedited answer on each trial. After one hang, all count as failed."""
     tried: dict[Trial, Tried] = {}
     for trial in bench.seconds:
         tried[trial] = bench.attempt(trial, lists_functions=True)
@@ -307,6 +315,6 @@ def _first_tries(bench: Bench) -> dict[Trial, Tried]:
 
 
 def _each_once(tried: Mapping[Trial, Tried]) -> list[Compared]:
-    """A call on its own comes last, so its result counts over that within a test."""
+    """One result for each expected value. A call on its own counts over the same call in a test."""
     in_order = sorted(tried, key=lambda trial: not isinstance(trial, TestTrial))
     return list({it.expected: it for trial in in_order for it in tried[trial].results}.values())

@@ -20,7 +20,7 @@ _MOST_VARIED = 4
 
 
 def new_call(function: Function, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Expected:
-    """It has no expected value until the solution gives it one."""
+    """Make a call that has no expected value yet. `answered_by` gives it one."""
     case = Case(named_arguments(function, arguments, keywords), None)
     return Expected("", function.name, case, function=function, call=(arguments, keywords))
 
@@ -28,7 +28,9 @@ def new_call(function: Function, arguments: tuple[Any, ...], keywords: dict[str,
 def call_each(
     calls: Sequence[Expected], solved: Solved, program: Program, is_whole: bool
 ) -> list[Compared]:
-    """The results of calls that no test makes, as far as a process of their own gives them."""
+    """Make these calls in a fresh process, and return the results up to any loss of
+    that process.
+    """
     timeline = program.timeline(solved.name)
     scene = make_scene(program, solved, timeline, lambda _: False, is_whole=is_whole)
     results: list[Compared] = []
@@ -55,7 +57,9 @@ def answered_by(
 def varied_calls(
     solution: Solution, solved: Solved, is_whole: bool, function: Function
 ) -> list[Expected]:
-    """The tests' calls of a function, with arguments that are a little other."""
+    """The tests' calls of a function with slightly changed arguments, and the
+    solution's results.
+    """
     made = [
         it.call for it in solved.expected if it.function is function and it.call and it.is_binding
     ]

@@ -35,7 +35,10 @@ _STILL_SEARCHED = (causes.LIMIT.name, causes.MISSING_NAME.name)
 
 
 class AdoptedGrader:
-    """Holds what all the submissions of a class share. The first one has the solution recorded."""
+    """Grades an adopted assignment, and holds what all the submissions of a class share.
+
+    The solution is recorded when the first submission is graded.
+    """
 
     def __init__(self, homework: AdoptedHomework) -> None:
         self.homework, self._planner = homework, AdoptedPlanner(homework)
@@ -64,6 +67,7 @@ class AdoptedGrader:
         return failed & self.solved.keys()
 
     def record(self, server: WarmServer, limits: Limits) -> None:
+        """Run the solution once for the class, to learn each question's expected values."""
         if self._has_recorded or not self.homework.solution:
             return
         self._has_recorded = True
@@ -89,6 +93,8 @@ class AdoptedGrader:
 
 
 class AdoptedGrading(SubmissionGrading):
+    """The grading of one submission to an adopted assignment."""
+
     session: AdoptedSession
 
     def __init__(
@@ -100,7 +106,7 @@ class AdoptedGrading(SubmissionGrading):
         self._held: dict[str, Doubt] = {}
 
     def begin(self) -> None:
-        """A cell may ask for a hidden test at any time, so the preview shares nothing."""
+        """Do nothing: a cell may ask for a hidden test at any time, so the preview runs apart."""
 
     def fill_in(self, preview: Preview) -> None:
         self._public.preview(preview)
@@ -160,7 +166,10 @@ class AdoptedGrading(SubmissionGrading):
             self._held[name] = doubt
 
     def _look_into(self, answers: dict[str, AdoptedAnswer]) -> None:
-        """The smallest questions come first, since the larger ones build on them."""
+        """Explain the failed answers, and hold passed ones that look wrong.
+
+        The smallest questions come first, since the larger ones build on them.
+        """
         checks = {name: result["checks"] for name, result in self.results.items()}
         failed = [name for name in answers if not all(each["passed"] for each in checks[name])]
         right: list[str] = []
@@ -192,7 +201,10 @@ class AdoptedGrading(SubmissionGrading):
                 result["cause"] = result["cause"] or answer.exception
 
     def _holds(self, solved: Solved, by_results: bool) -> bool:
-        """Holds an answer that has passed, if its results speak against it."""
+        """Hold a passed answer for review if its results speak against it.
+
+        Returns whether they do.
+        """
         name, result = solved.name, self.results[solved.name]
         scrutiny, seen = self._grader.scrutiny, self._seen[name]
         cause, against = causes.TYPED_IN, scrutiny.typed_in(solved, self._program, seen)
@@ -205,7 +217,10 @@ class AdoptedGrading(SubmissionGrading):
         return bool(against)
 
     def _is_worth_explaining(self, answer: AdoptedAnswer) -> bool:
-        """An answer that is held may be right, so no fault is sought in it."""
+        """Whether to search for this answer's fault.
+
+        Most held answers may be right, and are left.
+        """
         name = answer.suite.name
         if name in self._held and self._held[name][0].name not in _STILL_SEARCHED:
             return False
@@ -225,7 +240,10 @@ def _has_text_to_show(answer: AdoptedAnswer) -> bool:
 
 
 def _names_the_runner(session: AdoptedSession) -> bool:
-    """Code that has changed the runner could hide that, so the judge reads its own copy too."""
+    """Whether the student's code mentions the grader's own package.
+
+    Code that has changed the runner could hide that, so the judge reads its own copy too.
+    """
     code = "\n".join((session.plan.cells | session.plan.modules).values())
     return re.search(_OUR_PACKAGE, code) is not None
 

@@ -22,7 +22,10 @@ _COMMON = {0, 1, 2, 0.5, ""}
 
 
 def differing(solved: Solved, program: Program, seen: Sequence[Compared]) -> list[Compared]:
-    """The results that are not the solution's, unless the student's own settings account for it."""
+    """The results that differ from the solution's.
+
+    There are none if the student chose another setting, such as a learning rate.
+    """
     found = [each for each in seen if each.differs]
     own = statements_in(program.timeline(solved.name)) if found else []
     for step in filter(is_typed, solved.steps):  # such as a learning rate
@@ -33,7 +36,7 @@ def differing(solved: Solved, program: Program, seen: Sequence[Compared]) -> lis
 
 
 class Scrutiny:
-    """One for a class."""
+    """Detects answers that have the tests' values typed into them. One serves a whole class."""
 
     def __init__(self, explainer: Explainer) -> None:
         self._explainer = explainer
@@ -46,7 +49,10 @@ class Scrutiny:
         return copied or self._on_other_arguments(solved, program)
 
     def _on_other_arguments(self, solved: Solved, program: Program) -> list[Compared]:
-        """Only a function that looks hard-coded is tried, as the arguments may make no sense."""
+        """Call a function that looks hard-coded on other arguments, and return the wrong results.
+
+        They count only if most are wrong, as the new arguments may make no sense.
+        """
         called = {it.function.key: it.function for it in solved.expected if it.call and it.function}
         own = program.functions(solved.name) if called else {}
         for key, theirs in called.items():

@@ -1,4 +1,4 @@
-"""Holds what the tests saw of a student's answer against what they saw of the solution."""
+"""Compares the values that the tests saw of a student's answer with those of the solution."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,8 @@ _LARGEST_KEPT = 2**16
 
 @dataclass(frozen=True, eq=False)
 class Compared:
+    """One value that a test saw of the answer, beside the solution's."""
+
     expected: Expected
     observation: Observation
     """It has passed only within the usual, narrow tolerance."""
@@ -71,7 +73,10 @@ def _observed(expected: Expected, outcome: Outcome) -> Observation:
 def of_case(
     solved: Solved, index: int, seen: Sequence[Seen], sources: Sources
 ) -> Iterator[Compared]:
-    """Calls count only as long as their arguments are those that the solution got."""
+    """Compare the variables and calls that one test case saw.
+
+    It stops at the first call whose arguments differ from those that the solution got.
+    """
     by_key = {each.key: each for each in seen}
     for expected in solved.variables:
         if expected.key in by_key:

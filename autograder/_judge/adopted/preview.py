@@ -19,6 +19,8 @@ from .session import AdoptedPlanner, AdoptedSession
 
 
 class PublicSession(AdoptedSession):
+    """A session that runs only the public tests, for a preview."""
+
     def __init__(
         self,
         planner: AdoptedPlanner,
@@ -36,7 +38,10 @@ class PublicSession(AdoptedSession):
         self.homework.place_preview_files(work, folder)
 
     def preview(self, preview: Preview) -> None:
-        """Run it, and add what it found. Raises `Ungradable` if the cells cannot be run."""
+        """Run the submission, and fill in `preview`.
+
+        Raises `Ungradable` if its cells cannot run.
+        """
         try:
             with contextlib.closing(self):
                 self.choose()

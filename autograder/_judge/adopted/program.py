@@ -44,7 +44,7 @@ class Function:
 
     @cached_property
     def text(self) -> str:
-        """With no comments and no docstring, in one layout."""
+        """Its source with no comments and no docstring, as `ast.unparse` lays it out."""
         return ast.unparse(self.node) + "\n"
 
     @cached_property
@@ -53,7 +53,7 @@ class Function:
 
     @cached_property
     def alone(self) -> Statement:
-        """Its own lines, to be shown without the rest of its class."""
+        """The function as a statement of its own, so a method can be shown without its class."""
         if not self.is_method:
             return self.statement
         return Statement(self.statement.where, self.line, last_line(self.node), self.node)
@@ -73,14 +73,14 @@ def words_in(trees: Iterable[ast.AST]) -> set[str]:
 
 
 def is_step(statement: Statement) -> bool:
-    """Whether it computes something, and does not only define, import or set up."""
+    """Whether a statement computes something, and does not only define, import or set up."""
     if statement.is_definition or statement.has_unseen_names:
         return False
     return statement.node is not None and not isinstance(statement.node, Import)
 
 
 def is_typed(statement: Statement) -> bool:
-    """Whether it gives a name a value that is written out, and computed from no other."""
+    """Whether a statement assigns a literal value, which is computed from no other name."""
     if not isinstance(statement.node, ast.Assign | ast.AnnAssign) or not statement.node.value:
         return False
     calls = (it for it in ast.walk(statement.node.value) if isinstance(it, ast.Call))
@@ -93,7 +93,10 @@ def statements_in(timeline: Sequence[Statement | str]) -> list[Statement]:
 
 
 class Program:
-    """Make it once the session has run. Nothing is worked out until it is asked for."""
+    """A submission's statements and functions, in the order in which they ran among its tests.
+
+    Make it once the session has run. Nothing is worked out until it is asked for.
+    """
 
     def __init__(self, session: AdoptedSession) -> None:
         self.session = session
@@ -101,7 +104,10 @@ class Program:
 
     @cached_property
     def _timelines(self) -> list[Timeline]:
-        """One for each notebook. Tests that no cell asked for come at the end of the last."""
+        """A timeline for each notebook.
+
+        Tests that no cell asked for come at the end of the last.
+        """
         session, suites = self.session, self.session.homework.autograded
         by_cell: dict[str, list[tuple[float, list[Statement | str]]]] = {}
         for statement in session.report.statements:
@@ -136,7 +142,7 @@ class Program:
         return found
 
     def is_own(self, statement: Statement) -> bool:
-        """Whether it is neither the handout's nor a test's."""
+        """Whether a statement is the student's: neither the handout's nor a test's."""
         is_given = statement.fingerprint in self.session.planner.given
         return not (is_given or statement in self._of_tests)
 
@@ -151,7 +157,7 @@ class Program:
         return {each: list(functions_of(each)) for each in self.session.report.statements}
 
     def functions(self, question: str) -> dict[FunctionKey, Function]:
-        """The student's own, as they stand at a question's test."""
+        """The student's own functions, as they stand at a question's test."""
         before = statements_in(self.timeline(question))
         every = [*self._in_files, *(it for each in before for it in self._in_cells.get(each, []))]
         latest = {function.key: function for function in every}
@@ -159,6 +165,6 @@ class Program:
         return {key: function for key, function in latest.items() if function.text not in given}
 
     def at(self, question: str, places: Iterable[Sequence[object]]) -> list[Function]:
-        """Those of its own functions that start at these places."""
+        """The student's own functions that start at these places."""
         wanted = set(map(tuple, places))
         return [each for each in self.functions(question).values() if each.place in wanted]

@@ -23,7 +23,10 @@ _MOST_CALLS = 12
 
 
 class Rehearsal:
-    """Finds out on which trials the solution itself passes, apart from the rest of its notebook."""
+    """The trials that the solution passes when cut down to one question, and their time limits.
+
+    Only those trials can judge a repair. If `is_usable` is false, no repair is sought.
+    """
 
     def __init__(self, solution: Solution, solved: Solved) -> None:
         self._solution, self._solved = solution, solved
@@ -53,7 +56,7 @@ class Rehearsal:
         return [each for function in called for each in self.varied(function)]
 
     def scene(self, units: Collection[Unit]) -> Scene:
-        """The solution's, with these of its statements as the answer."""
+        """The solution's scene, with these of its statements as the answer."""
         program, solved = self._solution.program, self._solved
         return make_scene(
             program,
@@ -79,7 +82,10 @@ class Rehearsal:
 
 
 class RecordedReference(Reference):
-    """Some units of the solution. They run in a process like a student's, until `close`."""
+    """The parts of the solution that a search compares an answer with.
+
+    They run in a confined process like a student's, until `close`.
+    """
 
     def __init__(
         self, solution: Solution, solved: Solved, rehearsal: Rehearsal, units: frozenset[Unit]

@@ -29,7 +29,7 @@ _ALL_OR_NOTHING = Finding(PATTERN, "It earns points only if every check passes."
 def question_result(
     answer: AdoptedAnswer, texts: list[str], shows_hidden: bool, seen: Sequence[Compared]
 ) -> QuestionResult:
-    """`texts` has what may be shown of each case that fails."""
+    """The result that the tool's own tests give. `texts` has what may be shown of each failure."""
     suite = answer.suite
     passed = [verdict.passed for verdict in answer.verdicts]
     is_partly_right = answer.is_answered and any(passed) and not answer.is_right
@@ -100,7 +100,11 @@ def evidence(solved: Solved, seen: Sequence[Compared]) -> str:
 def add_explanation(
     result: QuestionResult, answer: AdoptedAnswer, found: Explanation, slip_cost: float | None
 ) -> None:
-    """With a `slip_cost` its price counts. With none, it is only offered to staff."""
+    """Add an explanation's cause, marked lines and price to a question's result.
+
+    The price counts if there is a `slip_cost` or the course declared it. Otherwise it is only
+    offered to staff.
+    """
     most, earlier = result["max_score"], " and ".join(f"`{name}`" for name in found.stood_in)
     costs, known = found.costs, result["cause"]
     if found.passes and earlier:

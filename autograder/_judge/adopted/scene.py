@@ -32,6 +32,8 @@ Patches = list[tuple[str, int, str]]
 
 @dataclass(eq=False)
 class Scene:
+    """The code that one question needs: cells that run once, and steps that run before each try."""
+
     cells: dict[str, str]
     steps: list[Statement]
     editable: list[Statement]
@@ -42,7 +44,10 @@ class Scene:
 
     @cached_property
     def function(self) -> ast.FunctionDef:
-        """The steps, in the form that a search edits. It takes the data that they read."""
+        """The steps as one function, for a search to edit.
+
+        Its parameters are the data they read.
+        """
         names = set[str]().union(*(each.names.reads - each.names.calls for each in self.steps))
         function = as_function("steps", ", ".join(sorted(names)), [])
         function.body = [each.node for each in self.steps if each.node] or [ast.Pass()]
@@ -70,7 +75,9 @@ def make_scene(
     patched: Collection[str] = (),
     is_whole: bool = False,
 ) -> Scene:
-    """`settled` statements are known to be right, unless they use one of the `patched` names.
+    """Cut a timeline down to the scene for one question.
+
+    `settled` statements are known to be right, unless they use one of the `patched` names.
 
     With `is_whole`, no cell is left out, for code whose needs its text does not show.
     """
@@ -115,7 +122,7 @@ def _only_shows(statement: Statement) -> bool:
 
 
 def _may_change_data(statement: Statement) -> bool:
-    """Whether it defines a function that may change an argument in place."""
+    """Whether a statement defines a function that may change an argument in place."""
     for node in ast.walk(statement.node) if statement.node and statement.is_definition else ():
         match node:
             case ast.AugAssign() | ast.Expr(ast.Call(ast.Attribute())):
@@ -155,7 +162,10 @@ def _needed(
 def _cells(
     statements: Sequence[Statement], program: Program, failed: Collection[Statement]
 ) -> Iterator[tuple[str, str]]:
-    """A function keeps its cell's name and its lines, by which a patch finds it."""
+    """Group a scene's statements into named cells.
+
+    A function keeps its cell's name and its line numbers, by which a patch finds it.
+    """
     groups: list[list[Statement]] = []
     for each in statements:
         last = groups[-1][-1] if groups else None

@@ -1,4 +1,4 @@
-"""Runs the tests on the solution, and keeps what they saw. Those are a question's cases."""
+"""Runs the tests on the solution, and records the values they see as each question's cases."""
 
 import ast
 import re
@@ -63,7 +63,7 @@ class Expected:
 
 @dataclass(eq=False)
 class Solved:
-    """One question, as the solution answers it."""
+    """What was recorded of one question in the solution: its code and its expected values."""
 
     suite: Suite
     needed: list[Statement]
@@ -92,16 +92,17 @@ class Solved:
 
     @cached_property
     def reach(self) -> frozenset[Unit]:
+        """Every function and statement of the solution's own that this question runs."""
         return frozenset([*self.functions, *self.steps])
 
     @cached_property
     def own(self) -> frozenset[Unit]:
-        """What it adds to the questions that it builds on. It is empty if it only joins them."""
+        """The part of `reach` that no question in `builds_on` has. Empty if it only joins them."""
         return self.reach.difference(*(each.reach for each in self.builds_on))
 
     @cached_property
     def subject(self) -> frozenset[Unit]:
-        """What it is about, so that nothing may stand in for that."""
+        """The code that this question is about, for which nothing may stand in."""
         called = {each.function.key for each in self.expected if each.function and each.is_used}
         return (self.own or self.reach) | called
 
@@ -116,7 +117,7 @@ class Solved:
 
     @cached_property
     def shown_numbers(self) -> set[float]:
-        """Those that students can read in its tests, without their signs."""
+        """The numbers that students can read in the question's tests, without their signs."""
         return set(map(float, re.findall(r"(?<![\w.])\d+\.?\d*", self.suite.public_text)))
 
     def words(self, units: frozenset[Unit]) -> set[str]:
@@ -136,10 +137,13 @@ class Solved:
 
 
 class Solution:
-    """It holds only the questions whose tests the solution passes."""
+    """The recorded solution of an adopted assignment, with a `Solved` for each question.
+
+    It holds only the questions whose tests the solution passes.
+    """
 
     def __init__(self, run: Callable[[int, Callable[[Suite], Watch]], AdoptedSession]) -> None:
-        """`run` runs the solution with a seed for its chance, and with what to watch in a test."""
+        """Record it. `run(seed, watch)` runs the solution, and records what `watch` asks for."""
         first = run(0, lambda suite: Watch(sorted(suite.reads), None))
         # What comes out otherwise here is left to chance. Listing the functions is slow, and so
         # could fail a test that takes the time.
@@ -188,7 +192,9 @@ class Solution:
         return solved
 
     def _variable(self, seen: Seen, solved: Solved) -> Expected | None:
-        """None unless the solution's own code gives it a plain value."""
+        """A variable's expected value, or None unless the solution's own code gives it
+        a plain one.
+        """
         making = slice_of(solved.needed, [seen.key]).statements
         for path, source in self.session.plan.modules.items() if not making else ():
             making += [each for each in split(path, source, str) if seen.key in each.binds][-1:]
@@ -240,18 +246,25 @@ def named_arguments(
 
 
 def is_plain(value: Any) -> bool:
+    """Whether a value is not None, and holds only data that can cross the boundary."""
     return value is not None and all(kind_of(part) is not OBJECTS for part in walk(value))
 
 
 def _is_steady(expected: Expected, again: Seen | None) -> bool:
-    """A call on other arguments, as a test may draw them, shows nothing either way."""
+    """Whether the solution's second run, with another seed, gave the same value.
+
+    A call on other arguments, as a test may draw them, shows nothing either way.
+    """
     if again is None or again.mark != expected.mark or again.value.tobytes() == expected.data:
         return True
     return agrees(unpacked(again.value.tobytes()), expected.case.expected, Freedom())
 
 
 def _free_what_chance_decides(solved: Solved) -> None:
-    """Even from one seed, two right answers may draw their random numbers in other ways."""
+    """Stop comparing the results of a question whose solution draws random numbers.
+
+    Even from one seed, two right answers may draw their random numbers in other ways.
+    """
     if any(map(_DRAWS.search, solved.words(solved.reach.difference(*_fixed(solved))))):
         for expected in solved.expected:
             expected.is_binding = False

@@ -13,7 +13,10 @@ from .solution import Solution, Solved, Unit
 
 @dataclass(eq=False)
 class Staged:
-    """One answer. Its scene is made when it is first asked for, so patch it before that."""
+    """One failed answer, with right code in place of the earlier wrong answers that it uses.
+
+    Its scene is made on first use, so call `patch` before that.
+    """
 
     stage: "Stage"
     solved: Solved
@@ -38,7 +41,7 @@ class Staged:
 
 @dataclass(eq=False)
 class Stage:
-    """One for a submission."""
+    """Sets up the failed answers of one submission to be tried. See `prepare`."""
 
     program: Program
     solution: Solution
@@ -48,7 +51,9 @@ class Stage:
     def prepare(
         self, solved: Solved, mended: Mapping[str, Mapping[FunctionKey, str]], is_whole: bool
     ) -> Staged:
-        """`mended` has the repaired functions of other questions, none of them this one's subject.
+        """Stage one answer, with repairs or the solution standing in for earlier wrong answers.
+
+        `mended` has the repaired functions of other questions, none of them this one's subject.
 
         A repair fits the rest of the student's code better than the solution does, so it is used
         wherever there is one.
@@ -83,7 +88,7 @@ class Stage:
         return len(staged.replaced) > before
 
     def used_by(self, solved: Solved, earlier: Sequence[str]) -> list[str]:
-        """Those of the earlier questions whose answers this student's own code leads to."""
+        """The questions among `earlier` whose answers the student's own code for this one uses."""
         needed = slice_of(statements_in(self.program.timeline(solved.name)), solved.suite.reads)
         words: dict[str, set[str]] = {}
         for function in self.program.functions(solved.name).values():
@@ -123,7 +128,7 @@ class Stage:
         )
 
     def suspects(self, staged: Staged, ran: Sequence[tuple[str, int]]) -> list[Function]:
-        """Those of the functions that ran which may hold the fault."""
+        """The functions among those that `ran` which may hold the fault."""
         solved = staged.solved
         theirs = {key: function.text for key, function in solved.functions.items()}
         functions = self.program.at(solved.name, ran)
@@ -136,7 +141,7 @@ class Stage:
         return functions if is_all_else_right else unproven
 
     def counterparts(self, staged: Staged, suspects: Sequence[Function]) -> frozenset[Unit]:
-        """The parts of the solution that answer to the code which is searched."""
+        """The parts of the solution that correspond to the code which is searched."""
         solved = staged.solved
         cleared = self.program.functions(solved.name).keys() - {each.key for each in suspects}
         right = [each for each in solved.builds_on if each.name in self.right and each.variables]

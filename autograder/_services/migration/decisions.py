@@ -32,6 +32,8 @@ def _shared(mark: Mark, member: str, comment: str) -> Mark:
 
 
 class Conversion:
+    """Converts format 1's log and sheets into today's decisions. Call `fill_log`."""
+
     def __init__(self, old: OldLog, records: Records, memory: Any, marks: Rows, extensions: Rows):
         """`memory` is marked.json: what each row of marks.csv was given on."""
         self._old, self._records, self._memory = old, records, memory
@@ -70,7 +72,9 @@ class Conversion:
         self._complete_totals(Gradebook(self._records))
 
     def _shares(self, decisions: list[new.Decision]) -> Iterator[new.Decision]:
-        """A member's mark counted for those who never had their own, so undo must reach them."""
+        """Copies of a group's marks for the members who never had their own, so undo
+        reaches them.
+        """
         roll = self._records.roll
         for it in decisions:
             if it.key.kind != Mark.kind or it.student not in roll.students:
@@ -185,13 +189,16 @@ class Conversion:
             yield from own.values()
 
     def _gives(self, mark: Mark) -> object:
-        """The same for marks that give the same points, and None for one that gives none."""
+        """A key that is equal for marks with the same points, and None for a mark with none."""
         if mark.points is not None:
             return mark.points
         return (mark.items, mark.adjustment) if mark.items or mark.adjustment is not None else None
 
     def _followed_prices(self) -> dict[tuple[str, str], Key]:
-        """A price moved to another fault if its students made up half of those who have that."""
+        """The faults to which format 1 had moved a price, each with that price's key.
+
+        A price moved to another fault if its students made up half of those who have that.
+        """
         prices, followed = self._old.of_kind("price"), dict[tuple[str, str], Key]()
         for key, price in prices.items():
             moved: dict[str, int] = defaultdict(int)
@@ -208,7 +215,7 @@ class Conversion:
         return followed
 
     def unread_code(self) -> Iterator[str]:
-        """Format 1 let a price reach other code, with a notice. That notice is kept."""
+        """Notices of code that a price reaches although staff never saw it, as format 1 allowed."""
         for key, price in self._old.of_kind("price").items():
             for id, seen in self._faults[key.question, key.topic].items():
                 answer = self._records.results[id]["questions"][key.question]
@@ -235,7 +242,7 @@ class Conversion:
                     yield marker, replace(exemption, topic=fault)
 
     def _complete_totals(self, book: Gradebook) -> None:
-        """A total gets today's points as its parts, but for those that staff decided after it."""
+        """Fill in each total's basis with today's points, but for those decided after the total."""
         log = self._records.log
         for grade in (it for it in book.grades.values() if it.total is not None):
             total = grade.marks[TOTAL].given

@@ -47,7 +47,10 @@ def _class_format(folder: ResultsFolder) -> int | None:
 
 
 def read_json(path: Path, if_deleted: str) -> Json:
-    """Empty for a file that is not there. `if_deleted` says what is lost with a damaged one."""
+    """Read a JSON object, or {} if there is no file.
+
+    Empty for a file that is not there. `if_deleted` says what is lost with a damaged one.
+    """
     try:
         return dict(json.loads(path.read_bytes()))
     except FileNotFoundError:
@@ -57,7 +60,7 @@ def read_json(path: Path, if_deleted: str) -> Json:
 
 
 def read_records(folder: ResultsFolder, assignment: Assignment | None) -> Records:
-    """All but staff's decisions. `assignment` is needed only if class.json is lost."""
+    """Read all but staff's decisions. `assignment` is needed only if class.json is lost."""
     results = {}
     for path in sorted((folder.path / "results").glob("*.json")):
         with suppress(UserError, KeyError):  # A damaged result is out of date, and is graded again.
@@ -188,7 +191,10 @@ def _safe_figure(path: Path) -> str:
 
 
 def _cause(diagnosis: str | None) -> Json | None:
-    """Version 1.0 stored only the sentence, so that stands for the id, less the student's line."""
+    """Make a cause from version 1.0's diagnosis, which was only a sentence.
+
+    The sentence, less the student's line, stands for the id.
+    """
     if not diagnosis:
         return None
     label = re.sub(r" in [^,`]+, line \d+: `.*", "", diagnosis, flags=re.DOTALL)

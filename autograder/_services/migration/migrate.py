@@ -60,7 +60,10 @@ def migrate(folder: ResultsFolder, assignment: Assignment | None) -> None:
 
 
 def _refuse_without_the_apps_marks(folder: ResultsFolder) -> None:
-    """Format 1 needed no database until the app had run, and the app leaves its lock's file."""
+    """Stop if the app's database is lost, or an older app is still running.
+
+    Format 1 needed no database until the app had run, and the app leaves its lock's file.
+    """
     lock = folder.path / APP_LOCK
     if (lock.exists() or folder.database.exists()) and not format_of(folder.database):
         raise UserError(
@@ -100,7 +103,7 @@ def _add_decisions(records: Records, old: OldLog, folder: ResultsFolder) -> None
 
 
 def _accepted(book: Gradebook) -> dict[str, Accepted]:
-    """Staff have accepted what they decided, and sent what was pushed."""
+    """What counts as accepted after the migration: all that staff decided, or pushed."""
     facts, accepted = book.records.facts, {}
     id_kind = SERVICES[facts["link"]["name"]].id_kind if "link" in facts else ""
     for id, grade in book.grades.items():

@@ -18,7 +18,7 @@ from ..staff_sheets import Rows, typed_extension
 
 @dataclass
 class OldLog:
-    """Each action gave JSON values to some keys. None withdrew."""
+    """Format 1's log. Each action gave JSON values to some keys, and None withdrew a value."""
 
     entries: list[tuple[Action, dict[Key, Any]]] = field(default_factory=list)
     markers: list[tuple[str, str, int]] = field(default_factory=list)
