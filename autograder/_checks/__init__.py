@@ -1,1 +1,1 @@
-"""Tolerances, gradient checks and diagnosis. Students get a copy, so it needs NumPy alone."""
+"""Checks, comparison and diagnosis. Students get a copy as `hwcheck`, so it needs only NumPy."""

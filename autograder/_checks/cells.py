@@ -22,6 +22,8 @@ _SHORT_NAMES = {
 
 @dataclass(frozen=True)
 class Output:
+    """One saved output of a code cell."""
+
     kind: Literal["stdout", "stderr", "error", "display"]
     forms: dict[str, str] = field(hash=False)
     """The saved text by MIME type. A stream or an error has text/plain alone."""
@@ -32,6 +34,8 @@ class Output:
 
 
 class Attachment(NamedTuple):
+    """A file, usually a picture, that is embedded in a Markdown cell."""
+
     name: str
     kind: str
     """Its MIME type."""
@@ -41,6 +45,8 @@ class Attachment(NamedTuple):
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a notebook, with its saved outputs."""
+
     number: int
     """Its position in the notebook, from 1, counting every cell."""
     is_code: bool
@@ -76,7 +82,7 @@ def joined(source: str | list[str]) -> str:
 
 
 def checksum(source: str) -> int:
-    """The same for two texts that differ only in blank lines and in spaces at the ends of lines."""
+    """A checksum of a text that ignores blank lines, and spaces at the ends of lines."""
     return zlib.crc32("\n".join(filter(None, map(str.rstrip, source.split("\n")))).encode())
 
 

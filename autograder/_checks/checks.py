@@ -85,7 +85,10 @@ class Verdict:
         with_result: bool = True,
         may_name: Callable[[Any], bool] = lambda label: False,
     ) -> str:
-        """Without the result, `may_name` says which keys, columns and rows may still be named."""
+        """The text that tells of the failure, or "" if the check passed.
+
+        Without the result, `may_name` says which keys, columns and rows may still be named.
+        """
         if self.failure is None:
             return ""
         given = self.failed_case.shown if self.failed_case and with_input else []
@@ -112,7 +115,7 @@ def within_tolerance(case: Case, value: Any) -> float:
 
 @dataclass(eq=False)
 class CaseCheck:
-    """Calls the answer on each case, and holds each conformed result to a criterion."""
+    """A check that calls the answer on each case, and holds each result to a criterion."""
 
     name: str
     points: float
@@ -123,7 +126,7 @@ class CaseCheck:
 
     @cached_property
     def calls(self) -> Calls | None:
-        """None where the cases go through an instructor's function, and so cannot be batched."""
+        """The cases' arguments as one batch, or None where each goes through a `via` function."""
         arguments = [tuple(case.arguments.values()) for case in self.cases]
         return None if self.cases[0].via else Calls(arguments)
 
@@ -133,6 +136,10 @@ class CaseCheck:
         return self.verdict_on([case.run(answer) for case in self.cases])
 
     def verdict_on(self, outcomes: Sequence[Outcome]) -> Verdict:
+        """Judge these outcomes, one for each case.
+
+        The first failure is the one that is reported.
+        """
         verdict = Verdict()
         for case, outcome in zip(self.cases, outcomes, strict=True):
             try:
@@ -148,7 +155,10 @@ class CaseCheck:
         return verdict
 
     def _excess(self, case: Case, outcome: Outcome, remarks: set[Finding]) -> float:
-        """Most of a class gives the very same right values, so each is compared only once."""
+        """An outcome's error as a multiple of the tolerance. Raises a Mismatch if it fails.
+
+        Most of a class gives the very same right values, so each is compared only once.
+        """
         if (known := self._passed.get(key := (case, outcome.digest))) is not None:
             return known
         # Items of several shapes conform only once they stand in the expected order.
@@ -161,7 +171,7 @@ class CaseCheck:
 
 @dataclass(eq=False)
 class FreeCheck:
-    """Hands the answer to an instructor's function, which asserts what it likes."""
+    """A check that hands the answer to an instructor's function, which asserts what it likes."""
 
     name: str
     points: float

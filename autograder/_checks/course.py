@@ -1,3 +1,3 @@
-"""What a course is made of. It loads no library, since commands ask before they need one."""
+"""The names of a course's folders. It loads no library, since commands ask for them early."""
 
 COURSE_FOLDERS = ("reference", "assignments", "student_template")

@@ -30,14 +30,15 @@ class Place:
 
 
 class Finding:
-    """A name, its parameters and perhaps a place. Logic compares these, and never the wording.
+    """Something that a person is told, such as the cause of a wrong answer, held as data.
 
-    `wording` is a format string over the parameters and `{place}`. A parameter is a word, a
-    number or another finding. Names are stored with results, so a released one must not change.
+    It has a name, parameters and perhaps a place. Logic compares these, and never the wording.
+    `wording` is a format string over the parameters and `{place}`. A parameter is a word, a number
+    or another finding. Names are stored with results, so a released one must not change.
 
-        UNUSED = Finding("unused_argument", "It never uses `{argument}`.")
-        UNUSED.having(argument="lam").id  # "unused_argument(lam)"
-        UNUSED.having(argument="lam").but(effect="deduct", points=3)
+    For example, with `UNUSED = Finding("unused_argument", "It never uses {argument}.")`, the copy
+    `UNUSED.having(argument="lam")` has the id "unused_argument(lam)", and `.but(effect="deduct",
+    points=3)` makes that cost points.
     """
 
     audience: Audience = "student"
@@ -62,9 +63,11 @@ class Finding:
         self._wording = wording
 
     def having(self, /, **parameters: Any) -> "Finding":
+        """A copy with these parameters filled in."""
         return self.but(parameters=self.parameters | parameters)
 
     def at(self, place: Place | None) -> "Finding":
+        """A copy that points at this line of the student's code."""
         return self.but(place=place)
 
     def but(self, **attributes: Any) -> "Finding":
@@ -75,7 +78,10 @@ class Finding:
 
     @property
     def id(self) -> str:
-        """The same for every student with this cause, wherever in their code it lies."""
+        """The name with the parameters.
+
+        Every student with this cause shares it, on whatever line.
+        """
         parameters = ", ".join(self.parameter_ids.values())
         return f"{self.name}({parameters})" if parameters else self.name
 
@@ -166,7 +172,7 @@ class Mismatch(AssertionError):
         return self
 
     def where(self, may_name: Callable[[Any], bool], but: str = "") -> str:
-        """Such as "the column `age`, in the rows `a` and `b`"."""
+        """Where the errors lie, such as "the column `age`, in the rows `a` and `b`"."""
         said = []
         for noun, labels in self.places:
             names = [f"`{label}`" for label in labels[:_MOST_NAMED] if may_name(label)]

@@ -22,7 +22,7 @@ _LARGEST_NOISE = 1e-3
 
 @dataclass(frozen=True)
 class Slope:
-    """At a kink, every slope within `spread` of `centre` is a valid one."""
+    """A measured slope with its error. At a kink, any within `spread` of `centre` is valid."""
 
     centre: float
     spread: float
@@ -43,6 +43,8 @@ class Slope:
 
 @dataclass(frozen=True)
 class Sweep:
+    """The finite differences along one direction, at many step sizes, and the slope they show."""
+
     steps: Array
     central_differences: Array
     estimates: tuple[Slope, ...]
@@ -52,6 +54,7 @@ class Sweep:
 
 
 def sweep(loss: Callable[[Array], float], at: Array, direction: Array) -> Sweep:
+    """Measure a loss's slope along one direction, with steps that halve from large to tiny."""
     size = float(np.abs(at).max(initial=0.0)) or 1.0
     largest = int(np.ceil(np.log2(max(size, 1.0)))) + 1
     smallest = max(int(np.log2(min(size, 1.0))) - 34, largest - 90)
@@ -105,7 +108,7 @@ def _estimates(steps: Array, here: float, ahead: Array, behind: Array) -> tuple[
 
 
 def _is_level(flat: Array, here: float, ahead: Array, behind: Array) -> bool:
-    """Whether it is truly constant nearby, as behind a ReLU that is off, and not just rounded."""
+    """Whether the loss is truly constant nearby, as behind a ReLU that is off, and not rounded."""
     if not flat[-3:].all():
         return False
     end = np.flatnonzero(~flat)[-1] + 1
@@ -285,7 +288,10 @@ def _excesses(measured: Sweep, claimed: float, tolerance: Tolerance) -> list[flo
 
 
 def _curve(sweeps: list[Sweep], claimed: list[float], tolerance: Tolerance) -> _Curve | None:
-    """It shows the directions that fail, if any do. Another's tolerance could hide their gap."""
+    """The data for `GradientCheck.plot`.
+
+    It shows the directions that fail, if any do. Another's tolerance could hide their gap.
+    """
     pairs = [pair for pair in zip(sweeps, claimed, strict=True) if pair[0].estimates]
     if not pairs:
         return None

@@ -28,7 +28,7 @@ _NO_GRADIENT = Finding("no_gradient", "It gives no gradient for a parameter.")
 
 
 class Parameters:
-    """Each is an array with a name. Together they make one point."""
+    """The arrays among a call's arguments in which a gradient is taken, each with a label."""
 
     def __init__(self, function: Callable[..., Any], arguments: Sequence[Any], wrt: Wrt) -> None:
         self._arguments = list(copied(tuple(arguments)))
@@ -73,7 +73,7 @@ class Parameters:
         return found
 
     def picked_from(self, gradients: Any) -> Any:
-        """Those that are asked for, where a backward pass gives one for each argument."""
+        """The gradients that are asked for, where a backward pass gives one for each argument."""
         if not isinstance(gradients, tuple) or len(gradients) == len(self._positions):
             return gradients
         picked = tuple(gradients[at] for at in self._positions if at < len(gradients))
@@ -101,7 +101,10 @@ def argument_names(function: Callable[..., Any], count: int) -> list[str]:
 
 
 def _arrays(value: Any, path: _Path) -> Iterator[tuple[_Path, Array]]:
-    """Inside a dict or a list, a count or a word is a setting, and no parameter."""
+    """Each parameter in a value, with its path.
+
+    Inside a dict or a list, a count or a word is a setting, and no parameter.
+    """
     is_list = isinstance(value, list | tuple)
     has_arrays = is_list and any(np.ndim(p) for p in value if not isinstance(p, list | tuple))
     if isinstance(value, dict) or has_arrays or (is_list and as_numbers(value) is None):
@@ -137,14 +140,14 @@ def _part(result: Any, keys: Sequence[Any]) -> Any:
 
 
 def output_in(result: Any) -> Any:
-    """A forward pass returns its output, or that and a cache."""
+    """The output of a forward pass, which may return it alone or with a cache."""
     return result[0] if isinstance(result, tuple) else result
 
 
 def run_backward(
     forward: Callable[..., Any], backward: Callable[..., Any], upstream: Any, *arguments: Any
 ) -> Any:
-    """It gets the cache, or the forward pass's own arguments where there is none."""
+    """Run a forward pass, and then the backward pass on its cache, or else on its arguments."""
     result = forward(*fresh(arguments))
     return backward(
         copied(upstream), *(result[1:] if isinstance(result, tuple) else copied(arguments))
@@ -152,6 +155,7 @@ def run_backward(
 
 
 def weighed(forward: Callable[..., Any], upstream: Any) -> Callable[..., Any]:
+    """A scalar loss whose gradient is the backward pass: the output, dotted with `upstream`."""
     weights = as_numbers(copied(upstream))
 
     def loss(*arguments: Any) -> Any:
@@ -162,7 +166,7 @@ def weighed(forward: Callable[..., Any], upstream: Any) -> Callable[..., Any]:
 
 
 def leading_arguments(gradients: Any) -> Wrt:
-    """With no word on it, the gradients are those of the first arguments, in order."""
+    """The default `wrt`: as many of the first arguments as there are gradients."""
     return range(len(gradients)) if isinstance(gradients, tuple) else 0
 
 

@@ -28,7 +28,10 @@ _TORCH_MODES = ("eval", "train")
 
 
 class OutOfReach(AttributeError):
-    """The message is ours, and tells nothing of the object, so the student may read it."""
+    """An answer asked for something that a lent object does not offer.
+
+    The message is ours, and tells nothing of the object, so the student may read it.
+    """
 
 
 def _is_of_the_course(code: Any) -> bool:
@@ -36,7 +39,7 @@ def _is_of_the_course(code: Any) -> bool:
 
 
 def is_lent(value: Any) -> bool:
-    """Whether it is an object of one of the course's classes, or a bare namespace."""
+    """Whether a value is an object of one of the course's classes, or a bare namespace."""
     if kind_of(value) is not OBJECTS or isinstance(value, type):
         return False
     return type(value) is SimpleNamespace or _is_of_the_course(type(value))
@@ -68,7 +71,7 @@ def rebuilt(cls: type, attributes: dict[str, Any]) -> Any:
 
 
 def is_usable(item: Any) -> bool:
-    """Whether `use` can do more with it than with a function."""
+    """Whether `use` can do more with an item than with a function."""
     return is_lent(item) or isinstance(item, _Items)
 
 
@@ -117,7 +120,10 @@ def _handed_out(item: Any) -> Any:
 
 
 def _require_public(target: Any, name: Any) -> None:
-    """What a class inherits from a library may do anything, such as write a file."""
+    """Raise `OutOfReach` for a private name, or one that the class inherits from a library.
+
+    A library's method may do anything, such as write a file.
+    """
     if type(name) is not str or name.startswith("_"):
         raise OutOfReach("Names that start with `_` are out of reach.")
     owner = next((cls for cls in type(target).__mro__ if name in vars(cls)), None)

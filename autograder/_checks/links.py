@@ -32,6 +32,8 @@ _TITLE = re.compile(r"""\s(?:"[^"]*"|'[^']*'|=\d*x\d*)$""")
 
 
 class MarkdownLink(NamedTuple):
+    """A link or a picture in Markdown or HTML, with its position in the text."""
+
     start: int
     end: int
     target: str

@@ -41,7 +41,7 @@ def _no_answer(name: str) -> Any:
 
 
 class LocalAnswer:
-    """A student's function in their own kernel, or an instructor's in the audit."""
+    """An `Answer` that runs in this process: a student's in their kernel, or one in the audit."""
 
     def __init__(
         self,
@@ -53,10 +53,12 @@ class LocalAnswer:
         keeps_labels: bool = True,
         own_modules: Collection[str] = (),
     ) -> None:
-        """In a notebook its settings for warnings hold, and elsewhere those of a new kernel.
+        """Wrap `answer`, a function or a class.
 
-        `others` gives the answer to another question. `own_modules` hold the student's code too.
-        `liberties` are those that a check may take with it. With None, it may take any.
+        `others` gives the answer to another question, and `own_modules` hold the student's code
+        too. `liberties` are what a check may do with it, as `Objects` explains, and None allows
+        all. With `in_notebook` the notebook's settings for warnings hold, and otherwise a new
+        kernel's.
         """
         self._answer, self._others, self._in_notebook = answer, others, in_notebook
         self._numpy_errors = np.geterr() if in_notebook else _NUMPY_DEFAULTS

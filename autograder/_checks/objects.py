@@ -25,6 +25,7 @@ Graph = tuple[list[bool], Callable[..., Any]]
 
 
 def backward_of(arguments: Any, result: Any) -> Graph | None:
+    """Keep the backward pass from a call's result to its arguments. None if nothing is tracked."""
     tracked = _tracked(result)
     if not (outputs := [tensor for tensor in tracked if not tensor.is_leaf]):
         return None
@@ -105,13 +106,15 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 class Kept:
-    """Keeps a value where it is, although a copy of it could cross."""
+    """Wraps a value so that it stays where it is, although a copy of it could cross."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
 
 
 class Reply(NamedTuple):
+    """What a `Holder` sends back after one operation."""
+
     value: Any
     live: Any = None
     """For a read, the value itself."""
@@ -124,6 +127,8 @@ class Reply(NamedTuple):
 
 
 class Holder:
+    """The answer's side of a `Proxy`: it carries out each operation on the real object."""
+
     def __init__(self, answers: Callable[[str], Any], copy: Callable[[Any], Any]) -> None:
         """`answers` gives the answer to any question, and `copy` makes a value plain."""
         self._copy, self._kept = copy, dict[int, Kept]()
@@ -168,7 +173,7 @@ def main_parts(result: Any) -> list[Any]:
 
 
 def has_changed(arguments: Any, before: Any) -> bool:
-    """A backward pass leaves gradients in its arguments, which is no change."""
+    """Whether a call changed its arguments. Gradients that a backward pass left do not count."""
     return not identical(arguments, before) and not identical(detached(arguments), detached(before))
 
 
@@ -230,7 +235,7 @@ _MOST_LINKS = 256
 
 
 class _NoAttribute(Mismatch, AttributeError):
-    """It is an AttributeError too, since a check may ask `hasattr`."""
+    """The answer lacks an attribute. It is an AttributeError too, as a check may ask `hasattr`."""
 
 
 class _Link(NamedTuple):
@@ -250,11 +255,12 @@ class Objects:
         allows: Callable[[str], bool],
         is_own: Callable[[Any], bool] = lambda item: False,
     ) -> None:
-        """`allows` says whether the check may take a liberty, as it does with the reference.
+        """Start one check's use of an answer's objects. `perform` reaches the `Holder`.
 
-        One is an operator between an object and a plain value, with which an object could pass
-        `abs(result - expected) < 1e-6` by saying that it does. The other is to see a change to an
-        argument, which would trip a check that goes on to use that argument.
+        `allows` says whether the check may take a "liberty", which it may if it does so with the
+        reference. There are two. One is an operator between an object and a plain value, with which
+        an object could pass `abs(result - expected) < 1e-6` by saying that it does. The other is to
+        see a change to an argument, which would trip a check that goes on to use that argument.
 
         `is_own` knows the check's own objects, which need no proxy when an answer hands them back.
         """
@@ -289,7 +295,7 @@ class Objects:
         return value
 
     def _linked(self, live: Any, value: Any) -> Any:
-        """While a part stays as it is, each read gives the same copy, as it would the same part."""
+        """The copy to give for a read of `live`: the same as last time, while that is unchanged."""
         link, as_it_came = self._reads.pop(id(live), None), without_proxies(value)
         if link is None or not identical(link.as_it_came, as_it_came):
             link = _Link(live, value, as_it_came)
@@ -299,14 +305,17 @@ class Objects:
         return link.copy
 
     def _write_back(self) -> None:
-        """So that `net.params["W1"] = ...` has reached the network before it is next used."""
+        """Send the check's changes to its copies back to the real objects.
+
+        So `net.params["W1"] = ...` has reached the network before it is next used.
+        """
         for key, link in list(self._reads.items()):
             if not identical(now := without_proxies(link.copy), link.as_it_came):
                 self._reads[key] = link._replace(as_it_came=now)
                 self._perform("write_back", copied((link.live, link.as_it_came, now)), {})
 
     def _with_originals(self, value: Any) -> Any:
-        """What a call gave goes back in the answer's own form, such as a named tuple."""
+        """Swap each unchanged copy for the original that a call gave, such as a named tuple."""
         if not self._originals:
             return value
         link = self._originals.get(id(value))

@@ -47,7 +47,7 @@ class AnswerRaised(Exception):
 
     @staticmethod
     def of(raised: Raised) -> "AnswerRaised":
-        """One that the instructor's `except ValueError` catches, if that is what was raised."""
+        """Make one that an instructor's `except ValueError` catches, if that is what was raised."""
         return _class_for(raised.kind)(raised)
 
 
@@ -60,6 +60,8 @@ def _class_for(kind: str) -> type[AnswerRaised]:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What one call of an answer gave: a value, an exception, or a reason why it was stopped."""
+
     value: Any = None
     raised: Raised | None = None
     stopped: Mismatch | None = None
@@ -93,7 +95,10 @@ class Calls:
 
     @property
     def arguments(self) -> list[tuple[Any, ...]]:
-        """A course's object is used where it lies, so each reading gives each call a new copy."""
+        """The tuples to call with.
+
+        Those that hold a course's objects are copied on each reading.
+        """
         return list(map(fresh, self.originals)) if self._hold_objects else self.originals
 
     @cached_property
@@ -108,7 +113,7 @@ class Answer(Protocol):
         """Call it on a fresh copy of each tuple of arguments."""
 
     def through(self, use: Callable[[Any], Any]) -> Outcome:
-        """Give `use` a `Proxy` for it."""
+        """Call `use` with a `Proxy` for the answer, and return how that went."""
 
 
 def outcome_of_use(use: Callable[[], Any]) -> Outcome:

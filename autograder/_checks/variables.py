@@ -48,6 +48,8 @@ class IsAnswered:
 
 @dataclass(frozen=True)
 class HasForm:
+    """A variable's public check, which tests its type and size but not its value."""
+
     form: str
     size: int = 0
     """How many numbers it holds, where it is nothing but numbers."""
@@ -94,7 +96,7 @@ class Choice:
         self.chosen(answer)
 
     def chosen(self, answer: Callable[[], Any]) -> int:
-        """One number for each possible answer. Raises a Mismatch for anything but the options."""
+        """The chosen options as one number. Raises a Mismatch for anything but the options."""
         given, known = answer(), list(map(option_key, self.options))
         items = given if isinstance(given, set | frozenset) else items_of(given)
         if items is None and isinstance(given, str) and option_key(given) not in known:

@@ -72,7 +72,7 @@ _RELEASED_LINE = re.compile(rf"(?:# )?(?:{_ANY_LINE}|It tries \S+ as last saved\
 
 
 def role_of(cell: Cell) -> str:
-    """A name that every release's version of this cell shares. It is empty for other cells."""
+    """Which of the cells that a release adds this is, such as "set-up". It is "" for any other."""
     if not cell.is_code:
         opening = _RELEASE_PROSE.match(cell.source)
         return (opening and opening.lastgroup) or ""
@@ -114,7 +114,7 @@ def changes(text: str, given: list[str]) -> str:
 
 
 def _unreleased(text: str) -> str:
-    """Less the paragraphs that have only a release's lines."""
+    """A text without the paragraphs that hold only lines which a release added."""
     found = _PARAGRAPH.findall(STAMP.sub("", text))
     is_released = _RELEASED_LINE.fullmatch
     return "".join(it for it in found if not all(map(is_released, map(words, it.split("\n")))))
@@ -166,7 +166,7 @@ class Layout:
         ]
 
     def places(self, cells: dict[int, Cell]) -> dict[int, int]:
-        """The place in the handout of each cell that came from it, edited or not."""
+        """Map each cell that came from the handout, edited or not, to its position there."""
         free: dict[str, list[int]] = {}
         for place, original in self.given.items():
             free.setdefault(words(original.source), []).append(place)
@@ -201,7 +201,7 @@ class Layout:
         return is_answer or _bare(line) in self.openings or bool(self.marker.match(line))
 
     def for_staff(self, cell: Cell) -> str:
-        """Its text less a release's lines, imports, autograded answers and their helpers."""
+        """A cell's text for markers: no release's lines, imports, autograded answers or helpers."""
 
         def kept(statement: re.Match[str]) -> str:
             name = statement["assigned"] or statement["defined"]
@@ -309,6 +309,8 @@ _layout = lru_cache(maxsize=2)(Layout)
 
 @dataclass
 class FoundAnswer:
+    """What a student wrote or drew for one question that staff mark."""
+
     is_plot: bool = False
     """Whether the handout asks for it in a code cell."""
     parts: list[Cell] = field(default_factory=list)

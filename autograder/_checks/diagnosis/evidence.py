@@ -138,7 +138,7 @@ class Evidence:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        """Empty unless every result is one number or array, and some are wrong."""
+        """Each result beside the expected one. Empty unless all are numeric, and some are wrong."""
         pairs = self.pairs_of(lambda value: value) if not self.expects_tuples else []
         return [] if all(pair.is_right for pair in pairs) else pairs
 

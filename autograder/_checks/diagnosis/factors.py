@@ -10,6 +10,8 @@ _ROWS = "the number of rows"
 
 
 class Factor(NamedTuple):
+    """A factor by which results are often off, such as n, with the words for it."""
+
     name: str
     of: Callable[[int, int], float]
     """Its value for data of n rows and d columns."""

@@ -95,7 +95,7 @@ def same_exception(evidence: Evidence) -> Finding | None:
 
 
 def stopped_checks(evidence: Evidence) -> Finding | None:
-    """Every failure stops the instructor's code, as an assertion or a missing method does."""
+    """The rule for failures that all stop the instructor's code, as an assertion does."""
     stops = _stops(evidence)
     if stops.total() < len(evidence.failures) or len(stops) > _MOST_STOPS:
         return None
@@ -108,13 +108,13 @@ def some_stopped_checks(evidence: Evidence) -> Finding | None:
 
 
 def _stops(evidence: Evidence) -> Counter[Finding]:
-    """Those with a detail are left out, since they say little without it."""
+    """Count why the instructor's code stopped. Reasons that need their detail are left out."""
     stops = (each.stopped for each in evidence.failures)
     return Counter(stop.finding for stop in stops if stop and not stop.detail)
 
 
 def wrong_kind(evidence: Evidence) -> Finding | None:
-    """Every result is text or an object where numbers or items are wanted, or is no table."""
+    """The rule for results that are all of a wrong kind, such as text in place of numbers."""
     found = {
         wrong_type(each.outcome.value, each.case.expected).finding
         if kind_of(each.outcome.value) is OBJECTS
@@ -143,7 +143,7 @@ def unused_argument(evidence: Evidence) -> Finding | None:
 
 
 def some_without_result(evidence: Evidence) -> Finding | None:
-    """Where no one cause explains all, an exception or a missing result is still worth telling."""
+    """The rule that reports an exception or a missing result, where no one cause explains all."""
     without = [e for e in evidence.failures if e.raised or (e.has_returned and e.value is None)]
     if not (kinds := Counter(filter(None, map(why_no_result, without)))):
         return None
@@ -157,7 +157,7 @@ def has_result(value: Any) -> bool:
 
 
 def has_finite_part(value: Any) -> bool:
-    """True also for a value that holds no numbers at all."""
+    """Whether a value holds a finite number, or no numbers at all."""
     return not (arrays := _arrays(value)) or any(
         np.isfinite(array).any() or not array.size for array in arrays
     )
@@ -185,7 +185,7 @@ def _overflows(evidence: Evidence) -> bool:
 
 
 def _arrays(value: Any) -> list[Array]:
-    """Not those of tables, in which NaN is a missing value."""
+    """The numeric arrays in a result, but for tables, in which NaN is a missing value."""
     values = [
         each for each in (value if isinstance(value, tuple) else [value]) if not is_table(each)
     ]

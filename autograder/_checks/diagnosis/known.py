@@ -38,14 +38,17 @@ def reference_with_slips(evidence: Evidence) -> Finding | None:
 def first_that_explains(
     known: Sequence[WrongAnswer], seen: Sequence[Observation]
 ) -> Finding | None:
-    """How a notebook finds slips: among those whose outputs came with its checks."""
+    """The first known wrong answer that has these outputs.
+
+    A notebook finds slips this way, among those whose outputs came with its checks.
+    """
     if weight_of_proof(seen) < PROOF_NEEDED[0]:
         return None
     return next((each.finding for each in known if each.explains(seen)), None)
 
 
 def weight_of_proof(seen: Sequence[Observation], fractions_only: bool = False) -> int:
-    """How much it shows that some code has these wrong outputs.
+    """How strong the evidence is, if some code reproduces these wrong outputs.
 
     Each wrong number counts once where results take only a few values, as labels do, and else
     twice. A fraction that is no argument counts twice more. One number alone shows nothing.
@@ -84,7 +87,10 @@ _PICKS: dict[str, Callable[[Any], Any]] = {
 
 
 def no_work(evidence: Evidence) -> Finding | None:
-    """Zeros, a constant, an argument unchanged, or a bare call of an earlier question."""
+    """The rule for an answer that does none of the work.
+
+    It returns zeros, a constant, an argument unchanged, or a bare call of an earlier question.
+    """
     seen = evidence.seen
     if len(seen) < 2 or not all(
         s.outcome.has_returned and s.outcome.value is not None for s in seen
@@ -121,14 +127,16 @@ def working_parts(seen: Sequence[Observation]) -> list[tuple[list[Any], list[Any
 
 
 def share_of_work(seen: Sequence[Observation]) -> float:
-    """The share of those values for which the answer gives more than None or such an idle one."""
+    """The share of `working_parts` for which the answer gives more than a constant or
+    an argument.
+    """
     seen = [each for each in seen if each.outcome.has_returned]
     parts = working_parts(seen) if len(seen) > 1 else []
     return sum(not _is_idle(got, seen) for got, _ in parts) / len(parts) if parts else 1.0
 
 
 def _split(got: list[Any], expected: list[Any]) -> Iterator[tuple[list[Any], list[Any]]]:
-    """Tuples and dicts are taken apart if every one has the same few places."""
+    """Take results apart into their tuples' or dicts' items, if all have the same few places."""
     places = set(map(_places, [*got, *expected]))
     if len(places) > 1 or not 0 < len(shared := places.pop()) <= _MOST_PARTS:
         yield got, expected

@@ -38,7 +38,7 @@ def each_part_explained(evidence: Evidence) -> Finding | None:
 
 
 def wrong_part_located(evidence: Evidence) -> Finding | None:
-    """Where only some of the values can be diagnosed, call the others simply wrong."""
+    """The rule for a tuple of which only some values can be diagnosed. The rest are "wrong"."""
     if not any(found := _of_each_part(evidence)):
         return None
     said = [it or _PART.having(which=ordinal(index), how=_WRONG) for index, it in enumerate(found)]
@@ -77,6 +77,10 @@ _MOST_VALUES = 4
 
 @dataclass(frozen=True)
 class WantedPart:
+    """The part that was asked for, of a result that holds more, such as the last step
+    of a history.
+    """
+
     finding: Finding
     take: Callable[[Observation], Any]
 
@@ -91,7 +95,7 @@ class WantedPart:
 
 
 def wanted_part(evidence: Evidence) -> WantedPart | None:
-    """Of the parts that have the right shape on every case, the one that is most often right."""
+    """Find the part of the results that always has the right shape, and is most often right."""
     seen = evidence.seen
     fitting = [
         p for p in _candidate_parts(evidence) if all(_has_right_shape(p.of(each)) for each in seen)
@@ -114,7 +118,10 @@ def _candidate_parts(evidence: Evidence) -> Iterator[WantedPart]:
 
 
 def _last_step(seen: Observation) -> Any:
-    """A history that leaves out the start is empty after no steps, which is no further fault."""
+    """The last item of a history.
+
+    A history that leaves out the start is empty after no steps, which is no further fault.
+    """
     return seen.outcome.value[-1] if len(seen.outcome.value) else seen.case.expected
 
 
@@ -175,7 +182,7 @@ OTHER_ORDER = RESULT.having(how=_ORDER)
 
 
 def wrong_items(evidence: Evidence) -> Finding | None:
-    """What all the wrong results have in common, as collections of items."""
+    """The rule for lists and strings whose items are all wrong in one way, such as their order."""
     wrong = [each for each in evidence.seen if not each.passed]
     if not (evidence.always_returns and _holds_items(evidence.seen)):
         return None
@@ -196,7 +203,10 @@ def off_by_one(evidence: Evidence) -> Finding | None:
 
 
 def _holds_items(seen: Sequence[Observation]) -> bool:
-    """A tuple of one length is several values, and an array of fractions is one."""
+    """Whether the expected results are collections of items, such as lists or strings.
+
+    A tuple of one length is several values, and an array of fractions is one.
+    """
     results = [each.case.expected for each in seen]
     if all(isinstance(result, tuple) for result in results):
         return len(set(map(len, results))) > 1
@@ -270,7 +280,9 @@ def wrong_rows(evidence: Evidence) -> Finding | None:
 
 
 def whole_slip(evidence: Evidence) -> Finding | None:
-    """The fault, where it is all that is wrong: the index, the order, or one column's scale."""
+    """The fault of a table, if it is all that is wrong: the index, the order, or a
+    column's scale.
+    """
     pairs = _pairs(evidence, faults := _faults(evidence))
     if pairs and relation(pairs) in factors_of(pairs):
         return wrong_place(evidence)
@@ -293,7 +305,7 @@ def whole_slip(evidence: Evidence) -> Finding | None:
 
 
 def wrong_place(evidence: Evidence) -> Finding | None:
-    """All the errors lie under the same keys, or in the same columns."""
+    """The rule for errors that all lie under the same keys, or in the same columns."""
     faults = _faults(evidence)
     if not (where := _shared_place(evidence, faults)):
         return None
@@ -323,7 +335,7 @@ def _flat(value: Any) -> Any:
 
 
 def _faults(evidence: Evidence) -> list[Mismatch]:
-    """One for each failure, or none at all."""
+    """The Mismatch of each failed case, or none at all unless the answer always returned."""
     return [fault for each in evidence.seen if (fault := each.fault)] * evidence.always_returns
 
 

@@ -123,7 +123,10 @@ def _relations(pairs: Sequence[Pair]) -> Iterator[Finding]:
 
 
 def _one_for_another(wrong: list[Pair]) -> list[Finding] | None:
-    """None unless all the wrong numbers are one number, in place of one other."""
+    """Findings for wrong numbers that all stand in place of one and the same expected number.
+
+    None where several numbers were expected. Empty where the numbers may not be told.
+    """
     if any(pair.got.shape != pair.expected.shape for pair in wrong):
         return None
     got = {*np.concatenate([pair.got.ravel() for pair in wrong])}
@@ -238,7 +241,10 @@ def wrong_region(evidence: Evidence) -> Finding | None:
 
 
 def region_of_errors(pairs: Sequence[Pair]) -> Finding | None:
-    """Such as "only the last column is wrong", with how it is wrong where that is plain."""
+    """Say where in the arrays the errors lie, as in "only the last column is wrong".
+
+    It adds how that part is wrong, where that is plain.
+    """
     if not pairs or any(pair.got.shape != pair.expected.shape for pair in pairs):
         return None
     for region, select in _regions(pairs):
@@ -322,7 +328,7 @@ _TERM = Finding("term", "{term} {how}")
 
 
 def scaled_terms(evidence: Evidence) -> Finding | None:
-    """One or two terms are missing, or multiplied by a known factor."""
+    """The rule for a sum in which one or two terms are missing, or off by a known factor."""
     pairs, terms = evidence.pairs, evidence.known.terms
     if not _applies(evidence):
         return None
@@ -346,7 +352,7 @@ def scaled_terms(evidence: Evidence) -> Finding | None:
 
 
 def one_wrong_term(evidence: Evidence) -> Finding | None:
-    """The cases show that all the terms but one are right."""
+    """The rule for a sum in which the cases show that all the terms but one are right."""
     pairs, terms = evidence.pairs, evidence.known.terms
     for name in terms if _applies(evidence) else []:
         if _others_are_right(pairs, terms, name):

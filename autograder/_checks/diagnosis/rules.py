@@ -33,7 +33,7 @@ def _returns_more(evidence: Evidence) -> Finding | None:
 
 
 def _two_faults(evidence: Evidence) -> Finding | None:
-    """One mistake often gives no result on an edge case, and a wrong one on the rest."""
+    """The rule for an answer that gives no result on some cases, and a wrong one on the rest."""
     rest, kinds = [], set()
     for each in evidence.seen:
         if each.passed or failures.has_result(each.outcome.value):
@@ -47,7 +47,7 @@ def _two_faults(evidence: Evidence) -> Finding | None:
 
 
 def _and_when(rule: Rule) -> Rule:
-    """Add which inputs it happens on, where that is plain."""
+    """Extend a rule, so that its finding also says which inputs go wrong, where that is plain."""
 
     def with_trait(evidence: Evidence) -> Finding | None:
         found = rule(evidence)
@@ -101,6 +101,10 @@ RULE_SETS = [regression.RULE_SET]
 def diagnose(
     observations: Sequence[Observation], outputs: KnownOutputs, code: AnswerOutline | None = None
 ) -> Finding | None:
+    """Name the cause of an answer's failures, by the first of `RULES` that fits.
+
+    None if none does.
+    """
     evidence = evidence_of(observations, outputs, code)
     with np.errstate(all="ignore"):
         return _first_fit(evidence) if evidence.failures else None

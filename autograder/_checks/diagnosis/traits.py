@@ -55,7 +55,7 @@ def deciding_trait(evidence: Evidence) -> Finding | None:
 
 
 def trait_of_exception(evidence: Evidence) -> Finding | None:
-    """The same for an answer that raises on some inputs, to be said after the exception."""
+    """Which inputs an answer raises on, to be said after the exception."""
     return None if evidence.always_returns else _separating_trait(evidence)
 
 
@@ -159,7 +159,10 @@ def deciding_item_trait(evidence: Evidence) -> Finding | None:
 
 
 def _sequences(case: Case) -> dict[str, Any]:
-    """Beside a list, a string is one item, and its letters show nothing."""
+    """A case's list and tuple arguments, or its strings if it has none.
+
+    Beside a list, a string is one item, and its letters show nothing.
+    """
     given = case.arguments.items()
     lists = {name: value for name, value in given if isinstance(value, list | tuple)}
     return lists or {name: value for name, value in given if isinstance(value, str)}
@@ -190,7 +193,10 @@ def _where(holds: Callable[..., bool], *columns: Sequence[Any]) -> _Cases:
 
 
 def what_is_known(checks: Sequence[Check], verdicts: Sequence[Verdict]) -> str:
-    """A check's name says what kind of input it holds."""
+    """Say which checks an answer gets right and wrong, for when no cause was found.
+
+    A check's name says what kind of input it holds.
+    """
     kinds: dict[str, list[str]] = {"right on": [], "partly right on": [], "wrong on": []}
     for check, verdict in zip(checks, verdicts, strict=True):
         passed = [each.passed for each in verdict.observations] or [verdict.failure is None]

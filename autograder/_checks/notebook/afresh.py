@@ -36,11 +36,15 @@ _HALTED = Finding(
 
 
 class Request(NamedTuple):
+    """What the new process is asked to do: run these cells, and check these questions."""
+
     plan: RunCells
     questions: list[str]
 
 
 class Checking(NamedTuple):
+    """The new process is about to check this question."""
+
     question: str
 
 
@@ -62,7 +66,7 @@ class Tried(NamedTuple):
 
 
 class NotTried(Exception):
-    """Says why the work could not be run to its end."""
+    """Raised where the work could not be run to its end. The message says why."""
 
 
 def try_afresh(
@@ -71,7 +75,10 @@ def try_afresh(
     files: Mapping[str, bytes],
     show_progress: Callable[[str], None],
 ) -> Iterator[Tried]:
-    """`files` are those that go into the zip beside the notebook."""
+    """Run the cells in a new process, and yield what each question's public checks find.
+
+    `files` are those that go into the zip beside the notebook.
+    """
     modules = {name: text_of(content) for name, content in files.items() if name.endswith(".py")}
     plan = plan_of(cells, modules | manifest.given_modules, manifest.handout)
     questions, used = list(manifest.handout.questions), 0.0
@@ -113,7 +120,7 @@ def try_afresh(
 
 
 def _next(replies: Queue[Any], deadline: float) -> Any:
-    """None once the process has ended, or is out of time."""
+    """The process's next message, or None once it has ended or is out of time."""
     while True:
         try:
             # In short waits, since Windows does not interrupt one.
@@ -127,7 +134,7 @@ def _next(replies: Queue[Any], deadline: float) -> Any:
 def _process(
     manifest: Manifest, files: Mapping[str, bytes], request: Request
 ) -> Iterator[tuple[Queue[Any], Path]]:
-    """Yields its replies, and the file that has its errors."""
+    """Start the process in a fresh folder. Yields its replies, and the file with its errors."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder, log = Path(scratch).resolve() / "work", Path(scratch, "log")
         folder.mkdir()

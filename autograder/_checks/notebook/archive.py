@@ -1,4 +1,4 @@
-"""The zip to hand in. Older work must never stand under its name."""
+"""Writes the zip to hand in, and sets it aside once it is out of date."""
 
 import contextlib
 import json
@@ -15,6 +15,8 @@ from .manifest import HOME, current_shell, read_manifest
 
 
 class Archive:
+    """The zip to hand in. Older work must never stand under its name."""
+
     def __init__(self) -> None:
         manifest = read_manifest()
         self.path = HOME / f"{manifest.name}-submission.zip"

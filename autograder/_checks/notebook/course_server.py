@@ -36,7 +36,7 @@ class _NoRedirects(request.HTTPRedirectHandler):
 
 
 class CourseServer:
-    """One student's part of one assignment. Each method gives the server's JSON."""
+    """A client for one student and one assignment. Each method returns the server's JSON."""
 
     def __init__(self, link: PersonalLink, assignment: str) -> None:
         self.link, self._assignment = link, quote(assignment, safe="")
@@ -51,7 +51,7 @@ class CourseServer:
         return self._ask(f"attempt/{self._assignment}/{number}?wait={wait}", "receipt")
 
     def upload(self, name: str, content: bytes) -> Json:
-        """It returns with the receipt, and does not wait for the result."""
+        """Hand in a file, and return with the receipt. It does not wait for the result."""
         boundary = uuid.uuid4().hex
         head = f'Content-Disposition: form-data; name="file"; filename="{quote(name, safe=" ")}"'
         form = f"--{boundary}\r\n{head}\r\n\r\n".encode() + content
@@ -70,7 +70,7 @@ class CourseServer:
         body: list[bytes] | None = None,
         headers: dict[str, str] | None = None,
     ) -> Json:
-        """`expected` is a key by which the answer is known from a stranger's."""
+        """Make a request. A reply without the key `expected` is not from the course's server."""
         headers = {"Accept": "application/json"} | (headers or {})
         asked = request.Request(f"{self.link.address}/{path}", body, headers)
         try:

@@ -29,6 +29,8 @@ _FORM_ALONE = {
 
 @dataclass(frozen=True, repr=False)
 class Panel:
+    """A coloured box of messages, which a notebook shows as HTML or as plain text."""
+
     colour: str
     title: str
     lines: Sequence[str] = ()

@@ -22,10 +22,12 @@ _UNCONFIRMED = (
 
 
 class NoNotebook(Exception):
-    """Its message is for the student."""
+    """The notebook to hand in was not found. The message is for the student."""
 
 
 class Gathered(NamedTuple):
+    """The saved notebook, and the files that are handed in with it."""
+
     notebook: SavedNotebook
     beside: dict[str, bytes]
     """The .py files and the pictures that it needs, by path."""
@@ -53,7 +55,7 @@ def gather(manifest: Manifest, namespace: Mapping[str, Any]) -> Gathered:
 
 
 def _is_this_homework(saved: SavedNotebook, manifest: Manifest) -> bool:
-    """False for a scratch notebook, which may share the homework's kernel."""
+    """Whether a notebook holds this homework. A scratch notebook may share its kernel."""
     handout = manifest.handout
     marks = [f"({name})" for name in manifest.by_staff]
     marks += [f'check("{name}")' for name in handout.questions]
@@ -95,7 +97,7 @@ def _images_of(saved: SavedNotebook) -> dict[str, bytes]:
 
 
 def is_untouched(manifest: Manifest, work: Gathered) -> bool:
-    """Whether it is the handout as it was fetched."""
+    """Whether the work is still the handout, as it was fetched."""
     given = {cell.source.strip() for cell in manifest.cells} | {""}
     if any(not role_of(it) and it.source.strip() not in given for it in work.notebook.cells):
         return False

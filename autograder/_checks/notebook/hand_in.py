@@ -124,7 +124,10 @@ def _try(
 
 
 def _with_its_value(tried: Tried, namespace: Mapping[str, Any]) -> Iterator[Finding]:
-    """A variable's public check says nothing of its value, so the kernel's is the measure."""
+    """A question's warnings, and one more if its value afresh differs from the kernel's.
+
+    A variable's public check says nothing of its value, so only this would show it.
+    """
     yield from tried.warnings
     here = namespace.get(tried.question, ...)
     for afresh in tried.value if here is not ... else ():
@@ -156,6 +159,6 @@ def _written(answer: FoundAnswer) -> str:
 
 
 def _shortened(text: str) -> str:
-    """Its start and its end, since that is where an answer usually grows."""
+    """Shorten a text to its start and its end, since the end is where an answer usually grows."""
     text = " ".join(text.split())
     return text if len(text) <= 2 * _EXCERPT else f"{text[:_EXCERPT]} ... {text[-_EXCERPT:]}"

@@ -27,7 +27,7 @@ _CANNOT_IMPORT = Finding("cannot_import", "`{path}` cannot be imported: {error}{
 
 
 def statements_of(cells: Iterable[Cell]) -> list[Statement]:
-    """As this kernel reads them."""
+    """Split cells into statements, reading magics as this kernel does."""
     transform = getattr(current_shell(), "transform_cell", without_magics)
     return [each for it in cells if it.is_code for each in split(it.name, it.source, transform)]
 
@@ -45,7 +45,10 @@ def public_checks(question: str) -> Any:
 
 
 class Answers:
-    """Those of a namespace. A subclass says what `outline` its code has."""
+    """Looks up a student's answers in a namespace.
+
+    A subclass supplies the `outline` of their code.
+    """
 
     outline: Outline
 
@@ -55,7 +58,7 @@ class Answers:
         """Those that hold the student's code."""
 
     def __getitem__(self, name: str) -> Any:
-        """Raises a Mismatch that says why there is none."""
+        """The answer with this name. Raises a Mismatch that says why, if there is none."""
         if name not in self._namespace:
             raise Mismatch(_NOT_DEFINED.having(name=name))
         return self._namespace[name]
@@ -78,7 +81,7 @@ class Answers:
 
 
 class LiveAnswers(Answers):
-    """As a check cell finds them. One that lives in a file is tried as it was last saved."""
+    """The answers as a check cell finds them. One in a .py file is tried as it was last saved."""
 
     def __getitem__(self, name: str) -> Any:
         path = self.handout.homes.get(name)
@@ -138,7 +141,7 @@ def _imported(path: str) -> Any:
 
 
 def _outline_of_history(handout: HandoutFacts, namespace: Mapping[str, Any]) -> Outline:
-    """For the `forbid` rules, and to tell where an answer lives."""
+    """Outline the code that this kernel has run, for the `forbid` rules and to locate answers."""
     ran = statements_of(kernel_history())
     modules = own_modules(ran, handout.homes.values())
     first = split(HANDOUT_IMPORTS, handout.imports, str)

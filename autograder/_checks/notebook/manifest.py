@@ -17,6 +17,8 @@ HOME = LIBRARY.parent
 
 
 class Manifest(NamedTuple):
+    """The facts about a homework that `hwcheck` reads from assignment.json."""
+
     name: str
     handout: HandoutFacts
     by_staff: list[str]

@@ -18,11 +18,11 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
 
 class BadLink(Exception):
-    """Its message is for the student, and repeats nothing that they typed."""
+    """The text is no usable link. The message is for the student, and repeats none of it."""
 
 
 class PersonalLink:
-    """It is no string, so that no traceback or debugger shows it in passing."""
+    """A student's link, parsed. It is no string, so that no traceback shows it in passing."""
 
     def __init__(self, pasted: str) -> None:
         if not (found := _LINK.search(pasted)):
@@ -46,7 +46,7 @@ def stored_link(course: str) -> PersonalLink | None:
 
 
 def store_link(course: str, link: PersonalLink) -> str:
-    """Keep it where only this user can read it. Returns a sentence on how that went."""
+    """Save the link where only this user can read it. Returns a sentence on how that went."""
     try:
         path = _path(course)
         if path.resolve().is_relative_to(HOME):
@@ -70,6 +70,6 @@ def forget_link(course: str) -> None:
 
 
 def _path(course: str) -> Path:
-    """Raises `RuntimeError` if the user has no home folder."""
+    """The file that holds the link. Raises `RuntimeError` if the user has no home folder."""
     folder = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     return Path(folder, "hwcheck", f"link-{course}")

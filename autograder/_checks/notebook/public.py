@@ -44,6 +44,8 @@ _CALLS_A_FAILING = Finding(
 
 @dataclass(frozen=True)
 class Report:
+    """What one question's public checks found, for the panel below its check cell."""
+
     failures: dict[int, tuple[str, str]]
     """By the check's position: its name, and what went wrong."""
     diagnosis: Finding | None = None
@@ -65,6 +67,8 @@ def shipped(name: str, source: str) -> Any:
 
 
 class PublicChecks:
+    """One question's public checks, as its test file in the handout declares them."""
+
     def __init__(
         self,
         question: str,

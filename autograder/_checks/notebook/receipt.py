@@ -10,7 +10,10 @@ from .display import AMBER, GREEN, Panel
 def receipt_panel(
     attempt: Json, standing: Json, warnings: Sequence[str], footnotes: Sequence[str]
 ) -> Panel:
-    """`standing` is the student's in this assignment. `warnings` are the notebook's own."""
+    """The panel that shows an attempt's receipt and its public checks.
+
+    `standing` is the student's in this assignment. `warnings` are the notebook's own.
+    """
     receipt, result = attempt["receipt"], attempt["result"]
     who = ", ".join([standing["student"], *standing["group"]])
     due = f" It was due {_time(standing['due'])}." if attempt["late"] and standing["due"] else ""
@@ -43,7 +46,7 @@ def correction(standing: Json) -> Iterator[str]:
 
 
 def _time(text: str) -> str:
-    """In the course's zone, which may not be this computer's."""
+    """Format a time in the course's zone, which may not be this computer's."""
     return f"{datetime.fromisoformat(text):%Y-%m-%d %H:%M:%S %Z}"
 
 

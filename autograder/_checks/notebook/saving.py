@@ -26,6 +26,8 @@ _SETTLE_SECONDS = 0.5
 
 
 class SavedNotebook(NamedTuple):
+    """A notebook's file as it was read at one moment."""
+
     path: Path
     content: bytes
     """What is checked is what is zipped, even if the file is saved again meanwhile."""
@@ -57,7 +59,7 @@ def save_now(namespace: Mapping[str, Any]) -> SavedNotebook | None:
 
 
 def saved_notebooks(namespace: Mapping[str, Any]) -> list[SavedNotebook]:
-    """Those that may be this one. That which the front end named is first, and then the newest."""
+    """The notebooks that may be this one: first the one the front end named, then the newest."""
     named = _named(namespace)
     found = filter(None, map(_read, {*HOME.glob("*.ipynb"), *named}))
     return sorted(found, key=lambda each: (each.path not in named, -each.saved_at, each.path))
@@ -94,7 +96,7 @@ def _wait_for(
 
 
 def _stamps(namespace: Mapping[str, Any]) -> Iterator[tuple[Path, tuple[int, int]]]:
-    """The notebook may have been moved to a folder nearby."""
+    """The modification time and size of each notebook nearby, as it may have been moved."""
     paths = _named(namespace)
     for pattern in ("*.ipynb", "*/*.ipynb", "../*.ipynb"):
         with contextlib.suppress(OSError):
@@ -114,7 +116,7 @@ def _named(namespace: Mapping[str, Any]) -> list[Path]:
 
 
 def _read(path: Path) -> SavedNotebook | None:
-    """None for anything but a whole notebook, such as one that is still being written."""
+    """Read a saved notebook. None for anything else, such as one that is still being written."""
     with contextlib.suppress(OSError, ValueError, AttributeError, KeyError, TypeError):
         if path.is_file():
             content = path.read_bytes()

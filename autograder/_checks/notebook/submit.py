@@ -42,7 +42,7 @@ _WAITS, _WAIT_SECONDS = 3, 10
 
 
 class _NotSent(Exception):
-    """Its message is for the student."""
+    """Nothing was handed in. The message tells the student why."""
 
 
 def submit(grader: Any, *, new_link: bool = False) -> Panel:
@@ -75,7 +75,7 @@ def _on_colab(namespace: Mapping[str, Any]) -> Panel:
 
 
 class _Submission:
-    """One run of the cell."""
+    """One run of `grader.submit()`: signs in, asks where needed, and sends the zip."""
 
     _server: CourseServer
 
@@ -126,7 +126,10 @@ class _Submission:
             self._footnotes.append(store_link(course, link))
 
     def _agreed_work(self) -> Gathered:
-        """The work as saved after the last question. The due time may pass during any question."""
+        """Gather the work, once the student has agreed to all that is at stake.
+
+        It is saved anew after each question, during which the due time may also pass.
+        """
         agreed: list[str] = []
         while True:
             if self._standing["closed"]:

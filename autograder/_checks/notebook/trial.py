@@ -95,6 +95,8 @@ def main() -> None:
 
 
 class Trial:
+    """Runs the notebook's cells as the grader will, and then tries each answer."""
+
     def __init__(self, request: Request, tell: Tell) -> None:
         """Runs the cells."""
         self.manifest, self.tell, plan = read_manifest(), tell, request.plan
@@ -137,7 +139,10 @@ class Trial:
         return Tried(name, not report.failures, warnings, _last_line(code), texts[:1], value)
 
     def _what_did_not_run(self, code: AnswerOutline, is_in_doubt: bool) -> Iterator[Finding]:
-        """For a function that passes, only a later definition of its own is worth a word."""
+        """Warnings of code that an answer needs, and that failed or was skipped.
+
+        For a function that passes, only a later definition of its own is worth a word.
+        """
         notebook, failed = self.notebook, code.outline.failed
         every = [each for cell in notebook.plan.cells for each in notebook.statements(cell)]
         if check := code.outline.last_check(code.name):
@@ -179,7 +184,7 @@ class Trial:
                 yield _UNPROMISED.having(module=module)
 
     def _is_a_constant(self, code: AnswerOutline, name: str) -> bool:
-        """Not an array, what was measured from one, or what a loop left behind."""
+        """Whether a variable is a constant: no array, no size of one, and no loop's leftover."""
         made = code.outline.reach(name)
         values = (self.notebook.namespace.get(each) for each in made.names)
         if any(role_of(value) == "data" and getattr(value, "ndim", 0) for value in values):
@@ -192,7 +197,7 @@ _MEASURES = {"len", "shape", "size"}
 
 
 def _last_line(code: AnswerOutline) -> str:
-    """By this a student can tell whether the zip has their latest work."""
+    """An answer's last line, by which a student can tell whether the zip has their latest work."""
     own = [each for each in code.statements if each.node and not is_stub(each.node)]
     *earlier, last = ast.unparse(own[-1].node).split("\n") if own and own[-1].node else [""]
     return "... " * bool(earlier) + last.strip()
@@ -214,7 +219,7 @@ class _FreshAnswers(Answers):
 
 
 class _TimedAnswer(LocalAnswer):
-    """Each check starts from the state that the grader gives it, and each call has its limit."""
+    """An answer whose checks start from the grader's state, and whose calls are each timed."""
 
     prepare: Callable[[], None]
     tell: Tell

@@ -28,7 +28,7 @@ def compare_versions() -> Panel | None:
 
 
 def unpromised(paths: Iterable[str], environment: Iterable[str]) -> list[str]:
-    """Of these imported paths, the top modules that none of the grader's packages provides."""
+    """The top modules among these imported paths that none of the grader's packages provides."""
     promised = set(environment)
     modules = {path.partition(".")[0] for path in paths} - _ALWAYS_THERE - promised
     return [m for m in sorted(modules) if promised.isdisjoint(map(_plain, _providers().get(m, ())))]

@@ -31,7 +31,7 @@ def is_rule(rule: object) -> bool:
 
 
 def in_words(rule: str) -> Finding:
-    """Its id is the rule itself."""
+    """A `forbid` rule as a student reads it. The finding's id is the rule itself."""
     if rule == LOOPS:
         return Finding(rule, "a loop or a comprehension")
     if rule.startswith("."):
@@ -42,7 +42,7 @@ def in_words(rule: str) -> Finding:
 def first_broken(
     rules: Sequence[str], outline: Outline, statements: Iterable[Statement], paths: Iterable[str]
 ) -> Finding | None:
-    """`paths` are those of all that the statements import."""
+    """The first `forbid` rule that these statements break. `paths` are all that they import."""
     needs_code = any(rule == LOOPS or rule[0] == "." or hasattr(builtins, rule) for rule in rules)
     own = [(each, node) for each in statements if needs_code for node in _own_code(each, outline)]
     for rule in rules:
@@ -62,7 +62,7 @@ def first_broken(
 
 
 def _own_code(statement: Statement, outline: Outline) -> Iterator[ast.stmt]:
-    """Not the functions and methods that came with the handout."""
+    """A statement's code, less the functions and methods that came with the handout."""
     if statement.node and not outline.is_given(statement):
         parts = (
             statement.node.body if isinstance(statement.node, ast.ClassDef) else [statement.node]
@@ -86,6 +86,11 @@ def _uses_method(name: str, own: list[tuple[Statement, ast.stmt]], outline: Outl
 
 @dataclass(frozen=True)
 class AnswerOutline:
+    """What can be read off one answer's code: what it defines, calls, reads and must not use.
+
+    `name` is the question's, and `outline` is that of the whole notebook.
+    """
+
     outline: Outline
     name: str
     at_end: bool = True
@@ -105,7 +110,9 @@ class AnswerOutline:
 
     @property
     def is_untouched(self) -> bool:
-        """Whether it is the handout's scaffolding, and calls no helper of the student's."""
+        """Whether the answer is still the handout's scaffolding, with no helper of the
+        student's.
+        """
         own = [s for s in self.statements if not self.outline.is_given(s)]
         return not own and self._definition is not None and self._definition.is_definition
 
@@ -221,7 +228,7 @@ class AnswerOutline:
         return found
 
     def oversights(self) -> Iterator[Finding]:
-        """Each function of its own that is defined twice, and each method that is still a stub."""
+        """Tips on functions that are defined twice, and on methods that are still stubs."""
         outline = self.outline
         reached = {name: it for name, it in self._code_reach.statements if it.is_definition}
         for name, last in reached.items():

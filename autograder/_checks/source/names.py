@@ -33,7 +33,10 @@ class _Scope:
 
 
 class Names:
-    """The names of one statement or expression. Annotations do not count, as they need not run."""
+    """Finds the names that one statement or expression binds, reads, calls and imports.
+
+    Annotations do not count, as they need not run.
+    """
 
     def __init__(self, node: ast.AST) -> None:
         self._top = _Scope()
@@ -158,7 +161,7 @@ def parameters(function: _Function) -> list[str]:
 
 
 def unused_parameters(function: ast.FunctionDef) -> list[str]:
-    """Those that are never read, or that an assignment or a loop overwrites first."""
+    """A function's parameters that are never read, or are overwritten before they are."""
     body = [(statement, Names(statement)) for statement in function.body]
 
     def is_read(parameter: str) -> bool:
@@ -189,7 +192,7 @@ def is_stub(node: ast.AST | None) -> bool:
 
 
 def has_blank(node: ast.AST | None) -> bool:
-    """Whether it is a stub, or has a gap to fill: `...`, or `raise NotImplementedError`."""
+    """Whether code is a stub, or has a gap to fill: `...`, or `raise NotImplementedError`."""
     for part in ast.walk(node) if node else []:
         match part:
             case ast.Expr(value) | ast.Assign(_, value) | ast.Return(value):

@@ -67,6 +67,8 @@ def role_of(value: Any) -> Role:
 
 @dataclass(frozen=True)
 class Binding:
+    """The statements that gave a name its value, and what kind of thing that value is."""
+
     statements: tuple[Statement, ...]
     """Several where each builds on the one before, as in `f = np.vectorize(f)`."""
     role: Role
@@ -78,7 +80,7 @@ class Binding:
 
 @dataclass
 class Reach:
-    """All that one name leads to."""
+    """The statements, names and libraries that one name leads to. `Outline.reach` finds them."""
 
     statements: dict[tuple[str, Statement], None] = field(default_factory=dict)
     """Each with the name by which it was reached, in order."""
@@ -89,6 +91,12 @@ class Reach:
 
 
 class Outline:
+    """Which statement gave each of a notebook's names its value, and when.
+
+    Call `record` for each statement that runs. It then tells which definition counts as each
+    question's answer, and what that answer uses.
+    """
+
     def __init__(self, handout: HandoutFacts, modules: Mapping[str, str]) -> None:
         """`modules` holds the source of the student's own .py files, by path."""
         self.handout = handout
@@ -170,7 +178,10 @@ class Outline:
         return not all(self.is_blank(name, each) for each in made)
 
     def is_answered(self, name: str) -> bool:
-        """Unchanged scaffolding counts here, so that the audit sees it if it earns points."""
+        """Whether a question has a definition that ran and is no stub.
+
+        Unchanged scaffolding counts here, so that the audit sees it if it earns points.
+        """
         kept = self._kept.get(name)
         made = [self.definition(name, each) for each in kept.statements] if kept else []
         return not all(is_stub(each.node) or not each.node or each in self.failed for each in made)
@@ -261,7 +272,7 @@ class Outline:
         return (binding := self.binding(name)) is not None and binding.role == "module"
 
     def definition(self, name: str, statement: Statement) -> Statement:
-        """For the import of an answer from its .py file, the statement there. Else, this one.
+        """The statement that really defines an answer, following an import to its .py file.
 
         Where the file has none, it is a statement with no code.
         """

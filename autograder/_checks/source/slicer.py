@@ -16,6 +16,8 @@ _BUILT_IN = {*vars(builtins), "get_ipython", "display"}
 
 
 class Slice(NamedTuple):
+    """The statements that some names depend on, as `slice_of` finds them."""
+
     statements: list[Statement]
     """The last one first."""
     names: set[str]
@@ -60,7 +62,7 @@ def slice_of(
     modules |= {name for roles in ran.values() for name in roles if roles[name] == "module"}
 
     def read_when_called(name: str) -> set[str]:
-        """A function looks its names up when it is called, and not where it is defined."""
+        """The names that a function reads. It looks them up when called, and not where defined."""
         if name in stop_at or not binders[name]:
             return set()
         last = binders[name][-1]

@@ -28,6 +28,8 @@ Transform = Callable[[str], str]
 
 @dataclass(eq=False)
 class Statement:
+    """One top-level statement of a cell or a file, with what it binds, reads and changes."""
+
     where: str
     """Such as "cell 5" or "helpers.py". It is the file name in tracebacks too."""
     first: int
@@ -191,7 +193,7 @@ class Statement:
 
 
 def fingerprint(node: ast.AST) -> int:
-    """The same for two statements that differ only in layout and comments."""
+    """A checksum of a statement that ignores layout and comments."""
     try:
         return zlib.crc32(ast.unparse(node).encode(errors="replace"))
     except (RecursionError, ValueError):  # too deep or too long to be the handout's

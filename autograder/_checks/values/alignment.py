@@ -125,6 +125,7 @@ def _count_wrong(part: Part, array: Array) -> int:
 
 
 def _arrangements(arrays: _Arrays) -> Iterator[_Arrays]:
+    """The rearrangements of an answer's arrays that are worth comparing."""
     starts = [arrays]
     # A vector's sign must be settled before its entries can be paired.
     if vectors := [it for it in arrays if it.ways >= {SIGN, ORDER} and _is_vector(it)]:
@@ -155,7 +156,7 @@ def _reorderings(arrays: _Arrays) -> Iterator[_Arrays]:
 
 
 def _layouts_with_labels(parts: Sequence[Part]) -> Iterator[_Layout]:
-    """Where some parts hold positions in the others, as labels do in centroids."""
+    """The layouts in which some parts hold positions in the others, as labels do in centroids."""
     if len({len(it.expected) for it in parts}) == 1:
         if not any(RELABELLING in it.ways for it in parts):
             return  # They are rows that belong together, such as examples and their classes.
@@ -169,7 +170,7 @@ def _layouts_with_labels(parts: Sequence[Part]) -> Iterator[_Layout]:
 
 
 def _layouts_of_one_length(parts: Sequence[Part]) -> Iterator[_Layout]:
-    """Where parts have an item each for the same things, as eigenvalues and eigenvectors do."""
+    """The layouts in which parts share one order, as eigenvalues and eigenvectors do."""
     ordered = [part for part in parts if ORDER in part.ways]
     lengths = _lengths(ordered)
     for count, sharers in lengths.items():
@@ -227,7 +228,7 @@ def _first_uses(labels: Array, count: int) -> Array:
 
 
 def _block_of_objects(part: Part, got: Array) -> Block:
-    """Each item is a code for all in it that must be equal, and then its numbers."""
+    """Describe items as numbers for pairing: a code for all that must be equal, then the rest."""
     codes: dict[Any, int] = {}
     rows = []
     for item in [*got, *part.expected]:
@@ -258,7 +259,10 @@ def _outline(item: Any, numbers: list[float]) -> Any:
 
 
 def _renamed(arrays: _Arrays) -> _Arrays:
-    """One renaming serves all the parts. Labels that most often stand together are paired first."""
+    """Rename labels to match the expected ones, with one renaming for all the parts.
+
+    Labels that most often stand together are paired first.
+    """
     together: Counter[tuple[Any, Any]] = Counter()
     for part, array in arrays.items():
         if not all(map(_is_label, array.flat if array.dtype == object else np.unique(array))):
@@ -292,7 +296,7 @@ def _is_label(item: Any) -> bool:
 
 
 def _is_vector(part: Part) -> bool:
-    """One row or one column counts, since its entries may not change sign one by one."""
+    """Whether a part changes sign only as a whole. A single row or column does too."""
     return part.expected.squeeze().ndim < 2
 
 
@@ -322,7 +326,7 @@ def _count(part: Part, axis: int | None) -> int:
 
 
 def _with_signs(arrays: _Arrays, reading: dict[Part, int | None]) -> _Arrays:
-    """The first item of every part gets one sign, the second another, and so on."""
+    """Flip signs to match the expected values. The nth item of every part gets the same sign."""
     most = max((_count(*each) for each in reading.items()), default=0)
     fits, fits_negated = np.ones((2, most), bool)
     agreement = np.zeros(most)

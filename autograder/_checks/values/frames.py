@@ -34,7 +34,7 @@ def pandas() -> Any:
 
 
 def columns_of(table: Any) -> list[Any]:
-    """Each as a Series."""
+    """A table's columns, each as a Series."""
     return [table] if table.ndim == 1 else [column for _, column in table.items()]
 
 
@@ -50,7 +50,7 @@ def has_no_labels(table: Any) -> bool:
 
 
 def key_of(cell: Any) -> Any:
-    """What equal labels or cells share. All the marks for a missing value give None."""
+    """A hashable key that equal labels or cells share. Every kind of missing value gives None."""
     if type(cell) in (str, int, bool):
         return cell
     cell = copied(cell)
@@ -62,7 +62,7 @@ def key_of(cell: Any) -> Any:
 
 
 def codes_of(got: Iterable[Any], expected: Iterable[Any]) -> tuple[Array, Array]:
-    """Numbers that are equal where the cells are."""
+    """Number the cells of two columns, so that equal cells get equal numbers."""
     known: dict[Any, int] = {}
     one, two = (
         np.array([known.setdefault(key_of(cell), len(known)) for cell in cells], dtype=int)
@@ -198,7 +198,7 @@ def _as_table(got: Any, expected: Any) -> Any:
 
 
 def _numbered_keys(labels: Any) -> list[tuple[Any, int]]:
-    """A label that is used again gets a number."""
+    """A key for each label, with a count that tells repeated labels apart."""
     uses: Counter[Any] = Counter()
     keys = []
     for key in map(key_of, labels.tolist()):
@@ -237,6 +237,8 @@ _Codes = tuple[Array, Array]
 
 
 class RowComparison:
+    """Compares two tables with the same columns: pairs their rows, and names how they differ."""
+
     def __init__(self, got: Any, expected: Any, tolerance: Tolerance) -> None:
         names = list(expected.index.names)
         if len(names) == len(set(names)) > 1 and Counter(got.index.names) == Counter(names):

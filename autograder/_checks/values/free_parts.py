@@ -23,7 +23,7 @@ class BadUpTo(ValueError):
 
 
 def read_up_to(given: Any) -> UpTo:
-    """What the course wrote, with each setting as a list of ways in one spelling."""
+    """Check a course's `up_to`, and spell each of its settings as a list of ways."""
     if isinstance(given, tuple):
         return tuple(map(read_up_to, given))
     if isinstance(given, dict):
@@ -51,7 +51,7 @@ class Part:
 
     @cached_property
     def expected(self) -> Array:
-        """Floats, or else a vector of objects. A value with no items gives an empty one."""
+        """The expected value as floats, or else as a vector of objects, which may be empty."""
         numbers = as_numbers(self.value)
         if numbers is not None and (is_table(self.value) or not _has_huge_integers(numbers)):
             return numbers
@@ -82,7 +82,10 @@ class Part:
 
     @cached_property
     def axes(self) -> list[int]:
-        """Those along which its items may lie. A table's labels hold its cells in place."""
+        """The axes along which its items may be reordered.
+
+        A table's labels hold its cells in place.
+        """
         if is_table(self.value):
             return [0] if has_no_labels(self.value) else []
         # The columns of a list of pairs are no items.
@@ -91,7 +94,7 @@ class Part:
 
     @cached_property
     def unit_axes(self) -> list[int]:
-        """Those along which it holds vectors of length 1, as eigenvectors are."""
+        """The axes along which it holds vectors of length 1, as eigenvectors are."""
         if not self.is_numeric or self.expected.size < 2:
             return []
         if self.expected.squeeze().ndim == 1:
@@ -144,7 +147,7 @@ def _objects(items: list[Any]) -> Array:
 
 
 def _has_huge_integers(numbers: Array) -> bool:
-    """As floats, two such ids could not be told apart."""
+    """Whether a vector holds integers, such as ids, that are too large to tell apart as floats."""
     is_huge = np.isfinite(numbers) & (np.abs(numbers) >= LARGEST_EXACT_FLOAT)
     return numbers.ndim == 1 and bool(is_huge.any() and (numbers == numbers.round()).all())
 
@@ -174,7 +177,10 @@ def _free_parts(path: Path, value: Any, up_to: UpTo, tolerance: Tolerance) -> It
 
 
 def _leaves(path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
-    """A tuple of single numbers or words, such as two roots, is one part."""
+    """The parts of a result, with their paths.
+
+    A tuple of single numbers or words, such as two roots, is one part.
+    """
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _leaves((*path, key), item)
@@ -186,9 +192,9 @@ def _leaves(path: Path, value: Any) -> Iterator[tuple[Path, Any]]:
 
 
 def _with_fixed_signs(parts: list[Part]) -> Iterator[Part]:
-    """Of several values, only the directions may be negated, and not the eigenvalues beside them.
+    """Take the free sign from parts that are no directions, such as eigenvalues.
 
-    Those are the matrices, or else the vectors of length 1, or else any vectors.
+    The directions are the matrices, or else the vectors of length 1, or else any vectors.
     """
     numeric = [part for part in parts if part.is_numeric and SIGN in part.ways]
     directions = (
@@ -203,7 +209,7 @@ def _with_fixed_signs(parts: list[Part]) -> Iterator[Part]:
 
 
 def part_at(value: Any, path: Path) -> Any:
-    """None where the value has no such part."""
+    """The part of a value at this path, or None where it has none."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)

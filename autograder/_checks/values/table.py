@@ -53,6 +53,7 @@ class Tolerance:
         return replace(self, is_for_float32=True)
 
     def around(self, expected: Any) -> Any:
+        """How far each entry may be from the expected one."""
         size = np.abs(expected)
         allowed = self.relative * size
         if self.is_for_whole_numbers:
@@ -85,10 +86,11 @@ class Writer(Protocol):
 
 
 class Kind:
-    """All that the autograder knows about one kind of value. A subclass enters the table.
+    """How one kind of value, such as arrays or dicts, is copied, sent, compared and shown.
 
-    The defaults suit a simple value that `==` compares and `repr` writes. A subclass gives
-    `claims` and `copy`, and a `tag` with `pack` and `unpack` unless JSON holds it as it is.
+    Defining a subclass registers it. The defaults suit a simple value that `==` compares and `repr`
+    writes. A subclass gives `claims` and `copy`, and a `tag` with `pack` and `unpack` unless JSON
+    holds it as it is.
     """
 
     tag = ""
@@ -196,7 +198,10 @@ class NoLiteral(TypeError):
 
 
 class _Objects(Kind):
-    """All that no kind claims. An object stays where it is, and equals only itself."""
+    """The kind for all that no other claims.
+
+    An object stays where it is, and equals only itself.
+    """
 
     noun = "an object that is neither a number nor an array"
 
@@ -284,6 +289,7 @@ def numbers_in(value: Any) -> Array:
 
 
 def conform(got: Any, expected: Any, remarks: Remarks | None = None) -> Any:
+    """Convert `got` to the type and shape of `expected`, or raise a Mismatch that says why not."""
     if got is None and expected is not None:
         raise Mismatch(_RETURNED_NONE)
     return kind_of(expected).conform(got, expected, set() if remarks is None else remarks)
@@ -345,7 +351,7 @@ def mapped(value: Any, change: Convert) -> Any:
 
 
 def without_labels(value: Any) -> Any:
-    """With each table as an array, which is how a course that has no tables gets one."""
+    """A value with each table as an array, which is how a course without pandas gets one."""
     return mapped(value, lambda part: copied(part.to_numpy()) if is_table(part) else part)
 
 

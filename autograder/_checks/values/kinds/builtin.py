@@ -44,6 +44,8 @@ _MOST_SHOWN = 30
 
 
 class Tuples(Kind):
+    """Tuples, which are compared item by item, as several returned values."""
+
     tag = "tuple"
     noun = "a tuple"
 
@@ -119,7 +121,7 @@ class Tuples(Kind):
 
 
 class Lists(Tuples, Numeric):
-    """It is compared as an array where it holds numbers alone, and else item by item."""
+    """Lists. One of numbers alone is compared as an array, and any other item by item."""
 
     tag = ""
     noun = "a list that is ragged or holds more than numbers"
@@ -183,6 +185,8 @@ _NONE_UNDER_KEY = Finding("none_under_key", "A part of the result is None.")
 
 
 class Dicts(Kind):
+    """Dicts, which are compared key by key, in any order."""
+
     tag = "dict"
     noun = "a dict"
 
@@ -246,7 +250,7 @@ def _as_dict(value: Any) -> Any:
 
 
 def _for_each_key(expected: dict[Any, Any], test: Callable[[Any], Any]) -> dict[Any, Any]:
-    """Raises the first Mismatch, with the name of every key that has one."""
+    """Run a test on each key. Raises the first Mismatch, naming every key that has one."""
     results, faults = {}, {}
     for key in expected:
         try:
@@ -268,6 +272,8 @@ _REPEATS = Finding("repeated_members", "It repeats items, and a set is wanted.")
 
 
 class Sets(Kind):
+    """Sets. A list or an array that repeats no item is as good as one."""
+
     tag = "set"
     noun = "a set"
 
@@ -329,7 +335,7 @@ class Sets(Kind):
 
 
 def _sorted(members: Iterable[Any]) -> list[Any]:
-    """In an order that is the same in every process, as a set's own is not."""
+    """A set's members in an order that is the same in every process, as its own is not."""
     try:
         return sorted(members)
     except TypeError:
@@ -337,6 +343,8 @@ def _sorted(members: Iterable[Any]) -> list[Any]:
 
 
 class Slices(Kind):
+    """Slices, which a check needs to take part of an object."""
+
     tag = "slice"
     noun = "a slice"
 
@@ -369,6 +377,8 @@ class Slices(Kind):
 
 
 class Text(Kind):
+    """Strings, which must match exactly."""
+
     noun = "text"
 
     def claims(self, cls: type) -> bool:

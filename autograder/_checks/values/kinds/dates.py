@@ -37,6 +37,8 @@ _LONGEST_TEXT = 64
 
 
 class Dates(Kind):
+    """Dates, times and lengths of time, of Python, NumPy or pandas."""
+
     tag = "date"
 
     def claims(self, cls: type) -> bool:
@@ -99,7 +101,7 @@ class Dates(Kind):
 
 
 def comparable(value: Any) -> Any:
-    """A day equals its midnight."""
+    """A value to compare a date by, so that a day equals its midnight."""
     is_day = isinstance(value, datetime.date) and not isinstance(value, datetime.datetime)
     return datetime.datetime.combine(value, datetime.time()) if is_day else value
 

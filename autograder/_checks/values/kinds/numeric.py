@@ -110,7 +110,7 @@ class Numeric(Kind):
         raise wrong
 
     def alike(self, first: Any, second: Any, tolerance: Tolerance) -> bool:
-        """NaN and infinity are alike here."""
+        """Whether two values match within tolerance, with NaN and infinity counted as alike."""
         two = self.numbers(second)
         one = as_numbers(kind_of(first).dense(first, 0 if two is None else two.size))
         if one is None or two is None:
@@ -279,7 +279,7 @@ def _layout(name: str, *shape: int) -> tuple[tuple[int, ...], np.dtype[Any], int
 
 
 class Tensors(Numeric):
-    """PyTorch's. A copy has no history, but keeps `requires_grad` and a leaf's gradient."""
+    """PyTorch's tensors. A copy has no history, but keeps `requires_grad` and a leaf's gradient."""
 
     tag = "tensor"
     noun = "complex numbers"

@@ -32,6 +32,8 @@ _MOST_SHOWN = 100
 
 
 class SparseMatrices(Kind):
+    """SciPy's sparse matrices and arrays."""
+
     tag = "sparse"
     noun = "a sparse matrix"
 

@@ -40,6 +40,8 @@ _MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN, _LONGEST_CELL = 8, 7, 20
 
 
 class Tables(Kind):
+    """Pandas' Series and DataFrames."""
+
     tag = "table"
 
     def claims(self, cls: type) -> bool:
@@ -120,7 +122,7 @@ def _floats(table: Any) -> Array:
 
 
 def _keys(column: Any) -> tuple[Any, ...]:
-    """A category may be long and stand in every row, so the cells are not spelled out."""
+    """A column as codes and its distinct values, since a long category may stand in every row."""
     labels = pandas().Series(list(map(key_of, column.tolist())), dtype=object)
     codes, distinct = labels.factorize()
     return codes, *distinct
@@ -174,12 +176,14 @@ def dtypes_of(table: Any) -> list[Any]:
 
 
 def taken_apart(table: Any, other: Convert) -> list[Any]:
+    """A table as plain values that can be sent. `built` undoes this."""
     heading = [plain(table.name, other)] if table.ndim == 1 else _levels(table.columns, other)
     columns = [_column(column, other) for column in columns_of(table)]
     return [table.ndim, _levels(table.index, other), heading, columns]
 
 
 def built(axes: int, rows: Any, heading: Any, columns: Any) -> Any:
+    """Build a table from what `taken_apart` gave. The parts may be hostile, and are checked."""
     if type(columns) is not list or len(columns) > _MOST_COLUMNS:
         raise ValueError("too many columns")
     pd, index, values = pandas(), _index(*rows), [_values(*column) for column in columns]
