@@ -21,12 +21,19 @@ class Limits:
     """What one submission may use. Time spent waiting for a busy processor is not counted."""
 
     cell_seconds: float = 10
+    """For one cell. Past it, only the cell's imports and definitions run."""
     call_seconds: float = 5
+    """For one call. Past it, the question fails, and goes to review if it may only be slow."""
     submission_seconds: float = 120
+    """For the whole submission. Cells may use half. Past it, the result needs review."""
     memory_mb: float = 1024
+    """Beyond what the assignment's libraries take. Past it, the question goes to review."""
     notebook_mb: float = 100
+    """A larger notebook needs review."""
     unpacked_mb: float = 500
+    """A larger submission needs review. Its scratch folder may grow to twice this."""
     unpacked_entries: int = 10_000
+    """The same, for the number of files."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -43,10 +50,15 @@ class LatePolicy:
     """
 
     due: str
+    """The due time. In term.toml, a date alone means 23:59."""
     zone: str
+    """The time zone of `due`, such as "Europe/Berlin"."""
     grace_minutes: float = 0
+    """Work that is no later than this is on time."""
     percent_per_day: float = 10
+    """What each started day after the due time costs, as a percentage of the score."""
     cap_percent: float = 100
+    """The most that lateness can cost."""
 
     def __post_init__(self) -> None:
         try:

@@ -1,4 +1,4 @@
-"""The table of docs/grading.md: logistic NLL on 200 x 5 data, with right and wrong gradients."""
+"""The table of docs/accuracy.md: logistic NLL on 200 x 5 data, with right and wrong gradients."""
 
 import numpy as np
 from scipy.special import expit

@@ -14,8 +14,11 @@ class AssignmentPolicy:
     """What term.toml says of one assignment, with what it says of all of them filled in."""
 
     weight: float = 1
+    """Its share of the term's percent, whatever its points. 0 leaves it out."""
     droppable: bool = True
+    """Whether it can be dropped as a lowest score."""
     max_slip_days: int | None = None
+    """The most slip days that one assignment takes, if there is a limit."""
     late: dict[str, Any] = field(default_factory=dict)
     """The fields of a `LatePolicy` that it sets. With `due`, it has `zone` too."""
     scored_attempts: int = 0
@@ -45,7 +48,9 @@ class Policy:
     """The term's grading policy, as read from term.toml."""
 
     slip_days: int = 0
+    """Late days that cost a student nothing, for the whole term."""
     drop_lowest: int = 0
+    """How many of each student's lowest scores are left out."""
     zone: str = ""
     usual: AssignmentPolicy = field(default_factory=AssignmentPolicy)
     """For an assignment that has no table of its own."""

@@ -189,7 +189,7 @@ class Work:
         return [it for it in exchanges(self._records) if it.request.student == self.id]
 
     def as_json(self) -> dict[str, Any]:
-        """docs/serving.md describes this form, and the next."""
+        """docs/server.md describes this form, and the next."""
         due = self.due
         return {
             "assignment": self.name,

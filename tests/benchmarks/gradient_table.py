@@ -1,4 +1,4 @@
-"""Prints the gradient table of docs/grading.md: our verdicts beside SciPy's `check_grad`."""
+"""Prints the gradient table of docs/accuracy.md: our verdicts beside SciPy's `check_grad`."""
 
 import sys
 from collections import Counter

@@ -1,7 +1,17 @@
-"""Measures the search for similar work. docs/similar.md gives the figures and the method.
+"""Measures the search for similar work. docs/accuracy.md gives the figures.
 
 `accuracy DIR` reads real answers from DIR/HOMEWORK/AUTHOR/QUESTION.py. It only parses them, unless
 `--grade` sends them through `autograder grade` and its sandbox.
+
+The sample is other people's code, and is not in this repository. It came from a search for linear
+and logistic regression. A function's name decides its question, methods are rewritten as plain
+functions, and a hash of the owner's name decides the half. The half kept aside was measured before
+and after the last change to the weights. Authors have 3.5 answers on average, and many have another
+signature than the homework's. With `--grade` those fail, and their shared wrong outputs add
+evidence that a right copy would not have. Each copy is planted alone in its class.
+
+`few-styles` makes synthetic students who each pick every answer, word for word, from the course's
+few examples. It shows that a small class cannot tell what is common.
 """
 
 import argparse

@@ -15,7 +15,7 @@ def test_from_an_instructors_link_through_a_marker_to_the_export(tmp_path, open_
     desk.hand_in("hw1", {"101": 0, "102": 0})
     desk.run(["grade", "hw1", "hw1.zip", "--term", "fall", "--name", "Übung 1"])
     canvas_sheet(desk, ["101", "102"])
-    block = re.search(r"```nginx\n(.*?)```", (REPOSITORY / "docs/team.md").read_text(), re.DOTALL)[
+    block = re.search(r"```nginx\n(.*?)```", (REPOSITORY / "docs/term.md").read_text(), re.DOTALL)[
         1
     ]
     url = f"https://localhost:{port}/marking/"
