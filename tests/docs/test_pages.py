@@ -3,11 +3,10 @@
 import re
 
 import pytest
+from docs.tables import GENERATED, PAGES, up_to_date
 from support import REPOSITORY
 
 import autograder
-
-from docs.tables import GENERATED, PAGES, up_to_date
 
 LINKING = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *PAGES]
 
