@@ -226,7 +226,7 @@ _CLOSING = {")", "]", "}", "!", *_BARS}
 
 @lru_cache(maxsize=2048)
 def _to_mathml(latex: str, display: bool) -> str | None:
-    """None for LaTeX that can't be shown faithfully.
+    """Convert LaTeX to MathML, or return None if it can't be shown faithfully.
 
     latex2mathml writes MathML 3 and leaves spacing to the browser; browsers know MathML Core.
     """

@@ -79,6 +79,8 @@ def for_a_spreadsheet(rows: Iterable[Sequence[str]]) -> bytes:
 
 @dataclass(frozen=True)
 class Sheet:
+    """A CSV file as it was read, with its dialect, so that it can be written back alike."""
+
     path: Path
     data: bytes
     delimiter: str
@@ -109,7 +111,7 @@ class Sheet:
 
     @cached_property
     def decimal_mark(self) -> str:
-        """As the sheet's numbers have it, or else as its delimiter suggests."""
+        """The decimal mark that the sheet's numbers have, or else that its delimiter suggests."""
         cells = (cell for row in self.body for cell in self.rows[row])
         marks = Counter(found[1] for cell in cells if (found := _DECIMAL.fullmatch(cell)))
         return marks.most_common(1)[0][0] if marks else "," if self.delimiter == ";" else "."

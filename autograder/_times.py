@@ -9,7 +9,9 @@ from ._errors import UserError
 
 
 def read_typed_time(text: str) -> datetime:
-    """It has a zone only if the text gives one. A date alone means the end of that day.
+    """Read a time as somebody typed it.
+
+    It has a zone only if the text gives one. A date alone means the end of that day.
 
     The message of a `UserError` lacks its place and its advice.
     """
@@ -48,7 +50,7 @@ def in_zone(time: datetime | str, zone: tzinfo | None) -> datetime:
 
 
 def span_in_words(seconds: float) -> str:
-    """Its two largest parts, such as "1 day 2 hours"."""
+    """A length of time by its two largest parts, such as "1 day 2 hours"."""
     parts, rest = list[str](), round(seconds)
     for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
         count, rest = divmod(rest, length)

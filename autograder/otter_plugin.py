@@ -26,6 +26,8 @@ _NO_SANDBOX = "AUTOGRADER_NO_SANDBOX"
 
 
 class Plugin(AbstractOtterPlugin):  # type: ignore[misc]
+    """Takes over grading from stock otter, and gives it our engine's results."""
+
     def before_grading(self, config: Any) -> None:
         """Move the submission away, or otter would unpickle its log and import its modules."""
         submission = Path(self.submission_path)

@@ -34,7 +34,9 @@ SETTINGS = "settings.json"
 
 
 class AdoptedHomework(ABC):
-    """It is loaded from a scratch folder, which is all that another machine needs of it.
+    """An assignment that was written for another tool: its tests, questions and handout.
+
+    It is loaded from a scratch folder, which is all that another machine needs of it.
 
     source/        a copy of the instructor's files
     solution/      the files of a submission that gets full marks, if there is one
@@ -80,7 +82,7 @@ class AdoptedHomework(ABC):
 
     @property
     def questions(self) -> Sequence[Suite | StaffQuestion]:
-        """In the handout's order."""
+        """Every question, in the handout's order."""
         return [*self.suites, *self.by_staff.values()]
 
     @property

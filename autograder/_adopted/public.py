@@ -43,7 +43,7 @@ class PublicPart(Suite):
 
     @property
     def trees(self) -> Sequence[ast.AST]:
-        """None, since the whole suite's have hidden parts. Only `reads` needs them."""
+        """No syntax trees, since the whole suite's have hidden parts. Only `reads` needs them."""
         return []
 
     @cached_property
@@ -55,7 +55,7 @@ class PublicPart(Suite):
 def withheld_files(
     files: Mapping[str, Path], public: str, hidden: str, knows_imports: bool
 ) -> set[str]:
-    """Those of the instructor's files that the `hidden` text names, and the `public` does not.
+    """The instructor's files to keep out of a preview: those that only the `hidden` text names.
 
     With `knows_imports`, `public` names all code that students need, so any other goes too.
     """

@@ -37,6 +37,8 @@ _UNSAFE = {"tensorflow", "keras", "jax", "flax", "polars", "duckdb", "pyspark", 
 
 
 class Requirements:
+    """The packages that an assignment lists, sorted into the installed and the missing."""
+
     def __init__(self, source: Path) -> None:
         self.installed: list[str] = []
         self._missing: list[Requirement] = []
@@ -86,7 +88,9 @@ class Requirements:
             yield f"These requirements could not be checked: {', '.join(self._unread)}."
 
     def worth_loading(self, imported: Collection[str]) -> list[str]:
-        """Only what the handout imports, since an import can change how values print."""
+        """The modules to preload: only the handout's imports, as one can change how
+        values print.
+        """
         tops = _COMMON.union(*map(modules_of, self.installed)) - _UNSAFE
         return [path for path in imported if path.partition(".")[0] in tops and "._" not in path]
 

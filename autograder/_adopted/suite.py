@@ -36,6 +36,8 @@ class TestCase:
 
 @dataclass(frozen=True)
 class CaseVerdict:
+    """Whether one of another tool's test cases passed, and what to show of it."""
+
     passed: bool
     shown: str = ""
     """The code that failed, with what it should give and what it gave."""
@@ -56,6 +58,8 @@ def trap(name: str, wording: str, advice: str) -> Finding:
 
 
 class Suite(ABC):
+    """The tests of one adopted question, with the tool's rules for scoring them."""
+
     name: str
     """The question's id."""
     stem: str
@@ -76,7 +80,7 @@ class Suite(ABC):
     @property
     @abstractmethod
     def trees(self) -> Sequence[ast.AST]:
-        """Its code."""
+        """The syntax trees of the tests' code."""
 
     def score(self, verdicts: Sequence[CaseVerdict]) -> float:
         earned = 0.0
@@ -119,7 +123,7 @@ def strings_in(tree: ast.AST) -> Iterator[str]:
 
 
 def without_addresses(text: str) -> str:
-    """So that two answers with the same output are grouped."""
+    """A text without memory addresses, so that two answers with the same output are grouped."""
     return re.sub(r" at 0x[0-9a-f]+", "", text)
 
 

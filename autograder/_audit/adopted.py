@@ -33,6 +33,8 @@ _SECONDS_FOR_A_PIECE = 5
 
 @dataclass
 class AdoptedAudit:
+    """What the audit of another tool's tests found: the mutants that keep full marks."""
+
     tried: int = 0
     survivors: list[Survivor] = field(default_factory=list)
     """Those that are known to be wrong."""

@@ -43,6 +43,8 @@ _NOT_RUN = Verdict(Mismatch(Finding("not_run", "An instructor's own check needs 
 
 @dataclass
 class QuestionAudit:
+    """What the audit found of one question: its problems, and how wrong answers scored."""
+
     name: str
     problems: list[str] = field(default_factory=list)
     right_answers: int = 0
@@ -63,6 +65,8 @@ class QuestionAudit:
 
 @dataclass(frozen=True)
 class Audit:
+    """The outcome of auditing a whole assignment. It has passed if there are no problems."""
+
     questions: list[QuestionAudit]
     problems: list[str]
     """The problems that belong to no single question."""
@@ -104,7 +108,7 @@ def audit_homework(homework: Homework) -> Audit:
 def _note_empty_answer(
     audit: QuestionAudit, what: str, answer: QuestionResult, warnings: list[str]
 ) -> None:
-    """It has been through all of grading: follow-through, the search for a repair, and prices."""
+    """Warn if an answer with no work in it earns points from the whole of grading."""
     if not answer["score"] or audit.no_work:
         return
     audit.no_work = answer["score"]
@@ -156,7 +160,10 @@ class _Auditor:
         return audit
 
     def _verdicts(self, answer: Callable[..., Any], is_mutant: bool = False) -> list[Verdict]:
-        """As in grading, an answer that does not end fails that check and all the later ones."""
+        """Run every check on an answer.
+
+        As in grading, a hang fails that check and all later ones.
+        """
         verdicts: list[Verdict] = []
         checks, limits = self._question.checks, self._limits
         for index, check in enumerate(checks):

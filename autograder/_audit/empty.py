@@ -21,7 +21,10 @@ _RESULTS: dict[str, Callable[[ast.FunctionDef], str]] = {
 
 
 def empty_answers(homework: Homework) -> dict[str, dict[str, str]]:
-    """By what they return, source for each function and class. Empty without `slip_cost`."""
+    """The source of an empty answer to each question, by what it returns.
+
+    None without `slip_cost`.
+    """
     found: dict[str, dict[str, str]] = {}
     for name in homework.autograded if homework.settings.slip_cost else ():
         cells = [homework.homes[name]] if name in homework.homes else homework.cells

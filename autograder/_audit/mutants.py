@@ -58,6 +58,8 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Mutant:
+    """The reference with one small change, and the lines that differ."""
+
     source: str
     removed: list[str]
     added: list[str]
@@ -172,7 +174,7 @@ def _thresholds(node: ast.AST) -> Iterator[tuple[ast.AST, str]]:
 
 
 def _caps_and_exits(loop: ast.AST) -> Iterator[tuple[ast.AST, str]]:
-    """For a loop that only repeats, and makes no use of its counter."""
+    """Mutants that end a loop early, for a loop that only repeats and ignores its counter."""
     if not (isinstance(loop, ast.For) and match("range(A)", loop.iter)):
         return
     used = [ast.unparse(node) for statement in loop.body for node in ast.walk(statement)]

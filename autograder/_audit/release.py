@@ -29,7 +29,10 @@ from .._release.student_folder import student_files
 
 @cache
 def _released_texts(homework: Homework) -> Mapping[str, str]:
-    """By the place where the instructor wrote each. `hwcheck/` only repeats them."""
+    """The texts that students get, each by the place where the instructor wrote it.
+
+    `hwcheck/` is left out, since it only repeats them.
+    """
     files = student_files(homework)
     texts = {n: files[n].decode(errors="replace") for n in files if not n.startswith("hwcheck/")}
     texts[homework.template.name] = "\n".join(cell.source for cell in homework.cells)

@@ -35,6 +35,8 @@ _CHANGES: dict[str, Callable[[Any, np.random.Generator], Any]] = {
 
 @dataclass(frozen=True)
 class Survivor:
+    """A mutant that keeps full marks, and the fresh inputs on which it is wrong."""
+
     question: str
     mutant: Mutant
     tried: int
@@ -43,7 +45,7 @@ class Survivor:
 
 
 def worst_first(survivors: Sequence[Survivor]) -> list[Survivor]:
-    """Those that are known to be wrong, with each question and each line taking its turn."""
+    """Order survivors with the proven wrong ones first. Questions and lines take turns."""
     questions, lines = Counter[str](), Counter[str]()
 
     def line(each: Survivor) -> str:

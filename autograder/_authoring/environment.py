@@ -40,7 +40,10 @@ def importable(packages: Sequence[str]) -> list[str]:
 
 
 def pin(name: str, version: str) -> str:
-    """Without a suffix such as `+cpu`, it matches any build. `setup.sh` chooses the CPU's."""
+    """A pip requirement for this version, without a suffix such as `+cpu`.
+
+    It then matches any build, and `setup.sh` chooses the CPU's.
+    """
     return f"{name}=={version.partition('+')[0]}"
 
 

@@ -137,7 +137,7 @@ def _resolved(node: ast.AST, free: set[str], scope: dict[str, Any]) -> Any:
 
 
 def definition_of(function: Any) -> ast.stmt | None:
-    """None where its source cannot be read."""
+    """The syntax tree of a function's definition, or None where its source cannot be read."""
     try:
         return ast.parse(dedent(inspect.getsource(function))).body[0]
     except (OSError, TypeError, SyntaxError):
@@ -183,7 +183,10 @@ class _Offsets:
 
 
 def _annotation_edits(root: ast.AST, offsets: _Offsets) -> Iterator[_Edit]:
-    """Also takes the annotations out of the tree, so that their names are not copied."""
+    """The edits that remove annotations from the source.
+
+    It also takes them out of the tree, so that their names are not copied.
+    """
     for node in ast.walk(root):
         if isinstance(node, ast.arg) and node.annotation:
             yield offsets.start(node), offsets.end(node), node.arg
@@ -215,9 +218,9 @@ def file_that_makes(name: str, value: Any) -> Path | None:
 
 
 def code_that_makes(name: str, path: Path, provided: Collection[str]) -> str | None:
-    """That module's statements for it, back to the names that the notebook provides.
+    """The code in a module that computes a variable, back to the names the notebook provides.
 
-    None where there are none, or they need the course's own files, which a notebook lacks.
+    None where there is none, or it needs the course's own files, which a notebook lacks.
     """
     statements = _statements(path)
     if not any(name in each.binds for each in statements):

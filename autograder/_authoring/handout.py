@@ -33,7 +33,10 @@ class Module(Cell):
 
 
 def shipped_files(names: Sequence[str], handout: Path) -> dict[str, Path]:
-    """By their path beside the notebook. A folder stands for all that it holds."""
+    """The files that `files` names, by their path beside the notebook.
+
+    A folder gives all it holds.
+    """
     folder, found = handout.parent, {}
     for name in names:
         path, parts = folder / name, PurePosixPath(name).parts
@@ -235,6 +238,8 @@ def _signatures(code: Sequence[ast.stmt]) -> Iterator[str]:
 
 
 class HandoutImage(NamedTuple):
+    """A picture that the handout refers to, with its file or with what is wrong."""
+
     cell: Cell
     link: MarkdownLink
     file: Path | None
@@ -243,7 +248,7 @@ class HandoutImage(NamedTuple):
 
 
 def handout_images(cells: Sequence[Cell], folder: Path) -> Iterator[HandoutImage]:
-    """Those in the text, but for URLs. Saved outputs are never released, so theirs don't count."""
+    """The pictures in the handout's text, but for URLs. Saved outputs are never released."""
     for cell in cells:
         for link in [] if cell.is_code else links_in(cell.source):
             if link.target.startswith("attachment:"):

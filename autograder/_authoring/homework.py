@@ -34,6 +34,8 @@ from .runner import CourseError, course_errors, is_course_module, must_end, run_
 
 @dataclass(frozen=True, eq=False)
 class Homework:
+    """One assignment of a course folder, loaded: its settings, questions, handout and files."""
+
     name: str
     course: Path
     settings: Settings
@@ -93,7 +95,7 @@ class Homework:
 
     @cached_property
     def public_data(self) -> dict[str, Path]:
-        """By the path at which a notebook finds each file."""
+        """The files under `data/`, by the path at which a notebook finds each."""
         folder = self.course / "assignments" / self.name
         return {path.relative_to(folder).as_posix(): path for path in files_in(folder / "data")}
 

@@ -36,6 +36,8 @@ Cases = Callable[[np.random.Generator], Iterable[tuple[Any, ...]]] | Iterable[tu
 
 @dataclass(frozen=True)
 class Settings:
+    """The assignment-wide settings, as `Assignment(...)` was given them."""
+
     title: str
     follow_through: bool
     forbid: tuple[str, ...]
@@ -49,6 +51,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class StaffQuestion:
+    """A question that staff mark: a written answer or a plot."""
+
     name: str
     points: float
     origin: str
@@ -60,6 +64,8 @@ class StaffQuestion:
 
 @dataclass(frozen=True)
 class Mistake:
+    """A wrong answer that the course declares, with its hint and perhaps its cost."""
+
     hint: str
     function: Callable[..., Any]
     origin: str
@@ -72,6 +78,8 @@ class Mistake:
 
 @dataclass(frozen=True)
 class DeclaredCheck:
+    """A check as assignment.py declares it, before its cases are drawn."""
+
     name: str
     points: float | None
     public: bool
@@ -141,7 +149,7 @@ class CodeQuestion:
 
     @cached_property
     def direct_cases(self) -> list[Case]:
-        """Those whose arguments and results are the answer's own, and not a `via` function's."""
+        """The cases that call the answer itself, and not a `via` function."""
         return [case for case in self.cases if case.via is None]
 
     @cached_property
@@ -228,7 +236,7 @@ class CodeQuestion:
 
     @cached_property
     def slips(self) -> SlipSearch | None:
-        """None where no case has arguments to reason from."""
+        """The search for slips, or None where no case has arguments to reason from."""
         return SlipSearch(self) if self.cases and not self.is_variable else None
 
     @property
@@ -273,7 +281,7 @@ _BARE_CALL = Finding(
 
 
 def _wrong_answer(finding: Finding, answer: LocalAnswer, limits: Limits) -> WrongAnswer:
-    """Each output is computed when it is first asked for."""
+    """A known wrong answer whose outputs are computed when they are first asked for."""
     output = partial(output_of, answer, limits.call_seconds, megabytes=limits.memory_mb)
     return WrongAnswer(finding, _Outputs(output))
 

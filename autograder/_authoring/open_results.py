@@ -96,7 +96,7 @@ def _listed(node: ast.AST) -> list[ast.expr]:
 
 @cache
 def code_of(question: CodeQuestion) -> Code:
-    """That of the reference, with the course's helpers that it uses."""
+    """The reference's code, with the course's helpers that it uses."""
     if question.is_variable:
         return Code(question.name, _statements_that_make(question.name))
     parameters = [name for case in question.cases for name in case.arguments]
@@ -122,7 +122,7 @@ def _with_helpers(tree: ast.AST, scope: dict[str, Any], seen: set[Any]) -> Itera
 
 
 def _statements_that_make(name: str) -> Iterator[ast.AST]:
-    """Those of the course's files that have a value under a variable's name."""
+    """The statements that compute a variable, in each of the course's modules that has its name."""
     for key, module in list(sys.modules.items()):
         if is_course_module(key) and name in vars(module) and getattr(module, "__file__", None):
             chosen, _, _ = slice_of(split(key, inspect.getsource(module), str), [name])
@@ -132,13 +132,13 @@ def _statements_that_make(name: str) -> Iterator[ast.AST]:
 
 
 def compared_cases(question: CodeQuestion) -> list[Case]:
-    """Those on which the result must be the reference's own, as in `matches`."""
+    """The cases on which the result must be the reference's own, as in `matches`."""
     checks = [check for check in question.case_checks if check.criterion is within_tolerance]
     return [case for check in checks for case in check.cases]
 
 
 def parts_of(value: Any) -> list[Part]:
-    """Its arrays and lists."""
+    """The arrays and lists in a result that have more than one entry."""
     parts = free_parts(value, Tolerance(up_to=list(WAYS)))
     return [part for part in parts if part.expected.size > 1]
 

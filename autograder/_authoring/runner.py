@@ -47,7 +47,7 @@ class TooLong(Exception):
 
 
 class _Interrupt(BaseException):
-    """It is no Exception, so that the code which it interrupts does not swallow it."""
+    """Stops code at its limit. It is no Exception, so that the code does not swallow it."""
 
 
 class _Limit:

@@ -121,7 +121,7 @@ def _name(id: str) -> str:
 
 
 def _write_download(homework: Homework, students: list[str], folder: Path) -> _Earned:
-    """As Gradescope exports one, since that has each submission's time."""
+    """Write a synthetic download as Gradescope exports one, which has each submission's time."""
     rng, earned, metadata = random.Random(homework.name), {}, {}
     due = datetime.fromisoformat(_DUE[homework.name]).replace(tzinfo=timezone.utc)
     for number, id in enumerate(students, 1):

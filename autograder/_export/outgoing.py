@@ -32,6 +32,8 @@ class NotReady(UserError):
 
 @dataclass(frozen=True)
 class Options:
+    """The choices that staff make when grades are exported, pushed or published."""
+
     changes: Sequence[str] = ()
     """What has changed in the course or the downloads, and is not graded yet."""
     allow_unmarked: bool = False
@@ -60,6 +62,8 @@ class Remark(NamedTuple):
 
 @dataclass
 class Outgoing:
+    """Decides which grades may leave and at what score, and gathers the remarks for staff."""
+
     book: Gradebook
     options: Options
     maximum: float | None
@@ -138,7 +142,7 @@ class Outgoing:
             raise NotReady("\n".join([f"Nothing was {done}.", *lines]))
 
     def let_go(self, done: str, grades: Sequence[Grade]) -> None:
-        """These grades go out, unless a to-do item stops them or there are none."""
+        """Release these grades. Raises `NotReady` if a to-do item stops them, or there are none."""
         self.stop_at_open_matters(done, grades)
         if not grades:
             raise NotReady("\n".join([f"Nothing was {done}: nobody gets a score.", *self.lines()]))

@@ -27,6 +27,8 @@ _SHARED = told(
 
 @dataclass(frozen=True)
 class Delivery:
+    """One student's grade and page to push, with what the LMS held before."""
+
     member: Member
     grade: Grade
     score: float
@@ -57,6 +59,8 @@ def is_same(one: float | None, other: float | None) -> bool:
 
 @dataclass(frozen=True)
 class Plan:
+    """What a push would do, worked out before anything is sent."""
+
     service: WebService
     outgoing: Outgoing
     changes: list[Delivery]

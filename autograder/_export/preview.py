@@ -14,6 +14,8 @@ _ORDER: tuple[Outcome, ...] = ("replaced", "passed_on", "left_alone", "new", "cu
 
 
 class Row(NamedTuple):
+    """One student's line in the preview of a push."""
+
     who: Who
     outcome: Outcome
     is_listed: bool

@@ -8,7 +8,7 @@ from .._model.words import counted
 
 
 def shown_points(grade: Grade, book: Gradebook) -> dict[str, float | None]:
-    """By question, for those that count. An excused student has none to ask about."""
+    """The points that a student is shown, for each question that counts. None if excused."""
     names = () if grade.excuse else grade.points
     return {name: grade.points[name] for name in names if name not in book.rules.dropped}
 
@@ -22,6 +22,8 @@ def is_current(published: Published, grade: Grade, book: Gradebook) -> bool:
 
 @dataclass(frozen=True)
 class PublishedStatus:
+    """The students whose published grades are current, have changed since, or are missing."""
+
     current: list[str]
     changed: list[str]
     never: list[str]

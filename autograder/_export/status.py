@@ -37,6 +37,8 @@ class Sending(TypedDict):
 
 
 class Failure(Sending):
+    """A push that failed, or that has not ended."""
+
     cause: str
     """It names no student. It is empty until the push ends, and so stays empty after a kill."""
     students: dict[str, str]
@@ -44,6 +46,8 @@ class Failure(Sending):
 
 
 class SentRecord(TypedDict):
+    """The stored record of which grades have left for the LMS."""
+
     grades: dict[str, Sent]
     """By student."""
     last: Sending | None
@@ -73,7 +77,10 @@ def as_left(grade: Grade, book: Gradebook, fate: Fate) -> Sent:
 
 @dataclass(frozen=True)
 class SentStatus:
-    """Each student who has a score, or was sent one, is in exactly one of the lists."""
+    """What the LMS has of each student's grade, as far as the record tells.
+
+    Each student who has a score, or was sent one, is in exactly one of the lists.
+    """
 
     record: SentRecord
     pushed: list[str]

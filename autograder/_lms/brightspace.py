@@ -36,7 +36,10 @@ def _read_download(files: list[SubmittedFile]) -> Found:
 
 
 def _read_time(text: str) -> datetime | None:
-    """None where it cannot be read, or could start with the day or with the month."""
+    """Read the time in a folder's name.
+
+    None if it is unreadable, or day and month are ambiguous.
+    """
     if not (clock := _CLOCK.fullmatch(text)):
         return None
     date, hour, minute, half = clock.groups("")

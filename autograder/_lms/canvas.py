@@ -261,6 +261,8 @@ class _NotThere(Refused):
 
 
 class Canvas(WebService):
+    """One Canvas assignment, through the REST API."""
+
     title = "Canvas"
     id_kind = "canvas"
     token_variable = "CANVAS_TOKEN"
@@ -360,7 +362,9 @@ class Canvas(WebService):
         return False
 
     def _groups_with_one_grade(self) -> list[Row]:
-        """As they are now, which is what a grade goes by."""
+        """The groups whose members share one grade, as they are now, which is what
+        Canvas goes by.
+        """
         category = self._settings.get("group_category_id")
         if not category or self._settings.get("grade_group_students_individually"):
             return []
@@ -517,7 +521,7 @@ def _target(response: "Response") -> str:
 
 
 def _leads_to_sign_in(response: "Response") -> bool:
-    """That is how Canvas refuses a file to somebody whom it does not know."""
+    """Whether a response redirects to the login page, as when Canvas refuses a file."""
     return response.is_redirect and urlsplit(_target(response)).path.split("/")[1:2] == ["login"]
 
 

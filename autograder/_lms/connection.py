@@ -34,6 +34,8 @@ _LONGEST_WAIT = 120
 
 
 class Connection(requests.Session):
+    """An HTTP session with an LMS, which sends the token to that host alone."""
+
     def __init__(self, url: str, token: str, console: Console) -> None:
         super().__init__()
         if not re.fullmatch(r"[!#-&(-~]+", token):
@@ -46,7 +48,10 @@ class Connection(requests.Session):
 
     @contextmanager
     def once(self) -> Iterator[None]:
-        """For requests that must not take effect twice. A fault raises `Hiccup` at once."""
+        """Turn retries off, for requests that must not take effect twice.
+
+        A fault raises `Hiccup`.
+        """
         self._adapter.local.is_once = True
         try:
             yield

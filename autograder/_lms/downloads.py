@@ -308,11 +308,15 @@ class _PulledStudent(TypedDict):
 
 
 class PulledStudent(_PulledStudent, total=False):
+    """One student, as the record of a pull lists them."""
+
     sections: list[str]
     """Empty where the LMS did not tell. Older records lack it."""
 
 
 class Pulled(TypedDict):
+    """The record that `pull` writes beside the work: the LMS's assignment, and the class."""
+
     format: int
     lms: Link
     is_complete: bool

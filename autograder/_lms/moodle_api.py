@@ -57,6 +57,8 @@ class _Fault(Refused):
 
 
 class Moodle(WebService):
+    """One Moodle assignment, through the mobile web service."""
+
     title = "Moodle"
     id_kind = "moodle_user"
     token_variable = "MOODLE_TOKEN"
@@ -245,7 +247,10 @@ class Moodle(WebService):
         return grade, feedback.get("plugins", [])
 
     def _read_grades(self) -> None:
-        """Only this list has the grades that are not released. It is read from the newest on."""
+        """Read the grades that changed since the last reading.
+
+        Only this list has unreleased ones.
+        """
         with self._reading_grades:
             # A row with no grade may carry the submission's time in place of its own.
             graded = (row for row in self._grades.values() if _score_in(row) is not None)
@@ -376,7 +381,7 @@ def _earlier_attempts(status: Row) -> list[Row]:
 
 
 def files_in(row: Row) -> list[RemoteFile]:
-    """Those of a submission, or of feedback. Online text counts where there is no file."""
+    """The files of a submission, or of feedback. Online text counts where there is no file."""
     plugins = {plugin["type"]: plugin for plugin in row.get("plugins", [])}
     files = [
         RemoteFile(

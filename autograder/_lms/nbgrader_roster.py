@@ -104,7 +104,7 @@ def rosters_beside(
 
 
 def absent_roster(attempts: Sequence[Attempt]) -> Roster:
-    """Those who have a folder in `submitted`, but none for this assignment."""
+    """A roster of the students who have a folder in `submitted`, but none for this assignment."""
     ids = sorted({id for absent in {attempt.absent for attempt in attempts} for id in absent})
     students = [listed_student(id, "", {"login": id}, None) for id in ids]
     return Roster("the download", students, is_whole=False)

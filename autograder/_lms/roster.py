@@ -31,6 +31,8 @@ _PASSING_IDS = SERVICES.keys() - LASTING_IDS
 
 @dataclass(frozen=True)
 class Person:
+    """Whom one row of a sheet is about."""
+
     row: int
     name: str
     aliases: dict[str, str]
@@ -94,7 +96,7 @@ def identifiers(aliases: dict[str, str], own_id: str = "") -> Identifiers:
 
 
 def lasting_identifiers(student: Student) -> Identifiers:
-    """Those that are the same in every assignment."""
+    """A student's identifiers that are the same in every assignment."""
     if TEAM_ID in student["aliases"] and not student["aliases"][TEAM_ID]:
         return []  # A team with no members.
     own = identifiers(student["aliases"], student["id"])
@@ -161,6 +163,8 @@ def is_somebody(student: Student) -> bool:
 
 
 class Roster(NamedTuple):
+    """A list of students from one source, such as a sheet or a pull."""
+
     name: str
     students: list[Student]
     is_current: bool = False

@@ -59,6 +59,8 @@ class Streak:
 
 
 class RemoteFile(NamedTuple):
+    """A file that a student handed in, as the LMS lists it."""
+
     name: str
     stamp: str
     """It changes whenever the contents do."""
@@ -93,7 +95,7 @@ class Member:
 
 
 def timing(time: float, due: float | None) -> Standing:
-    """Both are in seconds since 1970."""
+    """A `Standing` from the time of submission and the due time, in seconds since 1970."""
     standing: Standing = {"time": _iso(time)}
     if due:
         standing |= {"due": _iso(due), "seconds_late": max(round(time - due), 0)}
@@ -105,6 +107,8 @@ def _iso(seconds: float) -> str:
 
 
 class Page(NamedTuple):
+    """A feedback page to upload."""
+
     name: str
     """It holds a digest, so the LMS's list of files tells whether the page is there."""
     content: bytes
@@ -241,6 +245,8 @@ class GradeSheet:
 
 @dataclass(frozen=True)
 class Lms:
+    """All that is particular to one LMS: how to read its download, its sheet and its service."""
+
     name: str
     """It is also the `source` of its authors, and the key of its id among their `aliases`."""
     read_download: Callable[[list[SubmittedFile]], Found]

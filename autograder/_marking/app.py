@@ -195,7 +195,7 @@ def _templates(**values: Any) -> Environment:
 
 
 def _course_time(at: str) -> str:
-    """In the late policy's zone, so that it can be held against the due time."""
+    """Format a time in the late policy's zone, so that it can be compared with the due time."""
     time, policy = datetime.fromisoformat(at), visit.book().rules.assignment.late
     if policy:
         return f"{in_zone(time, ZoneInfo(policy.zone)):%Y-%m-%d %H:%M:%S}"

@@ -19,6 +19,8 @@ _RETRY_SECONDS = 5
 
 
 class Publisher:
+    """Writes the output files in another process, once markers pause after a change."""
+
     def __init__(self, path: Path) -> None:
         """`path` is a term's folder, or a single results folder."""
         self.changes: dict[str, list[str]] = {}
@@ -34,13 +36,17 @@ class Publisher:
         threading.Thread(target=self._keep_up, daemon=True).start()
 
     def soon(self, *assignments: str) -> None:
-        """These are written, and so is all else in a term whose grades have changed."""
+        """Ask for these assignments' files to be written, and any others whose grades
+        have changed.
+        """
         self._asked_for.update(assignments)
         self.is_behind = True
         self._asked.set()
 
     def catch_up(self, assignment: str | None = None) -> None:
-        """When this returns, the files hold every decision that was made before it was called.
+        """Write the files now, so that they hold every decision made before this call.
+
+        When this returns, the files hold every decision that was made before it was called.
 
         Given an `assignment`, it does not mind that another's folder is in use.
         """
@@ -82,7 +88,7 @@ class Publisher:
 
 
 def _publish(path: Path, names: list[str]) -> tuple[dict[str, list[str]], dict[str, str]]:
-    """By assignment, what is not graded yet, or else why its files could not be written."""
+    """Write these assignments' files. Returns what each has ungraded, and why any failed."""
     from .._services.changes import ungraded_changes
     from .._services.graded_class import GradedClass
     from .._services.publish import publish_grades, publish_term, write_records

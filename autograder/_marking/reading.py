@@ -79,7 +79,10 @@ def _folded(summary: str, html: str) -> str:
 
 
 def _figures_first(html: str) -> str:
-    """Each leaves its number behind. A picture within a line of text stays there."""
+    """Move an answer's figures to its top, leaving their numbers behind.
+
+    Each leaves its number behind. A picture within a line of text stays there.
+    """
     figures: list[str] = []
     is_in_place = True
 

@@ -16,6 +16,8 @@ from .searching import matches, names_of
 
 @dataclass(frozen=True)
 class Selection:
+    """A list's search, filters and order, as the address gives them."""
+
     search: str = ""
     only: str = ""
     """The id of a rubric item, or else `unmarked` or `changed`."""
@@ -31,7 +33,7 @@ class Selection:
 
     @property
     def arguments(self) -> dict[str, str]:
-        """For an address that keeps this choice."""
+        """The query arguments for an address that keeps this choice."""
         return {name: value for name, value in asdict(self).items() if value}
 
     def ordered(self, question: str, grades: Iterable[Grade]) -> list[Grade]:

@@ -111,7 +111,7 @@ def _listen(host: str, port: int | None) -> socket.socket:
 
 
 def _names(host: str) -> set[str]:
-    """Those under which the app answers. Any other may be a stranger's name for this machine."""
+    """The host names under which the app answers. Any other may be a stranger's name for it."""
     if host not in _EVERYWHERE:
         return {*LOOPBACK, host.lower()}
     addresses = {each.address for card in psutil.net_if_addrs().values() for each in card}

@@ -40,7 +40,7 @@ class Site:
 
     @property
     def assignments(self) -> dict[str, Assignment]:
-        """By the name that `state` takes, which is "" for a single results folder."""
+        """Each assignment, by the name that `state` takes: "" for a single results folder."""
         if self.term is None:
             return {"": self._states[""].graded.records.assignment}
         return {name: self.term.store.heads[name].assignment for name in self.term.term.assignments}

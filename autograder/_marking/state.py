@@ -56,7 +56,7 @@ class State:
 
     @property
     def ungraded_changes(self) -> list[str]:
-        """In the course or the downloads, when the files were last written."""
+        """What had changed in the course or the downloads when the files were last written."""
         return self.publisher.changes.get(self.name, [])
 
     @property

@@ -19,7 +19,7 @@ _LONGEST_NAME = 60
 
 
 class Team:
-    """It always has an instructor. The first is whoever started the app first."""
+    """The staff who may use the app. It always has an instructor: at first, whoever started it."""
 
     def __init__(self, database: Path) -> None:
         self._database = database
@@ -35,7 +35,7 @@ class Team:
 
     @property
     def host(self) -> Marker:
-        """The one whose link `autograder mark` prints."""
+        """The instructor whose link `autograder mark` prints."""
         return next(marker for marker in self.markers if marker.is_instructor)
 
     def with_secret(self, secret: str) -> Marker | None:
@@ -89,6 +89,8 @@ _SECONDS = 180
 
 
 class Claims:
+    """Which answer each marker has open, so that two do not mark the same one. A claim expires."""
+
     def __init__(self) -> None:
         self._held: dict[tuple[str, str], tuple[str, float]] = {}
 

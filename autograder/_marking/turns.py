@@ -67,7 +67,9 @@ def open_answer(name: str, grade: Grade) -> dict[str, Any]:
 
 
 def students_to_mark(name: str) -> list[str]:
-    """Those whom the form's mark is for, provided that their work is still what its page showed."""
+    """The students whom the form's mark is for, provided their work is still what the
+    page showed.
+    """
     students = [visit.grade_at(it).id for it in request.form.get("students", "").split()]
     if not students:
         raise UserError("This mark is for no student. Reload the page.")
@@ -76,7 +78,7 @@ def students_to_mark(name: str) -> list[str]:
 
 
 def alike_in_words(students: list[str]) -> tuple[str, str]:
-    """For a mark that several share: words for the history, and a sentence for the marker."""
+    """Words for the history, and a sentence for the marker, on a mark that several share."""
     if len(students) == 1:
         return "", ""
     return f" to {len(students)} alike", f"It counts for {counted(len(students), 'student')}."
@@ -89,7 +91,7 @@ def left_to_mark(name: str) -> int:
 
 
 def alike_sets(name: str, grades: Iterable[Grade]) -> list[list[Grade]]:
-    """These students, put together where one mark of this marker's would cover them all."""
+    """Group these students so that one mark by this marker would cover each group."""
     twins, sets = visit.state().twins, dict[Hashable, list[Grade]]()
     for grade in grades:
         key = twins.set_of(name, grade), visit.may_mark(grade.id, name)
@@ -98,7 +100,7 @@ def alike_sets(name: str, grades: Iterable[Grade]) -> list[list[Grade]]:
 
 
 def in_order(name: str) -> list[str]:
-    """With names hidden, the order of the ids would give them away."""
+    """The students in the order of marking. With names hidden, that is not the order of ids."""
     students = visit.state().twins.students(name)
     return sorted(students, key=handle) if visit.marker().hides_names else students
 

@@ -10,6 +10,8 @@ _LONGEST_ASIDE = 200
 
 
 class Twins:
+    """Groups the students whose answers to a question look the same to a marker."""
+
     def __init__(self, book: Gradebook) -> None:
         self._sets: dict[str, dict[str, list[str]]] = {}
         alike: dict[Hashable, list[str]] = defaultdict(list)
@@ -29,12 +31,12 @@ class Twins:
         return self._sets[question].get(student, [student])
 
     def together(self, question: str, student: str, grades: Mapping[str, Grade]) -> list[str]:
-        """Those of them who have the same mark so far."""
+        """The students with the same answer as this one, and the same mark so far."""
         own = _marked(grades[student], question)
         return [id for id in self.of(question, student) if _marked(grades[id], question) == own]
 
     def set_of(self, question: str, grade: Grade) -> Hashable:
-        """It is equal for students who have the same answer, and the same mark so far."""
+        """A key that is equal for students who have the same answer, and the same mark so far."""
         return self.of(question, grade.id)[0], _marked(grade, question)
 
 

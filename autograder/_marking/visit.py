@@ -129,7 +129,7 @@ def for_instructors(view: Callable[_Arguments, _Reply]) -> Callable[_Arguments, 
 
 @contextmanager
 def unlocked() -> Iterator[None]:
-    """For slow work that leaves the state alone, so that other markers do not wait."""
+    """Release the app's lock during slow work that leaves the state alone."""
     shared().lock.release()
     try:
         yield
@@ -138,7 +138,7 @@ def unlocked() -> Iterator[None]:
 
 
 def question_named(name: str, by_staff: bool | None = None) -> Question:
-    """As the course has it: with its points, even if staff have dropped it."""
+    """The question as the course has it, with its points even if staff dropped it. Or a 404."""
     question = book().records.assignment.by_id.get(name)
     if question is None or by_staff not in (None, question.by_staff):
         abort(404)
@@ -178,7 +178,7 @@ def text(name: str, needed_as: str = "") -> str:
 
 
 def number(name: str, what: str, least: float, most: float) -> float | None:
-    """None for an empty field."""
+    """Read a number within these bounds from the form. None for an empty field."""
     if not (typed := text(name)):
         return None
     value = to_number(typed)
@@ -258,6 +258,8 @@ def page(template: str, **values: Any) -> Response:
 
 
 class Paged(NamedTuple):
+    """One page of a long list, with the addresses of its neighbours."""
+
     items: list[Any]
     total: int
     earlier: str

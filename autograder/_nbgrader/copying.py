@@ -85,7 +85,7 @@ def _cells_of(course: Path, notebook: str) -> list[Any]:
 
 
 def _without_outputs(document: dict[str, Any]) -> dict[str, Any]:
-    """So that running the source again regrades nobody."""
+    """A notebook without its outputs, so that running the source again regrades nobody."""
     cells = [
         {
             "cell_type": cell.get("cell_type"),

@@ -28,7 +28,9 @@ CONFIG = "config.json"
 
 
 class NbgraderHomework(AdoptedHomework):
-    """Its folder also has the course's `Config`, as config.json.
+    """An nbgrader assignment, loaded from its scratch folder.
+
+    Its folder also has the course's `Config`, as config.json.
 
     The notebooks under source/ have their header and footer, and assertions for their autotests.
     """

@@ -85,7 +85,7 @@ class _Writer:
         return outcome.result
 
     def _shown(self, code: str) -> str:
-        """Its value as a kernel shows it, without the quotes of a string."""
+        """The value of some code as a kernel shows it, without the quotes of a string."""
         text = self._shell.display_formatter.formatters["text/plain"](self._run([code]))
         return text.strip('"').strip("'")
 

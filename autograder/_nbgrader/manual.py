@@ -25,7 +25,7 @@ def prompt_of(notebook: SourceNotebook, given: SourceCell, config: Config) -> st
 
 
 def model_answer_of(given: SourceCell, config: Config) -> str:
-    """For staff alone: the instructor's answer, and the mark scheme."""
+    """What staff see as the model answer: the instructor's own, and the mark scheme."""
     scheme = inside(given.solved, config.begin_scheme, config.end_scheme)
     text = replaced(given.solved, config.begin_scheme, config.end_scheme)
     markers = config.begin_solution, config.end_solution

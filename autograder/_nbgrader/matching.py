@@ -20,6 +20,8 @@ _IN_ITS_PLACE = 0.01
 
 @dataclass(frozen=True)
 class StudentCell(NamedCell):
+    """A cell of a student's notebook, with nbgrader's id if it still has one."""
+
     grade_id: str = ""
     is_skipped: bool = False
     """Whether it has the tag that keeps nbgrader from running a cell."""

@@ -33,6 +33,8 @@ class NamedCell(Cell):
 
 @dataclass(frozen=True, eq=False)
 class SourceCell:
+    """A cell of the instructor's notebook, in its solved, stubbed and released forms."""
+
     number: int
     is_code: bool
     role: Role
@@ -61,6 +63,8 @@ class SourceCell:
 
 @dataclass(frozen=True, eq=False)
 class SourceNotebook:
+    """One notebook of the instructor's source folder."""
+
     name: str
     """Its file's."""
     cells: list[SourceCell]
@@ -92,7 +96,7 @@ def metadata_at(holder: Any, *keys: str) -> Any:
 
 
 def read_notebook(name: str, document: dict[str, Any], config: Config) -> SourceNotebook:
-    """Raises `UserError` for all that would make its scores wrong."""
+    """Read a source notebook. Raises `UserError` for all that would make its scores wrong."""
     cells = []
     for cell, saved in zip(cells_of(document), document["cells"], strict=True):
         try:
@@ -118,7 +122,7 @@ def _require_python(name: str, document: dict[str, Any]) -> None:
 
 
 class _BadMetadata(Exception):
-    """Its message ends a sentence that starts with the cell's name."""
+    """A cell's metadata is faulty. The message ends a sentence that starts with its name."""
 
 
 def _source_cell(cell: Cell, metadata: Any, config: Config) -> SourceCell:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 class BadMarker(Exception):
-    """Its message ends a sentence that starts with the cell's name."""
+    """A cell's markers are faulty. The message ends a sentence that starts with its name."""
 
 
 def regions_in(source: str, begin: str, end: str) -> list[range]:

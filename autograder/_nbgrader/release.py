@@ -28,7 +28,10 @@ def why_unsure(homework: NbgraderHomework, path: Path) -> str:
 
 
 def for_students(homework: NbgraderHomework, path: Path) -> dict[str, bytes]:
-    """By path. `path` is the instructor's, which has the pictures that grading has no use for."""
+    """The files that students get, by path.
+
+    `path` is the instructor's, which has the pictures that grading has no use for.
+    """
     config, course = homework.config, course_of(path if path.is_dir() else path.parent)
     graded = {notebook.name: notebook for notebook in homework.notebooks}
     files = {name: file.read_bytes() for name, file in homework.support_files.items()}
@@ -44,7 +47,10 @@ def for_students(homework: NbgraderHomework, path: Path) -> dict[str, bytes]:
 
 
 def _released(cell: SourceCell, saved: dict[str, Any]) -> dict[str, Any]:
-    """It is made anew, so that no output comes along, nor a picture from a solution."""
+    """A cell as students get it.
+
+    It is made anew, so no output or solution's picture comes along.
+    """
     metadata = {key: it for key in ("nbgrader", "tags") if (it := metadata_at(saved, key))}
     if cell.role != "plain":
         metadata |= {"deletable": False} | ({} if cell.is_answer else {"editable": False})

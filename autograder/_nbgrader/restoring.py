@@ -10,6 +10,8 @@ from .submission import HandedIn
 
 
 class Step(NamedTuple):
+    """One cell to run of a student's notebook: some code, or a test."""
+
     name: str
     code: str
     test: SourceCell | None = None

@@ -32,7 +32,7 @@ class HandedIn:
 
     @cached_property
     def origins(self) -> dict[int, SourceCell]:
-        """By a cell's number, the source's cell that it is."""
+        """Which of the source's cells each of the student's is, by its number."""
         return {cell.number: given for given, cell in self.pairs.items()}
 
     @cached_property
@@ -57,7 +57,10 @@ class Notebooks(Work):
 def find_notebooks(
     folder: Path, assignment: str, sources: Sequence[SourceNotebook], limits: Limits
 ) -> Notebooks:
-    """By name, or else by their cells. Raises `Ungradable` if one is damaged, or none is there."""
+    """Find the student's copy of each source notebook, by name or else by its cells.
+
+    Raises `Ungradable` if one is damaged, or none is there.
+    """
     files = [file.path for file in files_under(folder)]
     # A student's folder may hold other assignments, whose notebooks have the same names.
     files = [it for it in files if assignment in it.relative_to(folder).parts[:-1]] or files

@@ -45,6 +45,8 @@ _OUT_OF_RANGE = trap(
 
 
 class CellSuite(Suite):
+    """One of nbgrader's test cells, as a suite with a single case."""
+
     def __init__(self, name: str, cell: SourceCell, config: Config) -> None:
         self.name = self.stem = name
         self.source = cell.stubbed
@@ -65,7 +67,7 @@ class CellSuite(Suite):
 
     @cached_property
     def reads(self) -> set[str]:
-        """Not the names that it sets itself before it reads them, such as a loop's."""
+        """The student's names that the test reads, less those it sets first, such as a loop's."""
         theirs: set[str] = set()
         own: set[str] = set()
         for each in self.statements:

@@ -29,6 +29,8 @@ _MASTERS = re.compile(r"(?i)(\A|```otter)\s*#\s+(begin\s+question|assignment\s+c
 
 @dataclass
 class Notebooks:
+    """The handout and the solution that go with an otter zip, as far as they were found."""
+
     name: str = ""
     student: Path | None = None
     solution: Path | None = None
@@ -55,7 +57,7 @@ def find_notebooks(archive: Path, given: Path | None, scratch: Path) -> Notebook
 
 
 def student_notebook_of(archive: Path) -> Path | None:
-    """The one in dist/student, if the zip lies where `otter assign` put it."""
+    """The notebook in dist/student, if the zip lies where `otter assign` put it."""
     home = archive.resolve().parent
     # Both must be there, since a notebook that merely lies beside the zip may be a student's.
     students = (

@@ -36,7 +36,9 @@ NAMELESS = "otter"
 
 
 class OtterHomework(AdoptedHomework):
-    """Its folder has the zip's contents under source/. Its settings add what the zip does not say.
+    """An otter assignment, loaded from its scratch folder.
+
+    Its folder has the zip's contents under source/. Its settings add what the zip does not say.
 
     points        those of --points
     handout       whether each cell is code, and its source
@@ -77,7 +79,10 @@ class OtterHomework(AdoptedHomework):
 
     @cached_property
     def questions(self) -> list[Suite | StaffQuestion]:
-        """In the handout's order. A test with no check cell follows the one named before it."""
+        """The questions in the handout's order.
+
+        One with no check cell follows the one named before.
+        """
         places = {name: block[0].number for name, block in self.blocks.items() if block}
         checked = self.check_cells
         places |= {it.name: checked[it.stem] for it in self.suites if it.stem in checked}
@@ -90,7 +95,7 @@ class OtterHomework(AdoptedHomework):
 
     @cached_property
     def check_cells(self) -> dict[str, int]:
-        """By a test's file name, the number of the handout's cell that checks it."""
+        """The number of the handout's cell that checks each test, by the test's file name."""
         return {n: c.number for c in self.cells for s in statements_of(c) for n in s.checked}
 
     @property
@@ -152,7 +157,10 @@ class OtterHomework(AdoptedHomework):
         self._place(self.support_files, folder)
 
     def _place(self, names: Iterable[str], folder: Path) -> None:
-        """As under otter, a support file replaces the student's unless it lies in a folder."""
+        """Copy support files in.
+
+        As under otter, one replaces the student's unless it is in a folder.
+        """
         for name in names:
             if not ("/" in name and (folder / name).exists()):
                 put_file(self.support_files[name], folder / name)

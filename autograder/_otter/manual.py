@@ -26,6 +26,8 @@ Block = list[Cell]
 
 
 class ManualQuestion(TypedDict):
+    """A question that staff mark, as it is stored in the assignment's settings."""
+
     name: str
     block: int
     """Its position among the handout's pairs of markers."""
@@ -70,7 +72,7 @@ def is_check(cell: Cell) -> bool:
 
 
 def pair_up(asked: Sequence[str], given: Sequence[str]) -> dict[int, int]:
-    """For each asked opening, the place of the given one that it has become."""
+    """Match the opening texts of the handout's questions with a student's, by their positions."""
     sets = [set(text.split()) for text in given]
     ranked = sorted(
         (-len(own & other) / len(own), len(other - own), abs(i - j), i, j)

@@ -42,7 +42,7 @@ def refuse_unusable(config: Any) -> None:
 
 
 def not_honoured(config: Any, keys: Sequence[str]) -> Iterator[str]:
-    """It names no value, since one may be a token."""
+    """Warnings of settings that have no effect here. They name no value, which may be a token."""
     for name in _plugins(config):
         yield f"The plugin {name} is not run, so whatever it does to scores is left out."
     if pdf := ", ".join(key for key in keys if key in _FOR_PDFS):

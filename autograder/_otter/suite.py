@@ -22,6 +22,8 @@ _USABLE_NAME = re.compile(r"\w[\w .()-]*")
 
 
 class OtterSuite(Suite):
+    """The test cases of one otter test file."""
+
     def __init__(self, name: str, stem: str, test: Any) -> None:
         """`stem` is the file's name, and `test` otter's `TestFile`."""
         self.name, self.stem, self.test = name, stem, test
@@ -54,12 +56,12 @@ class OtterSuite(Suite):
 
     @cached_property
     def source(self) -> str:
-        """Empty for the OK format."""
+        """The test file's source, or "" for the OK format."""
         return getattr(self.test, "source", "")
 
     @cached_property
     def examples(self) -> list[list[doctest.Example]]:
-        """Those of each case that doctest would run."""
+        """The examples of each case that doctest would run."""
         bodies = ("" if self.source else case.body for case in self.test.test_cases)
         parsed = (doctest.DocTestParser().get_examples(body, self.name) for body in bodies)
         return [[it for it in case if not it.options.get(doctest.SKIP)] for case in parsed]
@@ -94,7 +96,7 @@ class OtterSuite(Suite):
 
 
 def read_suites(tests: Path, support: Path) -> list[OtterSuite]:
-    """In the order in which otter runs those that no cell asks for."""
+    """Read every test file, in the order in which otter runs those that no cell asks for."""
     paths = [path for path in sorted(tests.glob("[!.]*.py")) if path.stem != "__init__"]
     found = {path.stem: read_test(path, support) for path in paths}
     counts, suites = Counter(str(test.name) for test in found.values()), []

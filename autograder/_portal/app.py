@@ -61,7 +61,10 @@ def _refusal(error: Exception) -> Response:
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:
-    """Only a `NotTaken` is worded for students. Any other error may name the server's files."""
+    """The HTTP status and the message that a student gets for an error.
+
+    Only a `NotTaken` is worded for students. Any other error may name the server's files.
+    """
     if isinstance(error, HTTPException):
         return error.code or 500, error.description or error.name
     if isinstance(error, NotTaken):

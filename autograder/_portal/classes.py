@@ -14,9 +14,10 @@ from .._store.term_store import LINKS
 
 
 class Classes:
-    """It has its own lock, so no slow page of staff's holds up a receipt.
+    """The open term that students' requests and the queue share.
 
-    It loads no result. So it is small, and has no unpublished score that a page could let slip.
+    It has its own lock, so no slow page of staff's holds up a receipt. It loads no result, so it is
+    small, and has no unpublished score that a page could let slip.
     """
 
     def __init__(self, path: Path) -> None:

@@ -53,7 +53,7 @@ class _Host:
             return failed
 
     def ask(self, action: str, *arguments: Any) -> Any:
-        """Raises EOFError if it is lost meanwhile."""
+        """Make a request of the Dask worker, and wait. Raises EOFError if it is lost meanwhile."""
         pending = self.send(action, *arguments)
         while not (self.is_lost or concurrent.futures.wait([pending], _LOOK_SECONDS).done):
             pass
@@ -70,6 +70,8 @@ class _Host:
 
 
 class ClusterWorker(Worker):
+    """A grading worker on one of the cluster's machines."""
+
     def __init__(self, host: _Host, number: int) -> None:
         self._host, self._number = host, number
 
@@ -89,8 +91,13 @@ class ClusterWorker(Worker):
 
 
 class ClusterJudge(Judge):
+    """An assignment's judge on a Dask cluster, with one `LocalJudge` on each Dask worker."""
+
     def __init__(self, setup: Setup, scheduler: str) -> None:
-        """Raises `UserError` unless every worker can grade, with every protection."""
+        """Start on every worker.
+
+        Raises `UserError` unless each can grade, with every protection.
+        """
         self.bundle, self._setup, self._is_closed = setup.bundle, setup, False
         self._hosts: dict[str, _Host] = {}
         self._not_before: dict[str, float] = {}
@@ -151,7 +158,7 @@ class ClusterJudge(Judge):
         self._cluster.close()
 
     def _start(self, host: _Host) -> Greeting | None:
-        """None if the worker has gone meanwhile."""
+        """Send the assignment to a worker, and start its judge. None if the worker has gone."""
         bundle = [(file.name, file.path.read_bytes()) for file in files_under(self._setup.folder)]
         try:
             greeting: Greeting = host.ask("start", self._setup, bundle)

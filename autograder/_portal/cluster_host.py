@@ -21,6 +21,8 @@ _threads = ThreadPoolExecutor(1000, "autograder")
 
 
 class Request(NamedTuple):
+    """What the server asks of a judge on a Dask worker."""
+
     key: str
     """The judge's."""
     action: str
@@ -29,6 +31,8 @@ class Request(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """A Dask worker's answer to a `Request`."""
+
     value: Any
     """An exception is for the server to raise. Here Dask would log it, with a student's files."""
     free_mb: float = 0

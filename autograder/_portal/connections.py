@@ -26,7 +26,7 @@ FORM_BYTES = 100_000
 
 
 class _Refusal(Error):
-    """In the JSON of students' other refusals."""
+    """An error response from waitress, in the same JSON as students' other refusals."""
 
     def __init__(self, status: str, message: str) -> None:
         self.status, self.body = status, message

@@ -33,6 +33,8 @@ class _PutOff(Exception):
 
 
 class Job:
+    """One attempt's way through the queue, with its retries."""
+
     def __init__(
         self, name: str, attempt: ReceivedAttempt, classes: Classes, on_news: Callable[[], None]
     ) -> None:
@@ -110,7 +112,7 @@ class Job:
     def _grade(
         self, judge: Judge, places: int, folder: ResultsFolder, path: Path, only_preview: bool
     ) -> Json | None:
-        """None if the worker died, or there was none."""
+        """Grade the attempt on one worker. None if the worker died, or there was none."""
         if (worker := judge.take_worker()) is None:
             return None
         self._started, self._has_slow_code = time.monotonic(), False

@@ -49,6 +49,8 @@ class Setup(NamedTuple):
 
 
 class Greeting(NamedTuple):
+    """What a judge reports once it is ready to grade."""
+
     protections: str
     memory_mb: float
     """What one student's code may use."""
@@ -57,6 +59,8 @@ class Greeting(NamedTuple):
 
 
 class Progress(Enum):
+    """What a worker may say of an attempt, other than its preview and its result."""
+
     SLOW = "The student's code has had its moment, and goes on at a low priority."
     PUT_OFF = "It has stopped after the preview, as it was asked to."
 
@@ -69,6 +73,8 @@ class Graded(NamedTuple):
 
 
 class DamagedZip(Exception):
+    """An attempt's kept zip cannot be read."""
+
     pass
 
 
@@ -95,6 +101,8 @@ class Worker(ABC):
 
 
 class Judge(ABC):
+    """Grades one assignment's attempts for the server, on workers that it hands out."""
+
     bundle: str
     greeting: Greeting
 
@@ -114,20 +122,22 @@ class Judge(ABC):
 
     @abstractmethod
     def take_worker(self) -> Worker | None:
-        """None if it has died."""
+        """A worker that is free to grade, or None if the judge has died."""
 
     @abstractmethod
     def close(self) -> None:
-        """Its workers, and their students' processes, end with it."""
+        """End the judge, with its workers and their students' processes."""
 
 
 class LocalWorker(Worker):
+    """A worker that a `LocalJudge` has forked, reached through a socket."""
+
     def __init__(self, connection: Connection, idle: list["LocalWorker"]) -> None:
         self._connection, self._pid, self._idle = connection, connection.recv(), idle
 
     @property
     def has_died(self) -> bool:
-        """For one that is idle, and so has nothing else to say."""
+        """Whether an idle worker has died. It has nothing else to say, so any input shows that."""
         return self._connection.poll()
 
     def begin(self, path: Path, only_preview: bool) -> None:
@@ -151,8 +161,10 @@ class LocalWorker(Worker):
 
 
 class LocalJudge(Judge):
+    """A judge in a process on this machine."""
+
     def __init__(self, bundle: str) -> None:
-        """It is of no use until it has been `set_up`."""
+        """Start the process. It is of no use until it has been `set_up`."""
         self.bundle, self._idle = bundle, list[LocalWorker]()
         self.scratch = Path(tempfile.mkdtemp(prefix="autograder-judge-")).resolve()
         """The judge removes this at its end, even if this process is killed."""
@@ -170,7 +182,7 @@ class LocalJudge(Judge):
             )
 
     def set_up(self, setup: Setup) -> None:
-        """That takes seconds. Raises `UserError` if it cannot grade."""
+        """Load the assignment, which takes seconds. Raises `UserError` if it cannot grade."""
         try:
             with Connection(os.dup(self._control.fileno())) as connection:
                 connection.send(setup)

@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 
 
 class Judges:
-    """Only the queue's own thread asks for a judge."""
+    """Starts and replaces each open assignment's judge. Only the queue's thread asks for one."""
 
     def __init__(
         self, classes: Classes, on_ready: Callable[[], None], scheduler: str | None
@@ -55,7 +55,7 @@ class Judges:
         return next(iter(self._judges.values())).greeting.protections
 
     def ready(self, name: str) -> Judge | None:
-        """None while it is being started, or replaced."""
+        """An assignment's judge, or None while it is being started or replaced."""
         self._asked_at[name] = time.monotonic()
         if judge := self._judges.get(name):
             return judge if self._is_current(name, judge) else None
@@ -121,7 +121,10 @@ class Judges:
 
 
 def _instructors_files(origin: Origin) -> list[Path]:
-    """Not their whole folder. That may hold the virtualenv too, which students' code must read."""
+    """The instructor's files to hide from students' code.
+
+    Their whole folder may hold the virtualenv too, which that code must read.
+    """
     path = Path(origin["path"])
     home = path if path.is_dir() else path.parent
     return [home / name for name in (*COURSE_FOLDERS, *origin["files"])]

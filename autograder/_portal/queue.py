@@ -31,6 +31,8 @@ _log = logging.getLogger(__name__)
 
 
 class Queue:
+    """Hands waiting attempts to the judges, previews first."""
+
     def __init__(
         self,
         classes: Classes,

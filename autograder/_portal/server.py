@@ -108,7 +108,10 @@ def _is_students(path: str, address: Address) -> bool:
 
 
 def _came_in_plain_http(environ: dict[str, Any], address: Address) -> bool:
-    """As far as a proxy tells. Without one, the server hears only from this machine."""
+    """Whether a request came without TLS, as far as a proxy tells.
+
+    As far as a proxy tells. Without one, the server hears only from this machine.
+    """
     if address.is_proxied:
         return environ.get("HTTP_X_FORWARDED_PROTO", "https").lower() != "https"
     return name_of_host(environ.get("HTTP_HOST", "")) not in LOOPBACK or any(

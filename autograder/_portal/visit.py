@@ -39,18 +39,18 @@ def student() -> TermStudent:
 
 
 def now() -> datetime:
-    """In whole seconds, as a receipt shows it."""
+    """When this request arrived, in whole seconds, as a receipt shows it."""
     return datetime.fromisoformat(request.environ[ARRIVED]).replace(microsecond=0)
 
 
 def works(term: OpenTerm) -> dict[str, Work]:
-    """By name, each assignment that this student hands in here."""
+    """Each assignment that this student hands in here, by name."""
     return {name: _work(term, name) for name in _names(term)}
 
 
 @contextmanager
 def work(name: str) -> Iterator[Work]:
-    """It holds the lock, so do nothing slow within it."""
+    """This student's part of one assignment. It holds the lock, so do nothing slow within it."""
     with portal().classes.term() as term:
         names = _names(term)
         found = next((it for it in names if it.casefold() == name.casefold()), None)

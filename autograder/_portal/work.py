@@ -18,7 +18,10 @@ from .._services.links import course_id
 
 @dataclass(frozen=True)
 class ShownAttempt:
-    """It has nothing that depends on a hidden input, unless a scored attempt was spent on it."""
+    """An attempt as its student sees it.
+
+    It has nothing that depends on a hidden input, unless a scored attempt was spent on it.
+    """
 
     number: int
     """Among this student's, from 1."""
@@ -38,6 +41,8 @@ class ShownAttempt:
 
 
 class Work:
+    """One student's part of one assignment: their attempts, due time and published grade."""
+
     def __init__(self, graded: GradedClass, student: str, now: datetime) -> None:
         assert graded.term
         self.graded, self.term, self.id, self.now = graded, graded.term, student, now
@@ -49,7 +54,7 @@ class Work:
         self._zone = self.late_policy.zone if self.late_policy else term.policy.zone
 
     def local(self, time: datetime | str) -> datetime:
-        """In the course's zone."""
+        """Convert a time to the course's zone."""
         time = datetime.fromisoformat(time) if isinstance(time, str) else time
         return time.astimezone(ZoneInfo(self._zone) if self._zone else timezone.utc)
 
@@ -83,7 +88,10 @@ class Work:
 
     @property
     def _free_slip_days(self) -> int:
-        """Those that no other assignment has taken. The earlier due time has the first claim."""
+        """The slip days that no other assignment has taken.
+
+        The earlier due time has first claim.
+        """
         term = self.term.term
         student = term.enrolment.students[term.owners[self.name][self.id]]
         return self.term.slip_days_left(student) + self.graded.book.grades[self.id].late.slip_days
@@ -143,7 +151,7 @@ class Work:
 
     @property
     def advice(self) -> str:
-        """For an attempt that counts and does worse than another, as the wrong file would."""
+        """A warning if the counting attempt does worse than another, as the wrong file would."""
         if not (counting := self.counting) or not counting.preview or self.why_closed:
             return ""
         best = max(reversed(self.attempts), key=lambda it: sum(it.passed.values()))

@@ -126,6 +126,8 @@ class UseStandIns(NamedTuple):
 
 
 class GetAnswer(NamedTuple):
+    """Asks for a question's answer itself, so that a check can use it as an object."""
+
     question: str
     at_end: bool
 
@@ -176,6 +178,8 @@ class CallbackRaised(NamedTuple):
 
 
 class Returned(NamedTuple):
+    """The value that a call returned."""
+
     value: Any
     changed_arguments: bool = False
     converted: bool = False
@@ -194,6 +198,8 @@ class Call(NamedTuple):
 
 
 class Started(NamedTuple):
+    """A new process's first message, sent before any student's code has run."""
+
     pid: int
 
 
@@ -204,6 +210,8 @@ class NotConfined(NamedTuple):
 
 
 class Probed(NamedTuple):
+    """Which of the sandbox's protections held, in answer to a `Probe`."""
+
     held: dict[str, bool]
     readable_secrets: list[str]
     reads_libraries: bool
@@ -214,6 +222,8 @@ class TooLarge(NamedTuple):
 
 
 class Recorded(NamedTuple):
+    """The trace of one run of edited code, for the search for a repair."""
+
     is_valid: bool
     """False where the code could not be compiled, so that older code ran."""
     is_late: bool
@@ -264,6 +274,8 @@ class Seen(NamedTuple):
 
 
 class CaseRan(NamedTuple):
+    """What one of another tool's test cases printed, raised and saw."""
+
     examples: list[Printed]
     replaced: str
     """Something that the test relies on, and that the notebook has replaced."""

@@ -33,6 +33,8 @@ _dump = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class BadMessage(Exception):
+    """The bytes are not a message that this side accepts."""
+
     pass
 
 
@@ -75,6 +77,8 @@ def parts_of(data: bytes) -> tuple[bytes, bytes]:
 
 
 class Decoder:
+    """Builds a value from a message's JSON and raw bytes, either of which may be hostile."""
+
     def __init__(self, resolve: Callable[[Reference], Any]) -> None:
         self._resolve, self._parse = resolve, json.JSONDecoder(object_hook=self._unpack).raw_decode
         self._kinds = {kind.tag: kind for kind in KINDS if kind.tag}
@@ -123,7 +127,10 @@ _Reader = Callable[[Any], Any]
 
 
 class Channel:
-    """It numbers the objects that stay on this side, and makes a handle for each of the other's."""
+    """One end of the connection between the judge and a student's process.
+
+    It numbers the objects that stay on this side, and makes a handle for each of the other's.
+    """
 
     def __init__(
         self,
@@ -134,7 +141,10 @@ class Channel:
         heaviest: float = LARGEST_MESSAGE,
         shares_values: bool = False,
     ) -> None:
-        """With `shares_values`, equal replies may give one value, which no code may change."""
+        """Make a channel that receives only the `accepted` types of message.
+
+        With `shares_values`, equal replies may give one value, which no code may change.
+        """
         self._read, self._write, self._make_handle = read, write, make_handle
         self._readers = readers_for(accepted)
         self._heaviest, self._shares_values = heaviest, shares_values

@@ -196,7 +196,7 @@ class _TestWriter:
         return f"({arguments}), {self._value(case.expected)}"
 
     def wrong_answers(self, known: Iterable[WrongAnswer]) -> Iterator[str]:
-        """Those that the public cases can show at all."""
+        """The source for those known wrong answers that the public cases can show at all."""
         for each in known:
             if not all(alike(each.outputs[c], c.expected, c.tolerance) for c in self._cases):
                 yield self.outputs(each.finding, each.outputs)

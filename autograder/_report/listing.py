@@ -14,6 +14,8 @@ Token = tuple[str, str]
 
 
 class Line(NamedTuple):
+    """One line of an answer's code, with its place, its marked parts and its notes."""
+
     text: str
     where: str = ""
     number: int = 0
@@ -23,6 +25,8 @@ class Line(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """An answer's code, ready to be shown as HTML or as text."""
+
     lines: tuple[Line, ...]
     """One for each line of the answer's `code`."""
     elsewhere: tuple[str, ...]
@@ -78,7 +82,7 @@ def _mark_span(lines: list[Line], span: Span) -> bool:
 
 
 def _with_mark(line: Line, start: int, end: int | None) -> Line:
-    """With no `end`, the mark runs to the end of the line. Indentation is never marked."""
+    """Mark a part of a line, with no `end` up to its end. Indentation is never marked."""
     length = len(line.text.rstrip())
     if not length:
         return line

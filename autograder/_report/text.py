@@ -79,7 +79,7 @@ def _carets(line: Line) -> str:
 
 
 def _width(text: str) -> int:
-    """In a fixed-width font, where an accent takes no room and a Chinese character takes two."""
+    """A text's width in a fixed-width font, where an accent takes 0 and a Chinese character 2."""
     letters = [each for each in text.expandtabs(4) if not unicodedata.combining(each)]
     return len(letters) + sum(unicodedata.east_asian_width(each) in "WF" for each in letters)
 

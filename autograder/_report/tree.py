@@ -59,6 +59,8 @@ class Checks(NamedTuple):
 
 
 class Tip(NamedTuple):
+    """Advice that costs no points."""
+
     finding: Finding
 
 

@@ -73,7 +73,10 @@ class Cluster:
         return asyncio.run_coroutine_threadsafe(awaited(), self.client.loop.asyncio_loop)
 
     def submit(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Pending:
-        """It is done once the result is here, since a worker may die holding a finished one."""
+        """Run a task on the cluster. It counts as done only once its result is here.
+
+        A worker may die holding a finished one.
+        """
         return self.start(
             lambda: self.client.gather(
                 self.client.submit(function, *arguments, pure=False, **options)
@@ -121,7 +124,7 @@ class Cluster:
             ) from None
 
     def workers(self) -> dict[str, dict[str, Any]]:
-        """Those that take tasks, by address."""
+        """The workers that take tasks, by address."""
         # Newer versions of Dask list only a few unless asked, and older ones cannot be asked.
         can_ask = "n_workers" in inspect.signature(self.client.scheduler_info).parameters
         everyone = {"n_workers": -1} if can_ask else {}

@@ -33,6 +33,8 @@ _WATCH_SECONDS = 2
 
 @dataclass(frozen=True)
 class Job:
+    """The assignment that a run grades on the cluster, as each worker gets it."""
+
     key: str
     """Also the key of the Dask task that holds this job."""
     version: str
@@ -43,6 +45,8 @@ class Job:
 
 
 class JudgeDied(Exception):
+    """A worker's judge process has ended unexpectedly."""
+
     pass
 
 

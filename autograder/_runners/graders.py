@@ -22,6 +22,8 @@ Finished = tuple[int, Result, dict[str, bytes]]
 
 @dataclass(frozen=True)
 class Grader:
+    """Grades a batch of submissions, on this machine or on a cluster."""
+
     protections: str
     grade: Callable[[Sequence[Files]], Iterator[Finished]]
     engine: "Engine | None" = None

@@ -26,7 +26,7 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 
 
 def megabytes_held() -> float:
-    """Not the libraries' own files, which this process shares with the warm server."""
+    """This process's memory, less the libraries' files that it shares with the warm server."""
     memory = psutil.Process().memory_info()
     return (memory.rss - getattr(memory, "shared", 0)) / MEGABYTE
 

@@ -39,7 +39,7 @@ def local_grader(
 
 
 def _cores() -> list[int]:
-    """Those that this process may use, where the system tells."""
+    """The cores that this process may use, where the system tells."""
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 

@@ -77,7 +77,7 @@ def pull(link: Link, token: str, out: Path, console: Console) -> None:
 
 
 def _folders(members: list[Member]) -> dict[str, str]:
-    """By member. A folder's name changes with its files, so a file that is there is current."""
+    """Name each member's folder. The name changes with the files, so a file there is current."""
     owners = defaultdict(list)
     for member in (it for it in members if it.files):
         # Two students may type the same text, but an upload belongs to one piece of work.

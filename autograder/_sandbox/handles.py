@@ -7,7 +7,10 @@ from .._protocol.messages import Call
 
 
 class JudgesObject:
-    """It passes each use on. The judge decides what is allowed, in `_checks/lending.py`."""
+    """Stands for a function or an object of the judge's, and passes each use on to it.
+
+    The judge decides what is allowed, in `_checks/lending.py`.
+    """
 
     def __init__(self, call_judge: Callable[[Call], Any]) -> None:
         self._call_judge = call_judge

@@ -20,7 +20,10 @@ def secrets_in(libraries: Sequence[Path], hidden: Sequence[Path]) -> list[Path]:
 
 
 def _python_folders() -> list[Path]:
-    """Not `sys.path`, which may hold the course or a whole checkout."""
+    """The folders of Python and its packages.
+
+    `sys.path` may also hold the course, so it won't do.
+    """
     named = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
     sites = [*site.getsitepackages(), site.getusersitepackages()]
     on_path = [p for p in sys.path if p in sites or p.endswith(("-packages", "lib-dynload"))]

@@ -57,6 +57,8 @@ class TooLarge:
 
 @dataclass
 class RecordedCall:
+    """One call, with its arguments and its result or its exception."""
+
     site: str
     function: Any
     arguments: tuple[Any, ...]
@@ -69,6 +71,8 @@ class RecordedCall:
 
 @dataclass
 class Recorder:
+    """Gathers the wanted calls that code rewritten by `watched` makes while it is `listening`."""
+
     is_wanted: Callable[[str, Any], bool]
     """Given a site and what is called there."""
     most_of_a_site: int = 6

@@ -62,6 +62,8 @@ TOOLS: dict[str, Callable[..., TestedNotebook]] = {
 
 
 class StudentProcess:
+    """The loop in a student's process: it confines itself, and then answers each request."""
+
     def __init__(self, descriptor: int, shell: Shell, confinement: Confinement) -> None:
         self._descriptor, self._shell, self._confinement = descriptor, shell, confinement
         read = partial(os.read, descriptor, 1 << 16)

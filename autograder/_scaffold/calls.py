@@ -17,6 +17,10 @@ _HANDED_ON = "_handed_on_"
 
 
 class Calls:
+    """Records the arguments with which a notebook calls the functions that it is told
+    to `follow`.
+    """
+
     def __init__(self) -> None:
         self.found: dict[str, list[Case]] = {}
         """By each function's name, the arguments of its first calls that differ in size."""

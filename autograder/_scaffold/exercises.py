@@ -42,6 +42,8 @@ _WORK = (ast.Call, ast.BinOp, ast.Subscript, ast.Compare, ast.Attribute, ast.Aug
 
 @dataclass(frozen=True)
 class MarkedLines:
+    """The lines of a cell that comments mark as the students' to write."""
+
     first: int
     last: int
     is_closed: bool
@@ -63,7 +65,7 @@ class MarkedLines:
 
 
 def comments(source: str, body: Sequence[ast.stmt]) -> dict[int, str]:
-    """By line. The tree says where the code ends, so a `#` in a string is not taken for one."""
+    """The comment on each line. The tree says where code ends, so a `#` in a string is not one."""
     lines, ends = source.split("\n"), dict[int, int]()
     for node in (part for statement in body for part in ast.walk(statement)):
         if isinstance(node, ast.Constant | ast.JoinedStr) and node.end_lineno:
@@ -161,6 +163,8 @@ class Exercise:
 
 @dataclass
 class Marked:
+    """All that a solved notebook marks as the students' work."""
+
     functions: list[str] = field(default_factory=list)
     """The functions that become questions."""
     exercises: list[Exercise] = field(default_factory=list)
@@ -260,6 +264,8 @@ def solved_code(marked: Marked) -> Iterator[ast.stmt]:
 
 @dataclass(frozen=True)
 class Variable:
+    """A variable of the solved notebook that becomes a question."""
+
     name: str
     last: Step
     """It counts as it stands after this statement."""
@@ -273,6 +279,8 @@ class Variable:
 
 @dataclass
 class Variables:
+    """The variables that become questions, and remarks on those that cannot."""
+
     asked: list[Variable] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     ungraded: set[Step] = field(default_factory=set)
@@ -286,7 +294,10 @@ class Variables:
 def choose_variables(
     notebook: Path, cells: Sequence[Cell], steps: Sequence[Step], marked: Marked, beside: Beside
 ) -> Variables:
-    """Also gives each exercise its stubs, and drops those that only name a file."""
+    """Decide which of the exercises' results become questions.
+
+    It also gives each exercise its stubs, and drops those that only name a file.
+    """
     found, ungraded = Variables(), []
     for exercise in marked.exercises[:]:
         if _names_a_file(exercise, beside):
@@ -366,7 +377,7 @@ def assigned(node: ast.stmt) -> list[str]:
 
 
 def _names_a_file(exercise: Exercise, beside: Beside) -> bool:
-    """As in "put your own picture's name here", which has no right answer."""
+    """Whether an exercise only names a file, as in "put your own picture's name here"."""
     names = {name for path in beside.data for name in (path.name, path.as_posix())}
     values = (getattr(step.node, "value", None) for step in exercise.steps)
     return all(isinstance(value, ast.Constant) and value.value in names for value in values)

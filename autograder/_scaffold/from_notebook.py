@@ -172,7 +172,7 @@ def _questions(
     orders: Mapping[str, Ordered | None],
     recorded: RecordedFile,
 ) -> Iterator[str]:
-    """In the handout's order."""
+    """The lines of assignment.py that declare each question, in the handout's order."""
     waiting = set(marked.functions)
     ordered = {name: f", ordered={order!r}" if order else "" for name, order in orders.items()}
     for step in steps:

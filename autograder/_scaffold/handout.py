@@ -159,6 +159,8 @@ def _block_of(node: ast.stmt, root: ast.AST) -> list[ast.stmt]:
 
 
 class DraftHandout:
+    """Makes a handout from a solved notebook, with stubs in place of the answers."""
+
     def __init__(
         self, steps: Sequence[Step], marked: Marked, variables: Variables, beside: Beside
     ) -> None:
@@ -186,7 +188,7 @@ class DraftHandout:
 
     @property
     def remarks(self) -> Iterator[str]:
-        """They are complete once the cells have been made."""
+        """What the instructor should check. They are complete once the cells have been made."""
         if names := ", ".join(dict.fromkeys(self._shortened)):
             yield (
                 f"These stubs lost code from outside their markers too, since it could give an "
@@ -195,7 +197,9 @@ class DraftHandout:
         yield from self._giveaways.remarks
 
     def _pieces(self, cell: Cell) -> Iterator[str]:
-        """Each stub gets a cell of its own, since its check follows that cell."""
+        """Cut a cell so that each stub gets a cell of its own, since its check follows
+        that cell.
+        """
         own = [step for step in self._steps if step.cell.number == cell.number]
         page, done = CellText(cell, [step.node for step in own]), 0
         if not own:
@@ -307,6 +311,8 @@ def _is_near(number: str, value: Real) -> bool:
 
 @dataclass
 class Carried:
+    """A notebook's cells with the pictures that are carried over to the handout."""
+
     cells: list[Cell]
     images: dict[str, bytes] = field(default_factory=dict)
     """By their path in the handouts' folder."""

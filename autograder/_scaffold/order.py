@@ -28,7 +28,10 @@ _GROUPS = ("groupby", "pivot", "pivot_table")
 def order_of_function(
     function: Callable[..., Any], cases: Sequence[list[Case]], calls: Sequence[ast.Call]
 ) -> Ordered | None:
-    """Also takes from each list of cases those in which a tie decides the result."""
+    """The `ordered` setting for a function's checks.
+
+    It also takes from each list of cases those in which a tie decides the result.
+    """
     results = [result_of(function, case, math.inf) for group in cases for case in group]
     if not (ordered := _order(results, calls)):
         return ordered
@@ -57,7 +60,7 @@ def order_of_variable(
 
 
 def calls_in(own: Sequence[Step], steps: Sequence[Step]) -> list[ast.Call]:
-    """Those of some statements and of the functions that they use, in the order of the text."""
+    """The calls in some statements and in the functions that they use, in the order of the text."""
     reads = {name for step in own for name in step.reads}
     used = (s for s in steps if s in own or (isinstance(s.node, Definition) and s.binds & reads))
     return [call for step in used for call in _calls(step.node)]

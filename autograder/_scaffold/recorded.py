@@ -16,6 +16,8 @@ _DOUBLED = "\ndef doubled(value):\n    return 2 * np.asarray(value)\n\n"
 
 @dataclass
 class RecordedFile:
+    """The cases and values that go into `recorded.py`."""
+
     cases: dict[str, tuple[list[Case], list[Case]]]
     """Each function's public and hidden ones."""
     values: dict[str, Any] = field(default_factory=dict)

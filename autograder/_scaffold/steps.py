@@ -56,7 +56,7 @@ class Step:
 
     @property
     def text(self) -> str:
-        """As it was written, unless it shares a line or holds a magic."""
+        """The statement's source as it was written, unless it shares a line or holds a magic."""
         lines = self.cell.source.split("\n")[first_line(self.node) - 1 : last_line(self.node)]
         text = "\n".join(lines)
         try:
@@ -89,6 +89,8 @@ def steps_behind(name: str, last: Step, steps: Sequence[Step]) -> set[Step]:
 
 @dataclass
 class Recording:
+    """What a run of the solved notebook left: its names, and its calls' arguments."""
+
     namespace: dict[str, Any]
     calls: dict[str, list[Case]]
     """For each function, the arguments of its first calls that differ in size."""
@@ -116,7 +118,7 @@ def record(notebook: Path, steps: Sequence[Step], keep: Mapping[Step, set[str]])
 
 @contextlib.contextmanager
 def _inside(folder: Path) -> Iterator[None]:
-    """As a kernel starts: in the notebook's folder, whose modules can be imported."""
+    """Run as a kernel starts: in the notebook's folder, whose modules can be imported."""
     os.environ["MPLBACKEND"] = "Agg"
     before = Path.cwd(), sys.path[:], sys.dont_write_bytecode
     os.chdir(folder)
@@ -159,7 +161,10 @@ def _states(names: set[str], namespace: dict[str, Any]) -> dict[str, int]:
 
 @dataclass
 class Beside:
-    """Its paths are relative to the notebook's folder."""
+    """The modules, data files and packages that a notebook used.
+
+    Paths are relative to its folder.
+    """
 
     folder: Path
     modules: dict[str, Path] = field(default_factory=dict)

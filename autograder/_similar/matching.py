@@ -21,6 +21,8 @@ _IDENTICAL_BITS = 1000
 
 
 class Match(NamedTuple):
+    """Two students' work, what they have in common, and how unlikely that is."""
+
     bits: float
     first: ComparedWork
     second: ComparedWork
@@ -121,7 +123,7 @@ class _Index:
         return max(bits["code"] - _UNSHARED_BITS * unshared, 0) + bits["outputs"]
 
     def _rarity(self, key: int, suspects: set[int]) -> float:
-        """In bits, from the share of the rest of the class that has it too."""
+        """How rare a fingerprint is, in bits, by the share of the rest of the class that has it."""
         others = len(self.fingerprints[key]) - len(self.fingerprints[key] & suspects)
         return log2((len(self.works) - len(suspects)) / others) if others else float("inf")
 

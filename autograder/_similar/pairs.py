@@ -27,6 +27,8 @@ class _Reason(TypedDict):
 
 
 class Reason(_Reason, total=False):
+    """One thing that two students' work has in common."""
+
     is_code: bool
     first_marks: list[Stretch]
     """The parts of `first` that match."""
@@ -44,6 +46,8 @@ class _SimilarPair(TypedDict):
 
 
 class SimilarPair(_SimilarPair, total=False):
+    """Two students whose work is alike, with the reasons, as it is stored."""
+
     strength: float
     """It only orders the pairs."""
     second_term: str
@@ -96,6 +100,8 @@ def _evidence(reason: Reason) -> str:
 
 
 class PairStatus(NamedTuple):
+    """A pair, and whether staff have dismissed it."""
+
     pair: SimilarPair
     dismissal: Action | None
     """Who dismissed it and when, even if it has come back since."""

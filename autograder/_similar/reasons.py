@@ -37,7 +37,10 @@ def own_earlier_work(present: Sequence[Student], earlier: Sequence[Student]) -> 
 
 
 def _is_same_person(one: Student, other: Student) -> bool | None:
-    """None where only the id speaks for it, since another term may use an id again."""
+    """Whether two terms' students are one person.
+
+    None if only the id, which may be reused, says so.
+    """
     ours, theirs = one["aliases"], other["aliases"]
     if kinds := [kind for kind in _LASTING_IDS if ours.get(kind) and theirs.get(kind)]:
         return any(ours[kind].casefold() == theirs[kind].casefold() for kind in kinds)

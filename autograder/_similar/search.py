@@ -28,6 +28,8 @@ class ClassWork(NamedTuple):
 
 
 class EarlierClass(NamedTuple):
+    """An earlier term's class that this one is compared with."""
+
     stored: EarlierTerm
     work: ClassWork | None
     """None if it cannot be read. Its stored pairs then stay as they are."""
@@ -88,7 +90,7 @@ def _inputs(records: Records, terms: Sequence[EarlierTerm]) -> str:
 
 
 def work_digest(records: Records) -> str:
-    """It changes whenever anything does that a class's pairs are made from."""
+    """A digest of all that a class's pairs are made from."""
     roll, submissions = records.roll, []
     for id, result in _current_results(records).items():
         # A result that was held may have been tried again, from the same inputs.

@@ -69,6 +69,8 @@ _IDLE = (ast.Pass, ast.Import, ast.ImportFrom)
 
 
 class Shape(NamedTuple):
+    """The structure of a piece of code, without its names, comments and order of statements."""
+
     key: int
     """Equal for the same structure. It holds only within one process, so it is never stored."""
     size: int
@@ -155,6 +157,8 @@ _EXPLAINED_BITS = 2
 
 
 class Fingerprint(NamedTuple):
+    """Something in a student's work that another's may share: a shape of code, or wrong outputs."""
+
     kind: Literal["code", "outputs"]
     bits: float
     """What sharing it is worth if nobody else in the class has it."""
@@ -166,6 +170,8 @@ class Fingerprint(NamedTuple):
 
 @dataclass
 class ComparedWork:
+    """One submission, reduced to what is compared."""
+
     students: list[str]
     """Several where they handed it in together."""
     group: str = ""
@@ -178,6 +184,8 @@ class ComparedWork:
 
 
 class GivenText:
+    """The handout's own code and text, which count as nobody's work."""
+
     def __init__(
         self, cells: Sequence[Cell], plots: Collection[str] = (), outputs_tell: bool = True
     ) -> None:

@@ -309,7 +309,7 @@ class ResultsFolder:
         return self.path / "published" / f"{digest}.html"
 
     def kept_files(self, roll: Roll) -> dict[str, str]:
-        """By student, the path in this folder of their counting attempt's zip, if it is there."""
+        """The path in this folder of each student's counting zip, for those that are there."""
         folder = self.path / "submissions"
         present = {f"submissions/{name}" for name in os.listdir(folder)} if folder.is_dir() else ()
         names = {id: _kept_name(id, attempt["digest"]) for id, attempt in roll.attempts.items()}

@@ -17,6 +17,8 @@ def new_secret() -> str:
 
 @dataclass(frozen=True)
 class Marker:
+    """A member of staff, with their link's secret, their role and their assigned work."""
+
     name: str
     secret: str = field(default_factory=new_secret)
     hides_names: bool = False
@@ -41,7 +43,7 @@ class Marker:
 
 
 def read_markers(connection: sqlite3.Connection) -> list[Marker]:
-    """In the order in which they were added."""
+    """Every member of staff, in the order in which they were added."""
     rows = connection.execute("SELECT * FROM markers ORDER BY rowid")
     return [
         Marker(name, secret, bool(hides_names), role, **json.loads(duties))
@@ -59,7 +61,7 @@ def put_marker(connection: sqlite3.Connection, marker: Marker) -> None:
 
 
 def rename_marker(connection: sqlite3.Connection, old: str, new: str) -> None:
-    """Their actions and marks get the new name too. Whoever holds a log must read it anew."""
+    """Rename a marker, in their actions and marks too. Whoever holds a log must read it anew."""
     connection.execute("UPDATE markers SET name = ? WHERE name = ?", [new, old])
     query = "SELECT rowid, record FROM actions WHERE instr(record, ?)"
     for row, text in connection.execute(query, [json.dumps(old)]).fetchall():

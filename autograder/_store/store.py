@@ -181,7 +181,7 @@ class RecordWriter:
         self.put_roll(roll)
 
     def put_roll(self, roll: Roll) -> None:
-        """Those who are not in `roll` leave the class."""
+        """Store the class list. Students who are not in `roll` leave the class."""
         self.put_students(roll)
         query = "SELECT student FROM submissions WHERE assignment = ?"
         stored = [id for (id,) in self.connection.execute(query, [self._number])]
@@ -212,7 +212,7 @@ class RecordWriter:
             self.connection.executemany(query, rows)
 
     def put_results(self, results: Mapping[str, Mapping[str, Any]]) -> None:
-        """By student, each in the form of results/STUDENT.json."""
+        """Store results by student, each in the form of results/STUDENT.json."""
         self._put("results", results)
 
     def put_accepted(self, accepted: Mapping[str, Accepted]) -> None:

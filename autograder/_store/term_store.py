@@ -18,6 +18,8 @@ _OF_AN_ASSIGNMENT = ("submissions", "results", "accepted", "facts", "actions")
 
 
 class Head(NamedTuple):
+    """An assignment of the term, with the counters that tell whether its records have changed."""
+
     assignment: Assignment
     revision: int
     class_revision: int

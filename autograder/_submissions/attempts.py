@@ -24,6 +24,8 @@ ANONYMOUS = "anonymous"
 
 @dataclass(frozen=True)
 class Author:
+    """Somebody who handed in work, as the download names them."""
+
     source: str
     id: str
     distinction: str = ""
@@ -34,6 +36,8 @@ class Author:
 
 @dataclass
 class Attempt:
+    """One upload in a download: its files, its authors, and all that tells when it was made."""
+
     label: str
     authors: list[Author]
     files: list[SubmittedFile] = field(default_factory=list)
@@ -74,7 +78,7 @@ class Attempt:
 
     @property
     def order(self) -> list[float]:
-        """Its time and its serial number, each 0 if unknown. It is empty if both are."""
+        """The attempt's time and serial number, each 0 if unknown. It is empty if both are."""
         time = self.uploaded
         if self.time:
             time = self.time.replace(tzinfo=self.time.tzinfo or timezone.utc).timestamp()
@@ -95,6 +99,8 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Submission:
+    """The attempt that is graded for a student or a group, and those that it supersedes."""
+
     students: tuple[Student, ...]
     """Several for a group, who share one result."""
     attempt: Attempt

@@ -77,6 +77,8 @@ class Asked:
 
 @dataclass
 class Work:
+    """The notebook or script of a submission that is graded, and what its other files hold."""
+
     path: Path
     name: str
     """Its path within the submission."""
@@ -257,7 +259,7 @@ def _is_theirs(path: Path) -> bool:
 
 
 def _statements(cells: Sequence[Cell], words: Collection[str]) -> Iterator[Statement]:
-    """Only cells that hold one of the words are parsed, since most files are not the work."""
+    """The statements of the cells that hold one of the words. Most files need no parsing."""
     for cell in cells:
         if cell.is_code and any(word in cell.source for word in words):
             yield from split(cell.name, cell.source, ipython_to_python)
@@ -271,7 +273,7 @@ def _imported(cells: Sequence[Cell], files: Iterable[Path]) -> set[Path]:
 
 
 def _answers(cells: Sequence[Cell], handout: HandoutFacts) -> _Answers:
-    """Each answer is known by its own statement and by those of the helpers that it reaches."""
+    """The fingerprints of each answer's own statement, and of the helpers that it reaches."""
     own = [
         each
         for each in _statements(cells, ["def ", "class ", "lambda", *handout.questions])

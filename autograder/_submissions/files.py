@@ -44,7 +44,7 @@ def files_under(folder: Path) -> list[SubmittedFile]:
 
 
 def contents_of(folder: Path) -> dict[str, bytes]:
-    """By path, each of `files_under` it that is no litter."""
+    """The contents of each file under a folder, by path, but for litter."""
     return {it.name: it.path.read_bytes() for it in files_under(folder) if not is_litter(it.name)}
 
 
@@ -188,7 +188,7 @@ def entry_time(file: SubmittedFile) -> float:
 
 
 def size_and_stamp(file: SubmittedFile) -> tuple[int, int]:
-    """Its size, and a number that changes with its contents. Neither needs it to be read."""
+    """A file's size, and a number that changes with its contents. Neither needs it to be read."""
     if file.member is None:
         status = file.path.lstat()
         return status.st_size, status.st_mtime_ns

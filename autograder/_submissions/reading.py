@@ -27,6 +27,8 @@ _COMMENTED_MAGIC = re.compile(
 
 @dataclass(frozen=True)
 class File:
+    """What could be read of one of a student's files."""
+
     cells: list[Cell] = field(default_factory=list)
     """Empty unless it is a notebook or a script."""
     is_script: bool = False

@@ -43,7 +43,7 @@ _NUMBER = r"\d{1,6}(?:\.\d+)?"
 
 
 class Unshown(Exception):
-    """Its message ends a sentence that starts with the picture's name."""
+    """A picture cannot be shown. The message ends a sentence that starts with its name."""
 
 
 class Pictures:
@@ -125,7 +125,7 @@ def decoded(saved: str) -> bytes:
 
 
 def file_name(content: bytes) -> str:
-    """It is empty for anything but a picture that browsers show."""
+    """The name under which a picture is stored, or "" if browsers do not show its format."""
     extension = _format(content, _SHOWN)
     return extension and f"{digest(content)}.{extension}"
 

@@ -8,7 +8,7 @@ from .._submissions.files import READ_ERRORS, confined, entry_name, is_litter
 
 
 def extract(archive: Path, folder: Path) -> None:
-    """Without the one folder that holds everything, as when a folder was zipped."""
+    """Unpack a zip, without the one folder that holds everything if a folder was zipped."""
     try:
         with zipfile.ZipFile(archive) as opened:
             entries = {confined(entry_name(it)): it for it in opened.infolist() if not it.is_dir()}

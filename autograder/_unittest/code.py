@@ -30,6 +30,8 @@ def words_in(tree: ast.AST) -> set[str]:
 
 
 class CourseCode:
+    """The course's Python files as text and syntax trees."""
+
     def __init__(self, files: Mapping[str, Path]) -> None:
         paths = {name: path for name, path in files.items() if name.endswith(".py")}
         self.texts = {k: path.read_text("utf-8-sig", errors="replace") for k, path in paths.items()}

@@ -16,6 +16,8 @@ _LAUNCHER = "run_tests.py"
 
 
 class Course:
+    """The instructor's files, at the places where the course's script would put them."""
+
     def __init__(self, source: Path) -> None:
         own = {f"source/{it.name}": it.path for it in files_under(source)}
         self.recipe = recipe = (

@@ -62,7 +62,7 @@ def _nothing_handed_in(named: list[str], shared: list[str]) -> str:
 
 
 def refuse_to_guess(course: Course) -> None:
-    """With no solution, a module beside the tests may be a helper, or stand for the student's."""
+    """Stop if, with no solution, a module beside the tests may be a helper or the student's own."""
     recipe = course.recipe
     named = {place for name in recipe.named_files for place in recipe.places_of(name)}
     for place in course.code.used:
@@ -87,7 +87,10 @@ def is_among_tests(course: Course, places: list[str]) -> bool:
 
 
 def instructors_files(course: Course, handed_in: list[str]) -> dict[str, Path]:
-    """Those that a student's folder gets. A copy of a handed-in file may be the solution."""
+    """The instructor's files that a student's folder gets.
+
+    A copy of a handed-in file is withheld, since it may be the solution.
+    """
     taken = {place for name in handed_in for place in course.recipe.places_of(name)}
     names = {PurePosixPath(it).name for it in taken if it.endswith(CODE)} - {"__init__.py"}
 

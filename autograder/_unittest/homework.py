@@ -33,7 +33,9 @@ _START_PROGRAMS = {"subprocess", "multiprocessing", "pexpect", "testbook", "nbcl
 
 
 class UnitHomework(AdoptedHomework):
-    """Its folder also has tests.json, so that no other machine need list the tests again.
+    """An assignment of unittest or pytest tests, loaded from its scratch folder.
+
+    Its folder also has tests.json, so that no other machine need list the tests again.
 
     handed_in  the names of the files that students hand in
     tests      each `ListedTest`
@@ -70,7 +72,10 @@ class UnitHomework(AdoptedHomework):
 
     @cached_property
     def questions(self) -> list[UnitSuite]:
-        """By their numbers, as Gradescope shows them. They run in the order of `suites`."""
+        """The tests by their numbers, as Gradescope shows them.
+
+        They run in the order of `suites`.
+        """
 
         def order(suite: UnitSuite) -> tuple[bool, str]:
             number = suite.test.number

@@ -26,7 +26,10 @@ _RUNNERS = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "gradescope
 
 @dataclass
 class UnitWork(Work):
-    """Its `path` lies in the working folder, which `Layout.fill` makes."""
+    """A submission's files with their places.
+
+    `path` lies in the folder that `Layout.fill` makes.
+    """
 
     placed: dict[str, str] = field(default_factory=dict)
     """By its place, the name that each of the student's files was handed in under."""
@@ -41,13 +44,18 @@ class UnitWork(Work):
         return self.own_modules
 
     def texts(self) -> list[tuple[str, str]]:
-        """Not the code cells, where any local name would pass for an answer that was not run."""
+        """The work's prose.
+
+        In code cells, any local name would pass for an answer that was not run.
+        """
         return [
             text for cell, text in zip(self.cells, super().texts(), strict=True) if not cell.is_code
         ]
 
 
 class Layout:
+    """Puts the instructor's and a student's files where the course's tests expect them."""
+
     def __init__(self, course: Course, handed_in: list[str]) -> None:
         self.course, self.recipe, self.handed_in = course, course.recipe, handed_in
         course.convert_imported(handed_in)
@@ -178,5 +186,5 @@ def _is_conversion(name: str, place: str) -> bool:
 
 
 def _as_script(cells: list[Cell]) -> str:
-    """For a test that reads the script's text, and for listing the tests."""
+    """A notebook's code as one script, for a test that reads its text and for listing the tests."""
     return "\n\n".join(without_magics(cell.source) for cell in cells if cell.is_code) + "\n"

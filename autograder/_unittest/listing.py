@@ -30,6 +30,8 @@ _MAY_SKIP = re.compile(r"\b(skipTest|SkipTest|importorskip|xfail)\b|\bskip\(")
 
 @dataclass(frozen=True)
 class ListedTest:
+    """One of the course's tests, with what its decorators say."""
+
     key: str
     """By which a process finds it."""
     name: str
@@ -47,7 +49,7 @@ class ListedTest:
 
     @property
     def spots(self) -> list[Spot]:
-        """Those of its own function, and then of its fixtures."""
+        """The places of the test's own function, and then of its fixtures."""
         return [(self.file, self.line), *self.fixtures]
 
 

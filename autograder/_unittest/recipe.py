@@ -48,6 +48,10 @@ class Copy:
 
 @dataclass
 class Recipe:
+    """What a course's run_autograder does, as data: the files it copies, and the tests
+    it starts.
+    """
+
     framework: str = ""
     """Either "unittest" or "pytest"."""
     folder: str = "."
@@ -96,7 +100,7 @@ class Recipe:
         return list(dict.fromkeys(name for name in names if posixpath.splitext(name)[1]))
 
     def options(self) -> dict[str, Any]:
-        """Its part of what `CourseImports` and a `Framework` are given."""
+        """The recipe's part of the options that `CourseImports` and a `Framework` are given."""
         names = "framework", "folder", "environment", "import_path", "arguments", "discover"
         return {name: getattr(self, name) for name in names}
 

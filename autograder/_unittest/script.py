@@ -29,7 +29,7 @@ _RESULTS = re.compile(r"(^|/)(results(\.json|/.*)?|__pycache__/?)$|\.(log|pyc)$|
 
 
 def read_script(source: Path) -> Recipe:
-    """Raises `UserError`, with the line, for a script that does something else."""
+    """Read run_autograder as a recipe. Raises `UserError`, with the line, for any other form."""
     text = (source / SCRIPT).read_text("utf-8-sig", errors="replace")
     reader = _Reader(source)
     if re.match(r"#!.*python", text):

@@ -55,6 +55,8 @@ _MOST_LINES_SHOWN = 8
 
 
 class UnitSuite(Suite):
+    """One unittest or pytest test, as a suite with a single case."""
+
     def __init__(
         self,
         name: str,

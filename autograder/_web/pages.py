@@ -36,7 +36,7 @@ _ROOM_MB = 10
 
 
 def embedder(folder: Path) -> Callable[[str], Markup]:
-    """For one page. It takes a stored answer's HTML, and puts the figures into it."""
+    """A function that puts the figures into a stored answer's HTML. Make one for each page."""
     room = _ROOM_MB * 1_000_000
 
     def image(name: str, label: str) -> str:
@@ -168,7 +168,7 @@ def environment() -> Environment:
 
 
 def script_hash(script: str) -> str:
-    """By which a page's policy allows this one script."""
+    """The hash by which a page's Content-Security-Policy allows this one script."""
     return base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 

@@ -7,6 +7,8 @@ from .._gradebook.rules import FULL, NONE, Rubric
 
 
 class RubricLine(NamedTuple):
+    """One line of a rubric mark, as a student reads it."""
+
     kind: Literal["start", "applied", "missed", "cut"]
     points: float
     """What it adds to the mark. For a missed item, what it would have added."""

@@ -19,6 +19,8 @@ _CLEAR_CAUSES = ("forbidden", "returns_nothing", "overflows", "loses_accuracy", 
 
 @dataclass(frozen=True)
 class Distribution:
+    """The histogram of a class's scores."""
+
     is_final: bool
     """False while marks are outstanding: the autograded part is then all that compares."""
     max_score: float
@@ -30,6 +32,8 @@ class Distribution:
 
 @dataclass
 class Rates:
+    """How a class did on one question, and on each of its checks."""
+
     question: Question
     points: list[float] = field(default_factory=list)
     unanswered: int = 0
@@ -62,7 +66,7 @@ class Mistake:
 
     @property
     def students(self) -> list[str]:
-        """Their ids, each once."""
+        """The ids of the students who made this mistake, each once."""
         return sorted({id for ids in self.by_question.values() for id in ids})
 
 

@@ -153,7 +153,7 @@ _ROW_CHANGES = [
 
 
 def argument_slips(cases: Sequence[Case], iterates: bool) -> Iterator[Slip]:
-    """Those that suit a question's arguments, with the likeliest first."""
+    """The slips that suit a question's arguments, with the likeliest first."""
     rule_set = rule_set_for(cases)
     samples: dict[str, list[Any]] = {}
     for case in cases:

@@ -202,7 +202,7 @@ _AXIS_CHANGES: list[tuple[Finding, str, Callable[[str], Any]]] = [
 
 
 class Editor:
-    """Each public method gives the slips of one kind that can be made at a site."""
+    """Makes slips by editing one place. Each public method gives one kind for a site."""
 
     def __init__(self, arguments: dict[str, Any], questions: Collection[str]) -> None:
         self._arguments, self._questions = arguments, questions

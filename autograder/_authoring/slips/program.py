@@ -50,6 +50,8 @@ class Site(NamedTuple):
 
 
 class Program:
+    """The reference as a syntax tree, with the sites at which a slip can edit it."""
+
     def __init__(self, reference: Callable[..., Any], name: str) -> None:
         tree = ast.parse("import numpy as np\n" + Excerpt(reference, name).source())
         imports = (n for n in ast.walk(tree) if isinstance(n, ast.Import))
@@ -129,7 +131,7 @@ def is_size(node: ast.AST, function: ast.FunctionDef) -> bool:
 
 
 def arguments_used(node: ast.AST, function: ast.FunctionDef, names: Collection[str]) -> set[str]:
-    """Those of `names` whose values flow into a node. A size, such as `len(y)`, is no use."""
+    """The `names` whose values flow into a node. Taking a size, as in `len(y)`, does not count."""
     sources = _sources(function)
     return closure(_reads(node), lambda name: sources.get(name, ())).intersection(names)
 
@@ -192,7 +194,10 @@ def match(pattern: str, node: ast.AST) -> Bound | None:
 
 
 def rewritten(pattern: str, template: str, node: ast.AST) -> ast.AST:
-    """Raises a LookupError if another edit has changed the node's form."""
+    """Rewrite a node that matches `pattern` by `template`.
+
+    Raises a LookupError if another edit has changed the node's form.
+    """
     if (bound := match(pattern, node)) is None:
         raise LookupError(pattern)
     return _filled(_parsed(template), bound)

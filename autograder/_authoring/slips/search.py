@@ -68,6 +68,8 @@ def finding_of(slips: Slips) -> Finding:
 
 
 class SlipSearch:
+    """Searches for the slips that explain wrong answers to one question. `explain` runs it."""
+
     def __init__(self, question: "CodeQuestion") -> None:
         self._question = question
         self.variants = Variants(question)
@@ -82,7 +84,10 @@ class SlipSearch:
         return _find_iteration(program, self._cases[0].arguments) if program else None
 
     def explain(self, seen: Sequence[Observation]) -> Slips | None:
-        """None where nothing fits, or where two explanations that differ fit equally well."""
+        """The fewest slips that give these outcomes.
+
+        None where nothing fits, or where two explanations that differ fit equally well.
+        """
         return self._guarded(partial(self._explain, seen))
 
     def explain_from(
@@ -211,7 +216,7 @@ class _Table:
         self.candidates, self._case, self._variants = candidates, case, variants
 
     def near(self, seen: Observation) -> list[Slips]:
-        """Those that may have given this outcome."""
+        """The candidates that may have given this outcome."""
         if seen.case is not self._case or seen.case.tolerance.up_to:
             return self.candidates
         total, count = _summary(seen.outcome.value if seen.outcome.has_returned else NO_RESULT)

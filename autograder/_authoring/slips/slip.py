@@ -40,7 +40,10 @@ Adjust = Callable[[Any, Case, Callable[..., Any]], Any]
 
 @dataclass(frozen=True, eq=False)
 class Slip:
-    """It has one of `mistake`, `alter`, `edit` and `adjust`, which apply in that order."""
+    """One typical mistake, as a change to the reference, with its words and its gravity.
+
+    It has one of `mistake`, `alter`, `edit` and `adjust`, which apply in that order.
+    """
 
     finding: Finding
     target: str
@@ -75,6 +78,8 @@ _UNSUITED = (RuntimeError, ArithmeticError, LookupError, TypeError, ValueError, 
 
 
 class Variants:
+    """Runs a question's reference with slips, and caches the outputs for the class."""
+
     def __init__(self, question: "CodeQuestion") -> None:
         self._question = question
         self._outputs: dict[tuple[Slips, Case], Any] = {}

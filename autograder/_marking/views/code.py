@@ -23,6 +23,8 @@ _STUDENTS_ON_A_PAGE = 50
 
 
 class FaultyAnswer(NamedTuple):
+    """One student's answer, with one of its faults."""
+
     student: str
     result: Result
     """As the engine gave it, before any price."""
@@ -102,11 +104,11 @@ class Row:
 
     @property
     def samples(self) -> list[FaultyAnswer]:
-        """Those whose code the Code page shows."""
+        """The answers whose code the Code page shows."""
         return self.unread[:_SAMPLES_OF_A_ROW] or self.members[:1]
 
     def covered(self, shown: list[str]) -> list[FaultyAnswer]:
-        """Those whom a price would cover, if it were set on a page that shows this code."""
+        """The answers that a price would cover, if it were set on a page that shows this code."""
         codes = set(shown)
         return [
             it

@@ -65,7 +65,7 @@ def front() -> Response:
 
 
 def _still_in_time() -> set[str]:
-    """Those who can hand in to the server without being late."""
+    """The students who can still hand in to the server without being late."""
     book, now = visit.book(), datetime.now(timezone.utc)
     if not (late := book.records.late) or "opening" not in book.records.facts:
         return set()

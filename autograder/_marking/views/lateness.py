@@ -56,7 +56,7 @@ def state_days_late(handle: str) -> Response:
 @pages.post("/student/<handle>/excusal")
 @visit.for_instructors
 def excuse(handle: str) -> Response:
-    """For this student alone, even in a group."""
+    """Excuse one student, or withdraw that. It never covers the rest of their group."""
     id = visit.grade_at(handle).id
     if "withdraw" in request.form:
         return visit.decide("The work counts again.", [withdrawal(Key(Excusal.kind, student=id))])

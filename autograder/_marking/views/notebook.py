@@ -35,6 +35,8 @@ _MOST_COLOURED = 200_000
 
 @dataclass
 class FileView:
+    """What the page of a student's files shows: the list, and the cells of one."""
+
     files: list[tuple[str, int]] = field(default_factory=list)
     """Each one's path in the submission, and its size."""
     shown: int | None = None

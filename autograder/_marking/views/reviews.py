@@ -80,7 +80,7 @@ def _assigned(held: list[HeldAnswer]) -> list[HeldAnswer]:
 
 
 def _by_question(held: list[HeldAnswer]) -> dict[str, list[HeldAnswer]]:
-    """In the assignment's order."""
+    """Group held answers by question, in the assignment's order."""
     names = visit.book().rules.assignment.by_id
     groups = {name: [it for it in held if it.question == name] for name in names}
     return {name: own for name, own in groups.items() if own}
@@ -98,7 +98,7 @@ def _alike(held: list[HeldAnswer]) -> list[list[HeldAnswer]]:
 
 
 def _version(held: list[HeldAnswer]) -> str:
-    """It changes when an answer comes or goes, and with the code, score or holds of any."""
+    """A version token for these answers. It changes with their list, code, scores or holds."""
     basis = visit.book().basis
     return digest(
         [(it.grade.id, it.question, it.score, basis(it.grade.id, it.question)) for it in held],
@@ -107,7 +107,7 @@ def _version(held: list[HeldAnswer]) -> str:
 
 
 def _typed_points(questions: list[str]) -> dict[str, float]:
-    """By question. Those whose field is empty are left out."""
+    """The points that the form gives each question. Empty fields are left out."""
     typed = {}
     for name in questions:
         most = visit.book().rules.maxima[name]

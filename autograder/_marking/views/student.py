@@ -122,7 +122,10 @@ def _group(grade: Grade) -> list[str]:
 
 
 def whom(grade: Grade) -> list[str]:
-    """Those whom an override is for. In a group there is no default, as they read its reason."""
+    """The students whom an override is for.
+
+    A group has no default, as all would read its reason.
+    """
     group, chosen = _group(grade), visit.text("whom")
     if len(group) > 1 and chosen not in ("student", "group"):
         raise UserError("Say whom this is for: this student alone, or the whole group.")

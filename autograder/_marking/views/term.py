@@ -29,7 +29,7 @@ class Recurring:
 
     @property
     def repeaters(self) -> list[str]:
-        """Those who made it in more than one assignment."""
+        """The students who made this mistake in more than one assignment."""
         counts = Counter(id for own in self.students.values() for id in own)
         return sorted(id for id, count in counts.items() if count > 1)
 

@@ -18,6 +18,8 @@ _VOUCHED = {MOODLE: "login", CANVAS: "sis"}
 
 @dataclass(frozen=True)
 class Launch:
+    """Who opened a link in the LMS, in which course and for which assignment."""
+
     user: str
     member: Member
     is_staff: bool

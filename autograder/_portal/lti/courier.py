@@ -38,6 +38,8 @@ class _Retry(NamedTuple):
 
 
 class Courier(threading.Thread):
+    """The thread that reads the LMS's roster and sends it grades, and retries what fails."""
+
     def __init__(self, path: Path, on_change: Callable[[], None]) -> None:
         super().__init__(daemon=True)
         self._path, self.on_change, self._is_asked = path, on_change, threading.Event()
@@ -140,7 +142,7 @@ class Courier(threading.Thread):
                 put_sent(connection, name, sent_of(self._term, name) | tried)
 
     def _times_of_work(self, name: str) -> dict[str, str | None]:
-        """By user, when the attempt that counts arrived."""
+        """When each user's counting attempt arrived."""
         rows = self._term.graded(name).records.roll.students
         return {
             it.lti_user: rows[it.known_as[name]]["submitted_at"]

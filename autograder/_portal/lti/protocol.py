@@ -66,7 +66,7 @@ class Logins:
                 self._open.popitem(last=False)
 
     def take(self, state: str) -> str:
-        """It gives a nonce once, and after that ""."""
+        """The nonce of a login. It is given once, and is "" after that or once it has expired."""
         with self._lock:
             nonce, end = self._open.pop(state, ("", 0))
         return nonce if monotonic() < end else ""
@@ -200,7 +200,7 @@ class Services(ServiceConnector):
         self._tokens: dict[str, tuple[str, float]] = {}
 
     def learners(self, url: str, course: str) -> dict[str, Member]:
-        """By user, from every page or not at all."""
+        """The course's active learners, by user, from every page of the list or not at all."""
         roster, found = NamesRolesProvisioningService(self, {}), {}
         with self._calling():
             for _ in range(_MOST_PAGES):

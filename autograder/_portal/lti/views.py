@@ -114,7 +114,10 @@ def _from_another_course(launch: Launch, tool: Tool, term: OpenTerm) -> Response
 
 
 def _for_staff(launch: Launch, term: OpenTerm) -> Response:
-    """It shows nothing of any student. Staff's app has its own links."""
+    """Handle a launch by staff: learn the link's column and roster, and show a status page.
+
+    It shows nothing of any student. Staff's app has its own links.
+    """
     name = _assignment(launch, term)
 
     def learn(tool: Tool) -> Tool:

@@ -31,6 +31,10 @@ class TestCase:
 
 
 class OtterNotebook(TestedNotebook):
+    """Runs a notebook as otter would, with a stand-in for `grader` that asks the judge
+    for tests.
+    """
+
     def __init__(self, shell: Shell, request: RunNotebook, channel: Channel) -> None:
         super().__init__(shell, request, channel)
         grader = Inert("grader")

@@ -16,6 +16,8 @@ from ..patching import Patcher
 
 
 class Trials:
+    """The state that one process keeps between the tries of a search."""
+
     def __init__(self, namespace: dict[str, Any], is_own: Callable[[str], bool]) -> None:
         """`is_own` tells the files of the student's code."""
         self._namespace = namespace
@@ -24,7 +26,7 @@ class Trials:
 
     @contextlib.contextmanager
     def undone(self, copies: list[str]) -> Iterator[None]:
-        """Each run starts with the names, and the random state, that the first one found."""
+        """Undo a try's changes, so that each starts with the same names and random state."""
         self._resets = self._resets or _random_state()
         reseed()
         for reset in self._resets:

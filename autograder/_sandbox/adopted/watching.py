@@ -58,7 +58,7 @@ class Watcher:
         return bool(self._place_of(function)[1]) if self._is_solution else site in self._sites
 
     def note_error(self, error: BaseException) -> None:
-        """For one in the steps before the test."""
+        """Record an exception that was raised in the steps before the test."""
         self._variables.append(Seen(STEPS, packed(None), self._describe(error)))
 
     def read_variables(self, namespace: dict[str, Any]) -> None:
@@ -69,7 +69,7 @@ class Watcher:
                     self._variables.append(Seen(name, packed(self._recorder.copy(value))))
 
     def recording(self) -> contextlib.AbstractContextManager[None]:
-        """For one case."""
+        """Record the calls of one test case."""
         self._recorder = self._new_recorder()
         return self._recorder.listening()
 

@@ -17,6 +17,8 @@ IN_SUBTEST, IN_FIXTURE, NOT_LOADED = "in_subtest", "in_fixture", "not_loaded"
 
 @dataclass
 class Outcome:
+    """How one test ended."""
+
     status: str
     error: BaseException | None = None
     score: float | None = None
@@ -26,6 +28,8 @@ class Outcome:
 
 @dataclass
 class LoadedTest:
+    """One test that the framework has loaded, and can run."""
+
     item: Any
     """The framework's own object."""
     function: Any
@@ -41,6 +45,8 @@ class LoadedTest:
 
 
 class Framework(ABC):
+    """Loads a course's tests and runs one at a time. unittest and pytest each have a subclass."""
+
     def __init__(self, options: dict[str, Any], imports: CourseImports) -> None:
         self.options, self.imports = options, imports
         self.tests: dict[str, LoadedTest] = {}
@@ -89,13 +95,15 @@ class Framework(ABC):
 
 @contextlib.contextmanager
 def captured() -> Iterator[io.StringIO]:
-    """As under Gradescope's runner, where a test may call `sys.stdout.getvalue`."""
+    """Capture what is printed, as Gradescope's runner does: a test may call
+    `sys.stdout.getvalue`.
+    """
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         yield printed
 
 
 def module_for(framework: str) -> str:
-    """It is imported only for a course that needs it, since pytest is slow to import."""
+    """The module for a framework. It is imported only when needed, since pytest is slow to load."""
     return f"{__package__}.with_{framework}"
 
 

@@ -24,7 +24,9 @@ _RECURSION_LIMIT = 1030
 
 
 class UnitNotebook(TestedNotebook):
-    """It has cells only where the course converts a notebook to a module.
+    """Runs unittest's or pytest's tests in a student's process.
+
+    It has cells only where the course converts a notebook to a module.
 
     A case is a test's key and its file. The first line of the reply's text has the status and any
     score, and the rest is what the test printed.
@@ -80,7 +82,7 @@ class UnitNotebook(TestedNotebook):
         return report._replace(text=self._as_there(text), error=self._as_there(report.error))
 
     def _as_there(self, text: str) -> str:
-        """With no scratch folder's name, so that equal errors read alike."""
+        """A text without the scratch folder's name, so that equal errors read alike."""
         return text.replace(self._imports.folder + os.sep, "").replace(self._imports.root, ROOT)
 
     def _libraries_of(self, key: str) -> dict[str, Any]:

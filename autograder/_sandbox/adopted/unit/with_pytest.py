@@ -22,7 +22,10 @@ _ALWAYS = ["--assert=plain", "-s", "-qq", "--tb=native", "-p", "no:faulthandler"
 
 
 class Pytest(Framework):
-    """It is also a plugin of its own session, and so hears of each error."""
+    """Runs tests with pytest.
+
+    It is also a plugin of its own session, and so hears of each error.
+    """
 
     @staticmethod
     def machinery() -> Iterable[Any]:

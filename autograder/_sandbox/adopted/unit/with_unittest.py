@@ -21,6 +21,8 @@ from .imports import CourseImports
 
 
 class Unittest(Framework):
+    """Runs tests with unittest."""
+
     def __init__(self, options: dict[str, Any], imports: CourseImports) -> None:
         super().__init__(options, imports)
         self._result = _Result()
