@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
 from .._errors import DiskFull, Ungradable, UserError
-from .._model.results import QuestionResult, Result, note, notes
+from .._model.results import NOT_GRADED, Earlier, QuestionResult, Result, note, notes
 from .._model.serving import Preview
 from .._settings import Limits
 from .._submissions.choose import Work
@@ -45,6 +45,8 @@ class SubmissionGrading(ABC):
         self.session = session
         self.results: dict[str, QuestionResult] = {}
         self.doubts: list[Finding] = []
+        self.earlier: Earlier | None = None
+        """If set, it may take from there the results of the questions that no change touches."""
 
     @abstractmethod
     def begin(self) -> None:
@@ -114,6 +116,20 @@ class Engine:
         `on_preview` is called once, before any hidden input is sent. It changes no score.
         """
         grading = self._start(self._server, files, self._limits, on_preview is not None)
+        return self._run_through(grading, on_preview)
+
+    def regrade(self, files: Sequence[SubmittedFile], earlier: Earlier) -> Graded:
+        """What `grade` would give, but sooner where only some of the questions have changed."""
+        grading = self._start(self._server, files, self._limits, False)
+        grading.earlier = earlier
+        graded = self._run_through(grading)
+        # Which questions get a score before grading stops depends on which of them were run.
+        has_stopped = any(it.name == NOT_GRADED.name for it in graded.result["findings"])
+        return self.grade(files) if has_stopped else graded
+
+    def _run_through(
+        self, grading: SubmissionGrading, on_preview: Callable[[Previewed], None] | None = None
+    ) -> Graded:
         session, seconds = grading.session, self._limits.submission_seconds
         written = find_written([], [], list(self.assignment.written))[0]
         figures: dict[str, bytes] = {}

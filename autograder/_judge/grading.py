@@ -27,6 +27,7 @@ from .question_run import CheckedAnswer, QuestionRun
 from .remote import fetch
 from .repairs import Searches
 from .result import check_results, halt_note, lack_notes, question_result
+from .reuse import Reuse
 from .session import Session
 from .stand_in import StandIn
 from .suites import run_suite
@@ -53,6 +54,10 @@ class Grading(SubmissionGrading):
     def begin(self) -> None:
         questions = self.session.homework.autograded
         self.session.open()
+        self._reuse = Reuse(self.session, self.earlier) if self.earlier else None
+        if self.earlier and self._reuse:
+            at_most = self._reuse.to_grade(failing=self.earlier.changed)
+            questions = {name: it for name, it in questions.items() if name in at_most}
         self._runs = runs = {name: self._runs_of(it) for name, it in questions.items()}
         # A public failure quotes values that the process chose, so none may follow a hidden input.
         fetch([it for tries in runs.values() for run in tries for it in run.requests(public=True)])
@@ -88,7 +93,7 @@ class Grading(SubmissionGrading):
         return None
 
     def finish(self) -> None:
-        homework, runs = self.session.homework, self._runs
+        homework, runs = self.session.homework, self._runs_to_finish()
         # If time runs out, the first question that lacks its outcomes raises this again.
         with contextlib.suppress(Ungradable):
             fetch([it for tries in runs.values() for it in tries[0].requests(public=False)])
@@ -113,6 +118,17 @@ class Grading(SubmissionGrading):
                 if scored[name] is not answer:
                     self.results[name] = question_result(scored[name], scored)
         self.doubts = find_doubts(self.session, scored, held)
+
+    def _runs_to_finish(self) -> dict[str, list[QuestionRun]]:
+        """All, but for a regrade's untouched questions, which get their stored results here."""
+        if not (self.earlier and self._reuse):
+            return self._runs
+        changed = {name: it[0] for name, it in self._runs.items() if name in self.earlier.changed}
+        fetch([it for run in changed.values() for it in run.requests(public=False)])
+        failing = [name for name, run in changed.items() if _has_a_failure(run.run_all_checks())]
+        chosen, stored = self._reuse.to_grade(failing), self.earlier.result["questions"]
+        self.results.update({name: it for name, it in stored.items() if name not in chosen})
+        return {name: tries for name, tries in self._runs.items() if name in chosen}
 
     def _looked_into(
         self, answer: ExplainedAnswer, scored: Mapping[str, ExplainedAnswer]
@@ -214,7 +230,8 @@ def _for_a_search(
     wrong = {
         name: StandIn(earlier, _returns_columns(scored[name]))
         for name, earlier in question.earlier.items()
-        if not (scored[name].score.is_full or name in question.answers_needed)
+        if name in scored  # A regrade leaves out right answers that it need not run.
+        and not (scored[name].score.is_full or name in question.answers_needed)
         and inspect.isfunction(earlier.reference)
         and not earlier.is_variable
     }

@@ -118,6 +118,15 @@ class Assignment:
         return round(scaled(self.scale, earned, sum(self.autograded.values())) + marked, 4)
 
 
+class QuestionVersion(TypedDict):
+    """Digests that show whether a change to the assignment has touched one question."""
+
+    whole: str
+    """Of all that its checks and its diagnoses are made from."""
+    reference: str
+    """Of its reference alone, which the diagnosis of a later question may use."""
+
+
 class Origin(TypedDict):
     """Where an assignment was loaded from, so that a later change to its files can be noticed."""
 

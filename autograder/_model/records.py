@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, TypedDict
 
 from .._settings import LatePolicy
-from .assignment import Assignment, Origin
+from .assignment import Assignment, Origin, QuestionVersion
 from .decisions import DecisionLog
 from .results import Result
 from .serving import Opening, Published
@@ -131,6 +131,8 @@ class Facts(TypedDict, total=False):
     solution_warning: str
     """What went wrong when the solution was graded."""
     origin: Origin
+    question_versions: dict[str, dict[str, QuestionVersion]]
+    """By a digest of the assignment's `versions`, for each one that a stored result may be from."""
     downloads: dict[str, list[str]]
     """The keys of the attempts that each path held. None are listed until it has been read."""
     rows: dict[str, dict[str, dict[str, SheetRow]]]

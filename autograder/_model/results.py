@@ -1,6 +1,6 @@
 """A result: what the engine found in one submission. Staff's decisions never change one."""
 
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from .._checks.findings import Finding, quoted
 from .assignment import Scale, scaled
@@ -133,6 +133,15 @@ class Result(TypedDict):
     """Digests of all that the scores depend on."""
     grader_fault: bool
     """Whether the grader itself failed, so that the next run tries again."""
+
+
+class Earlier(NamedTuple):
+    """A submission's stored result, from before some questions changed."""
+
+    result: Result
+    changed: frozenset[str]
+    new_references: frozenset[str]
+    """Those of the changed questions whose reference is not as it was."""
 
 
 def is_right(answer: QuestionResult) -> bool:

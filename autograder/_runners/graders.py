@@ -1,6 +1,6 @@
 """What the runners share: an engine behind its sandbox, and the shape of a batch grader."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from .._judge.protections import NoSandbox
 from .._judge.warm import WarmServer
-from .._model.results import Result
+from .._model.results import Earlier, Result
 from .._sources import Source
 from .._submissions.files import SubmittedFile
 
@@ -28,6 +28,8 @@ class Grader:
     grade: Callable[[Sequence[Files]], Iterator[Finished]]
     engine: "Engine | None" = None
     """The one that the workers fork from, if they do."""
+    regrade: Callable[[Sequence[Files], Mapping[int, Earlier]], Iterator[Finished]] | None = None
+    """As `grade`, given the stored results of some, by their position in the batch."""
 
     def grade_solution(self, files: Files) -> Result:
         """Workers then start with all that the judge has worked out on the way."""

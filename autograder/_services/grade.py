@@ -19,7 +19,7 @@ from .._judge.warm import WarmServer
 from .._lms.downloads import collect
 from .._model.assignment import Scale
 from .._model.result_json import Json, to_json
-from .._model.results import Result, holds, total_score
+from .._model.results import Earlier, Result, holds, total_score
 from .._runners.graders import Files, Finished, Grader
 from .._sources import Source, SourceOptions, open_source
 from .._store.database import ResultsFolder
@@ -33,6 +33,7 @@ from .intake import Intake
 from .migration.format1 import has_lost_its_class
 from .opening import holds_results, open_class, refuse_a_term
 from .publish import autograded_score, import_and_publish
+from .question_changes import earlier_result, store_question_versions
 from .registration import register
 from .serving import (
     OpenOptions,
@@ -125,6 +126,7 @@ class _Job:
     files: Files
     inputs: dict[str, str]
     students: list[str] = field(default_factory=list)
+    earlier: Earlier | None = None
 
 
 def grade_class(
@@ -182,6 +184,8 @@ def grade_class(
             if jobs := _jobs(graded, intake):
                 with _grader(source, jobs, hidden, graded.folder, options, server) as grader:
                     _grade(source, grader, jobs, graded, console)
+            elif opening:
+                store_question_versions(graded, source)
             for line in compare(graded, source.handout, terms):
                 console.print(line, markup=False)
             read_whole = {it.path for it in attempts} - {it.path for it in intake.hidden}
@@ -261,7 +265,14 @@ def _grade(
     source: Source, grader: Grader, jobs: list[_Job], graded: GradedClass, console: Console
 ) -> None:
     """Try the solution, run the jobs, and say whose autograded score moved."""
+    store_question_versions(graded, source)
+    for job in jobs:
+        job.earlier = earlier_result(graded.records, job.students[0])
     graded.set_facts({"solution_warning": _try_solution(source, grader, console)})
+    if partly := [job.earlier.changed for job in jobs if job.earlier and grader.regrade]:
+        changed = [it for it in source.assignment.autograded if it in frozenset.union(*partly)]
+        said = f"Regrading {some(changed)}, and the answers that depend on that."
+        console.print(said if changed else "The change touches no check.", markup=False)
     before, scale = dict(graded.records.results), source.assignment.scale
     moves, batch, stored_at = [], {}, 0.0
     try:
@@ -301,7 +312,7 @@ def _with_progress(grader: Grader, jobs: list[_Job], console: Console) -> Iterat
         *columns, progress.TimeRemainingColumn(), console=console, auto_refresh=False
     ) as bar:
         task, drawn = bar.add_task("", total=len(jobs)), 0.0
-        for finished in _with_second_tries(grader, [job.files for job in jobs]):
+        for finished in _with_second_tries(grader, jobs):
             yield finished
             bar.advance(task)
             if time.monotonic() - drawn > 0.1:
@@ -309,13 +320,15 @@ def _with_progress(grader: Grader, jobs: list[_Job], console: Console) -> Iterat
                 drawn = time.monotonic()
 
 
-def _with_second_tries(grader: Grader, batch: list[Files]) -> Iterator[Finished]:
+def _with_second_tries(grader: Grader, jobs: list[_Job]) -> Iterator[Finished]:
     """Grade a batch, and then once more, alone, each submission on which the grader failed.
 
     A neighbour may have filled the disk.
     """
-    failed = []
-    for index, result, figures in grader.grade(batch):
+    batch, failed = [job.files for job in jobs], []
+    earlier = {index: job.earlier for index, job in enumerate(jobs) if job.earlier}
+    finished = grader.regrade(batch, earlier) if grader.regrade else grader.grade(batch)
+    for index, result, figures in finished:
         if result["grader_fault"]:
             failed.append(index)
         else:

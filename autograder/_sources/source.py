@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._checks.cells import Cell
-from .._model.assignment import Assignment, Origin
+from .._model.assignment import Assignment, Origin, QuestionVersion
 from .._settings import Limits
 
 if TYPE_CHECKING:
@@ -93,6 +93,10 @@ class Source(ABC):
     @property
     @abstractmethod
     def handout(self) -> Handout: ...
+
+    def question_versions(self) -> dict[str, QuestionVersion]:
+        """One for each autograded question, or none if every change must regrade them all."""
+        return {}
 
     @property
     def is_named(self) -> bool:

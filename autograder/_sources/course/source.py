@@ -15,9 +15,10 @@ from ..._authoring.model import CodeQuestion, StaffQuestion
 from ..._authoring.runner import course_errors
 from ..._errors import UserError
 from ..._judge.warm import WarmServer
-from ..._model.assignment import Assignment, Origin, Question
+from ..._model.assignment import Assignment, Origin, Question, QuestionVersion
 from ..source import Command, Handout, Source, SourceOptions, file_digests
 from . import KIND
+from .question_versions import question_versions
 from .versions import course_versions
 
 if TYPE_CHECKING:
@@ -73,6 +74,9 @@ class CourseSource(Source):
             course_versions(homework) | {"environment": environment_in_words(self.packages)},
             late=homework.settings.late,
         )
+
+    def question_versions(self) -> dict[str, QuestionVersion]:
+        return question_versions(self.homework, self.assignment.versions, self.origin["files"])
 
     def _describe(self, question: CodeQuestion | StaffQuestion) -> Question:
         name, points = question.name, float(question.points)
