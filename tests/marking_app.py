@@ -3,12 +3,12 @@
 import json
 import re
 import signal
-import subprocess
 import urllib.error
 import urllib.parse
 import urllib.request
 
 from bs4 import BeautifulSoup
+from fork_server import start_command
 from support import COMMAND
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -24,9 +24,7 @@ class App:
     def start(self):
         """After a stop it takes the same port again."""
         command = [*COMMAND, *self.command, self.folder, "--port", str(self.port)]
-        self.process = subprocess.Popen(
-            [*command, *self.options], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
+        self.process = start_command([*command, *self.options])
         self.said = ""
         for line in self.process.stdout:
             self.said += line
@@ -39,7 +37,9 @@ class App:
     def stop(self, how=signal.SIGTERM):
         if self.process.poll() is None:
             self.process.send_signal(how)
-            self.said += self.process.communicate()[0]
+            with self.process.stdout as rest:
+                self.said += rest.read()
+            self.process.wait()
         assert "Traceback" not in self.said, self.said
 
     def __enter__(self):

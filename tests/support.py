@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 import time
 from functools import cache
@@ -13,6 +12,7 @@ from textwrap import dedent
 import frozen.answers
 import psutil
 import pytest
+from fork_server import run_command
 
 from autograder._authoring.folders import is_course
 from autograder._authoring.homework import load_homework
@@ -35,9 +35,7 @@ def run(*arguments, ok=True, command=COMMAND, **options):
     if names_an_example and "--course" not in arguments:
         if not is_course(Path(options.get("cwd", "."))):
             arguments += ("--course", REPOSITORY)
-    done = subprocess.run(
-        [*command, *map(str, arguments)], capture_output=True, text=True, **options
-    )
+    done = run_command([*command, *map(str, arguments)], **options)
     done.output = done.stdout + done.stderr
     assert "Traceback" not in done.output, done.output
     assert (done.returncode == 0) == ok, done.output

@@ -7,6 +7,7 @@ import subprocess
 import time
 import zipfile
 
+from fork_server import run_command
 from support import COMMAND, notebook, write_files
 
 RIGHT = "def double(x):\n    return 2 * x"
@@ -46,6 +47,13 @@ class Desk:
         write_files(path, files)
         self.edit()
 
+    @classmethod
+    def at(cls, path):
+        """For a folder that has its own course already."""
+        desk = cls.__new__(cls)
+        desk.path = path
+        return desk
+
     def edit(self, **settings):
         self.settings |= settings
         write_files(self.path, {"assignments/hw/assignment.py": ASSIGNMENT.format(**self.settings)})
@@ -62,8 +70,7 @@ class Desk:
 
     def run(self, command, ok=True):
         """With `ok=None`, either exit status will do."""
-        arguments = [*COMMAND, *command.split()]
-        done = subprocess.run(arguments, cwd=self.path, capture_output=True, text=True)
+        done = run_command([*COMMAND, *command.split()], cwd=self.path)
         said = done.stdout + done.stderr
         assert "Traceback" not in said, said
         assert ok in (None, done.returncode == 0), said

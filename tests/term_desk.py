@@ -3,10 +3,9 @@
 from datetime import datetime, timedelta
 
 from marking_app import words
-from records.in_process import ForkingDesk
 from records.staff import Marker
 from support import write_files
-from ta_desk import RIGHT, work
+from ta_desk import RIGHT, Desk, work
 
 DUE = {"hw1": "2031-02-03 23:59", "hw2": "2031-02-10 23:59", "hw3": "2031-02-17 23:59"}
 ASSIGNMENT = """
@@ -21,7 +20,7 @@ double.matches([(-1.0,)], name="other")
 WRITTEN = 'hw.written("why", points=10, model_answer="Because.", rubric={"Vague": -2})'
 
 
-class TermDesk(ForkingDesk):
+class TermDesk(Desk):
     """Each assignment has 10 points, or 20 with its written question. A late day costs 10%."""
 
     def __init__(self, path, more=""):

@@ -3,12 +3,12 @@
 import csv
 import json
 import shutil
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
+from fork_server import run_command
 
 REPOSITORY = Path(__file__).parents[2]
 SIGMOID = "def sigmoid(z):\n    return np.exp(-np.logaddexp(0, -np.asarray(z)))"
@@ -46,7 +46,7 @@ class Desk:
 
     def run(self, command, code=0):
         arguments = [sys.executable, "-m", "autograder", *command.split()]
-        done = subprocess.run(arguments, cwd=self.path, capture_output=True, text=True)
+        done = run_command(arguments, cwd=self.path)
         assert done.returncode == code, done.stdout + done.stderr
         return done.stdout + done.stderr
 

@@ -5,6 +5,7 @@ import subprocess
 from contextlib import contextmanager
 from datetime import timedelta
 
+from fork_server import run_command
 from lms.canvas_stand_in import Canvas
 from lms.moodle_stand_in import Moodle
 from lms.stand_in import DUE, Person
@@ -41,10 +42,10 @@ class Course(Desk):
         )
 
     def run(self, command, ok=True, typed=""):
-        process = self.start(command)
-        said = process.communicate(typed)[0]
+        done = run_command([*COMMAND, *command.split()], typed, cwd=self.path, env=self.environment)
+        said = done.stdout + done.stderr
         assert "Traceback" not in said and self.lms.token not in said, said
-        assert ok in (None, process.returncode == 0), said
+        assert ok in (None, done.returncode == 0), said
         return said
 
     def pull(self, ok=True):

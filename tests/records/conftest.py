@@ -2,19 +2,18 @@ import shutil
 
 import pytest
 from marking_app import App
-from records.in_process import ForkingDesk
 from records.staff import Marker
-from ta_desk import HALF_RIGHT, RIGHT, WRONG, work
+from ta_desk import HALF_RIGHT, RIGHT, WRONG, Desk, work
 
 
 @pytest.fixture
 def new_desk(tmp_path):
-    return ForkingDesk(tmp_path)
+    return Desk(tmp_path)
 
 
 @pytest.fixture(scope="module")
 def _graded_once(tmp_path_factory):
-    desk = ForkingDesk(tmp_path_factory.mktemp("desk"))
+    desk = Desk(tmp_path_factory.mktemp("desk"))
     code = {"101": RIGHT, "102": HALF_RIGHT, "103": WRONG}
     desk.canvas("d.zip", {id: (1, work(it, answer=f"Words of {id}.")) for id, it in code.items()})
     desk.grade()
@@ -27,7 +26,7 @@ def desk(_graded_once):
     path, copy = _graded_once
     shutil.rmtree(path)
     shutil.copytree(copy, path)  # To the same place, since a results folder knows its course's.
-    return ForkingDesk(path)
+    return Desk(path)
 
 
 @pytest.fixture

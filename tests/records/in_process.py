@@ -1,6 +1,5 @@
-"""The real commands and the real app, without the time that a new Python takes to start."""
+"""The real commands and the real app, where a test can step in at each of their writes."""
 
-import importlib
 import itertools
 import os
 import signal
@@ -10,8 +9,8 @@ import tempfile
 import traceback
 from urllib.parse import urlencode, urljoin, urlsplit
 
+from fork_server import load_the_package
 from marking_app import App
-from ta_desk import Desk
 from werkzeug.test import Client
 
 from autograder._cli import main
@@ -20,18 +19,11 @@ from autograder._marking.guard import Address, guarded
 from autograder._marking.site import Site
 
 KILLED = -signal.SIGKILL
-_SLOW_TO_IMPORT = [
-    "autograder._services.grade",
-    "autograder._services.migration.migrate",
-    "autograder._runners.local",
-    "otter.test_files",
-]
 
 
 def forked(folder, command, prepare=None):
     """Run a command in a child of this process. Returns its exit status, and what it said."""
-    for module in _SLOW_TO_IMPORT:
-        importlib.import_module(module)
+    load_the_package()
     with tempfile.TemporaryFile("w+") as output:
         if (child := os.fork()) == 0:
             status = 70
@@ -102,20 +94,6 @@ def kill_before_write(folder, number, starting=""):
             os.kill(os.getpid(), signal.SIGKILL)
 
     return lambda: at_each_write(folder, step)
-
-
-class ForkingDesk(Desk):
-    @classmethod
-    def at(cls, path):
-        """For a folder that has its own course already."""
-        desk = cls.__new__(cls)
-        desk.path = path
-        return desk
-
-    def run(self, command, ok=True):
-        status, said = forked(self.path, command)
-        assert ok in (None, status == 0), said
-        return said
 
 
 class AppInProcess(App):

@@ -6,7 +6,7 @@ import json
 import zipfile
 from pathlib import Path
 
-from records.in_process import ForkingDesk
+from ta_desk import Desk
 
 FOLDERS = Path(__file__).parents[1] / "frozen/folders"
 REGRADES = {
@@ -23,7 +23,7 @@ def old_desk(name, path):
         archive.extractall(path)
     if (sources := path / "out/sources.json").exists():
         sources.write_text(sources.read_text().replace("/nowhere", str(path)))
-    return ForkingDesk.at(path)
+    return Desk.at(path)
 
 
 def frozen(name):

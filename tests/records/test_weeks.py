@@ -14,11 +14,11 @@ from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
 from marking_app import words
-from records.in_process import KILLED, AppInProcess, ForkingDesk, forked, kill_before_write
+from records.in_process import KILLED, AppInProcess, forked, kill_before_write
 from records.model import BODIES, LOSE_THE_SIGN, TEAM_OF, TEAMS, TOTAL, Files, Mark, Model, Work
 from records.staff import Marker, canvas_sheet, gradescope_export, otter_work, otter_zip
 from support import write_files
-from ta_desk import work
+from ta_desk import Desk, work
 
 APP, ELSEWHERE = "the marker", "a sheet or a command"
 ASSIGNMENT = """
@@ -366,7 +366,7 @@ class Week(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("kind", [Course, Otter])
 def test_each_export_is_refused_or_equals_the_models(kind, tmp_path):
-    desk = ForkingDesk(tmp_path / "desk")
+    desk = Desk(tmp_path / "desk")
     canvas_sheet(desk, TEAM_OF)
     kind.write(desk, kind.first)
     write_download(desk, kind, kind.first)
