@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from textwrap import indent
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,11 +30,13 @@ from .._judge.scoring import credit, exact_slips, score
 from .._judge.warm import WarmServer
 from .._model.results import QuestionResult, Result, is_right
 from .._release.notebooks import answer_excerpt, as_submission, filled_files, solution_answers
+from .._release.student_folder import public_test
 from .._runners.gradescope import megabytes_held, memory_warnings
 from .._sources.course.source import CourseSource
 from .empty import empty_answers
 from .mutants import Mutant, mutants, narrow_mutants
 from .release import code_leaks, late_changes, other_leaks, release_problems
+from .side_by_side import Tasks, run_side_by_side
 from .survivors import FreshInputs, Survivor
 
 _TOO_LONG = Verdict(Mismatch(Finding("too_long", "It does not finish in time.")), excess=math.inf)
@@ -77,32 +79,73 @@ class Audit:
         return not self.problems and not any(question.problems for question in self.questions)
 
 
-def audit_homework(homework: Homework) -> Audit:
+class _Notebooks(NamedTuple):
+    """What whole notebooks get when they are graded as students' are."""
+
+    solution: Graded
+    blank: Graded
+    empty: dict[str, Result]
+    """By what each of their answers returns."""
+    server_mb: float
+
+
+_NOTEBOOKS = "the notebooks"
+
+
+def audit_homework(homework: Homework, cores: int = 1) -> Audit:
+    """Several `cores` need libraries that were loaded with one thread, since it then forks."""
     # The course's own code needs no sandbox, so an instructor can audit on any machine.
     with WarmServer([], sandbox=False, modules=homework.libraries) as server:
         loaded = megabytes_held()
-        questions = {name: _audit_question(homework, q) for name, q in homework.autograded.items()}
-        engine = Engine(CourseSource(homework), server)
-        solution, blank = (_graded(homework, engine, a) for a in (solution_answers(homework), {}))
-        empty = {
-            what: _graded(homework, engine, answers).result
-            for what, answers in empty_answers(homework).items()
-        }
-        warnings = [*memory_warnings(homework.libraries, loaded + server.megabytes)]
+        done = run_side_by_side(_tasks(homework, server), cores)
+    notebooks: _Notebooks = done[_NOTEBOOKS]
+    audits: dict[str, QuestionAudit] = {}
+    warnings = [*memory_warnings(homework.libraries, loaded + notebooks.server_mb)]
     warnings += late_changes(homework)
-    warnings += [it for question in homework.autograded.values() for it in open_results(question)]
-    for name, audit in questions.items():
+    for name, question in homework.autograded.items():
+        audits[name], question.public_test = done[name]
+        warnings += open_results(question)
+    for name, audit in audits.items():
+        question = homework.autograded[name]
+        with course_errors(question.origin, name):
+            audit.problems += code_leaks(homework, question)
         audit.problems += _notebook_problems(
-            name, solution.result, blank.result, bool(audit.problems)
+            name, notebooks.solution.result, notebooks.blank.result, bool(audit.problems)
         )
-        for what, result in empty.items():
+        for what, result in notebooks.empty.items():
             _note_empty_answer(audit, what, result["questions"][name], warnings)
-    notes = [f"the solution notebook: {note}" for note in solution.problems]
+    notes = [f"the solution notebook: {note}" for note in notebooks.solution.problems]
     return Audit(
-        list(questions.values()),
+        list(audits.values()),
         [*notes, *other_leaks(homework), *release_problems(homework)],
         warnings,
     )
+
+
+def _tasks(homework: Homework, server: WarmServer) -> Tasks:
+    """One for each question, the slowest first, and one for the notebooks."""
+
+    def seconds(question: CodeQuestion) -> float:
+        # This also makes its cases, before any fork, so that every task shares them.
+        return sum(question.reference_seconds.get(case, 0) for case in question.cases)
+
+    questions = sorted(homework.autograded.values(), key=seconds, reverse=True)
+    tasks: list[tuple[str, Callable[[], Any]]] = [
+        (each.name, partial(_audit_question, homework, each)) for each in questions
+    ]
+    # Halfway, the server has warmed up, and there is still work to do beside this.
+    tasks.insert((len(tasks) + 1) // 2, (_NOTEBOOKS, partial(_grade_notebooks, homework, server)))
+    return dict(tasks)
+
+
+def _grade_notebooks(homework: Homework, server: WarmServer) -> _Notebooks:
+    engine = Engine(CourseSource(homework), server)
+    solution, blank = (_graded(homework, engine, a) for a in (solution_answers(homework), {}))
+    empty = {
+        what: _graded(homework, engine, answers).result
+        for what, answers in empty_answers(homework).items()
+    }
+    return _Notebooks(solution, blank, empty, server.megabytes)
 
 
 def _note_empty_answer(
@@ -129,9 +172,10 @@ def _notebook_problems(name: str, solution: Result, blank: Result, is_known: boo
         yield f"the blank handout gets {unsolved['score']:g} points. Leave only a stub in it."
 
 
-def _audit_question(homework: Homework, question: CodeQuestion) -> QuestionAudit:
+def _audit_question(homework: Homework, question: CodeQuestion) -> tuple[QuestionAudit, str]:
+    """Its public test comes with it, since that reuses many of the audit's runs."""
     with course_errors(question.origin, question.name):
-        return _Auditor(homework, question).run()
+        return _Auditor(homework, question).run(), public_test(question)
 
 
 class _Auditor:
@@ -148,12 +192,7 @@ class _Auditor:
             audit.problems += self._right_answer(answer)
         for index, mistake in enumerate(question.mistakes):
             audit.problems += [f"{mistake.origin}: {problem}" for problem in self._mistake(index)]
-        audit.problems += [
-            *self._gradients(),
-            *self._terms(),
-            *self._no_work(),
-            *code_leaks(self._homework, question),
-        ]
+        audit.problems += [*self._gradients(), *self._terms(), *self._no_work()]
         if not question.is_variable:
             self._mutate()
         audit.right_answers, audit.mistakes = len(question.right_answers), len(question.mistakes)
@@ -312,8 +351,11 @@ class _Auditor:
 def _points_for(question: CodeQuestion, verdicts: list[Verdict]) -> float:
     """What a student would get for these verdicts."""
     seen = [each for verdict in verdicts for each in verdict.observations]
-    slips = exact_slips(question, seen) if question.has_prices else ()
-    return credit(question, score(question.checks, verdicts), slips).points
+    by_checks = score(question.checks, verdicts)
+    unexplained = credit(question, by_checks, ())
+    if unexplained.is_no_work or not question.has_prices:  # No slip could change its points.
+        return unexplained.points
+    return credit(question, by_checks, exact_slips(question, seen)).points
 
 
 def _no_work_scores(question: CodeQuestion) -> dict[str, float]:

@@ -123,6 +123,8 @@ class CodeQuestion:
     terms: dict[str, Callable[..., Any]] = field(default_factory=dict)
     equivalent_mutants: dict[str, str] = field(default_factory=dict)
     reference_seconds: dict[Case, float] = field(default_factory=dict)
+    public_test: str | None = None
+    """The test file that students get, once a release or an audit has written it."""
 
     @cached_property
     def checks(self) -> list[Check]:

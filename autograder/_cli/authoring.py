@@ -13,8 +13,9 @@ from .shared import PATH, course_option, homework_argument, load, solution_optio
 def _audit(homework: Any, lists_all: bool = False) -> None:
     from .._audit.audit import audit_homework
     from .._audit.printing import print_audit
+    from .._audit.side_by_side import usable_cores
 
-    found = audit_homework(homework)
+    found = audit_homework(homework, usable_cores())
     print_audit(homework.name, found, terminal(), lists_all)
     if not found.passed:
         raise UserError(f"{homework.name} fails its audit. Mend the lines marked FAIL.")

@@ -111,7 +111,8 @@ def slips_of(question: CodeQuestion, cause: Finding | None, seen: Sequence[Obser
         further = exact_slips(question, rest)
         is_explained = further or all(each.passed for each in rest)
         return (Slip(part.finding, "form", narrow=part.of), *further) if is_explained else ()
-    found = question.slips.explain(seen) if question.slips else None
+    search = question.slips
+    found = search.explain(seen) if search and search.could_give(cause, seen) else None
     return found if found and finding_of(found) == cause else ()
 
 

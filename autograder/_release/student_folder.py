@@ -86,7 +86,7 @@ def student_files(homework: Homework) -> dict[str, bytes]:
         {it.path: it.source for it in homework.modules if it not in homework.homes.values()},
         homework.given_data,
     )
-    texts = {f"tests/{name}.py": _public_test_source(q) for name, q in homework.autograded.items()}
+    texts = {f"tests/{name}.py": public_test(q) for name, q in homework.autograded.items()}
     texts["requirements.txt"] = _requirements(settings.packages, versions, python)
     texts[f"hwcheck/{MANIFEST}"] = manifest.as_json()
     files = {name: text.encode() for name, text in texts.items()}
@@ -135,6 +135,13 @@ from hwcheck.values import Tolerance
 OK_FORMAT = False
 name = {name!r}
 '''
+
+
+def public_test(question: CodeQuestion) -> str:
+    """The source of its test file. It is kept, since it takes a run of every likely slip."""
+    if question.public_test is None:
+        question.public_test = _public_test_source(question)
+    return question.public_test
 
 
 def _public_test_source(question: CodeQuestion) -> str:

@@ -40,7 +40,7 @@ class HandoutFiles:
 
     def zipped(self, destination: Destination) -> bytes:
         """Wherever it has our library, `grader.submit()` learns where to hand in."""
-        from .._release.release import zipped  # It loads nbconvert, which is slow.
+        from .._release.release import zipped
 
         files = dict(self.files)
         for path in map(PurePosixPath, self.files):

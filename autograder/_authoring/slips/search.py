@@ -44,6 +44,7 @@ _STOPS_EARLY = Finding(
     "It stops early on some inputs: the result is the right one for fewer than `{steps}` steps. "
     "Look for a stopping test or a cap.",
 )
+_SEVERAL = "slips"
 _FEW_STEPS = 50
 _set_to = cache(set_to)  # Runs are remembered by their slips, so each count needs one object.
 
@@ -64,7 +65,7 @@ class Iteration:
 def finding_of(slips: Slips) -> Finding:
     if len(slips) == 1:
         return slips[0].alone or slips[0].finding
-    return joined("slips", [slip.finding for slip in slips], " ")
+    return joined(_SEVERAL, [slip.finding for slip in slips], " ")
 
 
 class SlipSearch:
@@ -89,6 +90,15 @@ class SlipSearch:
         None where nothing fits, or where two explanations that differ fit equally well.
         """
         return self._guarded(partial(self._explain, seen))
+
+    def could_give(self, cause: Finding, seen: Sequence[Observation]) -> bool:
+        """Whether `explain` might come to this cause. To ask is far quicker than to search."""
+
+        def fits_one_slip() -> bool:
+            named = (slips for slips in self._singles.candidates if finding_of(slips) == cause)
+            return any(self._fits(slips, seen) for slips in named)
+
+        return cause.name in (_SEVERAL, _STOPS_EARLY.name) or self._guarded(fits_one_slip)
 
     def explain_from(
         self, starts: Mapping[Case, Array], seen: Sequence[Observation]

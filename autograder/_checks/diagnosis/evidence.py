@@ -34,7 +34,7 @@ class WrongAnswer:
 def gives(seen: Observation, output: Any) -> bool:
     """Whether an answer did on a case what a known wrong answer does."""
     got = seen.outcome.value if seen.outcome.has_returned else NO_RESULT
-    return alike(got, output, seen.case.tolerance)
+    return got is output or alike(got, output, seen.case.tolerance)
 
 
 @dataclass(frozen=True)

@@ -152,12 +152,24 @@ def _places(value: Any) -> frozenset[Any]:
 
 
 def _is_idle(values: list[Any], seen: Sequence[Observation]) -> bool:
-    marks = list(map(digest, values))
-    if len(set(marks)) == 1:
+    # Each test ends at the first value that speaks against it, since a later one may be huge.
+    first = digest(values[0])
+    if all(digest(value) == first for value in values[1:]):
         return True
-    if all(map(_is_numbers, values)) and len({*np.concatenate([*map(numbers_in, values)])}) < 2:
+    if all(map(_is_numbers, values)) and _hold_one_number(values):
         return True
-    return all(mark in _given(each.case) for mark, each in zip(marks, seen, strict=True))
+    return all(digest(it) in _given(each.case) for it, each in zip(values, seen, strict=True))
+
+
+def _hold_one_number(values: list[Any]) -> bool:
+    """Whether no two of the numbers in these values differ."""
+    known = np.empty(0)
+    for value in values:
+        numbers = np.concatenate([known, numbers_in(value)])
+        known = numbers[:1]
+        if (numbers[1:] != known).any():
+            return False
+    return True
 
 
 @lru_cache(maxsize=4096)
