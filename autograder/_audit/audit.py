@@ -126,9 +126,11 @@ def _tasks(homework: Homework, server: WarmServer) -> Tasks:
     """One for each question, the slowest first, and one for the notebooks."""
 
     def seconds(question: CodeQuestion) -> float:
-        # This also makes its cases, before any fork, so that every task shares them.
         return sum(question.reference_seconds.get(case, 0) for case in question.cases)
 
+    for question in homework.autograded.values():
+        # This builds its checks and tries them on the reference, once for all the tasks.
+        _ = question.liberties
     questions = sorted(homework.autograded.values(), key=seconds, reverse=True)
     tasks: list[tuple[str, Callable[[], Any]]] = [
         (each.name, partial(_audit_question, homework, each)) for each in questions
