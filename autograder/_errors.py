@@ -1,5 +1,6 @@
 """The errors that reach a person as a message, with no traceback."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -29,3 +30,8 @@ class Faults(list[str]):
 
 class DiskFull(UserError):
     """There is no room to write. That is never a student's result."""
+
+
+def is_out_of_space(error: BaseException) -> bool:
+    """Whether the system raised this error for a full disk or a spent quota."""
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)

@@ -1,7 +1,6 @@
 """A term's grades: the slip days that each assignment leaves, and each student's percent."""
 
 import math
-import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import TypeVar
 
 from .._model.records import TermRules
 from .._model.term import Accommodation, Enrolment, Entry, Policy, Summary, TermStudent
+from .._model.words import natural_key
 from .._settings import LatePolicy
 from .late import slip_days_spent
 
@@ -52,9 +52,7 @@ class Term:
 
     def _place(self, name: str) -> tuple[float, str]:
         late = self.late[name]
-        # With its numbers padded, hw2 comes before hw10.
-        padded = re.sub(r"\d+", lambda number: number[0].zfill(9), name)
-        return late._due_at.timestamp() if late else math.inf, padded
+        return late._due_at.timestamp() if late else math.inf, natural_key(name)
 
     @cached_property
     def owners(self) -> dict[str, dict[str, str]]:

@@ -18,6 +18,7 @@ from rich.console import Console
 
 from .._errors import UserError
 from .._model.records import Link
+from .._model.serving import LOOPBACK
 from .._submissions.files import printable
 from .system import Hiccup, WebService
 from .systems import SERVICES
@@ -157,9 +158,6 @@ def _origin(url: str) -> str:
     return f"{parts.scheme}://{parts.hostname}:{port}".removesuffix(":")
 
 
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
-
-
 def link_to(url: str) -> Link:
     typed = url.strip().strip("<>\"'")
     with suppress(ValueError):
@@ -168,7 +166,7 @@ def link_to(url: str) -> Link:
         for name, service in SERVICES.items() if is_plain else ():
             if address := service.address(parts._replace(netloc=parts.netloc.lower())):
                 if parts.scheme != "https" and not (
-                    parts.scheme == "http" and parts.hostname in _LOOPBACK
+                    parts.scheme == "http" and parts.hostname in LOOPBACK
                 ):
                     raise UserError(
                         "The token would travel unencrypted. Give the https:// address."

@@ -19,7 +19,6 @@ from .team import Team
 
 MARKER = "autograder.marker"
 """Where the request's environment holds its marker."""
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
 

@@ -16,9 +16,10 @@ from waitress import create_server
 from waitress.channel import HTTPChannel
 
 from .._errors import UserError
+from .._model.serving import LOOPBACK
 from .._store.database import only_app
 from .app import create_app
-from .guard import LOOPBACK, Address, Application, guarded
+from .guard import Address, Application, guarded
 from .site import Site
 
 _USUAL_PORT = 8642

@@ -137,6 +137,11 @@ def unlocked() -> Iterator[None]:
         shared().lock.acquire()
 
 
+def group_of(grade: Grade) -> list[str]:
+    """A student's id, and the ids of all who handed in with them."""
+    return book().records.roll.group_of(grade.id)
+
+
 def question_named(name: str, by_staff: bool | None = None) -> Question:
     """The question as the course has it, with its points even if staff dropped it. Or a 404."""
     question = book().records.assignment.by_id.get(name)

@@ -9,6 +9,9 @@ from typing import TypedDict
 from .results import CheckResult, WrittenAnswer
 from .term import Entry
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+"""The names of this machine. Only to these may a secret travel in plain HTTP."""
+
 SERVER = "server"
 """Stands in the place of an LMS's name, for work that was handed in here."""
 

@@ -1,6 +1,7 @@
 """Small helpers for names and sentences."""
 
 import hashlib
+import re
 
 
 def digest(*values: object) -> str:
@@ -11,3 +12,8 @@ def digest(*values: object) -> str:
 def counted(count: int, noun: str) -> str:
     """A count with its noun, such as "1 mark" or "1,200 marks"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def natural_key(name: str) -> str:
+    """A key that sorts names by the numbers in them, so that hw2 comes before hw10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)

@@ -17,6 +17,7 @@ from .._checks.cells import Cell
 from .._checks.written import FoundAnswer
 from .._errors import Ungradable, UserError
 from .._model.assignment import Scale
+from .._model.words import natural_key
 from .._protocol.messages import RunCells, RunNotebook
 from .._submissions.choose import Work
 from .._submissions.files import (
@@ -87,7 +88,7 @@ class OtterHomework(AdoptedHomework):
         checked = self.check_cells
         places |= {it.name: checked[it.stem] for it in self.suites if it.stem in checked}
         every: list[Suite | StaffQuestion] = [*self.suites, *self.by_staff.values()]
-        every.sort(key=lambda it: re.sub(r"\d+", lambda digits: digits[0].zfill(9), it.name))
+        every.sort(key=lambda it: natural_key(it.name))
         place = 0
         for question in every:
             place = places.setdefault(question.name, place)

@@ -1,13 +1,12 @@
 """Puts students' app together: it admits them by their link, and words each refusal."""
 
-import errno
 import logging
 from typing import Any
 
 from flask import Flask, Response, abort, g, jsonify, request
 from werkzeug.exceptions import HTTPException
 
-from .._errors import DiskFull, UserError
+from .._errors import DiskFull, UserError, is_out_of_space
 from .._services.attempts import MOST_FILES, NotTaken, TooMany, not_stored
 from .._services.links import STUDENTS_PATH
 from . import views, visit
@@ -78,8 +77,5 @@ def _status_and_message(error: Exception) -> tuple[int, str]:
     )
     if request.method != "POST" or "is_stored" in g:
         return 500, "The server ran into a fault of its own. Reload the page, or tell the staff."
-    is_full = isinstance(error, DiskFull) or getattr(error, "errno", 0) in (
-        errno.ENOSPC,
-        errno.EDQUOT,
-    )
+    is_full = isinstance(error, DiskFull) or is_out_of_space(error)
     return 507 if is_full else 500, not_stored(is_full=is_full)

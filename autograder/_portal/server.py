@@ -13,9 +13,10 @@ from werkzeug.wrappers import Response
 
 from .._errors import UserError
 from .._folders import remove_tree
-from .._marking.guard import LOOPBACK, Address, Application, name_of_host
+from .._marking.guard import Address, Application, name_of_host
 from .._marking.server import LARGEST_REQUEST, listening, run
 from .._marking.site import Site
+from .._model.serving import LOOPBACK
 from .._services.keeping import INCOMING
 from .._services.links import LINKS_FILE, STUDENTS_PATH, start_links
 from .._services.lti import LTI_PATH

@@ -14,8 +14,7 @@ from typing import Any
 
 from .._checks.cells import Cell
 from .._checks.source.names import Definition, Import, Names, first_line, is_stub, last_line
-from .._checks.values import identical, kind_of, walk
-from .._checks.values.table import OBJECTS
+from .._checks.values import identical, is_plain
 from .._errors import UserError
 from .steps import CHANCE, Beside, Step, record, steps_behind
 
@@ -314,7 +313,7 @@ def choose_variables(
                 why = f"it has a value since {earlier[name].name}. Give the result a new name"
             elif name.lower() in map(str.lower, taken):
                 why = "another question has that name, but for its case. Rename one"
-            elif not _is_plain(last.values.get(name)):
+            elif not is_plain(last.values.get(name)):
                 why = "its value cannot be compared. Ask for numbers, text or a table made from it"
             else:
                 found.asked.append(Variable(name, last, steps_behind(name, last, steps)))
@@ -381,10 +380,6 @@ def _names_a_file(exercise: Exercise, beside: Beside) -> bool:
     names = {name for path in beside.data for name in (path.name, path.as_posix())}
     values = (getattr(step.node, "value", None) for step in exercise.steps)
     return all(isinstance(value, ast.Constant) and value.value in names for value in values)
-
-
-def _is_plain(value: Any) -> bool:
-    return value is not None and all(kind_of(part) is not OBJECTS for part in walk(value))
 
 
 def _unsteady(notebook: Path, steps: Sequence[Step], found: Variables) -> list[Variable]:

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from .._errors import UserError
 from .._model.lti import CANVAS, MOODLE, Listing, Platform, Score, Sent, Tool
-from .._model.serving import Published
+from .._model.serving import LOOPBACK, Published
 from .._model.words import counted
 from .._store.store import adapter
 from .._store.term_store import LINKS, put_row
@@ -25,7 +25,6 @@ from .term import OpenTerm
 LTI_PATH = "/lti"
 TOOL, LISTING = "lti", "lti members"
 """Names of rows in the table `term`. Each assignment's sent scores have a row too."""
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _NOBODY = Listing(members={}, staff=[], read_at="", fault="")
 
 
@@ -65,7 +64,7 @@ def origin_of(url: str) -> tuple[str, str, int]:
     try:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
-        is_safe = parts.scheme == "https" or (parts.scheme == "http" and host in _LOOPBACK)
+        is_safe = parts.scheme == "https" or (parts.scheme == "http" and host in LOOPBACK)
     except ValueError:
         is_safe = False
     if not (is_safe and host) or set(parts.netloc) & set("@\\ "):

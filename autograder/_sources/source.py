@@ -165,3 +165,9 @@ def file_digest(path: Path) -> str:
 def file_digests(folder: Path, names: Iterable[str]) -> dict[str, str]:
     """The `files` of an `Origin`. A name that is no file in the folder is left out."""
     return {name: file_digest(folder / name) for name in sorted(names) if (folder / name).is_file()}
+
+
+def changed_files(folder: Path, before: Mapping[str, str]) -> list[str]:
+    """The names in `before` whose files are gone from the folder, or have other digests now."""
+    now = file_digests(folder, before)
+    return [name for name in before if now.get(name) != before[name]]

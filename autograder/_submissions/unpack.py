@@ -5,7 +5,6 @@ needs no download.
 """
 
 import contextlib
-import errno
 import hashlib
 import io
 import shutil
@@ -17,7 +16,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
-from .._errors import DiskFull, Ungradable
+from .._errors import DiskFull, Ungradable, is_out_of_space
 from .._folders import write_whole
 from .._settings import MEGABYTE, Limits
 from .files import (
@@ -118,7 +117,7 @@ class _Unpacker:
                     self._write(item)
             except READ_ERRORS as error:
                 reason = getattr(error, "strerror", None)
-                if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                if is_out_of_space(error):
                     # The machine's fault must not become the student's result.
                     raise DiskFull(f"Could not write in {self.folder}: {reason}.") from None
                 reason = reason or (error if isinstance(error, OSError) else "it is damaged")

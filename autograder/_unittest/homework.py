@@ -15,6 +15,7 @@ from .._adopted.public import withheld_files, without_leftovers
 from .._authoring.environment import imported_in
 from .._checks.source.statements import module_name
 from .._errors import UserError
+from .._model.words import natural_key
 from .._notebook import read_cells
 from .._protocol.messages import RunCells, RunNotebook
 from .._sandbox.adopted.unit.framework import module_for
@@ -79,7 +80,7 @@ class UnitHomework(AdoptedHomework):
 
         def order(suite: UnitSuite) -> tuple[bool, str]:
             number = suite.test.number
-            return not number, re.sub(r"\d+", lambda digits: digits[0].zfill(9), number)
+            return not number, natural_key(number)
 
         return sorted(self.suites, key=order)
 

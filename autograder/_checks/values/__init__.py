@@ -16,6 +16,7 @@ from .table import (
     copied,
     digest,
     identical,
+    is_plain,
     is_table,
     is_tensor,
     items_of,

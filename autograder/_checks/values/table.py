@@ -275,6 +275,11 @@ def walk(value: Any) -> Iterator[Any]:
         pending.extend(kind_of(current).parts(current))
 
 
+def is_plain(value: Any) -> bool:
+    """Whether a value is not None, and holds only data that can cross the boundary."""
+    return value is not None and all(kind_of(part) is not OBJECTS for part in walk(value))
+
+
 def as_numbers(value: Any) -> Array | None:
     return kind_of(value).numbers(value)
 

@@ -10,12 +10,13 @@ from ..._authoring.runner import course_errors
 from ..._checks.checks import CaseCheck
 from ..._checks.local import LocalAnswer
 from ..._checks.outcomes import Outcome, Raised
+from ..._checks.values import is_plain
 from ..._errors import UserError
 from ..._model.results import QuestionResult
 from .further_calls import answered_by, call_each, new_call
 from .observations import Compared, outputs_of
 from .program import Function, Program
-from .solution import Expected, Solution, Solved, is_plain
+from .solution import Expected, Solution, Solved
 
 
 def add_checks(homework: AdoptedHomework, solution: Solution) -> None:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..._checks.checks import Case
-from ..._checks.values import is_table, is_tensor, numbers_in
+from ..._checks.values import is_plain, is_table, is_tensor, numbers_in
 from ..._explain.search import OutOfWork
 from .bench import Bench
 from .observations import Compared
 from .program import Function, Program
 from .scene import make_scene
-from .solution import Expected, Solution, Solved, is_plain, named_arguments
+from .solution import Expected, Solution, Solved, named_arguments
 
 _MOST_VARIED = 4
 

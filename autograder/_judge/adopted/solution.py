@@ -12,8 +12,7 @@ from ..._checks.checks import Case, CaseCheck
 from ..._checks.diagnosis.evidence import WrongAnswer
 from ..._checks.source.slicer import closure, slice_of
 from ..._checks.source.statements import Statement, split
-from ..._checks.values import kind_of, walk
-from ..._checks.values.table import OBJECTS
+from ..._checks.values import is_plain
 from ..._protocol.messages import Seen, Watch
 from ..._protocol.wire import unpacked
 from ..._sandbox.recorder import UNUSED
@@ -243,11 +242,6 @@ def named_arguments(
     names = names[1:] if names[:1] in (["self"], ["cls"]) else names
     names += [f"argument {number + 1}" for number in range(len(names), len(arguments))]
     return dict(zip(names, arguments, strict=False)) | keywords
-
-
-def is_plain(value: Any) -> bool:
-    """Whether a value is not None, and holds only data that can cross the boundary."""
-    return value is not None and all(kind_of(part) is not OBJECTS for part in walk(value))
 
 
 def _is_steady(expected: Expected, again: Seen | None) -> bool:

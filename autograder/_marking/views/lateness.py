@@ -5,7 +5,6 @@ from dataclasses import replace
 from flask import Blueprint, Response, request
 
 from ..._errors import UserError
-from ..._gradebook.grade import Grade
 from ..._gradebook.late import extended_due, extra_days_of
 from ..._model.decisions import DaysLate, Excusal, Extension, Key, withdrawal
 from ..._model.words import counted
@@ -35,7 +34,7 @@ def extend(handle: str) -> Response:
 
 @pages.post("/student/<handle>/late")
 def state_days_late(handle: str) -> Response:
-    students, policy = _group(visit.grade_at(handle)), visit.book().rules.assignment.late
+    students, policy = visit.group_of(visit.grade_at(handle)), visit.book().rules.assignment.late
     if (days := visit.number("days", "The days late", 0, 366)) is None:
         keys = [Key(DaysLate.kind, student=id) for id in students]
         return visit.decide("Withdrew the days late.", [withdrawal(key) for key in keys])
@@ -62,7 +61,3 @@ def excuse(handle: str) -> Response:
         return visit.decide("The work counts again.", [withdrawal(Key(Excusal.kind, student=id))])
     reason = visit.text("reason", "a reason")
     return visit.decide(f"Excused: {reason}", [Excusal(student=id, reason=reason)])
-
-
-def _group(grade: Grade) -> list[str]:
-    return visit.book().records.roll.group_of(grade.id)

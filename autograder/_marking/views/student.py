@@ -92,7 +92,7 @@ def accept(handle: str) -> Response:
     grade, book, decisions = visit.grade_at(handle), visit.book(), list[Decision]()
     reason = visit.text("reason", "a reason, which the student will read")
     visit.check_version([grade.id], TOTAL, visit.text("version"))
-    for member in (book.grades[id] for id in _group(grade)):
+    for member in (book.grades[id] for id in visit.group_of(grade)):
         for name, score in _held_scores(member).items():
             decisions.append(settling_mark(member, name, score, reason))
     count = len({decision.question for decision in decisions})
@@ -117,16 +117,12 @@ def _marked(student: str, question: str) -> float | None:
     return mark.points if mark else None
 
 
-def _group(grade: Grade) -> list[str]:
-    return visit.book().records.roll.group_of(grade.id)
-
-
 def whom(grade: Grade) -> list[str]:
     """The students whom an override is for.
 
     A group has no default, as all would read its reason.
     """
-    group, chosen = _group(grade), visit.text("whom")
+    group, chosen = visit.group_of(grade), visit.text("whom")
     if len(group) > 1 and chosen not in ("student", "group"):
         raise UserError("Say whom this is for: this student alone, or the whole group.")
     return group if chosen == "group" else [grade.id]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..._model.assignment import Origin
 from ..._submissions.files import some
-from ..source import Source, SourceKind, file_digests
+from ..source import Source, SourceKind, changed_files
 
 
 def _source_class() -> type[Source]:
@@ -14,9 +14,8 @@ def _source_class() -> type[Source]:
 
 
 def _changes_since(origin: Origin, name: str) -> list[str]:
-    folder, before = Path(origin["path"]), origin["files"]
-    now = file_digests(folder, before)
-    changed = [file for file in before if now.get(file) != before[file]]
+    folder = Path(origin["path"])
+    changed = changed_files(folder, origin["files"])
     if not (changed and folder.is_dir()):
         return []
     return [f"The assignment in {folder} has changed: {some(changed, 3)}."]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..._model.assignment import Origin
 from ..._submissions.files import files_under, is_litter, some
-from ..source import Source, SourceKind, file_digests
+from ..source import Source, SourceKind, changed_files, file_digests
 
 
 def names_a_notebook(name: str | Path) -> bool:
@@ -34,12 +34,9 @@ def _source_class() -> type[Source]:
 
 def _changes_since(origin: Origin, name: str) -> list[str]:
     if names_a_notebook(master := Path(origin["path"])):
-        before = origin["files"] if master.is_file() else {}
-        now = file_digests(master.parent, before)
-        changed = [file for file in before if now.get(file) != before[file]]
-        return [f"The assignment in {master.parent} has changed: {some(changed, 3)}."] * bool(
-            changed
-        )
+        if master.is_file() and (changed := changed_files(master.parent, origin["files"])):
+            return [f"The assignment in {master.parent} has changed: {some(changed, 3)}."]
+        return []
     newer = _remade_zip(origin)
     return [f"The assignment has been made again: {newer}."] if newer else []
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..._authoring.folders import assignment_names
 from ..._model.assignment import Origin
 from ..._submissions.files import READ_ERRORS, entry_name, files_under, is_litter, some
-from ..source import Source, SourceKind, file_digests
+from ..source import Source, SourceKind, changed_files
 
 _MARK = re.compile(r"(^|/)(run_autograder|test[^/]*\.py|[^/]*_test\.py)$")
 _OTTERS = re.compile(r"^([^/]*/)?(otter_config\.json|run_otter\.py)$")
@@ -51,9 +51,10 @@ def _source_class() -> type[Source]:
 
 
 def _changes_since(origin: Origin, name: str) -> list[str]:
-    path, before = Path(origin["path"]), origin["files"]
-    now = file_digests(path if path.is_dir() else path.parent, before)
-    changed = [file for file in before if path.exists() and now.get(file) != before[file]]
+    path = Path(origin["path"])
+    if not path.exists():
+        return []
+    changed = changed_files(path if path.is_dir() else path.parent, origin["files"])
     return [f"The assignment in {path} has changed: {some(changed, 3)}."] if changed else []
 
 
