@@ -51,8 +51,9 @@ class _AuditItem(pytest.Item):
         if isinstance(audit := self.parent.audit, UserError):
             raise audit
         question = next((each for each in audit.questions if each.name == self.name), None)
-        for each in question.survivors if question else []:
-            warnings.warn(f"{self.name}: a mutant survives.\n{each.mutant.diff}", stacklevel=1)
+        if question:
+            for each in question.survivors:
+                warnings.warn(f"{self.name}: a mutant survives.\n{each.mutant.diff}", stacklevel=1)
         if problems := (question or audit).problems:
             raise UserError("\n\n".join(problems))
 

@@ -60,7 +60,8 @@ class Requirements:
         except metadata.PackageNotFoundError:
             self._missing.append(wanted)
             return
-        self.installed += [name] * (name != "python")
+        if name != "python":
+            self.installed.append(name)
         if not wanted.specifier.contains(version, prereleases=True):
             self._differing.append(f"{name}{wanted.specifier} (here {version})")
 

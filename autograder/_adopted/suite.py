@@ -130,8 +130,9 @@ def without_addresses(text: str) -> str:
 def indented(text: str) -> str:
     """What a process printed or raised, cut short and set off for a message."""
     lines = text.rstrip("\n").split("\n", _MOST_LINES) if text else ["(nothing)"]
-    lines[_MOST_LINES:] = ["..."] * (len(lines) > _MOST_LINES)
-    short = (line[:_LONGEST_LINE] + "..." * (len(line) > _LONGEST_LINE) for line in lines)
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = ["..."]
+    short = (it[:_LONGEST_LINE] + "..." if len(it) > _LONGEST_LINE else it for it in lines)
     return indent(
         "\n".join("".join(c if c.isprintable() else " " for c in s) for s in short), "    "
     )

@@ -26,11 +26,12 @@ def empty_answers(homework: Homework) -> dict[str, dict[str, str]]:
     None without `slip_cost`.
     """
     found: dict[str, dict[str, str]] = {}
-    for name in homework.autograded if homework.settings.slip_cost else ():
-        cells = [homework.homes[name]] if name in homework.homes else homework.cells
-        if (stub := handout.find_stub(cells, name)) and isinstance(stub[1], Definition):
-            for what, result in _RESULTS.items():
-                found.setdefault(what, {})[name] = _returning(stub[1], result)
+    if homework.settings.slip_cost:
+        for name in homework.autograded:
+            cells = [homework.homes[name]] if name in homework.homes else homework.cells
+            if (stub := handout.find_stub(cells, name)) and isinstance(stub[1], Definition):
+                for what, result in _RESULTS.items():
+                    found.setdefault(what, {})[name] = _returning(stub[1], result)
     return found
 
 

@@ -70,7 +70,8 @@ def print_audit(name: str, audit: Audit, console: Console, lists_all: bool = Fal
 
     lines += first(equivalent, 0, "Mutants that are declared equivalent")
     lines += first(public_only, _MOST_PUBLIC_ONLY, "Others that only a public check catches")
-    lines += [_ABOUT_SURVIVORS] * bool(survivors)
+    if survivors:
+        lines.append(_ABOUT_SURVIVORS)
     lines += first(list(map(_survivor, survivors)), _MOST_SURVIVORS, "Other surviving mutants")
     lines += [f"WARNING {warning}" for warning in audit.warnings]
     problems = [f"{each.name}: {problem}" for each in audit.questions for problem in each.problems]

@@ -79,7 +79,8 @@ class FreshInputs:
         for words, trial in self._trials:
             tried += 1
             try:
-                wrong_on += [words] * self._fails(trial, function)
+                if self._fails(trial, function):
+                    wrong_on.append(words)
             except TooLong:
                 wrong_on.append(words)
                 break  # Each further input could take as long.
@@ -118,8 +119,9 @@ def _altered(case: Arguments, rng: np.random.Generator) -> Iterator[tuple[str, A
     """Copies of a case with other numbers, or with fewer or more rows."""
     arrays = {name: it for name, it in case.items() if isinstance(it, np.ndarray) and it.ndim}
     fractions = {name: it for name, it in arrays.items() if _has_fractions(it)}
-    for words, change in _CHANGES.items() if fractions else ():
-        yield words, case | {name: change(it, rng) for name, it in fractions.items()}
+    if fractions:
+        for words, change in _CHANGES.items():
+            yield words, case | {name: change(it, rng) for name, it in fractions.items()}
     for name, it in fractions.items():
         yield f"`{name}` moved far away", case | {name: it + 100 * it.std()}
     if rows := max(map(len, arrays.values()), default=0):

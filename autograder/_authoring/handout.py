@@ -89,9 +89,10 @@ def nodes(cell: Cell) -> list[ast.stmt]:
 
 def find_stub(cells: Sequence[Cell], name: str) -> tuple[Cell, ast.stmt] | None:
     for cell in cells:
-        for statement in statements(cell) if name in cell.source else []:
-            if name in statement.binds and statement.node:
-                return cell, statement.node
+        if name in cell.source:
+            for statement in statements(cell):
+                if name in statement.binds and statement.node:
+                    return cell, statement.node
     return None
 
 
@@ -250,13 +251,14 @@ class HandoutImage(NamedTuple):
 def handout_images(cells: Sequence[Cell], folder: Path) -> Iterator[HandoutImage]:
     """The pictures in the handout's text, but for URLs. Saved outputs are never released."""
     for cell in cells:
-        for link in [] if cell.is_code else links_in(cell.source):
-            if link.target.startswith("attachment:"):
-                problem = "" if link.attachment(cell) else "is not attached. Paste it in again."
-                yield HandoutImage(cell, link, None, problem)
-            elif link.is_picture and (path := link.path or _file_url(link)):
-                problem = _problem(path, folder)
-                yield HandoutImage(cell, link, None if problem else folder / path, problem)
+        if not cell.is_code:
+            for link in links_in(cell.source):
+                if link.target.startswith("attachment:"):
+                    problem = "" if link.attachment(cell) else "is not attached. Paste it in again."
+                    yield HandoutImage(cell, link, None, problem)
+                elif link.is_picture and (path := link.path or _file_url(link)):
+                    problem = _problem(path, folder)
+                    yield HandoutImage(cell, link, None if problem else folder / path, problem)
 
 
 def used_attachments(cell: Cell) -> dict[str, dict[str, str]]:

@@ -64,7 +64,9 @@ class Homework:
     @cached_property
     def libraries(self) -> list[str]:
         """The modules that every submission is likely to import."""
-        imported = [*imported_in(self.given_code), *["pandas"] * self._imports_pandas]
+        imported = list(imported_in(self.given_code))
+        if self._imports_pandas:
+            imported.append("pandas")
         return worth_loading(self.settings.packages, imported)
 
     @cached_property

@@ -115,10 +115,11 @@ def _output(output: dict[str, Any]) -> Output:
 
 def _attachments(cell: Any) -> Iterator[Attachment]:
     bundles = cell.get("attachments")
-    for name, bundle in bundles.items() if isinstance(bundles, dict) else ():
-        if forms := _forms(bundle):
-            kind = min(forms, key=lambda kind: not kind.startswith("image/"))
-            yield Attachment(_encodable(name), kind, forms[kind])
+    if isinstance(bundles, dict):
+        for name, bundle in bundles.items():
+            if forms := _forms(bundle):
+                kind = min(forms, key=lambda kind: not kind.startswith("image/"))
+                yield Attachment(_encodable(name), kind, forms[kind])
 
 
 def _forms(bundle: Any) -> dict[str, str]:

@@ -190,7 +190,7 @@ class FreeCheck:
 
     def _use(self, answer: Any) -> Any:
         others = {name: other_answer(answer, name) for name in self.named}
-        return self.function(*[answer] * self.takes_answer, **others)
+        return self.function(answer, **others) if self.takes_answer else self.function(**others)
 
 
 Check = CaseCheck | FreeCheck

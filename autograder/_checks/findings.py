@@ -177,7 +177,9 @@ class Mismatch(AssertionError):
         for noun, labels in self.places:
             names = [f"`{label}`" for label in labels[:_MOST_NAMED] if may_name(label)]
             if names and noun != but:
-                *most, last = names + ["others"] * (len(names) < len(labels))
+                if len(names) < len(labels):
+                    names.append("others")
+                *most, last = names
                 said.append(
                     f"the {noun}s {', '.join(most)} and {last}" if most else f"the {noun} {last}"
                 )

@@ -92,10 +92,11 @@ def _target(written: str) -> str:
 def address_lines(text: str, links: Sequence[MarkdownLink]) -> Iterator[tuple[int, int]]:
     """The spans of lines such as `[1]: plot.png`. They are not text, and may hold a picture."""
     targets = {link.target for link in links if link.is_picture}
-    for line in _DEFINITION.finditer(text) if targets else ():
-        if _target(line[2]) in targets:
-            if all(link.end <= line.start() or link.start >= line.end() for link in links):
-                yield line.span()
+    if targets:
+        for line in _DEFINITION.finditer(text):
+            if _target(line[2]) in targets:
+                if all(link.end <= line.start() or link.start >= line.end() for link in links):
+                    yield line.span()
 
 
 def pictures_in(cell: Cell) -> Iterator[MarkdownLink]:

@@ -125,7 +125,10 @@ def other_names(source: Source, answer: Trace, reference: Trace, error: str) -> 
             near += difflib.get_close_matches(word, set(_library_words()) - {word}, 3, 0.7)
             if isinstance(node, ast.Name):
                 near += [f"{it}.{word}" for it, owner in _MODULES.items() if hasattr(owner, word)]
-                near += ["np"] * (word == "numpy") + [f"self.{word}"] * ("self" in bound)
+                if word == "numpy":
+                    near.append("np")
+                if "self" in bound:
+                    near.append(f"self.{word}")
             for other in near:
                 new = other.join(text.rsplit(word, 1))
                 yield Edit(faults.MISSPELT, node, (source.replace(node, new),), -2)

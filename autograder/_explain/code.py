@@ -93,8 +93,9 @@ class Source:
         def under(node: ast.AST) -> Iterator[ast.expr]:
             if isinstance(node, ast.expr):
                 yield node
-            for child in () if isinstance(node, ast.JoinedStr) else ast.iter_child_nodes(node):
-                yield from under(child)
+            if not isinstance(node, ast.JoinedStr):
+                for child in ast.iter_child_nodes(node):
+                    yield from under(child)
 
         return [each for statement in self.tree.body for each in under(statement)]
 

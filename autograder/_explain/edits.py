@@ -181,16 +181,20 @@ def _calls(node: ast.expr, source: Source) -> Iterator[_Change]:
         if name in _PARTNER and (is_called or field == "attr"):
             rarity = PLAIN if field == "attr" else USUAL
             yield faults.FUNCTION, _but(node, **{field: _PARTNER[name]}), rarity
-        for family in _FAMILIES.split(", ") if is_called or field == "attr" else ():
-            for other in family.split() if name in family.split() else ():
-                if other != "empty":  # What it holds is left to chance.
-                    yield faults.FUNCTION, _but(node, **{field: other}), USUAL
+        if is_called or field == "attr":
+            for family in _FAMILIES.split(", "):
+                for other in family.split() if name in family.split() else ():
+                    if other != "empty":  # What it holds is left to chance.
+                        yield faults.FUNCTION, _but(node, **{field: other}), USUAL
     if not isinstance(node, ast.Call):
         return
     name, given = called_name(node), node.args
     receiver = [node.func.value] if isinstance(node.func, ast.Attribute) else []
     for operand in [*given[:2], *receiver]:
-        is_plain = operand in (given[:1] if name == "abs" else receiver * (name in _TABLE_STEPS))
+        if name == "abs":
+            is_plain = operand in given[:1]
+        else:
+            is_plain = name in _TABLE_STEPS and operand in receiver
         yield faults.EXTRA_OPERATION, operand, PLAIN if is_plain else USUAL
     for first, second in combinations(given[:4], 2):
         yield faults.ORDER, _swapped(source, node, first, second), USUAL

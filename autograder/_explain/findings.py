@@ -137,9 +137,10 @@ def _doubtful(search: Search) -> Stretch | None:
         return step.function, *step.span()
     function, line = answer.raised_at
     for number, source in enumerate(answer.sources):
-        for statement in source.statements if number == function else ():
-            if statement.lineno == line:
-                return number, *source.span(statement)
+        if number == function:
+            for statement in source.statements:
+                if statement.lineno == line:
+                    return number, *source.span(statement)
     if answer.trace and search.reference.sources:
         reference = search.reference.trace(answer.failing[0])
         for node in doubtful_nodes(answer.trace, reference)[:1]:

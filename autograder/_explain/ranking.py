@@ -103,8 +103,9 @@ def _distances(answer: Trace, reference: Trace, raised_at: tuple[int, int]) -> d
             for node in nodes:
                 near = [ranks[it] for it in (node, source.parent[node]) if it in ranks]
                 distances[node] = min([usual, *near])
-            for node in _beyond_the_exception(answer, nodes) if statement in raising else ():
-                distances[node] = 1.0
+            if statement in raising:
+                for node in _beyond_the_exception(answer, nodes):
+                    distances[node] = 1.0
     return distances
 
 

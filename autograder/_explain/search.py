@@ -176,12 +176,13 @@ class Search:
             return
         number, edit, before = self._repair.steps[-1]
         sites = {before.sources[number].span(it): it for it in before.sources[number].expressions}
-        for splice in edit.splices if all(it[:2] in sites for it in edit.splices) else ():
-            if kept := tuple(each for each in edit.splices if each != splice):
-                fewer = edit._replace(splices=kept, site=sites[kept[0][:2]])
-                self._try(child := _edited(before, number, fewer), before)
-                if child.merit == np.inf and self._passes_fresh(child):
-                    self._repair, edit = child, fewer
+        if all(it[:2] in sites for it in edit.splices):
+            for splice in edit.splices:
+                if kept := tuple(each for each in edit.splices if each != splice):
+                    fewer = edit._replace(splices=kept, site=sites[kept[0][:2]])
+                    self._try(child := _edited(before, number, fewer), before)
+                    if child.merit == np.inf and self._passes_fresh(child):
+                        self._repair, edit = child, fewer
 
     def _start(self, failing: list[Trial]) -> bool:
         """Try the answer as it is. False if it does not fail here as it did before."""

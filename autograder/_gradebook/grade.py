@@ -348,8 +348,9 @@ def _is_complete(points: dict[str, float | None], result: Result | None, rules: 
     An unmarked written answer does not prevent a sum.
     """
     needed = set(rules.assignment.autograded)
-    for hold in holds(result) if result else ():
-        needed.update(hold.questions)
+    if result:
+        for hold in holds(result):
+            needed.update(hold.questions)
     return None not in [points.get(name, 0) for name in needed]
 
 

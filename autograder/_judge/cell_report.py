@@ -165,7 +165,9 @@ class CellReport:
 
 def _first_notes(errors: Iterable[str]) -> list[str]:
     notes = list(dict.fromkeys(errors))
-    return notes[:_MOST_NOTES] + ["More cells raised errors."] * (len(notes) > _MOST_NOTES)
+    if len(notes) > _MOST_NOTES:
+        return [*notes[:_MOST_NOTES], "More cells raised errors."]
+    return notes
 
 
 def _note(plan: RunCells, statement: Statement, failed: Failed, why: Finding) -> str:

@@ -204,7 +204,9 @@ def _layouts(question: CodeQuestion, as_matrices: bool) -> tuple[list[Case], lis
     choices = product(*([None, *_changes(name, cases)] for name in names))
     layouts = []
     for choice in sorted(choices, key=lambda each: -each.count(None))[:_MOST_LAYOUTS]:
-        changes = [_MATRICES] * as_matrices + [each[0] for each in choice if each]
+        changes = [each[0] for each in choice if each]
+        if as_matrices:
+            changes.insert(0, _MATRICES)
         calls = [
             tuple(
                 each[1](value, case) if each else value

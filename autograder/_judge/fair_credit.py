@@ -202,7 +202,10 @@ def suggested(answer: ExplainedAnswer, method: float, doubtful: Span | None) -> 
 
 def for_method(cause: Finding | None, points: float) -> Finding:
     """What a student is told beside a suggested score."""
-    return joined("method_marks", [cause or _NO_CAUSE, *[_FOR_STEPS] * bool(points)], " ")
+    parts = [cause or _NO_CAUSE]
+    if points:
+        parts.append(_FOR_STEPS)
+    return joined("method_marks", parts, " ")
 
 
 def _at_best(answer: ExplainedAnswer, deductions: list[tuple[float, Finding]]) -> ExplainedAnswer:

@@ -104,7 +104,7 @@ def lack_notes(lacks: Iterable[Finding]) -> list[str]:
     for lack in lacks:
         if lack.name != LIMIT.name:  # The note on its cell, or the check, says which limit.
             places.setdefault(lack.sentence(), lack.place)
-    said = [text + f" The cause is {place}." * bool(place) for text, place in places.items()]
+    said = [f"{text} The cause is {place}." if place else text for text, place in places.items()]
     return said[:_MOST_LACKS]
 
 

@@ -198,8 +198,9 @@ def merge_class(
     for roster in deepcopy(rosters):
         unknown, strangers = _absorb(roster.students, present, roster.is_current)
         unknown, unlisted = _absorb(unknown, absent)
-        for student in strangers if roster.others is not None else ():
-            _take_standing(roster.others, student, roster.is_current)
+        if roster.others is not None:
+            for student in strangers:
+                _take_standing(roster.others, student, roster.is_current)
         if strangers and roster.is_whole:
             ids = sorted(student["id"] for student in strangers)
             notes.append(f"Handed in, but not found in {roster.name}: {some(ids, 30)}.")

@@ -42,8 +42,9 @@ class Twins:
 
 def _looks(grade: Grade, book: Gradebook) -> Iterator[tuple[str, Hashable]]:
     """Each of a student's answers that staff mark, with all that tells it from another."""
-    for name in book.rules.rubrics if grade.student["handed_in"] else ():
-        yield name, _written_look(grade, name)
+    if grade.student["handed_in"]:
+        for name in book.rules.rubrics:
+            yield name, _written_look(grade, name)
     for name in grade.decided_answers:
         answer = book.records.results[grade.id]["questions"][name]
         if answer.get("is_suggested"):

@@ -94,7 +94,7 @@ def find_notebooks(
     notes += [f"{name} was not handed in, so its questions are not answered." for name in missing]
 
     handed_in = {
-        it: HandedIn(it, _read(paths[it], it.name * (len(sources) > 1), limits))
+        it: HandedIn(it, _read(paths[it], it.name if len(sources) > 1 else "", limits))
         for it in sources
         if it in paths
     }

@@ -121,7 +121,8 @@ class CellSuite(Suite):
                     first, last = node.lineno, node.end_lineno or line
         source = self.source if is_hidden else self.public_source
         lines = source.split("\n")[first - 1 : last] if line else []
-        lines[_MOST_LINES_SHOWN:] = ["..."] * (len(lines) > _MOST_LINES_SHOWN)
+        if len(lines) > _MOST_LINES_SHOWN:
+            lines[_MOST_LINES_SHOWN:] = ["..."]
         return dedent("\n".join(lines))
 
 

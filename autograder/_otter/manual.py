@@ -49,7 +49,8 @@ def split_at_markers(
         for marker, text in [("", first), *zip(rest[::2], rest[1::2], strict=True)]:
             is_prompt = not cell.is_code and words(text) in prompts
             if marker.upper() == "BEGIN" or (is_prompt and (current or current is outside)):
-                blocks += [[]] * (len(blocks) < _MOST_BLOCKS)  # The last one takes the rest.
+                if len(blocks) < _MOST_BLOCKS:  # The last one takes the rest.
+                    blocks.append([])
                 current = blocks[-1]
             elif marker:
                 current = outside
@@ -165,7 +166,7 @@ def manual_questions(
         if not own and known and known["is_declared"]:
             points = known["points"]
         is_declared = isinstance(points, int | float)
-        options = [name, f"{name}_manual"] * bool(name)
+        options = [name, f"{name}_manual"] if name else []
         options += [f"manual{number + 1}" for number in range(index, index + len(used) + 1)]
         name = next(each for each in options if each not in used)
         used.add(name := known["name"] if known else name)

@@ -55,7 +55,7 @@ def of_doctest(pairs: list[tuple[doctest.Example, Printed]]) -> CaseVerdict:
 def _matches(example: doctest.Example, printed: Printed) -> bool:
     flags = sum(flag for flag, is_on in example.options.items() if is_on)
     if not printed.failed:
-        ending = "\n" * (printed.text[-1:] not in ("", "\n"))
+        ending = "" if printed.text[-1:] in ("", "\n") else "\n"
         return _CHECKER.check_output(example.want, printed.text + ending, flags)
     if example.exc_msg is None:
         return False

@@ -231,7 +231,9 @@ def _name_in_reference(variable: Variable, variables: Variables, steps: Sequence
     """
     later = variables.steps.intersection(steps[steps.index(variable.last) + 1 :])
     is_changed = any(variable.name in step.writes for step in later)
-    return variable.name + "_as_asked" * (is_changed or bool(variable.steps & variables.ungraded))
+    if is_changed or variable.steps & variables.ungraded:
+        return f"{variable.name}_as_asked"
+    return variable.name
 
 
 def _reference_source(
@@ -313,7 +315,8 @@ def _import_lines(node: Import, beside: Beside) -> Iterator[str]:
             yield ast.unparse(ast.Import([alias]))
         elif alias.asname or alias.name == top:
             package, _, module = moved(alias.name).rpartition(".")
-            yield f"from {package} import {module}" + f" as {alias.asname}" * bool(alias.asname)
+            renamed = f" as {alias.asname}" if alias.asname else ""
+            yield f"from {package} import {module}{renamed}"
         else:
             yield f"import {moved(alias.name)}\nfrom student_template import {top}"
 

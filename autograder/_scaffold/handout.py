@@ -75,7 +75,8 @@ class CellText:
             names = [name for name in assigned(step.node) if name in waiting]
             waiting = [name for name in waiting if name not in names]
             is_bare = not exercise.stubs and step is solved[-1]
-            self._replace(step.node, [*self._stubs(step.node, names), *["..."] * is_bare])
+            filler = ["..."] if is_bare else []
+            self._replace(step.node, [*self._stubs(step.node, names), *filler])
 
     def blank_inside(self, node: ast.stmt, marks: Sequence[MarkedLines], is_question: bool) -> None:
         solved = [list(mark.solved([node])) for mark in marks]
@@ -92,7 +93,8 @@ class CellText:
                 names = [name for name in dict.fromkeys(assigned(each)) if name in waiting]
                 waiting -= set(names)
                 ends_block = each in (_block_of(each, node)[-1], group[-1])
-                self._replace(each, [*self._stubs(each, names), *[_RAISE] * ends_block])
+                ending = [_RAISE] if ends_block else []
+                self._replace(each, [*self._stubs(each, names), *ending])
         if is_question:
             self._shorten_given_code(node, gone)
 
@@ -216,7 +218,7 @@ class DraftHandout:
                 for step in self._giveaways.telling_tests(group):
                     page.remove(step.node)
                 is_new = not is_experiment(page.text(done + 1, end))
-                heading = "# Experiment\n" * (self._is_experiment(group) and is_new)
+                heading = "# Experiment\n" if self._is_experiment(group) and is_new else ""
             self._giveaways.read(cell, text := page.text(done + 1, end))
             if heading:  # A cell's magic must be its first line.
                 text = re.sub(r"\A%%.*\n", "", text)

@@ -45,10 +45,11 @@ def history_of(student: str, book: Gradebook) -> list[Action]:
 
 def _price_keys(student: str, book: Gradebook) -> set[Key]:
     result, keys = book.records.results.get(student), set()
-    for name, answer in result["questions"].items() if result else ():
-        for fault in faults(answer):
-            keys.add(Key(Price.kind, name, topic=fault.id))
-            keys.update(price.key for price in book.rules.prices.on_fault(name, fault.id))
+    if result:
+        for name, answer in result["questions"].items():
+            for fault in faults(answer):
+                keys.add(Key(Price.kind, name, topic=fault.id))
+                keys.update(price.key for price in book.rules.prices.on_fault(name, fault.id))
     return keys
 
 

@@ -165,8 +165,9 @@ def _proven(members: dict[str, Member], students: dict[str, TermStudent]) -> dic
     """Match users with students by an id that the LMS vouches for, where the match is unique."""
     owners = defaultdict(list)
     for student in students.values():
-        for kind, id in student.identifiers if not student.lti_user else ():
-            owners[kind, fold(id)].append(student)
+        if not student.lti_user:
+            for kind, id in student.identifiers:
+                owners[kind, fold(id)].append(student)
     found = set()
     for user, member in members.items():
         words = set(name_key(member["name"]))

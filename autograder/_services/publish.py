@@ -49,8 +49,9 @@ def grades_csv(book: Gradebook, changes: Sequence[Ungraded]) -> bytes:
     """The contents of grades.csv. A row that cannot be exported yet has a "Not final" note."""
     waits: dict[str, list[str]] = {id: [] for id in book.grades}
     for matter in open_matters(book):
-        for finding in matter if matter[0].name in _WAITS_BECAUSE else ():
-            waits[finding.student].append(f"Not final: {_WAITS_BECAUSE[finding.name]}")
+        if matter[0].name in _WAITS_BECAUSE:
+            for finding in matter:
+                waits[finding.student].append(f"Not final: {_WAITS_BECAUSE[finding.name]}")
     ungraded = {id for id, grade in book.grades.items() if grade.awaits_regrade}
     ungraded |= concerned_by(changes, book.grades)
 
@@ -107,8 +108,9 @@ def _notes(grade: Grade, book: Gradebook) -> Iterator[str]:
     yield grade.excuse
     if grade.student["handed_in"] and standing.get("is_draft"):
         yield "This is a draft, which was never submitted."
-    for name, ruling in book.rules.rulings.items() if grade.result else ():
-        yield f"{name}: {ruling_in_words(ruling)}"
+    if grade.result:
+        for name, ruling in book.rules.rulings.items():
+            yield f"{name}: {ruling_in_words(ruling)}"
     for name in grade.suggested:
         yield f"Not final: the score for {name} is a suggestion, and waits for a marker."
     for name, mark in sorted(grade.marks.items()):

@@ -25,9 +25,10 @@ def earlier_terms(
     """
     paths = [path.resolve() for path in given]
     terms = []
-    for stored in terms_of(graded.records) if graded else ():
-        if not forgets or Path(stored["path"]) in paths:
-            terms.append(_reopened(stored, source.assignment, out))
+    if graded:
+        for stored in terms_of(graded.records):
+            if not forgets or Path(stored["path"]) in paths:
+                terms.append(_reopened(stored, source.assignment, out))
     for path in paths:
         if all(Path(term.stored["path"]) != path for term in terms):
             _add(terms, path, _open(path, source.assignment, out))

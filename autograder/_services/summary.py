@@ -43,8 +43,9 @@ def summarize(book: Gradebook, changes: Sequence[Ungraded] = ()) -> Summary:
             to_mark += len(matter)
         elif kind in _NOT_FINAL or kind in (matters.MISSING.name, matters.REQUEST.name):
             to_do += len(matter)
-        for finding in matter if kind in _NOT_FINAL else ():
-            notes.setdefault(finding.student, _NOT_FINAL[kind])
+        if kind in _NOT_FINAL:
+            for finding in matter:
+                notes.setdefault(finding.student, _NOT_FINAL[kind])
     is_group_work = bool(matters.is_group_work(book))
     return {
         "maximum": book.maximum,

@@ -138,9 +138,10 @@ class OpenTerm:
         It needs no result.
         """
         left = self.term.slip_days_of(student.id)
-        for name in self.term.assignments if left else ():
-            days = self._costly_days(name).get(student.known_as.get(name, ""), 0)
-            left -= slip_days_spent(days, left, self.term.policy.of(name).max_slip_days)
+        if left:
+            for name in self.term.assignments:
+                days = self._costly_days(name).get(student.known_as.get(name, ""), 0)
+                left -= slip_days_spent(days, left, self.term.policy.of(name).max_slip_days)
         return left
 
     def _costly_days(self, name: str) -> dict[str, int]:

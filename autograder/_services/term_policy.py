@@ -60,9 +60,10 @@ class _Table:
         self.values: Mapping[str, Any] = values if isinstance(values, dict) else {}
         if not isinstance(values, dict):
             self.fault(f"this must be a table, with the heading [{place}] above its lines.")
-        for key in self.values if keys else ():
-            if keys and key not in keys:
-                self.fault(f"there is no setting {key!r}. {_advice(key, keys)}")
+        if keys:
+            for key in self.values:
+                if keys and key not in keys:
+                    self.fault(f"there is no setting {key!r}. {_advice(key, keys)}")
 
     def fault(self, message: str) -> None:
         self.faults.append(f"{POLICY_FILE}{f', [{self._place}]' if self._place else ''}: {message}")
@@ -111,8 +112,10 @@ def _advice(key: str, keys: Sequence[str]) -> str:
         return "Put its line under a heading such as [assignments.hw1]."
     if near := difflib.get_close_matches(key.lower(), keys, 1):
         return f"Did you mean {near[0]}?"
-    example = " An assignment's heading is written [assignments.hw1]." * ("assignments" in keys)
-    return f"These are known: {', '.join(keys)}.{example}"
+    said = f"These are known: {', '.join(keys)}."
+    if "assignments" in keys:
+        said += " An assignment's heading is written [assignments.hw1]."
+    return said
 
 
 @lru_cache(maxsize=4)

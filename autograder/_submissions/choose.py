@@ -198,9 +198,10 @@ def _choose(
     for path, file in files.items():
         # A damaged notebook may be the one meant. An export matters if it has lines of its own.
         known = asked if file.problem else replace(asked, cells=[*asked.cells, *cells])
-        for question in asked.facts.questions if file.text else []:
-            if known.unrun_code(question, [(path.name, file.text)]):
-                work.other_answers.setdefault(question, names[path])
+        if file.text:
+            for question in asked.facts.questions:
+                if known.unrun_code(question, [(path.name, file.text)]):
+                    work.other_answers.setdefault(question, names[path])
     return work
 
 

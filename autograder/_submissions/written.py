@@ -102,7 +102,7 @@ class Pictures:
         namesakes = self._by_last_name.get(_last_name(path), [])
         if len(namesakes) == 1:
             return namesakes[0], True
-        raise Unshown("was not handed in" + " at that path" * bool(namesakes))
+        raise Unshown("was not handed in at that path" if namesakes else "was not handed in")
 
     @cached_property
     def _handed_in(self) -> dict[str, Path]:
@@ -198,7 +198,7 @@ class View:
     @property
     def html(self) -> str:
         rest = not_shown("the rest, which is too long for this page")
-        return "".join(self._pieces) + f"<p>{rest}</p>" * self._is_cut
+        return "".join(self._pieces) + (f"<p>{rest}</p>" if self._is_cut else "")
 
     def add(self, cell: Cell) -> None:
         for html in self._pieces_of(cell):
@@ -266,7 +266,8 @@ class View:
             try:
                 content, moved = self._pictures.read(link, cell)
                 html = self._picture(content, name, link.label)
-                html += escape(f" [{name} was found as {moved}.]") * bool(moved)
+                if moved:
+                    html += escape(f" [{name} was found as {moved}.]")
             except Unshown as why:
                 html = not_shown(f"{name}, which {why}")
         elif _DOCUMENT.search(link.path or ""):

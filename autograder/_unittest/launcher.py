@@ -186,7 +186,8 @@ class _Reader:
 
 def _calls(node: ast.AST) -> Iterator[ast.Call]:
     """The calls in some code, in the order in which they are made. A lambda's are left out."""
-    for child in ast.iter_child_nodes(node) if not isinstance(node, ast.Lambda) else ():
-        yield from _calls(child)
+    if not isinstance(node, ast.Lambda):
+        for child in ast.iter_child_nodes(node):
+            yield from _calls(child)
     if isinstance(node, ast.Call):
         yield node

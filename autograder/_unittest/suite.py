@@ -71,7 +71,9 @@ class UnitSuite(Suite):
         self.test, self._code, self._public_text = test, code, public_text
         # A description often states the input.
         title = name if is_hidden else test.description or name
-        self.cases = [TestCase(f"{test.number}) " * bool(test.number) + title, points, is_hidden)]
+        if test.number:
+            title = f"{test.number}) {title}"
+        self.cases = [TestCase(title, points, is_hidden)]
 
     def request(self, cases: Sequence[int], public_only: bool) -> RunTest:
         return RunTest([[self.test.key, self.test.file] for _ in cases])

@@ -112,9 +112,10 @@ def question_rates(book: Gradebook) -> list[Rates]:
         rates = table[name]
         rates.unanswered += not answer["answered"]
         rates.followed_through += bool(answer["follow_through"])
-        for check in answer["checks"] if answer["answered"] else []:
-            rates.ran[check["name"], check["public"]] += 1
-            rates.passed[check["name"], check["public"]] += check["passed"]
+        if answer["answered"]:
+            for check in answer["checks"]:
+                rates.ran[check["name"], check["public"]] += 1
+                rates.passed[check["name"], check["public"]] += check["passed"]
     return list(table.values())
 
 

@@ -167,7 +167,7 @@ def argument_slips(cases: Sequence[Case], iterates: bool) -> Iterator[Slip]:
                     continue
                 yield Slip(
                     _AS_IF.having(argument=name, change=Finding(each.name, each.said)),
-                    f"argument {name}" + " sign" * (each.name == "sign"),
+                    f"argument {name} sign" if each.name == "sign" else f"argument {name}",
                     each.gravity,
                     each.rarity,
                     alter=partial(_changed, rule_set, name, each.value),
@@ -187,11 +187,12 @@ def argument_slips(cases: Sequence[Case], iterates: bool) -> Iterator[Slip]:
     for name, said, rows, gravity in _ROW_CHANGES if by_row else []:
         yield Slip(Finding(name, said), "rows", gravity, alter=partial(_with_rows, by_row, rows))
     # To ignore an array is to miss the idea, unless it is only where an iteration starts.
-    for name in filter(partial(_is_like_result, cases), samples) if iterates else []:
-        alter = partial(_changed, rule_set, name, lambda v, n: np.zeros_like(v))
-        yield Slip(
-            _IGNORES_START.having(argument=name), f"argument {name}", SLIP, COMMON, alter=alter
-        )
+    if iterates:
+        for name in filter(partial(_is_like_result, cases), samples):
+            alter = partial(_changed, rule_set, name, lambda v, n: np.zeros_like(v))
+            yield Slip(
+                _IGNORES_START.having(argument=name), f"argument {name}", SLIP, COMMON, alter=alter
+            )
     yield from changing({np.ndarray}, _ARRAY_CHANGES)
     yield from changing({list, tuple, str}, _SEQUENCE_CHANGES)
 

@@ -132,14 +132,15 @@ def edit_slips(
     yield from _everywhere(program)
     yield from _min_max(program)
     with_axis = [site for site in program.sites if _keyword(site.node, "axis")]
-    for sites in [with_axis, *([site] for site in with_axis)] if with_axis else []:
-        rarity = UNCOMMON if sites is with_axis else RARE
-        for finding, name, change in _AXIS_CHANGES:
-            edit = {site.position: partial(_with_keyword, name, change) for site in sites}
-            yield Slip(finding, "axis", HALF_THE_IDEA, rarity, edit=edit)
-        # Later lines of the reference may need the shape that the axis gave.
-        whole = {site.position: _over_the_whole for site in sites}
-        yield Slip(_NO_AXIS, "axis", HALF_THE_IDEA, rarity, edit=whole)
+    if with_axis:
+        for sites in [with_axis, *([site] for site in with_axis)]:
+            rarity = UNCOMMON if sites is with_axis else RARE
+            for finding, name, change in _AXIS_CHANGES:
+                edit = {site.position: partial(_with_keyword, name, change) for site in sites}
+                yield Slip(finding, "axis", HALF_THE_IDEA, rarity, edit=edit)
+            # Later lines of the reference may need the shape that the axis gave.
+            whole = {site.position: _over_the_whole for site in sites}
+            yield Slip(_NO_AXIS, "axis", HALF_THE_IDEA, rarity, edit=whole)
 
 
 def _everywhere(program: Program) -> Iterator[Slip]:
@@ -208,14 +209,15 @@ class Editor:
         self._arguments, self._questions = arguments, questions
 
     def rewrites(self, site: Site) -> Iterator[Slip]:
-        for each in _all_rewrites() if isinstance(site.node, ast.expr) else []:
-            for pattern, template in each.changes:
-                if match(pattern, site.node) is not None:
-                    finding = Finding(each.name, each.said)
-                    if "{where}" in each.said:
-                        finding = finding.having(where=self._where(site))
-                    change = partial(rewritten, pattern, template)
-                    yield _slip(site, finding, each.gravity, each.rarity, change)
+        if isinstance(site.node, ast.expr):
+            for each in _all_rewrites():
+                for pattern, template in each.changes:
+                    if match(pattern, site.node) is not None:
+                        finding = Finding(each.name, each.said)
+                        if "{where}" in each.said:
+                            finding = finding.having(where=self._where(site))
+                        change = partial(rewritten, pattern, template)
+                        yield _slip(site, finding, each.gravity, each.rarity, change)
 
     def moves(self, site: Site) -> Iterator[Slip]:
         """The step that an iteration takes."""

@@ -161,10 +161,11 @@ def _respelled(modules: set[str], node: Any) -> Any:
     if isinstance(node, ast.AugAssign):
         value = ast.BinOp(copy.deepcopy(node.target), node.op, node.value)
         return ast.copy_location(ast.Assign([node.target], value), node)
-    for pattern, template in _SPELLINGS if isinstance(node, ast.Call | ast.BinOp) else []:
-        bound = match(pattern, node)
-        if bound and ast.unparse(bound["A"]) not in modules:
-            node = rewritten(pattern, template, node)
+    if isinstance(node, ast.Call | ast.BinOp):
+        for pattern, template in _SPELLINGS:
+            bound = match(pattern, node)
+            if bound and ast.unparse(bound["A"]) not in modules:
+                node = rewritten(pattern, template, node)
     return node
 
 

@@ -94,14 +94,15 @@ class Variants:
         """What the reference gives with these slips, or `NO_RESULT`."""
         count = sum(slip.adjust is None for slip in slips)
         value = self._run(slips[:count], case)
-        for slip in slips[count:] if value is not NO_RESULT else ():
-            assert slip.adjust
-            try:
-                value = slip.adjust(
-                    value, case, lambda *more: self._run(slips[:count] + more, case)
-                )
-            except _UNSUITED:
-                return NO_RESULT
+        if value is not NO_RESULT:
+            for slip in slips[count:]:
+                assert slip.adjust
+                try:
+                    value = slip.adjust(
+                        value, case, lambda *more: self._run(slips[:count] + more, case)
+                    )
+                except _UNSUITED:
+                    return NO_RESULT
         return value
 
     def as_answer(self, slips: Slips, like: Case) -> Callable[..., Any]:

@@ -125,8 +125,9 @@ def named_factors(arguments: Mapping[str, Any], n: int, d: int) -> dict[Finding,
 def single_factors(arguments: Mapping[str, Any], n: int, d: int) -> dict[Finding, float]:
     """Each factor's value on one case, by what is said of a result that is multiplied by it."""
     factors = {Finding(each.name, each.result): each.of(n, d) for each in _PLAIN}
-    for each in BY_ROWS if n else []:
-        factors[Finding(each.name, f"{each.result} (n is {_ROWS})")] = _value(each, n, d)
+    if n:
+        for each in BY_ROWS:
+            factors[Finding(each.name, f"{each.result} (n is {_ROWS})")] = _value(each, n, d)
     factors |= {Finding(each.name, each.result): each.of(n, d) for each in _BY_COLUMNS if d}
     for name, value in arguments.items():
         if isinstance(value, float) and value:

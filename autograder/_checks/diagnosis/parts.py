@@ -336,7 +336,9 @@ def _flat(value: Any) -> Any:
 
 def _faults(evidence: Evidence) -> list[Mismatch]:
     """The Mismatch of each failed case, or none at all unless the answer always returned."""
-    return [fault for each in evidence.seen if (fault := each.fault)] * evidence.always_returns
+    if not evidence.always_returns:
+        return []
+    return [each.fault for each in evidence.seen if each.fault]
 
 
 def _shared_fault(evidence: Evidence, among: list[Finding]) -> Finding | None:

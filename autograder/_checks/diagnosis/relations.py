@@ -107,9 +107,10 @@ def _relations(pairs: Sequence[Pair]) -> Iterator[Finding]:
         yield from pinned
         return
     # Zeros are within the tolerance of any tiny multiple of the right result.
-    for how in factors_of(pairs) if any(pair.got.any() for pair in wrong) else ():
-        if holds(pairs, lambda p: factor(p, how) * p.expected):  # noqa: B023
-            yield how
+    if any(pair.got.any() for pair in wrong):
+        for how in factors_of(pairs):
+            if holds(pairs, lambda p: factor(p, how) * p.expected):  # noqa: B023
+                yield how
     for name, said, transform in TRANSFORMS:
         if holds(pairs, lambda p: transform(p.expected)):  # noqa: B023
             yield Finding(name, said)
@@ -354,13 +355,14 @@ def scaled_terms(evidence: Evidence) -> Finding | None:
 def one_wrong_term(evidence: Evidence) -> Finding | None:
     """The rule for a sum in which the cases show that all the terms but one are right."""
     pairs, terms = evidence.pairs, evidence.known.terms
-    for name in terms if _applies(evidence) else []:
-        if _others_are_right(pairs, terms, name):
-            alone = [_isolated(pair, terms, name) for pair in pairs]
-            region = region_of_errors([pair for pair in alone if np.any(pair.expected)])
-            return term_finding(
-                terms, {name: _WRONG_IN.having(region=region) if region else _WRONG}
-            )
+    if _applies(evidence):
+        for name in terms:
+            if _others_are_right(pairs, terms, name):
+                alone = [_isolated(pair, terms, name) for pair in pairs]
+                region = region_of_errors([pair for pair in alone if np.any(pair.expected)])
+                return term_finding(
+                    terms, {name: _WRONG_IN.having(region=region) if region else _WRONG}
+                )
     return None
 
 

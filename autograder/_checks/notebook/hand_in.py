@@ -130,11 +130,12 @@ def _with_its_value(tried: Tried, namespace: Mapping[str, Any]) -> Iterator[Find
     """
     yield from tried.warnings
     here = namespace.get(tried.question, ...)
-    for afresh in tried.value if here is not ... else ():
-        if not alike(here := plain(here, lambda _: None), afresh, Tolerance()):
-            how = f"is `{show(here)}` here, but comes out as `{show(afresh)}`"
-            is_brief = len(how) < 2 * _EXCERPT and "\n" not in how
-            yield _OTHER_VALUE.having(how=how if is_brief else "comes out otherwise than here")
+    if here is not ...:
+        for afresh in tried.value:
+            if not alike(here := plain(here, lambda _: None), afresh, Tolerance()):
+                how = f"is `{show(here)}` here, but comes out as `{show(afresh)}`"
+                is_brief = len(how) < 2 * _EXCERPT and "\n" not in how
+                yield _OTHER_VALUE.having(how=how if is_brief else "comes out otherwise than here")
 
 
 def _merged(warnings: Iterable[tuple[str, Finding]]) -> list[str]:
@@ -154,7 +155,11 @@ def _merged(warnings: Iterable[tuple[str, Finding]]) -> list[str]:
 def _written(answer: FoundAnswer) -> str:
     if answer.is_blank:
         return "(no answer)"
-    figure = "(a figure) " if answer.has_figure else "(no figure) " * answer.is_plot
+    figure = ""
+    if answer.has_figure:
+        figure = "(a figure) "
+    elif answer.is_plot:
+        figure = "(no figure) "
     return figure + _shortened(" ".join(part.source for part in answer.parts))
 
 

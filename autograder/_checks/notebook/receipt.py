@@ -52,7 +52,7 @@ def _time(text: str) -> str:
 
 def _about_the_attempt(attempt: Json) -> Iterator[str]:
     if attempt["late"]:
-        back = " To let an earlier attempt count, open your link." * (attempt["attempt"] > 1)
+        back = " To let an earlier attempt count, open your link." if attempt["attempt"] > 1 else ""
         yield f"It is {attempt['late']}{back}"
     if attempt["advice"]:
         yield attempt["advice"]

@@ -140,7 +140,9 @@ class _Submission:
             self._archive.set_aside()
             work = gather(self._manifest, self._namespace)
             self._refuse_the_link_in(work)
-            doubts = [*work.doubts, *[_UNTOUCHED] * is_untouched(self._manifest, work)]
+            doubts = list(work.doubts)
+            if is_untouched(self._manifest, work):
+                doubts.append(_UNTOUCHED)
             if new := [it for it in doubts if it not in agreed]:
                 _confirm([*new, f"The zip would hold {work.in_words}."], self._standing["student"])
                 agreed += new

@@ -200,7 +200,7 @@ def _last_line(code: AnswerOutline) -> str:
     """An answer's last line, by which a student can tell whether the zip has their latest work."""
     own = [each for each in code.statements if each.node and not is_stub(each.node)]
     *earlier, last = ast.unparse(own[-1].node).split("\n") if own and own[-1].node else [""]
-    return "... " * bool(earlier) + last.strip()
+    return f"... {last.strip()}" if earlier else last.strip()
 
 
 class _FreshAnswers(Answers):

@@ -193,13 +193,14 @@ def is_stub(node: ast.AST | None) -> bool:
 
 def has_blank(node: ast.AST | None) -> bool:
     """Whether code is a stub, or has a gap to fill: `...`, or `raise NotImplementedError`."""
-    for part in ast.walk(node) if node else []:
-        match part:
-            case ast.Expr(value) | ast.Assign(_, value) | ast.Return(value):
-                if isinstance(value, ast.Constant) and value.value is ...:
+    if node:
+        for part in ast.walk(node):
+            match part:
+                case ast.Expr(value) | ast.Assign(_, value) | ast.Return(value):
+                    if isinstance(value, ast.Constant) and value.value is ...:
+                        return True
+                case ast.Raise() if _is_filler(part):
                     return True
-            case ast.Raise() if _is_filler(part):
-                return True
     return is_stub(node)
 
 

@@ -344,7 +344,7 @@ class OwnModules:
             return found
         stars = [s for s in self.statements(path) if "*" in s.binds and not hasattr(builtins, name)]
         # Of several star imports from libraries, it cannot be told which gave the name.
-        return stars * (len(stars) == 1)
+        return stars if len(stars) == 1 else []
 
     def _binders(self, path: str, name: str, seen: set[str]) -> list[Statement]:
         if found := [each for each in self.statements(path) if name in each.binds]:

@@ -72,8 +72,9 @@ def slice_of(
     needed = closure(names, read_when_called).difference(stop_at)
     found, seen = [], set(needed)
     for statement in reversed(statements):
-        for name in bound[statement] if statement in ran else ():
-            binders[name].pop()
+        if statement in ran:
+            for name in bound[statement]:
+                binders[name].pop()
         # Calling a module's function changes no data, unless it seeds a generator.
         changes = statement.changes if statement.sets_a_seed else statement.changes - modules
         if needed.isdisjoint(bound[statement] | changes):

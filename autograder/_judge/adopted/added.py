@@ -110,10 +110,11 @@ def run_added_checks(result: QuestionResult, solved: Solved, program: Program) -
     """Run the course's added checks, and rescore `result` with them. Returns what they saw."""
     calls = [each for _, calls in solved.added for each in calls]
     seen: list[Compared] = []
-    for is_whole in (False, True) if result["answered"] else ():
-        seen = call_each(calls, solved, program, is_whole)
-        if len(seen) == len(calls) and all(each.agrees for each in seen):
-            break
+    if result["answered"]:
+        for is_whole in (False, True):
+            seen = call_each(calls, solved, program, is_whole)
+            if len(seen) == len(calls) and all(each.agrees for each in seen):
+                break
     outcomes = {each.expected: each.observation.outcome for each in seen}
     stopped, most = Outcome(raised=Raised("TimeoutError")), result["max_score"]
     rest = 1 - sum(check.points for check, _ in solved.added) / most if most else 1

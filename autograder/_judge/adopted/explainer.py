@@ -159,10 +159,11 @@ class Inquiry:
                     ]
                 found.functions = self._stage.suspects(staged, ran)
                 self._search(staged, bench, tried, found, outputs_of(results, outputs))
-        for repair in again if found.passes or found.is_proven else ():
-            without = self._staged(solved, [each for each in again if each is not repair])
-            if not self._passes(without, *found.repaired):
-                found.add(repair.explanation)
+        if found.passes or found.is_proven:
+            for repair in again:
+                without = self._staged(solved, [each for each in again if each is not repair])
+                if not self._passes(without, *found.repaired):
+                    found.add(repair.explanation)
         return found
 
     def _passes_with_the_solution(self, staged: Staged) -> list[str]:
@@ -258,12 +259,13 @@ class Inquiry:
         pass.
         """
         theirs, solution = staged.solved.functions, self._explainer.solution.program
-        for function in suspects[:_MOST_SWAPPED] if len(theirs) > 1 else ():
-            if function.key in theirs:
-                text = standing_alone(theirs[function.key], solution, self._program)
-                if self._passes(staged, [function.place], (text,)):
-                    place = self._program.session.sources.place(*function.place)
-                    return _IN_FUNCTION.having(name=function.name).at(place)
+        if len(theirs) > 1:
+            for function in suspects[:_MOST_SWAPPED]:
+                if function.key in theirs:
+                    text = standing_alone(theirs[function.key], solution, self._program)
+                    if self._passes(staged, [function.place], (text,)):
+                        place = self._program.session.sources.place(*function.place)
+                        return _IN_FUNCTION.having(name=function.name).at(place)
         return None
 
     def _repaired(

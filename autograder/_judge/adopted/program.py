@@ -62,8 +62,9 @@ class Function:
 def functions_of(statement: Statement, file: str = "") -> Iterator[Function]:
     node = statement.node
     owner = f"{node.name}." if isinstance(node, ast.ClassDef) else ""
-    for line, function in functions_in(node) if node else ():
-        yield Function((file, owner + function.name), line, function, statement)
+    if node:
+        for line, function in functions_in(node):
+            yield Function((file, owner + function.name), line, function, statement)
 
 
 def words_in(trees: Iterable[ast.AST]) -> set[str]:

@@ -195,8 +195,9 @@ class Solution:
         a plain one.
         """
         making = slice_of(solved.needed, [seen.key]).statements
-        for path, source in self.session.plan.modules.items() if not making else ():
-            making += [each for each in split(path, source, str) if seen.key in each.binds][-1:]
+        if not making:
+            for path, source in self.session.plan.modules.items():
+                making += [each for each in split(path, source, str) if seen.key in each.binds][-1:]
         value = unpacked(data := seen.value.tobytes())
         own = (each for each in making if is_step(each) or each.is_definition)
         if not (is_plain(value) and any(map(self.program.is_own, own))):

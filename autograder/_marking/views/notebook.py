@@ -143,7 +143,9 @@ def _show(path: Path, root: Path, work: FileView) -> None:
         view = View(pictures)
         # The view would cut long code short, as it does in an answer.
         view.add(replace(cell, source="") if cell.is_code else cell)
-        code = f"<pre><code>{escape(cell.source[:_LONGEST_CODE])}</code></pre>" * cell.is_code
+        code = (
+            f"<pre><code>{escape(cell.source[:_LONGEST_CODE])}</code></pre>" if cell.is_code else ""
+        )
         code += not_shown("the rest of this cell") * (len(cell.source) > _LONGEST_CODE)
         code_size += len(code)
         if (work.is_notebook or file.is_script) and code_size <= _MOST_COLOURED:

@@ -27,8 +27,9 @@ class OldLog:
     def add(self, action: Action, values: dict[Key, Any]) -> None:
         self.entries.append((action, values))
         action.id = len(self.entries)
-        for key in self.entries[action.undoes - 1][1] if action.undoes else ():
-            self._standing[key].pop()
+        if action.undoes:
+            for key in self.entries[action.undoes - 1][1]:
+                self._standing[key].pop()
         for key, value in values.items():
             self._standing.setdefault(key, []).append((action, value))
 

@@ -86,8 +86,9 @@ class GrownSource(AdoptedSource):
         base, settings = super().assignment, self._added._settings
         digest = hashlib.sha256(ascii([base.versions["assignment"], settings.seed]).encode())
         # A rubric or a late policy alone moves no result, and so regrades nobody.
-        for path in self._course_files.values() if self.homework.additions else ():
-            digest.update(path.read_bytes())
+        if self.homework.additions:
+            for path in self._course_files.values():
+                digest.update(path.read_bytes())
         versions = base.versions | {"assignment": digest.hexdigest()[:16]}
         return replace(
             base, title=settings.title, versions=versions, late=settings.late, takes_mistakes=True

@@ -15,7 +15,9 @@ def _accepts(name: str) -> bool:
     path = Path(name)
     if (path / "assignment.py").is_file():
         return False
-    notebooks = path.glob("*.ipynb") if path.is_dir() else [path] * (path.suffix == ".ipynb")
+    if not (path.is_dir() or path.suffix == ".ipynb"):
+        return False
+    notebooks = path.glob("*.ipynb") if path.is_dir() else [path]
     contents = (it.read_bytes() for it in notebooks if it.is_file())
     return any(b'"nbgrader"' in content and _METADATA.search(content) for content in contents)
 

@@ -71,9 +71,10 @@ class CourseImports:
 
     def compiled(self, source: bytes, file: str) -> CodeType:
         tree = ast.parse(source, file)
-        for node in ast.walk(tree) if ROOT.encode() in source else ():
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                node.value = self.relocated(node.value)
+        if ROOT.encode() in source:
+            for node in ast.walk(tree):
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    node.value = self.relocated(node.value)
         self.rewrite(tree, source, file)
         watched = self._watched(tree, os.path.relpath(file, self.folder))
         return compile(watched, file, "exec", dont_inherit=True)
