@@ -33,7 +33,7 @@ _FIXES_SIGNS = re.compile(r"sign|copysign|abs")
 _SET_METHODS = ("union", "intersection", "difference", "symmetric_difference")
 
 
-class Code:
+class CodeTraits:
     """What some code calls and names, as far as it bears on signs, order and labels."""
 
     def __init__(self, name: str, trees: Iterable[ast.AST], parameters: Iterable[str] = ()) -> None:
@@ -95,12 +95,12 @@ def _listed(node: ast.AST) -> list[ast.expr]:
 
 
 @cache
-def code_of(question: CodeQuestion) -> Code:
+def code_of(question: CodeQuestion) -> CodeTraits:
     """The reference's code, with the course's helpers that it uses."""
     if question.is_variable:
-        return Code(question.name, _statements_that_make(question.name))
+        return CodeTraits(question.name, _statements_that_make(question.name))
     parameters = [name for case in question.cases for name in case.arguments]
-    return Code(question.name, _definitions(question.reference, set()), parameters)
+    return CodeTraits(question.name, _definitions(question.reference, set()), parameters)
 
 
 def _definitions(target: Any, seen: set[Any]) -> Iterator[ast.AST]:
@@ -168,7 +168,7 @@ def open_results(question: CodeQuestion) -> Iterator[str]:
             )
 
 
-def _open_ways(code: Code, results: Sequence[list[Part]]) -> Iterator[tuple[str, str]]:
+def _open_ways(code: CodeTraits, results: Sequence[list[Part]]) -> Iterator[tuple[str, str]]:
     if code.decomposes and not code.fixes_signs:
         if all(any(map(holds_directions, parts)) for parts in results):
             yield SIGN, "it gives unit vectors from a decomposition, whose signs are arbitrary"

@@ -13,7 +13,7 @@ _ORDER: tuple[Outcome, ...] = ("replaced", "passed_on", "left_alone", "new", "cu
 """What most needs reading comes first."""
 
 
-class Row(NamedTuple):
+class PreviewRow(NamedTuple):
     """One student's line in the preview of a push."""
 
     who: Who
@@ -26,23 +26,27 @@ class Row(NamedTuple):
     notes: list[Finding]
 
 
-def preview_rows(plan: Plan) -> list[Row]:
+def preview_rows(plan: Plan) -> list[PreviewRow]:
     remarks, changes = defaultdict(list), plan.outgoing.changes_to_accept()
     for remark in plan.outgoing.remarks:
         remarks[remark.who].append(remark.finding)
 
-    def row(delivery: Delivery, outcome: Outcome, notes: list[str]) -> Row:
+    def row(delivery: Delivery, outcome: Outcome, notes: list[str]) -> PreviewRow:
         if change := changes.get(delivery.grade.id):
             notes = [*notes, f"Sending accepts this change: {change}"]
         findings = [*map(told, notes), *remarks.pop(delivery.who, [])]
-        return Row(delivery.who, outcome, True, delivery.before.score, delivery.score, findings)
+        return PreviewRow(
+            delivery.who, outcome, True, delivery.before.score, delivery.score, findings
+        )
 
     rows = [row(it, "new" if it.is_plain else "replaced", _notes(it)) for it in plan.changes]
     rows += [row(it, "current", ["Already up to date"]) for it in plan.current]
     there = plan.scores_there
     for who, findings in remarks.items():
         outcome: Outcome = "passed_on" if who in plan.mates else "left_alone"
-        rows.append(Row(who, outcome, who in there, there.get(who), plan.mates.get(who), findings))
+        rows.append(
+            PreviewRow(who, outcome, who in there, there.get(who), plan.mates.get(who), findings)
+        )
     return sorted(rows, key=lambda it: _ORDER.index(it.outcome))
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._authoring.open_results import (
-    Code,
+    CodeTraits,
     code_of,
     compared_cases,
     holds_directions,
@@ -70,7 +70,7 @@ class _Evidence:
     def __init__(self, run: CheckedAnswer, failed: Sequence[Observation]) -> None:
         self._is_variable = run.question.is_variable
         self._reference = code_of(run.question)
-        self._own = Code("", [each.node for each in run.code.statements if each.node])
+        self._own = CodeTraits("", [each.node for each in run.code.statements if each.node])
         self._clusters = self._reference.clusters or self._own.clusters
         compared = set(compared_cases(run.question))
         self._passed = [each for each in run.observations if each.passed and each.case in compared]

@@ -28,7 +28,7 @@ _EVERYWHERE = ("0.0.0.0", "::")
 LARGEST_REQUEST = 20_000_000
 
 
-class Place(NamedTuple):
+class Endpoint(NamedTuple):
     """Where the app listens, and where people reach it."""
 
     host: str
@@ -47,7 +47,7 @@ def serve(path: Path, host: str, port: int | None, url: str, *, opens_browser: b
 
 
 @contextmanager
-def listening(site: Site, host: str, port: int | None, proxy: Address | None) -> Iterator[Place]:
+def listening(site: Site, host: str, port: int | None, proxy: Address | None) -> Iterator[Endpoint]:
     """Take the port, and keep any other app off this folder."""
     # A proxy knows one port, so another would not do.
     port = _USUAL_PORT if proxy and port is None else port
@@ -56,12 +56,12 @@ def listening(site: Site, host: str, port: int | None, proxy: Address | None) ->
         own = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
         address = proxy or Address(own)
         print(address.link_for(site.team.host), file=notice, flush=True)
-        yield Place(host, listener, own, address)
+        yield Endpoint(host, listener, own, address)
 
 
 def run(
     site: Site,
-    place: Place,
+    place: Endpoint,
     around: Callable[[Application], Application] = lambda app: app,
     channel_class: type[HTTPChannel] = HTTPChannel,
     *,

@@ -46,7 +46,7 @@ class Tool:
     """By assignment."""
 
 
-class Member(TypedDict):
+class LtiMember(TypedDict):
     """A learner of the course, as the LMS describes them."""
 
     name: str
@@ -56,10 +56,10 @@ class Member(TypedDict):
     """Those that a student may have typed. They can suggest a match, and never make one."""
 
 
-class Listing(TypedDict):
+class LtiListing(TypedDict):
     """The course's members, as the LMS last listed them."""
 
-    members: dict[str, Member]
+    members: dict[str, LtiMember]
     """By user: those of the last whole list, and those who have launched since."""
     staff: list[str]
     """Users whose last launch was as staff. Moodle lists a non-editing teacher as a learner."""
@@ -68,7 +68,7 @@ class Listing(TypedDict):
     """Why the last reading failed, if it did."""
 
 
-class Score(TypedDict):
+class LtiScore(TypedDict):
     """One student's score, as it is sent to the LMS's gradebook."""
 
     given: float | None
@@ -76,9 +76,9 @@ class Score(TypedDict):
     maximum: float
 
 
-class Sent(TypedDict):
+class SentScore(TypedDict):
     """The last try to send one user's score."""
 
-    score: Score
+    score: LtiScore
     fault: str
     """With one, the LMS may or may not have the score."""

@@ -9,7 +9,7 @@ from .notebooks import SourceCell
 from .submission import HandedIn
 
 
-class Step(NamedTuple):
+class CellToRun(NamedTuple):
     """One cell to run of a student's notebook: some code, or a test."""
 
     name: str
@@ -59,7 +59,7 @@ class Restored:
                 follows_an_answer = given.is_answer
                 answer = cell.number if cell and given.is_answer else answer
 
-    def _steps(self) -> Iterator[Step]:
+    def _steps(self) -> Iterator[CellToRun]:
         moved = {given for cells in self._put_back.values() for given in cells}
         yield from self._restored_after(0)
         for cell in self._notebook.cells:
@@ -68,12 +68,12 @@ class Restored:
                 yield step
             yield from self._restored_after(cell.number)
 
-    def _restored_after(self, number: int) -> Iterator[Step]:
+    def _restored_after(self, number: int) -> Iterator[CellToRun]:
         for given in self._put_back.get(number, []):
             name = f"the restored cell {given.grade_id or given.number}"
             yield _as_given(f"{self._label}, {name}" if self._label else name, given)
 
-    def _step(self, cell: StudentCell, given: SourceCell | None) -> Step | None:
+    def _step(self, cell: StudentCell, given: SourceCell | None) -> CellToRun | None:
         place = f"cell {cell.number}"
         if given is None:
             if cell.is_code and self._is_a_spare_copy(cell):
@@ -89,7 +89,7 @@ class Restored:
                     self._note("locked cells differ from the handout's, which ran instead", place)
                 return _as_given(cell.name, given)
         is_code = given.is_code if given and given.role != "plain" else cell.is_code
-        return Step(cell.name, cell.source) if is_code and not cell.is_skipped else None
+        return CellToRun(cell.name, cell.source) if is_code and not cell.is_skipped else None
 
     def _is_a_spare_copy(self, cell: StudentCell) -> bool:
         """A second stub would undo the answer, and a second test may change what it tests."""
@@ -97,8 +97,8 @@ class Restored:
         return bool(cell.text) and any(is_unchanged(given, cell) for given in copied)
 
 
-def _as_given(name: str, given: SourceCell) -> Step:
-    return Step(name, "", given) if given.role == "test" else Step(name, given.released)
+def _as_given(name: str, given: SourceCell) -> CellToRun:
+    return CellToRun(name, "", given) if given.role == "test" else CellToRun(name, given.released)
 
 
 def _id(given: SourceCell) -> str:

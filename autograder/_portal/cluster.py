@@ -19,8 +19,8 @@ from .._errors import UserError
 from .._runners.cluster import Cluster, Pending, check_versions
 from .._runners.cluster_worker import PATIENCE_SECONDS
 from .._submissions.files import files_under
-from .cluster_host import Reply, Request, answer
-from .judge import Graded, Greeting, Judge, Setup, Worker
+from .cluster_host import HostReply, HostRequest, answer
+from .judge import Greeting, Judge, Setup, Worker, WorkerReply
 
 _LOOK_SECONDS = 1
 _RETRY_SECONDS = 60
@@ -45,7 +45,7 @@ class _Host:
     heard_at: float = field(default_factory=time.monotonic)
 
     def send(self, action: str, *arguments: Any) -> Pending:
-        request, run = Request(self.key, action, arguments), self.cluster.client.run
+        request, run = HostRequest(self.key, action, arguments), self.cluster.client.run
         try:
             return self.cluster.start(run, answer, request, workers=[self.address])
         except Exception as error:  # The client is closed.
@@ -58,7 +58,7 @@ class _Host:
         while not (self.is_lost or concurrent.futures.wait([pending], _LOOK_SECONDS).done):
             pass
         try:
-            reply: Reply = pending.result(0)[self.address]
+            reply: HostReply = pending.result(0)[self.address]
         except Exception:  # A lost worker shows as errors of many kinds.
             pending.cancel()
             self.is_lost = True
@@ -78,7 +78,7 @@ class ClusterWorker(Worker):
     def begin(self, path: Path, only_preview: bool) -> None:
         self._host.ask("begin", self._number, path.read_bytes(), only_preview)
 
-    def receive(self) -> Graded:
+    def receive(self) -> WorkerReply:
         return self._host.ask("receive", self._number)  # type: ignore[no-any-return]
 
     def stop(self) -> None:

@@ -14,13 +14,13 @@ from weakref import WeakValueDictionary
 from .._errors import UserError
 from .._runners.cluster_judge import Contents, write_contents
 from .._runners.cluster_worker import wait_while_needed
-from .judge import DamagedZip, Graded, Greeting, LocalJudge, LocalWorker, Setup
+from .judge import DamagedZip, Greeting, LocalJudge, LocalWorker, Setup, WorkerReply
 
 _threads = ThreadPoolExecutor(1000, "autograder")
 """Each attempt under way has one that waits for it. They are made as they are needed."""
 
 
-class Request(NamedTuple):
+class HostRequest(NamedTuple):
     """What the server asks of a judge on a Dask worker."""
 
     key: str
@@ -30,8 +30,8 @@ class Request(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-class Reply(NamedTuple):
-    """A Dask worker's answer to a `Request`."""
+class HostReply(NamedTuple):
+    """A Dask worker's answer to a `HostRequest`."""
 
     value: Any
     """An exception is for the server to raise. Here Dask would log it, with a student's files."""
@@ -61,7 +61,7 @@ class _Host:
         (path := self.judge.scratch / f"{number}.zip").write_bytes(content)
         self._workers[number].begin(path, only_preview)
 
-    def receive(self, number: int) -> Graded:
+    def receive(self, number: int) -> WorkerReply:
         return self._workers[number].receive()
 
     def stop(self, number: int) -> None:
@@ -78,12 +78,12 @@ class _Host:
 _hosts: WeakValueDictionary[str, _Host] = WeakValueDictionary()
 
 
-async def answer(request: Request, dask_worker: Any) -> Reply:
+async def answer(request: HostRequest, dask_worker: Any) -> HostReply:
     """Dask runs this beside its tasks, so a preview waits for none of them."""
     return await asyncio.wrap_future(_threads.submit(_answer, request, dask_worker))
 
 
-def _answer(request: Request, dask_worker: Any) -> Reply:
+def _answer(request: HostRequest, dask_worker: Any) -> HostReply:
     key, action, arguments = request
     try:
         if action == "start":
@@ -92,13 +92,13 @@ def _answer(request: Request, dask_worker: Any) -> Reply:
                 earlier.judge.close()
             host = _hosts[key] = _Host(setup)
             threading.Thread(target=_watch, args=(key, host, dask_worker), daemon=True).start()
-            return Reply(host.greet(bundle), host.judge.free_mb)
+            return HostReply(host.greet(bundle), host.judge.free_mb)
         host = _hosts[key]
-        return Reply(getattr(host, action)(*arguments), host.judge.free_mb)
+        return HostReply(getattr(host, action)(*arguments), host.judge.free_mb)
     except KeyError:  # The judge has ended, or the attempt has.
-        return Reply(EOFError())
+        return HostReply(EOFError())
     except (DamagedZip, UserError, EOFError, OSError) as error:
-        return Reply(error)
+        return HostReply(error)
 
 
 def _watch(key: str, host: _Host, dask_worker: Any) -> None:

@@ -65,7 +65,7 @@ class Progress(Enum):
     PUT_OFF = "It has stopped after the preview, as it was asked to."
 
 
-class Graded(NamedTuple):
+class WorkerReply(NamedTuple):
     """A worker's reply: first with a preview, and then with a result."""
 
     found: Preview | Json | Progress
@@ -89,7 +89,7 @@ class Worker(ABC):
         """Start on an attempt's zip. Slow code goes on after its preview all the same."""
 
     @abstractmethod
-    def receive(self) -> Graded:
+    def receive(self) -> WorkerReply:
         """Wait for its next reply. It may raise `DamagedZip`."""
 
     @abstractmethod
@@ -143,7 +143,7 @@ class LocalWorker(Worker):
     def begin(self, path: Path, only_preview: bool) -> None:
         self._connection.send((path, only_preview))
 
-    def receive(self) -> Graded:
+    def receive(self) -> WorkerReply:
         if isinstance(reply := self._connection.recv(), DamagedZip):
             raise reply
         return reply  # type: ignore[no-any-return]

@@ -27,7 +27,7 @@ from .._runners.cluster_judge import end_and_remove
 from .._runners.graders import Files, Finished, Grader, start_engine
 from .._sources import load_bundle
 from .._submissions.unpack import kept
-from .judge import DamagedZip, Graded, Greeting, Progress, Setup
+from .judge import DamagedZip, Greeting, Progress, Setup, WorkerReply
 
 if TYPE_CHECKING:
     from .._judge.engine import Engine, Previewed
@@ -93,10 +93,10 @@ class _Report:
     def slow(self) -> None:
         if not self._is_slow:
             self._is_slow = True
-            self._connection.send(Graded(Progress.SLOW, {}))
+            self._connection.send(WorkerReply(Progress.SLOW, {}))
 
     def preview(self, previewed: "Previewed") -> None:
-        self._connection.send(Graded(*previewed))
+        self._connection.send(WorkerReply(*previewed))
         if self._only_preview and not self._is_slow:  # Slow cells would cost too much again.
             raise _PutOff
 
@@ -118,9 +118,9 @@ def _work(engine: "Engine", server: WarmServer, setup: Setup, connection: Connec
             try:
                 graded = engine.grade(files, report.preview)
             except _PutOff:
-                connection.send(Graded(Progress.PUT_OFF, {}))
+                connection.send(WorkerReply(Progress.PUT_OFF, {}))
             else:
-                connection.send(Graded(_as_json(graded.result, engine, setup), graded.figures))
+                connection.send(WorkerReply(_as_json(graded.result, engine, setup), graded.figures))
     except (EOFError, ConnectionError, UserError):  # The last is the warm server's end.
         pass
     except Exception:

@@ -17,7 +17,7 @@ from .._settings import MEGABYTE
 from .._web.pages import embedder
 from . import visit
 from .pages import page
-from .work import ShownAttempt, Work
+from .work import ShownAttempt, StudentWork
 
 pages = Blueprint("students", __name__)
 
@@ -138,7 +138,7 @@ def regrade(name: str) -> AnyResponse:
     return redirect(url_for(".assignment", name=work.name, _anchor="regrades"), 303)
 
 
-def _numbered(work: Work, number: int) -> ShownAttempt:
+def _numbered(work: StudentWork, number: int) -> ShownAttempt:
     if not 1 <= number <= len(work.attempts):
         abort(404, "You have no attempt with this number.")
     return work.attempts[number - 1]
@@ -148,7 +148,7 @@ def _seconds_to_wait(usual: float) -> float:
     return max(0, min(request.values.get("wait", usual, type=int), _LONGEST_WAIT))
 
 
-def _answer(work: Work, attempt: ShownAttempt) -> AnyResponse:
+def _answer(work: StudentWork, attempt: ShownAttempt) -> AnyResponse:
     path = url_for(".attempt", name=work.name, number=attempt.number)
     if visit.wants_json():
         link = link_of(work.term, visit.student().id)

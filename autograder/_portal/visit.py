@@ -13,7 +13,7 @@ from .._services.term import OpenTerm
 from .classes import Classes
 from .connections import ARRIVED
 from .queue import Queue
-from .work import Work
+from .work import StudentWork
 
 _MOST_WAITING = 32
 
@@ -43,13 +43,13 @@ def now() -> datetime:
     return datetime.fromisoformat(request.environ[ARRIVED]).replace(microsecond=0)
 
 
-def works(term: OpenTerm) -> dict[str, Work]:
+def works(term: OpenTerm) -> dict[str, StudentWork]:
     """Each assignment that this student hands in here, by name."""
     return {name: _work(term, name) for name in _names(term)}
 
 
 @contextmanager
-def work(name: str) -> Iterator[Work]:
+def work(name: str) -> Iterator[StudentWork]:
     """This student's part of one assignment. It holds the lock, so do nothing slow within it."""
     with portal().classes.term() as term:
         names = _names(term)
@@ -63,8 +63,8 @@ def _names(term: OpenTerm) -> list[str]:
     return [name for name in term.openings() if name in student().known_as]
 
 
-def _work(term: OpenTerm, name: str) -> Work:
-    return Work(term.graded(name), student().known_as[name], now())
+def _work(term: OpenTerm, name: str) -> StudentWork:
+    return StudentWork(term.graded(name), student().known_as[name], now())
 
 
 def wait_for_preview(id: int, seconds: float) -> None:

@@ -40,7 +40,7 @@ class ShownAttempt:
         return self.preview.passed if self.preview else {}
 
 
-class Work:
+class StudentWork:
     """One student's part of one assignment: their attempts, due time and published grade."""
 
     def __init__(self, graded: GradedClass, student: str, now: datetime) -> None:

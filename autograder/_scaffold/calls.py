@@ -16,7 +16,7 @@ _MOST_CALLS = 4
 _HANDED_ON = "_handed_on_"
 
 
-class Calls:
+class NotebookCalls:
     """Records the arguments with which a notebook calls the functions that it is told
     to `follow`.
     """

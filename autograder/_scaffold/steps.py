@@ -31,7 +31,7 @@ from .._checks.source.names import Definition, Import, Names, first_line, last_l
 from .._checks.source.slicer import closure
 from .._checks.values import copied
 from .._errors import UserError
-from .calls import Calls, Case
+from .calls import Case, NotebookCalls
 
 CHANCE = "<chance>"
 """Stands for the state of NumPy's and Python's own random generators, as if it were a name."""
@@ -98,7 +98,7 @@ class Recording:
 
 def record(notebook: Path, steps: Sequence[Step], keep: Mapping[Step, set[str]]) -> Recording:
     """Completes each step. `keep` names the variables to copy after a step."""
-    calls, definitions = Calls(), dict[str, set[str]]()
+    calls, definitions = NotebookCalls(), dict[str, set[str]]()
     namespace: dict[str, Any] = {"__name__": "notebook", "display": print}
 
     def run() -> None:

@@ -50,7 +50,7 @@ class Unfit(NotTaken):
     status = 400
 
 
-class TooLarge(NotTaken):
+class UploadTooLarge(NotTaken):
     """The upload is over the size limit."""
 
     status = 413
@@ -103,7 +103,7 @@ def uploaded(
                 _copy(it, name, archive) for name, (_, it) in zip(names, files, strict=True)
             )
         if sum(file.size for file in copied) > most_bytes:
-            raise TooLarge(too_large(most_bytes / MEGABYTE))
+            raise UploadTooLarge(too_large(most_bytes / MEGABYTE))
         if not any(file.size for file in copied):
             raise Unfit(f"{names[0]} is empty, so it was not taken. Save it, and try again.")
         scratch.flush()

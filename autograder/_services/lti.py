@@ -13,7 +13,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from .._errors import UserError
-from .._model.lti import CANVAS, MOODLE, Listing, Platform, Score, Sent, Tool
+from .._model.lti import CANVAS, MOODLE, LtiListing, LtiScore, Platform, SentScore, Tool
 from .._model.serving import LOOPBACK, Published
 from .._model.words import counted
 from .._store.store import adapter
@@ -25,7 +25,7 @@ from .term import OpenTerm
 LTI_PATH = "/lti"
 TOOL, LISTING = "lti", "lti members"
 """Names of rows in the table `term`. Each assignment's sent scores have a row too."""
-_NOBODY = Listing(members={}, staff=[], read_at="", fault="")
+_NOBODY = LtiListing(members={}, staff=[], read_at="", fault="")
 
 
 def require_the_library() -> None:
@@ -38,16 +38,16 @@ def tool_of(term: OpenTerm) -> Tool | None:
     return adapter(Tool).validate_python(row) if row else None
 
 
-def listing_of(term: OpenTerm) -> Listing:
+def listing_of(term: OpenTerm) -> LtiListing:
     return term.store.rows.get(LISTING, _NOBODY)
 
 
-def sent_of(term: OpenTerm, name: str) -> dict[str, Sent]:
+def sent_of(term: OpenTerm, name: str) -> dict[str, SentScore]:
     """The last try to send each user's score for an assignment."""
     return term.store.rows.get(_sent_row(name), {})
 
 
-def put_sent(connection: sqlite3.Connection, name: str, sent: dict[str, Sent]) -> None:
+def put_sent(connection: sqlite3.Connection, name: str, sent: dict[str, SentScore]) -> None:
     put_row(connection, _sent_row(name), sent)
 
 
@@ -121,7 +121,7 @@ def change_tool(term: OpenTerm, change: Callable[[Tool], Tool]) -> None:
 class Grades(NamedTuple):
     """One assignment's published grades, beside what the LMS has."""
 
-    due: dict[str, Score]
+    due: dict[str, LtiScore]
     """By user, what the LMS lacks."""
     students: dict[str, str]
     """By user, the term's id."""
@@ -146,7 +146,7 @@ def grades_of(term: OpenTerm, name: str, published: Mapping[str, Published]) -> 
         if own is None or own["entry"]["score"] is None or own["entry"]["status"] == "excused":
             continue
         if user in members:
-            wanted[user] = Score(given=max(own["entry"]["score"], 0), maximum=own["maximum"])
+            wanted[user] = LtiScore(given=max(own["entry"]["score"], 0), maximum=own["maximum"])
         elif student.is_in_class:
             strangers.append(student.id)
     due = {

@@ -12,7 +12,7 @@ from time import time
 
 from .._errors import UserError
 from .._lms.roster import listed_student, name_key
-from .._model.lti import Listing, Member
+from .._model.lti import LtiListing, LtiMember
 from .._model.term import TermStudent
 from .._sheets import fold, without_zeros
 from .._store.term_store import put_row
@@ -26,13 +26,13 @@ def student_of(term: OpenTerm, user: str) -> TermStudent | None:
     return next((it for it in term.term.enrolment.students.values() if it.lti_user == user), None)
 
 
-def take_roster(term: OpenTerm, course: str, members: dict[str, Member]) -> None:
+def take_roster(term: OpenTerm, course: str, members: dict[str, LtiMember]) -> None:
     """Bring the class in line with the LMS's whole list.
 
     It withdraws only those whom the LMS had listed before.
     """
 
-    def take(listing: Listing) -> Listing:
+    def take(listing: LtiListing) -> LtiListing:
         # Moodle 4.1 gives a login only in a launch.
         known = {user: it["vouched"] for user, it in listing["members"].items()}
         learners = {
@@ -46,13 +46,13 @@ def take_roster(term: OpenTerm, course: str, members: dict[str, Member]) -> None
     _follow(term, course, take)
 
 
-def take_learner(term: OpenTerm, course: str, user: str, member: Member) -> bool:
+def take_learner(term: OpenTerm, course: str, user: str, member: LtiMember) -> bool:
     """Take what a student's launch says of them. Returns whether that was new."""
     listed = listing_of(term)["members"].get(user)
     if listed and member["vouched"] in ({}, listed["vouched"]):
         return False
 
-    def take(listing: Listing) -> Listing:
+    def take(listing: LtiListing) -> LtiListing:
         staff = [it for it in listing["staff"] if it != user]
         return listing | {"members": listing["members"] | {user: member}, "staff": staff}
 
@@ -63,14 +63,14 @@ def take_learner(term: OpenTerm, course: str, user: str, member: Member) -> bool
 def take_staff(term: OpenTerm, course: str, user: str) -> None:
     """Record that a user launched as staff, and so is no student, whatever the LMS's list says."""
 
-    def take(listing: Listing) -> Listing:
+    def take(listing: LtiListing) -> LtiListing:
         others = {id: it for id, it in listing["members"].items() if id != user}
         return listing | {"members": others, "staff": sorted({*listing["staff"], user})}
 
     _follow(term, course, take)
 
 
-def _follow(term: OpenTerm, course: str, take: Callable[[Listing], Listing]) -> None:
+def _follow(term: OpenTerm, course: str, take: Callable[[LtiListing], LtiListing]) -> None:
     """Change the listing, and the class with it.
 
     Staff's own withdrawal of a student stands, as only a change in the listing has an effect.
@@ -136,7 +136,7 @@ def settle(term: OpenTerm, pairs: Mapping[str, str | None]) -> None:
 
 
 @contextmanager
-def _changing(term: OpenTerm) -> Iterator[tuple[Enrolling, Listing]]:
+def _changing(term: OpenTerm) -> Iterator[tuple[Enrolling, LtiListing]]:
     with term.store.writing() as connection, enrolling_within(connection, term) as change:
         yield change, (listing := listing_of(term).copy())
         put_row(connection, LISTING, listing)
@@ -150,18 +150,22 @@ def _link(change: Enrolling, user: str, student: TermStudent) -> None:
     student.lti_user, student.is_listed, student.is_withdrawn = user, True, False
 
 
-def _add(change: Enrolling, user: str, member: Member, excused_from: Collection[str]) -> None:
+def _add(change: Enrolling, user: str, member: LtiMember, excused_from: Collection[str]) -> None:
     id = next(iter(member["vouched"].values()), f"lms-{user}")
     row = listed_student(id, member["name"], dict(member["vouched"]), None)
     _link(change, user, change.join(row, excused_from))
 
 
-def _unknown(members: dict[str, Member], students: dict[str, TermStudent]) -> dict[str, Member]:
+def _unknown(
+    members: dict[str, LtiMember], students: dict[str, TermStudent]
+) -> dict[str, LtiMember]:
     known = {it.lti_user for it in students.values()}
     return {user: it for user, it in members.items() if user not in known}
 
 
-def _proven(members: dict[str, Member], students: dict[str, TermStudent]) -> dict[str, TermStudent]:
+def _proven(
+    members: dict[str, LtiMember], students: dict[str, TermStudent]
+) -> dict[str, TermStudent]:
     """Match users with students by an id that the LMS vouches for, where the match is unique."""
     owners = defaultdict(list)
     for student in students.values():
@@ -184,7 +188,7 @@ def _proven(members: dict[str, Member], students: dict[str, TermStudent]) -> dic
 
 
 def _lookalikes(
-    members: dict[str, Member], students: dict[str, TermStudent]
+    members: dict[str, LtiMember], students: dict[str, TermStudent]
 ) -> dict[str, list[str]]:
     """For each user, the unmatched students who share an id or a name with them."""
     by_id, by_name = defaultdict(set), defaultdict(set)

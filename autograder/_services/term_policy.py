@@ -62,7 +62,7 @@ class _Table:
             self.fault(f"this must be a table, with the heading [{place}] above its lines.")
         if keys:
             for key in self.values:
-                if keys and key not in keys:
+                if key not in keys:
                     self.fault(f"there is no setting {key!r}. {_advice(key, keys)}")
 
     def fault(self, message: str) -> None:

@@ -48,7 +48,7 @@ class Rates:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class CommonMistake:
     """One mistake, and all who made it in any question of an assignment."""
 
     key: str
@@ -124,14 +124,14 @@ def lost_points_on(grade: Grade, assignment: Assignment) -> list[str]:
     return [it.id for it, points in scores if points is not None and points < it.points]
 
 
-def mistakes_across_questions(book: Gradebook) -> list[Mistake]:
+def mistakes_across_questions(book: Gradebook) -> list[CommonMistake]:
     """The mistakes that were found, first the one that most students made.
 
     A penalized intercept in a loss and in its gradient is one mistake. A vague cause, such as
     "It raises ValueError", has a key that no other question or assignment shares. An answer with
     no cause is left out.
     """
-    assignment, found = book.rules.assignment, dict[str, Mistake]()
+    assignment, found = book.rules.assignment, dict[str, CommonMistake]()
     order = {name: index for index, name in enumerate(assignment.by_id)}
     for student, name, answer in sorted(_wrong_answers(book), key=lambda row: order[row[1]]):
         for cause in _causes(answer):
@@ -141,7 +141,7 @@ def mistakes_across_questions(book: Gradebook) -> list[Mistake]:
             else:
                 label = cause.sentence(with_place=False)
                 key = digest(assignment.name, name, cause.id)
-            mistake = found.setdefault(key, Mistake(key, label, {}, answer))
+            mistake = found.setdefault(key, CommonMistake(key, label, {}, answer))
             students = mistake.by_question.setdefault(name, [])
             if student not in students[-1:]:  # An answer may have one slip twice.
                 students.append(student)

@@ -35,14 +35,14 @@ _HALTED = Finding(
 )
 
 
-class Request(NamedTuple):
+class TrialRequest(NamedTuple):
     """What the new process is asked to do: run these cells, and check these questions."""
 
     plan: RunCells
     questions: list[str]
 
 
-class Checking(NamedTuple):
+class CheckingQuestion(NamedTuple):
     """The new process is about to check this question."""
 
     question: str
@@ -52,7 +52,7 @@ class Calling(NamedTuple):
     """An answer is about to be called."""
 
 
-class Tried(NamedTuple):
+class TriedQuestion(NamedTuple):
     """What the public checks of one question found."""
 
     question: str
@@ -74,7 +74,7 @@ def try_afresh(
     cells: Sequence[Cell],
     files: Mapping[str, bytes],
     show_progress: Callable[[str], None],
-) -> Iterator[Tried]:
+) -> Iterator[TriedQuestion]:
     """Run the cells in a new process, and yield what each question's public checks find.
 
     `files` are those that go into the zip beside the notebook.
@@ -83,8 +83,8 @@ def try_afresh(
     plan = plan_of(cells, modules | manifest.given_modules, manifest.handout)
     questions, used = list(manifest.handout.questions), 0.0
     while questions:
-        at: Reached | Checking | None = None
-        with _process(manifest, files, Request(plan, questions)) as (replies, log):
+        at: Reached | CheckingQuestion | None = None
+        with _process(manifest, files, TrialRequest(plan, questions)) as (replies, log):
             began, seconds = time.monotonic(), float(_SECONDS_TO_START)
             while questions and (said := _next(replies, began + seconds)) is not None:
                 if isinstance(said, Reached) and isinstance(at, Reached) and said.cell == at.cell:
@@ -96,10 +96,10 @@ def try_afresh(
                     case Reached(cell):
                         at, seconds = said, manifest.cell_seconds
                         show_progress(f"Running {cell}.")
-                    case Checking(question):
+                    case CheckingQuestion(question):
                         at = said
                         show_progress(f"Checking `{question}`.")
-                    case Tried():
+                    case TriedQuestion():
                         del questions[0]
                         yield said
             used += time.monotonic() - began
@@ -111,7 +111,9 @@ def try_afresh(
                 raise NotTried(f"Python crashes or hangs on {at.cell}.")
             plan.fatal.setdefault(at.cell, []).append(at.line)
         elif questions:
-            yield Tried(questions.pop(0), False, [_HALTED.having(limit=manifest.call_seconds)])
+            yield TriedQuestion(
+                questions.pop(0), False, [_HALTED.having(limit=manifest.call_seconds)]
+            )
         if used > manifest.submission_seconds / 2:
             raise NotTried(
                 f"Your work runs for over {manifest.submission_seconds / 2:g} s here, after which "
@@ -132,7 +134,7 @@ def _next(replies: Queue[Any], deadline: float) -> Any:
 
 @contextlib.contextmanager
 def _process(
-    manifest: Manifest, files: Mapping[str, bytes], request: Request
+    manifest: Manifest, files: Mapping[str, bytes], request: TrialRequest
 ) -> Iterator[tuple[Queue[Any], Path]]:
     """Start the process in a fresh folder. Yields its replies, and the file with its errors."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -164,7 +166,7 @@ def _process(
 
 
 def _exchange(
-    requests: IO[bytes], request: Request, stream: IO[bytes], replies: Queue[Any]
+    requests: IO[bytes], request: TrialRequest, stream: IO[bytes], replies: Queue[Any]
 ) -> None:
     # Both processes are the student's own, on their machine, so pickle crosses no trust boundary.
     with contextlib.suppress(Exception):  # It ends with the process, perhaps amid a message.

@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 60
 _BLOCK = 1 << 16
 
 
-class Refused(Exception):
+class ServerRefused(Exception):
     """The course's server has said no, in words for the student."""
 
     def __init__(self, status: int, message: str) -> None:
@@ -84,9 +84,11 @@ class CourseServer:
         if status == 200 and expected in answer:
             return answer
         if status >= 400 and "error" in answer:
-            raise Refused(status, str(answer["error"]))
+            raise ServerRefused(status, str(answer["error"]))
         if status == 413:
-            raise Refused(status, "The zip is larger than the server's proxy takes. Tell staff.")
+            raise ServerRefused(
+                status, "The zip is larger than the server's proxy takes. Tell staff."
+            )
         if 300 <= status < 400:
             raise NoAnswer(
                 f"{self.link.host} points to another address, where your link was not sent. Your "

@@ -8,7 +8,7 @@ from ..cells import Cell
 from ..findings import Finding
 from ..values import Tolerance, alike, plain, show
 from ..written import FoundAnswer, find_answers
-from .afresh import NotTried, Tried, try_afresh
+from .afresh import NotTried, TriedQuestion, try_afresh
 from .archive import Archive
 from .display import Panel, hand_in_panel, progress
 from .gathering import Gathered, NoNotebook, file_warnings, gather, written_warnings
@@ -103,7 +103,7 @@ def _try(
 
     `but` names a kind of warning to leave out.
     """
-    tried: list[Tried] = []
+    tried: list[TriedQuestion] = []
     trouble = list(file_warnings(manifest, files))
     try:
         with progress("Trying your work as the grader will.") as show_progress:
@@ -123,7 +123,7 @@ def _try(
     return [*trouble, *_merged(found)], rows, blocks
 
 
-def _with_its_value(tried: Tried, namespace: Mapping[str, Any]) -> Iterator[Finding]:
+def _with_its_value(tried: TriedQuestion, namespace: Mapping[str, Any]) -> Iterator[Finding]:
     """A question's warnings, and one more if its value afresh differs from the kernel's.
 
     A variable's public check says nothing of its value, so only this would show it.

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..written import find_answers
 from .archive import Archive
-from .course_server import CourseServer, Json, NoAnswer, Refused
+from .course_server import CourseServer, Json, NoAnswer, ServerRefused
 from .display import AMBER, GREY, RED, Panel, progress
 from .gathering import Gathered, NoNotebook, file_warnings, gather, is_untouched, written_warnings
 from .hand_in import try_on_colab
@@ -92,7 +92,7 @@ class _Submission:
             work = self._agreed_work()
             self._archive.write(work.files)
             return self._send(work, self._archive.path.read_bytes())
-        except (_NotSent, BadLink, NoNotebook, Refused) as why:
+        except (_NotSent, BadLink, NoNotebook, ServerRefused) as why:
             lines = [str(why)]
         except NoAnswer as why:
             lines = [str(why), _OTHER_WAYS]
@@ -112,7 +112,7 @@ class _Submission:
         self._server = CourseServer(link, assignment)
         try:
             standing = self._server.standing()
-        except Refused as refusal:
+        except ServerRefused as refusal:
             if not stored and refusal.status == 404:
                 raise _NotSent(f"{refusal} Is that your link for this course?") from None
             if not (stored and refusal.status == 403):
@@ -192,7 +192,7 @@ class _Submission:
                 ]
                 return Panel(RED, "No receipt.", lines, (), self._footnotes)
             # From here on it is handed in, whatever becomes of the wait.
-            with contextlib.suppress(NoAnswer, Refused, KeyboardInterrupt):
+            with contextlib.suppress(NoAnswer, ServerRefused, KeyboardInterrupt):
                 show(
                     f"It has arrived, with receipt {attempt['receipt']['id']}. It is being graded."
                 )
@@ -207,11 +207,11 @@ class _Submission:
         digest = hashlib.sha256(content).hexdigest()
         try:
             attempt = self._server.upload(self._archive.path.name, content)
-        except (NoAnswer, Refused) as why:
-            if isinstance(why, Refused) and why.status < 500:
+        except (NoAnswer, ServerRefused) as why:
+            if isinstance(why, ServerRefused) and why.status < 500:
                 raise
             # Only the reply may have been lost.
-            with contextlib.suppress(NoAnswer, Refused):
+            with contextlib.suppress(NoAnswer, ServerRefused):
                 if (count := self._server.standing()["attempts"]) > self._standing["attempts"]:
                     if (latest := self._server.attempt(count))["receipt"]["sha256"] == digest:
                         return latest

@@ -30,7 +30,7 @@ from ..source.outline import role_of
 from ..source.slicer import slice_of
 from ..source.statements import module_name
 from ..values import plain
-from .afresh import Calling, Checking, Request, Tried
+from .afresh import Calling, CheckingQuestion, TrialRequest, TriedQuestion
 from .live import Answers, public_checks
 from .manifest import HOME, LIBRARY, read_manifest
 from .versions import unpromised
@@ -80,7 +80,7 @@ Tell = Callable[[Any], None]
 
 
 def main() -> None:
-    request: Request = pickle.load(sys.stdin.buffer)
+    request: TrialRequest = pickle.load(sys.stdin.buffer)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
@@ -97,7 +97,7 @@ def main() -> None:
 class Trial:
     """Runs the notebook's cells as the grader will, and then tries each answer."""
 
-    def __init__(self, request: Request, tell: Tell) -> None:
+    def __init__(self, request: TrialRequest, tell: Tell) -> None:
         """Runs the cells."""
         self.manifest, self.tell, plan = read_manifest(), tell, request.plan
         folder = Path.cwd()
@@ -115,8 +115,8 @@ class Trial:
         self.notebook = Notebook(shell, plan, tell)
         self._changed = self.notebook.run().changed
 
-    def try_answer(self, name: str) -> Tried:
-        self.tell(Checking(name))
+    def try_answer(self, name: str) -> TriedQuestion:
+        self.tell(CheckingQuestion(name))
         outline, is_variable = self.notebook.outline, name in self.notebook.handout.variables
         tries = [AnswerOutline.at_checkpoint(outline, name)]
         if name in self._changed and not is_variable:
@@ -127,7 +127,9 @@ class Trial:
         warnings = list(self._what_did_not_run(code, is_variable or bool(report.failures)))
         if not code.is_answered or code.is_untouched:
             blank = _STUB if code.is_defined and not is_variable else _NOT_ANSWERED
-            return Tried(name, False, warnings or [blank], "(it did not run)" if warnings else "")
+            return TriedQuestion(
+                name, False, warnings or [blank], "(it did not run)" if warnings else ""
+            )
         texts = []
         if report.failures and not warnings:  # Code that did not run says more.
             cause = report.diagnosis.sentence() if report.diagnosis else ""
@@ -136,7 +138,9 @@ class Trial:
         warnings += (it for it in self._what_public_checks_miss(code) if it != report.diagnosis)
         is_compared = is_variable and name not in self._changed
         value = [plain(self.notebook.namespace[name], lambda _: None)] if is_compared else []
-        return Tried(name, not report.failures, warnings, _last_line(code), texts[:1], value)
+        return TriedQuestion(
+            name, not report.failures, warnings, _last_line(code), texts[:1], value
+        )
 
     def _what_did_not_run(self, code: AnswerOutline, is_in_doubt: bool) -> Iterator[Finding]:
         """Warnings of code that an answer needs, and that failed or was skipped.

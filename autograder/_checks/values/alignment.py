@@ -27,7 +27,7 @@ from .free_parts import (
     with_part,
 )
 from .kinds.numeric import LARGEST_EXACT_FLOAT
-from .pairing import Block, pairing
+from .pairing import ItemNumbers, pairing
 from .table import Array, Ordered, Tolerance, as_numbers, conform, digest, kind_of, plain
 
 _Arrays = dict[Part, Array]
@@ -207,15 +207,15 @@ def _reordered(arrays: _Arrays, layout: _Layout) -> _Arrays:
     return moved
 
 
-def _block(part: Part, got: Array, axis: int | None, count: int) -> Block:
+def _block(part: Part, got: Array, axis: int | None, count: int) -> ItemNumbers:
     if axis is None:
-        return Block(
+        return ItemNumbers(
             _first_uses(got, count), _first_uses(part.expected, count), np.zeros((count, 1))
         )
     if not part.is_numeric:
         return _block_of_objects(part, got)
     rows = (as_rows(array, axis) for array in (got, part.expected, part.allowed))
-    return Block._make([*rows, SIGN in part.ways and not _is_vector(part)])
+    return ItemNumbers._make([*rows, SIGN in part.ways and not _is_vector(part)])
 
 
 def _first_uses(labels: Array, count: int) -> Array:
@@ -227,7 +227,7 @@ def _first_uses(labels: Array, count: int) -> Array:
     return first
 
 
-def _block_of_objects(part: Part, got: Array) -> Block:
+def _block_of_objects(part: Part, got: Array) -> ItemNumbers:
     """Describe items as numbers for pairing: a code for all that must be equal, then the rest."""
     codes: dict[Any, int] = {}
     rows = []
@@ -239,7 +239,7 @@ def _block_of_objects(part: Part, got: Array) -> Block:
     own, expected = np.split(np.array([row + [0] * (width - len(row)) for row in rows], float), 2)
     allowed = part.tolerance.around(expected)
     allowed[:, 0] = 0
-    return Block(own, expected, allowed)
+    return ItemNumbers(own, expected, allowed)
 
 
 def _outline(item: Any, numbers: list[float]) -> Any:

@@ -17,7 +17,7 @@ _MOST_MISSES = 10
 _HUGE = 1e150
 
 
-class Block(NamedTuple):
+class ItemNumbers(NamedTuple):
     """Numbers that describe the items, with one row for each."""
 
     got: Array
@@ -27,7 +27,7 @@ class Block(NamedTuple):
     may_negate: bool = False
 
 
-def pairing(blocks: Sequence[Block]) -> Array:
+def pairing(blocks: Sequence[ItemNumbers]) -> Array:
     """For each expected item, the position of its partner in the answer.
 
     If some order puts every item within the tolerance, this is one.
@@ -40,9 +40,9 @@ def _finite(numbers: Array) -> Array:
 
 
 class _Pairing:
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, blocks: Sequence[ItemNumbers]) -> None:
         self._blocks = [
-            Block(_finite(got), _finite(wanted), np.nan_to_num(allowed, posinf=0), may_negate)
+            ItemNumbers(_finite(got), _finite(wanted), np.nan_to_num(allowed, posinf=0), may_negate)
             for got, wanted, allowed, may_negate in blocks
         ]
         count = len(blocks[0].got)

@@ -55,7 +55,7 @@ class FaultyAnswer(NamedTuple):
 
 
 @dataclass
-class Row:
+class FaultRow:
     """All answers to one question that have one fault."""
 
     question: str
@@ -232,15 +232,15 @@ def unexplained_answers() -> int:
     return sum(row.unexplained for own in _rows(names).values() for row in own)
 
 
-def _rows(questions: list[str]) -> dict[str, list[Row]]:
+def _rows(questions: list[str]) -> dict[str, list[FaultRow]]:
     """Each question's rows, the commonest first."""
-    book, found = visit.book(), {name: dict[str, Row]() for name in questions}
+    book, found = visit.book(), {name: dict[str, FaultRow]() for name in questions}
     for id, grade in book.grades.items():
         for name in found.keys() & grade.decided_answers:
             result = book.records.results[id]
             for fault in faults(result["questions"][name]):
                 if fault.id not in found[name]:
-                    found[name][fault.id] = Row(name, fault.id)
+                    found[name][fault.id] = FaultRow(name, fault.id)
                 found[name][fault.id].members.append(FaultyAnswer(id, result, name, fault))
     return {
         name: sorted(rows.values(), key=lambda row: (-len(row.members), row.fault))
@@ -248,7 +248,7 @@ def _rows(questions: list[str]) -> dict[str, list[Row]]:
     }
 
 
-def _row(name: str, id: str) -> Row:
+def _row(name: str, id: str) -> FaultRow:
     visit.question_named(name, by_staff=False)
     for row in _rows([name])[name]:
         if row.id == id:

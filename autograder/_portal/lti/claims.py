@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-from ..._model.lti import CANVAS, MOODLE, Member
+from ..._model.lti import CANVAS, MOODLE, LtiMember
 from ..._submissions.files import printable
 
 _CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
@@ -21,7 +21,7 @@ class Launch:
     """Who opened a link in the LMS, in which course and for which assignment."""
 
     user: str
-    member: Member
+    member: LtiMember
     is_staff: bool
     is_learner: bool
     course: str
@@ -58,7 +58,7 @@ def read_launch(claims: dict[str, Any], kind: str) -> Launch:
     )
 
 
-def read_member(fields: dict[str, Any], kind: str) -> Member:
+def read_member(fields: dict[str, Any], kind: str) -> LtiMember:
     found = {
         "sis": _text(fields.get("lis_person_sourcedid")),
         "login": _text(fields.get("ext_user_username")),
@@ -67,7 +67,7 @@ def read_member(fields: dict[str, Any], kind: str) -> Member:
     # A variable that the LMS cannot fill in comes as its own name, such as $Person.sourcedId.
     ids = {key: id for key, id in found.items() if id and not id.startswith("$")}
     parts = (_text(fields.get(it)) for it in ("given_name", "family_name"))
-    return Member(
+    return LtiMember(
         name=_text(fields.get("name")) or " ".join(parts).strip(),
         vouched={key: id for key, id in ids.items() if key == _VOUCHED.get(kind)},
         claimed=[id for key, id in ids.items() if key != _VOUCHED.get(kind)],

@@ -12,7 +12,7 @@ from time import monotonic, sleep
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._errors import UserError
-from ..._model.lti import Score, Sent, Tool
+from ..._model.lti import LtiScore, SentScore, Tool
 from ..._services.lti import grades_of, put_sent, require_the_library, sent_of, tool_of
 from ..._services.lti_roster import note_fault, take_roster
 from ..._services.term import OpenTerm
@@ -46,7 +46,7 @@ class Courier(threading.Thread):
         self._tool: Tool | None = None
         self._services: Services | None = None
         self._roster = _Retry()
-        self._retries: dict[tuple[str, str], tuple[Score, _Retry]] = {}
+        self._retries: dict[tuple[str, str], tuple[LtiScore, _Retry]] = {}
         """By assignment and user, the score that failed."""
         self._settled: object = None
         """The term's state when nothing was left to send."""
@@ -118,12 +118,12 @@ class Courier(threading.Thread):
         self._term.close_classes()
         return False
 
-    def _retry(self, name: str, user: str, score: Score) -> _Retry:
+    def _retry(self, name: str, user: str, score: LtiScore) -> _Retry:
         failed, retry = self._retries.get((name, user), (None, _Retry()))
         return retry if failed == score else _Retry()
 
-    def _send(self, services: "Services", name: str, column: str, due: dict[str, Score]) -> None:
-        times, tried, outage = self._times_of_work(name), dict[str, Sent](), ""
+    def _send(self, services: "Services", name: str, column: str, due: dict[str, LtiScore]) -> None:
+        times, tried, outage = self._times_of_work(name), dict[str, SentScore](), ""
         for user, score in due.items():
             if not (fault := outage):
                 if len(tried) == _AT_A_TIME:
@@ -135,7 +135,7 @@ class Courier(threading.Thread):
                     outage = fault if isinstance(error, Outage) else ""
             if fault:
                 self._retries[name, user] = score, self._retry(name, user, score).later()
-            tried[user] = Sent(score=score, fault=fault)
+            tried[user] = SentScore(score=score, fault=fault)
         with self._term.store.writing() as connection:
             tool = tool_of(self._term)
             if tool and name in tool.columns and tool.columns[name].url == column:

@@ -3,7 +3,7 @@
 from ..._errors import UserError
 
 
-class Refused(Exception):
+class LaunchRefused(Exception):
     """A launch that opens nothing. Its message is for whoever sent it."""
 
     def __init__(self, message: str, status: int = 403) -> None:

@@ -27,10 +27,10 @@ from pylti1p3.service_connector import ServiceConnector
 from pylti1p3.tool_config import ToolConfDict
 
 from ..._errors import UserError
-from ..._model.lti import CANVAS, Member, Platform, Score
+from ..._model.lti import CANVAS, LtiMember, LtiScore, Platform
 from ..._services.lti import origin_of
 from .claims import Launch, is_learner, read_launch, read_member
-from .faults import Outage, Refused
+from .faults import LaunchRefused, Outage
 
 _LOGIN_SECONDS, _MOST_LOGINS = 300, 20_000
 _KEYS_SECONDS, _KEYS_RETRY_SECONDS = 60, 2
@@ -101,7 +101,7 @@ class Launches:
         """Send the browser back to the LMS, with a state that a cookie ties to this browser."""
         request = FlaskRequest(request_is_secure=launch_url.startswith("https:"))
         if request.get_param("iss") != self._platform.issuer or not request.get_param("login_hint"):
-            raise Refused("It does not come from this course's LMS.")
+            raise LaunchRefused("It does not come from this course's LMS.")
         login = FlaskOIDCLogin(
             request, _configuration(self._platform), session_service=_OneNonce(request)
         )
@@ -113,7 +113,7 @@ class Launches:
     def launch(self) -> Launch:
         request, platform = FlaskRequest(), self._platform
         if not (nonce := self._logins.take(request.get_param("state") or "")):
-            raise Refused("It was used before, is too old, or did not begin here.")
+            raise LaunchRefused("It was used before, is too old, or did not begin here.")
         message = FlaskMessageLaunch(
             request,
             _configuration(platform, self._current_keys()),
@@ -127,11 +127,11 @@ class Launches:
             claims = dict(message.validate().get_launch_data())
             launch = read_launch(claims, platform.kind)
         except Exception as error:  # A token of the wrong shape may raise anything.
-            raise Refused(_why_not(error)) from None
+            raise LaunchRefused(_why_not(error)) from None
         if claims.get("azp", platform.client_id) != platform.client_id:
-            raise Refused(_REASONS["Client id"])
+            raise LaunchRefused(_REASONS["Client id"])
         if not message.is_resource_launch():
-            raise Refused("This server takes only plain links. Add it to the course as one.")
+            raise LaunchRefused("This server takes only plain links. Add it to the course as one.")
         return launch
 
     def _current_keys(self) -> Any:
@@ -143,7 +143,7 @@ class Launches:
             finally:
                 self._lock.release()
         if self._keys is None:
-            raise Refused(f"The LMS's keys could not be read. {self._keys_fault}", 502)
+            raise LaunchRefused(f"The LMS's keys could not be read. {self._keys_fault}", 502)
         return self._keys
 
     def _fetch_keys(self) -> None:
@@ -199,7 +199,7 @@ class Services(ServiceConnector):
         self.platform = platform
         self._tokens: dict[str, tuple[str, float]] = {}
 
-    def learners(self, url: str, course: str) -> dict[str, Member]:
+    def learners(self, url: str, course: str) -> dict[str, LtiMember]:
         """The course's active learners, by user, from every page of the list or not at all."""
         roster, found = NamesRolesProvisioningService(self, {}), {}
         with self._calling():
@@ -214,7 +214,7 @@ class Services(ServiceConnector):
                     return found
         raise UserError("The LMS's list does not end.")
 
-    def send(self, column: str, user: str, score: Score, submitted_at: str | None) -> None:
+    def send(self, column: str, user: str, score: LtiScore, submitted_at: str | None) -> None:
         grade = Grade().set_user_id(user).set_score_maximum(score["maximum"])
         if score["given"] is not None:
             grade.set_score_given(score["given"])

@@ -26,7 +26,7 @@ from .. import visit
 from ..pages import CONTENT_POLICY, page
 from .claims import Launch
 from .courier import Courier
-from .faults import Refused
+from .faults import LaunchRefused
 
 if TYPE_CHECKING:
     from .protocol import Launches
@@ -96,14 +96,14 @@ def launch() -> Response:
         if launch.is_staff:
             return _for_staff(launch, term)
         if not launch.is_learner:
-            raise Refused("Only the course's students can open this.")
+            raise LaunchRefused("Only the course's students can open this.")
         return Response(status=303, headers={"Location": _link_for(launch, term)})
 
 
 def _from_another_course(launch: Launch, tool: Tool, term: OpenTerm) -> Response:
     """Any teacher of the LMS may launch, so only a command on the server ties the term."""
     if not (launch.is_staff and launch.course):
-        raise Refused("The server is not tied to this course. Tell the course staff.")
+        raise LaunchRefused("The server is not tied to this course. Tell the course staff.")
     said = [
         f"The server is tied to {'another' if tool.course else 'no'} course, so nobody in "
         f"“{launch.course_title}” can use it.",
@@ -167,9 +167,11 @@ def _link_for(launch: Launch, term: OpenTerm) -> str:
     if take_learner(term, launch.course, launch.user, launch.member):
         _shared().courier.on_change()
     if (student := student_of(term, launch.user)) is None:
-        raise Refused("The course staff must first confirm who you are on their roster. Tell them.")
+        raise LaunchRefused(
+            "The course staff must first confirm who you are on their roster. Tell them."
+        )
     if not student.is_in_class:
-        raise Refused("You are not on this course's roster. Tell the course staff.")
+        raise LaunchRefused("You are not on this course's roster. Tell the course staff.")
     name = _assignment(launch, term)
     place = f"work/{quote(name)}" if name in student.known_as else ""
     return f"{link_of(term, student.id)}/{place}"
@@ -196,7 +198,7 @@ def _page(heading: str, said: list[str], status: int = 200, **more: str) -> Resp
 
 
 def _refusal(error: Exception) -> Response:
-    if isinstance(error, Refused):
+    if isinstance(error, LaunchRefused):
         said = [str(error), "To try again, reload the course's page and open the link there."]
         return _page("This launch was refused", said, error.status)
     if isinstance(error, HTTPException):

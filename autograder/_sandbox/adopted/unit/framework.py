@@ -16,7 +16,7 @@ IN_SUBTEST, IN_FIXTURE, NOT_LOADED = "in_subtest", "in_fixture", "not_loaded"
 
 
 @dataclass
-class Outcome:
+class UnitOutcome:
     """How one test ended."""
 
     status: str
@@ -60,7 +60,7 @@ class Framework(ABC):
         """Import the tests, and fill in `tests` and `errors`."""
 
     @abstractmethod
-    def run_loaded(self, test: LoadedTest) -> Outcome:
+    def run_loaded(self, test: LoadedTest) -> UnitOutcome:
         """Run it, and leave its class's and its module's fixtures standing."""
 
     @abstractmethod
@@ -75,11 +75,13 @@ class Framework(ABC):
         """Options with which a later process loads the same tests sooner."""
         return {}
 
-    def run(self, key: str, file: str) -> Outcome:
+    def run(self, key: str, file: str) -> UnitOutcome:
         """Run one test, which lies in `file`. Asked for twice in a row, it gets fresh fixtures."""
         if not (test := self.tests.get(key)):
             absent = LookupError("The test was not among those that could be loaded.")
-            return Outcome(NOT_LOADED, self.imports.errors.get(file) or [*self.errors, absent][0])
+            return UnitOutcome(
+                NOT_LOADED, self.imports.errors.get(file) or [*self.errors, absent][0]
+            )
         marks = getattr(test.function, "__dict__", {})
         marks.pop("__score__", None)  # where `partial_credit` keeps the last run's score
         with captured() as printed:

@@ -15,7 +15,7 @@ from ...._checks.source.statements import Statement, module_name
 from ...._protocol.messages import Printed, RunNotebook, RunTest
 from ...._protocol.wire import Channel
 from ..notebook import Ran, TestedNotebook
-from .framework import Framework, Outcome, captured, framework_named
+from .framework import Framework, UnitOutcome, captured, framework_named
 from .imports import ROOT, CourseImports
 
 _LONGEST_PRINTED = 2000
@@ -75,7 +75,7 @@ class UnitNotebook(TestedNotebook):
             file = self._imports.path(name)
             yield [self._report(self._framework.run(key, file), file)], self._libraries_of(key)
 
-    def _report(self, outcome: Outcome, file: str) -> Printed:
+    def _report(self, outcome: UnitOutcome, file: str) -> Printed:
         report = self.raised(outcome.error, file) if outcome.error else Printed("", "", None)
         score = "" if outcome.score is None else outcome.score
         text = f"{outcome.status} {score}\n{outcome.printed[-_LONGEST_PRINTED:]}"

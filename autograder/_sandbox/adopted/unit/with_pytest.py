@@ -15,7 +15,7 @@ from _pytest.assertion.rewrite import rewrite_asserts
 from _pytest.config import _prepareconfig
 from _pytest.skipping import evaluate_skip_marks
 
-from .framework import FAILED, PASSED, SKIPPED, Framework, LoadedTest, Outcome
+from .framework import FAILED, PASSED, SKIPPED, Framework, LoadedTest, UnitOutcome
 
 # `CourseImports` rewrites the assertions, and `Framework.run` captures what is printed.
 _ALWAYS = ["--assert=plain", "-s", "-qq", "--tb=native", "-p", "no:faulthandler"]
@@ -69,8 +69,8 @@ class Pytest(Framework):
                 plugins.add(module)
         return {"plugins": sorted(plugins - {""})}
 
-    def run_loaded(self, test: LoadedTest) -> Outcome:
-        item, self._outcome = test.item, Outcome(PASSED)
+    def run_loaded(self, test: LoadedTest) -> UnitOutcome:
+        item, self._outcome = test.item, UnitOutcome(PASSED)
         with contextlib.suppress(Exception):  # What an earlier test leaves is not this one's fault.
             self._session._setupstate.teardown_exact(item)
         item.repr_failure = lambda *_, **__: ""  # Nobody reads it, and it is slow.
@@ -78,7 +78,7 @@ class Pytest(Framework):
             # With its parent for the next item, only the test's own fixtures end.
             item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
         except BaseException as error:
-            return Outcome(FAILED, error)
+            return UnitOutcome(FAILED, error)
         if test.owner:  # Another run gets a new instance.
             vars(item).pop("_instance", None)
             item._obj = None
@@ -93,7 +93,7 @@ class Pytest(Framework):
         report = yield
         if not report.passed and self._outcome.status == PASSED:
             error = call.excinfo.value if call.excinfo else None
-            self._outcome = Outcome(SKIPPED if report.skipped else FAILED, error)
+            self._outcome = UnitOutcome(SKIPPED if report.skipped else FAILED, error)
         return report
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:

@@ -15,7 +15,7 @@ from .framework import (
     SKIPPED,
     Framework,
     LoadedTest,
-    Outcome,
+    UnitOutcome,
 )
 from .imports import CourseImports
 
@@ -57,7 +57,7 @@ class Unittest(Framework):
             except BaseException as error:
                 self.errors.append(error)
 
-    def run_loaded(self, test: LoadedTest) -> Outcome:
+    def run_loaded(self, test: LoadedTest) -> UnitOutcome:
         result = self._result
         result.outcome = None
         try:
@@ -65,8 +65,8 @@ class Unittest(Framework):
             unittest.TestSuite([copy.copy(test.item)]).run(result)
         except BaseException as error:  # such as `sys.exit` in `setUpClass`
             self._result = _Result()
-            return Outcome(IN_FIXTURE, error)
-        return result.outcome or result.of_fixture or Outcome(SKIPPED)
+            return UnitOutcome(IN_FIXTURE, error)
+        return result.outcome or result.of_fixture or UnitOutcome(SKIPPED)
 
     def end_fixtures(self) -> None:
         ended, self._result = self._result, _Result()
@@ -81,16 +81,16 @@ class _Result(unittest.TestResult):
         super().__init__()
         # A suite then takes itself for part of a larger one, and leaves the fixtures standing.
         self._testRunEntered = True
-        self.outcome: Outcome | None = None
-        self.of_fixture: Outcome | None = None
+        self.outcome: UnitOutcome | None = None
+        self.of_fixture: UnitOutcome | None = None
         """What the last fixture to fail means for the tests that need it."""
 
     def _note(self, test: Any, status: str, error: BaseException | None = None) -> None:
         if not isinstance(test, unittest.TestCase):
             if str(test).startswith("setUp"):
-                self.of_fixture = Outcome(IN_FIXTURE if status == FAILED else status, error)
+                self.of_fixture = UnitOutcome(IN_FIXTURE if status == FAILED else status, error)
         elif not self.outcome or (status == FAILED and self.outcome.status != FAILED):
-            self.outcome = Outcome(status, error)
+            self.outcome = UnitOutcome(status, error)
 
     def addSuccess(self, test: Any) -> None:
         self._note(test, PASSED)
