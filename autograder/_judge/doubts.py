@@ -20,7 +20,13 @@ from .._submissions.choose import Work
 from .._submissions.files import some
 from . import causes
 from .arrangement import other_arrangement
-from .environment import chained_assignments, has_no_way_out, skipped_commands, unmet_needs
+from .environment import (
+    chained_assignments,
+    has_no_way_out,
+    skipped_commands,
+    unmet_needs,
+    uses_of_columns,
+)
 from .explanation import ExplainedAnswer
 from .remote import RemoteAnswer
 from .result import later_changes
@@ -79,7 +85,12 @@ def common_doubts(session: Workspace, loss: Loss) -> Iterator[Doubt]:
         uses_a_file = loss.uses_a_file or any(lack.name == causes.FILE.name for lack in lacks)
         for cause in [*skipped_commands(session, needs, report.before(at), uses_a_file), *lacks]:
             yield cause, ""
-    yield from ((cause, "") for cause in chained_assignments(session, needed))
+    through_columns = [
+        statement
+        for at, needs in zip(loss.at, slices, strict=True)
+        for statement in uses_of_columns(report.before(at), needs)
+    ]
+    yield from ((cause, "") for cause in chained_assignments(session, needed + through_columns))
     for name in sorted(work.other_answers.keys() & set(loss.names)):
         yield causes.OTHER_FILE, f"{work.name} was graded, and {work.other_answers[name]} was not."
     if not loss.is_attempted and work.unread:

@@ -143,6 +143,8 @@ def chained_assignments(session: Workspace, statements: Iterable[Statement]) -> 
     has_tables = session.plan.handout.has_tables or "pandas" in session.sources.words
     if not (has_tables and pandas) or pandas.__version__.startswith("2."):
         return
+    statements = list(statements)
+    named = _named_columns(statements)
     for statement in statements:
         for node in ast.walk(statement.node or ast.Pass()):
             match node:
@@ -154,15 +156,44 @@ def chained_assignments(session: Workspace, statements: Iterable[Statement]) -> 
                     pass
                 case _:
                     continue
-            if _is_column(target):
+            if _is_column(target, named):
                 place = session.sources.place(statement.where, node.lineno)
                 yield causes.CHAINED_ASSIGNMENT.at(place)
 
 
-def _is_column(node: ast.expr) -> bool:
+def uses_of_columns(statements: Iterable[Statement], needs: Slice) -> Iterator[Statement]:
+    """The statements that name a column of something in a slice, or that then change that name.
+
+    The slice leaves them out, but before pandas 3 they changed the table too.
+    """
+    named: set[str] = set()
+    for statement in (each for each in statements if not each.is_definition):
+        new = _named_columns([statement]) if statement.names.reads & needs.names else set()
+        if new or statement.changes & named:
+            yield statement
+        named = (named - statement.binds) | new
+
+
+def _named_columns(statements: Iterable[Statement]) -> set[str]:
+    """The names that may be given a column, as by `buyers = orders["buyer"]`."""
+    names = set()
+    for statement in statements:
+        for node in ast.walk(statement.node or ast.Pass()):
+            match node:
+                # Not `orders[key]`, which mostly selects rows. Those were always a copy.
+                case ast.Assign([ast.Name(name)], ast.Subscript(_, ast.Constant(str()))):
+                    names.add(name)
+                case ast.Assign([ast.Name(name)], ast.Attribute() as value) if _is_column(value):
+                    names.add(name)
+    return names
+
+
+def _is_column(node: ast.expr, named: Collection[str] = ()) -> bool:
     match node:
+        case ast.Name(name):
+            return name in named
         case ast.Attribute(owner, name):
-            return _is_column(owner) if name in _INDEXERS else dotted(owner) != "self"
+            return _is_column(owner, named) if name in _INDEXERS else dotted(owner) != "self"
         case ast.Subscript(_, ast.Constant(int()) | ast.Slice() | ast.Tuple()):
             return False
     # A computed key, as in `df[name]`, may be a column's label.

@@ -59,6 +59,9 @@ BEFORE_PANDAS_3 = {
     "chained": (*edited("clean", FILLED, '\nclean.buyer[clean.buyer.isna()] = "unknown"'), "chained_assignment", True),
     "in-place-in-a-loop": (*edited("clean", FILLED, '\nfor col in ["buyer"]:\n    clean[col].fillna("unknown", inplace=True)'), "chained_assignment", True),
     "chained-by-position": (*edited("clean", FILLED, '\nclean[clean.columns[0]][clean.buyer.isna()] = "unknown"'), "chained_assignment", True),
+    "chained-by-name": (*edited("clean", FILLED, '\nbuyers = clean["buyer"]\nbuyers[buyers.isna()] = "unknown"'), "chained_assignment", True),
+    "in-place-by-name": (*edited("clean", FILLED, '\nbuyers = clean.buyer\nbuyers.fillna("unknown", inplace=True)'), "chained_assignment", True),
+    "in-place-on-a-copy": (*edited("clean", FILLED, '\nbuyers = clean["buyer"].copy()\nbuyers.fillna("unknown", inplace=True)'), None, False),
     "nested-lists": (*edited("clean", FILLED, "\ngrid = [[0]]\ngrid[0][0] = len(clean)\nclean = clean.head(grid[0][0])"), None, False),
     "unchained": (*edited("clean", FILLED, '\nclean.loc[clean.buyer.isna(), "buyer"] = "?"'), None, False),
 }  # fmt: skip
