@@ -29,14 +29,16 @@ def _pages(gradebook: Gradebook, folder: Path, render: _Render) -> Iterator[tupl
     for grade in gradebook.grades.values():
         by_name[_name(grade)].append(grade)
     for name, grades in by_name.items():
-        if len(grades) > 1:
+        # An upload must not show a student the points that `export` keeps back.
+        may_upload = all(grade.final_score is not None and not grade.excuse for grade in grades)
+        if may_upload and len(grades) > 1:
             # The LMS shows a team's page to every member, so it must be true of each.
             if len(pages := {render(_as_team(grade)) for grade in grades}) == 1:
                 yield name, pages.pop()
                 continue
         for id in (grade.id for grade in grades):
             if (page := folder / "feedback" / f"{id}.html").is_file():
-                yield f"{id}.html" if len(grades) > 1 else name, page.read_bytes()
+                yield name if may_upload and len(grades) == 1 else f"{id}.html", page.read_bytes()
 
 
 def _as_team(grade: Grade) -> Grade:

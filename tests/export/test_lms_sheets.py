@@ -178,3 +178,11 @@ def test_feedback_zip_is_named_for_handing_back(tmp_path):
             "a.html": b"a",
         }
         assert {entry.date_time[0] for entry in archive.infolist()} == {1980}
+
+
+def test_moodle_gets_no_page_of_work_that_needs_review(tmp_path):
+    (tmp_path / "feedback").mkdir()
+    (tmp_path / "feedback/5.html").write_text("Not final")
+    write_feedback_zip(Gradebook(class_of(grade("5", None, moodle="5"))), tmp_path, None)
+    with zipfile.ZipFile(tmp_path / "feedback.zip") as archive:
+        assert archive.namelist() == ["5.html"]  # Moodle ignores such a name.
