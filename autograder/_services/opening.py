@@ -1,7 +1,8 @@
 """Opens a results folder, through the migration if an earlier release wrote it."""
 
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from .._errors import UserError
 from .._model.assignment import Assignment
@@ -92,10 +93,18 @@ def new_class(folder: ResultsFolder, assignment: Assignment) -> GradedClass:
             if folder.term:
                 store = Store(folder.database, folder.name)
             else:
+                _close_to_other_users(folder.path)
                 store = Store(stack.enter_context(new_database(folder.database)))
             writer, _ = stack.enter_context(store.writing())
             writer.put_class(assignment, Roll({}, {}))
     return load_class(folder)
+
+
+def _close_to_other_users(path: Path) -> None:
+    """Close an empty folder that staff made themselves. It will hold grades and markers' links."""
+    if all(each.name == ".lock" for each in path.iterdir()):
+        with suppress(PermissionError):
+            path.chmod(0o700)
 
 
 def _needs_migration(folder: ResultsFolder) -> bool:
