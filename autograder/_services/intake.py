@@ -14,7 +14,7 @@ from enum import Enum
 
 from .._model.records import CountingAttempt, Student
 from .._model.serving import SERVER
-from .._submissions.attempts import LOOSE, PLAIN, Attempt, Submission
+from .._submissions.attempts import LOOSE, PLAIN, Attempt, Submission, attempt_key
 from .._submissions.files import SubmittedFile, some
 
 
@@ -56,6 +56,10 @@ class _Note(Enum):
         "The download does not tell which attempt is the latest for: {}. The notes in grades.csv "
         "say which counts. To have another count, give its file or folder alone."
     )
+    FROM_ELSEWHERE = (
+        "Work from another folder replaced that of {}. If these are other people of the same "
+        "id, grade both folders together, into a new results folder."
+    )
     WENT_BACK = (
         "The work of {} is back to an earlier attempt, which now counts. "
         "If that is an old download, grade the newest one again."
@@ -91,7 +95,7 @@ def take_in(
                 intake.students.append(student)
                 if old and new.source not in (PLAIN, LOOSE) and new.digest not in seen:
                     intake.resubmitted.add(id)
-                if note := _doubt(old, new, others):
+                if note := _doubt(old, new, others, keys_at_its_path):
                     told[note].append(id)
             if intake.attempts[id]["digest"] == new.digest:
                 intake.files[id] = submission.files
@@ -128,7 +132,9 @@ def _replaces(new: Attempt, old: CountingAttempt, keys_at_its_path: set[str]) ->
     return is_named_by_staff or not is_older_download
 
 
-def _doubt(old: CountingAttempt | None, new: Attempt, others: list[Attempt]) -> _Note | None:
+def _doubt(
+    old: CountingAttempt | None, new: Attempt, others: list[Attempt], keys_at_its_path: set[str]
+) -> _Note | None:
     """Why staff should look, now that the new attempt counts."""
     if any(new.is_rival_of(other) for other in others):
         return _Note.CHOSEN_BY_GUESS
@@ -140,6 +146,10 @@ def _doubt(old: CountingAttempt | None, new: Attempt, others: list[Attempt]) -> 
         return None if is_handed_in_again else _Note.WENT_BACK
     if old["lms"] and new.source != LOOSE and _is_later(new, old) is None:
         return _Note.REPLACED_BY_GUESS
+    # Only a file's name says whose it is, and two sections may each have a smith.ipynb.
+    owner = attempt_key(new.authors[0].id, "")
+    if new.source == PLAIN and not any(key.startswith(owner) for key in keys_at_its_path):
+        return _Note.FROM_ELSEWHERE
     return None
 
 

@@ -350,3 +350,10 @@ def test_the_command_grades_a_tar_file_and_then_a_file_alone(tmp_path):
     desk.grade("s_102_9010_hw.ipynb")
     desk.run("accept out --yes")
     assert desk.scores() == {"101": 10, "102": 10}
+
+
+def test_staff_hear_when_another_folder_replaces_work_of_the_same_name(runs):
+    runs.grade(runs.put("labA", {"smith.ipynb": "first", "ida.ipynb": "ida"}))
+    assert runs.grade(runs.put("labA", {"smith.ipynb": "corrected"})) == ""
+    said = runs.grade(runs.put("labB", {"smith.ipynb": "other", "bo.ipynb": "bo"}))
+    assert "another folder replaced that of smith." in said
