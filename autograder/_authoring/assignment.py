@@ -1,5 +1,6 @@
 """What an instructor's assignment.py calls: an `Assignment`, and each `Question` of it."""
 
+import ast
 import inspect
 import keyword
 import re
@@ -118,6 +119,7 @@ class Question:
         """Decorates `function(result, *arguments)`, which asserts a property of the result."""
 
         def declare(function: _Function) -> _Function:
+            self._refuse_a_sure_pass(function)
             criterion = PropertyOf(function)
             title = name or _title(function, "a property")
             self._add(title, points, cases=on, via=via, criterion=criterion, tolerance=_LOOSE)
@@ -134,6 +136,7 @@ class Question:
         """
 
         def declare(function: _Function) -> _Function:
+            self._refuse_a_sure_pass(function)
             named, takes_answer = _answers_taken(function, self._question)
             title = name or _title(function, "a check")
             self._add(
@@ -181,6 +184,21 @@ class Question:
         if points is not None and not (isinstance(points, int | float) and points >= 0):
             raise self._error(f"the check '{name}' has points={points!r}. Give 0 or more.")
         self._question.declared.append(DeclaredCheck(name, points, public, calling_line(), **how))
+
+    def _refuse_a_sure_pass(self, function: Callable[..., Any]) -> None:
+        """Refuse a last `if ...: return True`. Otherwise it gives None, which passes as well."""
+        try:
+            definition = ast.parse(dedent(inspect.getsource(function))).body[0]
+        except (OSError, TypeError, SyntaxError):
+            return  # Such as a callable object, or a lambda within a longer statement.
+        match definition:
+            case ast.FunctionDef(
+                body=[*_, ast.If(body=[ast.Return(ast.Constant(True))], orelse=[])]
+            ):
+                raise self._error(
+                    f"the check '{_title(function, 'a check')}' also passes where its last "
+                    "condition is false, since it then returns None. Write `assert condition`."
+                )
 
     def _error(self, message: str) -> UserError:
         return UserError(f"{self._question.name}: {message}")

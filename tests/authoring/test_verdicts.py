@@ -56,3 +56,15 @@ def a_text_if_wrong(y, x):
     }
     results = grade(tmp_path, "hw", files, "--course", course)
     assert [scores(results[name])["double"] for name in answers] == [2, 0, 0]
+
+
+@pytest.mark.parametrize(
+    "start", [CHECK + "def doubles(f):", PROPERTY + "def doubles(y, x):"], ids=["check", "property"]
+)
+def test_a_last_condition_that_cannot_fail_is_refused(tmp_path, start):
+    condition = "f(2) == 4" if start.startswith(CHECK) else "y == 2 * x"
+    course = make_course(
+        tmp_path, DOUBLE, f"{START}{start}\n    if {condition}:\n        return True"
+    )
+    said = " ".join(run("audit", "hw", cwd=course, ok=False).output.split())
+    assert "'doubles' also passes where its last condition is false" in said
