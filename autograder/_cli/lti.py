@@ -164,6 +164,7 @@ def _next_step(term: "OpenTerm", tool: "Tool") -> list[str]:
 
 
 def _status(term: "OpenTerm", tool: "Tool") -> list[str]:
+    from .._model.lti import CANVAS
     from .._model.words import counted
     from .._services.lti import grades_line, listing_of
     from .._services.lti_roster import held
@@ -173,6 +174,8 @@ def _status(term: "OpenTerm", tool: "Tool") -> list[str]:
     listing, waiting = listing_of(term), held(term)
     title = f" ({tool.course_title})" if tool.course_title else ""
     lines = [f"Tied to the course {tool.course}{title} at {tool.platform.site}."]
+    if tool.platform.kind == CANVAS:
+        lines.append("Scores go with our late penalty taken off. See that Canvas takes none too.")
     if listing["read_at"]:
         count = counted(len(listing["members"]), "student")
         lines.append(f"Its roster has {count}, and was read at {listing['read_at']}.")

@@ -426,6 +426,7 @@ def test_canvas_matches_by_sis_id_and_is_told_when_the_work_came(tmp_path):
         receipt = course.server.as_student("101").json("attempt/hw1/1")
         assert (score["userId"], submission["new_submission"]) == ("11", False)
         assert submission["submitted_at"] == receipt["receipt"]["time"]
+        assert "See that Canvas takes none too" in course.lti("")
 
 
 def test_without_the_library_the_command_says_what_to_install(desk):
