@@ -210,6 +210,7 @@ def test_server(desk):
         Server(desk / term, *flags.split()) as server,
         nginx(location.replace("8642", str(server.port)), port) as proxy,
     ):
+        assert server.link in run("mark", desk / term, ok=False).output
         student = server.as_student("4217")
         student.session.verify = proxy.certificate
         assert student.checked(student.upload(handout(), "hw2").json())["counts"]
