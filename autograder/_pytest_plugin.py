@@ -35,7 +35,7 @@ class _AssignmentFile(pytest.File):
 
     @cached_property
     def audit(self) -> "Audit | UserError":
-        """An error is kept too, since it may have taken a whole time limit to come."""
+        """The assignment's audit, or its error, which may have taken a whole time limit to come."""
         from ._audit.audit import audit_homework
 
         try:

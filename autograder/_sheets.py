@@ -88,7 +88,7 @@ class Sheet:
     """All of them, with blank ones and any title. A row's number is its index plus one."""
     header_index: int
     encoding: str = "utf-8"
-    """That of `data`. A byte-order mark is decoded too, as the text's first character."""
+    """The encoding of `data`. A byte-order mark is decoded too, as the text's first character."""
 
     @cached_property
     def text(self) -> str:

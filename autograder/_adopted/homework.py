@@ -169,7 +169,10 @@ class AdoptedHomework(ABC):
 
     @cached_property
     def facts(self) -> HandoutFacts:
-        """A test may look at any name, so the runner knows of no questions."""
+        """The handout's facts for the runner.
+
+        It lists no questions, as a test may read any name.
+        """
         given = list(self.given)
         for name, path in self.support_files.items():
             if name.endswith(".py"):

@@ -89,9 +89,7 @@ class Requirements:
             yield f"These requirements could not be checked: {', '.join(self._unread)}."
 
     def worth_loading(self, imported: Collection[str]) -> list[str]:
-        """The modules to preload: only the handout's imports, as one can change how
-        values print.
-        """
+        """The handout's imports to preload. Any other could change how values print."""
         tops = _COMMON.union(*map(modules_of, self.installed)) - _UNSAFE
         return [path for path in imported if path.partition(".")[0] in tops and "._" not in path]
 

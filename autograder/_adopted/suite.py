@@ -67,7 +67,7 @@ class Suite(ABC):
     cases: Sequence[TestCase]
     is_all_or_nothing = False
     statements: Sequence[Statement] = ()
-    """Its code, if that runs as a cell of the notebook, so that later code may use its names."""
+    """The test's code, if that runs as a cell, so that later code may use its names."""
 
     @abstractmethod
     def request(self, cases: Sequence[int], public_only: bool) -> RunTest:

@@ -37,7 +37,7 @@ class AdoptedAudit:
 
     tried: int = 0
     survivors: list[Survivor] = field(default_factory=list)
-    """Those that are known to be wrong."""
+    """The mutants with full marks that are known to be wrong."""
     unproven: int = 0
     """The others, which may be right."""
     skipped: list[str] = field(default_factory=list)
@@ -138,7 +138,7 @@ class _Auditor:
 
 
 def _mutants_of(text: str) -> Iterator[Mutant]:
-    """An answer that does nothing comes first, since no wrong answer is commoner."""
+    """A function's mutants, starting with the commonest wrong answer: one that does nothing."""
     header, *body = text.rstrip("\n").split("\n")
     yield Mutant(f"{header}\n    pass", body[:3] + ["    ..."] * (len(body) > 3), ["    pass"], "")
     for mutant in mutants(text, rarest=USUAL):

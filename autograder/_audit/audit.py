@@ -123,7 +123,7 @@ def audit_homework(homework: Homework, cores: int = 1) -> Audit:
 
 
 def _tasks(homework: Homework, server: WarmServer) -> Tasks:
-    """One for each question, the slowest first, and one for the notebooks."""
+    """The audit's tasks: one for each question, the slowest first, and one for the notebooks."""
 
     def seconds(question: CodeQuestion) -> float:
         return sum(question.reference_seconds.get(case, 0) for case in question.cases)
@@ -175,7 +175,7 @@ def _notebook_problems(name: str, solution: Result, blank: Result, is_known: boo
 
 
 def _audit_question(homework: Homework, question: CodeQuestion) -> tuple[QuestionAudit, str]:
-    """Its public test comes with it, since that reuses many of the audit's runs."""
+    """Audit a question, and write its public test, which reuses many of the audit's runs."""
     with course_errors(question.origin, question.name):
         return _Auditor(homework, question).run(), public_test(question)
 

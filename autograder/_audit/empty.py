@@ -23,7 +23,7 @@ _RESULTS: dict[str, Callable[[ast.FunctionDef], str]] = {
 def empty_answers(homework: Homework) -> dict[str, dict[str, str]]:
     """The source of an empty answer to each question, by what it returns.
 
-    None without `slip_cost`.
+    There are none without `slip_cost`.
     """
     found: dict[str, dict[str, str]] = {}
     if homework.settings.slip_cost:

@@ -45,7 +45,7 @@ class Homework:
     imported: frozenset[Path]
     """The course files that loading it imported."""
     shipped: dict[str, Path]
-    """Those that `files` names, by their path beside the notebook."""
+    """The files that `files` names, by their path beside the notebook."""
     modules: list[Module]
     homes: dict[str, Module]
     """The file of each question that lives in one."""

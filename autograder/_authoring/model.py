@@ -128,7 +128,7 @@ class CodeQuestion:
 
     @cached_property
     def checks(self) -> list[Check]:
-        """One for each declared check, in order."""
+        """A runnable check for each declared one, in order."""
         with course_errors(self.origin, self.name):
             shares = self._shares()
         checks = []
@@ -357,7 +357,9 @@ class _Outputs(dict[Case, Any]):
 
 
 def _findings(mistakes: Sequence[Mistake]) -> list[Finding]:
-    """A mistake is known by its function's name, so rewording its hint keeps its id.
+    """The finding for each declared mistake.
+
+    A mistake is known by its function's name, so rewording its hint keeps its id.
 
     Mistakes with one hint are one cause, and a name that is used again gets a number.
     """

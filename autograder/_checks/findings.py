@@ -44,11 +44,11 @@ class Finding:
     audience: Audience = "student"
     effect: Effect = "inform"
     points: float = 0
-    """Those that it deducts."""
+    """The points that it deducts."""
     student: str = ""
     """Whom it concerns, in a list for the whole class."""
     questions: tuple[str, ...] = ()
-    """Those that it concerns, or holds."""
+    """The questions that it concerns, or holds."""
     detail: str = ""
     """What happened in this one case. The wording is true of every case with this id."""
     advice: str = ""

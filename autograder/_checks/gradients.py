@@ -176,7 +176,7 @@ class AfterForward:
 
     forward: str
     parameters: tuple[str, ...]
-    """Those of the forward pass."""
+    """The names of the forward pass's parameters."""
 
     def __call__(self, backward: Any, upstream: Any, /, *arguments: Any, **answers: Any) -> Any:
         return run_backward(answers[self.forward], backward, upstream, *arguments)

@@ -139,9 +139,10 @@ def _attribute(target: Any, name: str) -> Any:
 
 
 def _set_attribute(target: Any, name: str, value: Any) -> bool:
-    """Only data may change, since a check goes on to trust the object's methods.
+    """Set an attribute of a lent object, if both values are plain data.
 
-    False means that the name is new, and the student's process may keep it for itself.
+    A check goes on to trust the object's methods, so those may not change. False means that the
+    name is new, and the student's process may keep it for itself.
     """
     _require_public(target, name)
     if isinstance(target, Enum) or not hasattr(target, name):

@@ -31,7 +31,7 @@ def seed_chance(seed: int) -> None:
 
 @contextlib.contextmanager
 def unseen_warnings(numpy_errors: Mapping[str, Any]) -> Iterator[None]:
-    """Warnings are issued as usual, so that code can catch them, but none is printed."""
+    """Keep warnings from being printed. They are still issued, so that code can catch them."""
     with warnings.catch_warnings(record=True), np.errstate(**numpy_errors):
         yield
 

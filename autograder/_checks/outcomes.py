@@ -77,7 +77,7 @@ class Outcome:
         return not (self.raised or self.stopped)
 
     def returned(self) -> Any:
-        """Its value. Raises a Mismatch where it has none."""
+        """The call's value. Raises a Mismatch where it has none."""
         if self.stopped:
             raise self.stopped
         if self.raised:

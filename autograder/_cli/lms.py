@@ -24,7 +24,10 @@ if TYPE_CHECKING:  # `--help` would wait for it.
 
 
 def _token(link: "Link") -> str:
-    """It is never an argument, which the shell's history and other users would see."""
+    """The LMS's token, from the environment or a prompt.
+
+    It is never an argument, which the shell's history and other users would see.
+    """
     from .._lms.systems import SERVICES
 
     service = SERVICES[link["name"]]

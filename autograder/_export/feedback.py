@@ -47,6 +47,9 @@ def _as_team(grade: Grade) -> Grade:
 
 
 def _name(grade: Grade) -> str:
-    """A draft can still be changed, so its page must not reach the student by an upload."""
+    """A page's name in feedback.zip.
+
+    A draft can still be changed, so its page must not reach the student by an upload.
+    """
     names = () if grade.is_draft_open else (lms.feedback_name(grade.student) for lms in SYSTEMS)
     return next(filter(None, names), f"{grade.id}.html")

@@ -65,9 +65,9 @@ class Plan:
     outgoing: Outgoing
     changes: list[Delivery]
     current: list[Delivery]
-    """Those that the LMS already holds."""
+    """The deliveries that the LMS already holds."""
     theirs: list[Grade]
-    """Those that stay here, since the LMS holds somebody else's grade."""
+    """The grades that stay here, since the LMS holds somebody else's grade."""
     scores_there: dict[Who, float | None]
     """What the LMS holds for each student whom it lists."""
     mates: dict[Who, float]
@@ -75,7 +75,7 @@ class Plan:
 
     @property
     def digest(self) -> str:
-        """The same for as long as the same would be sent in place of the same."""
+        """A digest of what would be sent, and of the scores that it would replace."""
         return digest([(it.member.id, it.before.score, it.page.name) for it in self.changes])
 
     def lines(self) -> list[str]:

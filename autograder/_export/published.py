@@ -27,7 +27,7 @@ class PublishedStatus:
     current: list[str]
     changed: list[str]
     never: list[str]
-    """Those who have a score, and have not been shown any."""
+    """The students who have a score, and have not been shown any."""
 
     @property
     def sentence(self) -> str:

@@ -127,7 +127,7 @@ class Grade:
     unmarked: list[str]
     """The questions that still wait for a marker: the suggested ones, and then the written."""
     suggested: list[str]
-    """Those of them that are autograded. Each counts with its suggested score meanwhile."""
+    """The autograded questions in `unmarked`. Each counts with its suggested score meanwhile."""
     raw_score: float | None
     """The points so far. None for work that is missing or held, until staff give it points."""
     late: Lateness

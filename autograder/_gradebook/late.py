@@ -29,7 +29,7 @@ class Lateness(NamedTuple):
     costly_days: int = 0
     """The days that would cost something, were there no slip days."""
     slip_days: int = 0
-    """Those that were spent here."""
+    """The slip days that were spent on this submission."""
 
 
 class Allowance(NamedTuple):

@@ -26,7 +26,7 @@ class TermGrade:
     dropped: list[str]
     """The assignments that are left out as their lowest."""
     not_due: list[str]
-    """Those that are left out since they have not handed them in, and need not have yet."""
+    """The assignments that are left out because they are neither handed in nor due yet."""
     slip_days: int
     """All that they have for the term."""
     slip_days_left: int

@@ -184,9 +184,7 @@ INSTALLABLE = {each.name for each in (MISSING_MODULE, MISSING_NAME, _UNNAMED)}
 
 
 def lacking(lack: Lack, name: str) -> Finding | None:
-    """The cause to report for something that this machine lacked, with its name if that
-    is known.
-    """
+    """The cause to report for something that this machine lacked, by name if it is known."""
     if name and lack in ("module", "name"):
         return (MISSING_MODULE if lack == "module" else MISSING_NAME).having(name=name)
     return _WITHOUT_A_NAME.get(lack)

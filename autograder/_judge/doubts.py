@@ -45,7 +45,7 @@ class Loss:
     checked_as: str
     """The name in its check cell."""
     names: Collection[str]
-    """Those of the notebook that its checks look at."""
+    """The notebook's names that its checks look at."""
     at: Sequence[Statement | None]
     """Where they look: after a statement, or with None, at the end."""
     is_attempted: bool

@@ -32,7 +32,7 @@ class ExplainedAnswer(CheckedAnswer):
 
     cause: Finding | None
     slips: Slips
-    """Those that explain the answer fully, if any do."""
+    """The slips that explain the answer fully, if any do."""
     credit: Credit
     """The points that count."""
     is_explained: bool = False

@@ -139,9 +139,7 @@ class Grading(SubmissionGrading):
             return suggested(answer, 0, None)
 
     def _runs_of(self, question: CodeQuestion) -> list[QuestionRun]:
-        """The runs to try: with the names as at the check cell and, if they change, as
-        they end up.
-        """
+        """The runs to try: with names as at the check cell and, if changed, as they end up."""
         name, report = question.name, self.session.report
         outlines = [AnswerOutline.at_checkpoint(report.outline, name)]
         if name in report.changed and not question.is_variable:
@@ -221,9 +219,7 @@ def _stand_ins(
 def _for_a_search(
     answer: ExplainedAnswer, scored: Mapping[str, ExplainedAnswer]
 ) -> Mapping[str, StandIn]:
-    """An answer's stand-ins, and one for each other wrong answer that an edit might
-    make it call.
-    """
+    """An answer's stand-ins, and one for each other wrong answer that an edit might call."""
     question = answer.question
     if question.is_variable or not question.settings.follow_through:
         return answer.stand_ins

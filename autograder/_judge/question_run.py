@@ -52,7 +52,7 @@ class CheckedAnswer:
     lacks: tuple[Finding, ...]
     """What it needed and this machine lacks, such as a module."""
     verdicts: Mapping[int, Verdict]
-    """Those of the checks that did run, by their position in the question."""
+    """The verdicts of the checks that did run, by their position in the question."""
     score: Score
 
     @property

@@ -93,9 +93,7 @@ class RemoteAnswer:
         self.session.next_outcome(self.session.limits.cell_seconds * self._question.is_variable)
 
     def takes_differences(self, case: Case) -> bool:
-        """Whether the answer uses finite differences: its result changes if its steps
-        are doubled.
-        """
+        """Whether the answer uses finite differences, as shown by doubling its steps."""
         return any(outcome.value is True for outcome in self._fetch_outcomes(case))
 
     def receive(self, wanted: Calls | Case) -> None:

@@ -151,9 +151,7 @@ class Canvas(WebService):
         return False
 
     def _groups_with_one_grade(self) -> list[Row]:
-        """The groups whose members share one grade, as they are now, which is what
-        Canvas goes by.
-        """
+        """The groups that share one grade, as they are now, which is what Canvas goes by."""
         category = self._settings.get("group_category_id")
         if not category or self._settings.get("grade_group_students_individually"):
             return []

@@ -109,7 +109,7 @@ def has_passing_id(student: Student) -> bool:
 
 
 def name_key(name: str) -> tuple[str, ...]:
-    """The same for "Sample, Ida" and "Ida Sample"."""
+    """A key for a name that is the same for "Sample, Ida" and "Ida Sample"."""
     return tuple(sorted(fold(name).replace(",", " ").split()))
 
 

@@ -226,7 +226,7 @@ class GradeSheet:
     title: str
     recognizes: Callable[[Sheet], bool]
     columns: Callable[[Sheet], Columns]
-    """Those that differ from a plain roster's. The LMS's own id goes under its name."""
+    """The columns that differ from a plain roster's. The LMS's own id goes under its name."""
     grade_column: Callable[[Sheet, Assignment, str | None], tuple[int, float | None]]
     """Where the grades go, and out of how many points, given the name that staff chose."""
     why_closed: Callable[[Sheet, int, int], str]

@@ -160,7 +160,7 @@ def _refusal(why: str) -> Response:
 
 
 def name_of_host(host: str) -> str | None:
-    """The port is left out, since a tunnel may have another."""
+    """The name in a Host header, without the port, since a tunnel may have another."""
     try:
         return None if set(host) & set("@/\\?#") else urlsplit(f"//{host}").hostname
     except ValueError:

@@ -36,9 +36,7 @@ class Publisher:
         threading.Thread(target=self._keep_up, daemon=True).start()
 
     def soon(self, *assignments: str) -> None:
-        """Ask for these assignments' files to be written, and any others whose grades
-        have changed.
-        """
+        """Ask for the files of these assignments, and of any others whose grades changed."""
         self._asked_for.update(assignments)
         self.is_behind = True
         self._asked.set()

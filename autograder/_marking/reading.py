@@ -63,7 +63,7 @@ def readable(html: str) -> str:
 
 
 def _output(start: str, text: str) -> str:
-    """The end of a long output stays in view, since a result often follows a log."""
+    """Fold a long output. Its end stays in view, since a result often follows a log."""
     lines = text.split("\n")
     if len(lines) <= _MOST_LINES and len(text) <= _MOST_CHARACTERS:
         return f"{start}{text}</pre>"

@@ -67,9 +67,7 @@ def open_answer(name: str, grade: Grade) -> dict[str, Any]:
 
 
 def students_to_mark(name: str) -> list[str]:
-    """The students whom the form's mark is for, provided their work is still what the
-    page showed.
-    """
+    """The students whom the form's mark is for, if their work is still what was shown."""
     students = [visit.grade_at(it).id for it in request.form.get("students", "").split()]
     if not students:
         raise UserError("This mark is for no student. Reload the page.")

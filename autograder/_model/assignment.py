@@ -122,9 +122,9 @@ class QuestionVersion(TypedDict):
     """Digests that show whether a change to the assignment has touched one question."""
 
     whole: str
-    """Of all that its checks and its diagnoses are made from."""
+    """A digest of all that its checks and its diagnoses are made from."""
     reference: str
-    """Of its reference alone, which the diagnosis of a later question may use."""
+    """A digest of its reference alone, which the diagnosis of a later question may use."""
 
 
 class Origin(TypedDict):

@@ -272,7 +272,7 @@ class Action:
     """For the history, which leaves out an action that has none."""
     decisions: list[Decision] = field(default_factory=list)
     students: list[str] = field(default_factory=list)
-    """Those in whose history it stands, although none of its decisions names them."""
+    """The students in whose history it stands, although none of its decisions names them."""
     page: str = ""
     """Where in the app it was done, so that undo can lead there.
 

@@ -53,7 +53,7 @@ class LtiMember(TypedDict):
     vouched: dict[str, str]
     """By kind, the ids that only the institution can change."""
     claimed: list[str]
-    """Those that a student may have typed. They can suggest a match, and never make one."""
+    """The ids that a student may have typed. They can suggest a match, and never make one."""
 
 
 class LtiListing(TypedDict):

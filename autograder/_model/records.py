@@ -33,7 +33,7 @@ class Link(TypedDict):
     """The assignment that a download was pulled from, and that grades are pushed to."""
 
     name: str
-    """Of the LMS."""
+    """The name of the LMS."""
     url: str
 
 
@@ -62,7 +62,7 @@ class Student(_Student, total=False):
     sections: list[str]
     """From a roster."""
     former_ids: list[str]
-    """Those that they had here while they were missing. A row of a sheet may still use one."""
+    """Their ids here while they were missing. A row of a sheet may still use one."""
 
 
 class CountingAttempt(TypedDict):
@@ -197,7 +197,7 @@ class TermRules:
     max_slip_days: int | None
     """The most that this assignment takes."""
     warnings: tuple[str, ...]
-    """Of settings that fit nothing, and so may be mistyped."""
+    """Warnings of settings that fit nothing, and so may be mistyped."""
 
     def slip_days_of(self, student: str) -> int:
         return self.own_slip_days.get(student, self.slip_days)

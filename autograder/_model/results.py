@@ -141,7 +141,7 @@ class Earlier(NamedTuple):
     result: Result
     changed: frozenset[str]
     new_references: frozenset[str]
-    """Those of the changed questions whose reference is not as it was."""
+    """The changed questions whose reference is not as it was."""
 
 
 def is_right(answer: QuestionResult) -> bool:

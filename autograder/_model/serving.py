@@ -59,7 +59,7 @@ class Receipt:
     group: str
     files: tuple[ReceivedFile, ...]
     digest: str
-    """Of the files' names and contents together. It names the zip that keeps them."""
+    """A digest of the files' names and contents together. It names the zip that keeps them."""
 
 
 @dataclass

@@ -71,7 +71,7 @@ class TermStudent:
     """It never changes."""
     name: str
     identifiers: Identifiers
-    """Those that last from one assignment to the next."""
+    """The ids that last from one assignment to the next."""
     is_listed: bool = False
     """Whether a roster has ever had them."""
     is_withdrawn: bool = False

@@ -66,7 +66,7 @@ class SourceNotebook:
     """One notebook of the instructor's source folder."""
 
     name: str
-    """Its file's."""
+    """The name of its file."""
     cells: list[SourceCell]
 
 

@@ -155,7 +155,7 @@ class Channel:
         self._starts: dict[tuple[Any, ...], bytes] = {}
         self.last_weight = 0
         self.last_digest = b""
-        """Of the last message, if its value is shared."""
+        """A digest of the last message, if its value is shared."""
 
     def encode(self, message: tuple[Any, ...]) -> bytes:
         return encode_message(message, self.refer)

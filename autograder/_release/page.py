@@ -76,7 +76,7 @@ def _rendered(cell: Cell, homework: Homework) -> str:
 
 
 def _address(link: MarkdownLink, cell: Cell, homework: Homework) -> str:
-    """The picture itself where we have it, since the page may be posted alone."""
+    """A picture's address: its own data where we have it, since the page may be posted alone."""
     if attachment := link.attachment(cell):
         kind, saved = attachment.kind, attachment.saved
         if saved.lstrip().startswith("<"):

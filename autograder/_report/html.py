@@ -112,7 +112,7 @@ def _node(node: tree.Node, counts: bool, checks_count: bool, is_held: bool) -> s
 
 @lru_cache(maxsize=2048)
 def _listing(code: Listing) -> str:
-    """The numbers and the cells' names are drawn by the style, so that a copy leaves them out."""
+    """Code as HTML. The style draws the numbers and cells' names, so a copy leaves them out."""
     tokens, rows = coloured("\n".join(line.text for line in code.lines)), []
     where = ""
     for line, own in zip(code.lines, tokens, strict=True):

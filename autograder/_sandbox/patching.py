@@ -239,7 +239,7 @@ class Patcher:
         return value
 
     def made(self, function: int, node: int, value: Any) -> Any:
-        """The same for the result of an operation, whose size shows the work that went into it."""
+        """Note the result of an operation, and count its size as work."""
         if isinstance(value, np.ndarray) or is_table(value) or is_tensor(value):
             self._work += math.prod(value.shape) // _NUMBERS_IN_A_LINE
         return self.note(function, node, value)

@@ -17,9 +17,7 @@ _HANDED_ON = "_handed_on_"
 
 
 class NotebookCalls:
-    """Records the arguments with which a notebook calls the functions that it is told
-    to `follow`.
-    """
+    """Records the arguments of a notebook's calls to the functions given to `follow`."""
 
     def __init__(self) -> None:
         self.found: dict[str, list[Case]] = {}

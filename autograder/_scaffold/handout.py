@@ -137,7 +137,7 @@ class CellText:
         return [f"{name} = ...{hint}" for name in names]
 
     def _replace(self, node: ast.stmt, lines: Sequence[str]) -> None:
-        """Statements may share a line, so what stands there for an earlier one stays."""
+        """Put these lines in a statement's place. An earlier one on the same line is kept."""
         shared = self._lines.get(node.lineno) if self._indent(node, whole=True).strip() else None
         self.remove(node, *lines)
         if shared:
@@ -174,7 +174,7 @@ class DraftHandout:
         self._blank = set(marked.functions)
         """The names that have no value until students answer."""
         self._unsolved: set[str] = set()
-        """Those that have none in the solution notebook either, since nothing grades them."""
+        """The names with no value in the solution notebook either, since nothing grades them."""
         self._giveaways = Giveaways([step.node for step in steps], marked, variables)
         self._shortened: list[str] = []
 
@@ -199,9 +199,7 @@ class DraftHandout:
         yield from self._giveaways.remarks
 
     def _pieces(self, cell: Cell) -> Iterator[str]:
-        """Cut a cell so that each stub gets a cell of its own, since its check follows
-        that cell.
-        """
+        """Cut a cell so that each stub gets its own, since its check follows that cell."""
         own = [step for step in self._steps if step.cell.number == cell.number]
         page, done = CellText(cell, [step.node for step in own]), 0
         if not own:

@@ -19,7 +19,7 @@ class Ungraded(NamedTuple):
 
     sentence: str
     students: list[str] | None = None
-    """Those whose grades it may change. None is everyone."""
+    """The students whose grades it may change. None is everyone."""
 
 
 def concerned_by(changes: Sequence[Ungraded], everyone: Collection[str]) -> set[str]:

@@ -39,7 +39,7 @@ class HandoutFiles:
         return hashlib.sha256(ascii(listed).encode()).hexdigest()[:16] if listed else ""
 
     def zipped(self, destination: Destination) -> bytes:
-        """Wherever it has our library, `grader.submit()` learns where to hand in."""
+        """The handout as a zip. Our library in it is told where `grader.submit()` hands in."""
         from .._release.release import zipped
 
         files = dict(self.files)

@@ -22,9 +22,7 @@ _TYPING = "#typing-"
 
 
 def history_of(student: str, book: Gradebook) -> list[Action]:
-    """The actions that concern a student, latest first, with those for the class that
-    reach them.
-    """
+    """The actions that concern a student, latest first, the class's included."""
     log, reaching = book.records.log, _price_keys(student, book)
     actions: list[Action] = []
     for action in log.actions.values():

@@ -25,11 +25,11 @@ class Intake:
     attempts: dict[str, CountingAttempt]
     """For the whole class, by student."""
     students: list[Student] = field(default_factory=list)
-    """Those whose attempt in this run counts."""
+    """The students whose attempt in this run counts."""
     files: dict[str, Sequence[SubmittedFile]] = field(default_factory=dict)
     """By student, the files that count, where this run has them."""
     resubmitted: set[str] = field(default_factory=set)
-    """Those whose counting attempt is a new one from the LMS, in place of an earlier one."""
+    """The students whose counting attempt is a new one from the LMS, replacing an earlier one."""
     notes: list[str] = field(default_factory=list)
     term_notes: list[str] = field(default_factory=list)
     """Who has joined or left the term by this run's roster."""

@@ -159,9 +159,7 @@ class OpenTerm:
         return summary
 
     def published_summary(self, name: str) -> Summary | None:
-        """An assignment's stored summary, or None if its grades have changed since it
-        was stored.
-        """
+        """An assignment's stored summary, or None if its grades have changed since."""
         stored = self.store.rows.get(f"summary of {name}")
         if stored and stored["stamp"] == self._stamp(name, stored["summary"]):
             return stored["summary"]

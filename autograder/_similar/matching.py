@@ -28,7 +28,7 @@ class Match(NamedTuple):
     second: ComparedWork
     is_identical: bool
     fingerprints: dict[int, int]
-    """Those that count, each with how many submissions have it."""
+    """The shared fingerprints that count, each with how many submissions have it."""
     runs: set[int]
 
 

@@ -107,7 +107,7 @@ class PairStatus(NamedTuple):
     """Who dismissed it and when, even if it has come back since."""
     note: str
     new_reasons: list[Reason]
-    """Those that it did not have when it was dismissed."""
+    """The reasons that it did not have when it was dismissed."""
 
     @property
     def is_dismissed(self) -> bool:

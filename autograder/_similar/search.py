@@ -143,7 +143,7 @@ def _current_results(records: Records) -> dict[str, Result]:
 
 
 def _works(graded: ClassWork, handout: GivenText) -> list[ComparedWork]:
-    """One for each submission, however many handed it in."""
+    """What is compared of each submission, however many students handed it in."""
     roll = graded.records.roll
     works: dict[tuple[str, str], ComparedWork] = {}
     for id, result in _current_results(graded.records).items():

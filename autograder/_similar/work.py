@@ -81,7 +81,7 @@ class Shape(NamedTuple):
 
 
 def shapes(code: str, given_lines: Collection[str] = ()) -> list[Shape]:
-    """One for each top-level statement that parses."""
+    """The shape of each top-level statement that parses."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # The parser warns of "\s", and staff can do nothing.
         statements = split("", code, without_magics)

@@ -48,7 +48,7 @@ class Handout:
     """What the search for similar work must know of the assignment."""
 
     cells: Sequence[Cell]
-    """Those that students got."""
+    """The cells that students got."""
     plots: Sequence[str]
     """The questions that staff mark and that ask for code."""
     outputs_tell: bool
@@ -95,7 +95,7 @@ class Source(ABC):
     def handout(self) -> Handout: ...
 
     def question_versions(self) -> dict[str, QuestionVersion]:
-        """One for each autograded question, or none if every change must regrade them all."""
+        """Each autograded question's version, or none if every change must regrade them all."""
         return {}
 
     @property

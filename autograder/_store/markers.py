@@ -24,9 +24,9 @@ class Marker:
     hides_names: bool = False
     role: Role = "marker"
     sections: list[str] = field(default_factory=list)
-    """Those whose students they mark. With none, they mark everyone."""
+    """The sections whose students they mark. With none, they mark everyone."""
     questions: dict[str, list[str]] = field(default_factory=dict)
-    """Those that they mark, by the name in the term or else "". With none, they mark them all."""
+    """The questions that they mark, by the assignment's name in a term, or "". Empty means all."""
 
     @property
     def is_instructor(self) -> bool:

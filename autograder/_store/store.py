@@ -54,7 +54,7 @@ class Store:
         self.records: Records | None = None
         """None until an assignment has been stored."""
         self.revision = 0
-        """That of the assignment, when `records` were last brought up to date."""
+        """The assignment's revision when `records` were last brought up to date."""
 
     def read(self) -> News:
         with transaction(self.path) as connection:

@@ -360,7 +360,7 @@ def as_records(
 
 
 def _record(answer: FoundAnswer, pictures: Pictures) -> WrittenAnswer:
-    """Staff's marks are tied to the digest, so the same answer must always give the same one."""
+    """An answer's stored form. Marks are tied to its digest, so that must stay stable."""
     view = View(pictures)
     texts = []
     figures: dict[str, None] = {}

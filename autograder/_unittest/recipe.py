@@ -48,9 +48,7 @@ class Copy:
 
 @dataclass
 class Recipe:
-    """What a course's run_autograder does, as data: the files it copies, and the tests
-    it starts.
-    """
+    """A course's run_autograder as data: the files it copies, and the tests it starts."""
 
     framework: str = ""
     """Either "unittest" or "pytest"."""
@@ -62,11 +60,11 @@ class Recipe:
     environment: dict[str, str] = field(default_factory=dict)
     import_path: list[str] = field(default_factory=list)
     arguments: list[str] = field(default_factory=list)
-    """Those of pytest, or the names that unittest loads. With none, unittest discovers."""
+    """The arguments of pytest, or the names that unittest loads. With none, unittest discovers."""
     discover: tuple[str, str, str] = (".", "test*.py", "")
     """The start, the pattern and the top level."""
     visibility: str = "visible"
-    """That of a test which states none."""
+    """The visibility of a test which states none."""
     cautions: list[str] = field(default_factory=list)
 
     def place(self, path: str) -> str:

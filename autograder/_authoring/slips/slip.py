@@ -72,7 +72,7 @@ def set_to(argument: str, value: float) -> Slip:
 
 
 Slips = tuple[Slip, ...]
-"""Those that adjust the result stand last."""
+"""A combination of slips. Any that adjust the result stand last."""
 
 _UNSUITED = (RuntimeError, ArithmeticError, LookupError, TypeError, ValueError, AttributeError)
 

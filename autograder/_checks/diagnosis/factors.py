@@ -103,7 +103,7 @@ FACTORS = [*_PLAIN, *BY_ROWS, *_BY_COLUMNS]
 COMMON_FACTORS = frozenset(
     {"sign", "times_2", "over_2", "times_n", "over_n", "over_2n", "times_2n", "times_half_n"}
 )
-"""Those by which one course's conventions differ from another's."""
+"""The factors by which one course's conventions differ from another's."""
 
 _EXTRA = Finding("times_argument", "has one factor of `{argument}` too many")
 _LACKING = Finding("over_argument", "lacks a factor of `{argument}`")

@@ -127,9 +127,7 @@ def working_parts(seen: Sequence[Observation]) -> list[tuple[list[Any], list[Any
 
 
 def share_of_work(seen: Sequence[Observation]) -> float:
-    """The share of `working_parts` for which the answer gives more than a constant or
-    an argument.
-    """
+    """The share of `working_parts` that the answer fills with no mere constant or argument."""
     seen = [each for each in seen if each.outcome.has_returned]
     parts = working_parts(seen) if len(seen) > 1 else []
     return sum(not _is_idle(got, seen) for got, _ in parts) / len(parts) if parts else 1.0

@@ -77,9 +77,7 @@ _MOST_VALUES = 4
 
 @dataclass(frozen=True)
 class WantedPart:
-    """The part that was asked for, of a result that holds more, such as the last step
-    of a history.
-    """
+    """The wanted part of a result that holds more, such as the last step of a history."""
 
     finding: Finding
     take: Callable[[Observation], Any]
@@ -280,9 +278,7 @@ def wrong_rows(evidence: Evidence) -> Finding | None:
 
 
 def whole_slip(evidence: Evidence) -> Finding | None:
-    """The fault of a table, if it is all that is wrong: the index, the order, or a
-    column's scale.
-    """
+    """A table's fault, if it is the only one: the index, the order, or a column's scale."""
     pairs = _pairs(evidence, faults := _faults(evidence))
     if pairs and relation(pairs) in factors_of(pairs):
         return wrong_place(evidence)

@@ -55,7 +55,7 @@ class Answers:
     def __init__(self, handout: HandoutFacts, namespace: Mapping[str, Any]) -> None:
         self.handout, self._namespace = handout, namespace
         self.modules = [module_name(path) for path in handout.homes.values()]
-        """Those that hold the student's code."""
+        """The modules that hold the student's code."""
 
     def __getitem__(self, name: str) -> Any:
         """The answer with this name. Raises a Mismatch that says why, if there is none."""

@@ -110,9 +110,7 @@ class AnswerOutline:
 
     @property
     def is_untouched(self) -> bool:
-        """Whether the answer is still the handout's scaffolding, with no helper of the
-        student's.
-        """
+        """Whether the answer is still the handout's scaffolding, with no helper added."""
         own = [s for s in self.statements if not self.outline.is_given(s)]
         return not own and self._definition is not None and self._definition.is_definition
 

@@ -21,7 +21,7 @@ class Slice(NamedTuple):
     statements: list[Statement]
     """The last one first."""
     names: set[str]
-    """Those that were asked for, and all that these statements read."""
+    """The names that were asked for, and all that these statements read."""
     unbound: set[str]
     """The names among those that no statement which ran gave a value."""
 

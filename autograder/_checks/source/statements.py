@@ -180,7 +180,7 @@ class Statement:
 
     @cached_property
     def unparsed(self) -> str:
-        """Its code with no comments, in one layout."""
+        """The statement's code with no comments, as `ast.unparse` lays it out."""
         return ast.unparse(self.node or ast.Pass())
 
     @cached_property

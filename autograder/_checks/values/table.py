@@ -141,7 +141,7 @@ class Kind:
         return value
 
     def items(self, value: Any) -> list[Any] | None:
-        """Its items in order, or None if it is no sequence."""
+        """A value's items in order, or None if it is no sequence."""
         return None
 
     def suited(self, tolerance: Tolerance, expected: Any) -> Tolerance:

@@ -52,9 +52,7 @@ class AdoptedAnswer:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        """The answer's own statements: those since the previous check that set what its
-        test reads.
-        """
+        """The answer's own statements: those since the last check that set its test's names."""
         timeline = set(self._program.timeline(self.suite.name))  # Other notebooks do not count.
         before = [each for each in self._report.before(self._at) if each in timeline]
         others = {name for each in before for name in each.binds} - self.suite.reads
@@ -232,9 +230,7 @@ class AdoptedAnswer:
 
     @cached_property
     def _stops(self) -> list[Statement]:
-        """The failed statements that kept code which the answer needs from running,
-        earliest first.
-        """
+        """The failures that kept code which the answer needs from running, earliest first."""
         needed = [*self._needs.statements[::-1], *self._writers]
         return list(filter(None, map(self._report.stopped_by, needed)))
 

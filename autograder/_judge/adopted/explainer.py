@@ -31,7 +31,7 @@ from .solution import Solution, Solved, Unit
 from .stage import Stage, Staged
 
 _SHARE_OF_WORK = 0.3
-"""Of a course's search. Another tool's assignment has many more, and smaller, questions."""
+"""The budget, as a share of a course's search. Another tool's has more, smaller questions."""
 _MOST_LINES = 1_000_000
 """Where one run takes more lines of Python, too few edits could be tried."""
 _MOST_FULL_SEARCHES, _MOST_SWAPPED = 8, 6

@@ -28,9 +28,7 @@ def new_call(function: Function, arguments: tuple[Any, ...], keywords: dict[str,
 def call_each(
     calls: Sequence[Expected], solved: Solved, program: Program, is_whole: bool
 ) -> list[Compared]:
-    """Make these calls in a fresh process, and return the results up to any loss of
-    that process.
-    """
+    """Make these calls in a fresh process. Returns as many results as it gave."""
     timeline = program.timeline(solved.name)
     scene = make_scene(program, solved, timeline, lambda _: False, is_whole=is_whole)
     results: list[Compared] = []
@@ -57,9 +55,7 @@ def answered_by(
 def varied_calls(
     solution: Solution, solved: Solved, is_whole: bool, function: Function
 ) -> list[Expected]:
-    """The tests' calls of a function with slightly changed arguments, and the
-    solution's results.
-    """
+    """The tests' calls of a function with slightly other arguments, answered by the solution."""
     made = [
         it.call for it in solved.expected if it.function is function and it.call and it.is_binding
     ]

@@ -44,7 +44,7 @@ class Function:
 
     @cached_property
     def text(self) -> str:
-        """Its source with no comments and no docstring, as `ast.unparse` lays it out."""
+        """The function's source with no comments and no docstring, laid out by `ast.unparse`."""
         return ast.unparse(self.node) + "\n"
 
     @cached_property

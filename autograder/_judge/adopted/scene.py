@@ -37,7 +37,7 @@ class Scene:
     cells: dict[str, str]
     steps: list[Statement]
     editable: list[Statement]
-    """Those of the steps that are the answer's."""
+    """The steps that are the answer's."""
     reads: set[str]
     """The names that the steps and the test may look at."""
     patches: Patches = field(default_factory=list)

@@ -68,7 +68,7 @@ class Solved:
     needed: list[Statement]
     """The solution's statements that lead to its test, in order."""
     functions: dict[FunctionKey, Function]
-    """Those of the solution's own that run for it."""
+    """The solution's own functions that run for this question."""
     steps: list[Statement]
     """The same for its top-level statements."""
     unrun: set[int]
@@ -81,7 +81,7 @@ class Solved:
     added: list[tuple[CaseCheck, list[Expected]]] = field(default_factory=list)
     """The hidden checks that the course's assignment.py adds, each with its calls."""
     mistakes: dict[str, list[WrongAnswer]] = field(default_factory=dict)
-    """Those that it declares, by the name of the function or the variable."""
+    """The mistakes that the course declares, by the name of the function or the variable."""
     costs: dict[str, float] = field(default_factory=dict)
     """By a mistake's id, the share of the question that it costs, if that is stated."""
 
@@ -191,9 +191,7 @@ class Solution:
         return solved
 
     def _variable(self, seen: Seen, solved: Solved) -> Expected | None:
-        """A variable's expected value, or None unless the solution's own code gives it
-        a plain one.
-        """
+        """A variable's expected value. None unless the solution's own code gives a plain one."""
         making = slice_of(solved.needed, [seen.key]).statements
         if not making:
             for path, source in self.session.plan.modules.items():

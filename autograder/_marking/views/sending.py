@@ -20,7 +20,7 @@ LABELS = {
     "overwrite": "Replace grades that somebody changed there",
     "column": "Column",
 }
-"""Of the forms' options. Messages quote them."""
+"""The labels of the forms' options. Messages quote them."""
 
 
 def class_to_send(*, is_read_first: bool = False) -> tuple[GradedClass, Options]:

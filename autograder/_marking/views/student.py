@@ -129,7 +129,7 @@ def whom(grade: Grade) -> list[str]:
 
 
 def _with_totals_on_top(decisions: list[Decision]) -> list[Decision]:
-    """A total is given in view of the overrides in the same form, so they are among its parts."""
+    """Put a form's overrides into the basis of its total, which is given in view of them."""
     for index, total in enumerate(decisions):
         if isinstance(total, Mark) and total.question == TOTAL:
             parts = dict(total.basis.parts)

@@ -21,7 +21,7 @@ _STATUSES = {
 
 @pages.get("/students")
 def everyone() -> Response:
-    """All who fit are on one page, so that the table sorts and filters them all."""
+    """The list of students, on one page, so that the table sorts and filters them all."""
     search, status, section = (request.args.get(it, "") for it in ("search", "status", "section"))
     grades = list(visit.book().grades.values())
     if visit.marker().hides_names:

@@ -101,7 +101,10 @@ def launch() -> Response:
 
 
 def _from_another_course(launch: Launch, tool: Tool, term: OpenTerm) -> Response:
-    """Any teacher of the LMS may launch, so only a command on the server ties the term."""
+    """Answer a launch from a course that the term is not tied to.
+
+    Any teacher of the LMS may launch, so only a command on the server ties the term.
+    """
     if not (launch.is_staff and launch.course):
         raise LaunchRefused("The server is not tied to this course. Tell the course staff.")
     said = [

@@ -31,9 +31,7 @@ class TestCase:
 
 
 class OtterNotebook(TestedNotebook):
-    """Runs a notebook as otter would, with a stand-in for `grader` that asks the judge
-    for tests.
-    """
+    """Runs a notebook as otter would, but its `grader` asks the judge for each test."""
 
     def __init__(self, shell: Shell, request: RunNotebook, channel: Channel) -> None:
         super().__init__(shell, request, channel)

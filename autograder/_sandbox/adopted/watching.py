@@ -30,7 +30,7 @@ Describe = Callable[[BaseException], Failed]
 
 
 class Watcher:
-    """One for each run of a question's tests."""
+    """Records the variables and the calls that one run of a question's tests sees."""
 
     def __init__(
         self, watch: Watch | None, plan: RunCells, folder: str, describe: Describe

@@ -72,9 +72,7 @@ class Conversion:
         self._complete_totals(Gradebook(self._records))
 
     def _shares(self, decisions: list[new.Decision]) -> Iterator[new.Decision]:
-        """Copies of a group's marks for the members who never had their own, so undo
-        reaches them.
-        """
+        """Copy a group's marks to the members who had none, so that undo reaches them."""
         roll = self._records.roll
         for it in decisions:
             if it.key.kind != Mark.kind or it.student not in roll.students:

@@ -148,7 +148,7 @@ def _names_in(code: CodeType) -> set[str]:
 
 
 def _instructions(code: CodeType) -> list[Any]:
-    """They tell two lambdas on one line apart, and serve where there is no source."""
+    """A function's bytecode, which tells two lambdas on one line apart and needs no source."""
     constants = [_instructions(it) if isinstance(it, CodeType) else it for it in code.co_consts]
     return [code.co_code, code.co_names, constants]
 

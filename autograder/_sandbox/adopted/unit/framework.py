@@ -97,9 +97,7 @@ class Framework(ABC):
 
 @contextlib.contextmanager
 def captured() -> Iterator[io.StringIO]:
-    """Capture what is printed, as Gradescope's runner does: a test may call
-    `sys.stdout.getvalue`.
-    """
+    """Capture printing as Gradescope does, where a test may call `sys.stdout.getvalue`."""
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         yield printed
 
