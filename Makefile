@@ -1,13 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
+DEMO ?= demo
 # CONSTRAINTS names a file of versions for pip to keep to.
 INSTALL = $(VENV)/bin/pip install --quiet $(if $(CONSTRAINTS),--constraint $(CONSTRAINTS)) --editable
-PYTEST = $(VENV)/bin/pytest -q -rsfE -n auto --dist loadfile
+# Each file goes to one core, in the order that tests/conftest.py sets.
+PYTEST = $(VENV)/bin/pytest -q -rsfE -n auto --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-all lint
 
 demo: $(VENV)/installed
-	$(VENV)/bin/autograder demo --out demo
+	$(VENV)/bin/autograder demo --out $(DEMO)
 
 test: $(VENV)/installed-test
 	$(PYTEST) $(or $(TESTS),--only quick)
@@ -28,6 +30,12 @@ $(VENV)/installed: pyproject.toml
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/installed-%: $(VENV)/installed
-	$(INSTALL) ".[$*]"
+$(VENV)/installed-lint: $(VENV)/installed
+	$(INSTALL) ".[lint]"
+	touch $@
+
+# JupyterLab brings rfc3987-syntax, and works without it. It adds over a second to `import otter`.
+$(VENV)/installed-test: $(VENV)/installed
+	$(INSTALL) ".[test]"
+	$(VENV)/bin/pip uninstall --quiet --yes rfc3987-syntax
 	touch $@

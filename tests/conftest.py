@@ -33,7 +33,22 @@ def pytest_ignore_collect(collection_path, config):
         return (collection_path in SLOW) != (only == "slow") or None
 
 
+def pytest_collection_modifyitems(items):
+    """The slow files come first, in the order of their list."""
+    places = {path: place for place, path in enumerate(SLOW)}
+    items.sort(key=lambda item: places.get(item.path, len(SLOW)))
+
+
 def pytest_terminal_summary(terminalreporter, config):
+    seconds = Counter()
+    for reports in terminalreporter.stats.values():
+        for report in reports:
+            if isinstance(report, pytest.TestReport):
+                seconds[report.nodeid.partition("::")[0]] += report.duration
+    if long := [(file, took) for file, took in seconds.most_common(40) if took > 10]:
+        terminalreporter.section("slowest files")
+        for file, took in long:
+            terminalreporter.write_line(f"{took:5.0f} s  {file}")
     if config.getoption("only") == "quick":
         counts = Counter(path.parent.name for path in SLOW)
         folders = ", ".join(f"{folder} ({count})" for folder, count in counts.items())
