@@ -1,8 +1,9 @@
 """Course code that never ends: references on altered arguments, mutants, generators and loading."""
 
 import subprocess
+import sys
 
-from support import COMMAND, edit, grade, lost, make_course, notebook, run, write_files
+from support import edit, grade, lost, make_course, notebook, run, write_files
 
 ROOTS = """
     def newton_sqrt(a, tol):
@@ -22,11 +23,18 @@ ASSIGNMENT = """
     hw.question(solutions.hypotenuse, points=2).matches([(1.0, 2.0), (3.0, 5.0)])
 """
 QUICK = "limits=Limits(call_seconds=1)"
+# The real command, but set-up gets 4 s of work or 12 s by the clock, and not 30 and 45.
+IMPATIENT = [
+    sys.executable,
+    "-c",
+    "from autograder._authoring import runner; from autograder._cli import main; "
+    "runner._LEAST_SET_UP_SECONDS, runner._SLEEP_SECONDS = 4, 8; main()",
+]
 ENDLESS = {
     "spins": (
         "def near_the_boundary(rng):\n    while rng.random() < 2:\n        pass\n    yield (2.0, 0.1)\n"
         "root.matches(near_the_boundary, points=0)",
-        ["generator `near_the_boundary`", "did not finish in 30 s", "assignment.py, line"],
+        ["generator `near_the_boundary`", "did not finish in 4 s", "assignment.py, line"],
     ),
     "sleeps": (
         "import time\ndef waiting(rng):\n    time.sleep(999)\nroot.matches(waiting, points=0)",
@@ -46,7 +54,7 @@ ENDLESS = {
     ),
     "is a check": (
         "@root.check(points=0)\ndef settles(answer):\n    while True:\n        pass",
-        ["on the reference, did not finish in 30 s", "inside `settles`"],
+        ["on the reference, did not finish in 4 s", "inside `settles`"],
     ),
     "is the reference": (
         "root.matches([(-2.0, 0.1)], points=0, name='negative')",
@@ -80,7 +88,7 @@ def test_set_up_that_never_ends_is_stopped_and_named(tmp_path):
         for index, (name, (code, _)) in enumerate(ENDLESS.items()):
             course = make_course(tmp_path / str(index), ROOTS, ASSIGNMENT, QUICK, more=code)
             audits[name] = subprocess.Popen(
-                [*COMMAND, "audit", "hw"], cwd=course, stderr=subprocess.PIPE, text=True
+                [*IMPATIENT, "audit", "hw"], cwd=course, stderr=subprocess.PIPE, text=True
             )
         for name, audit in audits.items():
             printed = audit.communicate(timeout=300)[1]
@@ -98,7 +106,7 @@ def test_raising_the_limit_in_the_file_that_new_writes_lets_a_slow_reference_loa
     audits = []
     for name in ("hw1", "hw9"):
         with (tmp_path / f"reference/{name}.py").open("a") as file:
-            file.write("import time\ntime.sleep(47)\n")  # The usual limit is 45 s by the clock.
+            file.write("import time\ntime.sleep(15)\n")  # Longer than 5 s and 8 s together.
         edit(tmp_path / f"assignments/{name}/assignment.py", "call_seconds=5", "call_seconds=90")
-        audits.append(subprocess.Popen([*COMMAND, "audit", name], cwd=tmp_path))
+        audits.append(subprocess.Popen([*IMPATIENT, "audit", name], cwd=tmp_path))
     assert [audit.wait() for audit in audits] == [0, 0]

@@ -158,6 +158,10 @@ def test_an_unsaved_module_and_a_linked_image_are_handed_in(student):
 def test_a_save_that_does_not_happen_is_not_called_ready(student):
     lab = student("hw2", {"hw2.ipynb": brief(handout(written_loss="A first draft."))})
     lab.command("notebook:run-all-cells")
+    lab.script(
+        "await mine.sessionContext.session.kernel.requestExecute({code: a}).done",
+        "import hwcheck.notebook.saving; hwcheck.notebook.saving._BROWSER_SECONDS = 8",
+    )
     lab.edit("A first draft.", "A second draft.")
     # JupyterLab will not save over a file that something else has changed, until it has asked.
     write_files(lab.folder, {"hw2.ipynb": brief(handout(written_loss="From another tab."))})

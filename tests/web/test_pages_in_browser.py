@@ -1,9 +1,8 @@
 import io
-import subprocess
-import sys
 
 import pytest
 from matplotlib.figure import Figure
+from support import run
 from synthetic_class import MEAN, MODEL_ANSWER, Given, gradebook, missing, unreadable, work
 from synthetic_records import answer
 
@@ -167,8 +166,7 @@ def test_aligned_equations_line_up(page):
 
 
 def test_the_demos_pages(page, tmp_path):
-    command = [sys.executable, "-m", "autograder", "demo", "--out", tmp_path / "demo"]
-    subprocess.run(command, check=True, capture_output=True, cwd=tmp_path)
+    run("demo", "--students", 8, "--out", tmp_path / "demo", cwd=tmp_path)
     graded = tmp_path / "demo/term/hw2"
     for path in [*graded.glob("written/*.html"), *sorted(graded.glob("feedback/*.html"))[:5]]:
         page.goto(path.as_uri())
