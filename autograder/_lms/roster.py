@@ -1,32 +1,23 @@
-"""The class: those of earlier runs, those of this one, and those whom only a roster knows.
+"""The class list: the students of earlier runs, of this one, and of a roster.
 
-It reads who a sheet's rows are about, finds who in one list is who in another, and names the
-members of teams that a download lists as if they were people.
+It reads who a sheet's rows are about, and merges those lists into one.
 """
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from .._errors import UserError
 from .._model.records import Roll, Standing, Student
-from .._model.term import Identifiers
-from .._sheets import Sheet, fold, heading, read_sheet, without_zeros
-from .._submissions.attempts import ANONYMOUS, Attempt, Author, safe_id
+from .._sheets import Sheet, fold, heading, read_sheet
+from .._submissions.attempts import Author, safe_id
 from .._submissions.files import printable, some
 from .downloads import Pulled
-from .system import TEAM_ID
-from .systems import BY_NAME, LASTING_IDS, OWN_IDS, SERVICES, SHEETS
-
-# A plain `id` may be any of the others. The order is that of trust.
-_SHARED_IDS = ("sis", "login", "email")
-_KINDS = (*OWN_IDS, "id", *_SHARED_IDS)
-_PASSING_IDS = SERVICES.keys() - LASTING_IDS
-"""The systems whose downloads and sheets number students anew in each assignment."""
+from .identities import PASSING_IDS, identifiers, is_coincidence, pair_up
+from .systems import OWN_IDS, SHEETS
 
 
 @dataclass(frozen=True)
@@ -84,74 +75,6 @@ def sections_in(cell: str, kind: str = "") -> list[str]:
     between = r"[;,]|\band\b" if kind in SHEETS else "[;,]"
     names = (printable(" ".join(name.split())) for name in re.split(between, cell))
     return [name for name in names if name]
-
-
-def identifiers(aliases: dict[str, str], own_id: str = "") -> Identifiers:
-    if ANONYMOUS in aliases:
-        own_id = ""  # It may be all digits, and so look like a user's.
-    pairs = [(kind, value) for kind, value in aliases.items() if kind in _KINDS]
-    if own_id and own_id not in (aliases.get(kind) for kind in OWN_IDS):
-        pairs.append(("id", own_id))
-    return pairs
-
-
-def lasting_identifiers(student: Student) -> Identifiers:
-    """A student's identifiers that are the same in every assignment."""
-    if TEAM_ID in student["aliases"] and not student["aliases"][TEAM_ID]:
-        return []  # A team with no members.
-    own = identifiers(student["aliases"], student["id"])
-    return list(dict.fromkeys(pair for pair in own if pair[0] not in _PASSING_IDS))
-
-
-def has_passing_id(student: Student) -> bool:
-    """Whether their id is a number that means somebody else in another assignment or list."""
-    return any(student["aliases"].get(kind) == student["id"] for kind in _PASSING_IDS)
-
-
-def name_key(name: str) -> tuple[str, ...]:
-    """A key for a name that is the same for "Sample, Ida" and "Ida Sample"."""
-    return tuple(sorted(fold(name).replace(",", " ").split()))
-
-
-def _is_coincidence(one: Student, other: Student) -> bool:
-    """Whether all that two people share is that one's passing number is the other's plain id."""
-    if not has_passing_id(other) or one["aliases"].keys() & _PASSING_IDS:
-        return False
-    names = name_key(one["name"]), name_key(other["name"])
-    is_one_person = pair_up([lasting_identifiers(one)], [lasting_identifiers(other)])
-    return all(names) and names[0] != names[1] and not is_one_person
-
-
-def pair_up(left: Sequence[Identifiers], right: Sequence[Identifiers]) -> dict[int, int]:
-    """Who on the left is who on the right, by index. A doubtful match is no match."""
-    pairs: dict[int, int] = {}
-    kinds = [(kind, kind) for kind in _KINDS]
-    kinds += [(a, b) for a in _KINDS for b in _KINDS if a != b and "id" in (a, b)]
-    kinds += [(a, b) for a in _SHARED_IDS for b in _SHARED_IDS if a != b]
-    for key in (fold, without_zeros):
-        for left_kind, right_kind in kinds:
-            taken = set(pairs.values())
-            index = defaultdict(set)
-            for j, person in enumerate(right):
-                for kind, value in person:
-                    if kind == right_kind and j not in taken:
-                        index[key(value)].add(j)
-            found = {
-                (i, j)
-                for i, person in enumerate(left)
-                for kind, value in person
-                if kind == left_kind and i not in pairs and len(index[key(value)]) == 1
-                for j in index[key(value)]
-                if not _told_apart(person, right[j])
-            }
-            lefts, rights = Counter(i for i, _ in found), Counter(j for _, j in found)
-            pairs.update({i: j for i, j in found if lefts[i] == rights[j] == 1})
-    return pairs
-
-
-def _told_apart(one: Identifiers, other: Identifiers) -> bool:
-    ids = ((dict(one).get(kind), dict(other).get(kind)) for kind in LASTING_IDS)
-    return any(a and b and without_zeros(a) != without_zeros(b) for a, b in ids)
 
 
 _NOBODIES = {name for sheet in SHEETS.values() for name in sheet.nobodies}
@@ -265,7 +188,7 @@ def renamed(before: Roll, after: Roll) -> dict[str, str]:
     gone = []
     for id, student in before.students.items():
         now = after.students.get(id)
-        if not student["handed_in"] and (now is None or _is_coincidence(student, now)):
+        if not student["handed_in"] and (now is None or is_coincidence(student, now)):
             gone.append(student)
     present = list(after.students.values())
     pairs = _same_students(gone, present) if gone else {}
@@ -284,7 +207,7 @@ def _same_students(left: list[Student], right: list[Student]) -> dict[int, int]:
     return {
         i: j
         for i, j in pairs
-        if not (_is_coincidence(left[i], right[j]) or _is_coincidence(right[j], left[i]))
+        if not (is_coincidence(left[i], right[j]) or is_coincidence(right[j], left[i]))
     }
 
 
@@ -343,7 +266,7 @@ def read_roster(path: Path, authors: Sequence[Author] | None = ()) -> Roster:
     if not students:
         raise UserError(f"{path} lists no students.")
     # A sheet that numbers students for one assignment may list only one of its groups.
-    saved = 0 if kind in _PASSING_IDS else path.stat().st_mtime
+    saved = 0 if kind in PASSING_IDS else path.stat().st_mtime
     return Roster(path.name, list(students.values()), saved=saved)
 
 
@@ -363,45 +286,3 @@ def listed_student(
     if standing is not None:
         student["lms"] = standing
     return student
-
-
-_Member = TypeVar("_Member")
-
-
-def name_members(attempts: Sequence[Attempt], students: Sequence[Student]) -> None:
-    """If these students are in teams, make each team's attempt theirs."""
-    members = [(it["lms"]["team"], it) for it in students if "team" in it.get("lms", {})]
-    # Within one download, two names that read alike are two teams. Across two, they are one.
-    downloads = defaultdict(list)
-    for attempt in attempts:
-        downloads[attempt.source, attempt.path].append(attempt)
-    for (source, _), own in downloads.items():
-        lms = BY_NAME.get(source)
-        if not (members and lms and lms.team_key):
-            continue
-        names = {index: attempt.authors[0].name for index, attempt in enumerate(own)}
-        teams = match_teams(names, members, lms.team_key)
-        for index, attempt in enumerate(own):
-            team = attempt.authors[0]
-            attempt.team_id, number = team.id, team.aliases.get(lms.name, "")
-            attempt.authors = [
-                Author(lms.name, it["id"], "", it["name"], it["aliases"] | {TEAM_ID: number})
-                for it in teams.get(index, [])
-            ]
-            if not attempt.authors:
-                attempt.authors = [Author(lms.name, attempt.label, "", team.name, {TEAM_ID: ""})]
-                attempt.notes.append(
-                    "The roster has no one team of this name, so it has no members."
-                )
-
-
-def match_teams(
-    names: Mapping[int, str], members: Sequence[tuple[str, _Member]], key: Callable[[str], str]
-) -> dict[int, list[_Member]]:
-    """The members for each of a download's names. Where two names read alike, neither has any."""
-    teams: dict[str, list[_Member]] = defaultdict(list)
-    for team, member in members:
-        teams[key(team)].append(member)
-    listed = Counter(map(key, {team for team, _ in members}))
-    found = Counter(map(key, names.values()))
-    return {i: teams[key(it)] for i, it in names.items() if listed[key(it)] == found[key(it)] == 1}

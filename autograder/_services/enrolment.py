@@ -13,15 +13,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from .._errors import UserError
-from .._lms.roster import (
-    Roster,
-    has_passing_id,
-    is_somebody,
-    lasting_identifiers,
-    listed_student,
-    name_key,
-    pair_up,
-)
+from .._lms.identities import has_passing_id, lasting_identifiers, name_key, pair_up
+from .._lms.roster import Roster, is_somebody, listed_student
 from .._model.decisions import ROSTER, Action, DecisionLog, Excusal
 from .._model.records import Roll, Student
 from .._model.serving import SERVER

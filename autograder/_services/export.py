@@ -12,9 +12,11 @@ from .._export.wording import Who, Wording
 from .._folders import write_whole
 from .._gradebook.grade import Grade, Gradebook
 from .._gradebook.matters import is_group_work
-from .._lms.roster import Person, identifiers, match_teams, pair_up, read_people
+from .._lms.identities import identifiers, pair_up
+from .._lms.roster import Person, read_people
 from .._lms.system import TEAM_ID, WhichColumn
 from .._lms.systems import BY_NAME, SERVICES, SHEETS
+from .._lms.teams import match_teams
 from .._model.decisions import Action, GroupWork
 from .._model.records import Records, Roll, Standing
 from .._sheets import Sheet, to_number

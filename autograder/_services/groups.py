@@ -6,8 +6,9 @@ from pathlib import Path
 
 from .._errors import UserError
 from .._gradebook.term import Term
+from .._lms.identities import identifiers, pair_up
 from .._lms.nbgrader_roster import is_gradebook, read_gradebook
-from .._lms.roster import Person, identifiers, pair_up, read_people, read_roster
+from .._lms.roster import Person, read_people, read_roster
 from .._sheets import fold
 from .._submissions.files import printable
 from .enrolment import Enrolling

@@ -11,7 +11,8 @@ from datetime import datetime, timezone
 from time import time
 
 from .._errors import UserError
-from .._lms.roster import listed_student, name_key
+from .._lms.identities import name_key
+from .._lms.roster import listed_student
 from .._model.lti import LtiListing, LtiMember
 from .._model.term import TermStudent
 from .._sheets import fold, without_zeros

@@ -8,9 +8,10 @@ from .._errors import UserError
 from .._gradebook.serving import as_received
 from .._lms.downloads import Pulled, one_pulled
 from .._lms.nbgrader_roster import absent_roster, is_gradebook, read_gradebook, rosters_beside
-from .._lms.roster import Roster, merge_class, name_members, pulled_roster, read_roster, renamed
+from .._lms.roster import Roster, merge_class, pulled_roster, read_roster, renamed
 from .._lms.system import TEAM_ID
 from .._lms.systems import BY_NAME, SERVICES
+from .._lms.teams import name_members
 from .._model.assignment import Assignment
 from .._model.decisions import Action
 from .._model.records import CountingAttempt, Facts, Link, Records, Roll, Student

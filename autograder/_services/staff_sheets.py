@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from .._errors import Faults, UserError
 from .._folders import write_whole
-from .._lms.roster import identifiers
+from .._lms.identities import identifiers
 from .._model.decisions import EXTENSIONS_SHEET, MARKS_SHEET, TOTAL, Extension, Key, Mark
 from .._model.records import Records, SheetRow, Student
 from .._settings import LatePolicy

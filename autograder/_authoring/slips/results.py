@@ -10,8 +10,9 @@ from ..._checks.checks import Case
 from ..._checks.diagnosis.evidence import Terms
 from ..._checks.diagnosis.factors import COMMON_FACTORS, FACTORS, single_factors
 from ..._checks.diagnosis.parts import PARTS_REVERSED
-from ..._checks.diagnosis.relations import MISSING, RESULT, ROUNDED, TRANSFORMS, term_finding
+from ..._checks.diagnosis.relations import RESULT, ROUNDED, TRANSFORMS
 from ..._checks.diagnosis.rules import rule_set_for
+from ..._checks.diagnosis.terms import MISSING, term_finding
 from ..._checks.findings import Finding
 from ..._checks.values import alike, as_numbers
 from .slip import COMMON, HALF_THE_IDEA, RARE, SLIP, THE_IDEA, UNCOMMON, Slip, set_to

@@ -19,7 +19,8 @@ from ..findings import Finding, Mismatch, joined, ordinal, quoted
 from ..values import alike, as_numbers, compare, conform, digest, frames, is_table, mapped
 from ..values.kinds.builtin import EXTRA_MEMBERS, LACKS_MEMBERS
 from .evidence import Evidence, Pair
-from .relations import HISTORY, RESULT, factors_of, imprecision, region_of_errors, relation
+from .regions import region_of_errors
+from .relations import HISTORY, RESULT, factors_of, imprecision, relation
 
 PARTS_REVERSED = Finding("parts_reversed", "The returned values are right, but in the wrong order.")
 _PART = Finding("part", "The {which} returned value {how}.")

@@ -12,7 +12,7 @@ from ..checks import Case, Observation
 from ..findings import Finding, joined
 from ..source.answer import AnswerOutline
 from ..values import Array
-from . import failures, known, parts, regression, relations, traits
+from . import failures, known, parts, regions, regression, relations, terms, traits
 from .evidence import Evidence, KnownOutputs, RuleSet
 from .traits import deciding_item_trait
 
@@ -80,12 +80,12 @@ RULES: list[Rule] = [
     _and_when(parts.wrong_items),
     _and_when(parts.off_by_one),
     _and_when(relations.simple_relation),
-    relations.scaled_terms,
+    terms.scaled_terms,
     # The rule only says where to look.
     failures.unused_argument,
     parts.wrong_place,
-    relations.one_wrong_term,
-    relations.wrong_region,
+    terms.one_wrong_term,
+    regions.wrong_region,
     relations.imprecise,
     parts.wrong_part_located,
     deciding_item_trait,
