@@ -33,7 +33,7 @@ OTHER, WHOLE, FRACTION, VECTOR, MATRIX, TEXT, SEQUENCE, TABLE = range(8)
 """The low three bits of a value's form. The rest stand for its shape."""
 
 _WEIGHTS = np.random.default_rng(0).uniform(1, 2, 4096)
-_MOST_PARTS, _LARGEST_TRIVIAL, _MOST_RECORDS = 100, 20, 50_000
+_MOST_PARTS, _MOST_ROWS, _LARGEST_TRIVIAL, _MOST_RECORDS = 100, 50, 20, 50_000
 _NUMBERS_IN_A_LINE = 100
 """A library works on about so many in the time that a line of Python takes."""
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -62,7 +62,8 @@ def fingerprint(value: Any, depth: int = 0) -> tuple[int, int, int]:
     if isinstance(value, list | tuple | set | dict) and depth < 3:
         return _of_collection(value, depth)
     if depth < 2 and is_table(value):
-        return zlib.crc32(digest(copied(value.head(50)))), TABLE + 8 * value.ndim, TELLING
+        top = value.iloc[:_MOST_ROWS] if len(value) > _MOST_ROWS else value
+        return zlib.crc32(digest(copied(top))), TABLE + 8 * value.ndim, TELLING
     return 0, OTHER, TRIVIAL
 
 

@@ -252,39 +252,62 @@ class RowComparison:
 
     def excess(self) -> float:
         """The worst error as a multiple of the tolerance. Raises a Mismatch above 1."""
-        try:
-            return self._excess()
-        except Mismatch as wrong:
-            has_other_rows = wrong.finding in (OTHER_ROWS, WRONG_CELLS, MISLABELLED)
-            if has_other_rows and self._differs_only_in_last_place():
-                raise self._mismatch(OTHER_TIE) from None
-            raise
+        if (worst := self._worst_if_right()) is not None:
+            return worst
+        wrong = self._fault()
+        has_other_rows = wrong.finding in (OTHER_ROWS, WRONG_CELLS, MISLABELLED)
+        if has_other_rows and self._differs_only_in_last_place():
+            raise self._mismatch(OTHER_TIE)
+        raise wrong
 
-    def _excess(self) -> float:
-        if len(self._got) != len(self._expected):
-            raise self._other_rows()
-        if ranked := [column.label for column in self._columns if column.ranks_otherwise]:
-            raise Mismatch(OTHER_RANKS).at("column", ranked)
+    def passes(self) -> bool:
+        """Whether the table is right. That is much quicker to tell than what is wrong with it."""
+        return self._worst_if_right() is not None
+
+    def _worst_if_right(self) -> float | None:
+        if len(self._got) != len(self._expected) or self._ranked_otherwise():
+            return None
         if np.array_equal(*self._labels) and (worst := self._worst(self._in_place)) <= 1:
             return worst
-        contents = [column.codes for column in self._columns]
-        by_label = self._paired([self._labels], contents)
-        by_content = self._paired(contents, [])
-        # Rows of several columns tell themselves apart, so their mere numbers are no labels.
-        are_numbered = has_no_labels(self._got) and has_no_labels(self._expected)
-        is_free = are_numbered and (len(self._columns) > 1 or self._ordered)
-        rows = by_content if is_free else by_label
-        if rows is not None and (worst := self._worst(rows)) <= 1:
-            if not self._is_sorted(rows):
-                raise self._mismatch(OTHER_SORT)
+        rows = self._by_content if self._is_free else self._by_label
+        if rows is not None and (worst := self._worst(rows)) <= 1 and self._is_sorted(rows):
             return worst
+        return None
+
+    def _fault(self) -> Mismatch:
+        """What is wrong with a table that does not pass."""
+        if len(self._got) != len(self._expected):
+            return self._other_rows()
+        if ranked := self._ranked_otherwise():
+            return Mismatch(OTHER_RANKS).at("column", ranked)
+        by_label, by_content = self._by_label, self._by_content
+        rows = by_content if self._is_free else by_label
+        if rows is not None and self._worst(rows) <= 1:
+            return self._mismatch(OTHER_SORT)
         if by_content is not None and self._worst(by_content) <= 1:
-            raise self._mismatch(self._fault_of_labels(by_content))
-        if has_no_labels(self._expected) and (is_free or by_label is None):
-            right = [each for each in contents if self._paired([each], []) is not None]
+            return self._mismatch(self._fault_of_labels(by_content))
+        if has_no_labels(self._expected) and (self._is_free or by_label is None):
+            right = [it.codes for it in self._columns if self._paired([it.codes], []) is not None]
             by_label = self._paired(right, []) if right else None
-            raise self._wrong_cells(self._in_place if by_label is None else by_label)
-        raise self._other_rows() if by_label is None else self._wrong_cells(by_label)
+            return self._wrong_cells(self._in_place if by_label is None else by_label)
+        return self._other_rows() if by_label is None else self._wrong_cells(by_label)
+
+    def _ranked_otherwise(self) -> list[Any]:
+        return [column.label for column in self._columns if column.ranks_otherwise]
+
+    @cached_property
+    def _is_free(self) -> bool:
+        """Rows of several columns tell themselves apart, so their mere numbers are no labels."""
+        are_numbered = has_no_labels(self._got) and has_no_labels(self._expected)
+        return are_numbered and bool(len(self._columns) > 1 or self._ordered)
+
+    @cached_property
+    def _by_label(self) -> Array | None:
+        return self._paired([self._labels], [column.codes for column in self._columns])
+
+    @cached_property
+    def _by_content(self) -> Array | None:
+        return self._paired([column.codes for column in self._columns], [])
 
     @cached_property
     def _labels(self) -> _Codes:
@@ -325,11 +348,7 @@ class RowComparison:
             return False
         is_above = np.any([key.codes[1] != key.codes[1][-1] for key in keys], axis=0)
         got, expected = self._got.iloc[is_above], self._expected.iloc[is_above]
-        try:
-            RowComparison(got, expected, self._tolerance)._excess()
-        except Mismatch:
-            return False
-        return True
+        return RowComparison(got, expected, self._tolerance).passes()
 
     def _fault_of_labels(self, rows: Array) -> Finding:
         if has_no_labels(self._got):
@@ -386,4 +405,5 @@ class RowComparison:
         return copied(self._expected.index[list(rows[:_MOST_SHOWN])].tolist())
 
     def _mismatch(self, finding: Finding, said: str = "") -> Mismatch:
-        return Mismatch(finding, f"{said}expected:{show(self._expected)}\ngot:{show(self._got)}")
+        got, expected = self._got, self._expected
+        return Mismatch(finding, lambda: f"{said}expected:{show(expected)}\ngot:{show(got)}")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 import sys
 from collections.abc import Callable
 from decimal import Decimal
@@ -43,6 +44,8 @@ _EXTRA_AXIS = Finding(
 )
 _NOUNS = ("a single number", "a vector", "a matrix", "an array of many axes")
 LARGEST_EXACT_FLOAT = 2**53
+_LARGEST_QUICKLY_DIGESTED = 10**7
+"""Below it, a number times 1e8 is rounded to a whole one without loss."""
 
 
 class Numeric(Kind):
@@ -132,10 +135,10 @@ class Numeric(Kind):
             return super().digest(value)
         # Two ways of writing one mistake round differently, so a fraction keeps 12 bits.
         with np.errstate(all="ignore"):
-            array = np.round(array.squeeze(), 8)
+            array = array.squeeze().round(8)
             mantissa, exponent = np.frexp(array)
-            rounded = np.ldexp(np.round(mantissa * 4096), exponent - 12)
-            rounded = np.where(array == np.round(array), array, rounded) + 0.0
+            rounded = np.ldexp(np.rint(mantissa * 4096), exponent - 12)
+            rounded = np.where(array == np.rint(array), array, rounded) + 0.0
         return f"{array.shape}".encode() + np.where(np.isnan(array), np.nan, rounded).tobytes()
 
 
@@ -177,6 +180,16 @@ class Number(Numeric):
 
     def is_whole(self, value: Any) -> bool:
         return type(value) is int
+
+    def digest(self, value: Any) -> bytes:
+        """The same bytes as an array of this one number gives, in a tenth of the time."""
+        if type(value) not in (float, int, bool) or not abs(value) < _LARGEST_QUICKLY_DIGESTED:
+            return super().digest(value)
+        number = round(value * 1e8) / 1e8
+        if not number.is_integer():
+            mantissa, exponent = math.frexp(number)
+            number = math.ldexp(round(mantissa * 4096), exponent - 12)
+        return b"()" + struct.pack("d", number)
 
     def show(self, value: Any) -> str:
         if not isinstance(value := self.copy(value, float), float):
@@ -250,6 +263,13 @@ class Arrays(Numeric):
 
     def identical(self, first: Any, second: Any) -> bool:
         return first.shape == second.shape and first.tobytes() == second.tobytes()
+
+    def digest(self, value: Any) -> bytes:
+        is_exact = type(value) is np.ndarray and value.dtype.kind == "i" and value.size
+        if is_exact and max(int(value.max()), -int(value.min())) < _LARGEST_QUICKLY_DIGESTED:
+            array = value.squeeze()  # Rounding would change none of these.
+            return f"{array.shape}".encode() + array.astype(float).tobytes()
+        return super().digest(value)
 
     def show(self, value: Any) -> str:
         return np.array2string(value, separator=", ", precision=6, threshold=60, max_line_width=76)

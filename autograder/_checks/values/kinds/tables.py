@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ...findings import Mismatch
 from ..frames import (
     RowComparison,
     columns_of,
@@ -81,7 +82,11 @@ class Tables(Kind):
         return RowComparison(got, expected, tolerance).excess()
 
     def alike(self, first: Any, second: Any, tolerance: Tolerance) -> bool:
-        return self.would_pass(first, second, tolerance)
+        try:
+            table = self.conform(first, second, set())
+        except Mismatch:
+            return False
+        return RowComparison(table, second, tolerance).passes()
 
     def identical(self, first: Any, second: Any) -> bool:
         if any(_object_cells(first)):
@@ -123,9 +128,12 @@ def _floats(table: Any) -> Array:
 
 def _keys(column: Any) -> tuple[Any, ...]:
     """A column as codes and its distinct values, since a long category may stand in every row."""
-    labels = pandas().Series(list(map(key_of, column.tolist())), dtype=object)
-    codes, distinct = labels.factorize()
-    return codes, *distinct
+    distinct: dict[Any, int] = {}
+    codes = [
+        -1 if key is None else distinct.setdefault(key, len(distinct))
+        for key in map(key_of, column.tolist())
+    ]
+    return np.array(codes, dtype=int), *distinct
 
 
 def _object_cells(table: Any) -> Iterable[tuple[Any, ...]]:
