@@ -12,10 +12,9 @@ from .._authoring.model import CodeQuestion
 from .._authoring.runner import run_limited, run_uncharged
 from .._authoring.slips.slip import is_small
 from .._checks.checks import Case
-from .._checks.values import copied, identical, kind_of, walk, without_labels
-from .._checks.values.table import OBJECTS
+from .._checks.values import copied, identical, without_labels
 from .._protocol.messages import Call, Returned
-from .._protocol.wire import Channel
+from .._protocol.wire import Channel, objects_in
 from .._settings import MEGABYTE
 
 _MOST_SECONDS = 0.2
@@ -36,6 +35,8 @@ class StandIn:
         """Whether equal calls of any two with one `behaviour` give equal results."""
         self._reference = question.reference
         self._signature = inspect.signature(question.reference)
+        parameters = self._signature.parameters.values()
+        self._is_positional = all(it.kind <= it.POSITIONAL_OR_KEYWORD for it in parameters)
         cases = question.direct_cases
         self._arrays = [
             name
@@ -46,6 +47,8 @@ class StandIn:
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
         self.was_called = True
+        if not (keywords or self._returns_columns) and self._are_as_stated(arguments):
+            return self._reference(*arguments)  # Adapting them takes longer than most calls.
         bound = self._signature.bind(*arguments, **keywords)
         given = bound.arguments
         given.update({name: without_labels(given[name]) for name in self._arrays if name in given})
@@ -54,6 +57,17 @@ class StandIn:
         result = self._reference(*bound.args, **bound.kwargs)
         is_column = self._returns_columns or (columns and columns[0] == self._vectors[0])
         return result[:, None] if is_column and getattr(result, "ndim", 0) == 1 else result
+
+    def _are_as_stated(self, arguments: tuple[Any, ...]) -> bool:
+        """Whether each array that the reference takes is an array, and no vector is a column."""
+        if len(arguments) != len(self._signature.parameters) or not self._is_positional:
+            return False
+        for name, value in zip(self._signature.parameters, arguments, strict=True):
+            if name in self._arrays and type(value) is not np.ndarray:
+                return False
+            if name in self._vectors and value.ndim == 2:
+                return False
+        return True
 
 
 @cache
@@ -116,8 +130,8 @@ class KnownCalls:
         if size > _LARGEST_CALL or type(served) is not Returned:
             return
         index = next((i for i, each in enumerate(self._stand_ins) if each is call.target), None)
-        parts = walk((call.arguments, call.keywords, served.value))
-        if index is None or any(kind_of(part) is OBJECTS for part in parts):
+        # The one object that the call may name is the stand-in itself.
+        if index is None or objects_in(data) > 1 or objects_in(reply):
             return
         if _replies.size > _ROOM:
             _replies.clear()

@@ -25,6 +25,7 @@ LARGEST_MESSAGE = 32 * 2**20
 _DEEPEST = 24
 _HEAVIEST_BYTE = 65
 _OBJECT_TAG = "object"
+_AS_THEY_ARE = {str, int, float, bool, type(None)}
 
 Reference = tuple[bool, int]
 """An object that stays where it is: whether the sender holds it, and its number."""
@@ -43,6 +44,8 @@ class _Writer(list[bytes]):
         self._refer = refer
 
     def pack(self, value: Any) -> Any:
+        if type(value) in _AS_THEY_ARE:
+            return value
         kind = KIND_OF_CLASS[type(value)]
         if kind is OBJECTS:
             return {_OBJECT_TAG: self._refer(value)}
@@ -74,6 +77,15 @@ def parts_of(data: bytes) -> tuple[bytes, bytes]:
     """An encoded message's JSON, and its raw bytes."""
     end = PREFIX.size + PREFIX.unpack_from(data)[0]
     return data[PREFIX.size : end], data[end:]
+
+
+def objects_in(data: bytes) -> int:
+    """No fewer than the references to objects in a message, whoever encoded it.
+
+    A text may be counted too. So is each escape, since JSON could spell the tag with one.
+    """
+    header = parts_of(data)[0]
+    return header.count(_OBJECT_TAG.encode()) + header.count(b"\\u")
 
 
 class Decoder:

@@ -11,7 +11,7 @@ from hypothesis.extra import numpy as arrays
 from autograder._checks.findings import Mismatch
 from autograder._checks.values import Tolerance, compare, conform, digest, identical, show
 from autograder._protocol.messages import FOR_THE_JUDGE, Returned
-from autograder._protocol.wire import PREFIX, BadMessage, Channel, encode_message
+from autograder._protocol.wire import PREFIX, BadMessage, Channel, encode_message, objects_in
 
 fuzz = settings(derandomize=True, max_examples=300, database=None, deadline=None)
 
@@ -153,3 +153,11 @@ def test_bombs_are_refused(data):
 def test_a_message_of_the_wrong_name_or_types_is_refused(message):
     with pytest.raises(BadMessage):
         receive(framed(json.dumps(message).encode()))
+
+
+@pytest.mark.parametrize("tag", [b'"object"', b' "object" ', b'"\\u006fbject"'])
+def test_an_object_is_counted_however_it_is_spelled(tag):
+    data = framed(b'["Returned",{%s:[true,0]},false,false]' % tag)
+    assert type(receive(data).value) is Handle
+    assert objects_in(data) == 1
+    assert objects_in(encode_message(Returned([np.ones(2), "text"]), print)) == 0
