@@ -151,6 +151,7 @@ class Layout:
                 self.prompts[name] = prompt
         self.plots = {name for place, name in self.name_at.items() if handout[place].is_code}
         self.given = {i: cell for i, cell in enumerate(handout) if i not in self.name_at}
+        self.given_words = {place: words(cell.source) for place, cell in self.given.items()}
         self.openings = {_bare(it.source.lstrip().partition("\n")[0]) for it in handout} - {""}
         code = "\n".join(cell.source for cell in self.given.values() if cell.is_code)
         self.checked = set(re.findall(r"""grader\.check\(["'](\w+)""", code))
@@ -168,8 +169,8 @@ class Layout:
     def places(self, cells: dict[int, Cell]) -> dict[int, int]:
         """Map each cell that came from the handout, edited or not, to its position there."""
         free: dict[str, list[int]] = {}
-        for place, original in self.given.items():
-            free.setdefault(words(original.source), []).append(place)
+        for place, text in self.given_words.items():
+            free.setdefault(text, []).append(place)
         places = {i: same.pop(0) for i, it in cells.items() if (same := free.get(words(it.source)))}
         others = {index: cell for index, cell in cells.items() if index not in places}
         for place in sorted(self.given.keys() - places.values()):

@@ -42,9 +42,12 @@ def watched(tree: _Tree, label: str) -> _Tree:
                 f"{label}:{node.lineno}:{node.col_offset}:{node.end_lineno}:{node.end_col_offset}"
             )
             site += UNUSED if node in unused else ""
-            hook = ast.Call(ast.Name(_HOOK, ast.Load()), [node.func, ast.Constant(site)], [])
-            node.func = ast.copy_location(hook, node.func)
-    return ast.fix_missing_locations(tree)
+            name, where = ast.Name(_HOOK, ast.Load()), ast.Constant(site)
+            hook = ast.Call(name, [node.func, where], [])
+            for part in name, where, hook:
+                ast.copy_location(part, node.func)
+            node.func = hook
+    return tree
 
 
 def _unheard(function: Any, site: str) -> Any:

@@ -69,7 +69,11 @@ def computed_fractions(value: object, case: Case) -> int:
     """How many of a value's numbers are neither whole, nor picked from the arguments."""
     numbers = numbers_in(value)
     fractions = numbers[np.isfinite(numbers) & (numbers != np.round(numbers))]
-    return int(np.isin(fractions, numbers_in(case.arguments), invert=True).sum())
+    if not fractions.size:
+        return 0
+    # This is `np.isin`, which takes several times as long on small arrays.
+    given = np.sort(numbers_in(case.arguments))
+    return int((given.searchsorted(fractions) == given.searchsorted(fractions, "right")).sum())
 
 
 _ZERO = RESULT.having(how=Finding("zero", "is always zero"))

@@ -28,16 +28,19 @@ class Originals:
         libraries = [sys.modules[name] for name in _COMPARING if name in sys.modules]
         self._libraries = {id(module): dict(vars(module)) for module in libraries}
         self._own_files = set(map(os.path.abspath, plan.modules))
-        self._fixed = [(owner, name, getattr(owner, name)) for owner, name in _PRINTING]
+        self._fixed = [(owner, {name: getattr(owner, name)}) for owner, name in _PRINTING]
         for owner in (builtins, *ours):
-            functions = ((k, v) for k, v in vars(owner).items() if callable(v))
-            self._fixed += [(owner, k, v) for k, v in functions if k not in _OFTEN_MOCKED]
+            names = vars(owner).items()
+            functions = {k: v for k, v in names if callable(v) and k not in _OFTEN_MOCKED}
+            self._fixed.append((owner, functions))
 
     def first_replaced(self, paths: Iterable[str], scope: Mapping[str, Any]) -> str:
         """A name of the runner's, a built-in, or one of `paths` as it is found in `scope`."""
-        for owner, name, original in self._fixed:
-            if vars(owner).get(name) is not original:
-                return name
+        for owner, originals in self._fixed:
+            now = vars(owner)
+            for name, original in originals.items():
+                if now.get(name) is not original:
+                    return name
         return next((path for path in paths if self._is_replaced(path, scope)), "")
 
     def _is_replaced(self, path: str, scope: Mapping[str, Any]) -> bool:

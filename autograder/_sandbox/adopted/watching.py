@@ -99,7 +99,10 @@ class Watcher:
             if room < 0:
                 del seen[index:]
                 break
-        places = {self._place(code) for code in list(self._ran)}
+        ran = list(self._ran)
+        files = {code.co_filename for code in ran}
+        own = {file for file in files if own_file(file, self._plan, self._folder)}
+        places = {self._place(code) for code in ran if code.co_filename in own}
         return seen, sorted(place for place in places if place[1])
 
     def _seen(self, key: str, call: RecordedCall) -> Seen:
