@@ -11,7 +11,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,7 +85,6 @@ def wraps(source: Source, answer: Trace) -> Iterator[Edit]:
                 yield Edit(fault, node, (source.replace(node, text),), rarity)
 
 
-@cache
 def _library_words() -> list[str]:
     owners = (np, np.ndarray, np.linalg, np.random, builtins, str, list, dict, set)
     return sorted({word for owner in owners for word in dir(owner) if not word.startswith("_")})

@@ -68,7 +68,6 @@ class Reference(ABC):
         self.sources: list[Source] = []
         """Empty where the reference cannot be had as source."""
         self.trace, self.lines = cache(self._trace), cache(self._lines)
-        self.given_values = cache(self._given_values)
 
     @property
     @abstractmethod
@@ -99,7 +98,7 @@ class Reference(ABC):
         It counts lines and not time, so that every machine agrees.
         """
 
-    def _given_values(self, trial: Trial) -> set[int]:
+    def given_values(self, trial: Trial) -> set[int]:
         """The fingerprints of a trial's arguments, and of the numbers in them."""
         arguments = self.arguments(trial)
         values = [*islice(walk(arguments), _MOST_GIVEN), *numbers_in(arguments)[:_MOST_GIVEN]]

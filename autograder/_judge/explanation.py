@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cache
 from itertools import product
 from operator import itemgetter
 from typing import Any
@@ -193,7 +192,6 @@ def _is_near(outcome: Outcome, case: Case) -> bool:
     return outcome.has_returned and axes <= wanted + 2
 
 
-@cache
 def _layouts(question: CodeQuestion, as_matrices: bool) -> tuple[list[Case], list[_Layout], Calls]:
     """The cases, the layouts with the fewest changes first, and each one's first call."""
     small = filter(is_small, question.direct_cases)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from .._checks.cells import Cell, joined
@@ -52,7 +51,7 @@ class Asked:
 
         `texts` are by place. Returns the first place whose text seems to answer it, or "".
         """
-        given = _lines_of(tuple(cell.source for cell in self.cells))
+        given = {line.strip(_MARGIN) for cell in self.cells for line in cell.source.split("\n")}
         value = r"(?!\.\.\.|None\b)\S" if question in self.facts.variables else "lambda"
         assigned = rf"{question}[ \t]*=(?!=)[ \t]*{value}"
         heading = re.compile(rf"{assigned}|(?:def|class)[ \t]+{question}\b")
@@ -334,7 +333,7 @@ _LONGEST_BODY = 80
 _MOST_HEADINGS = 20
 
 
-def _gives_a_value(lines: list[str], given: frozenset[str]) -> bool:
+def _gives_a_value(lines: list[str], given: set[str]) -> bool:
     """Whether what starts here gives a value, in a line that is not the handout's."""
     first, *rest = lines
     if not first.startswith(("def", "class")) or re.search(r":\s*return\b", first):
@@ -346,8 +345,3 @@ def _gives_a_value(lines: list[str], given: frozenset[str]) -> bool:
             if line in given or line.startswith("grader"):
                 break
     return False
-
-
-@lru_cache(maxsize=2)
-def _lines_of(sources: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(line.strip(_MARGIN) for text in sources for line in text.split("\n"))

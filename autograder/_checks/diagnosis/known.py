@@ -4,7 +4,6 @@ That is a declared mistake, the reference with slips, or an answer that does non
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
@@ -174,7 +173,6 @@ def _hold_one_number(values: list[Any]) -> bool:
     return True
 
 
-@lru_cache(maxsize=4096)
 def _given(case: Case) -> set[bytes]:
     """The digests of a case's arguments, and of the entries of those that are dicts."""
     dicts = (each for each in case.arguments.values() if isinstance(each, dict))

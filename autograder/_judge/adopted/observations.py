@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,6 @@ from ..cell_report import Sources
 from .agreement import Freedom, agrees
 from .session import TestRun
 from .solution import Expected, Solved
-
-_LARGEST_KEPT = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,22 +45,14 @@ def compared(expected: Expected, seen: Seen, freedom: Freedom, sources: Sources)
         return Compared(expected, _observed(expected, outcome), False)
     is_bytes = type(seen.value) is np.ndarray and seen.value.dtype == np.uint8
     data = seen.value.tobytes() if is_bytes else b""
-    # Most of a class gives the very same bytes.
-    return (_remembered if len(data) < _LARGEST_KEPT else _compared)(expected, data, freedom)
-
-
-def _compared(expected: Expected, data: bytes, freedom: Freedom) -> Compared:
     if data and data == expected.data:
         same = Observation(expected.case, Outcome(expected.case.expected), passed=True)
         return Compared(expected, same, True)
     value: Any = unpacked(data)
-    seen = _observed(expected, Outcome(value))
-    if seen.passed or expected.is_strict:
-        return Compared(expected, seen, seen.passed)
-    return Compared(expected, seen, agrees(value, expected.case.expected, freedom))
-
-
-_remembered = lru_cache(maxsize=2048)(_compared)
+    observed = _observed(expected, Outcome(value))
+    if observed.passed or expected.is_strict:
+        return Compared(expected, observed, observed.passed)
+    return Compared(expected, observed, agrees(value, expected.case.expected, freedom))
 
 
 def _observed(expected: Expected, outcome: Outcome) -> Observation:

@@ -5,7 +5,6 @@ A table is sent as plain values, and built again from parts that may be hostile.
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from textwrap import indent
 from typing import Any
 
@@ -266,7 +265,7 @@ def _values(form: str, content: Any, *rest: Any) -> Any:
         # Anything else would be turned into text, which for nested lists may be vast.
         if any(isinstance(cell, list | tuple | dict | np.ndarray) for cell in content):
             raise ValueError("a cell does not suit its column")
-        return pd.array(cells, _dtype(rest[0]))
+        return pd.array(cells, pd.api.types.pandas_dtype(rest[0]))
     if type(content) is not np.ndarray or content.ndim != 1 or not content.dtype.isnative:
         raise ValueError("not a column")
     if form == "numbers":
@@ -278,11 +277,6 @@ def _values(form: str, content: Any, *rest: Any) -> Any:
         times = pd.Index(content.view(f"{parts[1]}[{parts[2]}]"))
         return (times.tz_localize("UTC").tz_convert(parts[3]) if parts[3] else times).array
     raise ValueError("not a column")
-
-
-@lru_cache(maxsize=64)
-def _dtype(name: str) -> Any:
-    return pandas().api.types.pandas_dtype(name)
 
 
 def source_of(table: Any, imports: set[str]) -> str:
