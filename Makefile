@@ -27,7 +27,7 @@ lint: $(VENV)/installed-lint
 $(VENV)/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 10) or sys.exit("This needs Python 3.10 or later. Name one, as in: make demo PYTHON=python3.13")'
 	$(PYTHON) -m venv $(VENV)
-	$(INSTALL) .
+	$(VENV)/bin/python .ci/install-lean $(if $(CONSTRAINTS),--constraint $(CONSTRAINTS))
 	touch $@
 
 $(VENV)/installed-lint: $(VENV)/installed
