@@ -2,6 +2,7 @@
 
 import base64
 import mimetypes
+from dataclasses import replace
 from html import escape
 
 from nbformat import NotebookNode
@@ -10,7 +11,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from .._authoring.homework import Homework
-from .._checks.cells import Cell, cells_of
+from .._checks.cells import STAMP, Cell, cells_of
 from .._checks.links import MarkdownLink, address_lines, links_in
 from .._markup import MATH_CSS, Insert, picture, render_markdown, with_pictures
 
@@ -62,6 +63,8 @@ def handout_page(homework: Homework, notebook: NotebookNode) -> str:
 
 
 def _rendered(cell: Cell, homework: Homework) -> str:
+    # A notebook hides this comment, but our renderer would show it as text.
+    cell = replace(cell, source=STAMP.sub("", cell.source))
     links = [link for link in links_in(cell.source) if link.is_picture]
     inserts = [Insert(it.start, it.end, picture(str(i))) for i, it in enumerate(links)]
     inserts += [Insert(*span, "") for span in address_lines(cell.source, links)]

@@ -148,6 +148,7 @@ def test_the_release_holds_no_solution_and_its_page_needs_no_network(release):
     page = archive.read("hw2.html").decode()
     assert "<math" in page
     assert "<script" not in page
+    assert "!-- Release" not in page
     assert sys.prefix not in everything
 
 
