@@ -47,5 +47,5 @@ jobs:
           python-version: "3.13"
       - run: make demo
       # The demo goes on without a sandbox. `grade` does not, so this fails unless the sandbox holds.
-      - run: .venv/bin/autograder grade hw2 demo/submissions --out "$RUNNER_TEMP/graded"
+      - run: .venv/bin/autograder grade hw2 demo/downloads/hw2 --out "$RUNNER_TEMP/graded"
       - run: make test TESTS="tests/checks tests/sandbox/test_seatbelt.py tests/sandbox/test_wire.py"
