@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from .._authoring.environment import imported_in
 from .._authoring.model import CodeQuestion, StaffQuestion
@@ -31,6 +31,12 @@ from .suite import Suite
 # Other tools set few limits. Gradescope gives a whole submission ten minutes.
 LIMITS = Limits(cell_seconds=60, call_seconds=60, submission_seconds=600, memory_mb=4096)
 SETTINGS = "settings.json"
+
+
+class Put(Protocol):
+    """Places one of the instructor's files. It may be a link, so nothing may write to it."""
+
+    def __call__(self, source: Path, target: Path, replaces: bool = True) -> None: ...
 
 
 class AdoptedHomework(ABC):
@@ -90,6 +96,11 @@ class AdoptedHomework(ABC):
         """The cells that students got. Empty where those are not known for sure."""
         return self.cells
 
+    @cached_property
+    def shareable_cells(self) -> set[str]:
+        """The sources of the cells that may run once for the whole class."""
+        return {cell.source for cell in self.handout if cell.is_code}
+
     @property
     def title(self) -> str:
         first = next((cell.source for cell in self.handout if not cell.is_code), "")
@@ -118,18 +129,18 @@ class AdoptedHomework(ABC):
         """Pick what to grade among a submission's files. Raises `Ungradable` if nothing will do."""
         return choose_work(folder, self.asked, limits)
 
-    def place_files(self, work: Work, folder: Path, public_only: bool) -> None:
+    def place_files(self, work: Work, folder: Path, put: Put, public_only: bool) -> None:
         """Add the instructor's files to the student's. With `public_only`, no hidden test."""
         for name, source in self.support_files.items():
-            put_file(source, folder / name)
+            put(source, folder / name)
 
     def preview_plan(self, work: Work) -> RunNotebook:
         """Like `plan`, with nothing that students may not know yet."""
         return self.plan(work)
 
-    def place_preview_files(self, work: Work, folder: Path) -> None:
+    def place_preview_files(self, work: Work, folder: Path, put: Put) -> None:
         """Like `place_files`, with nothing that only hidden tests need."""
-        self.place_files(work, folder, public_only=True)
+        self.place_files(work, folder, put, public_only=True)
 
     def cautions(self) -> Iterator[str]:
         """What staff must hear of this tool's settings before grading."""
@@ -232,8 +243,11 @@ def statements_of(cell: Cell) -> list[Statement]:
     return split(cell.name, cell.source, without_magics) if cell.is_code else []
 
 
-def put_file(source: Path, target: Path) -> None:
+def put_file(source: Path, target: Path, replaces: bool = True) -> None:
     """Copy a file into a student's folder, unless they have a folder or a file in its way."""
     with contextlib.suppress(FileExistsError, NotADirectoryError, IsADirectoryError):
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
+        if replaces and target.is_symlink():
+            target.unlink()  # Writing would change the copy that all students share.
+        if replaces or not target.exists():
+            shutil.copyfile(source, target)

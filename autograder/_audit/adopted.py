@@ -53,7 +53,7 @@ def audit_adopted(source: AdoptedSource) -> AdoptedAudit:
     # The course's own code needs no sandbox, so an instructor can audit on any machine.
     with source.start_server(sandbox=False, hidden=[]) as server:
         grader = AdoptedGrader(homework)
-        grader.record(server, source.limits)
+        server.sharing_if_possible(lambda: grader.record(server, source.limits))
         if any(it.points and name not in grader.solved for name, it in homework.autograded.items()):
             homework.shows_hidden = True  # Only staff read this result.
             audit.failure = source.why_it_fails(

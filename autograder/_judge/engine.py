@@ -115,21 +115,25 @@ class Engine:
 
         `on_preview` is called once, before any hidden input is sent. It changes no score.
         """
-        grading = self._start(self._server, files, self._limits, on_preview is not None)
-        return self._run_through(grading, on_preview)
+        waiting = [on_preview] if on_preview else []
+        return self._server.sharing_if_possible(lambda: self._grade(files, waiting))
 
     def regrade(self, files: Sequence[SubmittedFile], earlier: Earlier) -> Graded:
         """What `grade` would give, but sooner where only some of the questions have changed."""
-        grading = self._start(self._server, files, self._limits, False)
-        grading.earlier = earlier
-        graded = self._run_through(grading)
+        graded = self._server.sharing_if_possible(lambda: self._grade(files, [], earlier))
         # Which questions get a score before grading stops depends on which of them were run.
         has_stopped = any(it.name == NOT_GRADED.name for it in graded.result["findings"])
         return self.grade(files) if has_stopped else graded
 
-    def _run_through(
-        self, grading: SubmissionGrading, on_preview: Callable[[Previewed], None] | None = None
+    def _grade(
+        self,
+        files: Sequence[SubmittedFile],
+        waiting: list[Callable[[Previewed], None]],
+        earlier: Earlier | None = None,
     ) -> Graded:
+        """`waiting` holds the `on_preview` that is yet to be called, if any."""
+        grading = self._start(self._server, files, self._limits, bool(waiting))
+        grading.earlier = earlier
         session, seconds = grading.session, self._limits.submission_seconds
         written = find_written([], [], list(self.assignment.written))[0]
         figures: dict[str, bytes] = {}
@@ -148,10 +152,10 @@ class Engine:
             began = time.process_time()
             stop = self._run(begin, seconds)
             seconds -= time.process_time() - began
-            if on_preview:
+            if waiting:
                 preview = Preview(written=deepcopy(written), work=chosen.name if chosen else "")
                 self._fill_in(preview, grading, stop)
-                on_preview(Previewed(preview, figures))
+                waiting.pop()(Previewed(preview, figures))
             if not any(stop):
                 stop = self._run(grading.finish, seconds)
         has_lost = any(q["score"] < q["max_score"] for q in grading.results.values())

@@ -4,11 +4,13 @@ import contextlib
 import math
 import os
 import signal
+import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
+from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import psutil
 
@@ -22,12 +24,16 @@ from .._protocol.messages import (
     GaveUp,
     Reached,
     Returned,
+    TouchedShared,
     Tracked,
 )
 from .._protocol.wire import BadMessage, Channel
 from .._settings import MEGABYTE, Limits
+from .given_files import GivenFiles
 from .stand_in import KnownCalls
-from .warm import WarmServer
+
+if TYPE_CHECKING:
+    from .warm import WarmServer
 
 _TICK = 0.05
 _SHORTEST_WAIT = 0.002
@@ -60,12 +66,28 @@ class HungTheJudge(Lost):
     """A function of the judge's did not end on the arguments that the student's code gave it."""
 
 
+class NotShareable(BaseException):
+    """The code needs its own copy of something shared, so the submission must be graded anew."""
+
+
 class Handle:
     """An object that stays in the student's process. A `Proxy` is what makes it usable."""
 
 
 def serve_nothing(call: Call) -> Served:
     return CallbackRaised("Nothing is served.")
+
+
+def ask_for_a_fork(control: socket.socket, lifeline: socket.socket) -> socket.socket | None:
+    """A socket to a new fork of the process that reads `control`. None if that has ended."""
+    ours, theirs = socket.socketpair()
+    with theirs, contextlib.suppress(OSError):
+        socket.send_fds(control, [b"+"], [theirs.fileno()])
+        # On macOS, a descriptor that is closed before it has arrived is lost.
+        if ours in wait([ours, lifeline]) and ours.recv(1):
+            return ours
+    ours.close()
+    return None
 
 
 class Process:
@@ -77,19 +99,29 @@ class Process:
 
     def __init__(
         self,
-        server: WarmServer,
+        server: "WarmServer",
         scratch: Path,
         folder: Path,
         limits: Limits,
         serve: Callable[[Call], Served] = serve_nothing,
         used: float = 0.0,
+        *,
+        given: GivenFiles | None = None,
+        fork: socket.socket | None = None,
+        forks: bool = False,
     ) -> None:
-        """`serve` answers the process's calls of the judge's functions."""
+        """`serve` answers the process's calls of the judge's functions.
+
+        `fork` leads to a fork of an opening, to use in place of the server's. With `forks`, this
+        process is to become an opening itself.
+        """
         self.used, self.deadline = used, math.inf
         self.stand_ins: Mapping[str, Any] = {}
         """Those that are in force."""
         self._scratch, self._limits, self._serve = scratch, limits, serve
-        self._socket, self._on_slow = server.connect(), server.on_slow
+        self._socket, self._on_slow = fork or server.connect(), server.on_slow
+        self._given, self._forks = given or GivenFiles(None), forks
+        self._shares = bool(fork or self._given.linked)
         self.channel = Channel(self._read, self.write, Handle, FOR_THE_JUDGE, shares_values=True)
         self.known_calls = KnownCalls(self.channel)
         self._watched: psutil.Process | None = None
@@ -98,7 +130,7 @@ class Process:
             self._watched = psutil.Process(self.channel.receive().pid)
         except (EOFError, Lost):
             self._socket.close()
-            raise server.failure() from None
+            raise (NotShareable if fork else server.failure()) from None
         self._socket.settimeout(_SHORTEST_WAIT)
         with contextlib.suppress(AttributeError, OSError):  # See `_runners/local.py`.
             os.sched_setaffinity(self._watched.pid, os.sched_getaffinity(0))
@@ -107,7 +139,20 @@ class Process:
         self._waited, self._excusable, self._memory = 0.0, _LONGEST_EXCUSED, 0
         memory, file_size = (int(mb * MEGABYTE) for mb in (limits.memory_mb, limits.unpacked_mb))
         seconds = int(limits.submission_seconds) + 5
-        self.channel.send(Confine(str(scratch), str(folder), memory, file_size, seconds))
+        linked = self._given.linked
+        copies = str(server.copies.folder) if server.copies and linked else ""
+        self.channel.send(
+            Confine(str(scratch), str(folder), memory, file_size, seconds, copies, linked, forks)
+        )
+
+    @property
+    def megabytes(self) -> float:
+        """The memory that it held when it was last looked at."""
+        return self._memory / MEGABYTE
+
+    def fork(self) -> socket.socket | None:
+        """Ask an opening for a fork. It sends nothing more, so it is readable once it has ended."""
+        return ask_for_a_fork(self._socket, self._socket)
 
     def reply(self, seconds: float, *expected: type[_Reply]) -> _Reply:
         """Wait for the next reply, and serve the calls that come back in the meantime."""
@@ -122,6 +167,8 @@ class Process:
                 match message := self.channel.decode(data):
                     case _ if type(message) in expected:
                         return message
+                    case TouchedShared() if self._shares:
+                        raise NotShareable
                     case Call():
                         self.write(reply := self.channel.encode(served := self._serve(message)))
                         self.known_calls.learn(message, data, served, reply)
@@ -203,7 +250,8 @@ class Process:
         self.used += max(worked, waited - excused)
         self._sampled_at, self._cpu, self._samples = time.monotonic(), cpu, self._samples + 1
         if self._on_slow and self.used > _QUICK_SECONDS:
-            self._lower_priority()
+            if not self._forks:  # Each fork would inherit it.
+                self._lower_priority()
             self._on_slow()
         if self.used > self._limits.submission_seconds:
             raise Lost("total_time")
@@ -214,7 +262,8 @@ class Process:
         # For systems that ignore the address-space limit. The libraries hold the margin.
         if memory > self._most_memory:
             raise Lost("memory")
-        if self._samples % 4 == 0 and has_filled(self._scratch, self._watched.pid, self._limits):
+        pid = self._watched.pid
+        if self._samples % 4 == 0 and has_filled(self._scratch, pid, self._limits, self._given):
             raise Lost("disk")
 
     def _lower_priority(self) -> None:
@@ -237,10 +286,10 @@ def _has_a_ready_thread(process: psutil.Process) -> bool:
     return False
 
 
-def has_filled(scratch: Path, pid: int, limits: Limits) -> bool:
+def has_filled(scratch: Path, pid: int, limits: Limits, given: GivenFiles) -> bool:
     # What was handed in may be at the limit already, so writing gets as much again.
     largest = int(limits.unpacked_mb * MEGABYTE)
-    room, entries = 2 * largest, 2 * limits.unpacked_entries
+    room, entries = 2 * largest + given.size, 2 * limits.unpacked_entries + len(given.offered)
     try:
         for size in chain(sizes_under(scratch), _unnamed_sizes(scratch, pid, largest)):
             room, entries = room - size, entries - 1

@@ -126,17 +126,21 @@ def _needed_part(checked: CheckedAnswer) -> RunCells:
     kept = {each for each in report.statements if not names.isdisjoint(each.checked)}
     for at in None, report.outline.checkpoint(question.name):
         kept.update(report.needs(names, at).statements)
-    cells = {}
+    # These stay whole, so that the search can start from the opening that the class shares.
+    cells, opening = {}, checked.session.opening_cells(plan)
     for cell, source in plan.cells.items():
         numbers = {n for it in kept if it.where == cell for n in range(it.first, it.last + 1)}
         lines = enumerate(source.split("\n"), 1)
-        if cell in (HANDOUT_IMPORTS, FILE_IMPORTS):
+        if cell in (HANDOUT_IMPORTS, FILE_IMPORTS, *opening):
             cells[cell] = source
         elif numbers:
             cells[cell] = "\n".join(line if number in numbers else "" for number, line in lines)
     fatal = {cell: list(lines) for cell, lines in plan.fatal.items()}
     return plan._replace(
-        cells=cells, experiments=[], fatal=fatal, definitions_only=list(plan.definitions_only)
+        cells=cells,
+        experiments=[it for it in plan.experiments if it in opening],
+        fatal=fatal,
+        definitions_only=list(plan.definitions_only),
     )
 
 

@@ -8,7 +8,6 @@ import contextlib
 import io
 import pickle
 import re
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -46,6 +45,7 @@ from .._settings import Limits
 from .._submissions.choose import Asked, Work
 from .._submissions.files import SubmittedFile
 from .cell_report import CellReport, Sources
+from .given_files import GivenFiles
 from .process import HungTheJudge, Lost, Process, Served
 from .releases import Release
 from .warm import WarmServer
@@ -69,6 +69,7 @@ class Planner:
             list(homework.shipped),
             len(homework.homes) < len(homework.questions),
         )
+        self.given_cells = {self._handout.imports, *(it.source for it in released_cells(homework))}
         prompts = {name: prompt(homework.cells, name) for name in homework.autograded}
         stamp = stamp_in(released_cells(homework))
         data = dict.fromkeys(self._handout.variables, checksum(str(homework.given_data)))
@@ -78,7 +79,7 @@ class Planner:
         modules = work.modules() | self._given_modules | work.answer_files
         return plan_of(work.cells, modules, self._handout, work.path.name if work.is_script else "")
 
-    def place_files(self, work: Work, folder: Path) -> None:
+    def place_files(self, work: Work, folder: Path, given: GivenFiles) -> None:
         """The course's files replace the student's, but for those in which answers live."""
         for name, source in self._given.items():
             target = folder / name
@@ -86,12 +87,10 @@ class Planner:
                 if (folder / parent).is_file():
                     (folder / parent).unlink()
                 (folder / parent).mkdir(exist_ok=True)
-            if target.is_dir():
-                continue
-            if name in work.answer_files:
+            if name not in work.answer_files:
+                given.put(source, target)
+            elif not target.is_dir():
                 target.write_text(work.answer_files[name], encoding="utf-8")
-            else:
-                shutil.copyfile(source, target)
 
 
 Lacks = dict[tuple[str, str, int], Finding | None]
@@ -107,6 +106,7 @@ class Session(Workspace):
         self.lacks: Lacks = {}
         """Gathers what this machine lacked, for the answer that is being called."""
         self.homework, self.release, self._planner = planner.homework, planner.release, planner
+        self.given_cells = planner.given_cells
         self._cells_must_end = limits.submission_seconds / 2
         self.use_objects(lambda liberty: False)
 
@@ -135,7 +135,7 @@ class Session(Workspace):
 
     def _start_over(self) -> CellsRan:
         while True:
-            process = self._start(self._planner.place_files, self._serve)
+            process = self._start(self.plan, self._planner.place_files, self._serve)
             if said := self._run_cells(process, self.plan):
                 return said
 

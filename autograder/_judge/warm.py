@@ -11,13 +11,18 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from multiprocessing.connection import wait
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
 from .._authoring.folders import COURSE_FOLDERS, PACKAGE, example_course
 from .._errors import UserError
 from .._folders import remove_tree
+from .._sandbox.linux import has_landlock
 from .._settings import MEGABYTE, ONE_THREAD
+from .given_files import SharedCopies
+from .openings import Openings
+from .process import NotShareable, ask_for_a_fork
 
 # The server must be this very copy of the package, as a zip's is, even where another is installed.
 _BOOT = (
@@ -35,6 +40,8 @@ _SETTINGS = {
     "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",  # macOS would else end a fork that loads a font.
 }
 
+_Value = TypeVar("_Value")
+
 
 class WarmServer:
     def __init__(self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str]) -> None:
@@ -44,6 +51,16 @@ class WarmServer:
         self.root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         # An unprivileged user must reach its own folder, whose name the others cannot guess.
         self.root.chmod(0o711)
+        self.work = self.root / "work"
+        """Holds each process's own folder."""
+        self.work.mkdir(mode=0o711)
+        self.work.chmod(0o711)
+        # Only Landlock can narrow a sandbox further, and keep root from writing to a shared file.
+        self.shares = has_landlock()
+        """Whether processes may now share the opening cells and the instructor's files."""
+        self.copies = SharedCopies(self.root / "given") if self.shares and sandbox else None
+        self._spare_tries = 3
+        self.openings = Openings(self)
         self._control, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         example = [example_course() / name for name in COURSE_FOLDERS]
@@ -79,18 +96,23 @@ class WarmServer:
         return psutil.Process(self._process.pid).memory_info().rss / MEGABYTE
 
     def connect(self) -> socket.socket:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            try:
-                socket.send_fds(self._control, [b"+"], [theirs.fileno()])
-                # On macOS, a descriptor that is closed before it has arrived is lost.
-                has_arrived = ours in wait([ours, self._lifeline]) and ours.recv(1)
-            except OSError:
-                has_arrived = False
-        if not has_arrived:
-            ours.close()
+        if not (ours := ask_for_a_fork(self._control, self._lifeline)):
             raise self.failure()
         return ours
+
+    def sharing_if_possible(self, work: Callable[[], _Value]) -> _Value:
+        """Do work that starts processes, and again with nothing shared if one of them asks."""
+        shares = self.shares
+        try:
+            done = work()
+            self._spare_tries += 1
+            return done
+        except NotShareable:
+            self.shares, self._spare_tries = False, self._spare_tries - 1
+            return work()
+        finally:
+            # Where most of a class asks, each would run twice.
+            self.shares = shares and self._spare_tries > 0
 
     def lives_until_readable(self, other: socket.socket) -> bool:
         """Wait for something to read on the socket. False if the server has stopped first."""
@@ -105,6 +127,7 @@ class WarmServer:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.openings.close()
         self._process.communicate()
         self._control.close()
         self._lifeline.close()

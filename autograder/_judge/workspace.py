@@ -5,20 +5,23 @@ The judge's side of running the cells is here, for every kind of assignment.
 
 import copy
 import math
+import socket
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from .._checks.findings import Finding
 from .._errors import Ungradable
 from .._folders import remove_tree
-from .._protocol.messages import Call, CellsRan, Checking, Failed, Reached, RunCells, RunNotebook
+from .._protocol.messages import Call, CellsRan, Checking, Failed, Reached, RunCells
 from .._settings import Limits
 from .._submissions.choose import Asked, Work, choose_work
 from .._submissions.files import SubmittedFile
 from .._submissions.unpack import unpack
 from .cell_report import CellReport, Sources
+from .given_files import GivenFiles
+from .openings import Request, opening_cells
 from .process import Cause, Lost, Process, Served, is_full, serve_nothing
 from .releases import Release
 from .warm import WarmServer
@@ -48,6 +51,8 @@ class Workspace:
     report: CellReport
     release: Release
     """The handout as it now is."""
+    given_cells: Collection[str] = ()
+    """The sources of the instructor's cells. Only those may run in a shared opening."""
 
     def __init__(
         self, server: WarmServer, asked: Asked, files: Sequence[SubmittedFile], limits: Limits
@@ -67,6 +72,8 @@ class Workspace:
         """By cell, how its first fatal statement ended."""
         self._at = Reached("", 0)
         self._quick: set[str] = set()
+        self._opened: dict[str, float] = {}
+        """The seconds of each cell that ran before the process was forked."""
         self._may_give_up = True
         self._cells_must_end = math.inf
 
@@ -105,22 +112,53 @@ class Workspace:
 
     def _start(
         self,
-        place_files: Callable[[Work, Path], None],
+        request: Request,
+        place_files: Callable[[Work, Path, GivenFiles], None],
         serve: Callable[[Call], Served] = serve_nothing,
     ) -> Process:
-        scratch = self._scratch or self._unpack()[0]
-        place_files(self.work, folder := scratch / self._folder)
-        self._process = Process(self._server, scratch, folder, self.limits, serve, self._used)
+        """Start the process that is to run this request, from a shared opening if one suits."""
+        server, scratch = self._server, self._scratch or self._unpack()[0]
+        given = GivenFiles(server.copies if server.shares else None)
+        place_files(self.work, folder := scratch / self._folder, given)
+        fork = self._fork_an_opening(request, given, folder) if server.shares else None
+        used = self._used + sum(self._opened.values()) if fork else self._used
+        self._opened = self._opened if fork else {}
+        self._process = Process(
+            server, scratch, folder, self.limits, serve, used, given=given, fork=fork
+        )
         return self._process
 
-    def _run_cells(self, process: Process, request: RunCells | RunNotebook) -> CellsRan | None:
+    def _fork_an_opening(
+        self, request: Request, given: GivenFiles, folder: Path
+    ) -> socket.socket | None:
+        openings, names = self._server.openings, self.opening_cells(request)
+        if not (opening := openings.find(request, names, given, folder, self.limits)):
+            return None
+        # Where time would run out within these cells, only running them shows where.
+        most = min(self._cells_must_end, self.limits.submission_seconds)
+        if self._used + sum(opening.seconds.values()) > most:
+            return None
+        if not (fork := opening.process.fork()):
+            openings.forget(opening)
+        self._opened = opening.seconds
+        return fork
+
+    def opening_cells(self, request: Request) -> list[str]:
+        """The names of its first cells, as far as they are the handout's and hold no answer."""
+        return opening_cells(request, self.given_cells)
+
+    def _run_cells(self, process: Process, request: Request) -> CellsRan | None:
         """If a statement is fatal, this plans to skip it, closes the process and returns None.
 
         After slow cells, the process is first asked to go on without that statement.
         """
         slow = self.limits.cell_seconds / 10
         self._at, has_given_up = Reached("", 0), False
-        first_began = began = process.used
+        began = process.used
+        first_began = began - sum(self._opened.values())
+        for cell, taken in self._opened.items():
+            self._quick.update([cell] if taken < slow else [])
+            self._has_finished(cell)
         seconds = self._seconds_for("")
         while True:
             try:
@@ -210,7 +248,7 @@ class Workspace:
             )
 
     def _unpack(self) -> tuple[Path, list[str]]:
-        self._scratch = Path(tempfile.mkdtemp(dir=self._server.root))
+        self._scratch = Path(tempfile.mkdtemp(dir=self._server.work))
         return self._scratch, unpack(self._files, self._scratch, self.limits)
 
     def _note_a_full_disk(self, failures: Sequence[Failed | None]) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._adopted.homework import LIMITS, AdoptedHomework, put_file
+from .._adopted.homework import LIMITS, AdoptedHomework, Put
 from .._adopted.suite import Suite
 from .._authoring.model import StaffQuestion
 from .._checks.cells import Cell
@@ -138,10 +138,10 @@ class NbgraderHomework(AdoptedHomework):
         options = {"missing": missing, "ignored_stderr": self.config.ignored_stderr}
         return RunNotebook("nbgrader", plan, checks, options, [s for s in starts[1:] if s in cells])
 
-    def place_files(self, work: Work, folder: Path, public_only: bool) -> None:
+    def place_files(self, work: Work, folder: Path, put: Put, public_only: bool) -> None:
         for name, source in self.support_files.items():
             if name not in self.config.students_files:
-                put_file(source, folder / name)
+                put(source, folder / name)
 
     def cautions(self) -> Iterator[str]:
         if unused := self.config.not_honoured:

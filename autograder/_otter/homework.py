@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._adopted.homework import AdoptedHomework, put_file, statements_of
+from .._adopted.homework import AdoptedHomework, Put, statements_of
 from .._adopted.public import withheld_files
 from .._adopted.suite import Suite
 from .._authoring.model import StaffQuestion
@@ -154,25 +154,26 @@ class OtterHomework(AdoptedHomework):
                 f"and this is {wanted}."
             )
 
-    def place_files(self, work: Work, folder: Path, public_only: bool) -> None:
-        self._place(self.support_files, folder)
+    def place_files(self, work: Work, folder: Path, put: Put, public_only: bool) -> None:
+        self._place(self.support_files, folder, put)
 
-    def _place(self, names: Iterable[str], folder: Path) -> None:
+    def _place(self, names: Iterable[str], folder: Path, put: Put) -> None:
         """Copy support files in.
 
         As under otter, one replaces the student's unless it is in a folder.
         """
         for name in names:
-            if not ("/" in name and (folder / name).exists()):
-                put_file(self.support_files[name], folder / name)
+            put(self.support_files[name], folder / name, replaces="/" not in name)
 
     def preview_plan(self, work: Work) -> RunNotebook:
         """The grader's seed is a secret. The notebook keeps its own, as under `grader.check`."""
         plan = self.plan(work)
         return plan._replace(options=plan.options | {"seed": None})
 
-    def place_preview_files(self, work: Work, folder: Path) -> None:
-        self._place([name for name in self.support_files if name not in self._withheld], folder)
+    def place_preview_files(self, work: Work, folder: Path, put: Put) -> None:
+        self._place(
+            [name for name in self.support_files if name not in self._withheld], folder, put
+        )
 
     @cached_property
     def _withheld(self) -> set[str]:

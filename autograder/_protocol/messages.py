@@ -25,6 +25,22 @@ class Confine(NamedTuple):
     memory_bytes: int
     file_bytes: int
     processor_seconds: int
+    copies: str
+    """The folder of the files that all processes share. It may read them, but not list them."""
+    linked: list[str]
+    """The names of the files in its own folder that are links to those."""
+    forks: bool
+    """Whether it will be an opening, and so must be able to fork and to confine its forks."""
+
+
+class Open(NamedTuple):
+    """Run the handout's opening cells, and then fork on request. Each has an `OpeningCellRan`."""
+
+    plan: RunCells
+    keeps_settings: bool
+    tool: str
+    """As in `RunNotebook`, with the options. It is empty for a course's own assignment."""
+    options: dict[str, Any]
 
 
 class Probe(NamedTuple):
@@ -203,6 +219,19 @@ class Started(NamedTuple):
     pid: int
 
 
+class OpeningCellRan(NamedTuple):
+    """What a cell looked for, whether it found it or not. Paths start at the opening's folder."""
+
+    paths: list[str]
+    listed: list[str]
+    """The folders whose entries it listed."""
+    modules: list[str]
+
+
+class TouchedShared(NamedTuple):
+    """The code needs its own copy of something that is shared, so the process ends."""
+
+
 class NotConfined(NamedTuple):
     """The system refused the sandbox, so the process ends without running anything."""
 
@@ -287,8 +316,9 @@ class CaseRan(NamedTuple):
 FOR_THE_SANDBOX = (
     *(Confine, Probe, RunCells, Batch, CallEach, WatchSteps, UseStandIns, GetAnswer, Operate),
     *(Pickled, CallbackRaised, Returned, Tracked, RunNotebook, RunTest, Try, Patch, GetRecorded),
+    Open,
 )
 FOR_THE_JUDGE = (
     *(Call, Returned, Started, Probed, Reached, Failed, TooLarge, CellsRan),
-    *(Checking, CaseRan, NotConfined, GaveUp, Recorded),
+    *(Checking, CaseRan, NotConfined, GaveUp, Recorded, OpeningCellRan, TouchedShared),
 )

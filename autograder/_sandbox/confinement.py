@@ -43,7 +43,11 @@ class Confinement:
         for limit, value in (
             (resource.RLIMIT_AS, self._address_space + request.memory_bytes),
             (resource.RLIMIT_FSIZE, request.file_bytes),
-            (resource.RLIMIT_CPU, request.processor_seconds),
+            # An opening forks for as long as a server runs. The judge watches its cells.
+            (
+                resource.RLIMIT_CPU,
+                resource.RLIM_INFINITY if request.forks else request.processor_seconds,
+            ),
             (resource.RLIMIT_NOFILE, 128),
             (resource.RLIMIT_CORE, 0),
         ):
@@ -51,7 +55,7 @@ class Confinement:
             with contextlib.suppress(ValueError, OSError):
                 resource.setrlimit(limit, (value, value))
         if self._sandbox:
-            self._sandbox.enter(request.scratch)
+            self._sandbox.enter(request)
 
 
 def probe(request: Probe) -> Probed:

@@ -18,6 +18,7 @@ from typing import Any
 
 import psutil
 
+from .._protocol.messages import Confine
 from .readable import library_folders, secrets_in
 
 NO_LANDLOCK = "Landlock is missing from this kernel or forbidden by its container"
@@ -33,6 +34,8 @@ _SYSTEM_FILES = (
     "/usr/share/fonts",
     "/usr/share/zoneinfo",
 )
+READABLE_IN_PROC = (_OWN_MAP, "/proc/cpuinfo")
+_SHARED_MEMORY = "/dev/shm"
 
 
 def has_landlock() -> bool:
@@ -50,13 +53,15 @@ class LinuxSandbox:
     Cutting secrets out of a library folder takes hundreds of rules, so one ruleset does that for
     every process. A second, of a few rules, keeps each process to its own part of `root`.
     The probe refuses a `root` that lies among the libraries.
+
+    An opening is allowed what its forks need to confine themselves, and they then narrow that.
     """
 
     def __init__(self, hidden: Sequence[Path], root: Path) -> None:
         import landlockpy
 
         self._has_landlock = has_landlock()
-        self._syscalls = SyscallPolicy()
+        self._syscalls = {forks: SyscallPolicy(forks) for forks in (False, True)}
         loaded = _shared_libraries()
         self._openmp = [ctypes.CDLL(str(path)) for path in loaded if _OPENMP.match(path.name)]
         libraries = library_folders([*(path.parent for path in loaded), *map(Path, _SYSTEM_FILES)])
@@ -75,32 +80,32 @@ class LinuxSandbox:
             for path in (path for each in libraries for path in _without(each, secrets)):
                 with contextlib.suppress(OSError):
                     _allow(self._shared, path, reading)
-            for name in ("/proc", os.devnull):
+            for name in filter(os.path.exists, ("/proc", os.devnull, _SHARED_MEMORY)):
                 _allow(self._shared, name, reading)
             _allow(self._shared, root, moving)
 
     def begin(self) -> None:
         """Comes before the fork closes its descriptors, since the shared ruleset is one."""
-        for library in self._openmp:
-            # Its first use in a process makes this file. In the sandbox it would abort instead.
-            library.omp_get_max_threads()
-            with contextlib.suppress(OSError):
-                os.unlink(f"/dev/shm/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}")
         if self._shared is not None:
             self._shared.restrict()
             self._shared.close()
 
-    def enter(self, scratch: str) -> None:
+    def enter(self, request: Confine) -> None:
+        for library in self._openmp:
+            # Its first use in a process makes this file. In the sandbox it would abort instead.
+            library.omp_get_max_threads()
+            with contextlib.suppress(OSError):
+                os.unlink(f"{_SHARED_MEMORY}/__KMP_REGISTERED_LIB_{os.getpid()}_{os.getuid()}")
         if self._has_landlock:
-            self._restrict_files(scratch)
+            self._restrict_files(request)
         elif os.geteuid() == 0:
             try:
-                _become_nobody(scratch)
+                _become_nobody(request.scratch)
             except OSError as error:
                 raise OSError(f"{NO_LANDLOCK}, and root cannot change user ({error})") from None
-        self._syscalls.apply()
+        self._syscalls[request.forks].apply()
 
-    def _restrict_files(self, scratch: str) -> None:
+    def _restrict_files(self, request: Confine) -> None:
         from landlockpy import AccessFS, Ruleset, Scope
 
         read_write = AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
@@ -112,7 +117,15 @@ class LinuxSandbox:
             for folder in self._listable:
                 _allow(rules, folder, AccessFS.READ_DIR)
             _allow(rules, os.devnull, read_write)
-            _allow(rules, scratch, read_write | manage | AccessFS.READ_DIR | AccessFS.REFER)
+            if request.copies:
+                _allow(rules, request.copies, AccessFS.READ_FILE)
+            own = [request.scratch]
+            if request.forks:
+                _allow(rules, "/proc", AccessFS.READ_FILE)
+                own = [os.path.dirname(request.scratch)]
+                own += [_SHARED_MEMORY] if self._openmp and os.path.isdir(_SHARED_MEMORY) else []
+            for folder in own:
+                _allow(rules, folder, read_write | manage | AccessFS.READ_DIR | AccessFS.REFER)
             rules.restrict()
 
 
@@ -170,6 +183,10 @@ _ALLOWED_CALLS = """
     getpid getppid gettid getuid geteuid getgid getegid getgroups getpgrp
     uname sysinfo getrlimit getrusage getrandom wait4 exit exit_group
 """
+_CALLS_OF_AN_OPENING = """
+    clone setpgid kill tgkill prctl prlimit64 setrlimit
+    landlock_create_ruleset landlock_add_rule landlock_restrict_self
+"""
 # Landlock does not cover these. They report success, so that `shutil.copy` works, and do nothing.
 _IGNORED_CALLS = "chmod fchmod fchmodat"
 _CLONE_THREAD = 0x10000
@@ -186,7 +203,7 @@ class _Program(ctypes.Structure):
 class SyscallPolicy:
     """The system calls that student code may make. All the rest fail with EPERM."""
 
-    def __init__(self) -> None:
+    def __init__(self, forks: bool) -> None:
         try:
             import pyseccomp
         except (RuntimeError, OSError):  # no libseccomp: the probe reports what that leaves open
@@ -194,7 +211,7 @@ class SyscallPolicy:
             return
         self._seccomp = pyseccomp
         self._filter = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
-        for name in _ALLOWED_CALLS.split():
+        for name in (_ALLOWED_CALLS + _CALLS_OF_AN_OPENING * forks).split():
             self._add(name)
         for name in _IGNORED_CALLS.split():
             self._add(name, action=pyseccomp.ERRNO(0))

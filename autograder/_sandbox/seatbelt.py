@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .._protocol.messages import Confine
 from .readable import library_folders, secrets_in
 
 _SYSTEM_FILES = (
@@ -64,10 +65,10 @@ class Seatbelt:
     def begin(self) -> None:
         """Seatbelt confines a process only once, which must wait for its folder."""
 
-    def enter(self, scratch: str) -> None:
+    def enter(self, request: Confine) -> None:
         openmp = Path(f"/__KMP_REGISTERED_LIB_{os.getpid()}")
         self._system.shm_unlink(bytes(openmp))  # An earlier process with this id may have left it.
-        named = self._paths | {"SCRATCH": Path(scratch).resolve(), "OPENMP": openmp}
+        named = self._paths | {"SCRATCH": Path(request.scratch).resolve(), "OPENMP": openmp}
         words = [os.fsencode(word) for pair in named.items() for word in pair]
         parameters = (ctypes.c_char_p * (len(words) + 1))(*words, None)
         error = ctypes.c_char_p()

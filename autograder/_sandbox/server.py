@@ -4,8 +4,6 @@ import contextlib
 import gc
 import io
 import os
-import select
-import signal
 import socket
 import sys
 import tempfile
@@ -24,16 +22,16 @@ from .._protocol.messages import FOR_THE_SANDBOX
 from .._protocol.wire import Decoder, encode, parts_of, readers_for
 from .._settings import RARELY
 from .confinement import Confinement
+from .forking import CHANNEL, fork_on_request, keep_only
 from .student import StudentProcess
 
-_CHANNEL = 3
 _KEPT_SETTINGS = ("_THREADS", "BACKEND", "_DEVICES", "_LOCKING", "_MULTIPROCESSING")
 
 
 def main(control: int, root: str, hidden: list[str], sandbox: bool, modules: list[str]) -> None:
     """Each descriptor that arrives on `control` gets a process. The end of stdin ends them all."""
-    children: set[int] = set()
     gc.set_threshold(RARELY)
+    descriptor = None
     try:
         shell = make_shell(root)  # Libraries look at their import whether they are in a notebook.
         warm_up(modules)
@@ -44,41 +42,24 @@ def main(control: int, root: str, hidden: list[str], sandbox: bool, modules: lis
         tempfile.tempdir = None
         # A collection in a fork would touch, and so copy, every page.
         gc.freeze()
-        requests = socket.socket(fileno=control)
-        while sys.stdin not in select.select([requests, sys.stdin], [], [])[0]:
-            _, descriptors, _, _ = socket.recv_fds(requests, 1, 1)
-            with contextlib.suppress(OSError):
-                os.write(descriptors[0], b"+")  # The judge may now close its copy.
-            with contextlib.suppress(ChildProcessError):
-                while finished := os.waitpid(-1, os.WNOHANG)[0]:
-                    children.discard(finished)
-            if (child := os.fork()) == 0:
-                _become_student(descriptors[0], shell, confinement)
-            children.add(child)
-            os.close(descriptors[0])
+        descriptor = fork_on_request(socket.socket(fileno=control), sys.stdin.fileno())
     finally:
-        for child in children:
-            for kill in (os.kill, os.killpg):
-                with contextlib.suppress(OSError):
-                    kill(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-        remove_tree(root)
+        if descriptor is None:
+            remove_tree(root)
+    if descriptor is not None:
+        _become_student(descriptor, shell, confinement)
     os._exit(0)
 
 
 def _become_student(descriptor: int, shell: Shell, confinement: Confinement) -> None:
     try:
-        # Not a session of its own: Linux would give each an equal share, whatever its priority.
-        os.setpgid(0, 0)
         confinement.begin()
-        # Landlock leaves open descriptors usable, so only the channel survives.
-        os.dup2(descriptor, _CHANNEL)
         nothing = os.open(os.devnull, os.O_RDWR)
         for standard in range(3):
             os.dup2(nothing, standard)
-        os.closerange(_CHANNEL + 1, 4096)
+        keep_only(descriptor)
         replace_sources_of_chance()
-        StudentProcess(_CHANNEL, shell, confinement).serve()
+        StudentProcess(CHANNEL, shell, confinement).serve()
     finally:
         os._exit(0)
 
@@ -131,4 +112,14 @@ def _use_torch() -> None:
     torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1).step()
 
 
-_FIRST_USES = {"pandas": _use_pandas, "sklearn": _use_scikit_learn, "torch": _use_torch}
+def _use_tqdm() -> None:
+    """A progress bar would start a thread to redraw it, and no opening with one can be shared."""
+    sys.modules["tqdm"].tqdm.monitor_interval = 0
+
+
+_FIRST_USES = {
+    "pandas": _use_pandas,
+    "sklearn": _use_scikit_learn,
+    "torch": _use_torch,
+    "tqdm": _use_tqdm,
+}

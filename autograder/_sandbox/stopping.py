@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks.kernel.plan import CellsRan, GaveUp, Reached, RunCells
+from .._checks.kernel.plan import CellsRan, Failed, GaveUp, Reached, RunCells
 from .._checks.kernel.runner import Notebook, Stopped
 from .._checks.kernel.shell import Shell
 from .._checks.source.slicer import slice_of
@@ -37,7 +37,12 @@ class StoppableNotebook(Notebook):
         self._is_running = self._is_stopped = False
         self._in_doubt: set[str] | None = None
         """The names that held data when a statement that may have changed some was stopped."""
+        self.on_error: Callable[[BaseException], None] = lambda error: None
         signal.signal(STOP_SIGNAL, self._stop)
+
+    def failure(self, error: BaseException, statement: Statement | None = None) -> Failed:
+        self.on_error(error)
+        return super().failure(error, statement)
 
     def run(self) -> CellsRan:
         report = super().run()

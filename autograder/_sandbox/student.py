@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from types import FunctionType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -30,6 +30,7 @@ from .._protocol.messages import (
     GetAnswer,
     GetRecorded,
     NotConfined,
+    Open,
     Operate,
     Patch,
     Pickled,
@@ -39,6 +40,7 @@ from .._protocol.messages import (
     RunNotebook,
     Started,
     TooLarge,
+    TouchedShared,
     Tracked,
     UseStandIns,
     WatchSteps,
@@ -50,7 +52,9 @@ from .adopted.otter import OtterNotebook
 from .adopted.unit.notebook import UnitNotebook
 from .confinement import Confinement, probe
 from .handles import JudgesObject
+from .opening import Opening
 from .patching import Patcher
+from .shared import SharingGuard
 from .stopping import StoppableNotebook
 
 TOOLS: dict[str, Callable[..., TestedNotebook]] = {
@@ -70,39 +74,79 @@ class StudentProcess:
         make_handle = partial(JudgesObject, self._call_judge)
         self._channel = Channel(read, self._write, make_handle, FOR_THE_SANDBOX, math.inf)
         self._stand_ins = contextlib.ExitStack()
+        self._guard = SharingGuard(self._give_up_sharing)
         self._notebook: StoppableNotebook
         self._holder: Holder
         self._patcher: Patcher | None = None
         self._copy = copier(keeps_labels=True)
 
     def serve(self) -> None:
+        first = self._confine()
+        os.chdir(first.folder)
+        sys.path.insert(0, os.getcwd())
+        silence()
+        while True:
+            self._handle(self._channel.receive())
+
+    def _confine(self) -> Confine:
         self._channel.send(Started(os.getpid()))
         first: Confine = self._channel.receive()
-        os.chdir(first.folder)
         os.environ.update(HOME=first.scratch, TMPDIR=first.scratch)
-        sys.path.insert(0, os.getcwd())
         try:
             self._confinement.apply(first)
         except OSError as error:
             self._channel.receive()  # Hanging up on a request could lose the reply.
             self._channel.send(NotConfined(str(error)))
-            return
-        silence()
-        while True:
-            self._handle(self._channel.receive())
+            os._exit(0)
+        self._guard.watch_links(first.copies, first.linked)
+        return first
+
+    def _give_up_sharing(self) -> NoReturn:
+        self._channel.send(TouchedShared())
+        os._exit(0)
+
+    def _notebook_for(self, request: RunCells | RunNotebook) -> StoppableNotebook:
+        if isinstance(request, RunNotebook):
+            notebook: StoppableNotebook = TOOLS[request.tool](self._shell, request, self._channel)
+        else:
+            skip_printing()
+            notebook = StoppableNotebook(self._shell, request, self._channel.send)
+        notebook.on_error = self._guard.inspect
+        return notebook
+
+    def _open(self, request: Open) -> None:
+        """Run the opening cells and fork. Each fork then runs the rest of one submission."""
+        adopted = RunNotebook(request.tool, request.plan, {}, request.options, [])
+        notebook = self._notebook_for(adopted if request.tool else request.plan)
+        notebook.keeps_settings = request.keeps_settings
+        opening = Opening(notebook)
+        opening.run(self._channel.send)
+        move = opening.fork()
+        folder = self._confine().folder
+        move.to(folder)
+        self._guard.watch_opening(opening.folder)
+        match self._channel.receive():
+            case RunNotebook() as rest if isinstance(notebook, TestedNotebook):
+                notebook.take_over_tests(rest, folder)
+            case plan:
+                notebook.take_over(plan, folder)
+        self._run(notebook)
+
+    def _run(self, notebook: StoppableNotebook) -> None:
+        if isinstance(notebook, TestedNotebook):
+            notebook.serve()
+        self._notebook, self._copy = notebook, copier(notebook.handout.has_tables)
+        self._holder = Holder(self._other_answer, self._copy)
+        self._channel.send(notebook.run())
 
     def _handle(self, request: Any) -> None:
         match request:
             case Probe():
                 self._channel.send(probe(request))
-            case RunNotebook():
-                TOOLS[request.tool](self._shell, request, self._channel).serve()
-            case RunCells():
-                skip_printing()
-                self._copy = copier(request.handout.has_tables)
-                self._holder = Holder(self._other_answer, self._copy)
-                self._notebook = StoppableNotebook(self._shell, request, self._channel.send)
-                self._channel.send(self._notebook.run())
+            case Open():
+                self._open(request)
+            case RunCells() | RunNotebook():
+                self._run(self._notebook_for(request))
             case Batch(size):
                 for each in [self._channel.receive() for _ in range(size)]:
                     self._handle(each)

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from .._adopted.homework import AdoptedHomework, statements_of
+from .._adopted.homework import AdoptedHomework, Put, statements_of
 from .._adopted.public import withheld_files, without_leftovers
 from .._authoring.environment import imported_in
 from .._checks.source.statements import module_name
@@ -98,18 +98,23 @@ class UnitHomework(AdoptedHomework):
     def choose(self, folder: Path, limits: Limits) -> Work:
         return self.layout.choose(folder)
 
-    def place_files(self, work: Work, folder: Path, public_only: bool) -> None:
-        self._fill(work, folder, self._public_texts if public_only else {}, ())
+    @cached_property
+    def shareable_cells(self) -> set[str]:
+        """None, since its cells run as a module that the tests import."""
+        return set()
 
-    def place_preview_files(self, work: Work, folder: Path) -> None:
-        self._fill(work, folder, self._preview_texts, self._withheld)
+    def place_files(self, work: Work, folder: Path, put: Put, public_only: bool) -> None:
+        self._fill(work, folder, put, self._public_texts if public_only else {}, ())
+
+    def place_preview_files(self, work: Work, folder: Path, put: Put) -> None:
+        self._fill(work, folder, put, self._preview_texts, self._withheld)
 
     def _fill(
-        self, work: Work, folder: Path, texts: dict[str, str], left_out: Collection[str]
+        self, work: Work, folder: Path, put: Put, texts: dict[str, str], left_out: Collection[str]
     ) -> None:
         assert isinstance(work, UnitWork)
         root = [folder, *folder.parents][len(Path(self.course.recipe.folder).parts)]
-        self.layout.fill(work, root, texts, left_out)
+        self.layout.fill(work, root, texts, left_out, put)
 
     @cached_property
     def _preview_texts(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from .._adopted.homework import put_file
+from .._adopted.homework import Put, put_file
 from .._checks.cells import Cell
 from .._checks.source.statements import without_magics
 from .._errors import Ungradable
@@ -130,7 +130,12 @@ class Layout:
         return is_asked_for or (name.endswith(CODE) and last != "__init__.py")
 
     def fill(
-        self, work: UnitWork, root: Path, texts: Mapping[str, str], left_out: Collection[str] = ()
+        self,
+        work: UnitWork,
+        root: Path,
+        texts: Mapping[str, str],
+        left_out: Collection[str] = (),
+        put: Put = put_file,
     ) -> None:
         """Rearrange `root`, which holds the upload.
 
@@ -147,8 +152,10 @@ class Layout:
         for place, path in self.instructors.items():
             if place in left_out:
                 continue
-            put_file(path, root / place)
-            if path in by_original:  # The script may have copied it to several places.
+            if path not in by_original:
+                put(path, root / place)
+            else:  # The script may have copied it to several places.
+                put_file(path, root / place)
                 (root / place).write_text(by_original[path], encoding="utf-8")
         for place, name in work.placed.items():
             put_file(aside / name, root / place)

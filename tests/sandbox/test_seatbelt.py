@@ -44,7 +44,7 @@ def test_the_profile_denies_by_default_and_no_path_is_part_of_its_text(tmp_path,
     start = START(lambda text, _, array, __: calls.append((text, parameters_of(array))) or 0)
     library = SimpleNamespace(sandbox_init_with_parameters=start, shm_unlink=removed.append)
     monkeypatch.setattr(seatbelt, "_system_library", lambda: library)
-    seatbelt.Seatbelt([secret], tmp_path).enter(str(scratch))
+    seatbelt.Seatbelt([secret], tmp_path).enter(SimpleNamespace(scratch=str(scratch)))
 
     ((profile, parameters),) = calls
     rules = re.sub(r"(?m)^;.*\n", "", profile.decode())

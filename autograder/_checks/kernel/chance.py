@@ -1,8 +1,10 @@
 """Makes all that code takes for chance the same on every run, so one submission has one score."""
 
+import contextlib
 import os
 import random
 import time
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
@@ -26,6 +28,9 @@ class _Clock:
     def reset(self) -> None:
         self._readings, self._first = count(), 0.0
 
+    def skip(self, seconds: float) -> None:
+        self._first += seconds if self._first else 0
+
     def time(self) -> float:
         readings, self._first = next(self._readings), self._first or _real_time()
         passed = _real_time() - self._first
@@ -46,6 +51,16 @@ def replace_sources_of_chance() -> None:
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = random._inst.seed  # type: ignore[attr-defined]
     time.time, time.time_ns = _clock.time, lambda: int(_clock.time() * 1e9)
+
+
+@contextlib.contextmanager
+def paused() -> Iterator[None]:
+    """No time passes and nothing is drawn in the block, although a fork reseeds `random`."""
+    began, states = _real_time(), (random.getstate(), _entropy.getstate())
+    yield
+    _clock.skip(_real_time() - began)
+    random.setstate(states[0])
+    _entropy.setstate(states[1])
 
 
 def use_the_real_clock() -> None:

@@ -1,10 +1,13 @@
 """What the runner is told to run, and what it reports. These cross to the judge as messages."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from ..cells import Cell, checksum
 from ..source.outline import FILE_IMPORTS, HANDOUT_IMPORTS, HandoutFacts, Role
+
+_CATCHES = re.compile(r"(?m)^\s*except\b(?!.*(Import|ModuleNotFound)Error)")
 
 
 class RunCells(NamedTuple):
@@ -33,6 +36,14 @@ def plan_of(
     errors = [cell.name for cell in cells if any(it.kind == "error" for it in cell.outputs)]
     kind: Any = "script" if script else "notebook"
     return RunCells(kind, code, modules, handout, experiments, {}, [], errors)
+
+
+def keeps_settings(plan: RunCells) -> bool:
+    """Whether a cell's settings for warnings last beyond it.
+
+    Making warnings errors serves code that catches them. It can only harm any other.
+    """
+    return plan.kind == "adopted" or any(map(_CATCHES.search, (plan.cells | plan.modules).values()))
 
 
 class Reached(NamedTuple):

@@ -24,18 +24,17 @@ import numpy as np
 from IPython.utils.capture import capture_output
 
 from ..source.names import Import
-from ..source.outline import FILE_IMPORTS, Outline, role_of
+from ..source.outline import FILE_IMPORTS, Outline, OwnModules, role_of
 from ..source.statements import Statement, split
 from ..values import copied
 from .chance import reseed
 from .checkpoints import ABSENT, Checkpoints
 from .failures import describe
-from .plan import CellsRan, Failed, GaveUp, Reached, RunCells
+from .plan import CellsRan, Failed, GaveUp, Reached, RunCells, keeps_settings
 from .shell import Shell
 
 _MOST_FAILURES_REPORTED = 200
 _QUICKLY_PARSED = 1000
-_CATCHES = re.compile(r"(?m)^\s*except\b(?!.*(Import|ModuleNotFound)Error)")
 _CAPTURES = re.compile(r"\s*%%capture(?: +--\S+)* +(\w+)")
 
 _MayRun = Callable[[Statement], bool]
@@ -73,18 +72,35 @@ class Notebook:
         self._compiler = codeop.Compile()
         self._compiler.flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._first_settings = np.geterr(), list(warnings.filters)
-        self._keeps_settings = True
+        self.keeps_settings = keeps_settings(plan)
+        self._opening: list[str] = []
+        """The cells that ran before this process was forked."""
         if plan.kind != "adopted":
             # An annotation may name something that this machine lacks.
             self._compiler.flags |= __future__.annotations.compiler_flag
-            # Making warnings errors serves code that catches them. It can only harm any other.
-            self._keeps_settings = any(map(_CATCHES.search, (plan.cells | plan.modules).values()))
+
+    def run_opening(self) -> Iterator[str]:
+        """Run a plan that has only the handout's first cells. Yields each one's name as it ends."""
+        reseed(self.chance)
+        for cell in self.plan.cells:
+            if cell not in self.plan.experiments:
+                self.run_cell(cell)
+            self._opening.append(cell)
+            yield cell
+
+    def take_over(self, plan: RunCells, folder: str) -> None:
+        """After `run_opening`, take a submission's plan that begins with the same cells."""
+        later = [cell for cell in plan.experiments if cell not in self._opening]
+        self.plan, self._folder, self._skipped = plan, folder, self._skipped + later
+        self.outline.modules = OwnModules(plan.modules)
+        self._code = {name: self._code.get(name, []) for name in plan.cells | plan.modules}
 
     def run(self) -> CellsRan:
-        reseed(self.chance)
+        if not self._opening:
+            reseed(self.chance)
         if self.handout.homes:
-            sys.meta_path.insert(0, AnswerFiles(self))
-        for cell in self.plan.cells:
+            sys.meta_path.insert(0, AnswerFiles(self, self._folder))
+        for cell in list(self.plan.cells)[len(self._opening) :]:
             if cell not in self.plan.experiments:
                 self.run_cell(cell)
         self._retry_early_definitions()
@@ -262,12 +278,12 @@ class Notebook:
         self.checkpoints.note(statement, roles, self.outline.record(statement, roles))
 
     def _reset_settings(self) -> None:
-        if not self._keeps_settings:
+        if not self.keeps_settings:
             np.seterr(**self._first_settings[0])
             warnings.resetwarnings()
             warnings.filters.extend(self._first_settings[1])  # type: ignore[attr-defined]
         try:
-            os.scandir().close()
+            os.close(os.open(".", os.O_RDONLY))
         except OSError:  # The code has moved to a folder that only the student's machine can use.
             with contextlib.suppress(OSError):
                 os.chdir(self._folder)
@@ -344,9 +360,9 @@ class AnswerFiles(Loader):
     An error in one function then costs no other its points.
     """
 
-    def __init__(self, notebook: Notebook) -> None:
+    def __init__(self, notebook: Notebook, folder: str) -> None:
         self._notebook = notebook
-        self._paths = {os.path.abspath(path): path for path in notebook.handout.homes.values()}
+        self._paths = {os.path.join(folder, path): path for path in notebook.handout.homes.values()}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path)

@@ -70,12 +70,13 @@ class AdoptedGrader:
         """Run the solution once for the class, to learn each question's expected values."""
         if self._has_recorded or not self.homework.solution:
             return
-        self._has_recorded = True
         try:
             solution = Solution(partial(self._run_solution, server, limits))
         except Ungradable:
+            self._has_recorded = True
             return  # It is graded like a submission too, and that says why.
         add_checks(self.homework, solution)
+        self._has_recorded = True
         self.explainer = Explainer(solution, self.homework.slip_cost or USUAL_SLIP_COST)
         self.solved, self.scrutiny = solution.questions, Scrutiny(self.explainer)
 

@@ -10,6 +10,7 @@ from ..._settings import Limits
 from ..._submissions.choose import Work
 from ..._submissions.files import SubmittedFile
 from ..engine import FULL_DISK
+from ..given_files import GivenFiles
 from ..result import lack_notes
 from ..warm import WarmServer
 from .answer import AdoptedAnswer
@@ -34,8 +35,8 @@ class PublicSession(AdoptedSession):
     def _request(self) -> RunNotebook:
         return self.homework.preview_plan(self.work)
 
-    def _place_files(self, work: Work, folder: Path) -> None:
-        self.homework.place_preview_files(work, folder)
+    def _place_files(self, work: Work, folder: Path, given: GivenFiles) -> None:
+        self.homework.place_preview_files(work, folder, given.put)
 
     def preview(self, preview: Preview) -> None:
         """Run the submission, and fill in `preview`.

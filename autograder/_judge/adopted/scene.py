@@ -110,8 +110,25 @@ def make_scene(
         solved.suite.reads.union(*(each.names.reads for each in steps)),
         lambda name: reads.get(name, ()),
     )
-    cells = dict(_cells(once, program, failed))
+    cells = _opening(program, timeline, steps, solved)
+    cells |= _cells([each for each in once if each.where not in cells], program, failed)
     return Scene(cells, steps, list(filter(is_editable, steps)), names)
+
+
+def _opening(
+    program: Program, timeline: Timeline, steps: Sequence[Statement], solved: Solved
+) -> dict[str, str]:
+    """The first cells that stay whole, so that a scene can start from the class's opening."""
+    session, cells = program.session, {}
+    before = list(statements_in(timeline))
+    for name in session.opening_cells(session.request):
+        own = [each for each in session.report.statements if each.where == name]
+        if own != before[: len(own)] or any(
+            it in steps or it.fingerprint in solved.unrun for it in own
+        ):
+            break
+        cells[name], before = session.plan.cells[name], before[len(own) :]
+    return cells
 
 
 def _only_shows(statement: Statement) -> bool:

@@ -22,6 +22,7 @@ from ..._submissions.choose import Work
 from ..._submissions.files import SubmittedFile
 from ..cell_report import CellReport, Sources
 from ..environment import is_installed
+from ..given_files import GivenFiles
 from ..process import Cause, Lost, Process
 from ..releases import Release
 from ..warm import WarmServer
@@ -95,7 +96,7 @@ class AdoptedSession(Workspace):
     ) -> None:
         """`watch` says what to record while a test runs."""
         super().__init__(server, planner.homework.asked, files, limits)
-        self._watch = watch
+        self._watch, self.given_cells = watch, planner.homework.shareable_cells
         self.runs: dict[str, TestRun] = {}
         """By question, the last one. As under otter, that counts."""
         self.has_sent_hidden = False
@@ -114,8 +115,8 @@ class AdoptedSession(Workspace):
     def _request(self) -> RunNotebook:
         return self.homework.plan(self.work)
 
-    def _place_files(self, work: Work, folder: Path) -> None:
-        self.homework.place_files(work, folder, self._is_public_only)
+    def _place_files(self, work: Work, folder: Path, given: GivenFiles) -> None:
+        self.homework.place_files(work, folder, given.put, self._is_public_only)
 
     def run(self, chance: int = 0) -> None:
         self.request = self._request()._replace(chance=chance)
@@ -154,7 +155,7 @@ class AdoptedSession(Workspace):
             self.runs, self._counts = {}, Counter[str]()
             may_hide = not (self.homework.shows_hidden or self._is_public_only)
             self.has_sent_hidden = self.homework.has_hidden_files and may_hide
-            process = self._start(self._place_files)
+            process = self._start(self.request, self._place_files)
             if said := self._run_cells(process, self.request):
                 if self.has_sent_hidden:
                     failed = [(*at, why and why._replace(message="")) for *at, why in said.failed]

@@ -18,7 +18,7 @@ from IPython.core.displayhook import DisplayHook
 from ..._checks.kernel.chance import reseed
 from ..._checks.kernel.shell import Shell
 from ..._checks.source.statements import Statement, split
-from ..._protocol.messages import Printed, RunNotebook, RunTest
+from ..._protocol.messages import Printed, RunCells, RunNotebook, RunTest
 from ..._protocol.wire import Channel
 from .notebook import LONGEST_TEXT, TEST, Ran, TestedNotebook
 
@@ -58,6 +58,11 @@ class NbgraderNotebook(TestedNotebook):
 
     def machinery(self) -> list[Any]:
         return [Stderr]
+
+    def take_over(self, plan: RunCells, folder: str) -> None:
+        path = self._at_the_start[1]
+        path[:] = [folder if entry == self._folder else entry for entry in path]
+        super().take_over(plan, folder)
 
     def run_cell(self, cell: str) -> None:
         if cell in self.request.restarts:

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import os
 import sys
 import traceback
 from abc import ABC, abstractmethod
@@ -71,6 +72,12 @@ class TestedNotebook(StoppableNotebook, ABC):
     def watched(self, tree: ast.AST, label: str) -> Any:
         """Test code that also records its calls. `label` tells it from the suite's other code."""
         return watched(tree, label)
+
+    def take_over_tests(self, request: RunNotebook, folder: str) -> None:
+        """Like `take_over`, with the tests that the submission's cells ask for."""
+        self.take_over(request.plan, folder)
+        self.request = request
+        self._originals.own_files = {os.path.join(folder, name) for name in request.plan.modules}
 
     def serve(self) -> NoReturn:
         self._channel.send(self.run())

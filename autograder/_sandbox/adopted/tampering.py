@@ -27,7 +27,7 @@ class Originals:
         self._first_names = dict(namespace)  # IPython has an `open` of its own.
         libraries = [sys.modules[name] for name in _COMPARING if name in sys.modules]
         self._libraries = {id(module): dict(vars(module)) for module in libraries}
-        self._own_files = set(map(os.path.abspath, plan.modules))
+        self.own_files = set(map(os.path.abspath, plan.modules))
         self._fixed = [(owner, {name: getattr(owner, name)}) for owner, name in _PRINTING]
         for owner in (builtins, *ours):
             names = vars(owner).items()
@@ -73,8 +73,8 @@ class Originals:
 
     def _is_own(self, value: Any) -> bool:
         if isinstance(value, ModuleType):
-            return vars(value).get("__file__") in self._own_files
+            return vars(value).get("__file__") in self.own_files
         if isinstance(value, FunctionType):
             is_in_a_cell = value.__globals__.get("__name__") == "__main__"
-            return is_in_a_cell or value.__code__.co_filename in self._own_files
+            return is_in_a_cell or value.__code__.co_filename in self.own_files
         return (value if isinstance(value, type) else type(value)).__module__ == "__main__"
