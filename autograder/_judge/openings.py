@@ -72,7 +72,7 @@ class Opening:
 
 
 class Openings:
-    """Those of one warm server. A worker inherits the ones that its parent had started."""
+    """Starts one warm server's openings as they are needed. A worker inherits its parent's."""
 
     def __init__(self, server: "WarmServer") -> None:
         self._server, self._starts = server, 0

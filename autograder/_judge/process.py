@@ -22,6 +22,7 @@ from .._protocol.messages import (
     CallbackRaised,
     Confine,
     GaveUp,
+    NotConfined,
     Reached,
     Returned,
     TouchedShared,
@@ -167,7 +168,7 @@ class Process:
                 match message := self.channel.decode(data):
                     case _ if type(message) in expected:
                         return message
-                    case TouchedShared() if self._shares:
+                    case TouchedShared() | NotConfined() if self._shares:
                         raise NotShareable
                     case Call():
                         self.write(reply := self.channel.encode(served := self._serve(message)))

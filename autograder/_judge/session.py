@@ -53,6 +53,8 @@ from .workspace import Workspace
 
 
 class Planner:
+    """What the judge works out once for a class: the files to place, and the cells to run."""
+
     def __init__(self, homework: Homework) -> None:
         self.homework = homework
         self._handout = handout_facts(homework)
@@ -98,6 +100,8 @@ Lacks = dict[tuple[str, str, int], Finding | None]
 
 
 class Session(Workspace):
+    """One submission to a course's assignment, whose answers the judge can call."""
+
     def __init__(
         self, planner: Planner, server: WarmServer, files: Sequence[SubmittedFile], limits: Limits
     ) -> None:

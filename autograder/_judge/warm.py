@@ -44,6 +44,8 @@ _Value = TypeVar("_Value")
 
 
 class WarmServer:
+    """The judge's end of the process that has loaded the libraries, and forks all others."""
+
     def __init__(self, hidden: Sequence[Path], sandbox: bool, modules: Sequence[str]) -> None:
         """Returns at once: the server warms up while the judge does."""
         self.on_slow: Callable[[], None] | None = None

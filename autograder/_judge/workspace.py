@@ -46,6 +46,8 @@ def explain_loss(cause: Cause, limits: Limits, seconds: float) -> Finding:
 
 
 class Workspace:
+    """One submission's folder, and the process that runs its cells there."""
+
     plan: RunCells
     sources: Sources
     report: CellReport

@@ -15,7 +15,7 @@ from typing import Any
 
 
 class Move:
-    """It is made in the opening, so that no fork has to search for those places."""
+    """The places that hold the opening's path. They are found once, for all the forks."""
 
     def __init__(self, folder: str, namespace: dict[str, Any], open_files: dict[int, str]) -> None:
         """`open_files` has the path of each descriptor that the cells left open for reading."""
@@ -31,7 +31,7 @@ class Move:
                 del sys.path_importer_cache[path]
 
     def still_open(self) -> list[int]:
-        """Call it in the fork. Some libraries close their files there."""
+        """The cells' descriptors that are open in this fork. Some libraries close theirs there."""
         for descriptor, path in list(self._open_files.items()):
             try:
                 os.readlink(f"/proc/self/fd/{descriptor}").index(path)

@@ -37,6 +37,8 @@ def _cannot_be_shared() -> NoReturn:
 
 
 class Opening:
+    """The process's own side of an opening. `_judge/openings.py` decides who gets a fork."""
+
     def __init__(self, notebook: Notebook) -> None:
         self._notebook, self.folder = notebook, os.getcwd()
         self._first_descriptors, self._first_files = _descriptors(), self._files()

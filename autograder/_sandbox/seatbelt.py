@@ -50,6 +50,8 @@ _PROFILE = """\
 
 
 class Seatbelt:
+    """The macOS sandbox. Its profile is made once, and each process enters it."""
+
     def __init__(self, hidden: Sequence[Path], root: Path) -> None:
         of_python = (Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))
         libraries = library_folders([*of_python, *map(Path, _SYSTEM_FILES)])

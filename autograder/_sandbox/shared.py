@@ -26,6 +26,8 @@ def absolute(path: Any) -> str:
 
 
 class SharingGuard:
+    """Watches one process, and calls `give_up` before it touches what is shared."""
+
     def __init__(self, give_up: Callable[[], NoReturn]) -> None:
         self.give_up = give_up
         self._copies = self._opening = ""

@@ -33,7 +33,7 @@ def stand_in(behaviour):
 
     from autograder._sandbox.linux import SyscallPolicy, _without
 
-    syscalls = SyscallPolicy()
+    syscalls = SyscallPolicy(forks=False)
 
     def start(profile, flags, array, error):
         if behaviour == "refuses":
@@ -77,6 +77,7 @@ if __name__ == "__main__":
 
     set_up = f"import runpy; runpy.run_path({__file__!r})['in_the_server']({sys.argv.pop(1)!r}); "
     warm._BOOT = warm._BOOT.replace("main(*arguments)", set_up + "main(*arguments)")
+    warm.has_landlock = lambda: False
     protections.psutil = preflight.psutil = SimpleNamespace(MACOS=True)
     psutil.Process.status = lambda _: psutil.STATUS_RUNNING
     process._LEAST_SHARE = 1 / 10

@@ -22,6 +22,8 @@ _MOST_PARTS, _MOST_NUMBERS = 1000, 100_000
 
 
 class Checkpoints:
+    """The values that each answer is checked with, gathered as the cells run."""
+
     def __init__(self, outline: Outline, namespace: dict[str, Any]) -> None:
         self._outline, self._namespace = outline, namespace
         self._questions, self._variables = outline.handout.questions, outline.handout.variables

@@ -18,6 +18,8 @@ _SKIPPED_MAGICS = {"timeit", "autoreload", "aimport", "debug", "pdb", "gui"}
 
 
 class Shell(InteractiveShell):
+    """An IPython shell that starts no program and opens no window."""
+
     declined_command = False
     kernel = None
     """Pandas prints up to 20 columns where a shell has this attribute, and fewer elsewhere."""

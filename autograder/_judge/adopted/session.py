@@ -69,6 +69,8 @@ _PATIENT_TIMEOUTS = 2
 
 @dataclass
 class TestRun:
+    """One run of one question's test."""
+
     at: Reached | None
     """The statement that asked for it. None is the end of the notebook."""
     cases: dict[int, CaseRan] = field(default_factory=dict)
@@ -86,6 +88,8 @@ def verdicts(suite: Suite, run: TestRun) -> list[CaseVerdict]:
 
 
 class AdoptedSession(Workspace):
+    """One submission to another tool's assignment, with what each of its tests did."""
+
     def __init__(
         self,
         planner: AdoptedPlanner,
