@@ -23,7 +23,9 @@ def test_only_the_libraries_and_its_own_folder_can_be_read(tmp_path, command):
         "neighbour": "open('../planted')",
     }
     # The reference runs in the judge, which can put a file where another's folder would be.
-    planting = f"for root in Path({str(temp)!r}).glob('autograder-*/work'): (root / 'planted').touch()"
+    planting = (
+        f"for root in Path({str(temp)!r}).glob('autograder-*/work'): (root / 'planted').touch()"
+    )
     write_files(
         course,
         {
