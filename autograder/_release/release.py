@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import zipfile
+import zlib
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
@@ -17,6 +18,7 @@ from .._authoring.homework import Homework
 from .._errors import UserError
 from .._folders import write_whole
 from .._judge.suites import suite_source
+from .._settings import MEGABYTE
 from .notebooks import filled_files, filled_notebook, notebook_bytes, solution_answers
 from .page import handout_page
 from .student_folder import checking_library, student_files
@@ -77,8 +79,18 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
         for name, data in sorted(files.items()):
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (0o100755 if name in _SCRIPTS else 0o100644) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED, _compression_level(data))
     return content.getvalue()
+
+
+def _compression_level(data: bytes) -> int:
+    """Large data gets the quickest level, or none where a sample of it hardly shrinks."""
+    if len(data) < MEGABYTE:
+        return zlib.Z_DEFAULT_COMPRESSION
+    starts = range(0, len(data), len(data) // 16)
+    sample = b"".join(data[start : start + 8192] for start in starts)
+    shrinks = len(zlib.compress(sample, zlib.Z_BEST_SPEED)) < 0.9 * len(sample)
+    return zlib.Z_BEST_SPEED if shrinks else zlib.Z_NO_COMPRESSION
 
 
 def _autograder_files(homework: Homework, minutes: int) -> dict[str, bytes]:
