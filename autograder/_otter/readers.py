@@ -11,14 +11,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from otter.run import AutograderConfig
-from otter.test_files import ExceptionTestFile, OKTestFile, TestFile
-from otter.test_files.abstract_test import TestCaseResult
-from otter.utils import chdir
-
 from .._authoring.runner import run_set_up
 from .._errors import UserError
 from .._settings import Limits
+from .deferred import seldom_needed_deferred
+
+with seldom_needed_deferred():
+    from otter.run import AutograderConfig
+    from otter.test_files import ExceptionTestFile, OKTestFile, TestFile
+    from otter.test_files.abstract_test import TestCaseResult
+    from otter.utils import chdir
 
 
 def read_test(path: Path, support: Path) -> TestFile:
@@ -109,9 +111,11 @@ class Master:
 def split_master(master: Path, scratch: Path) -> Master:
     """Write the two notebooks that `otter assign` would, without running any of their code."""
     import nbformat
-    from otter.assign import Assignment, blocks
-    from otter.assign.notebook_transformer import NotebookTransformer
-    from otter.assign.tests_manager import AssignmentTestsManager
+
+    with seldom_needed_deferred():
+        from otter.assign import Assignment, blocks
+        from otter.assign.notebook_transformer import NotebookTransformer
+        from otter.assign.tests_manager import AssignmentTestsManager
 
     student, solution = scratch / "student" / master.name, scratch / "solved" / master.name
     for folder in (student.parent / "tests", solution.parent):

@@ -55,3 +55,15 @@ from otter.run import AutograderConfig
 assert otter.Notebook and otter.api.grade_submission and otter.__version__
 """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
+
+
+def test_reading_a_zip_leaves_out_nbconvert_until_otter_uses_it():
+    code = """
+import sys
+sys.modules["rfc3987_syntax"] = None  # As the command does, since it is slow to import.
+import autograder._otter.readers
+assert "nbconvert" not in sys.modules
+from otter.export.exporters import via_html
+assert via_html.nbconvert.TemplateExporter is sys.modules["nbconvert"].TemplateExporter
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr == ""
