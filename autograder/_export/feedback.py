@@ -1,27 +1,19 @@
 """feedback.zip: every student's page, named so that it can be handed back."""
 
-import io
-import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from .._folders import write_whole
 from .._gradebook.grade import Grade, Gradebook
 from .._lms.systems import SYSTEMS
+from .zips import update_zip
 
 _Render = Callable[[Grade], bytes]
 
 
 def write_feedback_zip(gradebook: Gradebook, folder: Path, render: _Render) -> None:
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, page in _pages(gradebook, folder, render):
-            entry = zipfile.ZipInfo(name)  # Dated 1980, so equal pages zip alike.
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, page, zipfile.ZIP_DEFLATED, compresslevel=1)
-    write_whole(folder / "feedback.zip", data.getvalue())
+    update_zip(folder / "feedback.zip", lambda: _pages(gradebook, folder, render))
 
 
 def _pages(gradebook: Gradebook, folder: Path, render: _Render) -> Iterator[tuple[str, bytes]]:

@@ -143,8 +143,11 @@ class Engine:
             nonlocal figures, chosen
             # Before any cell runs, since a cell could change a linked picture.
             chosen, root = session.choose()
-            answers, unclaimed = session.asked.find_written(chosen.cells)
-            found, figures = as_records(answers, unclaimed, chosen.path, root)
+            if grading.earlier and grading.earlier.changed.isdisjoint(written):
+                found = grading.earlier.result["written"]
+            else:
+                answers, unclaimed = session.asked.find_written(chosen.cells)
+                found, figures = as_records(answers, unclaimed, chosen.path, root)
             written.update(found)
             grading.begin()
 

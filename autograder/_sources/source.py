@@ -95,7 +95,7 @@ class Source(ABC):
     def handout(self) -> Handout: ...
 
     def question_versions(self) -> dict[str, QuestionVersion]:
-        """Each autograded question's version, or none if every change must regrade them all."""
+        """Each question's version, or none if every change must regrade them all."""
         return {}
 
     @property

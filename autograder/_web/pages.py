@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import secrets
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -35,7 +36,7 @@ from .staff_text import render_staff_text
 _ROOM_MB = 10
 
 
-def embedder(folder: Path) -> Callable[[str], Markup]:
+def embedder(folder: Path, picture: Callable[[str, bytes, str], str] = embedded_picture) -> Callable[[str], Markup]:
     """A function that puts the figures into a stored answer's HTML. Make one for each page."""
     room = _ROOM_MB * 1_000_000
 
@@ -47,7 +48,7 @@ def embedder(folder: Path) -> Callable[[str], Markup]:
         if (size := path.stat().st_size) > room:
             return not_shown(f"a picture past this page's {_ROOM_MB} MB, which staff do see")
         room -= size
-        return embedded_picture(name, path.read_bytes(), label)
+        return picture(name, path.read_bytes(), label)
 
     return lambda html: Markup(with_pictures(html, image))
 
@@ -97,8 +98,17 @@ def feedback_renderer(book: Gradebook, folder: Path) -> Callable[[Grade], bytes]
     template, shared = environment().get_template("feedback.html"), shared_values(book)
 
     def render(grade: Grade) -> bytes:
-        page = template.render(shared, grade=grade, embedded=embedder(folder))
-        return page.encode(errors="replace")
+        # Pictures go in last, since the template would copy their megabytes at every step.
+        pictures, token = [], secrets.token_hex(16)
+
+        def set_aside(name: str, data: bytes, label: str) -> str:
+            pictures.append(embedded_picture(name, data, label).encode(errors="replace"))
+            return f"{token}{len(pictures) - 1}{token}"
+
+        page = template.render(shared, grade=grade, embedded=embedder(folder, set_aside))
+        parts = page.encode(errors="replace").split(token.encode())
+        parts[1::2] = [pictures[int(number)] for number in parts[1::2]]
+        return b"".join(parts)
 
     return render
 

@@ -20,7 +20,7 @@ from typing import Any
 
 from ..._authoring import assignment as authoring
 from ..._authoring.excerpt import code_that_makes
-from ..._authoring.homework import Homework
+from ..._authoring.homework import Homework, released_cells
 from ..._authoring.model import CodeQuestion
 from ..._authoring.runner import is_course_module
 from ..._checks.source.names import Definition, first_line
@@ -65,7 +65,10 @@ def question_versions(
         [list(_side_effects(code.tree(str(path)), modules[path])) for path in sorted(modules)],
     ]
     of_all = digest(shared)
-    return {
+    # Written answers are found by the cells around them, which state every question's points.
+    handout = digest([of_all, [cell.source for cell in released_cells(homework)]])
+    written = {name: QuestionVersion(whole=handout, reference="") for name in homework.by_staff}
+    return written | {
         name: QuestionVersion(
             whole=digest([of_all, cases[name], _declared(question)]),
             reference=digest(question.reference),
