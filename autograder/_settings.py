@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from ._errors import UserError
@@ -80,4 +81,9 @@ class LatePolicy:
 
     @property
     def _due_at(self) -> datetime:
-        return datetime.strptime(self.due, "%Y-%m-%d %H:%M").replace(tzinfo=ZoneInfo(self.zone))
+        return _moment(self.due, self.zone)
+
+
+@lru_cache(maxsize=256)
+def _moment(time: str, zone: str) -> datetime:
+    return datetime.strptime(time, "%Y-%m-%d %H:%M").replace(tzinfo=ZoneInfo(zone))

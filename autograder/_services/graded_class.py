@@ -106,9 +106,13 @@ class GradedClass:
     def _take_in(self, news: News) -> None:
         if news.is_class_new:
             self._book = None
-        if news.is_class_new or news.results:
+        if news.is_class_new or news.results or news.students:
             self.results_version += 1
-        self._new_results.update(news.results)
+        self._new_results.update(news.results, news.students)
+        if self._book and news.students:
+            before, now = self.records.kept_files, self.folder.kept_files(self.records.roll)
+            self._new_results.update(id for id, _ in before.items() ^ now.items())
+            self.records.kept_files = now
         if self._book and news.keys:
             self._book.follow_decisions(news.keys)
         if self.term:

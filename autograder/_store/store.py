@@ -23,6 +23,8 @@ class News(NamedTuple):
     is_class_new: bool = False
     results: Sequence[str] = ()
     keys: Sequence[Key] = ()
+    students: Sequence[str] = ()
+    """Those with a new submission, in a class that is otherwise as it was."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,12 @@ class _Rows:
     since: int
     tables: dict[str, list[tuple[Any, str]]]
     assignment: str = ""
-    """It comes only if the class has changed, as do the field below and all submissions."""
+    """It comes only if the class has changed, as do the field below and the submissions."""
     present: dict[str, set[str]] = field(default_factory=dict)
     """By table, every student who has a row there."""
 
     def parsed(self, table: str) -> Iterator[tuple[Any, Any]]:
-        return ((key, json.loads(record)) for key, record in self.tables[table])
+        return ((key, _parsed(record)) for key, record in self.tables[table])
 
 
 class Store:
@@ -53,6 +55,7 @@ class Store:
         self.path, self._name, self._with_results = path, name, with_results
         self.records: Records | None = None
         """None until an assignment has been stored."""
+        self._assignment = ""
         self.revision = 0
         """The assignment's revision when `records` were last brought up to date."""
 
@@ -97,13 +100,13 @@ class Store:
         }
         if class_revision <= since:
             return _Rows(revision, since, tables)
-        tables["submissions"] = newer("submissions", "student", 0)
+        tables["submissions"] = newer("submissions", "student", since)
         query = "SELECT record FROM assignments WHERE id = ?"
         (assignment,) = connection.execute(query, [number]).fetchone()
         query = "SELECT student FROM {} WHERE assignment = ?"
         present = {
             table: {id for (id,) in connection.execute(query.format(table), [number])}
-            for table in ("results", "accepted")
+            for table in ("submissions", "results", "accepted")
         }
         return _Rows(revision, since, tables, assignment, present)
 
@@ -119,17 +122,7 @@ class Store:
         return news
 
     def _update_records(self, rows: _Rows) -> News:
-        if rows.assignment:
-            assignment = adapter(Assignment).validate_python(json.loads(rows.assignment))
-            roll = _roll(rows.tables["submissions"])
-            if not (rows.since and self.records):
-                self.records = Records(assignment, roll)
-            self.records.assignment, self.records.roll = assignment, roll
-            # Students may have left the class, and their results with them.
-            for table, students in rows.present.items():
-                held = getattr(self.records, table)
-                for id in held.keys() - students:
-                    del held[id]
+        news = self._update_class(rows) if rows.assignment else News()
         assert self.records
         records, keys = self.records, []
         results = {id: from_json(result) for id, result in rows.parsed("results")}
@@ -140,7 +133,37 @@ class Store:
             action = _action(id, record)
             records.log.add(action)
             keys += records.log.keys_of(action)
-        return News(bool(rows.assignment), list(results), keys)
+        return news._replace(results=list(results), keys=keys)
+
+    def _update_class(self, rows: _Rows) -> News:
+        assignment = adapter(Assignment).validate_python(json.loads(rows.assignment))
+        changed = _roll(rows.tables["submissions"])
+        read_before, self._assignment = self._assignment, rows.assignment
+        if not (rows.since and self.records):
+            self.records = Records(assignment, changed)
+            return News(is_class_new=True)
+        records, present = self.records, rows.present["submissions"]
+        is_new = rows.assignment != read_before or present != records.roll.students.keys()
+        roll = Roll({}, {})
+        for id in sorted(present):
+            source = changed if id in changed.students else records.roll
+            roll.students[id] = source.students[id]
+            if id in source.attempts:
+                roll.attempts[id] = source.attempts[id]
+        # A group shares its accommodations, so both its old and its new members are concerned.
+        concerned = {
+            member
+            for id in ([] if is_new else changed.students)
+            for member in (*records.roll.group_of(id), *roll.group_of(id))
+        }
+        records.assignment, records.roll = assignment, roll
+        # Students may have left the class, and their results with them.
+        for table in ("results", "accepted"):
+            held = getattr(records, table)
+            for id in held.keys() - rows.present[table]:
+                del held[id]
+                is_new = True
+        return News(is_new, students=sorted(concerned))
 
 
 class RecordWriter:
@@ -252,6 +275,16 @@ def adapter(kind: Any) -> Any:
     from pydantic import TypeAdapter  # It is slow to load, and a first run can start without it.
 
     return TypeAdapter(kind)
+
+
+def _parsed(record: str) -> Any:
+    """Pydantic's parser is the quicker, and keeps one copy of each text that a class repeats."""
+    from pydantic_core import from_json
+
+    try:
+        return from_json(record)
+    except ValueError:  # It refuses a lone surrogate, which a student's text may hold.
+        return json.loads(record)
 
 
 def _head(connection: sqlite3.Connection, name: str) -> tuple[int, int, int]:
