@@ -8,10 +8,13 @@ import os
 import tarfile
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+from rich.console import Console
+from rich.progress import track
 
 from .._errors import UserError
 from .._folders import PARTIAL
@@ -28,6 +31,7 @@ from .._store.database import (
     transaction,
 )
 from .._submissions.files import some
+from .gzipping import ParallelGzip
 from .keeping import INCOMING
 from .term import OpenTerm
 
@@ -73,15 +77,17 @@ def back_up_term(term: Path, out: Path) -> str:
 
 def _write_archive(term: Path, database: Path, file: BinaryIO) -> set[Path]:
     """Write the database's copy and the term's files to `file`. Returns the paths that it holds."""
-    is_plain, saved = file.name.endswith(".tar"), set()
+    is_plain, saved, terminal = file.name.endswith(".tar"), set(), Console(stderr=True)
+    stream: Any
     with (
-        tarfile.open(fileobj=file, mode="w")
-        if is_plain
-        else tarfile.open(fileobj=file, mode="w:gz", compresslevel=1) as archive
+        nullcontext(file) if is_plain else closing(ParallelGzip(file)) as stream,
+        tarfile.open(fileobj=stream, mode="w") as archive,
     ):
         archive.add(term, term.name, recursive=False)
         archive.add(database, f"{term.name}/{TERM_DATABASE}")
-        for path in _files(term):
+        paths = list(_files(term))
+        shown = track(paths, "Saving", console=terminal, transient=True)
+        for path in shown if terminal.is_terminal else paths:
             # The size is the open file's, since another may take its name meanwhile.
             with suppress(FileNotFoundError), path.open("rb") as content:
                 name = str(path.relative_to(term.parent))

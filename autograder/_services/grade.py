@@ -43,7 +43,7 @@ from .serving import (
     prepare_opening,
     store_opening,
 )
-from .similar import compare, earlier_terms
+from .similar import comparing, comparison_lines, earlier_terms
 from .term import TERM_TABLE
 
 _REASONS = {"autograder": "the autograder's version"}
@@ -103,6 +103,8 @@ def summary_lines(
 
 _SECONDS_BETWEEN_WRITES = 0.2
 """Results are stored in batches, since each transaction waits for the disk."""
+_SLOW_TO_PUBLISH = 500
+"""With so many results, the end of a run takes seconds."""
 
 
 @dataclass(frozen=True)
@@ -163,8 +165,9 @@ def grade_class(
             source, graded, folder.path, options.compare_with, options.stop_comparing
         )
         hidden = [*paths, out, *options.compare_with, *(it for term in terms for it in term.hidden)]
-        if graded is None and not options.scheduler:
-            # A first run is sure to need the server, which can warm up while the download is read.
+        is_new = earlier is None or earlier.versions != source.assignment.versions
+        if is_new and not options.scheduler:
+            # Such a run is sure to need the server, which can warm up while the download is read.
             server = stack.enter_context(source.start_server(options.sandbox, hidden))
         attempts, notes = collect(paths, source.assignment.name, skip=out)
 
@@ -186,11 +189,14 @@ def grade_class(
                     _grade(source, grader, jobs, graded, console)
             elif opening:
                 store_question_versions(graded, source)
-            for line in compare(graded, source.handout, terms):
-                console.print(line, markup=False)
             read_whole = {it.path for it in attempts} - {it.path for it in intake.hidden}
             written = [id for job in jobs for id in job.students]
-            changes = import_and_publish(graded, read_whole, written)
+            if console.is_terminal and len(graded.records.results) >= _SLOW_TO_PUBLISH:
+                console.print("Comparing the class, and writing its pages.")
+            with comparing(graded, source.handout, terms) as store_pairs:
+                changes = import_and_publish(graded, read_whole, written, store_pairs)
+            for line in comparison_lines(graded, terms):
+                console.print(line, markup=False)
         news = handout_news(source, opening) if opening and not handout else []
     if opens:
         lines = [

@@ -110,8 +110,8 @@ class GradedClass:
             self.results_version += 1
         self._new_results.update(news.results, news.students)
         if self._book and news.students:
-            before, now = self.records.kept_files, self.folder.kept_files(self.records.roll)
-            self._new_results.update(id for id, _ in before.items() ^ now.items())
+            had, now = self.records.kept_files, self.folder.kept_files(self.records.roll)
+            self._new_results.update(id for id, _ in had.items() ^ now.items())
             self.records.kept_files = now
         if self._book and news.keys:
             self._book.follow_decisions(news.keys)

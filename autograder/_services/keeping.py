@@ -22,22 +22,31 @@ def scratch_file(term: Path) -> IO[bytes]:
     return tempfile.NamedTemporaryFile(dir=term / INCOMING)
 
 
-def keep_content(folder: ResultsFolder, path: Path, content: bytes) -> None:
+def keep_content(
+    folder: ResultsFolder, path: Path, content: bytes, *, syncs_its_name: bool = True
+) -> None:
+    """Whoever keeps many files can spare the disk, by calling `sync_names` once after them all."""
     if not path.exists():
         with scratch_file(folder.root) as scratch:
             scratch.write(content)
             scratch.flush()
             os.fsync(scratch.fileno())
-            keep_as(Path(scratch.name), [path])
+            keep_as(Path(scratch.name), [path], syncs_names=syncs_its_name)
 
 
-def keep_as(written: Path, places: Sequence[Path]) -> None:
+def keep_as(written: Path, places: Sequence[Path], *, syncs_names: bool = True) -> None:
     """Hard-link a written file under these names in one folder, and sync that to the disk."""
     folder = places[0].parent
     folder.mkdir(exist_ok=True)
     for place in places:
         with suppress(FileExistsError):
             os.link(written, place)
+    if syncs_names:
+        sync_names(folder)
+
+
+def sync_names(folder: Path) -> None:
+    """See that a power cut loses neither the folder nor a name in it."""
     for changed in (folder, folder.parent):
         descriptor = os.open(changed, os.O_RDONLY)
         try:

@@ -18,7 +18,7 @@ from .._model.serving import Published
 from .._model.words import counted
 from .._web.pages import feedback_renderer
 from .graded_class import GradedClass
-from .keeping import keep_content
+from .keeping import keep_content, sync_names
 from .summary import WAITS_FOR_A_MARKER, entry_of
 
 _STILL_WORKING = told("Have an extension that still runs", "Publish again once it has ended.")
@@ -130,7 +130,8 @@ def _store(
         name = ""
         if grade.has_feedback:
             name = hashlib.sha256(page := render(grade)).hexdigest()[:32]
-            keep_content(graded.folder, graded.folder.published_page(name), page)
+            path = graded.folder.published_page(name)
+            keep_content(graded.folder, path, page, syncs_its_name=False)
         # The entry's own note is for staff, and may say why a student is excused.
         note = WAITS_FOR_A_MARKER if grade.unmarked else ""
         copies[grade.id] = Published(
@@ -142,6 +143,8 @@ def _store(
             points=shown_points(grade, book),
             has_work=grade.result is not None,
         )
+    if any(copy["page"] for copy in copies.values()):
+        sync_names(path.parent)
     with graded.changing() as change:
         book = graded.book
         if any(book.grades.get(grade.id) != grade for grade in grades):

@@ -1,6 +1,6 @@
 """Writes the files that people and scripts read. All of them are outputs of the database."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -16,7 +16,7 @@ from .._model.results import holds, notes
 from .._sheets import as_text, for_a_spreadsheet, show_number
 from .._similar.pairs import write_pairs
 from .._store.database import FolderInUse, back_up
-from .._web.pages import feedback_renderer, write_pages
+from .._web.pages import feedback_renderer, write_feedback_pages, write_staff_pages
 from .changes import Ungraded, concerned_by, ungraded_changes
 from .graded_class import GradedClass
 from .imports import import_rubrics, import_sheets
@@ -123,12 +123,15 @@ def _notes(grade: Grade, book: Gradebook) -> Iterator[str]:
 
 
 def import_and_publish(
-    graded: GradedClass, just_read: Collection[Path] = (), written: Collection[str] = ()
+    graded: GradedClass,
+    just_read: Collection[Path] = (),
+    written: Collection[str] = (),
+    store_pairs: Callable[[], None] | None = None,
 ) -> list[Ungraded]:
     """Take in the sheets, and bring every file up to date. Returns what is not graded yet.
 
     Call it with the folder's lock. This run has `just_read` some downloads, and has `written` some
-    students' results.
+    students' results. `store_pairs` is called as late as it can be, before the report is written.
     """
     folder = graded.folder
     import_rubrics(graded)
@@ -138,7 +141,10 @@ def import_and_publish(
     create_extensions(folder)
     write_records(graded, written)
     changes = ungraded_changes(records, folder.root, just_read)
-    publish_grades(graded, changes)
+    _publish_for_students(graded)
+    if store_pairs:
+        store_pairs()
+    _publish_for_staff(graded, changes)
     if records.facts.get("shown"):
         graded.set_facts({"shown": None})  # Rows that are typed from now on rest on these pages.
     if graded.term:
@@ -150,11 +156,21 @@ def import_and_publish(
 
 def publish_grades(graded: GradedClass, changes: Sequence[Ungraded]) -> None:
     """Write the files that a decision can change."""
+    _publish_for_students(graded)
+    _publish_for_staff(graded, changes)
+
+
+def _publish_for_students(graded: GradedClass) -> None:
+    book, folder = graded.book, graded.folder
+    write_feedback_pages(book, folder.path)
+    write_feedback_zip(book, folder.path, feedback_renderer(book, folder.path))
+
+
+def _publish_for_staff(graded: GradedClass, changes: Sequence[Ungraded]) -> None:
     book, folder = graded.book, graded.folder
     write_whole(folder.path / "grades.csv", grades_csv(book, changes))
-    write_pages(book, folder.path, [change.sentence for change in changes])
+    write_staff_pages(book, folder.path, [change.sentence for change in changes])
     write_pairs(folder.path, book.records)
-    write_feedback_zip(book, folder.path, feedback_renderer(book, folder.path))
 
 
 def publish_term(term: OpenTerm, in_use: str = "") -> None:

@@ -1,7 +1,9 @@
 """Finds the earlier terms that `grade` compares a class with, and stores the comparison."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from .._similar.pairs import EarlierTerm, pairs_of, terms_of
 from .._similar.search import ClassWork, EarlierClass, compare_class, work_digest
 from .._sources import Handout, Source
 from .._store.database import ResultsFolder
+from .aside import calculated_aside
 from .graded_class import GradedClass
 from .opening import open_class
 
@@ -35,10 +38,28 @@ def earlier_terms(
     return terms
 
 
-def compare(graded: GradedClass, handout: Handout, terms: Sequence[EarlierClass]) -> list[str]:
-    """Bring the stored pairs up to date. Returns a line for staff on each earlier term."""
-    if similar := compare_class(graded.records, graded.folder, handout, terms):
-        graded.set_facts({"similar": similar})
+@contextmanager
+def comparing(
+    graded: GradedClass, handout: Handout, terms: Sequence[EarlierClass]
+) -> Iterator[Callable[[], None]]:
+    """Compare the class on another core. Yields a function that waits, and stores the pairs."""
+    search = partial(compare_class, graded.records, graded.folder, handout, terms)
+    with calculated_aside(search) as found:
+
+        @cache
+        def store() -> None:
+            if similar := found():
+                graded.set_facts({"similar": similar})
+
+        try:
+            yield store
+        except UserError:  # A faulty sheet stops the run, but the app still shows the pairs.
+            store()
+            raise
+
+
+def comparison_lines(graded: GradedClass, terms: Sequence[EarlierClass]) -> list[str]:
+    """A line for staff on each earlier term."""
     lines = []
     for stored, work in terms:
         if work:

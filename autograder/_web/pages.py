@@ -36,7 +36,9 @@ from .staff_text import render_staff_text
 _ROOM_MB = 10
 
 
-def embedder(folder: Path, picture: Callable[[str, bytes, str], str] = embedded_picture) -> Callable[[str], Markup]:
+def embedder(
+    folder: Path, picture: Callable[[str, bytes, str], str] = embedded_picture
+) -> Callable[[str], Markup]:
     """A function that puts the figures into a stored answer's HTML. Make one for each page."""
     room = _ROOM_MB * 1_000_000
 
@@ -56,20 +58,27 @@ def embedder(folder: Path, picture: Callable[[str, bytes, str], str] = embedded_
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-def write_pages(book: Gradebook, folder: Path, changes: Sequence[str]) -> None:
-    """`changes` say what has changed in the course or the downloads, and is not graded yet."""
-
-    def write(path: str, template: str, **values: object) -> None:
-        page = environment().get_template(template).render(shared_values(book) | values)
-        write_whole(folder / path, page.encode(errors="replace"))
-
-    grades, feedback = list(book.grades.values()), feedback_renderer(book, folder)
-    for grade in grades:
+def write_feedback_pages(book: Gradebook, folder: Path) -> None:
+    feedback = feedback_renderer(book, folder)
+    for grade in book.grades.values():
         path = folder / "feedback" / f"{grade.id}.html"
         if grade.has_feedback:
             write_whole(path, feedback(grade))
         elif not grade.student["handed_in"]:  # A zero can be withdrawn.
             path.unlink(missing_ok=True)
+
+
+def write_staff_pages(book: Gradebook, folder: Path, changes: Sequence[str]) -> None:
+    """Write the report, and a page of the answers to each written question.
+
+    `changes` say what has changed in the course or the downloads, and is not graded yet.
+    """
+
+    def write(path: str, template: str, **values: object) -> None:
+        page = environment().get_template(template).render(shared_values(book) | values)
+        write_whole(folder / path, page.encode(errors="replace"))
+
+    grades = list(book.grades.values())
     with_result = [grade for grade in grades if grade.result]
     for question in book.rules.assignment.questions:
         if question.by_staff:

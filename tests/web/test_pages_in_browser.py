@@ -11,7 +11,7 @@ from autograder._folders import write_whole
 from autograder._markup import MATH_CSS, render_markdown
 from autograder._model.decisions import TOTAL
 from autograder._model.results import note
-from autograder._web.pages import write_pages
+from autograder._web.pages import write_feedback_pages, write_staff_pages
 
 HOSTILE = "\"'></pre></title><img src=//a.test/x onerror=alert(1)><script>alert(1)</script>{{7*7}}"
 
@@ -33,7 +33,9 @@ def page(browser):
 @pytest.fixture
 def show(page, tmp_path):
     def show(path, *works, **record):
-        write_pages(gradebook(*works, **record), tmp_path, [])
+        book = gradebook(*works, **record)
+        write_feedback_pages(book, tmp_path)
+        write_staff_pages(book, tmp_path, [])
         page.goto((tmp_path / path).as_uri())
         return " ".join(page.inner_text("body").split())
 

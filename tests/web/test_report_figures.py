@@ -9,7 +9,7 @@ from autograder._explain.faults import OPERATOR
 from autograder._gradebook.matters import open_matters
 from autograder._model.result_json import from_json, to_json
 from autograder._web import summary
-from autograder._web.pages import write_pages
+from autograder._web.pages import write_feedback_pages, write_staff_pages
 
 
 def titles(book):
@@ -142,7 +142,9 @@ def test_what_needs_a_person_comes_in_order():
 
 def test_pages_depend_on_the_gradebook_alone(tmp_path):
     def written(folder):
-        write_pages(gradebook(work("a"), missing("b")), folder, [])
+        book = gradebook(work("a"), missing("b"))
+        write_feedback_pages(book, folder)
+        write_staff_pages(book, folder, [])
         return {str(it.relative_to(folder)): it.read_bytes() for it in folder.rglob("*.html")}
 
     pages = written(tmp_path / "one")
@@ -151,7 +153,9 @@ def test_pages_depend_on_the_gradebook_alone(tmp_path):
 
 
 def test_the_report_names_people(tmp_path):
-    write_pages(gradebook(work("a", nll=answer(0, MEAN)), work("b", nll=answer(0))), tmp_path, [])
+    write_staff_pages(
+        gradebook(work("a", nll=answer(0, MEAN)), work("b", nll=answer(0))), tmp_path, []
+    )
     page = BeautifulSoup((tmp_path / "report.html").read_text(), "html.parser")
     links = [(it.text, it["href"]) for it in page.select(".who a")]
     assert links == [("Synthetic a (a)", "feedback/a.html"), ("Synthetic b (b)", "feedback/b.html")]
