@@ -57,16 +57,16 @@ def can_fork(command, cwd=None, env=None, **other_options):
     )
 
 
-def run_command(command, typed="", **options):
-    """As `subprocess.run`, with the output captured as text. `typed` is the standard input."""
+def run_command(command, input="", **options):
+    """As `subprocess.run`, with the output captured as text."""
     if not can_fork(command, **options):
-        return subprocess.run(command, input=typed, capture_output=True, text=True, **options)
+        return subprocess.run(command, input=input, capture_output=True, text=True, **options)
     with (
         tempfile.TemporaryFile("w+") as stdin,
         tempfile.TemporaryFile("w+") as stdout,
         tempfile.TemporaryFile("w+") as stderr,
     ):
-        stdin.write(typed)
+        stdin.write(input)
         stdin.seek(0)
         status = Fork(command, [stdin, stdout, stderr], **options).wait()
         stdout.seek(0)

@@ -69,8 +69,9 @@ class Desk:
         self.download(name, files)
 
     def run(self, command, ok=True):
-        """With `ok=None`, either exit status will do."""
-        done = run_command([*COMMAND, *command.split()], cwd=self.path)
+        """`command` is a line or a list of words. With `ok=None`, either exit status will do."""
+        arguments = command.split() if isinstance(command, str) else command
+        done = run_command([*COMMAND, *arguments], cwd=self.path)
         said = done.stdout + done.stderr
         assert "Traceback" not in said, said
         assert ok in (None, done.returncode == 0), said
