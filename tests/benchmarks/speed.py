@@ -1,4 +1,4 @@
-"""Times `autograder grade` on four synthetic classes, beside otter, nbgrader and the floor.
+"""Times `autograder grade` on synthetic classes, beside otter, nbgrader and the floor.
 
 Run it on a quiet Linux machine. It prints Markdown, and exits with 1 if the graders disagree.
 """
@@ -12,14 +12,27 @@ import shutil
 import sys
 import tempfile
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 
 sys.path.append(str(Path(__file__).parents[1]))  # The classes are made with the tests' helpers.
-from speed_parts import hw2, nbgrader_lab, otter_zip, ours, peers, submissions, tables
+from speed_parts import (
+    heavy,
+    hw2,
+    nbgrader_lab,
+    networks,
+    otter_zip,
+    ours,
+    peers,
+    submissions,
+    tables,
+)
 from speed_parts.commands import held_to
 from speed_parts.figures import Figures
+
+PARTS = "hw2", "changes", "pandas", "otter", "heavy", "pytorch", "nbgrader"
 
 
 def main() -> int:
@@ -50,7 +63,7 @@ def _options() -> argparse.Namespace:
         "--work", type=Path, metavar="DIR", help="keep the files here, and reuse nbgrader's env"
     )
     parser.add_argument(
-        "--only-nbgrader", action="store_true", help="time only the nbgrader course, in minutes"
+        "--only", nargs="+", choices=PARTS, default=PARTS, help="time only these parts"
     )
     options = parser.parse_args()
     if min(options.students, options.runs) < 1 or min(options.sample, options.large) < 0:
@@ -69,12 +82,18 @@ def _benchmark(options: argparse.Namespace, work: Path) -> int:
     files.mkdir()
     names = "ml-autograder", "otter-grader", "numpy", "pandas", "scikit-learn", "ipython"
     versions = {name: version(name) for name in names}
-    if sample or options.only_nbgrader:
+    parts = set(options.only)
+    if "pytorch" in parts and find_spec("torch"):
+        versions["torch"] = version("torch")
+    elif "pytorch" in parts:
+        _say("PyTorch is not installed, so its course is left out.")
+        parts.remove("pytorch")
+    if "nbgrader" in parts:
         _say("Installing nbgrader")
         versions["nbgrader"] = peers.install_nbgrader(environment)
-    if not options.only_nbgrader:
+    if parts & {"hw2", "changes"}:
         _say("Making the submissions")
-        size = max(students, options.large)
+        size = max(students, options.large if "hw2" in parts else 0)
         everyone = submissions.write_class(submissions.load(), size, files / "everyone")
 
     figures = Figures()
@@ -83,14 +102,23 @@ def _benchmark(options: argparse.Namespace, work: Path) -> int:
         _say(f"Run {number} of {options.runs}")
         (run := files / "run").mkdir()
         with held_to(cores):
-            if not options.only_nbgrader:
-                seconds = hw2.race(run, everyone[:students], sample, cores, environment, figures)
+            if "hw2" in parts:
+                nbgrader = environment if "nbgrader" in parts else None
+                seconds = hw2.race(run, everyone[:students], sample, cores, nbgrader, figures)
                 if options.large:
                     hw2.race_large(run, everyone[: options.large], cores, seconds, figures)
-                tables.race(run / "tables", students, sample, cores, figures)
-                otter_zip.race(run / "zip", students, sample, cores, figures)
                 figures.note("`autograder --help`, in ms", 1000 * ours.time_help(run))
-            if "nbgrader" in versions:  # It makes the handout, even where it grades none.
+            if "changes" in parts:
+                hw2.time_changes(run / "changes", everyone[:students], cores, figures)
+            if "pandas" in parts:
+                tables.race(run / "tables", students, sample, cores, figures)
+            if "otter" in parts:
+                otter_zip.race(run / "zip", students, sample, cores, figures)
+            if "heavy" in parts:
+                heavy.race(run / "heavy", sample, figures)
+            if "pytorch" in parts:
+                networks.race(run / "networks", students, sample, cores, figures)
+            if "nbgrader" in parts:
                 nbgrader_lab.race(run / "lab", students, sample, cores, environment, figures)
         shutil.rmtree(run)
 

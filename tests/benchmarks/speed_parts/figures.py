@@ -51,7 +51,7 @@ class Figures:
             )
             print("|", " | ".join(map(str, [*cells, said, runs])), "|")
         if self._others:
-            print("\n| Also, for hw2 | Median | Runs |\n|---|--:|---|")
+            print("\n| Also | Median | Runs |\n|---|--:|---|")
         for what, runs in self._others.items():
             print(f"| {what} | {median(runs):.3g} | {_listed(runs)} |")
         print("", *(f"- {remark}" for remark in self._remarks), sep="\n")

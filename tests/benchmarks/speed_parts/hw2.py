@@ -4,10 +4,13 @@ import os
 from pathlib import Path
 from statistics import mean
 
-from autograder._authoring.homework import Homework
+from support import copy_course, edit
+
+from autograder._authoring.folders import example_course
+from autograder._authoring.homework import Homework, load_homework
 
 from . import ours, peers, submissions
-from .commands import held_to
+from .commands import BIN, held_to, run
 from .figures import OURS, Figures
 from .floor import time_floor
 
@@ -15,7 +18,7 @@ FEW = 10
 
 
 def race(
-    work: Path, class_: list[Path], sample: int, cores: int, nbgrader: Path, figures: Figures
+    work: Path, class_: list[Path], sample: int, cores: int, nbgrader: Path | None, figures: Figures
 ) -> float:
     """Returns the seconds that we took."""
     homework, students, out = submissions.load(), len(class_), work / "graded"
@@ -36,8 +39,10 @@ def race(
         some = class_[:sample]
         others = {
             "`otter run`": (peers.time_otter(homework, some, cores, work / "otter"), cores),
-            "nbgrader": (peers.time_nbgrader(homework, some, cores, work / "nb", nbgrader), cores),
         } | others
+        if nbgrader:
+            batch = peers.time_nbgrader(homework, some, cores, work / "nb", nbgrader)
+            others["nbgrader"] = batch, cores
     results = ours.read_results(out)
     for name, (batch, used) in others.items():
         figures.time("hw2", name, len(batch.verdicts), used, batch.seconds, batch.each(students))
@@ -60,6 +65,23 @@ def race_large(work: Path, class_: list[Path], cores: int, small: float, figures
     if seconds := ours.time_report(out):
         figures.note(f"Opening the report for {len(class_):,} in Chromium, in seconds", seconds)
     _check_all_graded(out, len(class_), figures)
+
+
+def time_changes(work: Path, class_: list[Path], cores: int, figures: Figures) -> None:
+    """Regrades after one question gets a further check, and a release."""
+    course = copy_course(work / "course")
+    homework, out = load_homework(course, "hw2"), work / "graded"
+    folder = submissions.folder_of(class_, work / "class")
+    whole = ours.grade_cold(homework, folder, out, cores).seconds
+    for question, cases in ("nll", "problems"), ("sigmoid", "vectors"):
+        line = f"{question}.matches(cases.{cases}, "
+        edit(
+            course / "assignments/hw2/assignment.py", line, f'{line}points=0, name="more")\n{line}'
+        )
+        share = ours.grade(homework, folder, out, cores).seconds / whole
+        figures.note(f"Regrading after `{question}` changed, against a whole run", share)
+    release = [BIN / "autograder", "release", "hw1", "--course", example_course(), "--out", "hw1"]
+    figures.note("`release` of hw1, in seconds", run(release, work).seconds)
 
 
 def _compare_jobs(homework: Homework, folder: Path, graded: Path, figures: Figures) -> None:

@@ -45,26 +45,33 @@ QUESTIONS = [
 START = "import numpy as np\nheights = np.loadtxt('heights.csv')"
 
 
-def race(work: Path, students: int, sample: int, cores: int, figures: Figures) -> None:
-    archive = _assign(work)
+def race(
+    work: Path,
+    students: int,
+    sample: int,
+    cores: int,
+    figures: Figures,
+    name="An otter zip",
+    given=(),
+) -> None:
+    """`given` are further cells at the top of the handout."""
+    archive = _assign(work, given)
     files = _class((archive.parent / "lab.ipynb").read_bytes(), students)
     write_files(work / "class", files)
     os.sync()
     cold = run([BIN / "autograder", "grade", archive, "class", "--out", "graded"], work)
-    figures.time("An otter zip", "`autograder grade`", students, cores, cold.seconds)
+    figures.time(name, "`autograder grade`", students, cores, cold.seconds)
     if sample:
         some = dict(list(files.items())[:sample])
         seconds, theirs = _time_otter(archive, some, cores, work / "otter")
-        figures.time("An otter zip", "`otter run`", sample, cores, seconds)
+        figures.time(name, "`otter run`", sample, cores, seconds)
         results = ours.read_results(work / "graded")
         differing = [student for student in theirs if theirs[student] != scores(results[student])]
-        figures.say(
-            f"An otter zip: {len(differing)} of {sample} differ from `otter run` in a score."
-        )
+        figures.say(f"{name}: {len(differing)} of {sample} differ from `otter run` in a score.")
         figures.faults += [f"{student}'s scores differ under the zip." for student in differing]
 
 
-def _assign(folder):
+def _assign(folder, given):
     rng = random.Random(0)
     heights = "\n".join(f"{rng.gauss(172, 9):.1f}" for _ in range(200))
     names = {}
@@ -76,6 +83,7 @@ def _assign(folder):
     )
     cells = [
         v4.new_raw_cell("# ASSIGNMENT CONFIG\nname: lab\nfiles: [heights.csv]\nexport_cell: false"),
+        *given,
         START,
     ]
     for number, (solution, _, *expressions) in enumerate(QUESTIONS, 1):

@@ -13,6 +13,7 @@ from typing import TypeVar
 
 import nbformat
 from nbformat import NotebookNode, v4
+from support import write_files
 
 from autograder._authoring.homework import Homework
 from autograder._release.notebooks import filled_notebook
@@ -76,6 +77,26 @@ def time_otter(homework: Homework, sample: list[Path], cores: int, folder: Path)
             for test in tests
             if test["name"] in homework.autograded
         }
+    return Batch(seconds, verdicts)
+
+
+def time_otter_tests(
+    tests: dict[str, str], support: list[str], sample: dict[str, bytes], cores: int, folder: Path
+) -> Batch:
+    """The same with a one-point test for each question, and none of our cells."""
+    write_files(folder, {f"tests/{name}.py": text for name, text in tests.items()})
+    run([BIN / "otter", "generate", *support], folder)
+    commands = []
+    for name, content in sample.items():
+        notebook = json.loads(content)
+        notebook["cells"] = [c for c in notebook["cells"] if "grader" not in c["source"]]
+        own = write_files(folder / Path(name).stem, {name: json.dumps(notebook).encode()})
+        commands.append(([BIN / "otter", "run", "-a", folder / "autograder.zip", name], own))
+    run(*commands[0])
+    seconds, verdicts = run_all(commands, cores), {}
+    for _, own in commands:
+        results = json.loads((own / "results.json").read_bytes())["tests"]
+        verdicts[own.name] = {t["name"]: t["score"] == 1 for t in results if t["name"] in tests}
     return Batch(seconds, verdicts)
 
 

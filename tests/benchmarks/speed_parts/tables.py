@@ -1,6 +1,5 @@
 """A synthetic class of the pandas course, for us and for `otter run`."""
 
-import json
 import pickle
 import random
 import shutil
@@ -12,8 +11,7 @@ from support import write_files
 
 from autograder._authoring.homework import load_homework
 
-from . import ours
-from .commands import BIN, run, run_all
+from . import ours, peers
 from .figures import Figures
 
 _OTTER_TEST = """\
@@ -91,23 +89,12 @@ def _time_otter(homework, sample, cores, folder):
         for name, question in homework.autograded.items()
     }
     tests = {
-        f"tests/{name}.py": _OTTER_TEST.format(name=name, body=_OWN_TESTS.get(name, _ON_CASES))
-        for name in cases
+        name: _OTTER_TEST.format(name=name, body=_OWN_TESTS.get(name, _ON_CASES)) for name in cases
     }
-    write_files(folder, tests | {"cases.pickle": pickle.dumps(cases)})
+    write_files(folder, {"cases.pickle": pickle.dumps(cases)})
     assignment = homework.course / "assignments" / homework.name
     shutil.copytree(assignment / "data", folder / "data")
     shutil.copy(assignment / "later_trips.csv", folder)
-    run([BIN / "otter", "generate", "cases.pickle", "later_trips.csv", "data"], folder)
-    commands = []
-    for name, content in sample.items():
-        notebook = json.loads(content)
-        notebook["cells"] = [c for c in notebook["cells"] if "grader" not in c["source"]]
-        own = write_files(folder / Path(name).stem, {name: json.dumps(notebook).encode()})
-        commands.append(([BIN / "otter", "run", "-a", folder / "autograder.zip", name], own))
-    run(*commands[0])
-    seconds, verdicts = run_all(commands, cores), {}
-    for _, own in commands:
-        results = json.loads((own / "results.json").read_bytes())["tests"]
-        verdicts[own.name] = {t["name"]: t["score"] == 1 for t in results if t["name"] in cases}
-    return seconds, verdicts
+    support = ["cases.pickle", "later_trips.csv", "data"]
+    batch = peers.time_otter_tests(tests, support, sample, cores, folder)
+    return batch.seconds, batch.verdicts
