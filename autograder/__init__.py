@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ._checks.values import assert_close
     from ._settings import LatePolicy, Limits
 
-__version__ = "2.5.0"
+__version__ = "2.6.0"
 
 __all__ = [
     "Assignment",
