@@ -52,8 +52,6 @@ def race(
     held = [name for name, holds in results[class_[0].stem]["protections"].items() if holds]
     size = mean(path.stat().st_size for path in class_) / 1000
     figures.say(f"hw2's notebooks have {size:.0f} KB. The sandbox protected {', '.join(held)}.")
-    if len(os.sched_getaffinity(0)) > 1:
-        _compare_jobs(homework, folder, out, figures)
     return cold.seconds
 
 
@@ -65,6 +63,8 @@ def race_large(work: Path, class_: list[Path], cores: int, small: float, figures
     if seconds := ours.time_report(out):
         figures.note(f"Opening the report for {len(class_):,} in Chromium, in seconds", seconds)
     _check_all_graded(out, len(class_), figures)
+    if len(os.sched_getaffinity(0)) > 1:
+        _compare_jobs(submissions.load(), work / "class", work / "graded", figures)
 
 
 def time_changes(work: Path, class_: list[Path], cores: int, figures: Figures) -> None:
