@@ -4,8 +4,9 @@ The others keep their stored results. The whole must be what a fresh run would g
 what an answer's result rests on:
 
 - One that passes every check by itself rests on its own question alone.
-- Any other rests on the earlier questions too: on those that it uses, on those that the student got
-  wrong, since the reference stands in for them, and on every reference, which a diagnosis tries.
+- One that passes by follow-through rests on the earlier questions that it uses too.
+- One that fails also rests on those that the student got wrong, since the reference stands in for
+  them in a search, and on every earlier reference, which a diagnosis tries.
 """
 
 import ast
@@ -31,10 +32,11 @@ class Reuse:
             self._code[name] = [AnswerOutline.at_checkpoint(report.outline, name)]
             if name in report.changed:
                 self._code[name].append(AnswerOutline(report.outline, name))
-        self._not_plain = set(report.changed)
+        self._failed, self._not_plain = set[str](), set(report.changed)
         for name, answer in result["questions"].items():
-            has_passed = answer["checks"] and all(check["passed"] for check in answer["checks"])
-            if answer["follow_through"] or not has_passed:
+            if not (answer["checks"] and all(check["passed"] for check in answer["checks"])):
+                self._failed.add(name)
+            if answer["follow_through"] or name in self._failed:
                 self._not_plain.add(name)
         # Holds, notices and notes on answers are made from all the answers together.
         has_only_cell_notes = notes(result) == [*session.notes, *session.declined_notes]
@@ -49,15 +51,17 @@ class Reuse:
             return set(self._questions)
         names, not_plain = list(self._questions), self._not_plain.union(failing)
         chosen = set(self._earlier.changed)
-        felt_by_all = not_plain | self._earlier.new_references
+        felt_in_a_search = not_plain | self._earlier.new_references
         for at, name in enumerate(names):
             before = chosen.intersection(names[:at])
-            if name in not_plain and before & (felt_by_all | self._used_by(name)):
+            if name in not_plain and before & self._used_by(name):
+                chosen.add(name)
+            elif name in self._failed and before & felt_in_a_search:
                 chosen.add(name)
         # Follow-through and the search need to see how these earlier answers behave.
         for at, name in reversed(list(enumerate(names))):
             if name in chosen and name in not_plain:
-                chosen |= (not_plain | self._used_by(name)).intersection(names[:at])
+                chosen |= (self._failed | self._used_by(name)).intersection(names[:at])
         return chosen
 
     def _used_by(self, name: str) -> set[str]:
