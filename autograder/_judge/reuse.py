@@ -54,9 +54,8 @@ class Reuse:
         felt_in_a_search = not_plain | self._earlier.new_references
         for at, name in enumerate(names):
             before = chosen.intersection(names[:at])
-            if name in not_plain and before & self._used_by(name):
-                chosen.add(name)
-            elif name in self._failed and before & felt_in_a_search:
+            uses_one = name in not_plain and before & self._used_by(name)
+            if uses_one or (name in self._failed and before & felt_in_a_search):
                 chosen.add(name)
         # Follow-through and the search need to see how these earlier answers behave.
         for at, name in reversed(list(enumerate(names))):

@@ -20,7 +20,7 @@ from .._judge.warm import WarmServer
 from .._model.assignment import Assignment, Question
 from .._model.results import Result, is_right, notes
 from .._submissions.files import files_under, is_litter, some
-from .source import Command, Handout, Source
+from .source import Command, Handout, Source, sha256_of
 
 if TYPE_CHECKING:
     from .._judge.engine import StartGrading
@@ -77,7 +77,7 @@ class AdoptedSource(Source):
         digest = hashlib.sha256(ascii(told).encode())
         for name, path in homework.files.items():
             if name != SETTINGS:
-                digest.update(ascii(name).encode() + hashlib.sha256(path.read_bytes()).digest())
+                digest.update(ascii(name).encode() + sha256_of(path))
         return {
             "assignment": digest.hexdigest()[:16],
             "limits": ", ".join(f"{name}={value:g}" for name, value in vars(self.limits).items()),

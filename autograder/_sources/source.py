@@ -5,17 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._checks.cells import Cell
 from .._model.assignment import Assignment, Origin, QuestionVersion
-from .._settings import Limits
+from .._settings import MEGABYTE, Limits
 
 if TYPE_CHECKING:
     from .._judge.engine import StartGrading
     from .._judge.warm import WarmServer
     from .._runners.graders import Grader
+
+_LARGE_FILE = 10 * MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,24 @@ class SourceKind:
 
 
 def file_digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    return sha256_of(path).hex()[:16]
+
+
+def sha256_of(path: Path) -> bytes:
+    """A large file, such as a course's data, is read in pieces, and again only if it changes."""
+    state = path.stat()
+    if state.st_size < _LARGE_FILE:
+        return hashlib.sha256(path.read_bytes()).digest()
+    return _sha256_in_pieces(path, (state.st_size, state.st_mtime_ns, state.st_ctime_ns))
+
+
+@lru_cache(maxsize=1024)
+def _sha256_in_pieces(path: Path, state: tuple[int, ...]) -> bytes:
+    whole = hashlib.sha256()
+    with path.open("rb") as file:
+        while piece := file.read(MEGABYTE):
+            whole.update(piece)
+    return whole.digest()
 
 
 def file_digests(folder: Path, names: Iterable[str]) -> dict[str, str]:

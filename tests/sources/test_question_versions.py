@@ -1,7 +1,7 @@
 """Which questions a change to a course is taken to touch."""
 
 import pytest
-from support import copy_course, edit, make_course
+from support import copy_course, edit, make_course, write_files
 
 from autograder._authoring.homework import load_homework
 from autograder._sources.course.source import CourseSource
@@ -96,3 +96,9 @@ def test_code_that_cannot_be_followed_is_touched_by_any_change(tmp_path, read):
 def test_each_question_of_hw2_stands_apart(tmp_path):
     change = "assignments/hw2/cases.py", "(37, 12, 12)", "(39, 12, 12)"
     assert touched(copy_course(tmp_path), "hw2", *change) == {"error_rate"}
+
+
+def test_a_change_to_large_data_touches_every_question(tmp_path):
+    course = make_course(tmp_path, REFERENCE, ASSIGNMENT)
+    write_files(course, {"assignments/hw/data/rows.csv": b"1,2\n" * 3_000_000 + b"3,4\n"})
+    assert touched(course, "hw", "assignments/hw/data/rows.csv", "3,4", "3,5") == ALL

@@ -8,16 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from ... import __version__
 from ..._authoring.homework import Homework
 from ..._checks.source.slicer import closure
+from ..source import sha256_of
 
 
 def course_versions(homework: Homework) -> dict[str, str]:
     """The digests that decide whether a stored result is up to date."""
-    contents = {name: path.read_bytes() for name, path in homework.files.items()}
-    reference = {name: it for name, it in contents.items() if name.startswith("reference/")}
-    assignment = {name: it for name, it in contents.items() if name not in reference}
+    files = homework.files.items()
+    contents = {name: path.read_bytes() for name, path in files if name.endswith(".py")}
+    reference = {name: sha256_of(path) for name, path in files if name.startswith("reference/")}
+    assignment = {name: sha256_of(path) for name, path in files if name not in reference}
 
     modules = {name: _module(name) for name in contents if _may_hold_settings(homework, name)}
-    readers = [it for name, it in contents.items() if name.endswith(".py") and name not in modules]
+    readers = [it for name, it in contents.items() if name not in modules]
     # A file that nothing imports may not parse. Every file then counts by its bytes.
     with contextlib.suppress(SyntaxError, ValueError):
         sources = {module: contents[name] for name, module in modules.items()}
@@ -25,11 +27,11 @@ def course_versions(homework: Homework) -> dict[str, str]:
         for name, module in modules.items():
             del assignment[name]
             if remaining[module]:
-                assignment[name] = ascii(remaining[module]).encode()
+                assignment[name] = _sha256(remaining[module])
 
     # A written question can hold up a result only if it counts, which `extra_credit` can decide.
     counting = [name for name, it in homework.by_staff.items() if it.points or it.extra_credit]
-    assignment["written questions that count"] = ascii(counting).encode()
+    assignment["written questions that count"] = _sha256(counting)
     return {
         "assignment": _digest(assignment),
         "reference": _digest(reference),
@@ -50,10 +52,14 @@ def _module(name: str) -> str:
     return name.removesuffix(".py").replace("/", ".")
 
 
-def _digest(contents: Mapping[str, bytes]) -> str:
+def _sha256(texts: list[str]) -> bytes:
+    return hashlib.sha256(ascii(texts).encode()).digest()
+
+
+def _digest(parts: Mapping[str, bytes]) -> str:
     digest = hashlib.sha256()
-    for name in sorted(contents):
-        digest.update(name.encode() + hashlib.sha256(contents[name]).digest())
+    for name in sorted(parts):
+        digest.update(name.encode() + parts[name])
     return digest.hexdigest()[:16]
 
 
