@@ -17,7 +17,7 @@ from packaging.requirements import Requirement
 from .._authoring.runner import TooLong, run_limited
 from .._checks.findings import Finding
 from .._errors import DiskFull, Ungradable, UserError
-from .._model.results import NOT_GRADED, Earlier, QuestionResult, Result, note, notes
+from .._model.results import NOT_GRADED, Earlier, QuestionResult, Result, is_right, note, notes
 from .._model.serving import Preview
 from .._settings import Limits
 from .._submissions.choose import Work
@@ -123,7 +123,10 @@ class Engine:
         graded = self._server.sharing_if_possible(lambda: self._grade(files, [], earlier))
         # Which questions get a score before grading stops depends on which of them were run.
         has_stopped = any(it.name == NOT_GRADED.name for it in graded.result["findings"])
-        return self.grade(files) if has_stopped else graded
+        # An answer may rest on what an earlier one set in a library, which no reading shows.
+        before, now = earlier.result["questions"], graded.result["questions"]
+        has_fallen = any(is_right(before[k]) and not is_right(now[k]) for k in now.keys() & before)
+        return self.grade(files) if has_stopped or has_fallen else graded
 
     def _grade(
         self,

@@ -11,6 +11,8 @@ from pathlib import Path
 from .._folders import PARTIAL, taking_turns
 
 _LARGEST_COPIED = 64 * 1024
+# A module finds its neighbours by its real path, and SQLite opens a file to write even to read it.
+_ALWAYS_COPIED = (".py", ".db", ".sqlite", ".sqlite3")
 
 
 class SharedCopies:
@@ -61,8 +63,7 @@ class GivenFiles:
                 return
             target.unlink(missing_ok=True)
             size = source.stat().st_size
-            # Python finds a module's neighbours by its real path.
-            if self._copies and size > _LARGEST_COPIED and source.suffix != ".py":
+            if self._copies and size > _LARGEST_COPIED and source.suffix not in _ALWAYS_COPIED:
                 target.symlink_to(self._copies.of(source))
                 self.linked.append(target.name)
             else:

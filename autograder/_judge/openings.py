@@ -43,7 +43,7 @@ def opening_cells(request: Request, given: Collection[str]) -> list[str]:
     tested = {*request.checks_after, *request.restarts} if isinstance(request, RunNotebook) else ()
     for name, source in plan.cells.items():
         has_hung = plan.fatal.get(name) or name in plan.definitions_only
-        if source not in given or has_hung or name in tested:
+        if source not in given or has_hung or name in tested or name in plan.saved_errors:
             break
         statements = [] if name in plan.experiments else split(name, source, without_magics)
         if any(_is_part_of_a_question(each, plan) for each in statements):
@@ -54,7 +54,8 @@ def opening_cells(request: Request, given: Collection[str]) -> list[str]:
 
 def _is_part_of_a_question(statement: Statement, plan: RunCells) -> bool:
     is_answer = not statement.binds.isdisjoint(plan.handout.questions)
-    is_blank = is_stub(statement.node) and not statement.unparsed.endswith("= None")
+    has_gap = "..." in statement.unparsed or "NotImplementedError" in statement.unparsed
+    is_blank = has_gap and is_stub(statement.node)
     return is_answer or is_blank or bool(statement.checked)
 
 
@@ -63,12 +64,21 @@ class Opening:
     """A process that has run some cells, and now only forks."""
 
     process: Process
+    folder: Path
     setting: Any
     """All that its state depends on, besides the cells."""
     cells: list[_Cell] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
     """What each cell took, by its name. Each student is charged that."""
     lookups: list[OpeningCellRan] = field(default_factory=list)
+
+    def place_its_files(self, folder: Path, given: GivenFiles) -> None:
+        """Give a student's folder what the cells wrote."""
+        for name in self.lookups[-1].made:
+            if (self.folder / name).is_dir():
+                (folder / name).mkdir(exist_ok=True)
+            else:
+                given.put(self.folder / name, folder / name)
 
 
 class Openings:
@@ -110,6 +120,7 @@ class Openings:
     def forget(self, opening: Opening) -> None:
         self._live.remove(opening)
         opening.process.kill()
+        remove_tree(opening.folder)
 
     def close(self) -> None:
         for opening in list(self._live):
@@ -140,7 +151,7 @@ class Openings:
                 given.put(source, folder / name)
             process = Process(self._server, folder, folder, limits, given=given, forks=True)
             undo.callback(process.kill)
-            opening = Opening(process, setting)
+            opening = Opening(process, folder, setting)
             if self._run(opening, request, limits):
                 self._live.append(opening)
                 undo.pop_all()
@@ -197,7 +208,7 @@ class _OwnFiles:
 
     def were_looked_for(self, lookups: OpeningCellRan) -> bool:
         return not (
-            self._paths.isdisjoint([*lookups.paths, *lookups.listed])
+            self._paths.isdisjoint([*lookups.paths, *lookups.listed, *lookups.made])
             and self._folders.isdisjoint(lookups.listed)
             and self._modules.isdisjoint(lookups.modules)
         )

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import psutil
 
@@ -91,6 +91,14 @@ def ask_for_a_fork(control: socket.socket, lifeline: socket.socket) -> socket.so
     return None
 
 
+class Fork(NamedTuple):
+    """A new fork of an opening."""
+
+    channel: socket.socket
+    lifeline: socket.socket
+    """It is readable once the opening has ended, which ends its forks too."""
+
+
 class Process:
     """One confined process.
 
@@ -108,7 +116,7 @@ class Process:
         used: float = 0.0,
         *,
         given: GivenFiles | None = None,
-        fork: socket.socket | None = None,
+        fork: Fork | None = None,
         forks: bool = False,
     ) -> None:
         """`serve` answers the process's calls of the judge's functions.
@@ -120,8 +128,9 @@ class Process:
         self.stand_ins: Mapping[str, Any] = {}
         """Those that are in force."""
         self._scratch, self._limits, self._serve = scratch, limits, serve
-        self._socket, self._on_slow = fork or server.connect(), server.on_slow
+        self._socket, self._on_slow = fork.channel if fork else server.connect(), server.on_slow
         self._given, self._forks = given or GivenFiles(None), forks
+        self._lifelines = [fork.lifeline] if fork else []
         self._shares = bool(fork or self._given.linked)
         self.channel = Channel(self._read, self.write, Handle, FOR_THE_JUDGE, shares_values=True)
         self.known_calls = KnownCalls(self.channel)
@@ -151,9 +160,14 @@ class Process:
         """The memory that it held when it was last looked at."""
         return self._memory / MEGABYTE
 
-    def fork(self) -> socket.socket | None:
-        """Ask an opening for a fork. It sends nothing more, so it is readable once it has ended."""
-        return ask_for_a_fork(self._socket, self._socket)
+    def fork(self) -> Fork | None:
+        """Ask an opening for a fork. None if it has ended."""
+        ours = ask_for_a_fork(self._socket, self._socket)
+        return Fork(ours, self._socket) if ours else None
+
+    def _ended(self) -> BaseException:
+        """The student is not to blame if their opening was ended."""
+        return NotShareable() if wait(self._lifelines, timeout=0) else Lost("ended")
 
     def reply(self, seconds: float, *expected: type[_Reply]) -> _Reply:
         """Wait for the next reply, and serve the calls that come back in the meantime."""
@@ -178,7 +192,7 @@ class Process:
         except (BadMessage, RecursionError):
             raise Lost("nonsense") from None
         except EOFError:
-            raise Lost("ended") from None
+            raise self._ended() from None
         finally:
             self.deadline = outer
 
@@ -225,7 +239,7 @@ class Process:
                     is_long = began - first > _TICK
                     self._socket.settimeout(_LONGER_WAIT if is_long else _SHORTEST_WAIT)
             except OSError:
-                raise Lost("ended") from None
+                raise self._ended() from None
             else:
                 if self._socket.gettimeout() == _LONGER_WAIT:
                     self._waited += min(time.monotonic() - began, _TICK)

@@ -126,8 +126,10 @@ def _needed_part(checked: CheckedAnswer) -> RunCells:
     kept = {each for each in report.statements if not names.isdisjoint(each.checked)}
     for at in None, report.outline.checkpoint(question.name):
         kept.update(report.needs(names, at).statements)
-    # These stay whole, so that the search can start from the opening that the class shares.
+    # If it needs their work, these stay whole. The search then starts from the class's opening.
     cells, opening = {}, checked.session.opening_cells(plan)
+    if all(each.is_instant for each in kept if each.where in opening):
+        opening = []
     for cell, source in plan.cells.items():
         numbers = {n for it in kept if it.where == cell for n in range(it.first, it.last + 1)}
         lines = enumerate(source.split("\n"), 1)

@@ -5,7 +5,6 @@ The judge's side of running the cells is here, for every kind of assignment.
 
 import copy
 import math
-import socket
 import tempfile
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -21,7 +20,7 @@ from .._submissions.files import SubmittedFile
 from .._submissions.unpack import unpack
 from .cell_report import CellReport, Sources
 from .given_files import GivenFiles
-from .openings import Request, opening_cells
+from .openings import Opening, Request, opening_cells
 from .process import Cause, Lost, Process, Served, is_full, serve_nothing
 from .releases import Release
 from .warm import WarmServer
@@ -76,6 +75,8 @@ class Workspace:
         self._quick: set[str] = set()
         self._opened: dict[str, float] = {}
         """The seconds of each cell that ran before the process was forked."""
+        self._is_a_search = False
+        """A search starts many processes, so it is not charged for an opening that it shares."""
         self._may_give_up = True
         self._cells_must_end = math.inf
 
@@ -96,6 +97,7 @@ class Workspace:
         """The same work under another plan, with its own process, folder and time limit."""
         other = copy.copy(self)
         other._process = other._scratch = None
+        other._is_a_search = True
         other.plan, other.notes, other.losses, other.unread, other._used = plan, [], {}, {}, 0.0
         return other
 
@@ -122,28 +124,26 @@ class Workspace:
         server, scratch = self._server, self._scratch or self._unpack()[0]
         given = GivenFiles(server.copies if server.shares else None)
         place_files(self.work, folder := scratch / self._folder, given)
-        fork = self._fork_an_opening(request, given, folder) if server.shares else None
-        used = self._used + sum(self._opened.values()) if fork else self._used
-        self._opened = self._opened if fork else {}
+        opening = self._find_opening(request, given, folder) if server.shares else None
+        fork = opening.process.fork() if opening else None
+        self._opened = {}
+        if opening and fork:
+            opening.place_its_files(folder, given)
+            self._opened = opening.seconds
+        elif opening:
+            server.openings.forget(opening)
+        used = self._used + (0 if self._is_a_search else sum(self._opened.values()))
         self._process = Process(
             server, scratch, folder, self.limits, serve, used, given=given, fork=fork
         )
         return self._process
 
-    def _fork_an_opening(
-        self, request: Request, given: GivenFiles, folder: Path
-    ) -> socket.socket | None:
-        openings, names = self._server.openings, self.opening_cells(request)
-        if not (opening := openings.find(request, names, given, folder, self.limits)):
-            return None
+    def _find_opening(self, request: Request, given: GivenFiles, folder: Path) -> Opening | None:
+        names = self.opening_cells(request)
+        opening = self._server.openings.find(request, names, given, folder, self.limits)
         # Where time would run out within these cells, only running them shows where.
         most = min(self._cells_must_end, self.limits.submission_seconds)
-        if self._used + sum(opening.seconds.values()) > most:
-            return None
-        if not (fork := opening.process.fork()):
-            openings.forget(opening)
-        self._opened = opening.seconds
-        return fork
+        return opening if opening and self._used + sum(opening.seconds.values()) <= most else None
 
     def opening_cells(self, request: Request) -> list[str]:
         """The names of its first cells, as far as they are the handout's and hold no answer."""

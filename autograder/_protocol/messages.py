@@ -226,6 +226,8 @@ class OpeningCellRan(NamedTuple):
     listed: list[str]
     """The folders whose entries it listed."""
     modules: list[str]
+    made: list[str]
+    """The files and folders that it or an earlier cell wrote."""
 
 
 class TouchedShared(NamedTuple):

@@ -38,6 +38,7 @@ def fork_on_request(requests: socket.socket, lifeline: int | None = None) -> int
             children.add(child)
             os.close(descriptors[0])
     finally:
+        requests.close()  # The judge then knows why the forks have ended.
         for child in children:
             for kill in (os.kill, os.killpg):
                 with contextlib.suppress(OSError):

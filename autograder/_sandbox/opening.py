@@ -10,21 +10,25 @@ import errno
 import fcntl
 import gc
 import os
+import pathlib
 import re
+import shutil
 import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .._checks.kernel.chance import paused
 from .._checks.kernel.runner import Notebook
 from .._protocol.messages import OpeningCellRan
+from .clocks import Clocks
 from .forking import CHANNEL, fork_on_request, keep_only
 from .linux import READABLE_IN_PROC
-from .moving import Move
+from .moving import Move, can_move
 from .shared import PATH_EVENTS, absolute
 
 _STARTS_A_PROCESS = {"os.fork", "os.forkpty", "os.posix_spawn", "os.system", "subprocess.Popen"}
@@ -43,6 +47,10 @@ class Opening:
         self._notebook, self.folder = notebook, os.getcwd()
         self._first_descriptors, self._first_files = _descriptors(), self._files()
         self._open_files: dict[int, str] = {}
+        self._first_values, self._clocks = list(notebook.namespace.values()), Clocks()
+        if "tqdm" in sys.modules or "tqdm" in str(notebook.plan.cells | notebook.plan.modules):
+            with contextlib.suppress(ImportError):
+                import_module("tqdm").tqdm.monitor_interval = 0  # It would leave a thread.
 
     def run(self, send: Callable[[OpeningCellRan], None]) -> None:
         """Run the cells, and report on each."""
@@ -51,15 +59,17 @@ class Opening:
                 report = lookups.take()
                 with lookups.unheard():
                     self._require_shareable()
-                send(report)
+                    made = self._files().items() - self._first_files.items()
+                send(report._replace(made=sorted(name for name, _ in made)))
 
     def fork(self) -> Move:
         """Returns in each fork, which must confine itself and then move to its own folder."""
         move = Move(self.folder, self._notebook.namespace, self._open_files)
         prctl = ctypes.CDLL(None).prctl
         gc.freeze()  # A collection in a fork would touch, and so copy, every page.
-        with paused():
+        with paused(), self._clocks.paused():
             if (channel := fork_on_request(socket.socket(fileno=CHANNEL))) is None:
+                shutil.rmtree(self.folder, ignore_errors=True)
                 os._exit(0)
         # The warm server ends this process, and knows nothing of its forks.
         prctl(_SIGNAL_ON_PARENTS_DEATH, signal.SIGKILL)
@@ -71,7 +81,9 @@ class Opening:
         # Any other failure may have another cause, or another sequel, in a student's process.
         if any(not failed or failed.lack != "module" for failed in failures):
             _cannot_be_shared()
-        if self._files() != self._first_files:
+        if self._first_files.keys() - self._files().keys():
+            _cannot_be_shared()
+        if not can_move(self.folder, self._notebook.namespace, self._first_values):
             _cannot_be_shared()
         has_one_thread = b"\nThreads:\t1\n" in Path("/proc/self/status").read_bytes()
         if not has_one_thread or _WRITABLE_AND_SHARED.search(Path("/proc/self/maps").read_bytes()):
@@ -83,10 +95,12 @@ class Opening:
                 _cannot_be_shared()
         self._open_files = dict(opened)
 
-    def _files(self) -> dict[Path, tuple[int, int] | None]:
+    def _files(self) -> dict[str, tuple[int, int] | None]:
         paths = (it for it in Path(self.folder).rglob("*") if "__pycache__" not in it.parts)
         return {
-            it: None if it.is_dir() else (it.lstat().st_size, it.lstat().st_mtime_ns)
+            str(it.relative_to(self.folder)): None
+            if it.is_dir()
+            else (it.lstat().st_size, it.lstat().st_mtime_ns)
             for it in paths
         }
 
@@ -114,6 +128,9 @@ class _Lookups:
         # These raise no audit event, and `exists` rests on them.
         originals = {name: getattr(os, name) for name in ("stat", "lstat", "access")}
         vars(os).update({name: self._noting(each) for name, each in originals.items()})
+        # In Python 3.10, pathlib has a `stat` of its own.
+        of_pathlib = getattr(getattr(pathlib, "_normal_accessor", None), "__dict__", {})
+        of_pathlib["stat"] = os.stat
         sys.addaudithook(self._hear)
         sys.meta_path.insert(0, self)
         self._is_on = True
@@ -121,6 +138,7 @@ class _Lookups:
         self._is_on = False
         sys.meta_path.remove(self)
         vars(os).update(originals)
+        del of_pathlib["stat"]
 
     @contextlib.contextmanager
     def unheard(self) -> Iterator[None]:
@@ -130,7 +148,7 @@ class _Lookups:
 
     def take(self) -> OpeningCellRan:
         """What was recorded since the last call."""
-        found = OpeningCellRan(sorted(self._paths), sorted(self._listed), sorted(self._modules))
+        found = OpeningCellRan(sorted(self._paths), sorted(self._listed), sorted(self._modules), [])
         self._paths, self._listed, self._modules = set(), set(), set()
         return found
 

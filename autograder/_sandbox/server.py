@@ -112,14 +112,4 @@ def _use_torch() -> None:
     torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1).step()
 
 
-def _use_tqdm() -> None:
-    """A progress bar would start a thread to redraw it, and no opening with one can be shared."""
-    sys.modules["tqdm"].tqdm.monitor_interval = 0
-
-
-_FIRST_USES = {
-    "pandas": _use_pandas,
-    "sklearn": _use_scikit_learn,
-    "torch": _use_torch,
-    "tqdm": _use_tqdm,
-}
+_FIRST_USES = {"pandas": _use_pandas, "sklearn": _use_scikit_learn, "torch": _use_torch}

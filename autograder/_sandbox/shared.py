@@ -45,10 +45,14 @@ class SharingGuard:
 
     def inspect(self, error: BaseException) -> None:
         """A library written in C raises no audit event, but its error names the file."""
-        if isinstance(error, OSError | RuntimeError) and (self._names or self._opening):
-            said = repr((error.args, getattr(error, "filename", "")))
-            if any(name and name in said for name in (self._opening, *self._names)):
-                self.give_up()
+        if not (self._names or self._opening):
+            return
+        said = " ".join(
+            it for it in (*error.args, getattr(error, "filename", "")) if type(it) is str
+        )
+        names = self._names if isinstance(error, OSError | RuntimeError) else []
+        if any(name and name in said for name in (self._opening, *names)):
+            self.give_up()
 
     def _listen(self) -> None:
         if not (self._copies or self._opening):
@@ -60,8 +64,11 @@ class SharingGuard:
         path = absolute(arguments[0])
         if self._opening and self._opening in path:
             self.give_up()
-        only_reads = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
-        if self._copies and path and not only_reads:
-            opens = event in ("open", "sqlite3.connect")
-            if (os.path.realpath(path) if opens else path).startswith(self._copies):
+        if not (self._copies and path):
+            return
+        if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            # Code that has resolved a link may look for the file's neighbours beside the copy.
+            if path.startswith(self._copies) and not os.path.exists(path):
                 self.give_up()
+        elif (path if event == "os.remove" else os.path.realpath(path)).startswith(self._copies):
+            self.give_up()

@@ -142,3 +142,15 @@ def test_a_change_that_cannot_be_placed_regrades_everything(course):
     course.regrade()
     assert "Regrading" not in course.said
     assert min(map(course.checked.count, RIGHT)) >= len(CLASS)
+
+
+def test_an_answer_that_falls_is_tried_after_all_the_earlier_ones(tmp_path, monkeypatch):
+    """Its state lies in a library, where no reading of the code finds it."""
+    allows_more = "def centre(x):\n    sys.setrecursionlimit(9000)\n    return x - x.mean()"
+    recurses = "def total(x):\n    return x[0] + total(x[1:]) if len(x) else 0.0"
+    monkeypatch.setitem(CLASS, "deep", {"centre": f"import sys\n{allows_more}", "total": recurses})
+    course = Course(tmp_path)
+    course.grade("out", ["deep"])
+    with course.assignment.open("a") as assignment:
+        assignment.write("total.matches([(np.ones(4000),)])\n")
+    assert not lost(course.grade("out", ["deep"])["deep"])

@@ -4,6 +4,7 @@ Each class is graded twice by the real engine, shared and unshared. All students
 """
 
 import io
+import threading
 
 import h5py
 import numpy as np
@@ -30,9 +31,13 @@ X = np.load("data/x.npy")
 packed = np.load("data/packed.npz")
 lines = open("data/lines.txt", "rb", buffering=0)
 lines.readline()
-scale = 2 if os.path.exists("double.txt") else 1
+scale = 2 if Path("double.txt").exists() else 1
 tables = sorted(os.listdir("data"))
-places = [HERE / "data" / "lines.txt"]
+import time, logging
+began = time.perf_counter()
+logging.kept_by_a_library = HERE / "data" / "lines.txt"
+os.makedirs("figures", exist_ok=True)
+np.save("figures/made.npy", X.sum())
 random.random(), np.random.rand(3)
 rng = np.random.default_rng()"""
 HELPERS = """\
@@ -141,7 +146,12 @@ CLASS = {
         "import h5py\nwith h5py.File('data/x.h5', 'a') as file:\n    file['y'] = X\n    Y = file['y'][:]",
         total="total = float(Y.sum())",
     ),
-    "uses_a_kept_path": work(second="second = places[0].read_text().split()[1]"),
+    "renames_data": work(
+        "try:\n    os.rename('data/x.npy', 'y.npy')\nexcept OSError:\n    pass",
+        total="total = float(np.load('y.npy').sum())",
+    ),
+    "reads_what_was_made": work(total="total = float(np.load('figures/made.npy').sum())"),
+    "uses_a_kept_path": work(second="second = logging.kept_by_a_library.read_text().split()[1]"),
 }
 
 
@@ -164,6 +174,7 @@ def test_sharing_changes_no_score_and_no_message(tmp_path):
         "overwrites_data",
         "hides_the_refusal",
         "writes_through_a_library",
+        "renames_data",
         "uses_a_kept_path",
     }
 
@@ -171,7 +182,9 @@ def test_sharing_changes_no_score_and_no_message(tmp_path):
 @pytest.mark.parametrize(
     ("cell", "use"),
     [
-        ("open('made.txt', 'w').write('two')", "open('made.txt').read()"),
+        ("os.remove('helpers.py')", "'six' if os.path.exists('helpers.py') else 'two'"),
+        ("kept = {'in': [HERE / 'two']}", "os.path.relpath(kept['in'][0], HERE)"),
+        ("ABOVE = HERE.parent", "os.path.relpath(HERE.parent / 'two', ABOVE)"),
         ("import mmap\nm = mmap.mmap(-1, 3)\nm[:] = b'two'", "m[:].decode()\nm[:] = b'six'"),
         ("r, w = os.pipe()\nos.write(w, b'two')", "os.read(r, 3).decode()"),
         (
@@ -187,7 +200,16 @@ def test_sharing_changes_no_score_and_no_message(tmp_path):
             "word",
         ),
     ],
-    ids=["file", "shared memory", "pipe", "thread", "process", "proc"],
+    ids=[
+        "removed file",
+        "kept path",
+        "path above",
+        "shared memory",
+        "pipe",
+        "thread",
+        "process",
+        "proc",
+    ],
 )
 def test_a_cell_that_cannot_be_shared_runs_for_each_student(tmp_path, cell, use):
     opening = IMPORTS, LOAD, cell
@@ -211,6 +233,29 @@ def test_a_fork_is_confined_as_any_other_process(tmp_path):
     results, forked = both_ways(tmp_path, "hw", class_, course=course(tmp_path, IMPORTS, LOAD))
     assert not any(map(lost, results.values()))
     assert forked == tries.keys()
+
+
+def test_no_time_passes_in_an_opening_that_waits(tmp_path):
+    is_early = "second = 'two' if 0 < time.perf_counter() - began < 2 else 'late'"
+    class_ = {"waits": work("time.sleep(2.1)"), "next": work(second=is_early)}
+    results, forked = both_ways(tmp_path, "hw", class_, course=course(tmp_path, IMPORTS, LOAD))
+    assert not lost(results["next"])
+    assert "next" in forked
+
+
+def test_nobody_is_blamed_when_their_opening_is_ended(tmp_path):
+    made = course(tmp_path, IMPORTS, LOAD)
+    files = files_under(write_files(tmp_path / "in", work("time.sleep(2)")))
+    with (
+        open_source("hw", SourceOptions(course=made), [], tmp_path / "out", None) as source,
+        source.start_server(True, []) as server,
+        open_engine(source, True, "", server=server) as engine,
+    ):
+        engine.grade(files_under(write_files(tmp_path / "first", work())))
+        (opening,) = server.openings._live
+        threading.Timer(1, opening.process._watched.kill).start()
+        result = engine.grade(files).result
+    assert (lost(result), result["findings"]) == (set(), [])
 
 
 def test_the_opening_counts_towards_each_students_time(tmp_path):

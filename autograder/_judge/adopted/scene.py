@@ -111,6 +111,8 @@ def make_scene(
         lambda name: reads.get(name, ()),
     )
     cells = _opening(program, timeline, steps, solved)
+    if all(each.is_instant for each in once if each.where in cells):
+        cells = {}  # It needs none of their work.
     cells |= _cells([each for each in once if each.where not in cells], program, failed)
     return Scene(cells, steps, list(filter(is_editable, steps)), names)
 
