@@ -73,7 +73,11 @@ def time_changes(work: Path, class_: list[Path], cores: int, figures: Figures) -
     homework, out = load_homework(course, "hw2"), work / "graded"
     folder = submissions.folder_of(class_, work / "class")
     whole = ours.grade_cold(homework, folder, out, cores).seconds
-    for question, cases in ("nll", "problems"), ("sigmoid", "vectors"):
+    for question, cases in (
+        ("error_rate", "mixed_errors"),
+        ("nll", "problems"),
+        ("sigmoid", "vectors"),
+    ):
         line = f"{question}.matches(cases.{cases}, "
         edit(
             course / "assignments/hw2/assignment.py", line, f'{line}points=0, name="more")\n{line}'
