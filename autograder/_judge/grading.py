@@ -197,12 +197,16 @@ def _stand_ins(
     is_there = run.is_attempted if run.question.is_variable else run.code.is_answered
     if run.score.is_full or not is_there or run.code.forbidden:
         return
-    functions = run.code.calls.union(run.question.builds_on, run.question.answers_needed)
+    variables = run.code.variables_used
+    # A variable that passed only by follow-through still holds a wrong value.
+    passed = [earlier[name] for name in variables & earlier.keys() if earlier[name].score.is_full]
+    behind = {name for each in passed for name in each.follow_through}
+    functions = run.code.calls.union(run.question.builds_on, run.question.answers_needed, behind)
     helpers = {
         name: helper
         for name, helper in earlier.items()
         if (
-            name in run.code.variables_used and helper.question.has_plain_value
+            name in variables | behind and helper.question.has_plain_value
             if helper.question.is_variable
             else name in functions and inspect.isfunction(helper.question.reference)
         )
