@@ -330,7 +330,7 @@ class _Auditor:
             if mutant.removed and given.issuperset(map(str.strip, mutant.removed)):
                 continue
             audit.mutants += 1
-            namespace: dict[str, Any] = {"__name__": "mutant", **others}
+            namespace: dict[str, Any] = {"__name__": "mutant", **others, **excerpt.values()}
             try:
                 define = partial(exec, mutant.source, namespace)
                 run_limited(define, self._limits.call_seconds, self._limits.memory_mb)

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import math
 import re
 import sys
 from collections.abc import Collection, Iterator, Mapping
@@ -14,13 +15,15 @@ from typing import Any
 from .._checks.source.names import Definition, Import, Names, first_line, last_line
 from .._checks.source.slicer import slice_of
 from .._checks.source.statements import Statement, split
-from .._checks.values import literal
+from .._checks.values import copied, is_plain, literal, walk
 from .._checks.values.table import NoLiteral
 from .._errors import UserError
 from .runner import is_course_module
 
 _Edit = tuple[int, int, str]
 _DECLARATIONS = re.compile(r"\.(mistake|right_answer|check|satisfies)\b")
+_MOST_SPELLED = 2000
+"""In entries. Whatever edits an excerpt would have to parse a larger constant for each edit."""
 
 
 def source_of(value: Any, imports: set[str] | None = None) -> str:
@@ -39,6 +42,9 @@ class Excerpt:
 
     `provided` names the objects that the notebook defines elsewhere, and `reserved` the names that
     a helper must not take. Annotations are dropped; comments are kept.
+
+    Large constants, such as a data set, stay out of the source. Run it among `values()`, or call
+    `spell_out` first.
     """
 
     def __init__(
@@ -56,7 +62,18 @@ class Excerpt:
         self._names = {id(item): known for item, known in (provided or {}).items()}
         self._reserved = {name, *reserved}
         self._blocks: list[str] = []
+        self.large: dict[str, Any] = {}
+        """The constants that the source leaves out, by name."""
         self._copy(target, name)
+
+    def values(self) -> dict[str, Any]:
+        """Copies of the large constants, since an edited answer may change them."""
+        return {name: copied(value) for name, value in self.large.items()}
+
+    def spell_out(self, but: Collection[str] = ()) -> None:
+        """Put the large constants into the source."""
+        for name in [each for each in self.large if each not in but]:
+            self._blocks.insert(0, f"{name} = {source_of(self.large.pop(name), self.imports)}")
 
     @property
     def body(self) -> str:
@@ -106,6 +123,8 @@ class Excerpt:
                 raise UserError(f"`{name}` is used as a whole. Use its functions one by one.")
             alias = "" if value.__name__ == name else f" as {name}"
             self.imports.add(f"import {value.__name__}{alias}")
+        elif _is_large(value):
+            self.large[name] = value
         elif not callable(value):
             self._blocks.append(f"{name} = {source_of(value, self.imports)}")
         elif id(value) in self._names:
@@ -120,6 +139,12 @@ class Excerpt:
             alias = "" if value.__name__ == name else f" as {name}"
             self.imports.add(f"from {home} import {value.__name__}{alias}")
         return name
+
+
+def _is_large(value: Any) -> bool:
+    return is_plain(value) and _MOST_SPELLED < sum(
+        math.prod(getattr(part, "shape", ())) for part in walk(value)
+    )
 
 
 _UNKNOWN = object()
@@ -215,6 +240,13 @@ def file_that_makes(name: str, value: Any) -> Path | None:
             if not all(isinstance(each.node, Import) for each in made):
                 return path
     return None
+
+
+def is_made_by(code: Collection[ast.stmt], name: str, value: Any) -> bool:
+    """Whether `code` has every statement with which the course's module makes a variable."""
+    path, given = file_that_makes(name, value), set(map(ast.dump, code))
+    own = [it.node for it in _statements(path) if name in it.binds | it.changes] if path else []
+    return bool(own) and all(node and ast.dump(node) in given for node in own)
 
 
 def code_that_makes(name: str, path: Path, provided: Collection[str]) -> str | None:

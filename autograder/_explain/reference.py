@@ -142,7 +142,9 @@ class CourseReference(Reference):
     def _load_function(self) -> None:
         question, file = self.question, next(_files)
         earlier = {q.reference: name for name, q in question.earlier.items() if not q.is_variable}
-        tree = ast.parse(Excerpt(question.reference, question.name, earlier).source())
+        excerpt = Excerpt(question.reference, question.name, earlier)
+        tree = ast.parse(excerpt.source())
+        self._namespace |= excerpt.values()
         self._namespace |= {name: function for function, name in earlier.items()}
         try:
             exec(compile(tree, file, "exec"), self._namespace)

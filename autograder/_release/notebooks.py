@@ -17,7 +17,7 @@ import nbformat
 from nbformat import NotebookNode, v4
 
 from .._authoring import handout
-from .._authoring.excerpt import Excerpt, code_that_makes, source_of
+from .._authoring.excerpt import Excerpt, code_that_makes, is_made_by, source_of
 from .._authoring.handout import used_attachments
 from .._authoring.homework import SERVED_ENDING, Homework, released_cells
 from .._authoring.model import CodeQuestion
@@ -56,6 +56,9 @@ def answer_source(homework: Homework, name: str, answer: Callable[..., Any]) -> 
         if question.is_variable:
             return _variable_source(homework, question, answer)
         excerpt, home = answer_excerpt(homework, name, answer), homework.homes.get(name)
+        # Data that the handout loads by the reference's own code is there already.
+        given = [] if home else [it.node for it in handout.always_run(homework.cells) if it.node]
+        excerpt.spell_out(but=[n for n, it in excerpt.large.items() if is_made_by(given, n, it)])
         for other in excerpt.used & homework.homes.keys():
             if (its := homework.homes[other]) is not home:
                 excerpt.imports.add(f"from {module_name(its.path)} import {other}")

@@ -227,6 +227,7 @@ class _TestWriter:
             )
             return repr(value)
         excerpt = Excerpt(value, value.__name__)
+        excerpt.spell_out()
         if any(module.partition(".")[0] == "reference" for module in excerpt.modules):
             raise UserError(
                 f"a public check uses `{value.__name__}`, which would hand students part of the "

@@ -53,7 +53,8 @@ class Program:
     """The reference as a syntax tree, with the sites at which a slip can edit it."""
 
     def __init__(self, reference: Callable[..., Any], name: str) -> None:
-        tree = ast.parse("import numpy as np\n" + Excerpt(reference, name).source())
+        self._excerpt = Excerpt(reference, name)
+        tree = ast.parse("import numpy as np\n" + self._excerpt.source())
         imports = (n for n in ast.walk(tree) if isinstance(n, ast.Import))
         modules = {alias.asname or alias.name for node in imports for alias in node.names}
         tree = _BottomUp(partial(_respelled, modules)).visit(tree)
@@ -72,6 +73,7 @@ class Program:
         for loop in [node for node in ast.walk(tree) if isinstance(node, ast.While)]:
             loop.body.insert(0, ast.parse("_count_a_pass()").body[0])
         namespace: dict[str, Any] = {"__name__": "slip", "_count_a_pass": self._count_a_pass}
+        namespace |= self._excerpt.values()
         exec(compile(ast.fix_missing_locations(tree), "slip", "exec"), namespace)
         return namespace[self._name]
 
