@@ -163,6 +163,8 @@ def validate(cells: Sequence[Cell], question: CodeQuestion | StaffQuestion) -> N
         if not is_stub(stub):
             raise UserError(f"cell {cell.number} gives it a value. Write `{question.name} = ...`.")
         return
+    if not isinstance(stub, Definition):
+        raise UserError(f"{cell.name} uses its name for something else. Rename that.")
     methods = stub.body if isinstance(stub, ast.ClassDef) else [stub]
     given = {node.name: node.args for node in methods if isinstance(node, ast.FunctionDef)}
     for part, function in _public_functions(question.reference).items():

@@ -5,7 +5,7 @@ We remove nothing that they mark, so whatever holds one must not be released.
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from .._checks.cells import Cell
@@ -47,7 +47,7 @@ def markers(cells: Sequence[Cell]) -> Iterator[str]:
             yield f"{cell.name} has `{marker}`"
 
 
-def marked_as_solutions(notebook: Path) -> Iterator[str]:
+def marked_as_solutions(notebook: Path, but: Collection[int] = ()) -> Iterator[str]:
     """The cells that only their metadata gives away. One that holds a stub is left out."""
     try:
         cells = json.loads(notebook.read_bytes())["cells"]
@@ -58,7 +58,8 @@ def marked_as_solutions(notebook: Path) -> Iterator[str]:
         is_solution = (metadata.get("nbgrader") or {}).get("solution")
         tags = {str(tag).lower() for tag in metadata.get("tags") or []}
         is_solution = is_solution or tags & {"otter_assign_solution_cell", "solution"}
-        if is_solution and not _EMPTIED.search("".join(cell.get("source") or "")):
+        is_emptied = number in but or _EMPTIED.search("".join(cell.get("source") or ""))
+        if is_solution and not is_emptied:
             yield f"cell {number} is marked as a solution in its metadata"
 
 

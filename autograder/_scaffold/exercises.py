@@ -92,7 +92,7 @@ def _find_marks(source: str, body: Sequence[ast.stmt]) -> list[MarkedLines]:
     every.sort(key=first_line)
     found: list[MarkedLines] = []
     for number, comment in said.items():
-        if not _opens(comment) or (found and number <= found[-1].last):
+        if not opens_a_mark(comment) or (found and number <= found[-1].last):
             continue
         before = lines[number - 1].removesuffix(comment)
         if before.strip():  # It stands beside its code.
@@ -105,13 +105,15 @@ def _find_marks(source: str, body: Sequence[ast.stmt]) -> list[MarkedLines]:
         if end := _end(heading, later, code_at):
             found.append(MarkedLines(number, end, True, True))
             continue
-        stops = [n for n, t in later.items() if n > code_at and (_opens(t) or _GIVEN.search(t))]
+        stops = [
+            n for n, t in later.items() if n > code_at and (opens_a_mark(t) or _GIVEN.search(t))
+        ]
         stop = min([len(lines) + 1, *stops, *_past_the_block(below, len(before))])
         found.append(MarkedLines(number, stop - 1, False, bool(_OPENS.search(heading))))
     return found
 
 
-def _opens(comment: str) -> bool:
+def opens_a_mark(comment: str) -> bool:
     return bool(_OPENS.search(comment) or _TO_DO.search(comment)) and not _CLOSES.search(comment)
 
 
@@ -120,7 +122,7 @@ def _end(heading: str, later: dict[int, str], code_at: int) -> int | None:
     for number, text in later.items():
         if _CLOSES.search(text) or (number > code_at and "===" in heading and _RULER.match(text)):
             return number
-        if number > code_at and _opens(text) and _STARTS.search(text):
+        if number > code_at and opens_a_mark(text) and _STARTS.search(text):
             break
     return None
 
@@ -298,6 +300,7 @@ def choose_variables(
     It also gives each exercise its stubs, and drops those that only name a file.
     """
     found, ungraded = Variables(), []
+    found.ungraded |= {step for step in marked.inside if not isinstance(step.node, Definition)}
     for exercise in marked.exercises[:]:
         if _names_a_file(exercise, beside):
             marked.exercises.remove(exercise)

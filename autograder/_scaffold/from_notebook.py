@@ -25,6 +25,7 @@ from .handout import DraftHandout, carry_pictures
 from .inputs import find_cases, gives_only_zeros
 from .order import calls_in, order_of_function, order_of_variable
 from .recorded import RecordedFile
+from .solution_blocks import with_exercise_marks
 from .steps import Beside, Recording, Step, record, steps_of, watching
 
 _HOW_TO_MARK = "between `# YOUR CODE STARTS HERE` and `# YOUR CODE ENDS HERE`"
@@ -55,7 +56,7 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
         cells = read_cells(path)
     except Ungradable as error:
         raise UserError(str(error)) from None
-    _refuse_a_master(path, cells)
+    cells = _without_a_master(path, cells)
     with course_errors(str(path)):
         steps = steps_of(cells)
     marked = find_exercises(cells, steps)
@@ -115,8 +116,8 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
         *_what_became_of_it(steps, marked, variables, beside),
         *(_why_no_cases(each, recording) for each in functions if each not in recorded.cases),
         *(
-            f"`{each}` returns only zeros, which the audit refuses where slips earn partial "
-            "credit. So the assignment has no `slip_cost`."
+            f"`{each}` gives only zeros on its cases. Add a case with another result, and then "
+            "`slip_cost=0.25` for partial credit, which the audit refuses until then."
             for each in zeros
         ),
         *handout.remarks,
@@ -129,14 +130,18 @@ def from_notebook(name: str, path: Path, handouts: Path) -> Draft:
     return Draft(reference, files, handout_cells, remarks, carried.images | kept)
 
 
-def _refuse_a_master(path: Path, cells: list[Cell]) -> None:
-    if places := [*markers(cells), *marked_as_solutions(path)]:
+def _without_a_master(path: Path, cells: list[Cell]) -> list[Cell]:
+    """The cells with nbgrader's solutions as exercises. Any other marker of a master is refused."""
+    plain = [with_exercise_marks(cell) for cell in cells]
+    changed = {new.number for old, new in zip(cells, plain, strict=True) if new != old}
+    if places := [*markers(plain), *marked_as_solutions(path, but=changed)]:
         raise UserError(
             f"{path} has markers of otter-assign or nbgrader, but none of their tests: "
             f"{listed(places)}. What they mark would reach students, so nothing was run or "
             "written. Give --from a whole master, or a copy without the markers, the written "
             "solutions and those tools' cell metadata."
         )
+    return plain
 
 
 def _why_no_cases(function: str, recording: Recording) -> str:

@@ -34,6 +34,7 @@ from .exercises import (
     assigned,
     comments,
     is_code,
+    opens_a_mark,
     solved_code,
 )
 from .steps import CHANCE, Beside, Step
@@ -55,6 +56,14 @@ class CellText:
     def text(self, first: int, last: int) -> str:
         kept = (self._lines[n] for n in range(first, last + 1) if n in self._lines)
         return "\n".join(kept).strip()
+
+    def end_of_hints(self, line: int) -> int:
+        """Comments right below a line belong to it, if a blank line parts them from the rest."""
+        last = line
+        while last < self.length and self._is_comment(last + 1):
+            if opens_a_mark(self._comments[last := last + 1]):
+                return line
+        return line if self._lines.get(last + 1, "").strip() else last
 
     def remove(self, node: ast.stmt, *instead: str) -> None:
         indent = self._indent(node)
@@ -87,13 +96,15 @@ class CellText:
             return
         gone = {part for group in solved for each in group for part in ast.walk(each)}
         read = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and n not in gone}
+        # A block runs with its cell, and the solution notebook must get past it.
+        filler = _RAISE if isinstance(node, Definition) else "..."
         for group in solved:
             waiting = set(read)
             for each in group:
                 names = [name for name in dict.fromkeys(assigned(each)) if name in waiting]
                 waiting -= set(names)
                 ends_block = each in (_block_of(each, node)[-1], group[-1])
-                ending = [_RAISE] if ends_block else []
+                ending = [filler] if ends_block else []
                 self._replace(each, [*self._stubs(each, names), *ending])
         if is_question:
             self._shorten_given_code(node, gone)
@@ -209,6 +220,7 @@ class DraftHandout:
             group = list(grouped)
             end = page.length if group[-1] is own[-1] else self._end(owner, group, own)
             if owner:
+                end = page.end_of_hints(end)
                 page.remove_old_code(done + 1, end)
                 self._blank_out(page, owner, group)
                 heading = ""

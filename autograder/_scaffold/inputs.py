@@ -49,18 +49,24 @@ def find_cases(
     if not hidden:
         return [], []
     more = [*_long_cases(function, usable, rng), *_with_defaults(function, hidden[-1])]
+    if gives_only_zeros(function, hidden + more):  # `return 0` must not pass the hidden check.
+        more += [case for case in public if not gives_only_zeros(function, [case])]
     return public, hidden + more
 
 
 def gives_only_zeros(function: Callable[..., Any], cases: Sequence[Case]) -> bool:
-    results = [numbers_in(result_of(function, case, math.inf)) for case in cases]
-    return bool(results) and all(each.size and not each.any() for each in results)
+    results = (numbers_in(result_of(function, case, math.inf)) for case in cases)
+    return bool(cases) and all(each.size and not each.any() for each in results)
 
 
 def _variants(
     function: Callable[..., Any], bases: list[Case], rows: int, taken: list[Case], rng: Any
 ) -> list[Case]:
     found: list[Case] = []
+
+    def is_known(case: Case) -> bool:
+        return any(identical(case, other) for other in (*taken, *found))
+
     for attempt, base in zip(range(12), itertools.cycle(bases)):
         # Whole numbers are often sizes, so they change only once nothing else has helped.
         is_stuck, sizes = attempt > 5, _sizes_in(base)
@@ -73,8 +79,8 @@ def _variants(
         cuts = [large, *({size: new} for size, new in large.items()), {}]
         smaller = (_resized(base, cut, rng) for cut in cuts)
         candidates = (_varied(each, rng, is_stuck) for each in smaller if not _is_large(each))
-        case = next((each for each in candidates if _works(function, each)), None)
-        if case is not None and not any(identical(case, other) for other in (*taken, *found)):
+        case = next((each for each in candidates if is_known(each) or _works(function, each)), None)
+        if case is not None and not is_known(case):
             found.append(case)
         if len(found) == (4 if taken else 2):
             break
