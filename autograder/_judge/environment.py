@@ -18,6 +18,7 @@ from .workspace import Workspace
 
 _WAYS_OUT = ast.Break | ast.Return | ast.Raise | ast.Yield | ast.Try
 _MAGICS_THAT_BIND = {"store", "load", "cython", "aimport"}
+_METHODS_THAT_SHOW = {"head", "tail", "describe", "info", "value_counts", "plot", "hist"}
 
 
 def unmet_needs(session: Workspace, needs: Slice, asked: Collection[str]) -> Iterator[Finding]:
@@ -40,7 +41,7 @@ def unmet_needs(session: Workspace, needs: Slice, asked: Collection[str]) -> Ite
         elif statement.where in plan.definitions_only:
             yield causes.LIMIT.at(place)
         elif statement.where in plan.experiments and not stop:
-            if not set(asked).isdisjoint(plan.handout.variables):
+            if not (set(asked).isdisjoint(plan.handout.variables) or _only_shows(statement)):
                 yield causes.SKIPPED.at(place)
         elif stop and stop not in needs.statements and plan.kind != "adopted":
             yield causes.AFTER_AN_ERROR.at(place)
@@ -49,6 +50,14 @@ def unmet_needs(session: Workspace, needs: Slice, asked: Collection[str]) -> Ite
     for cell, source in session.unread.items():
         if not needs.names.isdisjoint(seemingly_bound(source)):
             yield causes.LIMIT.at(session.sources.place(cell, 1))
+
+
+def _only_shows(statement: Statement) -> bool:
+    """Whether it only looks at a table. A slice takes any method's call for a change."""
+    match statement.node:
+        case ast.Expr(ast.Call(ast.Attribute(attr=method))):
+            return method in _METHODS_THAT_SHOW
+    return False
 
 
 def _unseen_sources(session: Workspace, needs: Slice, asked: Collection[str]) -> Iterator[Finding]:

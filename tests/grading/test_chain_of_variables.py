@@ -49,3 +49,19 @@ def test_follow_through_reaches_the_end_of_a_chain(tmp_path):
         "two": {"days", "worst"},
     }
     assert results["variable"]["questions"]["worst"]["follow_through"] == ["days"]
+
+
+def test_a_skipped_look_at_a_table_holds_no_wrong_answer(tmp_path):
+    table = "import pandas as pd\ntable = pd.DataFrame({'a': [3, 1, 2]})"
+    given = [table, "# Experiment\ntable.loc[1:].head()", "# Experiment\nother.pop('a')"]
+    given.insert(1, "other = table.copy()")
+    questions = "hw.variable('most', 3, points=1)\nhw.variable('width', 0, points=1)"
+    stubs = ["most = ...", "width = ..."]
+    course = make_course(tmp_path / "course", "", questions, cells=[*given, *stubs])
+    submissions = {
+        "wrong": notebook(*given, "most = table.a.min()", "width = 0"),
+        "needs-it": notebook(*given, "most = 3", "width = other.shape[1]"),
+    }
+    results = grade(tmp_path, "hw", submissions, "--course", course)
+    assert (lost(results["wrong"]), results["wrong"]["status"]) == ({"most"}, "graded")
+    assert results["needs-it"]["status"] == "needs_review"
