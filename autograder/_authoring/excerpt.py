@@ -142,8 +142,9 @@ class Excerpt:
 
 
 def _is_large(value: Any) -> bool:
-    return is_plain(value) and _MOST_SPELLED < sum(
-        math.prod(getattr(part, "shape", ())) for part in walk(value)
+    return (
+        is_plain(value)
+        and sum(math.prod(getattr(part, "shape", ())) for part in walk(value)) > _MOST_SPELLED
     )
 
 

@@ -20,7 +20,7 @@ from .._checks.diagnosis.evidence import KnownOutputs, WrongAnswer
 from .._checks.findings import Finding, quoted
 from .._checks.lending import fresh, holds_lent
 from .._checks.local import LocalAnswer, seed_chance
-from .._checks.source.names import unused_parameters
+from .._checks.source.names import Names, unused_parameters
 from .._checks.values import Tolerance, alike, copied, kind_of, numbers_in, walk
 from .._checks.values.table import OBJECTS
 from .._errors import UserError
@@ -136,6 +136,12 @@ class CodeQuestion:
             with course_errors(declared.origin, self.name):
                 checks.append(build_check(self, index, points))
         return checks
+
+    @cached_property
+    def names_read(self) -> set[str]:
+        """The global names that the reference reads, as an answer then may."""
+        definition = None if self.is_variable else definition_of(self.reference)
+        return Names(definition).reads if definition else set()
 
     @cached_property
     def case_checks(self) -> list[CaseCheck]:

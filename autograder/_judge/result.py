@@ -211,7 +211,8 @@ def _tips(
     if run.question.is_variable:
         yield from later_changes(run)
     if has_failed and not run.refusal:
-        yield from (_READS_VARIABLE.having(name=name) for name in run.code.variables_read[:3])
+        read = [name for name in run.code.variables_read if name not in run.question.names_read]
+        yield from (_READS_VARIABLE.having(name=name) for name in read[:3])
         yield from run.code.oversights()
 
 

@@ -20,6 +20,7 @@ from .._checks.diagnosis.evidence import WrongAnswer
 from .._checks.findings import Finding
 from .._checks.lending import holds_lent, is_lent
 from .._checks.notebook.manifest import MANIFEST, Manifest
+from .._checks.source.names import Definition, Import, Names
 from .._checks.values import alike, literal
 from .._checks.values.table import NoLiteral
 from .._checks.variables import ANSWERED_CHECK, IsAnswered
@@ -73,6 +74,8 @@ def student_files(homework: Homework) -> dict[str, bytes]:
     versions = environment(settings.packages)
     python = ".".join(versions["python"].split(".")[:2])
     limits = settings.limits
+    given = (it for it in homework.given_code if not isinstance(it, Definition | Import))
+    variables = {name for node in given for name in Names(node).binds}
     manifest = Manifest(
         homework.name,
         handout_facts(homework),
@@ -85,6 +88,7 @@ def student_files(homework: Homework) -> dict[str, bytes]:
         limits.submission_seconds,
         {it.path: it.source for it in homework.modules if it not in homework.homes.values()},
         homework.given_data,
+        {name: sorted(it.names_read & variables) for name, it in homework.autograded.items()},
     )
     texts = {f"tests/{name}.py": public_test(q) for name, q in homework.autograded.items()}
     texts["requirements.txt"] = _requirements(settings.packages, versions, python)

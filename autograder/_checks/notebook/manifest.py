@@ -35,6 +35,8 @@ class Manifest(NamedTuple):
     """The source of each shipped .py file that grading takes in the course's version."""
     given_data: dict[str, int]
     """The checksum of each other file that the grader puts beside the notebook."""
+    may_read: dict[str, list[str]]
+    """For each function, the handout's variables that it is meant to read."""
 
     @property
     def answer_files(self) -> list[str]:

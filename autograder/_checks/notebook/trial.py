@@ -168,7 +168,8 @@ class Trial:
     def _what_public_checks_miss(self, code: AnswerOutline) -> Iterator[Finding]:
         outline = code.outline
         yield from code.oversights()
-        for name in code.variables_read:
+        meant = self.manifest.may_read.get(code.name, [])
+        for name in [each for each in code.variables_read if each not in meant]:
             # A constant is harmless, unless it stands where an argument should.
             if code.unused_parameters or not self._is_a_constant(code, name):
                 yield _READS_VARIABLE.having(name=name)
