@@ -1,6 +1,5 @@
 """What an instructor's assignment.py calls: an `Assignment`, and each `Question` of it."""
 
-import ast
 import inspect
 import keyword
 import re
@@ -23,6 +22,7 @@ from .building import GradientOf, PropertyOf, minimum_of, with_upstream
 from .excerpt import file_that_makes
 from .model import Cases, CodeQuestion, DeclaredCheck, Mistake, Settings, StaffQuestion
 from .runner import calling_line, extend_set_up
+from .verdicts import may_forget_its_verdict
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -186,19 +186,12 @@ class Question:
         self._question.declared.append(DeclaredCheck(name, points, public, calling_line(), **how))
 
     def _refuse_a_sure_pass(self, function: Callable[..., Any]) -> None:
-        """Refuse a last `if ...: return True`. Otherwise it gives None, which passes as well."""
-        try:
-            definition = ast.parse(dedent(inspect.getsource(function))).body[0]
-        except (OSError, TypeError, SyntaxError):
-            return  # Such as a callable object, or a lambda within a longer statement.
-        match definition:
-            case ast.FunctionDef(
-                body=[*_, ast.If(body=[ast.Return(ast.Constant(True))], orelse=[])]
-            ):
-                raise self._error(
-                    f"the check '{_title(function, 'a check')}' also passes where its last "
-                    "condition is false, since it then returns None. Write `assert condition`."
-                )
+        if may_forget_its_verdict(function):
+            raise self._error(
+                f"the check '{_title(function, 'a check')}' also passes where its last "
+                "condition is false, since it then returns None. Write `assert condition`, "
+                "or end every path with a `return`."
+            )
 
     def _error(self, message: str) -> UserError:
         return UserError(f"{self._question.name}: {message}")

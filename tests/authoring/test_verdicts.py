@@ -1,7 +1,12 @@
 """What an instructor's `check` or `satisfies` function returns."""
 
+from runpy import run_path
+from textwrap import indent
+
 import pytest
 from support import DOUBLE, grade, make_course, notebook, run, scores, write_files
+
+from autograder._authoring.verdicts import may_forget_its_verdict
 
 START = """
 import numpy as np
@@ -68,3 +73,30 @@ def test_a_last_condition_that_cannot_fail_is_refused(tmp_path, start):
     )
     said = " ".join(run("audit", "hw", cwd=course, ok=False).output.split())
     assert "'doubles' also passes where its last condition is false" in said
+
+
+FORGETFUL = [
+    "if f(2) > 0:\n    return f(2) == 4",
+    "if f(2) == 4:\n    return True\nprint('wrong')",
+    "if f(2) < 0:\n    return False\nelif f(2) == 4:\n    return True",
+    "for x in (1, 2):\n    if f(x) == 2 * x:\n        return True",
+    "try:\n    f(None)\nexcept TypeError:\n    return True",
+    "try:\n    return f(2) == 4\nexcept TypeError:\n    pass",
+    "with np.errstate():\n    if f(2) == 4:\n        return True",
+    "match f(2):\n    case 4:\n        return True",
+]
+SOUND = [
+    "if f(2) != 4:\n    return False",
+    "if f(2) == 4:\n    return True\nreturn False",
+    "if f(2) == 4:\n    return True\nnp.testing.assert_allclose(f(2), 4)",
+    "if f(2) == 4:\n    return True\nif f(2) != 4.0:\n    raise AssertionError",
+    "if f(2) == 4:\n    return True\nfor x in (1, 2):\n    assert f(x) == 2 * x",
+    "try:\n    f(None)\nexcept TypeError:\n    return True\nelse:\n    assert False",
+    "if f(0) == 0:\n    def g(x):\n        return f(x)\n    assert g(2) == 4",
+]
+
+
+@pytest.mark.parametrize("body", FORGETFUL + SOUND)
+def test_a_path_that_forgets_its_verdict_is_found(tmp_path, body):
+    (path := tmp_path / "check.py").write_text(f"def doubles(f):\n{indent(body, '    ')}\n")
+    assert may_forget_its_verdict(run_path(str(path))["doubles"]) == (body in FORGETFUL)
