@@ -27,6 +27,7 @@ CHANCE = [
     "random.SystemRandom().random()",
     "uuid.uuid4().int / 2**128",
     "np.random.default_rng(time.time_ns()).random()",
+    "np.random.default_rng(__import__('datetime').datetime.now().microsecond).random()",
     "np.random.default_rng(int(time.time() * 1000)).random()",
 ]
 
