@@ -218,7 +218,9 @@ def _encoding(path: Path, data: bytes) -> str:
 def _may_be_central_european(data: bytes, western: str) -> bool:
     """Whether Windows-1250 gives another text that is as likely, as Kučera is beside Kuèera."""
     central = data.decode("cp1250", "replace")
-    if central == data.decode(western, "replace") or _NOT_CENTRAL.search(central):
+    pairs = zip(central, data.decode(western, "replace"), strict=True)
+    other = "".join(own for own, theirs in pairs if own != theirs)
+    if not other.isalpha() or _NOT_CENTRAL.search(central):
         return False
     letters = {it.lower() for it in central if it.isalpha() and not it.isascii()} - set("äéöü")
     return any(letters <= set(alphabet) for alphabet in _CENTRAL_ALPHABETS)
