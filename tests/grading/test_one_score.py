@@ -27,7 +27,6 @@ CHANCE = [
     "random.SystemRandom().random()",
     "uuid.uuid4().int / 2**128",
     "np.random.default_rng(time.time_ns()).random()",
-    "np.random.default_rng(__import__('datetime').datetime.now().microsecond).random()",
     "np.random.default_rng(int(time.time() * 1000)).random()",
 ]
 
@@ -50,6 +49,14 @@ def test_identical_notebooks_that_draw_random_numbers_get_one_result(tmp_path):
         assert results[f"a{index}"]["questions"] == results[f"b{index}"]["questions"], drawn
         assert "got" in results[f"a{index}"]["questions"]["error_rate"]["message"].lower(), drawn
     assert lost(results["two"]) == set()
+
+
+def test_a_seed_from_datetime_gives_one_result(tmp_path):
+    drawn = "return np.random.default_rng(datetime.now().microsecond).random()"
+    files = dict.fromkeys("ab", rate(drawn, "from datetime import datetime"))
+    files["b"] = rate(drawn, "from datetime import datetime  # Another file, so it runs too.")
+    a, b = (it["questions"]["error_rate"] for it in grade(tmp_path, "hw2", files).values())
+    assert a["message"] == b["message"] and "got" in a["message"].lower()
 
 
 def test_waiting_for_a_thread_that_waits_for_the_processor_is_not_charged(tmp_path):
