@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -18,6 +19,9 @@ from .suite import CaseVerdict, Suite
 
 _CODE = (".py", ".ipynb")
 _NEVER_NAMED = ("__init__.py", "conftest.py")
+_LISTS_A_FOLDER = re.compile(r"\b(?:[ir]?glob|listdir|scandir|iterdir|os\.walk)\(")
+_WORD_IN_QUOTES = re.compile(r"""(\+ *)?(["'])((?:[^\s"'{]|\{[^{}\n]*\})+)\2( *\+)?""")
+_FIELD = re.compile(r"\{[^{}]*\}|%\d*[ds]")
 
 
 class PublicPart(Suite):
@@ -57,9 +61,11 @@ def withheld_files(
 ) -> set[str]:
     """The instructor's files to keep out of a preview: those that only the `hidden` text names.
 
+    So are those that it finds by a closer pattern than any of `public`, or by listing a folder.
     With `knows_imports`, `public` names all code that students need, so any other goes too.
     """
     public, hidden = _with_imports(public, files), _with_imports(hidden, files)
+    public_patterns, hidden_patterns = _patterns(public), _patterns(hidden)
     withheld = set()
     for name in files:
         path = PurePosixPath(name)
@@ -67,9 +73,33 @@ def withheld_files(
             continue
         folders = (it for it in path.parts[:-1] if not _names(public, it))
         is_for_hidden = any(_names(hidden, it) for it in (_called(name), *folders))
+        is_for_hidden |= _closest(hidden_patterns, path) > _closest(public_patterns, path)
         if is_for_hidden or (knows_imports and path.suffix in _CODE):
             withheld.add(name)
     return withheld
+
+
+def _patterns(text: str) -> set[str]:
+    """The patterns by which code may find files, such as case_*.npy for f"case_{i}.npy"."""
+    found = {"*"} if _LISTS_A_FOLDER.search(text) else set()
+    for before, _, word, after in _WORD_IN_QUOTES.findall(text):
+        pattern = "*" * bool(before) + _FIELD.sub("*", word) + "*" * bool(after)
+        if re.search(r"[*?]", pattern) and re.search(r"\w", pattern):
+            found.add(pattern)
+    return found
+
+
+def _closest(patterns: Collection[str], path: PurePosixPath) -> int:
+    """How many characters of a path the closest of these patterns spells out. -1 if none fits."""
+    closest = -1
+    for pattern in patterns:
+        # From the end, since a pattern may start above or below the assignment's folder.
+        parts = [it for it in pattern.split("/") if it not in ("", ".", "..", "**")]
+        pairs = list(zip(reversed(path.parts), reversed(parts), strict=False))
+        spelt = sum(len(re.sub(r"[*?]", "", part)) for _, part in pairs)
+        if (spelt or pattern == "*") and all(fnmatchcase(*pair) for pair in pairs):
+            closest = max(closest, spelt)
+    return closest
 
 
 def _called(file: str) -> str:

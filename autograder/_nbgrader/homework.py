@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._adopted.homework import LIMITS, AdoptedHomework, Put
+from .._adopted.public import withheld_files
 from .._adopted.suite import Suite
 from .._authoring.model import StaffQuestion
 from .._checks.cells import Cell
@@ -142,6 +143,20 @@ class NbgraderHomework(AdoptedHomework):
         for name, source in self.support_files.items():
             if name not in self.config.students_files:
                 put(source, folder / name)
+
+    def place_preview_files(self, work: Work, folder: Path, put: Put) -> None:
+        for name, source in self.released_files.items():
+            if name not in self.config.students_files:
+                put(source, folder / name)
+
+    @cached_property
+    def released_files(self) -> dict[str, Path]:
+        """The support files that students get: all but those that only hidden tests use."""
+        cells = [cell for notebook in self.notebooks for cell in notebook.cells]
+        public = [cell.released for cell in cells] + [it.solved for it in cells if it.is_answer]
+        tests = [cell.solved for cell in cells if not cell.is_answer]
+        withheld = withheld_files(self.support_files, "\n".join(public), "\n".join(tests), False)
+        return {name: path for name, path in self.support_files.items() if name not in withheld}
 
     def cautions(self) -> Iterator[str]:
         if unused := self.config.not_honoured:

@@ -34,7 +34,7 @@ def for_students(homework: NbgraderHomework, path: Path) -> dict[str, bytes]:
     """
     config, course = homework.config, course_of(path if path.is_dir() else path.parent)
     graded = {notebook.name: notebook for notebook in homework.notebooks}
-    files = {name: file.read_bytes() for name, file in homework.support_files.items()}
+    files = {name: file.read_bytes() for name, file in homework.released_files.items()}
     for name, document in documents_of(path, config).items():
         document = with_header_and_footer(document, course, config)
         # Only in a graded one have the autotests become assertions.

@@ -1,6 +1,8 @@
 """Another tool's assignment through `open` and `serve`. All students are synthetic."""
 
 import json
+import zipfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import nbgrader_course as nb
@@ -9,6 +11,8 @@ import pytest
 from every_kind import KINDS, NBGRADER, RIGHT
 from serving_desk import ROSTER, Server, ServingDesk
 from support import read_results, write_files
+
+from autograder._adopted.public import withheld_files
 
 WRONG = "def double(x):\n    return x + 2"
 ON_HIDDEN_INPUTS = "def double(x):\n    if x < 0:\n        {}\n    return 2 * x"
@@ -187,3 +191,43 @@ def test_an_otter_zip_needs_no_solution_and_keeps_its_files_and_its_seed(tmp_pat
     assert preview["questions"]["q1"]["passed"] and preview["notes"] == []
     assert "Graded 0 of 1" in desk.run("grade made/autograder.zip --term fall")
     assert read_results(tmp_path / "fall/hw")["101"]["score"] == 1
+
+
+@pytest.mark.parametrize(
+    "finding",
+    [
+        "open('data/case_1.txt')",
+        "glob('data/case_*.txt')",
+        "open(f'data/case_{i}.txt')",
+        "open('/autograder/source/data/case_%d.txt' % i)",
+        "open('data/case_' + str(i) + '.txt')",
+        "os.listdir('data')",
+    ],
+)
+def test_data_that_only_hidden_tests_find_is_withheld(tmp_path, finding):
+    files = {f"data/{it}.txt": tmp_path for it in ("train", "fold_1", "case_1")}
+    public = "open('data/train.txt'), open(f'data/fold_{i}.txt')"
+    assert withheld_files(files, public, f"{public}\n{finding}", False) == {"data/case_1.txt"}
+    assert withheld_files(files, f"{public}\n{finding}", finding, False) == set()
+
+
+def test_nbgraders_hidden_data_is_in_neither_the_preview_nor_the_handout(tmp_path):
+    hidden = "### BEGIN HIDDEN TESTS\nassert open(f'data/case_{1}.txt')\n### END HIDDEN TESTS"
+    source = [*NBGRADER, nb.check("unseen", hidden)]
+    nb.write_course(
+        tmp_path, {"hw.ipynb": source, "data/train.txt": "1", "data/case_1.txt": "2"}, {}
+    )
+    desk = ServingDesk.at(tmp_path)
+    desk.run(f"open source/ps1 --term fall {desk.roster(*ROSTER)}")
+    (handout,) = tmp_path.glob("fall/ps1/server/handout-*.zip")
+    with zipfile.ZipFile(handout) as archive:
+        assert sorted(Path(it).name for it in archive.namelist()) == ["hw.ipynb", "train.txt"]
+    cells = nb.released(source)
+    cells[0]["source"] = f"import os\nif os.listdir('data') == ['train.txt']:\n    exec({RIGHT!r})"
+    with Server(tmp_path / "fall") as server:
+        student = server.as_student("101")
+        preview = student.checked(student.upload(nb.book(cells), "ps1", "hw.ipynb").json())
+        server.wait_for_the_queue()
+    assert preview["result"]["questions"]["test_double"]["passed"]
+    desk.run("grade source/ps1 --term fall")
+    assert read_results(tmp_path / "fall/ps1")["101"]["questions"]["unseen"]["score"] > 0
