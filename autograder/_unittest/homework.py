@@ -31,6 +31,8 @@ from .suite import UnitSuite
 
 LISTING = "tests.json"
 _START_PROGRAMS = {"subprocess", "multiprocessing", "pexpect", "testbook", "nbclient"}
+_HOOK = re.compile(r"def pytest_(terminal_summary|sessionfinish|runtest_(make|log)report)\b")
+_POINTS = re.compile(r"score|weight|points", re.IGNORECASE)
 
 
 class UnitHomework(AdoptedHomework):
@@ -167,10 +169,16 @@ class UnitHomework(AdoptedHomework):
         self._refuse_missing_packages()
         yield from self.course.recipe.cautions
         yield from self._listing["cautions"]
-        if not self._has_weights:
-            yield "No test has a `@weight`, so each is worth 1 point."
         texts = self.course.code.texts
-        hooks = (text for name, text in texts.items() if name.endswith("/conftest.py"))
+        hooks = [text for name, text in texts.items() if name.endswith("/conftest.py")]
+        if not self._has_weights:
+            if any(_HOOK.search(text) and _POINTS.search(text) for text in hooks):
+                raise UserError(
+                    "conftest.py seems to give the tests their points, which cannot be read here. "
+                    "Put gradescope_utils's `@weight(N)` on the tests. If each is worth 1 point, "
+                    "`@weight(1)` on one of them says so."
+                )
+            yield "No test has a `@weight`, so each is worth 1 point."
         if any(re.search(r"results\.json|score|weight", text) for text in hooks):
             yield "conftest.py seems to work out scores of its own. Those are not honoured."
         if used := sorted(_START_PROGRAMS.intersection(self.course.code.imported)):

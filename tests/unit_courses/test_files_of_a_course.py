@@ -227,3 +227,11 @@ def test_a_courses_assignment_wins_over_a_folder_of_its_name(tmp_path):
     write_files(tmp_path, {"hw2/test_stats.py": TESTS, "in/ida/stats.py": SOLVED})
     arguments = "hw2", "in", "--out", "out", "--solution", "in/ida"
     assert "A course sets" in run("grade", *arguments, cwd=tmp_path, ok=False).output
+
+
+def test_weights_that_only_conftest_knows_are_asked_for(tmp_path):
+    hook = "WEIGHTS = {'test_mean': 5}\ndef pytest_terminal_summary():\n    print(WEIGHTS)"
+    project = PROJECT | {"tests/conftest.py": hook}
+    course = Course(tmp_path, project | {"stats.py": BLANK}, project | {"stats.py": SOLVED})
+    with pytest.raises(AssertionError, match="give the tests their points"):
+        course.grade({"ida": {"stats.py": SOLVED}})
