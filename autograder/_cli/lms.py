@@ -134,4 +134,5 @@ def export(
             change.decide(group_work_answer(getpass.getuser(), group_work))
     options = Options(published(graded), allow_unmarked, as_graded)
     filled = export_sheet(lms, graded, sheet, out, column, options, getpass.getuser())
+    published(graded)  # feedback.zip follows whom the export left out.
     click.echo("\n".join(filled.lines()))

@@ -20,9 +20,11 @@ def _pages(gradebook: Gradebook, folder: Path, render: _Render) -> Iterator[tupl
     by_name = defaultdict(list)
     for grade in gradebook.grades.values():
         by_name[_name(grade)].append(grade)
+    left_out = set(gradebook.records.facts.get("left_out", ()))
     for name, grades in by_name.items():
         # An upload must not show a student the points that `export` keeps back.
         may_upload = all(grade.final_score is not None and not grade.excuse for grade in grades)
+        may_upload &= left_out.isdisjoint(grade.id for grade in grades)
         if may_upload and len(grades) > 1:
             # The LMS shows a team's page to every member, so it must be true of each.
             if len(pages := {render(_as_team(grade)) for grade in grades}) == 1:

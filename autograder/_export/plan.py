@@ -219,6 +219,8 @@ def _whose(delivery: Delivery, pushed: Pushed | None, service: WebService) -> Fi
         ours.append(None)
     if not any(is_same(before.score, score) for score in ours):
         return _CHANGED_THERE
+    if before.unread and service.takes_pages:
+        return _UNREAD  # A new page replaces all files, and nothing shows whether staff added any.
     return _UNREAD if before.unread not in ("", pushed and pushed["unread"]) else None
 
 

@@ -144,6 +144,8 @@ class Facts(TypedDict, total=False):
     """By the LMS's id."""
     last_push: dict[str, Any]
     """When grades last left for the LMS, and how that ended."""
+    left_out: list[str]
+    """The students whom the last export held back. feedback.zip must not bring them a page."""
     similar: dict[str, Any]
     """The `pairs` with similar work, and a digest of their `inputs`."""
     opening: Opening

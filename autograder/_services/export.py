@@ -143,6 +143,8 @@ def export_sheet(
         _ask_about_groups(list(filled.values()), say)
     graded.record_sent(filled.values())
     write_whole(out, table.rewritten(form.upload(table, at, list(filled))))
+    held = {it.who.id for it in outgoing.remarks if it.is_left_alone}
+    graded.set_facts({"left_out": sorted(held & {grades[index].id for index in matched})})
     with changing_sent_record(graded) as record:
         record["last"] = sending_now(sender, SERVICES[lms].title, is_sheet=True)
         for grade in filled.values():

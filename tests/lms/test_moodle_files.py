@@ -92,7 +92,10 @@ def test_what_grading_did_not_know_is_held_back(alone):
     assert "No time is known for the work of 1, 2" in alone.grade()
     said, scores = export(alone)
     assert scores == {1: 50, 3: 50, 4: 50} and "--roster" in said
+    assert "2.html" in zipfile.ZipFile(alone.path / "out/feedback.zip").namelist()
     assert export(alone, "--as-graded")[1].keys() == {1, 2, 3, 4}
+    names = zipfile.ZipFile(alone.path / "out/feedback.zip").namelist()
+    assert any("_2_assignsubmission_" in name for name in names)
 
     alone.grade("d.zip --roster w.csv")
     assert "2: It was 10, and is now 8" in alone.run("accept out --yes")

@@ -130,7 +130,12 @@ def test_it_says_when_grades_stay_hidden(kind, setting, tmp_path):
         assert ("do not wait for that" if is_blind else "Students will not see this yet") in said
         assert ("Synthetic" in said) == (setting == "is_hidden")
         course.mark("1,why,2,")
-        assert "Already up to date: 2" in course.push()
+        if kind is Moodle and setting == "is_hidden":  # Staff may have added a file meanwhile.
+            assert "To replace its files, add --overwrite" in course.push()
+            assert course.in_the_lms() == SCORES
+            course.push("--overwrite")
+        else:
+            assert "Already up to date: 2" in course.push()
         assert course.in_the_lms() == SCORES | {1: 60}
         if kind is Canvas:
             course.lms.post_grades()
