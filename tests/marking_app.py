@@ -6,6 +6,7 @@ import signal
 import urllib.error
 import urllib.parse
 import urllib.request
+from pathlib import Path
 
 from bs4 import BeautifulSoup
 from fork_server import start_command
@@ -47,6 +48,12 @@ class App:
 
     def __exit__(self, *_):
         self.stop()
+
+    def grades_csv(self):
+        """The file, once the app has brought it up to date. A download would count as sending."""
+        status, body, _ = self.request("export/feedback.zip")
+        assert status == 200, body
+        return (Path(self.folder) / "grades.csv").read_bytes()
 
     def request(self, path="", fields=None, headers=()):
         """The status, the body and the headers. `path` may be a whole address."""

@@ -30,9 +30,8 @@ def hand_in(desk, answers, name="d.zip", upload=1):
 
 
 def grades(app, column="final_score"):
-    """One column of the grades.csv that the app hands out."""
-    status, body, _ = app.request("export/grades.csv")
-    assert status == 200, body
+    """One column of the app's grades.csv."""
+    body = app.grades_csv()
     rows = csv.DictReader(io.StringIO(body.decode("utf-8-sig")))
     return {row["student"]: to_number(row[column]) for row in rows}
 

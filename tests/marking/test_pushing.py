@@ -193,3 +193,12 @@ def test_the_page_from_the_lms_is_whole_on_its_own(tmp_path, browser):
     assert tab.locator("#q-why math").count() == 4
     assert "Write double." in tab.locator("#q-double").text_content()
     tab.close()
+
+
+def test_a_downloaded_grade_that_moves_is_listed(tmp_path):
+    with graded_in(Canvas, tmp_path) as course, App(tmp_path / "out") as app:
+        assert b"final_score" in app.request("export/grades.csv")[1]
+        course.edit(points=30)
+        course.grade("download")
+        assert b"staff have not seen that" in app.request("export/grades.csv")[1]
+        assert "1: It was 10, and is now 30" in course.run("accept out --yes")

@@ -85,8 +85,7 @@ class Marker:
 
     def grades(self):
         """The rows of the grades.csv that the app hands out, by student."""
-        status, body, _ = self.app.request("export/grades.csv")
-        assert status == 200, body
+        body = self.app.grades_csv()
         return {it["student"]: it for it in csv.DictReader(io.StringIO(body.decode("utf-8-sig")))}
 
 

@@ -10,11 +10,13 @@ from werkzeug.utils import secure_filename
 
 from ..._errors import UserError
 from ..._export.outgoing import Options
+from ..._gradebook.moves import moves
 from ..._lms.roster import read_people
 from ..._lms.systems import SHEETS
 from ..._services.changes import ungraded_changes
 from ..._services.export import FilledSheet, export_sheet, group_work_answer
 from ..._services.graded_class import GradedClass
+from ..._services.publish import grades_csv
 from .. import visit
 from .notebook import attachment
 from .sending import class_to_send, report
@@ -25,7 +27,21 @@ pages = Blueprint("exports", __name__)
 @pages.get("/export/<any('grades.csv', 'feedback.zip', 'similar.csv'):name>")
 def download(name: str) -> Response:
     """All staff may have the similar pairs. Grades leave only through an instructor."""
+    if name == "grades.csv":
+        return visit.for_instructors(_grades)()
     return _published(name) if name == "similar.csv" else visit.for_instructors(_published)(name)
+
+
+def _grades() -> Response:
+    """grades.csv. Its scores may go anywhere, so they count as sent."""
+    graded, _ = class_to_send()
+    with visit.unlocked():
+        book, changes = graded.book, ungraded_changes(graded.records, graded.folder.root)
+        content, unseen = grades_csv(book, changes), moves(book)
+        # A grade that has moved stays on the list, since a download does not show that list.
+        scored = (it for it in book.grades.values() if it.final_score is not None)
+        graded.record_sent(it for it in scored if it.id not in unseen)
+    return attachment("grades.csv", content)
 
 
 def _published(name: str) -> Response:
@@ -60,6 +76,7 @@ def fill_sheet() -> Response:
         except UserError as error:
             raise UserError(str(error).replace(scratch + os.sep, "")) from None
         visit.state().filled_sheets[visit.marker().name] = out.name, out.read_bytes()
+    visit.state().publish_soon()  # feedback.zip follows whom the export left out.
     shown = report("filled_sheet.html", filled=filled, name=out.name)
     return visit.done("The sheet is filled in.", report=shown, download=url_for(".filled_sheet"))
 
