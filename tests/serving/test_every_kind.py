@@ -213,7 +213,7 @@ def test_data_that_only_hidden_tests_find_is_withheld(tmp_path, finding):
 
 def test_nbgraders_hidden_data_is_in_neither_the_preview_nor_the_handout(tmp_path):
     hidden = "### BEGIN HIDDEN TESTS\nassert open(f'data/case_{1}.txt')\n### END HIDDEN TESTS"
-    source = [*NBGRADER, nb.check("unseen", hidden)]
+    source = [*NBGRADER, nb.text("Use data/train.txt."), nb.check("unseen", hidden)]
     nb.write_course(
         tmp_path, {"hw.ipynb": source, "data/train.txt": "1", "data/case_1.txt": "2"}, {}
     )
