@@ -14,6 +14,20 @@ from ._errors import UserError
 
 PARTIAL = ".partial"
 """Ends the name of a file that is still being written."""
+DATABASE = "marking.sqlite"
+"""A results folder's. Where it is closed to other users, so is all that is written beside it."""
+
+
+def make_folder(path: Path) -> None:
+    if not path.is_dir():
+        path.mkdir(0o700 if _is_private(path.parent) else 0o777, parents=True, exist_ok=True)
+
+
+def _is_private(folder: Path) -> bool:
+    try:
+        return not (folder / DATABASE).stat().st_mode & 0o077
+    except OSError:
+        return False
 
 
 def located(path: Path) -> Path:
@@ -40,9 +54,11 @@ def write_whole(path: Path, content: str | bytes, *, durable: bool = False) -> N
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write, which takes the place of `path` in one step once the block has ended."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     partial = path.with_name(f".{path.name}{PARTIAL}")
     try:
+        if _is_private(path.parent):
+            partial.touch(0o600)
         with partial.open("wb") as file:
             yield file
         partial.replace(path)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from .._folders import make_folder
 from .._store.database import ResultsFolder
 
 INCOMING = ".incoming"
@@ -37,7 +38,7 @@ def keep_content(
 def keep_as(written: Path, places: Sequence[Path], *, syncs_names: bool = True) -> None:
     """Hard-link a written file under these names in one folder, and sync that to the disk."""
     folder = places[0].parent
-    folder.mkdir(exist_ok=True)
+    make_folder(folder)
     for place in places:
         with suppress(FileExistsError):
             os.link(written, place)

@@ -94,7 +94,9 @@ def new_class(folder: ResultsFolder, assignment: Assignment) -> GradedClass:
                 store = Store(folder.database, folder.name)
             else:
                 _close_to_other_users(folder.path)
-                store = Store(stack.enter_context(new_database(folder.database)))
+                store = Store(database := stack.enter_context(new_database(folder.database)))
+                if folder.path.stat().st_mode & 0o077:  # It has other uses, so it stays open.
+                    database.chmod(0o600)
             writer, _ = stack.enter_context(store.writing())
             writer.put_class(assignment, Roll({}, {}))
     return load_class(folder)

@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TextIO
 
 from .._errors import DiskFull, UserError
+from .._folders import DATABASE as DATABASE
 from .._folders import PARTIAL, taking_turns
 from .._model.records import Roll
 
 FORMAT = 4
-DATABASE, BACKUP = "marking.sqlite", "marking.backup"
+BACKUP = "marking.backup"
 TERM_DATABASE, TERM_BACKUP = "term.sqlite", "term.backup"
 
 _ACTIONS = """actions (
@@ -185,6 +186,7 @@ def _copy_to_backup(path: Path) -> None:
         return
     partial.unlink(missing_ok=True)
     try:
+        partial.touch(path.stat().st_mode & 0o777)
         # In steps, so that a marker who saves meanwhile does not wait for all of it.
         copy_database(path, partial, pages_a_step=2048)
         os.utime(partial, ns=(written, written))

@@ -14,3 +14,6 @@ def test_a_folder_that_staff_made_is_closed_unless_it_has_other_uses(tmp_path, h
         (out / name).touch()
     desk.grade()
     assert out.stat().st_mode & 0o777 == mode
+    if held:
+        readable = [it for it in out.iterdir() if it.stat().st_mode & 0o077 and it.stat().st_size]
+        assert readable == [] and (out / "grades.csv").exists()
