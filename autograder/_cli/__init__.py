@@ -54,6 +54,7 @@ class _Commands(click.Group):
         lms.push,
         lms.export,
         serving.backup,
+        serving.restore,
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -159,8 +159,24 @@ def publish(folder: Path, yes: bool, allow_unmarked: bool, as_graded: bool) -> N
 def backup(term: Path, out: Path) -> None:
     """Save a whole term in one file. The server can keep running.
 
-    To restore it, unpack it with `tar -xf FILE`.
+    To restore it, unpack it with `tar -xf FILE`, and run `autograder restore`.
     """
     from .._services.backup import back_up_term
 
     click.echo(back_up_term(term, out))
+
+
+@click.command()
+@click.argument("term", metavar="DIR", type=PATH)
+@click.option("--from", "old", type=PATH, metavar="OLD", help="The term that it replaces.")
+@click.option("--new-links", is_flag=True, help="That term is lost. Replace everybody's link.")
+def restore(term: Path, old: Path | None, new_links: bool) -> None:
+    """Make an unpacked backup ready to serve.
+
+    No link that was replaced since then works again, and no receipt's number is given twice.
+    """
+    from .._services.restore import restore_term
+
+    if (old is not None) == new_links:
+        raise click.UsageError("Give either --from or --new-links.")
+    click.echo(restore_term(term, old))

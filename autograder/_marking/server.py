@@ -17,6 +17,7 @@ from waitress.channel import HTTPChannel
 
 from .._errors import UserError
 from .._model.serving import LOOPBACK
+from .._services.restore import refuse_a_bare_backup
 from .._store.database import only_app
 from .app import create_app
 from .guard import Address, Application, guarded
@@ -49,6 +50,7 @@ def serve(path: Path, host: str, port: int | None, url: str, *, opens_browser: b
 @contextmanager
 def listening(site: Site, host: str, port: int | None, proxy: Address | None) -> Iterator[Endpoint]:
     """Take the port, and keep any other app off this folder."""
+    refuse_a_bare_backup(site.path)
     # A proxy knows one port, so another would not do.
     port = _USUAL_PORT if proxy and port is None else port
     with only_app(site.path) as notice, _listen(host, port) as listener:

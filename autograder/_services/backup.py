@@ -7,6 +7,7 @@ never changes. So the files, copied afterwards, hold all that the copy needs.
 import os
 import tarfile
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing, nullcontext, suppress
 from datetime import datetime
@@ -30,6 +31,7 @@ from .._store.database import (
     is_term,
     transaction,
 )
+from .._store.term_store import BACKED_UP, put_row
 from .._submissions.files import some
 from .gzipping import ParallelGzip
 from .keeping import INCOMING
@@ -59,6 +61,8 @@ def back_up_term(term: Path, out: Path) -> str:
     with tempfile.TemporaryDirectory(prefix=".backup-", dir=out.parent) as scratch:
         database, partial = Path(scratch, TERM_DATABASE), Path(scratch, out.name)
         copy_database(term / TERM_DATABASE, database)
+        with transaction(database, writes=True) as connection:
+            put_row(connection, BACKED_UP, time.time())
         partial.touch(mode=0o600)  # It holds the solutions, the grades and everybody's link.
         with partial.open("wb") as file:
             saved = _write_archive(term, database, file)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from .._model.serving import Preview, Receipt, ReceivedAttempt
 from .store import adapter
+from .term_store import LAST_RECEIPT
 
 _SELECT = "SELECT id, receipt, is_waiting, preview, scores, scored_at FROM attempts"
 
@@ -40,8 +41,8 @@ class Attempts:
 
     def add(self, receipt: Receipt) -> ReceivedAttempt:
         id = self._connection.execute(
-            "INSERT INTO attempts (assignment, receipt) VALUES (?, ?)",
-            [self._assignment, _as_json(receipt)],
+            "INSERT INTO attempts (id, assignment, receipt) VALUES (?, ?, ?)",
+            [highest_receipt(self._connection) + 1, self._assignment, _as_json(receipt)],
         ).lastrowid
         assert id
         self._connection.executemany(
@@ -81,6 +82,13 @@ class Attempts:
             )
             for id, receipt, is_waiting, preview, scores, scored_at in rows
         ]
+
+
+def highest_receipt(connection: sqlite3.Connection) -> int:
+    """The highest number that the term has given, also to an attempt that a restore lost."""
+    (stored,) = connection.execute("SELECT max(id) FROM attempts").fetchone()
+    lost = connection.execute("SELECT record FROM term WHERE name = ?", [LAST_RECEIPT]).fetchone()
+    return max(stored or 0, int(lost[0]) if lost else 0)
 
 
 def _as_json(record: Receipt | Preview) -> str:

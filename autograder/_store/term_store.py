@@ -14,6 +14,8 @@ from .store import adapter
 
 POLICY, ENROLMENT, LINKS = "policy", "enrolment", "links"
 """Names of rows in the table `term`. Each assignment's summary has a row too."""
+BACKED_UP, LAST_RECEIPT = "backed up", "last receipt"
+"""The rows of a backup: its time, until it is restored, and then the last number given before."""
 _OF_AN_ASSIGNMENT = ("submissions", "results", "accepted", "facts", "actions")
 
 

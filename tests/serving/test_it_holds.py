@@ -26,6 +26,9 @@ from serving_desk import Server, hours_ago, until
 from support import COMMAND, REPOSITORY
 from ta_desk import RIGHT, work
 
+from autograder._services.links import replace_links
+from autograder._services.term import open_term
+
 IDS = [str(id) for id in range(101, 113)]
 
 
@@ -100,9 +103,31 @@ def test_a_backup_during_uploads_serves_all_that_had_a_receipt_before_it(desk, t
     assert stat.S_IMODE((desk.path / "fall.tar.gz").stat().st_mode) == 0o600
     subprocess.run(["tar", "-xf", desk.path / "fall.tar.gz"], cwd=elsewhere, check=True)
     assert stat.S_IMODE((elsewhere / "fall").stat().st_mode) == 0o700
+    desk.run(f"restore {elsewhere}/fall --from fall")
     with Server(elsewhere / "fall") as restored:
         check_that_it_has(restored, before)
         assert restored.as_student("101").get("handout/hw1").ok
+
+
+@pytest.mark.parametrize("how", ["--from old", "--new-links"])
+def test_a_restore_revives_no_link_and_gives_no_number_twice(desk, how):
+    def links():
+        return {it["student"]: it["link"].split("/")[-1] for it in desk.rows("fall/links.csv")}
+
+    desk.open()
+    desk.run("backup fall --out fall.tar")
+    leaked = links()
+    replace_links(open_term(desk.path / "fall"), ["101"])
+    with Server(desk.path / "fall") as server:
+        lost = server.as_student("101").hand_in()["receipt"]["id"]
+    (desk.path / "fall").rename(desk.path / "old")
+    subprocess.run(["tar", "-xf", "fall.tar"], cwd=desk.path, check=True)
+    assert "came out of a backup" in desk.run("serve fall", ok=False)
+    desk.run(f"restore fall {how}")
+    assert links()["101"] != leaked["101"]
+    assert (links()["102"] == leaked["102"]) == (how == "--from old")
+    with Server(desk.path / "fall") as server:
+        assert server.as_student("102").hand_in()["receipt"]["id"] > lost
 
 
 def test_a_backup_says_what_is_wrong(desk, server):
