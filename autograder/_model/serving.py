@@ -123,4 +123,5 @@ class Links(TypedDict):
     """Where students reach the server, with no slash at its end."""
     key: str
     renewals: dict[str, str]
-    """By the term's id, a random word for each student whose link has been replaced."""
+    """By the term's id, a random word for each student whose link has been replaced.
+    That of "" is for all others."""

@@ -43,7 +43,8 @@ def secret_of(term: OpenTerm, student: str) -> str:
     It is derived and not stored, so somebody who joins by any route has one at once.
     """
     links: Links = term.store.rows[LINKS]
-    message = ascii((student, links["renewals"].get(student, "")))
+    renewals = links["renewals"]
+    message = ascii((student, renewals.get(student, renewals.get("", ""))))
     return hmac.digest(links["key"].encode(), message.encode(), "sha256").hex()[:32]
 
 

@@ -73,7 +73,7 @@ def _carry_over(term: OpenTerm, connection: sqlite3.Connection, old: Path) -> No
 
 def _start_anew(term: OpenTerm, connection: sqlite3.Connection) -> None:
     if links := term.store.rows.get(LINKS):
-        put_row(connection, LINKS, links | {"key": secrets.token_hex(32)})
+        put_row(connection, LINKS, links | {"renewals": {"": secrets.token_hex(8)}})
     for marker in read_markers(connection):
         put_marker(connection, replace(marker, secret=new_secret()))
     # No class keeps up one attempt a second, so this number was never given.
