@@ -26,6 +26,11 @@ if TYPE_CHECKING:
 @click.option("--client-id", metavar="ID", help="What the LMS gave the tool.")
 @click.option("--deployment", metavar="ID", help="What the LMS gave the tool's deployment.")
 @click.option("--course", metavar="ID", help="The one course that may launch. '' ends the tie.")
+@click.option(
+    "--trust-usernames/--no-trust-usernames",
+    default=None,
+    help="Whether only the institution sets Moodle's usernames. If so, one makes a match.",
+)
 @click.option("--confirm", is_flag=True, help="Show the likely matches, and ask to take them.")
 @click.option(
     "--same", nargs=2, multiple=True, metavar="USER STUDENT", help="This LMS user is that student."
@@ -35,6 +40,7 @@ if TYPE_CHECKING:
 def lti(
     folder: Path,
     course: str | None,
+    trust_usernames: bool | None,
     confirm: bool,
     same: tuple[tuple[str, str], ...],
     new: tuple[str, ...],
@@ -48,7 +54,7 @@ def lti(
     """
     from .._services import lti as stored
     from .._services.links import start_links
-    from .._services.lti_roster import settle
+    from .._services.lti_roster import match_again, settle
     from .._services.term import open_term
 
     stored.require_the_library()
@@ -61,6 +67,9 @@ def lti(
         stored.change_tool(term, lambda it: replace(it, platform=_platform(it.platform, given)))
     if course is not None:
         stored.change_tool(term, lambda it: _tied(it, course.strip()))
+    if trust_usernames is not None:
+        stored.change_tool(term, lambda it: replace(it, trusts_usernames=trust_usernames))
+        match_again(term)
     if untie:
         stored.change_tool(term, lambda it: _untied(it, untie))
     if same or new:
@@ -188,6 +197,10 @@ def _status(term: "OpenTerm", tool: "Tool") -> list[str]:
             "These cannot sign in or get grades until you give --confirm, --same or --new:"
         )
         lines += [_may_be(term, user, ids) for user, ids in waiting.items()]
+        if not tool.trusts_usernames and any(
+            "login" in listing["members"][user]["vouched"] for user in waiting
+        ):
+            lines.append("If nobody chooses their own username there, give --trust-usernames.")
     students, alike = term.term.enrolment.students, {id for it in waiting.values() for id in it}
     others = [id for id, it in students.items() if it.is_in_class and not it.lti_user]
     if listing["read_at"] and (others := sorted(set(others) - alike)):

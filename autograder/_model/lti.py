@@ -44,6 +44,8 @@ class Tool:
     roster_url: str = ""
     columns: dict[str, Column] = field(default_factory=dict)
     """By assignment."""
+    trusts_usernames: bool = False
+    """Whether staff have said that nobody chooses their own username in Moodle."""
 
 
 class LtiMember(TypedDict):

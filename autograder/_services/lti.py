@@ -105,7 +105,7 @@ def change_tool(term: OpenTerm, change: Callable[[Tool], Tool]) -> None:
         listing = listing_of(term)
         if old.platform and new.platform and old.platform.issuer != new.platform.issuer:
             # There, the same ids mean other people and another course.
-            new, listing = replace(new, course=""), _NOBODY
+            new, listing = replace(new, course="", trusts_usernames=False), _NOBODY
             with enrolling_within(connection, term) as enrolling:
                 for student in enrolling.students.values():
                     student.lti_user = ""

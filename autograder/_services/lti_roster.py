@@ -85,7 +85,10 @@ def _follow(term: OpenTerm, course: str, take: Callable[[LtiListing], LtiListing
         graded = set(term.store.heads) - under_way if listing["read_at"] else set()
         listing.update(take(listing))
         members = listing["members"]
-        for user, student in _proven(_unknown(members, change.students), change.students).items():
+        # Some sites let people choose a username, and so take a classmate's.
+        unknown = _unknown(members, change.students).items()
+        sure = {u: it for u, it in unknown if tool.trusts_usernames or "login" not in it["vouched"]}
+        for user, student in _proven(sure, change.students).items():
             _link(change, user, student)
         for user, alike in _lookalikes(_unknown(members, change.students), change.students).items():
             if not alike:
@@ -98,6 +101,12 @@ def _follow(term: OpenTerm, course: str, take: Callable[[LtiListing], LtiListing
             if member:  # So that a sheet can name them by it.
                 ids = member["vouched"].items()
                 student.identifiers += [it for it in ids if fold(it[1]) not in taken]
+
+
+def match_again(term: OpenTerm) -> None:
+    """Match those who wait, under the tool's present settings."""
+    if (tool := tool_of(term)) and tool.course:
+        _follow(term, tool.course, lambda listing: listing)
 
 
 def note_fault(term: OpenTerm, fault: str) -> None:

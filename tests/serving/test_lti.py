@@ -67,7 +67,7 @@ class Course:
 
 
 @contextmanager
-def course_in(path, flags=f"--moodle {{url}} {IDS} --course {COURSE}"):
+def course_in(path, flags=f"--moodle {{url}} {IDS} --course {COURSE} --trust-usernames"):
     desk = ServingDesk(path)
     desk.open()
     with Server(path / "fall") as server, Platform(server.port) as lms:
@@ -303,6 +303,14 @@ def test_what_a_student_can_type_makes_no_match(course):
     # A match lasts, whatever the LMS calls them later.
     users["11"] = User("Synthetic B", "102")
     assert course.signs_in_as("11") == "101"
+
+
+def test_a_username_makes_a_match_only_once_staff_vouch_for_them(tmp_path):
+    with course_in(tmp_path, f"--moodle {{url}} {IDS} --course {COURSE}") as course:
+        assert "give --trust-usernames" in course.read_roster()
+        assert_refused(course.lms.launch("11"), "must first confirm who you are")
+        assert "cannot sign in" not in course.lti("--trust-usernames")
+        assert course.signs_in_as("11") == "101"
 
 
 def test_where_the_roster_has_no_logins_a_launch_makes_the_match(course):
