@@ -3,6 +3,7 @@
 import getpass
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -133,6 +134,8 @@ def export(
         with graded.changing() as change:
             change.decide(group_work_answer(getpass.getuser(), group_work))
     options = Options(published(graded), allow_unmarked, as_graded)
+    if sys.stdin.isatty():
+        options = replace(options, is_confirmed=click.confirm)
     filled = export_sheet(lms, graded, sheet, out, column, options, getpass.getuser())
     published(graded)  # feedback.zip follows whom the export left out.
     click.echo("\n".join(filled.lines()))

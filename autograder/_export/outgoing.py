@@ -1,6 +1,6 @@
 """The rules by which a grade leaves, in a sheet or through `push`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -41,6 +41,8 @@ class Options:
     overwrite: bool = False
     is_read_first: bool = False
     """Whether a person reads the plan, with each changed grade, before anything is sent."""
+    is_confirmed: Callable[[str], bool] = lambda question: True
+    """Puts a question on the LMS's settings to the person who exports, if there is one."""
     wording: Wording = field(default_factory=Wording)
 
 

@@ -39,6 +39,10 @@ _LISTED_APART = told(
     "In another download than most, which may list their group under another member",
     "Canvas gives a group the score of its last row. Before you upload, see that no group has two.",
 )
+_GRADED_IN_POINTS = (
+    "Complete/Incomplete turns any score above 0 into full points. "
+    'Is "Display Grade as" something else in the settings of Canvas\'s assignment?'
+)
 
 
 def may_hide_groups(records: Records) -> bool:
@@ -141,6 +145,13 @@ def export_sheet(
     outgoing.let_go("exported", list(filled.values()))
     if is_group is None:
         _ask_about_groups(list(filled.values()), say)
+    scores = [outgoing.score(it) for it in filled.values()]
+    has_partial_credit = any(0 < it < (maximum or book.maximum) for it in scores)
+    if _about_lateness(list(filled.values())):
+        _require(options, "Late penalties are taken off already. Is the LMS's own turned off?")
+    # A pull has read this setting, and a sheet does not show it.
+    if lms == "canvas" and has_partial_credit and not is_pulled:
+        _require(options, _GRADED_IN_POINTS)
     graded.record_sent(filled.values())
     write_whole(out, table.rewritten(form.upload(table, at, list(filled))))
     held = {it.who.id for it in outgoing.remarks if it.is_left_alone}
@@ -159,6 +170,11 @@ def export_sheet(
         outgoing,
         [*steps, *_about_lateness(list(filled.values()))],
     )
+
+
+def _require(options: Options, question: str) -> None:
+    if not options.is_confirmed(question):
+        raise UserError("Nothing was exported. Change that setting in the LMS, and export again.")
 
 
 def _split_groups(book: Gradebook, apart: set[str]) -> set[str]:

@@ -186,3 +186,12 @@ def test_moodle_gets_no_page_of_work_that_needs_review(tmp_path):
     write_feedback_zip(Gradebook(class_of(grade("5", None, moodle="5"))), tmp_path, None)
     with zipfile.ZipFile(tmp_path / "feedback.zip") as archive:
         assert archive.namelist() == ["5.html"]  # Moodle ignores such a name.
+
+
+def test_partial_credit_waits_until_canvas_is_known_to_take_points(export, tmp_path):
+    sheet = "Student,ID,Section,HW1 (7)\nPoints Possible,,,100\nSynthetic,1,,\n"
+    half = student("1", aliases={"canvas": "1"}), result({"fit": answer(1)})
+    asked = []
+    with pytest.raises(UserError, match="Change that setting"):
+        export("canvas", sheet, half, is_confirmed=asked.append)
+    assert "Complete/Incomplete" in asked[0] and not (tmp_path / "out.csv").exists()
