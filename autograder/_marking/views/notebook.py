@@ -12,7 +12,7 @@ from urllib.parse import quote
 from flask import Blueprint, Response, abort, send_file, send_from_directory
 from markupsafe import Markup
 
-from ..._checks.cells import Cell
+from ..._checks.cells import STAMP, Cell
 from ..._errors import Ungradable, UserError
 from ..._gradebook.grade import Grade
 from ..._markup import embedded_picture, not_shown, with_pictures
@@ -142,7 +142,7 @@ def _show(path: Path, root: Path, work: FileView) -> None:
             break
         view = View(pictures)
         # The view would cut long code short, as it does in an answer.
-        view.add(replace(cell, source="") if cell.is_code else cell)
+        view.add(replace(cell, source="" if cell.is_code else STAMP.sub("", cell.source)))
         code = (
             f"<pre><code>{escape(cell.source[:_LONGEST_CODE])}</code></pre>" if cell.is_code else ""
         )

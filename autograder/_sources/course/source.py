@@ -107,9 +107,9 @@ class CourseSource(Source):
             if not question.is_variable:
                 provided = {other.reference: other.name for other in earlier.values()}
                 source = Excerpt(question.reference, name, provided).body
-            elif question.made_in:
-                source = code_that_makes(name, question.made_in, earlier)
-            else:
+            elif question.defined_in:
+                source = code_that_makes(name, question.defined_in, earlier)
+            if question.is_variable and not (source or question.made_in):
                 source = f"{name} = {source_of(question.reference())}"
         # The definition itself comes last, after any constants, which can be large.
         return (source or "")[-_LONGEST_REFERENCE:]
