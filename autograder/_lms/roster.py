@@ -160,6 +160,7 @@ def _carry_over(earlier: Student, student: Student) -> None:
         student["submitted_at"] = earlier["submitted_at"]
         student["late_flag"] = earlier["late_flag"]
     earlier["aliases"].pop("group", None)
+    _mend_quiz_ids([earlier], [student])
     student["name"] = earlier["name"] or student["name"]
     student["aliases"] = earlier["aliases"] | student["aliases"]
     if "sections" in earlier:
@@ -211,10 +212,23 @@ def _same_students(left: list[Student], right: list[Student]) -> dict[int, int]:
     }
 
 
+def _mend_quiz_ids(listed: list[Student], students: list[Student]) -> None:
+    """A Canvas quiz runs a name into its id, as in ida24217. Only a list shows that it is Ida 2."""
+
+    def run_together(student: Student) -> str:
+        return heading(student["name"] + student["aliases"]["canvas"])
+
+    ids = {run_together(it): it["aliases"]["canvas"] for it in listed if "canvas" in it["aliases"]}
+    for student in students:
+        if "canvas" in student["aliases"] and (id := ids.get(run_together(student))):
+            student["aliases"]["canvas"] = min(id, student["aliases"]["canvas"], key=len)
+
+
 def _absorb(
     listed: list[Student], students: list[Student], is_current: bool = False
 ) -> tuple[list[Student], list[Student]]:
     """Give students what the list knows of them. Returns who is left on each side."""
+    _mend_quiz_ids(listed, students)
     pairs = _same_students(listed, students)
     for i, j in pairs.items():
         entry, student = listed[i], students[j]
