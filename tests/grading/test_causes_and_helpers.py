@@ -127,6 +127,7 @@ def test_a_zip_with_the_handout_and_a_scratch_notebook_is_one_students(tmp_path)
 def test_a_right_submission_takes_three_round_trips(tmp_path, monkeypatch):
     write_files(tmp_path, {"hw2.ipynb": handout()})
     with open_engine(CourseSource(homework("hw2")), False, "") as engine:
+        engine.grade(files_under(tmp_path))  # The first one starts the class's opening.
         sent, write = [], Process.write
         monkeypatch.setattr(
             Process, "write", lambda self, data: sent.append(data) or write(self, data)
