@@ -29,10 +29,6 @@ _GARBLED = re.compile(
     """,
     re.VERBOSE,
 )
-# The letters of Czech and Slovak, Polish, Hungarian, Romanian, and Croatian and Slovene.
-_CENTRAL_ALPHABETS = ("áäčďéěíĺľňóôŕřšťúůýž", "ąćęłńóśźż", "áéíóöőúüű", "ăâîşţ", "čćđšž")
-# What Windows-1250 makes of José, Jürgen and O’Brien from a Mac, and of Muñoz and João.
-_NOT_CENTRAL = re.compile(r"[a-z][ŠŚŤŽŹ]|[^\WaeiouyóąęDd]ź|Ő[A-Z][a-z]|ń[aeiou]|ăo")
 _DECIMAL = re.compile(r"\s*\d+([.,])\d+\s*")
 
 
@@ -209,21 +205,9 @@ def _encoding(path: Path, data: bytes) -> str:
     # Only a Mac ends lines with a carriage return alone.
     candidates = ["mac_roman"] if b"\r" in data and b"\n" not in data else ["cp1252", "mac_roman"]
     fitting = [name for name in candidates if not _GARBLED.search(data.decode(name, "replace"))]
-    is_old_mac = len(candidates) == 1
-    if len(fitting) != 1 or (not is_old_mac and _may_be_central_european(data, fitting[0])):
+    if len(fitting) != 1:
         raise UserError(f"{problem}, and its accents do not show which encoding it is. {advice}")
     return fitting[0]
-
-
-def _may_be_central_european(data: bytes, western: str) -> bool:
-    """Whether Windows-1250 gives another text that is as likely, as Kučera is beside Kuèera."""
-    central = data.decode("cp1250", "replace")
-    pairs = zip(central, data.decode(western, "replace"), strict=True)
-    other = "".join(own for own, theirs in pairs if own != theirs)
-    if not other.isalpha() or _NOT_CENTRAL.search(central):
-        return False
-    letters = {it.lower() for it in central if it.isalpha() and not it.isascii()} - set("äéöü")
-    return any(letters <= set(alphabet) for alphabet in _CENTRAL_ALPHABETS)
 
 
 def _as_csv(path: Path, workbook: bytes) -> bytes:

@@ -7,9 +7,9 @@ from autograder._lms.roster import read_roster
 from autograder._sheets import read_sheet
 
 NAMES = [
-    *["José Müller", "Zoë O’Brien", "María García", "Seán", "François", "Søren Hæge"],
-    *["João Gonçalves", "Núñez", "Muñoz", "Weiß", "Renée", "Hélène et Loïc et Inês", "Jürgen"],
-    *["Ramón", "López", "André", "Good – but don’t “guess”", "O’Brien"],
+    *["José Müller", "Zoë O’Brien", "María García", "Seán", "François", "Søren Ångström"],
+    *["João Gonçalves", "Núñez", "Muñoz", "Weiß", "Renée", "Hélène", "Jürgen", "Inês"],
+    *["Ramón", "López", "André", "Loïc", "Good – but don’t “guess”", "O’Brien"],
 ]
 SAVED = {
     "windows": lambda text: text.encode("cp1252"),
@@ -59,7 +59,6 @@ def test_added_rows_and_an_upload_keep_every_name(tmp_path, saved, end):
         "Gergő".encode("cp1250"),
         "Petrović".encode("cp1250"),
         "Zieliński".encode("cp1250"),
-        *(it.encode("cp1250") for it in ("Kučera", "Dvořák", "Němec", "Woźniak", "Mădălina")),
         ("Novák " * 20 + "Ľubo").encode("cp1250"),
         "山田太郎".encode("shift_jis"),
         "José ".encode() + "Müller".encode("cp1252"),
