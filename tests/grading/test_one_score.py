@@ -51,14 +51,6 @@ def test_identical_notebooks_that_draw_random_numbers_get_one_result(tmp_path):
     assert lost(results["two"]) == set()
 
 
-def test_a_seed_from_datetime_gives_one_result(tmp_path):
-    drawn = "return np.random.default_rng(datetime.now().microsecond).random()"
-    files = dict.fromkeys("ab", rate(drawn, "from datetime import datetime"))
-    files["b"] = rate(drawn, "from datetime import datetime  # Another file, so it runs too.")
-    a, b = (it["questions"]["error_rate"] for it in grade(tmp_path, "hw2", files).values())
-    assert a["message"] == b["message"] and "got" in a["message"].lower()
-
-
 def test_waiting_for_a_thread_that_waits_for_the_processor_is_not_charged(tmp_path):
     course = copy_course(tmp_path / "course", settings="limits=Limits(call_seconds=1)")
     code = """

@@ -1,13 +1,10 @@
 """Makes all that code takes for chance the same on every run, so one submission has one score."""
 
 import contextlib
-import ctypes
-import gc
 import os
 import random
 import time
 from collections.abc import Iterator
-from datetime import datetime, timezone, tzinfo
 from itertools import count
 from typing import Any
 
@@ -54,22 +51,6 @@ def replace_sources_of_chance() -> None:
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = random._inst.seed  # type: ignore[attr-defined]
     time.time, time.time_ns = _clock.time, lambda: int(_clock.time() * 1e9)
-    _let_datetime_read_the_clock()
-
-
-def _let_datetime_read_the_clock() -> None:
-    """Make `datetime.now` follow `time.time`, as `datetime.today` does."""
-
-    def now(cls: type[datetime], tz: tzinfo | None = None) -> datetime:
-        return cls.fromtimestamp(time.time(), tz)
-
-    def utcnow(cls: type[datetime]) -> datetime:
-        return now(cls, timezone.utc).replace(tzinfo=None)
-
-    # The class refuses `setattr`, and a subclass in its place would fail libraries' type checks.
-    (attributes,) = gc.get_referents(datetime.__dict__)
-    attributes.update(now=classmethod(now), utcnow=classmethod(utcnow))
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(datetime))
 
 
 @contextlib.contextmanager
