@@ -92,12 +92,17 @@ class _Notebooks(NamedTuple):
 _NOTEBOOKS = "the notebooks"
 
 
-def audit_homework(homework: Homework, cores: int = 1) -> Audit:
-    """Several `cores` need libraries that were loaded with one thread, since it then forks."""
+def audit_homework(
+    homework: Homework, cores: int = 1, tell: Callable[[str], None] = lambda step: None
+) -> Audit:
+    """Try the checks on right and wrong answers. `tell` hears of each step as it begins.
+
+    Several `cores` need libraries that were loaded with one thread, since it then forks.
+    """
     # The course's own code needs no sandbox, so an instructor can audit on any machine.
     with WarmServer([], sandbox=False, modules=homework.libraries) as server:
         loaded = megabytes_held()
-        done = run_side_by_side(_tasks(homework, server), cores)
+        done = run_side_by_side(_telling(_tasks(homework, server), tell), cores)
     notebooks: _Notebooks = done[_NOTEBOOKS]
     audits: dict[str, QuestionAudit] = {}
     warnings = [*memory_warnings(homework.libraries, loaded + notebooks.server_mb)]
@@ -120,6 +125,14 @@ def audit_homework(homework: Homework, cores: int = 1) -> Audit:
         [*notes, *other_leaks(homework), *release_problems(homework)],
         warnings,
     )
+
+
+def _telling(tasks: Tasks, tell: Callable[[str], None]) -> Tasks:
+    def run(number: int, name: str) -> Any:
+        tell(f"{number} of {len(tasks)}: {name}")
+        return tasks[name]()
+
+    return {name: partial(run, number, name) for number, name in enumerate(tasks, 1)}
 
 
 def _tasks(homework: Homework, server: WarmServer) -> Tasks:

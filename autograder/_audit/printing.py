@@ -20,7 +20,7 @@ _ABOUT_SURVIVORS = (
 def print_audit(name: str, audit: Audit, console: Console, lists_all: bool = False) -> None:
     """Unless it `lists_all`, it shows the mutants that matter most, and counts the others."""
     table = Table(box=None, header_style="bold", pad_edge=False)
-    table.add_column("question", no_wrap=True)
+    table.add_column("question", overflow="fold")
     for heading in (
         "right\nanswers",
         "known\nmistakes",
@@ -29,8 +29,8 @@ def print_audit(name: str, audit: Audit, console: Console, lists_all: bool = Fal
         "worst\nright",
         "nearest\nwrong",
     ):
-        table.add_column(heading, justify="right")
-    table.add_column("")
+        table.add_column(heading, justify="right", no_wrap=True)
+    table.add_column("", no_wrap=True)
     for each in audit.questions:
         caught = each.mutants - len(each.survivors) - len(each.equivalent)
         table.add_row(

@@ -1,6 +1,9 @@
 """The commands for instructors."""
 
 import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +13,28 @@ from .._errors import UserError
 from .shared import PATH, course_option, homework_argument, load, solution_option, terminal
 
 
+def _show_step(step: str) -> None:
+    """Replace the terminal's last line. A progress bar has a thread, and the audit forks."""
+    if sys.stderr.isatty():
+        click.echo(f"\r{step[:70]}\x1b[K", nl=False, err=True)
+
+
+@contextmanager
+def _showing(step: str) -> Iterator[None]:
+    _show_step(step)
+    try:
+        yield
+    finally:
+        _show_step("")
+
+
 def _audit(homework: Any, lists_all: bool = False) -> None:
     from .._audit.audit import audit_homework
     from .._audit.printing import print_audit
     from .._audit.side_by_side import usable_cores
 
-    found = audit_homework(homework, usable_cores())
+    with _showing("Auditing"):
+        found = audit_homework(homework, usable_cores(), lambda it: _show_step(f"Auditing {it}"))
     print_audit(homework.name, found, terminal(), lists_all)
     if not found.passed:
         raise UserError(f"{homework.name} fails its audit. Mend the lines marked FAIL.")
@@ -72,7 +91,9 @@ def new(homework: str, solved: Path | None, solution: Path | None, course: Path 
     """Add a small working assignment named HW to a course."""
     from .._scaffold.course import add_assignment
 
-    click.echo("\n".join(add_assignment(course, homework, solved, solution)))
+    with _showing(f"Running {solved.name} to draft its checks" if solved else ""):
+        made = add_assignment(course, homework, solved, solution)
+    click.echo("\n".join(made))
     click.echo(f"Edit those files, then run `autograder audit {homework}`.")
 
 
@@ -105,7 +126,8 @@ def audit(homework: str, lists_all: bool, solution: Path | None, course: Path | 
         assert isinstance(source, AdoptedSource)
         for warning in source.warnings:
             terminal().print(warning, markup=False)
-        found = audit_adopted(source)
+        with _showing("Trying the tests on changes to the solution"):
+            found = audit_adopted(source)
         print_adopted_audit(source.homework.name, found, terminal(), lists_all)
         if found.failure:
             raise UserError(found.failure)

@@ -2,8 +2,11 @@
 
 import multiprocessing
 import os
+import pty
+import subprocess
 
 import pytest
+from support import COMMAND, DOUBLE, DOUBLE_CHECKS, make_course
 
 from autograder._audit.audit import audit_homework
 from autograder._audit.side_by_side import run_side_by_side
@@ -40,3 +43,17 @@ def test_a_fork_that_fails_fails_the_audit(fail, said):
     with pytest.raises(UserError, match=said):
         run_side_by_side({"first": task, "second": task}, cores=2)
     assert multiprocessing.active_children() == before
+
+
+def test_a_terminal_shows_each_step_and_whole_headings(tmp_path):
+    name = "double_each_of_the_numbers_in_turn"
+    course = make_course(
+        tmp_path, DOUBLE.replace("double", name), DOUBLE_CHECKS.replace("double", name)
+    )
+    screen, terminal = pty.openpty()
+    command = [*COMMAND, "audit", "hw", "--course", course]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, text=True, check=True)
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert f"Auditing 1 of 2: {name}".encode() in shown.read(10_000)
+    assert "mistakes" in done.stdout.split("The last two columns")[0]
