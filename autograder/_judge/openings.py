@@ -6,6 +6,7 @@ state: they have these cells unchanged, and no file of their own that the cells 
 
 import contextlib
 import math
+import re
 import tempfile
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +29,9 @@ Request = RunCells | RunNotebook
 _Cell = tuple[str, str]
 """A cell's name and its source."""
 
+_TEXTS_AND_COMMENTS = re.compile(
+    r"""(?:(?:[A-Za-z]\w* *= *(?:"[^"\\\n]*"|'[^'\\\n]*'))? *(?:#.*)?\n)*"""
+)
 _MOST_STARTS = 8
 _WORTH_SHARING = 0.1
 """The seconds that cells must take to get a further opening."""
@@ -38,10 +42,15 @@ def plan_in(request: Request) -> RunCells:
 
 
 def opening_cells(request: Request, given: Collection[str]) -> list[str]:
-    """The names of the first cells, as far as they are `given` and hold no answer or test."""
+    """The names of the first cells, as far as they are `given` and hold no answer or test.
+
+    A cell that only states the student's name is passed over, and runs after them.
+    """
     plan, names = plan_in(request), []
     tested = {*request.checks_after, *request.restarts} if isinstance(request, RunNotebook) else ()
     for name, source in plan.cells.items():
+        if name not in tested and _only_names_the_student(name, plan):
+            continue
         has_hung = plan.fatal.get(name) or name in plan.definitions_only
         if source not in given or has_hung or name in tested or name in plan.saved_errors:
             break
@@ -50,6 +59,17 @@ def opening_cells(request: Request, given: Collection[str]) -> list[str]:
             break
         names.append(name)
     return names
+
+
+def _only_names_the_student(cell: str, plan: RunCells) -> bool:
+    """Whether it has only comments, and texts that no other code names, as in `NAME = "Ida"`."""
+    if not _TEXTS_AND_COMMENTS.fullmatch(plan.cells[cell] + "\n"):
+        return False
+    if not (names := re.findall(r"(?m)^\w+", plan.cells[cell])):
+        return True
+    others = [code for name, code in (plan.cells | plan.modules).items() if name != cell]
+    words = {*re.findall(r"\w+", "\n".join(others)), *plan.handout.questions}
+    return words.isdisjoint(names)
 
 
 def _is_part_of_a_question(statement: Statement, plan: RunCells) -> bool:

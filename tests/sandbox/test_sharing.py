@@ -284,8 +284,10 @@ def test_the_courses_files_count_towards_no_limit_of_the_students(tmp_path):
 def test_another_tools_assignment_is_shared_too(tmp_path):
     load = "X = np.load('data/x.npy')\nnoise = np.random.rand()"
 
-    def lab(answer, first=load):
-        return book(INIT, IMPORTS, first, answer, "grader.check('q1')", TELLS)
+    def lab(answer, first=load, name=""):
+        return book(
+            f'NAME = "{name}"  # yours', INIT, IMPORTS, first, answer, "grader.check('q1')", TELLS
+        )
 
     test = ok_file("q1", f">>> total\n{TOTAL}", ">>> round(noise, 3)\n0.375")
     data = {"data/x.npy": saved(np.save, NUMBERS)}
@@ -294,8 +296,8 @@ def test_another_tools_assignment_is_shared_too(tmp_path):
     write_files(tmp_path, {"hw.ipynb": lab("total = ..."), "solved/hw.ipynb": lab(right)})
     class_ = {
         "changes_in_place": {"hw.ipynb": lab(f"X += 1\n{right}")},
-        "right": {"hw.ipynb": lab(right)},
-        "slips": {"hw.ipynb": lab("total = float(X[1:-1].sum())")},
+        "right": {"hw.ipynb": lab(right, name="Synthetic Student")},
+        "slips": {"hw.ipynb": lab("total = float(X[1:-1].sum())", name="Synthetic Other")},
         "edits_a_given_cell": {"hw.ipynb": lab(right, load.replace("rand()", "rand() / 2"))},
         "hands_in_the_data": {"hw.ipynb": lab(right), **data},
         "hands_in_other_data": {"hw.ipynb": lab(right), "data/x.npy": saved(np.save, [1.0])},

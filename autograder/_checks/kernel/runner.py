@@ -89,7 +89,7 @@ class Notebook:
             yield cell
 
     def take_over(self, plan: RunCells, folder: str) -> None:
-        """After `run_opening`, take a submission's plan that begins with the same cells."""
+        """After `run_opening`, take a submission's plan that has the same cells."""
         later = [cell for cell in plan.experiments if cell not in self._opening]
         self.plan, self._folder, self._skipped = plan, folder, self._skipped + later
         self.outline.modules = OwnModules(plan.modules)
@@ -100,8 +100,8 @@ class Notebook:
             reseed(self.chance)
         if self.handout.homes:
             sys.meta_path.insert(0, AnswerFiles(self, self._folder))
-        for cell in list(self.plan.cells)[len(self._opening) :]:
-            if cell not in self.plan.experiments:
+        for cell in self.plan.cells:
+            if cell not in self.plan.experiments and cell not in self._opening:
                 self.run_cell(cell)
         self._retry_early_definitions()
         for name in sorted(set().union(*self.checkpoints.missing.values())):

@@ -122,8 +122,10 @@ def _opening(
 ) -> dict[str, str]:
     """The first cells that stay whole, so that a scene can start from the class's opening."""
     session, cells = program.session, {}
-    before = list(statements_in(timeline))
-    for name in session.opening_cells(session.request):
+    names = session.opening_cells(session.request)
+    passed_over = session.plan.cells.keys() - names
+    before = [each for each in statements_in(timeline) if each.where not in passed_over]
+    for name in names:
         own = [each for each in session.report.statements if each.where == name]
         if own != before[: len(own)] or any(
             it in steps or it.fingerprint in solved.unrun for it in own
