@@ -198,8 +198,8 @@ def test_serving(desk):
 def test_server(desk):
     follow(blocks("docs/server.md", "sh", "Installing it"), copy_course(desk))
     assert "https://cs.example.edu/ml/s/" in (desk / "fall/links.csv").read_text()
-    shutil.rmtree(desk / "fall")
-    follow(["tar -xf fall.tar.gz"], desk)
+    (desk / "fall").rename(desk / "old")
+    follow(["tar -xf fall.tar.gz\nautograder restore fall --from old"], desk)
     (unit,), (location,) = blocks("docs/server.md", "ini"), blocks("docs/server.md", "nginx")
     term, *flags = re.search(r"ExecStart=\S+ serve (.*)", unit)[1].split()
     port = free_port()
