@@ -75,12 +75,12 @@ def test_only_what_changed_is_run_again(tmp_path):
     edit(course / "reference/logistic.py", "np.not_equal(y, y_pred)", "np.equal(y, y_pred)")
     printed, runs = again()
     assert "a: 90 -> 88.75, because the reference changed (error_rate 5 -> 3.75)." in printed
-    assert runs == 2
+    assert runs == 3  # A right answer that falls in a regrade is graded again whole.
     older = read_results(tmp_path / "out")["a"]
     older["graded_from"]["autograder"] = "0.1"
     with open_class(ResultsFolder(tmp_path / "out")).changing() as change:
         change.writer.put_results({"a": older})
-    assert again()[1] == 3
+    assert again()[1] == 4
 
 
 def test_a_run_killed_twenty_times_ends_with_the_files_of_an_unbroken_one(tmp_path):

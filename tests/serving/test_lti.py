@@ -118,7 +118,7 @@ def test_the_command_and_the_pages_lead_through_the_setting_up(tmp_path):
         # Any teacher of the LMS could get this far, so their launch ties nothing.
         assert_refused(lms.launch(TEACHER), f"autograder lti fall --course={COURSE}")
         assert_refused(lms.launch("11"), "not tied to this course")
-        assert "not read yet" in course.lti(f"--course={COURSE}")
+        assert "not read yet" in course.lti(f"--course={COURSE} --trust-usernames")
         assert "names “hw9”, which is not open" in said(lms.launch(TEACHER, "hw9"))
         assert "hw1 has no column there" in course.lti()
         page = lms.launch(TEACHER, "HW1")
@@ -413,7 +413,7 @@ def test_another_lms_inherits_no_course_and_no_match(course):
     with Platform(course.server.port) as other:
         assert "no course is tied yet" in course.lti(f"--moodle {other.url}")
         other.users["11"], other.users["12"] = other.users["12"], other.users["11"]
-        course.lti(f"--course {COURSE}")
+        course.lti(f"--course {COURSE} --trust-usernames")
         course.lms = other
         assert course.signs_in_as("11") == "102"
 
