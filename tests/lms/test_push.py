@@ -171,7 +171,8 @@ def test_moodles_workflow_and_unseen_feedback_are_kept(tmp_path):
 
         lms.add_comment(3, "", {"later.pdf": b"%PDF"})
         course.mark("3,why,2,")
-        assert "added for 1 of these students will be lost" in course.push("--dry-run")
+        assert "To replace its files, add --overwrite" in course.push("--dry-run")
+        assert "of these students will be lost" in course.push("--dry-run --overwrite")
         lms.add_comment(1, "Typed in Moodle.")
         assert "unreleased comment" in course.push("--overwrite", ok=False)
         assert lms.comments_of(1) == ["Typed in Moodle."] and lms.grade_of(3) == 10
